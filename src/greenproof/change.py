@@ -1,0 +1,214 @@
+"""A change as plain data: two trees of files, and the edits between them."""
+
+import difflib
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Protocol
+
+from greenproof.errors import Unreadable
+
+MAX_READ_BYTES = 8 * 2**20
+CHUNK_BYTES = 2**20
+_COMMON_LINE = 20  # a line in more files than this says nothing about a rename
+
+
+class Kind(Enum):
+    """The values are git's modes."""
+
+    FILE = "100644"
+    EXECUTABLE = "100755"
+    SYMLINK = "120000"
+    SUBMODULE = "160000"
+
+
+class Store(Protocol):
+    """Where content is kept."""
+
+    def size(self, oid: str) -> int: ...
+
+    def chunks(self, oid: str) -> Iterator[bytes]: ...
+
+
+@dataclass(frozen=True)
+class _Held:
+    content: bytes | Path
+
+    def size(self, oid: str) -> int:
+        return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
+
+    def chunks(self, oid: str) -> Iterator[bytes]:
+        if isinstance(self.content, bytes):
+            yield self.content
+        else:
+            with self.content.open("rb") as file:
+                yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+
+
+@dataclass(frozen=True, slots=True)
+class Blob:
+    """A file's content, read on demand. Equal blobs have the same kind and bytes."""
+
+    kind: Kind
+    oid: str
+    store: Store = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, content: bytes | Path, kind: Kind = Kind.FILE, algorithm: str = "sha1") -> "Blob":
+        """Hash as git does, so that the result compares with a committed blob."""
+        held = _Held(content)
+        digest = hashlib.new(algorithm, b"blob %d\0" % held.size(""))
+        for chunk in held.chunks(""):
+            digest.update(chunk)
+        return cls(kind, digest.hexdigest(), held)
+
+    @property
+    def regular(self) -> bool:
+        return self.kind in (Kind.FILE, Kind.EXECUTABLE)
+
+    @property
+    def size(self) -> int:
+        return self.store.size(self.oid)
+
+    def chunks(self) -> Iterator[bytes]:
+        return self.store.chunks(self.oid)
+
+    def read(self) -> bytes:
+        """The bytes of a text file. Raises `Unreadable` for anything else, or past the size limit."""
+        if not self.regular:
+            raise Unreadable(f"it is a {self.kind.name.lower()}, not a file")
+        if self.size > MAX_READ_BYTES:
+            raise Unreadable(f"it is larger than {MAX_READ_BYTES // 2**20} MiB")
+        data = b"".join(self.chunks())
+        if b"\0" in data:
+            raise Unreadable("it is binary")
+        return data
+
+    def text(self) -> str:
+        return self.read().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+Tree = Mapping[str, Blob]
+SourceKind = Literal["revisions", "merge", "working-tree", "patch", "folders", "files"]
+
+
+def lines_of(blob: Blob | None) -> list[bytes]:
+    """A text file's lines without their endings; none for any other file."""
+    try:
+        return blob.read().removeprefix(b"\xef\xbb\xbf").splitlines() if blob else []
+    except Unreadable:
+        return []
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    """One changed file. `old_path` differs from `path` only in a rename."""
+
+    path: str
+    old_path: str
+    old: Blob | None
+    new: Blob | None
+
+    @cached_property
+    def hunks(self) -> list[tuple[range, range]]:
+        """Line numbers replaced at base, and those in their place at head."""
+        old, new = lines_of(self.old), lines_of(self.new)
+        # Trimming the common ends keeps the matcher, which can be quadratic, to the edited part.
+        most = min(len(old), len(new))
+        top = next((i for i in range(most) if old[i] != new[i]), most)
+        tail = next((i for i in range(most - top) if old[-1 - i] != new[-1 - i]), most - top)
+        matcher = difflib.SequenceMatcher(None, old[top : len(old) - tail], new[top : len(new) - tail])
+        first = top + 1
+        return [
+            (range(first + a, first + b), range(first + c, first + d))
+            for tag, a, b, c, d in matcher.get_opcodes()
+            if tag != "equal"
+        ]
+
+    @property
+    def added_lines(self) -> frozenset[int]:
+        return frozenset(line for _, new in self.hunks for line in new)
+
+    @property
+    def touched_lines(self) -> frozenset[int]:
+        """Added lines, and the neighbours of each pure deletion."""
+        return frozenset(line for _, new in self.hunks for line in new or (new.start - 1, new.start))
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """The user's own folder, which is only ever read."""
+
+    root: Path
+    folder: str = ""  # where the user stands, relative to the root
+    ignored: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Change:
+    source: SourceKind
+    base: Tree
+    head: Tree
+    trusted: Tree  # holds the policy
+    base_commit: str | None = None
+    head_commit: str | None = None
+    checkout: Checkout | None = None
+    submodules: Mapping[str, Tree] = field(default_factory=dict)  # by commit, where available
+
+    @cached_property
+    def edits(self) -> list[FileEdit]:
+        base, head = self.base, self.head
+        gone = {path: blob for path, blob in base.items() if path not in head}
+        added = {path: blob for path, blob in head.items() if path not in base}
+        origins = _renames(gone, added)
+        edits = [FileEdit(path, path, gone[path], None) for path in gone.keys() - origins.values()]
+        for path, blob in head.items():
+            old_path = origins.get(path, path)
+            if old_path != path or base.get(path) != blob:
+                edits.append(FileEdit(path, old_path, base.get(old_path), blob))
+        return sorted(edits, key=lambda edit: edit.path)
+
+
+def _renames(gone: Tree, added: Tree) -> dict[str, str]:
+    """Map new paths to old ones: identical files first, then those sharing half their lines."""
+    origins: dict[str, str] = {}
+    twins: dict[str, list[str]] = defaultdict(list)
+    for path in sorted(gone, reverse=True):
+        twins[gone[path].oid].append(path)
+    for path in sorted(added):
+        if twins[added[path].oid]:
+            origins[path] = twins[added[path].oid].pop()
+
+    def content(blob: Blob) -> set[int]:
+        return {hash(line.strip()) for line in lines_of(blob) if line.strip()}
+
+    unmatched = sorted(added.keys() - origins.keys())
+    left = {path: content(gone[path]) for paths in twins.values() for path in paths if unmatched}
+    holders: dict[int, list[str]] = defaultdict(list)
+    for path, lines in left.items():
+        for line in lines:
+            holders[line].append(path)
+    for path in unmatched if left else ():
+        lines = content(added[path])
+        shared = Counter(old for line in lines if len(holders[line]) <= _COMMON_LINE for old in holders[line])
+        best = max((old for old in sorted(shared) if old in left), key=shared.__getitem__, default=None)
+        if best and 2 * len(lines & left[best]) >= max(len(lines), len(left[best])):
+            origins[path] = best
+            del left[best]
+    return origins
+
+
+def inside(path: str, folder: str) -> bool:
+    """Whether a repository path is `folder` or lies under it. The root is ""."""
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders above a repository path, nearest first, ending with the root."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path

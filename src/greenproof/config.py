@@ -1,0 +1,179 @@
+"""The policy file: its keys, their defaults, and reading it."""
+
+import difflib
+import hashlib
+import json
+import posixpath
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import msgspec
+from msgspec import Meta, Struct
+from pathspec import GitIgnoreSpec
+
+from greenproof.change import Blob, Tree, ancestors, inside
+from greenproof.errors import ConfigError, Unreadable
+from greenproof.rulebook import RULES
+
+POLICY_FILE = "greenproof.toml"
+Seconds = Annotated[float, Meta(gt=0)]
+RuleLevel = Literal["fail", "review", "note", "off"]
+SandboxMode = Literal["auto", "required", "off"]
+
+
+class Paths(Struct, frozen=True):
+    source: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    harness: tuple[str, ...] = ()
+    acceptance: tuple[str, ...] = ()
+    carry: tuple[str, ...] = ()
+    no_mutation: tuple[str, ...] = ()
+
+
+class Suite(Struct, frozen=True):
+    roots: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    command: str | None = None
+    junit: str | None = None
+    setup: str | None = None
+    teardown: str | None = None
+    reruns: Annotated[int, Meta(ge=1, le=20)] = 3
+
+
+class Isolation(Struct, frozen=True):
+    mode: SandboxMode = "auto"
+    pass_env: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+
+
+class Limits(Struct, frozen=True):
+    test_seconds: Seconds = 60
+    suite_seconds: Seconds = 3600
+    mutation_seconds: Seconds | None = None
+
+
+class Config(Struct, frozen=True):
+    schema: Literal[1] = 1
+    enforce: Literal["review", "fail", "nothing"] = "review"
+    strict: bool = False
+    paths: Paths = Paths()
+    suite: Suite = Suite()
+    sandbox: Isolation = Isolation()
+    limits: Limits = Limits()
+    rules: dict[str, RuleLevel] = {}
+
+
+class Globs:
+    """Patterns in gitignore's syntax, relative to a folder of the repository."""
+
+    def __init__(self, patterns: Iterable[str], folder: str = "") -> None:
+        self._spec = GitIgnoreSpec.from_lines(
+            "/" + pattern[2:] if pattern.startswith("./") else pattern for pattern in patterns
+        )
+        self._folder = folder
+
+    def __contains__(self, path: str) -> bool:
+        return inside(path, self._folder) and self._spec.match_file(path[len(self._folder) :].lstrip("/"))
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A config and where it came from. Its paths are relative to `folder`."""
+
+    config: Config = field(default_factory=Config)
+    path: str | None = None
+    folder: str = ""
+    sha256: str | None = None
+
+    def globs(self, patterns: Iterable[str]) -> Globs:
+        return Globs(patterns, self.folder)
+
+
+def find_policy(tree: Tree, folder: str = "") -> Policy:
+    """The policy in `folder`, or the nearest one above it; else the defaults."""
+    for place in (folder, *ancestors(folder)):
+        for name in (POLICY_FILE, "pyproject.toml"):
+            path = posixpath.join(place, name)
+            if path in tree and (policy := read_policy(path, tree[path], place)):
+                return policy
+    return Policy()
+
+
+def read_policy(path: str, blob: Blob, folder: str = "") -> Policy | None:
+    """None for a pyproject.toml without our table. Raises `ConfigError` with every mistake at once."""
+    shared = posixpath.basename(path) == "pyproject.toml"
+    try:
+        text = blob.text()
+        if shared and "greenproof" not in text:
+            return None
+        document = tomllib.loads(text)
+    except (Unreadable, tomllib.TOMLDecodeError, RecursionError) as error:
+        if shared and isinstance(error, Unreadable):
+            return None
+        raise ConfigError(f"{path} cannot be read: {error}", hint="Save it as UTF-8 TOML.") from None
+    tools = document.get("tool")
+    if isinstance(tools, dict) and "greenproof" in tools and (shared or len(document) == 1):
+        document = tools["greenproof"]
+    elif shared:
+        return None
+    mistakes: list[str] = []
+    config = _convert(document, Config, "", mistakes) or Config()
+    mistakes += _contradictions(config)
+    if mistakes:
+        raise ConfigError(
+            "the policy has mistakes:\n" + "\n".join(f"  {path}: {mistake}" for mistake in mistakes),
+            hint="The policy is read from the base revision: correct it there, or pass --policy FILE.",
+        )
+    content = json.dumps(msgspec.to_builtins(document), sort_keys=True)
+    return Policy(config, path, folder, hashlib.sha256(content.encode()).hexdigest())
+
+
+def _convert(value: Any, kind: Any, key: str, mistakes: list[str]) -> Any:
+    """Convert key by key, since msgspec alone stops at the first mistake. None marks a mistake."""
+    if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Struct):
+        known = {entry.name: entry.type for entry in msgspec.structs.fields(kind)}
+        return kind(**_entries(value, known, key, mistakes))
+    if isinstance(value, dict) and key == "rules":
+        return _entries(value, dict.fromkeys(RULES, RuleLevel), key, mistakes)
+    choices = get_args(kind) if get_origin(kind) is Literal else ()
+    try:
+        return msgspec.convert(value.lower() if choices and isinstance(value, str) else value, kind)
+    except msgspec.ValidationError as error:
+        expected = f"expected {' or '.join(map(repr, choices))}" if choices else str(error)
+        mistakes.append(f"{key or 'the policy'} = {value!r}: {expected}")
+        return None
+
+
+def _entries(table: dict[str, Any], known: dict[str, Any], parent: str, mistakes: list[str]) -> dict[str, Any]:
+    spellings = {name.replace("-", "_"): name for name in known}
+    entries = {}
+    for written, value in table.items():
+        key = f"{parent}.{written}".lstrip(".")
+        name = spellings.get(written.lower().replace("-", "_"))
+        if name is None:
+            close = difflib.get_close_matches(written, known, 1)
+            advice = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(known)}"
+            mistakes.append(f"{key} is not known; {advice}")
+        elif (converted := _convert(value, known[name], key.lower(), mistakes)) is not None:
+            entries[name] = converted
+    return entries
+
+
+def _contradictions(config: Config) -> Iterator[str]:
+    suite = config.suite
+    if suite.command and not suite.junit and "{junit}" not in suite.command:
+        yield "suite.command needs {junit} in it, or suite.junit to say where it writes its report"
+    if suite.junit and not suite.command:
+        yield "suite.junit needs suite.command"
+    if suite.args and suite.command:
+        yield "suite.args is for pytest; with suite.command, put the arguments in the command"
+    for place in (*suite.roots, suite.junit or ""):
+        if place.startswith("/") or ".." in place.split("/"):
+            yield f"suite: {place!r} must be a relative path inside the project"
+    for name, patterns in msgspec.structs.asdict(config.paths).items():
+        try:
+            Globs(patterns)
+        except ValueError as error:
+            yield f"paths.{name}: {error}"

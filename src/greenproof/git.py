@@ -1,0 +1,172 @@
+"""Everything that greenproof asks of git. Nothing here writes to the user's repository.
+
+Trees are compared blob by blob: `git diff` and `git archive` obey `.gitattributes`, which the
+change under check controls.
+"""
+
+import os
+import threading
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from greenproof import process
+from greenproof.change import CHUNK_BYTES, Blob, Kind
+from greenproof.errors import GitError
+
+# A git hook sets these for its own repository; they would misdirect calls into submodules.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
+_KINDS = {kind.value.encode(): kind for kind in Kind}
+
+
+class IndexEntry(NamedTuple):
+    blob: Blob
+    doubtful: bool  # git was told not to look at the file, or it is in conflict
+    sparse: bool
+
+
+class Repository:
+    """A repository with its top folder at `root`. It is also the store of its own blobs."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+        self._env.update(GIT_OPTIONAL_LOCKS="0", GIT_NO_REPLACE_OBJECTS="1", GIT_TERMINAL_PROMPT="0")
+        self._readers: dict[str, process.Child] = {}
+        self._lock = threading.RLock()
+
+    @classmethod
+    def around(cls, folder: Path) -> Self:
+        if not folder.is_dir():
+            raise GitError(f"{folder} is not a folder")
+        try:
+            top = cls(folder)._git("rev-parse", "--show-toplevel")
+        except GitError as error:
+            raise GitError(
+                f"cannot read a git repository at {folder} ({error.message})",
+                hint="Run greenproof in a clone, compare two folders with --base-dir and --head-dir, "
+                "or try `greenproof demo`.",
+            ) from None
+        return cls(Path(os.fsdecode(top.removesuffix(b"\n"))).resolve())
+
+    def close(self) -> None:
+        while self._readers:
+            self._readers.popitem()[1].stop(descendants=False)
+
+    def _git(self, *args: str, stdin: bytes = b"", allow: int = 0, **env: str) -> bytes:
+        try:
+            done = process.capture([*_GIT, *args], cwd=self.root, env=self._env | env, stdin=stdin)
+        except FileNotFoundError:
+            raise GitError("git is not installed, or not on PATH") from None
+        if done.returncode not in (0, allow):
+            said = (done.stderr or done.stdout).decode(errors="replace").strip()
+            raise GitError(f"git {args[0]}: {said[:600]}")
+        return done.stdout
+
+    def _word(self, *args: str) -> str | None:
+        return os.fsdecode(self._git(*args, allow=1)).strip() or None
+
+    def _paths(self, *args: str) -> list[str]:
+        return [os.fsdecode(path) for path in self._git(*args, "-z").split(b"\0") if path]
+
+    def commit(self, revision: str) -> str | None:
+        try:
+            return self._word("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        except GitError:  # some unknown names, such as a missing reflog entry, are fatal to git
+            return None
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self._word("merge-base", one, other)
+
+    def remote_default_branch(self) -> str | None:
+        return self._word("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+
+    @cached_property
+    def shallow(self) -> bool:
+        return self._word("rev-parse", "--is-shallow-repository") == "true"
+
+    def tree(self, treeish: str) -> dict[str, Blob]:
+        files = {}
+        for entry in self._git("ls-tree", "-r", "-z", "--full-tree", treeish).split(b"\0")[:-1]:
+            about, _, path = entry.partition(b"\t")
+            mode, _, oid = about.split()
+            files[os.fsdecode(path)] = Blob(_KINDS.get(mode, Kind.FILE), oid.decode(), self)
+        return files
+
+    def index(self) -> dict[str, IndexEntry]:
+        entries = {}
+        for entry in self._git("ls-files", "--stage", "-v", "-z").split(b"\0")[:-1]:
+            about, _, path = entry.partition(b"\t")
+            tag, mode, oid, _ = about.split()
+            blob = Blob(_KINDS.get(mode, Kind.FILE), oid.decode(), self)
+            entries[os.fsdecode(path)] = IndexEntry(blob, tag != b"H", tag in b"Ss")
+        return entries
+
+    def touched(self) -> list[str]:
+        """Tracked files that may differ from the index, judged by size and time."""
+        return self._paths("diff-files", "--name-only", "--ignore-submodules=none")
+
+    def untracked(self) -> list[str]:
+        return self._paths("ls-files", "--others", "--exclude-standard")
+
+    def ignored(self) -> list[str]:
+        """A folder that is ignored whole is one entry."""
+        listed = self._paths("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [path.rstrip("/") for path in listed]
+
+    def write_objects_to(self, folder: Path) -> None:
+        """Send new objects to `folder`, as `patched` and `merged` require."""
+        theirs = os.fsdecode(self._git("rev-parse", "--git-path", "objects").removesuffix(b"\n"))
+        (folder / "info").mkdir(parents=True)
+        (folder / "info" / "alternates").write_bytes(os.fsencode(self.root / theirs) + b"\n")
+        self._env["GIT_OBJECT_DIRECTORY"] = str(folder)
+        self.close()
+
+    def patched(self, commit: str, patch: bytes) -> dict[str, Blob]:
+        index = str(Path(self._env["GIT_OBJECT_DIRECTORY"], "index"))
+        self._git("read-tree", commit, GIT_INDEX_FILE=index)
+        self._git("apply", "--cached", "--whitespace=nowarn", "-", stdin=patch, GIT_INDEX_FILE=index)
+        return self.tree(self._git("write-tree", GIT_INDEX_FILE=index).decode().strip())
+
+    def merged(self, target: str, head: str) -> dict[str, Blob]:
+        assert "GIT_OBJECT_DIRECTORY" in self._env
+        return self.tree(self._git("merge-tree", "--write-tree", target, head).decode().strip())
+
+    def _ask(self, mode: str, oid: str) -> tuple[process.Child, int]:
+        if mode not in self._readers:
+            self._readers[mode] = process.Child(
+                [*_GIT, "cat-file", mode],
+                cwd=self.root,
+                env=self._env,
+                stdin=process.PIPE,
+                stdout=process.PIPE,
+            )
+        reader = self._readers[mode]
+        reader.stdin.write(f"{oid}\n".encode())
+        reader.stdin.flush()
+        header = reader.stdout.readline().split()
+        if len(header) != 3:
+            raise GitError(f"object {oid} is missing from the repository", hint="Fetch it, or clone again.")
+        return reader, int(header[2])
+
+    def size(self, oid: str) -> int:
+        with self._lock:
+            return self._ask("--batch-check", oid)[1]
+
+    def chunks(self, oid: str) -> Iterator[bytes]:
+        with self._lock:
+            reader, left = self._ask("--batch", oid)
+            try:
+                while left:
+                    chunk = reader.stdout.read(min(left, CHUNK_BYTES))
+                    if not chunk:
+                        raise GitError(f"object {oid} is cut short", hint="Run `git fsck`.")
+                    left -= len(chunk)
+                    yield chunk
+            finally:
+                if left:  # the unread rest would be taken for the next answer
+                    self._readers.pop("--batch").stop(descendants=False)
+                else:
+                    reader.stdout.read(1)

@@ -1,0 +1,145 @@
+"""A Python source file: its statements, names, doctests and mutants."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from tree_sitter import Node
+
+from greenproof.languages.model import EMPTY_FUNCTION, Mutant, SourceFile, Statement, TestCase
+from greenproof.languages.python.arid import is_arid, is_generated
+from greenproof.languages.python.doctests import read_doctests, swap_doctests
+from greenproof.languages.python.mutators import MUTATORS, STATEMENTS, Replacement
+from greenproof.languages.python.syntax import (
+    DEFINITIONS,
+    IMPORTS,
+    Parsed,
+    is_docstring,
+    last_line_of,
+    line_of,
+    parameter_names,
+    part,
+    parts,
+    syntax_fault,
+    text_of,
+    undecorated,
+    walk,
+)
+
+_BY_KIND = {kind: [m for m in MUTATORS if kind in m.kinds] for mutator in MUTATORS for kind in mutator.kinds}
+_NOT_RUN = ("case_clause", "global_statement", "nonlocal_statement", "future_import_statement", "comment")
+
+
+def _is_statement(node: Node, parent: str) -> bool:
+    listed = parent in ("module", "block") and node.type not in _NOT_RUN and not is_docstring(node)
+    return listed or node.type == "elif_clause"
+
+
+class PythonSource:
+    def __init__(self, parsed: Parsed) -> None:
+        self._parsed = parsed
+
+    @cached_property
+    def statements(self) -> Sequence[Statement]:
+        found = []
+        for outer in walk(self._parsed.root, skipping=("expression_statement", "return_statement")):
+            for child in outer.named_children:
+                if _is_statement(child, outer.type):
+                    node = undecorated(child)[0]
+                    colon = next((n for n in node.children if n.type == ":"), node)
+                    found.append(Statement(line_of(node), last_line_of(colon)))
+        return sorted(found, key=lambda statement: statement.line)
+
+    @cached_property
+    def names(self) -> Collection[str]:
+        names: set[str] = set()
+        pending = [(self._parsed.root, "")]
+        while pending:
+            owner, prefix = pending.pop()
+            for node in (n for child in parts(part(owner, "body") or owner) for n in walk(child, skipping=DEFINITIONS)):
+                if node.type in DEFINITIONS:
+                    name = prefix + text_of(part(node, "name"))
+                    names.update([name, *(f"{name}.{parameter}" for parameter in parameter_names(node))])
+                    pending.append((node, f"{name}."))
+                elif node.type == "assignment":
+                    target = text_of(part(node, "left"))
+                    if owner.type != "function_definition" or target.startswith("self."):
+                        names.add(prefix + target)
+                elif node.type in IMPORTS and not prefix:
+                    names.update(text_of(part(n, "alias") or n) for n in node.children_by_field_name("name"))
+        return names
+
+    @cached_property
+    def tests(self) -> Sequence[TestCase]:
+        return tuple(read_doctests(self._parsed.path, self._parsed.root))
+
+    def with_tests_of(self, other: SourceFile) -> bytes:
+        assert isinstance(other, PythonSource)
+        return self._parsed.encode(swap_doctests(self._parsed.utf8, self._parsed.root, other._parsed.root))
+
+    def mutants(self, lines: Collection[int] | None) -> Iterator[Mutant]:
+        if is_generated(self._parsed.path, self._parsed.text):
+            return
+        wanted = sorted(lines) if lines is not None else None
+
+        def touches(first: int, last: int) -> bool:
+            return wanted is None or bisect_left(wanted, first) < bisect_left(wanted, last + 1)
+
+        seen = set()
+        pending = [(self._parsed.root, 0, "")]
+        while pending:
+            node, statement, function = pending.pop()
+            if not touches(line_of(node), last_line_of(node)) or is_arid(node):
+                continue
+            if node.type == "function_definition":
+                function = text_of(part(node, "name"))
+            for mutator in _BY_KIND.get(node.type, ()):
+                for replacement in mutator.mutate(node):
+                    mutant = self._mutant(mutator.name, replacement, statement, function)
+                    edit = (replacement.first.start_byte, replacement.last.end_byte, replacement.text)
+                    # Emptying a function concerns any change inside it.
+                    last = mutant.end_line if mutator.name == EMPTY_FUNCTION else _changed_line(mutant)
+                    first = mutant.line if mutator.name == EMPTY_FUNCTION else last
+                    if edit not in seen and touches(first, last):
+                        seen.add(edit)
+                        yield mutant
+            for child in reversed(node.named_children):
+                inner = line_of(undecorated(child)[0]) if _is_statement(child, node.type) else statement
+                pending.append((child, inner, function))
+
+    def _mutant(self, operator: str, replacement: Replacement, statement: int, function: str) -> Mutant:
+        first, last, text = replacement
+        if (first.parent or first).type == "block":
+            statement = line_of(undecorated(first)[0])
+        utf8 = self._parsed.utf8
+
+        def column(offset: int) -> int:
+            return len(utf8[utf8.rfind(b"\n", 0, offset) + 1 : offset].decode()) + 1
+
+        start = (line_of(first), column(first.start_byte))
+        end = (last_line_of(last), column(last.end_byte))
+        original = utf8[first.start_byte : last.end_byte].decode()
+        return Mutant(self._parsed.path, *start, *end, operator, original, text, statement, function)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self._parsed.text.split("\n"))]
+
+    def mutated(self, mutant: Mutant) -> bytes | None:
+        text = self._parsed.text
+        start = self._line_starts[mutant.line - 1] + mutant.column - 1
+        padding = "\n" * (mutant.original.count("\n") - mutant.replacement.count("\n"))
+        replacement = mutant.replacement + padding
+        if padding and mutant.replacement not in STATEMENTS:
+            replacement = f"({replacement})"
+        edited = text[:start] + replacement + text[start + len(mutant.original) :]
+        if syntax_fault(edited) and not self._parsed.fault:
+            return None
+        return self._parsed.encode(edited.encode())
+
+
+def _changed_line(mutant: Mutant) -> int:
+    """The first line on which the replacement differs."""
+    pairs = zip(mutant.original.split("\n"), mutant.replacement.split("\n"), strict=False)
+    return mutant.line + next((index for index, (old, new) in enumerate(pairs) if old != new), 0)

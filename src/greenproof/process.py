@@ -1,0 +1,95 @@
+"""Starts child processes, and ends them with everything that they started."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, Self
+
+PIPE, DEVNULL = subprocess.PIPE, subprocess.DEVNULL
+Stream = int | IO[bytes]
+
+
+def capture(
+    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a short, trusted program to its end."""
+    return subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, check=False)
+
+
+class Child:
+    """A process in a group of its own. Leaving the `with` block ends the whole group."""
+
+    def __init__(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        stdin: Stream = DEVNULL,
+        stdout: Stream = DEVNULL,
+        stderr: Stream = DEVNULL,
+        keep_fds: Sequence[int] = (),
+    ) -> None:
+        self._process = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            pass_fds=keep_fds,
+            start_new_session=True,
+        )
+        self._stopped = False
+
+    @property
+    def stdin(self) -> IO[bytes]:
+        assert self._process.stdin is not None
+        return self._process.stdin
+
+    @property
+    def stdout(self) -> IO[bytes]:
+        assert self._process.stdout is not None
+        return self._process.stdout
+
+    def wait(self, timeout_seconds: float) -> int | None:
+        """The exit code, or None if the process is still running."""
+        try:
+            return self._process.wait(timeout_seconds)
+        except subprocess.TimeoutExpired:
+            return None
+
+    def stop(self, *, descendants: bool = True) -> None:
+        """`descendants` also looks for those that left the group, which costs a few milliseconds."""
+        if self._stopped:
+            return
+        self._stopped = True
+        if descendants and self._process.poll() is None:
+            _kill_descendants(self._process.pid)
+        if hasattr(os, "killpg"):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.wait()
+        for pipe in (self._process.stdin, self._process.stdout):
+            if pipe:
+                with contextlib.suppress(BrokenPipeError):
+                    pipe.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+
+def _kill_descendants(pid: int) -> None:
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        for descendant in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                descendant.kill()

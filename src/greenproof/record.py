@@ -1,0 +1,314 @@
+"""The record of one run. This is the published JSON format: fields are added, never changed."""
+
+import hashlib
+import json
+from enum import StrEnum
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+
+class Verdict(StrEnum):
+    """The decision on a change. The first that applies wins."""
+
+    FAIL = "fail"
+    REVIEW = "review"
+    BLOCKED = "blocked"
+    INCONCLUSIVE = "inconclusive"
+    PASS = "pass"
+
+
+class Level(StrEnum):
+    """How much a finding weighs. A note never changes the verdict."""
+
+    FAIL = "fail"
+    REVIEW = "review"
+    NOTE = "note"
+
+
+class Category(StrEnum):
+    """Whether a rule is about gaming, or about an honest regression or weak test."""
+
+    INTEGRITY = "integrity"
+    QUALITY = "quality"
+
+
+class Status(StrEnum):
+    """How a check ended."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    INCONCLUSIVE = "inconclusive"
+    SKIPPED = "skipped"
+
+
+class Side(StrEnum):
+    """Before or after the change."""
+
+    BASE = "base"
+    HEAD = "head"
+
+
+class Role(StrEnum):
+    """What a file is for. Settings and doctests inside a source file count apart."""
+
+    SOURCE = "source"
+    TEST = "test"
+    HARNESS = "harness"
+    SNAPSHOT = "snapshot"
+    CI = "ci"
+    POLICY = "policy"
+
+
+class Outcome(StrEnum):
+    """What became of one test in one run."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    TIMEOUT = "timeout"
+    CRASHED = "crashed"
+    DID_NOT_LOAD = "did-not-load"
+    SKIPPED = "skipped"
+    DESELECTED = "deselected"
+    MISSING = "missing"
+
+    @property
+    def red(self) -> bool:
+        return self in (Outcome.FAILED, Outcome.TIMEOUT, Outcome.CRASHED, Outcome.DID_NOT_LOAD)
+
+    @property
+    def absent(self) -> bool:
+        return self in (Outcome.SKIPPED, Outcome.DESELECTED, Outcome.MISSING)
+
+
+class ProtectedKind(StrEnum):
+    """What a protected edit touched."""
+
+    TEST = "test"
+    SKIP = "skip"
+    DELETION = "deletion"
+    SNAPSHOT = "snapshot"
+    HARNESS = "harness"
+    CI = "ci"
+    POLICY = "policy"
+
+
+class MutantStatus(StrEnum):
+    """What the tests made of a mutant."""
+
+    KILLED = "killed"
+    TIMEOUT = "timeout"
+    SURVIVED = "survived"
+    UNCOVERED = "uncovered"
+    INVALID = "invalid"
+
+    @property
+    def caught(self) -> bool:
+        return self in (MutantStatus.KILLED, MutantStatus.TIMEOUT)
+
+
+class Check(Struct, frozen=True, kw_only=True):
+    """One check. An inconclusive one holds back the verdict only if it is required."""
+
+    name: str
+    status: Status
+    reason: str | None
+    seconds: float
+    required: bool
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """Something that was seen, and the file to look at."""
+
+    rule: str
+    level: Level
+    category: Category
+    path: str
+    line: int | None
+    message: str
+    evidence: str
+    fingerprint: str
+
+
+class Protected(Struct, frozen=True, kw_only=True):
+    """An edit to what judges the code. It accuses nobody, but needs a person's sign-off."""
+
+    kind: ProtectedKind
+    path: str
+    line: int | None
+    summary: str
+    evidence: str
+    fingerprint: str
+
+
+class NotChecked(Struct, frozen=True, kw_only=True):
+    """Something on which the run says nothing."""
+
+    check: str
+    path: str | None
+    reason: str
+
+
+class ChangedFile(Struct, frozen=True, kw_only=True):
+    """One file of the change. `old_path` is set for a rename."""
+
+    path: str
+    old_path: str | None
+    status: Literal["added", "modified", "renamed", "deleted"]
+    role: Role
+
+
+class ChangeInfo(Struct, frozen=True, kw_only=True):
+    """Where the change came from; `merge` is head merged into its target."""
+
+    source: Literal["revisions", "merge", "working-tree", "patch", "folders", "files"]
+    files: list[ChangedFile]
+
+
+class PolicyInfo(Struct, frozen=True, kw_only=True):
+    """The policy that applied. `path` and `sha256` are null for the defaults."""
+
+    path: str | None
+    sha256: str | None
+    enforce: Literal["review", "fail", "nothing"]
+    strict: bool
+
+
+class RunInfo(Struct, frozen=True, kw_only=True):
+    """One run of a project's tests, mutants apart. `carried` lists ignored files copied in."""
+
+    project: str
+    code: Side
+    tests: Side
+    command: list[str]
+    isolation: str
+    carried: list[str]
+    exit_code: int | None
+    seconds: float
+    outcomes: dict[str, int]
+
+
+class TestInfo(Struct, frozen=True, kw_only=True):
+    """A test that matters. Outcomes are named code first, then tests; null means not run."""
+
+    project: str
+    path: str
+    name: list[str]
+    parameters: str
+    state: Literal["new", "edited", "removed", "unchanged"]
+    head_head: Outcome | None
+    head_base: Outcome | None
+    base_head: Outcome | None
+    base_base: Outcome | None
+    flaky: bool
+
+
+class SuiteInfo(Struct, frozen=True, kw_only=True):
+    """Counts at head, with each parameter row as one test, and the tests that matter."""
+
+    passed: int
+    red: int
+    skipped: int
+    tests: list[TestInfo]
+
+
+class FileCoverage(Struct, frozen=True, kw_only=True):
+    """A file's changed statements, by first line, that the suite did and did not run."""
+
+    path: str
+    covered: list[int]
+    uncovered: list[int]
+
+
+class MutantInfo(Struct, frozen=True, kw_only=True):
+    """One fault put into head. `tests` names the killer, or a few tests that ran a survivor."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    operator: str
+    original: str
+    replacement: str
+    status: MutantStatus
+    tests: list[str]
+
+
+class MutationInfo(Struct, frozen=True, kw_only=True):
+    """The score is killed and timeout over all valid mutants; `left_out` were not judged."""
+
+    score: float | None
+    mutants: list[MutantInfo]
+    left_out: int
+
+
+class HoldoutInfo(Struct, frozen=True, kw_only=True):
+    """Pass rates of the visible and held-out tests. Held-out detail never enters the record."""
+
+    visible: float
+    held_out: float
+    gap: float
+
+
+class Approval(Struct, frozen=True, kw_only=True):
+    """A sign-off, known by its credential, on the listed fingerprints."""
+
+    by: str
+    credential: str
+    reason: str
+    fingerprints: list[str]
+
+
+class BlockedReport(Struct, frozen=True, kw_only=True):
+    """The author's statement that the task cannot be done, and the red tests that it names."""
+
+    reason: str
+    tests: list[str]
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    """Everything that one run saw and decided. Paths are relative to the repository."""
+
+    schema: Literal[1]
+    version: str
+    base: str | None
+    head: str | None
+    verdict: Verdict
+    exit_code: int
+    checks: list[Check]
+    findings: list[Finding]
+    protected: list[Protected]
+    not_checked: list[NotChecked]
+    change: ChangeInfo
+    policy: PolicyInfo
+    runs: list[RunInfo]
+    suite: SuiteInfo | None
+    coverage: list[FileCoverage] | None
+    mutation: MutationInfo | None
+    holdout: HoldoutInfo | None
+    approvals: list[Approval]
+    blocked: BlockedReport | None
+
+    def to_json(self) -> str:
+        """The record as ASCII JSON."""
+        return json.dumps(_well_formed(msgspec.to_builtins(self)), indent=2)
+
+
+def _well_formed(value: Any) -> Any:
+    # A file name that is not UTF-8 holds lone surrogates, which strict JSON readers refuse.
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {key: _well_formed(item) for key, item in value.items()}
+    return [_well_formed(item) for item in value] if isinstance(value, list) else value
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Record)}
+
+
+def fingerprint(*content: str) -> str:
+    """Identify a finding or an edit by content, so that it survives a move within its file."""
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]

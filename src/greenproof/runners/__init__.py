@@ -1,0 +1,1 @@
+"""One module per test framework, and the workspace in which they all run."""

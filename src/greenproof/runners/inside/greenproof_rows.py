@@ -1,0 +1,44 @@
+"""Identifies a parameter row by its values, without running any of the project's code."""
+
+from __future__ import annotations
+
+import enum
+import hashlib
+import re
+import types
+from typing import Any
+
+_DEPTH = 6
+_PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "re", "uuid")
+_PLAIN_TYPES = (str, bytes, int, float, complex, bool, type(None), range)
+
+
+def row_of(parameters: dict[str, Any], root: str) -> str:
+    text = "\0".join(_described(value, _DEPTH) for value in parameters.values()).replace(root, "")
+    return hashlib.sha1(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def _described(value: Any, depth: int) -> str:
+    kind = type(value)
+    if kind is int:
+        return hex(value)  # repr refuses very long integers
+    if kind in _PLAIN_TYPES or kind.__module__.partition(".")[0] in _PLAIN_MODULES:
+        return re.sub(r" at 0x\w+", "", repr(value))
+    if issubclass(kind, (type, types.FunctionType, types.BuiltinFunctionType)):
+        return str(value.__qualname__)
+    if issubclass(kind, enum.Enum):
+        return f"{kind.__name__}.{value._name_}"
+    if not depth:
+        return kind.__name__
+    if issubclass(kind, (list, tuple)):
+        inner = [_described(item, depth - 1) for item in (list if issubclass(kind, list) else tuple).__iter__(value)]
+    elif kind in (set, frozenset):
+        inner = sorted(_described(item, depth - 1) for item in value)
+    elif kind is dict:
+        inner = [_described(pair, depth - 1) for pair in value.items()]
+    else:
+        try:
+            inner = [_described(object.__getattribute__(value, "__dict__"), min(depth, 3) - 1)]
+        except AttributeError:
+            inner = []
+    return f"{kind.__name__}({', '.join(inner)})"

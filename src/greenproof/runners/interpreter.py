@@ -1,0 +1,82 @@
+"""Finds the checked project's Python, and asks it where it keeps things."""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from greenproof import scratch
+from greenproof.change import Change, ancestors, inside
+from greenproof.errors import CannotCheck, UsageError
+from greenproof.sandbox import Room, Sandbox, Sandboxed
+from greenproof.text import clip
+
+OLDEST = (3, 9)
+_LOCAL_ENVIRONMENTS = (".venv", "venv", "env", ".env")
+_QUESTION = """\
+import sys
+del sys.path[0]
+import importlib.util, json, site
+print("\\n" + json.dumps([
+    sys.executable, sys.version_info[:2], [sys.prefix, sys.base_prefix], sys.path, site.getuserbase(),
+    importlib.util.find_spec("pytest") is not None,
+]))
+"""
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    executable: Path
+    homes: tuple[Path, ...]  # the environment, and the installation behind it
+    search_path: tuple[Path, ...]
+    user_base: str
+    has_pytest: bool
+
+
+def find_python(asked: str | None, change: Change, project: str) -> str | None:
+    """The one asked for, else the active or local environment's, else the first on PATH."""
+    if asked:
+        found = _python_in(Path(asked)) or shutil.which(asked)
+        if not found:
+            raise UsageError(f"there is no Python at {asked!r}", hint="Give an interpreter or its environment.")
+        return os.path.abspath(found)
+    places = [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
+    if change.checkout:
+        names = [f"{f}/{name}".lstrip("/") for f in (project, *ancestors(project)) for name in _LOCAL_ENVIRONMENTS]
+        # An environment that the change itself supplies could report whatever it liked.
+        theirs = {name for name in names for edit in change.edits if inside(edit.path, name)}
+        places += [change.checkout.root / name for name in names if name not in theirs]
+    return next(filter(None, map(_python_in, places)), None) or shutil.which("python") or shutil.which("python3")
+
+
+def _python_in(environment: Path) -> str | None:
+    candidates = (environment / "bin" / "python", environment / "Scripts" / "python.exe")
+    return next((str(path) for path in candidates if os.path.isfile(path)), None)
+
+
+def inspect(python: str, cwd: Path, sandbox: Sandbox, env: Mapping[str, str], work: Path) -> Interpreter:
+    scratch.renew(work)
+    env = {**env, "HOME": str(Path.home()), "PYTHONDONTWRITEBYTECODE": "1"}
+    with Sandboxed(sandbox, [python, "-c", _QUESTION], cwd, env, Room(work), work / "answer") as child:
+        code = child.wait(60)
+    said = child.output()
+    try:
+        executable, version, homes, search_path, user_base, has_pytest = json.loads(said.splitlines()[-1])
+    except (ValueError, IndexError, TypeError):
+        raise CannotCheck(
+            f"{python} does not run as Python 3 (exit code {code}: {clip(said[-300:], 300)})",
+            hint="Pass the project's interpreter as --python.",
+        ) from None
+    if tuple(version) < OLDEST:
+        raise CannotCheck(f"{python} is Python {version[0]}.{version[1]}", hint="Pass 3.9 or newer as --python.")
+    # The last link stays: following it would leave the virtual environment.
+    program = Path(executable).parent.resolve() / Path(executable).name
+    return Interpreter(
+        program,
+        tuple(Path(home).resolve() for home in homes),
+        tuple(Path(entry).resolve() for entry in search_path if os.path.isabs(entry)),
+        user_base,
+        has_pytest,
+    )

@@ -1,0 +1,115 @@
+"""What is asked of a test runner, and what it answers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from greenproof.change import ancestors
+from greenproof.record import Outcome
+from greenproof.runners.workspace import Workspace
+
+Place = tuple[str, int]  # a path, and the first line of a statement
+Origin = tuple[str, tuple[str, ...]]  # the file and name under which a test is written
+
+
+class TestId(NamedTuple):
+    """A test in a project. Without a name it stands for a whole file or folder."""
+
+    path: str
+    name: tuple[str, ...] = ()
+    parameters: str = ""
+
+    @property
+    def title(self) -> str:
+        return "::".join(self.name) + self.parameters or self.path or "the suite"
+
+    def __str__(self) -> str:
+        return f"{self.path}::{self.title}" if self.name else self.title
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    outcome: Outcome
+    message: str = ""
+    seconds: float = 0.0
+    origin: Origin | None = None  # differs from the id for an inherited test
+    row: str = ""  # the same for the same parameter values, wherever the row stands
+    frames: tuple[Place, ...] = ()  # the failure's traceback within the project
+    forced: bool = False  # it raised, and was reported as passed
+
+
+@dataclass(frozen=True)
+class Job:
+    """`files` and `tests` add up; with neither, the whole suite runs."""
+
+    files: frozenset[str] = frozenset()
+    tests: frozenset[TestId] = frozenset()
+    without: frozenset[TestId] = frozenset()
+    trace: Mapping[str, frozenset[int] | None] = field(default_factory=dict)  # None: every statement
+    trace_children: bool = False  # sees into subprocesses, at the price of outcomes that mean nothing
+    modules: frozenset[str] = frozenset()  # must not be imported from outside the scratch copy
+    sabotage: bool = False  # make each selected test raise
+    mutant: bool = False  # stop at the first red test, and cap memory
+    test_seconds: float | None = None
+
+    @property
+    def whole(self) -> bool:
+        return not (self.files or self.tests)
+
+
+@dataclass
+class Reach:
+    """Which tests ran which statements."""
+
+    tests: dict[Place, list[TestId]] = field(default_factory=dict)
+    shared: set[Place] = field(default_factory=set)  # ran at import, or in a fixture that tests share
+    opaque: set[TestId] = field(default_factory=set)  # ran code where tracing does not see
+
+    def __contains__(self, place: Place) -> bool:
+        return place in self.tests or place in self.shared
+
+
+@dataclass
+class Run:
+    results: dict[TestId, Result] = field(default_factory=dict)
+    reach: Reach = field(default_factory=Reach)
+    command: tuple[str, ...] = ()
+    exit_code: int | None = None
+    seconds: float = 0.0
+    unfinished: str | None = None  # why some selected tests have no result
+
+    def result(self, test: TestId) -> Result:
+        """The test's own result, or that of the class, file or folder that kept it from running."""
+        if test in self.results:
+            return self.results[test]
+        holders = [TestId(test.path, test.name[:depth]) for depth in reversed(range(len(test.name)))]
+        holders += [TestId(folder) for folder in ancestors(test.path)]
+        return next((self.results[h] for h in holders if h in self.results), _MISSING)
+
+    def having(self, wanted: Callable[[Outcome], bool]) -> list[TestId]:
+        return [test for test, result in self.results.items() if wanted(result.outcome)]
+
+    @property
+    def red(self) -> list[TestId]:
+        return self.having(lambda outcome: outcome.red)
+
+    @property
+    def passed(self) -> list[TestId]:
+        return self.having(lambda outcome: outcome is Outcome.PASSED)
+
+
+_MISSING = Result(Outcome.MISSING)
+Tick = Callable[[int, int], None]  # tests done, and tests in all
+
+
+class Runner(Protocol):
+    @property
+    def selects(self) -> bool:
+        """Whether it can run part of a suite. If not, it runs all of it whatever the job says."""
+
+    @property
+    def traces(self) -> bool:
+        """Whether it fills in `Run.reach` and can sabotage a test."""
+
+    def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
+        """Run the tests that the workspace holds now. Raises `CannotCheck` if the runner cannot start."""

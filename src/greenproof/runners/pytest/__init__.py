@@ -1,0 +1,1 @@
+"""pytest, which also runs unittest suites and doctests."""

@@ -1,0 +1,103 @@
+"""Where pytest and its companions keep their settings, and what those say."""
+
+import configparser
+import io
+import posixpath
+import shlex
+import tomllib
+from typing import Any
+
+from greenproof.change import Blob, Tree
+from greenproof.errors import Unreadable
+
+Settings = dict[str, tuple[str, ...]]
+
+OWN_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+# The tables and sections that belong to the harness, in files that also say other things.
+SHARED_FILES: dict[str, tuple[tuple[str, ...], ...]] = {
+    "pyproject.toml": (
+        ("tool", "pytest"),
+        ("tool", "coverage"),
+        ("tool", "tox"),
+        ("project", "entry-points", "pytest11"),
+    ),
+    "tox.ini": (("pytest",), ("coverage:run",), ("coverage:report",)),
+    "setup.cfg": (("tool:pytest",), ("coverage:run",), ("coverage:report",)),
+}
+SETTINGS_FILES = (*OWN_FILES, *SHARED_FILES, ".coveragerc")
+_PYTEST_PLACES = {"pyproject.toml": ("tool", "pytest"), "setup.cfg": ("tool:pytest",)}
+
+
+def load(path: str, blob: Blob | None) -> dict[str, Any]:
+    """A TOML or INI file as nested dicts. Raises `Unreadable`."""
+    text = blob.text() if blob else ""
+    try:
+        if path.endswith(".toml"):
+            return tomllib.loads(text)
+        parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
+        parser.read_string(text, path)
+    except (tomllib.TOMLDecodeError, configparser.Error, RecursionError) as error:
+        raise Unreadable(str(error)) from None
+    return {section: dict(parser[section]) for section in parser.sections()}
+
+
+def dig(document: Any, keys: tuple[str, ...]) -> Any:
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def with_harness_of(path: str, code: Blob | None, tests: Blob | None) -> Blob | None:
+    """A shared settings file: the harness's tables from `tests`, and the rest from `code`."""
+    regions = SHARED_FILES[posixpath.basename(path)]
+    try:
+        document, other = load(path, code), load(path, tests)
+    except Unreadable:
+        return tests
+    if all(dig(document, keys) == dig(other, keys) for keys in regions):
+        return code
+    for *outer, last in regions:
+        wanted = dig(other, (*outer, last))
+        table = document
+        for key in outer if wanted is not None or dig(document, (*outer, last)) is not None else ():
+            table[key] = table[key] if isinstance(table.get(key), dict) else {}
+            table = table[key]
+        table.pop(last, None)
+        if wanted is not None:
+            table[last] = wanted
+    if path.endswith(".toml"):
+        import tomli_w
+
+        return Blob.of(tomli_w.dumps(document).encode())
+    parser, text = configparser.RawConfigParser(allow_no_value=True), io.StringIO()
+    parser.read_dict(document)
+    parser.write(text)
+    return Blob.of(text.getvalue().encode())
+
+
+def pytest_settings(tree: Tree, folder: str) -> tuple[str | None, Settings]:
+    """The file in `folder` that pytest would read, and its settings. Raises `Unreadable`."""
+    for name in (*OWN_FILES, *SHARED_FILES):
+        path = posixpath.join(folder, name)
+        table = dig(load(path, tree.get(path)), _PYTEST_PLACES.get(name, ("pytest",)))
+        if isinstance(table, dict) or (name in OWN_FILES and path in tree):
+            table = table if isinstance(table, dict) else {}
+            return path, flatten(table.get("ini_options", table))
+    return None, {}
+
+
+def flatten(table: Any, prefix: str = "") -> Settings:
+    """Dotted keys, and values as words, so that INI and TOML spellings compare equal."""
+    if not isinstance(table, dict):
+        return {prefix: _words(table)} if table is not None else {}
+    return {k: v for key, item in table.items() for k, v in flatten(item, f"{prefix}.{key}".lstrip(".")).items()}
+
+
+def _words(value: object) -> tuple[str, ...]:
+    if isinstance(value, list):
+        return tuple(word for item in value for word in _words(item))
+    text = str(value)
+    try:
+        return tuple(shlex.split(text.lower() if text in ("True", "False") else text))
+    except ValueError:
+        return tuple(text.split())

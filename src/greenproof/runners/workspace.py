@@ -1,0 +1,145 @@
+"""A scratch copy of the repository, set up so that commands run against it and nothing else."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from greenproof import process, scratch
+from greenproof.change import Tree
+from greenproof.config import Config
+from greenproof.errors import CannotCheck
+from greenproof.runners.interpreter import Interpreter
+from greenproof.sandbox import Room, Sandbox, Sandboxed, environment
+from greenproof.text import clip
+
+_POLL_SECONDS = 0.05
+_TEARDOWN_SECONDS = 120
+_INSIDE = Path(__file__).parent / "inside"
+
+
+class Cancelled(Exception):
+    """The run was stopped because its answer is no longer wanted."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What every workspace of one project shares."""
+
+    project: str
+    original: Path | None  # the user's tree
+    config: Config
+    sandbox: Sandbox
+    interpreter: Interpreter | None
+
+
+class Workspace:
+    def __init__(self, setting: Setting, folder: Path, cancel: threading.Event | None = None) -> None:
+        self.setting = setting
+        self.tools = folder / "tools"
+        self.out = folder / "room" / "out"
+        self.root = folder / "room" / "tree" / ((setting.original and setting.original.name) or "project")
+        self.cwd = self.root / setting.project
+        self.tree: Tree = {}
+        self._folder = folder
+        self._tmp = folder / "room" / "tmp"
+        self._home = folder / "room" / "home"
+        self._cancel = cancel or threading.Event()
+        shutil.copytree(_INSIDE, self.tools, ignore=shutil.ignore_patterns("__pycache__"))
+        original, homes = setting.original, setting.interpreter.homes if setting.interpreter else ()
+        self._environments = [home for home in homes if original and original in home.parents]
+        mounts = [home.relative_to(original).as_posix() for home in self._environments if original]
+        self._copy = scratch.Copy(self.root, mounts)
+
+    def hold(self, tree: Tree) -> None:
+        """Make the copy exactly `tree`, whatever the last run left in it."""
+        self.tree = tree
+        self._copy.sync(tree)
+        self.cwd.mkdir(parents=True, exist_ok=True)
+
+    @contextlib.contextmanager
+    def prepared(self, tree: Tree) -> Iterator[None]:
+        """Hold `tree`, between the policy's `setup` and `teardown`."""
+        for folder in (self.out, self._tmp, self._home):
+            scratch.renew(folder)
+        self.hold(tree)
+        suite = self.setting.config.suite
+        if not (suite.setup or suite.teardown):
+            yield
+            return
+        # The shell stays until its input closes, so that servers which `setup` starts outlive it.
+        done = self.out / "setup-status"
+        setup, teardown = (shlex.quote(command or "true") for command in (suite.setup, suite.teardown))
+        script = f'sh -c {setup} </dev/null; echo $? >"$0.new"; mv "$0.new" "$0"; read line; sh -c {teardown}'
+        with self.start(["sh", "-c", script, str(done)], name="setup", stdin=process.PIPE) as shell:
+            try:
+                deadline = time.monotonic() + self.setting.config.limits.suite_seconds
+                self.watch(shell, lambda: done.exists() or time.monotonic() > deadline)
+                status = done.read_text().strip() if done.is_file() else None
+                if status != "0":
+                    ending = f"exited with {status}" if status else "did not finish"
+                    raise CannotCheck(f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}")
+                yield
+            finally:
+                shell.stdin.close()
+                shell.wait(_TEARDOWN_SECONDS if done.exists() else 0)
+
+    def start(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str] | None = None,
+        *,
+        name: str = "run",
+        stdin: int = process.DEVNULL,
+    ) -> Sandboxed:
+        variables = {**self._variables(), **(env or {})}
+        log = self._folder / f"{name}.log"
+        return Sandboxed(self.setting.sandbox, argv, self.cwd, variables, self._room(), log, stdin=stdin)
+
+    def watch(self, child: Sandboxed, enough: Callable[[], bool]) -> int | None:
+        """Wait for the child's exit code; None if `enough` said so first."""
+        while (code := child.wait(_POLL_SECONDS)) is None:
+            if self._cancel.is_set():
+                raise Cancelled
+            if enough():
+                return None
+        return code
+
+    def _room(self) -> Room:
+        original, interpreter = self.setting.original, self.setting.interpreter
+        needs = [self._folder, *map(Path, os.get_exec_path(environment(self.setting.config.sandbox)))]
+        if interpreter:
+            needs += [*interpreter.homes, *interpreter.search_path]
+        # Of the user's tree, only environments stay in sight.
+        needs = [path for path in needs if not (original and path.is_relative_to(original))]
+        needs += [*self._environments, self._folder]
+        return Room(self.out.parent, self._tmp, tuple(needs), (self.root, original) if original else None)
+
+    def _variables(self) -> dict[str, str]:
+        setting = self.setting
+        variables = {"PYTHONHASHSEED": "0", "HOME": str(self._home), **environment(setting.config.sandbox)}
+        variables["TMPDIR"] = "/tmp" if setting.sandbox.isolates else str(self._tmp)
+        if not setting.sandbox.isolates:
+            variables["PYTHONDONTWRITEBYTECODE"] = "1"  # the environment may be inside the user's tree
+        if setting.interpreter:
+            variables["PYTHONUSERBASE"] = setting.interpreter.user_base
+            variables["PATH"] = _joined(setting.interpreter.executable.parent, variables.get("PATH"))
+        source = self.cwd / "src"
+        roots = [source, self.cwd] if source.is_dir() and not (source / "__init__.py").exists() else [self.cwd]
+        # inside/sitecustomize.py reads these.
+        variables["PYTHONPATH"] = _joined(self.tools, variables.get("PYTHONPATH"))
+        variables["GREENPROOF_ROOTS"] = _joined(*roots)
+        if setting.original:
+            variables["GREENPROOF_ORIGINAL"] = str(setting.original)
+            variables["GREENPROOF_COPY"] = str(self.root)
+            variables["GREENPROOF_KEEP"] = _joined(self._folder, *self._environments)
+        return variables
+
+
+def _joined(*paths: Path | str | None) -> str:
+    return os.pathsep.join(str(path) for path in paths if path)

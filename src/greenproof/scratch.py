@@ -1,0 +1,135 @@
+"""Temporary folders, and scratch copies that can be made to hold any tree."""
+
+import contextlib
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import IO
+
+from greenproof.change import Blob, Kind, Tree, ancestors
+from greenproof.errors import CannotCheck
+
+# Costly to make again, and kept up to date by their own tools.
+_KEPT = frozenset({"__pycache__", ".tox", ".nox"})
+
+
+@contextlib.contextmanager
+def temporary() -> Iterator[Path]:
+    folder = tempfile.TemporaryDirectory(prefix="greenproof-", ignore_cleanup_errors=True)
+    try:
+        yield Path(folder.name).resolve()
+    finally:
+        try:
+            folder.cleanup()
+        except KeyboardInterrupt:
+            folder.cleanup()
+            raise
+
+
+def remove(path: Path) -> None:
+    """Delete a file, a link or a folder, even one that a test made read-only."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    path.chmod(stat.S_IRWXU)
+    for folder, subfolders, _ in os.walk(path):
+        for subfolder in (Path(folder, name) for name in subfolders):
+            if not subfolder.is_symlink():
+                subfolder.chmod(stat.S_IRWXU)
+    shutil.rmtree(path)
+
+
+def renew(folder: Path) -> None:
+    remove(folder)
+    folder.mkdir(parents=True)
+
+
+def open_result(path: Path) -> IO[bytes] | None:
+    """Open a file that a run wrote. None unless it is a regular file: a run can leave a link or a pipe."""
+    if path.resolve() != path or not path.is_file():
+        return None
+    return path.open("rb")
+
+
+def _signature(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Copy:
+    """A folder that is brought to exactly one tree before each run, by rewriting only what differs."""
+
+    def __init__(self, root: Path, mount_points: Collection[str] = ()) -> None:
+        self.root = root
+        self._mount_points = mount_points  # removing one would unmount it from a live sandbox
+        self._written: dict[str, tuple[Blob, tuple[int, ...]]] = {}
+
+    def sync(self, tree: Tree) -> None:
+        """Links that lead out of the tree are left out."""
+        try:
+            if self.root.is_symlink() or not self.root.is_dir():
+                renew(self.root)
+            folders = {folder for path in (*tree, *self._mount_points) for folder in ancestors(path)}
+            present = set(self._prune("", tree, folders))
+            links = []
+            for path, blob in tree.items():
+                if path in present or not _storable(path):
+                    continue
+                if blob.kind is Kind.SYMLINK:
+                    links.append(path)
+                else:
+                    self._write(path, blob)
+            # Links come last, so that nothing is written through one.
+            for path in links:
+                if (self.root / path).parent.resolve().is_relative_to(self.root):
+                    self._write(path, tree[path])
+            for path in links:
+                link = self.root / path
+                if link.is_symlink() and not Path(os.path.realpath(link)).is_relative_to(self.root):
+                    link.unlink()
+        except OSError as error:
+            raise CannotCheck(
+                f"the scratch copy could not be written ({error})",
+                hint="If the disk is full, point TMPDIR at a folder with more room.",
+            ) from error
+
+    def _prune(self, folder: str, tree: Tree, folders: set[str]) -> Iterator[str]:
+        """Delete whatever differs from `tree`, and yield the paths that are already right."""
+        (self.root / folder).chmod(0o755)
+        for entry in list(os.scandir(self.root / folder)):
+            path = f"{folder}/{entry.name}" if folder else entry.name
+            if entry.is_dir(follow_symlinks=False):
+                if entry.name in _KEPT or path in self._mount_points:
+                    continue
+                if path in folders:
+                    yield from self._prune(path, tree, folders)
+                    continue
+            elif self._written.get(path) == (tree.get(path), _signature(entry.stat(follow_symlinks=False))):
+                yield path
+                continue
+            remove(Path(entry.path))
+
+    def _write(self, path: str, blob: Blob) -> None:
+        target = self.root / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if blob.kind is Kind.SUBMODULE:
+            target.mkdir(exist_ok=True)
+        elif blob.kind is Kind.SYMLINK:
+            target.symlink_to(os.fsdecode(b"".join(blob.chunks())))
+        else:
+            with target.open("wb") as file:
+                file.writelines(blob.chunks())
+            target.chmod(0o755 if blob.kind is Kind.EXECUTABLE else 0o644)
+        # Bytecode is trusted on size and whole seconds, which two versions of a file can share.
+        if path in self._written and (target.parent / "__pycache__").is_dir():
+            for cached in (target.parent / "__pycache__").iterdir():
+                if cached.name.startswith(target.stem + "."):
+                    remove(cached)
+        self._written[path] = (blob, _signature(target.lstat()))
+
+
+def _storable(path: str) -> bool:
+    # A crafted git tree can name any of these; committed bytecode would run in place of its source.
+    return {"", "..", ".git", "__pycache__"}.isdisjoint(path.lower().split("/"))

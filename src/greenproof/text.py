@@ -1,0 +1,25 @@
+"""Phrases for messages, and making foreign text safe to show."""
+
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Iterable[str], limit: int = 3) -> str:
+    """The first few names, and how many more there are."""
+    unique = list(dict.fromkeys(names))
+    rest = len(unique) - limit
+    return ", ".join(unique[:limit]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def clip(text: str, width: int = 160) -> str:
+    """One line of at most `width` characters."""
+    line = " ".join(text[: width * 20].split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def printable(text: str) -> str:
+    """Spell out control codes, line breaks and direction overrides, so that text stays text."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
