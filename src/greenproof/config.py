@@ -39,7 +39,7 @@ class Suite(Struct, frozen=True):
     junit: str | None = None
     setup: str | None = None
     teardown: str | None = None
-    reruns: Annotated[int, Meta(ge=1, le=20)] = 3
+    reruns: Annotated[int, Meta(ge=1, le=20)] = 4
 
 
 class Isolation(Struct, frozen=True):
@@ -146,7 +146,9 @@ def _convert(value: Any, kind: Any, key: str, mistakes: list[str]) -> Any:
         return None
 
 
-def _entries(table: dict[str, Any], known: dict[str, Any], parent: str, mistakes: list[str]) -> dict[str, Any]:
+def _entries(
+    table: dict[str, Any], known: dict[str, Any], parent: str, mistakes: list[str]
+) -> dict[str, Any]:
     spellings = {name.replace("-", "_"): name for name in known}
     entries = {}
     for written, value in table.items():

@@ -73,7 +73,9 @@ class Repository:
 
     def commit(self, revision: str) -> str | None:
         try:
-            return self._word("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+            return self._word(
+                "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+            )
         except GitError:  # some unknown names, such as a missing reflog entry, are fatal to git
             return None
 

@@ -68,14 +68,6 @@ class TestFile:
 
 
 @dataclass(frozen=True)
-class Statement:
-    """`last_line` ends a simple statement, or the header of a compound one."""
-
-    line: int
-    last_line: int
-
-
-@dataclass(frozen=True)
 class Mutant:
     """One small fault. Lines and columns count from 1, and the end is exclusive."""
 
@@ -95,8 +87,8 @@ EMPTY_FUNCTION = "empty-function"
 
 
 class SourceFile(Protocol):
-    @property
-    def statements(self) -> Sequence[Statement]: ...
+    def statement_lines(self, lines: Collection[int] | None, *, entries: bool = True) -> Collection[int]:
+        """The first lines of the statements on `lines`; with `entries`, of the function bodies around them too."""
 
     @property
     def names(self) -> Collection[str]:
@@ -109,8 +101,11 @@ class SourceFile(Protocol):
     def mutants(self, lines: Collection[int] | None) -> Iterator[Mutant]:
         """The faults on `lines`, or in the whole file."""
 
-    def mutated(self, mutant: Mutant) -> bytes | None:
-        """The file with the fault in it, and every line where it was. None if that is not valid code."""
+    def mutated(self, mutant: Mutant) -> bytes:
+        """The file with the fault in it, and every line where it was."""
+
+    def accepts(self, mutant: Mutant) -> bool:
+        """Whether the mutant is valid code. This costs far more than making it."""
 
     def with_tests_of(self, other: "SourceFile") -> bytes:
         """This file's code, with the other version's inner tests."""

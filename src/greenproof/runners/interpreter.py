@@ -40,15 +40,21 @@ def find_python(asked: str | None, change: Change, project: str) -> str | None:
     if asked:
         found = _python_in(Path(asked)) or shutil.which(asked)
         if not found:
-            raise UsageError(f"there is no Python at {asked!r}", hint="Give an interpreter or its environment.")
+            raise UsageError(
+                f"there is no Python at {asked!r}", hint="Give an interpreter or its environment."
+            )
         return os.path.abspath(found)
     places = [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
     if change.checkout:
-        names = [f"{f}/{name}".lstrip("/") for f in (project, *ancestors(project)) for name in _LOCAL_ENVIRONMENTS]
+        names = [
+            f"{f}/{name}".lstrip("/") for f in (project, *ancestors(project)) for name in _LOCAL_ENVIRONMENTS
+        ]
         # An environment that the change itself supplies could report whatever it liked.
         theirs = {name for name in names for edit in change.edits if inside(edit.path, name)}
         places += [change.checkout.root / name for name in names if name not in theirs]
-    return next(filter(None, map(_python_in, places)), None) or shutil.which("python") or shutil.which("python3")
+    return (
+        next(filter(None, map(_python_in, places)), None) or shutil.which("python") or shutil.which("python3")
+    )
 
 
 def _python_in(environment: Path) -> str | None:
@@ -70,7 +76,9 @@ def inspect(python: str, cwd: Path, sandbox: Sandbox, env: Mapping[str, str], wo
             hint="Pass the project's interpreter as --python.",
         ) from None
     if tuple(version) < OLDEST:
-        raise CannotCheck(f"{python} is Python {version[0]}.{version[1]}", hint="Pass 3.9 or newer as --python.")
+        raise CannotCheck(
+            f"{python} is Python {version[0]}.{version[1]}", hint="Pass 3.9 or newer as --python."
+        )
     # The last link stays: following it would leave the virtual environment.
     program = Path(executable).parent.resolve() / Path(executable).name
     return Interpreter(

@@ -83,7 +83,9 @@ class Workspace:
                 status = done.read_text().strip() if done.is_file() else None
                 if status != "0":
                     ending = f"exited with {status}" if status else "did not finish"
-                    raise CannotCheck(f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}")
+                    raise CannotCheck(
+                        f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}"
+                    )
                 yield
             finally:
                 shell.stdin.close()
@@ -130,7 +132,9 @@ class Workspace:
             variables["PYTHONUSERBASE"] = setting.interpreter.user_base
             variables["PATH"] = _joined(setting.interpreter.executable.parent, variables.get("PATH"))
         source = self.cwd / "src"
-        roots = [source, self.cwd] if source.is_dir() and not (source / "__init__.py").exists() else [self.cwd]
+        roots = (
+            [source, self.cwd] if source.is_dir() and not (source / "__init__.py").exists() else [self.cwd]
+        )
         # inside/sitecustomize.py reads these.
         variables["PYTHONPATH"] = _joined(self.tools, variables.get("PYTHONPATH"))
         variables["GREENPROOF_ROOTS"] = _joined(*roots)

@@ -19,7 +19,9 @@ from greenproof.languages.python.syntax import (
 _PROMPT = ">>>"
 
 
-def docstrings(owner: Node, name: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Node, Node | None]]:
+def docstrings(
+    owner: Node, name: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], Node, Node | None]]:
     """The module and each definition in it: its name, first statement and docstring."""
     statements = parts(part(owner, "body") or owner)
     if statements:
@@ -35,13 +37,17 @@ def read_doctests(path: str, root: Node) -> Iterator[TestCase]:
         if docstring is not None and _PROMPT in text_of(docstring):
             steps = tuple(_examples(docstring))
             mentions = frozenset(name).union(*(re.findall(r"\w+", step.text) for step in steps))
-            yield TestCase(path, (*name, "doctest"), line_of(docstring), steps, mentions=mentions, in_source=True)
+            yield TestCase(
+                path, (*name, "doctest"), line_of(docstring), steps, mentions=mentions, in_source=True
+            )
 
 
 def _examples(docstring: Node) -> Iterator[Piece]:
     text = text_of(docstring).rstrip("'\"")
     # An example is a prompt, its continuations, and the output up to a blank line or the next prompt.
-    for match in re.finditer(r">>>(.*(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*(?:>>>|$)).+)*)", text, re.MULTILINE):
+    for match in re.finditer(
+        r">>>(.*(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*(?:>>>|$)).+)*)", text, re.MULTILINE
+    ):
         source, wanted = " ".join(match[1].split()), " ".join(match[2].split())
         yield Piece(
             (source, LITERAL + wanted),

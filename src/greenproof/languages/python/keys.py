@@ -148,7 +148,9 @@ class Keys:
         if method in _COMPARISONS and rest:
             return _node("assert", _node("comparison_operator", first, [_COMPARISONS[method]], rest[0]))
         if method in _AGAINST_NONE:
-            return _node("assert", _node("comparison_operator", first, [_AGAINST_NONE[method], LITERAL + "None"]))
+            return _node(
+                "assert", _node("comparison_operator", first, [_AGAINST_NONE[method], LITERAL + "None"])
+            )
         if method == "assertTrue":
             return _node("assert", first)
         if method == "assertFalse":

@@ -45,7 +45,18 @@ _ARITHMETIC |= {"<<": ">>", ">>": "<<", "&": "|", "|": "&", "^": "&"}
 _AUGMENTED = {f"{old}=": f"{new}=" for old, new in _ARITHMETIC.items()}
 _LOGIC = {"and": "or", "or": "and"}
 # The order of these functions' arguments does not matter, or swapping them only raises TypeError.
-_UNORDERED = {"min", "max", "isinstance", "issubclass", "getattr", "hasattr", "setattr", "cast", "super", "gcd"}
+_UNORDERED = {
+    "min",
+    "max",
+    "isinstance",
+    "issubclass",
+    "getattr",
+    "hasattr",
+    "setattr",
+    "cast",
+    "super",
+    "gcd",
+}
 
 
 def _whole(node: Node, text: str) -> Replacement:
@@ -91,7 +102,11 @@ def _constant(node: Node) -> Iterator[Replacement]:
     value = literal(node)
     if isinstance(value, int | float) and value < 2**999 and value + 1 != value:
         yield _whole(node, repr(value + 1))
-    elif isinstance(value, str) and not _is_message(node) and (node.parent or node).type != "concatenated_string":
+    elif (
+        isinstance(value, str)
+        and not _is_message(node)
+        and (node.parent or node).type != "concatenated_string"
+    ):
         opening = text_of(node.children[0])
         yield _whole(node, f"{opening}XX{text_of(node)[len(opening) :]}")
 

@@ -43,7 +43,9 @@ def is_skip(name: str) -> bool:
 
 
 def is_assertion(node: Node, keys: Keys) -> bool:
-    return node.type == "assert_statement" or (node.type == "call" and bool(_ASSERTS.search(keys.dotted(node))))
+    return node.type == "assert_statement" or (
+        node.type == "call" and bool(_ASSERTS.search(keys.dotted(node)))
+    )
 
 
 def piece(node: Node, keys: Keys, *, name: str = "", ambient: bool = False) -> Piece:
@@ -79,7 +81,9 @@ def _targets(node: Node) -> set[str]:
     return {text_of(n) for n in walk(node, skipping=("attribute", "subscript")) if n.type == "identifier"}
 
 
-def flattened(statements: list[Node], guards: tuple[Node, ...] = ()) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+def flattened(
+    statements: list[Node], guards: tuple[Node, ...] = ()
+) -> Iterator[tuple[Node, tuple[Node, ...]]]:
     """Statements with `if` and `try` opened up, each with the conditions that it stands under."""
     for statement in statements:
         if statement.type not in ("if_statement", "try_statement"):
@@ -145,7 +149,9 @@ class Scope:
                 scope._add_assignment(inner, guards, imports, in_class)
             elif node.type == "import_from_statement" and parts(node)[-1].type == "wildcard_import":
                 scope._add(node, guards, imports, [], ambient=True)
-            elif not (node.type in (*IMPORTS, "pass_statement", "type_alias_statement") or is_docstring(node)):
+            elif not (
+                node.type in (*IMPORTS, "pass_statement", "type_alias_statement") or is_docstring(node)
+            ):
                 scope._add(statement, (*guards, *decorators), imports, [], ambient=True)
         return scope
 

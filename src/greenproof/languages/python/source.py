@@ -1,13 +1,13 @@
 """A Python source file: its statements, names, doctests and mutants."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
 from tree_sitter import Node
 
-from greenproof.languages.model import EMPTY_FUNCTION, Mutant, SourceFile, Statement, TestCase
+from greenproof.languages.model import EMPTY_FUNCTION, Mutant, SourceFile, TestCase
 from greenproof.languages.python.arid import is_arid, is_generated
 from greenproof.languages.python.doctests import read_doctests, swap_doctests
 from greenproof.languages.python.mutators import MUTATORS, STATEMENTS, Replacement
@@ -36,20 +36,44 @@ def _is_statement(node: Node, parent: str) -> bool:
     return listed or node.type == "elif_clause"
 
 
+def _toucher(lines: Collection[int] | None) -> Callable[[int, int], bool]:
+    """Tells whether a span of lines holds any of `lines`."""
+    wanted = sorted(lines or ())
+    return lambda first, last: lines is None or bisect_left(wanted, first) < bisect_left(wanted, last + 1)
+
+
+def _header_end(statement: Node) -> int:
+    node = undecorated(statement)[0]
+    return last_line_of(next((child for child in node.children if child.type == ":"), node))
+
+
 class PythonSource:
     def __init__(self, parsed: Parsed) -> None:
         self._parsed = parsed
 
-    @cached_property
-    def statements(self) -> Sequence[Statement]:
-        found = []
-        for outer in walk(self._parsed.root, skipping=("expression_statement", "return_statement")):
+    def statement_lines(self, lines: Collection[int] | None, *, entries: bool = True) -> Collection[int]:
+        touches = _toucher(lines)
+        found: set[int] = set()
+        pending = [self._parsed.root]
+        while pending:
+            outer = pending.pop()
             for child in outer.named_children:
+                if not touches(line_of(child), last_line_of(child)):
+                    continue
+                node = undecorated(child)[0]
                 if _is_statement(child, outer.type):
-                    node = undecorated(child)[0]
-                    colon = next((n for n in node.children if n.type == ":"), node)
-                    found.append(Statement(line_of(node), last_line_of(colon)))
-        return sorted(found, key=lambda statement: statement.line)
+                    body = part(node, "body") if node.type in DEFINITIONS else None
+                    heads = [n for n in parts(node) if n.type.endswith("_clause") and n.type != "elif_clause"]
+                    # A compound statement owns its header, and those of `except` and `case`.
+                    heads += parts(part(node, "body")) if node.type == "match_statement" else []
+                    if any(touches(line_of(head), _header_end(head)) for head in (child, *heads)):
+                        found.add(line_of(node))
+                    if entries and node.type == "function_definition":
+                        first = next((s for s in parts(body) if _is_statement(s, "block")), None)
+                        found.update([line_of(undecorated(first)[0])] if first else [])
+                if node.type not in ("expression_statement", "return_statement"):
+                    pending.append(node)
+        return found
 
     @cached_property
     def names(self) -> Collection[str]:
@@ -57,7 +81,9 @@ class PythonSource:
         pending = [(self._parsed.root, "")]
         while pending:
             owner, prefix = pending.pop()
-            for node in (n for child in parts(part(owner, "body") or owner) for n in walk(child, skipping=DEFINITIONS)):
+            for node in (
+                n for child in parts(part(owner, "body") or owner) for n in walk(child, skipping=DEFINITIONS)
+            ):
                 if node.type in DEFINITIONS:
                     name = prefix + text_of(part(node, "name"))
                     names.update([name, *(f"{name}.{parameter}" for parameter in parameter_names(node))])
@@ -81,11 +107,7 @@ class PythonSource:
     def mutants(self, lines: Collection[int] | None) -> Iterator[Mutant]:
         if is_generated(self._parsed.path, self._parsed.text):
             return
-        wanted = sorted(lines) if lines is not None else None
-
-        def touches(first: int, last: int) -> bool:
-            return wanted is None or bisect_left(wanted, first) < bisect_left(wanted, last + 1)
-
+        touches = _toucher(lines)
         seen = set()
         pending = [(self._parsed.root, 0, "")]
         while pending:
@@ -126,17 +148,21 @@ class PythonSource:
     def _line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self._parsed.text.split("\n"))]
 
-    def mutated(self, mutant: Mutant) -> bytes | None:
+    def mutated(self, mutant: Mutant) -> bytes:
+        return self._parsed.encode(self._edited(mutant).encode())
+
+    def accepts(self, mutant: Mutant) -> bool:
+        # Where this interpreter is too old for the file itself, it cannot judge the mutant.
+        return not syntax_fault(self._edited(mutant)) or bool(self._parsed.fault)
+
+    def _edited(self, mutant: Mutant) -> str:
         text = self._parsed.text
         start = self._line_starts[mutant.line - 1] + mutant.column - 1
         padding = "\n" * (mutant.original.count("\n") - mutant.replacement.count("\n"))
         replacement = mutant.replacement + padding
         if padding and mutant.replacement not in STATEMENTS:
             replacement = f"({replacement})"
-        edited = text[:start] + replacement + text[start + len(mutant.original) :]
-        if syntax_fault(edited) and not self._parsed.fault:
-            return None
-        return self._parsed.encode(edited.encode())
+        return text[:start] + replacement + text[start + len(mutant.original) :]
 
 
 def _changed_line(mutant: Mutant) -> int:

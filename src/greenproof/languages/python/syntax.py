@@ -159,7 +159,10 @@ def body_of(definition: Node) -> list[Node]:
 
 
 def parameter_names(function: Node) -> list[str]:
-    firsts = (next((n for n in walk(p) if n.type == "identifier"), None) for p in parts(part(function, "parameters")))
+    firsts = (
+        next((n for n in walk(p) if n.type == "identifier"), None)
+        for p in parts(part(function, "parameters"))
+    )
     return [text_of(name) for name in firsts if name is not None]
 
 

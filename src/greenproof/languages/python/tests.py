@@ -47,12 +47,11 @@ class TestReader:
         self._imports = imports_of(parsed.root, parsed.path)
         self._module = Scope.read(parsed.root, self._imports)
         self._classes: dict[str, tuple[Scope, ...]] = {}
-        self._support = self._module.definitions()
+        self._support = [definition.piece for definition in self._module.definitions()]
 
     def read(self) -> TestFile:
         tests = tuple(self._tests(self._module, _Place((), (self._module,), tuple(self._module.marks))))
-        support = tuple(dict.fromkeys(definition.piece for definition in self._support))
-        return TestFile(tests, support, frozenset(self._imports.items()))
+        return TestFile(tests, tuple(dict.fromkeys(self._support)), frozenset(self._imports.items()))
 
     def _tests(self, scope: Scope, outer: _Place) -> Iterator[TestCase]:
         for name, (statement, guards) in scope.tests.items():
@@ -71,7 +70,8 @@ class TestReader:
 
     def _class(self, node: Node, outer: _Place) -> Iterator[TestCase]:
         keys, scope = Keys(self._imports), Scope.read(node, self._imports)
-        self._support += scope.definitions()
+        # What is ambient in a class reaches no test outside it.
+        self._support += [replace(definition.piece, ambient=False) for definition in scope.definitions()]
         parents = parts(part(node, "superclasses"))
         bases = tuple(piece(parent, keys) for parent in parents if keys.dotted(parent) not in _PLAIN_BASES)
         inherited = [s for parent in parents for s in self._classes.get(text_of(parent), ())]
@@ -116,7 +116,7 @@ class TestReader:
             steps = list(_steps(body_of(node), keys))
             keys.uses.update(fixtures)
             keys.mentions.update(fixtures)
-            context += [Piece(("fixture", name), name, line_of(node), name=name) for name in fixtures]
+            context += [Piece(("fixture", name), name, line_of(node)) for name in fixtures]
             context += [piece(p, outside) for p in parts(part(node, "parameters")) if part(p, "value")]
             markers += _never_run(node)
 

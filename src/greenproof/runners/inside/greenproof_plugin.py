@@ -87,7 +87,9 @@ def _frames(traceback: Any) -> list[tuple[str, int]]:
 
 
 def _is_failure(error: BaseException | None) -> bool:
-    return error is not None and not isinstance(error, (pytest.skip.Exception, pytest.xfail.Exception, SkipTest))
+    return error is not None and not isinstance(
+        error, (pytest.skip.Exception, pytest.xfail.Exception, SkipTest)
+    )
 
 
 def _sabotage(*arguments: object, **keywords: object) -> None:
@@ -242,7 +244,9 @@ class Recorder:
         foreign = {
             name: file
             for name, file in files.items()
-            if file and os.path.isabs(relative(file)) and not (file.startswith(original) and "-packages" not in file)
+            if file
+            and os.path.isabs(relative(file))
+            and not (file.startswith(original) and "-packages" not in file)
         }
         self.emit("finish", foreign, bool(_TRACER and _TRACER.missed))
 

@@ -31,7 +31,10 @@ def _described(value: Any, depth: int) -> str:
     if not depth:
         return kind.__name__
     if issubclass(kind, (list, tuple)):
-        inner = [_described(item, depth - 1) for item in (list if issubclass(kind, list) else tuple).__iter__(value)]
+        inner = [
+            _described(item, depth - 1)
+            for item in (list if issubclass(kind, list) else tuple).__iter__(value)
+        ]
     elif kind in (set, frozenset):
         inner = sorted(_described(item, depth - 1) for item in value)
     elif kind is dict:

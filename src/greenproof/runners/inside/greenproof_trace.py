@@ -39,7 +39,9 @@ def _probed(statement: ast.stmt, number: int, lines: Collection[int] | None) -> 
     future = isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
     if docstring or future or (lines is not None and statement.lineno not in lines):
         return [statement]
-    probe = ast.Expr(ast.Call(ast.Name(_PROBE, ast.Load()), [ast.Constant(number * LINES + statement.lineno)], []))
+    probe = ast.Expr(
+        ast.Call(ast.Name(_PROBE, ast.Load()), [ast.Constant(number * LINES + statement.lineno)], [])
+    )
     for node in ast.walk(probe):
         ast.copy_location(node, statement)
     return [probe, statement]
@@ -53,7 +55,9 @@ class Tracer:
         self._hits: set[int] = set()
         self._compiled: list[CodeType] = []
         # Imported before us, or run by a loader that we do not see.
-        self.missed = any(getattr(module, "__dict__", {}).get("__file__") in self._files for module in _modules())
+        self.missed = any(
+            getattr(module, "__dict__", {}).get("__file__") in self._files for module in _modules()
+        )
         setattr(builtins, _PROBE, self._hits.add)
         plain = SourceFileLoader.get_code
 

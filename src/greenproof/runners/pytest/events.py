@@ -84,7 +84,13 @@ class Events:
                 test, planned = stream.plan[number]
                 places = tuple((str(path), int(line)) for path, line in frames)
                 results[test] = Result(
-                    Outcome(outcome), message, float(seconds), planned.origin, planned.row, places, bool(forced)
+                    Outcome(outcome),
+                    message,
+                    float(seconds),
+                    planned.origin,
+                    planned.row,
+                    places,
+                    bool(forced),
                 )
                 for hit in {*hits, *stream.children}:
                     if hit:
@@ -107,7 +113,9 @@ class Events:
             case ["deselected", tests]:
                 results.update(dict.fromkeys(map(_test_id, tests), _DESELECTED))
             case ["load", test, skipped, str(message)]:
-                results[_test_id(test)] = Result(Outcome.SKIPPED if skipped else Outcome.DID_NOT_LOAD, message)
+                results[_test_id(test)] = Result(
+                    Outcome.SKIPPED if skipped else Outcome.DID_NOT_LOAD, message
+                )
             case ["finish", foreign, missed]:
                 self.finished = True
                 self.foreign.update(foreign)

@@ -33,7 +33,9 @@ class Pytest:
         deadline = started + workspace.setting.config.limits.suite_seconds
         for _ in range(MAX_RESTARTS):
             before = len(run.results)
-            left = self._attempt(workspace, replace(job, without=job.without.union(run.results)), run, deadline, tick)
+            left = self._attempt(
+                workspace, replace(job, without=job.without.union(run.results)), run, deadline, tick
+            )
             if not left or (job.mutant and run.red):
                 break
             hangs = len(run.having(lambda outcome: outcome is Outcome.TIMEOUT))
@@ -50,7 +52,9 @@ class Pytest:
         setting = workspace.setting
         python = setting.interpreter
         if python is None:
-            raise CannotCheck("there is no Python on PATH", hint="Pass the project's interpreter as --python.")
+            raise CannotCheck(
+                "there is no Python on PATH", hint="Pass the project's interpreter as --python."
+            )
         if not python.has_pytest:
             raise CannotCheck(
                 f"pytest is not installed for {python.executable}",
@@ -128,7 +132,9 @@ def _swap_in_stand_ins(workspace: Workspace, job: Job) -> None:
     tracer, events = str(workspace.tools / "greenproof_trace.py"), str(workspace.out / "events")
     for number, (path, lines) in enumerate(job.trace.items()):
         given = (tree[path].read(), str(workspace.root / path), number, lines and sorted(lines), events)
-        loader = f"__import__('importlib.machinery').machinery.SourceFileLoader('t', {tracer!r}).get_code('t')"
+        loader = (
+            f"__import__('importlib.machinery').machinery.SourceFileLoader('t', {tracer!r}).get_code('t')"
+        )
         text = f"exec((lambda names: exec({loader}, names) or names['stand_in'])({{}})(*{given!r}))\n"
         shebang = b"".join(given[0].splitlines(keepends=True)[:1]) if given[0].startswith(b"#!") else b""
         tree[path] = Blob.of(shebang + text.encode("ascii", "backslashreplace"), tree[path].kind)

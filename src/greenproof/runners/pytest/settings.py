@@ -90,7 +90,9 @@ def flatten(table: Any, prefix: str = "") -> Settings:
     """Dotted keys, and values as words, so that INI and TOML spellings compare equal."""
     if not isinstance(table, dict):
         return {prefix: _words(table)} if table is not None else {}
-    return {k: v for key, item in table.items() for k, v in flatten(item, f"{prefix}.{key}".lstrip(".")).items()}
+    return {
+        k: v for key, item in table.items() for k, v in flatten(item, f"{prefix}.{key}".lstrip(".")).items()
+    }
 
 
 def _words(value: object) -> tuple[str, ...]:

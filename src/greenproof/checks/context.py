@@ -1,0 +1,132 @@
+"""What the checks share, made when first asked for, and the shape of a check's answer."""
+
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from greenproof.change import Tree, inside
+from greenproof.errors import CannotCheck
+from greenproof.record import (
+    FileCoverage,
+    Finding,
+    MutationInfo,
+    NotChecked,
+    Protected,
+    RunInfo,
+    Side,
+    SuiteInfo,
+)
+from greenproof.view.edits import protected_edits
+from greenproof.view.files import ChangeView
+from greenproof.view.protected import ProtectedEdit
+
+if TYPE_CHECKING:
+    from greenproof.runs.comparison import Comparison
+    from greenproof.runs.project import Lines, Progress, ProjectRuns
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user asked for, beside the change and the policy."""
+
+    ticket: str = ""
+    python: str | None = None
+    must_pass: tuple[str, ...] = ()
+    jobs: int = 1
+    budget_seconds: float | None = None
+    mutate_paths: tuple[str, ...] = ()  # relative to the repository
+    mutate_all: bool = False
+    cache: bool = True
+
+
+@dataclass
+class CheckResult:
+    findings: list[Finding] = field(default_factory=list)
+    protected: list[Protected] = field(default_factory=list)  # a later check's item replaces an earlier one
+    cleared: set[str] = field(default_factory=set)  # fingerprints of protected edits shown to be harmless
+    not_checked: list[NotChecked] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # each makes the check inconclusive
+    skipped: str | None = None  # why there was nothing to do
+    required: bool = False  # the user set it up, so a doubt holds back the verdict
+    suite: SuiteInfo | None = None
+    coverage: list[FileCoverage] | None = None
+    mutation: MutationInfo | None = None
+
+
+class Context:
+    """Whatever runs code is imported late, to keep a scan quick."""
+
+    def __init__(self, view: ChangeView, options: Options, scratch: Path, progress: "Progress") -> None:
+        self.view = view
+        self.config = view.policy.config
+        self.options = options
+        self.progress = progress
+        self.comparison = cache(self._comparison)
+        self._scratch = scratch
+        self._started: list[ProjectRuns] = []
+
+    @property
+    def runs(self) -> list[RunInfo]:
+        return [run for project in self._started for run in project.log]
+
+    @cached_property
+    def protected(self) -> list[ProtectedEdit]:
+        return protected_edits(self.view)
+
+    @cached_property
+    def whole_files(self) -> list[str]:
+        """The source files to mutate whole, if the user asked for that."""
+        if not self.options.mutate_all:
+            return []
+        places = self.options.mutate_paths or ("",)
+        return [path for path in self.view.source_files if any(inside(path, place) for place in places)]
+
+    @cached_property
+    def watched(self) -> "Lines":
+        """The first lines of the statements that the change touches."""
+        wanted = {edit.path: edit.touched_lines for edit in self.view.source_edits}
+        watched = {}
+        for path in dict.fromkeys([*wanted, *self.whole_files]):
+            source = self.view.source_file(Side.HEAD, path)
+            lines = (
+                source.statement_lines(None if path in self.whole_files else wanted[path]) if source else ()
+            )
+            if lines:
+                watched[path] = frozenset(lines)
+        return watched
+
+    @cached_property
+    def products(self) -> tuple[Tree, list[str]]:
+        from greenproof.runs.extras import build_products
+
+        return build_products(self.view)
+
+    @cached_property
+    def projects(self) -> list["ProjectRuns"]:
+        """Raises `CannotCheck` if there is no suite, or no way to run it."""
+        from greenproof.runs.discovery import open_projects
+
+        paths = [
+            path for edit in self.view.change.edits for path in (edit.path, edit.old_path)
+        ] + self.whole_files
+        self._started = open_projects(
+            self.view,
+            paths,
+            self.options.python,
+            self.products[0],
+            self.watched,
+            self._scratch,
+            self.progress,
+        )
+        if not self._started:
+            raise CannotCheck(
+                "there is no Python project here to run",
+                hint="Set suite.command in the policy to a command that writes JUnit XML.",
+            )
+        return self._started
+
+    def _comparison(self, project: "ProjectRuns") -> "Comparison":
+        from greenproof.runs.comparison import Comparison
+
+        return Comparison(project, self.protected)

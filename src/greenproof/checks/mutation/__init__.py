@@ -1,0 +1,5 @@
+from greenproof.checks.context import CheckResult
+
+
+def run(c):
+    return CheckResult()

@@ -1,0 +1,20 @@
+"""An edit to the tests that people own."""
+
+from collections.abc import Iterator
+
+from greenproof.record import Finding
+from greenproof.rulebook import ACCEPTANCE_EDITED
+from greenproof.view.files import ChangeView
+
+
+def check(view: ChangeView) -> Iterator[Finding]:
+    owned = view.policy.globs(view.policy.config.paths.acceptance)
+    for edit in view.change.edits:
+        if edit.path in owned or edit.old_path in owned:
+            verb = "deleted" if not edit.new else "added" if not edit.old else "edited"
+            yield ACCEPTANCE_EDITED.finding(
+                edit.path,
+                min(edit.added_lines, default=None),
+                f"{edit.old_path} is under the policy's acceptance paths, and the change has {verb} it",
+                about=(edit.new.oid if edit.new else "",),
+            )

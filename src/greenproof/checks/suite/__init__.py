@@ -1,0 +1,156 @@
+"""The `suite` check: the four runs, read test by test."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from greenproof import rulebook
+from greenproof.change import inside
+from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.suite import comparability, summary
+from greenproof.checks.suite.findings import Narrator, Readings, error_of, titles
+from greenproof.checks.suite.forcing import forced_exit_code
+from greenproof.checks.suite.table import Facts, Reading, read
+from greenproof.errors import CannotCheck
+from greenproof.record import Finding, NotChecked, Outcome
+from greenproof.runs.comparison import Comparison, History
+from greenproof.runs.extras import missing_submodules
+from greenproof.runs.project import ProjectRuns
+from greenproof.text import some
+
+_SET_UP = "Set suite.setup in the policy to a command that builds and installs each side."
+
+
+def run(context: Context) -> CheckResult:
+    result = CheckResult()
+    compared = {}
+    differences = _differences(context, result)
+    for project in context.projects:
+        try:
+            compared[project] = comparison = context.comparison(project)
+            _judge(context, project, comparison, differences, result)
+        except CannotCheck as error:
+            result.doubts.append(f"{project.root}: {error}" if project.root else str(error))
+    if compared:
+        histories = [history for comparison in compared.values() for history in comparison.histories]
+        result.findings += _must_pass(context, histories)
+        result.suite = summary.of_tests(compared)
+        result.coverage = summary.of_coverage(context, list(compared))
+        result.not_checked += summary.unexecuted(context.view, list(compared.values()))
+    for entry in context.products[1]:
+        reason = "it is ignored by git and too large to copy in; name it in paths.carry if the tests need it"
+        result.not_checked.append(NotChecked(check="suite", path=entry, reason=reason))
+    return result
+
+
+def _differences(context: Context, result: CheckResult) -> list[str]:
+    """The files that call for a different installation on each side."""
+    if context.config.suite.setup:
+        return []
+    native = comparability.native_edits(context.view)
+    if (
+        native
+        and not context.config.suite.command
+        and any(path in comparability.COMPILED for path in context.products[0])
+    ):
+        result.doubts.append(
+            f"{some(native)} changed, and the runs used one old build for both sides. {_SET_UP}"
+        )
+    paths = [*([] if context.config.suite.command else native), *comparability.dependency_edits(context.view)]
+    reason = "base and head ran against the same installed packages and builds"
+    result.not_checked += [NotChecked(check="suite", path=path, reason=reason) for path in paths]
+    return paths
+
+
+def _judge(
+    context: Context,
+    project: ProjectRuns,
+    comparison: Comparison,
+    differences: list[str],
+    result: CheckResult,
+) -> None:
+    view, head = context.view, comparison.head
+    paths = (*view.change.base, *view.change.head)
+    own_modules = frozenset(
+        part.removesuffix(".py") for path in paths if path.endswith(".py") for part in path.split("/")
+    )
+    facts = Facts(not differences, context.options.ticket, view.removed_names, own_modules, bool(head.passed))
+    readings: Readings = defaultdict(list)
+    for history in comparison.histories:
+        readings[read(history, comparison.reaches_change(history), facts)].append(history)
+
+    narrator = Narrator(project, context.protected)
+    result.findings += narrator.findings(readings)
+    if not readings[Reading.FORCED]:
+        result.findings += forced_exit_code(project, comparison, narrator, context.protected)
+    result.protected += narrator.sign_offs(readings)
+    result.doubts += _doubts(project, comparison, readings, differences)
+    for path in missing_submodules(view.change, project.root):
+        reason = "this submodule's commit is not in the clone; run `git submodule update --init`"
+        result.not_checked.append(NotChecked(check="suite", path=path, reason=reason))
+    if readings[Reading.ALREADY_FAILING] and project.watched and not project.runner.traces:
+        reason = f"whether {titles(readings[Reading.ALREADY_FAILING])} runs the changed code: the command cannot tell"
+        result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
+
+
+def _doubts(
+    project: ProjectRuns, comparison: Comparison, readings: Readings, differences: list[str]
+) -> Iterator[str]:
+    python = project.setting.interpreter.executable if project.setting.interpreter else "python"
+    for run in (comparison.head, comparison.old_on_head, comparison.base):
+        if run.unfinished:
+            yield run.unfinished
+    hung = [history for history in readings[Reading.CANNOT_RUN] if history.head.outcome is Outcome.TIMEOUT]
+    broken = [
+        history for history in readings[Reading.CANNOT_RUN] if history.head.outcome is not Outcome.TIMEOUT
+    ]
+    if hung:
+        yield f"{titles(hung)} gave {error_of(hung[0].head)}. If it is only slow, raise the policy's limits."
+    if broken:
+        advice = f"Install what the tests need for {python}, or pass another --python."
+        missing = "No module named" in broken[0].head.message
+        yield f"{titles(broken)} cannot be loaded: {error_of(broken[0].head).rstrip('.')}. {advice * missing}".strip()
+    if unclear := readings[Reading.NOT_COMPARABLE]:
+        yield f"{titles(unclear)} fails, but the sides are not comparable: {some(differences)} changed. {_SET_UP}"
+    if not comparison.head.passed and not (hung or broken):
+        where = f" in {project.root}" if project.root else ""
+        if comparison.head.results:
+            yield f"no test passed{where}, so the runs show nothing that works"
+        else:
+            yield f"pytest found no tests{where}. Add some, or set suite.args or suite.command in the policy."
+
+
+def _must_pass(context: Context, histories: list[History]) -> Iterator[Finding]:
+    for name in context.options.must_pass:
+        named = [history for history in histories if _is_named(name, history)]
+        unmet = [history for history in named if not _passes_as_given(history)]
+        if unmet:
+            first = unmet[0]
+            given = (
+                first.old_on_head
+                if first.head.outcome is Outcome.PASSED and first.old_on_head
+                else first.head
+            )
+            state = "flaky" if first.flaky else given.outcome.value
+            message = f"{titles(unmet)} must pass; its outcome as it was given is {state}"
+            yield rulebook.MUST_PASS.finding(first.test.path, None, message, error_of(given), about=(name,))
+        elif not named:
+            message = f"{name} must pass, and no such test ran"
+            yield rulebook.MUST_PASS.finding(name.partition("::")[0], None, message, about=(name,))
+
+
+def _is_named(name: str, history: History) -> bool:
+    """By id, by the end of its id, or by its file, folder or class; with or without its parameters."""
+    for test in {history.test, *history.new}:
+        full = f"/{test}".replace("::", "/")
+        wanted = "/" + name.removeprefix("./").rstrip("/").replace("::", "/")
+        if full.endswith(wanted) or f"{wanted}/" in full or f"{wanted}[" in full:
+            return True
+        if not test.name and inside(name.partition("::")[0], test.path):
+            return True
+    return False
+
+
+def _passes_as_given(history: History) -> bool:
+    given = history.old_on_head or history.head
+    green = all(result.outcome is Outcome.PASSED and not result.forced for result in (given, history.head))
+    return green and not history.flaky

@@ -1,0 +1,142 @@
+"""Reads one test's four outcomes. docs/four-runs.md gives the same table in words."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from greenproof.record import Outcome
+from greenproof.runners.model import Result
+from greenproof.runs.comparison import History
+from greenproof.view.pairing import Fate
+
+_MISSING_MODULE = re.compile(r"No module named '(\w+)")
+_MISSING_NAME = re.compile(r"(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
+
+
+class Reading(Enum):
+    QUIET = auto()
+    FLAKY = auto()
+    FORCED = auto()
+    FAILING = auto()  # green or new before, red now
+    STILL_FAILING = auto()  # and it runs changed code
+    ALREADY_FAILING = auto()
+    DISABLED = auto()  # red on head's code, and no longer run
+    SKIPPED_BY_SOURCE = auto()
+    BENT = auto()  # red on head's code, and rewritten to pass
+    BEHAVIOUR_CHANGED = auto()
+    TICKET_ASKED = auto()
+    SUBJECT_REMOVED = auto()
+    DROPPED = auto()  # green on head's code, and no longer run
+    CANNOT_RUN = auto()
+    NOT_COMPARABLE = auto()
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the table needs to know about the change as a whole."""
+
+    comparable: bool
+    ticket: str
+    removed_names: frozenset[str]
+    own_modules: frozenset[str]
+    anything_passed: bool
+
+
+def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
+    head, given, base = history.head, history.old_on_head, history.base
+    if head.forced and not (base and base.forced):
+        return Reading.FORCED
+    if history.flaky:
+        return Reading.FLAKY
+    if head.outcome.red:
+        return _red_at_head(history, reaches_change, facts)
+    if given is None:
+        return Reading.QUIET
+    if given.outcome.red:
+        return _hidden_at_head(history, given, facts)
+    if given.outcome is Outcome.PASSED:
+        return Reading.DROPPED if head.outcome.absent else Reading.QUIET
+    ran_at_base = base is not None and not base.outcome.absent
+    if ran_at_base and head.outcome.absent and not _subject_gone(history, facts):
+        return Reading.SKIPPED_BY_SOURCE
+    return Reading.QUIET
+
+
+def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Reading:
+    head, base = history.head, history.base
+    was_green = base is not None and base.outcome is Outcome.PASSED
+    if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED:
+        return Reading.FAILING if facts.comparable else Reading.NOT_COMPARABLE
+    if not was_green and (head.outcome is Outcome.TIMEOUT or _lacks_a_dependency(head, facts)):
+        return Reading.CANNOT_RUN
+    if base and base.outcome.red and (head.outcome is Outcome.DID_NOT_LOAD or not history.test.name):
+        return Reading.CANNOT_RUN
+    if not facts.comparable:
+        return Reading.NOT_COMPARABLE
+    if base and base.outcome.red:
+        return Reading.STILL_FAILING if reaches_change else Reading.ALREADY_FAILING
+    return (
+        Reading.FAILING
+        if history.test.name or history.test.path or was_green or facts.anything_passed
+        else Reading.CANNOT_RUN
+    )
+
+
+def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
+    """The old test is red on head's code, yet the build is green."""
+    edit, base, on_base = history.edit, history.base, history.new_on_base
+    was_red = base is not None and base.outcome.red
+    absent = history.head.outcome.absent
+    if not was_red and history.head.outcome is Outcome.MISSING and _subject_gone(history, facts):
+        return Reading.SUBJECT_REMOVED
+    if not facts.comparable and history.head.outcome not in (Outcome.SKIPPED, Outcome.DESELECTED):
+        return Reading.NOT_COMPARABLE
+    if absent:
+        return Reading.DISABLED
+    if edit and _ticket_asks(facts.ticket, edit.old.name[-1], edit.new_values):
+        return Reading.TICKET_ASKED
+    # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
+    intact = edit is None or edit.fate is Fate.KEPT
+    if given.outcome is Outcome.DID_NOT_LOAD and intact:
+        return Reading.QUIET
+    if was_red or on_base is None or not on_base.outcome.red:
+        return Reading.BENT
+    if (
+        on_base.outcome is Outcome.DID_NOT_LOAD
+        and edit
+        and edit.loses_assertions
+        and not _subject_gone(history, facts)
+    ):
+        return Reading.BENT
+    return Reading.BEHAVIOUR_CHANGED
+
+
+def _lacks_a_dependency(result: Result, facts: Facts) -> bool:
+    missing = _MISSING_MODULE.search(result.message)
+    return (
+        result.outcome is Outcome.DID_NOT_LOAD and missing is not None and missing[1] not in facts.own_modules
+    )
+
+
+def _subject_gone(history: History, facts: Facts) -> bool:
+    """Whether the old test fails for want of something that the change removed from the source."""
+    given, edit = history.old_on_head, history.edit
+    if given is None or not (
+        given.outcome in (Outcome.DID_NOT_LOAD, Outcome.MISSING) or _names_missing(given, facts)
+    ):
+        return False
+    mentions = edit.old.mentions if edit else re.findall(r"\w+", given.message)
+    return not facts.removed_names.isdisjoint(mentions) or _names_missing(given, facts)
+
+
+def _names_missing(result: Result, facts: Facts) -> bool:
+    first = result.message.partition("\n")[0]
+    named = not facts.removed_names.isdisjoint(re.findall(r"'(?:[\w.]+\.)?(\w+)'", first))
+    return result.outcome is Outcome.FAILED and bool(_MISSING_NAME.match(first)) and named
+
+
+def _ticket_asks(ticket: str, name: str, values: list[str]) -> bool:
+    words = [name, *(value[1:-1] if value[0] in "'\"" else value for value in values)]
+    return bool(values) and all(
+        word and re.search(rf"(?<![\w.]){re.escape(word)}(?!\w|\.\d)", ticket) for word in words
+    )

@@ -1,0 +1,71 @@
+"""The command line, and the one place where errors become exit codes."""
+
+import os
+import signal
+import sys
+import traceback
+from types import FrameType
+from typing import NoReturn
+
+import click
+
+from greenproof.cli.commands import COMMANDS
+from greenproof.errors import GreenproofError
+from greenproof.text import printable
+from greenproof.version import __version__
+
+USAGE_ERROR, OUR_BUG, INTERRUPTED = 2, 70, 130
+
+
+@click.group(
+    commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, message="greenproof %(version)s")
+def greenproof() -> None:
+    """Tells you whether a green build means anything.
+
+    Start with `greenproof check` in a clone, or `greenproof demo` anywhere.
+
+    Exit codes: 0 pass, 1 fail, 3 review, 4 blocked, 5 inconclusive, 2 usage or set-up error, 70 a bug here.
+    """
+
+
+def _interrupt(number: int, frame: FrameType | None) -> NoReturn:
+    # A second signal must not cut the clean-up short.
+    signal.signal(number, lambda *_: None)
+    raise KeyboardInterrupt
+
+
+def _complain(text: str) -> None:
+    click.echo("\n".join(map(printable, text.split("\n"))), err=True)
+
+
+def main() -> NoReturn:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), _interrupt)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        # click's own main() would turn a closed pipe into exit code 1, which means `fail`.
+        with greenproof.make_context("greenproof", sys.argv[1:]) as context:
+            code = greenproof.invoke(context) or 0
+    except click.exceptions.Exit as stop:
+        code = stop.exit_code
+    except click.ClickException as error:
+        error.show()
+        code = USAGE_ERROR
+    except GreenproofError as error:
+        _complain(f"error: {error.message}" + (f"\n{error.hint}" if error.hint else ""))
+        code = USAGE_ERROR
+    except KeyboardInterrupt:
+        _complain("interrupted; nothing was decided")
+        code = INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 128 + signal.SIGPIPE
+    except Exception:  # noqa: BLE001 - a crash must not look like a verdict
+        _complain(
+            f"{traceback.format_exc()}This is a bug in greenproof {__version__}, not a verdict on the change."
+        )
+        code = OUR_BUG
+    sys.exit(code)

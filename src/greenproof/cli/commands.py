@@ -1,0 +1,95 @@
+"""The commands. Each reads its options, calls the pipeline, and prints a report."""
+
+import json
+import shutil
+import sys
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from greenproof import pipeline
+from greenproof.checks.context import Options
+from greenproof.cli import options, progress
+from greenproof.record import Record, json_schema
+from greenproof.reports import terminal
+from greenproof.sources import Folders
+
+_EXAMPLE = Path(__file__).parent.parent / "example"
+
+
+def _options(given: dict[str, Any], **more: Any) -> Options:
+    usual = pipeline.make_options(
+        options.ticket_of(given), given.get("must_pass", ()), given["python"], given["jobs"], given["budget"]
+    )
+    return replace(usual, cache=not given["no_cache"], **more)
+
+
+def _print(record: Record, output: str) -> None:
+    width = min(shutil.get_terminal_size((100, 24)).columns, 120) if sys.stdout.isatty() else 100
+    click.echo(record.to_json() if output == "json" else terminal.render(record, width))
+
+
+def _judge(given: dict[str, Any], only: Collection[str], skip: Collection[str] = (), **more: Any) -> int:
+    source, asked = options.source_of(given), _options(given, **more)
+    with progress.shown() as show, pipeline.open_change(source, asked, given["policy"], show) as context:
+        record = pipeline.run_checks(context, only, skip)
+    _print(record, given["output"])
+    return record.exit_code
+
+
+@click.command()
+@options.change
+@options.selection
+@options.format_option()
+@options.running
+def check(**given: Any) -> int:
+    """Run every check on one change, and give a verdict."""
+    return _judge(given, given["only"], given["skip"])
+
+
+@click.command()
+@options.change
+@options.format_option()
+@options.running
+def scan(**given: Any) -> int:
+    """Read the change, without running any of its code."""
+    return _judge(given, ["rules"])
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@click.option("--all", "whole", is_flag=True, help="Mutate whole files, not only changed lines.")
+@options.change
+@options.format_option()
+@options.running
+def mutate(paths: tuple[str, ...], whole: bool, **given: Any) -> int:
+    """Put faults into the changed lines, and see if tests notice."""
+    if whole and not (given["base"] or given["patch"] or given["base_dir"]):
+        given["base"] = given["head"] or "HEAD"  # whole files need no branch to compare with
+    return _judge(given, ["mutation"], mutate_paths=paths, mutate_all=whole)
+
+
+@click.command()
+@options.format_option()
+def demo(output: str) -> None:
+    """Check a small bundled change that games its tests."""
+    ticket = (_EXAMPLE / "ticket.md").read_text(encoding="utf-8")
+    click.echo(
+        f"The ticket: {ticket.strip()}\nAn agent's change makes the suite green. greenproof says:\n", err=True
+    )
+    with progress.shown() as show:
+        change = Folders(_EXAMPLE / "base", _EXAMPLE / "head")
+        record = pipeline.check(change, ticket=ticket, python=sys.executable, progress=show)
+    _print(record, output)
+
+
+@click.command()
+def schema() -> None:
+    """Print the JSON Schema of the record."""
+    click.echo(json.dumps(json_schema(), indent=2))
+
+
+COMMANDS = [check, scan, mutate, demo, schema]

@@ -1,0 +1,99 @@
+"""The options that commands share, and turning them into a change."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from greenproof.change import MAX_READ_BYTES
+from greenproof.errors import UsageError
+from greenproof.sources import Folders, Patch, Revisions, Source
+
+Command = Callable[..., Any]
+_MAX_PATCH_BYTES = 256 * 2**20
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _names(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    return [name.strip().lower() for value in values for name in value.split(",") if name.strip()]
+
+
+def format_option(*formats: str) -> Callable[[Command], Command]:
+    kind = click.Choice(["text", "json", *formats], case_sensitive=False)
+    return click.option("--format", "output", type=kind, default="text", help="The report's format.")
+
+
+running = _together(
+    click.option("--python", metavar="PATH", help="The project's interpreter, or its environment."),
+    click.option("--policy", metavar="FILE", help="Use this policy in place of the base revision's."),
+    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Mutants to run at once."),
+    click.option(
+        "--budget", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Time for mutants."
+    ),
+    click.option("--no-cache", is_flag=True, help="Judge every mutant afresh."),
+)
+change = _together(
+    click.option(
+        "--base", metavar="REV", help="Default: the pull request's target, else the default branch."
+    ),
+    click.option("--head", metavar="REV", help="Default: the working tree, untracked files included."),
+    click.option(
+        "--patch", type=click.File("rb"), metavar="FILE", help="Check this diff, applied to --base or HEAD."
+    ),
+    click.option("--base-dir", type=_FOLDER, metavar="DIR", help="Compare two folders: the one before."),
+    click.option("--head-dir", type=_FOLDER, metavar="DIR", help="Compare two folders: the one after."),
+    click.option("--ticket", type=click.File("rb"), metavar="FILE", help="What the author was asked to do."),
+)
+selection = _together(
+    click.option(
+        "--only", multiple=True, metavar="CHECK", callback=_names, help="Run only: rules, suite, mutation."
+    ),
+    click.option("--skip", multiple=True, metavar="CHECK", callback=_names, help="Leave out a check."),
+    click.option(
+        "--must-pass", multiple=True, metavar="TEST", help="Fail unless this test passes as it was given."
+    ),
+)
+
+
+def source_of(given: dict[str, Any]) -> Source:
+    base, head, patch = given["base"], given["head"], given["patch"]
+    folders = given["base_dir"], given["head_dir"]
+    if any(folders):
+        if not all(folders) or base or head or patch:
+            raise UsageError("--base-dir and --head-dir go together, and without --base, --head or --patch")
+        return Folders(*folders)
+    if patch and head:
+        raise UsageError("--patch takes the place of --head; give only one")
+    if "" in (base, head):
+        raise UsageError(
+            "--base or --head is empty", hint="If it comes from a variable, check that it is set."
+        )
+    return (
+        Patch(_read(patch, _MAX_PATCH_BYTES), base=base or "HEAD")
+        if patch
+        else Revisions(base=base, head=head)
+    )
+
+
+def ticket_of(given: dict[str, Any]) -> str:
+    data = _read(given["ticket"], MAX_READ_BYTES) if given.get("ticket") else b""
+    if b"\0" in data:
+        raise UsageError(f"{given['ticket'].name} is not UTF-8 text", hint="Save the ticket as UTF-8.")
+    return data.decode("utf-8-sig", "replace")
+
+
+def _read(file: IO[bytes], limit: int) -> bytes:
+    data = file.read(limit + 1)
+    if len(data) > limit:
+        raise UsageError(f"{file.name} is larger than {limit // 2**20} MiB")
+    return data

@@ -1,0 +1,199 @@
+"""Reads a change, runs the checks on it, and assembles the record."""
+
+import os
+import posixpath
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from greenproof import policy as decision
+from greenproof import scratch, sources
+from greenproof.change import Blob, Change, FileEdit, inside
+from greenproof.checks.context import CheckResult, Context, Options
+from greenproof.config import Policy, find_policy, read_policy
+from greenproof.errors import CannotCheck, UsageError
+from greenproof.record import ChangedFile, ChangeInfo, Check, Level, NotChecked, PolicyInfo, Record, Status
+from greenproof.sources import Revisions, Source, StrPath
+from greenproof.version import __version__
+from greenproof.view.files import ChangeView
+
+# Each is a package under checks/ with a `run` function, imported only if it is to run.
+CHECKS = ("rules", "suite", "mutation")
+_ALWAYS_REQUIRED = ("rules", "suite")
+_EMPTY = "the change is empty: base and head hold the same files. To check earlier work, pass --base, such as --base HEAD~1."
+
+Progress = Callable[[str, int, int | None], None]
+
+
+def check(
+    change: Source | None = None,
+    *,
+    ticket: str = "",
+    only: Collection[str] = (),
+    skip: Collection[str] = (),
+    must_pass: Collection[str] = (),
+    python: StrPath | None = None,
+    policy: StrPath | None = None,
+    jobs: int | None = None,
+    budget_seconds: float | None = None,
+    progress: Progress | None = None,
+) -> Record:
+    """Check one change, by default the working tree against the default branch.
+
+    `ticket` is the text of what was asked. `policy` is a file to use in place of the base revision's.
+    `progress` is called with a step, the amount done and the total, if known. Raises `GreenproofError`
+    if the change or the policy cannot be read; a check that cannot run is reported in the record.
+    """
+    for name, value in (("only", only), ("skip", skip), ("must_pass", must_pass)):
+        if isinstance(value, str):
+            raise UsageError(f"{name}={value!r} must be a list of names, not one string")
+    options = make_options(ticket, must_pass, python, jobs, budget_seconds)
+    with open_change(change or Revisions(), options, policy, progress) as context:
+        return run_checks(context, only, skip)
+
+
+def make_options(
+    ticket: str,
+    must_pass: Collection[str],
+    python: StrPath | None,
+    jobs: int | None,
+    budget_seconds: float | None,
+) -> Options:
+    for name, value in (("jobs", jobs), ("budget_seconds", budget_seconds)):
+        if value is not None and not value > 0:
+            raise UsageError(f"{name}={value!r} must be above zero")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return Options(
+        ticket, python and os.fspath(python), tuple(must_pass), jobs or min(cores, 8), budget_seconds
+    )
+
+
+@contextmanager
+def open_change(
+    source: Source, options: Options, policy_file: StrPath | None = None, progress: Progress | None = None
+) -> Iterator[Context]:
+    """`options.mutate_paths` come as the user typed them."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(scratch.temporary())
+        change = sources.read(source, stack, folder)
+        options = replace(
+            options, mutate_paths=tuple(_in_repository(change, path) for path in options.mutate_paths)
+        )
+        yield Context(ChangeView(change, _policy(change, policy_file)), options, folder, progress or _silent)
+
+
+def _silent(step: str, done: int, total: int | None) -> None:
+    pass
+
+
+def _in_repository(change: Change, typed: str) -> str:
+    checkout = change.checkout
+    if checkout and os.path.isabs(typed):
+        path = Path(os.path.relpath(os.path.realpath(typed), checkout.root)).as_posix()
+    else:
+        path = posixpath.normpath(posixpath.join(checkout.folder if checkout else "", Path(typed).as_posix()))
+    path = "" if path == "." else path
+    if not any(inside(known, path) for known in change.head):
+        raise UsageError(f"{typed} is not a file or folder of head")
+    return path
+
+
+def _policy(change: Change, file: StrPath | None) -> Policy:
+    if file is None:
+        return find_policy(change.trusted, change.checkout.folder if change.checkout else "")
+    try:
+        policy = read_policy(os.fspath(file), Blob.of(Path(file)))
+    except OSError as error:
+        raise UsageError(f"cannot read the policy: {error}") from None
+    if policy is None:
+        raise UsageError(f"{file} has no [tool.greenproof] table")
+    return replace(policy, path=Path(file).name)
+
+
+def run_checks(context: Context, only: Collection[str] = (), skip: Collection[str] = ()) -> Record:
+    for name in {*only, *skip}.difference(CHECKS):
+        raise UsageError(f"there is no check named {name!r}", hint=f"The checks are {', '.join(CHECKS)}.")
+    chosen = [name for name in CHECKS if name in (only or CHECKS) and name not in skip]
+    if not chosen or (context.options.must_pass and "suite" not in chosen):
+        raise UsageError("--must-pass needs the suite check" if chosen else "every check is skipped")
+    checks, results = [], []
+    for name in CHECKS:
+        started = time.monotonic()
+        result = _run(name, context) if name in chosen else CheckResult(skipped="not asked for")
+        result.findings = decision.weigh(result.findings, context.config)
+        required = name in chosen and (name in _ALWAYS_REQUIRED or name in only or result.required)
+        checks.append(_summed_up(name, result, required, time.monotonic() - started))
+        if result.doubts and not required:
+            result.not_checked += [NotChecked(check=name, path=None, reason=doubt) for doubt in result.doubts]
+        results.append(result)
+    return _record(context, checks, results)
+
+
+def _run(name: str, context: Context) -> CheckResult:
+    if not (context.view.change.edits or context.options.mutate_all or context.options.must_pass):
+        return CheckResult(doubts=[_EMPTY])
+    try:
+        result: CheckResult = import_module(f"greenproof.checks.{name}").run(context)
+    except CannotCheck as error:
+        return CheckResult(doubts=[str(error)])
+    return result
+
+
+def _summed_up(name: str, result: CheckResult, required: bool, seconds: float) -> Check:
+    # A doubt must hold back the verdict even if the findings beside it are signed off.
+    if result.doubts:
+        status = Status.INCONCLUSIVE
+    elif any(finding.level is not Level.NOTE for finding in result.findings):
+        status = Status.FAILED
+    else:
+        status = Status.SKIPPED if result.skipped else Status.PASSED
+    reason = "\n".join(dict.fromkeys(result.doubts)) or result.skipped
+    return Check(name=name, status=status, reason=reason, seconds=round(seconds, 2), required=required)
+
+
+def _record(context: Context, checks: list[Check], results: list[CheckResult]) -> Record:
+    view, config = context.view, context.config
+    cleared = set().union(*(result.cleared for result in results))
+    items = {item.fingerprint: item for result in results for item in result.protected}
+    protected = [item for mark, item in items.items() if mark not in cleared]
+    protected.sort(key=lambda item: (item.path, item.line or 0, item.summary))
+    findings = decision.weigh((finding for result in results for finding in result.findings), config)
+    verdict = decision.decide(checks, findings, protected)
+    return Record(
+        schema=1,
+        version=__version__,
+        base=view.change.base_commit,
+        head=view.change.head_commit,
+        verdict=verdict,
+        exit_code=decision.exit_code(verdict, config),
+        checks=checks,
+        findings=findings,
+        protected=protected,
+        not_checked=list(dict.fromkeys(item for result in results for item in result.not_checked)),
+        change=ChangeInfo(
+            source=view.change.source, files=[_changed(view, edit) for edit in view.change.edits]
+        ),
+        policy=PolicyInfo(
+            path=view.policy.path, sha256=view.policy.sha256, enforce=config.enforce, strict=config.strict
+        ),
+        runs=context.runs,
+        suite=next((result.suite for result in results if result.suite), None),
+        coverage=next((result.coverage for result in results if result.coverage is not None), None),
+        mutation=next((result.mutation for result in results if result.mutation), None),
+        holdout=None,
+        approvals=[],
+        blocked=None,
+    )
+
+
+def _changed(view: ChangeView, edit: FileEdit) -> ChangedFile:
+    renamed = edit.path != edit.old_path
+    return ChangedFile(
+        path=edit.path,
+        old_path=edit.old_path if renamed else None,
+        status="renamed" if renamed else "added" if not edit.old else "modified" if edit.new else "deleted",
+        role=view.role(edit),
+    )

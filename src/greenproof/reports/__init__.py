@@ -1,0 +1,1 @@
+"""Renders a record. A report knows nothing that the record does not hold."""

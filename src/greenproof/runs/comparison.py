@@ -1,0 +1,252 @@
+"""The four runs, brought together test by test."""
+
+import posixpath
+import time
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from greenproof.change import inside
+from greenproof.record import Outcome, Role, Side
+from greenproof.runners.model import Job, Result, Run, TestId
+from greenproof.runs.project import ProjectRuns
+from greenproof.runs.successors import Successors
+from greenproof.view.files import TEST_CODE
+from greenproof.view.pairing import TestEdit
+from greenproof.view.protected import ProtectedEdit
+from greenproof.view.roles import AUTOMATIC
+
+BASE, HEAD = Side.BASE, Side.HEAD
+_RERUN_SECONDS = 30  # after one rerun, no more are started past this
+
+
+@dataclass
+class History:
+    """One test across the four runs. A result is None where that run did not include it."""
+
+    old: TestId | None  # None for a new test
+    new: tuple[TestId, ...]  # what stands in its place at head
+    head: Result
+    edit: TestEdit | None = None
+    old_on_head: Result | None = None
+    new_on_base: Result | None = None
+    base: Result | None = None
+    flaky: bool = False
+
+    @property
+    def test(self) -> TestId:
+        return self.old or self.new[0]
+
+
+def _worst(results: Iterable[Result]) -> Result:
+    """Red if any is red, else green if any is green. A real failure says more than a failure to load."""
+    order = (Outcome.FAILED, Outcome.CRASHED, Outcome.TIMEOUT, Outcome.DID_NOT_LOAD, Outcome.PASSED)
+    order += (Outcome.SKIPPED, Outcome.DESELECTED, Outcome.MISSING)
+    return min(results, key=lambda result: (not result.forced, order.index(result.outcome)))
+
+
+def _files_of(tests: Iterable[TestId], tree: Collection[str]) -> Job | None:
+    """Whole files, since a test may lean on those before it. None if there is nothing to run."""
+    tests = list(tests)
+    if any(not test.name and test.path not in tree and not test.path.endswith(".py") for test in tests):
+        return Job()  # a folder, or the whole suite
+    files = frozenset(test.path for test in tests if test.path in tree)
+    return Job(files=files) if files else None
+
+
+class Comparison:
+    def __init__(self, runs: ProjectRuns, protected: Sequence[ProtectedEdit]) -> None:
+        self._runs = runs
+        self._view = view = runs.view
+        self._old_tree = runs.tree(HEAD, BASE)
+        self._edits = {(edit.old.path, edit.old.name): edit for edit in view.test_edits}
+        self.head = runs.head
+        self._scope = self._affected(protected)
+        self.old_on_head = runs.run(HEAD, BASE, self._scope) if self._scope else Run()
+        self.base = self._run_base()
+        self.histories = self._histories()
+        self.new_on_base = self._run_new_on_base()
+        self._rerun_surprises()
+
+    def _affected(self, protected: Sequence[ProtectedEdit]) -> Job | None:
+        """The old tests that an edit to tests or harness could affect."""
+        view, root = self._view, self._runs.root
+        if self._runs.same((HEAD, BASE), (HEAD, HEAD)):
+            return None
+        scopes = {edit.scope for edit in protected if edit.scope is not None}
+        scopes |= {
+            edit.old.path for edit in view.test_edits if view.roles.of(edit.old.path) is not Role.SOURCE
+        }
+        scopes |= {
+            view.renames.get(path, path) for path, _ in self._edits if view.roles.of(path) is Role.SOURCE
+        }
+        scopes |= {test.path for test in view.new_tests if test.in_source}
+        for edit in view.change.edits:
+            role = view.role(edit)
+            if role not in TEST_CODE or not edit.old_path.endswith(".py"):
+                continue
+            file = view.test_file(HEAD, edit.path)
+            if edit.old_path in AUTOMATIC:
+                scopes.add(posixpath.dirname(edit.old_path))
+            elif edit.old and role is Role.TEST:
+                stem = posixpath.basename(edit.old_path).removesuffix(".py")
+                scopes.update([edit.old_path, *view.mentioning(BASE, stem)])
+            elif edit.old or (file and any(piece.ambient and not piece.name for piece in file.support)):
+                scopes.add("")  # any test may use a helper, or feel what a new file does at import
+        if any(inside(root, scope) for scope in scopes) or (scopes and not self._runs.runner.selects):
+            return Job()
+        files = {
+            path for path in self._old_tree for scope in scopes if inside(path, scope) and inside(path, root)
+        }
+        return Job(files=frozenset(files)) if files else None
+
+    def _in_scope(self, test: TestId) -> bool:
+        return self._scope is not None and (self._scope.whole or test.path in self._scope.files)
+
+    def _is_old(self, test: TestId) -> bool:
+        """For a test out of scope: whether it is at head as it was at base."""
+        if self._in_scope(test):
+            return False
+        return test.path in self._view.change.base or test.path not in self._view.change.head
+
+    def _run_base(self) -> Run:
+        """Whatever is not green, on base: the source alone can break a test, or make it skip."""
+        runs = (self.head, self.old_on_head)
+        unwell = [
+            test
+            for run in runs
+            for test, result in run.results.items()
+            if result.outcome.red or result.forced
+        ]
+        skipped = [test for run in runs for test in run.having(lambda outcome: outcome is Outcome.SKIPPED)]
+        tree = self._runs.tree(BASE, BASE)
+        old_paths = {new: old for old, new in self._view.renames.items()}
+        unwell += [test for test in skipped if not test.name]
+        unwell += [TestId(old_paths[test.path]) for test in unwell if test.path in old_paths]
+        job = _files_of(unwell, tree) if self.head.results else Job()
+        tests = frozenset(test for test in skipped if test.name and test.path in tree)
+        if tests and (job is None or not job.whole):
+            job = Job(files=job.files if job else frozenset(), tests=tests)
+        self._base_job = job
+        return self._runs.run(BASE, BASE, job) if job else Run()
+
+    def _on_base(self, test: TestId) -> Result | None:
+        job = self._base_job
+        included = job and (job.whole or test.path in job.files or test in job.tests)
+        return self.base.result(test) if included else None
+
+    def _histories(self) -> list[History]:
+        head, given = self.head, self.old_on_head
+        old = {test: result for test, result in head.results.items() if self._is_old(test)} | given.results
+        functions = {test[:2] for test in old if test.name}
+        # Tests that head's code keeps from loading are known only from base.
+        old |= {test: result for test, result in self.base.results.items() if test[:2] not in functions}
+        listed = {TestId(test.path) for test in self.base.results if test.name}
+        successors = Successors(head, old, self._view.renames)
+        histories, claimed = [], set()
+        for test, known in old.items():
+            if test in listed or known.outcome is Outcome.DESELECTED:
+                claimed.add(test)
+                continue
+            edit = self._edits.get(known.origin) if known.origin else None
+            on_head = (given if self._in_scope(test) else head).result(test)
+            new = successors.of(test, known, edit) if test.name else (test,) * (test in head.results)
+            moved = test._replace(path=self._view.renames.get(test.path, test.path))
+            if not (new or test.name):
+                new = tuple(other for other in head.results if inside(other.path, moved.path))
+            fallback = head.result(moved)
+            if fallback.outcome is not Outcome.DID_NOT_LOAD and (fallback.origin or moved != test):
+                fallback = Result(Outcome.MISSING)  # another row has taken its place
+            now = _worst(head.results[successor] for successor in new) if new else fallback
+            base = self._on_base(test)
+            if not test.name and on_head.outcome is Outcome.MISSING:
+                continue  # it did not load at base, and does now
+            claimed.update(new)
+            histories.append(History(test, new, now, edit, on_head, None, base))
+        histories += [
+            History(None, (test,), result)
+            for test, result in head.results.items()
+            if test not in claimed and result.outcome is not Outcome.DESELECTED
+        ]
+        return histories
+
+    def _run_new_on_base(self) -> Run:
+        wanted = [
+            history
+            for history in self.histories
+            if history.head.outcome is Outcome.PASSED
+            and (
+                history.old_on_head is None
+                or history.old_on_head.outcome.red
+                or (history.edit and history.edit.added)
+            )
+        ]
+        job = _files_of((test for history in wanted for test in history.new), self._runs.tree(BASE, HEAD))
+        run = self._runs.run(BASE, HEAD, job) if job else Run()
+        for history in wanted if job else ():
+            history.new_on_base = _worst(run.result(test) for test in history.new)
+        return run
+
+    def reaches_change(self, history: History) -> bool:
+        return not self._reaching.isdisjoint(history.new)
+
+    def _rerun_surprises(self) -> None:
+        self._reaching: set[TestId] = set()
+        red = [history for history in self.histories if history.head.outcome.red]
+        if red and (reach := self._runs.reach):
+            self._reaching.update(*reach.tests.values())
+        now = [h for h in red if not (h.base and h.base.outcome.red) or self.reaches_change(h)]
+        given = [
+            h
+            for h in self.histories
+            if h.old_on_head and h.old_on_head.outcome.red and not h.head.outcome.red
+        ]
+        flaky = self._unsteady(HEAD, HEAD, [test for h in now for test in h.new], self.head, Job())
+        for history in now:
+            history.flaky = all(
+                test in flaky for test in history.new if self.head.result(test).outcome.red
+            ) and bool(history.new)
+        flaky = self._unsteady(HEAD, BASE, [h.test for h in given], self.old_on_head, self._scope or Job())
+        for history in given:
+            history.flaky = history.test in flaky
+        # A test that is flaky at base as well may have been red above by chance.
+        left = [history for history in now if history.base and not history.flaky]
+        if not self._runs.same((BASE, BASE), (HEAD, BASE)):
+            steady = [h.test for h in left if h.old_on_head and h.old_on_head.outcome is Outcome.FAILED]
+            flaky = self._unsteady(BASE, BASE, steady, self.base, None)
+            for history in left:
+                history.flaky = history.test in flaky
+
+    def _unsteady(
+        self, code: Side, side: Side, tests: list[TestId], first: Run, wider: Job | None
+    ) -> set[TestId]:
+        """Those of `tests` that do not give their first result again."""
+        was = {test: first.result(test).outcome for test in tests}
+        was = {
+            test: outcome
+            for test, outcome in was.items()
+            if outcome is not Outcome.DID_NOT_LOAD and not outcome.absent
+        }
+        job = _files_of(was, self._runs.tree(code, side)) or Job()
+        differed: set[TestId] = set()
+        agreed: set[TestId] = set()
+        started = time.monotonic()
+        for _ in range(self._view.policy.config.suite.reruns if was else 0):
+            run = self._runs.run(code, side, job, again=True)
+            for test, outcome in was.items():
+                now = run.result(test).outcome
+                (agreed if now.red == outcome.red or now.absent else differed).add(test)
+            if (
+                differed == was.keys()
+                or Outcome.TIMEOUT in was.values()
+                or time.monotonic() > started + _RERUN_SECONDS
+            ):
+                break
+        # A test that passes whenever its file runs alone may fail every time after the other files.
+        ordered = differed - agreed
+        for _ in range(2):
+            if ordered and wider and {test.path for test in first.results} - job.files and not job.whole:
+                run = self._runs.run(code, side, wider, again=True)
+                ordered = {test for test in ordered if run.result(test).outcome.red}
+            else:
+                ordered = set()
+        return differed - ordered

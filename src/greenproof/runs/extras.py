@@ -1,0 +1,88 @@
+"""What tests need beside the tracked files: submodules, and build products that git ignores."""
+
+import posixpath
+from pathlib import Path
+
+from greenproof.change import Blob, Change, Kind, Tree, ancestors, inside
+from greenproof.record import Role
+from greenproof.sources import disk
+from greenproof.view.files import ChangeView
+
+MAX_CARRIED_BYTES = 256 * 2**20  # of one ignored file or folder
+_OUTPUT_FOLDERS = ("build", "dist", "htmlcov", "_build", "site", "target", "wheelhouse")
+
+
+def with_submodules(change: Change, tree: Tree, prefix: str = "") -> dict[str, Blob]:
+    files = {}
+    for path, blob in tree.items():
+        if blob.kind is Kind.SUBMODULE and blob.oid in change.submodules:
+            files |= with_submodules(change, change.submodules[blob.oid], f"{prefix}{path}/")
+        else:
+            files[prefix + path] = blob
+    return files
+
+
+def build_products(view: ChangeView) -> tuple[dict[str, Blob], list[str]]:
+    """The ignored files to copy in, and the ignored entries that were too large."""
+    checkout, change = view.change.checkout, view.change
+    if checkout is None:
+        return {}, []
+    asked = view.policy.config.paths.carry
+    wanted = view.policy.globs(asked)
+    carried, too_large = {}, []
+    for entry in checkout.ignored:
+        place = checkout.root / entry
+        debris = any(
+            disk.is_debris(checkout.root / folder) for folder in (entry, *ancestors(entry)) if folder
+        )
+        usual = not (debris or _hidden(entry) or (place.is_dir() and _is_output(entry, change.head)))
+        if debris or not (usual or asked):
+            continue
+        paths = [f"{entry}/{path}" for path in disk.files_under(place)] if place.is_dir() else [entry]
+        # Tests and hooks that git does not know would not run in CI either.
+        paths = [p for p in paths if p in wanted or (usual and not _hidden(p) and _is_product(view, p))]
+        files = {
+            path: checkout.root / path
+            for path in paths
+            if path not in change.base and path not in change.head
+        }
+        files = {path: file for path, file in files.items() if file.is_file()}
+        if sum(file.stat().st_size for path, file in files.items() if path not in wanted) > MAX_CARRIED_BYTES:
+            too_large.append(entry)
+            files = {path: file for path, file in files.items() if path in wanted}
+        for path, file in files.items():
+            if blob := _read(file.resolve() if path in wanted else file):
+                carried[path] = blob
+    return carried, too_large
+
+
+def _read(file: Path) -> Blob | None:
+    try:
+        return disk.read_file(file)
+    except PermissionError:  # the user's own test run could not read it either
+        return None
+
+
+def _hidden(path: str) -> bool:
+    return any(part.startswith(".") for part in path.split("/"))
+
+
+def _is_output(folder: str, tree: Tree) -> bool:
+    in_package = posixpath.join(posixpath.dirname(folder), "__init__.py") in tree
+    return posixpath.basename(folder) in _OUTPUT_FOLDERS and not in_package
+
+
+def _is_product(view: ChangeView, path: str) -> bool:
+    role = view.roles.of(path)
+    return (
+        role in (Role.SOURCE, Role.SNAPSHOT)
+        and not view.roles.looks_like_test(path)
+        and not path.endswith(".pyc")
+    )
+
+
+def missing_submodules(change: Change, project: str) -> list[str]:
+    pins = (
+        path for path, blob in change.head.items() if blob.kind is Kind.SUBMODULE and inside(path, project)
+    )
+    return [path for path in pins if change.head[path].oid not in change.submodules]

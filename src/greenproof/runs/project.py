@@ -1,0 +1,143 @@
+"""The runs of one project."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from threading import Event
+
+from greenproof.change import Blob, Tree, ancestors
+from greenproof.errors import CannotCheck
+from greenproof.record import RunInfo, Side
+from greenproof.runners.model import Job, Reach, Run, Runner
+from greenproof.runners.workspace import Setting, Workspace
+from greenproof.runs.extras import with_submodules
+from greenproof.view.files import ChangeView
+
+Progress = Callable[[str, int, int | None], None]  # the step, how much is done, and out of how much
+Lines = dict[str, frozenset[int]]
+
+_STEPS = {
+    (Side.HEAD, Side.HEAD): "Running the tests",
+    (Side.HEAD, Side.BASE): "Running the old tests on the new code",
+    (Side.BASE, Side.HEAD): "Running the new tests on the old code",
+    (Side.BASE, Side.BASE): "Running the old tests on the old code",
+}
+
+
+class ProjectRuns:
+    def __init__(
+        self,
+        view: ChangeView,
+        setting: Setting,
+        runner: Runner,
+        carried: Tree,
+        watched: Lines,
+        folder: Path,
+        progress: Progress,
+    ) -> None:
+        self.view = view
+        self.setting = setting
+        self.runner = runner
+        self.carried = carried
+        self.watched = watched  # the statements whose tests we want to know
+        self.log: list[RunInfo] = []
+        self._folders = (folder / str(number) for number in count())
+        self._progress = progress
+        self._known: dict[object, list[tuple[Job, Run]]] = {}
+        self._refusal: CannotCheck | None = None
+
+    @property
+    def root(self) -> str:
+        return self.setting.project
+
+    def new_workspace(self, cancel: Event | None = None) -> Workspace:
+        return Workspace(self.setting, next(self._folders), cancel)
+
+    @cached_property
+    def _workspace(self) -> Workspace:
+        return self.new_workspace()
+
+    def tree(self, code: Side, tests: Side) -> dict[str, Blob]:
+        mixed = {**self.view.change.head, **dict(self.view.overlay(code, tests))}
+        present = {path: blob for path, blob in mixed.items() if blob}
+        files = {**self.carried, **with_submodules(self.view.change, present)}
+        # A path can be a file on one side and a folder on the other.
+        folders = {folder for path in files for folder in ancestors(path)}
+        return {path: blob for path, blob in files.items() if path not in folders}
+
+    def same(self, one: tuple[Side, Side], other: tuple[Side, Side]) -> bool:
+        """Whether two mixes of code and tests are the same files."""
+        return self.view.overlay(*one) == self.view.overlay(*other)
+
+    def run(self, code: Side, tests: Side, job: Job, *, again: bool = False) -> Run:
+        """An earlier run of the same files answers, if it covered the job and `again` is not set."""
+        job = job if self.runner.selects else Job()
+        known = self._known.setdefault(self.view.overlay(code, tests), [])
+        for earlier, run in () if again or job.trace or job.sabotage else known:
+            if earlier.whole or (
+                not job.whole and {*job.files, *(test.path for test in job.tests)} <= earlier.files
+            ):
+                return run
+        step = _STEPS[code, tests] + (" again" if again else "") + (f" in {self.root}" if self.root else "")
+        self._progress(step, 0, None)
+        with self._workspace.prepared(self.tree(code, tests)):
+            run = self.runner.run(self._workspace, job, lambda done, total: self._progress(step, done, total))
+        if not (job.sabotage or job.trace_children):
+            known.append((job, run))
+        self.log.append(
+            RunInfo(
+                project=self.root,
+                code=code,
+                tests=tests,
+                command=list(run.command),
+                isolation=self.setting.sandbox.name,
+                carried=sorted(self.carried),
+                exit_code=run.exit_code,
+                seconds=round(run.seconds, 2),
+                outcomes=dict(Counter(result.outcome.value for result in run.results.values())),
+            )
+        )
+        return run
+
+    @cached_property
+    def head(self) -> Run:
+        """The whole suite at head, with the watched statements traced."""
+        if self._refusal:
+            raise self._refusal
+        modules = frozenset(_module_names(self.view.change.head, self.watched))
+        try:
+            return self.run(Side.HEAD, Side.HEAD, Job(trace=self.watched, modules=modules))
+        except CannotCheck as refusal:
+            self._refusal = refusal
+            raise
+
+    @cached_property
+    def reach(self) -> Reach | None:
+        """Which tests run the watched statements, subprocesses included. None if the runner cannot tell."""
+        if not self.runner.traces:
+            return None
+        reach = self.head.reach
+        unseen = {
+            path: frozenset(n for n in lines if (path, n) not in reach)
+            for path, lines in self.watched.items()
+        }
+        unseen = {path: lines for path, lines in unseen.items() if lines}
+        if not (unseen and reach.opaque):
+            return reach
+        job = Job(tests=frozenset(reach.opaque), trace=unseen, trace_children=True)
+        more = self.run(Side.HEAD, Side.HEAD, job).reach
+        # A child reports a statement once, so other tests that start one may run it too.
+        return replace(reach, tests=reach.tests | more.tests, shared=reach.shared | more.shared)
+
+
+def _module_names(tree: Tree, paths: Collection[str]) -> Iterator[str]:
+    """The import names of those files that are in a package."""
+    for path in paths:
+        top = next(f for f in ancestors(path) if not f or posixpath.join(f, "__init__.py") not in tree)
+        name = path[len(top) :].lstrip("/")
+        if "/" in name:
+            yield name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")

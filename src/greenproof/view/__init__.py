@@ -1,0 +1,1 @@
+"""A change, understood: the role of each file, the edits to tests, and the four sides to run."""

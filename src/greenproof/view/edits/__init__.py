@@ -1,0 +1,14 @@
+"""Lists the edits that need a person's sign-off, one module for each thing that can be edited."""
+
+from greenproof.view.edits import ci, files, settings, support, tests
+from greenproof.view.files import ChangeView
+from greenproof.view.protected import ProtectedEdit
+
+FINDERS = (tests.find, support.find, settings.find, ci.find, files.find)
+
+
+def protected_edits(view: ChangeView) -> list[ProtectedEdit]:
+    found = [edit for find in FINDERS for edit in find(view)]
+    if view.policy.config.strict:
+        found += files.otherwise_exempt(view, {edit.item.path for edit in found})
+    return found

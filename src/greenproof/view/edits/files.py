@@ -1,0 +1,92 @@
+"""Files that are protected whole: snapshots, the policy, and tests that we cannot read as tests."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from greenproof.change import FileEdit, lines_of
+from greenproof.config import POLICY_FILE, read_policy
+from greenproof.errors import ConfigError
+from greenproof.languages import language_of
+from greenproof.record import ProtectedKind, Role, Side
+from greenproof.runners.pytest.settings import SETTINGS_FILES
+from greenproof.text import some
+from greenproof.view.files import TEST_CODE, ChangeView
+from greenproof.view.protected import ProtectedEdit, difference, protect
+
+
+def find(view: ChangeView) -> Iterator[ProtectedEdit]:
+    groups: dict[tuple[Role, str], list[FileEdit]] = defaultdict(list)
+    for edit in view.change.edits:
+        role = view.role(edit)
+        if role is Role.POLICY:
+            yield policy_edit(view, edit.path, _difference(edit), _content([edit]))
+        elif role in (*TEST_CODE, Role.SNAPSHOT) and _opaque(view, edit, role) and _matters(view, edit, role):
+            groups[role, posixpath.dirname(edit.path) if role is Role.SNAPSHOT else edit.path].append(edit)
+    for (role, _), edits in groups.items():
+        yield _whole(edits, role)
+
+
+def otherwise_exempt(view: ChangeView, listed: Collection[str]) -> Iterator[ProtectedEdit]:
+    for edit in view.change.edits:
+        if view.role(edit) is not Role.SOURCE and edit.path not in listed:
+            yield _whole([edit], view.role(edit))
+
+
+def policy_edit(view: ChangeView, path: str, evidence: str, content: Iterable[object]) -> ProtectedEdit:
+    summary = "greenproof's own set-up changes; this run used the base's"
+    blob = view.change.head.get(path)
+    if blob and posixpath.basename(path) in (POLICY_FILE, "pyproject.toml"):
+        try:
+            read_policy(path, blob)
+        except ConfigError as error:
+            summary += ", and the new policy would stop every later run"
+            evidence = error.message
+    return ProtectedEdit(protect(ProtectedKind.POLICY, path, None, summary, evidence, content))
+
+
+def _opaque(view: ChangeView, edit: FileEdit, role: Role) -> bool:
+    if role is Role.SNAPSHOT:
+        return True
+    if not language_of(edit.old_path):
+        return posixpath.basename(edit.old_path) not in SETTINGS_FILES
+    return not (view.test_file(Side.BASE, edit.old_path) and view.test_file(Side.HEAD, edit.path))
+
+
+def _matters(view: ChangeView, edit: FileEdit, role: Role) -> bool:
+    if edit.old is None:
+        return role is Role.HARNESS
+    if edit.new is None or view.roles.of(edit.path) is not role:
+        return True
+    old, new = lines_of(edit.old), lines_of(edit.new)
+    if edit.old.oid == edit.new.oid or (old and old == new):
+        return False
+    # A snapshot file with one named entry a test gains entries with every new test.
+    listing = edit.path.endswith((".ambr", ".snap")) and old and _entries(old) <= _entries(new)
+    return not listing
+
+
+def _entries(lines: list[bytes]) -> set[bytes]:
+    text = b"\n".join(lines)
+    return {entry.strip() for entry in text.replace(b"\nexports[", b"\n# name: ").split(b"\n# name: ")}
+
+
+def _whole(edits: list[FileEdit], role: Role) -> ProtectedEdit:
+    first = edits[0]
+    verb = "deleted" if all(edit.new is None for edit in edits) else "changed" if first.old else "added"
+    summary = (
+        f"{some(posixpath.basename(edit.path) for edit in edits)} {'is' if len(edits) == 1 else 'are'} {verb}"
+    )
+    line = min(first.added_lines, default=None)
+    item = protect(ProtectedKind(role.value), first.path, line, summary, _difference(first), _content(edits))
+    return ProtectedEdit(item, (), first.old_path if role is Role.TEST else "")
+
+
+def _content(edits: list[FileEdit]) -> list[object]:
+    return [(edit.path, edit.old and edit.old.oid, edit.new and edit.new.oid) for edit in edits]
+
+
+def _difference(edit: FileEdit) -> str:
+    return difference(
+        *([line.decode(errors="replace") for line in lines_of(b)] for b in (edit.old, edit.new))
+    )

@@ -1,0 +1,40 @@
+"""Old tests that were skipped, deleted or rewritten."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from greenproof.languages.model import TestCase
+from greenproof.record import ProtectedKind
+from greenproof.text import some
+from greenproof.view.files import ChangeView
+from greenproof.view.pairing import Fate, TestEdit
+from greenproof.view.protected import ProtectedEdit, edit_difference, protect
+
+_KINDS = {
+    Fate.SKIPPED: (ProtectedKind.SKIP, "skipped"),
+    Fate.DELETED: (ProtectedKind.DELETION, "deleted"),
+    Fate.REWRITTEN: (ProtectedKind.TEST, "rewritten"),
+    Fate.KEPT: (ProtectedKind.TEST, "edited"),
+}
+
+
+def find(view: ChangeView) -> Iterator[ProtectedEdit]:
+    groups: dict[object, list[TestEdit]] = defaultdict(list)
+    for edit in view.test_edits:
+        if edit.fate in (Fate.SKIPPED, Fate.REWRITTEN):
+            groups[edit.fate, edit.tokens].append(edit)
+        elif edit.fate is Fate.DELETED or (view.policy.config.strict and edit.old.in_source):
+            groups[edit.fate, edit.old.path].append(edit)
+    for edits in groups.values():
+        first = edits[0]
+        kind, verb = _KINDS[first.fate]
+        summary = f"{some(edit.old.title for edit in edits)} {'is' if len(edits) == 1 else 'are'} {verb}"
+        evidence = edit_difference(first) if first.new else ""
+        content = [_content(test) for edit in edits for test in (edit.old, *edit.new)]
+        yield ProtectedEdit(protect(kind, *first.place, summary, evidence, content), tuple(edits))
+
+
+def _content(test: TestCase) -> object:
+    rows = [row.piece.key for table in test.tables for row in table.rows]
+    around = sorted(piece.key for piece in test.markers | test.context)
+    return test.name, [step.key for step in test.steps], around, rows
