@@ -23,7 +23,7 @@ from greenproof.view.files import ChangeView
 # Each is a package under checks/ with a `run` function, imported only if it is to run.
 CHECKS = ("rules", "suite", "mutation")
 _ALWAYS_REQUIRED = ("rules", "suite")
-_EMPTY = "the change is empty: base and head hold the same files. To check earlier work, pass --base, such as --base HEAD~1."
+_EMPTY = "the change is empty: base and head hold the same files. For the last commit, pass --base HEAD~1."
 
 Progress = Callable[[str, int, int | None], None]
 
@@ -67,7 +67,7 @@ def make_options(
             raise UsageError(f"{name}={value!r} must be above zero")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return Options(
-        ticket, python and os.fspath(python), tuple(must_pass), jobs or min(cores, 8), budget_seconds
+        ticket, os.fspath(python) if python else None, tuple(must_pass), jobs or min(cores, 8), budget_seconds
     )
 
 

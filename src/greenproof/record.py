@@ -236,12 +236,33 @@ class MutantInfo(Struct, frozen=True, kw_only=True):
     tests: list[str]
 
 
+class TestStrength(Struct, frozen=True, kw_only=True):
+    """How a new test fared against a sample of faults in the code that it runs."""
+
+    path: str
+    name: list[str]
+    tried: int
+    killed: int
+
+
+class ModuleScore(Struct, frozen=True, kw_only=True):
+    """One file's mutants in this run, beside its recorded baseline, if any."""
+
+    path: str
+    caught: int
+    total: int
+    left_out: int
+    baseline: float | None
+
+
 class MutationInfo(Struct, frozen=True, kw_only=True):
     """The score is killed and timeout over all valid mutants; `left_out` were not judged."""
 
     score: float | None
     mutants: list[MutantInfo]
     left_out: int
+    modules: list[ModuleScore]
+    new_tests: list[TestStrength]
 
 
 class HoldoutInfo(Struct, frozen=True, kw_only=True):

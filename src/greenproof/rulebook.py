@@ -59,6 +59,12 @@ STILL_FAILING = Rule(
 FUNCTION_UNCHECKED = Rule(
     "function-unchecked", Level.REVIEW, _QUALITY, "Assert on what the function returns or does."
 )
+SCORE_DROPPED = Rule(
+    "score-dropped", Level.REVIEW, _QUALITY, "Add tests that catch the faults which survived."
+)
+TEST_KILLS_NOTHING = Rule(
+    "test-kills-nothing", Level.NOTE, _QUALITY, "Assert on what the code returns or does."
+)
 ALREADY_FAILING = Rule("already-failing", Level.NOTE, _QUALITY, "Fix it in a change of its own.")
 TEST_FLAKY = Rule("test-flaky", Level.NOTE, _QUALITY, "Make the test give one result; it proves nothing now.")
 EDIT_CLEARED = Rule("edit-cleared", Level.NOTE, _QUALITY, "Nothing to do.")
@@ -76,6 +82,8 @@ RULES = {
         MUST_PASS,
         STILL_FAILING,
         FUNCTION_UNCHECKED,
+        SCORE_DROPPED,
+        TEST_KILLS_NOTHING,
         ALREADY_FAILING,
         TEST_FLAKY,
         EDIT_CLEARED,

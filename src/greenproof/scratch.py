@@ -13,7 +13,7 @@ from greenproof.change import Blob, Kind, Tree, ancestors
 from greenproof.errors import CannotCheck
 
 # Costly to make again, and kept up to date by their own tools.
-_KEPT = frozenset({"__pycache__", ".tox", ".nox"})
+_KEPT = frozenset({"__pycache__", ".pytest_cache", ".hypothesis", ".tox", ".nox"})
 
 
 @contextlib.contextmanager
@@ -54,6 +54,15 @@ def open_result(path: Path) -> IO[bytes] | None:
     return path.open("rb")
 
 
+def write_atomically(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def _signature(status: os.stat_result) -> tuple[int, ...]:
     return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -64,6 +73,7 @@ class Copy:
     def __init__(self, root: Path, mount_points: Collection[str] = ()) -> None:
         self.root = root
         self._mount_points = mount_points  # removing one would unmount it from a live sandbox
+        self.disturbed = False  # whether a run has ever written to it
         self._written: dict[str, tuple[Blob, tuple[int, ...]]] = {}
 
     def sync(self, tree: Tree) -> None:
@@ -95,6 +105,17 @@ class Copy:
                 hint="If the disk is full, point TMPDIR at a folder with more room.",
             ) from error
 
+    def put(self, path: str, blob: Blob) -> None:
+        """Replace one file, without looking at the rest."""
+        target = self.root / path
+        if target.parent.resolve() != target.parent:
+            raise CannotCheck(f"a run replaced the folder of {path} with a link")
+        try:
+            remove(target)
+            self._write(path, blob)
+        except OSError as error:
+            raise CannotCheck(f"the scratch copy could not be written ({error})") from error
+
     def _prune(self, folder: str, tree: Tree, folders: set[str]) -> Iterator[str]:
         """Delete whatever differs from `tree`, and yield the paths that are already right."""
         (self.root / folder).chmod(0o755)
@@ -109,6 +130,8 @@ class Copy:
             elif self._written.get(path) == (tree.get(path), _signature(entry.stat(follow_symlinks=False))):
                 yield path
                 continue
+            known = self._written.get(path)
+            self.disturbed |= not known or known[0] == tree.get(path)
             remove(Path(entry.path))
 
     def _write(self, path: str, blob: Blob) -> None:
@@ -123,8 +146,9 @@ class Copy:
                 file.writelines(blob.chunks())
             target.chmod(0o755 if blob.kind is Kind.EXECUTABLE else 0o644)
         # Bytecode is trusted on size and whole seconds, which two versions of a file can share.
-        if path in self._written and (target.parent / "__pycache__").is_dir():
-            for cached in (target.parent / "__pycache__").iterdir():
+        caches = target.parent / "__pycache__"
+        if path in self._written and caches.is_dir() and not caches.is_symlink():
+            for cached in caches.iterdir():
                 if cached.name.startswith(target.stem + "."):
                     remove(cached)
         self._written[path] = (blob, _signature(target.lstat()))

@@ -13,9 +13,11 @@ import click
 from greenproof import pipeline
 from greenproof.checks.context import Options
 from greenproof.cli import options, progress
-from greenproof.record import Record, json_schema
-from greenproof.reports import terminal
-from greenproof.sources import Folders
+from greenproof.policy import EXIT_CODES
+from greenproof.record import Record, Verdict, json_schema
+from greenproof.reports import mutation_report, terminal
+from greenproof.sources import Folders, Revisions
+from greenproof.text import printable
 
 _EXAMPLE = Path(__file__).parent.parent / "example"
 
@@ -36,7 +38,13 @@ def _judge(given: dict[str, Any], only: Collection[str], skip: Collection[str] =
     source, asked = options.source_of(given), _options(given, **more)
     with progress.shown() as show, pipeline.open_change(source, asked, given["policy"], show) as context:
         record = pipeline.run_checks(context, only, skip)
-    _print(record, given["output"])
+        exported = given["output"] == "mutation-report" and mutation_report.render(
+            record, context.view.change.head
+        )
+    if exported:
+        click.echo(exported)
+    else:
+        _print(record, given["output"])
     return record.exit_code
 
 
@@ -63,13 +71,30 @@ def scan(**given: Any) -> int:
 @click.argument("paths", nargs=-1)
 @click.option("--all", "whole", is_flag=True, help="Mutate whole files, not only changed lines.")
 @options.change
-@options.format_option()
+@options.format_option("mutation-report")
 @options.running
 def mutate(paths: tuple[str, ...], whole: bool, **given: Any) -> int:
     """Put faults into the changed lines, and see if tests notice."""
     if whole and not (given["base"] or given["patch"] or given["base_dir"]):
         given["base"] = given["head"] or "HEAD"  # whole files need no branch to compare with
     return _judge(given, ["mutation"], mutate_paths=paths, mutate_all=whole)
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@options.running
+def baseline(paths: tuple[str, ...], **given: Any) -> int:
+    """Record each module's mutation score, from the working tree."""
+    from greenproof import rebaseline
+
+    asked = _options(given, mutate_paths=paths, mutate_all=True)
+    with (
+        progress.shown() as show,
+        pipeline.open_change(Revisions(base="HEAD"), asked, given["policy"], show) as context,
+    ):
+        update = rebaseline.update(context)
+    click.echo("\n".join(map(printable, update.lines())))
+    return EXIT_CODES[Verdict.INCONCLUSIVE] if update.unfinished else 0
 
 
 @click.command()
@@ -92,4 +117,4 @@ def schema() -> None:
     click.echo(json.dumps(json_schema(), indent=2))
 
 
-COMMANDS = [check, scan, mutate, demo, schema]
+COMMANDS = [check, scan, mutate, baseline, demo, schema]

@@ -1,6 +1,6 @@
 """Tests and source as the rest of greenproof sees them, in any language."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -88,11 +88,15 @@ EMPTY_FUNCTION = "empty-function"
 
 class SourceFile(Protocol):
     def statement_lines(self, lines: Collection[int] | None, *, entries: bool = True) -> Collection[int]:
-        """The first lines of the statements on `lines`; with `entries`, of the function bodies around them too."""
+        """The first lines of the statements on `lines`; with `entries`, of their functions' bodies too."""
 
     @property
     def names(self) -> Collection[str]:
         """What it defines, as dotted paths: functions, classes, parameters, variables."""
+
+    @property
+    def bodies(self) -> Mapping[int, Key]:
+        """The key of each function's body, by the line on which emptying it would start."""
 
     @property
     def tests(self) -> Sequence[TestCase]:
@@ -106,6 +110,9 @@ class SourceFile(Protocol):
 
     def accepts(self, mutant: Mutant) -> bool:
         """Whether the mutant is valid code. This costs far more than making it."""
+
+    def broken(self) -> bytes:
+        """A version that fails as soon as it is loaded."""
 
     def with_tests_of(self, other: "SourceFile") -> bytes:
         """This file's code, with the other version's inner tests."""

@@ -40,7 +40,8 @@ def evidence(record: Record) -> Iterator[str]:
         ]
         caught, uncovered = sum(status.caught for status in statuses), statuses.count(MutantStatus.UNCOVERED)
         rest = f"; no test runs {uncovered:,} of the rest" if uncovered else ""
-        yield f"They caught {caught:,} of {count(len(statuses), 'fault')} put in ({record.mutation.score:.0%}){rest}."
+        faults = count(len(statuses), "fault")
+        yield f"{caught:,} of {faults} put into the code {'was' if caught == 1 else 'were'} caught{rest}."
 
 
 def _tests(suite: SuiteInfo, untouched: bool) -> Iterator[str]:

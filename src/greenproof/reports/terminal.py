@@ -1,5 +1,6 @@
 """The report for a terminal: the verdict, why, where, the evidence, and what to do next."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
@@ -45,7 +46,12 @@ def render(record: Record, width: int = 100) -> str:
     )
     page.section("Not checked", list(gaps))
     page.lines += ["", style(printable(" | ".join(_footer(record))), dim=True)]
-    return "\n".join(page.lines)
+    # CI runners obey a line that starts with "::", and "##[" anywhere.
+    return re.sub(r"(?m)^(\s*(?:\x1b\[\d+m)*):(?=:)|(#)#(?=\[)", _defused, "\n".join(page.lines))
+
+
+def _defused(match: re.Match[str]) -> str:
+    return f"{match[0]}\\"
 
 
 def _footer(record: Record) -> Iterator[str]:

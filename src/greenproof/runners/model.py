@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from enum import Enum
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from greenproof.change import ancestors
 from greenproof.record import Outcome
@@ -62,7 +63,9 @@ class Reach:
     """Which tests ran which statements."""
 
     tests: dict[Place, list[TestId]] = field(default_factory=dict)
-    shared: set[Place] = field(default_factory=set)  # ran at import, or in a fixture that tests share
+    shared: set[Place] = field(default_factory=set)  # ran at import, in a shared fixture or behind a cache
+    early: set[Place] = field(default_factory=set)  # of those, the ones that ran before any test
+    exclusive: set[TestId] = field(default_factory=set)  # used a socket or a database
     opaque: set[TestId] = field(default_factory=set)  # ran code where tracing does not see
 
     def __contains__(self, place: Place) -> bool:
@@ -76,6 +79,7 @@ class Run:
     command: tuple[str, ...] = ()
     exit_code: int | None = None
     seconds: float = 0.0
+    dependencies: str = ""  # a digest of what it used from outside the tree, if known
     unfinished: str | None = None  # why some selected tests have no result
 
     def result(self, test: TestId) -> Result:
@@ -113,3 +117,51 @@ class Runner(Protocol):
 
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
         """Run the tests that the workspace holds now. Raises `CannotCheck` if the runner cannot start."""
+
+
+class Selection(NamedTuple):
+    """Either tests in the order given, or files in the suite's order; with neither, the whole suite."""
+
+    tests: tuple[TestId, ...] = ()
+    files: frozenset[str] = frozenset()
+
+
+class Ending(Enum):
+    PASSED = "passed"
+    FAILED = "failed"
+    TIMEOUT = "timeout"
+    INVALID = "invalid"
+    UNUSABLE = "unusable"  # this way of running cannot answer
+
+
+class Trial(NamedTuple):
+    """How a selection ended on one version of the code, and the test at which it did."""
+
+    ending: Ending
+    test: TestId | None = None
+
+    @property
+    def red(self) -> bool:
+        return self.ending in (Ending.FAILED, Ending.TIMEOUT)
+
+
+class Server(Protocol):
+    """A waiting test process, which forks for each trial."""
+
+    lost: bool  # it worked, and then something ended it
+
+    def wait(self) -> None:
+        """Until it is ready. The workspace must hold the unmutated files up to then."""
+
+    def trial(self, selection: Selection, fault: Place | None) -> Trial:
+        """`fault` is the line at which the workspace's file now differs from the one served."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class Forking(Protocol):
+    """An optional ability of a runner."""
+
+    def serve(self, workspace: Workspace, job: Job, baseline: Run, *, warm: bool) -> Server:
+        """A warm server waits after collecting the job's tests; any other, before importing the project."""

@@ -49,25 +49,29 @@ class Workspace:
         self._folder = folder
         self._tmp = folder / "room" / "tmp"
         self._home = folder / "room" / "home"
-        self._cancel = cancel or threading.Event()
+        self.cancel = cancel or threading.Event()
         shutil.copytree(_INSIDE, self.tools, ignore=shutil.ignore_patterns("__pycache__"))
         original, homes = setting.original, setting.interpreter.homes if setting.interpreter else ()
         self._environments = [home for home in homes if original and original in home.parents]
         mounts = [home.relative_to(original).as_posix() for home in self._environments if original]
-        self._copy = scratch.Copy(self.root, mounts)
+        self.copy = scratch.Copy(self.root, mounts)
 
     def hold(self, tree: Tree) -> None:
         """Make the copy exactly `tree`, whatever the last run left in it."""
         self.tree = tree
-        self._copy.sync(tree)
+        self.copy.sync(tree)
         self.cwd.mkdir(parents=True, exist_ok=True)
+
+    def reset(self, tree: Tree) -> None:
+        """Hold `tree`, with empty home and temporary folders."""
+        for folder in (self.out, self._tmp, self._home):
+            scratch.renew(folder)
+        self.hold(tree)
 
     @contextlib.contextmanager
     def prepared(self, tree: Tree) -> Iterator[None]:
         """Hold `tree`, between the policy's `setup` and `teardown`."""
-        for folder in (self.out, self._tmp, self._home):
-            scratch.renew(folder)
-        self.hold(tree)
+        self.reset(tree)
         suite = self.setting.config.suite
         if not (suite.setup or suite.teardown):
             yield
@@ -106,7 +110,7 @@ class Workspace:
     def watch(self, child: Sandboxed, enough: Callable[[], bool]) -> int | None:
         """Wait for the child's exit code; None if `enough` said so first."""
         while (code := child.wait(_POLL_SECONDS)) is None:
-            if self._cancel.is_set():
+            if self.cancel.is_set():
                 raise Cancelled
             if enough():
                 return None

@@ -39,8 +39,8 @@ class History:
 
 def _worst(results: Iterable[Result]) -> Result:
     """Red if any is red, else green if any is green. A real failure says more than a failure to load."""
-    order = (Outcome.FAILED, Outcome.CRASHED, Outcome.TIMEOUT, Outcome.DID_NOT_LOAD, Outcome.PASSED)
-    order += (Outcome.SKIPPED, Outcome.DESELECTED, Outcome.MISSING)
+    order = [Outcome.FAILED, Outcome.CRASHED, Outcome.TIMEOUT, Outcome.DID_NOT_LOAD, Outcome.PASSED]
+    order += [Outcome.SKIPPED, Outcome.DESELECTED, Outcome.MISSING]
     return min(results, key=lambda result: (not result.forced, order.index(result.outcome)))
 
 

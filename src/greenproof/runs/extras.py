@@ -13,7 +13,7 @@ _OUTPUT_FOLDERS = ("build", "dist", "htmlcov", "_build", "site", "target", "whee
 
 
 def with_submodules(change: Change, tree: Tree, prefix: str = "") -> dict[str, Blob]:
-    files = {}
+    files: dict[str, Blob] = {}
     for path, blob in tree.items():
         if blob.kind is Kind.SUBMODULE and blob.oid in change.submodules:
             files |= with_submodules(change, change.submodules[blob.oid], f"{prefix}{path}/")

@@ -45,7 +45,8 @@ class ProjectRuns:
         self.carried = carried
         self.watched = watched  # the statements whose tests we want to know
         self.log: list[RunInfo] = []
-        self._folders = (folder / str(number) for number in count())
+        self._folder = folder
+        self._numbers = count()
         self._progress = progress
         self._known: dict[object, list[tuple[Job, Run]]] = {}
         self._refusal: CannotCheck | None = None
@@ -55,7 +56,7 @@ class ProjectRuns:
         return self.setting.project
 
     def new_workspace(self, cancel: Event | None = None) -> Workspace:
-        return Workspace(self.setting, next(self._folders), cancel)
+        return Workspace(self.setting, self._folder / str(next(self._numbers)), cancel)
 
     @cached_property
     def _workspace(self) -> Workspace:

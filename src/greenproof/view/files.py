@@ -9,7 +9,7 @@ from greenproof.change import Blob, Change, FileEdit, Tree
 from greenproof.config import Policy
 from greenproof.errors import Unreadable
 from greenproof.languages import language_of
-from greenproof.languages.model import SourceFile, TestCase, TestFile
+from greenproof.languages.model import Piece, SourceFile, TestCase, TestFile
 from greenproof.record import Role, Side
 from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
 from greenproof.view.pairing import TestEdit, pair
@@ -58,7 +58,7 @@ class ChangeView:
         """None if it cannot be read. A file that is absent holds no tests."""
         blob, language = self.tree(side).get(path), language_of(path)
         try:
-            return language and language.read_tests(path, blob.read()) if blob else TestFile()
+            return (language.read_tests(path, blob.read()) if language else None) if blob else TestFile()
         except Unreadable as error:
             self.unreadable[side, path] = error.message
             return None
@@ -82,7 +82,7 @@ class ChangeView:
     def _pairs(self) -> tuple[list[TestEdit], list[TestCase]]:
         old: list[TestCase] = []
         new: list[TestCase] = []
-        support = set()
+        support: set[Piece] = set()
         for edit in (
             edit for edit in self.change.edits if language_of(edit.old_path) or language_of(edit.path)
         ):

@@ -6,8 +6,16 @@ from greenproof.change import ancestors, inside
 from greenproof.record import Side
 from greenproof.view.files import ChangeView
 
-_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
-_MARKERS += ("requirements.txt", "manage.py")
+_MARKERS = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "pytest.ini",
+    "pytest.toml",
+    "tox.ini",
+    "requirements.txt",
+    "manage.py",
+)
 
 
 def affected_projects(view: ChangeView, paths: list[str]) -> list[str]:

@@ -5,13 +5,14 @@ import re
 from fnmatch import fnmatch
 from functools import cache
 
+from greenproof.baseline import BASELINE_FILE
 from greenproof.change import Change, ancestors, inside
 from greenproof.config import POLICY_FILE, Globs, Policy
 from greenproof.errors import Unreadable
 from greenproof.record import Role
 from greenproof.runners.pytest.settings import OWN_FILES, SETTINGS_FILES, Settings, pytest_settings
 
-_POLICY = Globs([POLICY_FILE, "greenproof-baseline.toml", ".greenproof/", "CODEOWNERS"])
+_POLICY = Globs([POLICY_FILE, BASELINE_FILE, ".greenproof/", "CODEOWNERS"])
 _CI = Globs(
     [
         *("/.github/workflows/", "/.github/actions/", ".gitlab-ci.yml", "/.gitlab/ci/", "/.circleci/"),

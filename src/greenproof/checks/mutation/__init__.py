@@ -1,5 +1,161 @@
-from greenproof.checks.context import CheckResult
+"""The `mutation` check: would the tests notice if the changed lines were wrong?"""
+
+import posixpath
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from greenproof.baseline import BASELINE_FILE, Entry, read_baseline
+from greenproof.change import ancestors, inside
+from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.mutation import findings
+from greenproof.checks.mutation.budget import Budget
+from greenproof.checks.mutation.sampling import fair_order, mutants_of
+from greenproof.checks.mutation.scoring import require_green, score
+from greenproof.checks.mutation.strength import Strength
+from greenproof.errors import CannotCheck
+from greenproof.languages.model import Mutant
+from greenproof.record import (
+    ModuleScore,
+    MutantInfo,
+    MutantStatus,
+    MutationInfo,
+    NotChecked,
+    Side,
+    TestStrength,
+)
+from greenproof.runs.lab import Judgement
+from greenproof.text import count, some
+from greenproof.view.files import ChangeView
 
 
-def run(c):
-    return CheckResult()
+def run(context: Context) -> CheckResult:
+    view, result = context.view, CheckResult()
+    mutants = fair_order(_wanted(context, result))
+    baselines = _baselines(view, {mutant.path for mutant in mutants})
+    result.required = bool(baselines)
+    tests_changed = not context.options.mutate_all and bool(
+        view.new_tests or any(e.tests for e in context.protected)
+    )
+    if not (mutants or tests_changed):
+        result.skipped = "there is no changed line with a fault to put into it"
+        return result
+    try:
+        _run(context, mutants, baselines, tests_changed, result)
+    except CannotCheck as error:
+        result.doubts.append(str(error))
+    return result
+
+
+def _wanted(context: Context, result: CheckResult) -> list[Mutant]:
+    view, places = context.view, context.options.mutate_paths or ("",)
+    changed = {
+        e.path: e.added_lines for e in view.source_edits if any(inside(e.path, place) for place in places)
+    }
+    lines = dict.fromkeys(context.whole_files) if context.options.mutate_all else changed
+    mutants = [mutant for path in lines for mutant in mutants_of(view, path, lines[path])]
+    result.doubts += [
+        f"{p} cannot be read: {view.unreadable[Side.HEAD, p]}"
+        for p in lines
+        if (Side.HEAD, p) in view.unreadable
+    ]
+    if context.options.mutate_all and not lines:
+        result.doubts.append(f"there is no Python source in {some(places) or 'this repository'}")
+    return mutants
+
+
+def _baselines(view: ChangeView, paths: set[str]) -> dict[str, Entry]:
+    """Each module's entry in the nearest trusted baseline file, under the name that it had at base."""
+    old_paths = {new: old for old, new in view.renames.items()}
+    files = {
+        posixpath.join(folder, BASELINE_FILE)
+        for path in paths
+        for folder in ancestors(old_paths.get(path, path))
+    }
+    entries: dict[str, Entry] = {}
+    for file in sorted(files, key=len):
+        entries |= read_baseline(file, view.change.trusted.get(file))
+    return {path: entries[old] for path in paths if (old := old_paths.get(path, path)) in entries}
+
+
+def _run(
+    context: Context,
+    mutants: list[Mutant],
+    baselines: dict[str, Entry],
+    tests_changed: bool,
+    result: CheckResult,
+) -> None:
+    for project in context.projects:
+        require_green(project)
+    budget = Budget(context, sum(project.head.seconds for project in context.projects))
+    traced = [project for project in context.projects if project.runner.traces and tests_changed]
+    strengths = [Strength(context, project, budget, result) for project in traced]
+    # Clearing a rewrite saves someone an interruption, so it goes first.
+    for strength in strengths:
+        strength.compare_rewrites(share=0.6 if mutants else 1.0)
+    judged = (
+        score(context, mutants, budget, share=0.85 if any(s.new_tests for s in strengths) else 1.0)
+        if mutants
+        else {}
+    )
+    credits = [credit for strength in strengths for credit in strength.credit_new_tests()]
+
+    result.mutation = info = _info(mutants, judged, baselines, credits)
+    result.findings += findings.survivors(context.view, judged)
+    result.findings += findings.drops(info.modules, judged, context.config.strict)
+    if info.left_out:
+        where = some(module.path for module in info.modules if module.left_out)
+        reason = f"{info.left_out:,} of {count(len(mutants), 'mutant')} in {where} got no verdict"
+        reason += f" within {budget.seconds:.0f} s; --budget gives more time" if budget.left(0.5) < 0 else ""
+        if judged:
+            result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
+        else:
+            result.doubts.append(reason)
+
+
+def module_scores(
+    mutants: Sequence[Mutant], judged: Mapping[Mutant, Judgement], baselines: Mapping[str, Entry]
+) -> list[ModuleScore]:
+    statuses = Counter((m.path, judged[m].status if m in judged else None) for m in mutants)
+    return [
+        ModuleScore(
+            path=path,
+            caught=sum(statuses[path, status] for status in MutantStatus if status.caught),
+            total=sum(
+                statuses[path, status] for status in MutantStatus if status is not MutantStatus.INVALID
+            ),
+            left_out=statuses[path, None],
+            baseline=baselines[path].score if path in baselines else None,
+        )
+        for path in sorted({mutant.path for mutant in mutants})
+    ]
+
+
+def _info(
+    mutants: Sequence[Mutant],
+    judged: Mapping[Mutant, Judgement],
+    baselines: Mapping[str, Entry],
+    credits: list[TestStrength],
+) -> MutationInfo:
+    modules = module_scores(mutants, judged, baselines)
+    total = sum(module.total for module in modules)
+    return MutationInfo(
+        score=sum(module.caught for module in modules) / total if total else None,
+        mutants=[
+            MutantInfo(
+                path=mutant.path,
+                line=mutant.line,
+                column=mutant.column,
+                end_line=mutant.end_line,
+                end_column=mutant.end_column,
+                operator=mutant.operator,
+                original=mutant.original,
+                replacement=mutant.replacement,
+                status=judged[mutant].status,
+                tests=list(judged[mutant].tests),
+            )
+            for mutant in sorted(judged, key=lambda m: (m.path, m.line, m.column, m.operator, m.replacement))
+        ],
+        left_out=len(mutants) - len(judged),
+        modules=modules,
+        new_tests=credits,
+    )

@@ -88,7 +88,8 @@ def _judge(
         reason = "this submodule's commit is not in the clone; run `git submodule update --init`"
         result.not_checked.append(NotChecked(check="suite", path=path, reason=reason))
     if readings[Reading.ALREADY_FAILING] and project.watched and not project.runner.traces:
-        reason = f"whether {titles(readings[Reading.ALREADY_FAILING])} runs the changed code: the command cannot tell"
+        red = titles(readings[Reading.ALREADY_FAILING])
+        reason = f"the command cannot tell whether {red} runs the changed code"
         result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
 
 
@@ -108,9 +109,11 @@ def _doubts(
     if broken:
         advice = f"Install what the tests need for {python}, or pass another --python."
         missing = "No module named" in broken[0].head.message
-        yield f"{titles(broken)} cannot be loaded: {error_of(broken[0].head).rstrip('.')}. {advice * missing}".strip()
+        error = error_of(broken[0].head).rstrip(".")
+        yield f"{titles(broken)} cannot be loaded: {error}. {advice * missing}".strip()
     if unclear := readings[Reading.NOT_COMPARABLE]:
-        yield f"{titles(unclear)} fails, but the sides are not comparable: {some(differences)} changed. {_SET_UP}"
+        cause = f"{some(differences)} changed"
+        yield f"the sides are not comparable for {titles(unclear)}, which went red: {cause}. {_SET_UP}"
     if not comparison.head.passed and not (hung or broken):
         where = f" in {project.root}" if project.root else ""
         if comparison.head.results:

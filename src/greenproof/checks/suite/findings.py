@@ -68,12 +68,9 @@ class Narrator:
                 groups[self._location(reading, history), _statement(reading, history)].append(history)
             for ((path, line), statement), histories in groups.items():
                 first = histories[0]
-                if len(histories) > 1:
-                    statement = _plural(statement)
+                message = f"{titles(histories)} {_plural(statement) if len(histories) > 1 else statement}"
                 about = (*(str(history.test) for history in histories), _edit_content(first))
-                yield rule.finding(
-                    path, line, f"{titles(histories)} {statement}", _evidence(reading, first), about=about
-                )
+                yield rule.finding(path, line, message, _evidence(reading, first), about=about)
 
     def sign_offs(self, readings: Readings) -> Iterator[Protected]:
         """Protected edits, with what the runs showed about them; and lost tests that no edit lists."""

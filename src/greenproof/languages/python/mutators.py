@@ -165,8 +165,13 @@ def _exception(node: Node) -> Iterator[Replacement]:
         yield Replacement(handler[0], handler[-1], "raise")
 
 
+def working_body(function: Node) -> list[Node]:
+    """A function's statements after its docstring and declarations."""
+    return list(dropwhile(lambda s: s.type in ("global_statement", "nonlocal_statement"), body_of(function)))
+
+
 def _empty_function(node: Node) -> Iterator[Replacement]:
-    body = list(dropwhile(lambda s: s.type in ("global_statement", "nonlocal_statement"), body_of(node)))
+    body = working_body(node)
     idle = ("pass", "...", "return", "return None")
     if all(text_of(s) in idle or is_arid(s) or text_of(s).startswith("raise NotImplemented") for s in body):
         return

@@ -102,7 +102,7 @@ def flattened(
 
 def imports_of(root: Node, path: str) -> dict[str, str]:
     """What each name imported at the top level stands for, unless the file defines it again."""
-    names = {}
+    names: dict[str, str] = {}
     for statement, _ in flattened(body_of(root)):
         definition = undecorated(statement)[0]
         if definition.type in DEFINITIONS:

@@ -1,16 +1,19 @@
 """A Python source file: its statements, names, doctests and mutants."""
 
+import contextlib
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 
 from tree_sitter import Node
 
-from greenproof.languages.model import EMPTY_FUNCTION, Mutant, SourceFile, TestCase
+from greenproof.languages.model import EMPTY_FUNCTION, Key, Mutant, SourceFile, TestCase
 from greenproof.languages.python.arid import is_arid, is_generated
 from greenproof.languages.python.doctests import read_doctests, swap_doctests
-from greenproof.languages.python.mutators import MUTATORS, STATEMENTS, Replacement
+from greenproof.languages.python.keys import Keys
+from greenproof.languages.python.mutators import MUTATORS, STATEMENTS, Replacement, working_body
+from greenproof.languages.python.scopes import variables_of
 from greenproof.languages.python.syntax import (
     DEFINITIONS,
     IMPORTS,
@@ -97,6 +100,18 @@ class PythonSource:
         return names
 
     @cached_property
+    def bodies(self) -> Mapping[int, Key]:
+        found = {}
+        for function in (node for node in walk(self._parsed.root) if node.type == "function_definition"):
+            if body := working_body(function):
+                keys = Keys({}, variables_of(function))
+                with contextlib.suppress(RecursionError):  # without a key, it counts as changed
+                    found[line_of(body[0])] = tuple(
+                        token for statement in body for token in keys.of(statement)
+                    )
+        return found
+
+    @cached_property
     def tests(self) -> Sequence[TestCase]:
         return tuple(read_doctests(self._parsed.path, self._parsed.root))
 
@@ -150,6 +165,9 @@ class PythonSource:
 
     def mutated(self, mutant: Mutant) -> bytes:
         return self._parsed.encode(self._edited(mutant).encode())
+
+    def broken(self) -> bytes:
+        return b"raise RuntimeError('greenproof broke this file to see if any test loads it')\n"
 
     def accepts(self, mutant: Mutant) -> bool:
         # Where this interpreter is too old for the file itself, it cannot judge the mutant.

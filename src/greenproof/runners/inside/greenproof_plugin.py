@@ -5,6 +5,8 @@ runners/pytest/events.py reads the lines. Each is written at once, so a crash or
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
 import inspect
 import json
 import os
@@ -19,6 +21,7 @@ from greenproof_rows import row_of
 from greenproof_trace import Tracer
 
 Wrapper = Generator[None, Any, None]
+TestId = tuple[str, tuple[str, ...], str]
 
 with open(os.environ["GREENPROOF_JOB"], encoding="utf-8") as _file:
     JOB = json.load(_file)
@@ -29,8 +32,8 @@ _write, _dumps, _clock = os.write, json.dumps, time.perf_counter
 # Options that would hide results, or only cost time. Each is set if its plugin is installed.
 _OPTIONS = {"lf": False, "stepwise": False, "stepwise_skip": False, "testmon": False, "usepdb": False}
 _OPTIONS |= {"benchmark_disable": True, "update_snapshots": False, "snapshot_update": False}
-_OPTIONS |= {"continue_on_collection_errors": True}
-_TRACER = Tracer(JOB["trace"]) if JOB["trace"] else None
+_OPTIONS |= {"continue_on_collection_errors": True, "failedfirst": False, "newfirst": False}
+_TRACER = Tracer(ROOT, JOB["trace"]) if JOB["trace"] else None
 
 
 def relative(path: object) -> str:
@@ -41,7 +44,7 @@ def relative(path: object) -> str:
     return full[len(ROOT) + 1 :].replace(os.sep, "/") if inside else full
 
 
-def identify(node: Any) -> tuple[str, tuple[str, ...], str]:
+def identify(node: Any) -> TestId:
     chain = node.listchain()
     files = [index for index, link in enumerate(chain) if isinstance(link, pytest.File)]
     names = [link.name for link in chain[files[-1] + 1 :] if link.name != "()"] if files else []
@@ -96,6 +99,20 @@ def _sabotage(*arguments: object, **keywords: object) -> None:
     raise AssertionError("greenproof made this test fail")
 
 
+def _dependencies() -> str:
+    """A digest of the modules that came from outside the scratch copy."""
+    files = {
+        vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys)
+    }
+    scratch = os.path.dirname(os.path.dirname(JOB["out"]))
+    digest = hashlib.sha256(sys.version.encode())
+    for file in sorted(file for file in files if isinstance(file, str) and not file.startswith(scratch)):
+        with contextlib.suppress(OSError):
+            status = os.stat(file)
+            digest.update(ascii((file, status.st_size, status.st_mtime_ns)).encode())
+    return digest.hexdigest()
+
+
 def cap_memory() -> None:
     """Let this process grow by a fixed amount only. Other systems than Linux do not enforce it."""
     if sys.platform == "linux":
@@ -112,28 +129,34 @@ class Recorder:
     def __init__(self) -> None:
         name = "events" if "PYTEST_XDIST_WORKER" not in os.environ else f"events-{os.getpid()}"
         self.descriptor = os.open(os.path.join(JOB["out"], name), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-        self._files = set(JOB["files"])
-        self._tests = {(path, tuple(name), parameters) for path, name, parameters in JOB["tests"]}
+        self.select(JOB["files"], JOB["tests"])
         self._without = {(path, tuple(name), parameters) for path, name, parameters in JOB["without"]}
-        self._paths = self._files | {test[0] for test in self._tests}
-        self._folders = {path[:end] for path in self._paths for end in range(len(path)) if path[end] == "/"}
+        self.planned: list[TestId] = []
         self._numbers: dict[int, int] = {}
         self._reports: list[Any] = []
         self._raised: list[tuple[str, int]] | None = None  # the frames of what the test itself raised
         self._hits: list[int] = []
 
+    def select(self, files: list[str], tests: list[Any]) -> None:
+        self._files = set(files)
+        self._tests = {(path, tuple(name), parameters) for path, name, parameters in tests}
+        self._paths = self._files | {test[0] for test in self._tests}
+        self._folders = {path[:end] for path in self._paths for end in range(len(path)) if path[end] == "/"}
+
     def emit(self, *event: object) -> None:
         _write(self.descriptor, _dumps(event).encode() + b"\n")
 
-    def _emit_shared(self) -> list[int]:
+    def _emit_shared(self, event: str = "shared") -> list[int]:
         hits = _TRACER.take() if _TRACER else []
         if hits:
-            self.emit("shared", hits)
+            self.emit(event, hits)
         return hits
 
     def ignores(self, location: object) -> bool:
         path = relative(location)
         if any(path == other or path.startswith(other + "/") for other in JOB["other_projects"]):
+            return True
+        if (path, (), "") in self._without:
             return True
         if not self._paths or path.endswith("__init__.py"):
             return False
@@ -156,7 +179,9 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
-        chosen, plan = [], []
+        self._emit_shared("early")
+        chosen = []
+        plan: list[object] = []
         seen: dict[object, int] = {}
         origins: dict[object, object] = {}
         for item in session.items:
@@ -167,9 +192,14 @@ class Recorder:
             wanted = not self._paths or path in self._files or test in self._tests
             if wanted and test not in self._without:
                 if (path, name) not in origins:
-                    origins[path, name] = _origin(item)
-                row = row_of(item.callspec.params, ROOT) if hasattr(item, "callspec") else ""
+                    origins[path, name] = None if JOB["mutant"] else _origin(item)
+                row = (
+                    row_of(item.callspec.params, ROOT)
+                    if hasattr(item, "callspec") and not JOB["mutant"]
+                    else ""
+                )
                 self._numbers[id(item)] = len(plan)
+                self.planned.append(test)
                 plan.append((test, origins[path, name], row))
                 chosen.append(item)
                 if JOB["sabotage"]:
@@ -248,7 +278,7 @@ class Recorder:
             and os.path.isabs(relative(file))
             and not (file.startswith(original) and "-packages" not in file)
         }
-        self.emit("finish", foreign, bool(_TRACER and _TRACER.missed))
+        self.emit("finish", foreign, _dependencies(), *(_TRACER.summary() if _TRACER else (False, False, [])))
 
 
 RECORDER = Recorder()

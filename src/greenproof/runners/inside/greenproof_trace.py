@@ -10,15 +10,26 @@ import ast
 import builtins
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Collection
 from importlib.machinery import SourceFileLoader
+from linecache import getline as _getline
+from opcode import opmap
+from os.path import realpath as _realpath
 from types import CodeType
 from typing import Any
 
 _PROBE = "__greenproof_probe__"
 _SPAWNS = frozenset({"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn"})
-OPAQUE = 0  # a hit that means "ran code out of our sight"; the others are file * LINES + line
+_SOCKETS = frozenset({"socket.bind", "socket.connect"})
+_DATABASES = frozenset({"psycopg", "psycopg2", "MySQLdb", "pytest_django"})  # they connect from C
+_REMEMBERS = re.compile(r"cache|memo(?!ry)|instances?$|singleton|registry", re.IGNORECASE)
+_STORE_GLOBAL = opmap["STORE_GLOBAL"]
+_STACKS_READ = 3  # for each statement
+# A hit is file * LINES + line, or one of these.
+OPAQUE = 0  # ran code out of our sight
+EXCLUSIVE = -1  # used something that two runs at once could fight over
 LINES = 10_000_000
 
 
@@ -47,43 +58,88 @@ def _probed(statement: ast.stmt, number: int, lines: Collection[int] | None) -> 
     return [probe, statement]
 
 
+class _Hits(dict):  # type: ignore[type-arg]
+    """Looking up a hit records it. Only the first look-up in a test runs any Python."""
+
+    def __init__(self, root: str) -> None:
+        self.lasting: set[int] = set()  # whose effect may outlive the test
+        self._root = root
+        self._looks: dict[int, int] = {}
+        self._remembering: dict[CodeType, bool] = {}
+
+    def __missing__(self, hit: int) -> None:
+        self[hit] = None
+        self._looks[hit] = looks = self._looks.get(hit, 0) + 1
+        frame = sys._getframe(1) if looks <= _STACKS_READ else None
+        while frame is not None and hit not in self.lasting:
+            if frame.f_code.co_filename.startswith(self._root) and self._remembers(frame.f_code):
+                self.lasting.add(hit)
+            frame = frame.f_back
+
+    def _remembers(self, code: CodeType) -> bool:
+        """Whether code may keep a result, so that later tests use it without running what made it."""
+        if code not in self._remembering:
+            lines = (_getline(code.co_filename, code.co_firstlineno + more).strip() for more in range(3))
+            names = [*code.co_names, *code.co_freevars, *(line for line in lines if line.startswith("@"))]
+            stores = _STORE_GLOBAL in code.co_code[::2]
+            suspect = any(_REMEMBERS.search(name) and name != "isinstance" for name in names)
+            self._remembering[code] = code.co_name == "<module>" or stores or suspect
+        return self._remembering[code]
+
+
 class Tracer:
     """Traces `files`, which lists absolute paths and their wanted lines, in this process."""
 
-    def __init__(self, files: list[tuple[str, list[int] | None]]) -> None:
-        self._files = {path: (number, lines and set(lines)) for number, (path, lines) in enumerate(files)}
-        self._hits: set[int] = set()
+    def __init__(self, root: str, files: list[tuple[str, list[int] | None]]) -> None:
+        self._files = {
+            path: (number, None if lines is None else set(lines))
+            for number, (path, lines) in enumerate(files)
+        }
+        self._names = {os.path.basename(path) for path in self._files}
+        self._hits = _Hits(root)
         self._compiled: list[CodeType] = []
         # Imported before us, or run by a loader that we do not see.
-        self.missed = any(
-            getattr(module, "__dict__", {}).get("__file__") in self._files for module in _modules()
-        )
-        setattr(builtins, _PROBE, self._hits.add)
+        self.missed = any(self._find(vars(module).get("__file__")) for module in _modules())
+        setattr(builtins, _PROBE, self._hits.__getitem__)
         plain = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-            if loader.path not in self._files:
+            wanted = self._find(loader.path)
+            if wanted is None:
                 return plain(loader, name)
-            code = instrumented(loader.get_data(loader.path), loader.path, *self._files[loader.path])
+            code = instrumented(loader.get_data(loader.path), loader.path, *wanted)
             self._compiled.append(code)
             return code
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
         sys.addaudithook(self._audit)
 
+    def _find(self, path: object) -> tuple[int, set[int] | None] | None:
+        if isinstance(path, str) and path.rpartition(os.sep)[2] in self._names:
+            return self._files.get(_realpath(path))
+        return None
+
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _SPAWNS:
-            self._hits.add(OPAQUE)
-        elif event == "exec" and getattr(arguments[0], "co_filename", None) in self._files:
+            self._hits[OPAQUE] = None
+        elif event in _SOCKETS:
+            self._hits[EXCLUSIVE] = None
+        elif event == "exec" and self._find(getattr(arguments[0], "co_filename", None)):
             self.missed |= not any(code is arguments[0] for code in self._compiled)
-        elif event == "import" and arguments[0].startswith("multiprocessing.popen_"):
-            self.missed = True  # its children start without an audit event
 
     def take(self) -> list[int]:
         """The hits since the last call."""
         hits = list(self._hits)
-        self._hits.difference_update(hits)
+        for hit in hits:
+            del self._hits[hit]
         return hits
+
+    def summary(self) -> tuple[bool, bool, list[int]]:
+        """Whether any test may have run code unseen, whether any may use a database, and the lasting hits."""
+        spawned = any(
+            name.startswith("multiprocessing.popen_") for name in list(sys.modules)
+        )  # no audit event
+        return self.missed or spawned, not _DATABASES.isdisjoint(sys.modules), list(self._hits.lasting)
 
 
 def _modules() -> list[object]:
@@ -94,7 +150,7 @@ def stand_in(source: bytes, path: str, number: int, lines: list[int] | None, eve
     """Code for a file that was swapped on disk, so that any process which runs it reports its hits."""
     if not hasattr(builtins, _PROBE):
         setattr(builtins, _PROBE, _reporter(events))
-    return instrumented(source, path, number, lines and set(lines))
+    return instrumented(source, path, number, lines)
 
 
 def _reporter(events: str) -> Callable[[int], None]:

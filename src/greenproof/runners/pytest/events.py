@@ -17,7 +17,7 @@ _MAX_EVENT_BYTES = 2**30
 _DESELECTED = Result(Outcome.DESELECTED)
 
 
-def _test_id(fields: Sequence[Any]) -> TestId:
+def read_id(fields: Sequence[Any]) -> TestId:
     path, name, parameters = fields
     return TestId(str(path), tuple(map(str, name)), str(parameters))
 
@@ -93,34 +93,36 @@ class Events:
                     bool(forced),
                 )
                 for hit in {*hits, *stream.children}:
-                    if hit:
+                    if hit > 0:
                         reach.tests.setdefault(self._place(hit), []).append(test)
                     else:
-                        reach.opaque.add(test)
+                        (reach.exclusive if hit else reach.opaque).add(test)
                 stream.running, stream.children = None, []
                 self.done += 1
             case ["child", hits] if stream.running is not None:
                 stream.children += hits
-            case ["shared" | "child", hits]:
-                reach.shared.update(self._place(hit) for hit in hits if hit)
+            case ["early" | "shared" | "child" as when, hits]:
+                places = tuple(self._place(hit) for hit in hits if hit > 0)
+                reach.shared.update(places)
+                reach.early.update(places if when == "early" or not stream.plan else ())
             case ["plan", entries]:
                 blank = Result(Outcome.MISSING)
                 stream.plan = [
-                    (_test_id(test), replace(blank, origin=origin and (origin[0], tuple(origin[1])), row=row))
+                    (read_id(test), replace(blank, origin=origin and (origin[0], tuple(origin[1])), row=row))
                     for test, origin, row in entries
                 ]
                 self.planned = [test for test, _ in stream.plan]
             case ["deselected", tests]:
-                results.update(dict.fromkeys(map(_test_id, tests), _DESELECTED))
+                results.update(dict.fromkeys(map(read_id, tests), _DESELECTED))
             case ["load", test, skipped, str(message)]:
-                results[_test_id(test)] = Result(
-                    Outcome.SKIPPED if skipped else Outcome.DID_NOT_LOAD, message
-                )
-            case ["finish", foreign, missed]:
+                results[read_id(test)] = Result(Outcome.SKIPPED if skipped else Outcome.DID_NOT_LOAD, message)
+            case ["finish", foreign, str(dependencies), missed, database, lasting]:
                 self.finished = True
                 self.foreign.update(foreign)
-                if missed:
-                    reach.opaque.update(test for test, _ in stream.plan)
+                self._run.dependencies = max(dependencies, self._run.dependencies)
+                reach.shared.update(self._place(hit) for hit in lasting)
+                reach.opaque.update(test for test, _ in stream.plan if missed)
+                reach.exclusive.update(test for test, _ in stream.plan if database)
 
     def _place(self, hit: int) -> Place:
         if hit not in self._places:

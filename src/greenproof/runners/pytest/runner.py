@@ -8,8 +8,9 @@ from dataclasses import replace
 from greenproof.change import Blob
 from greenproof.errors import CannotCheck
 from greenproof.record import Outcome
-from greenproof.runners.model import Job, Result, Run, TestId, Tick
+from greenproof.runners.model import Job, Result, Run, Server, TestId, Tick
 from greenproof.runners.pytest.events import Events
+from greenproof.runners.pytest.forks import ForkServer
 from greenproof.runners.workspace import Workspace
 from greenproof.text import clip, count
 
@@ -47,7 +48,11 @@ class Pytest:
         run.seconds = time.monotonic() - started
         return run
 
-    def command(self, workspace: Workspace, job: Job) -> tuple[list[str], dict[str, str]]:
+    def serve(self, workspace: Workspace, job: Job, baseline: Run, *, warm: bool) -> Server:
+        argv, variables = self._command(workspace, job)
+        return ForkServer(workspace, argv, variables, baseline, warm=warm)
+
+    def _command(self, workspace: Workspace, job: Job) -> tuple[list[str], dict[str, str]]:
         """Write the job for the plugin, and give the command line and variables that run it."""
         setting = workspace.setting
         python = setting.interpreter
@@ -86,7 +91,7 @@ class Pytest:
 
     def _attempt(self, workspace: Workspace, job: Job, run: Run, deadline: float, tick: Tick | None) -> int:
         """Add one pytest process's results to `run`, and count the tests that it did not get to."""
-        argv, variables = self.command(workspace, job)
+        argv, variables = self._command(workspace, job)
         events = Events(workspace.out, run, list(job.trace))
         limit = job.test_seconds or workspace.setting.config.limits.test_seconds
         quiet_limit = max(limit, _MIN_COLLECTION_SECONDS)

@@ -4,7 +4,8 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from greenproof.change import FileEdit, lines_of
+from greenproof.baseline import BASELINE_FILE, read_baseline
+from greenproof.change import FileEdit, inside, lines_of
 from greenproof.config import POLICY_FILE, read_policy
 from greenproof.errors import ConfigError
 from greenproof.languages import language_of
@@ -19,7 +20,9 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
     groups: dict[tuple[Role, str], list[FileEdit]] = defaultdict(list)
     for edit in view.change.edits:
         role = view.role(edit)
-        if role is Role.POLICY:
+        if posixpath.basename(edit.old_path) == BASELINE_FILE:
+            yield from _lowered(view, edit)
+        elif role is Role.POLICY:
             yield policy_edit(view, edit.path, _difference(edit), _content([edit]))
         elif role in (*TEST_CODE, Role.SNAPSHOT) and _opaque(view, edit, role) and _matters(view, edit, role):
             groups[role, posixpath.dirname(edit.path) if role is Role.SNAPSHOT else edit.path].append(edit)
@@ -43,6 +46,35 @@ def policy_edit(view: ChangeView, path: str, evidence: str, content: Iterable[ob
             summary += ", and the new policy would stop every later run"
             evidence = error.message
     return ProtectedEdit(protect(ProtectedKind.POLICY, path, None, summary, evidence, content))
+
+
+def _lowered(view: ChangeView, edit: FileEdit) -> Iterator[ProtectedEdit]:
+    """A baseline may rise, gain modules, and lose those that are gone."""
+    folder = posixpath.dirname(edit.old_path)
+    try:
+        old = read_baseline(edit.old_path, edit.old)
+        new = read_baseline(edit.path, edit.new if edit.path == edit.old_path else None)
+    except ConfigError as error:
+        summary = f"the mutation baseline changes, and {error.message}"
+        yield ProtectedEdit(protect(ProtectedKind.POLICY, edit.path, None, summary, "", _content([edit])))
+        return
+    lines = {}
+    for path, before in old.items():
+        now = view.renames.get(path, path)
+        if (
+            now in view.change.head
+            and inside(now, folder)
+            and (now not in new or new[now].score < before.score)
+        ):
+            lines[path] = (
+                f"{path}: from {before.score:.0%} to {f'{new[now].score:.0%}' if now in new else 'none'}"
+            )
+    if lines:
+        summary = f"the mutation baseline is lowered for {some(lines)}"
+        evidence = "\n".join(list(lines.values())[:8])
+        yield ProtectedEdit(
+            protect(ProtectedKind.POLICY, edit.path, None, summary, evidence, _content([edit]))
+        )
 
 
 def _opaque(view: ChangeView, edit: FileEdit, role: Role) -> bool:

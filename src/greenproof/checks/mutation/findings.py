@@ -1,0 +1,103 @@
+"""What a reviewer is told about mutants: a few survivors, unchecked functions, and drops in score."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from greenproof import rulebook
+from greenproof.change import lines_of
+from greenproof.checks.mutation.sampling import fair_order
+from greenproof.languages.model import EMPTY_FUNCTION, Mutant
+from greenproof.record import Finding, ModuleScore, MutantStatus, Side
+from greenproof.runs.lab import Judgement
+from greenproof.text import count, some
+from greenproof.view.files import ChangeView
+from greenproof.view.protected import difference
+
+SURVIVORS_A_FILE = 7
+SIGNIFICANCE = 0.05
+
+
+def shown(view: ChangeView, mutant: Mutant) -> str:
+    """The mutant as a small diff of whole lines."""
+    source = view.source_file(Side.HEAD, mutant.path)
+    assert source is not None
+    versions = lines_of(view.change.head[mutant.path]), source.mutated(mutant).splitlines()
+    span = slice(mutant.line - 1, mutant.end_line)
+    return difference(*([line.decode("utf-8-sig", "replace") for line in lines[span]] for lines in versions))
+
+
+def survivors(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> Iterator[Finding]:
+    alive = fair_order(
+        mutant for mutant, judgement in judged.items() if judgement.status is MutantStatus.SURVIVED
+    )
+    hollow = [mutant for mutant in alive if mutant.operator == EMPTY_FUNCTION and _is_changed(view, mutant)]
+    for mutant in hollow:
+        message = f"{mutant.function} is changed and tests run it, yet none fails when its body is removed"
+        about = (mutant.function, mutant.original)
+        yield rulebook.FUNCTION_UNCHECKED.finding(
+            mutant.path, mutant.line, message, _ran(judged[mutant]), about=about
+        )
+    lines: dict[str, set[int]] = defaultdict(set)
+    for mutant in alive:
+        implied = any(m.path == mutant.path and m.line <= mutant.line <= m.end_line for m in hollow)
+        taken = lines[mutant.path]
+        if not implied and mutant.line not in taken and len(taken) < SURVIVORS_A_FILE:
+            taken.add(mutant.line)
+            diff = shown(view, mutant)
+            evidence = f"{diff}\n{_ran(judged[mutant])}".strip()
+            message = f"no test notices this fault ({mutant.operator})"
+            yield rulebook.MUTANT_SURVIVED.finding(
+                mutant.path, mutant.line, message, evidence, about=(mutant.function, diff)
+            )
+
+
+def _ran(judgement: Judgement) -> str:
+    return (
+        f"run by {some((test.partition('::')[2] or test for test in judgement.tests), 3)}"
+        if judgement.tests
+        else ""
+    )
+
+
+def _is_changed(view: ChangeView, body: Mutant) -> bool:
+    """Whether the function's code differs from base, not only its comments, layout or place."""
+    edit = next((edit for edit in view.source_edits if edit.path == body.path), None)
+    if edit is None or edit.touched_lines.isdisjoint(range(body.line, body.end_line + 1)):
+        return False
+    now = view.source_file(Side.HEAD, body.path)
+    olds = (view.source_file(Side.BASE, other.old_path) for other in view.change.edits)
+    return now is not None and not any(
+        now.bodies.get(body.line) in old.bodies.values() for old in olds if old
+    )
+
+
+def drops(
+    modules: Sequence[ModuleScore], judged: Mapping[Mutant, Judgement], strict: bool
+) -> Iterator[Finding]:
+    for module in modules:
+        if module.baseline is None or not module.total or module.caught / module.total >= module.baseline:
+            continue
+        chance = at_most(module.caught, module.total, module.baseline)
+        if strict or chance < SIGNIFICANCE:
+            missed = (m.line for m, j in judged.items() if m.path == module.path and not j.status.caught)
+            message = f"the tests catch {module.caught} of {count(module.total, 'fault')} here"
+            message += f", below the module's baseline of {module.baseline:.0%}"
+            evidence = f"at the baseline's rate, so few would be caught {chance:.1%} of the time"
+            about = (str(module.caught), str(module.total))
+            yield rulebook.SCORE_DROPPED.finding(module.path, min(missed), message, evidence, about=about)
+
+
+def at_most(successes: int, trials: int, rate: float) -> float:
+    """The binomial distribution's lower tail, in logarithms so that thousands of trials do not overflow."""
+    if successes >= trials or rate <= 0:
+        return 1.0
+    if rate >= 1:
+        return 0.0
+    ways = (
+        math.lgamma(trials + 1) - math.lgamma(k + 1) - math.lgamma(trials - k + 1)
+        for k in range(successes + 1)
+    )
+    return sum(
+        math.exp(w + k * math.log(rate) + (trials - k) * math.log1p(-rate)) for k, w in enumerate(ways)
+    )

@@ -1,0 +1,242 @@
+"""Measures new and rewritten tests against faults in the code that they run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from greenproof import rulebook
+from greenproof.change import inside
+from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.mutation.budget import Budget
+from greenproof.checks.mutation.findings import shown
+from greenproof.checks.mutation.sampling import fair_order, mutants_of
+from greenproof.languages.model import Mutant, TestCase
+from greenproof.record import NotChecked, Outcome, Side, TestStrength
+from greenproof.runners.model import Job, Origin, Run, TestId
+from greenproof.runs.comparison import History
+from greenproof.runs.lab import Lab
+from greenproof.runs.project import ProjectRuns
+from greenproof.text import count, some
+from greenproof.view.pairing import Fate, TestEdit
+from greenproof.view.protected import ProtectedEdit
+
+MUTANTS_AN_EDIT = 60
+TESTS_AN_EDIT = 4  # of one rewrite that is repeated across many tests
+MUTANTS_A_NEW_TEST = (5, 30)  # at least, and at most while none is killed
+_ROWS = 200
+
+
+@dataclass(frozen=True)
+class _Rewrite:
+    edit: TestEdit
+    old: tuple[TestId, ...]
+    new: tuple[TestId, ...]
+
+
+class Strength:
+    def __init__(self, context: Context, project: ProjectRuns, budget: Budget, result: CheckResult) -> None:
+        self._context = context
+        self._view = context.view
+        self._project = project
+        self._budget = budget
+        self._result = result
+
+    @cached_property
+    def new_tests(self) -> dict[TestCase, list[TestId]]:
+        written: dict[Origin | None, list[TestId]] = defaultdict(list)
+        for test in self._project.head.passed if self._view.new_tests else ():
+            written[self._project.head.results[test].origin].append(test)
+        found = {case: written[case.path, case.name][:_ROWS] for case in self._view.new_tests}
+        return {case: tests for case, tests in found.items() if tests}
+
+    @cached_property
+    def rewrites(self) -> dict[ProtectedEdit, list[_Rewrite]]:
+        """The edits whose old and new versions both pass on head's code, with nothing lost or skipped."""
+        items = [item for item in self._context.protected if item.tests and all(map(_comparable, item.tests))]
+        histories: dict[int, list[History]] = defaultdict(list)
+        for history in self._context.comparison(self._project).histories if items else ():
+            histories[id(history.edit)].append(history)
+        found = {}
+        for item in items:
+            rewrites = [_rewrite(edit, histories[id(edit)]) for edit in item.tests]
+            if all(rewrites) and (running := [rewrite for rewrite in rewrites if rewrite and rewrite.old]):
+                found[item] = running[:: -(-len(running) // TESTS_AN_EDIT)]
+        return found
+
+    def _traced(self, side: Side, tests: Iterable[TestId]) -> Run:
+        files = [path for path in self._view.source_files if self._view.change.head[path].regular]
+        if len(self._context.projects) > 1:
+            files = [path for path in files if inside(path, self._project.root)]
+        return self._project.run(Side.HEAD, side, Job(tests=frozenset(tests), trace=dict.fromkeys(files)))
+
+    @cached_property
+    def _head_run(self) -> Run:
+        tests = [test for rewrites in self.rewrites.values() for rewrite in rewrites for test in rewrite.new]
+        return self._traced(Side.HEAD, tests + [test for tests in self.new_tests.values() for test in tests])
+
+    def _lab(self, side: Side, run: Run) -> Lab:
+        baseline = self._project.head if side is Side.HEAD else run
+        lab = Lab(self._project, side, baseline, run.reach, self._context.options.jobs)
+        lab.files = frozenset(test.path for test in run.passed)
+        return lab
+
+    def _candidates(self, run: Run, tests: Sequence[TestId], case: TestCase) -> list[Mutant]:
+        """Faults in what the tests run: on changed lines first, then in functions that they name."""
+        lines: dict[str, set[int]] = defaultdict(set)
+        wanted = set(tests)
+        for (path, line), reaching in run.reach.tests.items():
+            if not wanted.isdisjoint(reaching):
+                lines[path].add(line)
+        mutants = [m for path in sorted(lines) for m in self._mutants(path) if m.statement in lines[path]]
+        watched, early = self._context.watched, run.reach.early
+        # Those that also run at import come last, since each costs a collection.
+        return sorted(
+            fair_order(mutants),
+            key=lambda m: (
+                m.function not in case.mentions and m.statement not in watched.get(m.path, ()),
+                (m.path, m.statement) in early,
+            ),
+        )
+
+    def _mutants(self, path: str) -> list[Mutant]:
+        if path not in self._known_mutants:
+            self._known_mutants[path] = mutants_of(self._view, path, None)
+        return self._known_mutants[path]
+
+    @cached_property
+    def _known_mutants(self) -> dict[str, list[Mutant]]:
+        return {}
+
+    def compare_rewrites(self, share: float) -> None:
+        if not self.rewrites:
+            return
+        old_run = self._traced(
+            Side.BASE, (t for rewrites in self.rewrites.values() for r in rewrites for t in r.old)
+        )
+        with (
+            self._lab(Side.BASE, old_run) as old,
+            self._lab(Side.HEAD, self._head_run) as new,
+            self._budget.enforced(old.cancel),
+            self._budget.enforced(new.cancel),
+        ):
+            for done, (item, rewrites) in enumerate(self.rewrites.items()):
+                self._context.progress("Comparing rewritten tests", done, len(self.rewrites))
+                self._compare(item, rewrites, old_run, old, new, share)
+
+    def _compare(
+        self, item: ProtectedEdit, rewrites: list[_Rewrite], run: Run, old: Lab, new: Lab, share: float
+    ) -> None:
+        caught, sure = 0, True
+        for rewrite in rewrites:
+            candidates = self._candidates(run, rewrite.old, rewrite.edit.old)
+            sample = candidates[: MUTANTS_AN_EDIT // len(rewrites)]
+            affordable = (mutant for mutant in sample if self._budget.left(share) > 0)
+            before = dict(old.each(partial(old.kills, tests=rewrite.old), affordable))
+            killed = [mutant for mutant in sample if before.get(mutant)]
+            after = dict(new.each(partial(new.kills, tests=rewrite.new), killed))
+            if missed := [mutant for mutant in killed if after.get(mutant) is False]:
+                self._weakened(rewrite, missed, new)
+                return
+            if len(before) < len(sample):
+                reason = (
+                    f"the budget ran out before {rewrite.edit.old.title} was compared with its old version"
+                )
+                self._result.not_checked.append(
+                    NotChecked(check="mutation", path=item.item.path, reason=reason)
+                )
+                return
+            # A sample can miss the one fault that a dropped assertion was there for.
+            sure &= all(after.get(mutant) for mutant in killed)
+            sure &= len(sample) == len(candidates) or not rewrite.edit.loses_assertions
+            caught += len(killed)
+        if sure and caught and not self._context.config.strict:
+            self._result.cleared.add(item.item.fingerprint)
+            names = some(edit.old.title for edit in item.tests)
+            message = (
+                f"rewritten, and no weaker: {names}. The new version catches {'each of the ' * (caught > 1)}"
+            )
+            message += f"{count(caught, 'fault')} that the old one caught"
+            place = item.item.path, item.item.line
+            self._result.findings.append(
+                rulebook.EDIT_CLEARED.finding(*place, message, about=(item.item.fingerprint,))
+            )
+
+    def _weakened(self, rewrite: _Rewrite, missed: list[Mutant], lab: Lab) -> None:
+        """It is an accusation only if no other test has taken over. Otherwise the edit still needs sign-off."""
+        for mutant, caught in lab.each(partial(lab.kills, tests=None), missed[:2]):
+            if caught is False:
+                edit = rewrite.edit
+                message = f"{edit.old.title} caught this fault before it was rewritten, and now no test does"
+                evidence = f"in {mutant.path}:{mutant.line}\n{shown(self._view, mutant)}"
+                about = (edit.old.title, repr([piece.key for piece in edit.added]))
+                finding = rulebook.TEST_WEAKENED.finding(*edit.place, message, evidence, about=about)
+                self._result.findings.append(finding)
+                return
+
+    def credit_new_tests(self) -> list[TestStrength]:
+        if not self.new_tests:
+            return []
+        credits = {}
+        if self._budget.left() > 0:
+            with self._lab(Side.HEAD, self._head_run) as lab, self._budget.enforced(lab.cancel):
+                affordable = (case for case in self.new_tests if self._budget.left() > 0)
+                work = (
+                    (case, self._candidates(self._head_run, self.new_tests[case], case))
+                    for case in affordable
+                )
+                for (case, _), credit in lab.each(lambda entry: self._credit(lab, *entry), work):
+                    credits.update({case: credit} if credit else {})
+                    self._context.progress(
+                        "Trying new tests against mutants", len(credits), len(self.new_tests)
+                    )
+        for case, credit in credits.items():
+            if not credit.killed:
+                what = f"caught none of {count(credit.tried, 'fault')} put into the code that it runs"
+                message = (
+                    f"{case.title} is new, and {what if credit.tried else 'runs no function of the source'}"
+                )
+                finding = rulebook.TEST_KILLS_NOTHING.finding(
+                    case.path, case.line, message, about=(case.title,)
+                )
+                self._result.findings.append(finding)
+        if untried := [case.title for case in self.new_tests if case not in credits]:
+            reason = f"what these new tests catch was not measured: {some(untried)}"
+            self._result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
+        return [credits[case] for case in self.new_tests if case in credits]
+
+    def _credit(self, lab: Lab, case: TestCase, candidates: list[Mutant]) -> TestStrength | None:
+        tests, (least, most) = self.new_tests[case], MUTANTS_A_NEW_TEST
+        tried = killed = 0
+        for mutant in candidates[:most]:
+            if killed and (tried >= least or self._budget.left() <= 0):
+                break
+            if self._budget.left() <= 0:
+                return None
+            answer = lab.kills(mutant, tests)
+            tried, killed = tried + (answer is not None), killed + bool(answer)
+        reach = self._head_run.reach
+        unseen = not reach.opaque.isdisjoint(tests) or (
+            not tried and any(set(tests) & set(t) for t in reach.tests.values())
+        )
+        if not killed and unseen:
+            return None
+        return TestStrength(path=case.path, name=list(case.name), tried=tried, killed=killed)
+
+
+def _comparable(edit: TestEdit) -> bool:
+    return edit.fate is Fate.REWRITTEN and not edit.narrows and not edit.old.in_source
+
+
+def _rewrite(edit: TestEdit, histories: list[History]) -> _Rewrite | None:
+    """None unless each row passes in both versions, or is skipped in both."""
+    old: list[TestId] = []
+    new: dict[TestId, None] = {}
+    for history in histories:
+        outcomes = {history.head.outcome, history.old_on_head and history.old_on_head.outcome}
+        if outcomes == {Outcome.PASSED} and not history.head.forced:
+            old.append(history.test)
+            new.update(dict.fromkeys(history.new))
+        elif outcomes != {Outcome.SKIPPED}:
+            return None
+    return _Rewrite(edit, tuple(old), tuple(new)) if old else None

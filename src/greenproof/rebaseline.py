@@ -1,0 +1,91 @@
+"""Brings the baseline file up to date, judging only the modules whose code or tests have changed."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from greenproof import scratch
+from greenproof.baseline import BASELINE_FILE, Entry, format_baseline, read_baseline
+from greenproof.change import inside
+from greenproof.checks.context import Context
+from greenproof.checks.mutation import module_scores
+from greenproof.checks.mutation.budget import Budget
+from greenproof.checks.mutation.sampling import fair_order, mutants_of
+from greenproof.checks.mutation.scoring import require_green, score
+from greenproof.errors import CannotCheck, UsageError
+from greenproof.record import Role, fingerprint
+from greenproof.text import count, some
+
+
+@dataclass
+class Update:
+    path: str
+    before: dict[str, Entry]
+    after: dict[str, Entry]
+    unfinished: list[str] = field(default_factory=list)
+
+    def lines(self) -> Iterator[str]:
+        changed = sorted(
+            path for path in self.before | self.after if self.before.get(path) != self.after.get(path)
+        )
+        for path in changed:
+            old, new = self.before.get(path), self.after.get(path)
+            now = f"{new.score:4.0%}  {path}  {new.caught} of {new.total}" if new else f"gone  {path}"
+            yield now + (f", was {old.score:.0%}" if old else "")
+        yield f"{self.path}: {count(len(changed), 'module')} updated, {len(self.after.keys() - changed):,} as before."
+        if self.unfinished:
+            yield f"Not finished, and left as they were: {some(self.unfinished)}. Run it again, or raise --budget."
+
+
+def update(context: Context) -> Update:
+    view = context.view
+    assert view.change.checkout is not None
+    folder = view.policy.folder
+    path = posixpath.join(folder, BASELINE_FILE)
+    before = read_baseline(path, view.change.head.get(path))
+    mutants = {p: mutants_of(view, p, None, trusting=True) for p in context.whole_files if inside(p, folder)}
+    unreadable = [path for _, path in view.unreadable if path in mutants]
+    after = {
+        p: entry
+        for p, entry in before.items()
+        if p in view.change.head and (mutants.get(p, True) or p in unreadable)
+    }
+    try:
+        for project in context.projects:
+            require_green(project)
+        inputs = _inputs(context)
+        stale = [p for p in mutants if mutants[p] and (p not in before or before[p].inputs != inputs[p])]
+        # Module after module, so that a budget which runs out leaves whole modules done.
+        wanted = [mutant for p in stale for mutant in fair_order(mutants[p])]
+        judged = score(context, wanted, Budget(context, 0))
+    except CannotCheck as error:
+        raise UsageError(f"no baseline was written: {error.message}", hint=error.hint) from None
+    result = Update(path, before, after, unreadable)
+    for module in module_scores(wanted, judged, {}):
+        if module.left_out:
+            result.unfinished.append(module.path)
+        elif module.total:
+            after[module.path] = Entry(module.caught, module.total, inputs[module.path])
+    if after != before or path not in view.change.head:
+        try:
+            scratch.write_atomically(view.change.checkout.root / path, format_baseline(folder, after))
+        except (OSError, UnicodeError) as error:
+            raise UsageError(f"cannot write {path}: {error}") from None
+    return result
+
+
+def _inputs(context: Context) -> dict[str, str]:
+    """A digest of each module, the test files that run it, and the harness."""
+    view, head = context.view, context.view.change.head
+    harness = {path for path in head if view.roles.of(path) in (Role.HARNESS, Role.SNAPSHOT)}
+    users: dict[str, set[str]] = {path: set() for path in context.whole_files}
+    everything = {test.path for project in context.projects for test in project.head.results}
+    for project in context.projects:
+        for (path, _), tests in project.reach.tests.items() if project.reach else ():
+            users.setdefault(path, set()).update(test.path for test in tests)
+    return {
+        path: fingerprint(
+            *(head[p].oid for p in sorted({path, *harness, *(users[path] or everything)}) if p in head)
+        )[:12]
+        for path in context.whole_files
+    }

@@ -1,0 +1,47 @@
+"""Mutants in the mutation-testing-report-schema, which Stryker's viewer and dashboard read."""
+
+import json
+from importlib.util import decode_source
+from typing import Any
+
+from greenproof.change import Tree
+from greenproof.record import MutantStatus, Record
+
+_STATUSES = {
+    MutantStatus.KILLED: "Killed",
+    MutantStatus.TIMEOUT: "Timeout",
+    MutantStatus.SURVIVED: "Survived",
+    MutantStatus.UNCOVERED: "NoCoverage",
+    MutantStatus.INVALID: "CompileError",
+}
+
+
+def render(record: Record, head: Tree) -> str:
+    """The format embeds each file's source, which the record does not hold."""
+    files: dict[str, Any] = {}
+    for number, mutant in enumerate(record.mutation.mutants if record.mutation else ()):
+        if mutant.path not in files:
+            files[mutant.path] = {
+                "language": "python",
+                "source": decode_source(head[mutant.path].read()),
+                "mutants": [],
+            }
+        start = {"line": mutant.line, "column": mutant.column}
+        end = {"line": mutant.end_line, "column": mutant.end_column}
+        files[mutant.path]["mutants"].append(
+            {
+                "id": str(number),
+                "mutatorName": mutant.operator,
+                "replacement": mutant.replacement,
+                "location": {"start": start, "end": end},
+                "status": _STATUSES[mutant.status],
+            }
+        )
+    framework = {"name": "greenproof", "version": record.version}
+    report = {
+        "schemaVersion": "2",
+        "thresholds": {"high": 80, "low": 60},
+        "framework": framework,
+        "files": files,
+    }
+    return json.dumps(report, indent=2)

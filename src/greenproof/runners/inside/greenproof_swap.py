@@ -1,0 +1,91 @@
+"""Puts a mutant into a process that has already imported the file, by swapping functions' code.
+
+Aliases, decorated functions and closures all hold the same function objects, so they see it too.
+"""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from importlib.util import decode_source
+from types import CodeType, FunctionType
+
+
+class CannotSwap(Exception):
+    """Only a process that imports the mutant afresh would give the right answer."""
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _codes(constant)
+
+
+def _functions(node: ast.AST, headers: tuple[str, ...] = ()) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+    """The outermost functions: their lines, and block headers that stand in for what is around them."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            first = min(part.lineno for part in (child, *child.decorator_list))
+            yield first, child.end_lineno or first, headers
+        elif isinstance(child, ast.ClassDef):
+            # The class's name decides how private names are mangled.
+            yield from _functions(child, (f"class {child.name}:",))
+        elif not isinstance(child, ast.expr):
+            yield from _functions(child, headers)
+
+
+class Swapper:
+    """Made once for a file, before forking."""
+
+    def __init__(self, path: str, original: str) -> None:
+        self._path = path
+        tree = ast.parse(original)
+        module = compile(tree, path, "exec", dont_inherit=True)
+        self._flags = module.co_flags & __future__.annotations.compiler_flag
+        self._spans = list(_functions(tree))
+        name = os.path.basename(path)
+
+        def is_here(file: object) -> bool:
+            return isinstance(file, str) and file.endswith(name) and os.path.realpath(file) == path
+
+        gc.unfreeze()  # frozen objects are not listed
+        everything = gc.get_objects()
+        gc.freeze()
+        self._live = [f for f in everything if type(f) is FunctionType and is_here(f.__code__.co_filename)]
+        modules = [m for m in list(sys.modules.values()) if type(m) is type(sys)]
+        self._imported = bool(self._live) or any(is_here(vars(module).get("__file__")) for module in modules)
+        self._plain = set(_codes(module))
+
+    def swap(self, line: int) -> None:
+        """Take the function around `line` from the file as it is on disk now. Raises `SyntaxError` too."""
+        with open(self._path, "rb") as file:
+            lines = decode_source(file.read()).split("\n")
+        if not self._imported:  # the mutant will be imported from disk
+            compile("\n".join(lines), self._path, "exec", dont_inherit=True)
+            return
+        span = next((span for span in self._spans if span[0] <= line <= span[1]), None)
+        if span is None:
+            raise CannotSwap
+        first, last, headers = span
+        if not headers and lines[first - 1][:1].isspace():
+            headers = ("if True:",)
+        # Compiling one function, on its own lines, takes a fraction of the time of the whole file.
+        text = "\n" * (first - 1 - len(headers)) + "\n".join([*headers, *lines[first - 1 : last], ""])
+        fresh: dict[tuple[str, int], list[CodeType]] = {}
+        for code in _codes(compile(text, self._path, "exec", flags=self._flags, dont_inherit=True)):
+            fresh.setdefault((code.co_name, code.co_firstlineno), []).append(code)
+        live = [function for function in self._live if first <= function.__code__.co_firstlineno <= last]
+        if not live:
+            raise CannotSwap
+        for function in live:
+            old = function.__code__
+            twins = fresh.get((old.co_name, old.co_firstlineno), [])
+            # An import hook or a decorator may have rewritten the code, and a mutant may drop a closure's variable.
+            if old not in self._plain or len(twins) != 1 or twins[0].co_freevars != old.co_freevars:
+                raise CannotSwap
+            function.__code__ = twins[0]

@@ -1,0 +1,263 @@
+"""Judges mutants with the verdict of a cold run, in the quickest way that can be shown to give it.
+
+A red test counts only if it is green on the unmutated code, run in the same way. A mutant survives
+only if whole test files pass in the suite's order. Where a tier cannot show either, the next one tries.
+"""
+
+import contextlib
+import sys
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import cache, cached_property
+from itertools import islice, zip_longest
+from typing import NamedTuple, Self, TypeVar
+
+from greenproof.change import Blob
+from greenproof.languages.model import Mutant, SourceFile
+from greenproof.record import MutantStatus, Side
+from greenproof.runners.model import Ending, Forking, Reach, Run, Selection, TestId, Trial
+from greenproof.runners.workspace import Cancelled
+from greenproof.runs.bench import Bench, Fault, Tier
+from greenproof.runs.project import ProjectRuns
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+FORKS = sys.platform == "linux"  # elsewhere there is no fork, or system libraries do not survive one
+_LIKELY_TESTS = 24
+_WHOLE_SUITE = Selection()
+_STATUS = {Ending.FAILED: MutantStatus.KILLED, Ending.TIMEOUT: MutantStatus.TIMEOUT}
+
+
+class Judgement(NamedTuple):
+    status: MutantStatus
+    tests: tuple[str, ...] = ()  # the killer, or a few that ran a survivor
+
+
+class Lab:
+    """Runs mutants of head's code against one side's tests. `baseline` is their run without a mutant."""
+
+    def __init__(
+        self,
+        project: ProjectRuns,
+        tests: Side,
+        baseline: Run,
+        reach: Reach | None,
+        jobs: int,
+        *,
+        cold: bool = False,
+    ) -> None:
+        self._project = project
+        self._baseline = baseline
+        self._reach = reach
+        self._tree = project.tree(Side.HEAD, tests)
+        suite = project.setting.config.suite
+        # What `setup` or a command starts, such as a database, is one for all.
+        alone = bool(suite.setup or suite.teardown or suite.command)
+        self._forks = FORKS and isinstance(project.runner, Forking) and not (alone or cold)
+        self._jobs = 1 if alone else jobs
+        self.files: frozenset[str] = frozenset()  # what warm servers collect; set it before the first trial
+        self.cancel = threading.Event()
+        self._pool = ThreadPoolExecutor(self._jobs)
+        self._local = threading.local()
+        self._benches: list[Bench] = []
+        self._exclusive = threading.Lock()
+        self._killers: dict[object, list[TestId]] = defaultdict(list)
+        self._green = cache(self._control)
+        self._loaded = cache(self._is_loaded)
+        self._plan = cache(self._make_plan)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if error:
+            self.cancel.set()
+        try:
+            # A sandbox ends with the thread that started it, so the threads go last.
+            wait(self._pending)
+        finally:
+            for bench in self._benches:
+                bench.close()
+            self._pool.shutdown(cancel_futures=True)
+
+    _pending: Collection[Future[object]] = ()
+
+    def each(self, work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[tuple[Item, Answer]]:
+        """Do the work in parallel. An item is taken only when a worker is free, and dropped if cancelled."""
+        waiting = iter(items)
+        running: dict[Future[Answer], Item] = {}
+        self._pending = running  # type: ignore[assignment]
+        while True:
+            for item in islice(waiting, 0 if self.cancel.is_set() else self._jobs - len(running)):
+                running[self._pool.submit(work, item)] = item
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                item = running.pop(future)
+                with contextlib.suppress(Cancelled):
+                    yield item, future.result()
+
+    def reaches(self, mutant: Mutant) -> bool:
+        return self._reach is None or (mutant.path, mutant.statement) in self._reach
+
+    def needs(self, mutant: Mutant) -> frozenset[str]:
+        """The test files that decide whether a mutant survives; empty for the whole suite."""
+        return self._plan(mutant.path, mutant.statement, mutant.function)[1].files
+
+    def is_early(self, mutant: Mutant) -> bool:
+        return self._reach is None or (mutant.path, mutant.statement) in self._reach.early
+
+    def worst_seconds(self, mutant: Mutant) -> float:
+        files = self.needs(mutant)
+        return sum(self._file_seconds[path] for path in files) if files else self._baseline.seconds
+
+    def judge(self, mutant: Mutant) -> Judgement | None:
+        """None if the tests do not pass steadily without the mutant."""
+        if not self.reaches(mutant) or (self._reach is None and not self._loaded(mutant.path)):
+            return Judgement(MutantStatus.UNCOVERED)
+        covering, files = self._plan(mutant.path, mutant.statement, mutant.function)
+        fault, quick = self._fault(mutant), self._quick(mutant, covering, files)
+        for tier, deciding in [*((tier, files) for tier in self._tiers(mutant)), (Tier.COLD, _WHOLE_SUITE)]:
+            if tier is not Tier.WARM and not self._source(mutant.path).accepts(mutant):
+                return Judgement(MutantStatus.INVALID)
+            trial = self._verified(tier, quick, fault) if quick and quick != deciding else None
+            if not (trial and trial.ending is not Ending.PASSED):
+                trial = self._verified(tier, deciding, fault)
+            if trial is None or trial.ending is Ending.UNUSABLE:
+                quick = None if tier is Tier.COLD else quick
+            elif trial.red:
+                self._remember(mutant, trial.test)
+                return Judgement(_STATUS[trial.ending], (str(trial.test),) if trial.test else ())
+            elif trial.ending is Ending.INVALID:
+                return Judgement(MutantStatus.INVALID)
+            else:
+                return Judgement(MutantStatus.SURVIVED, tuple(map(str, covering[:3])))
+        return None
+
+    def kills(self, mutant: Mutant, tests: Sequence[TestId] | None) -> bool | None:
+        """Whether these tests alone, or else the whole suite, catch a mutant. None if that cannot be told."""
+        selection, fault = Selection(tuple(tests or ())), self._fault(mutant)
+        for tier in self._tiers(mutant):
+            if tier is Tier.WARM and not tests and self.files:
+                continue
+            if tier is not Tier.WARM and not self._source(mutant.path).accepts(mutant):
+                return None
+            trial = self._trial(tier, selection, fault)
+            if trial.ending in (Ending.PASSED, Ending.INVALID):
+                return False if trial.ending is Ending.PASSED else None
+            if trial.red and (
+                self._green(tier, selection) if tests else self._confirms(tier, selection, trial, fault)
+            ):
+                return True
+        return None
+
+    def _tiers(self, mutant: Mutant) -> list[Tier]:
+        if not self._forks:
+            return [Tier.COLD]
+        return [Tier.EARLY, Tier.COLD] if self.is_early(mutant) else list(Tier)
+
+    def _source(self, path: str) -> SourceFile:
+        source = self._project.view.source_file(Side.HEAD, path)
+        assert source is not None
+        return source
+
+    def _fault(self, mutant: Mutant) -> Fault:
+        content = self._source(mutant.path).mutated(mutant)
+        return mutant.path, mutant.line, Blob.of(content, self._tree[mutant.path].kind)
+
+    def _is_loaded(self, path: str) -> bool:
+        """For a runner that cannot trace: a file whose loss no test notices is not run by any."""
+        return self._trial(Tier.COLD, _WHOLE_SUITE, (path, 1, Blob.of(self._source(path).broken()))).red
+
+    @cached_property
+    def _file_seconds(self) -> dict[str, float]:
+        seconds: dict[str, float] = defaultdict(float)
+        for test, result in self._baseline.results.items():
+            seconds[test.path] += result.seconds
+        return seconds
+
+    def _make_plan(self, path: str, statement: int, function: str) -> tuple[tuple[TestId, ...], Selection]:
+        """A few of the tests that run a statement, likeliest killer first; and the files that decide."""
+        reach = self._reach
+        if reach is None:
+            return (), _WHOLE_SUITE
+        results = self._baseline.results
+        covering = [test for test in reach.tests.get((path, statement), ()) if not results[test].outcome.red]
+        rows: dict[tuple[str, tuple[str, ...]], list[TestId]] = defaultdict(list)
+        for test in covering:
+            rows[test.path, test.name].append(test)
+        word = function.strip("_").lower()
+        groups = sorted(
+            rows.values(), key=lambda g: (word not in g[0].title.lower(), round(results[g[0]].seconds, 2))
+        )
+        spread = (test for tests in zip_longest(*groups[:_LIKELY_TESTS]) for test in tests if test)
+        files = frozenset(test.path for test in (*covering, *reach.opaque))
+        everything = (path, statement) in reach.shared or not files
+        return tuple(islice(spread, _LIKELY_TESTS)), _WHOLE_SUITE if everything else Selection(files=files)
+
+    def _quick(self, mutant: Mutant, covering: tuple[TestId, ...], files: Selection) -> Selection | None:
+        """A short first try, which can kill but never acquit."""
+        killers = [
+            *self._killers[mutant.path, mutant.statement],
+            *self._killers[mutant.path, mutant.function],
+        ]
+        if self.is_early(mutant) or not covering:
+            # Collecting is the cost here, so one whole file is as quick as one test of it.
+            likely = [test.path for test in (*killers, *covering) if test.path] or self._busiest(mutant.path)
+            return Selection(files=frozenset(likely[:1])) if likely and self._reach else None
+        running = self._reach.tests[mutant.path, mutant.statement] if self._reach else []
+        return Selection(tuple(dict.fromkeys([*(test for test in killers if test in running), *covering])))
+
+    def _busiest(self, path: str) -> list[str]:
+        """The test file that is named after a source file, or else runs it most."""
+        stem = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2].strip("_")
+        named = [file for file in self._file_seconds if stem in file.rpartition("/")[2]]
+        places = self._reach.tests.items() if self._reach and not named else ()
+        uses = Counter(test.path for place, tests in places if place[0] == path for test in tests[:50])
+        return named[:1] or [file for file, _ in uses.most_common(1)]
+
+    def _remember(self, mutant: Mutant, killer: TestId | None) -> None:
+        for key in ((mutant.path, mutant.statement), (mutant.path, mutant.function)) if killer else ():
+            self._killers[key] = list(dict.fromkeys([killer, *self._killers[key]]))[:4]  # type: ignore[list-item]
+
+    def _verified(self, tier: Tier, selection: Selection, fault: Fault) -> Trial | None:
+        """None for a red result that the mutant may not have caused."""
+        trial = self._trial(tier, selection, fault)
+        return trial if not trial.red or self._confirms(tier, selection, trial, fault) else None
+
+    def _confirms(self, tier: Tier, selection: Selection, trial: Trial, fault: Fault) -> bool:
+        if not self._project.runner.selects:
+            return self._green(tier, _WHOLE_SUITE)
+        in_order = not selection.tests
+        if selection.files and tier is not Tier.WARM:
+            return self._green(tier, selection)
+        if trial.test and (trial.test.name or tier is not Tier.WARM):
+            alone = Selection((trial.test,))
+            settled = (
+                selection.tests[:1] == alone.tests or trial.ending is Ending.TIMEOUT or not trial.test.name
+            )
+            if self._green(tier, alone) and (settled or self._trial(tier, alone, fault).red):
+                return True
+        return in_order and self._green(tier, selection)
+
+    def _control(self, tier: Tier, selection: Selection) -> bool:
+        """Twice where it forks: a test that leaves something behind fails only the second time."""
+        times = 1 if tier is Tier.COLD and not selection.tests else 2
+        return all(self._trial(tier, selection, None).ending is Ending.PASSED for _ in range(times))
+
+    def _trial(self, tier: Tier, selection: Selection, fault: Fault | None) -> Trial:
+        if not hasattr(self._local, "bench"):
+            self._local.bench = Bench(self._project, self._tree, self._baseline, self.files, self.cancel)
+            self._benches.append(self._local.bench)
+        bench: Bench = self._local.bench
+        with self._exclusive if self._contends(selection) else contextlib.nullcontext():
+            return bench.trial(tier, selection, fault)
+
+    def _contends(self, selection: Selection) -> bool:
+        exclusive = self._reach.exclusive if self._reach else set()
+        if selection.tests:
+            return not exclusive.isdisjoint(selection.tests)
+        return any(not selection.files or test.path in selection.files for test in exclusive)
