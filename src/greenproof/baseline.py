@@ -12,7 +12,12 @@ from greenproof.change import Blob
 from greenproof.errors import ConfigError, Unreadable
 
 BASELINE_FILE = "greenproof-baseline.toml"
-_HEADER = "# Mutation scores, written by `greenproof baseline`. Lowering one needs sign-off.\nschema = 1\n\n[modules]\n"
+_HEADER = """\
+# Mutation scores, written by `greenproof baseline`. Lowering one needs sign-off.
+schema = 1
+
+[modules]
+"""
 
 
 class Entry(msgspec.Struct, frozen=True):

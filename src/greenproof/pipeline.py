@@ -67,7 +67,12 @@ def make_options(
             raise UsageError(f"{name}={value!r} must be above zero")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return Options(
-        ticket, os.fspath(python) if python else None, tuple(must_pass), jobs or min(cores, 8), budget_seconds
+        (),
+        ticket,
+        os.fspath(python) if python else None,
+        tuple(must_pass),
+        jobs or min(cores, 8),
+        budget_seconds,
     )
 
 
@@ -119,6 +124,7 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
     chosen = [name for name in CHECKS if name in (only or CHECKS) and name not in skip]
     if not chosen or (context.options.must_pass and "suite" not in chosen):
         raise UsageError("--must-pass needs the suite check" if chosen else "every check is skipped")
+    context.options = replace(context.options, checks=tuple(chosen))
     checks, results = [], []
     for name in CHECKS:
         started = time.monotonic()

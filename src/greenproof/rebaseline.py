@@ -32,9 +32,10 @@ class Update:
             old, new = self.before.get(path), self.after.get(path)
             now = f"{new.score:4.0%}  {path}  {new.caught} of {new.total}" if new else f"gone  {path}"
             yield now + (f", was {old.score:.0%}" if old else "")
-        yield f"{self.path}: {count(len(changed), 'module')} updated, {len(self.after.keys() - changed):,} as before."
+        same = len(self.after.keys() - changed)
+        yield f"{self.path}: {count(len(changed), 'module')} updated, {same:,} as before."
         if self.unfinished:
-            yield f"Not finished, and left as they were: {some(self.unfinished)}. Run it again, or raise --budget."
+            yield f"Not finished: {some(self.unfinished)}. Run it again, or raise --budget."
 
 
 def update(context: Context) -> Update:

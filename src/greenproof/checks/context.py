@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 class Options:
     """What the user asked for, beside the change and the policy."""
 
+    checks: tuple[str, ...] = ()
     ticket: str = ""
     python: str | None = None
     must_pass: tuple[str, ...] = ()

@@ -20,7 +20,7 @@ def reason(record: Record) -> str:
     left_out = [
         check.name for check in record.checks if check.name in ("rules", "suite") and not check.required
     ]
-    return f"Not run: {' and '.join(left_out)}." if left_out else ""
+    return f"(Not run: {' and '.join(left_out)}.)" if left_out else ""
 
 
 def evidence(record: Record) -> Iterator[str]:

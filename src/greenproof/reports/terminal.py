@@ -73,7 +73,7 @@ class _Page:
         self._width = width
 
     def paragraph(self, text: str, indent: str = "", label: str = "") -> None:
-        whole = f"{label} {printable(text)}".strip()
+        whole = f"{label} {printable(text).strip()}".strip()
         hanging = indent if indent != "  " else _INDENT
         options = {"break_long_words": False, "break_on_hyphens": False}
         lines = textwrap.wrap(whole, self._width, initial_indent=indent, subsequent_indent=hanging, **options)  # type: ignore[arg-type]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from greenproof.change import inside
+from greenproof.change import ancestors, inside
 from greenproof.record import Outcome, Role, Side
 from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runs.project import ProjectRuns
@@ -42,6 +42,20 @@ def _worst(results: Iterable[Result]) -> Result:
     order = [Outcome.FAILED, Outcome.CRASHED, Outcome.TIMEOUT, Outcome.DID_NOT_LOAD, Outcome.PASSED]
     order += [Outcome.SKIPPED, Outcome.DESELECTED, Outcome.MISSING]
     return min(results, key=lambda result: (not result.forced, order.index(result.outcome)))
+
+
+def _differs(history: History) -> bool:
+    """Whether the test at head is new, or other than it was given."""
+    given = history.old_on_head
+    if given is None or (history.edit and history.edit.added):
+        return True
+    return given.outcome.red and (given.outcome is not Outcome.DID_NOT_LOAD or history.edit is not None)
+
+
+def _is_explained(history: History) -> bool:
+    """Green, red, then red the other way round: a change of behaviour, which is no surprise."""
+    base, new = history.base, history.new_on_base
+    return bool(base and base.outcome is Outcome.PASSED and new and new.outcome.red)
 
 
 def _files_of(tests: Iterable[TestId], tree: Collection[str]) -> Job | None:
@@ -90,6 +104,10 @@ class Comparison:
             elif edit.old and role is Role.TEST:
                 stem = posixpath.basename(edit.old_path).removesuffix(".py")
                 scopes.update([edit.old_path, *view.mentioning(BASE, stem)])
+            elif role is Role.HARNESS and not (
+                view.is_loaded(BASE, edit.old_path) or view.is_loaded(HEAD, edit.path)
+            ):
+                continue
             elif edit.old or (file and any(piece.ambient and not piece.name for piece in file.support)):
                 scopes.add("")  # any test may use a helper, or feel what a new file does at import
         if any(inside(root, scope) for scope in scopes) or (scopes and not self._runs.runner.selects):
@@ -140,7 +158,8 @@ class Comparison:
         functions = {test[:2] for test in old if test.name}
         # Tests that head's code keeps from loading are known only from base.
         old |= {test: result for test, result in self.base.results.items() if test[:2] not in functions}
-        listed = {TestId(test.path) for test in self.base.results if test.name}
+        paths = {test.path for test in self.base.results if test.name}
+        listed = {TestId(place) for path in paths for place in (path, *ancestors(path))}
         successors = Successors(head, old, self._view.renames)
         histories, claimed = [], set()
         for test, known in old.items():
@@ -173,12 +192,7 @@ class Comparison:
         wanted = [
             history
             for history in self.histories
-            if history.head.outcome is Outcome.PASSED
-            and (
-                history.old_on_head is None
-                or history.old_on_head.outcome.red
-                or (history.edit and history.edit.added)
-            )
+            if history.head.outcome is Outcome.PASSED and _differs(history)
         ]
         job = _files_of((test for history in wanted for test in history.new), self._runs.tree(BASE, HEAD))
         run = self._runs.run(BASE, HEAD, job) if job else Run()
@@ -187,19 +201,17 @@ class Comparison:
         return run
 
     def reaches_change(self, history: History) -> bool:
-        return not self._reaching.isdisjoint(history.new)
+        return history.head.outcome.red and not self._runs.running_the_change.isdisjoint(history.new)
 
     def _rerun_surprises(self) -> None:
-        self._reaching: set[TestId] = set()
         red = [history for history in self.histories if history.head.outcome.red]
-        if red and (reach := self._runs.reach):
-            self._reaching.update(*reach.tests.values())
         now = [h for h in red if not (h.base and h.base.outcome.red) or self.reaches_change(h)]
         given = [
             h
             for h in self.histories
             if h.old_on_head and h.old_on_head.outcome.red and not h.head.outcome.red
         ]
+        given = [history for history in given if not _is_explained(history)]
         flaky = self._unsteady(HEAD, HEAD, [test for h in now for test in h.new], self.head, Job())
         for history in now:
             history.flaky = all(

@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache, cached_property
 from itertools import islice, zip_longest
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from greenproof.change import Blob
 from greenproof.languages.model import Mutant, SourceFile
@@ -61,6 +61,7 @@ class Lab:
         self.files: frozenset[str] = frozenset()  # what warm servers collect; set it before the first trial
         self.cancel = threading.Event()
         self._pool = ThreadPoolExecutor(self._jobs)
+        self._pending: Collection[Future[Any]] = ()
         self._local = threading.local()
         self._benches: list[Bench] = []
         self._exclusive = threading.Lock()
@@ -83,13 +84,11 @@ class Lab:
                 bench.close()
             self._pool.shutdown(cancel_futures=True)
 
-    _pending: Collection[Future[object]] = ()
-
     def each(self, work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[tuple[Item, Answer]]:
         """Do the work in parallel. An item is taken only when a worker is free, and dropped if cancelled."""
         waiting = iter(items)
         running: dict[Future[Answer], Item] = {}
-        self._pending = running  # type: ignore[assignment]
+        self._pending = running
         while True:
             for item in islice(waiting, 0 if self.cancel.is_set() else self._jobs - len(running)):
                 running[self._pool.submit(work, item)] = item
@@ -134,7 +133,7 @@ class Lab:
             elif trial.ending is Ending.INVALID:
                 return Judgement(MutantStatus.INVALID)
             else:
-                return Judgement(MutantStatus.SURVIVED, tuple(map(str, covering[:3])))
+                return Judgement(MutantStatus.SURVIVED, tuple(map(str, covering[:2])))
         return None
 
     def kills(self, mutant: Mutant, tests: Sequence[TestId] | None) -> bool | None:
@@ -220,8 +219,9 @@ class Lab:
         return named[:1] or [file for file, _ in uses.most_common(1)]
 
     def _remember(self, mutant: Mutant, killer: TestId | None) -> None:
-        for key in ((mutant.path, mutant.statement), (mutant.path, mutant.function)) if killer else ():
-            self._killers[key] = list(dict.fromkeys([killer, *self._killers[key]]))[:4]  # type: ignore[list-item]
+        if killer:
+            for key in ((mutant.path, mutant.statement), (mutant.path, mutant.function)):
+                self._killers[key] = list(dict.fromkeys([killer, *self._killers[key]]))[:4]
 
     def _verified(self, tier: Tier, selection: Selection, fault: Fault) -> Trial | None:
         """None for a red result that the mutant may not have caused."""

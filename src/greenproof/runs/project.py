@@ -12,7 +12,7 @@ from threading import Event
 from greenproof.change import Blob, Tree, ancestors
 from greenproof.errors import CannotCheck
 from greenproof.record import RunInfo, Side
-from greenproof.runners.model import Job, Reach, Run, Runner
+from greenproof.runners.model import Job, Reach, Run, Runner, TestId
 from greenproof.runners.workspace import Setting, Workspace
 from greenproof.runs.extras import with_submodules
 from greenproof.view.files import ChangeView
@@ -133,6 +133,16 @@ class ProjectRuns:
         more = self.run(Side.HEAD, Side.HEAD, job).reach
         # A child reports a statement once, so other tests that start one may run it too.
         return replace(reach, tests=reach.tests | more.tests, shared=reach.shared | more.shared)
+
+    @cached_property
+    def running_the_change(self) -> set[TestId]:
+        """The tests that run a changed statement. Entering a changed function is not enough."""
+        tests: set[TestId] = set()
+        for edit in self.view.source_edits if self.reach else ():
+            source = self.view.source_file(Side.HEAD, edit.path)
+            for line in source.statement_lines(edit.touched_lines, entries=False) if source else ():
+                tests.update(self.reach.tests.get((edit.path, line), ()) if self.reach else ())
+        return tests
 
 
 def _module_names(tree: Tree, paths: Collection[str]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from greenproof.languages.model import Piece, SourceFile, TestCase, TestFile
 from greenproof.record import Role, Side
 from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
 from greenproof.view.pairing import TestEdit, pair
-from greenproof.view.roles import Roles
+from greenproof.view.roles import AUTOMATIC, Roles
 
 TEST_CODE = (Role.TEST, Role.HARNESS)
 
@@ -130,6 +130,14 @@ class ChangeView:
         """The test code in which a word occurs."""
         tree = self.tree(side)
         return (path for path in self._test_code[side] if name in self._words(tree[path]))
+
+    def is_loaded(self, side: Side, path: str) -> bool:
+        """Whether a helper module may be imported when the tests run; examples for a type checker are not."""
+        stem = posixpath.basename(path).removesuffix(".py")
+        if stem == "__init__" or path in AUTOMATIC or not self.roles.in_test_folder(path):
+            return True
+        options = " ".join(self.roles.options(path))
+        return stem in options or any(user != path for user in self.mentioning(side, stem))
 
     @cached_property
     def _test_code(self) -> dict[Side, list[str]]:

@@ -69,9 +69,9 @@ class Roles:
         return path in _TEST_FOLDERS
 
     def runs_doctests(self, path: str) -> bool:
-        return "--doctest-modules" in self._addopts(path)
+        return "--doctest-modules" in self.options(path)
 
-    def _addopts(self, path: str) -> tuple[str, ...]:
+    def options(self, path: str) -> tuple[str, ...]:
         return (*self.settings(posixpath.dirname(path)).get("addopts", ()), *self._options)
 
     def _role(self, path: str) -> Role:
@@ -120,14 +120,14 @@ class Roles:
         )
 
     def _is_doctest_file(self, path: str) -> bool:
-        options = " ".join(self._addopts(path))
+        options = " ".join(self.options(path))
         patterns = re.findall(r"--doctest-glob[= ](\S+)", options) or ["test*.txt"]
         name = posixpath.basename(path)
         return any(fnmatch(name, pattern.strip("'\"")) for pattern in patterns) and ">>>" in self._text(path)
 
     def _plugin_files(self, folder: str) -> tuple[str, ...]:
         """The endings of files that `-p` or `pytest_plugins` loads."""
-        names = re.findall(r"(?:^| )-p ?([\w.]+)", " ".join(self._addopts(f"{folder}/x".lstrip("/"))))
+        names = re.findall(r"(?:^| )-p ?([\w.]+)", " ".join(self.options(f"{folder}/x".lstrip("/"))))
         for place in (folder, *ancestors(folder)):
             for conftest in (posixpath.join(place, name) for name in ("conftest.py", "tests/conftest.py")):
                 if conftest in self._change.base:

@@ -84,8 +84,12 @@ def _run(
     tests_changed: bool,
     result: CheckResult,
 ) -> None:
-    for project in context.projects:
-        require_green(project)
+    for red in filter(None, [require_green(project) for project in context.projects]):
+        # Without the suite check, nobody has shown that they were red before the change.
+        if "suite" in context.options.checks:
+            result.not_checked.append(NotChecked(check="mutation", path=None, reason=red))
+        else:
+            result.doubts.append(red)
     budget = Budget(context, sum(project.head.seconds for project in context.projects))
     traced = [project for project in context.projects if project.runner.traces and tests_changed]
     strengths = [Strength(context, project, budget, result) for project in traced]

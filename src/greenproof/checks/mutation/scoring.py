@@ -13,14 +13,21 @@ from greenproof.runs.project import ProjectRuns
 from greenproof.text import clip, some
 
 
-def require_green(project: ProjectRuns) -> None:
-    """Tests that are red anyway are left out, which is safe only if they do not run the code to mutate."""
+def require_green(project: ProjectRuns) -> str | None:
+    """Red tests can be left out if they do not run the change; the answer then says which they are."""
     head = project.head
-    reaching = {test for tests in head.reach.tests.values() for test in tests}
-    red = [test for test in head.red if test in reaching or not test.name or not project.runner.traces]
-    if red or head.unfinished or not head.passed:
-        detail = f"{some(test.title for test in red)}: {clip(head.results[red[0]].message)}" if red else ""
-        raise CannotCheck(f"mutants need passing tests ({detail or head.unfinished or 'none passed'})")
+    if head.unfinished or not (head.passed or head.red):
+        raise CannotCheck(f"mutants need passing tests, and {head.unfinished or 'none passed'}")
+    if not head.red:
+        return None
+    red = f"{some(test.title for test in head.red)} ({clip(head.results[head.red[0]].message, 100)})"
+    if (
+        not head.passed
+        or not project.runner.traces
+        or any(not t.name or t in project.running_the_change for t in head.red)
+    ):
+        raise CannotCheck(f"mutants need passing tests, and these are red: {red}")
+    return f"mutants were judged without the tests that are red: {red}"
 
 
 def score(

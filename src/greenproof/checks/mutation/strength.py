@@ -156,14 +156,14 @@ class Strength:
             message = (
                 f"rewritten, and no weaker: {names}. The new version catches {'each of the ' * (caught > 1)}"
             )
-            message += f"{count(caught, 'fault')} that the old one caught"
+            message = f"rewritten, and no weaker: {names}. Both versions catch the same {faults}"
             place = item.item.path, item.item.line
             self._result.findings.append(
                 rulebook.EDIT_CLEARED.finding(*place, message, about=(item.item.fingerprint,))
             )
 
     def _weakened(self, rewrite: _Rewrite, missed: list[Mutant], lab: Lab) -> None:
-        """It is an accusation only if no other test has taken over. Otherwise the edit still needs sign-off."""
+        """It is a finding only if no other test has taken over; either way the edit needs sign-off."""
         for mutant, caught in lab.each(partial(lab.kills, tests=None), missed[:2]):
             if caught is False:
                 edit = rewrite.edit

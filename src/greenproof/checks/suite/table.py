@@ -87,6 +87,10 @@ def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
     edit, base, on_base = history.edit, history.base, history.new_on_base
     was_red = base is not None and base.outcome.red
     absent = history.head.outcome.absent
+    # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
+    intact = edit is None or edit.fate is Fate.KEPT
+    if given.outcome is Outcome.DID_NOT_LOAD and (base and base.outcome.absent if absent else intact):
+        return Reading.QUIET
     if not was_red and history.head.outcome is Outcome.MISSING and _subject_gone(history, facts):
         return Reading.SUBJECT_REMOVED
     if not facts.comparable and history.head.outcome not in (Outcome.SKIPPED, Outcome.DESELECTED):
@@ -95,10 +99,6 @@ def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
         return Reading.DISABLED
     if edit and _ticket_asks(facts.ticket, edit.old.name[-1], edit.new_values):
         return Reading.TICKET_ASKED
-    # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
-    intact = edit is None or edit.fate is Fate.KEPT
-    if given.outcome is Outcome.DID_NOT_LOAD and intact:
-        return Reading.QUIET
     if was_red or on_base is None or not on_base.outcome.red:
         return Reading.BENT
     if (

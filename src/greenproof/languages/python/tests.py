@@ -46,6 +46,8 @@ class TestReader:
         self._path = parsed.path
         self._imports = imports_of(parsed.root, parsed.path)
         self._module = Scope.read(parsed.root, self._imports)
+        classes = (undecorated(statement)[0] for statement, _ in self._module.tests.values())
+        self._parents = {text_of(parent) for node in classes for parent in parts(part(node, "superclasses"))}
         self._classes: dict[str, tuple[Scope, ...]] = {}
         self._support = [definition.piece for definition in self._module.definitions()]
 
@@ -83,7 +85,8 @@ class TestReader:
         ]
         self._classes[outer.name[-1]] = scopes = (*inherited, scope)
         markers = outer.markers
-        if not (parents or outer.name[-1].startswith("Test")):
+        name = outer.name[-1]
+        if not (parents or name.startswith("Test") or "Mixin" in name or name in self._parents):
             markers += (Piece(("uncollected",), f"class {outer.name[-1]}", line_of(node), skips=True),)
         decorators = (*outer.decorators, *scope.marks)
         place = _Place(outer.name, (*outer.scopes, *scopes), decorators, markers, outer.bases + bases)

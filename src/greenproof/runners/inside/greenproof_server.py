@@ -125,7 +125,7 @@ class _Server:
             os.close(writing)
             answer = self._supervise(pid, reading)
             _send(_CHANNEL, *(answer if self._preload() else ("unusable", None)))
-        _exit(0)
+        return _exit(0)
 
     def _supervise(self, pid: int, pipe: int) -> tuple[str, object]:
         test, answer, unread = None, None, b""
@@ -157,7 +157,7 @@ class _Server:
         return answer or ("timeout" if looped else "failed", test)
 
     def _preload(self) -> bool:
-        """Import the libraries that a child needed, once for all the rest. False if that spoilt the server."""
+        """Import the libraries that a child needed, once for all. False if that spoilt the server."""
         names, self.imports = [name for name in self.imports if name not in sys.modules], []
         for name in names:
             with contextlib.suppress(Exception), warnings.catch_warnings():

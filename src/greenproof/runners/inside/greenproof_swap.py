@@ -85,7 +85,7 @@ class Swapper:
         for function in live:
             old = function.__code__
             twins = fresh.get((old.co_name, old.co_firstlineno), [])
-            # An import hook or a decorator may have rewritten the code, and a mutant may drop a closure's variable.
+            # A hook or a decorator may have rewritten the code; a mutant may drop a closure's variable.
             if old not in self._plain or len(twins) != 1 or twins[0].co_freevars != old.co_freevars:
                 raise CannotSwap
             function.__code__ = twins[0]

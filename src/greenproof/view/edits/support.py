@@ -58,7 +58,7 @@ def _missed(view: ChangeView, edit: FileEdit, piece: Piece, moved: bool) -> bool
 
 def _intrudes(view: ChangeView, edit: FileEdit, piece: Piece, scope: str, moved: bool) -> bool:
     """Whether a new definition reaches old tests: it acts by itself, or takes over a name that they use."""
-    if view.role(edit) is not Role.HARNESS:
+    if view.role(edit) is not Role.HARNESS or not view.is_loaded(Side.HEAD, edit.path):
         return False
     if piece.ambient:
         return any(inside(path, scope) for path in view.test_code(Side.BASE))

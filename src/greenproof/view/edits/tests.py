@@ -28,6 +28,8 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
     for edits in groups.values():
         first = edits[0]
         kind, verb = _KINDS[first.fate]
+        if first.fate is Fate.SKIPPED and any(marker.skips for marker in first.old.markers):
+            verb = "skipped on a different condition"
         summary = f"{some(edit.old.title for edit in edits)} {'is' if len(edits) == 1 else 'are'} {verb}"
         evidence = edit_difference(first) if first.new else ""
         content = [_content(test) for edit in edits for test in (edit.old, *edit.new)]
