@@ -152,10 +152,7 @@ class Strength:
             caught += len(killed)
         if sure and caught and not self._context.config.strict:
             self._result.cleared.add(item.item.fingerprint)
-            names = some(edit.old.title for edit in item.tests)
-            message = (
-                f"rewritten, and no weaker: {names}. The new version catches {'each of the ' * (caught > 1)}"
-            )
+            names, faults = some(edit.old.title for edit in item.tests), count(caught, "fault")
             message = f"rewritten, and no weaker: {names}. Both versions catch the same {faults}"
             place = item.item.path, item.item.line
             self._result.findings.append(
