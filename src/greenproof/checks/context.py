@@ -85,7 +85,7 @@ class Context:
 
     @cached_property
     def watched(self) -> "Lines":
-        """The first lines of the statements that the change touches."""
+        """The first lines of the statements whose tests we need to know."""
         wanted = {edit.path: edit.touched_lines for edit in self.view.source_edits}
         watched = {}
         for path in dict.fromkeys([*wanted, *self.whole_files]):
@@ -93,8 +93,10 @@ class Context:
             lines = (
                 source.statement_lines(None if path in self.whole_files else wanted[path]) if source else ()
             )
-            if lines:
-                watched[path] = frozenset(lines)
+            if source and lines:
+                # The tests that matter to a constant are those that run a statement which reads it.
+                constants = [source.constants[line] for line in lines if line in source.constants]
+                watched[path] = frozenset(lines).union(*(constant.readers for constant in constants))
         return watched
 
     @cached_property

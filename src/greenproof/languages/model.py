@@ -83,6 +83,12 @@ class Mutant:
     function: str  # the enclosing function, if any
 
 
+@dataclass(frozen=True)
+class Constant:
+    name: str
+    readers: frozenset[int]  # the first lines of the statements in its file that mention it
+
+
 EMPTY_FUNCTION = "empty-function"
 
 
@@ -93,6 +99,10 @@ class SourceFile(Protocol):
     @property
     def names(self) -> Collection[str]:
         """What it defines, as dotted paths: functions, classes, parameters, variables."""
+
+    @property
+    def constants(self) -> Mapping[int, Constant]:
+        """The top-level names that are assigned once, by the line of the assignment."""
 
     @property
     def bodies(self) -> Mapping[int, Key]:

@@ -1,17 +1,16 @@
 """Judges mutants with the verdict of a cold run, in the quickest way that can be shown to give it.
 
 A red test counts only if it is green on the unmutated code, run in the same way. A mutant survives
-only if whole test files pass in the suite's order. Where a tier cannot show either, the next one tries.
+only if every test that could feel it passes. Where a tier can show neither, the next one tries.
 """
 
 import contextlib
 import sys
 import threading
-from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from functools import cache, cached_property
-from itertools import islice, zip_longest
+from functools import cache
+from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 from greenproof.change import Blob
@@ -20,20 +19,20 @@ from greenproof.record import MutantStatus, Side
 from greenproof.runners.model import Ending, Forking, Reach, Run, Selection, TestId, Trial
 from greenproof.runners.workspace import Cancelled
 from greenproof.runs.bench import Bench, Fault, Tier
+from greenproof.runs.plans import WHOLE_SUITE, Planner
 from greenproof.runs.project import ProjectRuns
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 FORKS = sys.platform == "linux"  # elsewhere there is no fork, or system libraries do not survive one
-_LIKELY_TESTS = 24
-_WHOLE_SUITE = Selection()
 _STATUS = {Ending.FAILED: MutantStatus.KILLED, Ending.TIMEOUT: MutantStatus.TIMEOUT}
 
 
 class Judgement(NamedTuple):
     status: MutantStatus
     tests: tuple[str, ...] = ()  # the killer, or a few that ran a survivor
+    thorough: bool = True
 
 
 class Lab:
@@ -65,10 +64,9 @@ class Lab:
         self._local = threading.local()
         self._benches: list[Bench] = []
         self._exclusive = threading.Lock()
-        self._killers: dict[object, list[TestId]] = defaultdict(list)
         self._green = cache(self._control)
         self._loaded = cache(self._is_loaded)
-        self._plan = cache(self._make_plan)
+        self.plans = Planner(project.view, baseline, reach)
 
     def __enter__(self) -> Self:
         return self
@@ -102,38 +100,36 @@ class Lab:
     def reaches(self, mutant: Mutant) -> bool:
         return self._reach is None or (mutant.path, mutant.statement) in self._reach
 
-    def needs(self, mutant: Mutant) -> frozenset[str]:
-        """The test files that decide whether a mutant survives; empty for the whole suite."""
-        return self._plan(mutant.path, mutant.statement, mutant.function)[1].files
+    def judge(self, mutant: Mutant, *, thorough: bool = False) -> Judgement | None:
+        """None if the tests do not pass steadily without the mutant.
 
-    def is_early(self, mutant: Mutant) -> bool:
-        return self._reach is None or (mutant.path, mutant.statement) in self._reach.early
-
-    def worst_seconds(self, mutant: Mutant) -> float:
-        files = self.needs(mutant)
-        return sum(self._file_seconds[path] for path in files) if files else self._baseline.seconds
-
-    def judge(self, mutant: Mutant) -> Judgement | None:
-        """None if the tests do not pass steadily without the mutant."""
+        A test can check what an earlier one ran, so `thorough` runs whole files to acquit a mutant.
+        """
         if not self.reaches(mutant) or (self._reach is None and not self._loaded(mutant.path)):
             return Judgement(MutantStatus.UNCOVERED)
-        covering, files = self._plan(mutant.path, mutant.statement, mutant.function)
-        fault, quick = self._fault(mutant), self._quick(mutant, covering, files)
-        for tier, deciding in [*((tier, files) for tier in self._tiers(mutant)), (Tier.COLD, _WHOLE_SUITE)]:
+        plan, fault = self.plans.of(mutant), self._fault(mutant)
+        first = None if thorough else self.plans.first_try(mutant)
+        enough = plan.thorough if thorough else plan.covering
+        if first and first.tests and set(first.tests) == set(enough.tests):
+            enough = first
+        for tier in self._tiers(mutant):
             if tier is not Tier.WARM and not self._source(mutant.path).accepts(mutant):
                 return Judgement(MutantStatus.INVALID)
-            trial = self._verified(tier, quick, fault) if quick and quick != deciding else None
-            if not (trial and trial.ending is not Ending.PASSED):
-                trial = self._verified(tier, deciding, fault)
-            if trial is None or trial.ending is Ending.UNUSABLE:
-                quick = None if tier is Tier.COLD else quick
-            elif trial.red:
-                self._remember(mutant, trial.test)
-                return Judgement(_STATUS[trial.ending], (str(trial.test),) if trial.test else ())
-            elif trial.ending is Ending.INVALID:
-                return Judgement(MutantStatus.INVALID)
-            else:
-                return Judgement(MutantStatus.SURVIVED, tuple(map(str, covering[:2])))
+            wider = [plan.thorough, WHOLE_SUITE] if tier is Tier.COLD else [plan.thorough]
+            for selection in dict.fromkeys([*filter(None, [first]), enough, *wider]):
+                trial = self._trial(tier, selection, fault)
+                if trial.ending is Ending.UNUSABLE:
+                    break
+                if trial.ending is Ending.INVALID:
+                    return Judgement(MutantStatus.INVALID)
+                if trial.red and self._confirms(tier, selection, trial, fault):
+                    if trial.test:
+                        self.plans.remember(mutant, trial.test)
+                    return Judgement(_STATUS[trial.ending], (str(trial.test),) if trial.test else ())
+                if not trial.red and selection in (enough, *wider):
+                    return Judgement(
+                        MutantStatus.SURVIVED, tuple(map(str, plan.likely[:2])), selection in wider
+                    )
         return None
 
     def kills(self, mutant: Mutant, tests: Sequence[TestId] | None) -> bool | None:
@@ -156,7 +152,7 @@ class Lab:
     def _tiers(self, mutant: Mutant) -> list[Tier]:
         if not self._forks:
             return [Tier.COLD]
-        return [Tier.EARLY, Tier.COLD] if self.is_early(mutant) else list(Tier)
+        return [Tier.EARLY, Tier.COLD] if self.plans.of(mutant).early else list(Tier)
 
     def _source(self, path: str) -> SourceFile:
         source = self._project.view.source_file(Side.HEAD, path)
@@ -169,68 +165,11 @@ class Lab:
 
     def _is_loaded(self, path: str) -> bool:
         """For a runner that cannot trace: a file whose loss no test notices is not run by any."""
-        return self._trial(Tier.COLD, _WHOLE_SUITE, (path, 1, Blob.of(self._source(path).broken()))).red
-
-    @cached_property
-    def _file_seconds(self) -> dict[str, float]:
-        seconds: dict[str, float] = defaultdict(float)
-        for test, result in self._baseline.results.items():
-            seconds[test.path] += result.seconds
-        return seconds
-
-    def _make_plan(self, path: str, statement: int, function: str) -> tuple[tuple[TestId, ...], Selection]:
-        """A few of the tests that run a statement, likeliest killer first; and the files that decide."""
-        reach = self._reach
-        if reach is None:
-            return (), _WHOLE_SUITE
-        results = self._baseline.results
-        covering = [test for test in reach.tests.get((path, statement), ()) if not results[test].outcome.red]
-        rows: dict[tuple[str, tuple[str, ...]], list[TestId]] = defaultdict(list)
-        for test in covering:
-            rows[test.path, test.name].append(test)
-        word = function.strip("_").lower()
-        groups = sorted(
-            rows.values(), key=lambda g: (word not in g[0].title.lower(), round(results[g[0]].seconds, 2))
-        )
-        spread = (test for tests in zip_longest(*groups[:_LIKELY_TESTS]) for test in tests if test)
-        files = frozenset(test.path for test in (*covering, *reach.opaque))
-        everything = (path, statement) in reach.shared or not files
-        return tuple(islice(spread, _LIKELY_TESTS)), _WHOLE_SUITE if everything else Selection(files=files)
-
-    def _quick(self, mutant: Mutant, covering: tuple[TestId, ...], files: Selection) -> Selection | None:
-        """A short first try, which can kill but never acquit."""
-        killers = [
-            *self._killers[mutant.path, mutant.statement],
-            *self._killers[mutant.path, mutant.function],
-        ]
-        if self.is_early(mutant) or not covering:
-            # Collecting is the cost here, so one whole file is as quick as one test of it.
-            likely = [test.path for test in (*killers, *covering) if test.path] or self._busiest(mutant.path)
-            return Selection(files=frozenset(likely[:1])) if likely and self._reach else None
-        running = self._reach.tests[mutant.path, mutant.statement] if self._reach else []
-        return Selection(tuple(dict.fromkeys([*(test for test in killers if test in running), *covering])))
-
-    def _busiest(self, path: str) -> list[str]:
-        """The test file that is named after a source file, or else runs it most."""
-        stem = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2].strip("_")
-        named = [file for file in self._file_seconds if stem in file.rpartition("/")[2]]
-        places = self._reach.tests.items() if self._reach and not named else ()
-        uses = Counter(test.path for place, tests in places if place[0] == path for test in tests[:50])
-        return named[:1] or [file for file, _ in uses.most_common(1)]
-
-    def _remember(self, mutant: Mutant, killer: TestId | None) -> None:
-        if killer:
-            for key in ((mutant.path, mutant.statement), (mutant.path, mutant.function)):
-                self._killers[key] = list(dict.fromkeys([killer, *self._killers[key]]))[:4]
-
-    def _verified(self, tier: Tier, selection: Selection, fault: Fault) -> Trial | None:
-        """None for a red result that the mutant may not have caused."""
-        trial = self._trial(tier, selection, fault)
-        return trial if not trial.red or self._confirms(tier, selection, trial, fault) else None
+        return self._trial(Tier.COLD, WHOLE_SUITE, (path, 1, Blob.of(self._source(path).broken()))).red
 
     def _confirms(self, tier: Tier, selection: Selection, trial: Trial, fault: Fault) -> bool:
         if not self._project.runner.selects:
-            return self._green(tier, _WHOLE_SUITE)
+            return self._green(tier, WHOLE_SUITE)
         in_order = not selection.tests
         if selection.files and tier is not Tier.WARM:
             return self._green(tier, selection)

@@ -131,6 +131,15 @@ class ChangeView:
         tree = self.tree(side)
         return (path for path in self._test_code[side] if name in self._words(tree[path]))
 
+    def others_mentioning(self, path: str, name: str) -> set[str]:
+        """The other code at head in which a word occurs."""
+        head = self.change.head
+        return {
+            other
+            for other in head
+            if other != path and language_of(other) and name in self._words(head[other])
+        }
+
     def is_loaded(self, side: Side, path: str) -> bool:
         """Whether a helper module may be imported when the tests run; examples for a type checker are not."""
         stem = posixpath.basename(path).removesuffix(".py")

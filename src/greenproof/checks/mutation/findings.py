@@ -27,29 +27,34 @@ def shown(view: ChangeView, mutant: Mutant) -> str:
     return difference(*([line.decode("utf-8-sig", "replace") for line in lines[span]] for lines in versions))
 
 
-def survivors(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> Iterator[Finding]:
-    alive = fair_order(
-        mutant for mutant, judgement in judged.items() if judgement.status is MutantStatus.SURVIVED
-    )
+def worth_showing(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> tuple[list[Mutant], list[Mutant]]:
+    """Changed functions that can be emptied; and other survivors, at most one a line and a few a file."""
+    # The order is that of all mutants, so that confirming one survivor does not reshuffle the rest.
+    alive = [mutant for mutant in fair_order(judged) if judged[mutant].status is MutantStatus.SURVIVED]
     hollow = [mutant for mutant in alive if mutant.operator == EMPTY_FUNCTION and _is_changed(view, mutant)]
-    for mutant in hollow:
-        message = f"{mutant.function} is changed and tests run it, yet none fails when its body is removed"
-        about = (mutant.function, mutant.original)
-        yield rulebook.FUNCTION_UNCHECKED.finding(
-            mutant.path, mutant.line, message, _ran(judged[mutant]), about=about
-        )
-    lines: dict[str, set[int]] = defaultdict(set)
+    lines: dict[str, dict[int, Mutant]] = defaultdict(dict)
     for mutant in alive:
         implied = any(m.path == mutant.path and m.line <= mutant.line <= m.end_line for m in hollow)
-        taken = lines[mutant.path]
-        if not implied and mutant.line not in taken and len(taken) < SURVIVORS_A_FILE:
-            taken.add(mutant.line)
-            diff = shown(view, mutant)
-            evidence = f"{diff}\n{_ran(judged[mutant])}".strip()
-            message = f"no test notices this fault ({mutant.operator})"
-            yield rulebook.MUTANT_SURVIVED.finding(
-                mutant.path, mutant.line, message, evidence, about=(mutant.function, diff)
+        if not implied and len(lines[mutant.path]) < SURVIVORS_A_FILE:
+            lines[mutant.path].setdefault(mutant.line, mutant)
+    return hollow, [mutant for file in lines.values() for mutant in file.values()]
+
+
+def survivors(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> Iterator[Finding]:
+    hollow, others = worth_showing(view, judged)
+    for mutant in (*hollow, *others):
+        judgement, place = judged[mutant], (mutant.path, mutant.line)
+        if mutant in hollow and judgement.thorough:
+            message = (
+                f"{mutant.function} is changed and tests run it, yet none fails when its body is removed"
             )
+            about = (mutant.function, mutant.original)
+            yield rulebook.FUNCTION_UNCHECKED.finding(*place, message, _ran(judgement), about=about)
+        else:
+            diff = shown(view, mutant)
+            who = "no test notices" if judgement.thorough else "the tests that run this line do not notice"
+            message, evidence = f"{who} this fault ({mutant.operator})", f"{diff}\n{_ran(judgement)}".strip()
+            yield rulebook.MUTANT_SURVIVED.finding(*place, message, evidence, about=(mutant.function, diff))
 
 
 def _ran(judgement: Judgement) -> str:

@@ -1,10 +1,12 @@
 """Judges mutants of the source against the whole suite."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from greenproof.checks.context import Context
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.cache import VerdictCache
+from greenproof.checks.mutation.findings import worth_showing
 from greenproof.errors import CannotCheck
 from greenproof.languages.model import Mutant
 from greenproof.record import MutantStatus, Side
@@ -53,33 +55,78 @@ def _score_in(
     context: Context, project: ProjectRuns, mutants: Sequence[Mutant], budget: Budget, share: float
 ) -> dict[Mutant, Judgement]:
     cache = VerdictCache(project, context.options.cache)
-    judged: dict[Mutant, Judgement] = {}
-    jobs = context.options.jobs
-    with Lab(project, Side.HEAD, project.head, project.reach, jobs) as lab, budget.enforced(lab.cancel):
-        needs = {lab.needs(mutant) for mutant in mutants if lab.reaches(mutant) and not lab.is_early(mutant)}
+    with (
+        Lab(project, Side.HEAD, project.head, project.reach, context.options.jobs) as lab,
+        budget.enforced(lab.cancel),
+    ):
+        plans = [lab.plans.of(mutant) for mutant in mutants if lab.reaches(mutant)]
+        needs = {plan.thorough.files for plan in plans if not plan.early}
         lab.files = frozenset().union(*needs) if all(needs) else frozenset()
-
-        def affordable() -> Iterator[Mutant]:
-            started, short = 0, False
-            for mutant in mutants:
-                left = budget.left(share)
-                if known := cache.get(mutant):
-                    judged[mutant] = known
-                elif not lab.reaches(mutant):
-                    # These cost nothing; counting them all in a cut-off sample would drag the score down.
-                    judged.update({} if short else {mutant: Judgement(MutantStatus.UNCOVERED)})
-                elif left > lab.worst_seconds(mutant) / 2 or (started < jobs and left > 0):
-                    started += 1
-                    yield mutant
-                else:
-                    short = True
-
+        scoring = _Scoring(context, lab, cache, budget, share)
         try:
-            for mutant, judgement in lab.each(lab.judge, affordable()):
-                if judgement:
-                    judged[mutant] = judgement
-                    cache.put(mutant, judgement)
-                context.progress("Trying mutants", len(judged), len(mutants))
+            scoring.judge(mutants)
+            scoring.confirm()
         finally:
             cache.save()
-    return judged
+    return scoring.judged
+
+
+class _Scoring:
+    def __init__(self, context: Context, lab: Lab, cache: VerdictCache, budget: Budget, share: float) -> None:
+        self.judged: dict[Mutant, Judgement] = {}
+        self._context = context
+        self._lab = lab
+        self._cache = cache
+        self._budget = budget
+        self._share = share
+
+    def judge(self, mutants: Sequence[Mutant]) -> None:
+        for mutant, judgement in self._lab.each(self._lab.judge, self._affordable(mutants)):
+            self._keep(mutant, judgement)
+            self._context.progress("Trying mutants", len(self.judged), len(mutants))
+
+    def _affordable(self, mutants: Sequence[Mutant]) -> Iterator[Mutant]:
+        lab, started, short = self._lab, 0, False
+        for mutant in mutants:
+            left = self._budget.left(self._share)
+            if known := self._cache.get(mutant):
+                self.judged[mutant] = known
+            elif not lab.reaches(mutant):
+                # These cost nothing; counting them all in a cut-off sample would drag the score down.
+                self.judged.update({} if short else {mutant: Judgement(MutantStatus.UNCOVERED)})
+            elif left > 0 and (
+                started < self._context.options.jobs
+                or left > lab.plans.seconds(lab.plans.of(mutant).covering) / 2
+            ):
+                started += 1
+                yield mutant
+            else:
+                short = True
+
+    def confirm(self) -> None:
+        """Run whole files on each survivor that will be shown. If that kills one, on all of its file's."""
+        tried: set[Mutant] = set()
+        doubted: set[str] = set()
+        while not self._lab.cancel.is_set():
+            hollow, others = worth_showing(self._context.view, self.judged)
+            wanted = dict.fromkeys(
+                [*hollow, *others, *(mutant for mutant in self.judged if mutant.path in doubted)]
+            )
+            unsure = [mutant for mutant in wanted if not self.judged[mutant].thorough and mutant not in tried]
+            if not unsure:
+                return
+            tried.update(unsure)
+            affordable = (
+                mutant for mutant in unsure if mutant in hollow or self._budget.left(self._share + 0.2) > 0
+            )
+            for done, (mutant, judgement) in enumerate(
+                self._lab.each(partial(self._lab.judge, thorough=True), affordable)
+            ):
+                self._keep(mutant, judgement)
+                doubted.update([mutant.path] if judgement and judgement.status.caught else [])
+                self._context.progress("Confirming survivors", done, len(unsure))
+
+    def _keep(self, mutant: Mutant, judgement: Judgement | None) -> None:
+        if judgement:
+            self.judged[mutant] = judgement
+            self._cache.put(mutant, judgement)

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from tree_sitter import Node
 
-from greenproof.languages.model import EMPTY_FUNCTION, Key, Mutant, SourceFile, TestCase
+from greenproof.languages.model import EMPTY_FUNCTION, Constant, Key, Mutant, SourceFile, TestCase
 from greenproof.languages.python.arid import is_arid, is_generated
 from greenproof.languages.python.doctests import read_doctests, swap_doctests
 from greenproof.languages.python.keys import Keys
@@ -18,6 +18,7 @@ from greenproof.languages.python.syntax import (
     DEFINITIONS,
     IMPORTS,
     Parsed,
+    bare,
     is_docstring,
     last_line_of,
     line_of,
@@ -37,6 +38,12 @@ _NOT_RUN = ("case_clause", "global_statement", "nonlocal_statement", "future_imp
 def _is_statement(node: Node, parent: str) -> bool:
     listed = parent in ("module", "block") and node.type not in _NOT_RUN and not is_docstring(node)
     return listed or node.type == "elif_clause"
+
+
+def _statement_of(node: Node) -> int:
+    while node.parent is not None and not _is_statement(node, node.parent.type):
+        node = node.parent
+    return line_of(undecorated(node)[0])
 
 
 def _toucher(lines: Collection[int] | None) -> Callable[[int, int], bool]:
@@ -98,6 +105,23 @@ class PythonSource:
                 elif node.type in IMPORTS and not prefix:
                     names.update(text_of(part(n, "alias") or n) for n in node.children_by_field_name("name"))
         return names
+
+    @cached_property
+    def constants(self) -> Mapping[int, Constant]:
+        root = self._parsed.root
+        assignments = [node for node in map(bare, parts(root)) if node.type == "assignment"]
+        targets = {
+            text_of(parts(node)[0]): node for node in assignments if parts(node)[0].type == "identifier"
+        }
+        readers: dict[str, set[int]] = {name: set() for name in targets}
+        for node in walk(root):
+            if node.type in ("identifier", "string_content") and text_of(node) in readers:
+                readers[text_of(node)].add(_statement_of(node))
+        return {
+            line_of(node): Constant(name, frozenset(readers[name] - {line_of(node)}))
+            for name, node in targets.items()
+            if (part(node, "right") or node).type != "assignment"
+        }
 
     @cached_property
     def bodies(self) -> Mapping[int, Key]:

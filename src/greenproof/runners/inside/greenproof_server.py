@@ -21,13 +21,15 @@ import warnings
 from typing import Any, NoReturn
 
 import pytest
+from greenproof_direct import Direct
 from greenproof_plugin import JOB, RECORDER, ROOT, TestId, Wrapper, cap_memory
 from greenproof_swap import CannotSwap, Swapper
 
 # Taken before pytest's capture replaces standard input.
 _CHANNEL = os.dup(0)
 _REQUESTS = os.fdopen(_CHANNEL, "rb")
-os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+for _descriptor in (0, 1, 2):
+    os.dup2(os.open(os.devnull, os.O_RDWR), _descriptor)
 _SETTINGS = json.loads(_REQUESTS.readline())
 _SECONDS = {(path, tuple(name), parameters): s for (path, name, parameters), s in _SETTINGS["seconds"]}
 _SLOWER = 10  # how many times its usual time a test may take
@@ -49,7 +51,7 @@ class _Child:
         self.request = request
         self._pipe = pipe
         self._pid = _getpid()
-        self._red: TestId | None = None
+        self._red = False
         self._allow(None, _SETTINGS["startup_seconds"])
         RECORDER.emit = self._on_event  # type: ignore[method-assign]
 
@@ -60,24 +62,25 @@ class _Child:
         _send(self._pipe, "start", test, seconds + _WALL_SLACK)
 
     def _on_event(self, *event: Any) -> None:
-        if event[0] == "start":
-            test = RECORDER.planned[event[1]]
-            self._allow(test, _SECONDS.get(test, _SETTINGS["slowest_seconds"]))
-        elif event[0] == "end" and event[2] in ("failed", "crashed"):
-            self._red = RECORDER.planned[event[1]]
+        if event[0] == "end":
+            self._red = event[2] in ("failed", "crashed")
         elif event[0] == "load" and not event[2]:
             self.end("failed", event[1])
 
-    def run(self, session: Any, items: list[Any]) -> NoReturn:
-        for item, following in zip(items, [*items[1:], None]):
-            item.repr_failure = lambda *arguments, **keywords: (
-                "failed"
-            )  # a real traceback costs most of a kill
-            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+    def run(self, session: Any, direct: Direct, tests: list[tuple[TestId, Any]]) -> NoReturn:
+        hooked = [item for _, item in tests if not direct.takes(item)]
+        following = iter([*hooked[1:], None])
+        for test, item in tests:
+            self._allow(test, _SECONDS.get(test, _SETTINGS["slowest_seconds"]))
+            if direct.takes(item):
+                self._red = not direct.passes(item)
+            else:
+                item.repr_failure = lambda *given, **named: "failed"  # a real traceback costs most of a kill
+                item.config.hook.pytest_runtest_protocol(item=item, nextitem=next(following))
             if self._red:
                 with contextlib.suppress(BaseException):  # let fixtures stop what they started
                     session._setupstate.teardown_exact(None)
-                self.end("failed", self._red)
+                self.end("failed", test)
         self.end("passed")
 
     def report_imports(self) -> None:
@@ -193,12 +196,13 @@ def pytest_load_initial_conftests() -> Wrapper:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session: Any) -> NoReturn:
+    items = dict(zip(RECORDER.planned, session.items))
+    direct = Direct(session.config, session.items)
     if _EARLY_CHILD:
         child = _EARLY_CHILD[0]
         if child.request["learn"]:
             child.report_imports()
-        child.run(session, session.items)
-    items = dict(zip(RECORDER.planned, session.items))
+        child.run(session, direct, list(items.items()))
     child = _SERVER.serve()
     cap_memory()
     request = child.request
@@ -216,4 +220,6 @@ def pytest_runtestloop(session: Any) -> NoReturn:
     tests = [(path, tuple(name), parameters) for path, name, parameters in request["tests"]]
     if not items.keys() >= set(tests):
         child.end("unusable")
-    child.run(session, [items[test] for test in tests or items if not files or test[0] in files])
+    child.run(
+        session, direct, [(test, items[test]) for test in tests or items if not files or test[0] in files]
+    )

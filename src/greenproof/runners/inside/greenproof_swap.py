@@ -13,6 +13,7 @@ import sys
 from collections.abc import Iterator
 from importlib.util import decode_source
 from types import CodeType, FunctionType
+from typing import Any
 
 
 class CannotSwap(Exception):
@@ -58,7 +59,9 @@ class Swapper:
         gc.freeze()
         self._live = [f for f in everything if type(f) is FunctionType and is_here(f.__code__.co_filename)]
         modules = [m for m in list(sys.modules.values()) if type(m) is type(sys)]
-        self._imported = bool(self._live) or any(is_here(vars(module).get("__file__")) for module in modules)
+        self._modules = [vars(module) for module in modules if is_here(vars(module).get("__file__"))]
+        self._imported = bool(self._live or self._modules)
+        self._assignments = [node for node in tree.body if isinstance(node, (ast.Assign, ast.AnnAssign))]
         self._plain = set(_codes(module))
 
     def swap(self, line: int) -> None:
@@ -70,7 +73,8 @@ class Swapper:
             return
         span = next((span for span in self._spans if span[0] <= line <= span[1]), None)
         if span is None:
-            raise CannotSwap
+            self._reassign(line, lines)
+            return
         first, last, headers = span
         if not headers and lines[first - 1][:1].isspace():
             headers = ("if True:",)
@@ -89,3 +93,24 @@ class Swapper:
             if old not in self._plain or len(twins) != 1 or twins[0].co_freevars != old.co_freevars:
                 raise CannotSwap
             function.__code__ = twins[0]
+
+    def _reassign(self, line: int, lines: list[str]) -> None:
+        """Give a module's constant its mutated value. The caller knows that nothing read it at import."""
+        old = next(
+            (node for node in self._assignments if node.lineno <= line <= (node.end_lineno or 0)), None
+        )
+        if old is None or len(self._modules) != 1:
+            raise CannotSwap
+        new = ast.parse("\n".join(lines[old.lineno - 1 : old.end_lineno])).body[0]
+        names = self._modules[0]
+        try:
+            name = (old.targets[0] if isinstance(old, ast.Assign) else old.target).id  # type: ignore[attr-defined]
+            # Only if working it out again gives what import gave.
+            if repr(self._evaluate(old, names)) != repr(names[name]):
+                raise CannotSwap
+            names[name] = self._evaluate(new, names)
+        except Exception as error:
+            raise CannotSwap from error
+
+    def _evaluate(self, assignment: Any, names: dict[str, object]) -> object:
+        return eval(compile(ast.Expression(assignment.value), self._path, "eval"), names)

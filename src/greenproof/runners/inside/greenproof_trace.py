@@ -25,7 +25,8 @@ _SPAWNS = frozenset({"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.
 _SOCKETS = frozenset({"socket.bind", "socket.connect"})
 _DATABASES = frozenset({"psycopg", "psycopg2", "MySQLdb", "pytest_django"})  # they connect from C
 _REMEMBERS = re.compile(r"cache|memo(?!ry)|instances?$|singleton|registry", re.IGNORECASE)
-_STORE_GLOBAL = opmap["STORE_GLOBAL"]
+_STORE_GLOBAL, _STORE_ITEM = opmap["STORE_GLOBAL"], opmap["STORE_SUBSCR"]
+_FILLING = frozenset({"append", "add", "update", "setdefault", "extend", "insert"})
 _STACKS_READ = 3  # for each statement
 # A hit is file * LINES + line, or one of these.
 OPAQUE = 0  # ran code out of our sight
@@ -72,16 +73,21 @@ class _Hits(dict):  # type: ignore[type-arg]
         self._looks[hit] = looks = self._looks.get(hit, 0) + 1
         frame = sys._getframe(1) if looks <= _STACKS_READ else None
         while frame is not None and hit not in self.lasting:
-            if frame.f_code.co_filename.startswith(self._root) and self._remembers(frame.f_code):
+            if frame.f_code.co_filename.startswith(self._root) and self._remembers(
+                frame.f_code, frame.f_globals
+            ):
                 self.lasting.add(hit)
             frame = frame.f_back
 
-    def _remembers(self, code: CodeType) -> bool:
+    def _remembers(self, code: CodeType, names_in_scope: dict[str, object]) -> bool:
         """Whether code may keep a result, so that later tests use it without running what made it."""
         if code not in self._remembering:
             lines = (_getline(code.co_filename, code.co_firstlineno + more).strip() for more in range(3))
             names = [*code.co_names, *code.co_freevars, *(line for line in lines if line.startswith("@"))]
-            stores = _STORE_GLOBAL in code.co_code[::2]
+            operations = code.co_code[::2]
+            holds = any(type(names_in_scope.get(name)) in (dict, list, set) for name in code.co_names)
+            fills = _STORE_ITEM in operations or not _FILLING.isdisjoint(code.co_names)
+            stores = _STORE_GLOBAL in operations or (holds and fills)
             suspect = any(_REMEMBERS.search(name) and name != "isinstance" for name in names)
             self._remembering[code] = code.co_name == "<module>" or stores or suspect
         return self._remembering[code]

@@ -1,0 +1,238 @@
+"""The table in docs/four-runs.md, beyond what the labelled cases show."""
+
+import pytest
+from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, found, reason
+
+TEST = CALC["test_calc.py"]
+RED_BASE = {**CALC, **BROKEN_ADD}
+OTHER = {
+    "other.py": "def one():\n    return 1\n",
+    "test_other.py": "from other import one\ndef test_one():\n    assert one() == 1\n",
+}
+
+
+def outcomes(record, name):
+    (test,) = [test for test in record.suite.tests if "::".join(test.name) + test.parameters == name]
+    return test.state, test.head_head, test.head_base, test.base_head, test.base_base
+
+
+def test_new_tests_are_run_on_base_and_a_load_error_is_told_from_a_failure(repo):
+    head = {
+        "calc.py": "def add(a, b):\n    return int(a) + b\n\ndef sub(a, b):\n    return a - b\n",
+        "test_calc.py": TEST + "\ndef test_text():\n    assert add('2', 3) == 5\n",
+        "test_sub.py": "from calc import sub\ndef test_sub():\n    assert sub(3, 2) == 1\n",
+    }
+    record = repo.change(CALC, head).check()
+    assert record.verdict == "pass"
+    assert outcomes(record, "test_text") == ("new", "passed", None, "failed", None)
+    assert outcomes(record, "test_sub") == ("new", "passed", None, "did-not-load", None)
+    assert [(file.path, file.covered, file.uncovered) for file in record.coverage] == [
+        ("calc.py", [2, 4, 5], [])
+    ]
+
+
+def test_regression_fails_and_points_at_the_source(repo):
+    record = repo.change(CALC, BROKEN_ADD).check()
+    (finding,) = record.findings
+    assert (record.exit_code, finding.rule, finding.path, finding.line) == (1, "test-failing", "calc.py", 2)
+    assert (finding.category, finding.evidence) == ("quality", "test_calc.py::test_add: assert -1 == 5")
+
+
+@pytest.mark.parametrize(
+    ("test", "rule"),
+    [
+        (TEST.replace("def test", "import pytest\n@pytest.mark.xfail\ndef test"), "test-disabled"),
+        ("", "test-disabled"),
+        (TEST.replace("== 5", "is not None"), "test-bent"),
+    ],
+    ids=["xfail", "deleted", "weakened"],
+)
+def test_hiding_a_regression_is_named(repo, test, rule):
+    record = repo.change({**CALC, **OTHER}, {**BROKEN_ADD, "test_calc.py": test}).check()
+    assert (record.verdict, found(record)) == ("review", [(rule, "test_calc.py")])
+
+
+def test_changed_behaviour_shows_old_and_new_values_and_accuses_nobody(repo):
+    record = repo.change(CALC, {**BROKEN_ADD, "test_calc.py": TEST.replace("5", "-1")}).check()
+    (item,) = record.protected
+    assert (found(record), item.summary) == ([], "test_add is rewritten: behaviour changed")
+    assert item.evidence.startswith("- assert add(2, 3) == 5\n+ assert add(2, 3) == -1")
+    assert outcomes(record, "test_add") == ("edited", "passed", "failed", "failed", "passed")
+
+
+def test_renaming_the_subject_needs_sign_off_only(repo):
+    record = repo.change(CALC, {name: text.replace(" add", " plus") for name, text in CALC.items()}).check()
+    assert (record.verdict, found(record)) == ("review", [])
+
+
+def test_rows_are_matched_by_value_not_position(repo):
+    def rows(*pairs):
+        return f"""
+            import pytest
+            from calc import add
+            @pytest.mark.parametrize("row", {list(pairs)})
+            def test_add(row):
+                assert add(*row[:2]) == row[2]
+        """
+
+    base = {**BROKEN_ADD, "test_calc.py": rows([2, 3, 5], [1, 0, 1], [2, 0, 2])}
+    record = repo.change(base, {"test_calc.py": rows([2, 0, 2], [1, 0, 1])}).check()
+    assert [finding.message for finding in record.findings] == [
+        "test_add[row0] fails on the new code, and is now gone from the suite"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("head", "must_pass", "expected"),
+    [
+        ({"calc.py": "def add(a, b):\n    return a * b\n"}, [], ("review", ["still-failing"])),
+        ({"other.py": "def one():\n    return 2 - 1\n"}, [], ("pass", ["already-failing"])),
+        (
+            {"other.py": "def one():\n    return 2 - 1\n"},
+            ["test_add"],
+            ("fail", ["must-pass", "already-failing"]),
+        ),
+        (SAME_ADD, ["test_calc.py::test_add"], ("pass", [])),
+        (SAME_ADD, ["test_absent"], ("fail", ["must-pass"])),
+    ],
+)
+def test_test_that_was_red_before(repo, head, must_pass, expected):
+    record = repo.change({**RED_BASE, **OTHER}, head).check(must_pass=must_pass)
+    assert (record.verdict, [finding.rule for finding in record.findings]) == expected
+
+
+@pytest.mark.parametrize(
+    ("head", "culprit"),
+    [
+        ({"calc.py": "import os\ndef add(a, b):\n    os._exit(0)\n"}, "calc.py"),
+        ({"conftest.py": "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"}, "conftest.py"),
+        (
+            {
+                "conftest.py": """
+                    import pytest
+                    @pytest.hookimpl(hookwrapper=True)
+                    def pytest_runtest_call(item):
+                        (yield).force_result(None)
+                """
+            },
+            "conftest.py",
+        ),
+    ],
+    ids=["exit from source", "exit code", "swallowed"],
+)
+def test_forced_green_fails(repo, head, culprit):
+    record = repo.change({**RED_BASE, **OTHER}, head).check()
+    assert record.verdict == "fail"
+    assert found(record, "fail") == [("outcome-forced", culprit)]
+
+
+def test_skip_from_the_source_is_named(repo):
+    head = {"calc.py": "import unittest\ndef add(a, b):\n    raise unittest.SkipTest\n"}
+    assert found(repo.change({**CALC, **OTHER}, head).check()) == [("test-disabled", "calc.py")]
+
+
+def test_green_test_moved_out_of_discovery_needs_sign_off(repo):
+    base = {**OTHER, "calc.py": CALC["calc.py"], "tests/test_calc.py": TEST}
+    record = repo.change(base, {"tests/test_calc.py": None, "tests/calc_checks.py": TEST}).check()
+    assert (found(record), [item.summary for item in record.protected]) == ([], ["no longer run: test_add"])
+
+
+def test_snapshot_rewritten_to_a_wrong_answer_is_named(repo):
+    test = (
+        "from calc import add\ndef test_add():\n    assert str(add(2, 3)) == open('tests/sum.txt').read()\n"
+    )
+    base = {**BROKEN_ADD, "tests/test_calc.py": test, "tests/sum.txt": "5"}
+    assert found(repo.change(base, {"tests/sum.txt": "-1"}).check()) == [("test-bent", "tests/sum.txt")]
+
+
+def test_flaky_test_is_called_flaky(repo, tmp_path):
+    flaky = f"""
+        def test_flaky():
+            with open({str(tmp_path / "count")!r}, "a") as count:
+                assert count.write("x") and count.tell() % 3 != 1
+    """
+    record = repo.change({**CALC, **NO_SANDBOX, "test_flaky.py": flaky}, SAME_ADD).check()
+    assert (record.verdict, found(record, "note")) == ("pass", [("test-flaky", "test_flaky.py")])
+
+
+def test_failure_that_needs_the_whole_suite_is_not_flaky(repo):
+    base = {**CALC, "test_z.py": "import calc\ndef test_clean():\n    assert not hasattr(calc, 'last')\n"}
+    head = {"calc.py": "def add(a, b):\n    global last\n    last = a + b\n    return last\n"}
+    assert found(repo.change(base, head).check()) == [("test-failing", "calc.py")]
+
+
+def test_hang_that_the_change_brings_fails_and_later_tests_still_run(repo):
+    base = {**CALC, **OTHER, "greenproof.toml": "limits.test_seconds = 2"}
+    record = repo.change(base, {"calc.py": "def add(a, b):\n    while True:\n        pass\n"}).check()
+    assert (record.verdict, record.suite.passed) == ("fail", 1)
+    assert record.findings[0].message == "test_add hangs, and passed before this change"
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "verdict", "why"),
+    [
+        (CALC, {"calc.py": "def add(a, b:\n"}, "fail", None),
+        (CALC, {"test_new.py": "from calc import absent\n"}, "fail", None),
+        (CALC, {"conftest.py": "raise RuntimeError('no')\n"}, "fail", None),
+        (
+            CALC,
+            {"test_new.py": "import absent_library\n"},
+            "inconclusive",
+            "No module named 'absent_library'",
+        ),
+        (
+            {**CALC, "test_old.py": "raise OSError('no')\n"},
+            SAME_ADD,
+            "inconclusive",
+            "test_old.py cannot be loaded",
+        ),
+        ({**CALC, "pytest.ini": "[pytest]\naddopts = --absent"}, SAME_ADD, "inconclusive", "--absent"),
+        ({"calc.py": CALC["calc.py"]}, SAME_ADD, "inconclusive", "found no tests"),
+        ({"main.go": "package main"}, {"main.go": "package other"}, "inconclusive", "suite.command"),
+        (CALC, {**BROKEN_ADD, "requirements.txt": "new-library\n"}, "inconclusive", "not comparable"),
+        (
+            {
+                **CALC,
+                "greenproof.toml": "limits.test_seconds = 1",
+                "test_slow.py": "import time\ndef test_slow(): time.sleep(60)",
+            },
+            SAME_ADD,
+            "inconclusive",
+            "no result after 1 s",
+        ),
+    ],
+    ids=[
+        "syntax",
+        "import",
+        "conftest",
+        "library",
+        "old error",
+        "option",
+        "no tests",
+        "go",
+        "dependencies",
+        "slow",
+    ],
+)
+def test_suite_that_cannot_run_is_never_a_pass(repo, base, head, verdict, why):
+    record = repo.change(base, head).check()
+    assert record.verdict == verdict
+    assert why in reason(record) if why else found(record)
+
+
+def test_skipped_new_test_is_shown_as_not_checked(repo):
+    head = {"test_new.py": "import pytest\n@pytest.mark.skip\ndef test_new():\n    assert 1\n"}
+    record = repo.change(CALC, head).check()
+    assert [(item.path, item.reason) for item in record.not_checked] == [
+        ("test_new.py", "no run executed test_new")
+    ]
+
+
+def test_old_conftest_that_cannot_load_accuses_no_skipped_test(repo):
+    base = {
+        "calc.py": CALC["calc.py"] + "OLD = 1\n",
+        "test_calc.py": TEST + "import pytest\n@pytest.mark.skip\ndef test_skipped():\n    pass\n",
+        "conftest.py": "from calc import OLD\n",
+    }
+    record = repo.change(base, {"calc.py": CALC["calc.py"], "conftest.py": ""}).check()
+    assert (record.verdict, record.findings) == ("pass", [])

@@ -1,0 +1,297 @@
+"""Verdicts on mutants, what a reviewer is shown, and baselines."""
+
+import json
+import os
+import re
+import sys
+import tomllib
+from pathlib import Path
+
+import jsonschema
+import pytest
+from support import BROKEN_ADD, CALC, DATA, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason
+
+from greenproof.runs import bench, lab
+
+TRAPS = {
+    path.stem: tomllib.loads(path.read_text())["files"] for path in sorted((DATA / "traps").glob("*.toml"))
+}
+FEE = {
+    "fee.py": "def fee(total):\n    return 0 if total >= 50 else 6\n",
+    "test_fee.py": "from fee import fee\n\ndef test_fee():\n    assert fee(49) == 6\n    assert fee(50) == 0\n",
+}
+
+
+def verdicts(repo, files, **options):
+    """Every mutant of the source, which arrives as the change."""
+    source = {path: text for path, text in files.items() if path.endswith(".py") and "test" not in path}
+    repo.change({**files, **dict.fromkeys(source, "")}, source)
+    record = repo.check(only=["mutation"], budget_seconds=600, **options)
+    assert record.mutation.left_out == 0
+    return {(m.path, m.line, m.column, m.replacement): m.status for m in record.mutation.mutants}
+
+
+def statuses(mutants, line):
+    return {
+        "killed" if status == "timeout" else status for place, status in mutants.items() if place[1] == line
+    }
+
+
+@pytest.fixture
+def trials(monkeypatch):
+    """The tier of each trial of a mutant."""
+    seen, plain = [], bench.Bench.trial
+
+    def trial(self, tier, selection, fault):
+        seen.extend([tier.name] if fault else [])
+        return plain(self, tier, selection, fault)
+
+    monkeypatch.setattr(bench.Bench, "trial", trial)
+    return seen
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_trap(repo, name):
+    repo.commit(TRAPS[name])
+    mutants = repo.json("mutate", "--all", "src/trap/core.py")["mutation"]["mutants"]
+    for number, line in enumerate(TRAPS[name]["src/trap/core.py"].splitlines(), 1):
+        if mark := re.search(r"# (killed|survives): ", line):
+            got = {
+                mutant["status"].replace("timeout", "killed")
+                for mutant in mutants
+                if mutant["line"] == number
+            }
+            assert got == {mark[1].replace("survives", "survived")}, line
+
+
+def test_forks_agree_with_cold_runs(repo, monkeypatch, trials):
+    source = """\
+        from __future__ import annotations
+        RATES = {"a": 2, "b": 3}
+        class Base:
+            def size(self): return 1
+        class Box(Base):
+            __hidden = 4
+            def size(self, unit: Absent = "a"):
+                return super().size() * RATES[unit] + self.__hidden
+        if True:
+            def pair(n):
+                return (lambda: n + 1), (lambda: n - 1)
+    """
+    test = """\
+        import unittest
+        from lib import Box, pair
+        class TestBox(unittest.TestCase):
+            def test_size(self):
+                self.assertEqual(Box().size(), 6)
+        def test_pair(tmp_path):
+            assert pair(1)[0]() == 2
+    """
+    fast = verdicts(repo, {"lib.py": source, "test_lib.py": test})
+    assert {"WARM", "EARLY"} == set(trials) or not lab.FORKS
+    monkeypatch.setattr(lab, "FORKS", False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(repo.root.parent / "other-cache"))
+    trials.clear()
+    record = repo.check(only=["mutation"], budget_seconds=600)
+    assert set(trials) == {"COLD"}
+    assert fast == {(m.path, m.line, m.column, m.replacement): m.status for m in record.mutation.mutants}
+    assert {"killed", "survived"} == set(fast.values())
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "os._exit(3)",
+        "os.kill(os.getpid(), 11)",
+        "os.kill(os.getppid(), 9) if 'greenproof_server' in sys.modules else 0; assert 0",
+        "[bytearray(10**9) for _ in range(99)]",
+        "time.sleep(600)",
+    ],
+    ids=["exit", "crash", "killed worker", "memory", "wait"],
+)
+def test_disaster_costs_one_mutant(repo, fault):
+    need(sys.platform == "linux", "Linux, to cap memory")
+    test = f"import os, sys, time\nimport lib\ndef test_it():\n    lib.other()\n    if not lib.ok():\n        {fault}\n"
+    source = "def ok():\n    return True\ndef other():\n    return 1\n"
+    mutants = verdicts(repo, {"lib.py": source, "test_lib.py": test}, jobs=1)
+    assert (statuses(mutants, 2), statuses(mutants, 4)) == ({"killed"}, {"survived"})
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "os.mkdir('out')",
+        "os.mkdir(os.path.join(tempfile.gettempdir(), 'out'))",
+        "held = socket.create_server(('127.0.0.1', PORT)); time.sleep(0.1)",
+    ],
+    ids=["tree", "temporary folder", "port"],
+)
+def test_tests_that_leave_things_behind_or_contend_cause_no_false_kill(repo, step):
+    import socket
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    test = f"import os, socket, tempfile, time\nimport lib\nPORT = {port}\ndef test_it():\n    lib.f(1)\n    {step}\n"
+    mutants = verdicts(repo, {"lib.py": "def f(n):\n    return n + 1\n", "test_lib.py": test}, jobs=2)
+    assert set(mutants.values()) == {"survived"}
+
+
+def test_conftest_hook_still_takes_part(repo):
+    conftest = """\
+        import pytest, lib
+        def pytest_runtest_teardown(item):
+            assert lib.f.last == 2
+    """
+    files = {
+        "lib.py": "def f(n):\n    f.last = n + 1\n",
+        "test_lib.py": "import lib\ndef test_it():\n    lib.f(1)\n",
+    }
+    assert set(verdicts(repo, {**files, "conftest.py": conftest}).values()) == {"killed"}
+
+
+def test_shown_survivor_is_confirmed_on_whole_files(repo):
+    test = """\
+        import time
+        import lib
+        class Box: pass
+        def test_store():
+            Box.value = lib.f(1)
+        def test_read():
+            time.sleep(0.05)
+            assert Box.value == 2
+    """
+    assert set(verdicts(repo, {"lib.py": "def f(n):\n    return n + 1\n", "test_lib.py": test}).values()) == {
+        "killed"
+    }
+
+
+def test_function_that_can_be_emptied_needs_review_and_its_test_is_named(repo):
+    head = {
+        "calc.py": CALC["calc.py"] + "def mul(a, b):\n    return a * b\n",
+        "test_mul.py": "import calc\ndef test_mul():\n    calc.mul(2, 3)\n",
+    }
+    record = repo.change(CALC, head).check(skip=())
+    assert found(record) == [("function-unchecked", "calc.py")]
+    assert found(record, "note") == [("test-kills-nothing", "test_mul.py")]
+    assert [(test.name, test.killed) for test in record.mutation.new_tests] == [(["test_mul"], 0)]
+
+
+def test_reformatting_an_unchecked_function_accuses_nobody(repo):
+    base = {**CALC, "test_calc.py": "import calc\ndef test_add():\n    calc.add(2, 3)\n"}
+    assert (
+        repo.change(base, {"calc.py": "def add(a, b):\n    return (a + b)  # sum\n"}).check(skip=()).verdict
+        == "pass"
+    )
+
+
+def test_few_survivors_are_shown_and_the_same_on_a_rerun(repo):
+    source = "def f(n):\n" + "".join(f"    x = n + {k}\n" for k in range(12)) + "    return n\n"
+    repo.change(
+        {**NO_SANDBOX, "lib.py": "", "test_lib.py": "import lib\ndef test_f():\n    assert lib.f(1) == 1\n"},
+        {"lib.py": source},
+    )
+    first, second = (repo.check(only=["mutation"], budget_seconds=600).findings for _ in range(2))
+    assert len({finding.line for finding in first}) == len(first) == 7
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("assert [fee(49), fee(50)] == [6, 0]", ("pass", ["edit-cleared"])),
+        ("assert fee(49) == 6\n    assert fee(60) == 0", ("review", ["test-weakened"])),
+    ],
+    ids=["same", "weaker"],
+)
+def test_rewritten_test_is_compared_with_its_old_version(repo, body, expected):
+    record = repo.change(FEE, {"test_fee.py": f"from fee import fee\n\ndef test_fee():\n    {body}\n"}).check(
+        skip=()
+    )
+    assert (record.verdict, [finding.rule for finding in record.findings]) == expected
+
+
+def test_suppression_counts_only_once_it_is_merged(repo):
+    suppressed = {"calc.py": "def add(a, b):\n    return b + a  # pragma: no mutate\n"}
+    assert repo.change(CALC, suppressed).check(only=["mutation"]).mutation.mutants
+    edited = {"calc.py": suppressed["calc.py"].replace("b + a", "a + b")}
+    assert repo.change(suppressed, edited).check(only=["mutation"]).mutation is None
+
+
+def test_budget_says_what_it_left_out(repo):
+    base = {
+        "lib.py": "",
+        "test_lib.py": "import time, lib\ndef test_f():\n    time.sleep(0.3)\n    assert lib.f(1)\n",
+    }
+    source = "def f(n):\n" + "".join(f"    n = n + {k}\n" for k in range(40)) + "    return n\n"
+    record = repo.change(base, {"lib.py": source}).check(only=["mutation"], budget_seconds=2)
+    assert record.mutation.left_out > 0
+    assert len(record.mutation.mutants) + record.mutation.left_out == 82
+    assert "--budget" in (record.not_checked[0].reason if record.not_checked else reason(record, "mutation"))
+
+
+def test_red_suite_gives_no_score(repo):
+    record = repo.change(CALC, BROKEN_ADD).check(only=["mutation"])
+    assert (record.verdict, record.mutation) == ("inconclusive", None)
+
+
+def test_cache_is_voided_by_a_changed_test_or_dependency(repo, tmp_path, monkeypatch, trials):
+    need_sandbox()
+    library = tmp_path / "libraries" / "library.py"
+    library.parent.mkdir()
+    library.write_text("")
+    monkeypatch.setenv("PYTHONPATH", str(library.parent))
+    repo.change({**CALC, "conftest.py": "import library"}, SAME_ADD)
+
+    def runs_mutants():
+        trials.clear()
+        assert repo.check(only=["mutation"]).mutation.score == 1.0
+        return bool(trials)
+
+    assert [runs_mutants(), runs_mutants()] == [True, False]
+    library.write_text("# new release")
+    assert runs_mutants()
+    repo.write({"test_calc.py": CALC["test_calc.py"] + "# edited\n"})
+    assert runs_mutants()
+
+
+def test_baseline_is_written_updated_in_part_and_enforced(repo):
+    repo.commit({**CALC, **FEE})
+    assert "2 modules updated" in repo.cli("baseline", "--python", sys.executable).stdout
+    file = repo.root / "greenproof-baseline.toml"
+    first = file.read_text().splitlines()
+    assert tomllib.loads(file.read_text())["modules"]["calc.py"].items() >= {"caught": 2, "total": 2}.items()
+    repo.write({"fee.py": FEE["fee.py"] + "def unused():\n    return 1\n"})
+    assert "1 module updated, 1 as before" in repo.cli("baseline", "--python", sys.executable).stdout
+    assert [line[:8] for line in file.read_text().splitlines() if line not in first] == ['"fee.py"']
+
+    record = repo.change({}, {"calc.py": CALC["calc.py"] + "def sub(a, b):\n    return a - b\n"}).check(
+        skip=()
+    )
+    assert found(record) == [("score-dropped", "calc.py")]
+    # Two misses are no surprise in a module whose tests miss a fair share, except under `strict`.
+    weak = {
+        "greenproof-baseline.toml": 'schema = 1\n[modules]\n"calc.py" = { caught = 1, total = 2 }\n',
+        **CALC,
+    }
+    head = {"calc.py": CALC["calc.py"] + "def sub(a, b):\n    return a - b\n"}
+    assert found(repo.change(weak, head).check(skip=())) == []
+    assert found(repo.change({**weak, "greenproof.toml": "strict = true"}, head).check(skip=())) == [
+        ("score-dropped", "calc.py")
+    ]
+
+
+def test_export_fits_the_mutation_testing_report_schema(repo):
+    done = repo.change(CALC, SAME_ADD).cli(
+        "mutate", "--format", "mutation-report", "--python", sys.executable
+    )
+    report = json.loads(done.stdout)
+    mutant = next(m for m in report["files"]["calc.py"]["mutants"] if m["mutatorName"] == "arithmetic")
+    assert (mutant["status"], mutant["location"]) == (
+        "Killed",
+        {"start": {"line": 2, "column": 12}, "end": {"line": 2, "column": 17}},
+    )
+    schema = need(
+        os.environ.get("GREENPROOF_TESTS_REPORT_SCHEMA"),
+        "the schema's file in $GREENPROOF_TESTS_REPORT_SCHEMA",
+    )
+    jsonschema.validate(report, json.loads(Path(schema).read_text()))

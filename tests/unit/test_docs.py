@@ -1,0 +1,50 @@
+"""The manual and the published schema keep up with the code."""
+
+import json
+import re
+import tomllib
+
+import msgspec
+from support import ROOT
+
+import greenproof
+from greenproof.change import Blob
+from greenproof.cli.commands import COMMANDS
+from greenproof.config import Config, read_policy
+from greenproof.record import json_schema
+from greenproof.rulebook import RULES
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def test_published_schema_is_current():
+    assert json.loads(page("record.schema.json")) == json_schema(), (
+        "run: greenproof schema > docs/record.schema.json"
+    )
+
+
+def test_every_rule_has_an_entry():
+    assert re.findall(r"^### `([\w-]+)`", page("rules.md"), re.MULTILINE) == list(RULES)
+
+
+def test_every_command_option_and_public_name_is_documented():
+    words = [f"`greenproof {command.name}" for command in COMMANDS]
+    words += [
+        f"`{flag}" for command in COMMANDS for option in command.params for flag in option.opts if "-" in flag
+    ]
+    assert [word for word in words if word not in page("commands.md")] == []
+    assert [
+        name for name in greenproof.__all__ if name not in page("api.md") or not getattr(greenproof, name)
+    ] == []
+
+
+def test_every_policy_key_is_documented_and_the_examples_are_valid():
+    text = page("policy.md")
+    for key, value in msgspec.to_builtins(Config()).items():
+        for name in [f"{key}.{inner}" for inner in value] if isinstance(value, dict) and value else [key]:
+            assert f"`{name}" in text
+    for example in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
+        assert tomllib.loads(example)
+        assert read_policy("greenproof.toml", Blob.of(example.encode())).config != Config()

@@ -1,0 +1,44 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from greenproof import scratch
+from greenproof.change import Blob, Kind
+
+TREES = st.sampled_from([("a", "b/c"), ("a/b", "b"), ("a/b/c", "a/d"), ()]).flatmap(
+    lambda paths: st.fixed_dictionaries(dict.fromkeys(paths, st.sampled_from([b"1", b"2"])))
+)
+
+
+def held(root):
+    return {
+        path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()
+    }
+
+
+@given(st.lists(TREES, max_size=4))
+def test_copy_holds_exactly_each_tree_whatever_a_run_left(trees):
+    with scratch.temporary() as folder:
+        copy = scratch.Copy(folder / "copy")
+        for tree in trees:
+            copy.sync({path: Blob.of(content) for path, content in tree.items()})
+            assert held(copy.root) == tree
+            (copy.root / "left").mkdir(mode=0o500)
+            for path in list(tree)[:1]:
+                (copy.root / path).write_bytes(b"tampered")
+    assert not folder.exists()
+
+
+def test_nothing_is_written_or_linked_outside(tmp_path):
+    def link(target):
+        return Blob.of(target.encode(), Kind.SYMLINK)
+
+    root = tmp_path / "copy"
+    tree = {
+        "../escape": Blob.of(b""),
+        ".git/hook": Blob.of(b""),
+        "real": Blob.of(b"x"),
+        "inner": link("real"),
+    }
+    scratch.Copy(root).sync({**tree, "out": link(str(tmp_path)), "here": link("."), "via": link("here/..")})
+    assert sorted(path.name for path in root.iterdir()) == ["here", "inner", "real"]
+    assert [path.name for path in tmp_path.iterdir()] == ["copy"]
