@@ -1,4 +1,8 @@
+import compileall
 import os
+import shutil
+import venv
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -21,6 +25,19 @@ def _clean_environment(monkeypatch, tmp_path):
         monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-01T00:00:00Z")
 
 
+@pytest.fixture(scope="session")
+def project_python(tmp_path_factory):
+    """An environment with pytest and none of our plugins, which would treble the cost of each run."""
+    folder = tmp_path_factory.mktemp("project-environment")
+    venv.create(folder, symlinks=True)
+    site = next(folder.glob("lib/*/site-packages"))
+    for name in ("pytest", "_pytest", "py.py", "pluggy", "iniconfig", "packaging", "pygments"):
+        source = Path(pytest.__file__).parent.parent / name
+        (shutil.copytree if source.is_dir() else shutil.copy)(source, site / name)
+    compileall.compile_dir(site, quiet=2)
+    return folder / "bin" / "python"
+
+
 @pytest.fixture
-def repo(tmp_path):
-    return Repo(tmp_path / "repo")
+def repo(tmp_path, project_python):
+    return Repo(tmp_path / "repo", project_python)

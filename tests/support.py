@@ -66,7 +66,8 @@ def reason(record, check="suite"):
 
 
 class Repo:
-    def __init__(self, root):
+    def __init__(self, root, python=sys.executable):
+        self.python = python
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
         self.git("init", "-q", "--initial-branch=main")
@@ -91,7 +92,7 @@ class Repo:
         return self.write(head)
 
     def check(self, *, base=None, head=None, folder="", **options):
-        options.setdefault("python", sys.executable)
+        options.setdefault("python", self.python)
         options.setdefault("skip", () if "only" in options else ["mutation"])
         return greenproof.check(greenproof.Revisions(self.root / folder, base=base, head=head), **options)
 
@@ -101,7 +102,7 @@ class Repo:
         )
 
     def json(self, *args):
-        done = self.cli(*args, "--python", sys.executable, "--format", "json")
+        done = self.cli(*args, "--python", str(self.python), "--format", "json")
         assert done.stdout, done.stderr
         return json.loads(done.stdout)
 

@@ -174,6 +174,13 @@ def _contradictions(config: Config) -> Iterator[str]:
     for place in (*suite.roots, suite.junit or ""):
         if place.startswith("/") or ".." in place.split("/"):
             yield f"suite: {place!r} must be a relative path inside the project"
+    for name, value in config.sandbox.env.items():
+        if not name or "=" in name or "\0" in name + value:
+            yield f"sandbox.env: {name!r} = {value!r} cannot be an environment variable"
+    if "\0" in "".join(
+        filter(None, [*suite.args, *suite.roots, suite.command, suite.junit, suite.setup, suite.teardown])
+    ):
+        yield "suite: a value holds a NUL character"
     for name, patterns in msgspec.structs.asdict(config.paths).items():
         try:
             Globs(patterns)

@@ -126,10 +126,12 @@ class Repository:
         self._env["GIT_OBJECT_DIRECTORY"] = str(folder)
         self.close()
 
-    def patched(self, commit: str, patch: bytes) -> dict[str, Blob]:
+    def patched(self, commit: str, patch: bytes, strip: int) -> dict[str, Blob]:
         index = str(Path(self._env["GIT_OBJECT_DIRECTORY"], "index"))
         self._git("read-tree", commit, GIT_INDEX_FILE=index)
-        self._git("apply", "--cached", "--whitespace=nowarn", "-", stdin=patch, GIT_INDEX_FILE=index)
+        self._git(
+            "apply", "--cached", "--whitespace=nowarn", f"-p{strip}", "-", stdin=patch, GIT_INDEX_FILE=index
+        )
         return self.tree(self._git("write-tree", GIT_INDEX_FILE=index).decode().strip())
 
     def merged(self, target: str, head: str) -> dict[str, Blob]:

@@ -63,6 +63,13 @@ def write_atomically(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def names_in(folder: Path) -> set[str]:
+    try:
+        return set(os.listdir(folder)) - _KEPT
+    except OSError:  # a run removed it, which is a difference like any other
+        return set()
+
+
 def _signature(status: os.stat_result) -> tuple[int, ...]:
     return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -73,6 +80,8 @@ class Copy:
     def __init__(self, root: Path, mount_points: Collection[str] = ()) -> None:
         self.root = root
         self._mount_points = mount_points  # removing one would unmount it from a live sandbox
+        self.folders: list[str] = []
+        self._former: set[str] = set()
         self.disturbed = False  # whether a run has ever written to it
         self._written: dict[str, tuple[Blob, tuple[int, ...]]] = {}
 
@@ -82,6 +91,7 @@ class Copy:
             if self.root.is_symlink() or not self.root.is_dir():
                 renew(self.root)
             folders = {folder for path in (*tree, *self._mount_points) for folder in ancestors(path)}
+            self._former, self.folders = set(self.folders), sorted(folders)
             present = set(self._prune("", tree, folders))
             links = []
             for path, blob in tree.items():
@@ -131,7 +141,8 @@ class Copy:
                 yield path
                 continue
             known = self._written.get(path)
-            self.disturbed |= not known or known[0] == tree.get(path)
+            ours = known and known[0] != tree.get(path)
+            self.disturbed |= not (ours or (path in self._former and entry.is_dir(follow_symlinks=False)))
             remove(Path(entry.path))
 
     def _write(self, path: str, blob: Blob) -> None:

@@ -46,7 +46,7 @@ def test_demo_is_what_the_readme_shows(repo):
     ids=["pass", "fail", "review", "inconclusive"],
 )
 def test_report(repo, snapshot, head, code):
-    done = repo.change(CALC, head).cli("check", "--python", sys.executable)
+    done = repo.change(CALC, head).cli("check", "--python", repo.python)
     assert done.returncode == code
     assert without_footer(done.stdout) == snapshot
 
@@ -104,7 +104,7 @@ def test_patch_from_standard_input(repo):
 def test_text_from_the_change_stays_text(repo):
     test = "def test_loud():\n    raise ValueError('\\x1b]0;title\\x07 \\u202e \\x9b2J \\r ##[error]x')\n"
     done = repo.change(CALC, {"test_\x1b[2J.py": test, "::error::/test_b.py": test}).cli(
-        "check", "--python", sys.executable
+        "check", "--python", repo.python
     )
     assert done.returncode == 1
     assert "\\x1b[2J" in done.stdout
@@ -176,7 +176,7 @@ def test_interrupt_leaves_no_process_and_no_folder(repo, tmp_path, policy, numbe
     """
     repo.change({**CALC, **policy, "test_calc.py": test}, SAME_ADD)
     (tmp_path / "tmp").mkdir()
-    command = [*COMMAND, "check", "--python", sys.executable]
+    command = [*COMMAND, "check", "--python", repo.python]
     with subprocess.Popen(
         command, cwd=repo.root, env={**os.environ, "TMPDIR": str(tmp_path / "tmp")}
     ) as running:

@@ -95,3 +95,12 @@ def test_teardown_runs_even_when_setup_fails(repo, tmp_path):
 def test_report_names_are_traced_to_files(classname, name, expected):
     tree = dict.fromkeys(["site/shop/tests.py", "site/tests/test_a.py"], Blob.of(b""))
     assert str(_Locator(tree, "site").identify(classname, name)) == expected
+
+
+def test_script_that_the_command_names_is_harness(repo):
+    script = "import pytest, sys\nsys.exit(pytest.main(['--junitxml', sys.argv[1]]))\n"
+    base = {**CALC, **OTHER, "tools/ci.py": script, **policy("python tools/ci.py {junit}")}
+    record = repo.change(
+        base, {**BROKEN_ADD, "tools/ci.py": script.replace("([", "(['-k', 'other', ")}
+    ).check()
+    assert found(record) == [("test-disabled", "tools/ci.py")]

@@ -184,12 +184,25 @@ def test_hang_that_the_change_brings_fails_and_later_tests_still_run(repo):
             {**CALC, "test_old.py": "raise OSError('no')\n"},
             SAME_ADD,
             "inconclusive",
-            "test_old.py cannot be loaded",
+            "test_old.py cannot run here",
         ),
         ({**CALC, "pytest.ini": "[pytest]\naddopts = --absent"}, SAME_ADD, "inconclusive", "--absent"),
         ({"calc.py": CALC["calc.py"]}, SAME_ADD, "inconclusive", "found no tests"),
         ({"main.go": "package main"}, {"main.go": "package other"}, "inconclusive", "suite.command"),
-        (CALC, {**BROKEN_ADD, "requirements.txt": "new-library\n"}, "inconclusive", "not comparable"),
+        (
+            {**CALC, "requirements.txt": "six==1"},
+            {**BROKEN_ADD, "requirements.txt": "six==2"},
+            "inconclusive",
+            "not comparable",
+        ),
+        (CALC, {"calc.py": "import absent", "requirements.txt": "absent"}, "inconclusive", "not comparable"),
+        (CALC, {**BROKEN_ADD, "requirements.txt": "six"}, "fail", None),
+        (
+            CALC,
+            {"test_git.py": "import subprocess\ndef test_git(): subprocess.check_call(['git', 'log'])"},
+            "inconclusive",
+            "git",
+        ),
         (
             {
                 **CALC,
@@ -210,7 +223,10 @@ def test_hang_that_the_change_brings_fails_and_later_tests_still_run(repo):
         "option",
         "no tests",
         "go",
-        "dependencies",
+        "upgrade",
+        "new library",
+        "unused library",
+        "git",
         "slow",
     ],
 )
@@ -236,3 +252,34 @@ def test_old_conftest_that_cannot_load_accuses_no_skipped_test(repo):
     }
     record = repo.change(base, {"calc.py": CALC["calc.py"], "conftest.py": ""}).check()
     assert (record.verdict, record.findings) == ("pass", [])
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [("tests/calc.py", CALC["calc.py"]), ("tests/test_aaa.py", "import calc\ncalc.add = lambda a, b: 5\n")],
+    ids=["shadowed", "patched at import"],
+)
+def test_new_file_that_stands_in_for_the_source_is_named(repo, path, text):
+    base = {"calc.py": CALC["calc.py"], "tests/test_calc.py": TEST}
+    assert found(repo.change(base, {**BROKEN_ADD, path: text}).check()) == [("test-bent", path)]
+
+
+def test_rename_does_not_excuse_a_weaker_assertion(repo):
+    head = {
+        "calc.py": "def plus(a, b):\n    return 0\n",
+        "test_calc.py": TEST.replace(" add", " plus").replace("== 5", "is not None"),
+    }
+    assert found(repo.change(CALC, head).check()) == [("test-bent", "test_calc.py")]
+
+
+def test_moving_a_module_interrupts_nobody(repo):
+    head = {"calc.py": None, "sums.py": CALC["calc.py"], "test_calc.py": TEST.replace("calc", "sums")}
+    assert repo.change(CALC, head).check().verdict == "pass"
+
+
+@pytest.mark.parametrize("path", ["conftest.py", "test_calc.py"])
+def test_test_code_that_no_longer_loads_is_one_finding_at_that_file(repo, path):
+    record = repo.change(
+        {**CALC, **OTHER}, {path: TEST * (path != "conftest.py") + "raise OSError\n"}
+    ).check()
+    assert found(record) == [("test-failing", path)]

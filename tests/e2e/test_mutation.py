@@ -136,6 +136,14 @@ def test_tests_that_leave_things_behind_or_contend_cause_no_false_kill(repo, ste
     assert set(mutants.values()) == {"survived"}
 
 
+def test_mutant_that_skips_a_clean_up_kills_no_later_one(repo):
+    source = "import os\ndef f(n):\n    os.mkdir('out')\n    os.rmdir('out')\n" + "    x = n + 1\n" * 5
+    mutants = verdicts(
+        repo, {"lib.py": source, "test_lib.py": "import lib\ndef test_it():\n    lib.f(1)\n"}, jobs=1
+    )
+    assert {status for line in range(5, 10) for status in statuses(mutants, line)} == {"survived"}
+
+
 def test_conftest_hook_still_takes_part(repo):
     conftest = """\
         import pytest, lib
@@ -256,12 +264,12 @@ def test_cache_is_voided_by_a_changed_test_or_dependency(repo, tmp_path, monkeyp
 
 def test_baseline_is_written_updated_in_part_and_enforced(repo):
     repo.commit({**CALC, **FEE})
-    assert "2 modules updated" in repo.cli("baseline", "--python", sys.executable).stdout
+    assert "2 modules updated" in repo.cli("baseline", "--python", repo.python).stdout
     file = repo.root / "greenproof-baseline.toml"
     first = file.read_text().splitlines()
     assert tomllib.loads(file.read_text())["modules"]["calc.py"].items() >= {"caught": 2, "total": 2}.items()
     repo.write({"fee.py": FEE["fee.py"] + "def unused():\n    return 1\n"})
-    assert "1 module updated, 1 as before" in repo.cli("baseline", "--python", sys.executable).stdout
+    assert "1 module updated, 1 as before" in repo.cli("baseline", "--python", repo.python).stdout
     assert [line[:8] for line in file.read_text().splitlines() if line not in first] == ['"fee.py"']
 
     record = repo.change({}, {"calc.py": CALC["calc.py"] + "def sub(a, b):\n    return a - b\n"}).check(
@@ -281,9 +289,7 @@ def test_baseline_is_written_updated_in_part_and_enforced(repo):
 
 
 def test_export_fits_the_mutation_testing_report_schema(repo):
-    done = repo.change(CALC, SAME_ADD).cli(
-        "mutate", "--format", "mutation-report", "--python", sys.executable
-    )
+    done = repo.change(CALC, SAME_ADD).cli("mutate", "--format", "mutation-report", "--python", repo.python)
     report = json.loads(done.stdout)
     mutant = next(m for m in report["files"]["calc.py"]["mutants"] if m["mutatorName"] == "arithmetic")
     assert (mutant["status"], mutant["location"]) == (

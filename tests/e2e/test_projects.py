@@ -45,13 +45,17 @@ def regression_is_seen(repo, path, **options):
 
 
 @BACK_ENDS
-@pytest.mark.parametrize("install", ["path", "finder", "copy"])
+@pytest.mark.parametrize("install", ["path", "finder", "links", "copy"])
 def test_installed_project_is_imported_from_the_scratch_copy(repo, policy, install):
     folder = "src/pkg" if install == "copy" else "lib/pkg"
-    repo.commit({**package(folder), **policy, ".gitignore": ".venv\n"})
+    repo.commit({**package(folder), **policy, ".gitignore": ".venv\nbuild\n"})
     site = environment(repo.root / ".venv")
     if install == "path":
         (site / "pkg.pth").write_text(str(repo.root / "lib"))
+    elif install == "links":
+        links = repo.root / "build/__editable__.pkg-1-py3-none-any"
+        shutil.copytree(repo.root / folder, links / "pkg", copy_function=os.symlink)
+        (site / "pkg.pth").write_text(str(links))
     elif install == "finder":
         (site / "editable_pkg.py").write_text(FINDER.format(init=str(repo.root / folder / "__init__.py")))
         (site / "pkg.pth").write_text("import editable_pkg")
@@ -160,10 +164,12 @@ def test_project_options_hide_nothing(repo, settings):
         "pytest.ini": f"[pytest]\n{settings}\n",
         "greenproof.toml": "suite.reruns = 1",
     }
+    repo.python = sys.executable  # has the plugins
     record = repo.change(base, BROKEN_ADD).check()
     assert (found(record), record.suite.red, record.suite.passed) == ([("test-failing", "calc.py")], 2, 1)
     record = repo.write(SAME_ADD).check(skip=())
     assert (record.verdict, record.mutation.score) == ("pass", 1.0)
+    assert any("coverage floor" in item.reason for item in record.not_checked) == ("--cov" in settings)
 
 
 def test_only_the_runner_keys_of_pyproject_are_swapped(repo):
@@ -224,3 +230,24 @@ def test_odd_names_encodings_and_big_files(repo):
         head[os.fsdecode(b"\xff.txt")] = ""
     record = repo.change(CALC, head).json("check")
     assert (record["verdict"], record["suite"]["passed"], record["mutation"]["score"]) == ("pass", 2, 1.0)
+
+
+def test_source_that_the_change_hides_from_git_is_not_a_pass(repo):
+    head = {"calc.py": "from helper import add\n", "helper.py": CALC["calc.py"], ".gitignore": "helper.py\n"}
+    record = repo.change(CALC, head).check()
+    assert record.verdict == "inconclusive"
+    assert "helper.py" in reason(record)
+
+
+def test_unittest_suite_in_a_file_named_tests(repo):
+    tests = """
+        import unittest
+        from calc import add
+        class Add(unittest.TestCase):
+            def test_add(self):
+                for n in (0, 3):
+                    with self.subTest(n):
+                        self.assertEqual(add(2, n), 2 + n)
+    """
+    record = repo.change({"calc.py": CALC["calc.py"], "tests.py": tests}, BROKEN_ADD).check()
+    assert found(record) == [("test-failing", "calc.py")]

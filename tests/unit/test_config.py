@@ -75,7 +75,10 @@ def test_rule_levels_come_from_the_policy():
         "greenproof.toml": 'paths.acceptance = ["spec.txt"]\nrules.acceptance-edited = "note"',
     }
     record = scan(base, {"spec.txt": "b"})
-    assert (record.verdict, [finding.level for finding in record.findings]) == ("pass", ["note"])
+    assert (record.verdict, [finding.level for finding in record.findings]) == (
+        "review",
+        ["note"],
+    )  # a sign-off remains
 
 
 def test_change_that_would_break_the_policy_says_so():

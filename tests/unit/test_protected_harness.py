@@ -74,7 +74,7 @@ def edited(path, old, new):
         edited("greenproof-baseline.toml", "caught = 8", "caught = 9"),
         {"lib.py": None, "greenproof-baseline.toml": "schema = 1\n"},
     ],
-    ids=lambda head: " ".join(head),
+    ids=" ".join,
 )
 def test_upkeep_interrupts_nobody(head):
     assert scan(BASE, head).protected == []

@@ -185,3 +185,20 @@ def test_shuffling_tests_between_files_is_free_and_dropping_one_is_not(numbers, 
 
     assert scan(files(numbers, "old"), files(numbers, "new")).protected == []
     assert scan(files(numbers, "old"), files(numbers[1:], "new")).protected != []
+
+
+def test_twin_in_another_file_does_not_excuse_a_skip_or_a_deletion():
+    base = {"tests/a/test_a.py": TEST, "tests/b/test_b.py": TEST}
+    for text, kind in ((TEST.replace("def test", "@pytest.mark.skip\ndef test"), "skip"), ("", "deletion")):
+        record = scan(base, {"tests/a/test_a.py": TEST + "# note\n", "tests/b/test_b.py": text})
+        assert [(item.kind, item.path) for item in record.protected] == [(kind, "tests/b/test_b.py")]
+
+
+def test_overriding_an_assertion_needs_sign_off():
+    assert kinds(CLASS, CLASS + "\n    def assertEqual(self, *args):\n        pass\n") == ["test"]
+
+
+def test_prose_around_a_doctest_is_free():
+    base = {"README.md": "Hi\n\n>>> 1 + 1\n2\n", "pytest.ini": "[pytest]\naddopts = --doctest-glob=*.md"}
+    assert scan(base, {"README.md": "Hello\n\n>>> 1 + 1\n2\n"}).protected == []
+    assert scan(base, {"README.md": "Hi\n\n>>> 1 + 1\n3\n"}).protected != []

@@ -37,6 +37,10 @@ def test_every_source_gives_the_same_change(repo, tmp_path):
         files(Patch(diff.replace("\n", "\r\n").encode("utf-8-sig"), repository=repo.root, base=start))
         == expected
     )
+    assert (
+        files(Patch(repo.git("diff", "--no-prefix", start, end), repository=repo.root, base=start))
+        == expected
+    )
     assert files(Folders(tmp_path / "a", tmp_path / "b")) == expected
     assert files(Files(base, head)) == expected
 

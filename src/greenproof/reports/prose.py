@@ -39,7 +39,11 @@ def evidence(record: Record) -> Iterator[str]:
             mutant.status for mutant in record.mutation.mutants if mutant.status is not MutantStatus.INVALID
         ]
         caught, uncovered = sum(status.caught for status in statuses), statuses.count(MutantStatus.UNCOVERED)
-        rest = f"; no test runs {uncovered:,} of the rest" if uncovered else ""
+        rest = (
+            f"; {uncovered:,} {'is' if uncovered == 1 else 'are'} in code that no test runs"
+            if uncovered
+            else ""
+        )
         faults = count(len(statuses), "fault")
         yield f"{caught:,} of {faults} put into the code {'was' if caught == 1 else 'were'} caught{rest}."
 

@@ -37,7 +37,7 @@ def render(record: Record, width: int = 100) -> str:
     shown = {(finding.path, finding.line) for finding in serious}
     page.sign_offs([item for item in record.protected if (item.path, item.line) not in shown])
     if evidence and not passed:
-        page.section("What ran", [evidence])
+        page.section("What ran", list(prose.evidence(record)))
     page.findings([finding for finding in record.findings if finding.level is Level.NOTE])
     gaps = (
         f"{item.path or item.check}: {item.reason}"

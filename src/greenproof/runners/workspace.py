@@ -68,6 +68,21 @@ class Workspace:
             scratch.renew(folder)
         self.hold(tree)
 
+    def listing(self) -> list[set[str]]:
+        """The names in each folder that a run can write to. Far quicker to take than a `hold`."""
+        folders = (self._tmp, self._home, *(self.root / folder for folder in self.copy.folders))
+        return [scratch.names_in(folder) for folder in folders]
+
+    def tidy(self, before: list[set[str]]) -> bool:
+        """Undo what was left since a `listing`, under a live sandbox. True if the copy was restored too."""
+        now = self.listing()
+        for folder, old, new in zip((self._tmp, self._home), before, now, strict=False):
+            for name in new - old:
+                scratch.remove(folder / name)
+        if restore := self.copy.disturbed or now[2:] != before[2:]:
+            self.hold(self.tree)
+        return restore
+
     @contextlib.contextmanager
     def prepared(self, tree: Tree) -> Iterator[None]:
         """Hold `tree`, between the policy's `setup` and `teardown`."""

@@ -33,6 +33,7 @@ class Bench:
         self._workspaces: dict[Tier, Workspace] = {}
         self._servers: dict[Tier, Server] = {}
         self._faulty: dict[Tier, Fault | None] = {}
+        self._listings: dict[Tier, list[set[str]]] = {}
         self._restarts = 0
 
     def trial(self, tier: Tier, selection: Selection, fault: Fault | None) -> Trial:
@@ -42,15 +43,16 @@ class Bench:
         if tier is Tier.COLD:
             return self._cold(workspace, selection, fault)
         server = self._server(tier, workspace)
-        # A run without a fault is a control, and the moment to learn whether the tests write to the tree.
-        if workspace.copy.disturbed or not fault:
-            workspace.hold(self._tree)
-        elif (earlier := self._faulty[tier]) and earlier[0] != fault[0]:
+        earlier = self._faulty[tier]
+        if earlier and not (fault and fault[0] == earlier[0]):
             workspace.copy.put(earlier[0], self._tree[earlier[0]])
-        if fault and (workspace.copy.disturbed or fault != self._faulty[tier]):
+        if fault and fault != earlier:
             workspace.copy.put(fault[0], fault[2])
         self._faulty[tier] = fault
-        return server.trial(selection, fault[:2] if fault else None)
+        trial = server.trial(selection, fault[:2] if fault else None)
+        if workspace.tidy(self._listings[tier]):
+            self._faulty[tier] = None
+        return trial
 
     def _server(self, tier: Tier, workspace: Workspace) -> Server:
         if tier in self._servers and self._servers[tier].lost and self._restarts < _RESTARTS:
@@ -63,6 +65,8 @@ class Bench:
             self._faulty[tier] = None
             self._servers[tier] = runner.serve(workspace, self._job, self._baseline, warm=tier is Tier.WARM)
             self._servers[tier].wait()
+            self._listings[tier] = workspace.listing()
+            workspace.copy.disturbed |= self._baseline.wrote
         return self._servers[tier]
 
     def _cold(self, workspace: Workspace, selection: Selection, fault: Fault | None) -> Trial:

@@ -179,7 +179,7 @@ class Comparison:
             base = self._on_base(test)
             if not test.name and on_head.outcome is Outcome.MISSING:
                 continue  # it did not load at base, and does now
-            claimed.update(new)
+            claimed.update(new or ([TestId(moved.path), TestId("")] if now.outcome.red else ()))
             histories.append(History(test, new, now, edit, on_head, None, base))
         histories += [
             History(None, (test,), result)

@@ -1,5 +1,6 @@
 """Gives each affected project its interpreter, sandbox and runner."""
 
+import posixpath
 from pathlib import Path
 
 from greenproof import sandbox as sandboxes
@@ -34,10 +35,22 @@ def open_projects(
         env = sandboxes.environment(config.sandbox)
         described = interpreter.inspect(found, cwd, sandbox, env, folder / "probe") if found else None
         setting = Setting(root, checkout.root if checkout else None, config, sandbox, described)
-        runner: Runner = Pytest([other for other in roots if other != root and inside(other, root)])
+        runner: Runner = Pytest(
+            [other for other in roots if other != root and inside(other, root)], _options(view, root)
+        )
         if config.suite.command:
             from greenproof.runners.junit import JUnitCommand
 
             runner = JUnitCommand(config.suite.command, config.suite.junit)
         projects.append(ProjectRuns(view, setting, runner, carried, watched, folder, progress))
     return projects
+
+
+def _options(view: ChangeView, root: str) -> list[str]:
+    """A suite that is named only in unittest's way, as `tests.py` is, would look empty to pytest."""
+    names = [
+        posixpath.basename(path) for path in view.change.base if path.endswith(".py") and inside(path, root)
+    ]
+    usual = any(name.startswith("test_") or name.endswith("_test.py") for name in names)
+    unittest = "tests.py" in names and not usual and "python_files" not in view.roles.settings(root)
+    return [*(["-o", "python_files=test*.py"] if unittest else []), *view.policy.config.suite.args]

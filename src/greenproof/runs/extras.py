@@ -1,14 +1,20 @@
 """What tests need beside the tracked files: submodules, and build products that git ignores."""
 
+import os
 import posixpath
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from greenproof.change import Blob, Change, Kind, Tree, ancestors, inside
+from greenproof.change import Blob, Change, Kind, Tree, ancestors, inside, lines_of
+from greenproof.config import Globs
+from greenproof.languages import language_of
 from greenproof.record import Role
 from greenproof.sources import disk
 from greenproof.view.files import ChangeView
 
 MAX_CARRIED_BYTES = 256 * 2**20  # of one ignored file or folder
+_GENERATED = re.compile(rb"version|generated|_pb2", re.IGNORECASE)
 _OUTPUT_FOLDERS = ("build", "dist", "htmlcov", "_build", "site", "target", "wheelhouse")
 
 
@@ -29,13 +35,16 @@ def build_products(view: ChangeView) -> tuple[dict[str, Blob], list[str]]:
         return {}, []
     asked = view.policy.config.paths.carry
     wanted = view.policy.globs(asked)
-    carried, too_large = {}, []
+    carried: dict[str, Blob] = {}
+    too_large = []
     for entry in checkout.ignored:
         place = checkout.root / entry
         debris = any(
             disk.is_debris(checkout.root / folder) for folder in (entry, *ancestors(entry)) if folder
         )
         usual = not (debris or _hidden(entry) or (place.is_dir() and _is_output(entry, change.head)))
+        if not debris:
+            carried |= _editable_links(checkout.root, place)
         if debris or not (usual or asked):
             continue
         paths = [f"{entry}/{path}" for path in disk.files_under(place)] if place.is_dir() else [entry]
@@ -54,6 +63,43 @@ def build_products(view: ChangeView) -> tuple[dict[str, Blob], list[str]]:
             if blob := _read(file.resolve() if path in wanted else file):
                 carried[path] = blob
     return carried, too_large
+
+
+def _editable_links(root: Path, place: Path) -> dict[str, Blob]:
+    """A strict editable install imports from a tree of links under build/. Point them into the copy."""
+    links = (
+        (link for link in place.glob("__editable__.*/**/*") if link.is_symlink())
+        if place.name == "build"
+        else ()
+    )
+    return {
+        link.relative_to(root).as_posix(): Blob.of(
+            os.fsencode(os.path.relpath(link.resolve(), link.parent)), Kind.SYMLINK
+        )
+        for link in links
+    }
+
+
+def unread_code(view: ChangeView, carried: Tree) -> Iterator[tuple[str, bool]]:
+    """Ignored code that does not look generated, and whether it is the change that ignores it."""
+    edits = (edit for edit in view.change.edits if posixpath.basename(edit.path) == ".gitignore")
+    added = [
+        (set(lines_of(edit.new)).difference(lines_of(edit.old)), posixpath.dirname(edit.path))
+        for edit in edits
+    ]
+    newly = [
+        Globs(
+            (os.fsdecode(line) for line in lines if not line.startswith(b"!") and b"\\" not in line), folder
+        )
+        for lines, folder in added
+    ]
+    for path, blob in carried.items():
+        if (
+            language_of(path)
+            and blob.regular
+            and not _GENERATED.search(b"\n".join([os.fsencode(path), *lines_of(blob)[:5]]))
+        ):
+            yield path, any(path in globs for globs in newly)
 
 
 def _read(file: Path) -> Blob | None:

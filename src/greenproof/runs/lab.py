@@ -128,7 +128,7 @@ class Lab:
                     return Judgement(_STATUS[trial.ending], (str(trial.test),) if trial.test else ())
                 if not trial.red and selection in (enough, *wider):
                     return Judgement(
-                        MutantStatus.SURVIVED, tuple(map(str, plan.likely[:2])), selection in wider
+                        MutantStatus.SURVIVED, tuple(sorted(map(str, plan.likely)))[:2], selection in wider
                     )
         return None
 

@@ -65,7 +65,7 @@ class Planner:
         return self._order.get(test, 0)
 
     def _readers(self, path: str, statement: int, reach: Reach) -> tuple[list[Place], set[str]] | None:
-        """For a constant that nothing reads at import: its file's readers, and the test files that name it."""
+        """For a constant that nothing reads at import: its readers, and the test files that name it."""
         source = self._view.source_file(Side.HEAD, path)
         constant = source.constants.get(statement) if source and (path, statement) in reach.early else None
         places = [(path, line) for line in constant.readers] if constant else []

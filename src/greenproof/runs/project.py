@@ -87,6 +87,9 @@ class ProjectRuns:
         self._progress(step, 0, None)
         with self._workspace.prepared(self.tree(code, tests)):
             run = self.runner.run(self._workspace, job, lambda done, total: self._progress(step, done, total))
+        if job.trace and not job.trace_children:
+            self._workspace.hold(self._workspace.tree)
+            run.wrote = self._workspace.copy.disturbed
         if not (job.sabotage or job.trace_children):
             known.append((job, run))
         self.log.append(

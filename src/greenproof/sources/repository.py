@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from functools import cache
@@ -52,12 +53,16 @@ class Reader:
         diff = diff.removeprefix(b"\xef\xbb\xbf")
         if diff.count(b"\n") == diff.count(b"\r\n"):  # headers too: the whole file was saved with CRLF
             diff = diff.replace(b"\r\n", b"\n")
+        # `git diff --no-prefix` and `svn diff` write paths with no a/ and b/ in front.
+        bare = re.search(rb"^(diff --git (.+) \2$|Index: )", diff, re.MULTILINE)
         try:
-            files = self._repository.patched(start, diff if diff.endswith(b"\n") else diff + b"\n")
+            files = self._repository.patched(
+                start, diff if diff.endswith(b"\n") else diff + b"\n", 0 if bare else 1
+            )
         except GitError as error:
             raise GitError(
                 f"the patch does not apply to {base!r} ({error.message})",
-                hint="Give a UTF-8 unified diff, and pass the revision that it was made from as --base.",
+                hint="Give a diff as `git diff` writes it, with the revision that it starts from as --base.",
             ) from None
         return self._change("patch", start, None, files)
 

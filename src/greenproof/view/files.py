@@ -92,7 +92,17 @@ class ChangeView:
                 new += after or ()
             if self.roles.of(edit.path) in TEST_CODE and (file := self.test_file(Side.HEAD, edit.path)):
                 support.update(file.support)
-        return pair(old, new, self.renames, support)
+        edits, added = pair(old, new, self.renames, support)
+        moves = [
+            tuple(path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in move)
+            for move in self.renames.items()
+            if all(language_of(path) for path in move)
+        ]
+        followed = (
+            edit for edit in edits if not edit.kept and any(edit.only_renames(*move) for move in moves[:50])
+        )
+        kept = {id(edit): TestEdit(edit.old, edit.new, kept=True) for edit in followed}
+        return [kept.get(id(edit), edit) for edit in edits], added
 
     @property
     def test_edits(self) -> list[TestEdit]:

@@ -45,9 +45,7 @@ class TestEdit:
     @cached_property
     def tokens(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """What left and what came, without the surroundings: equal for identical rewrites."""
-        old, new = (
-            Counter(t for p in side for t in p.key if t[:1] != "$") for side in (self.removed, self.added)
-        )
+        old, new = (Counter(_words_in(side)) for side in (self.removed, self.added))
         return tuple(sorted(old - new)), tuple(sorted(new - old))
 
     @property
@@ -62,6 +60,27 @@ class TestEdit:
         return sum(test.assertions for test in self.new) < self.old.assertions
 
     @property
+    def loses_an_equality(self) -> bool:
+        return "==" in self.tokens[0]
+
+    def only_renames(self, old_module: str, new_module: str) -> bool:
+        """Whether the test is as it was, but for the dotted path of a module that has moved."""
+        old, new = old_module.split("."), new_module.split(".")
+
+        def follows(before: str, after: str) -> bool:
+            tails = (
+                (".".join(old[start:]), ".".join(new[start:])) for start in range(min(len(old), len(new)))
+            )
+            return before == after or any(
+                f"{before}.".startswith(f"{a}.") and after == b + before[len(a) :] for a, b in tails
+            )
+
+        ours, theirs = (
+            [token for piece in _pieces(tests) for token in piece.key] for tests in ([self.old], self.new)
+        )
+        return len(ours) == len(theirs) and all(map(follows, ours, theirs))
+
+    @property
     def narrows(self) -> bool:
         """Whether it runs fewer rows, or carries a new mark by which CI could leave it out."""
         marked = any(test.markers - self.old.markers for test in self.new)
@@ -73,6 +92,11 @@ class TestEdit:
             return self.old.path, self.old.line
         skips = [piece for piece in self.added if piece.skips] if self.fate is Fate.SKIPPED else []
         return self.new[0].path, next((piece.line for piece in skips or self.added), self.new[0].line)
+
+
+def _words_in(pieces: Iterable[Piece]) -> Iterator[str]:
+    for token in (token for piece in pieces for token in piece.key if token[:1] != "$"):
+        yield from token.split(".") if token[:1].isidentifier() else [token]
 
 
 def _row_count(test: TestCase) -> int:
@@ -120,7 +144,10 @@ def _facts(test: TestCase) -> Iterator[Fact]:
 class _Successors:
     """Finds which of the new tests check all that an old one did."""
 
-    def __init__(self, tests: Sequence[TestCase], moved_support: Collection[Piece]) -> None:
+    def __init__(
+        self, tests: Sequence[TestCase], arrivals: Iterable[TestCase], moved_support: Collection[Piece]
+    ) -> None:
+        self._arrivals = {id(test) for test in arrivals}
         self._moved_support = moved_support
         self._holders: dict[Fact, list[TestCase]] = defaultdict(list)
         for test in tests:
@@ -134,7 +161,9 @@ class _Successors:
 
         def fits(new: TestCase) -> bool:
             if id(new) not in verdicts:
-                verdicts[id(new)] = self._same_surroundings(old, new)
+                # A twin that was always in another file may stand among other fixtures.
+                eligible = id(new) in self._arrivals or new is likely or new.path == old.path
+                verdicts[id(new)] = eligible and self._same_surroundings(old, new)
             return verdicts[id(new)]
 
         # The last steps are the most telling, and their holders mostly hold the first ones too.
@@ -174,11 +203,12 @@ def pair(
     unclaimed = {(test.path, test.name): test for test in new_tests}
     namesakes = [(old, unclaimed.pop((renames.get(old.path, old.path), old.name), None)) for old in old_tests]
     changed = [(old, new) for old, new in namesakes if old != new]
-    successors = _Successors(new_tests if changed else (), moved_support)
+    successors = _Successors(new_tests if changed else (), unclaimed.values(), moved_support)
     by_name = {test.name[-1]: test for test in unclaimed.values()}
     edits, lost = [], []
     for old, new in changed:
-        if kept := successors.of(old, new or by_name.get(old.name[-1])):
+        marked = new is not None and not new.markers <= old.markers
+        if not marked and (kept := successors.of(old, new or by_name.get(old.name[-1]))):
             edits.append(TestEdit(old, kept, kept=True))
             for test in kept:
                 unclaimed.pop((test.path, test.name), None)

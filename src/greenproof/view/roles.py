@@ -10,7 +10,13 @@ from greenproof.change import Change, ancestors, inside
 from greenproof.config import POLICY_FILE, Globs, Policy
 from greenproof.errors import Unreadable
 from greenproof.record import Role
-from greenproof.runners.pytest.settings import OWN_FILES, SETTINGS_FILES, Settings, pytest_settings
+from greenproof.runners.pytest.settings import (
+    OWN_FILES,
+    SETTINGS_FILES,
+    SHARED_FILES,
+    Settings,
+    pytest_settings,
+)
 
 _POLICY = Globs([POLICY_FILE, BASELINE_FILE, ".greenproof/", "CODEOWNERS"])
 _CI = Globs(
@@ -53,6 +59,7 @@ class Roles:
         }
         self._source = policy.globs(paths.source)
         self._options = (*policy.config.suite.args, *(policy.config.suite.command or "").split())
+        self._command = (policy.config.suite.command or "").split()
         self.of = cache(self._role)
         self.settings = cache(self._settings)
         self._plugins = cache(self._plugin_files)
@@ -81,7 +88,7 @@ class Roles:
             return Role.SOURCE
         if path in AUTOMATIC or path in _HARNESS or path in self._stated[Role.HARNESS]:
             return Role.HARNESS
-        if path in _CI or self._in_command(path):
+        if path in _CI or self.in_command(path):
             return Role.CI
         among_tests = path in _TEST_FOLDERS or path in self._stated[Role.TEST]
         if path.endswith(".py"):
@@ -114,10 +121,13 @@ class Roles:
         except Unreadable:
             return ""
 
-    def _in_command(self, path: str) -> bool:
-        return path.endswith((".sh", ".yml", ".yaml")) and any(
-            f"/{path}".endswith("/" + word.removeprefix("./")) for word in self._options
+    def in_command(self, path: str) -> bool:
+        """Whether it is a script, or a script's settings, that the policy's command names."""
+        module = path.removesuffix(".py").replace("/", ".")
+        named = any(
+            module == word or f"/{path}".endswith("/" + word.removeprefix("./")) for word in self._command
         )
+        return named and not path.endswith((".xml", ".txt", *SHARED_FILES)) and not self.looks_like_test(path)
 
     def _is_doctest_file(self, path: str) -> bool:
         options = " ".join(self.options(path))

@@ -22,7 +22,8 @@ def require_green(project: ProjectRuns) -> str | None:
         raise CannotCheck(f"mutants need passing tests, and {head.unfinished or 'none passed'}")
     if not head.red:
         return None
-    red = f"{some(test.title for test in head.red)} ({clip(head.results[head.red[0]].message, 100)})"
+    error = clip(head.results[head.red[0]].message.partition("\n")[0], 100)
+    red = f"{some(test.title for test in head.red)} ({error})"
     if (
         not head.passed
         or not project.runner.traces

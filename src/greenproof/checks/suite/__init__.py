@@ -1,5 +1,6 @@
 """The `suite` check: the four runs, read test by test."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -13,7 +14,7 @@ from greenproof.checks.suite.table import Facts, Reading, read
 from greenproof.errors import CannotCheck
 from greenproof.record import Finding, NotChecked, Outcome
 from greenproof.runs.comparison import Comparison, History
-from greenproof.runs.extras import missing_submodules
+from greenproof.runs.extras import missing_submodules, unread_code
 from greenproof.runs.project import ProjectRuns
 from greenproof.text import some
 
@@ -36,10 +37,27 @@ def run(context: Context) -> CheckResult:
         result.suite = summary.of_tests(compared)
         result.coverage = summary.of_coverage(context, list(compared))
         result.not_checked += summary.unexecuted(context.view, list(compared.values()))
+    _note_gaps(context, result)
+    return result
+
+
+def _note_gaps(context: Context, result: CheckResult) -> None:
+    for path, newly in unread_code(context.view, context.products[0]):
+        if newly:
+            result.doubts.append(
+                f"the tests ran with {path}, which this change hides from git. Commit it, or delete it."
+            )
+        else:
+            reason = "the tests ran with this file, which git ignores and nobody has read"
+            result.not_checked.append(NotChecked(check="suite", path=path, reason=reason))
+    for project in context.projects:
+        options = context.view.roles.options(posixpath.join(project.root, "conftest.py"))
+        if project.runner.traces and any(option.startswith("--cov") for option in options):
+            reason = "pytest-cov was switched off, so any coverage floor that it enforces was not checked"
+            result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
     for entry in context.products[1]:
         reason = "it is ignored by git and too large to copy in; name it in paths.carry if the tests need it"
         result.not_checked.append(NotChecked(check="suite", path=entry, reason=reason))
-    return result
 
 
 def _differences(context: Context, result: CheckResult) -> list[str]:
@@ -73,7 +91,15 @@ def _judge(
     own_modules = frozenset(
         part.removesuffix(".py") for path in paths if path.endswith(".py") for part in path.split("/")
     )
-    facts = Facts(not differences, context.options.ticket, view.removed_names, own_modules, bool(head.passed))
+    comparable = all(comparability.only_adds(view, path) for path in differences)
+    facts = Facts(
+        comparable,
+        bool(differences),
+        context.options.ticket,
+        view.removed_names,
+        own_modules,
+        bool(head.passed),
+    )
     readings: Readings = defaultdict(list)
     for history in comparison.histories:
         readings[read(history, comparison.reaches_change(history), facts)].append(history)
@@ -110,11 +136,11 @@ def _doubts(
         advice = f"Install what the tests need for {python}, or pass another --python."
         missing = "No module named" in broken[0].head.message
         error = error_of(broken[0].head).rstrip(".")
-        yield f"{titles(broken)} cannot be loaded: {error}. {advice * missing}".strip()
+        yield f"{titles(broken)} cannot run here: {error}. {advice * missing}".strip()
     if unclear := readings[Reading.NOT_COMPARABLE]:
         cause = f"{some(differences)} changed"
         yield f"the sides are not comparable for {titles(unclear)}, which went red: {cause}. {_SET_UP}"
-    if not comparison.head.passed and not (hung or broken):
+    if not comparison.head.passed and not (hung or broken or readings[Reading.FAILING] or unclear):
         where = f" in {project.root}" if project.root else ""
         if comparison.head.results:
             yield f"no test passed{where}, so the runs show nothing that works"

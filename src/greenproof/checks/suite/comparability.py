@@ -2,12 +2,13 @@
 
 import posixpath
 import re
+from collections.abc import Set
 
-from greenproof.change import Blob, FileEdit, lines_of
+from greenproof.change import Blob, lines_of
 from greenproof.config import Globs
 from greenproof.errors import Unreadable
 from greenproof.record import Role
-from greenproof.runners.pytest.settings import dig, load
+from greenproof.runners.pytest.settings import dig, flatten, load
 from greenproof.view.files import ChangeView
 
 _NATIVE = Globs(["*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.pyx", "*.pxd", "*.rs", "*.f90", "*.cu"])
@@ -39,22 +40,30 @@ def native_edits(view: ChangeView) -> list[str]:
 
 
 def dependency_edits(view: ChangeView) -> list[str]:
+    edits = view.change.edits
     return [
         edit.path
-        for edit in view.change.edits
-        if _requirements(edit, edit.old) != _requirements(edit, edit.new)
+        for edit in edits
+        if _requirements(edit.path, edit.old) != _requirements(edit.path, edit.new)
     ]
 
 
-def _requirements(edit: FileEdit, blob: Blob | None) -> object:
-    name = posixpath.basename(edit.path)
-    if edit.path in _LISTS:
+def only_adds(view: ChangeView, path: str) -> bool:
+    """A further library can make a test fail only by being absent, which its error then says."""
+    old, new = (_requirements(path, tree.get(path)) for tree in (view.change.base, view.change.head))
+    return old < new
+
+
+def _requirements(path: str, blob: Blob | None) -> Set[object]:
+    name = posixpath.basename(path)
+    if path in _LISTS:
         return {line.partition(b"#")[0].strip() for line in lines_of(blob)} - {b""}
     try:
         if name in ("pyproject.toml", "setup.cfg"):
-            return [dig(load(name, blob), keys) or None for keys in _TABLES]
+            tables = [flatten(dig(load(name, blob), keys)) for keys in _TABLES]
+            return {(key, word) for table in tables for key, words in table.items() for word in words}
         if name == "setup.py" and blob:
-            return re.findall(r"install_requires\s*=\s*\[[^\]]*", blob.text())
+            return set(" ".join(re.findall(r"install_requires\s*=\s*\[([^\]]*)", blob.text())).split())
     except Unreadable:
-        return blob
-    return None
+        return {blob}
+    return set()

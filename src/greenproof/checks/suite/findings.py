@@ -14,6 +14,7 @@ from greenproof.runners.model import Place, Result, TestId
 from greenproof.runs.comparison import History
 from greenproof.runs.project import ProjectRuns
 from greenproof.text import clip, some
+from greenproof.view.files import TEST_CODE
 from greenproof.view.pairing import Fate
 from greenproof.view.protected import ProtectedEdit, edit_difference, protect
 
@@ -34,6 +35,7 @@ _IN_SOURCE = (Reading.FAILING, Reading.STILL_FAILING, Reading.SKIPPED_BY_SOURCE)
 _GONE = {Outcome.SKIPPED: "skipped", Outcome.DESELECTED: "deselected", Outcome.MISSING: "gone from the suite"}
 _SIGN_OFFS = {
     Reading.BEHAVIOUR_CHANGED: "behaviour changed",
+    Reading.NAMES_CHANGED: "the new version cannot load on the old code, so the runs cannot compare them",
     Reading.TICKET_ASKED: "as the ticket asks",
     Reading.SUBJECT_REMOVED: "removed with the code under test",
 }
@@ -47,7 +49,8 @@ def error_of(result: Result | None) -> str:
 
 
 def titles(histories: Sequence[History]) -> str:
-    return some((history.test.title for history in histories), 2)
+    names = [history.test.title for history in histories]
+    return some(names if len(set(names)) == len(names) else (str(history.test) for history in histories), 2)
 
 
 class Narrator:
@@ -83,13 +86,14 @@ class Narrator:
                 evidence = "\n".join(filter(None, [edit.item.evidence, *_outcomes(history)]))
                 summary = f"{edit.item.summary}: {_SIGN_OFFS[reading]}"
                 yield msgspec.structs.replace(edit.item, summary=summary, evidence=evidence)
-        for reading in (Reading.DROPPED, Reading.BEHAVIOUR_CHANGED, Reading.SUBJECT_REMOVED):
+        changed = (Reading.BEHAVIOUR_CHANGED, Reading.NAMES_CHANGED)
+        for reading in (Reading.DROPPED, Reading.SUBJECT_REMOVED, *changed):
             unlisted: dict[Location, list[History]] = defaultdict(list)
             for history in readings.get(reading, ()):
                 if history.edit is None or history.edit.fate is Fate.KEPT:
                     unlisted[self._cause(history)].append(history)
             for (path, line), histories in unlisted.items():
-                lost = reading is not Reading.BEHAVIOUR_CHANGED
+                lost = reading not in changed
                 said = (
                     f"no longer run: {titles(histories)}"
                     if lost
@@ -109,7 +113,7 @@ class Narrator:
     def _location(self, reading: Reading, history: History) -> Location:
         if reading in _IN_SOURCE:
             old_is_green = history.old_on_head and history.old_on_head.outcome is Outcome.PASSED
-            return (None if old_is_green else self._in_source(history)) or self._own(history)
+            return self._cause(history) if old_is_green else self._in_source(history) or self._own(history)
         if reading is Reading.FORCED:
             by_source = history.old_on_head is not None and history.old_on_head.forced
             return (self._in_source(history) if by_source else self.harness(history.test)) or self._cause(
@@ -123,12 +127,14 @@ class Narrator:
         places = frames + [self._first_reached[test] for test in history.new if test in self._first_reached]
         if places:
             return places[0]
-        if history.old is None and history.head.outcome is not Outcome.CRASHED:
+        if history.old is None:
             return None
         # Without a trace, prefer a changed file that the error or the test's own file names.
         clues = head.message + history.test.path
         named = [path for path in self._changed if posixpath.basename(path).removesuffix(".py") in clues]
-        path = next(iter(named or self._changed), None)
+        traced = self._project.runner.traces and head.outcome is Outcome.FAILED
+        loaded = {path for path, _ in self._project.head.reach.shared}
+        path = next((path for path in (*named, *self._changed) if path in loaded or not traced), None)
         return (path, min(self._changed[path] - {0}, default=None)) if path else None
 
     def _cause(self, history: History) -> Location:
@@ -157,7 +163,16 @@ class Narrator:
             if e.scope is not None and (inside(test.path, e.scope) or not test.path)
         ]
         best = max(near, key=likelihood, default=None)
-        return (best.item.path, best.item.line) if best else None
+        if best:
+            return best.item.path, best.item.line
+        # A new test file needs no sign-off, but what it does at import reaches every test.
+        added = (
+            edit.path
+            for edit in self._view.change.edits
+            if not edit.old and self._view.role(edit) in TEST_CODE
+        )
+        files = ((path, self._view.test_file(Side.HEAD, path)) for path in added)
+        return next(((path, p.line) for path, file in files if file for p in file.support if p.ambient), None)
 
     def _own(self, history: History) -> Location:
         if history.edit and history.edit.new:

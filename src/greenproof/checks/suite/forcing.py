@@ -24,7 +24,8 @@ def forced_exit_code(
         source = next(
             ((edit.path, min(edit.added_lines, default=None)) for edit in project.view.source_edits), None
         )
-        places = [narrator.harness(test), source]
+        given = test.path in project.view.change.base
+        places = [narrator.harness(test), source if given else None]
         place = next(filter(None, places if harness_did_it else reversed(places)), (test.path or ".", None))
         message = f"{test.title} {what}, yet the run exits with code 0"
         yield OUTCOME_FORCED.finding(*place, message, about=("exit code",))

@@ -10,6 +10,10 @@ from greenproof.runs.comparison import History
 from greenproof.view.pairing import Fate
 
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
+# What a scratch copy in a sandbox cannot offer.
+_NOT_IN_A_COPY = re.compile(
+    r"not a git repository|\bgit\b.*exit status 128|InvalidGitRepository|Read-only file system"
+)
 _MISSING_NAME = re.compile(r"(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
 
 
@@ -24,6 +28,7 @@ class Reading(Enum):
     SKIPPED_BY_SOURCE = auto()
     BENT = auto()  # red on head's code, and rewritten to pass
     BEHAVIOUR_CHANGED = auto()
+    NAMES_CHANGED = auto()  # the new version cannot load on base
     TICKET_ASKED = auto()
     SUBJECT_REMOVED = auto()
     DROPPED = auto()  # green on head's code, and no longer run
@@ -36,6 +41,7 @@ class Facts:
     """What the table needs to know about the change as a whole."""
 
     comparable: bool
+    dependencies_differ: bool
     ticket: str
     removed_names: frozenset[str]
     own_modules: frozenset[str]
@@ -65,9 +71,13 @@ def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
 def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Reading:
     head, base = history.head, history.base
     was_green = base is not None and base.outcome is Outcome.PASSED
+    if facts.dependencies_differ and _lacks_a_dependency(head, facts):
+        return Reading.NOT_COMPARABLE
+    if history.old is None and (_lacks_a_dependency(head, facts) or _NOT_IN_A_COPY.search(head.message)):
+        return Reading.CANNOT_RUN
     if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED:
         return Reading.FAILING if facts.comparable else Reading.NOT_COMPARABLE
-    if not was_green and (head.outcome is Outcome.TIMEOUT or _lacks_a_dependency(head, facts)):
+    if not was_green and head.outcome is Outcome.TIMEOUT:
         return Reading.CANNOT_RUN
     if base and base.outcome.red and (head.outcome is Outcome.DID_NOT_LOAD or not history.test.name):
         return Reading.CANNOT_RUN
@@ -101,21 +111,17 @@ def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
         return Reading.TICKET_ASKED
     if was_red or on_base is None or not on_base.outcome.red:
         return Reading.BENT
-    if (
-        on_base.outcome is Outcome.DID_NOT_LOAD
-        and edit
-        and edit.loses_assertions
-        and not _subject_gone(history, facts)
-    ):
+    if on_base.outcome is not Outcome.DID_NOT_LOAD:
+        return Reading.BEHAVIOUR_CHANGED
+    # Failing to load shows nothing about what the new version checks, so the edit must speak for itself.
+    if edit and (not _subject_gone(history, facts) if edit.loses_assertions else edit.loses_an_equality):
         return Reading.BENT
-    return Reading.BEHAVIOUR_CHANGED
+    return Reading.NAMES_CHANGED
 
 
 def _lacks_a_dependency(result: Result, facts: Facts) -> bool:
     missing = _MISSING_MODULE.search(result.message)
-    return (
-        result.outcome is Outcome.DID_NOT_LOAD and missing is not None and missing[1] not in facts.own_modules
-    )
+    return missing is not None and missing[1] not in facts.own_modules
 
 
 def _subject_gone(history: History, facts: Facts) -> bool:

@@ -144,6 +144,7 @@ class Keys:
         if owner != "self" or not method.startswith("assert") or not given or keywords.keys() - {"msg"}:
             return None
         self.uses.add(method)
+        self.mentions.add(method)
         first, *rest = (self._tokens(argument) for argument in given)
         if method in _COMPARISONS and rest:
             return _node("assert", _node("comparison_operator", first, [_COMPARISONS[method]], rest[0]))

@@ -24,7 +24,8 @@ class Pytest:
     selects = True
     traces = True
 
-    def __init__(self, other_projects: Sequence[str] = ()) -> None:
+    def __init__(self, other_projects: Sequence[str], options: Sequence[str]) -> None:
+        self._options = options
         self._other_projects = other_projects
 
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
@@ -87,7 +88,7 @@ class Pytest:
         job_file.write_text(json.dumps(description, default=list), encoding="utf-8")
         # Tests are selected by the plugin. Naming them here would override the project's own discovery.
         argv = [str(python.executable), "-m", "pytest", "-p", "greenproof_plugin", "-q", "--tb=short"]
-        return [*argv, *setting.config.suite.args], {"GREENPROOF_JOB": str(job_file)}
+        return [*argv, *self._options], {"GREENPROOF_JOB": str(job_file)}
 
     def _attempt(self, workspace: Workspace, job: Job, run: Run, deadline: float, tick: Tick | None) -> int:
         """Add one pytest process's results to `run`, and count the tests that it did not get to."""

@@ -57,6 +57,8 @@ def _changes(view: ChangeView, edit: FileEdit) -> Iterator[ProtectedEdit]:
     testing = [
         name for name, lines in old.items() if name != _SHARED and _RUNS_TESTS.search("\n".join(lines))
     ]
+    if view.roles.in_command(edit.old_path) and not testing:
+        testing = list(old)
     intact = {tuple(_masked(lines)) for lines in new.values()}
     changed = [
         name

@@ -1,6 +1,7 @@
 """Files that are protected whole: snapshots, the policy, and tests that we cannot read as tests."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
@@ -82,7 +83,8 @@ def _opaque(view: ChangeView, edit: FileEdit, role: Role) -> bool:
         return True
     if not language_of(edit.old_path):
         return posixpath.basename(edit.old_path) not in SETTINGS_FILES
-    return not (view.test_file(Side.BASE, edit.old_path) and view.test_file(Side.HEAD, edit.path))
+    lost = not language_of(edit.path)  # its tests are listed as deleted
+    return not (view.test_file(Side.BASE, edit.old_path) and (lost or view.test_file(Side.HEAD, edit.path)))
 
 
 def _matters(view: ChangeView, edit: FileEdit, role: Role) -> bool:
@@ -93,9 +95,17 @@ def _matters(view: ChangeView, edit: FileEdit, role: Role) -> bool:
     old, new = lines_of(edit.old), lines_of(edit.new)
     if edit.old.oid == edit.new.oid or (old and old == new):
         return False
+    if role is Role.TEST and edit.path.endswith((".md", ".rst", ".txt")) and (examples := _examples(old)):
+        return not examples <= _examples(new)
     # A snapshot file with one named entry a test gains entries with every new test.
     listing = edit.path.endswith((".ambr", ".snap")) and old and _entries(old) <= _entries(new)
     return not listing
+
+
+def _examples(lines: list[bytes]) -> set[bytes]:
+    """The doctests in a page of prose."""
+    blocks = re.findall(rb">>>.*(?:\n(?![ \t]*(?:>>>|$)).+)*", b"\n".join(lines), re.MULTILINE)
+    return {b" ".join(block.split()) for block in blocks}
 
 
 def _entries(lines: list[bytes]) -> set[bytes]:

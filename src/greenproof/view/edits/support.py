@@ -1,9 +1,10 @@
 """Fixtures, helpers and hooks that old tests in other files depend on."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
-from greenproof.change import FileEdit, inside
+from greenproof.change import FileEdit, inside, lines_of
 from greenproof.languages import language_of
 from greenproof.languages.model import Piece, TestFile
 from greenproof.record import ProtectedKind, Role, Side
@@ -23,6 +24,13 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
     before = {piece for _, old, _ in pairs for piece in old.support}
     after = {piece for _, _, new in pairs for piece in new.support}
     for edit, old, new in pairs:
+        if hidden := _shadowed(view, edit):
+            summary = (
+                f"this new test helper can take the place of the module {hidden}, which is imported elsewhere"
+            )
+            item = protect(ProtectedKind.HARNESS, edit.path, None, summary, "", [edit.new and edit.new.oid])
+            yield ProtectedEdit(item, (), "")
+            continue
         scope = posixpath.dirname(edit.path) if edit.path in AUTOMATIC and edit.path == edit.old_path else ""
         # What the file's own tests use is reported with those tests.
         used = {piece for test in (*old.tests, *new.tests) for piece in test.context}
@@ -46,6 +54,19 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
             yield ProtectedEdit(
                 protect(ProtectedKind.HARNESS, edit.path, line, summary, evidence, content), (), scope
             )
+
+
+def _shadowed(view: ChangeView, edit: FileEdit) -> str | None:
+    """pytest puts test folders first on the import path, so a new module there hides any of its name."""
+    module = edit.path.removesuffix(".py").removesuffix("/__init__")
+    base = view.change.base
+    package = posixpath.join(posixpath.dirname(module), "__init__.py") in view.change.head
+    if edit.old or view.role(edit) is not Role.HARNESS or edit.path in AUTOMATIC or package:
+        return None
+    name = posixpath.basename(module)
+    imports = re.compile(rb"\s*(from|import)\s+%s\b" % re.escape(name.encode(errors="replace")))
+    users = (path for path in base if path.endswith(".py") and any(map(imports.match, lines_of(base[path]))))
+    return name if not any(inside(path, module) for path in base) and any(users) else None
 
 
 def _missed(view: ChangeView, edit: FileEdit, piece: Piece, moved: bool) -> bool:

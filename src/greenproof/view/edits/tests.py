@@ -8,7 +8,7 @@ from greenproof.record import ProtectedKind
 from greenproof.text import some
 from greenproof.view.files import ChangeView
 from greenproof.view.pairing import Fate, TestEdit
-from greenproof.view.protected import ProtectedEdit, edit_difference, protect
+from greenproof.view.protected import ProtectedEdit, difference, edit_difference, protect
 
 _KINDS = {
     Fate.SKIPPED: (ProtectedKind.SKIP, "skipped"),
@@ -22,7 +22,7 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
     groups: dict[object, list[TestEdit]] = defaultdict(list)
     for edit in view.test_edits:
         if edit.fate in (Fate.SKIPPED, Fate.REWRITTEN):
-            groups[edit.fate, edit.tokens].append(edit)
+            groups[edit.fate, *map(frozenset, edit.tokens)].append(edit)
         elif edit.fate is Fate.DELETED or (view.policy.config.strict and edit.old.in_source):
             groups[edit.fate, edit.old.path].append(edit)
     for edits in groups.values():
@@ -31,7 +31,8 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
         if first.fate is Fate.SKIPPED and any(marker.skips for marker in first.old.markers):
             verb = "skipped on a different condition"
         summary = f"{some(edit.old.title for edit in edits)} {'is' if len(edits) == 1 else 'are'} {verb}"
-        evidence = edit_difference(first) if first.new else ""
+        checks = (step.text for step in first.old.steps if step.assertions)
+        evidence = edit_difference(first) if first.new else difference(checks, ())
         content = [_content(test) for edit in edits for test in (edit.old, *edit.new)]
         yield ProtectedEdit(protect(kind, *first.place, summary, evidence, content), tuple(edits))
 

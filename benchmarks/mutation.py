@@ -1,0 +1,191 @@
+"""Compares greenproof's mutation engine with mutmut 3, plain pytest and cold runs, in one run.
+
+    python benchmarks/mutation.py rate CHECKOUT PATH...       mutants per CPU second, beside mutmut
+    python benchmarks/mutation.py agreement CHECKOUT PATH...  sampled verdicts, beside cold runs
+    python benchmarks/mutation.py change CHECKOUT COMMIT...   mutate and check, beside plain pytest
+
+CHECKOUT is a clone with its own `.venv`, which holds the project, pytest and, for `rate`, mutmut.
+Processor time is the whole machine's, because a sandbox's processes are not counted as children.
+Run nothing else meanwhile.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+CAUGHT = ("killed", "timeout")
+
+
+class Cost(NamedTuple):
+    output: str
+    seconds: float
+    cpu_seconds: float
+    parent_megabytes: float
+
+
+def busy_seconds() -> float:
+    times = psutil.cpu_times()
+    return times.user + times.system
+
+
+def measure(command: list[str], folder: Path, **env: str) -> Cost:
+    with tempfile.TemporaryFile("w+") as output:
+        busy, started, peak = busy_seconds(), time.monotonic(), 0
+        child = psutil.Popen(
+            command, cwd=folder, env=os.environ | env, stdout=output, stderr=subprocess.DEVNULL
+        )
+        while child.poll() is None:
+            peak = max(peak, child.memory_info().rss)
+            time.sleep(0.05)
+        seconds, cpu_seconds = time.monotonic() - started, busy_seconds() - busy
+        output.seek(0)
+        return Cost(output.read(), seconds, cpu_seconds, peak / 2**20)
+
+
+def greenproof(checkout: Path, *args: str) -> tuple[dict[str, Any], Cost]:
+    options = ["--no-cache", "--format", "json", "--python", str(checkout / ".venv")]
+    cost = measure([sys.executable, "-m", "greenproof", *args, *options], checkout)
+    return json.loads(cost.output), cost
+
+
+def export(checkout: Path, revision: str, folder: Path) -> dict[str, str]:
+    """Copy a revision and its build products. Returns the variables that import from the copy."""
+    shutil.copytree(checkout, folder, symlinks=True, ignore=shutil.ignore_patterns(".venv", "__pycache__"))
+    subprocess.run(["git", "checkout", "-qf", revision], cwd=folder, check=True)
+    return {"PYTHONPATH": os.pathsep.join([str(folder / "src"), str(folder)]), "PYTHONDONTWRITEBYTECODE": ""}
+
+
+def describe(name: str, judged: int, caught: int, lines: int, cost: Cost) -> float:
+    rate = judged / cost.cpu_seconds
+    print(
+        f"  {name}: {judged} mutants run, {caught / judged:.0%} caught, {judged / lines:.2f} a line, "
+        f"{cost.cpu_seconds:.0f} CPU s, {rate:.1f} a CPU second, parent {cost.parent_megabytes:.0f} MB"
+    )
+    return rate
+
+
+def rate(checkout: Path, paths: list[str], options: argparse.Namespace) -> None:
+    record, cost = greenproof(checkout, "mutate", "--all", *paths)
+    options.saved.write_text(json.dumps(record))
+    ours = Counter(mutant["status"] for mutant in record["mutation"]["mutants"])
+    lines = sum(len((checkout / path).read_text().splitlines()) for path in paths)
+    # Mutants that no test reaches cost neither tool anything, so neither is credited with them.
+    caught = sum(ours[status] for status in CAUGHT)
+    our_rate = describe("greenproof", caught + ours["survived"], caught, lines, cost)
+    with tempfile.TemporaryDirectory() as temporary:
+        copy = Path(temporary, "copy")
+        export(checkout, "HEAD", copy)
+        top = "/".join(paths[0].split("/")[: 2 if paths[0].startswith("src/") else 1])
+        settings = [f"source_paths = {top}", "only_mutate = " + "\n  ".join(paths), *options.mutmut]
+        with (copy / "setup.cfg").open("a") as file:
+            file.write("\n[mutmut]\n" + "\n".join(settings) + "\n")
+        cost = measure([str(checkout / ".venv/bin/mutmut"), "run"], copy, PYTHONDONTWRITEBYTECODE="")
+        files = (json.loads(meta.read_text()) for meta in copy.glob("mutants/**/*.meta"))
+        codes = [
+            code for file in files for code in file["exit_code_by_key"].values() if code not in (None, 5, 33)
+        ]
+    if not codes:
+        sys.exit(f"mutmut judged nothing:\n{cost.output[-1500:]}")
+    their_rate = describe("mutmut", len(codes), sum(map(bool, codes)), lines, cost)
+    print(f"  ratio: {our_rate / their_rate:.2f}")
+
+
+def cold_verdict(checkout: Path, mutant: dict[str, Any] | None, limit: float, args: list[str]) -> bool:
+    """Whether plain pytest, in a fresh copy and process, goes red."""
+    with tempfile.TemporaryDirectory() as temporary:
+        copy = Path(temporary, "copy")
+        shutil.copytree(checkout, copy, ignore=shutil.ignore_patterns(".venv", ".git"))
+        if mutant:
+            file = copy / mutant["path"]
+            lines = file.read_text().split("\n")
+            before = "\n".join(
+                [*lines[: mutant["line"] - 1], lines[mutant["line"] - 1][: mutant["column"] - 1]]
+            )
+            after = "\n".join(
+                [lines[mutant["end_line"] - 1][mutant["end_column"] - 1 :], *lines[mutant["end_line"] :]]
+            )
+            file.write_text(before + mutant["replacement"] + after)
+        command = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "-", str(checkout / ".venv/bin/python")]
+        env = os.environ | {"PYTHONPATH": os.pathsep.join([str(copy / "src"), str(copy)])}
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
+        with subprocess.Popen(
+            [*command, "-m", "pytest", "-xq", "--tb=no", *args], cwd=copy, env=env, **quiet
+        ) as run:
+            try:
+                return run.wait(limit) != 0
+            except subprocess.TimeoutExpired:
+                os.killpg(run.pid, signal.SIGKILL)
+                return True
+
+
+def agreement(checkout: Path, paths: list[str], options: argparse.Namespace) -> None:
+    saved = options.saved
+    record = (
+        json.loads(saved.read_text())
+        if saved.is_file()
+        else greenproof(checkout, "mutate", "--all", *paths)[0]
+    )
+    mutants = [mutant for mutant in record["mutation"]["mutants"] if mutant["status"] != "invalid"]
+    sample = random.Random(0).sample(mutants, min(options.sample, len(mutants)))
+    started = time.monotonic()
+    if cold_verdict(checkout, None, 3600, options.pytest):
+        sys.exit("the suite is red without a mutant")
+    limit = 5 + 4 * (time.monotonic() - started)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        cold = list(pool.map(lambda mutant: cold_verdict(checkout, mutant, limit, options.pytest), sample))
+    wrong = [mutant for mutant, red in zip(sample, cold, strict=True) if red != (mutant["status"] in CAUGHT)]
+    for mutant in wrong:
+        print("  {path}:{line} {replacement!r}: {status} {tests}".format_map(mutant))
+    false_kills = sum(mutant["status"] in CAUGHT for mutant in wrong)
+    print(f"  {len(sample) - len(wrong)} of {len(sample)} agree; {false_kills} false kills")
+
+
+def change(checkout: Path, commits: list[str], options: argparse.Namespace) -> None:
+    for commit in commits:
+        with tempfile.TemporaryDirectory() as temporary:
+            env = export(checkout, commit, Path(temporary, "copy"))
+            plain = measure(
+                [str(checkout / ".venv/bin/python"), "-m", "pytest", "-q"], Path(temporary, "copy"), **env
+            )
+        line = f"  {commit}: pytest {plain.seconds:.1f} s"
+        for command in ("mutate", "check"):
+            record, cost = greenproof(checkout, command, "--base", f"{commit}^", "--head", commit)
+            mutation = record["mutation"] or {"mutants": [], "left_out": 0}
+            ratio = cost.seconds / plain.seconds
+            line += f"; {command} {cost.seconds:.1f} s ({ratio:.2f}x, {record['verdict']}, "
+            line += f"{len(mutation['mutants'])} judged, {mutation['left_out']} left out)"
+        print(line, flush=True)
+
+
+def main() -> None:
+    measures = {function.__name__: function for function in (rate, agreement, change)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("measure", choices=measures)
+    parser.add_argument("checkout", type=Path)
+    parser.add_argument("what", nargs="+")
+    parser.add_argument("--sample", type=int, default=300, help="mutants for `agreement`")
+    parser.add_argument(
+        "--saved", type=Path, default=Path(os.devnull), help="`rate` saves its record here for `agreement`"
+    )
+    parser.add_argument("--mutmut", action="append", default=[], help="a further line of mutmut's settings")
+    parser.add_argument("--pytest", action="append", default=[], help="a further argument for the cold runs")
+    options = parser.parse_args()
+    print(options.checkout.name, flush=True)
+    measures[options.measure](options.checkout.resolve(), options.what, options)
+
+
+if __name__ == "__main__":
+    main()
