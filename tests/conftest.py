@@ -31,9 +31,10 @@ def project_python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project-environment")
     venv.create(folder, symlinks=True)
     site = next(folder.glob("lib/*/site-packages"))
-    for name in ("pytest", "_pytest", "py.py", "pluggy", "iniconfig", "packaging", "pygments"):
-        source = Path(pytest.__file__).parent.parent / name
-        (shutil.copytree if source.is_dir() else shutil.copy)(source, site / name)
+    ours = Path(pytest.__file__).parent.parent
+    for pattern in ("pytest", "_pytest", "py.py", "pluggy*", "iniconfig", "packaging", "pygments"):
+        for source in ours.glob(pattern):
+            (shutil.copytree if source.is_dir() else shutil.copy)(source, site / source.name)
     compileall.compile_dir(site, quiet=2)
     return folder / "bin" / "python"
 

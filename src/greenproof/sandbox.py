@@ -79,8 +79,7 @@ class Bubblewrap:
         mounts: list[tuple[str, Path, Path]] = []
         if room.tmp:
             mounts.append(("--bind", room.tmp, _TMP))
-            tops = {_TMP / path.parts[2] for path in room.needs if _TMP in path.parents}
-            mounts += [("--ro-bind-try", top, top) for top in sorted(tops)]
+            mounts += [("--ro-bind-try", path, path) for path in _outermost(room.needs, _TMP)]
         if room.cover:
             copy, original = room.cover
             mounts.append(("--bind", copy, original))

@@ -20,6 +20,7 @@ from greenproof.text import clip
 
 _POLL_SECONDS = 0.05
 _TEARDOWN_SECONDS = 120
+_TMPDIR = "run"
 _INSIDE = Path(__file__).parent / "inside"
 
 
@@ -49,6 +50,7 @@ class Workspace:
         self._folder = folder
         self._tmp = folder / "room" / "tmp"
         self._home = folder / "room" / "home"
+        self._private = (self._tmp, self._tmp / _TMPDIR, self._home)
         self.cancel = cancel or threading.Event()
         shutil.copytree(_INSIDE, self.tools, ignore=shutil.ignore_patterns("__pycache__"))
         original, homes = setting.original, setting.interpreter.homes if setting.interpreter else ()
@@ -64,22 +66,22 @@ class Workspace:
 
     def reset(self, tree: Tree) -> None:
         """Hold `tree`, with empty home and temporary folders."""
-        for folder in (self.out, self._tmp, self._home):
+        for folder in (self.out, *self._private):
             scratch.renew(folder)
         self.hold(tree)
 
     def listing(self) -> list[set[str]]:
         """The names in each folder that a run can write to. Far quicker to take than a `hold`."""
-        folders = (self._tmp, self._home, *(self.root / folder for folder in self.copy.folders))
+        folders = (*self._private, *(self.root / folder for folder in self.copy.folders))
         return [scratch.names_in(folder) for folder in folders]
 
     def tidy(self, before: list[set[str]]) -> bool:
         """Undo what was left since a `listing`, under a live sandbox. True if the copy was restored too."""
         now = self.listing()
-        for folder, old, new in zip((self._tmp, self._home), before, now, strict=False):
+        for folder, old, new in zip(self._private, before, now, strict=False):
             for name in new - old:
                 scratch.remove(folder / name)
-        if restore := self.copy.disturbed or now[2:] != before[2:]:
+        if restore := self.copy.disturbed or now[len(self._private) :] != before[len(self._private) :]:
             self.hold(self.tree)
         return restore
 
@@ -135,7 +137,7 @@ class Workspace:
         original, interpreter = self.setting.original, self.setting.interpreter
         needs = [self._folder, *map(Path, os.get_exec_path(environment(self.setting.config.sandbox)))]
         if interpreter:
-            needs += [*interpreter.homes, *interpreter.search_path]
+            needs += [*interpreter.homes, *interpreter.search_path, interpreter.executable.resolve().parent]
         # Of the user's tree, only environments stay in sight.
         needs = [path for path in needs if not (original and path.is_relative_to(original))]
         needs += [*self._environments, self._folder]
@@ -144,7 +146,8 @@ class Workspace:
     def _variables(self) -> dict[str, str]:
         setting = self.setting
         variables = {"PYTHONHASHSEED": "0", "HOME": str(self._home), **environment(setting.config.sandbox)}
-        variables["TMPDIR"] = "/tmp" if setting.sandbox.isolates else str(self._tmp)
+        # Not /tmp itself, where the sandbox may have mounted things read-only.
+        variables["TMPDIR"] = f"/tmp/{_TMPDIR}" if setting.sandbox.isolates else str(self._tmp / _TMPDIR)
         if not setting.sandbox.isolates:
             variables["PYTHONDONTWRITEBYTECODE"] = "1"  # the environment may be inside the user's tree
         if setting.interpreter:

@@ -60,7 +60,7 @@ class Narrator:
         self._protected = protected
         self._changed = {edit.path: edit.touched_lines for edit in self._view.source_edits}
         self._first_reached: dict[TestId, Place] = {}
-        for place, tests in sorted(project.head.reach.tests.items(), reverse=True):
+        for place, tests in sorted((project.reach or project.head.reach).tests.items(), reverse=True):
             if place[1] in self._changed.get(place[0], ()) or not self._changed.get(place[0]):
                 self._first_reached.update(dict.fromkeys(tests, place))
 
