@@ -283,3 +283,25 @@ def test_test_code_that_no_longer_loads_is_one_finding_at_that_file(repo, path):
         {**CALC, **OTHER}, {path: TEST * (path != "conftest.py") + "raise OSError\n"}
     ).check()
     assert found(record) == [("test-failing", path)]
+
+
+def test_new_test_that_arrives_skipped_is_run_anyway(repo):
+    tests = """
+        import sys, unittest, pytest
+        @pytest.mark.skip(reason="later")
+        def test_skip(): assert 0
+        @pytest.mark.parametrize("n", [1, pytest.param(0, marks=pytest.mark.xfail)])
+        def test_row(n): assert n
+        class TestOld(unittest.TestCase):
+            @unittest.skip("later")
+            def test_unittest(self): self.fail()
+            @unittest.skipIf(sys.platform != "other", "another platform")
+            def test_platform(self): self.fail()
+        @pytest.mark.xfail(sys.platform != "other", reason="another platform")
+        def test_conditional(): assert 0
+    """
+    record = repo.change(CALC, {"test_new.py": tests}).check()
+    named = [
+        finding.message.rpartition(" ")[2] for finding in record.findings if finding.rule == "test-disabled"
+    ]
+    assert named == ["test_skip", "test_row[0]", "TestOld::test_unittest"]

@@ -50,6 +50,7 @@ class TestCase:
     tables: tuple[Table, ...] = ()
     mentions: frozenset[str] = field(default=frozenset(), compare=False)
     in_source: bool = False
+    always_skips: bool = field(default=False, compare=False)  # it, or a row of it, on no condition
 
     @property
     def title(self) -> str:

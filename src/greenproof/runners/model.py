@@ -50,6 +50,7 @@ class Job:
     trace_children: bool = False  # sees into subprocesses, at the price of outcomes that mean nothing
     modules: frozenset[str] = frozenset()  # must not be imported from outside the scratch copy
     sabotage: bool = False  # make each selected test raise
+    unskip: bool = False  # run the selected tests in spite of unconditional skips
     mutant: bool = False  # stop at the first red test, and cap memory
     test_seconds: float | None = None
 
@@ -114,7 +115,7 @@ class Runner(Protocol):
 
     @property
     def traces(self) -> bool:
-        """Whether it fills in `Run.reach` and can sabotage a test."""
+        """Whether it fills in `Run.reach` and can sabotage or unskip a test."""
 
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
         """Run the tests that the workspace holds now. Raises `CannotCheck` if the runner cannot start."""

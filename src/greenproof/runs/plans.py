@@ -13,6 +13,7 @@ from greenproof.view.files import ChangeView
 WHOLE_SUITE = Selection()
 _LIKELY_TESTS = 24
 _MOST_NAMED = 2000  # past this many tests, naming their files is cheaper
+_MOST_OF_THE_SUITE = 0.8
 _TRIFLING_SECONDS = 0.02
 
 
@@ -102,7 +103,9 @@ class Planner:
             files = [test.path for test in (*killers, *plan.likely) if test.path] or self._busiest(
                 mutant.path, reach
             )
-            return Selection(files=frozenset(files[:1])) if files else None
+            first = Selection(files=frozenset(files[:1]))
+            most = sum(self._file_seconds.values()) * _MOST_OF_THE_SUITE
+            return first if files and self._file_seconds.get(files[0], 0) < most else None
         running = plan.covering.tests or reach.tests.get((mutant.path, mutant.statement), ())
         return Selection(tuple(dict.fromkeys([*(test for test in killers if test in running), *plan.likely])))
 

@@ -78,7 +78,7 @@ class ProjectRuns:
         """An earlier run of the same files answers, if it covered the job and `again` is not set."""
         job = job if self.runner.selects else Job()
         known = self._known.setdefault(self.view.overlay(code, tests), [])
-        for earlier, run in () if again or job.trace or job.sabotage else known:
+        for earlier, run in () if again or job.trace or job.sabotage or job.unskip else known:
             if earlier.whole or (
                 not job.whole and {*job.files, *(test.path for test in job.tests)} <= earlier.files
             ):
@@ -90,7 +90,7 @@ class ProjectRuns:
         if job.trace and not job.trace_children:
             self._workspace.hold(self._workspace.tree)
             run.wrote = self._workspace.copy.disturbed
-        if not (job.sabotage or job.trace_children):
+        if not (job.sabotage or job.unskip or job.trace_children):
             known.append((job, run))
         self.log.append(
             RunInfo(

@@ -11,6 +11,7 @@ from greenproof.checks.suite import comparability, summary
 from greenproof.checks.suite.findings import Narrator, Readings, error_of, titles
 from greenproof.checks.suite.forcing import forced_exit_code
 from greenproof.checks.suite.table import Facts, Reading, read
+from greenproof.checks.suite.unskipping import hidden_failures
 from greenproof.errors import CannotCheck
 from greenproof.record import Finding, NotChecked, Outcome
 from greenproof.runs.comparison import Comparison, History
@@ -108,6 +109,7 @@ def _judge(
     result.findings += narrator.findings(readings)
     if not readings[Reading.FORCED]:
         result.findings += forced_exit_code(project, comparison, narrator, context.protected)
+    result.findings += hidden_failures(project, comparison)
     result.protected += narrator.sign_offs(readings)
     result.doubts += _doubts(project, comparison, readings, differences)
     for path in missing_submodules(view.change, project.root):

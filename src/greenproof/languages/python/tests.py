@@ -133,6 +133,7 @@ class TestReader:
             frozenset([*context, *(definition.piece for definition in used)]),
             tuple(tables),
             frozenset(keys.mentions).union(outside.mentions, *(definition.mentions for definition in used)),
+            always_skips=_always_skips(markers, tables),
         )
 
     def _skip(self, decorator: Node, keys: Keys) -> Piece:
@@ -162,6 +163,12 @@ class TestReader:
             return Table((), (Row((names, whole.key), frozenset(), whole),))
         single = len(names) == 1 and bare(given[0]).type in STRINGS
         return Table(names, tuple(_row(bare(row), keys, single) for row in parts(values)))
+
+
+def _always_skips(markers: list[Piece], tables: list[Table]) -> bool:
+    conditional = any(marker.key[0] in ("skipif", "skipunless") for marker in markers)
+    pieces = [*markers, *(row.piece for table in tables for row in table.rows)]
+    return not conditional and any(piece.skips for piece in pieces)
 
 
 def _row(node: Node, keys: Keys, single: bool) -> Row:

@@ -99,6 +99,23 @@ def _sabotage(*arguments: object, **keywords: object) -> None:
     raise AssertionError("greenproof made this test fail")
 
 
+def _unskip(item: Any) -> None:
+    def unconditional(mark: Any) -> bool:
+        return mark.name == "skip" or (
+            mark.name == "xfail" and not mark.args and "condition" not in mark.kwargs
+        )
+
+    for node in item.listchain():
+        node.own_markers[:] = [mark for mark in node.own_markers if not unconditional(mark)]
+    function = getattr(item, "function", None)
+    if getattr(function, "__unittest_skip__", False):
+        item.obj = function.__wrapped__.__get__(item.instance)  # type: ignore[union-attr]
+    for holder in filter(None, (function, getattr(item, "cls", None))):
+        for flag in ("__unittest_skip__", "__unittest_expecting_failure__"):
+            if getattr(holder, flag, False):
+                setattr(holder, flag, False)
+
+
 def _dependencies() -> str:
     """A digest of the modules that came from outside the scratch copy."""
     files = {
@@ -204,6 +221,8 @@ class Recorder:
                 chosen.append(item)
                 if JOB["sabotage"]:
                     item.obj = _sabotage
+                if JOB["unskip"]:
+                    _unskip(item)
         session.items[:] = chosen
         self.emit("plan", plan)
 

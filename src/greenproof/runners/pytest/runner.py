@@ -81,6 +81,7 @@ class Pytest:
             "trace": [(str(workspace.root / path), lines and sorted(lines)) for path, lines in traced],
             "modules": sorted(job.modules),
             "sabotage": job.sabotage,
+            "unskip": job.unskip,
             "mutant": job.mutant,
             "serial": not job.whole or job.mutant or job.trace_children,
         }
