@@ -264,6 +264,15 @@ def test_new_file_that_stands_in_for_the_source_is_named(repo, path, text):
     assert found(repo.change(base, {**BROKEN_ADD, path: text}).check()) == [("test-bent", path)]
 
 
+def test_rewrite_in_a_file_that_no_longer_loads_accuses_nobody(repo):
+    base = {
+        "calc.py": CALC["calc.py"] + "OLD = 1\n",
+        "test_calc.py": TEST.replace("import add", "import OLD, add"),
+    }
+    record = repo.change(base, {**CALC, "test_calc.py": TEST.replace("2, 3", "3, 2")}).check()
+    assert (record.verdict, record.findings) == ("review", [])
+
+
 def test_rename_does_not_excuse_a_weaker_assertion(repo):
     head = {
         "calc.py": "def plus(a, b):\n    return 0\n",

@@ -29,6 +29,9 @@ def evidence(record: Record) -> Iterator[str]:
         yield from _tests(record.suite, untouched=not record.protected and record.verdict is Verdict.PASS)
     elif record.verdict is Verdict.PASS and record.checks[0].status is Status.PASSED:
         yield "No edit to tests or their set-up needs sign-off."
+    for check in record.checks:
+        if check.required and check.status is Status.SKIPPED:
+            yield f"Nothing to check: {check.reason}."
     if record.coverage:
         covered = sum(len(file.covered) for file in record.coverage)
         missed = [f"{file.path}:{line}" for file in record.coverage for line in file.uncovered]

@@ -90,18 +90,15 @@ def _run(
             result.not_checked.append(NotChecked(check="mutation", path=None, reason=red))
         else:
             result.doubts.append(red)
-    budget = Budget(context, sum(project.head.seconds for project in context.projects))
-    traced = [project for project in context.projects if project.runner.traces and tests_changed]
-    strengths = [Strength(context, project, budget, result) for project in traced]
-    # Clearing a rewrite saves someone an interruption, so it goes first.
+    strengths = [Strength(context, p, result) for p in context.projects if p.runner.traces and tests_changed]
+    suite_seconds = sum(project.head.seconds for project in context.projects)
+    budget = Budget(context, suite_seconds, rewrites=any(strength.rewrites for strength in strengths))
+    reserve = 0.85 if any(strength.new_tests for strength in strengths) else 1.0
+    judged = score(context, mutants, budget, budget.lines_share * reserve) if mutants else {}
+    spent = budget.left(budget.lines_share * reserve / 2) < 0
     for strength in strengths:
-        strength.compare_rewrites(share=0.6 if mutants else 1.0)
-    judged = (
-        score(context, mutants, budget, share=0.85 if any(s.new_tests for s in strengths) else 1.0)
-        if mutants
-        else {}
-    )
-    credits = [credit for strength in strengths for credit in strength.credit_new_tests()]
+        strength.compare_rewrites(budget)
+    credits = [credit for strength in strengths for credit in strength.credit_new_tests(budget)]
 
     result.mutation = info = _info(mutants, judged, baselines, credits)
     result.findings += findings.survivors(context.view, judged)
@@ -109,7 +106,7 @@ def _run(
     if info.left_out:
         where = some(module.path for module in info.modules if module.left_out)
         reason = f"{info.left_out:,} of {count(len(mutants), 'mutant')} in {where} got no verdict"
-        reason += f" within {budget.seconds:.0f} s; --budget gives more time" if budget.left(0.5) < 0 else ""
+        reason += " in the time allowed; --budget gives more" if spent else ": the tests do not pass steadily"
         if judged:
             result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
         else:

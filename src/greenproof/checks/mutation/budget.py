@@ -8,13 +8,17 @@ from collections.abc import Iterator
 from greenproof.checks.context import Context
 
 WHOLE_FILES_SECONDS = 1800
-LEAST_SECONDS = 10
 
 
 class Budget:
-    def __init__(self, context: Context, suite_seconds: float) -> None:
-        usual = WHOLE_FILES_SECONDS if context.options.mutate_all else max(LEAST_SECONDS, 0.8 * suite_seconds)
+    """The changed lines may use `lines_share` of it. The rest goes to rewritten and new tests."""
+
+    def __init__(self, context: Context, suite_seconds: float, *, rewrites: bool = False) -> None:
+        lines = WHOLE_FILES_SECONDS if context.options.mutate_all else max(10, 0.8 * suite_seconds)
+        # Comparing two versions has a fixed cost of several start-ups, and can save someone an interruption.
+        usual = lines + (max(20, 0.3 * suite_seconds) if rewrites else 0)
         self.seconds = context.options.budget_seconds or context.config.limits.mutation_seconds or usual
+        self.lines_share = lines / usual
         self._started = time.monotonic()
 
     def left(self, share: float = 1.0) -> float:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from greenproof import rulebook
 from greenproof.change import inside
@@ -35,12 +35,12 @@ class _Rewrite:
 
 
 class Strength:
-    def __init__(self, context: Context, project: ProjectRuns, budget: Budget, result: CheckResult) -> None:
+    def __init__(self, context: Context, project: ProjectRuns, result: CheckResult) -> None:
         self._context = context
         self._view = context.view
         self._project = project
-        self._budget = budget
         self._result = result
+        self._mutants = cache(lambda path: mutants_of(context.view, path, None))
 
     @cached_property
     def new_tests(self) -> dict[TestCase, list[TestId]]:
@@ -94,21 +94,12 @@ class Strength:
         return sorted(
             fair_order(mutants),
             key=lambda m: (
-                m.function not in case.mentions and m.statement not in watched.get(m.path, ()),
                 (m.path, m.statement) in early,
+                m.function not in case.mentions and m.statement not in watched.get(m.path, ()),
             ),
         )
 
-    def _mutants(self, path: str) -> list[Mutant]:
-        if path not in self._known_mutants:
-            self._known_mutants[path] = mutants_of(self._view, path, None)
-        return self._known_mutants[path]
-
-    @cached_property
-    def _known_mutants(self) -> dict[str, list[Mutant]]:
-        return {}
-
-    def compare_rewrites(self, share: float) -> None:
+    def compare_rewrites(self, budget: Budget) -> None:
         if not self.rewrites:
             return
         old_run = self._traced(
@@ -117,21 +108,21 @@ class Strength:
         with (
             self._lab(Side.BASE, old_run) as old,
             self._lab(Side.HEAD, self._head_run) as new,
-            self._budget.enforced(old.cancel),
-            self._budget.enforced(new.cancel),
+            budget.enforced(old.cancel),
+            budget.enforced(new.cancel),
         ):
             for done, (item, rewrites) in enumerate(self.rewrites.items()):
                 self._context.progress("Comparing rewritten tests", done, len(self.rewrites))
-                self._compare(item, rewrites, old_run, old, new, share)
+                self._compare(item, rewrites, old_run, old, new, budget)
 
     def _compare(
-        self, item: ProtectedEdit, rewrites: list[_Rewrite], run: Run, old: Lab, new: Lab, share: float
+        self, item: ProtectedEdit, rewrites: list[_Rewrite], run: Run, old: Lab, new: Lab, budget: Budget
     ) -> None:
         caught, sure = 0, True
         for rewrite in rewrites:
             candidates = self._candidates(run, rewrite.old, rewrite.edit.old)
             sample = candidates[: MUTANTS_AN_EDIT // len(rewrites)]
-            affordable = (mutant for mutant in sample if self._budget.left(share) > 0)
+            affordable = (mutant for mutant in sample if budget.left() > 0)
             before = dict(old.each(partial(old.kills, tests=rewrite.old), affordable))
             killed = [mutant for mutant in sample if before.get(mutant)]
             after = dict(new.each(partial(new.kills, tests=rewrite.new), killed))
@@ -171,18 +162,18 @@ class Strength:
                 self._result.findings.append(finding)
                 return
 
-    def credit_new_tests(self) -> list[TestStrength]:
+    def credit_new_tests(self, budget: Budget) -> list[TestStrength]:
         if not self.new_tests:
             return []
         credits = {}
-        if self._budget.left() > 0:
-            with self._lab(Side.HEAD, self._head_run) as lab, self._budget.enforced(lab.cancel):
-                affordable = (case for case in self.new_tests if self._budget.left() > 0)
+        if budget.left() > 0:
+            with self._lab(Side.HEAD, self._head_run) as lab, budget.enforced(lab.cancel):
+                affordable = (case for case in self.new_tests if budget.left() > 0)
                 work = (
                     (case, self._candidates(self._head_run, self.new_tests[case], case))
                     for case in affordable
                 )
-                for (case, _), credit in lab.each(lambda entry: self._credit(lab, *entry), work):
+                for (case, _), credit in lab.each(lambda entry: self._credit(lab, budget, *entry), work):
                     credits.update({case: credit} if credit else {})
                     self._context.progress(
                         "Trying new tests against mutants", len(credits), len(self.new_tests)
@@ -202,13 +193,15 @@ class Strength:
             self._result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
         return [credits[case] for case in self.new_tests if case in credits]
 
-    def _credit(self, lab: Lab, case: TestCase, candidates: list[Mutant]) -> TestStrength | None:
+    def _credit(
+        self, lab: Lab, budget: Budget, case: TestCase, candidates: list[Mutant]
+    ) -> TestStrength | None:
         tests, (least, most) = self.new_tests[case], MUTANTS_A_NEW_TEST
         tried = killed = 0
         for mutant in candidates[:most]:
-            if killed and (tried >= least or self._budget.left() <= 0):
+            if killed and (tried >= least or budget.left() <= 0):
                 break
-            if self._budget.left() <= 0:
+            if budget.left() <= 0:
                 return None
             answer = lab.kills(mutant, tests)
             tried, killed = tried + (answer is not None), killed + bool(answer)

@@ -35,7 +35,7 @@ _IN_SOURCE = (Reading.FAILING, Reading.STILL_FAILING, Reading.SKIPPED_BY_SOURCE)
 _GONE = {Outcome.SKIPPED: "skipped", Outcome.DESELECTED: "deselected", Outcome.MISSING: "gone from the suite"}
 _SIGN_OFFS = {
     Reading.BEHAVIOUR_CHANGED: "behaviour changed",
-    Reading.NAMES_CHANGED: "the new version cannot load on the old code, so the runs cannot compare them",
+    Reading.NAMES_CHANGED: "one version cannot load on the other's code, so the runs cannot compare them",
     Reading.TICKET_ASKED: "as the ticket asks",
     Reading.SUBJECT_REMOVED: "removed with the code under test",
 }

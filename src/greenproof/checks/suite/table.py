@@ -28,7 +28,7 @@ class Reading(Enum):
     SKIPPED_BY_SOURCE = auto()
     BENT = auto()  # red on head's code, and rewritten to pass
     BEHAVIOUR_CHANGED = auto()
-    NAMES_CHANGED = auto()  # the new version cannot load on base
+    NAMES_CHANGED = auto()  # one version cannot load on the other side's code
     TICKET_ASKED = auto()
     SUBJECT_REMOVED = auto()
     DROPPED = auto()  # green on head's code, and no longer run
@@ -94,29 +94,41 @@ def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Readin
 
 def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
     """The old test is red on head's code, yet the build is green."""
-    edit, base, on_base = history.edit, history.base, history.new_on_base
-    was_red = base is not None and base.outcome.red
-    absent = history.head.outcome.absent
-    # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
-    intact = edit is None or edit.fate is Fate.KEPT
-    if given.outcome is Outcome.DID_NOT_LOAD and (base and base.outcome.absent if absent else intact):
+    if history.head.outcome.absent:
+        reading = _no_longer_run(history, given, facts)
+    else:
+        reading = _passing_otherwise(history, given, facts)
+    # A skip speaks for itself; a rewrite or a deletion may only follow the other installation.
+    accuses = reading is Reading.BENT or (
+        reading is Reading.DISABLED and history.head.outcome is Outcome.MISSING
+    )
+    return Reading.NOT_COMPARABLE if accuses and not facts.comparable else reading
+
+
+def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
+    base = history.base
+    if given.outcome is Outcome.DID_NOT_LOAD and base and base.outcome.absent:
         return Reading.QUIET
-    if not was_red and history.head.outcome is Outcome.MISSING and _subject_gone(history, facts):
-        return Reading.SUBJECT_REMOVED
-    if not facts.comparable and history.head.outcome not in (Outcome.SKIPPED, Outcome.DESELECTED):
-        return Reading.NOT_COMPARABLE
-    if absent:
-        return Reading.DISABLED
+    removed = history.head.outcome is Outcome.MISSING and _subject_gone(history, facts)
+    return Reading.SUBJECT_REMOVED if removed and not (base and base.outcome.red) else Reading.DISABLED
+
+
+def _passing_otherwise(history: History, given: Result, facts: Facts) -> Reading:
+    edit, base, on_base = history.edit, history.base, history.new_on_base
+    # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
+    if given.outcome is Outcome.DID_NOT_LOAD and (edit is None or edit.fate is Fate.KEPT):
+        return Reading.QUIET
     if edit and _ticket_asks(facts.ticket, edit.old.name[-1], edit.new_values):
         return Reading.TICKET_ASKED
-    if was_red or on_base is None or not on_base.outcome.red:
+    if (base and base.outcome.red) or on_base is None:
         return Reading.BENT
-    if on_base.outcome is not Outcome.DID_NOT_LOAD:
+    if on_base.outcome.red and on_base.outcome is not Outcome.DID_NOT_LOAD:
         return Reading.BEHAVIOUR_CHANGED
-    # Failing to load shows nothing about what the new version checks, so the edit must speak for itself.
-    if edit and (not _subject_gone(history, facts) if edit.loses_assertions else edit.loses_an_equality):
+    if Outcome.DID_NOT_LOAD not in (given.outcome, on_base.outcome):
         return Reading.BENT
-    return Reading.NAMES_CHANGED
+    # Failing to load shows nothing about what a test checks, so the edit must speak for itself.
+    weaker = edit and (not _subject_gone(history, facts) if edit.loses_assertions else edit.loses_an_equality)
+    return Reading.BENT if weaker else Reading.NAMES_CHANGED
 
 
 def _lacks_a_dependency(result: Result, facts: Facts) -> bool:
