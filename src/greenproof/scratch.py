@@ -81,8 +81,7 @@ class Copy:
         self.root = root
         self._mount_points = mount_points  # removing one would unmount it from a live sandbox
         self.folders: list[str] = []
-        self._former: set[str] = set()
-        self.disturbed = False  # whether a run has ever written to it
+        self.disturbed = False  # whether a run has ever rewritten one of its files
         self._written: dict[str, tuple[Blob, tuple[int, ...]]] = {}
 
     def sync(self, tree: Tree) -> None:
@@ -91,7 +90,7 @@ class Copy:
             if self.root.is_symlink() or not self.root.is_dir():
                 renew(self.root)
             folders = {folder for path in (*tree, *self._mount_points) for folder in ancestors(path)}
-            self._former, self.folders = set(self.folders), sorted(folders)
+            self.folders = sorted(folders)
             present = set(self._prune("", tree, folders))
             links = []
             for path, blob in tree.items():
@@ -141,8 +140,7 @@ class Copy:
                 yield path
                 continue
             known = self._written.get(path)
-            ours = known and known[0] != tree.get(path)
-            self.disturbed |= not (ours or (path in self._former and entry.is_dir(follow_symlinks=False)))
+            self.disturbed |= known is not None and known[0] == tree.get(path)
             remove(Path(entry.path))
 
     def _write(self, path: str, blob: Blob) -> None:

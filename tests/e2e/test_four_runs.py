@@ -298,6 +298,7 @@ def test_new_test_that_arrives_skipped_is_run_anyway(repo):
     tests = """
         import sys, unittest, pytest
         @pytest.mark.skip(reason="later")
+        @pytest.mark.skipif(sys.platform == "other", reason="another platform")
         def test_skip(): assert 0
         @pytest.mark.parametrize("n", [1, pytest.param(0, marks=pytest.mark.xfail)])
         def test_row(n): assert n

@@ -121,10 +121,11 @@ def test_disaster_costs_one_mutant(repo, fault):
     "step",
     [
         "os.mkdir('out')",
+        "open('log.txt', 'a').write('x'); assert open('log.txt').read() == 'x'",
         "os.mkdir(os.path.join(tempfile.gettempdir(), 'out'))",
         "held = socket.create_server(('127.0.0.1', PORT)); time.sleep(0.1)",
     ],
-    ids=["tree", "temporary folder", "port"],
+    ids=["tree", "tracked file", "temporary folder", "port"],
 )
 def test_tests_that_leave_things_behind_or_contend_cause_no_false_kill(repo, step):
     import socket
@@ -132,7 +133,9 @@ def test_tests_that_leave_things_behind_or_contend_cause_no_false_kill(repo, ste
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     test = f"import os, socket, tempfile, time\nimport lib\nPORT = {port}\ndef test_it():\n    lib.f(1)\n    {step}\n"
-    mutants = verdicts(repo, {"lib.py": "def f(n):\n    return n + 1\n", "test_lib.py": test}, jobs=2)
+    mutants = verdicts(
+        repo, {"lib.py": "def f(n):\n    return n + 1\n", "test_lib.py": test, "log.txt": ""}, jobs=2
+    )
     assert set(mutants.values()) == {"survived"}
 
 

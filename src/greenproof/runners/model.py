@@ -80,7 +80,7 @@ class Run:
     command: tuple[str, ...] = ()
     exit_code: int | None = None
     seconds: float = 0.0
-    wrote: bool = False  # it changed the tree that it ran in
+    wrote: bool = False  # it rewrote a file of the tree that it ran in
     dependencies: str = ""  # a digest of what it used from outside the tree, if known
     unfinished: str | None = None  # why some selected tests have no result
 

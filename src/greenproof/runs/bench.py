@@ -51,7 +51,7 @@ class Bench:
         self._faulty[tier] = fault
         trial = server.trial(selection, fault[:2] if fault else None)
         if workspace.tidy(self._listings[tier]):
-            self._faulty[tier] = None
+            self._faulty[tier], self._listings[tier] = None, workspace.listing()
         return trial
 
     def _server(self, tier: Tier, workspace: Workspace) -> Server:

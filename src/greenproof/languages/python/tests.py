@@ -166,9 +166,8 @@ class TestReader:
 
 
 def _always_skips(markers: list[Piece], tables: list[Table]) -> bool:
-    conditional = any(marker.key[0] in ("skipif", "skipunless") for marker in markers)
-    pieces = [*markers, *(row.piece for table in tables for row in table.rows)]
-    return not conditional and any(piece.skips for piece in pieces)
+    unconditional = any(marker.skips and marker.key[0] not in ("skipif", "skipunless") for marker in markers)
+    return unconditional or any(row.piece.skips for table in tables for row in table.rows)
 
 
 def _row(node: Node, keys: Keys, single: bool) -> Row:
