@@ -93,6 +93,7 @@ class Repo:
 
     def check(self, *, base=None, head=None, folder="", **options):
         options.setdefault("python", self.python)
+        options.setdefault("budget_seconds", 600)  # so that a slow machine judges the same mutants
         options.setdefault("skip", () if "only" in options else ["mutation"])
         return greenproof.check(greenproof.Revisions(self.root / folder, base=base, head=head), **options)
 
@@ -102,7 +103,7 @@ class Repo:
         )
 
     def json(self, *args):
-        done = self.cli(*args, "--python", str(self.python), "--format", "json")
+        done = self.cli(*args, "--python", str(self.python), "--budget", "600", "--format", "json")
         assert done.stdout, done.stderr
         return json.loads(done.stdout)
 

@@ -46,7 +46,7 @@ def test_demo_is_what_the_readme_shows(repo):
     ids=["pass", "fail", "review", "inconclusive"],
 )
 def test_report(repo, snapshot, head, code):
-    done = repo.change(CALC, head).cli("check", "--python", repo.python)
+    done = repo.change(CALC, head).cli("check", "--budget", "600", "--python", repo.python)
     assert done.returncode == code
     assert without_footer(done.stdout) == snapshot
 

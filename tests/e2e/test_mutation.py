@@ -26,7 +26,7 @@ def verdicts(repo, files, **options):
     """Every mutant of the source, which arrives as the change."""
     source = {path: text for path, text in files.items() if path.endswith(".py") and "test" not in path}
     repo.change({**files, **dict.fromkeys(source, "")}, source)
-    record = repo.check(only=["mutation"], budget_seconds=600, **options)
+    record = repo.check(only=["mutation"], **options)
     assert record.mutation.left_out == 0
     return {(m.path, m.line, m.column, m.replacement): m.status for m in record.mutation.mutants}
 
@@ -92,7 +92,7 @@ def test_forks_agree_with_cold_runs(repo, monkeypatch, trials):
     monkeypatch.setattr(lab, "FORKS", False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(repo.root.parent / "other-cache"))
     trials.clear()
-    record = repo.check(only=["mutation"], budget_seconds=600)
+    record = repo.check(only=["mutation"])
     assert set(trials) == {"COLD"}
     assert fast == {(m.path, m.line, m.column, m.replacement): m.status for m in record.mutation.mutants}
     assert {"killed", "survived"} == set(fast.values())
@@ -201,7 +201,7 @@ def test_few_survivors_are_shown_and_the_same_on_a_rerun(repo):
         {**NO_SANDBOX, "lib.py": "", "test_lib.py": "import lib\ndef test_f():\n    assert lib.f(1) == 1\n"},
         {"lib.py": source},
     )
-    first, second = (repo.check(only=["mutation"], budget_seconds=600).findings for _ in range(2))
+    first, second = (repo.check(only=["mutation"]).findings for _ in range(2))
     assert len({finding.line for finding in first}) == len(first) == 7
     assert first == second
 

@@ -107,7 +107,9 @@ def demo(output: str) -> None:
     )
     with progress.shown() as show:
         change = Folders(_EXAMPLE / "base", _EXAMPLE / "head")
-        record = pipeline.check(change, ticket=ticket, python=sys.executable, progress=show)
+        record = pipeline.check(
+            change, ticket=ticket, python=sys.executable, budget_seconds=120, progress=show
+        )
     _print(record, output)
 
 
