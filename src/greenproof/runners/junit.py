@@ -12,6 +12,7 @@ import junitparser
 
 from greenproof import scratch
 from greenproof.change import Tree
+from greenproof.languages.python import module_path
 from greenproof.record import Outcome
 from greenproof.runners.model import Job, Result, Run, TestId, Tick
 from greenproof.runners.workspace import Workspace
@@ -100,7 +101,7 @@ class _Locator:
         self._files: dict[tuple[str, ...], str] = {}
         claims: Counter[tuple[str, ...]] = Counter()
         for path in (path for path in tree if path.endswith(".py") and path.startswith(project)):
-            module = tuple(path.removesuffix(".py").removesuffix("/__init__").split("/"))
+            module = tuple(module_path(path).split("/"))
             for start in range(len(module)):
                 claims[module[start:]] += 1
                 # Of several files with one ending, the shallowest is the likeliest.

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice, zip_longest
 
 from greenproof.languages.model import Mutant
+from greenproof.languages.python import module_path
 from greenproof.record import Side
 from greenproof.runners.model import Place, Reach, Run, Selection, TestId
 from greenproof.view.files import ChangeView
@@ -111,7 +112,7 @@ class Planner:
 
     def _busiest(self, path: str, reach: Reach) -> list[str]:
         """The test file that is named after a source file, or else runs it most."""
-        stem = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2].strip("_")
+        stem = module_path(path).rpartition("/")[2].strip("_")
         named = [file for file in list(self._file_seconds) if stem in file.rpartition("/")[2]]
         uses = Counter(
             test.path for place, tests in reach.tests.items() if place[0] == path for test in tests[:50]

@@ -11,6 +11,7 @@ from threading import Event
 
 from greenproof.change import Blob, Tree, ancestors
 from greenproof.errors import CannotCheck
+from greenproof.languages.python import module_path
 from greenproof.record import RunInfo, Side
 from greenproof.runners.model import Job, Reach, Run, Runner, TestId
 from greenproof.runners.workspace import Setting, Workspace
@@ -154,4 +155,4 @@ def _module_names(tree: Tree, paths: Collection[str]) -> Iterator[str]:
         top = next(f for f in ancestors(path) if not f or posixpath.join(f, "__init__.py") not in tree)
         name = path[len(top) :].lstrip("/")
         if "/" in name:
-            yield name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            yield module_path(name).replace("/", ".")

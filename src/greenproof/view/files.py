@@ -10,6 +10,7 @@ from greenproof.config import Policy
 from greenproof.errors import Unreadable
 from greenproof.languages import language_of
 from greenproof.languages.model import Piece, SourceFile, TestCase, TestFile
+from greenproof.languages.python import module_path
 from greenproof.record import Role, Side
 from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
 from greenproof.view.pairing import TestEdit, pair
@@ -94,7 +95,7 @@ class ChangeView:
                 support.update(file.support)
         edits, added = pair(old, new, self.renames, support)
         moves = [
-            tuple(path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in move)
+            tuple(module_path(path).replace("/", ".") for path in move)
             for move in self.renames.items()
             if all(language_of(path) for path in move)
         ]
@@ -126,7 +127,7 @@ class ChangeView:
                 # A function's parameters go with it, and say nothing more.
                 names.update(name.rpartition(".")[2] for name in gone if name.rpartition(".")[0] not in gone)
                 if before and edit.old_path not in self.change.head:
-                    names.add(posixpath.basename(edit.old_path.removesuffix(".py").removesuffix("/__init__")))
+                    names.add(posixpath.basename(module_path(edit.old_path)))
         return frozenset(names)
 
     def test_code(self, side: Side) -> Iterator[str]:

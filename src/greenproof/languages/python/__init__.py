@@ -13,3 +13,8 @@ def read_tests(path: str, data: bytes) -> TestFile:
 
 def read_source(path: str, data: bytes) -> SourceFile:
     return PythonSource(Parsed(path, data))
+
+
+def module_path(path: str) -> str:
+    """The path by which a file is imported: no ending, and a package's folder for its `__init__`."""
+    return path.removesuffix(".py").removesuffix("/__init__")

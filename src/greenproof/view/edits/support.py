@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from greenproof.change import FileEdit, inside, lines_of
 from greenproof.languages import language_of
 from greenproof.languages.model import Piece, TestFile
+from greenproof.languages.python import module_path
 from greenproof.record import ProtectedKind, Role, Side
 from greenproof.text import some
 from greenproof.view.files import TEST_CODE, ChangeView
@@ -58,7 +59,7 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
 
 def _shadowed(view: ChangeView, edit: FileEdit) -> str | None:
     """pytest puts test folders first on the import path, so a new module there hides any of its name."""
-    module = edit.path.removesuffix(".py").removesuffix("/__init__")
+    module = module_path(edit.path)
     base = view.change.base
     package = posixpath.join(posixpath.dirname(module), "__init__.py") in view.change.head
     if edit.old or view.role(edit) is not Role.HARNESS or edit.path in AUTOMATIC or package:
@@ -96,7 +97,7 @@ def _borrowed(file: TestFile | None, edit: FileEdit) -> set[str]:
     if edit.path in AUTOMATIC:
         asked = {piece.text for test in file.tests for piece in test.context if piece.key[0] == "fixture"}
         return asked - {piece.name for piece in file.support}
-    stem = posixpath.basename(edit.old_path.removesuffix(".py").removesuffix("/__init__"))
+    stem = posixpath.basename(module_path(edit.old_path))
     return {name for test in file.tests if stem in test.mentions for name in test.mentions}
 
 
