@@ -137,7 +137,7 @@ class Comparison:
         ]
         skipped = [test for run in runs for test in run.having(lambda outcome: outcome is Outcome.SKIPPED)]
         tree = self._runs.tree(BASE, BASE)
-        old_paths = {new: old for old, new in self._view.renames.items()}
+        old_paths = self._view.old_paths
         unwell += [test for test in skipped if not test.name]
         unwell += [TestId(old_paths[test.path]) for test in unwell if test.path in old_paths]
         job = _files_of(unwell, tree) if self.head.results else Job()
@@ -238,11 +238,13 @@ class Comparison:
             for test, outcome in was.items()
             if outcome is not Outcome.DID_NOT_LOAD and not outcome.absent
         }
+        if not was:
+            return set()
         job = _files_of(was, self._runs.tree(code, side)) or Job()
         differed: set[TestId] = set()
         agreed: set[TestId] = set()
         started = time.monotonic()
-        for _ in range(self._view.policy.config.suite.reruns if was else 0):
+        for _ in range(self._view.policy.config.suite.reruns):
             run = self._runs.run(code, side, job, again=True)
             for test, outcome in was.items():
                 now = run.result(test).outcome

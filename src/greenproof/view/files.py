@@ -43,6 +43,10 @@ class ChangeView:
         return {edit.old_path: edit.path for edit in self.change.edits if edit.path != edit.old_path}
 
     @cached_property
+    def old_paths(self) -> dict[str, str]:
+        return {new: old for old, new in self.renames.items()}
+
+    @cached_property
     def source_edits(self) -> list[FileEdit]:
         """Edits that leave source in a language that we read."""
         edits = (edit for edit in self.change.edits if edit.new and language_of(edit.path))
@@ -181,7 +185,7 @@ class ChangeView:
         if posixpath.basename(path) in SHARED_FILES:
             return with_harness_of(path, own, other)
         if own and self.roles.runs_doctests(path) and (source := self.source_file(code, path)):
-            twins = self.renames if code is Side.BASE else {new: old for old, new in self.renames.items()}
+            twins = self.renames if code is Side.BASE else self.old_paths
             theirs = self.source_file(tests, twins.get(path, path))
             if theirs and list(theirs.tests) != list(source.tests):
                 return Blob.of(source.with_tests_of(theirs), own.kind)

@@ -65,7 +65,7 @@ def _wanted(context: Context, result: CheckResult) -> list[Mutant]:
 
 def _baselines(view: ChangeView, paths: set[str]) -> dict[str, Entry]:
     """Each module's entry in the nearest trusted baseline file, under the name that it had at base."""
-    old_paths = {new: old for old, new in view.renames.items()}
+    old_paths = view.old_paths
     files = {
         posixpath.join(folder, BASELINE_FILE)
         for path in paths
