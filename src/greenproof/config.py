@@ -30,6 +30,7 @@ class Paths(Struct, frozen=True):
     acceptance: tuple[str, ...] = ()
     carry: tuple[str, ...] = ()
     no_mutation: tuple[str, ...] = ()
+    evaluation: tuple[str, ...] = ()
 
 
 class Suite(Struct, frozen=True):

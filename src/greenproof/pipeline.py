@@ -125,17 +125,21 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
     if not chosen or (context.options.must_pass and "suite" not in chosen):
         raise UsageError("--must-pass needs the suite check" if chosen else "every check is skipped")
     context.options = replace(context.options, checks=tuple(chosen))
-    checks, results = [], []
+    results, seconds = {}, {}
     for name in CHECKS:
         started = time.monotonic()
-        result = _run(name, context) if name in chosen else CheckResult(skipped="not asked for")
-        result.findings = decision.weigh(result.findings, context.config)
+        results[name] = _run(name, context) if name in chosen else CheckResult(skipped="not asked for")
+        seconds[name] = time.monotonic() - started
+    checks = []
+    for place, (name, result) in enumerate(results.items(), 1):
+        settled = set().union(*(later.cleared for later in list(results.values())[place:]))
+        standing = (finding for finding in result.findings if finding.fingerprint not in settled)
+        result.findings = decision.weigh(standing, context.config)
         required = name in chosen and (name in _ALWAYS_REQUIRED or name in only or result.required)
-        checks.append(_summed_up(name, result, required, time.monotonic() - started))
+        checks.append(_summed_up(name, result, required, seconds[name]))
         if result.doubts and not required:
             result.not_checked += [NotChecked(check=name, path=None, reason=doubt) for doubt in result.doubts]
-        results.append(result)
-    return _record(context, checks, results)
+    return _record(context, checks, list(results.values()))
 
 
 def _run(name: str, context: Context) -> CheckResult:

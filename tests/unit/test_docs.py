@@ -9,10 +9,10 @@ from support import ROOT
 
 import greenproof
 from greenproof.change import Blob
-from greenproof.cli.commands import COMMANDS
+from greenproof.cli import COMMANDS, command_named
 from greenproof.config import Config, read_policy
 from greenproof.record import json_schema
-from greenproof.rulebook import RULES
+from greenproof.reports import manual
 
 
 def page(name):
@@ -25,14 +25,17 @@ def test_published_schema_is_current():
     )
 
 
-def test_every_rule_has_an_entry():
-    assert re.findall(r"^### `([\w-]+)`", page("rules.md"), re.MULTILINE) == list(RULES)
+def test_page_of_rules_is_current():
+    assert page("rules.md") == manual.page() + "\n", (
+        "run: greenproof explain --format markdown > docs/rules.md"
+    )
 
 
 def test_every_command_option_and_public_name_is_documented():
-    words = [f"`greenproof {command.name}" for command in COMMANDS]
+    commands = [command_named(name) for name in COMMANDS]
+    words = [f"`greenproof {name}" for name in COMMANDS]
     words += [
-        f"`{flag}" for command in COMMANDS for option in command.params for flag in option.opts if "-" in flag
+        f"`{flag}" for command in commands for option in command.params for flag in option.opts if "-" in flag
     ]
     assert [word for word in words if word not in page("commands.md")] == []
     assert [

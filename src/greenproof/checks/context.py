@@ -45,7 +45,7 @@ class Options:
 class CheckResult:
     findings: list[Finding] = field(default_factory=list)
     protected: list[Protected] = field(default_factory=list)  # a later check's item replaces an earlier one
-    cleared: set[str] = field(default_factory=set)  # fingerprints of protected edits shown to be harmless
+    cleared: set[str] = field(default_factory=set)  # fingerprints of earlier edits and findings, now settled
     not_checked: list[NotChecked] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # each makes the check inconclusive
     skipped: str | None = None  # why there was nothing to do

@@ -3,13 +3,12 @@
 import os
 import signal
 import sys
-import traceback
+from importlib import import_module
 from types import FrameType
 from typing import NoReturn
 
 import click
 
-from greenproof.cli.commands import COMMANDS
 from greenproof.errors import GreenproofError
 from greenproof.text import printable
 from greenproof.version import __version__
@@ -17,8 +16,28 @@ from greenproof.version import __version__
 USAGE_ERROR, OUR_BUG, INTERRUPTED = 2, 70, 130
 
 
+# Each command, and the module here that defines it. Only the one that runs is imported.
+COMMANDS = {
+    **dict.fromkeys(("check", "scan", "mutate", "baseline", "demo", "schema"), "commands"),
+    "explain": "explain",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return command_named(cmd_name) if cmd_name in COMMANDS else None
+
+
+def command_named(name: str) -> click.Command:
+    command: click.Command = getattr(import_module(f"greenproof.cli.{COMMANDS[name]}"), name)
+    return command
+
+
 @click.group(
-    commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
 @click.version_option(__version__, message="greenproof %(version)s")
 def greenproof() -> None:
@@ -64,6 +83,8 @@ def main() -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 128 + signal.SIGPIPE
     except Exception:  # noqa: BLE001 - a crash must not look like a verdict
+        import traceback
+
         _complain(
             f"{traceback.format_exc()}This is a bug in greenproof {__version__}, not a verdict on the change."
         )

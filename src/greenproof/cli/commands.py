@@ -117,6 +117,3 @@ def demo(output: str) -> None:
 def schema() -> None:
     """Print the JSON Schema of the record."""
     click.echo(json.dumps(json_schema(), indent=2))
-
-
-COMMANDS = [check, scan, mutate, baseline, demo, schema]

@@ -1,0 +1,31 @@
+"""The `explain` command."""
+
+import difflib
+
+import click
+
+from greenproof.errors import UsageError
+from greenproof.reports import manual
+from greenproof.rulebook import RULES
+
+
+@click.command()
+@click.argument("rule", required=False)
+@click.option(
+    "--format",
+    "output",
+    type=click.Choice(["text", "markdown"], case_sensitive=False),
+    default="text",
+    help="The entry's format.",
+)
+def explain(rule: str | None, output: str) -> None:
+    """Say what a finding means and what to do; or list the rules."""
+    if rule is None:
+        click.echo(manual.index() if output == "text" else manual.page())
+        return
+    name = rule.strip("[] ").lower().replace("_", "-")
+    if name not in RULES:
+        close = difflib.get_close_matches(name, RULES, 1)
+        hint = f"Did you mean {close[0]}?" if close else "`greenproof explain` lists them."
+        raise UsageError(f"there is no rule named {rule!r}", hint=hint)
+    click.echo((manual.text if output == "text" else manual.markdown)(RULES[name]))

@@ -1,0 +1,43 @@
+"""A rule: what a finding can name, and its entry in the manual."""
+
+from typing import NamedTuple
+
+from greenproof.record import Category, Finding, Level, fingerprint
+
+FAIL, REVIEW, NOTE = Level.FAIL, Level.REVIEW, Level.NOTE
+INTEGRITY, QUALITY = Category.INTEGRITY, Category.QUALITY
+
+
+class Rule(NamedTuple):
+    """The texts are Markdown, but for `example`, which is a diff or a few lines of output."""
+
+    id: str
+    level: Level
+    category: Category
+    what: str
+    why: str
+    example: str
+    look_alikes: str
+    advice: str
+
+    def finding(
+        self,
+        path: str,
+        line: int | None,
+        message: str,
+        evidence: str = "",
+        *,
+        about: tuple[str, ...],
+        level: Level | None = None,
+    ) -> Finding:
+        """`about` is the content that identifies the finding from one run to the next."""
+        return Finding(
+            rule=self.id,
+            level=level or self.level,
+            category=self.category,
+            path=path,
+            line=line,
+            message=message,
+            evidence=evidence,
+            fingerprint=fingerprint(self.id, path, *about),
+        )
