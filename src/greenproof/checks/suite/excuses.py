@@ -1,0 +1,41 @@
+"""The red tests that the author's blocked report excuses."""
+
+from collections.abc import Iterable
+
+from greenproof.errors import Unreadable
+from greenproof.record import Outcome
+from greenproof.runs.comparison import History
+from greenproof.view import blocked
+from greenproof.view.files import ChangeView
+
+
+def unexcused(view: ChangeView, histories: Iterable[History]) -> list[History]:
+    try:
+        report = blocked.report_in(view.change)
+    except Unreadable:
+        report = None
+    claims = report.tests if report else ()
+    return [
+        history
+        for history in histories
+        if not (any(blocked.names(claim.test, str(history.test)) for claim in claims) and holds(history))
+    ]
+
+
+def holds(history: History) -> bool:
+    return objection(history) is None
+
+
+def objection(history: History) -> str | None:
+    """Why a report cannot rest on this test: it must be an old one that fails as it was given."""
+    if history.old is None:
+        return "is new in this change"
+    if (history.edit and history.edit.added) or history.head.outcome.absent:
+        return "does not run as it was given"
+    if history.flaky:
+        return "is flaky"
+    if history.head.forced or not history.head.outcome.red:
+        return "passes"
+    if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED:
+        return "fails only because of an edit to the tests or their set-up"
+    return None
