@@ -51,6 +51,14 @@ class Repository:
             ) from None
         return cls(Path(os.fsdecode(top.removesuffix(b"\n"))).resolve())
 
+    @classmethod
+    def fetched(cls, url: str, revision: str, folder: Path) -> Self:
+        """A new bare repository in the empty `folder`, with one revision of another as FETCH_HEAD."""
+        repository = cls(folder)
+        repository._git("init", "--quiet", "--bare", "--template=")
+        repository._git("fetch", "--quiet", "--depth=1", "--no-tags", "--end-of-options", url, revision)
+        return repository
+
     def close(self) -> None:
         while self._readers:
             self._readers.popitem()[1].stop(descendants=False)
