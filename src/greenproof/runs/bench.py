@@ -1,6 +1,8 @@
 """One worker's means of running tests against a mutant, from the quickest to the surest."""
 
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cache
 from threading import Event
 
 from greenproof.change import Blob, Tree
@@ -19,6 +21,15 @@ class Tier(Enum):
     COLD = auto()  # a new process
 
 
+@dataclass
+class _Served:
+    """A server, and what its workspace holds."""
+
+    server: Server
+    listing: list[set[str]] = field(default_factory=list)
+    fault: Fault | None = None
+
+
 class Bench:
     """Not for use by two threads. `files` are those that a warm server collects; empty for all."""
 
@@ -28,46 +39,40 @@ class Bench:
         self._project = project
         self._tree = tree
         self._baseline = baseline
-        self._cancel = cancel
         self._job = Job(files=files, without=frozenset(baseline.red), mutant=True)
-        self._workspaces: dict[Tier, Workspace] = {}
-        self._servers: dict[Tier, Server] = {}
-        self._faulty: dict[Tier, Fault | None] = {}
-        self._listings: dict[Tier, list[set[str]]] = {}
+        self._workspace = cache(lambda tier: project.new_workspace(cancel))
+        self._served: dict[Tier, _Served] = {}
         self._restarts = 0
 
     def trial(self, tier: Tier, selection: Selection, fault: Fault | None) -> Trial:
-        if tier not in self._workspaces:
-            self._workspaces[tier] = self._project.new_workspace(self._cancel)
-        workspace = self._workspaces[tier]
+        workspace = self._workspace(tier)
         if tier is Tier.COLD:
             return self._cold(workspace, selection, fault)
-        server = self._server(tier, workspace)
-        earlier = self._faulty[tier]
-        if earlier and not (fault and fault[0] == earlier[0]):
-            workspace.copy.put(earlier[0], self._tree[earlier[0]])
-        if fault and fault != earlier:
+        served = self._serve(tier, workspace)
+        if served.fault and not (fault and fault[0] == served.fault[0]):
+            workspace.copy.put(served.fault[0], self._tree[served.fault[0]])
+        if fault and fault != served.fault:
             workspace.copy.put(fault[0], fault[2])
-        self._faulty[tier] = fault
-        trial = server.trial(selection, fault[:2] if fault else None)
-        if workspace.tidy(self._listings[tier]):
-            self._faulty[tier], self._listings[tier] = None, workspace.listing()
+        served.fault = fault
+        trial = served.server.trial(selection, fault[:2] if fault else None)
+        if workspace.tidy(served.listing):
+            served.fault, served.listing = None, workspace.listing()
         return trial
 
-    def _server(self, tier: Tier, workspace: Workspace) -> Server:
-        if tier in self._servers and self._servers[tier].lost and self._restarts < _RESTARTS:
+    def _serve(self, tier: Tier, workspace: Workspace) -> _Served:
+        if tier in self._served and self._served[tier].server.lost and self._restarts < _RESTARTS:
             self._restarts += 1
-            self._servers.pop(tier).close()
-        if tier not in self._servers:
+            self._served.pop(tier).server.close()
+        if tier not in self._served:
             runner = self._project.runner
             assert isinstance(runner, Forking)
             workspace.reset(self._tree)
-            self._faulty[tier] = None
-            self._servers[tier] = runner.serve(workspace, self._job, self._baseline, warm=tier is Tier.WARM)
-            self._servers[tier].wait()
-            self._listings[tier] = workspace.listing()
+            server = runner.serve(workspace, self._job, self._baseline, warm=tier is Tier.WARM)
+            self._served[tier] = served = _Served(server)  # before the wait, which may be cancelled
+            server.wait()
+            served.listing = workspace.listing()
             workspace.copy.disturbed |= self._baseline.wrote
-        return self._servers[tier]
+        return self._served[tier]
 
     def _cold(self, workspace: Workspace, selection: Selection, fault: Fault | None) -> Trial:
         runner, baseline = self._project.runner, self._baseline
@@ -93,5 +98,5 @@ class Bench:
         return Trial(Ending.FAILED if run.unfinished else Ending.PASSED)
 
     def close(self) -> None:
-        while self._servers:
-            self._servers.popitem()[1].close()
+        while self._served:
+            self._served.popitem()[1].server.close()
