@@ -5,14 +5,16 @@
     python benchmarks/mutation.py change CHECKOUT COMMIT...   mutate and check, beside plain pytest
 
 CHECKOUT is a clone with its own `.venv`, which holds the project, pytest and, for `rate`, mutmut.
-Processor time is the whole machine's, because a sandbox's processes are not counted as children.
-Run nothing else meanwhile.
+Processor time is that of the command and all that it starts. Linux only.
 """
 
 import argparse
+import contextlib
+import ctypes
 import json
 import os
 import random
+import resource
 import shutil
 import signal
 import subprocess
@@ -27,6 +29,7 @@ from typing import Any, NamedTuple
 import psutil
 
 CAUGHT = ("killed", "timeout")
+PR_SET_CHILD_SUBREAPER = 36
 
 
 class Cost(NamedTuple):
@@ -37,8 +40,13 @@ class Cost(NamedTuple):
 
 
 def busy_seconds() -> float:
-    times = psutil.cpu_times()
-    return times.user + times.system
+    """A sandbox's first process outlives its parent. We adopt it, and so are told what it used."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def measure(command: list[str], folder: Path, **env: str) -> Cost:
@@ -55,8 +63,8 @@ def measure(command: list[str], folder: Path, **env: str) -> Cost:
         return Cost(output.read(), seconds, cpu_seconds, peak / 2**20)
 
 
-def greenproof(checkout: Path, *args: str) -> tuple[dict[str, Any], Cost]:
-    options = ["--no-cache", "--format", "json", "--python", str(checkout / ".venv")]
+def greenproof(checkout: Path, jobs: int, *args: str) -> tuple[dict[str, Any], Cost]:
+    options = ["--no-cache", "--jobs", str(jobs), "--format", "json", "--python", str(checkout / ".venv")]
     cost = measure([sys.executable, "-m", "greenproof", *args, *options], checkout)
     return json.loads(cost.output), cost
 
@@ -78,7 +86,7 @@ def describe(name: str, judged: int, caught: int, lines: int, cost: Cost) -> flo
 
 
 def rate(checkout: Path, paths: list[str], options: argparse.Namespace) -> None:
-    record, cost = greenproof(checkout, "mutate", "--all", *paths)
+    record, cost = greenproof(checkout, options.jobs, "mutate", "--all", *paths)
     options.saved.write_text(json.dumps(record))
     ours = Counter(mutant["status"] for mutant in record["mutation"]["mutants"])
     lines = sum(len((checkout / path).read_text().splitlines()) for path in paths)
@@ -92,7 +100,8 @@ def rate(checkout: Path, paths: list[str], options: argparse.Namespace) -> None:
         settings = [f"source_paths = {top}", "only_mutate = " + "\n  ".join(paths), *options.mutmut]
         with (copy / "setup.cfg").open("a") as file:
             file.write("\n[mutmut]\n" + "\n".join(settings) + "\n")
-        cost = measure([str(checkout / ".venv/bin/mutmut"), "run"], copy, PYTHONDONTWRITEBYTECODE="")
+        command = [str(checkout / ".venv/bin/mutmut"), "run", "--max-children", str(options.jobs)]
+        cost = measure(command, copy, PYTHONDONTWRITEBYTECODE="")
         files = (json.loads(meta.read_text()) for meta in copy.glob("mutants/**/*.meta"))
         codes = [
             code for file in files for code in file["exit_code_by_key"].values() if code not in (None, 5, 33)
@@ -136,16 +145,18 @@ def agreement(checkout: Path, paths: list[str], options: argparse.Namespace) -> 
     record = (
         json.loads(saved.read_text())
         if saved.is_file()
-        else greenproof(checkout, "mutate", "--all", *paths)[0]
+        else greenproof(checkout, options.jobs, "mutate", "--all", *paths)[0]
     )
     mutants = [mutant for mutant in record["mutation"]["mutants"] if mutant["status"] != "invalid"]
     sample = random.Random(0).sample(mutants, min(options.sample, len(mutants)))
-    started = time.monotonic()
-    if cold_verdict(checkout, None, 3600, options.pytest):
-        sys.exit("the suite is red without a mutant")
-    limit = 5 + 4 * (time.monotonic() - started)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        cold = list(pool.map(lambda mutant: cold_verdict(checkout, mutant, limit, options.pytest), sample))
+    stages = []
+    for args in (*([options.pytest + options.first] if options.first else []), options.pytest):
+        started = time.monotonic()
+        if cold_verdict(checkout, None, 3600, args):
+            sys.exit("the suite is red without a mutant")
+        stages.append((5 + 4 * (time.monotonic() - started), args))
+    with ThreadPoolExecutor(options.jobs) as pool:
+        cold = list(pool.map(lambda m: any(cold_verdict(checkout, m, *stage) for stage in stages), sample))
     wrong = [mutant for mutant, red in zip(sample, cold, strict=True) if red != (mutant["status"] in CAUGHT)]
     for mutant in wrong:
         print("  {path}:{line} {replacement!r}: {status} {tests}".format_map(mutant))
@@ -162,7 +173,9 @@ def change(checkout: Path, commits: list[str], options: argparse.Namespace) -> N
             )
         line = f"  {commit}: pytest {plain.seconds:.1f} s"
         for command in ("mutate", "check"):
-            record, cost = greenproof(checkout, command, "--base", f"{commit}^", "--head", commit)
+            record, cost = greenproof(
+                checkout, options.jobs, command, "--base", f"{commit}^", "--head", commit
+            )
             mutation = record["mutation"] or {"mutants": [], "left_out": 0}
             ratio = cost.seconds / plain.seconds
             line += f"; {command} {cost.seconds:.1f} s ({ratio:.2f}x, {record['verdict']}, "
@@ -176,12 +189,16 @@ def main() -> None:
     parser.add_argument("measure", choices=measures)
     parser.add_argument("checkout", type=Path)
     parser.add_argument("what", nargs="+")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes at once, for each tool")
     parser.add_argument("--sample", type=int, default=300, help="mutants for `agreement`")
     parser.add_argument(
         "--saved", type=Path, default=Path(os.devnull), help="`rate` saves its record here for `agreement`"
     )
     parser.add_argument("--mutmut", action="append", default=[], help="a further line of mutmut's settings")
     parser.add_argument("--pytest", action="append", default=[], help="a further argument for the cold runs")
+    parser.add_argument(
+        "--first", action="append", default=[], help="a test file that cold runs try before the whole suite"
+    )
     options = parser.parse_args()
     print(options.checkout.name, flush=True)
     measures[options.measure](options.checkout.resolve(), options.what, options)
