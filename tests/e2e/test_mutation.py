@@ -160,6 +160,32 @@ def test_conftest_hook_still_takes_part(repo):
     assert set(verdicts(repo, {**files, "conftest.py": conftest}).values()) == {"killed"}
 
 
+@pytest.mark.parametrize(
+    ("where", "step"),
+    [
+        ("conftest", "import lib"),
+        ("plugin", "import lib"),
+        ("plugin", "threading.Thread(target=time.sleep, args=[60], daemon=True).start()"),
+    ],
+    ids=["conftest imports", "plugin imports", "plugin starts a thread"],
+)
+def test_early_fork_comes_before_a_configuration_that_would_spoil_it(
+    repo, tmp_path, monkeypatch, trials, where, step
+):
+    hook = f"import threading, time\ndef pytest_configure():\n    {step}\n"
+    files = {"lib.py": "A = 1\nB = 2\n", "test_lib.py": "import lib\ndef test_it():\n    assert lib.A == 1\n"}
+    if where == "plugin":
+        (tmp_path / "plugins").mkdir()
+        (tmp_path / "plugins" / "outside.py").write_text(hook)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "plugins"))
+        files["pytest.ini"] = "[pytest]\naddopts = -p outside\n"
+    else:
+        files["conftest.py"] = hook
+    mutants = verdicts(repo, files, jobs=1)
+    assert (statuses(mutants, 1), statuses(mutants, 2)) == ({"killed"}, {"survived"})
+    assert set(trials) == {"EARLY"} or not lab.FORKS
+
+
 def test_shown_survivor_is_confirmed_on_whole_files(repo):
     test = """\
         import time

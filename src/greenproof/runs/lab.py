@@ -108,15 +108,15 @@ class Lab:
         if not self.reaches(mutant) or (self._reach is None and not self._loaded(mutant.path)):
             return Judgement(MutantStatus.UNCOVERED)
         plan, fault = self.plans.of(mutant), self._fault(mutant)
-        first = None if thorough else self.plans.first_try(mutant)
+        tries = [] if thorough else self.plans.first_tries(mutant)
         enough = plan.thorough if thorough else plan.covering
-        if first and first.tests and set(first.tests) == set(enough.tests):
-            enough = first
+        if tries and tries[0].tests and set(tries[0].tests) == set(enough.tests):
+            enough = tries[0]
         for tier in self._tiers(mutant):
             if tier is not Tier.WARM and not self._source(mutant.path).accepts(mutant):
                 return Judgement(MutantStatus.INVALID)
             wider = [plan.thorough, WHOLE_SUITE] if tier is Tier.COLD else [plan.thorough]
-            for selection in dict.fromkeys([*filter(None, [first]), enough, *wider]):
+            for selection in dict.fromkeys([*tries, enough, *wider]):
                 trial = self._trial(tier, selection, fault)
                 if trial.ending is Ending.UNUSABLE:
                     break
@@ -173,11 +173,14 @@ class Lab:
         in_order = not selection.tests
         if selection.files and tier is not Tier.WARM:
             return self._green(tier, selection)
+        # Each trial pays for a collection here, so one control for the selection beats one for each killer.
+        if tier is Tier.EARLY and self.plans.is_brief(selection) and self._green(tier, selection):
+            return True
         if trial.test and (trial.test.name or tier is not Tier.WARM):
             alone = Selection((trial.test,))
-            settled = (
-                selection.tests[:1] == alone.tests or trial.ending is Ending.TIMEOUT or not trial.test.name
-            )
+            # Only a warm fork keeps to the order given.
+            ran_first = (selection.tests[:1] if tier is Tier.WARM else selection.tests) == alone.tests
+            settled = ran_first or trial.ending is Ending.TIMEOUT or not trial.test.name
             if self._green(tier, alone) and (settled or self._trial(tier, alone, fault).red):
                 return True
         return in_order and self._green(tier, selection)

@@ -38,6 +38,9 @@ class Planner:
         self._file_seconds: dict[str, float] = defaultdict(float)
         for test, result in baseline.results.items():
             self._file_seconds[test.path] += result.seconds
+        self._rows: dict[object, list[TestId]] = defaultdict(list)
+        for test in baseline.passed:
+            self._rows[test.path, test.name].append(test)
 
     def of(self, mutant: Mutant) -> Plan:
         return self._plan(mutant.path, mutant.statement, mutant.function)
@@ -46,6 +49,11 @@ class Planner:
         if selection.tests:
             return sum(self._baseline.results[test].seconds for test in selection.tests)
         return sum(self._file_seconds[path] for path in selection.files) or self._baseline.seconds
+
+    def is_brief(self, selection: Selection) -> bool:
+        """Whether it names tests that take no longer than starting pytest does."""
+        startup = self._baseline.seconds - sum(self._file_seconds.values())
+        return bool(selection.tests) and self.seconds(selection) <= startup
 
     def _make_plan(self, path: str, statement: int, function: str) -> Plan:
         reach = self._reach
@@ -90,25 +98,24 @@ class Planner:
         spread = (test for tests in zip_longest(*groups[:_LIKELY_TESTS]) for test in tests if test)
         return tuple(islice(spread, _LIKELY_TESTS))
 
-    def first_try(self, mutant: Mutant) -> Selection | None:
-        """A short selection, which can kill but never acquit."""
+    def first_tries(self, mutant: Mutant) -> list[Selection]:
+        """Short selections, which can kill but never acquit."""
         plan, reach = self.of(mutant), self._reach
         if reach is None:
-            return None
-        killers = [
-            *self._killers[mutant.path, mutant.statement],
-            *self._killers[mutant.path, mutant.function],
-        ]
-        if plan.early or not plan.likely:
-            # Collecting is the cost here, so one whole file is as quick as one test of it.
-            files = [test.path for test in (*killers, *plan.likely) if test.path] or self._busiest(
-                mutant.path, reach
-            )
-            first = Selection(files=frozenset(files[:1]))
-            most = sum(self._file_seconds.values()) * _MOST_OF_THE_SUITE
-            return first if files and self._file_seconds.get(files[0], 0) < most else None
-        running = plan.covering.tests or reach.tests.get((mutant.path, mutant.statement), ())
-        return Selection(tuple(dict.fromkeys([*(test for test in killers if test in running), *plan.likely])))
+            return []
+        nearest = self._killers[mutant.path, mutant.statement]
+        killers = [*nearest, *self._killers[mutant.path, mutant.function]]
+        if plan.likely and not plan.early:
+            running = plan.covering.tests or reach.tests.get((mutant.path, mutant.statement), ())
+            return [Selection(tuple(dict.fromkeys([*(t for t in killers if t in running), *plan.likely])))]
+        # Nothing says which row will feel it, and collecting one row of a test costs as much as all of them.
+        rows = {row for test in nearest or killers for row in self._rows.get((test.path, test.name), ())}
+        tries = [Selection(tuple(sorted(rows, key=self._place_in_suite)))] if rows else []
+        files = [test.path for test in (*killers, *plan.likely) if test.path]
+        for file in (files or self._busiest(mutant.path, reach))[:1]:
+            if self._file_seconds.get(file, 0) < sum(self._file_seconds.values()) * _MOST_OF_THE_SUITE:
+                tries.append(Selection(files=frozenset([file])))
+        return tries
 
     def _busiest(self, path: str, reach: Reach) -> list[str]:
         """The test file that is named after a source file, or else runs it most."""
@@ -120,5 +127,7 @@ class Planner:
         return named or [file for file, _ in uses.most_common(1)]
 
     def remember(self, mutant: Mutant, killer: TestId) -> None:
+        if self.of(mutant).early:
+            killer = TestId(killer.path, killer.name)
         for key in ((mutant.path, mutant.statement), (mutant.path, mutant.function)):
             self._killers[key] = list(dict.fromkeys([killer, *self._killers[key]]))[:4]

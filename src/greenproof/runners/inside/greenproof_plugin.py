@@ -278,7 +278,7 @@ class Recorder:
 
     def _saw(self, excinfo: Any) -> None:
         if excinfo and _is_failure(excinfo[1]):
-            self._raised = _frames(excinfo[2])
+            self._raised = [] if JOB["mutant"] else _frames(excinfo[2])
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.outcome == "rerun":
