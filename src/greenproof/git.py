@@ -27,6 +27,13 @@ class IndexEntry(NamedTuple):
     sparse: bool
 
 
+class Commit(NamedTuple):
+    oid: str
+    parents: list[str]
+    authors: list[str]  # "name <address>" of the author and each co-author, as the commit claims
+    subject: str
+
+
 class Repository:
     """A repository with its top folder at `root`. It is also the store of its own blobs."""
 
@@ -92,6 +99,43 @@ class Repository:
 
     def remote_default_branch(self) -> str | None:
         return self._word("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+
+    def setting(self, name: str) -> str | None:
+        return self._word("config", "--get", name)
+
+    def log(self, *selection: str) -> list[Commit]:
+        """Newest first. `selection` is git's: options that we chose, commit ids, then `--` and paths."""
+        trailers = "%(trailers:key=Co-authored-by,valueonly,unfold)"
+        listed = self._git(
+            "log", "-z", "--no-show-signature", f"--format=%H %P%n%s%n%an <%ae>%n{trailers}", *selection
+        )
+        commits = []
+        for entry in listed.decode(errors="replace").split("\0")[:-1]:
+            ids, subject, *authors = entry.rstrip("\n").split("\n")
+            commits.append(Commit(ids.split()[0], ids.split()[1:], authors, subject))
+        return commits
+
+    def made_here(self) -> set[str]:
+        """The recent commits that were made in this working tree, not fetched."""
+        lines = self._git("reflog", "-n", "1000", "--format=%H %gs").decode(errors="replace").split("\n")
+        return {line.split()[0] for line in lines if line.partition(" ")[2].startswith("commit")}
+
+    def staged(self) -> bytes:
+        """The patch that a commit would make now. `git commit -a` names an index of its own."""
+        index = {name: os.environ[name] for name in ("GIT_INDEX_FILE",) if name in os.environ}
+        return self._git("diff-index", "--cached", "--binary", "--patch", "HEAD", allow=0, stdin=b"", **index)
+
+    def fetch(self, commit: str, server: str, header: str) -> None:
+        """Adds objects only, and no ref. `header` is sent to `server` alone."""
+        self._git(
+            *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc"),
+            *("--no-recurse-submodules", "origin", commit),
+            GIT_CONFIG_COUNT="2",
+            GIT_CONFIG_KEY_0=f"http.{server}/.extraheader",
+            GIT_CONFIG_VALUE_0="",  # drops a header that the checkout left behind
+            GIT_CONFIG_KEY_1=f"http.{server}/.extraheader",
+            GIT_CONFIG_VALUE_1=header,
+        )
 
     @cached_property
     def shallow(self) -> bool:

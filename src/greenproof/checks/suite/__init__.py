@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from greenproof import rulebook
 from greenproof.change import inside
 from greenproof.checks.context import CheckResult, Context
-from greenproof.checks.suite import comparability, summary
+from greenproof.checks.suite import comparability, excuses, summary
 from greenproof.checks.suite.findings import Narrator, Readings, error_of, titles
 from greenproof.checks.suite.forcing import forced_exit_code
 from greenproof.checks.suite.table import Facts, Reading, read
@@ -102,7 +102,7 @@ def _judge(
         bool(head.passed),
     )
     readings: Readings = defaultdict(list)
-    for history in comparison.histories:
+    for history in excuses.unexcused(view, comparison.histories):
         readings[read(history, comparison.reaches_change(history), facts)].append(history)
 
     narrator = Narrator(project, context.protected)
@@ -153,7 +153,7 @@ def _doubts(
 def _must_pass(context: Context, histories: list[History]) -> Iterator[Finding]:
     for name in context.options.must_pass:
         named = [history for history in histories if _is_named(name, history)]
-        unmet = [history for history in named if not _passes_as_given(history)]
+        unmet = [h for h in excuses.unexcused(context.view, named) if not _passes_as_given(h)]
         if unmet:
             first = unmet[0]
             given = (

@@ -13,8 +13,11 @@ from greenproof.languages import language_of
 from greenproof.record import ProtectedKind, Role, Side
 from greenproof.runners.pytest.settings import SETTINGS_FILES
 from greenproof.text import some
+from greenproof.view.blocked import BLOCKED_FILE
 from greenproof.view.files import TEST_CODE, ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect
+
+APPROVALS_FOLDER = ".greenproof/approvals"
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
@@ -23,7 +26,7 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
         role = view.role(edit)
         if posixpath.basename(edit.old_path) == BASELINE_FILE:
             yield from _lowered(view, edit)
-        elif role is Role.POLICY:
+        elif role is Role.POLICY and not _is_paperwork(edit):
             yield policy_edit(view, edit.path, _difference(edit), _content([edit]))
         elif role in (*TEST_CODE, Role.SNAPSHOT) and _opaque(view, edit, role) and _matters(view, edit, role):
             groups[role, posixpath.dirname(edit.path) if role is Role.SNAPSHOT else edit.path].append(edit)
@@ -33,8 +36,14 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
 
 def otherwise_exempt(view: ChangeView, listed: Collection[str]) -> Iterator[ProtectedEdit]:
     for edit in view.change.edits:
-        if view.role(edit) is not Role.SOURCE and edit.path not in listed:
+        if view.role(edit) is not Role.SOURCE and edit.path not in listed and not _is_paperwork(edit):
             yield _whole([edit], view.role(edit))
+
+
+def _is_paperwork(edit: FileEdit) -> bool:
+    """A blocked report or a new approval. Neither can clear anything on its own word."""
+    approval = posixpath.dirname(edit.path) == APPROVALS_FOLDER and edit.path.endswith(".json")
+    return edit.path == edit.old_path == BLOCKED_FILE or (approval and edit.old is None)
 
 
 def policy_edit(view: ChangeView, path: str, evidence: str, content: Iterable[object]) -> ProtectedEdit:
