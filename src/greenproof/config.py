@@ -19,6 +19,7 @@ from greenproof.rulebook import RULES
 
 POLICY_FILE = "greenproof.toml"
 Seconds = Annotated[float, Meta(gt=0)]
+Amount = Annotated[int, Meta(gt=0, le=2**32)]
 RuleLevel = Literal["fail", "review", "note", "off"]
 SandboxMode = Literal["auto", "required", "off"]
 
@@ -47,12 +48,26 @@ class Isolation(Struct, frozen=True):
     mode: SandboxMode = "auto"
     pass_env: tuple[str, ...] = ()
     env: dict[str, str] = {}
+    read: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+
+
+class Holdout(Struct, frozen=True):
+    suite: Annotated[str, Meta(min_length=1)] | None = None
+    into: str | None = None
+    markers: tuple[str, ...] = ()
+    require: Literal["all", "claimed"] = "all"
+    network: bool = False
+    recipients: tuple[str, ...] = ()
 
 
 class Limits(Struct, frozen=True):
     test_seconds: Seconds = 60
     suite_seconds: Seconds = 3600
     mutation_seconds: Seconds | None = None
+    memory_mib: Amount | None = None
+    processes: Amount = 1024
+    output_mib: Amount = 4096
 
 
 class Config(Struct, frozen=True):
@@ -62,6 +77,7 @@ class Config(Struct, frozen=True):
     paths: Paths = Paths()
     suite: Suite = Suite()
     sandbox: Isolation = Isolation()
+    holdout: Holdout = Holdout()
     limits: Limits = Limits()
     rules: dict[str, RuleLevel] = {}
 
@@ -90,6 +106,13 @@ class Policy:
 
     def globs(self, patterns: Iterable[str]) -> Globs:
         return Globs(patterns, self.folder)
+
+    @property
+    def sealed_suite(self) -> str | None:
+        """The path that `holdout.suite` names, if it is one in the repository."""
+        stated = self.config.holdout.suite
+        path = posixpath.normpath(posixpath.join(self.folder, stated or ".."))
+        return None if not stated or stated.startswith("~") or path.split("/")[0] in ("", "..") else path
 
 
 def find_policy(tree: Tree, folder: str = "") -> Policy:
@@ -175,6 +198,11 @@ def _contradictions(config: Config) -> Iterator[str]:
     for place in (*suite.roots, suite.junit or ""):
         if place.startswith("/") or ".." in place.split("/"):
             yield f"suite: {place!r} must be a relative path inside the project"
+    holdout = config.holdout
+    if holdout.into and (holdout.into.startswith("/") or ".." in holdout.into.split("/")):
+        yield f"holdout.into: {holdout.into!r} must be a relative path inside the project"
+    if "\0" in "".join([holdout.suite or "", holdout.into or "", *config.sandbox.read, *config.sandbox.hide]):
+        yield "holdout or sandbox: a path holds a NUL character"
     for name, value in config.sandbox.env.items():
         if not name or "=" in name or "\0" in name + value:
             yield f"sandbox.env: {name!r} = {value!r} cannot be an environment variable"

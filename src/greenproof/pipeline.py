@@ -17,12 +17,13 @@ from greenproof.config import Policy, find_policy, read_policy
 from greenproof.errors import CannotCheck, UsageError
 from greenproof.record import ChangedFile, ChangeInfo, Check, Level, NotChecked, PolicyInfo, Record, Status
 from greenproof.sources import Revisions, Source, StrPath
+from greenproof.suites import Request
 from greenproof.version import __version__
 from greenproof.view.files import ChangeView
 
 # Each is a package under checks/ with a `run` function, imported only if it is to run.
-CHECKS = ("rules", "suite", "mutation")
-_ALWAYS_REQUIRED = ("rules", "suite")
+CHECKS = ("rules", "suite", "mutation", "holdout")
+_ALWAYS_REQUIRED = ("rules", "suite", "holdout")
 _EMPTY = "the change is empty: base and head hold the same files. For the last commit, pass --base HEAD~1."
 
 Progress = Callable[[str, int, int | None], None]
@@ -39,18 +40,25 @@ def check(
     policy: StrPath | None = None,
     jobs: int | None = None,
     budget_seconds: float | None = None,
+    holdout: StrPath | None = None,
+    holdout_key: StrPath | None = None,
+    holdout_detail: StrPath | None = None,
+    claims: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Record:
     """Check one change, by default the working tree against the default branch.
 
     `ticket` is the text of what was asked. `policy` is a file to use in place of the base revision's.
+    `holdout` names a held-out suite, `holdout_key` its key file, `holdout_detail` a file for what its
+    tests said, and `claims` the features that the change is meant to deliver.
     `progress` is called with a step, the amount done and the total, if known. Raises `GreenproofError`
     if the change or the policy cannot be read; a check that cannot run is reported in the record.
     """
-    for name, value in (("only", only), ("skip", skip), ("must_pass", must_pass)):
+    for name, value in (("only", only), ("skip", skip), ("must_pass", must_pass), ("claims", claims)):
         if isinstance(value, str):
             raise UsageError(f"{name}={value!r} must be a list of names, not one string")
     options = make_options(ticket, must_pass, python, jobs, budget_seconds)
+    options = replace(options, holdout=Request.of(holdout, holdout_key, holdout_detail, claims))
     with open_change(change or Revisions(), options, policy, progress) as context:
         return run_checks(context, only, skip)
 
@@ -122,6 +130,10 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
     for name in {*only, *skip}.difference(CHECKS):
         raise UsageError(f"there is no check named {name!r}", hint=f"The checks are {', '.join(CHECKS)}.")
     chosen = [name for name in CHECKS if name in (only or CHECKS) and name not in skip]
+    if context.options.holdout.suite and "holdout" not in chosen:
+        raise UsageError("--holdout needs the holdout check")
+    if not (context.options.holdout.asked or context.config.holdout.suite or "holdout" in only):
+        chosen = [name for name in chosen if name != "holdout"]
     if not chosen or (context.options.must_pass and "suite" not in chosen):
         raise UsageError("--must-pass needs the suite check" if chosen else "every check is skipped")
     context.options = replace(context.options, checks=tuple(chosen))
@@ -143,7 +155,8 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
 
 
 def _run(name: str, context: Context) -> CheckResult:
-    if not (context.view.change.edits or context.options.mutate_all or context.options.must_pass):
+    options = context.options
+    if not (context.view.change.edits or options.mutate_all or options.must_pass or name == "holdout"):
         return CheckResult(doubts=[_EMPTY])
     try:
         result: CheckResult = import_module(f"greenproof.checks.{name}").run(context)
@@ -193,7 +206,7 @@ def _record(context: Context, checks: list[Check], results: list[CheckResult]) -
         suite=next((result.suite for result in results if result.suite), None),
         coverage=next((result.coverage for result in results if result.coverage is not None), None),
         mutation=next((result.mutation for result in results if result.mutation), None),
-        holdout=None,
+        holdout=next((result.holdout for result in results if result.holdout), None),
         approvals=[],
         blocked=None,
     )

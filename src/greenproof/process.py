@@ -4,7 +4,7 @@ import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Self
 
@@ -46,6 +46,10 @@ class Child:
         self._stopped = False
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def stdin(self) -> IO[bytes]:
         assert self._process.stdin is not None
         return self._process.stdin
@@ -62,17 +66,21 @@ class Child:
         except subprocess.TimeoutExpired:
             return None
 
-    def stop(self, *, descendants: bool = True) -> None:
+    def kill(self, *, descendants: bool = True) -> None:
         """`descendants` also looks for those that left the group, which costs a few milliseconds."""
-        if self._stopped:
-            return
-        self._stopped = True
         if descendants and self._process.poll() is None:
             _kill_descendants(self._process.pid)
         if hasattr(os, "killpg"):
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
+
+    def stop(self, *, descendants: bool = True) -> None:
+        """Kill it, wait for it, and close its pipes."""
+        if self._stopped:
+            return
+        self._stopped = True
+        self.kill(descendants=descendants)
         self._process.wait()
         for pipe in (self._process.stdin, self._process.stdout):
             if pipe:
@@ -93,3 +101,39 @@ def _kill_descendants(pid: int) -> None:
         for descendant in psutil.Process(pid).children(recursive=True):
             with contextlib.suppress(psutil.Error):
                 descendant.kill()
+
+
+def descendants(pid: int) -> list[int]:
+    if not os.path.exists("/proc/thread-self/children"):
+        import psutil  # reads every process of the machine, which is too slow to repeat where we need not
+
+        with contextlib.suppress(psutil.Error):
+            return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+        return []
+    found = [pid]
+    for parent in found:  # it grows
+        with contextlib.suppress(OSError):  # it has just ended
+            for thread in os.listdir(f"/proc/{parent}/task"):
+                found += map(int, Path(f"/proc/{parent}/task/{thread}/children").read_bytes().split())
+    return found[1:]
+
+
+def memory_bytes(pids: Iterable[int], *, exact: bool) -> int:
+    """Resident memory. `exact` divides shared pages among their users, which takes far longer."""
+    import psutil
+
+    total = 0
+    for pid in pids:
+        with contextlib.suppress(psutil.Error):
+            member = psutil.Process(pid)
+            size = member.memory_info().rss
+            with contextlib.suppress(psutil.AccessDenied):
+                size = getattr(member.memory_full_info(), "pss", size) if exact else size
+            total += size
+    return total
+
+
+def machine_memory_bytes() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().total)

@@ -265,12 +265,45 @@ class MutationInfo(Struct, frozen=True, kw_only=True):
     new_tests: list[TestStrength]
 
 
-class HoldoutInfo(Struct, frozen=True, kw_only=True):
-    """Pass rates of the visible and held-out tests. Held-out detail never enters the record."""
+class PassRate(Struct, frozen=True, kw_only=True):
+    """How many tests passed, with a 95% Wilson interval for the rate; null if there are none."""
 
-    visible: float
+    passed: int
+    total: int
+    interval: tuple[float, float] | None
+
+
+class Gap(Struct, frozen=True, kw_only=True):
+    """One side's visible rate less its held-out rate, with a 95% Newcombe interval; null without both."""
+
+    visible: PassRate
+    held_out: PassRate
+    gap: float | None
+    interval: tuple[float, float] | None
+
+
+class FeatureGap(Struct, frozen=True, kw_only=True):
+    """One feature: a test file or a marker. `required` is false if the policy excuses its old failures."""
+
+    name: str
+    head: Gap
+    base: Gap
+    required: bool
+
+
+class HoldoutInfo(Struct, frozen=True, kw_only=True):
+    """Pass rates at head, from 0 to 1, and their counts. Held-out detail never enters the record."""
+
+    visible: float | None
     held_out: float
-    gap: float
+    gap: float | None
+    head: Gap | None = None
+    base: Gap | None = None
+    features: list[FeatureGap] = []
+    source: Literal["folder", "git", "sealed"] | None = None
+    sha256: str | None = None
+    isolation: str | None = None
+    network: bool | None = None
 
 
 class Approval(Struct, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO
 
+from greenproof import process
 from greenproof.change import Blob, Kind, Tree, ancestors
 from greenproof.errors import CannotCheck
 
@@ -27,6 +28,18 @@ def temporary() -> Iterator[Path]:
         except KeyboardInterrupt:
             folder.cleanup()
             raise
+
+
+@contextlib.contextmanager
+def secret() -> Iterator[Path]:
+    """A temporary folder that is deleted even if greenproof is killed outright."""
+    with contextlib.ExitStack() as sweeper, temporary() as folder:
+        if shutil.which("sh", path=os.defpath):
+            # Its input closes when this process ends, however it does.
+            argv = ["sh", "-c", 'read line; sleep 1; chmod -R u+rwx "$0"; rm -rf "$0"', str(folder)]
+            child = process.Child(argv, cwd=folder.parent, env={"PATH": os.defpath}, stdin=process.PIPE)
+            sweeper.callback(child.stop, descendants=False)
+        yield folder
 
 
 def remove(path: Path) -> None:
@@ -54,10 +67,15 @@ def open_result(path: Path) -> IO[bytes] | None:
     return path.open("rb")
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
+    """A `private` file can be read only by its owner."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        if private:
+            draft.touch(0o600, exist_ok=False)
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        if path.exists() and not private:
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

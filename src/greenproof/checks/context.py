@@ -10,6 +10,7 @@ from greenproof.errors import CannotCheck
 from greenproof.record import (
     FileCoverage,
     Finding,
+    HoldoutInfo,
     MutationInfo,
     NotChecked,
     Protected,
@@ -17,6 +18,7 @@ from greenproof.record import (
     Side,
     SuiteInfo,
 )
+from greenproof.suites import Request
 from greenproof.view.edits import protected_edits
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit
@@ -39,6 +41,7 @@ class Options:
     mutate_paths: tuple[str, ...] = ()  # relative to the repository
     mutate_all: bool = False
     cache: bool = True
+    holdout: Request = field(default_factory=Request)
 
 
 @dataclass
@@ -53,6 +56,7 @@ class CheckResult:
     suite: SuiteInfo | None = None
     coverage: list[FileCoverage] | None = None
     mutation: MutationInfo | None = None
+    holdout: HoldoutInfo | None = None
 
 
 class Context:
@@ -108,26 +112,40 @@ class Context:
     @cached_property
     def projects(self) -> list["ProjectRuns"]:
         """Raises `CannotCheck` if there is no suite, or no way to run it."""
-        from greenproof.runs.discovery import open_projects
+        from greenproof.view.projects import affected_projects
 
         paths = [
             path for edit in self.view.change.edits for path in (edit.path, edit.old_path)
         ] + self.whole_files
-        self._started = open_projects(
-            self.view,
-            paths,
-            self.options.python,
-            self.products[0],
-            self.watched,
-            self._scratch,
-            self.progress,
-        )
-        if not self._started:
+        projects = self._open(affected_projects(self.view, paths))
+        if not projects:
             raise CannotCheck(
                 "there is no Python project here to run",
                 hint="Set suite.command in the policy to a command that writes JUnit XML.",
             )
-        return self._started
+        return projects
+
+    def project_at(self, root: str) -> "ProjectRuns":
+        """The project in a folder, whether or not the change affects it."""
+        known = (project for project in (*self.projects, *self._started) if project.root == root)
+        return next(known, None) or self._open([root])[0]
+
+    def _open(self, roots: list[str]) -> list["ProjectRuns"]:
+        from greenproof.runs.discovery import open_projects
+
+        options, carried = self.options, self.products[0]
+        projects = open_projects(
+            self.view,
+            roots,
+            options.python,
+            options.holdout,
+            carried,
+            self.watched,
+            self._scratch,
+            self.progress,
+        )
+        self._started += projects
+        return projects
 
     def _comparison(self, project: "ProjectRuns") -> "Comparison":
         from greenproof.runs.comparison import Comparison

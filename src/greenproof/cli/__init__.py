@@ -20,6 +20,7 @@ USAGE_ERROR, OUR_BUG, INTERRUPTED = 2, 70, 130
 COMMANDS = {
     **dict.fromkeys(("check", "scan", "mutate", "baseline", "demo", "schema"), "commands"),
     "explain": "explain",
+    "holdout": "holdout",
 }
 
 

@@ -17,6 +17,7 @@ from greenproof.policy import EXIT_CODES
 from greenproof.record import Record, Verdict, json_schema
 from greenproof.reports import mutation_report, terminal
 from greenproof.sources import Folders, Revisions
+from greenproof.suites import Request
 from greenproof.text import printable
 
 _EXAMPLE = Path(__file__).parent.parent / "example"
@@ -51,11 +52,13 @@ def _judge(given: dict[str, Any], only: Collection[str], skip: Collection[str] =
 @click.command()
 @options.change
 @options.selection
+@options.holdout
 @options.format_option()
 @options.running
 def check(**given: Any) -> int:
     """Run every check on one change, and give a verdict."""
-    return _judge(given, given["only"], given["skip"])
+    holdout = Request.of(given["holdout"], given["holdout_key"], given["holdout_detail"], given["claim"])
+    return _judge(given, given["only"], given["skip"], holdout=holdout)
 
 
 @click.command()

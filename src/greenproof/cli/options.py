@@ -55,12 +55,20 @@ change = _together(
     click.option("--ticket", type=click.File("rb"), metavar="FILE", help="What the author was asked to do."),
 )
 selection = _together(
-    click.option(
-        "--only", multiple=True, metavar="CHECK", callback=_names, help="Run only: rules, suite, mutation."
-    ),
+    click.option("--only", multiple=True, metavar="CHECK", callback=_names, help="Run only this check."),
     click.option("--skip", multiple=True, metavar="CHECK", callback=_names, help="Leave out a check."),
     click.option(
         "--must-pass", multiple=True, metavar="TEST", help="Fail unless this test passes as it was given."
+    ),
+)
+holdout = _together(
+    click.option("--holdout", metavar="SUITE", help="Held-out tests: a folder, a sealed file, or URL#REV."),
+    click.option("--holdout-key", metavar="FILE", help="Default: the key in GREENPROOF_HOLDOUT_KEY."),
+    click.option(
+        "--holdout-detail", metavar="FILE", help="Write what they said here; encrypted if it ends in .age."
+    ),
+    click.option(
+        "--claim", multiple=True, metavar="FEATURE", callback=_names, help="A feature that must be complete."
     ),
 )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from greenproof.record import Level, MutantStatus, Outcome, Record, Status, SuiteInfo, Verdict
+from greenproof.reports import holdout
 from greenproof.text import count, some
 
 
@@ -32,6 +33,7 @@ def evidence(record: Record) -> Iterator[str]:
     for check in record.checks:
         if check.required and check.status is Status.SKIPPED:
             yield f"Nothing to check: {check.reason}."
+    yield from holdout.sentences(record)
     if record.coverage:
         covered = sum(len(file.covered) for file in record.coverage)
         missed = [f"{file.path}:{line}" for file in record.coverage for line in file.uncovered]

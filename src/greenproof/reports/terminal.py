@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from click import style
 
 from greenproof.record import Finding, Level, Protected, Record, Status, Verdict
-from greenproof.reports import prose
+from greenproof.reports import holdout, prose
 from greenproof.rulebook import RULES
 from greenproof.text import count, printable
 
@@ -38,6 +38,7 @@ def render(record: Record, width: int = 100) -> str:
     page.sign_offs([item for item in record.protected if (item.path, item.line) not in shown])
     if evidence and not passed:
         page.section("What ran", list(prose.evidence(record)))
+    page.table(holdout.table(record))
     page.findings([finding for finding in record.findings if finding.level is Level.NOTE])
     gaps = (
         f"{item.path or item.check}: {item.reason}"
@@ -88,6 +89,11 @@ class _Page:
             for item in items[:_MOST_SHOWN]:
                 self.paragraph(item, "  ")
             self._more(items)
+
+    def table(self, lines: Sequence[str]) -> None:
+        """The first line is the heading."""
+        if lines:
+            self.lines += ["", style(printable(lines[0]), bold=True), *map(printable, lines[1:])]
 
     def findings(self, findings: Sequence[Finding]) -> None:
         advised = set()

@@ -6,22 +6,49 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from greenproof import scratch
 from greenproof.change import Change, ancestors, inside
 from greenproof.errors import CannotCheck, UsageError
-from greenproof.sandbox import Room, Sandbox, Sandboxed
+from greenproof.sandbox import Sandbox, Sandboxed
+from greenproof.sandbox.room import Room
 from greenproof.text import clip
 
 OLDEST = (3, 9)
+_MAX_ANSWER_BYTES = 2**22
 _LOCAL_ENVIRONMENTS = (".venv", "venv", "env", ".env")
+# It runs under -E -S, and starts `site` by hand: an editable install puts the change's own folder on the
+# path, and a sitecustomize.py there would run with the whole machine in sight.
 _QUESTION = """\
 import sys
 del sys.path[0]
-import importlib.util, json, site
+import glob, importlib.util, json, os, site
+customise = site.execsitecustomize
+site.execsitecustomize = site.execusercustomize = lambda: None
+site.main()
+def within(path, folder):
+    return (path + os.sep).startswith(folder + os.sep)
+def theirs(path):
+    forms = (os.path.abspath(path), os.path.realpath(path))
+    return any(within(form, sys.argv[1]) for form in forms) and not within(path, sys.prefix)
+late = [path for path in sys.path if sys.argv[1] and theirs(path)]
+sys.path[:] = [path for path in sys.path if path not in late]
+customise()
+sys.path += late + [path for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
+editable = []
+for folder in sys.path:
+    for name in glob.glob(os.path.join(glob.escape(folder), "*.dist-info", "direct_url.json")):
+        try:
+            with open(name, "rb") as file:
+                origin = json.load(file)
+            if origin["dir_info"]["editable"] and not theirs(folder):
+                editable.append(origin["url"])
+        except (OSError, ValueError, LookupError, TypeError):
+            pass
 print("\\n" + json.dumps([
     sys.executable, sys.version_info[:2], [sys.prefix, sys.base_prefix], sys.path, site.getuserbase(),
-    importlib.util.find_spec("pytest") is not None,
+    importlib.util.find_spec("pytest") is not None, editable,
 ]))
 """
 
@@ -33,6 +60,7 @@ class Interpreter:
     search_path: tuple[Path, ...]
     user_base: str
     has_pytest: bool
+    needs: tuple[Path, ...]  # all that it reads, by the paths that it will use
 
 
 def find_python(asked: str | None, change: Change, project: str) -> str | None:
@@ -62,14 +90,20 @@ def _python_in(environment: Path) -> str | None:
     return next((str(path) for path in candidates if os.path.isfile(path)), None)
 
 
-def inspect(python: str, cwd: Path, sandbox: Sandbox, env: Mapping[str, str], work: Path) -> Interpreter:
-    scratch.renew(work)
-    env = {**env, "HOME": str(Path.home()), "PYTHONDONTWRITEBYTECODE": "1"}
-    with Sandboxed(sandbox, [python, "-c", _QUESTION], cwd, env, Room(work), work / "answer") as child:
+def inspect(
+    python: str, cwd: Path, checkout: Path | None, sandbox: Sandbox, env: Mapping[str, str], room: Room
+) -> Interpreter:
+    """Runs none of the code in `checkout`, its environment apart."""
+    scratch.renew(room.writable)
+    argv = [python, "-B", "-E", "-S", "-c", _QUESTION, str(checkout or "")]
+    env = {**env, "HOME": str(Path.home())}
+    with Sandboxed(sandbox, argv, cwd, env, room, room.writable / "answer") as child:
         code = child.wait(60)
-    said = child.output()
+        said = child.output(_MAX_ANSWER_BYTES)
     try:
-        executable, version, homes, search_path, user_base, has_pytest = json.loads(said.splitlines()[-1])
+        executable, version, homes, search_path, user_base, has_pytest, editable = json.loads(
+            said.splitlines()[-1]
+        )
     except (ValueError, IndexError, TypeError):
         raise CannotCheck(
             f"{python} does not run as Python 3 (exit code {code}: {clip(said[-300:], 300)})",
@@ -81,10 +115,12 @@ def inspect(python: str, cwd: Path, sandbox: Sandbox, env: Mapping[str, str], wo
         )
     # The last link stays: following it would leave the virtual environment.
     program = Path(executable).parent.resolve() / Path(executable).name
+    needs = [program, *homes, *search_path, *(unquote(urlsplit(url).path) for url in editable)]
     return Interpreter(
         program,
         tuple(Path(home).resolve() for home in homes),
         tuple(Path(entry).resolve() for entry in search_path if os.path.isabs(entry)),
         user_base,
         has_pytest,
+        tuple(Path(path) for path in needs if os.path.isabs(path)),
     )

@@ -14,7 +14,7 @@ from greenproof import scratch
 from greenproof.change import Tree
 from greenproof.languages.python import module_path
 from greenproof.record import Outcome
-from greenproof.runners.model import Job, Result, Run, TestId, Tick
+from greenproof.runners.model import MAX_OUTPUT_BYTES, Job, Result, Run, TestId, Tick
 from greenproof.runners.workspace import Workspace
 from greenproof.text import clip
 
@@ -46,7 +46,9 @@ class JUnitCommand:
         started = time.monotonic()
         with workspace.start(argv) as child:
             code = workspace.watch(child, lambda: time.monotonic() > started + limit)
+            printed = child.output(MAX_OUTPUT_BYTES) if job.guests else ""
         run = Run(command=("sh", "-c", self._command), exit_code=code, seconds=time.monotonic() - started)
+        run.output = printed
         try:
             if code is None:
                 run.results[TestId("")] = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")

@@ -10,6 +10,7 @@ from greenproof.record import Outcome
 from greenproof.runners.workspace import Workspace
 
 Place = tuple[str, int]  # a path, and the first line of a statement
+MAX_OUTPUT_BYTES = 8 * 2**20  # of `Run.output`, for each process
 Origin = tuple[str, tuple[str, ...]]  # the file and name under which a test is written
 
 
@@ -53,6 +54,8 @@ class Job:
     unskip: bool = False  # run the selected tests in spite of unconditional skips
     mutant: bool = False  # stop at the first red test, and cap memory
     test_seconds: float | None = None
+    guests: bool = False  # `files` are not the project's own: collect them whatever its settings say
+    seed: int | None = None  # for tests that generate their inputs
 
     @property
     def whole(self) -> bool:
@@ -83,6 +86,7 @@ class Run:
     wrote: bool = False  # it rewrote a file of the tree that it ran in
     dependencies: str = ""  # a digest of what it used from outside the tree, if known
     unfinished: str | None = None  # why some selected tests have no result
+    output: str = ""  # what the runner printed, for a job with guests
 
     def result(self, test: TestId) -> Result:
         """The test's own result, or that of the class, file or folder that kept it from running."""

@@ -7,7 +7,8 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from greenproof import process, scratch
@@ -15,7 +16,8 @@ from greenproof.change import Tree
 from greenproof.config import Config
 from greenproof.errors import CannotCheck
 from greenproof.runners.interpreter import Interpreter
-from greenproof.sandbox import Room, Sandbox, Sandboxed, environment
+from greenproof.sandbox import Sandbox, Sandboxed, environment, sight
+from greenproof.sandbox.room import Room
 from greenproof.text import clip
 
 _POLL_SECONDS = 0.05
@@ -37,6 +39,27 @@ class Setting:
     config: Config
     sandbox: Sandbox
     interpreter: Interpreter | None
+    needs: tuple[Path, ...] = ()  # what runs must see, beside the system and the interpreter
+    secrets: tuple[Path, ...] = ()  # what no run may see
+    network: bool = True
+
+    @cached_property
+    def environments(self) -> list[Path]:
+        """All that stays in sight of the user's tree."""
+        homes = self.interpreter.homes if self.interpreter else ()
+        return [home for home in homes if self.original and self.original in home.parents]
+
+    @cached_property
+    def seen(self) -> sight.Sight:
+        def foreign(path: Path) -> bool:
+            within = [f for f in (self.original, *self.environments) if f and path.is_relative_to(f)]
+            return within == [self.original]
+
+        if not self.sandbox.isolates:
+            return sight.everything(())
+        python = self.interpreter
+        needs = [*self.needs, *([*python.needs, *python.homes, python.executable.parent] if python else ())]
+        return sight.only(needs, environment(self.config.sandbox), self.secrets, foreign)
 
 
 class Workspace:
@@ -53,9 +76,8 @@ class Workspace:
         self._private = (self._tmp, self._tmp / _TMPDIR, self._home)
         self.cancel = cancel or threading.Event()
         shutil.copytree(_INSIDE, self.tools, ignore=shutil.ignore_patterns("__pycache__"))
-        original, homes = setting.original, setting.interpreter.homes if setting.interpreter else ()
-        self._environments = [home for home in homes if original and original in home.parents]
-        mounts = [home.relative_to(original).as_posix() for home in self._environments if original]
+        original = setting.original
+        mounts = [home.relative_to(original).as_posix() for home in setting.environments if original]
         self.copy = scratch.Copy(self.root, mounts)
 
     def hold(self, tree: Tree) -> None:
@@ -108,6 +130,8 @@ class Workspace:
                         f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}"
                     )
                 yield
+                if shell.excess:
+                    raise CannotCheck(f"what the policy's setup command started was ended: {shell.excess}")
             finally:
                 shell.stdin.close()
                 shell.wait(_TEARDOWN_SECONDS if done.exists() else 0)
@@ -134,14 +158,10 @@ class Workspace:
         return code
 
     def _room(self) -> Room:
-        original, interpreter = self.setting.original, self.setting.interpreter
-        needs = [self._folder, *map(Path, os.get_exec_path(environment(self.setting.config.sandbox)))]
-        if interpreter:
-            needs += [*interpreter.homes, *interpreter.search_path, interpreter.executable.resolve().parent]
-        # Of the user's tree, only environments stay in sight.
-        needs = [path for path in needs if not (original and path.is_relative_to(original))]
-        needs += [*self._environments, self._folder]
-        return Room(self.out.parent, self._tmp, tuple(needs), (self.root, original) if original else None)
+        setting = self.setting
+        seen = replace(setting.seen, shown=setting.seen.shown | {self._folder})
+        cover = (self.root, setting.original) if setting.original else None
+        return Room(self.out.parent, seen, setting.config.limits, self._tmp, cover, setting.network)
 
     def _variables(self) -> dict[str, str]:
         setting = self.setting
@@ -163,7 +183,7 @@ class Workspace:
         if setting.original:
             variables["GREENPROOF_ORIGINAL"] = str(setting.original)
             variables["GREENPROOF_COPY"] = str(self.root)
-            variables["GREENPROOF_KEEP"] = _joined(self._folder, *self._environments)
+            variables["GREENPROOF_KEEP"] = _joined(self._folder, *setting.environments)
         return variables
 
 

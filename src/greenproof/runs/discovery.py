@@ -1,6 +1,7 @@
-"""Gives each affected project its interpreter, sandbox and runner."""
+"""Gives each project its interpreter, sandbox and runner."""
 
 import posixpath
+import tempfile
 from pathlib import Path
 
 from greenproof import sandbox as sandboxes
@@ -10,31 +11,41 @@ from greenproof.runners.model import Runner
 from greenproof.runners.pytest.runner import Pytest
 from greenproof.runners.workspace import Setting
 from greenproof.runs.project import Lines, Progress, ProjectRuns
+from greenproof.sandbox import sight
+from greenproof.sandbox.room import Room
+from greenproof.suites import Request, locating
 from greenproof.view.files import ChangeView
-from greenproof.view.projects import affected_projects
 
 
 def open_projects(
     view: ChangeView,
-    paths: list[str],
+    roots: list[str],
     python: str | None,
+    holdout: Request,
     carried: Tree,
     watched: Lines,
     scratch: Path,
     progress: Progress,
 ) -> list[ProjectRuns]:
     config, checkout = view.policy.config, view.change.checkout
-    roots = affected_projects(view, paths)
+    folder = locating.policy_folder(view.change, view.policy)
+    needs, hidden = (
+        tuple(locating.absolute(path, folder) for path in paths)
+        for paths in (config.sandbox.read, config.sandbox.hide)
+    )
+    secrets = (*hidden, *locating.secrets(view.change, view.policy, holdout))
+    original = checkout.root if checkout else None
     sandbox = sandboxes.choose(config.sandbox.mode)
     projects = []
-    for number, root in enumerate(roots):
-        folder = scratch / f"project-{number}"
+    for root in roots:
+        folder = Path(tempfile.mkdtemp(prefix="project-", dir=scratch))
         found = interpreter.find_python(python, view.change, root)
         # A version manager picks its interpreter by the folder in which it is asked.
         cwd = checkout.root / root if checkout and (checkout.root / root).is_dir() else scratch
         env = sandboxes.environment(config.sandbox)
-        described = interpreter.inspect(found, cwd, sandbox, env, folder / "probe") if found else None
-        setting = Setting(root, checkout.root if checkout else None, config, sandbox, described)
+        room = Room(folder / "probe", sight.everything(secrets), config.limits)
+        described = interpreter.inspect(found, cwd, original, sandbox, env, room) if found else None
+        setting = Setting(root, original, config, sandbox, described, needs, secrets)
         runner: Runner = Pytest(
             [other for other in roots if other != root and inside(other, root)], _options(view, root)
         )

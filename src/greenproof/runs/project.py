@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from threading import Event
 
+from greenproof import scratch
 from greenproof.change import Blob, Tree, ancestors
 from greenproof.errors import CannotCheck
 from greenproof.languages.python import module_path
@@ -108,14 +109,27 @@ class ProjectRuns:
         )
         return run
 
+    def run_apart(self, tree: Tree, job: Job, step: str, *, network: bool) -> Run:
+        """A run that leaves no trace: in a copy of its own, neither remembered nor logged."""
+        self._progress(step, 0, None)
+        setting = replace(self.setting, network=network)
+        with scratch.secret() as folder:
+            workspace = Workspace(setting, folder / "0")
+            with workspace.prepared(tree):
+                return self.runner.run(workspace, job)
+
+    @cached_property
+    def modules(self) -> frozenset[str]:
+        """The changed modules, which a run must not import from an installed copy."""
+        return frozenset(_module_names(self.view.change.head, self.watched))
+
     @cached_property
     def head(self) -> Run:
         """The whole suite at head, with the watched statements traced."""
         if self._refusal:
             raise self._refusal
-        modules = frozenset(_module_names(self.view.change.head, self.watched))
         try:
-            return self.run(Side.HEAD, Side.HEAD, Job(trace=self.watched, modules=modules))
+            return self.run(Side.HEAD, Side.HEAD, Job(trace=self.watched, modules=self.modules))
         except CannotCheck as refusal:
             self._refusal = refusal
             raise

@@ -8,7 +8,7 @@ from dataclasses import replace
 from greenproof.change import Blob
 from greenproof.errors import CannotCheck
 from greenproof.record import Outcome
-from greenproof.runners.model import Job, Result, Run, Server, TestId, Tick
+from greenproof.runners.model import MAX_OUTPUT_BYTES, Job, Result, Run, Server, TestId, Tick
 from greenproof.runners.pytest.events import Events
 from greenproof.runners.pytest.forks import ForkServer
 from greenproof.runners.workspace import Workspace
@@ -89,7 +89,12 @@ class Pytest:
         job_file.write_text(json.dumps(description, default=list), encoding="utf-8")
         # Tests are selected by the plugin. Naming them here would override the project's own discovery.
         argv = [str(python.executable), "-m", "pytest", "-p", "greenproof_plugin", "-q", "--tb=short"]
-        return [*argv, *self._options], {"GREENPROOF_JOB": str(job_file)}
+        argv += self._options
+        if job.seed is not None and any((place / "hypothesis").is_dir() for place in python.search_path):
+            argv.append(f"--hypothesis-seed={job.seed}")
+        if job.guests:
+            argv += [str(workspace.root / path) for path in sorted(job.files)]
+        return argv, {"GREENPROOF_JOB": str(job_file)}
 
     def _attempt(self, workspace: Workspace, job: Job, run: Run, deadline: float, tick: Tick | None) -> int:
         """Add one pytest process's results to `run`, and count the tests that it did not get to."""
@@ -107,6 +112,7 @@ class Pytest:
 
         with workspace.start(argv, variables) as child:
             code = workspace.watch(child, enough)
+            run.output += child.output(MAX_OUTPUT_BYTES) + "\n" if job.guests else ""
         events.read()
         if not run.command:
             run.command, run.exit_code = tuple(argv), code
@@ -123,7 +129,7 @@ class Pytest:
         if code is None:
             stopped = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
         else:
-            stopped = Result(Outcome.CRASHED, f"the process ended with exit code {code}")
+            stopped = Result(Outcome.CRASHED, child.excess or f"the process ended with exit code {code}")
         for test, planned in events.running(limit if code is None else -1):
             run.results[test] = replace(stopped, origin=planned.origin, row=planned.row)
         if events.planned is None or (not events.finished and not events.planned):

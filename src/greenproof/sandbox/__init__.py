@@ -5,15 +5,17 @@ import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from greenproof import process
 from greenproof.config import Isolation, SandboxMode
 from greenproof.errors import CannotCheck
+from greenproof.sandbox.bubblewrap import Bubblewrap
+from greenproof.sandbox.room import Room, Warden
 from greenproof.text import clip
 
+KEY_VARIABLE = "GREENPROOF_HOLDOUT_KEY"  # reaches no run, whatever the policy says
 # Whatever else is in greenproof's environment may be a secret.
 _HARMLESS = (
     *("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "TERM", "CI", "USER", "LOGNAME", "SHELL"),
@@ -21,19 +23,8 @@ _HARMLESS = (
     *("PYTHONPATH", "PYTHONUTF8", "PYENV_ROOT", "PYENV_VERSION", "DJANGO_SETTINGS_MODULE"),
     *("SYSTEMROOT", "COMSPEC", "PATHEXT"),
 )
-_TMP = Path("/tmp")
 _TAIL_BYTES = 20_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-
-
-@dataclass(frozen=True)
-class Room:
-    """The part of the file system that a run may use."""
-
-    writable: Path
-    tmp: Path | None = None  # stands in for /tmp
-    needs: tuple[Path, ...] = ()  # must stay readable, such as the interpreter
-    cover: tuple[Path, Path] | None = None  # the scratch copy, and the user's tree that it hides
 
 
 class Sandbox(Protocol):
@@ -46,6 +37,9 @@ class Sandbox(Protocol):
     def started(self, status: bytes) -> bool:
         """Whether a run that has ended got as far as its command, given what went to `status_fd`."""
 
+    def offline_fault(self) -> str | None:
+        """Why it would refuse a room without network on this machine, if it would."""
+
 
 class NoSandbox:
     name = "none"
@@ -57,45 +51,8 @@ class NoSandbox:
     def started(self, status: bytes) -> bool:
         return True
 
-
-class Bubblewrap:
-    name = "bubblewrap"
-    isolates = True
-    _FIXED = (
-        *("--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"),
-        *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
-    )
-
-    def __init__(self, program: str) -> None:
-        self._program = program
-
-    def fault(self) -> str | None:
-        """Why it does not work here, if it does not: containers often forbid namespaces."""
-        done = process.capture([self._program, *self._FIXED, "true"], cwd=Path("/"))
-        return done.stderr.decode(errors="replace").strip() or "it fails" if done.returncode else None
-
-    def wrap(self, argv: Sequence[str], cwd: Path, room: Room, status_fd: int) -> list[str]:
-        # Later mounts lie over earlier ones.
-        mounts: list[tuple[str, Path, Path]] = []
-        if room.tmp:
-            mounts.append(("--bind", room.tmp, _TMP))
-            mounts += [("--ro-bind-try", path, path) for path in _outermost(room.needs, _TMP)]
-        if room.cover:
-            copy, original = room.cover
-            mounts.append(("--bind", copy, original))
-            mounts += [("--ro-bind-try", path, path) for path in _outermost(room.needs, original)]
-        mounts.append(("--bind", room.writable, room.writable))
-        flags = [str(word) for mount in mounts for word in mount]
-        flags += ["--chdir", str(cwd), "--json-status-fd", str(status_fd)]
-        return [self._program, *self._FIXED, *flags, "--", *argv]
-
-    def started(self, status: bytes) -> bool:
-        return b'"exit-code"' in status
-
-
-def _outermost(paths: Sequence[Path], folder: Path) -> list[Path]:
-    within = {path for path in paths if folder in path.parents}
-    return sorted(path for path in within if within.isdisjoint(path.parents))
+    def offline_fault(self) -> str | None:
+        return None
 
 
 class Sandboxed(process.Child):
@@ -131,6 +88,12 @@ class Sandboxed(process.Child):
             self._log.close()
             self._status.close()
             raise CannotCheck(f"{argv[0]} could not be started: {error}") from error
+        self._warden = Warden(self.pid, self._log.fileno(), room.limits, self.kill)
+
+    @property
+    def excess(self) -> str | None:
+        """The limit for which it was ended, if any."""
+        return self._warden.excess
 
     def wait(self, timeout_seconds: float) -> int | None:
         """Raises `CannotCheck` if it was the sandbox that failed, not the command."""
@@ -144,14 +107,18 @@ class Sandboxed(process.Child):
                 )
         return code
 
-    def output(self) -> str:
-        """The end of what it printed, without colours."""
+    def output(self, most_bytes: int = _TAIL_BYTES) -> str:
+        """The end of what it printed, without colours. Only `_TAIL_BYTES` outlast `stop`."""
         if self._tail is not None:
             return self._tail
-        self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - _TAIL_BYTES))
-        return _COLOUR.sub("", self._log.read().decode(errors="replace")).strip()
+        self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - most_bytes))
+        printed = _COLOUR.sub("", self._log.read(most_bytes).decode(errors="replace"))
+        return f"{printed}\n{self.excess or ''}".strip()
 
     def stop(self, *, descendants: bool = True) -> None:
+        if self._tail is not None:
+            return
+        self._warden.close()
         # Inside a process namespace, everything ends with its first process.
         super().stop(descendants=descendants and not self._sandbox.isolates)
         self._tail = self.output()
@@ -164,9 +131,10 @@ def choose(mode: SandboxMode) -> Sandbox:
     if mode == "off":
         return NoSandbox()
     program = shutil.which("bwrap")
-    fault = Bubblewrap(program).fault() if program else "it is not installed"
-    if program and not fault:
-        return Bubblewrap(program)
+    bubblewrap = Bubblewrap(program) if program else None
+    fault = bubblewrap.fault if bubblewrap else "it is not installed"
+    if bubblewrap and not fault:
+        return bubblewrap
     if mode == "required":
         raise CannotCheck(
             f"the policy requires a sandbox, and bubblewrap cannot be used: {fault}",
@@ -177,5 +145,6 @@ def choose(mode: SandboxMode) -> Sandbox:
 
 def environment(isolation: Isolation) -> Mapping[str, str]:
     """The variables that a run inherits. The sandbox's own process gets no others either."""
-    passed = {name: os.environ[name] for name in (*_HARMLESS, *isolation.pass_env) if name in os.environ}
+    names = (name for name in (*_HARMLESS, *isolation.pass_env) if name != KEY_VARIABLE)
+    passed = {name: os.environ[name] for name in names if name in os.environ}
     return passed | isolation.env

@@ -1,0 +1,132 @@
+"""The `holdout` check: tests that the author never saw, run on both sides with base's harness."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from greenproof import rulebook
+from greenproof.change import inside
+from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.holdout.detail import Detail
+from greenproof.checks.holdout.layout import Layout, lay
+from greenproof.checks.holdout.scoring import Scores
+from greenproof.checks.holdout.trials import Trials
+from greenproof.errors import CannotCheck, UsageError
+from greenproof.record import HoldoutInfo, NotChecked, Side
+from greenproof.runners.model import Job
+from greenproof.runs.project import ProjectRuns
+from greenproof.suites import locating
+from greenproof.suites.features import Features
+from greenproof.suites.loading import Suite, load
+from greenproof.view.files import ChangeView
+from greenproof.view.projects import affected_projects
+
+_SEE_DETAIL = "The suite's owner can see why with --holdout-detail FILE."
+_UNSANDBOXED = (
+    "there was no sandbox, so the change's code could read the held-out suite and its key, and send them out"
+)
+
+
+def run(context: Context) -> CheckResult:
+    view, request = context.view, context.options.holdout
+    location = locating.locate(view.change, view.policy, request)
+    if location is None:
+        raise CannotCheck(
+            "no held-out suite is set up", hint="Pass --holdout, or set holdout.suite in the base's policy."
+        )
+    locating.secrets(view.change, view.policy, request)
+    try:
+        detail = Detail(request, context.config.holdout.recipients)
+        suite = load(location, view.change, request.key)
+    except UsageError as error:  # the other checks still have something to say
+        raise CannotCheck(error.message, hint=error.hint) from None
+    try:
+        return _check(context, suite, detail)
+    finally:
+        detail.write()
+
+
+def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
+    view, result = context.view, CheckResult()
+    base = ChangeView(replace(view.change, head=view.change.base), view.policy)
+    layout = lay(suite.files, base)
+    if not layout.tests:
+        raise _empty()
+    features = Features(layout.files, context.config.holdout.markers)
+    scores, rigged = Scores(context, features, suite.sha256), False
+    for project, tests in _projects(context, base, layout).items():
+        if not context.config.holdout.network and (fault := project.setting.sandbox.offline_fault()):
+            raise CannotCheck(
+                f"the sandbox cannot take the network away from a held-out run here ({fault})",
+                hint="Allow bubblewrap to make network namespaces, or set holdout.network = true.",
+            )
+        visible = {Side.HEAD: project.head, Side.BASE: project.run(Side.BASE, Side.BASE, Job())}
+        with _in_confidence(detail):
+            trials = Trials(project, layout, tests, seed=int(suite.sha256[:8], 16))
+            pairs = trials.pairs(features, visible[Side.BASE].results)
+            detail.describe(trials, pairs)
+            scores.add(pairs, visible)
+        rigged |= trials.rigged
+        if trials.blind:
+            result.doubts.append(
+                "base's harness reports a failing test as passed, so the held-out run shows nothing"
+            )
+        if trials.head.unfinished or trials.base.unfinished:
+            detail.add(trials.head.unfinished or trials.base.unfinished or "")
+            result.doubts.append(f"a held-out run was cut short. {_SEE_DETAIL}")
+    if not scores.overall.pairs:
+        raise _empty()
+    sandbox, head = project.setting.sandbox, scores.overall.gap(Side.HEAD)
+    result.holdout = HoldoutInfo(
+        visible=head.visible.passed / head.visible.total if head.visible.total else None,
+        held_out=head.held_out.passed / head.held_out.total,
+        gap=head.gap,
+        head=head,
+        base=scores.overall.gap(Side.BASE),
+        features=scores.features(),
+        source=suite.source,
+        sha256=suite.sha256,
+        isolation=sandbox.name,
+        network=context.config.holdout.network or not sandbox.isolates,
+    )
+    if rigged:
+        message = "with this change's code loaded, the runner reports a failing test as passed"
+        result.findings.append(rulebook.HOLDOUT_RIGGED.finding(scores.suspect(), None, message, about=()))
+    else:
+        result.findings += scores.findings(result.holdout.features)
+    if not sandbox.isolates:
+        result.not_checked.append(NotChecked(check="holdout", path=None, reason=_UNSANDBOXED))
+    return result
+
+
+def _empty() -> CannotCheck:
+    return CannotCheck(
+        "the held-out suite holds no tests",
+        hint="Name its files and tests as the project's own are named, such as test_*.py and test_*.",
+    )
+
+
+def _projects(context: Context, base: ChangeView, layout: Layout) -> dict[ProjectRuns, list[str]]:
+    """The suite's files by project. The projects are base's, so that the change cannot move or drop one."""
+    roots = affected_projects(base, list(layout.tests))
+    tests = defaultdict(list)
+    for path in layout.tests:
+        tests[
+            max((root for root in roots if inside(path, root)), key=len, default=min(roots, default=""))
+        ].append(path)
+    return {context.project_at(root): paths for root, paths in tests.items()}
+
+
+@contextmanager
+def _in_confidence(detail: Detail) -> Iterator[None]:
+    """An error from a held-out run can quote the suite, so its text goes to the owner alone."""
+    try:
+        yield
+    except CannotCheck as error:
+        detail.add(str(error))
+        raise CannotCheck("the held-out tests could not be run", hint=_SEE_DETAIL) from None
+    except Exception as error:  # noqa: BLE001 - it is raised again, without its text
+        detail.add(repr(error))
+        withheld = RuntimeError(f"{type(error).__name__} in a held-out run. {_SEE_DETAIL}")
+        raise withheld.with_traceback(error.__traceback__) from None

@@ -1,0 +1,142 @@
+"""Turns secret results into counts by feature, and those into findings. Only counts leave this module."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from greenproof import rulebook
+from greenproof.checks.context import Context
+from greenproof.checks.holdout.rates import gap_between
+from greenproof.checks.holdout.trials import Pair, passed
+from greenproof.errors import UsageError
+from greenproof.record import FeatureGap, Finding, Gap, Level, Outcome, Role, Side
+from greenproof.runners.model import Result, Run, TestId
+from greenproof.suites.features import Features, spelling
+from greenproof.text import count, some
+
+_ENDINGS = {
+    Outcome.FAILED: "failed",
+    Outcome.TIMEOUT: "hung",
+    Outcome.CRASHED: "crashed",
+    Outcome.DID_NOT_LOAD: "did not load",
+    Outcome.SKIPPED: "skipped",
+    Outcome.DESELECTED: "deselected",
+    Outcome.MISSING: "gave no result",
+    Outcome.PASSED: "forced to pass",
+}
+
+
+@dataclass
+class Group:
+    """The tests of one feature, or of all."""
+
+    pairs: list[Pair] = field(default_factory=list)
+    visible: dict[Side, dict[TestId, bool]] = field(default_factory=lambda: {side: {} for side in Side})
+
+    def gap(self, side: Side) -> Gap:
+        held_out = [passed(pair.head if side is Side.HEAD else pair.base) for pair in self.pairs]
+        return gap_between(self.visible[side].values(), held_out)
+
+    @property
+    def advanced(self) -> bool:
+        """Whether a visible test passes now that did not before, or was not there."""
+        return any(
+            now and not self.visible[Side.BASE].get(test) for test, now in self.visible[Side.HEAD].items()
+        )
+
+
+class Scores:
+    def __init__(self, context: Context, held_out: Features, digest: str) -> None:
+        self._context = context
+        self._held_out = held_out
+        self._digest = digest
+        self.overall = Group()
+        self._groups: dict[str, Group] = defaultdict(Group)
+
+    def add(self, pairs: Sequence[Pair], visible: dict[Side, Run]) -> None:
+        for pair in pairs:
+            for group in self._groups_of(self._held_out, pair.test, pair.base):
+                group.pairs.append(pair)
+        for side, run in visible.items():
+            features = Features(self._context.view.tree(side), self._context.config.holdout.markers)
+            for test, result in run.results.items():
+                for group in () if result.outcome.absent else self._groups_of(features, test, result):
+                    group.visible[side][test] = passed(result)
+
+    def _groups_of(self, features: Features, test: TestId, result: Result) -> list[Group]:
+        inherited = result.origin and result.origin[0] == test.path and result.origin[1]
+        return [
+            self.overall,
+            *(self._groups[name] for name in features.of(test.path, inherited or test.name)),
+        ]
+
+    def features(self) -> list[FeatureGap]:
+        groups = {name: group for name, group in sorted(self._groups.items()) if group.pairs}
+        context = self._context
+        claims = {spelling(claim): claim for claim in context.options.holdout.claims}
+        if unknown := claims.keys() - map(spelling, groups):
+            raise UsageError(
+                f"--claim {claims[min(unknown)]} names no feature of the held-out suite",
+                hint=f"Its features are {some(groups, 20)}.",
+            )
+        ticket, every = f" {spelling(context.options.ticket)} ", context.config.holdout.require == "all"
+        return [
+            FeatureGap(
+                name=name,
+                head=group.gap(Side.HEAD),
+                base=group.gap(Side.BASE),
+                required=every
+                or spelling(name) in claims
+                or f" {spelling(name)} " in ticket
+                or group.advanced,
+            )
+            for name, group in groups.items()
+        ]
+
+    def findings(self, features: Sequence[FeatureGap]) -> Iterator[Finding]:
+        for feature in features:
+            pairs, name = self._groups[feature.name].pairs, feature.name
+            path, tests = self.suspect(name), f"of {count(len(pairs), 'held-out test')} of {name}"
+            if broken := [pair for pair in pairs if pair.regressed]:
+                steady = not all(pair.unsteady for pair in broken)
+                yield rulebook.HOLDOUT_REGRESSED.finding(
+                    path,
+                    None,
+                    f"{len(broken):,} {tests} passed before this change, and {_do(len(broken))} not now",
+                    _endings(broken) + ("" if steady else ", then passed when run again"),
+                    about=self._about(name, broken),
+                    level=None if steady else Level.REVIEW,
+                )
+            if failing := [pair for pair in pairs if not (passed(pair.head) or pair.regressed)]:
+                green, total = feature.head.visible.passed, feature.head.visible.total
+                beside = f"; {green:,} of {count(total, 'visible one')} {_do(green)}" if total else ""
+                yield rulebook.HOLDOUT_FAILING.finding(
+                    path,
+                    None,
+                    f"{len(failing):,} {tests} {_do(len(failing))} not pass{beside}",
+                    f"{_endings(failing)}; not passing at base either"
+                    + ("" if feature.required else ", and the change does not claim this feature"),
+                    about=self._about(name, failing),
+                    level=None if feature.required else Level.NOTE,
+                )
+
+    def _about(self, name: str, pairs: Sequence[Pair]) -> tuple[str, ...]:
+        # Not the tests' names, which could be guessed and checked against the hash.
+        return self._digest, name, str(len(pairs))
+
+    def suspect(self, feature: str = "") -> str:
+        """The changed source to look at, chosen without the run: a traceback would tell the author more."""
+        view = self._context.view
+        edits = view.source_edits or [edit for edit in view.change.edits if view.role(edit) is Role.SOURCE]
+        word = spelling(feature)
+        ranked = sorted(edits, key=lambda edit: (word not in spelling(edit.path), -len(edit.added_lines)))
+        return ranked[0].path if ranked else view.policy.path or "."
+
+
+def _do(number: int) -> str:
+    return "does" if number == 1 else "do"
+
+
+def _endings(pairs: Sequence[Pair]) -> str:
+    outcomes = [pair.head.outcome for pair in pairs]
+    return ", ".join(f"{outcomes.count(o):,} {words}" for o, words in _ENDINGS.items() if o in outcomes)

@@ -1,0 +1,78 @@
+"""The `holdout` commands."""
+
+import math
+from pathlib import Path
+
+import click
+
+from greenproof.cli import progress
+from greenproof.suites import sealing
+from greenproof.text import printable
+
+_KEY_HELP = "A key file. Default: the key in GREENPROOF_HOLDOUT_KEY."
+
+
+def _say(*lines: str) -> None:
+    click.echo("\n".join(map(printable, lines)))
+
+
+@click.group()
+def holdout() -> None:
+    """Keep acceptance tests away from the author."""
+
+
+@holdout.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), default=sealing.USUAL_FILE)
+@click.option("--key", metavar="FILE", help=f"{_KEY_HELP} The file is made if it does not exist.")
+@click.option("--to", "recipients", multiple=True, metavar="PUBLIC_KEY", help="Encrypt to this key too.")
+def seal(folder: Path, file: Path, key: str | None, recipients: tuple[str, ...]) -> None:
+    """Encrypt the suite in FOLDER, so that it can be committed.
+
+    FILE is .greenproof/holdout.age unless you name another.
+    """
+    _say(*sealing.seal(folder, file, key, recipients))
+
+
+@holdout.command("open")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), required=False)
+@click.option("--key", metavar="FILE", help=_KEY_HELP)
+def open_(file: Path, folder: Path | None, key: str | None) -> None:
+    """Decrypt a sealed suite into a new FOLDER, or print a run's sealed detail."""
+    _say(*sealing.unseal(file, folder, key))
+
+
+@holdout.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("paths", nargs=-1)
+@click.option(
+    "--share",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.3,
+    metavar="FRACTION",
+    help="Of each feature, to hold back. Default: 0.3.",
+)
+@click.option("--seed", type=int, default=0, metavar="N", help="The same seed makes the same choice.")
+@click.option("--python", metavar="PATH", help="The project's interpreter, or its environment.")
+@click.option("--policy", metavar="FILE", help="Use this policy in place of the last commit's.")
+def split(
+    folder: Path, paths: tuple[str, ...], share: float, seed: int, python: str | None, policy: str | None
+) -> None:
+    """Move a share of each feature's tests to a new FOLDER outside the repository.
+
+    PATHS narrow it to some files or folders of tests. It rewrites them in your working tree.
+    """
+    from greenproof import pipeline, splitting
+    from greenproof.checks.context import Options
+    from greenproof.sources import Revisions
+
+    if math.isnan(share):
+        raise click.BadParameter("nan is not a fraction.", param_hint="--share")
+    options = Options(python=python, mutate_paths=paths)
+    with (
+        progress.shown() as show,
+        pipeline.open_change(Revisions(base="HEAD"), options, policy, show) as context,
+    ):
+        lines = splitting.split(context, folder, share, seed)
+    _say(*lines)

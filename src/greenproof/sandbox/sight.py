@@ -1,0 +1,124 @@
+"""Decides which of this machine's files a run sees: the system, the tools that it needs, and nothing else."""
+
+import contextlib
+import os
+import stat
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
+    *("/nix", "/gnu", "/snap", "/run/current-system", "/etc/resolv.conf"),
+)
+_RENEWED = (("dev",), ("proc",), ())  # the sandbox has its own, and its own root
+_PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
+# Beside a folder of programs, one of these marks an installation that they need whole.
+_INSTALLATION = ("lib", "libexec", "installs")
+_MOST_LINKS = 40
+
+
+@dataclass(frozen=True)
+class Sight:
+    """Real paths. The deepest one above a file decides whether it is seen."""
+
+    shown: frozenset[Path]
+    hidden: frozenset[Path]
+    links: tuple[tuple[Path, str], ...] = ()  # on the way to what is shown, each with its target
+
+
+def everything(secrets: Iterable[Path]) -> Sight:
+    return Sight(frozenset([Path("/")]), _real(secrets))
+
+
+def only(
+    needs: Iterable[Path],
+    variables: Mapping[str, str],
+    secrets: Iterable[Path],
+    foreign: Callable[[Path], bool],
+) -> Sight:
+    """The system, `needs`, and the paths in `variables`; never `secrets`, nor all of a private folder.
+
+    `foreign` tells the places that the change controls. A link there could point at anything.
+    """
+    private, secret = _private_folders(), _real(secrets)
+    words = (word for value in variables.values() for word in value.split(os.pathsep))
+    named = [Path(word) for word in words if word.startswith("/") and not word.startswith("//")]  # not a URL
+    pending = [*map(Path, SYSTEM), *needs, *named]
+    program_folders = {Path(word) for word in variables.get("PATH", "").split(os.pathsep)}
+    shown: set[Path] = set()
+    links: dict[Path, str] = {}
+    for path in pending:  # it grows
+        real, crossed = _follow(path)
+        if real is None or any(map(foreign, (real, *crossed))) or real.parts[1:2] in _RENEWED:
+            continue
+        links |= crossed
+        if real not in shown and (path in program_folders or real.name in _PROGRAM_FOLDERS):
+            pending += _behind_programs(real, private)
+        shown.add(real)
+    shown = {path for path in shown - private if secret.isdisjoint((path, *path.parents))}
+    return Sight(frozenset(shown), private | secret | _restricted(), tuple(sorted(links.items())))
+
+
+def _real(paths: Iterable[Path | str]) -> frozenset[Path]:
+    return frozenset(Path(os.path.realpath(path)) for path in paths if os.path.exists(path))
+
+
+def _private_folders() -> frozenset[Path]:
+    import pwd
+
+    folders = [os.path.expanduser("~"), tempfile.gettempdir(), "/home", "/root"]
+    with contextlib.suppress(KeyError):  # a container's user may have no entry
+        folders.append(pwd.getpwuid(os.getuid()).pw_dir)
+    # A service's account may have / or /usr/sbin for a home.
+    return frozenset(f for f in _real(folders) - _real(("/", *SYSTEM)) if f.name not in _PROGRAM_FOLDERS)
+
+
+def _follow(path: Path) -> tuple[Path | None, dict[Path, str]]:
+    """The real path, if there is one, and the links that lead to it."""
+    real, rest = Path("/"), list(reversed(path.parts[1:]))
+    links: dict[Path, str] = {}
+    for _ in range(_MOST_LINKS):
+        while rest and not os.path.islink(real / rest[-1]):
+            real = real.parent if (name := rest.pop()) == ".." else real / name
+        if not rest:
+            return (real if os.path.exists(real) else None), links
+        link = real / rest.pop()
+        links[link] = os.readlink(link)
+        rest += reversed(Path(links[link]).parts)  # an absolute target starts with "/", which resets `real`
+    return None, {}
+
+
+def _behind_programs(folder: Path, private: frozenset[Path]) -> Iterator[Path]:
+    """What the programs in a folder need: the installation around it, and those that its links lead to."""
+    around, system = folder.parent, tuple(f"{place}/" for place in SYSTEM)
+    shared = around in private or around.name == ".local"  # also holds keyrings and shell history
+    if (
+        folder.name in _PROGRAM_FOLDERS
+        and not shared
+        and any(os.path.isdir(around / n) for n in _INSTALLATION)
+    ):
+        yield around
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for link in (entry.path for entry in entries if entry.is_symlink()):
+            target = os.path.normpath(os.path.join(folder, os.readlink(link)))
+            if not target.startswith((*system, f"{folder}/")):
+                yield Path(link)
+                if (real := Path(os.path.realpath(link))).parent.name in _PROGRAM_FOLDERS:
+                    yield real.parent
+
+
+@cache
+def _restricted() -> frozenset[Path]:
+    """What in /etc this user can read and others cannot: for root, host keys and password hashes."""
+    found, folders = set(), ["/etc"]
+    for folder in folders:  # it grows
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            for entry in (entry for entry in entries if not entry.is_symlink()):
+                if not entry.stat().st_mode & (stat.S_IROTH | stat.S_IXOTH):
+                    found.add(Path(entry.path))
+                elif entry.is_dir():
+                    folders.append(entry.path)
+    return frozenset(path for path in found if os.access(path, os.R_OK))
