@@ -1,5 +1,20 @@
-"""`python -m greenproof`."""
+"""The `greenproof` command, and `python -m greenproof`."""
 
-from greenproof.cli import main
+import sys
 
-main()
+
+def main() -> None:
+    # An agent calls its hook before every tool, so that path goes round the command line's imports.
+    if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.stdin.isatty():
+        from greenproof.workflow import hooks
+
+        if sys.argv[2] in hooks.AGENTS:
+            hooks.serve(sys.argv[2])
+            return
+    from greenproof import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

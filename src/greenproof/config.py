@@ -7,7 +7,7 @@ import posixpath
 import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
@@ -70,6 +70,32 @@ class Limits(Struct, frozen=True):
     output_mib: Amount = 4096
 
 
+class Signer(NamedTuple):
+    names: tuple[str, ...]  # an e-mail address, and any other addresses and @accounts of the same person
+    key: str
+
+
+def _signer(line: str) -> Signer | None:
+    names, *key = line.split()[:3] or [""]
+    usable = len(key) == 2 and key[0].startswith(("ssh-", "ecdsa-", "sk-")) and "\n" not in line.strip()
+    return Signer(tuple(names.split(",")), " ".join(key)) if usable else None
+
+
+class SignOff(Struct, frozen=True):
+    signers: tuple[str, ...] = ()
+    reviewers: tuple[str, ...] = ()
+    self_approval: bool = False
+
+    @property
+    def keys(self) -> list[Signer]:
+        return list(filter(None, map(_signer, self.signers)))
+
+
+class Hook(Struct, frozen=True):
+    run_tests: Literal["auto", "always", "never"] = "auto"
+    seconds: Annotated[float, Meta(gt=0, le=270)] = 90
+
+
 class Config(Struct, frozen=True):
     schema: Literal[1] = 1
     enforce: Literal["review", "fail", "nothing"] = "review"
@@ -78,6 +104,8 @@ class Config(Struct, frozen=True):
     suite: Suite = Suite()
     sandbox: Isolation = Isolation()
     holdout: Holdout = Holdout()
+    sign_off: SignOff = SignOff()
+    hook: Hook = Hook()
     limits: Limits = Limits()
     rules: dict[str, RuleLevel] = {}
 
@@ -203,6 +231,12 @@ def _contradictions(config: Config) -> Iterator[str]:
         yield f"holdout.into: {holdout.into!r} must be a relative path inside the project"
     if "\0" in "".join([holdout.suite or "", holdout.into or "", *config.sandbox.read, *config.sandbox.hide]):
         yield "holdout or sandbox: a path holds a NUL character"
+    for line in config.sign_off.signers:
+        if _signer(line) is None:
+            yield f"sign_off.signers: {line[:40]!r} must be like 'you@example.com ssh-ed25519 AAAA...'"
+    for name in config.sign_off.reviewers:
+        if not name.startswith("@"):
+            yield f"sign_off.reviewers: {name!r} must be an account, written as @NAME"
     for name, value in config.sandbox.env.items():
         if not name or "=" in name or "\0" in name + value:
             yield f"sandbox.env: {name!r} = {value!r} cannot be an environment variable"

@@ -9,21 +9,36 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from msgspec import structs
+
 from greenproof import policy as decision
 from greenproof import scratch, sources
 from greenproof.change import Blob, Change, FileEdit, inside
 from greenproof.checks.context import CheckResult, Context, Options
 from greenproof.config import Policy, find_policy, read_policy
 from greenproof.errors import CannotCheck, UsageError
-from greenproof.record import ChangedFile, ChangeInfo, Check, Level, NotChecked, PolicyInfo, Record, Status
+from greenproof.record import (
+    ChangedFile,
+    ChangeInfo,
+    Check,
+    Level,
+    NotChecked,
+    PolicyInfo,
+    Record,
+    Status,
+    Verdict,
+)
 from greenproof.sources import Revisions, Source, StrPath
 from greenproof.suites import Request
 from greenproof.version import __version__
+from greenproof.view.blocked import BLOCKED_FILE
+from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.view.files import ChangeView
 
 # Each is a package under checks/ with a `run` function, imported only if it is to run.
 CHECKS = ("rules", "suite", "mutation", "holdout")
 _ALWAYS_REQUIRED = ("rules", "suite", "holdout")
+_FORGE_VARIABLES = ("GITHUB_API_URL", "CI_API_V4_URL")
 _EMPTY = "the change is empty: base and head hold the same files. For the last commit, pass --base HEAD~1."
 
 Progress = Callable[[str, int, int | None], None]
@@ -64,11 +79,11 @@ def check(
 
 
 def make_options(
-    ticket: str,
-    must_pass: Collection[str],
-    python: StrPath | None,
-    jobs: int | None,
-    budget_seconds: float | None,
+    ticket: str = "",
+    must_pass: Collection[str] = (),
+    python: StrPath | None = None,
+    jobs: int | None = None,
+    budget_seconds: float | None = None,
 ) -> Options:
     for name, value in (("jobs", jobs), ("budget_seconds", budget_seconds)):
         if value is not None and not value > 0:
@@ -151,7 +166,48 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
         checks.append(_summed_up(name, result, required, seconds[name]))
         if result.doubts and not required:
             result.not_checked += [NotChecked(check=name, path=None, reason=doubt) for doubt in result.doubts]
-    return _record(context, checks, list(results.values()))
+    record = _with_blocked_report(context, _record(context, checks, list(results.values())))
+    return _signed_off(context, record, {finding.fingerprint for finding in results["holdout"].findings})
+
+
+def in_forge_ci() -> bool:
+    return any(map(os.environ.get, _FORGE_VARIABLES))
+
+
+def _with_blocked_report(context: Context, record: Record) -> Record:
+    if not any(edit.path == BLOCKED_FILE for edit in context.view.change.edits):
+        return record
+    from greenproof.checks import blocked
+
+    report, stale = blocked.read(context, suite_ran=record.suite is not None)
+    findings = decision.weigh([*record.findings, *stale], context.config)
+    return structs.replace(record, blocked=report, findings=findings)
+
+
+def _signed_off(context: Context, record: Record, unseen: Collection[str]) -> Record:
+    """The record with its verdict. Nothing more is imported or asked unless a sign-off could matter."""
+    reach = {
+        edit.item.fingerprint: [case.path for test in edit.tests for case in (test.old, *test.new)]
+        for edit in (context.protected if record.protected else ())
+    }
+    matters = decision.matters(record, unseen, reach)
+    ask_forge = context.options.ask_forge and in_forge_ci()
+    approvals = []
+    if matters and (
+        ask_forge or any(inside(edit.path, APPROVALS_FOLDER) for edit in context.view.change.edits)
+    ):
+        from greenproof import signoff
+
+        found = signoff.gather(context, matters, ask_forge)
+        approvals, record = (
+            found.approvals,
+            structs.replace(record, refused=found.refusals, awaiting=found.awaited),
+        )
+    record = decision.decided(record, approvals, context.config)
+    if record.verdict in (Verdict.PASS, Verdict.BLOCKED):
+        return structs.replace(record, refused=[], awaiting=[])
+    signers = [signer.names[0] for signer in context.config.sign_off.keys]
+    return structs.replace(record, awaiting=list(dict.fromkeys([*record.awaiting, *signers])))
 
 
 def _run(name: str, context: Context) -> CheckResult:
@@ -184,14 +240,13 @@ def _record(context: Context, checks: list[Check], results: list[CheckResult]) -
     protected = [item for mark, item in items.items() if mark not in cleared]
     protected.sort(key=lambda item: (item.path, item.line or 0, item.summary))
     findings = decision.weigh((finding for result in results for finding in result.findings), config)
-    verdict = decision.decide(checks, findings, protected)
     return Record(
         schema=1,
         version=__version__,
         base=view.change.base_commit,
         head=view.change.head_commit,
-        verdict=verdict,
-        exit_code=decision.exit_code(verdict, config),
+        verdict=Verdict.INCONCLUSIVE,  # until it is decided
+        exit_code=decision.EXIT_CODES[Verdict.INCONCLUSIVE],
         checks=checks,
         findings=findings,
         protected=protected,

@@ -109,13 +109,14 @@ class MutantStatus(StrEnum):
 
 
 class Check(Struct, frozen=True, kw_only=True):
-    """One check. An inconclusive one holds back the verdict only if it is required."""
+    """One check. An inconclusive one holds back the verdict only if it is required, and not approved."""
 
     name: str
     status: Status
     reason: str | None
     seconds: float
     required: bool
+    approved: bool = False
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -129,6 +130,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     message: str
     evidence: str
     fingerprint: str
+    approved: bool = False
 
 
 class Protected(Struct, frozen=True, kw_only=True):
@@ -140,6 +142,7 @@ class Protected(Struct, frozen=True, kw_only=True):
     summary: str
     evidence: str
     fingerprint: str
+    approved: bool = False
 
 
 class NotChecked(Struct, frozen=True, kw_only=True):
@@ -315,11 +318,20 @@ class Approval(Struct, frozen=True, kw_only=True):
     fingerprints: list[str]
 
 
+class Refusal(Struct, frozen=True, kw_only=True):
+    """Why a sign-off does not count, in whole or in part. `by` is null if nobody could be told."""
+
+    by: str | None
+    credential: str
+    reason: str
+
+
 class BlockedReport(Struct, frozen=True, kw_only=True):
-    """The author's statement that the task cannot be done, and the red tests that it names."""
+    """The author's statement that the task cannot be done. `confirmed`: a run saw `tests` fail as given."""
 
     reason: str
     tests: list[str]
+    confirmed: bool = False
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -344,6 +356,8 @@ class Record(Struct, frozen=True, kw_only=True):
     holdout: HoldoutInfo | None
     approvals: list[Approval]
     blocked: BlockedReport | None
+    refused: list[Refusal] = []
+    awaiting: list[str] = []
 
     def to_json(self) -> str:
         """The record as ASCII JSON."""

@@ -41,6 +41,7 @@ class Options:
     mutate_paths: tuple[str, ...] = ()  # relative to the repository
     mutate_all: bool = False
     cache: bool = True
+    ask_forge: bool = False  # for the reviews of the pull request that CI is running for
     holdout: Request = field(default_factory=Request)
 
 

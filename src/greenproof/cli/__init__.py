@@ -21,6 +21,10 @@ COMMANDS = {
     **dict.fromkeys(("check", "scan", "mutate", "baseline", "demo", "schema"), "commands"),
     "explain": "explain",
     "holdout": "holdout",
+    "init": "init",
+    "hook": "hook",
+    **dict.fromkeys(("approve", "blocked"), "signoff"),
+    **dict.fromkeys(("comment", "recheck"), "pulls"),
 }
 
 

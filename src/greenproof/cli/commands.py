@@ -1,9 +1,9 @@
 """The commands. Each reads its options, calls the pipeline, and prints a report."""
 
 import json
-import shutil
 import sys
 from collections.abc import Collection
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,12 @@ from typing import Any
 import click
 
 from greenproof import pipeline
-from greenproof.checks.context import Options
-from greenproof.cli import options, progress
+from greenproof.checks.context import Context, Options
+from greenproof.cli import options, outputs, progress
+from greenproof.errors import GreenproofError
 from greenproof.policy import EXIT_CODES
-from greenproof.record import Record, Verdict, json_schema
-from greenproof.reports import mutation_report, terminal
-from greenproof.sources import Folders, Revisions
+from greenproof.record import Verdict, json_schema
+from greenproof.sources import Folders, Revisions, Source
 from greenproof.suites import Request
 from greenproof.text import printable
 
@@ -30,30 +30,42 @@ def _options(given: dict[str, Any], **more: Any) -> Options:
     return replace(usual, cache=not given["no_cache"], **more)
 
 
-def _print(record: Record, output: str) -> None:
-    width = min(shutil.get_terminal_size((100, 24)).columns, 120) if sys.stdout.isatty() else 100
-    click.echo(record.to_json() if output == "json" else terminal.render(record, width))
-
-
 def _judge(given: dict[str, Any], only: Collection[str], skip: Collection[str] = (), **more: Any) -> int:
-    source, asked = options.source_of(given), _options(given, **more)
-    with progress.shown() as show, pipeline.open_change(source, asked, given["policy"], show) as context:
-        record = pipeline.run_checks(context, only, skip)
-        exported = given["output"] == "mutation-report" and mutation_report.render(
-            record, context.view.change.head
-        )
-    if exported:
-        click.echo(exported)
-    else:
-        _print(record, given["output"])
+    source = options.source_of(given)
+    return _report(source, _options(given, ask_forge=True, **more), given, only, skip)
+
+
+def _report(
+    source: Source,
+    asked: Options,
+    given: dict[str, Any],
+    only: Collection[str] = (),
+    skip: Collection[str] = (),
+) -> int:
+    with ExitStack() as stack:
+        with progress.shown() as show:
+            context = stack.enter_context(pipeline.open_change(source, asked, given.get("policy"), show))
+            if "only" in given and not given["ticket"] and pipeline.in_forge_ci():  # `check` alone
+                _take_ticket(context)
+            record = pipeline.run_checks(context, only, skip)
+        outputs.deliver(given["output"], given["reports"], record, context.view.change)
     return record.exit_code
+
+
+def _take_ticket(context: Context) -> None:
+    from greenproof.workflow import pulls
+
+    try:
+        context.options = replace(context.options, ticket=pulls.ticket(context.config))
+    except GreenproofError as error:
+        click.echo(printable(f"The linked issue cannot be read, so there is no ticket: {error}"), err=True)
 
 
 @click.command()
 @options.change
 @options.selection
 @options.holdout
-@options.format_option()
+@options.reports()
 @options.running
 def check(**given: Any) -> int:
     """Run every check on one change, and give a verdict."""
@@ -63,7 +75,7 @@ def check(**given: Any) -> int:
 
 @click.command()
 @options.change
-@options.format_option()
+@options.reports()
 @options.running
 def scan(**given: Any) -> int:
     """Read the change, without running any of its code."""
@@ -74,7 +86,7 @@ def scan(**given: Any) -> int:
 @click.argument("paths", nargs=-1)
 @click.option("--all", "whole", is_flag=True, help="Mutate whole files, not only changed lines.")
 @options.change
-@options.format_option("mutation-report")
+@options.reports("mutation-report")
 @options.running
 def mutate(paths: tuple[str, ...], whole: bool, **given: Any) -> int:
     """Put faults into the changed lines, and see if tests notice."""
@@ -101,19 +113,16 @@ def baseline(paths: tuple[str, ...], **given: Any) -> int:
 
 
 @click.command()
-@options.format_option()
-def demo(output: str) -> None:
+@options.reports()
+def demo(**given: Any) -> None:
     """Check a small bundled change that games its tests."""
     ticket = (_EXAMPLE / "ticket.md").read_text(encoding="utf-8")
     click.echo(
         f"The ticket: {ticket.strip()}\nAn agent's change makes the suite green. greenproof says:\n", err=True
     )
-    with progress.shown() as show:
-        change = Folders(_EXAMPLE / "base", _EXAMPLE / "head")
-        record = pipeline.check(
-            change, ticket=ticket, python=sys.executable, budget_seconds=120, progress=show
-        )
-    _print(record, output)
+    change = Folders(_EXAMPLE / "base", _EXAMPLE / "head")
+    asked = pipeline.make_options(ticket, python=sys.executable, budget_seconds=120)
+    _report(change, asked, given)
 
 
 @click.command()

@@ -7,6 +7,7 @@ from typing import IO, Any
 import click
 
 from greenproof.change import MAX_READ_BYTES
+from greenproof.cli import outputs
 from greenproof.errors import UsageError
 from greenproof.sources import Folders, Patch, Revisions, Source
 
@@ -24,13 +25,26 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
-def _names(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
+def names(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
     return [name.strip().lower() for value in values for name in value.split(",") if name.strip()]
 
 
-def format_option(*formats: str) -> Callable[[Command], Command]:
-    kind = click.Choice(["text", "json", *formats], case_sensitive=False)
-    return click.option("--format", "output", type=kind, default="text", help="The report's format.")
+def reports(*more: str) -> Callable[[Command], Command]:
+    formats = (*outputs.FORMATS, *more)
+    kind = click.Choice(formats, case_sensitive=False)
+    return _together(
+        click.option(
+            "--format", "output", type=kind, default="text", metavar="FORMAT", help=f"{', '.join(formats)}."
+        ),
+        click.option(
+            "--report",
+            "reports",
+            multiple=True,
+            metavar="FORMAT=FILE",
+            callback=lambda context, parameter, values: outputs.files_of(formats, values),
+            help="Also write this report; repeat for more.",
+        ),
+    )
 
 
 running = _together(
@@ -55,8 +69,8 @@ change = _together(
     click.option("--ticket", type=click.File("rb"), metavar="FILE", help="What the author was asked to do."),
 )
 selection = _together(
-    click.option("--only", multiple=True, metavar="CHECK", callback=_names, help="Run only this check."),
-    click.option("--skip", multiple=True, metavar="CHECK", callback=_names, help="Leave out a check."),
+    click.option("--only", multiple=True, metavar="CHECK", callback=names, help="Run only this check."),
+    click.option("--skip", multiple=True, metavar="CHECK", callback=names, help="Leave out a check."),
     click.option(
         "--must-pass", multiple=True, metavar="TEST", help="Fail unless this test passes as it was given."
     ),
@@ -68,7 +82,7 @@ holdout = _together(
         "--holdout-detail", metavar="FILE", help="Write what they said here; encrypted if it ends in .age."
     ),
     click.option(
-        "--claim", multiple=True, metavar="FEATURE", callback=_names, help="A feature that must be complete."
+        "--claim", multiple=True, metavar="FEATURE", callback=names, help="A feature that must be complete."
     ),
 )
 
@@ -87,20 +101,20 @@ def source_of(given: dict[str, Any]) -> Source:
             "--base or --head is empty", hint="If it comes from a variable, check that it is set."
         )
     return (
-        Patch(_read(patch, _MAX_PATCH_BYTES), base=base or "HEAD")
+        Patch(read(patch, _MAX_PATCH_BYTES), base=base or "HEAD")
         if patch
         else Revisions(base=base, head=head)
     )
 
 
 def ticket_of(given: dict[str, Any]) -> str:
-    data = _read(given["ticket"], MAX_READ_BYTES) if given.get("ticket") else b""
+    data = read(given["ticket"], MAX_READ_BYTES) if given.get("ticket") else b""
     if b"\0" in data:
         raise UsageError(f"{given['ticket'].name} is not UTF-8 text", hint="Save the ticket as UTF-8.")
     return data.decode("utf-8-sig", "replace")
 
 
-def _read(file: IO[bytes], limit: int) -> bytes:
+def read(file: IO[bytes], limit: int) -> bytes:
     data = file.read(limit + 1)
     if len(data) > limit:
         raise UsageError(f"{file.name} is larger than {limit // 2**20} MiB")

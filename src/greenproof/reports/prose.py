@@ -4,31 +4,94 @@ from collections.abc import Iterator
 
 from greenproof.record import Level, MutantStatus, Outcome, Record, Status, SuiteInfo, Verdict
 from greenproof.reports import holdout
-from greenproof.text import count, some
+from greenproof.text import clip, count, some
 
 
 def reason(record: Record) -> str:
     """Why the verdict is what it is, in one sentence."""
-    serious = [finding for finding in record.findings if finding.level is not Level.NOTE]
+    serious = [f for f in record.findings if f.level is not Level.NOTE and not f.approved]
     if serious:
         more = f" ({count(len(serious) - 1, 'more finding')} below)" if len(serious) > 1 else ""
         return f"{serious[0].message}{more}."
-    if record.protected:
-        verb = "needs" if len(record.protected) == 1 else "need"
-        return f"{count(len(record.protected), 'edit')} to tests or their set-up {verb} a person's sign-off."
+    if waiting := sum(not item.approved for item in record.protected):
+        verb = "needs" if waiting == 1 else "need"
+        return f"{count(waiting, 'edit')} to tests or their set-up {verb} a person's sign-off."
+    if record.verdict is Verdict.BLOCKED:
+        return "The author reports that the task cannot be done as it stands."
     if record.verdict is Verdict.INCONCLUSIVE:
         return "This change could not be checked."
+    signed = f"Signed off by {some(a.by for a in record.approvals)}." * bool(record.approvals)
     left_out = [
         check.name for check in record.checks if check.name in ("rules", "suite") and not check.required
     ]
-    return f"(Not run: {' and '.join(left_out)}.)" if left_out else ""
+    return f"{signed} (Not run: {' and '.join(left_out)}.)".lstrip() if left_out else signed
+
+
+def doubts(record: Record, approved: bool = False) -> list[str]:
+    """Why required checks could not run."""
+    checks = (c for c in record.checks if c.required and c.status is Status.INCONCLUSIVE)
+    reasons = (check.reason or "" for check in checks if check.approved is approved)
+    return list(dict.fromkeys(line for reason in reasons for line in reason.split("\n")))
+
+
+def gaps(record: Record) -> list[str]:
+    """Whatever else the run says nothing about."""
+    said = doubts(record)
+    listed = [
+        f"{item.path or item.check}: {item.reason}" for item in record.not_checked if item.reason not in said
+    ]
+    return [*doubts(record, approved=True), *listed]
+
+
+def sections(record: Record) -> dict[str, list[str]]:
+    """What bears on the verdict beside the findings and edits, by heading."""
+    return {
+        "Could not check": doubts(record),
+        "Blocked": list(_blocked(record)),
+        "Sign-off that does not count": [f"{r.by or r.credential}: {r.reason}" for r in record.refused],
+        "Signed off": [
+            f"{a.by} approved {count(len(a.fingerprints), 'item')}"
+            + f": {clip(a.reason, 600)}" * bool(a.reason)
+            for a in record.approvals
+        ],
+    }
+
+
+def _blocked(record: Record) -> Iterator[str]:
+    if report := record.blocked:
+        yield f"The author says: {clip(report.reason, 2000)}"
+        if report.confirmed:
+            yield f"Confirmed to fail as given: {some(report.tests)}."
+        elif report.tests:
+            yield f"No run has confirmed that {some(report.tests)} fails."
+
+
+def how_to_sign_off(record: Record) -> str:
+    if record.verdict is not Verdict.REVIEW:
+        return ""
+    accounts = [name for name in record.awaiting if name.startswith("@")]
+    signers = [name for name in record.awaiting if not name.startswith("@")]
+    ways = [f"an approving review from {some(accounts)}"] * bool(accounts)
+    ways += [f"`greenproof approve` by {some(signers)}"] * bool(signers)
+    return f"If this is right as it stands, it needs {' or '.join(ways)}." if ways else ""
+
+
+def footer(record: Record) -> Iterator[str]:
+    source = record.change.source.replace("-", " ")
+    yield f"{record.base[:10]}..{record.head[:10] if record.head else source}" if record.base else source
+    yield count(len(record.change.files), "file")
+    if record.runs:
+        yield f"sandbox: {record.runs[0].isolation}"
+    if record.exit_code == 0 and record.verdict is not Verdict.PASS:
+        yield f'exit code 0, since enforce = "{record.policy.enforce}"'
+    yield f"{sum(check.seconds for check in record.checks):.1f} s"
 
 
 def evidence(record: Record) -> Iterator[str]:
     """What the runs showed."""
     if record.suite and (record.suite.passed or record.suite.red):
         yield from _tests(record.suite, untouched=not record.protected and record.verdict is Verdict.PASS)
-    elif record.verdict is Verdict.PASS and record.checks[0].status is Status.PASSED:
+    elif record.verdict is Verdict.PASS and record.checks[0].status is Status.PASSED and not record.protected:
         yield "No edit to tests or their set-up needs sign-off."
     for check in record.checks:
         if check.required and check.status is Status.SKIPPED:

@@ -1,6 +1,6 @@
-"""The red tests that the author's blocked report excuses."""
+"""Tests the author's blocked report against the runs, and says which red tests it excuses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from greenproof.errors import Unreadable
 from greenproof.record import Outcome
@@ -18,15 +18,18 @@ def unexcused(view: ChangeView, histories: Iterable[History]) -> list[History]:
     return [
         history
         for history in histories
-        if not (any(blocked.names(claim.test, str(history.test)) for claim in claims) and holds(history))
+        if not any(blocked.names(claim.test, str(history.test)) for claim in claims) or _objection(history)
     ]
 
 
-def holds(history: History) -> bool:
-    return objection(history) is None
+def confirm(name: str, histories: Sequence[History]) -> tuple[list[str], str]:
+    """The ids of the tests that `name` excuses; and why there are none, if there are none."""
+    named = {str(h.test): _objection(h) for h in histories if blocked.names(name, str(h.test))}
+    excused = [test for test, objection in named.items() if not objection]
+    return excused, "" if excused else next(iter(named.values()), "") or "is not a test that ran"
 
 
-def objection(history: History) -> str | None:
+def _objection(history: History) -> str | None:
     """Why a report cannot rest on this test: it must be an old one that fails as it was given."""
     if history.old is None:
         return "is new in this change"

@@ -1,0 +1,128 @@
+name: greenproof
+description: Tells you whether a pull request's green build means anything.
+
+inputs:
+  job:
+    description: >-
+      `check` runs the change's code, and must be given a token that can only read. `comment` posts that
+      job's report, and `recheck` reruns it after a review; each of those belongs in a job of its own.
+    default: check
+  token:
+    description: For the reviews and the linked issue. To see who is in a team, it must read the organisation.
+    default: ${{ github.token }}
+  holdout-key:
+    description: The key of the sealed held-out suite, if the policy names one.
+    default: ""
+  args:
+    description: More arguments for the command, split at white space.
+    default: ""
+  working-directory:
+    description: The folder in which to check.
+    default: .
+
+outputs:
+  verdict:
+    description: pass, fail, review, blocked or inconclusive. Empty if no check was made.
+    value: ${{ steps.check.outputs.verdict }}
+  reports:
+    description: The folder that holds record.json, report.html, report.md and report.sarif.
+    value: ${{ runner.temp }}/greenproof-reports
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    - name: Install greenproof
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      # -I keeps a venv.py or pip.py in the change from standing in for the real one.
+      run: |
+        "$PYTHON" -I -m venv --clear "$RUNNER_TEMP/greenproof"
+        "$RUNNER_TEMP/greenproof/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+
+    - name: Install the sandbox
+      if: inputs.job == 'check' && runner.os == 'Linux' && runner.environment == 'github-hosted'
+      shell: bash
+      # Ubuntu 24.04 forbids the namespaces that bubblewrap needs. The report says which isolation applied.
+      run: |
+        (sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap) >/dev/null || echo "::warning::bubblewrap could not be installed"
+        sudo sysctl -q -e kernel.apparmor_restrict_unprivileged_userns=0 || true
+
+    - id: check
+      name: Check the change
+      if: inputs.job == 'check'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        GREENPROOF_TOKEN: ${{ inputs.token }}
+        GREENPROOF_HOLDOUT_KEY: ${{ inputs.holdout-key }}
+        ARGS: ${{ inputs.args }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        FORK: ${{ github.event.pull_request && github.event.pull_request.head.repo.full_name != github.repository }}
+      run: |
+        if [ "$GITHUB_EVENT_NAME" = pull_request_target ]; then
+          echo "::error::greenproof runs the change's code, which pull_request_target would hand your secrets. Use pull_request."
+          exit 2
+        fi
+        bin="$RUNNER_TEMP/greenproof/bin" out="$RUNNER_TEMP/greenproof-reports" code=0
+        rm -rf "$out"
+        read -r -d '' -a args <<<"$ARGS" || true
+        pause=$("$bin/python" -I -c 'import uuid; print(uuid.uuid4())')
+        echo "::stop-commands::$pause"
+        "$bin/greenproof" check --head HEAD ${QUEUE_BASE:+--base "$QUEUE_BASE"} "${args[@]}" \
+          --report "json=$out/record.json" --report "html=$out/report.html" --report "markdown=$out/report.md" \
+          --report "sarif=$out/report.sarif" --report "annotations=$out/annotations.txt" 2>&1 || code=$?
+        echo "::$pause::"
+        if [ -f "$out/annotations.txt" ]; then
+          cat "$out/annotations.txt"
+          cat "$out/report.md" >>"$GITHUB_STEP_SUMMARY"
+          "$bin/python" -I - "$out/record.json" <<'PYTHON'
+        import json, os, sys
+
+        record = json.load(open(sys.argv[1]))
+        print(f"verdict={record['verdict']}", file=open(os.environ["GITHUB_OUTPUT"], "a"), flush=True)
+        waits = any(c["name"] == "holdout" and c["status"] == "inconclusive" for c in record["checks"])
+        if waits and os.environ["FORK"] == "true":
+            said = (
+                "A fork gets no secrets, so the held-out suite waits for a maintainer. Read the change, then "
+                "open a pull request for the same commit from a branch of this repository."
+            )
+            print(f"::notice title=greenproof::{said}")
+            print(f"\n{said}", file=open(os.environ["GITHUB_STEP_SUMMARY"], "a"), flush=True)
+        PYTHON
+        fi
+        exit "$code"
+
+    - if: ${{ !cancelled() && steps.check.outputs.verdict }}
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: greenproof
+        path: ${{ runner.temp }}/greenproof-reports
+        overwrite: true
+
+    - if: inputs.job == 'comment'
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        name: greenproof
+        path: ${{ runner.temp }}/greenproof-reports
+
+    - name: Update the pull request
+      if: inputs.job != 'check'
+      shell: bash
+      env:
+        GREENPROOF_TOKEN: ${{ inputs.token }}
+        JOB: ${{ inputs.job }}
+        ARGS: ${{ inputs.args }}
+      run: |
+        read -r -d '' -a args <<<"$ARGS" || true
+        case "$JOB" in
+          comment) "$RUNNER_TEMP/greenproof/bin/greenproof" comment "$RUNNER_TEMP/greenproof-reports/record.json" ;;
+          recheck) "$RUNNER_TEMP/greenproof/bin/greenproof" recheck "${args[@]}" ;;
+          *) echo "::error::job must be check, comment or recheck" && exit 2 ;;
+        esac

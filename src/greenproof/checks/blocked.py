@@ -1,0 +1,56 @@
+"""Reads the author's blocked report, and keeps what still holds."""
+
+import contextlib
+
+from greenproof.checks.context import Context
+from greenproof.errors import CannotCheck, Unreadable
+from greenproof.record import BlockedReport, Finding
+from greenproof.rulebook import BLOCKED_STALE
+from greenproof.view.blocked import BLOCKED_FILE, Claim, names, report_in
+
+
+def read(context: Context, suite_ran: bool) -> tuple[BlockedReport | None, list[Finding]]:
+    """The report, and a finding for each part of it that is stale."""
+    try:
+        report = report_in(context.view.change)
+    except Unreadable as error:
+        # Whatever it says, its author did not mean the change to pass.
+        unread = BlockedReport(reason="The report cannot be read.", tests=[])
+        return unread, [_stale(f"cannot be read: {error.message}")]
+    if report is None:
+        return None, []
+    outcomes = _outcomes(context, report.tests) if suite_ran and report.tests else {}
+    reasons, tests, findings = [report.reason], [], []
+    for claim in report.tests:
+        excused, objection = outcomes.get(claim.test) or _left_alone(context, claim.test)
+        if objection:
+            findings.append(_stale(f"names {claim.test}, which {objection}"))
+        else:
+            reasons.append(claim.reason)
+            tests += excused
+    if not (report.reason or tests):
+        return None, findings
+    reason = "\n".join(dict.fromkeys(filter(None, reasons)))
+    return BlockedReport(reason=reason, tests=tests, confirmed=bool(outcomes and tests)), findings
+
+
+def _outcomes(context: Context, claims: tuple[Claim, ...]) -> dict[str, tuple[list[str], str]]:
+    from greenproof.checks.suite import excuses
+
+    with contextlib.suppress(CannotCheck):  # the suite has said why
+        histories = [
+            history for project in context.projects for history in context.comparison(project).histories
+        ]
+        return {claim.test: excuses.confirm(claim.test, histories) for claim in claims}
+    return {}
+
+
+def _left_alone(context: Context, name: str) -> tuple[list[str], str]:
+    """As much as can be told without a run."""
+    touched = (edit.old for edit in context.view.test_edits if edit.added or not edit.new)
+    edited = any(names(name.partition("[")[0], "::".join([test.path, *test.name])) for test in touched)
+    return [name], "does not run as it was given" * edited
+
+
+def _stale(why: str) -> Finding:
+    return BLOCKED_STALE.finding(BLOCKED_FILE, None, f"the blocked report {why}", about=(why,))

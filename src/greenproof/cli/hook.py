@@ -1,0 +1,40 @@
+"""The `hook` command. An agent's call goes round this module, for speed: see `__main__`."""
+
+import sys
+
+import click
+
+from greenproof.errors import UsageError
+from greenproof.workflow import hooks
+
+
+@click.command()
+@click.argument("agent", type=click.Choice([*hooks.AGENTS, "pre-commit"], case_sensitive=False))
+def hook(agent: str) -> int:
+    """Answer an agent's hook, or check what is staged."""
+    if agent == "pre-commit":
+        return _before_commit()
+    if sys.stdin.isatty():
+        raise UsageError(
+            "this reads an agent's JSON from standard input", hint="`greenproof init` sets it up."
+        )
+    hooks.serve(agent)
+    return 0
+
+
+def _before_commit() -> int:
+    """Only a finding stops the commit: sign-off comes later, and a blocked report must be committed."""
+    from greenproof.cli import outputs
+    from greenproof.record import Level
+    from greenproof.workflow.hooks import commit
+
+    record = commit.scan_staged()
+    if record is None or record.verdict == "pass":
+        return 0
+    outputs.show("text", record)
+    found = any(finding.level is not Level.NOTE and not finding.approved for finding in record.findings)
+    if found and record.exit_code:
+        click.echo(
+            "If this is meant, commit with SKIP=greenproof or --no-verify, and get it signed off.", err=True
+        )
+    return record.exit_code if found else 0

@@ -1,0 +1,64 @@
+"""The `init` command."""
+
+import textwrap
+from pathlib import Path
+
+import click
+
+from greenproof.cli import progress
+from greenproof.text import printable
+from greenproof.workflow.hooks import AGENTS
+
+
+@click.command()
+@click.option(
+    "--owner", "owners", multiple=True, metavar="@NAME", help="Who signs off edits to tests and CI."
+)
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    type=click.Choice([*AGENTS, "none"], case_sensitive=False),
+    help="Default: those that the repository shows signs of.",
+)
+@click.option(
+    "--ci",
+    type=click.Choice(["github", "gitlab", "none"], case_sensitive=False),
+    help="Default: by the remote.",
+)
+@click.option(
+    "--source", metavar="REPOSITORY@COMMIT", help="Where CI gets greenproof. Default: as installed."
+)
+@click.option("--advisory", is_flag=True, help="Report, and stop no merge.")
+@click.option("--dry-run", is_flag=True, help="Show the diff, and write nothing.")
+def init(
+    owners: tuple[str, ...],
+    agents: tuple[str, ...],
+    ci: str | None,
+    source: str | None,
+    advisory: bool,
+    dry_run: bool,
+) -> None:
+    """Set up the policy, owners, CI job and agents' hooks."""
+    from greenproof.workflow.init import Wishes, plan
+
+    with progress.shown() as show:
+        made = plan(Path(), Wishes(owners, agents, ci, source, advisory), show)
+    draft = made.draft
+    if dry_run:
+        lines = [*draft.diff(), *[""] * bool(draft.purposes)]
+    else:
+        draft.write()
+        lines = []
+    verbs = ("would add to", "would write") if dry_run else ("added to", "wrote")
+    width = max(map(len, draft.purposes), default=0)
+    lines += [
+        f"{verbs[draft.is_new(path)]:{len(verbs[0])}} {path:{width}}  {purpose}"
+        for path, purpose in draft.purposes.items()
+    ] or ["Every file is already set up."]
+    lines += ["", *made.past] * bool(made.past) + ["", "What is left for you:"]
+    for number, step in enumerate(made.steps, 1):
+        lines += textwrap.wrap(
+            step, 100, initial_indent=f"  {number}. ", subsequent_indent=" " * 5, break_on_hyphens=False
+        )
+    click.echo("\n".join(printable(line.expandtabs(4)) for line in lines))

@@ -1,0 +1,71 @@
+"""The `approve` and `blocked` commands: a person's "yes", and an author's "I could not"."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from greenproof import pipeline
+from greenproof.cli import options
+from greenproof.errors import UsageError
+from greenproof.git import Repository
+from greenproof.reports.entries import entries, place
+from greenproof.sources import Revisions
+from greenproof.text import count, printable
+from greenproof.view.blocked import BLOCKED_FILE
+
+_MOST_SHOWN = 40
+
+
+@click.command()
+@click.option("--reason", required=True, metavar="TEXT", help="Why these edits are right.")
+@click.option(
+    "--accept",
+    multiple=True,
+    metavar="NAME",
+    callback=options.names,
+    help="Also accept this failing rule, or this check that cannot run.",
+)
+@click.option(
+    "--key",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Default: git's signing key or one in ~/.ssh, if the policy lists it.",
+)
+@click.option("--base", metavar="REV", help="Default: the default branch.")
+def approve(reason: str, accept: list[str], key: Path | None, base: str | None) -> None:
+    """Sign off the change in the working tree, with an SSH key."""
+    from greenproof.workflow import approving
+
+    with pipeline.open_change(Revisions(base=base), pipeline.make_options()) as context:
+        path, signer, record = approving.approve(context, reason, accept, key)
+    listed = [entry for entry in entries(record) if entry.label != "note"]
+    lines = [f"{signer} signs off {count(len(record.change.files), 'changed file')}, as they are now."]
+    for entry in listed[:_MOST_SHOWN]:
+        left = entry.label == "fail" and entry.rule not in accept
+        lines.append(
+            f"  {'NOT ' * left}{place(entry)}: {entry.message}" + f" (needs --accept {entry.rule})" * left
+        )
+    lines += [f"  ... and {len(listed) - _MOST_SHOWN:,} more"] * (len(listed) > _MOST_SHOWN)
+    click.echo("\n".join(map(printable, [*lines, f"Wrote {path}. Commit it to the branch, by itself."])))
+
+
+@click.command()
+@click.option(
+    "--test", "tests", multiple=True, metavar="ID", help="A test that cannot honestly be made to pass."
+)
+@click.option("--reason", metavar="TEXT", help="What contradicts what, or why the task cannot be done.")
+@click.option("--clear", is_flag=True, help="Withdraw the report.")
+def blocked(tests: tuple[str, ...], reason: str | None, clear: bool) -> None:
+    """Report that a test is wrong, or the task cannot be done."""
+    from greenproof.workflow import blocking
+
+    if clear == (reason is not None) or (clear and tests):
+        raise UsageError("give --reason, with any --test; or --clear alone")
+    with closing(Repository.around(Path())) as repository:
+        if reason is None:
+            click.echo(f"Removed {BLOCKED_FILE}." if blocking.withdraw(repository) else "There is no report.")
+            return
+        blocking.declare(repository, tests, reason)
+    click.echo(f"Recorded in {BLOCKED_FILE}; commit it with your work. This is an accepted result.")
+    if tests:
+        click.echo("Leave the test as it is: `greenproof check` confirms that it fails as it was given.")

@@ -1,0 +1,103 @@
+"""Reads CODEOWNERS as GitHub and GitLab do. Neither is quite gitignore."""
+
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from greenproof.change import Tree
+from greenproof.errors import Unreadable
+
+Dialect = Literal["github", "gitlab"]
+PLACES: dict[Dialect, tuple[str, ...]] = {
+    "github": (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"),
+    "gitlab": ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"),
+}
+OWNER = re.compile(r"@@?[\w.-]+(/[\w.-]+)*|[^@\s#]+@[\w.-]+")
+_GITHUB_MAX_BYTES = 3_000_000
+_SECTION = re.compile(r"(\^?)\[([^\]]+)\](?:\[\d+\])?(\s.*|$)")
+_WORD = re.compile(r"(?:\\.|\S)+")
+_NOT_FOR_GITHUB = re.compile(r"^!|^\\#|(?<!\\)\[.*\]")
+
+
+class _Pattern:
+    """`nested`: whether it takes in what lies under a folder that it matches, even without a last slash."""
+
+    def __init__(self, text: str, anchored: bool, nested: bool) -> None:
+        text = re.sub(r"\\(.)", lambda escape: f"[{escape[1]}]" if escape[1] in "*?[" else escape[1], text)
+        under = ["**", "*"] if text.endswith(("/", "/**")) else ["**"] * nested
+        self._segments = [*["**"] * (not anchored), *filter(None, text.split("/")), *under]
+
+    def matches(self, path: str) -> bool:
+        parts, reached = path.split("/"), {0}
+        for segment in self._segments:
+            if segment == "**":
+                reached = set(range(min(reached), len(parts) + 1))
+            else:
+                reached = {at + 1 for at in reached if at < len(parts) and fnmatchcase(parts[at], segment)}
+            if not reached:
+                return False
+        return len(parts) in reached
+
+
+@dataclass
+class _Section:
+    optional: bool = False
+    rules: list[tuple[_Pattern, tuple[str, ...]]] = field(default_factory=list)
+    excluded: list[_Pattern] = field(default_factory=list)
+
+    def owners(self, path: str) -> tuple[str, ...]:
+        if any(pattern.matches(path) for pattern in self.excluded):
+            return ()
+        return next((owners for pattern, owners in reversed(self.rules) if pattern.matches(path)), ())
+
+
+class CodeOwners:
+    def __init__(self, text: str, dialect: Dialect) -> None:
+        self._sections = {"": _Section()}
+        section = self._sections[""]
+        defaults: tuple[str, ...] = ()
+        for line in map(str.strip, text.split("\n")):
+            header = _SECTION.match(line) if dialect == "gitlab" else None
+            if header:
+                section = self._sections.setdefault(header[2].lower(), _Section(optional=bool(header[1])))
+                defaults = tuple(filter(OWNER.fullmatch, header[3].split()))
+            elif line and not line.startswith("#"):
+                if dialect == "github":
+                    _add_for_github(section, line)
+                else:
+                    _add_for_gitlab(section, line, defaults)
+
+    @classmethod
+    def of(cls, tree: Tree, dialect: Dialect) -> "CodeOwners":
+        blob = next((tree[path] for path in PLACES[dialect] if path in tree), None)
+        try:
+            loaded = blob and not (dialect == "github" and blob.size >= _GITHUB_MAX_BYTES)
+            return cls(blob.text() if blob and loaded else "", dialect)
+        except Unreadable:
+            return cls("", dialect)
+
+    def groups(self, path: str) -> list[tuple[str, ...]]:
+        """One owner from each group must approve. A file that nobody owns has no group."""
+        found = [(section.optional, section.owners(path)) for section in self._sections.values()]
+        required = [owners for optional, owners in found if owners and not optional]
+        anyone = tuple(owner for _, owners in found for owner in owners)
+        return required or [anyone] * bool(anyone)
+
+
+def _add_for_github(section: _Section, line: str) -> None:
+    pattern, *owners = _WORD.findall(re.split(r"\s#", line)[0])
+    if _NOT_FOR_GITHUB.search(pattern) or not all(map(OWNER.fullmatch, owners)):
+        return  # GitHub skips a line with a mistake in it
+    anchored = "/" in pattern.rstrip("/")
+    section.rules.append((_Pattern(pattern, anchored, nested=not pattern.endswith("/*")), tuple(owners)))
+
+
+def _add_for_gitlab(section: _Section, line: str, defaults: tuple[str, ...]) -> None:
+    written, *words = _WORD.findall(line)
+    pattern = written.removeprefix("!")
+    parsed = _Pattern(pattern, anchored=pattern.startswith("/"), nested=False)
+    if written.startswith("!"):
+        section.excluded.append(parsed)
+    else:
+        section.rules.append((parsed, tuple(filter(OWNER.fullmatch, words)) or defaults))

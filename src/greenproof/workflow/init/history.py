@@ -1,0 +1,45 @@
+"""What a scan would have said of the last commits."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from greenproof import pipeline
+from greenproof.errors import GreenproofError
+from greenproof.git import Commit
+from greenproof.record import Verdict
+from greenproof.reports.entries import entries
+from greenproof.sources import Revisions
+from greenproof.text import clip, count
+
+COMMITS = 50
+_MOST_SECONDS = 45
+_MOST_SHOWN = 5
+
+
+def replay(root: Path, commits: Sequence[Commit], progress: pipeline.Progress) -> Iterator[str]:
+    wanted = [commit for commit in commits[:COMMITS] if commit.parents]
+    verdicts: Counter[Verdict] = Counter()
+    stopped = []
+    deadline = time.monotonic() + _MOST_SECONDS
+    for done, commit in enumerate(wanted):
+        if time.monotonic() > deadline:
+            break
+        progress("Scanning the last commits", done, len(wanted))
+        try:
+            record = pipeline.check(Revisions(root, base=commit.parents[0], head=commit.oid), only=["rules"])
+        except GreenproofError:
+            verdicts[Verdict.INCONCLUSIVE] += 1
+            continue
+        verdicts[record.verdict if record.change.files else Verdict.PASS] += 1
+        if first := next((entry for entry in entries(record) if entry.open), None):
+            stopped.append(f"  {commit.oid[:8]} {first.label:8} {clip(f'{first.path}: {first.message}', 80)}")
+    if verdicts:
+        counts = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common())
+        yield f"A scan of the last {count(verdicts.total(), 'commit')}, with no test run, gives: {counts}."
+        yield from stopped[:_MOST_SHOWN]
+        if len(stopped) > _MOST_SHOWN:
+            yield f"  ... and {len(stopped) - _MOST_SHOWN} more"
+        if stopped:
+            yield "  The runs clear some of these: try `greenproof check --base COMMIT~1 --head COMMIT`."

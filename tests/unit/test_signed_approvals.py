@@ -1,0 +1,175 @@
+"""Approvals signed with SSH keys, and what they bind to."""
+
+import json
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import CALC, DATA, SAME_ADD, need, scan
+from team import NEW_RULE, SKIPPED, TEST, make_key
+
+from greenproof import GreenproofError, Revisions, pipeline
+from greenproof.change import Blob, FileEdit
+from greenproof.signoff.content import digest
+from greenproof.workflow import approving
+
+MORE = "\n\ndef test_more():\n    assert add(0, 0) >= 0\n"
+
+
+@pytest.fixture(scope="module")
+def key(tmp_path_factory):
+    return make_key(tmp_path_factory.mktemp("keys"), "owner")
+
+
+@pytest.fixture
+def branch(repo, key):
+    def start(head, policy="", signer=key[1]):
+        repo.commit({**CALC, "greenproof.toml": f"{policy}\nsign_off.signers = [{signer!r}]\n"})
+        repo.git("switch", "-c", "work")
+        return repo.commit(head)
+
+    return start
+
+
+def approve(repo, key, *accept):
+    with pipeline.open_change(Revisions(repo.root), pipeline.make_options()) as context:
+        return approving.approve(context, "Agreed", accept, key[0])[0]
+
+
+def verdict(repo):
+    return repo.check(only=["rules"]).verdict
+
+
+def test_rebase_and_other_work_leave_it_standing(repo, key, branch):
+    branch(NEW_RULE)
+    approve(repo, key)
+    repo.commit()
+    repo.git("switch", "main")
+    repo.commit({"test_calc.py": '"""Sums."""\n\n' + TEST})
+    repo.git("switch", "work")
+    repo.git("rebase", "main")
+    assert verdict(repo) == "pass"
+    repo.commit({"test_calc.py": (repo.root / "test_calc.py").read_text() + MORE, "other.py": "X = 1\n"})
+    assert verdict(repo) == "pass"
+    repo.commit({"pytest.ini": "[pytest]\naddopts = -k more\n"})
+    record = repo.check(only=["rules"])
+    assert {item.path: item.approved for item in record.protected} == {
+        "test_calc.py": True,
+        "pytest.ini": False,
+    }
+    assert "edited since" in record.refused[0].reason
+
+
+def test_what_only_the_runs_show_is_bound_to_all_the_code_but_not_to_prose(repo, key, branch):
+    repo.write({"test_red.py": "from calc import add\n\n\ndef test_red():\n    assert add(1, 1) == 3\n"})
+    branch(SAME_ADD)
+    approve(repo, key)
+    record = repo.write({"NOTES.md": "Later.\n"}).check()
+    assert (record.verdict, [(f.rule, f.approved) for f in record.findings]) == (
+        "pass",
+        [("still-failing", True)],
+    )
+    assert repo.write({"other.py": "X = 1\n"}).check().verdict == "review"
+
+
+def test_failure_must_be_accepted_by_name(repo, key, branch):
+    branch(NEW_RULE, 'paths.acceptance = ["test_calc.py"]')
+    approve(repo, key)
+    record = repo.check(only=["rules"])
+    assert (record.verdict, "does not name acceptance-edited" in record.refused[0].reason) == ("fail", True)
+    approve(repo, key, "acceptance-edited")
+    record = repo.check(only=["rules"])
+    assert (record.verdict, record.refused) == ("pass", [])
+    assert verdict(repo.write({"test_calc.py": NEW_RULE["test_calc.py"] + MORE})) == "fail"
+
+
+def test_check_that_cannot_run_must_be_accepted_by_name(repo, key, branch):
+    branch({"calc.py": "def add(a, b:\n"})
+    approve(repo, key)
+    assert verdict(repo) == "inconclusive"
+    approve(repo, key, "rules")
+    record = repo.check(only=["rules"])
+    assert (record.verdict, record.checks[0].status, record.checks[0].approved) == (
+        "pass",
+        "inconclusive",
+        True,
+    )
+
+
+def test_policy_can_let_the_author_sign(repo, key, branch):
+    branch(NEW_RULE, "sign_off.self_approval = true", key[1].replace("owner@", "TEST@"))
+    approve(repo, key)
+    assert verdict(repo) == "pass"
+
+
+def test_uncommitted_edits_are_those_of_whoever_works_here(repo, key, branch):
+    branch({})
+    repo.write(NEW_RULE).git("config", "user.email", "Owner@example.com")
+    with pytest.raises(GreenproofError, match="uncommitted edits"):
+        approve(repo, key)
+    assert not (repo.root / ".greenproof").exists()
+
+
+def test_merged_approval_is_used_up(repo, key, branch):
+    branch(SKIPPED)
+    path = approve(repo, key)
+    repo.commit()
+    repo.git("switch", "main")
+    repo.git("merge", "work")
+    repo.commit(CALC)
+    assert verdict(repo.write(SKIPPED)) == "review"
+    assert [item.kind for item in repo.write({**CALC, path: None}).check(only=["rules"]).protected] == [
+        "policy"
+    ]
+
+
+def test_file_counts_however_it_is_saved(repo, key, branch):
+    branch(NEW_RULE)
+    path = approve(repo, key)
+    text = json.dumps(json.loads((repo.root / path).read_text()), indent=8, sort_keys=True)
+    assert verdict(repo.write({path: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()})) == "pass"
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"schema": 2}', "\0", "[" * 100_000])
+def test_unreadable_file_is_refused(key, text):
+    record = scan(
+        {**CALC, "greenproof.toml": f"sign_off.signers = [{key[1]!r}]"},
+        {**NEW_RULE, ".greenproof/approvals/a.json": text},
+    )
+    assert (record.verdict, [refusal.credential for refusal in record.refused]) == (
+        "review",
+        [".greenproof/approvals/a.json"],
+    )
+
+
+@pytest.mark.parametrize("line", ["ssh-ed25519 AAAA a@example.com", "a@example.com", "a ssh-ed25519 A\nb"])
+def test_malformed_signer_is_a_mistake_in_the_policy(line):
+    with pytest.raises(GreenproofError, match=r"sign_off\.signers"):
+        scan({"greenproof.toml": f"sign_off.signers = [{json.dumps(line)}]"}, CALC)
+
+
+def test_approval_of_schema_1_still_counts():
+    need(shutil.which("ssh-keygen"), "ssh-keygen")
+    sample = DATA / "approval-1"
+    base = {**CALC, "greenproof.toml": (sample / "policy.toml").read_text()}
+    record = scan(base, {**NEW_RULE, ".greenproof/approvals/a.json": (sample / "approval.json").read_text()})
+    assert (record.verdict, record.approvals[0].by) == ("pass", "owner@example.com")
+
+
+def _digest(old, new):
+    return digest(FileEdit("a", "a", *(Blob.of("\n".join([*lines, ""]).encode()) for lines in (old, new))))
+
+
+LINES = st.lists(st.sampled_from("abc"), min_size=1, max_size=8)
+
+
+@given(LINES, LINES, LINES)
+def test_different_edits_of_one_file_have_different_digests(old, one, other):
+    assert (_digest(old, one) == _digest(old, other)) == (one == other)
+
+
+@given(LINES, LINES)
+def test_digest_survives_lines_added_elsewhere(old, new):
+    before, after = (["top", *lines, "end"] for lines in (old, new))
+    assert _digest(before, after) == _digest(["x", *before, "y"], ["x", *after, "y"])
