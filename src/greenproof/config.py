@@ -1,17 +1,14 @@
 """The policy file: its keys, their defaults, and reading it."""
 
-import difflib
 import hashlib
 import json
 import posixpath
-import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
-from pathspec import GitIgnoreSpec
 
 from greenproof.change import Blob, Tree, ancestors, inside
 from greenproof.errors import ConfigError, Unreadable
@@ -114,13 +111,18 @@ class Globs:
     """Patterns in gitignore's syntax, relative to a folder of the repository."""
 
     def __init__(self, patterns: Iterable[str], folder: str = "") -> None:
-        self._spec = GitIgnoreSpec.from_lines(
-            "/" + pattern[2:] if pattern.startswith("./") else pattern for pattern in patterns
-        )
+        lines = ["/" + pattern[2:] if pattern.startswith("./") else pattern for pattern in patterns]
         self._folder = folder
+        self._spec = None
+        if lines:
+            from pathspec import GitIgnoreSpec
+
+            self._spec = GitIgnoreSpec.from_lines(lines)
 
     def __contains__(self, path: str) -> bool:
-        return inside(path, self._folder) and self._spec.match_file(path[len(self._folder) :].lstrip("/"))
+        if self._spec is None or not inside(path, self._folder):
+            return False
+        return self._spec.match_file(path[len(self._folder) :].lstrip("/"))
 
 
 @dataclass(frozen=True)
@@ -160,8 +162,10 @@ def read_policy(path: str, blob: Blob, folder: str = "") -> Policy | None:
         text = blob.text()
         if shared and "greenproof" not in text:
             return None
+        import tomllib
+
         document = tomllib.loads(text)
-    except (Unreadable, tomllib.TOMLDecodeError, RecursionError) as error:
+    except (Unreadable, ValueError, RecursionError) as error:
         if shared and isinstance(error, Unreadable):
             return None
         raise ConfigError(f"{path} cannot be read: {error}", hint="Save it as UTF-8 TOML.") from None
@@ -207,6 +211,8 @@ def _entries(
         key = f"{parent}.{written}".lstrip(".")
         name = spellings.get(written.lower().replace("-", "_"))
         if name is None:
+            import difflib
+
             close = difflib.get_close_matches(written, known, 1)
             advice = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(known)}"
             mistakes.append(f"{key} is not known; {advice}")

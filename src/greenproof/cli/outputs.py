@@ -1,13 +1,11 @@
 """Writes a record in the formats asked for: one to standard output, and any number to files."""
 
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from greenproof import scratch
 from greenproof.change import Change
 from greenproof.errors import UsageError
 from greenproof.record import Record
@@ -56,7 +54,11 @@ def rendered(name: str, record: Record, change: Change | None, width: int = 100)
 
 
 def show(name: str, record: Record, change: Change | None = None) -> None:
-    width = min(shutil.get_terminal_size((100, 24)).columns, 120) if sys.stdout.isatty() else 100
+    width = 100
+    if sys.stdout.isatty():
+        import shutil
+
+        width = min(shutil.get_terminal_size((100, 24)).columns, 120)
     text = rendered(name, record, change, width)
     # A page or a comment is UTF-8, whatever the terminal's encoding.
     click.echo(text if name == "text" else text.encode())
@@ -71,6 +73,8 @@ def deliver(shown: str, files: Sequence[tuple[str, Path]], record: Record, chang
 
 def _write(files: Sequence[tuple[str, Path]], record: Record, change: Change) -> None:
     for name, path in files:
+        from greenproof import scratch
+
         text = click.unstyle(rendered(name, record, change))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
