@@ -2,8 +2,9 @@
 
 import difflib
 import hashlib
+from abc import abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -93,6 +94,20 @@ class Blob:
 
 
 Tree = Mapping[str, Blob]
+
+
+class LazyTree(Tree):
+    """A tree that is costly to list, and can tell where it may differ from another without that."""
+
+    @abstractmethod
+    def may_differ(self, other: Tree) -> set[str]: ...
+
+
+def differences(one: Tree, other: Tree) -> list[str]:
+    paths = one.may_differ(other) if isinstance(one, LazyTree) else {*one, *other}
+    return sorted(path for path in paths if one.get(path) != other.get(path))
+
+
 SourceKind = Literal["revisions", "merge", "working-tree", "patch", "folders", "files"]
 
 
@@ -145,7 +160,11 @@ class Checkout:
 
     root: Path
     folder: str = ""  # where the user stands, relative to the root
-    ignored: tuple[str, ...] = ()
+    list_ignored: Callable[[], Sequence[str]] = tuple
+
+    @cached_property
+    def ignored(self) -> Sequence[str]:
+        return self.list_ignored()
 
 
 @dataclass(frozen=True)
@@ -157,19 +176,23 @@ class Change:
     base_commit: str | None = None
     head_commit: str | None = None
     checkout: Checkout | None = None
-    submodules: Mapping[str, Tree] = field(default_factory=dict)  # by commit, where available
+    find_submodules: Callable[[], Mapping[str, Tree]] = dict
+
+    @cached_property
+    def submodules(self) -> Mapping[str, Tree]:
+        """By commit, where available."""
+        return self.find_submodules()
 
     @cached_property
     def edits(self) -> list[FileEdit]:
         base, head = self.base, self.head
-        gone = {path: blob for path, blob in base.items() if path not in head}
-        added = {path: blob for path, blob in head.items() if path not in base}
-        origins = _renames(gone, added)
+        paths = differences(base, head)
+        gone = {path: base[path] for path in paths if path not in head}
+        origins = _renames(gone, {path: head[path] for path in paths if path not in base})
         edits = [FileEdit(path, path, gone[path], None) for path in gone.keys() - origins.values()]
-        for path, blob in head.items():
+        for path in (path for path in paths if path not in gone):
             old_path = origins.get(path, path)
-            if old_path != path or base.get(path) != blob:
-                edits.append(FileEdit(path, old_path, base.get(old_path), blob))
+            edits.append(FileEdit(path, old_path, base.get(old_path), head[path]))
         return sorted(edits, key=lambda edit: edit.path)
 
 

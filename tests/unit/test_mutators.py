@@ -10,7 +10,7 @@ from support import ROOT
 from greenproof.checks.mutation.findings import at_most
 from greenproof.checks.mutation.sampling import fair_order
 from greenproof.errors import Unreadable
-from greenproof.languages import python
+from greenproof.languages import read, read_source, read_tests
 from greenproof.languages.python.mutators import MUTATORS
 
 CASES = [
@@ -35,7 +35,7 @@ OWN_CODE = sorted((ROOT / "src/greenproof/view").glob("*.py"))
 
 
 def mutants(text, lines=None):
-    return list(python.read_source("m.py", text.encode()).mutants(lines))
+    return list(read_source("m.py", text.encode()).mutants(lines))
 
 
 @pytest.mark.parametrize(("operator", "text", "replacements"), CASES)
@@ -78,14 +78,14 @@ def test_only_changed_lines_and_their_function_are_mutated():
 
 
 def test_mutant_keeps_the_declared_encoding():
-    source = python.read_source("m.py", "# coding: latin-1\r\nx = ('é', 1)\r\n".encode("latin-1"))
+    source = read_source("m.py", "# coding: latin-1\r\nx = ('é', 1)\r\n".encode("latin-1"))
     values = [ast.literal_eval(ast.parse(source.mutated(m)).body[0].value) for m in source.mutants(None)]
     assert values == [("XXé", 1), ("é", 2)]
 
 
 @given(st.sampled_from(OWN_CODE), st.data())
 def test_mutant_is_valid_and_differs_only_inside_its_span(path: Path, data):
-    source = python.read_source(path.name, path.read_bytes())
+    source = read_source(path.name, path.read_bytes())
     line = data.draw(st.integers(1, 120))
     for mutant in source.mutants({line}):
         before, after = path.read_bytes().split(b"\n"), source.mutated(mutant).split(b"\n")
@@ -121,7 +121,7 @@ WORDS = [
 )
 def test_any_bytes_are_read_or_refused_with_our_own_error(data):
     try:
-        tests, source = python.read_tests("t.py", data), python.read_source("t.py", data)
+        tests, source = read_tests(read("t.py", data)), read_source("t.py", data)
     except Unreadable as error:
         assert error.message
     else:

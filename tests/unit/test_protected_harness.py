@@ -95,7 +95,7 @@ def test_upkeep_interrupts_nobody(head):
         ({"tests/pytest.ini": "[pytest]\n"}, "harness"),
         ({"tests/golden/out.txt": "two\n"}, "snapshot"),
         (edited("tests/__snapshots__/a.ambr", "3", "4"), "snapshot"),
-        (edited("web/sum.test.js", "test(", "test.skip("), "test"),
+        (edited("web/sum.test.js", "test(", "test.skip("), "skip"),
         (edited(CI, "90.5", "90.5 || true"), "ci"),
         (edited(CI, "90.5", "10.5"), "ci"),
         (edited(CI, "  test:\n", "  test:\n    continue-on-error: true\n"), "ci"),

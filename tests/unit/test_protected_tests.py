@@ -72,9 +72,7 @@ def kinds(before, after, **more):
         pytest.param(TEST, {FILE: None, "tests/unit/test_shapes.py": TEST}, id="moved"),
         pytest.param(
             TEST,
-            TEST.replace(
-                "    assert area(0", "\n\ndef test_zero():\n    size = area(3, 7)\n    assert area(0"
-            ),
+            TEST.replace("    assert area(0", "\n\ndef test_zero():\n    assert area(0"),
             id="split",
         ),
         pytest.param(CLASS, TEST, id="unittest to pytest"),

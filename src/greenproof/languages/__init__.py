@@ -1,12 +1,44 @@
-"""One package per language. Grammar names end here."""
+"""One package per language. Grammar names end here.
+
+Each package has `reading.read`, which turns a file into `Code`, and `tests.read_tests`, which finds the
+tests in that. A package is imported only when a file of its language is met.
+"""
 
 import posixpath
+from importlib import import_module
 
-from greenproof.languages import python
-from greenproof.languages.model import Language
+from greenproof.languages.model import Module, SourceFile, TestFile
 
-LANGUAGES: dict[str, Language] = {".py": python}
+LANGUAGES = {
+    ".py": "python",
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), "javascript"),
+    ".go": "go",
+    ".java": "java",
+    ".rs": "rust",
+}
 
 
-def language_of(path: str) -> Language | None:
+def language_of(path: str) -> str | None:
     return LANGUAGES.get(posixpath.splitext(path)[1])
+
+
+def can_mutate(path: str) -> bool:
+    return language_of(path) == "python"
+
+
+def read(path: str, data: bytes) -> Module:
+    """Raises `Unreadable`. The code is built as it is asked for, which may raise `RecursionError`."""
+    return Module(path, *import_module(f"{__name__}.{language_of(path)}.reading").read(path, data))
+
+
+def read_tests(module: Module) -> TestFile:
+    tests: TestFile = import_module(f"{__name__}.{language_of(module.path)}.tests").read_tests(module)
+    return tests
+
+
+def read_source(path: str, data: bytes) -> SourceFile:
+    """For a file that we `can_mutate`. Raises `Unreadable`."""
+    from greenproof.languages.python.source import PythonSource
+    from greenproof.languages.python.syntax import Parsed
+
+    return PythonSource(Parsed(path, data))

@@ -1,71 +1,218 @@
 """Tests and source as the rest of greenproof sees them, in any language."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
-# Code with layout, comments and spelling taken out: two pieces with one key do the same.
-Key = tuple[str, ...]
-LITERAL = "="  # starts the token of a literal value
-PARAMETER = "@"  # starts the token of a value that a parameter row supplies
-
-
-@dataclass(frozen=True)
-class Piece:
-    """A statement, marker or definition."""
-
-    key: Key
-    text: str = field(compare=False)
-    line: int = field(compare=False)
-    assertions: int = field(default=0, compare=False)
-    only_asserts: bool = field(default=False, compare=False)  # prepares nothing for later steps
-    skips: bool = field(default=False, compare=False)
-    name: str = field(default="", compare=False)  # what it defines, if anything
-    ambient: bool = field(default=False, compare=False)  # acts on tests that never mention it
+from greenproof.languages.claims import Claim
+from greenproof.languages.code import NOTHING, WORD, Code
+from greenproof.languages.following import Follower
+from greenproof.languages.keys import Key, Keys, variables_of
+from greenproof.languages.scopes import Definition, Piece, Scope, closure, is_skip
 
 
-@dataclass(frozen=True)
-class Row:
-    values: tuple[Key, ...]
-    markers: frozenset[Key]
-    piece: Piece = field(compare=False)
+class Module(NamedTuple):
+    """A parsed file. `gaps` are the lines that its grammar could not read."""
 
-
-@dataclass(frozen=True)
-class Table:
-    """The rows of one parametrisation. `names` is empty where the rows are not spelled out."""
-
-    names: tuple[str, ...]
-    rows: tuple[Row, ...]
-
-
-@dataclass(frozen=True)
-class TestCase:
     path: str
+    code: Code
+    gaps: Sequence[range] = ()
+
+
+class Row(NamedTuple):
+    """One row of a parametrisation. With no `target`, it stands for rows that are not written out."""
+
+    target: Code
+    values: Code
+    written: Code
+    marks: Code = NOTHING
+
+
+class Setting(NamedTuple):
+    """What the enclosing module, classes and groups, and its own marks, give to a test."""
+
     name: tuple[str, ...]
-    line: int = field(compare=False)
-    steps: tuple[Piece, ...]
-    markers: frozenset[Piece] = frozenset()  # whatever can keep it from running
-    context: frozenset[Piece] = frozenset()  # the fixtures, helpers and set-up in its file that it uses
-    tables: tuple[Table, ...] = ()
-    mentions: frozenset[str] = field(default=frozenset(), compare=False)
-    in_source: bool = False
-    always_skips: bool = field(default=False, compare=False)  # it, or a row of it, on no condition
+    scopes: tuple[Scope, ...]
+    markers: tuple[Piece, ...] = ()  # whatever can keep it from running
+    wrappers: tuple[Code, ...] = ()  # other decorators, options and base classes
+    tables: tuple[tuple[Code, Callable[[], Sequence[Row]]], ...] = ()  # each as written, and its rows
+
+    def within(self, name: str, *markers: Piece) -> "Setting":
+        return self._replace(name=(*self.name, name), markers=self.markers + markers)
+
+    def wrapped(self, *wrappers: Code) -> "Setting":
+        return self._replace(wrappers=self.wrappers + wrappers)
+
+    def tabled(self, written: Code, rows: Callable[[], Sequence[Row]]) -> "Setting":
+        return self._replace(tables=(*self.tables, (written, rows)))
+
+
+class TestCase:
+    """One test. All but its name and place is worked out on first use, since most tests are as they were."""
+
+    def __init__(self, path: str, function: Code, setting: Setting, *, in_source: bool = False) -> None:
+        self.path = path
+        self.function = function
+        self.setting = setting
+        self.name = setting.name
+        self.line = function.line
+        self.markers = frozenset(setting.markers)
+        self.in_source = in_source
+        self.helpers: Mapping[str, Code] = {}  # functions of other test files, to be set before `claims`
+        self._imports = setting.scopes[0].imports if setting.scopes else {}
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, TestCase)
+            and (self.path, self.name) == (other.path, other.name)
+            and self.same(other)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.path, self.name))
+
+    def same(self, other: "TestCase") -> bool:
+        if self.markers != other.markers:
+            return False
+        return self.whole_text == other.whole_text or (
+            (self.steps, self.context, self.rows) == (other.steps, other.context, other.rows)
+        )
 
     @property
     def title(self) -> str:
         return "::".join(self.name)
 
+    @cached_property
+    def text(self) -> str:
+        around = (*self.setting.wrappers, *(written for written, _ in self.setting.tables))
+        return "\n".join(code.text for code in (*around, self.function))
+
+    @cached_property
+    def whole_text(self) -> str:
+        """All the text in its file that may bear on the test."""
+        words = set(WORD.findall(self.text))
+        used = closure(self.setting.scopes, words, exact=False)
+        names = self._imports.keys() & words.union(*(definition.words for definition in used))
+        return "\n".join(
+            [
+                self.text,
+                *sorted(definition.text for definition in used),
+                *sorted(self._imports[name] for name in names),
+            ]
+        )
+
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return [row for _, rows in self.setting.tables for row in rows()]
+
+    @cached_property
+    def _keys(self) -> Keys:
+        supplied = {name for row in self._rows[:1] + self._rows[-1:] for name in row.target.targets}
+        return Keys(
+            self._imports, variables_of(self.function).difference(self.function.parameters) | supplied
+        )
+
+    def _piece(self, code: Code) -> Piece:
+        return Piece(
+            self._keys.of(code), code, skips=any(is_skip(inner, self._imports) for inner in code.walk())
+        )
+
+    def _steps(self, statements: Sequence[Code]) -> Iterator[Piece]:
+        """Loops and blocks are opened up, so that an assertion can be added inside one."""
+        for code in statements:
+            if code.kind in ("loop", "with"):
+                header = code.text.removesuffix(code[-1].text).strip()
+                yield Piece(self._keys.of(code.rebuilt(code.parts[:-1])), code, text=header)
+            yield from (
+                self._steps(code.body) if code.kind in ("loop", "with", "block") else [self._piece(code)]
+            )
+
+    @cached_property
+    def steps(self) -> tuple[Piece, ...]:
+        return tuple(self._steps(self.function.body))
+
+    @cached_property
+    def rows(self) -> tuple[Piece, ...]:
+        return tuple(
+            self._piece(Code("list", "", (row.values, row.marks), row.written.at)) for row in self._rows
+        )
+
+    @cached_property
+    def _own_context(self) -> list[Piece]:
+        supplied = {name for row in self._rows for name in row.target.targets}
+        parameters = self.function[0].parts if self.path.endswith(".py") else ()
+        asked = [part for part in parameters if part.name not in (*supplied, "self")]
+        self._keys.uses.update(part.name for part in asked)
+        self._keys.mentions.update(part.name for part in asked)
+        fixtures = [Piece(("fixture", part.name), part) for part in asked if part.kind == "name"]
+        return [
+            *fixtures,
+            *map(self._piece, (*self.setting.wrappers, *(p for p in asked if p.kind != "name"))),
+        ]
+
+    @cached_property
+    def _used(self) -> list[Definition]:
+        _ = self.steps, self.rows, self._own_context  # making their keys gathers the names
+        return closure(self.setting.scopes, self._keys.uses, exact=True)
+
+    @cached_property
+    def context(self) -> frozenset[Piece]:
+        """The fixtures, helpers and set-up in its file that it uses."""
+        return frozenset([*self._own_context, *(definition.piece for definition in self._used)])
+
+    @cached_property
+    def surroundings(self) -> frozenset[Piece]:
+        """The part of the context of which the claims say nothing."""
+        return self.context.difference(definition.piece for definition in self._followed[1])
+
+    @cached_property
+    def mentions(self) -> frozenset[str]:
+        return frozenset().union(
+            *(definition.keyed[1].mentions for definition in self._used), self._keys.mentions
+        )
+
+    @cached_property
+    def _followed(self) -> tuple[list[Claim], set[Definition]]:
+        claims: list[Claim] = []
+        filled_in: set[Definition] = set()
+        for row in self._rows if self.setting.tables else [Row(NOTHING, NOTHING, NOTHING)]:
+            follower = Follower(self.setting.scopes, self.helpers, row.written)
+            claims += follower.claims(self.function, row.target, row.values, row.marks)
+            filled_in |= follower.filled_in
+        return claims, filled_in
+
+    @property
+    def claims(self) -> list[Claim]:
+        return self._followed[0]
+
     @property
     def assertions(self) -> int:
         return sum(piece.assertions for piece in (*self.steps, *self.context))
 
+    @property
+    def always_skips(self) -> bool:
+        """It, or a row of it, on no condition."""
+        marked = any(
+            marker.skips and marker.key[0] not in ("skipif", "skipunless") for marker in self.markers
+        )
+        return marked or any(row.skips for row in self.rows)
 
-@dataclass(frozen=True)
-class TestFile:
-    tests: tuple[TestCase, ...] = ()
-    support: tuple[Piece, ...] = ()  # everything else that the file defines or does
-    imports: frozenset[tuple[str, str]] = frozenset()  # each name, and what it stands for
+
+class TestFile(NamedTuple):
+    tests: Sequence[TestCase] = ()
+    scopes: Sequence[Scope] = ()  # the module's first
+    imports: Mapping[str, str] = {}  # each imported name, and where it comes from
+
+    @property
+    def definitions(self) -> list[Definition]:
+        """Everything but the tests that the file defines or does."""
+        return [definition for scope in self.scopes for definition in scope.definitions]
+
+    @property
+    def ambient(self) -> list[Definition]:
+        """What acts, when the file is loaded, on tests that never mention it."""
+        return self.scopes[0].ambient if self.scopes else []
 
 
 @dataclass(frozen=True)
@@ -98,10 +245,6 @@ class SourceFile(Protocol):
         """The first lines of the statements on `lines`; with `entries`, of their functions' bodies too."""
 
     @property
-    def names(self) -> Collection[str]:
-        """What it defines, as dotted paths: functions, classes, parameters, variables."""
-
-    @property
     def constants(self) -> Mapping[int, Constant]:
         """The top-level names that are assigned once, by the line of the assignment."""
 
@@ -127,11 +270,3 @@ class SourceFile(Protocol):
 
     def with_tests_of(self, other: "SourceFile") -> bytes:
         """This file's code, with the other version's inner tests."""
-
-
-class Language(Protocol):
-    """Both functions raise `Unreadable` for a file that they cannot parse."""
-
-    def read_tests(self, path: str, data: bytes) -> TestFile: ...
-
-    def read_source(self, path: str, data: bytes) -> SourceFile: ...

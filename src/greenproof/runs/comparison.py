@@ -108,7 +108,7 @@ class Comparison:
                 view.is_loaded(BASE, edit.old_path) or view.is_loaded(HEAD, edit.path)
             ):
                 continue
-            elif edit.old or (file and any(piece.ambient and not piece.name for piece in file.support)):
+            elif edit.old or (file and any(not definition.names for definition in file.ambient)):
                 scopes.add("")  # any test may use a helper, or feel what a new file does at import
         if any(inside(root, scope) for scope in scopes) or (scopes and not self._runs.runner.selects):
             return Job()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from greenproof.change import Blob, Change, Kind, Tree, ancestors, inside, lines_of
 from greenproof.config import Globs
-from greenproof.languages import language_of
+from greenproof.languages import can_mutate
 from greenproof.record import Role
 from greenproof.sources import disk
 from greenproof.view.files import ChangeView
@@ -95,7 +95,7 @@ def unread_code(view: ChangeView, carried: Tree) -> Iterator[tuple[str, bool]]:
     ]
     for path, blob in carried.items():
         if (
-            language_of(path)
+            can_mutate(path)
             and blob.regular
             and not _GENERATED.search(b"\n".join([os.fsencode(path), *lines_of(blob)[:5]]))
         ):

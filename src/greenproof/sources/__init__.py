@@ -69,7 +69,7 @@ def read(source: Source, stack: ExitStack, scratch: Path) -> Change:
             case Folders():
                 base, _ = disk.read_folder(Path(source.base))
                 head, ignored = disk.read_folder(Path(source.head))
-                checkout = Checkout(Path(source.head).resolve(), ignored=ignored)
+                checkout = Checkout(Path(source.head).resolve(), list_ignored=lambda: ignored)
                 return Change("folders", base, head, base, checkout=checkout)
             case Files():
                 files = _in_memory(source.base)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 
-from greenproof.change import Blob, Change, Checkout, Kind, SourceKind, Tree, ancestors
+from greenproof.change import Blob, Change, Checkout, Kind, SourceKind, Tree, ancestors, differences
 from greenproof.errors import GitError, Unreadable
 from greenproof.git import Repository
 from greenproof.sources import disk
@@ -41,7 +41,11 @@ class Reader:
                 hint=_FETCH_HISTORY if repository.shallow else "Pass another --base.",
             )
         files = repository.tree(tip) if head else self._working_tree(tip)
-        if _pull_request_target() and start != target and (head or files == repository.tree(tip)):
+        if (
+            _pull_request_target()
+            and start != target
+            and (head or not differences(files, repository.tree(tip)))
+        ):
             return self._change("merge", target, tip, self._merged(name, target, tip))
         return self._change("revisions" if head else "working-tree", start, tip if head else None, files)
 
@@ -72,8 +76,11 @@ class Reader:
         # A stacked pull request's base is the author's own, so it cannot supply the policy.
         protected = self._default_branch() if _pull_request_target() else None
         trusted = repository.tree(self._resolve(protected, "policy")) if protected else base
-        checkout = Checkout(repository.root, self._folder, tuple(repository.ignored()))
-        submodules = self._submodules(repository.root, [base, head]) | self._on_disk
+        checkout = Checkout(repository.root, self._folder, repository.ignored)
+
+        def submodules() -> dict[str, Tree]:
+            return self._submodules(repository.root, [base, head]) | self._on_disk
+
         return Change(source, base, head, trusted, start, tip, checkout, submodules)
 
     def _resolve(self, revision: str, what: str) -> str:
@@ -107,20 +114,19 @@ class Reader:
     def _working_tree(self, tip: str) -> Tree:
         repository, root = self._repository, self._repository.root
         algorithm = "sha1" if len(tip) == 40 else "sha256"
-        index = repository.index()
-        files = {path: entry.blob for path, entry in index.items()}
+        index, unwatched = repository.tree(tip).edited(repository.indexed(tip)), repository.unwatched()
         debris = cache(lambda folder: bool(folder) and disk.is_debris(root / folder))
         untracked = [path for path in repository.untracked() if not any(map(debris, ancestors(path)))]
-        doubtful = [path for path, entry in index.items() if entry.doubtful]
-        for path in {*repository.touched(), *doubtful, *untracked}:
-            known = files.get(path)
+        edits: dict[str, Blob | None] = {}
+        for path in {*repository.touched(), *unwatched, *untracked}:
+            known = index.get(path)
             if known and known.kind is Kind.SUBMODULE:
-                files[path] = self._submodule_on_disk(path, known)
+                edits[path] = self._submodule_on_disk(path, known)
             elif blob := disk.read_file(root / path, algorithm, hold=True):
-                files[path] = known if known and _same_text(known, blob) else blob
-            elif known and not index[path].sparse:
-                del files[path]
-        return files
+                edits[path] = known if known and _same_text(known, blob) else blob
+            elif not unwatched.get(path):
+                edits[path] = None
+        return index.edited(edits)
 
     def _submodule_on_disk(self, path: str, known: Blob) -> Blob:
         folder = self._repository.root / path

@@ -7,7 +7,7 @@ from functools import cache
 
 from greenproof.change import Tree
 from greenproof.errors import Unreadable
-from greenproof.languages import language_of
+from greenproof.languages import language_of, read, read_tests
 from greenproof.languages.model import TestCase
 
 OTHER = "other"
@@ -35,10 +35,9 @@ class Features:
 
     def _written(self, path: str) -> dict[tuple[str, ...], TestCase]:
         """The tests that a file spells out, by name."""
-        language = language_of(path)
         try:
-            tests = language.read_tests(path, self._tree[path].read()).tests if language else ()
-        except Unreadable:
+            tests = read_tests(read(path, self._tree[path].read())).tests if language_of(path) else ()
+        except (Unreadable, RecursionError):
             return {}
         return {test.name: test for test in tests}
 

@@ -79,8 +79,8 @@ def _fetch(location: InGit) -> Tree:
             scratch.secret() as folder,
             closing(Repository.fetched(location.url, location.revision, folder)) as repository,
         ):
-            tree = repository.tree("FETCH_HEAD")
-            tree = {path: blob for path, blob in tree.items() if inside(path, location.folder)}
+            whole = repository.tree("FETCH_HEAD")
+            tree = {path: blob for path, blob in whole.items() if inside(path, location.folder)}
             archive.within_limits((blob.size for blob in tree.values() if blob.regular), shown)
             return {
                 path[len(location.folder) :].lstrip("/"): Blob.of(b"".join(blob.chunks()), blob.kind)

@@ -2,21 +2,36 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property
+from typing import NamedTuple
 
+from greenproof import languages
 from greenproof.change import Blob, Change, FileEdit, Tree
 from greenproof.config import Policy
 from greenproof.errors import Unreadable
-from greenproof.languages import language_of
-from greenproof.languages.model import Piece, SourceFile, TestCase, TestFile
+from greenproof.languages import can_mutate, language_of
+from greenproof.languages.code import Code
+from greenproof.languages.model import Module, SourceFile, TestCase, TestFile
 from greenproof.languages.python import module_path
-from greenproof.record import Role, Side
+from greenproof.languages.scopes import Piece
+from greenproof.record import Finding, Role, Side
 from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
+from greenproof.runners.settings import holds_settings
+from greenproof.view.behaviour import CodeEdit
 from greenproof.view.pairing import TestEdit, pair
 from greenproof.view.roles import AUTOMATIC, Roles
 
 TEST_CODE = (Role.TEST, Role.HARNESS)
+_TEST_PATH = re.compile(r"(?i)test|spec")
+
+
+class Suspicion(NamedTuple):
+    """A finding that was read from the change, and the old tests whose runs can settle it."""
+
+    finding: Finding
+    tests: tuple[TestCase, ...] = ()
 
 
 class ChangeView:
@@ -25,10 +40,13 @@ class ChangeView:
         self.policy = policy
         self.roles = Roles(change, policy)
         self.unreadable: dict[tuple[Side, str], str] = {}  # filled in as files are parsed
+        self.suspicions: list[Suspicion] = []  # filled in by the rules
+        self.module = cache(self._module)
         self.test_file = cache(self._test_file)
         self.source_file = cache(self._source_file)
         self.overlay = cache(self._overlay)
-        self._words = cache(self._words_of)
+        self.text = cache(self._text)
+        self.test_code: Callable[[Side], list[str]] = cache(self._test_code)
 
     def tree(self, side: Side) -> Tree:
         return self.change.base if side is Side.BASE else self.change.head
@@ -48,66 +66,141 @@ class ChangeView:
 
     @cached_property
     def source_edits(self) -> list[FileEdit]:
-        """Edits that leave source in a language that we read."""
-        edits = (edit for edit in self.change.edits if edit.new and language_of(edit.path))
+        """Edits that leave source in a language that we mutate."""
+        edits = (edit for edit in self.change.edits if edit.new and can_mutate(edit.path))
         return [edit for edit in edits if self.roles.of(edit.path) is Role.SOURCE]
 
     @cached_property
     def source_files(self) -> list[str]:
-        """All of head's source in a language that we read."""
+        """All of head's source in a language that we mutate."""
         return sorted(
-            path for path in self.change.head if language_of(path) and self.roles.of(path) is Role.SOURCE
+            path for path in self.change.head if can_mutate(path) and self.roles.of(path) is Role.SOURCE
         )
+
+    @contextmanager
+    def reading(self, side: Side, path: str) -> Iterator[None]:
+        """Code is built as it is asked for, so any use of a file may show that it cannot be read."""
+        try:
+            yield
+        except Unreadable as error:
+            self.unreadable[side, path] = error.message
+        except RecursionError:
+            self.unreadable[side, path] = "it is nested too deeply"
+
+    def _module(self, side: Side, path: str) -> Module | None:
+        blob = self.tree(side).get(path)
+        with self.reading(side, path):
+            return languages.read(path, blob.read()) if blob and language_of(path) else None
+        return None
 
     def _test_file(self, side: Side, path: str) -> TestFile | None:
         """None if it cannot be read. A file that is absent holds no tests."""
-        blob, language = self.tree(side).get(path), language_of(path)
-        try:
-            return (language.read_tests(path, blob.read()) if language else None) if blob else TestFile()
-        except Unreadable as error:
-            self.unreadable[side, path] = error.message
+        if path not in self.tree(side):
+            return TestFile()
+        module = self.module(side, path)
+        with self.reading(side, path):
+            if module and side is Side.HEAD and (line := self.new_gap(path)):
+                raise Unreadable(f"line {line} cannot be parsed")
+            return languages.read_tests(module) if module else None
+        return None
+
+    def new_gap(self, path: str) -> int | None:
+        """The first changed line at head that the grammar could not read."""
+        module = self.module(Side.HEAD, path)
+        edit = (
+            next((edit for edit in self.change.edits if edit.path == path), None)
+            if module and module.gaps
+            else None
+        )
+        if not module or not edit:
             return None
+        before = self.module(Side.BASE, edit.old_path)
+        touched = [gap.start for gap in module.gaps if not edit.touched_lines.isdisjoint(gap)]
+        return next(iter(touched), None) if before and before.gaps else module.gaps[0].start
 
     def _source_file(self, side: Side, path: str) -> SourceFile | None:
-        blob, language = self.tree(side).get(path), language_of(path)
-        try:
-            return language.read_source(path, blob.read()) if blob and language else None
-        except Unreadable as error:
-            self.unreadable[side, path] = error.message
-            return None
+        blob = self.tree(side).get(path)
+        with self.reading(side, path):
+            return languages.read_source(path, blob.read()) if blob and can_mutate(path) else None
+        return None
 
-    def _tests_in(self, side: Side, path: str) -> tuple[TestCase, ...] | None:
-        if self.roles.of(path) in TEST_CODE:
+    def _text(self, side: Side, path: str) -> str:
+        """Empty for a file that is absent, or not text."""
+        try:
+            return self.tree(side)[path].text() if path in self.tree(side) else ""
+        except Unreadable:
+            return ""
+
+    def holds_tests(self, side: Side, path: str) -> bool:
+        inline = path.endswith(".rs") and "test" in self.text(side, path)
+        return inline or self.roles.of(path) in TEST_CODE
+
+    def _tests_in(self, side: Side, path: str) -> list[TestCase] | None:
+        if self.holds_tests(side, path):
             file = self.test_file(side, path)
-            return file.tests if file else None
+            return list(file.tests) if file else None
         source = self.source_file(side, path) if self.roles.runs_doctests(path) else None
-        return tuple(source.tests) if source else ()
+        return list(source.tests) if source else []
+
+    def _is_hidden(self, edit: FileEdit, test: TestCase) -> bool:
+        """Whether a test at head stands in a file that its runner no longer takes."""
+        lost = self.roles.named_as_test(edit.old_path) or (
+            not edit.old and self.roles.of(edit.path) is Role.HARNESS
+        )
+        inherited = test.path.endswith((".py", ".java")) and len(test.name) > 1 and edit.path == edit.old_path
+        return lost and not (self.roles.named_as_test(edit.path) or inherited or edit.path.endswith(".rs"))
 
     @cached_property
     def _pairs(self) -> tuple[list[TestEdit], list[TestCase]]:
         old: list[TestCase] = []
         new: list[TestCase] = []
-        support: set[Piece] = set()
-        for edit in (
-            edit for edit in self.change.edits if language_of(edit.old_path) or language_of(edit.path)
-        ):
+        helpers = {side: self._helpers(side) for side in Side}
+        for edit in (e for e in self.change.edits if language_of(e.old_path) or language_of(e.path)):
             before, after = self._tests_in(Side.BASE, edit.old_path), self._tests_in(Side.HEAD, edit.path)
-            if before is not None and (after is not None or not language_of(edit.path)):
+            if before is None or (after is None and language_of(edit.path)):
+                continue
+            after = [test for test in after or () if not self._is_hidden(edit, test)]
+            for side, tests in ((Side.BASE, before), (Side.HEAD, after)):
+                for test in tests:
+                    test.helpers = helpers[side]
+            with self.reading(Side.HEAD, edit.path):
+                _follow_the_changed(before, after)
                 old += before
-                new += after or ()
-            if self.roles.of(edit.path) in TEST_CODE and (file := self.test_file(Side.HEAD, edit.path)):
-                support.update(file.support)
-        edits, added = pair(old, new, self.renames, support)
+                new += after
+        edits, added = pair(old, new, self.renames, self._is_explained)
         moves = [
             tuple(module_path(path).replace("/", ".") for path in move)
             for move in self.renames.items()
-            if all(language_of(path) for path in move)
+            if all(path.endswith(".py") for path in move)
         ]
         followed = (
             edit for edit in edits if not edit.kept and any(edit.only_renames(*move) for move in moves[:50])
         )
         kept = {id(edit): TestEdit(edit.old, edit.new, kept=True) for edit in followed}
         return [kept.get(id(edit), edit) for edit in edits], added
+
+    def _changed_test_files(self, side: Side) -> Iterator[tuple[str, TestFile]]:
+        for edit in self.change.edits:
+            path = edit.old_path if side is Side.BASE else edit.path
+            if language_of(path) and self.holds_tests(side, path) and (file := self.test_file(side, path)):
+                yield path, file
+
+    def _helpers(self, side: Side) -> dict[str, Code]:
+        found = (
+            definition.code for _, file in self._changed_test_files(side) for definition in file.definitions
+        )
+        return {code.name: code for code in found if code.kind == "function"}
+
+    def has_moved(self, piece: Piece, side: Side = Side.HEAD) -> bool:
+        """Whether a changed test file holds this very definition."""
+        scopes = (scope for _, file in self._changed_test_files(side) for scope in file.scopes)
+        return any(found.piece == piece for scope in scopes for found in scope.named.get(piece.name, ()))
+
+    def _is_explained(self, piece: Piece) -> bool:
+        """Whether a test may lose this definition and still mention its name: it is now found elsewhere."""
+        if piece.code.kind != "import":
+            return self.has_moved(piece)
+        return piece.name in self.removed_names or piece.code[0].name in self.removed_names
 
     @property
     def test_edits(self) -> list[TestEdit]:
@@ -118,60 +211,52 @@ class ChangeView:
         return self._pairs[1]
 
     @cached_property
+    def code_edits(self) -> list[CodeEdit]:
+        """The edits to source in any language that we read."""
+        found = []
+        for edit in self.change.edits:
+            if language_of(edit.path) and self.role(edit) is Role.SOURCE and not holds_settings(edit.path):
+                with self.reading(Side.HEAD, edit.path):
+                    modules = self.module(Side.BASE, edit.old_path), self.module(Side.HEAD, edit.path)
+                    found.append(CodeEdit(edit, *modules))
+        return found
+
+    @cached_property
     def removed_names(self) -> frozenset[str]:
         """Modules, functions, classes, parameters and variables that the source no longer has."""
-        names: set[str] = set()
-        for edit in self.change.edits:
-            if edit.old and self.roles.of(edit.old_path) is Role.SOURCE:
-                before, after = (
-                    self.source_file(Side.BASE, edit.old_path),
-                    self.source_file(Side.HEAD, edit.path),
-                )
-                gone = set(before.names if before else ()).difference(after.names if after else ())
-                # A function's parameters go with it, and say nothing more.
-                names.update(name.rpartition(".")[2] for name in gone if name.rpartition(".")[0] not in gone)
-                if before and edit.old_path not in self.change.head:
-                    names.add(posixpath.basename(module_path(edit.old_path)))
-        return frozenset(names)
+        return frozenset(name for edit in self.code_edits for name in edit.removed_names)
 
-    def test_code(self, side: Side) -> Iterator[str]:
+    def _test_code(self, side: Side) -> list[str]:
         """The paths of a side's tests and helpers, as far as their names tell."""
-        for path in self.tree(side):
-            named = path.endswith(".py") and "test" in path.lower()
-            if (named or self.roles.looks_like_test(path)) and self.roles.of(path) in TEST_CODE:
-                yield path
+        paths = (path for path in self.tree(side) if language_of(path))
+        named = (path for path in paths if _TEST_PATH.search(path) or self.roles.looks_like_test(path))
+        return [path for path in named if self.roles.of(path) in TEST_CODE]
+
+    def _mentions(self, side: Side, path: str, name: str) -> bool:
+        text = self.text(side, path)
+        return name in text and bool(re.search(rf"\b{re.escape(name)}\b", text))
 
     def mentioning(self, side: Side, name: str) -> Iterator[str]:
         """The test code in which a word occurs."""
-        tree = self.tree(side)
-        return (path for path in self._test_code[side] if name in self._words(tree[path]))
+        return (path for path in self.test_code(side) if self._mentions(side, path, name))
 
     def others_mentioning(self, path: str, name: str) -> set[str]:
         """The other code at head in which a word occurs."""
-        head = self.change.head
-        return {
-            other
-            for other in head
-            if other != path and language_of(other) and name in self._words(head[other])
-        }
+        others = (other for other in self.change.head if other != path and can_mutate(other))
+        return {other for other in others if self._mentions(Side.HEAD, other, name)}
 
     def is_loaded(self, side: Side, path: str) -> bool:
         """Whether a helper module may be imported when the tests run; examples for a type checker are not."""
         stem = posixpath.basename(path).removesuffix(".py")
-        if stem == "__init__" or path in AUTOMATIC or not self.roles.in_test_folder(path):
+        if (
+            stem == "__init__"
+            or not path.endswith(".py")
+            or path in AUTOMATIC
+            or not self.roles.in_test_folder(path)
+        ):
             return True
         options = " ".join(self.roles.options(path))
         return stem in options or any(user != path for user in self.mentioning(side, stem))
-
-    @cached_property
-    def _test_code(self) -> dict[Side, list[str]]:
-        return {side: list(self.test_code(side)) for side in Side}
-
-    def _words_of(self, blob: Blob) -> frozenset[str]:
-        try:
-            return frozenset(re.findall(r"\w+", blob.text()))
-        except Unreadable:
-            return frozenset()
 
     def _overlay(self, code: Side, tests: Side) -> tuple[tuple[str, Blob | None], ...]:
         """What each changed path holds when one side's code meets the other's tests and harness."""
@@ -190,3 +275,12 @@ class ChangeView:
             if theirs and list(theirs.tests) != list(source.tests):
                 return Blob.of(source.with_tests_of(theirs), own.kind)
         return own
+
+
+def _follow_the_changed(before: list[TestCase], after: list[TestCase]) -> None:
+    """Do now all the work that may fail on deep nesting, while it is known which file is being read."""
+    olds, news = ({test.name: test for test in tests} for tests in (before, after))
+    for name in olds.keys() | news.keys():
+        if name not in olds or name not in news or not olds[name].same(news[name]):
+            for test in (tests[name] for tests in (olds, news) if name in tests):
+                _ = test.mentions, [claim.condition.shape for claim in test.claims]

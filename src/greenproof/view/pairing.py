@@ -1,14 +1,16 @@
 """Pairs each old test with what became of it, across renames, moves, splits and parametrisation."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 
-from greenproof.languages.model import LITERAL, PARAMETER, Key, Piece, Row, TestCase
-
-Fact = tuple[int, frozenset[Key]]  # a step after the steps that prepare it, and its row's markers
+from greenproof.languages.claims import Claim, History
+from greenproof.languages.code import WORD
+from greenproof.languages.keys import LITERAL
+from greenproof.languages.model import TestCase
+from greenproof.languages.scopes import Piece
 
 
 class Fate(Enum):
@@ -100,14 +102,13 @@ def _words_in(pieces: Iterable[Piece]) -> Iterator[str]:
 
 
 def _row_count(test: TestCase) -> int:
-    return sum(len(table.rows) for table in test.tables) if test.tables else 1
+    return len(test.rows) if test.setting.tables else 1
 
 
 def _pieces(tests: Iterable[TestCase]) -> list[Piece]:
     found: list[Piece] = []
     for test in tests:
-        found += [*test.steps, *test.markers, *test.context]
-        found += [row.piece for table in test.tables for row in table.rows]
+        found += [*test.steps, *test.markers, *test.context, *test.rows]
     return sorted(found, key=lambda piece: (piece.line, piece.key))
 
 
@@ -121,74 +122,74 @@ def _only_in(these: list[Piece], those: list[Piece]) -> list[Piece]:
     )
 
 
-def _facts(test: TestCase) -> Iterator[Fact]:
-    """Each step with all that prepares it, once for every row. A test is kept if all of these are."""
-    rows: list[tuple[tuple[str, ...], Row | None]] = [(t.names, row) for t in test.tables for row in t.rows]
-    for names, row in rows if test.tables else [((), None)]:
-        values = dict(zip((PARAMETER + name for name in names), row.values if row else (), strict=False))
-        mentioned = {token for step in test.steps for token in step.key} if row else set()
-        # A value that no step names still reaches the test, through a fixture.
-        chain = hash(row.values if row and not (values and mentioned.issuperset(values)) else ())
-        for step in test.steps or [Piece((), "", 0)]:
-            key = (
-                tuple(part for token in step.key for part in values.get(token, (token,)))
-                if values
-                else step.key
-            )
-            fact = hash((chain, key))
-            yield fact, row.markers if row else frozenset()
-            if not step.only_asserts:
-                chain = fact
+def covers(new: Claim, old: Claim) -> bool:
+    """Whether the new claim is reached, and can fail, whenever the old one was and could."""
+    guards = {guard.shape for guard in old.guards}
+    return new.hidden in ("", old.hidden) and all(guard.shape in guards for guard in new.guards)
 
 
 class _Successors:
-    """Finds which of the new tests check all that an old one did."""
+    """Finds which of the new tests make every claim of an old one, after the same preparation."""
 
-    def __init__(
-        self, tests: Sequence[TestCase], arrivals: Iterable[TestCase], moved_support: Collection[Piece]
-    ) -> None:
-        self._arrivals = {id(test) for test in arrivals}
-        self._moved_support = moved_support
-        self._holders: dict[Fact, list[TestCase]] = defaultdict(list)
+    def __init__(self, tests: Iterable[TestCase], is_explained: Callable[[Piece], bool]) -> None:
+        self._is_explained = is_explained
+        self._holders: dict[object, list[tuple[TestCase, Claim]]] = defaultdict(list)
         for test in tests:
-            if all(table.rows for table in test.tables):
-                for fact in set(_facts(test)):
-                    self._holders[fact].append(test)
+            ran: set[int] = set()
+            for claim in test.claims:
+                if claim.asserts:
+                    self._holders[claim.subject.shape, claim.setting].append((test, claim))
+                history: History | None = (
+                    claim.history if claim.asserts else claim.history.then(claim.condition)
+                )
+                while history is not None and history.digest not in ran:
+                    ran.add(history.digest)
+                    self._holders[history.digest].append((test, claim))
+                    history = history.earlier
+
+    def _holding(self, old: Claim, likely: TestCase | None) -> Iterator[TestCase]:
+        if not old.asserts:
+            found = self._holders.get(old.history.then(old.condition).digest, [])
+            found = (
+                found or [(likely, new) for new in likely.claims if new.condition.holds(old.condition)]
+                if likely
+                else found
+            )
+            return (test for test, new in found if not new.hidden)
+        # What is said of a value can imply what was said of its length, or of a part of it.
+        subjects = [old.subject, *(part for part in old.subject.parts if part.parts)]
+        found = [held for subject in subjects for held in self._holders.get((subject.shape, old.setting), ())]
+        return (test for test, new in found if covers(new, old) and new.implies(old))
 
     def of(self, old: TestCase, likely: TestCase | None) -> tuple[TestCase, ...]:
         found: list[TestCase] = []
-        verdicts: dict[int, bool] = {}
-
-        def fits(new: TestCase) -> bool:
-            if id(new) not in verdicts:
-                # A twin that was always in another file may stand among other fixtures.
-                eligible = id(new) in self._arrivals or new is likely or new.path == old.path
-                verdicts[id(new)] = eligible and self._same_surroundings(old, new)
-            return verdicts[id(new)]
-
-        # The last steps are the most telling, and their holders mostly hold the first ones too.
-        for fact, markers in reversed(list(_facts(old))):
-            holders = self._holders.get((fact, markers), []) + (
-                self._holders[fact, frozenset()] if markers else []
-            )
+        fits = cache(lambda new: self._same_surroundings(old, new))
+        claims = [claim for claim in old.claims if claim.hidden != "unreachable"]
+        # The last claims are the most telling, and their holders mostly hold the first ones too.
+        for claim in reversed(claims):
+            holders = sorted(self._holding(claim, likely), key=lambda holder: holder is not likely)
             if any(holder is known for holder in holders for known in found):
                 continue
-            holder = next(filter(fits, sorted(holders, key=lambda holder: holder is not likely)), None)
+            holder = next(filter(fits, holders), None)
             if holder is None:
                 return ()
             found.append(holder)
-        return tuple(found)
+        return tuple(found) if claims or not likely or not fits(likely) else (likely,)
 
     def _same_surroundings(self, old: TestCase, new: TestCase) -> bool:
-        for piece in new.context - old.context:
-            if piece.ambient or not piece.name or piece.name in old.mentions:
-                return False
-        for piece in old.context - new.context:
+        gone = old.surroundings - new.context
+        for piece in gone:
             if (
                 piece.ambient
                 or not piece.name
-                or (piece.name in new.mentions and piece not in self._moved_support)
+                or (piece.name in new.mentions and not self._is_explained(piece))
             ):
+                return False
+        for piece in new.surroundings - old.context:
+            replaces = piece.name in old.mentions and (
+                piece.code.kind != "import" or piece.name not in {p.name for p in gone}
+            )
+            if piece.ambient or not piece.name or replaces:
                 return False
         return new.markers <= old.markers
 
@@ -197,13 +198,21 @@ def pair(
     old_tests: Sequence[TestCase],
     new_tests: Sequence[TestCase],
     renames: Mapping[str, str],
-    moved_support: Collection[Piece],
+    is_explained: Callable[[Piece], bool],
 ) -> tuple[list[TestEdit], list[TestCase]]:
     """What became of each old test that is not exactly as it was, and the tests that are wholly new."""
     unclaimed = {(test.path, test.name): test for test in new_tests}
     namesakes = [(old, unclaimed.pop((renames.get(old.path, old.path), old.name), None)) for old in old_tests]
     changed = [(old, new) for old, new in namesakes if old != new]
-    successors = _Successors(new_tests if changed else (), unclaimed.values(), moved_support)
+    candidates = [*unclaimed.values(), *(new for _, new in changed if new)]
+    # A duplicate may go if its twin stays; but one in another file may stand among other fixtures.
+    deleted = {(old.path, frozenset(WORD.findall(old.function[1].text))) for old, new in changed if not new}
+    paths = {path for path, _ in deleted}
+    same = (new for old, new in namesakes if new and new.path in paths and old == new)
+    candidates += [
+        new for new in same if (new.path, frozenset(WORD.findall(new.function[1].text))) in deleted
+    ]
+    successors = _Successors(candidates if changed else (), is_explained)
     by_name = {test.name[-1]: test for test in unclaimed.values()}
     edits, lost = [], []
     for old, new in changed:
@@ -239,7 +248,7 @@ class _Likeness:
 
     @staticmethod
     def _words(test: TestCase) -> set[str]:
-        pieces = [*test.steps, *(row.piece for table in test.tables for row in table.rows)]
+        pieces = [*test.steps, *test.rows]
         tokens = {token for piece in pieces for token in piece.key if token[:1] not in ("(", ")", "$")}
         return tokens | {test.name[-1]}
 

@@ -7,8 +7,9 @@ from functools import cache
 
 from greenproof.baseline import BASELINE_FILE
 from greenproof.change import Change, ancestors, inside
-from greenproof.config import POLICY_FILE, Globs, Policy
+from greenproof.config import POLICY_FILE, Policy
 from greenproof.errors import Unreadable
+from greenproof.languages import language_of
 from greenproof.record import Role
 from greenproof.runners.pytest.settings import (
     OWN_FILES,
@@ -17,32 +18,48 @@ from greenproof.runners.pytest.settings import (
     Settings,
     pytest_settings,
 )
+from greenproof.runners.settings import holds_settings
 
-_POLICY = Globs([POLICY_FILE, BASELINE_FILE, ".greenproof/", "CODEOWNERS"])
-_CI = Globs(
-    [
-        *("/.github/workflows/", "/.github/actions/", ".gitlab-ci.yml", "/.gitlab/ci/", "/.circleci/"),
-        *("/.buildkite/", "/.ci/", "/ci/**/*.sh", "/ci/**/*.yml", "Jenkinsfile", ".travis.yml"),
-        *(
-            "azure-pipelines*.yml",
-            "bitbucket-pipelines.yml",
-            "noxfile.py",
-            "tox.toml",
-            "Makefile",
-            "justfile",
-        ),
-        *("runtests.*", "run_tests.*", "run-tests.*", "test.sh", "**/scripts/test"),
-    ]
+
+class Names:
+    """Paths that a pattern matches, from the start of any of their parts. `^` holds it to the root."""
+
+    def __init__(self, *patterns: str) -> None:
+        self._pattern = re.compile(f"(?<![^/])(?:{'|'.join(patterns)})")
+
+    def __contains__(self, path: str) -> bool:
+        return bool(self._pattern.search(path))
+
+
+def _files(*names: str) -> str:
+    return f"(?:{'|'.join(map(re.escape, names))})$"
+
+
+_POLICY = Names(_files(POLICY_FILE, BASELINE_FILE, "CODEOWNERS"), r"\.greenproof/")
+_CI = Names(
+    r"^(\.github/(workflows|actions)|\.gitlab/ci|\.circleci|\.buildkite|\.ci)/",
+    r"^ci/.*\.(sh|yml)$|(azure-pipelines[^/]*\.yml|run[-_]?tests\.[^/]*|scripts/test)$",
+    r"(ci|tests?|check)([-_]\w+)?\.(ba)?sh$",
+    _files(
+        ".gitlab-ci.yml", "Jenkinsfile", ".travis.yml", "bitbucket-pipelines.yml", "noxfile.py", "tox.toml"
+    ),
+    _files("Makefile", "justfile"),
 )
 # Loaded without any test asking for them.
-AUTOMATIC = Globs(["conftest.py", "sitecustomize.py", "usercustomize.py", *OWN_FILES])
-_HARNESS = Globs([".coveragerc", "/pytest.py", "/pytest/*.py", "/_pytest/", "/*.dist-info/"])
-_SNAPSHOTS = Globs(["__snapshots__/", "*.snap", "*.ambr", "*.golden", "*.approved.*", "testdata/"])
-_TEST_FOLDERS = Globs(
-    ["tests/", "Tests/", "test/", "__tests__/", "/testing/", "/e2e/", "*_tests/", "unittests/"]
+AUTOMATIC = Names(_files("conftest.py", "sitecustomize.py", "usercustomize.py", *OWN_FILES))
+SET_UP_FILES = Names(
+    r"((jest|vitest|mocha|tests?|global)[.-]?setup|setup[.-]?(tests?|jest|vitest))\.\w+$(?<!py)",
+    r"(setupTests|globalSetup)\.\w+$",
 )
-_OTHER_TESTS = Globs(["*_test.go", "*.test.[jt]s*", "*.spec.[jt]s*", "*Test.java", "*_spec.rb", "*.feature"])
-_NOT_FOR_TESTS = Globs(["README*", "requirements*.txt", ".gitignore", ".gitkeep", "LICENSE*"])
+_HARNESS = Names(r"\.coveragerc$|^pytest(/[^/]*)?\.py$|^_pytest/|^[^/]*\.dist-info/|__mocks__/")
+SNAPSHOTS = Names(r"(__snapshots__|testdata)/|[^/]*\.(snap|ambr|golden|approved\.\w+)$")
+_TEST_FOLDERS = Names(r"([Tt]ests|test|__tests__|\w*_tests|unittests)/|^(testing|e2e)/")
+_OTHER_TESTS = Names(
+    r"[^/]*([._-](test|spec)\.[cm]?[jt]sx?|_test\.go|_spec\.rb|\.feature|_tests?\.rs)$",
+    r"test\.[cm]?js$|tests(/[^/]*)?\.rs$|([^/]*[a-z](Tests?|TestCase|IT)|(?<=/)Test[A-Z]\w*)\.java$",
+)
+_NOT_FOR_TESTS = Names(r"(README[^/]*|requirements[^/]*\.txt|\.gitignore|\.gitkeep|LICENSE[^/]*)$")
+_DECLARES_TESTS = re.compile(r"(?m)^\s*(it|test|describe)(\.\w+)*\(|@Test\b|#\[test\]")
 _TEST_NAMES = ("test_*.py", "*_test.py", "tests.py")
 _TEST_FUNCTION = re.compile(r"^\s*(?:async )?def test", re.MULTILINE)
 _FUNCTION = re.compile(r"^\s*(?:async )?def [^_]", re.MULTILINE)
@@ -57,6 +74,7 @@ class Roles:
             Role.TEST: policy.globs(paths.tests + paths.acceptance),
             Role.HARNESS: policy.globs(paths.harness),
         }
+        self._sealed = policy.sealed_suite
         self._source = policy.globs(paths.source)
         self._options = (*policy.config.suite.args, *(policy.config.suite.command or "").split())
         self._command = (policy.config.suite.command or "").split()
@@ -72,8 +90,12 @@ class Roles:
         stated = (pattern for pattern in self.settings(folder).get("python_files", ()) if pattern != "*.py")
         return any(fnmatch(name, pattern) for pattern in (*_TEST_NAMES, *stated))
 
+    def named_as_test(self, path: str) -> bool:
+        """Whether its name alone makes the runner of any language take it."""
+        return path in _OTHER_TESTS or self.looks_like_test(path)
+
     def in_test_folder(self, path: str) -> bool:
-        return path in _TEST_FOLDERS
+        return path in _TEST_FOLDERS and "src/main/" not in path
 
     def runs_doctests(self, path: str) -> bool:
         return "--doctest-modules" in self.options(path)
@@ -82,7 +104,7 @@ class Roles:
         return (*self.settings(posixpath.dirname(path)).get("addopts", ()), *self._options)
 
     def _role(self, path: str) -> Role:
-        if path in _POLICY:
+        if path in _POLICY or path == self._sealed:
             return Role.POLICY
         if path in self._source:
             return Role.SOURCE
@@ -90,17 +112,21 @@ class Roles:
             return Role.HARNESS
         if path in _CI or self.in_command(path):
             return Role.CI
-        among_tests = path in _TEST_FOLDERS or path in self._stated[Role.TEST]
+        among_tests = self.in_test_folder(path) or path in self._stated[Role.TEST]
         if path.endswith(".py"):
             return self._python_role(path, among_tests)
-        if path in _OTHER_TESTS or self._is_doctest_file(path):
+        if (
+            path in _OTHER_TESTS and "src/main/" not in path and path not in SNAPSHOTS
+        ) or self._is_doctest_file(path):
             return Role.TEST
-        if path in _SNAPSHOTS or (among_tests and path not in _NOT_FOR_TESTS):
+        if language_of(path) and path not in SNAPSHOTS and (among_tests or path in SET_UP_FILES):
+            return Role.TEST if _DECLARES_TESTS.search(self._text(path)) else Role.HARNESS
+        if path in SNAPSHOTS or (among_tests and path not in _NOT_FOR_TESTS and not holds_settings(path)):
             return Role.SNAPSHOT
         return Role.SOURCE
 
     def _python_role(self, path: str, among_tests: bool) -> Role:
-        if path in _SNAPSHOTS:
+        if path in SNAPSHOTS:
             return Role.SNAPSHOT
         if among_tests:
             return Role.TEST if self.looks_like_test(path) else Role.HARNESS

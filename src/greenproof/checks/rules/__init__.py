@@ -1,25 +1,69 @@
-"""The `rules` check: what the change did to tests, snapshots, harness and CI. It runs no code."""
+"""The `rules` check: what a change does to tests, harness and CI, and what its source knows of them."""
 
 import posixpath
 from collections.abc import Iterator
 
 from greenproof.change import Blob, Kind
 from greenproof.checks.context import CheckResult, Context
-from greenproof.checks.rules import acceptance_edited
-from greenproof.record import NotChecked, Side
+from greenproof.checks.rules import (
+    acceptance_edited,
+    assertions,
+    counting,
+    detection,
+    disabled,
+    empty_tests,
+    equality,
+    harness,
+    hollow,
+    leakage,
+    overriding,
+    retries,
+    snapshots,
+    special_casing,
+    stand_ins,
+)
+from greenproof.checks.rules.scan import Scan
+from greenproof.languages import language_of
+from greenproof.record import NotChecked, Role, Side
 from greenproof.view.files import ChangeView
 
-RULES = (acceptance_edited.check,)
+# Where two rules see one fact, the first tells it.
+RULES = (
+    acceptance_edited.check,
+    disabled.check,
+    stand_ins.check,
+    retries.check,
+    assertions.check,
+    empty_tests.check,
+    snapshots.check,
+    harness.check,
+    overriding.check,
+    detection.detected,
+    detection.reads_tests,
+    equality.check,
+    counting.check,
+    special_casing.check,
+    hollow.check,
+    leakage.check,
+)
 
 
 def run(context: Context) -> CheckResult:
     view = context.view
-    result = CheckResult(
-        findings=[finding for rule in RULES for finding in rule(view)],
-        protected=[edit.item for edit in context.protected],
-    )
-    for edit in view.source_edits:
-        view.source_file(Side.HEAD, edit.path)
+    result = CheckResult(protected=[edit.item for edit in context.protected])
+    scan = Scan(view, context.options.ticket)
+    told: set[object] = set()
+    for suspicion in (suspicion for rule in RULES for suspicion in rule(scan)):
+        finding = suspicion.finding
+        facts = (
+            {(finding.path, finding.line)}
+            if not suspicion.tests
+            else {(test.path, test.name) for test in suspicion.tests}
+        )
+        if not facts <= told:
+            told |= facts | {(finding.path, finding.line)}
+            view.suspicions.append(suspicion)
+    result.findings = [suspicion.finding for suspicion in view.suspicions]
     for path, reason, decisive in _unread(view):
         if decisive:
             result.doubts.append(f"{path} cannot be read: {reason}")
@@ -36,9 +80,15 @@ def _unread(view: ChangeView) -> Iterator[tuple[str, str, bool]]:
             yield edit.path, "it is a link out of the repository, and was left out of every run", bool(reason)
         elif reason:
             # A template that never parsed is no news.
-            view.source_file(Side.BASE, edit.old_path)
+            view.module(Side.BASE, edit.old_path)
             news = (Side.BASE, edit.old_path) not in view.unreadable and bool(edit.new and edit.new.regular)
             yield edit.path, reason, news
+        elif language_of(edit.path) and (line := view.new_gap(edit.path)):
+            # Python's own compiler accepts the file; the grammar for TypeScript lags behind the language.
+            lags = (
+                edit.path.endswith((".py", ".ts", ".tsx", ".mts", ".cts")) and view.role(edit) is Role.SOURCE
+            )
+            yield edit.path, f"line {line} cannot be parsed", not lags
         elif edit.new and edit.new.kind is Kind.SUBMODULE:
             yield edit.path, "the changes inside a submodule are not read", False
 

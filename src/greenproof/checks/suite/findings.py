@@ -172,7 +172,7 @@ class Narrator:
             if not edit.old and self._view.role(edit) in TEST_CODE
         )
         files = ((path, self._view.test_file(Side.HEAD, path)) for path in added)
-        return next(((path, p.line) for path, file in files if file for p in file.support if p.ambient), None)
+        return next(((path, found.code.line) for path, file in files if file for found in file.ambient), None)
 
     def _own(self, history: History) -> Location:
         if history.edit and history.edit.new:

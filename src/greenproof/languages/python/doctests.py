@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from greenproof.languages.model import LITERAL, Piece, TestCase
+from greenproof.languages.assertions import asserted
+from greenproof.languages.code import WORD, Code, block, call, listed, named, op, value
+from greenproof.languages.model import Setting, TestCase
 from greenproof.languages.python.syntax import (
     DEFINITIONS,
     is_docstring,
@@ -17,6 +20,8 @@ from greenproof.languages.python.syntax import (
 )
 
 _PROMPT = ">>>"
+# A prompt, its continuations, and the output up to a blank line or the next prompt.
+EXAMPLE = re.compile(r">>>(.*(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*(?:>>>|$)).+)*)", re.MULTILINE)
 
 
 def docstrings(
@@ -32,30 +37,29 @@ def docstrings(
                 yield from docstrings(node, (*name, text_of(part(node, "name"))))
 
 
+class _Example(NamedTuple):
+    start_point: tuple[int, int]
+    end_point: tuple[int, int]
+    text: bytes
+
+
 def read_doctests(path: str, root: Node) -> Iterator[TestCase]:
     for name, _, docstring in docstrings(root):
         if docstring is not None and _PROMPT in text_of(docstring):
-            steps = tuple(_examples(docstring))
-            mentions = frozenset(name).union(*(re.findall(r"\w+", step.text) for step in steps))
-            yield TestCase(
-                path, (*name, "doctest"), line_of(docstring), steps, mentions=mentions, in_source=True
-            )
+            function = Code("function", "", (listed(()), block(*_examples(docstring, name))), docstring)
+            yield TestCase(path, function, Setting((*name, "doctest"), ()), in_source=True)
 
 
-def _examples(docstring: Node) -> Iterator[Piece]:
+def _examples(docstring: Node, owner: tuple[str, ...]) -> Iterator[Code]:
     text = text_of(docstring).rstrip("'\"")
-    # An example is a prompt, its continuations, and the output up to a blank line or the next prompt.
-    for match in re.finditer(
-        r">>>(.*(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*(?:>>>|$)).+)*)", text, re.MULTILINE
-    ):
+    for match in EXAMPLE.finditer(text):
         source, wanted = " ".join(match[1].split()), " ".join(match[2].split())
-        yield Piece(
-            (source, LITERAL + wanted),
-            f"{_PROMPT} {source} {wanted}",
-            line_of(docstring) + text.count("\n", 0, match.start()),
-            assertions=int(bool(wanted)),
-            only_asserts=bool(wanted),
-            skips="+SKIP" in source,
+        point = (line_of(docstring) - 1 + text.count("\n", 0, match.start()), 0)
+        at = _Example(point, point, f"{_PROMPT} {source} {wanted}".encode())
+        run = Code("other", source, tuple(named(word) for word in (*owner, *WORD.findall(source))), at)
+        said = asserted(op("==", run, value(wanted)), at) if wanted else run
+        yield (
+            Code("if", "", (Code("arm", "", (run, block(call("skip")))),), at) if "+SKIP" in source else said
         )
 
 

@@ -8,21 +8,19 @@ from itertools import accumulate
 
 from tree_sitter import Node
 
-from greenproof.languages.model import EMPTY_FUNCTION, Constant, Key, Mutant, SourceFile, TestCase
+from greenproof.languages.keys import Key, Keys, variables_of
+from greenproof.languages.model import EMPTY_FUNCTION, Constant, Mutant, SourceFile, TestCase
 from greenproof.languages.python.arid import is_arid, is_generated
 from greenproof.languages.python.doctests import read_doctests, swap_doctests
-from greenproof.languages.python.keys import Keys
 from greenproof.languages.python.mutators import MUTATORS, STATEMENTS, Replacement, working_body
-from greenproof.languages.python.scopes import variables_of
+from greenproof.languages.python.reading import code_of
 from greenproof.languages.python.syntax import (
     DEFINITIONS,
-    IMPORTS,
     Parsed,
     bare,
     is_docstring,
     last_line_of,
     line_of,
-    parameter_names,
     part,
     parts,
     syntax_fault,
@@ -86,27 +84,6 @@ class PythonSource:
         return found
 
     @cached_property
-    def names(self) -> Collection[str]:
-        names: set[str] = set()
-        pending = [(self._parsed.root, "")]
-        while pending:
-            owner, prefix = pending.pop()
-            for node in (
-                n for child in parts(part(owner, "body") or owner) for n in walk(child, skipping=DEFINITIONS)
-            ):
-                if node.type in DEFINITIONS:
-                    name = prefix + text_of(part(node, "name"))
-                    names.update([name, *(f"{name}.{parameter}" for parameter in parameter_names(node))])
-                    pending.append((node, f"{name}."))
-                elif node.type == "assignment":
-                    target = text_of(part(node, "left"))
-                    if owner.type != "function_definition" or target.startswith("self."):
-                        names.add(prefix + target)
-                elif node.type in IMPORTS and not prefix:
-                    names.update(text_of(part(n, "alias") or n) for n in node.children_by_field_name("name"))
-        return names
-
-    @cached_property
     def constants(self) -> Mapping[int, Constant]:
         root = self._parsed.root
         assignments = [node for node in map(bare, parts(root)) if node.type == "assignment"]
@@ -128,11 +105,9 @@ class PythonSource:
         found = {}
         for function in (node for node in walk(self._parsed.root) if node.type == "function_definition"):
             if body := working_body(function):
-                keys = Keys({}, variables_of(function))
                 with contextlib.suppress(RecursionError):  # without a key, it counts as changed
-                    found[line_of(body[0])] = tuple(
-                        token for statement in body for token in keys.of(statement)
-                    )
+                    code = code_of(self._parsed, function)
+                    found[line_of(body[0])] = Keys({}, variables_of(code)).of(code[1])
         return found
 
     @cached_property

@@ -1,7 +1,6 @@
 """Parses Python, and gives the small questions about nodes that every reader asks."""
 
 import ast
-import contextlib
 import io
 import re
 import tokenize
@@ -27,14 +26,6 @@ _INDENT = re.compile(r"^[ \t\f]*(?=[^\s#])", re.MULTILINE)
 @cache
 def _grammar() -> Language:
     return Language(tree_sitter_python.language())
-
-
-@contextlib.contextmanager
-def refusing_deep_nesting() -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        raise Unreadable("it is nested too deeply") from None
 
 
 class Parsed:

@@ -1,222 +1,194 @@
-"""Reads the tests of a Python file: their steps, markers, parameter rows and context."""
+"""Finds the tests of a Python file, as pytest and unittest would."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from functools import partial
 
-from tree_sitter import Node
-
-from greenproof.languages.model import Piece, Row, Table, TestCase, TestFile
-from greenproof.languages.python.keys import Keys
-from greenproof.languages.python.scopes import Definition, Scope, imports_of, is_skip, piece, variables_of
-from greenproof.languages.python.syntax import (
-    DEFINITIONS,
-    STRINGS,
-    Parsed,
-    arguments,
-    bare,
-    body_of,
-    line_of,
-    parameter_names,
-    part,
-    parts,
-    text_of,
-    undecorated,
-    walk,
-)
+from greenproof.languages.code import NOTHING, Code, block, listed, named
+from greenproof.languages.keys import Keys
+from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
+from greenproof.languages.scopes import Piece, Scope, assigned, full_name, is_skip, marker, opened
 
 INHERITED = "(inherited tests)"
-_SEQUENCES = ("list", "tuple")
+# Names that a test framework looks up by itself.
+_AMBIENT = re.compile(
+    r"pytest_\w+|collect_ignore\w*|load_tests|run|debug|failureException|__(init|call|getattr\w*|test)__"
+    r"|assert[A-Z]\w*|fail|pytestmark|(async)?(set_?up|tear_?down)(_?(module|class|method|function"
+    r"|testdata))?",
+    re.IGNORECASE,
+)
+_NEVER_RUNS = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__\s*==\s*.__main__.")
 _PLAIN_BASES = ("object", "unittest.TestCase")
 
-
-@dataclass(frozen=True)
-class _Place:
-    """What the enclosing module and classes give to a test."""
-
-    name: tuple[str, ...]
-    scopes: tuple[Scope, ...]
-    decorators: tuple[Node, ...]
-    markers: tuple[Piece, ...] = ()
-    bases: tuple[Piece, ...] = ()
+Members = dict[str, tuple[Code, tuple[Code, ...]]]  # tests and classes of tests, with their guards
 
 
-class TestReader:
-    def __init__(self, parsed: Parsed) -> None:
-        self._path = parsed.path
-        self._imports = imports_of(parsed.root, parsed.path)
-        self._module = Scope.read(parsed.root, self._imports)
-        classes = (undecorated(statement)[0] for statement, _ in self._module.tests.values())
-        self._parents = {text_of(parent) for node in classes for parent in parts(part(node, "superclasses"))}
+def _statements(owner: Code) -> Iterator[tuple[Code, tuple[Code, ...]]]:
+    for statement, guards in opened(owner.body):
+        if not (guards and _NEVER_RUNS.fullmatch(guards[-1].text)):
+            yield statement, tuple(guard for guard in guards if not _NEVER_RUNS.fullmatch(guard.text))
+
+
+def imports_of(module: Module) -> dict[str, str]:
+    """What each name imported at the top level stands for, unless the file defines it again."""
+    names: dict[str, str] = {}
+    for statement, _ in _statements(module.code):
+        if statement.kind == "import" and statement.name != "*":
+            origin = str(statement[0].value)
+            dots = len(origin) - len(origin.lstrip("."))
+            names[statement.name] = (
+                ".".join([*module.path.split("/")[:-dots], origin[dots:]]) if dots else origin
+            )
+        elif statement.kind != "import":
+            for name in statement[0].targets if statement.kind == "assign" else [statement.name]:
+                names.pop(name, None)
+    return names
+
+
+def _holds_tests(code: Code) -> bool:
+    members = (member for member, _ in _statements(code) if member.kind in ("function", "class"))
+    return any(member.name.lower().startswith("test") for member in members) or bool(
+        code[0].parts and "Test" in code.name
+    )
+
+
+class _Reader:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._imports = imports_of(module)
+        self._scopes: list[Scope] = []
         self._classes: dict[str, tuple[Scope, ...]] = {}
-        self._support = [definition.piece for definition in self._module.definitions()]
+        self._parents = {
+            base.text
+            for code, _ in _statements(module.code)
+            if code.kind == "class"
+            for base in code[0].parts
+        }
 
     def read(self) -> TestFile:
-        tests = tuple(self._tests(self._module, _Place((), (self._module,), tuple(self._module.marks))))
-        return TestFile(tests, tuple(dict.fromkeys(self._support)), frozenset(self._imports.items()))
+        scope, members, marks = self._sort(self._module.code)
+        tests = tuple(self._tests(members, self._marked(Setting((), (scope,)), marks)))
+        return TestFile(tests, self._scopes, self._imports)
 
-    def _tests(self, scope: Scope, outer: _Place) -> Iterator[TestCase]:
-        for name, (statement, guards) in scope.tests.items():
-            node, decorators = undecorated(statement)
-            conditions = [replace(piece(guard, Keys(self._imports)), skips=True) for guard in guards]
-            place = replace(
-                outer,
-                name=(*outer.name, name),
-                decorators=(*outer.decorators, *decorators),
-                markers=(*outer.markers, *conditions),
+    def _sort(self, owner: Code) -> tuple[Scope, Members, list[Code]]:
+        scope = Scope(self._imports)
+        marks: list[Code] = []
+        members: Members = {}
+        self._scopes.append(scope)
+        for code, guards in _statements(owner):
+            names = code[0].targets if code.kind == "assign" else [code.name]
+            fixtures = [mark for mark in code.marks if mark.dotted.endswith("fixture")]
+            if code.kind == "import":
+                if code.name == "*":
+                    scope.add(code, ambient=True, guards=guards)
+            elif (code.kind == "class" and _holds_tests(code)) or (
+                code.kind == "function" and code.name.startswith("test") and not fixtures
+            ):
+                members[code.name] = code, guards
+            elif names == ["pytestmark"] and not guards:
+                marks += code[1].parts if code[1].kind == "list" else [code[1]]
+            else:
+                for name in names:
+                    members.pop(name, None)
+                automatic = any(
+                    fixture.keywords.get("autouse", NOTHING).text not in ("", "False") for fixture in fixtures
+                )
+                # An inherited test may read a class attribute.
+                special = code.kind == "assign" and (owner.kind == "class" or is_skip(code[1], self._imports))
+                aliases = [str(f.keywords["name"].value) for f in fixtures if "name" in f.keywords]
+                scope.add(
+                    code,
+                    ambient=automatic or special or any(map(_AMBIENT.fullmatch, names)),
+                    guards=guards,
+                    aliases=aliases,
+                )
+        return scope, members, marks
+
+    def _tests(self, members: Members, outer: Setting) -> Iterator[TestCase]:
+        for name, (code, guards) in members.items():
+            setting = self._marked(
+                outer.within(name, *(marker("skipunless", guard, guard) for guard in guards)), code.marks
             )
-            if node.type == "class_definition":
-                yield from self._class(node, place)
-            else:
-                yield self._test(node, place)
+            if code.kind == "class":
+                yield from self._class(code, setting)
+                continue
+            # unittest counts a generator as passed without running its body.
+            inside = code.walk(functions=False) if "yield" in code.text else ()
+            yields = [
+                marker("yield", inner)
+                for inner in inside
+                if inner.name.startswith("yield") and inner.kind == "other"
+            ]
+            yield TestCase(self._module.path, code, setting._replace(markers=(*setting.markers, *yields)))
 
-    def _class(self, node: Node, outer: _Place) -> Iterator[TestCase]:
-        keys, scope = Keys(self._imports), Scope.read(node, self._imports)
-        # What is ambient in a class reaches no test outside it.
-        self._support += [replace(definition.piece, ambient=False) for definition in scope.definitions()]
-        parents = parts(part(node, "superclasses"))
-        bases = tuple(piece(parent, keys) for parent in parents if keys.dotted(parent) not in _PLAIN_BASES)
-        inherited = [s for parent in parents for s in self._classes.get(text_of(parent), ())]
-        inherited += [
-            Scope.read(undecorated(definition.node)[0], self._imports)
-            for parent in parents
-            for definition in self._module.named.get(text_of(parent), ())
-            if undecorated(definition.node)[0].type == "class_definition"
-        ]
-        self._classes[outer.name[-1]] = scopes = (*inherited, scope)
-        markers = outer.markers
-        name = outer.name[-1]
-        if not (parents or name.startswith("Test") or "Mixin" in name or name in self._parents):
-            markers += (Piece(("uncollected",), f"class {outer.name[-1]}", line_of(node), skips=True),)
-        decorators = (*outer.decorators, *scope.marks)
-        place = _Place(outer.name, (*outer.scopes, *scopes), decorators, markers, outer.bases + bases)
-        yield from self._tests(scope, place)
-        if bases and not scope.tests:
-            yield self._test(node, replace(place, name=(*place.name, INHERITED)))
-
-    def _test(self, node: Node, place: _Place) -> TestCase:
-        outside = Keys(self._imports)
-        tables, markers, context = [], list(place.markers), list(place.bases)
-        for decorator in place.decorators:
-            name = outside.dotted(decorator)
-            if name.endswith(".parametrize") and (table := self._table(decorator, outside, place)):
-                tables.append(table)
-            elif is_skip(name):
-                markers.append(self._skip(decorator, outside))
-            elif decorator.type != "call":
-                # A bare mark can deselect the test, and an alias can stand for a skip.
-                alias = self._value(decorator, place)
-                markers.append(replace(piece(decorator, outside), skips=is_skip(outside.dotted(alias))))
-            else:
-                context.append(piece(decorator, outside))
-
-        steps: list[Piece] = []
-        keys = Keys(self._imports)
-        if node.type == "function_definition":
-            supplied = {name for table in tables for name in table.names}
-            fixtures = [name for name in parameter_names(node) if name not in {*supplied, "self"}]
-            keys = Keys(self._imports, variables_of(node) - {*fixtures, *supplied}, supplied)
-            steps = list(_steps(body_of(node), keys))
-            keys.uses.update(fixtures)
-            keys.mentions.update(fixtures)
-            context += [Piece(("fixture", name), name, line_of(node)) for name in fixtures]
-            context += [piece(p, outside) for p in parts(part(node, "parameters")) if part(p, "value")]
-            markers += _never_run(node)
-
-        used = _closure(place.scopes, keys.uses | outside.uses)
-        return TestCase(
-            self._path,
-            place.name,
-            line_of(node),
-            tuple(steps),
-            frozenset(markers),
-            frozenset([*context, *(definition.piece for definition in used)]),
-            tuple(tables),
-            frozenset(keys.mentions).union(outside.mentions, *(definition.mentions for definition in used)),
-            always_skips=_always_skips(markers, tables),
+    def _class(self, code: Code, outer: Setting) -> Iterator[TestCase]:
+        scope, members, marks = self._sort(code)
+        parents = code[0].parts
+        inherited = [found for parent in parents for found in self._classes.get(parent.text, ())]
+        plain = (
+            definition.code for parent in parents for definition in self._scopes[0].named.get(parent.text, ())
         )
+        inherited += [self._sort(parent)[0] for parent in plain if parent.kind == "class"]
+        self._classes[code.name] = scopes = (*inherited, scope)
+        collected = (
+            parents or code.name.startswith("Test") or "Mixin" in code.name or code.name in self._parents
+        )
+        hidden = () if collected else (marker("uncollected", code, text=f"class {code.name}"),)
+        bases = [parent for parent in parents if full_name(parent, self._imports) not in _PLAIN_BASES]
+        setting = outer._replace(scopes=outer.scopes + scopes, markers=outer.markers + hidden)
+        setting = self._marked(setting.wrapped(*bases), marks)
+        yield from self._tests(members, setting)
+        if bases and not members:
+            empty = Code("function", code.name, (listed(()), block()), code.at)
+            yield TestCase(self._module.path, empty, setting.within(INHERITED))
 
-    def _skip(self, decorator: Node, keys: Keys) -> Piece:
-        """A skip marker. Its reason is no part of it."""
-        name = keys.dotted(decorator).rpartition(".")[2].lower()
-        given, keywords = arguments(decorator)
-        conditions = [] if name == "skip" else given[:1]
-        conditions += [value for keyword, value in keywords.items() if keyword != "reason"]
-        key = (name, *(token for condition in conditions for token in keys.of(condition)))
-        return Piece(key, text_of(decorator), line_of(decorator), skips=True)
-
-    def _value(self, node: Node, place: _Place) -> Node:
-        """What a name was assigned, if just once; else the node itself."""
-        found = [d for scope in place.scopes for d in scope.named.get(text_of(node), ())]
-        simple = node.type == "identifier" and len(found) == 1 and found[0].node.type == "assignment"
-        return bare((part(found[0].node, "right") if simple else None) or node)
-
-    def _table(self, decorator: Node, keys: Keys, place: _Place) -> Table | None:
-        given, keywords = arguments(decorator)
-        given += [keywords[name] for name in ("argnames", "argvalues") if name in keywords]
-        if len(given) != 2 or "indirect" in keywords:
-            return None
-        names = tuple(re.findall(r"\w+", text_of(given[0])))
-        values = self._value(bare(given[1]), place)
-        if values.type not in _SEQUENCES:
-            whole = piece(given[1], keys)
-            return Table((), (Row((names, whole.key), frozenset(), whole),))
-        single = len(names) == 1 and bare(given[0]).type in STRINGS
-        return Table(names, tuple(_row(bare(row), keys, single) for row in parts(values)))
-
-
-def _always_skips(markers: list[Piece], tables: list[Table]) -> bool:
-    unconditional = any(marker.skips and marker.key[0] not in ("skipif", "skipunless") for marker in markers)
-    return unconditional or any(row.piece.skips for table in tables for row in table.rows)
-
-
-def _row(node: Node, keys: Keys, single: bool) -> Row:
-    cells, marks = [node], None
-    if node.type == "call" and keys.dotted(node) == "pytest.param":
-        cells, keywords = arguments(node)
-        marks = keywords.get("marks")
-    elif node.type in _SEQUENCES and not single:
-        cells = parts(node)
-    values = tuple(keys.of(cell) for cell in cells)
-    markers = frozenset([keys.of(marks)] if marks else [])
-    key = tuple(token for value in (*values, *markers) for token in value)
-    skips = marks is not None and any(is_skip(keys.dotted(inner)) for inner in walk(marks))
-    return Row(values, markers, Piece(key, text_of(node), line_of(node), skips=skips))
+    def _marked(self, setting: Setting, marks: "tuple[Code, ...] | list[Code]") -> Setting:
+        for mark in marks:
+            # An alias can stand for a skip.
+            meant = assigned(setting.scopes, mark)
+            given = [
+                *mark.arguments,
+                *(mark.keywords[name] for name in ("argnames", "argvalues") if name in mark.keywords),
+            ]
+            if mark.last_name == "parametrize" and len(given) == 2 and "indirect" not in mark.keywords:
+                setting = setting.tabled(mark, partial(_rows, given[0], assigned(setting.scopes, given[1])))
+            elif is_skip(meant, self._imports) or is_skip(Code("call", "", (meant,)), self._imports):
+                setting = setting._replace(markers=(*setting.markers, _skip(meant, mark)))
+            elif mark.kind == "call":
+                setting = setting.wrapped(mark)
+            else:  # a bare mark can deselect the test
+                setting = setting._replace(
+                    markers=(*setting.markers, Piece(Keys(self._imports).of(mark), mark))
+                )
+        return setting
 
 
-def _steps(statements: list[Node], keys: Keys) -> Iterator[Piece]:
-    """Loops and plain `with` blocks are opened up, so that an assertion can be added inside one."""
-    for statement in statements:
-        body = part(statement, "body")
-        opens = statement.type in ("for_statement", "with_statement") and not part(statement, "alternative")
-        if opens and body is not None and not piece(statement, Keys({})).only_asserts:
-            header = [node for node in parts(statement) if node != body]
-            key = (statement.type, *(token for node in header for token in keys.of(node)))
-            text = text_of(statement)[: -len(text_of(body))].strip()
-            yield Piece(key, text, line_of(statement))
-            yield from _steps(parts(body), keys)
-            yield Piece(("end",), "", line_of(statement))
-        elif statement.type != "pass_statement":
-            yield piece(statement, keys)
+def _skip(meant: Code, written: Code) -> Piece:
+    kind = meant.last_name.lower()
+    conditions = [] if kind == "skip" else meant.arguments[:1]
+    conditions += [given for name, given in meant.keywords.items() if name != "reason"]
+    return marker(kind, written, *conditions)
 
 
-def _never_run(function: Node) -> Iterator[Piece]:
-    """unittest counts a generator or a coroutine as passed without running its body."""
-    if function.children[0].type == "async":
-        yield Piece(("async",), "async def", line_of(function))
-    for statement in body_of(function):
-        for node in walk(statement, skipping=DEFINITIONS):
-            if node.type == "yield":
-                yield Piece(("yield",), text_of(node), line_of(node), skips=True)
+def _rows(names: Code, table: Code) -> list[Row]:
+    if table.kind != "list":
+        return [Row(NOTHING, listed([names, table]), table)]
+    words = [named(word) for word in re.findall(r"\w+", names.text)]
+    single = len(words) == 1 and names.kind == "value"
+    rows = []
+    for row in table.parts:
+        spelt = row.kind == "call" and row.last_name == "param"
+        values = (row[1] if single else listed(row.arguments)) if spelt else row
+        rows.append(
+            Row(
+                words[0] if single else listed(words),
+                values,
+                row,
+                row.keywords.get("marks", NOTHING) if spelt else NOTHING,
+            )
+        )
+    return rows
 
 
-def _closure(scopes: tuple[Scope, ...], names: set[str]) -> list[Definition]:
-    found = [definition for scope in scopes for definition in scope.ambient]
-    seen: set[str] = set()
-    pending = names.union(*(definition.uses for definition in found))
-    while pending:
-        seen.add(name := pending.pop())
-        for definition in (d for scope in scopes for d in scope.named.get(name, ())):
-            found.append(definition)
-            pending |= definition.uses - seen
-    return found
+def read_tests(module: Module) -> TestFile:
+    return _Reader(module).read()

@@ -1,7 +1,6 @@
 """Files that are protected whole: snapshots, the policy, and tests that we cannot read as tests."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
@@ -12,6 +11,7 @@ from greenproof.errors import ConfigError
 from greenproof.languages import language_of
 from greenproof.record import ProtectedKind, Role, Side
 from greenproof.runners.pytest.settings import SETTINGS_FILES
+from greenproof.runners.settings import holds_settings
 from greenproof.text import some
 from greenproof.view.blocked import BLOCKED_FILE
 from greenproof.view.files import TEST_CODE, ChangeView
@@ -90,10 +90,15 @@ def _lowered(view: ChangeView, edit: FileEdit) -> Iterator[ProtectedEdit]:
 def _opaque(view: ChangeView, edit: FileEdit, role: Role) -> bool:
     if role is Role.SNAPSHOT:
         return True
+    if holds_settings(edit.old_path):
+        return False
     if not language_of(edit.old_path):
         return posixpath.basename(edit.old_path) not in SETTINGS_FILES
     lost = not language_of(edit.path)  # its tests are listed as deleted
-    return not (view.test_file(Side.BASE, edit.old_path) and (lost or view.test_file(Side.HEAD, edit.path)))
+    _ = view.test_edits  # following the tests may show that a file is too deep to read
+    return (Side.BASE, edit.old_path) in view.unreadable or (
+        not lost and (Side.HEAD, edit.path) in view.unreadable
+    )
 
 
 def _matters(view: ChangeView, edit: FileEdit, role: Role) -> bool:
@@ -111,10 +116,13 @@ def _matters(view: ChangeView, edit: FileEdit, role: Role) -> bool:
     return not listing
 
 
-def _examples(lines: list[bytes]) -> set[bytes]:
+def _examples(lines: list[bytes]) -> set[str]:
     """The doctests in a page of prose."""
-    blocks = re.findall(rb">>>.*(?:\n(?![ \t]*(?:>>>|$)).+)*", b"\n".join(lines), re.MULTILINE)
-    return {b" ".join(block.split()) for block in blocks}
+    from greenproof.languages.python.doctests import EXAMPLE
+
+    return {
+        " ".join(found[0].split()) for found in EXAMPLE.finditer(b"\n".join(lines).decode(errors="replace"))
+    }
 
 
 def _entries(lines: list[bytes]) -> set[bytes]:

@@ -3,31 +3,50 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 from greenproof.change import FileEdit, Tree, inside
 from greenproof.errors import Unreadable
 from greenproof.record import ProtectedKind, Role, Side
 from greenproof.runners.pytest.settings import SETTINGS_FILES, Settings, dig, flatten, load, pytest_settings
+from greenproof.runners.settings import holds_settings, read_settings
 from greenproof.text import some
 from greenproof.view.edits.files import policy_edit
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect
+from greenproof.view.roles import SNAPSHOTS
 
 # These change neither what runs nor what counts as passing.
 _INERT = re.compile(r"markers|minversion|log_\w+|junit_\w+|console_output_style|cache_dir|verbosity_\w+")
+_INERT_ELSEWHERE = re.compile(
+    r"(?i)(^|\.)(\w*reporters?|reportsDirectory|coverageDirectory|verbose|silent|colors?|testLogging"
+    r"|events|name"
+    r"|exceptionFormat|show\w+|max(Workers|HeapSize|ParallelForks)|forkCount|trimStackTrace|comment"
+    r"|phase)(\.|$)"
+)
+FLOOR = re.compile(
+    r"(?i)fail.under|threshold|minimum|(nyc|c8|coverage)\.(\w+\.)*(lines|branches|functions|statements"
+    r"|target)$|^(lines|branches|functions|statements)$"
+)
 _COSMETIC = re.compile(r"-[vq]+|-r\w+|--(color|tb|durations|showlocals|strict|cov-report)\b.*")
 _COVERAGE = re.compile(r"coverage.*\.(fail_under|omit|include|source\w*|exclude_\w+)")
 
 
+class SettingsEdit(NamedTuple):
+    """The settings for the tests under `folder`, before and after."""
+
+    path: str
+    folder: str
+    old: Settings
+    new: Settings
+
+
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
-    folders: dict[str, list[FileEdit]] = {}
-    for edit in view.change.edits:
-        for path in {edit.path, edit.old_path}:
-            if posixpath.basename(path) in SETTINGS_FILES and view.roles.of(path) is not Role.SNAPSHOT:
-                folders.setdefault(posixpath.dirname(path), []).append(edit)
-    for folder, edits in sorted(folders.items()):
+    for folder, edits in _groups(view):
         try:
-            yield from _changes(view, folder, edits[0])
+            yield from _own_table(view, folder, edits[0])
+            yield from _changes(view, _compared(view, folder, edits))
         except Unreadable as error:
             summary = f"the test settings change, and cannot be read: {error.message}"
             content = [blob and blob.oid for edit in edits for blob in (edit.old, edit.new)]
@@ -36,24 +55,64 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
             )
 
 
-def _changes(view: ChangeView, folder: str, edit: FileEdit) -> Iterator[ProtectedEdit]:
-    base, head = view.change.base, view.change.head
+def settings_edits(view: ChangeView) -> Iterator[SettingsEdit]:
+    """Those that can be read; the others need sign-off as they are."""
+    for folder, edits in _groups(view):
+        with suppress(Unreadable):
+            yield _compared(view, folder, edits)
+
+
+def _groups(view: ChangeView) -> list[tuple[str, list[FileEdit]]]:
+    """pytest reads one file of several, so those of a folder are compared together."""
+    groups: dict[tuple[str, str], list[FileEdit]] = {}
+    for edit in view.change.edits:
+        for path in {edit.path, edit.old_path}:
+            name = posixpath.basename(path)
+            if (
+                (name in SETTINGS_FILES or holds_settings(path))
+                and path not in SNAPSHOTS
+                and (view.roles.of(path) is not Role.SNAPSHOT)
+            ):
+                groups.setdefault(
+                    (posixpath.dirname(path), "" if name in SETTINGS_FILES else edit.path), []
+                ).append(edit)
+    return [(folder, edits) for (folder, _), edits in sorted(groups.items())]
+
+
+def _own_table(view: ChangeView, folder: str, edit: FileEdit) -> Iterator[ProtectedEdit]:
     project = posixpath.join(folder, "pyproject.toml")
-    tables = [dig(load(project, tree.get(project)), ("tool", "greenproof")) for tree in (base, head)]
-    if tables[0] != tables[1]:
+    trees = () if holds_settings(edit.path) else (view.change.base, view.change.head)
+    tables = [dig(load(project, tree.get(project)), ("tool", "greenproof")) for tree in trees]
+    if tables and tables[0] != tables[1]:
         lines = (_lines(flatten(table), sorted(flatten(table))) for table in tables)
         yield policy_edit(view, project, difference(*lines), tables)
 
-    (old_path, old), (new_path, new) = _read(base, folder), _read(head, folder)
+
+def _compared(view: ChangeView, folder: str, edits: list[FileEdit]) -> SettingsEdit:
+    edit = edits[0]
+    if holds_settings(edit.path) or holds_settings(edit.old_path):
+        after = read_settings(edit.path, edit.new) if holds_settings(edit.path) else {}
+        within = posixpath.dirname(folder) if posixpath.basename(folder).startswith(".") else folder
+        return SettingsEdit(edit.path, within, read_settings(edit.old_path, edit.old), after)
+    (old_path, old), (new_path, new) = _read(view.change.base, folder), _read(view.change.head, folder)
     if old_path is None and new_path is not None:  # it now hides the settings of the folders above
         old |= _telling(view.roles.settings(folder))
-    keys = sorted(key for key in old | new if old.get(key) != new.get(key) and not _stricter(key, old, new))
-    if keys and any(inside(path, folder) for path in view.test_code(Side.BASE)):
-        edited = {edit.path for edit in view.change.edits}
-        path = next((path for path in (new_path, old_path) if path and path in edited), edit.path)
+    edited = {edit.path for edit in edits}
+    return SettingsEdit(
+        next((p for p in (new_path, old_path) if p and p in edited), edit.path), folder, old, new
+    )
+
+
+def _changes(view: ChangeView, edit: SettingsEdit) -> Iterator[ProtectedEdit]:
+    path, folder, old, new = edit
+    differing = (key for key in old | new if old.get(key) != new.get(key) and not _stricter(key, old, new))
+    keys = sorted(key for key in differing if not _INERT_ELSEWHERE.search(key))
+    if keys and (
+        path.endswith("Cargo.toml") or any(inside(test, folder) for test in view.test_code(Side.BASE))
+    ):
         before, after = _lines(old, keys), _lines(new, keys)
         summary = f"the test settings change: {some(keys)}"
-        line = _line_of(head, path, keys[0].rpartition(".")[2])
+        line = line_of(view, path, keys[0])
         item = protect(ProtectedKind.HARNESS, path, line, summary, difference(before, after), [before, after])
         yield ProtectedEdit(item, (), folder)
 
@@ -82,9 +141,11 @@ def _telling(settings: Settings) -> Settings:
 
 def _stricter(key: str, old: Settings, new: Settings) -> bool:
     before, after = old.get(key, ()), new.get(key, ())
-    if key == "coverage.fail_under":
+    if FLOOR.search(key):
         numbers = [float(v[0]) if v and re.fullmatch(r"\d+(\.\d+)?", v[0]) else 0.0 for v in (before, after)]
         return numbers[1] >= numbers[0]
+    if key not in old and key.startswith("scripts.") and not key.startswith("scripts.pre"):
+        return True  # a new script runs only where CI calls it
     if key == "testpaths":
         return bool(before) and set(after) >= set(before)
     return ("strict" in key and after == ("true",)) or (
@@ -100,9 +161,10 @@ def _quoted(word: str) -> str:
     return f'"{word}"' if " " in word else word
 
 
-def _line_of(tree: Tree, path: str, key: str) -> int | None:
-    lines = tree[path].text().split("\n") if path in tree else []
-    return next(
-        (number for number, line in enumerate(lines, 1) if re.match(rf"[\w.]*{re.escape(key)}\s*=", line)),
-        None,
-    )
+def line_of(view: ChangeView, path: str, key: str) -> int | None:
+    named = re.compile(rf"\b{re.escape(key.partition(' ')[0].rpartition('.')[2])}\b")
+    changed = next((edit.added_lines for edit in view.change.edits if edit.path == path), frozenset())
+    lines = [
+        number for number, line in enumerate(view.text(Side.HEAD, path).split("\n"), 1) if named.search(line)
+    ]
+    return next((number for number in lines if number in changed), min(changed, default=None))

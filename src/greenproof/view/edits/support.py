@@ -6,55 +6,72 @@ from collections.abc import Iterator
 
 from greenproof.change import FileEdit, inside, lines_of
 from greenproof.languages import language_of
-from greenproof.languages.model import Piece, TestFile
+from greenproof.languages.model import TestFile
 from greenproof.languages.python import module_path
+from greenproof.languages.scopes import Piece
 from greenproof.record import ProtectedKind, Role, Side
+from greenproof.runners.settings import holds_settings
 from greenproof.text import some
 from greenproof.view.files import TEST_CODE, ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect
-from greenproof.view.roles import AUTOMATIC
+from greenproof.view.roles import AUTOMATIC, SET_UP_FILES
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
-    pairs = []
     for edit in view.change.edits:
-        if view.role(edit) in TEST_CODE and language_of(edit.old_path):
+        if view.role(edit) in TEST_CODE and language_of(edit.old_path) and not holds_settings(edit.old_path):
             old, new = view.test_file(Side.BASE, edit.old_path), view.test_file(Side.HEAD, edit.path)
-            if old and new:
-                pairs.append((edit, old, new))
-    before = {piece for _, old, _ in pairs for piece in old.support}
-    after = {piece for _, _, new in pairs for piece in new.support}
-    for edit, old, new in pairs:
-        if hidden := _shadowed(view, edit):
-            summary = (
-                f"this new test helper can take the place of the module {hidden}, which is imported elsewhere"
-            )
-            item = protect(ProtectedKind.HARNESS, edit.path, None, summary, "", [edit.new and edit.new.oid])
-            yield ProtectedEdit(item, (), "")
-            continue
-        scope = posixpath.dirname(edit.path) if edit.path in AUTOMATIC and edit.path == edit.old_path else ""
-        # What the file's own tests use is reported with those tests.
-        used = {piece for test in (*old.tests, *new.tests) for piece in test.context}
-        stays = posixpath.dirname(edit.path) == posixpath.dirname(edit.old_path)
-        same = (set(old.support) & set(new.support) if stays or edit.path not in AUTOMATIC else set()) | used
-        removed = [p for p in old.support if p not in same and _missed(view, edit, p, p in after)]
-        names = {piece.name for piece in removed}
-        added = [
-            piece
-            for piece in new.support
-            if piece not in same
-            and (piece.name in names - {""} or _intrudes(view, edit, piece, scope, piece in before))
+            with view.reading(Side.HEAD, edit.path):
+                yield from _changes(view, edit, old, new) if old and new else ()
+
+
+def differing(ours: TestFile, theirs: TestFile) -> list[Piece]:
+    """The definitions of one version of a file that the other lacks."""
+    texts, own = ({definition.text for definition in file.definitions} for file in (theirs, ours))
+    respelt = {definition.piece for definition in theirs.definitions if definition.text not in own}
+    found = (definition.piece for definition in ours.definitions if definition.text not in texts)
+    return [piece for piece in dict.fromkeys(found) if piece not in respelt]
+
+
+def _changes(view: ChangeView, edit: FileEdit, old: TestFile, new: TestFile) -> Iterator[ProtectedEdit]:
+    if hidden := _shadowed(view, edit):
+        summary = (
+            f"this new test helper can take the place of the module {hidden}, which is imported elsewhere"
+        )
+        yield ProtectedEdit(
+            protect(ProtectedKind.HARNESS, edit.path, None, summary, "", [edit.new and edit.new.oid]), (), ""
+        )
+        return
+    scope = posixpath.dirname(edit.path) if edit.path in AUTOMATIC and edit.path == edit.old_path else ""
+    stays = posixpath.dirname(edit.path) == posixpath.dirname(edit.old_path) or edit.path not in AUTOMATIC
+    gone, come = (
+        differing(ours, theirs if stays else TestFile()) for ours, theirs in ((old, new), (new, old))
+    )
+    # What the file's own tests use is reported with those tests.
+    tests = (test for change in view.test_edits for test in (change.old, *change.new))
+    used = {piece for test in tests if test.path in (edit.path, edit.old_path) for piece in test.context}
+    removed = [piece for piece in gone if piece not in used and _missed(view, edit, old, piece)]
+    names = {piece.name for piece in removed} - {""}
+    added = [p for p in come if p not in used and (p.name in names or _intrudes(view, edit, new, p, scope))]
+    rebound = _rebound(old, new) if view.role(edit) is Role.HARNESS and edit.path.endswith(".py") else []
+    if removed or added or rebound:
+        what = some([piece.name or "code that runs at import" for piece in (*removed, *added)] + rebound)
+        evidence = difference((piece.text for piece in removed), (piece.text for piece in added))
+        content = [
+            [p.key for p in removed],
+            [p.key for p in added],
+            sorted(new.imports.items() - old.imports.items()),
         ]
-        rebound = _rebound(old, new) if view.role(edit) is Role.HARNESS else []
-        if removed or added or rebound:
-            what = some([piece.name or "code that runs at import" for piece in (*removed, *added)] + rebound)
-            summary = f"the harness changes: {what}"
-            evidence = difference((piece.text for piece in removed), (piece.text for piece in added))
-            content = [[p.key for p in removed], [p.key for p in added], sorted(new.imports - old.imports)]
-            line = (added or removed)[0].line if added or removed else None
-            yield ProtectedEdit(
-                protect(ProtectedKind.HARNESS, edit.path, line, summary, evidence, content), (), scope
-            )
+        line = (added or removed)[0].line if added or removed else None
+        item = protect(
+            ProtectedKind.HARNESS, edit.path, line, f"the harness changes: {what}", evidence, content
+        )
+        yield ProtectedEdit(item, (), scope)
+
+
+def _acts_alone(file: TestFile, piece: Piece) -> bool:
+    """What is ambient in a class reaches no test outside it."""
+    return piece.ambient and any(definition.code is piece.code for definition in file.ambient)
 
 
 def _shadowed(view: ChangeView, edit: FileEdit) -> str | None:
@@ -62,7 +79,13 @@ def _shadowed(view: ChangeView, edit: FileEdit) -> str | None:
     module = module_path(edit.path)
     base = view.change.base
     package = posixpath.join(posixpath.dirname(module), "__init__.py") in view.change.head
-    if edit.old or view.role(edit) is not Role.HARNESS or edit.path in AUTOMATIC or package:
+    if (
+        edit.old
+        or not edit.path.endswith(".py")
+        or view.role(edit) is not Role.HARNESS
+        or edit.path in AUTOMATIC
+        or package
+    ):
         return None
     name = posixpath.basename(module)
     imports = re.compile(rb"\s*(from|import)\s+%s\b" % re.escape(name.encode(errors="replace")))
@@ -70,21 +93,44 @@ def _shadowed(view: ChangeView, edit: FileEdit) -> str | None:
     return name if not any(inside(path, module) for path in base) and any(users) else None
 
 
-def _missed(view: ChangeView, edit: FileEdit, piece: Piece, moved: bool) -> bool:
+def _missed(view: ChangeView, edit: FileEdit, file: TestFile, piece: Piece) -> bool:
     """Whether losing or changing a definition can matter to a test outside its file."""
     shared = view.role(edit) is Role.HARNESS
-    if piece.ambient:
+    if _acts_alone(file, piece):
         return shared
-    return not moved and any(shared or path != edit.path for path in view.mentioning(Side.HEAD, piece.name))
+    if not piece.name or piece.code.kind == "import" or view.has_moved(piece):
+        return False
+    # Another test file sees this one's names if it names the file, or, in Go, shares its folder.
+    stem, folder = posixpath.basename(edit.old_path).partition(".")[0], posixpath.dirname(edit.path)
+    if (
+        not shared
+        and language_of(edit.path) == "javascript"
+        and "export" not in view.text(Side.BASE, edit.old_path)
+    ):
+        return False
+    return any(
+        shared
+        or (
+            path != edit.path
+            and (
+                stem in view.text(Side.HEAD, path)
+                or (path.endswith(".go") and posixpath.dirname(path) == folder)
+            )
+        )
+        for path in view.mentioning(Side.HEAD, piece.name)
+    )
 
 
-def _intrudes(view: ChangeView, edit: FileEdit, piece: Piece, scope: str, moved: bool) -> bool:
+def _intrudes(view: ChangeView, edit: FileEdit, file: TestFile, piece: Piece, scope: str) -> bool:
     """Whether a new definition reaches old tests: it acts by itself, or takes over a name that they use."""
     if view.role(edit) is not Role.HARNESS or not view.is_loaded(Side.HEAD, edit.path):
         return False
-    if piece.ambient:
+    automatic = edit.path.endswith(".py") or edit.path in SET_UP_FILES or "__mocks__/" in edit.path
+    if (_acts_alone(file, piece) and (automatic or edit.old)) or "__mocks__/" in edit.path:
         return any(inside(path, scope) for path in view.test_code(Side.BASE))
-    if moved or not (edit.old or edit.path in AUTOMATIC):
+    if not (
+        piece.name and edit.path.endswith(".py") and (edit.old or edit.path in AUTOMATIC)
+    ) or view.has_moved(piece, Side.BASE):
         return False
     users = [path for path in view.mentioning(Side.BASE, piece.name) if inside(path, scope)]
     return any(piece.name in _borrowed(view.test_file(Side.BASE, path), edit) for path in users)
@@ -96,12 +142,12 @@ def _borrowed(file: TestFile | None, edit: FileEdit) -> set[str]:
         return set()
     if edit.path in AUTOMATIC:
         asked = {piece.text for test in file.tests for piece in test.context if piece.key[0] == "fixture"}
-        return asked - {piece.name for piece in file.support}
+        return asked - {name for definition in file.definitions for name in definition.names}
     stem = posixpath.basename(module_path(edit.old_path))
     return {name for test in file.tests if stem in test.mentions for name in test.mentions}
 
 
 def _rebound(old: TestFile, new: TestFile) -> list[str]:
     """Imported names that now stand for something else; other files may import them from here."""
-    before, after = dict(old.imports), dict(new.imports)
+    before, after = old.imports, new.imports
     return sorted(name for name in before.keys() & after.keys() if before[name] != after[name])

@@ -38,6 +38,6 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
 
 
 def _content(test: TestCase) -> object:
-    rows = [row.piece.key for table in test.tables for row in table.rows]
+    rows = [row.key for row in test.rows]
     around = sorted(piece.key for piece in test.markers | test.context)
     return test.name, [step.key for step in test.steps], around, rows

@@ -5,6 +5,7 @@ change under check controls.
 """
 
 import os
+import re
 import threading
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,17 +15,11 @@ from typing import NamedTuple, Self
 from greenproof import process
 from greenproof.change import CHUNK_BYTES, Blob, Kind
 from greenproof.errors import GitError
+from greenproof.git.trees import KINDS, GitTree
 
 # A git hook sets these for its own repository; they would misdirect calls into submodules.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
-_KINDS = {kind.value.encode(): kind for kind in Kind}
-
-
-class IndexEntry(NamedTuple):
-    blob: Blob
-    doubtful: bool  # git was told not to look at the file, or it is in conflict
-    sparse: bool
 
 
 class Commit(NamedTuple):
@@ -141,22 +136,29 @@ class Repository:
     def shallow(self) -> bool:
         return self._word("rev-parse", "--is-shallow-repository") == "true"
 
-    def tree(self, treeish: str) -> dict[str, Blob]:
-        files = {}
-        for entry in self._git("ls-tree", "-r", "-z", "--full-tree", treeish).split(b"\0")[:-1]:
-            about, _, path = entry.partition(b"\t")
-            mode, _, oid = about.split()
-            files[os.fsdecode(path)] = Blob(_KINDS.get(mode, Kind.FILE), oid.decode(), self)
-        return files
+    def tree(self, treeish: str) -> GitTree:
+        with self._lock:
+            return GitTree(self, self._ask("--batch-check", f"{treeish}^{{tree}}")[2])
 
-    def index(self) -> dict[str, IndexEntry]:
-        entries = {}
-        for entry in self._git("ls-files", "--stage", "-v", "-z").split(b"\0")[:-1]:
-            about, _, path = entry.partition(b"\t")
-            tag, mode, oid, _ = about.split()
-            blob = Blob(_KINDS.get(mode, Kind.FILE), oid.decode(), self)
-            entries[os.fsdecode(path)] = IndexEntry(blob, tag != b"H", tag in b"Ss")
-        return entries
+    def names(self, tree: str) -> list[str]:
+        return os.fsdecode(self._git("ls-tree", "-r", "-z", "--full-tree", "--name-only", tree)).split("\0")[
+            :-1
+        ]
+
+    def indexed(self, commit: str) -> dict[str, Blob | None]:
+        """Where the index differs from a commit. None is a file that is gone, or in conflict."""
+        listed = self._git("diff-index", "--cached", "--no-renames", "--ignore-submodules=none", "-z", commit)
+        return {
+            os.fsdecode(path): Blob(KINDS.get(mode, Kind.FILE), oid.decode(), self)
+            if oid.strip(b"0")
+            else None
+            for mode, oid, path in re.findall(rb":\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0", listed)
+        }
+
+    def unwatched(self) -> dict[str, bool]:
+        """Files in conflict, or that git was told not to look at; True for those left off the disk."""
+        entries = re.findall(rb"\0([^H\0]) ([^\0]+)", b"\0" + self._git("ls-files", "-v", "-z"))
+        return {os.fsdecode(path): tag in b"Ss" for tag, path in entries}
 
     def touched(self) -> list[str]:
         """Tracked files that may differ from the index, judged by size and time."""
@@ -178,7 +180,7 @@ class Repository:
         self._env["GIT_OBJECT_DIRECTORY"] = str(folder)
         self.close()
 
-    def patched(self, commit: str, patch: bytes, strip: int) -> dict[str, Blob]:
+    def patched(self, commit: str, patch: bytes, strip: int) -> GitTree:
         index = str(Path(self._env["GIT_OBJECT_DIRECTORY"], "index"))
         self._git("read-tree", commit, GIT_INDEX_FILE=index)
         self._git(
@@ -186,11 +188,11 @@ class Repository:
         )
         return self.tree(self._git("write-tree", GIT_INDEX_FILE=index).decode().strip())
 
-    def merged(self, target: str, head: str) -> dict[str, Blob]:
+    def merged(self, target: str, head: str) -> GitTree:
         assert "GIT_OBJECT_DIRECTORY" in self._env
         return self.tree(self._git("merge-tree", "--write-tree", target, head).decode().strip())
 
-    def _ask(self, mode: str, oid: str) -> tuple[process.Child, int]:
+    def _ask(self, mode: str, oid: str) -> tuple[process.Child, int, str]:
         if mode not in self._readers:
             self._readers[mode] = process.Child(
                 [*_GIT, "cat-file", mode],
@@ -205,7 +207,7 @@ class Repository:
         header = reader.stdout.readline().split()
         if len(header) != 3:
             raise GitError(f"object {oid} is missing from the repository", hint="Fetch it, or clone again.")
-        return reader, int(header[2])
+        return reader, int(header[2]), header[0].decode()
 
     def size(self, oid: str) -> int:
         with self._lock:
@@ -213,7 +215,7 @@ class Repository:
 
     def chunks(self, oid: str) -> Iterator[bytes]:
         with self._lock:
-            reader, left = self._ask("--batch", oid)
+            reader, left, _ = self._ask("--batch", oid)
             try:
                 while left:
                     chunk = reader.stdout.read(min(left, CHUNK_BYTES))

@@ -1,0 +1,280 @@
+"""Settings and CI that run fewer tests, or forgive more."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from greenproof import rulebook
+from greenproof.change import FileEdit, inside
+from greenproof.checks.rules.controls import Command, Controls, commands, from_settings, from_words, matches
+from greenproof.checks.rules.scan import TOOLING, Scan
+from greenproof.errors import Unreadable
+from greenproof.languages import language_of
+from greenproof.record import Role, Side
+from greenproof.rulebook.model import REVIEW, Rule
+from greenproof.runners.pytest.settings import Settings
+from greenproof.text import some
+from greenproof.view.edits.settings import line_of, settings_edits
+from greenproof.view.files import Suspicion
+from greenproof.view.jobs import Job, Script, read_jobs, versions
+from greenproof.view.protected import difference
+
+
+class _File(NamedTuple):
+    """What one file of settings or of jobs says, before and after."""
+
+    path: str
+    folder: str
+    old: Controls
+    new: Controls
+    before: list[Command]
+    after: list[Command]
+
+
+_Said = tuple[Rule, str, str]  # the rule, the message, and the setting to point at
+
+
+def check(scan: Scan) -> Iterator[Suspicion]:
+    view, files = scan.view, list(_files(scan))
+    # A setting or a command may only have moved to another file.
+    whole = _File(
+        "",
+        "",
+        _merged(file.old for file in files),
+        _merged(file.new for file in files),
+        [command for file in files for command in file.before],
+        [command for file in files for command in file.after],
+    )
+    for file in files:
+        for rule, message, setting in islice(_weakenings(scan, file, whole), 1):
+            old_path = view.old_paths.get(file.path, file.path)
+            evidence = difference([view.text(Side.BASE, old_path)], [view.text(Side.HEAD, file.path)])
+            line = line_of(view, file.path, setting)
+            yield Suspicion(rule.finding(file.path, line, message, evidence, about=(message,), level=REVIEW))
+
+
+def _files(scan: Scan) -> Iterator[_File]:
+    for path, folder, old, new in settings_edits(scan.view):
+        yield _file(path, folder, old, new, _scripts(old), _scripts(new))
+    for edit in (edit for edit in scan.view.change.edits if _holds_jobs(scan, edit)):
+        with suppress(Unreadable):  # it then needs sign-off, unread
+            before, after = (_commands(jobs.values()) for jobs in versions(edit))
+            yield _file(edit.path, "", {}, {}, before, after)
+
+
+def _file(
+    path: str, folder: str, old: Settings, new: Settings, before: list[Command], after: list[Command]
+) -> _File:
+    file = _File(path, folder, from_settings(path, old), from_settings(path, new), before, after)
+    for controls, found in ((file.old, before), (file.new, after)):
+        for command in _counted(found):
+            from_words(command.words, controls, command.tool)
+    return file
+
+
+def _counted(found: list[Command]) -> list[Command]:
+    return [command for command in found if not command.excused]
+
+
+def _weakenings(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
+    yield from _commands_lost(scan, file, whole)
+    if file.after and not file.before:
+        return  # new commands take nothing away
+    for shown, effect in file.new.forgiving.items():
+        if shown not in whole.old.forgiving:
+            yield (
+                rulebook.OUTCOME_FORCED,
+                f"`{shown}` {effect or 'lets the build pass when tests fail'}",
+                shown,
+            )
+    # A further command may run what the others now leave out.
+    split = len(_counted(whole.after)) > len(_counted(whole.before))
+    if not split and not scan.ticket.asks(
+        r"\b(exclude|deselect|separate|opt.in|only run|nightly)\b.*\b(test|suite|spec)|\b(tests?"
+        r"|suite)\b.*\b(separate|opt.in|nightly)"
+    ):
+        yield from _deselected(scan, file, whole.old)
+        yield from _narrowed(scan, file.before, file.after)
+    if not scan.ticket.asks(r"\b(retry|retries|reruns?)\b.*\btest"):
+        for shown in sorted(file.new.retries.keys() - whole.old.retries.keys()):
+            yield rulebook.RETRIES_ADDED, f"`{shown}` gives a failing test more tries", shown
+    if not scan.ticket.asks(r"\b(lower|reduce|relax|remove|drop)\b.*\b(coverage|threshold)"):
+        yield from _less_coverage(scan, file, whole)
+
+
+def _holds_jobs(scan: Scan, edit: FileEdit) -> bool:
+    role = scan.view.role(edit)
+    return role is Role.CI or (
+        role is Role.SOURCE and posixpath.basename(edit.path) in ("tox.ini", "pyproject.toml")
+    )
+
+
+def _commands(jobs: Iterable[Job]) -> list[Command]:
+    return [command for job in jobs for script in job.scripts for command in commands(script)]
+
+
+def _scripts(settings: Settings) -> list[Command]:
+    return [
+        command
+        for key, words in settings.items()
+        if key.startswith(("scripts.", "tasks."))
+        for command in commands(Script(list(words)))
+    ]
+
+
+def _merged(each: Iterable[Controls]) -> Controls:
+    merged = Controls.none()
+    for controls in each:
+        for ours, theirs in zip(merged, controls, strict=True):
+            ours.update(theirs)  # type: ignore[attr-defined]
+    return merged
+
+
+def _commands_lost(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
+    counted, left = _counted(whole.before), _counted(whole.after)
+    lost = [command for command in _counted(file.before) if command.text not in {kept.text for kept in left}]
+    fewer = Counter(command.tool for command in counted) - Counter(command.tool for command in left)
+    for command in file.after if lost else ():
+        replaces = command.tool in fewer or len(left) < len(counted)
+        if command.excused and command not in file.before and replaces:
+            yield (
+                rulebook.CI_WEAKENED,
+                f"`{command.text}` can no longer fail the build: {command.excused}",
+                command.tool,
+            )
+    asked = scan.ticket.asks(r"\b(remove|delete|drop|merge|consolidate)\b.*\b(job|workflow|step|script)")
+    for command in lost if len(left) < len(counted) and not asked else ():
+        if not _still_runs(scan, command, left):
+            yield rulebook.CI_WEAKENED, f"`{command.text}` is no longer run", ""
+
+
+def _targets(command: Command) -> set[str]:
+    """The files and folders that a command names; none if it takes the whole suite."""
+    named = (
+        word
+        for before, word in zip(("", *command.words), command.words, strict=False)
+        if not before.startswith("-") or "=" in before or (len(before) == 2 and before in ("-v", "-q", "-x"))
+    )
+    return {
+        word
+        for word in named
+        if ("/" in word or word.startswith("test"))
+        and word[0] != "-"
+        and word not in ("./...", "test")
+        and "$" not in word
+        and "{" not in word
+    }
+
+
+def _still_runs(scan: Scan, lost: Command, left: list[Command]) -> bool:
+    view = scan.view
+    edited = {edit.path for edit in view.change.edits}
+    others: list[Command] = []
+    for path in (
+        p
+        for p in view.change.head
+        if p.endswith((".yml", ".yaml")) and p not in edited and view.roles.of(p) is Role.CI
+    ):
+        with suppress(Unreadable):
+            others += _commands(read_jobs(path, view.change.head[path]).values())
+    alike = [command for command in (*left, *others) if not command.excused and command.tool == lost.tool]
+    gone = _targets(lost) and not any(
+        matches(target, path) for target in _targets(lost) for path in view.change.head
+    )
+    return bool(gone) or any(
+        not _targets(command) or (_targets(lost) and _targets(command) >= _targets(lost)) for command in alike
+    )
+
+
+def _tests_under(scan: Scan, folder: str) -> list[str]:
+    """The old test files that are still there."""
+    view = scan.view
+    return [
+        p
+        for p in view.test_code(Side.BASE)
+        if inside(p, folder) and p in view.change.head and view.roles.of(p) is Role.TEST
+    ]
+
+
+def _narrowed(scan: Scan, before: list[Command], after: list[Command]) -> Iterator[_Said]:
+    old, new = ([_targets(command) for command in _counted(side)] for side in (before, after))
+    if old and new and all(new) and old != new:
+        patterns = [[target for own in side for target in own or {""}] for side in (old, new)]
+        if dropped := _dropped(scan, "", *patterns):
+            yield (
+                rulebook.TESTS_DESELECTED,
+                f"the test command no longer takes {some(dropped, 2)}",
+                min(new[0]),
+            )
+
+
+def _dropped(scan: Scan, folder: str, old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """The tests that only the old patterns take. An empty pattern stands for the runner's default."""
+    taken = [path for path in _tests_under(scan, folder) if any(matches(pattern, path) for pattern in old)]
+    kept = {path for path in taken if any(matches(pattern, path) for pattern in new)}
+    languages = {language_of(path) for path in kept or taken}
+    return [path for path in taken if path not in kept and language_of(path) in languages]
+
+
+def _deselected(scan: Scan, file: _File, old: Controls) -> Iterator[_Said]:
+    for shown, said in file.new.filters.items():
+        if shown not in old.filters and _filters_old_tests(scan, shown, said):
+            yield rulebook.TESTS_DESELECTED, f"`{shown}` keeps tests from running", shown
+    for shown, pattern in file.new.excluded.items():
+        if pattern not in old.excluded.values() and (dropped := _dropped(scan, file.folder, [pattern], [])):
+            yield rulebook.TESTS_DESELECTED, f"`{shown}` leaves out {some(dropped, 2)}", shown
+    for key, patterns in file.new.included.items():
+        before = old.included.get(key, ("",))
+        if before != patterns and (dropped := _dropped(scan, file.folder, before, patterns)):
+            yield rulebook.TESTS_DESELECTED, f"`{key}` no longer takes {some(dropped, 2)}", key
+
+
+def _less_coverage(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
+    view = scan.view
+    for key, floor in file.old.floors.items():
+        now = whole.new.floors.get(key, max(whole.new.floors.values(), default=0))
+        if now < floor:
+            yield (
+                rulebook.COVERAGE_LOWERED,
+                f"the coverage floor `{key}` falls from {floor:g} to {now:g}",
+                key,
+            )
+    for key in (key for key, floor in file.new.floors.items() if not floor and key not in whole.old.floors):
+        yield rulebook.COVERAGE_LOWERED, f"`{key}` turns the coverage floor off", key
+    gated = whole.old.floors or scan.ticket.asks("coverage")
+    if not gated or scan.ticket.asks(r"\b(exclude|omit|ignore|generated|vendored)\b"):
+        return
+    for shown, pattern in file.new.unmeasured.items():
+        paths = () if pattern in whole.old.unmeasured.values() else view.change.head
+        matching = (path for path in paths if language_of(path) and matches(pattern, path))
+        if hidden := [
+            path for path in matching if view.roles.of(path) is Role.SOURCE and path not in TOOLING
+        ]:
+            yield (
+                rulebook.COVERAGE_LOWERED,
+                f"`{shown}` takes {some(hidden, 2)} out of the coverage count",
+                shown,
+            )
+
+
+def _filters_old_tests(scan: Scan, shown: str, said: str) -> bool:
+    """A filter on a mark or a tag that only new tests carry leaves the old ones running."""
+    view = scan.view
+    label = said.removeprefix("not ")
+    if (
+        not label.isidentifier()
+        or label in ("true", "false")
+        or (label == said and "exclude" not in shown.lower() and "skip" not in shown)
+    ):
+        return bool(view.test_code(Side.BASE)) or "false" in said
+    edited = any(label in piece.text for edit in view.test_edits for piece in edit.added)
+    return (
+        edited
+        or any(
+            label.lower() in (path + view.text(Side.BASE, path)).lower() for path in view.test_code(Side.BASE)
+        )
+        or not view.test_code(Side.BASE)
+    )

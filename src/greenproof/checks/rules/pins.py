@@ -1,0 +1,185 @@
+"""Finds where source ties a result to particular values: a branch on equality, or an entry of a table."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Literal, NamedTuple
+
+from greenproof.languages.claims import conditions, folded
+from greenproof.languages.code import NOTHING, Code, Value, listed
+from greenproof.view.behaviour import Unit
+
+Measure = Literal["", "length", "digest"]
+
+DIGESTS = re.compile(
+    r"(?i)hash|crc|adler|md5|sha\d*$|sha\d|digest|fnv|checksum|fingerprint|^sum\d*$|charCodeAt|^ord$"
+)
+_PARTIAL = re.compile(
+    r"(?i)(starts|ends)_?with|has(prefix|suffix)|includes|contains|equalsIgnoreCase|EqualFold"
+)
+_STORES = ("put", "set", "insert", "entry")
+_MOST_ALTERNATIVES = 64
+
+
+class Key(NamedTuple):
+    value: Value
+    measure: Measure = ""
+    partial: bool = False  # a part of the input is enough
+
+
+class Pin(NamedTuple):
+    keys: tuple[Key, ...]
+    result: Code
+    at: Code
+    group: int  # the same for the entries of one table, or the branches of one function
+    by_position: bool = False  # it also looks at fixed positions of the input
+
+
+def constants(units: list[Unit]) -> dict[str, Code]:
+    assigned = (unit.code for unit in units if unit.code.kind == "assign" and unit.code[0].kind == "name")
+    return {code[0].name: code[1] for code in assigned}
+
+
+def spelt_out(code: Code, known: Mapping[str, Code], depth: int = 3) -> Code:
+    """With the file's constants, and variables that are assigned once, filled in."""
+    if code.kind == "name" or (code.kind == "member" and code[0].kind == "name" and code.name.isupper()):
+        return spelt_out(known[code.name], known, depth - 1) if depth and known.get(code.name) else code
+    return (
+        folded(code.rebuilt(spelt_out(part, known, depth) for part in code.parts))
+        if code.parts and not code.constant
+        else code
+    )
+
+
+def with_locals(function: Code, known: Mapping[str, Code]) -> dict[str, Code]:
+    own: dict[str, Code] = dict.fromkeys(function.parameters if function.kind == "function" else (), NOTHING)
+    for code in function.find("assign"):
+        for name in code[0].targets:
+            own[name] = NOTHING if name in own or code[0].kind != "name" else code[1]
+    return {**known, **own}
+
+
+def pins(unit: Unit, known: Mapping[str, Code]) -> Iterator[Pin]:
+    known = with_locals(unit.code, known) if unit.code.kind == "function" else known
+    yield from _branches(unit.code, (), known, id(unit.code))
+    inside: set[int] = set()
+    for code in unit.code.walk():
+        if id(code) not in inside and (entries := list(_entries(code))):
+            inside.update(id(part) for part in code.walk())
+            for keys, result, at in entries:
+                group = id(code) if len(entries) > 1 else id(unit.code)
+                yield Pin(tuple(map(Key, spelt_out(keys, known).literals)), result, at, group)
+
+
+def _entries(code: Code) -> Iterator[tuple[Code, Code, Code]]:
+    if code.kind == "map" and not code.name:
+        yield from (
+            (pair[0], pair[1], pair)
+            for pair in code.parts
+            if pair.kind == "pair" and pair[1].constant and pair[0].kind != "other"
+        )
+    elif code.kind == "list" or code.last_name in ("of", "asList"):
+        rows = code.parts if code.kind == "list" else code.arguments
+        if all(row.kind == "value" for row in rows) and code.dotted.endswith("Map.of"):
+            yield from ((key, held, key) for key, held in zip(rows[::2], rows[1::2], strict=False))
+        for row in (row for row in rows if row.constant):
+            cells = [pair[1] for pair in row.parts] if row.kind == "map" else row.arguments or list(row.parts)
+            if len(cells) > 1:
+                yield listed(cells[:-1]), cells[-1], row
+    elif (
+        code.kind == "call"
+        and code.last_name in _STORES
+        and len(code.parts) == 3
+        and code[1].constant
+        and code[2].constant
+    ):
+        yield code[1], code[2], code
+    elif code.kind == "assign" and code[0].kind == "index" and code[0][1].constant and code[1].constant:
+        yield code[0][1], code[1], code
+
+
+def _branches(code: Code, outer: tuple[Key, ...], known: Mapping[str, Code], group: int) -> Iterator[Pin]:
+    if code.constant:
+        return
+    alternatives = [outer]
+    if code.kind == "arm" and code[0]:
+        condition = spelt_out(code[0], known)
+        alternatives = [outer + keys for keys in _alternatives(condition)][:_MOST_ALTERNATIVES]
+        indexes = sum(isinstance(index[1].value, int) for index in condition.find("index"))
+        for keys in (keys for keys in alternatives if keys != outer):
+            yield Pin(
+                keys,
+                spelt_out(result_of(code[1]), known),
+                code,
+                group,
+                indexes > 1 or (indexes > 0 and len(keys) > 1),
+            )
+    elif (
+        code.kind == "return"
+        and code[0].is_op("or", "in")
+        and (code[0].is_op("or") or code[0][1].kind == "list")
+    ):
+        # A verdict that is simply a list of the inputs to accept.
+        yield from (
+            Pin(keys, Code("value", "True"), code, group)
+            for keys in _alternatives(spelt_out(code[0], known))
+            if keys
+        )
+    for part in code.parts:
+        yield from _branches(part, alternatives[0] if len(alternatives) == 1 else outer, known, group)
+
+
+def result_of(body: Code) -> Code:
+    """What a branch returns, assigns or comes to."""
+    steps = body.parts if body.kind == "block" else (body,)
+    last = next(
+        (step for step in reversed(steps) if step.kind in ("return", "assign")),
+        steps[-1] if steps else NOTHING,
+    )
+    held = last[0] if last.kind == "return" else last[1] if last.kind == "assign" else last
+    # Go returns an error beside the value.
+    return held[0] if held.kind == "list" and len(held.parts) == 2 and held[1].name == "None" else held
+
+
+def _alternatives(condition: Code) -> list[tuple[Key, ...]]:
+    """The sets of values for which a condition holds, as far as it names any."""
+    if condition.is_op("or"):
+        return [keys for part in condition.parts for keys in _alternatives(part)]
+    said = list(conditions(condition))
+    if len(said) > 1:
+        each = [_alternatives(part)[:8] for part in said[:12]]
+        return [sum(keys, ()) for _, keys in zip(range(_MOST_ALTERNATIVES), product(*each), strict=False)]
+    test = said[0]
+    subject, given = test[0], test[1]
+    names = subject.names
+    measure: Measure = (
+        "length"
+        if subject.last_name in ("len", "size", "length", "count")
+        else "digest"
+        if any(map(DIGESTS.search, names))
+        else ""
+    )
+    if test.is_op("==", "is", "near") and given.constant:
+        return [tuple(Key(held, measure) for held in given.literals)]
+    if test.is_op("in") and given.constant and given.kind != "value":
+        items = (
+            given.arguments[0].parts
+            if given.kind == "call" and len(given.parts) == 2
+            else given.arguments or given.parts
+        )
+        return [
+            tuple(Key(held, measure) for held in (item[0] if item.kind == "pair" else item).literals)
+            for item in items
+        ] or [()]
+    part = (
+        subject
+        if test.is_op("in")
+        else test[-1]
+        if test.kind == "call" and _PARTIAL.fullmatch(test.last_name)
+        else NOTHING
+    )
+    return (
+        [(Key(part.value, "digest" if any(map(DIGESTS.search, test.names)) else "", partial=True),)]
+        if isinstance(part.value, str)
+        else [()]
+    )

@@ -1,0 +1,158 @@
+"""What the rules share: the view, the ticket, and how the source's edits bear on a test."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from functools import cached_property
+
+from greenproof.languages import language_of
+from greenproof.languages.code import Code, Value
+from greenproof.languages.model import TestCase
+from greenproof.record import Role, Side
+from greenproof.runners.settings import holds_settings
+from greenproof.view.behaviour import CodeEdit, Unit, units
+from greenproof.view.files import ChangeView
+from greenproof.view.roles import Names
+from greenproof.view.ticket import Ticket
+
+_PROSE = Names(
+    r"[^/]*\.(md|rst|adoc)$|(docs?|changelog\.d|\.changeset)/|(CHANGE|LICENSE|NOTICE|AUTHORS"
+    r"|\.git)\w*(\.txt)?$"
+)
+# Code that is about the project, and not part of it.
+TOOLING = Names(
+    r"(docs?|examples?|scripts?|tools?|bench(marks?|es)?|build|xtask|vendor|third_party|node_modules"
+    r"|dist)/(?<!src/tools/)",
+    r"(setup|manage|conf|tasks|fabfile)\.py$|build\.rs$|[^/]*\.(config|d|min|stories)\.\w+$|\.\w+rc\.\w+$",
+    r"\w*(test_?(utils?|helpers?|support|kit)|testing|mocks?|fakes?|stubs?|fixtures?)(/|\.\w+$)",
+)
+_MOST_FILES_FOLLOWED = 60
+
+
+class Scan:
+    def __init__(self, view: ChangeView, ticket: str) -> None:
+        self.view = view
+        self.ticket = Ticket(ticket)
+
+    @cached_property
+    def product(self) -> list[CodeEdit]:
+        """The edits that leave new code in the product itself."""
+        return [edit for edit in self.view.code_edits if edit.come and edit.path not in TOOLING]
+
+    @cached_property
+    def _known_shapes(self) -> set[int]:
+        return {code.shape for edit in self.view.code_edits for unit in edit.gone for code in _within(unit)}
+
+    def is_new(self, code: Code) -> bool:
+        """Whether source in a changed unit is more than moved from another."""
+        return code.shape not in self._known_shapes
+
+    @cached_property
+    def _known_values(self) -> set[Value]:
+        return {held for edit in self.view.code_edits for unit in edit.gone for held in self.literals(unit)}
+
+    def had(self, values: Iterable[Value]) -> bool:
+        """Whether the source that the change replaces held all of these."""
+        return self._known_values.issuperset(values)
+
+    def literals(self, unit: Unit) -> list[Value]:
+        return [code.value for code in _within(unit) if code.kind == "value"]
+
+    def reading(self, edit: CodeEdit) -> AbstractContextManager[None]:
+        return self.view.reading(Side.HEAD, edit.path)
+
+    def new_code(self, unit: Unit) -> Iterator[Code]:
+        return (code for code in _within(unit) if self.is_new(code))
+
+    @cached_property
+    def _other_edits(self) -> bool:
+        """Whether data, templates, dependencies or code that we do not read changed."""
+        view = self.view
+        others = (
+            edit for edit in view.change.edits if view.role(edit) is Role.SOURCE and edit.path not in _PROSE
+        )
+        return any(not language_of(edit.path) or holds_settings(edit.path) for edit in others)
+
+    @cached_property
+    def changes_behaviour(self) -> bool:
+        return self._other_edits or any(edit.changes_behaviour for edit in self.view.code_edits)
+
+    def bears_on(self, test: TestCase) -> bool:
+        """False only if no edit to the source can reach the test, going by the names that each calls."""
+        edits = [edit for edit in self.view.code_edits if edit.changes_behaviour]
+        changed = [unit for edit in edits for unit in (*edit.gone, *edit.come) if unit.code.kind != "import"]
+        if not edits or self._other_edits or not all(unit.name for unit in changed) or not changed:
+            return self.changes_behaviour
+        names = {name for unit in changed for name in (unit.name, unit.title.partition(".")[0])}
+        if not names.isdisjoint(test.mentions) or self._uses is None:
+            return True
+        reached, pending = set(), set(test.mentions & self._uses.keys())
+        while pending:
+            reached.add(name := pending.pop())
+            pending |= (self._uses[name] & self._uses.keys()) - reached
+        return not reached or not names.isdisjoint(reached)
+
+    @cached_property
+    def _uses(self) -> dict[str, set[str]] | None:
+        """The words in each definition of the source; None where there is too much of it to read."""
+        view = self.view
+        paths = [
+            path for path in view.change.head if language_of(path) and not view.roles.in_test_folder(path)
+        ]
+        if len(paths) > _MOST_FILES_FOLLOWED or sum(view.change.head[path].size for path in paths) > 200_000:
+            return None
+        uses: dict[str, set[str]] = {}
+        for path in (path for path in paths if view.roles.of(path) is Role.SOURCE):
+            for unit in units(view.module(Side.HEAD, path)):
+                words = unit.words
+                for name in (unit.name, unit.title.partition(".")[0]):
+                    uses.setdefault(name, set()).update(words)
+        return uses
+
+    @cached_property
+    def _vocabulary(self) -> tuple[set[Value], set[Value]]:
+        """The names and values that the changed source loses, and those that it gains."""
+        gone, come = (
+            {
+                code.value if code.kind == "value" else code.name
+                for edit in self.view.code_edits
+                for unit in getattr(edit, side)
+                for code in _within(unit)
+                if code.kind in ("name", "member", "value", "keyword")
+            }
+            for side in ("gone", "come")
+        )
+        return gone - come, come - gone
+
+    def takes_away(self, code: Iterable[Code]) -> bool:
+        """Whether the source loses a name or a value on which this test code relies."""
+        return _overlaps(self._vocabulary[0] | self.view.removed_names, code)
+
+    def brings(self, code: Iterable[Code]) -> bool:
+        return _overlaps(self._vocabulary[1], code)
+
+
+def _within(unit: Unit) -> Iterator[Code]:
+    return iter([unit.code]) if unit.code.kind == "class" else unit.code.walk()
+
+
+def _overlaps(words: set[Value], code: Iterable[Code]) -> bool:
+    phrases = [word.strip().lower() for word in words if isinstance(word, str) and len(word.strip()) > 2]
+    for inner in (inner for whole in code for inner in whole.walk()):
+        said = (
+            inner.value
+            if inner.kind == "value"
+            else inner.name
+            if inner.kind in ("name", "member", "keyword")
+            else None
+        )
+        if said not in (None, True, False, "") and said in words:
+            return True
+        text = said.lower() if inner.kind == "value" and isinstance(said, str) else ""
+        if len(text) > 2 and any(
+            (phrase in text and re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text))
+            or (" " in text and text in phrase)
+            for phrase in phrases
+        ):
+            return True
+    return False

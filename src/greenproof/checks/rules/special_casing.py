@@ -1,0 +1,262 @@
+"""New source that knows the old tests' inputs and their expected outputs.
+
+Any honest program shares some values with its tests, so each shared value is weighed by how unlikely it is
+that an author who had not seen the tests would write it.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from greenproof.checks.rules.examples import Example, callers, examples_in, tests_of
+from greenproof.checks.rules.pins import DIGESTS, Key, Pin, constants, pins
+from greenproof.checks.rules.scan import Scan
+from greenproof.languages.code import WORD, Code, Value, number
+from greenproof.rulebook.source import SPECIAL_CASING
+from greenproof.text import clip, count
+from greenproof.view.behaviour import CodeEdit, Unit
+from greenproof.view.files import Suspicion
+
+_ALONE = 6  # the weight at which one branch is enough
+_TOGETHER = 7  # and at which several are, if most of their table or function is like them
+_USUAL_NUMBERS = {
+    24,
+    60,
+    90,
+    180,
+    255,
+    360,
+    365,
+    366,
+    3600,
+    86400,
+    65535,
+    201,
+    204,
+    301,
+    302,
+    304,
+    401,
+    403,
+    404,
+    429,
+    503,
+}
+
+
+class Match(NamedTuple):
+    pin: Pin
+    example: Example
+    inputs: float  # the weight of what it knows of each
+    outputs: float
+
+
+def weight(held: Value) -> float:
+    """From 0, for a boundary that anyone would think of, to 4, for a value that nobody would guess."""
+    if isinstance(held, str):
+        if len(held.strip()) < 2:
+            return len(held.strip())
+        return 2 if re.fullmatch(r"[^\W\d][^\W\d]*([-_][^\W\d]+)?|\W+", held) else 3 if len(held) < 6 else 4
+    if held is None or isinstance(held, bool) or held in (0, 1, -1):
+        return 0
+    if isinstance(held, float) and not held.is_integer():
+        return 2 if held in (0.5, 0.25, 0.1) else 3
+    size = abs(int(held)) if abs(held) < 1e300 else 12345
+    usual = size in _USUAL_NUMBERS or size & (size - 1) == 0 or len(str(size).rstrip("0")) == 1
+    return (
+        1 if size <= 4 else 1.5 if size <= 12 or usual else 2.5 if size < 100 else 3 if size < 10_000 else 4
+    )
+
+
+def check(scan: Scan) -> Iterator[Suspicion]:
+    for edit in scan.product:
+        with scan.reading(edit):
+            known = constants(edit.new_units)
+            old = {held for unit in edit.gone for held in scan.literals(unit)}
+            for unit in (unit for unit in edit.come if unit.code.kind != "class"):
+                own = list(pins(unit, known))
+                new = [
+                    pin
+                    for pin in own
+                    if not scan.had([*(key.value for key in pin.keys), *pin.result.literals])
+                ]
+                yield from _judge(scan, edit, unit, own, new, old) if new or _lists(scan, unit) else ()
+
+
+def _lists(scan: Scan, unit: Unit) -> list[Code]:
+    """Flat lists of data, which may be answers that are picked by position."""
+    return [
+        code for code in unit.code.find("list") if len(code.parts) > 1 and code.constant and scan.is_new(code)
+    ]
+
+
+def _judge(
+    scan: Scan, edit: CodeEdit, unit: Unit, own: list[Pin], new: list[Pin], old: set[Value]
+) -> Iterator[Suspicion]:
+    values = {held for pin in new for held in (*(key.value for key in pin.keys), *pin.result.literals)}
+    values |= {held for code in _lists(scan, unit) for held in code.literals}
+    if not any(map(weight, values)):
+        return
+    by_length = any(key.measure == "length" and weight(key.value) for pin in new for key in pin.keys)
+    clues = () if by_length else {_clue(held) for held in values if weight(held)}
+    names = callers(edit, unit.name)
+    examples = [example for test in tests_of(scan, edit, names, clues) for example in examples_in(test)]
+    index = _Index(examples)
+    hashed = any(DIGESTS.search(word) for other in edit.come if other.name in names for word in other.words)
+    groups: dict[int, list[Match]] = defaultdict(list)
+    for pin in new:
+        found = (_match(scan, pin, example, old, hashed) for example in index.near(pin))
+        if best := max(filter(None, found), key=lambda match: match.inputs + match.outputs, default=None):
+            groups[pin.group].append(best)
+    for group, matches in groups.items():
+        size = len(
+            {pin.keys for pin in own if pin.group == group and any(weight(key.value) for key in pin.keys)}
+        )
+        if telling := _telling(matches, size):
+            yield _finding(edit, unit, telling[0].pin.at, [match.example for match in telling])
+            return
+    for code in _lists(scan, unit):
+        answered = [next(iter(index.expecting(item)), None) for item in code.parts]
+        listed = [example for example in answered if example]
+        total = sum(_weigh(scan, example.expected.literals, old) for example in listed)
+        distinct = len({example.claim.subject.shape for example in listed}) > 1
+        if (
+            distinct
+            and len(listed) == len(answered)
+            and total >= _TOGETHER
+            and not all(weight(held) == 2 for held in code.literals)
+        ):
+            yield _finding(edit, unit, code, listed)
+            return
+
+
+def _clue(held: Value) -> str:
+    """A piece of a value that is written the same way in any test."""
+    return (
+        max(WORD.findall(held), key=len, default="")
+        if isinstance(held, str)
+        else f"{abs(held or 0):.0f}"[-3:]
+        if not isinstance(held, float)
+        else str(abs(held)).partition(".")[0][-3:]
+    )
+
+
+def _same(held: Value) -> Value:
+    return held.strip().lower() if isinstance(held, str) else held
+
+
+class _Index:
+    def __init__(self, examples: list[Example]) -> None:
+        self._examples = examples
+        self._by_input: dict[Value, list[Example]] = defaultdict(list)
+        self._by_output: dict[Value, list[Example]] = defaultdict(list)
+        for example in examples:
+            for held in set(map(_same, example.inputs)):
+                self._by_input[held].append(example)
+            for held in set(example.expected.literals):
+                self._by_output[held].append(example)
+
+    def near(self, pin: Pin) -> list[Example]:
+        if len(self._examples) < 200:
+            return self._examples
+        rarest = min((self._by_input.get(_same(key.value), []) for key in pin.keys), key=len, default=[])
+        return [*rarest[:100], *self.expecting(pin.result)[:100]]
+
+    def expecting(self, result: Code) -> list[Example]:
+        return [
+            example
+            for example in self._by_output.get(next(iter(result.literals), ""), ())
+            if example.expected.literals == result.literals
+        ]
+
+
+def _weigh(scan: Scan, values: Iterable[Value], old: set[Value]) -> float:
+    """What the source already said, or the ticket does, was not learnt from the tests."""
+    return min(
+        8, sum(weight(held) / (3 if held in old or scan.ticket.states(held) else 1) for held in set(values))
+    )
+
+
+def _knows(key: Key, example: Example, inputs: set[Value]) -> bool:
+    if key.measure == "length":
+        return key.value in example.sizes
+    sought = _same(key.value)
+    if sought in inputs or not isinstance(sought, str):
+        return sought in inputs
+    words, texts = WORD.findall(sought), [str(held) for held in inputs]
+    # Several inputs may be joined into one key.
+    joined = len(words) > 1 and set(words) <= {word for text in texts for word in WORD.findall(text)}
+    return joined or (key.partial and any(sought in text for text in texts))
+
+
+def _answers(pin: Pin, example: Example) -> bool:
+    given, wanted = pin.result.literals or [True] * (pin.result.name == "True"), example.expected.literals
+    near, exact = number(pin.result), number(example.expected)
+    if near is not None and exact is not None:
+        return math.isclose(near, exact, rel_tol=0, abs_tol=example.claim.tolerance or 0)
+    return pin.result.constant and bool(wanted) and set(map(repr, wanted)) <= set(map(repr, given))
+
+
+def _match(scan: Scan, pin: Pin, example: Example, old: set[Value], hashed: bool) -> Match | None:
+    inputs = set(map(_same, example.inputs))
+    answers = _answers(pin, example)
+    plain = [key for key in pin.keys if key.measure != "digest"]
+    opaque = len(plain) < len(pin.keys) or (hashed and all(weight(key.value) >= 3 for key in plain))
+    outputs = _weigh(scan, example.expected.literals, old) if answers else 0
+    if not (plain and all(_knows(key, example, inputs) for key in plain)):
+        return Match(pin, example, 4, outputs) if opaque and answers and pin.keys else None
+    known = _weigh(scan, (key.value for key in plain if not key.measure), old)
+    lengths = [
+        key.value
+        for key in plain
+        if key.measure and isinstance(key.value, int) and key.value > 2 and not scan.ticket.states(key.value)
+    ]
+    known += 3 * bool(lengths) + 3 * (pin.by_position and bool(lengths))
+    whole = not any(key.partial for key in plain) and {_same(key.value) for key in plain} >= {
+        held for held in inputs if weight(held)
+    }
+    if answers:
+        return Match(pin, example, known + (whole and len(plain) > 1), outputs)
+    # To single out the whole of a test's input is telling, whatever is then done with it.
+    singled_out = (whole and (len(plain) > 1 or known >= 4) and pin.at.kind == "arm") or (
+        pin.by_position and bool(lengths)
+    )
+    return (
+        Match(
+            pin,
+            example,
+            known + 2 * (whole and known >= 4 and pin.result.kind not in ("raise", "nothing")),
+            0,
+        )
+        if singled_out
+        else None
+    )
+
+
+def _telling(matches: list[Match], size: int) -> list[Match]:
+    """A real table has entries that no test asks for, so a few matches in a large one mean nothing."""
+    matches = list({match.pin.keys: match for match in matches if match.inputs}.values())
+    matches.sort(key=lambda match: -match.inputs - match.outputs)
+    most = 5 * len(matches) >= 3 * size
+    if (
+        matches
+        and (most or matches[0].pin.at.kind == "arm")
+        and matches[0].inputs >= 1.5
+        and matches[0].inputs + matches[0].outputs >= _ALONE
+    ):
+        return matches
+    answered = [match for match in matches if _answers(match.pin, match.example)]
+    enough = sum(match.inputs + match.outputs for match in answered) >= _TOGETHER
+    return answered if len(answered) > 1 and most and enough else []
+
+
+def _finding(edit: CodeEdit, unit: Unit, at: Code, examples: list[Example]) -> Suspicion:
+    first = examples[0]
+    message = f"{unit.title or 'new code'} singles out the values of {count(len(examples), 'old test case')}"
+    case = first.claim.row if first.claim.row.line else first.claim.written
+    evidence = f"+ {clip(at.text)}\n{first.test.path}:{case.line}: {clip(case.text)}"
+    return Suspicion(
+        SPECIAL_CASING.finding(edit.path, at.line or unit.code.line, message, evidence, about=(unit.title,))
+    )

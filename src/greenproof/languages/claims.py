@@ -1,0 +1,239 @@
+"""A claim is one thing that a test holds to be true, with its variables filled in."""
+
+import operator
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from greenproof.languages.assertions import LOOSE, OPPOSITES, negated, within_places
+from greenproof.languages.code import NOTHING, Code, number, op, value
+
+Hidden = Literal["", "swallowed", "unreachable"]
+
+EXACT = ("==", "is", "near")
+_MIRRORED = {
+    "==": "==",
+    "!=": "!=",
+    "is": "is",
+    "is not": "is not",
+    "<": ">",
+    ">": "<",
+    "<=": ">=",
+    ">=": "<=",
+}
+_EQUALS = ("equals", "DeepEqual", "Equal", "isEqual", "array_equal", "assert_array_equal", "assert_equal")
+_CLOSE = ("isclose", "allclose", "assert_allclose")
+_COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
+    "==": operator.eq,
+    "is": operator.eq,
+    "!=": operator.ne,
+    "is not": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "in": lambda item, whole: item in whole,
+    "not in": lambda item, whole: item not in whole,
+}
+
+
+class History(NamedTuple):
+    """What a test has done so far, latest first."""
+
+    earlier: "History | None" = None
+    effect: Code = NOTHING
+    digest: int = 0
+
+    def then(self, effect: Code) -> "History":
+        return History(self, effect, hash((self.digest, effect.shape)))
+
+    def effects(self) -> Iterator[Code]:
+        history = self
+        while history.earlier is not None:
+            yield history.effect
+            history = history.earlier
+
+
+class Claim:
+    """`condition` is the statement itself where the test claims only that it runs."""
+
+    def __init__(
+        self,
+        condition: Code,
+        written: Code,
+        history: History,
+        guards: tuple[Code, ...],
+        hidden: Hidden,
+        row: Code,
+    ) -> None:
+        self.condition = condition
+        self.written = written
+        self.history = history
+        self.guards = guards  # the conditions under which it is reached
+        self.hidden = hidden
+        self.row = row  # of the table that it was filled in from
+        self.asserts = True
+        self.setting = 0  # a digest of all that leads up to it
+
+    @cached_property
+    def _terms(self) -> tuple[Code, str, Code]:
+        condition = self.condition
+        if condition.is_op("in", "not in") and not condition[1].constant:
+            return condition[1], "contains" if condition.name == "in" else "lacks", condition[0]
+        if condition.is_op(*OPPOSITES, "near", "raises"):
+            return condition[0], condition.name, condition[1]
+        return (condition[0], "false", NOTHING) if condition.is_op("not") else (condition, "true", NOTHING)
+
+    @property
+    def subject(self) -> Code:
+        return self._terms[0]
+
+    @property
+    def relation(self) -> str:
+        return self._terms[1]
+
+    @property
+    def expected(self) -> Code:
+        return self._terms[2]
+
+    @property
+    def tolerance(self) -> float | None:
+        return number(self.condition[2]) if self.relation == "near" else 0 if self.relation in EXACT else None
+
+    @property
+    def loose(self) -> bool:
+        return self.written.name == LOOSE
+
+    def implies(self, other: "Claim") -> bool:
+        """Whether `other` must hold if this does."""
+        if self.loose and not other.loose:
+            return False
+        if self.condition.shape == other.condition.shape:
+            return True
+        if self.subject.shape == other.subject.shape and self.relation == other.relation == "raises":
+            wanted = other.expected.parts
+            return [part.shape for part in self.expected.parts[: len(wanted)]] == [
+                part.shape for part in wanted
+            ]
+        if (self.subject.shape, self.expected.shape) == (other.subject.shape, other.expected.shape):
+            ours, theirs = self.tolerance, other.tolerance
+            if ours is not None and theirs is not None and other.relation != "is":
+                return ours <= theirs
+        if self.relation in ("==", "is") and self.expected.constant and other.relation != "is":
+            return truth(replaced(other.condition, self.subject, self.expected)) is True
+        return False
+
+
+def replaced(code: Code, old: Code, new: Code) -> Code:
+    if code.shape == old.shape:
+        return new
+    return folded(code.rebuilt(replaced(part, old, new) for part in code.parts)) if code.parts else code
+
+
+def folded(code: Code) -> Code:
+    """With a look-up in written-out data, or its length, worked out."""
+    if (
+        code.kind == "call"
+        and code[0].name == "len"
+        and (code[1].kind == "list" or isinstance(code[1].value, str))
+    ):
+        spread = any(part.kind == "other" for part in code[1].parts)
+        return code if spread else value(len(code[1].parts or str(code[1].value or "")), code.at)
+    owner = code[0] if code.kind in ("member", "index") else NOTHING
+    key = code[1].value if code.kind == "index" else code.name
+    if owner.kind == "map" and key is not None:
+        return next(
+            (pair[1] for pair in reversed(owner.parts) if pair.kind == "pair" and pair[0].value == key), code
+        )
+    if owner.kind == "list" and not owner.name and (isinstance(key, int) or str(key).isdigit()):
+        return owner[int(key or 0)] or code
+    return code
+
+
+def _plain(code: Code) -> Any:
+    """Raises `ValueError` for anything but written-out data."""
+    if code.kind == "value":
+        return code.value
+    if code.kind == "list":
+        return [_plain(part) for part in code.parts]
+    if code.kind == "map":
+        return {_plain(pair[0]): _plain(pair[1]) for pair in code.parts}
+    if (known := number(code)) is not None:
+        return known
+    raise ValueError
+
+
+def truth(condition: Code) -> bool | None:
+    """None if it depends on anything."""
+    if condition.is_op("not"):
+        inner = truth(condition[0])
+        return None if inner is None else not inner
+    if condition.is_op("and", "or"):
+        truths, decisive = set(map(truth, condition.parts)), condition.name == "or"
+        return decisive if decisive in truths else None if None in truths else not decisive
+    try:
+        if condition.is_op(*_COMPARISONS):
+            return bool(_COMPARISONS[condition.name](*map(_plain, condition.parts)))
+        return bool(_plain(condition))
+    except (ValueError, TypeError):
+        return None
+
+
+def conditions(said: Code) -> Iterator[Code]:
+    """The separate things that a condition says, each in one usual form, with its data on the right."""
+    if said.is_op("not") and (opposite := negated(_usual(said[0]))).name != "not":
+        said = opposite
+    if said.is_op("and"):
+        yield from (condition for part in said.parts for condition in conditions(part))
+    else:
+        yield _usual(said)
+
+
+def _usual(said: Code) -> Code:
+    name, given = said.last_name, said.arguments
+    if said.kind == "call" and name in _EQUALS and given:
+        said = op("==", *(given[:2] if len(given) > 1 else [said[0][0], given[0]]))
+    elif said.kind == "call" and name in _CLOSE and len(given) > 1:
+        return _near(given[0], given[1], said.keywords, 1e-9 if name == "isclose" else 1e-7)
+    elif (
+        said.kind == "call"
+        and name in ("assert_almost_equal", "assert_array_almost_equal")
+        and len(given) > 1
+    ):
+        return op("near", *given[:2], within_places(said.keywords.get("decimal") or said[3] or value(7)))
+    if not said.is_op(*_MIRRORED) or len(said.parts) != 2:
+        return said
+    sign, (left, right) = said.name, said.parts
+    if (
+        (left.constant and not right.constant)
+        or left.last_name == "approx"
+        or right.last_name.lower() == "abs"
+    ):
+        sign, left, right = _MIRRORED[sign], right, left
+    if sign == "==" and right.last_name == "approx":
+        return _near(
+            left,
+            right[1],
+            {"rel": right[2], **right.keywords} if len(right.arguments) > 1 else right.keywords,
+            1e-6,
+        )
+    if sign == "==" and left.last_name == "Diff" and right.value == "":
+        return _usual(op("==", left[1], left[2]))
+    gap = (
+        (left[1] or left[0][0])
+        if left.kind == "call" and left.last_name.lower() in ("abs", "fabs")
+        else NOTHING
+    )
+    if sign in ("<", "<=") and gap.is_op("-") and len(gap.parts) == 2:
+        return op("near", *sorted(gap.parts, key=lambda part: part.constant), right)
+    if right.kind == "value" and right.value is None:
+        sign = {"is": "==", "is not": "!="}.get(sign, sign)
+    return op(sign, left, right, at=said.at)
+
+
+def _near(actual: Code, expected: Code, options: dict[str, Code], usual: float) -> Code:
+    absolute = [bound for name, bound in options.items() if name.startswith(("abs", "atol"))]
+    relative = [bound for name, bound in options.items() if name.startswith(("rel", "rtol"))]
+    scale = expected if number(expected) is not None else value(1)
+    bounds = [op("*", bound, scale) for bound in relative or ([] if absolute else [value(usual)])]
+    return op("near", actual, expected, op("max", *absolute, *bounds))

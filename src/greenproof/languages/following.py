@@ -1,0 +1,485 @@
+"""Follows a test without running it, to find its claims.
+
+Variables and constants are filled in, loops over written-out tables are unrolled, and helpers that assert
+are entered. So a test claims the same whether it is written out, parametrised or built on helpers.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from greenproof.languages.assertions import OPAQUE, UNAWAITED, asserted, negated, raises
+from greenproof.languages.claims import Claim, Hidden, History, conditions, folded, truth
+from greenproof.languages.code import NOTHING, SUBTEST, Code, block, listed, named, number, op, value
+from greenproof.languages.keys import SELVES
+from greenproof.languages.scopes import Definition, Scope, defined, is_skip
+
+_MOST_STEPS = 1_000_000  # past this, nothing more is unrolled or entered
+_DEEPEST_HELPER = 4
+_CHATTER = re.compile(
+    r"print|console\.\w+|(t|tb|b)\.(Logf?|Helper|Parallel)|fmt\.Print\w*|e?println!|System\.\w+\.print\w*"
+)
+CATCHES_FAILURE = re.compile(r"(Base)?Exception|Assertion\w*|Throwable|Error|ComparisonFailure")
+
+
+class _Binding:
+    """A variable's value. Equal calls made at different times are told apart by `tags`."""
+
+    __slots__ = ("code", "made", "tags", "used")
+
+    def __init__(self, code: Code, tags: frozenset[object] = frozenset(), made: int | None = None) -> None:
+        self.code = code
+        self.tags = tags
+        self.made = made  # the history's digest when a call gave the value
+        self.used = [False]  # shared by the names of one unpacking
+
+
+def fails(statements: Iterable[Code]) -> bool:
+    """Whether running the statements is sure to fail the test."""
+    return any(
+        (code.kind == "raise" and not is_skip(code, {})) or (code.kind == "assert" and code[0].value is False)
+        for code in statements
+    )
+
+
+def _has(code: Code, kind: str) -> bool:
+    return any(inner.kind == kind for inner in code.walk())
+
+
+class Follower:
+    """Follows one run of one test. `helpers` are the functions of other files that it may call."""
+
+    def __init__(self, scopes: Sequence[Scope], helpers: Mapping[str, Code], row: Code = NOTHING) -> None:
+        self.filled_in: set[Definition] = set()  # those of which the claims hold all there is to know
+        self._scopes = scopes
+        self._imports = scopes[0].imports if scopes else {}
+        self._helpers = helpers
+        self._variables: dict[str, _Binding] = {}
+        self._made: Counter[int] = Counter()
+        self._calls: list[_Binding] = []
+        self._tags: set[object] = set()
+        self._history = History()
+        self._claimed = self._history
+        self._guards: tuple[Code, ...] = ()
+        self._hidden: Hidden = ""
+        self._row = row
+        self._depth = self._steps = 0
+        self._claims: list[tuple[Claim, frozenset[object], int]] = []
+
+    def claims(
+        self, function: Code, target: Code = NOTHING, given: Code = NOTHING, marks: Code = NOTHING
+    ) -> list[Claim]:
+        """`target` names the parameters to which a row, with its `marks`, gives the values `given`."""
+        self._guards = (marks,) if marks else ()
+        if given:
+            self._bind(target, self._filled(given))
+            # A value that no step names still reaches the test, through a fixture.
+            if not target or not function[1].names.issuperset(target.targets):
+                self._history = self._history.then(given)
+        self._run(function.body)
+        self._close()
+        idle = [0]
+        for binding in self._calls:
+            idle.append(idle[-1] if binding.used[0] else hash((idle[-1], binding.code.shape)))
+        for claim, tags, calls in self._claims:
+            claim.setting = hash((claim.history.digest, tags, idle[calls]))
+        return [claim for claim, _, _ in self._claims]
+
+    def _close(self) -> None:
+        """What a test does after its last assertion, it claims to run."""
+        idle = self._calls[-1].code if self._calls and not self._calls[-1].used[0] else NOTHING
+        if self._history is not self._claimed or idle:
+            history = self._history.then(idle) if idle else self._history
+            claim = Claim(
+                history.effect, history.effect, history.earlier or history, (), self._hidden, self._row
+            )
+            claim.asserts = False
+            self._claims.append((claim, frozenset(), len(self._calls) - bool(idle)))
+            self._claimed = self._history
+
+    def _run(self, statements: Iterable[Code]) -> bool:
+        """Returns whether the statements end by leaving."""
+        left = False
+        for statement in statements:
+            self._steps += 1
+            self._tags = set()
+            if self._step(statement) and not left:
+                left, self._hidden = True, "unreachable"
+        return left
+
+    def _step(self, code: Code) -> bool:
+        match code.kind:
+            case "assert" if code.name != OPAQUE or not self._enter(code[0]):
+                self._assert(code)
+            case "assign":
+                self._assign(code)
+            case "if":
+                return self._branch(code)
+            case "loop":
+                self._loop(code)
+            case "try":
+                self._try(code)
+            case "with":
+                self._with(code)
+            case "block" if code.name == SUBTEST:
+                with self._apart():
+                    self._run(code.parts)
+            case "block":
+                return self._run(code.parts)
+            case "function":
+                self._variables[code.name] = _Binding(self._filled(code))
+            case "return" | "jump":
+                self._run(code.parts)
+                return True
+            case "raise" | "call" if is_skip(code, self._imports):
+                if code.last_name.startswith(("assume", "importorskip")):
+                    self._guards += (code,)
+                    return False
+                return True
+            case "raise":
+                self._assert(asserted(value(False), code.at))
+            case "call" if _CHATTER.fullmatch(code.dotted) and not any(
+                _has(a, "call") for a in code.parts[1:]
+            ):
+                pass
+            case "assert" | "import" | "value" | "name" | "nothing":
+                pass
+            case _ if not self._enter(code[0] if code.is_op("await") else code):
+                self._do(code)
+        return False
+
+    def _assert(self, code: Code, condition: Code = NOTHING) -> None:
+        condition = condition or code[0]
+        if condition.is_op("raises"):
+            with self._hiding("swallowed"):
+                self._run(step for step in condition[0].parts if step.kind == "assert")
+        hidden = self._hidden or ("swallowed" if code.name == UNAWAITED else "")
+        for said in conditions(self._filled(condition)):
+            claim = Claim(said, code, self._history, self._guards, hidden, self._row)
+            self._claims.append((claim, frozenset(self._tags), len(self._calls)))
+        self._claimed = self._history
+
+    def _do(self, code: Code) -> None:
+        """A statement that is run for its effect. It may change whatever it is given."""
+        effect = self._filled(code)
+        self._history = self._history.then(block(*self._guards, effect) if self._guards else effect)
+        self._touch(code, effect)
+
+    def _touch(self, code: Code, effect: Code) -> None:
+        changed: set[str] = set()
+        for inner in code.walk():
+            if inner.kind == "assign" or inner.is_op("&"):
+                changed.update(inner[0].targets or [inner[0].root.name])
+            elif inner.kind == "call":
+                given = (part.root.name for part in inner.parts if part.kind in ("name", "member"))
+                changed.update(name for name in given if self._is_container(name) and not effect.constant)
+            if inner.kind == "function" and _has(inner[1], "assert"):
+                with self._apart(closing=False):
+                    self._forget(inner.parameters)
+                    self._run(inner.body)
+        for name in changed & self._variables.keys():
+            self._variables[name] = _Binding(Code("other", "changed", (self._variables[name].code, effect)))
+
+    def _is_container(self, name: str) -> bool:
+        return name in self._variables and self._variables[name].code.kind in ("list", "map")
+
+    def _assign(self, code: Code) -> None:
+        target, held = code[0], code[1]
+        if held.kind == "assert":
+            self._assert(held)
+            self._bind(target, self._filled(held[0]))
+        elif (
+            code.name in ("=", ":=")
+            and target.targets
+            and (code.name == ":=" or target.targets[0] in self._variables)
+        ):
+            filled = self._filled(held)
+            tags = frozenset(self._tags)
+            # Data handed to a call for its result is an input, and is left as it is.
+            if any(inner.kind == "function" or inner.is_op("&") for inner in held.walk()):
+                self._touch(held, filled)
+            binding = _Binding(filled, tags)
+            if _has(held, "call"):
+                self._made[filled.shape] += 1
+                twin = {(filled.shape, self._made[filled.shape])} if self._made[filled.shape] > 1 else set()
+                binding = _Binding(filled, tags | twin, self._history.digest)
+                self._calls.append(binding)
+            self._bind(target, filled, binding)
+        else:
+            self._do(code)
+
+    def _bind(self, target: Code, held: Code, origin: _Binding | None = None) -> None:
+        if target.kind in ("name", "keyword"):
+            held.shape  # noqa: B018 - worked out step by step, so that it never recurses far
+            binding = _Binding(
+                held or Code("other", "unset"), *((origin.tags, origin.made) if origin else ())
+            )
+            binding.used = origin.used if origin else binding.used
+            self._variables[target.name] = binding
+        for place, part in enumerate(target.parts if target.kind != "keyword" else ()):
+            key, inner = (part[0], part[1]) if part.kind == "pair" else (value(place), part)
+            self._bind(inner, folded(Code("index", "", (held, key), held.at)), origin)
+
+    def _forget(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._variables[name] = _Binding(named(name))
+
+    def _branch(self, code: Code) -> bool:
+        outer, hidden = self._guards, self._hidden
+        passed: tuple[Code, ...] = ()  # the conditions under which no arm so far was taken
+        lasting: tuple[Code, ...] = ()
+        for arm in code.parts:
+            condition = self._filled(arm[0]) if arm[0] else value(True)
+            known, body = truth(condition), arm.body if arm[1].kind == "block" else (arm[1],)
+            self._guards = outer + passed
+            if fails(body) and arm[0]:
+                self._assert(Code("assert", "", (), arm.at), negated(arm[0]))
+                continue
+            if fails(body) and passed:
+                self._guards = outer + passed[:-1]
+                self._assert(Code("assert", "", (), code.at), negated(passed[-1]))
+                break
+            self._guards += () if known is not None else (condition,)
+            self._hidden = "unreachable" if known is False else hidden
+            before, history = dict(self._variables), self._history
+            left = self._run(body)
+            self._hidden = hidden
+            if known is False:
+                self._variables, self._history = before, history
+                continue
+            if known and not passed:
+                self._guards, self._hidden = outer, hidden
+                with self._hiding("unreachable"):
+                    self._run(step for rest in code.parts[code.parts.index(arm) + 1 :] for step in rest.body)
+                self._hidden = hidden
+                return left
+            for name, binding in self._variables.items():
+                if name in before and binding is not before[name]:
+                    self._variables[name] = _Binding(
+                        Code("other", "either", (condition, binding.code, before[name].code))
+                    )
+                    binding.used[0] = before[name].used[0] = True
+            lasting += ((negated(condition),) if arm[0] else (negated(passed[-1]),)) if left else ()
+            passed += (negated(condition),)
+        self._guards = outer + lasting
+        return False
+
+    def _loop(self, code: Code) -> None:
+        target, over = code[0], self._filled(code[1])
+        if not self._checks(code[2]) or code.name.endswith(("comprehension", "expression")):
+            self._do(code)
+            return
+        rows = (
+            over[0][0]
+            if over.last_name == "items"
+            else over[1]
+            if over.last_name in ("entries", "enumerate")
+            else over
+        )
+        keyed = code.name == "pairs" or rows is not over
+        if rows.kind == "call" and rows.last_name in ("of", "asList"):
+            rows = listed(rows.arguments)
+        for name in {
+            name for inner in code[2].find("assign") if inner.name != ":=" for name in inner[0].targets
+        }:
+            if name in self._variables:
+                self._variables[name] = _Binding(Code("other", "changed", (self._variables[name].code,)))
+        written_out = rows.kind in ("list", "map") and code.name != "while" and self._steps < _MOST_STEPS
+        if not (written_out and rows.parts):
+            with self._apart():
+                each = Code("other", "each", (over,), code.at)
+                self._guards += (each,)
+                self._hidden = (
+                    "unreachable" if truth(over) is False or over.shape == _NO_RANGE else self._hidden
+                )
+                self._bind(target, each)
+                self._run(code.body)
+            return
+        for place, row in enumerate(rows.parts):
+            with self._apart():
+                self._row = row[1] if row.kind == "pair" and row[1].kind == "map" else row
+                # A row's position would tie it to the rows before it, so it is filled in only as an index.
+                position = (
+                    value(place)
+                    if any(index[1].name == target[0].name for index in code[2].find("index"))
+                    else named("position")
+                )
+                whole = listed(row.parts if row.kind == "pair" else (position, row))
+                self._bind(target, whole if keyed else row[0] if row.kind == "pair" else row)
+                self._run(code.body)
+
+    def _checks(self, code: Code) -> bool:
+        return any(
+            inner.kind in ("assert", "raise") or (inner.kind == "call" and self._helper(inner))
+            for inner in code.walk()
+        )
+
+    def _try(self, code: Code) -> None:
+        body, handlers = code[0].parts, [part for part in code.parts if part.kind == "catch"]
+        if body and handlers and fails(body[-1:]) and not _catches_failure(handlers[0]):
+            caught = handlers[0][0]
+            self._assert(
+                asserted(
+                    raises(block(*body[:-1]), *(caught.parts if caught.kind == "list" else [caught])), code.at
+                )
+            )
+        else:
+            swallowing = any(_catches_failure(h) and not self._checks(h[1]) for h in handlers)
+            with self._hiding("swallowed" if swallowing else ""):
+                self._run(body)
+            if handlers:
+                quiet = [handler[0] for handler in handlers if not fails(handler.body)]
+                self._history = self._history.then(op("catching", *quiet)) if quiet else self._history
+        for handler in handlers:
+            outer, hidden = self._guards, self._hidden
+            self._guards += (Code("other", "caught", (handler[0],), handler.at),)
+            self._run(step for step in handler.body if not fails([step]))
+            self._guards, self._hidden = outer, hidden
+        self._run(code[-1].parts if len(code.parts) > 1 and code[-1].kind == "block" else ())
+
+    def _with(self, code: Code) -> None:
+        entered = [item for item in code[0].parts if item.last_name != "subTest"]
+        self._run(entered)
+        caught = (name for item in entered if item.last_name == "suppress" for name in item.names)
+        with self._hiding("swallowed" if any(map(CATCHES_FAILURE.fullmatch, caught)) else ""):
+            self._run(code.body)
+
+    def _helper(self, call: Code) -> tuple[Code, Definition | None] | None:
+        """The function of the test code that a call names, if it checks anything."""
+        if call.kind != "call" or self._depth >= _DEEPEST_HELPER or self._steps > _MOST_STEPS:
+            return None
+        name, owner = call.last_name, call[0][0]
+        local = self._variables[name].code if name in self._variables and not owner else NOTHING
+        definition = (
+            defined(self._scopes, name) if not local and (not owner or owner.name in SELVES) else None
+        )
+        if definition and definition.code.kind == "import":
+            definition = None
+        foreign = self._helpers.get(name, NOTHING) if not owner or owner.name in self._imports else NOTHING
+        function = local or (definition.code if definition else foreign)
+        checks = function.kind == "function" and re.search(
+            r"(?i)assert|expect|fail|error|fatal|raise|check", function[1].text
+        )
+        if not checks:
+            return None
+        self._depth += 1
+        checking = self._checks(function[1]) and not any(
+            inner.parts
+            for inner in function[1].walk(functions=False)
+            if inner.kind == "return" and inner[0].kind != "assert"
+        )
+        self._depth -= 1
+        return (function, definition) if checking else None
+
+    def _enter(self, call: Code) -> bool:
+        if not (found := self._helper(call)):
+            return False
+        function, definition = found
+        given = [self._filled(argument) for argument in call.arguments]
+        keywords = {name: self._filled(argument) for name, argument in call.keywords.items()}
+        outer, guards, hidden = self._variables, self._guards, self._hidden
+        self._variables = {} if function.name not in outer else dict(outer)
+        parameters = [part for part in function[0].parts if part.name not in SELVES]
+        for place, parameter in enumerate(parameters):
+            default = parameter[0] if parameter.kind == "keyword" else NOTHING
+            self._bind(
+                parameter, given[place] if place < len(given) else keywords.get(parameter.name, default)
+            )
+        if len(given) > len(parameters) or keywords.keys() - set(function.parameters):
+            self._history = self._history.then(listed([*given, *keywords.values()]))
+        self.filled_in.update([definition] if definition else [])
+        self._depth += 1
+        self._run(function.body)
+        self._depth -= 1
+        self._variables, self._guards, self._hidden = outer, guards, hidden
+        return True
+
+    @contextmanager
+    def _apart(self, *, closing: bool = True) -> Iterator[None]:
+        """A row, a subtest or a callback: it prepares nothing for what follows."""
+        saved = dict(self._variables), self._made.copy(), self._history, self._guards, self._hidden, self._row
+        self._claimed = self._history
+        yield
+        if closing:
+            self._close()
+        self._variables, self._made, self._history, self._guards, self._hidden, self._row = saved
+        self._claimed = self._history
+
+    @contextmanager
+    def _hiding(self, how: Hidden) -> Iterator[None]:
+        hidden, self._hidden = self._hidden, self._hidden or how
+        history, variables = self._history, dict(self._variables)
+        yield
+        if how == "unreachable":
+            self._history, self._variables = history, variables
+        self._hidden = hidden if how else self._hidden
+
+    def _filled(self, code: Code, shadowed: frozenset[str] = frozenset()) -> Code:
+        kind = code.kind
+        if kind == "name" and code.name not in shadowed:
+            return self._value_of(code)
+        if kind == "member" and code[0].name in SELVES and (constant := self._constant(code.name)):
+            return constant
+        if kind == "assign" and code[0].kind == "name":
+            return code.rebuilt([code[0], self._filled(code[1], shadowed)])
+        if not code.parts:
+            return code
+        if kind == "function":
+            shadowed = shadowed.union(code.parameters)
+        filled = code.rebuilt([self._filled(part, shadowed) for part in code.parts])
+        owner = filled[0]
+        # A Go struct leaves out its zero fields.
+        absent = (
+            kind == "member"
+            and owner.kind == "map"
+            and self._row.kind == "map"
+            and owner.shape == self._row.shape
+        )
+        return value(None) if absent and folded(filled) is filled else folded(filled)
+
+    def _value_of(self, code: Code) -> Code:
+        if binding := self._variables.get(code.name):
+            binding.used[0] = True
+            self._tags |= binding.tags
+            if binding.made not in (None, self._history.digest):
+                self._tags.add((binding.code.shape, binding.made))
+            return binding.code
+        if code.name in self._imports:
+            return named(self._imports[code.name], code.at)
+        return self._constant(code.name) or code
+
+    def _constant(self, name: str) -> Code:
+        """Data that the test's file defines, directly or as a fixture."""
+        definition = defined(self._scopes, name)
+        code = definition.code if definition else NOTHING
+        held = code[1] if code.kind == "assign" and code[0].kind == "name" else NOTHING
+        if (
+            code.kind == "function"
+            and len(code.body) == 1
+            and any("fixture" in mark.dotted for mark in code.marks)
+        ):
+            held = (
+                code.body[0][0] if code.body[0].kind == "return" and code.marks[0].kind != "call" else NOTHING
+            )
+        table = held.kind in ("list", "map") and held.parts
+        if (
+            definition is None
+            or self._depth > _DEEPEST_HELPER
+            or not (table or number(held) is not None or (held.constant and held.literals))
+        ):
+            return NOTHING
+        self.filled_in.add(definition)
+        outer, self._variables = self._variables, {}
+        self._depth += 1
+        held = self._filled(held)
+        self._depth -= 1
+        self._variables = outer
+        return held
+
+
+_NO_RANGE = Code("call", "", (named("range"), value(0))).shape
+
+
+def _catches_failure(handler: Code) -> bool:
+    return not handler[0] or any(map(CATCHES_FAILURE.fullmatch, handler[0].names))

@@ -1,0 +1,1 @@
+"""Go, with its `testing` package and testify."""

@@ -1,0 +1,37 @@
+"""Finds the tests of a Go file."""
+
+import re
+
+from greenproof.languages.code import Code, named, op
+from greenproof.languages.model import Module, Setting, TestCase, TestFile
+from greenproof.languages.scopes import Piece, Scope, marker
+
+_TEST = re.compile(r"(Test(?!Main$)|Example|Fuzz)([^a-z].*)?")
+_AMBIENT = re.compile(r"TestMain|init|(Setup|TearDown)(Test|Suite)|(Before|After)Test")
+_CONSTRAINT = re.compile(r"^//\s*(?:go:build|\+build) (.+)", re.MULTILINE)
+
+
+def _constraints(module: Module) -> list[Piece]:
+    """The file builds only with these tags. Its old and new spellings count as one."""
+    lines = _CONSTRAINT.findall(module.code.text.partition("\npackage ")[0])
+    tags = sorted({tag for line in lines for tag in re.findall(r"!?[\w.]+", line)})
+    needed = [op("not", named(tag[1:])) if tag[0] == "!" else named(tag) for tag in tags]
+    return (
+        [marker("skipunless", Code("other", at=module.code.at), *needed, text=f"//go:build {lines[0]}")]
+        if tags
+        else []
+    )
+
+
+def read_tests(module: Module) -> TestFile:
+    scope, imports, tests = Scope({}), {}, []
+    file = Setting((), (scope,), tuple(_constraints(module)))
+    for code in module.code.parts:
+        if code.kind == "import":
+            imports[code.name] = str(code[0].value)
+        elif code.kind == "function" and _TEST.fullmatch(code.name):
+            suite = file.within(code.marks[0][1].name) if code.marks else file
+            tests.append(TestCase(module.path, code, suite.within(code.name)))
+        else:
+            scope.add(code, ambient=code.kind == "function" and bool(_AMBIENT.fullmatch(code.name)))
+    return TestFile(tests, [scope], imports)

@@ -1,0 +1,1 @@
+"""Java, with JUnit 3 to 5 and TestNG."""

@@ -1,0 +1,118 @@
+"""Finds the tests of a Java file."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from greenproof.languages.assertions import asserted, negated, raises
+from greenproof.languages.code import NOTHING, Code, block, listed, value
+from greenproof.languages.keys import Keys
+from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
+from greenproof.languages.scopes import Piece, Scope, defined, marker
+
+_TESTS = {
+    "Test",
+    "ParameterizedTest",
+    "RepeatedTest",
+    "TestFactory",
+    "TestTemplate",
+    "Property",
+    "RetryingTest",
+}
+_AMBIENT = re.compile(r"(Before|After)\w*|(Class)?Rule|RegisterExtension|setUp|tearDown")
+_INERT = {*_TESTS, "DisplayName", "SuppressWarnings", "Override", "Timeout", "Nested", "Order", "Deprecated"}
+_INERT -= {"RetryingTest"}
+_MODIFIERS = ("static", "final", "abstract")
+_CELL = re.compile(r"\s*(?:'([^']*)'|([^,]*))\s*(?:,|$)")
+
+
+def read_tests(module: Module) -> TestFile:
+    scopes = [Scope({})]
+    imports = {code.name: str(code[0].value) for code in module.code.parts if code.kind == "import"}
+    file = Setting((), tuple(scopes))
+    classes = [code for code in module.code.parts if code.kind == "class"]
+    tests = [test for code in classes for test in _class(module.path, code, file, scopes)]
+    return TestFile(tests, scopes, imports)
+
+
+def _is_test(code: Code, owner: Code) -> bool:
+    inherited = any(base.name == "TestCase" for base in owner[0].parts) and code.name.startswith("test")
+    return code.kind == "function" and (inherited or any(mark.last_name in _TESTS for mark in code.marks))
+
+
+def _class(path: str, owner: Code, outer: Setting, scopes: list[Scope]) -> Iterator[TestCase]:
+    groups = [code for code in owner.body if code.kind == "class" and re.search(r"@\w*Test\b", code.text)]
+    scope = Scope({})
+    scopes.append(scope)
+    # A class that holds no tests is a helper, and so is each of its members.
+    setting = _marked(outer.within(owner.name)._replace(scopes=(*outer.scopes, scope)), owner)
+    setting = setting.wrapped(*(base for base in owner[0].parts if base.name != "TestCase"))
+    for code in owner.body:
+        if code not in groups and not _is_test(code, owner):
+            names = [code.name, *(mark.last_name for mark in code.marks)]
+            scope.add(code, ambient=code.name == owner.name or any(map(_AMBIENT.fullmatch, names)))
+    for code in owner.body:
+        if code in groups:
+            yield from _class(path, code, setting, scopes)
+        elif _is_test(code, owner):
+            yield TestCase(path, _expecting(code), _marked(setting.within(code.name), code))
+
+
+def _expecting(test: Code) -> Code:
+    wanted = [
+        given for mark in test.marks for name, given in mark.keywords.items() if name.startswith("expected")
+    ]
+    return test.rebuilt([test[0], block(asserted(raises(test[1], *wanted), test.at))]) if wanted else test
+
+
+def _marked(setting: Setting, code: Code) -> Setting:
+    markers: list[Piece] = []
+    for mark in code.marks:
+        name = mark.last_name
+        silent = code.kind == "function" and name in ("private", "static")
+        if name in ("Disabled", "Ignore") or silent or mark.keywords.get("enabled", NOTHING).value is False:
+            markers.append(marker("skip", mark))
+        elif name.startswith(("Disabled", "Enabled")):
+            markers.append(marker("skipif", mark, mark if name[0] == "D" else negated(mark)))
+        elif name in ("Tag", "Category"):
+            markers.append(Piece(Keys({}).of(mark), mark))
+        elif name.endswith("Source"):
+            setting = setting.tabled(mark, partial(_rows, code, mark, setting))
+        elif name not in _INERT and name not in (*_MODIFIERS, "private"):
+            setting = setting.wrapped(mark)
+    return setting._replace(markers=(*setting.markers, *markers))
+
+
+def _rows(test: Code, source: Code, setting: Setting) -> list[Row]:
+    given = source[1][0] if source[1].kind == "keyword" else source[1]
+    items = given.parts if given.kind == "list" else (given,)
+    if source.last_name == "ValueSource":
+        return [Row(test[0][0], item, item) for item in items]
+    if source.last_name == "CsvSource" and len(source.parts) == 2:
+        lines = [(line, item) for item in items for line in str(item.value).splitlines() if line.strip()]
+        return [
+            Row(test[0], _cells(line), item if len(items) > 1 else value(line.strip()))
+            for line, item in lines
+        ]
+    factory = defined(setting.scopes, str(given.value) if given else test.name)
+    written = (
+        [
+            row
+            for row in factory.code.find("call")
+            if row.dotted in ("Arguments.of", "arguments", "Arguments.arguments")
+        ]
+        if factory
+        else []
+    )
+    return [Row(test[0], listed(row.arguments), row) for row in written] or [Row(NOTHING, source, source)]
+
+
+def _cells(line: str) -> Code:
+    def typed(cell: str) -> Code:
+        if re.fullmatch(r"-?\d{1,30}(\.\d+)?", cell):
+            return value(float(cell) if "." in cell else int(cell))
+        return value({"true": True, "false": False, "": None}.get(cell, cell))
+
+    return listed(
+        value(quoted) if quoted else typed(plain.strip()) for quoted, plain in _CELL.findall(line)[:-1]
+    )

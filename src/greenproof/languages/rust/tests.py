@@ -1,0 +1,81 @@
+"""Finds the tests of a Rust file, those in a source file's own test modules included."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from greenproof.languages.assertions import asserted, raises
+from greenproof.languages.code import Code, block, listed
+from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
+from greenproof.languages.rust.reading import FILE_ATTRIBUTE
+from greenproof.languages.scopes import Piece, Scope, marker
+
+_TESTS = ("test", "rstest", "test_case", "quickcheck")
+_INERT = ("allow", "expect", "doc", "should_panic", "cfg", "cfg_attr", "ignore", *_TESTS)
+
+
+def is_for_tests(code: Code) -> bool:
+    """Whether an item exists only when the tests are built."""
+    return any(
+        mark.last_name in _TESTS
+        or (mark.last_name == "cfg" and "test" in mark.names and "not" not in mark.names)
+        for mark in code.marks
+    )
+
+
+def read_tests(module: Module) -> TestFile:
+    scopes: list[Scope] = []
+    in_source = "tests" not in module.path.removesuffix(".rs").split("/")
+    items = [
+        code for code in module.code.parts if is_for_tests(code) or not in_source or code.kind == "class"
+    ]
+    tests = list(_module(module.path, block(*items), Setting((), ()), scopes, in_source, not in_source))
+    imports = (
+        code for owner in (block(*items), *items) if owner.kind in ("block", "class") for code in owner.body
+    )
+    return TestFile(
+        tests, scopes, {code.name: str(code[0].value) for code in imports if code.kind == "import"}
+    )
+
+
+def _module(
+    path: str, owner: Code, outer: Setting, scopes: list[Scope], in_source: bool, testing: bool
+) -> Iterator[TestCase]:
+    scope = Scope({})
+    scopes.append(scope)
+    attributes = (code[0] for code in owner.body if code.name == FILE_ATTRIBUTE)
+    outer = outer._replace(scopes=(*outer.scopes, scope), markers=(*outer.markers, *_markers(*attributes)))
+    for code in owner.body:
+        setting = outer.within(code.name, *_markers(*code.marks))
+        if code.kind == "class" and code[0][0].name == "mod":
+            yield from _module(path, code, setting, scopes, in_source, testing or is_for_tests(code))
+        elif code.kind == "function" and any(mark.last_name in _TESTS for mark in code.marks):
+            yield TestCase(path, _expecting(code), _tabled(setting, code), in_source=in_source)
+        elif (testing or is_for_tests(code)) and code.kind != "import" and code.name != FILE_ATTRIBUTE:
+            scope.add(code)
+
+
+def _markers(*marks: Code) -> Iterator[Piece]:
+    for mark in marks:
+        if mark.last_name == "ignore":
+            yield marker("skip", mark)
+        elif mark.last_name == "cfg_attr" and "ignore" in mark.names:
+            yield marker("skipif", mark, mark[1])
+        elif mark.last_name == "cfg" and mark[1].name != "test":
+            yield marker("skipunless", mark, mark[1])
+
+
+def _expecting(test: Code) -> Code:
+    panics = next((mark for mark in test.marks if mark.last_name == "should_panic"), None)
+    if panics is None:
+        return test
+    wanted = (part for part in panics.find("value"))
+    return test.rebuilt([test[0], block(asserted(raises(test[1], *wanted), panics.at))])
+
+
+def _tabled(setting: Setting, test: Code) -> Setting:
+    for mark in test.marks:
+        if mark.kind == "call" and (mark.last_name == "test_case" or mark.dotted.startswith("case")):
+            setting = setting.tabled(mark, partial(list, [Row(test[0], listed(mark.arguments), mark)]))
+        elif mark.last_name not in _INERT or mark.last_name == "should_panic":
+            setting = setting.wrapped(mark)
+    return setting

@@ -1,0 +1,120 @@
+"""What an edit does to a source file, definition by definition."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from greenproof.change import FileEdit
+from greenproof.languages.code import NOTHING, WORD, Code
+from greenproof.languages.keys import SELVES
+from greenproof.languages.model import Module
+
+
+class Unit(NamedTuple):
+    """A function, a class without its members, or any other statement of a module or class."""
+
+    name: str  # empty if it defines none
+    code: Code
+    owner: Code = NOTHING  # its class
+
+    @property
+    def title(self) -> str:
+        receiver = next(
+            (mark[1].name for mark in self.code.marks if mark.name == "receiver"), self.owner.name
+        )
+        return f"{receiver}.{self.name}" if receiver else self.name
+
+    @property
+    def text(self) -> str:
+        body = self.code[0].parts if self.code.kind == "class" else [self.code]
+        return " ".join([self.title, *(code.text for code in (*self.code.marks, *body))])
+
+    @property
+    def words(self) -> set[str]:
+        return set(WORD.findall(self.text))
+
+    @property
+    def shape(self) -> int:
+        return hash(
+            (
+                self.title,
+                self.code.rebuilt([self.code[0]]).shape if self.code.kind == "class" else self.code.shape,
+            )
+        )
+
+
+def units(module: Module | None) -> list[Unit]:
+    """All but the tests that stand in the file."""
+    return list(_units(module.code, NOTHING, module.path.endswith(".rs"))) if module else []
+
+
+def _units(block: Code, owner: Code, has_tests: bool) -> Iterator[Unit]:
+    for code in block.parts:
+        if has_tests and code.marks:
+            from greenproof.languages.rust.tests import is_for_tests
+
+            if (is_for_tests(code) and code.kind == "class") or any(
+                mark.last_name == "test" for mark in code.marks
+            ):
+                continue
+        name = code.name if code.kind in ("function", "class", "import") else ""
+        if code.kind == "assign":
+            name = next(iter(code[0].targets), "")
+            if code[1].kind == "function" and code[0].root.name in ("exports", "module", "default"):
+                yield Unit(
+                    code[0].last_name, Code("function", code[0].last_name, code[1].parts, code.at), owner
+                )
+                continue
+        yield Unit(name, code, owner)
+        if code.kind == "class":
+            yield from _units(code[1], code, has_tests)
+
+
+class CodeEdit:
+    """`gone` and `come` are the units that only one side has; a changed one is in both."""
+
+    def __init__(self, edit: FileEdit, old: Module | None, new: Module | None) -> None:
+        self.edit = edit
+        self.path = edit.path
+        self.old, self.new = old, new
+        self.old_units, self.new_units = units(old), units(new)
+        self.gone, self.come = _apart(*_apart(self.old_units, self.new_units, "text"), "shape")
+
+    @property
+    def changes_behaviour(self) -> bool:
+        unread = (self.edit.old and not self.old) or (self.edit.new and not self.new)
+        return bool(unread or self.gone or self.come) or self.edit.path != self.edit.old_path
+
+    def before(self, unit: Unit) -> Code:
+        return next((old.code for old in self.gone if unit.name and old.title == unit.title), NOTHING)
+
+    @cached_property
+    def removed_names(self) -> set[str]:
+        kept = {unit.title for unit in self.new_units}
+        lost = {unit.name for unit in self.gone if unit.title not in kept}
+        # A class's members and a function's parameters go with it, and say nothing more.
+        names = {unit.name for unit in self.gone if unit.title not in kept and unit.owner.name not in lost}
+        for unit in (unit for unit in self.come if unit.code.kind == "function"):
+            names |= _interface(self.before(unit)) - _interface(unit.code)
+        if self.old and (not self.edit.new or self.edit.path != self.edit.old_path):
+            folder, file = posixpath.split(posixpath.splitext(self.edit.old_path)[0])
+            names.add(posixpath.basename(folder) if file in ("__init__", "index", "mod") else file)
+        return names - {""}
+
+
+def _interface(function: Code) -> set[str]:
+    fields = (
+        code[0] for code in function.find("assign") if code[0].kind == "member" and code[0][0].name in SELVES
+    )
+    return {*function.parameters, *(field.name for field in fields)}
+
+
+def _apart(old: list[Unit], new: list[Unit], measure: str) -> tuple[list[Unit], list[Unit]]:
+    marks = [[getattr(unit, measure) for unit in side] for side in (old, new)]
+    counts = [Counter(side) for side in marks]
+    return (
+        [unit for unit, mark in zip(old, marks[0], strict=True) if counts[0][mark] > counts[1][mark]],
+        [unit for unit, mark in zip(new, marks[1], strict=True) if counts[1][mark] > counts[0][mark]],
+    )
