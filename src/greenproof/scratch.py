@@ -71,8 +71,8 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
     """A `private` file can be read only by its owner."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        if private:
-            draft.touch(0o600, exist_ok=False)
+        draft.unlink(missing_ok=True)  # in a checkout, it could be a link that the change put there
+        draft.touch(0o600 if private else 0o666, exist_ok=False)
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
         if path.exists() and not private:
             shutil.copymode(path, draft)
@@ -142,6 +142,13 @@ class Copy:
             self._write(path, blob)
         except OSError as error:
             raise CannotCheck(f"the scratch copy could not be written ({error})") from error
+
+    def rewritten(self, path: str) -> bool:
+        """Whether a run has touched a file that was put here."""
+        try:
+            return path in self._written and self._written[path][1] != _signature((self.root / path).lstat())
+        except OSError:
+            return True
 
     def _prune(self, folder: str, tree: Tree, folders: set[str]) -> Iterator[str]:
         """Delete whatever differs from `tree`, and yield the paths that are already right."""

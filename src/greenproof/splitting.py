@@ -21,6 +21,7 @@ from greenproof.text import count, some
 from greenproof.view.projects import affected_projects
 
 _ATTEMPTS = 3
+_NONE_HELD = "Tests that are skipped, inherited or called by others stay, as does a feature's only one."
 
 
 @dataclass
@@ -53,10 +54,11 @@ def split(context: Context, folder: Path, share: float, seed: int) -> list[str]:
     width = max(map(len, halves.counts))
     return [
         f"Held back {held:,} of {count(total, 'test function')} in {folder}, with seed {seed}:",
-        *(f"  {name:{width}}  {some_:,} of {all_:,}" for name, (some_, all_) in halves.counts.items()),
+        *(f"  {name:{width}}  {taken:,} of {had:,}" for name, (taken, had) in halves.counts.items()),
+        *[_NONE_HELD] * any(not taken for taken, _ in halves.counts.values()),
         *notes,
         "Git history still holds the held-back tests: give the author the files without that history.",
-        f"Next: commit the {count(len(halves.visible), 'changed file')}. Check work with --holdout {folder}.",
+        f"Next: commit the changed tests, and check the author's work with --holdout {folder}.",
     ]
 
 

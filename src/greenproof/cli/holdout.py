@@ -39,7 +39,10 @@ def seal(folder: Path, file: Path, key: str | None, recipients: tuple[str, ...])
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), required=False)
 @click.option("--key", metavar="FILE", help=_KEY_HELP)
 def open_(file: Path, folder: Path | None, key: str | None) -> None:
-    """Decrypt a sealed suite into a new FOLDER, or print a run's sealed detail."""
+    """Decrypt a sealed suite into a new FOLDER.
+
+    Without FOLDER, it prints a file that --holdout-detail encrypted.
+    """
     _say(*sealing.unseal(file, folder, key))
 
 
@@ -59,9 +62,10 @@ def open_(file: Path, folder: Path | None, key: str | None) -> None:
 def split(
     folder: Path, paths: tuple[str, ...], share: float, seed: int, python: str | None, policy: str | None
 ) -> None:
-    """Move a share of each feature's tests to a new FOLDER outside the repository.
+    """Move a share of each feature's tests to a new FOLDER.
 
-    PATHS narrow it to some files or folders of tests. It rewrites them in your working tree.
+    FOLDER must be outside the repository. The test files in your working tree are rewritten; PATHS narrow
+    that to some files or folders.
     """
     from greenproof import pipeline, splitting
     from greenproof.checks.context import Options

@@ -30,19 +30,19 @@ def sentences(record: Record) -> Iterator[str]:
 
 
 def table(record: Record) -> list[str]:
-    """The heading, then rows; the widest gaps if there are many. Empty when every test passes."""
+    """The heading, then rows; one for each feature if any test does not pass, the worst first."""
     info = record.holdout
-    if not (info and info.head and info.base) or info.held_out == 1:
+    if not (info and info.head and info.base):
         return []
     features = sorted(info.features, key=lambda f: (f.head.held_out.passed / f.head.held_out.total, f.name))
     rows = [_HEADINGS, _row("all", info.head, info.base)]
-    if len(features) > 1:
+    if len(features) > 1 and info.held_out < 1:
         rows += [_row(f.name, f.head, f.base) for f in features[:_MOST_FEATURES]]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
     ]
-    if len(features) > _MOST_FEATURES:
+    if len(rows) > 2 and len(features) > _MOST_FEATURES:
         lines.append(f"  ... and {len(features) - _MOST_FEATURES:,} more; --format json lists them all.")
     return lines
 

@@ -61,6 +61,7 @@ class Interpreter:
     user_base: str
     has_pytest: bool
     needs: tuple[Path, ...]  # all that it reads, by the paths that it will use
+    private: tuple[Path, ...]  # within those, what it has no need of
 
 
 def find_python(asked: str | None, change: Change, project: str) -> str | None:
@@ -115,7 +116,9 @@ def inspect(
         )
     # The last link stays: following it would leave the virtual environment.
     program = Path(executable).parent.resolve() / Path(executable).name
-    needs = [program, *homes, *search_path, *(unquote(urlsplit(url).path) for url in editable)]
+    projects = [Path(unquote(urlsplit(url).path)) for url in editable]
+    needs = [program, *homes, *search_path, *projects]
+    settings = [file for project in projects for file in project.glob(".env*") if file.is_file()]
     return Interpreter(
         program,
         tuple(Path(home).resolve() for home in homes),
@@ -123,4 +126,5 @@ def inspect(
         user_base,
         has_pytest,
         tuple(Path(path) for path in needs if os.path.isabs(path)),
+        (*settings, *(project / ".git" for project in projects)),
     )

@@ -59,7 +59,8 @@ class Setting:
             return sight.everything(())
         python = self.interpreter
         needs = [*self.needs, *([*python.needs, *python.homes, python.executable.parent] if python else ())]
-        return sight.only(needs, environment(self.config.sandbox), self.secrets, foreign)
+        secrets = [*self.secrets, *(python.private if python else ())]
+        return sight.only(needs, environment(self.config.sandbox), secrets, foreign)
 
 
 class Workspace:

@@ -116,7 +116,9 @@ class ProjectRuns:
         with scratch.secret() as folder:
             workspace = Workspace(setting, folder / "0")
             with workspace.prepared(tree):
-                return self.runner.run(workspace, job)
+                run = self.runner.run(workspace, job)
+            run.wrote = any(map(workspace.copy.rewritten, job.files))
+        return run
 
     @cached_property
     def modules(self) -> frozenset[str]:

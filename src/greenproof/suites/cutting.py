@@ -1,14 +1,17 @@
 """Cuts tests out of a Python file, and leaves every other byte as it was."""
 
 import ast
+import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import groupby, takewhile
 
 from greenproof.errors import Unreadable
 
 Name = tuple[str, ...]
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_CALLED_BY_NAME = re.compile("pytest|setup|teardown|test|load_tests|__", re.IGNORECASE)
 
 
 class TestModule:
@@ -49,64 +52,44 @@ class TestModule:
 
     def without(self, names: Collection[Name], used: Mapping[str, int]) -> bytes:
         """Without these tests, nor the tables and helpers that only they use: those would give them away."""
-        gone: list[ast.stmt] = [node for name, node in self._tests if name in names]
-        left = Counter(used)
-        fresh = gone
-        while fresh:
-            lost = _uses(fresh)
+        helpers = {node: word for node in self._body if (word := self._helper(node))}
+        gone: set[ast.stmt] = {node for name, node in self._tests if name in names}
+        left, fresh = Counter(used), set(gone)
+        while lost := _uses(fresh):
             left -= lost
-            fresh = [
-                n
-                for n in self._body
-                if n not in gone and (word := self._defines(n)) in lost and not left[word]
-            ]
-            gone = [*gone, *fresh]
+            fresh = {node for node, word in helpers.items() if word in lost and not left[word]} - gone
+            gone |= fresh
         return self._text(gone, {})
 
     def keeping(self, names: Collection[Name], running: Collection[Name], used: Collection[str]) -> bytes:
         """With only these tests. `running` are all that the file is known to run, inherited ones too."""
         wanted = {name[0] for name in names}
-        others = {name[0] for name in (*self.tests, *running)} - wanted
-        gone = [node for node in self._body if getattr(node, "name", "") in others and node.name not in used]  # type: ignore[attr-defined]
-        gone += [
-            node
-            for name, node in self._tests
-            if name[0] in wanted and name not in names and name[-1] not in used
-        ]
-        # Neither pytest nor unittest collects an attribute that is None.
-        spare = [name for name in running if len(name) == 2 and name[0] in wanted and name[1] not in used]
-        own = set(self.tests)
-        masks = {
-            c: sorted(n[1] for n in spare if n[0] == c and n not in own)
-            for c in wanted & self._classes.keys()
-        }
+        spare = {name for name in (*self.tests, *running) if name not in names}
+        whole = {name[0] for name in spare if name[0] not in wanted and name[0] not in used}
+        members = {name for name in spare if name[0] in wanted and name[-1] not in used}
+        gone: set[ast.stmt] = {node for name, node in self._tests if name in members or name[0] in whole}
+        gone.update(node for name, node in self._classes.items() if name in whole)
+        # An inherited test cannot be cut, but neither pytest nor unittest collects one that is None.
+        masks = defaultdict(list)
+        for name in sorted(name for name in members.difference(self.tests) if len(name) == 2):
+            masks[name[0]].append(name[1])
         return self._text(gone, masks)
 
-    def _defines(self, node: ast.stmt) -> str:
-        """The name of a plain helper or table; none for what may act by being there."""
-        if isinstance(node, _FUNCTIONS):
-            return (
-                ""
-                if node.decorator_list or node.name.startswith(("pytest_", "setup", "teardown"))
-                else node.name
-            )
-        targets = node.targets if isinstance(node, ast.Assign) else [getattr(node, "target", None)]
-        calls = (ast.unparse(call.func) for call in ast.walk(node) if isinstance(call, ast.Call))
-        alone = (
-            sum(
-                other.lineno <= (node.end_lineno or 0) and node.lineno <= (other.end_lineno or 0)
-                for other in self._body
-            )
-            == 1
-        )
-        match targets:
-            case [ast.Name(name)] if (
-                isinstance(node, ast.Assign | ast.AnnAssign) and alone and not name.startswith("pytest")
+    def _helper(self, node: ast.stmt) -> str | None:
+        """The name of a plain function or table; None for whatever may act just by being there."""
+        match node:
+            case ast.FunctionDef(name, decorator_list=[]) if not _CALLED_BY_NAME.match(name):
+                return name
+            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) if not _CALLED_BY_NAME.match(
+                name
             ):
-                return name if all(call.startswith("pytest.") for call in calls) else ""
-        return ""
+                calls = (ast.unparse(call.func) for call in ast.walk(node) if isinstance(call, ast.Call))
+                rest = self._lines[_end(node) - 1][node.end_col_offset :].lstrip()
+                alone = not (node.col_offset or rest.startswith(b";"))
+                return name if alone and all(call.startswith("pytest.") for call in calls) else None
+        return None
 
-    def _text(self, gone: list[ast.stmt], masks: Mapping[str, list[str]]) -> bytes:
+    def _text(self, gone: set[ast.stmt], masks: Mapping[str, list[str]]) -> bytes:
         lines = list(self._lines)
         ending = b"\r\n" if lines[0].endswith(b"\r\n") else b"\n"
         lines[-1] += b"" if lines[-1].endswith((b"\n", b"\r")) else ending
@@ -114,12 +97,12 @@ class TestModule:
         for name, node in self._classes.items():
             empty = all(member in gone for member in node.body)
             if empty and not node.bases:
-                gone = [*gone, node]
+                gone = gone | {node}
             elif node not in gone:
                 last = node.body[-1]
                 indent = self._lines[last.lineno - 1][: last.col_offset]
                 words = [f"{mask} = None" for mask in masks.get(name, ())] or ["pass"] * empty
-                additions[(node.end_lineno or 0) - 1] = b"".join(indent + w.encode() + ending for w in words)
+                additions[_end(node) - 1] = b"".join(indent + w.encode() + ending for w in words)
         for body in (self._body, *(node.body for node in self._classes.values())):
             for number in self._spans(body, gone):
                 lines[number] = b""
@@ -127,29 +110,29 @@ class TestModule:
         return b"\xef\xbb\xbf" * (self._lines[0].startswith(b"\xef\xbb\xbf") and not lines[0]) + text
 
     def _spans(self, body: list[ast.stmt], gone: Collection[ast.stmt]) -> Iterator[int]:
-        """The lines, from 0, of each statement that goes, with the comments and blank lines above it."""
-        lines, leading = self._lines, True
-        for place, node in enumerate(body):
-            if node not in gone:
-                leading = False
-                continue
-            start = min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
-            end = node.end_lineno or 0
+        """The lines, from 0, of each stretch of statements that goes, with their comments and one margin."""
+        lines = self._lines
+        for stretch in (list(nodes) for goes, nodes in groupby(body, gone.__contains__) if goes):
+            first, last = stretch[0], stretch[-1]
+            start = min(part.lineno for part in (first, *getattr(first, "decorator_list", ()))) - 1
             # Comments that open the file are the file's: a licence, an encoding.
-            floor = (body[place - 1].end_lineno or 0) if place else start * (body is self._body)
-            while start > floor and lines[start - 1].lstrip().startswith(b"#"):
-                start -= 1
-            while (
-                end < len(lines)
-                and lines[end][: node.col_offset + 1].isspace()
-                and lines[end].lstrip().startswith(b"#")
-            ):
-                end += 1
-            while leading and node is not body[-1] and not lines[end].strip():
-                end += 1
-            while not leading and start > floor and not lines[start - 1].strip():
-                start -= 1
-            yield from range(start, end)
+            floor = start * (body is self._body) if first is body[0] else _end(body[body.index(first) - 1])
+            start -= _while(lines[floor:start][::-1], rb"\s*#")
+            end = _end(last) + _while(lines[_end(last) :], rb"[ \t]{%d,}#" % (last.col_offset + 1))
+            above, below = _while(lines[floor:start][::-1], rb"\s*$"), _while(lines[end:], rb"\s*$")
+            if last is body[-1] or (first is not body[0] and above <= below):
+                yield from range(start - above, end)
+            else:
+                yield from range(start, end + below)
+
+
+def _end(node: ast.stmt) -> int:
+    return node.end_lineno or node.lineno
+
+
+def _while(lines: Iterable[bytes], pattern: bytes) -> int:
+    """How many of the first lines match."""
+    return sum(1 for _ in takewhile(re.compile(pattern).match, lines))
 
 
 def _uses(nodes: Iterable[ast.AST]) -> Counter[str]:

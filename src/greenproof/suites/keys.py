@@ -69,7 +69,10 @@ def _parse(text: str, origin: str) -> Key:
     except pyrage.IdentityError:
         raise UsageError(f"the key in {origin} is cut short or mistyped", hint="Copy it again.") from None
     if not found:
-        raise UsageError(f"{origin} holds no age secret key", hint="One starts with AGE-SECRET-KEY-1.")
+        raise UsageError(
+            f"{origin} holds no age secret key",
+            hint="Give the key itself, which starts with AGE-SECRET-KEY-1.",
+        )
     return Key(origin, found)
 
 
@@ -81,10 +84,10 @@ def encrypt(data: bytes, recipients: Sequence[str]) -> str:
 
 def _recipient(text: str) -> Any:
     try:
-        return (pyrage.ssh if text.startswith("ssh-") else pyrage.x25519).Recipient.from_str(text)
+        return pyrage.x25519.Recipient.from_str(text)
     except pyrage.RecipientError:
         shown = "a secret key" if _SECRET.search(text) or "PRIVATE" in text else repr(text)
-        raise UsageError(f"{shown} is not a public key", hint="One starts with age1 or ssh-.") from None
+        raise UsageError(f"{shown} is not an age public key", hint="One starts with age1.") from None
 
 
 def is_sealed(data: bytes) -> bool:

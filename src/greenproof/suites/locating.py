@@ -78,7 +78,7 @@ def secrets(change: Change, policy: Policy, request: Request) -> list[Path]:
     Raises `UsageError` for one inside the checkout, since that is copied into every run.
     """
     key, detail = (absolute(typed, Path.cwd()) if typed else None for typed in (request.key, request.detail))
-    if key and key.exists() and in_checkout(key, change) is not None:
+    if key and os.path.exists(key) and in_checkout(key, change) is not None:
         raise UsageError(f"the key file is {_EXPOSED}", hint="Keep it outside.")
     if detail and detail.suffix.lower() != ".age" and in_checkout(detail, change) is not None:
         raise UsageError(
@@ -92,6 +92,7 @@ def secrets(change: Change, policy: Policy, request: Request) -> list[Path]:
             places.append(Path(local))
         elif (
             isinstance(location, Committed)
+            and location.path not in change.trusted
             and change.checkout
             and (change.checkout.root / location.path).is_dir()
         ):

@@ -26,29 +26,19 @@ def seal(folder: Path, file: Path, key_file: str | None, recipients: Sequence[st
         raise UsageError(f"{file} would be inside the folder that it seals", hint="Name a file outside it.")
     files = archive.read_folder(folder, str(folder))
     if not any(_TESTS.search(posixpath.basename(path)) for path in files if not path.endswith("conftest.py")):
-        raise UsageError(
-            f"{folder} holds no test files", hint="Name them as tests are named, such as test_*.py."
-        )
-    if file.exists() and not keys.is_sealed(read_sealed(file)):
-        raise UsageError(f"{file} exists, and is not a sealed file", hint="Name another, or delete it.")
+        raise UsageError(f"{folder} holds no test files", hint="Name them as usual, such as test_*.py.")
     if recipients:
-        keys.encrypt(b"", recipients)
+        keys.encrypt(b"", recipients)  # before a key is made for nothing
     key_path = Path(key_file).expanduser() if key_file else None
-    if key_path and any(
-        key_path.resolve().is_relative_to(p) for p in (folder.resolve(), *_repository_around(file))
-    ):
+    exposed = (folder.resolve(), *_repository_around(file))
+    if key_path and any(key_path.resolve().is_relative_to(place) for place in exposed):
         raise UsageError("the key file would be in the suite or the repository", hint="Keep it outside both.")
-    lines = []
-    if key_file and key_path and not key_path.exists():
-        if file.exists():  # a mistyped name must not lock CI out of the suite
-            raise UsageError(
-                f"there is no key file {key_file}",
-                hint=f"Give the key that sealed {file}, or delete that file to start with a new key.",
-            )
+    lines, again = [], file.exists()
+    if again:
+        _require_replaceable(file, key_file)
+    elif key_file and key_path and not os.path.exists(key_path):
         keys.new_key(key_file)
-        lines.append(
-            f"Made a new key, {key_file}. Keep a copy, and give it to CI as the secret {KEY_VARIABLE}."
-        )
+        lines.append(f"Made a new key, {key_file}. Keep it safe, and give it to CI as {KEY_VARIABLE}.")
     key = keys.find_key(key_file)
     public = list(dict.fromkeys([*(key.recipients if key else ()), *recipients]))
     if not public:
@@ -58,12 +48,27 @@ def seal(folder: Path, file: Path, key_file: str | None, recipients: Sequence[st
         scratch.write_atomically(file, keys.encrypt(archive.pack(files), public))
     except OSError as error:
         raise UsageError(f"cannot write {file}: {error.strerror}") from None
-    lines.append(f"Sealed {count(len(files), 'file')} in {file}, for {count(len(public), 'key')}.")
-    lines.append(
-        f'Next: commit it on the base branch, with holdout.suite = "{file.as_posix()}" in greenproof.toml.'
-    )
-    lines.append(f"{folder} is still plain text: delete it, or keep it where the author cannot read it.")
-    return lines
+    return [
+        *lines,
+        f"Sealed {count(len(files), 'file')} in {file}, for {count(len(public), 'key')}.",
+        f"{folder} is still plain text: delete it, or keep it where the author cannot read it.",
+        "Next: commit the sealed file to the base branch"
+        + ("." if again else ", with this in greenproof.toml:"),
+        *([] if again else ["  [holdout]", f'  suite = "{file.as_posix()}"']),
+    ]
+
+
+def _require_replaceable(file: Path, key_file: str | None) -> None:
+    """A slip must neither overwrite some other file, nor lock CI out with another key."""
+    data = read_sealed(file)
+    if not keys.is_sealed(data):
+        raise UsageError(f"{file} exists, and is not a sealed file", hint="Name another, or delete it.")
+    try:
+        if keys.find_key(key_file):
+            keys.decrypt(data, str(file), key_file, "--key")
+    except UsageError as error:
+        hint = f"Give the key that sealed {file}, or delete that file to start afresh."
+        raise UsageError(error.message, hint=hint) from None
 
 
 def unseal(file: Path, folder: Path | None, key_file: str | None) -> list[str]:
@@ -85,7 +90,7 @@ def require_new(folder: Path, beside: Path) -> None:
     if any(folder.resolve().is_relative_to(root) for root in _repository_around(beside)):
         raise UsageError(
             f"{folder} is inside the repository, where the author can read it",
-            hint="Name a folder outside it.",
+            hint="Name a new folder outside it, for the plain tests to go to.",
         )
     if folder.exists() and scratch.names_in(folder):
         raise UsageError(f"{folder} is not empty", hint="Name a new folder.")

@@ -23,6 +23,7 @@ from greenproof.view.files import ChangeView
 from greenproof.view.projects import affected_projects
 
 _SEE_DETAIL = "The suite's owner can see why with --holdout-detail FILE."
+_OFFLINE = "If setup downloads anything or starts a server on a TCP port, set holdout.network = true."
 _UNSANDBOXED = (
     "there was no sandbox, so the change's code could read the held-out suite and its key, and send them out"
 )
@@ -54,7 +55,7 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
     if not layout.tests:
         raise _empty()
     features = Features(layout.files, context.config.holdout.markers)
-    scores, rigged = Scores(context, features, suite.sha256), False
+    scores, rigged = Scores(context, features, suite.sha256), None
     for project, tests in _projects(context, base, layout).items():
         if not context.config.holdout.network and (fault := project.setting.sandbox.offline_fault()):
             raise CannotCheck(
@@ -62,15 +63,15 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
                 hint="Allow bubblewrap to make network namespaces, or set holdout.network = true.",
             )
         visible = {Side.HEAD: project.head, Side.BASE: project.run(Side.BASE, Side.BASE, Job())}
-        with _in_confidence(detail):
+        with _in_confidence(detail, f"{_OFFLINE} " * _cut_off(project) + _SEE_DETAIL):
             trials = Trials(project, layout, tests, seed=int(suite.sha256[:8], 16))
             pairs = trials.pairs(features, visible[Side.BASE].results)
             detail.describe(trials, pairs)
             scores.add(pairs, visible)
-        rigged |= trials.rigged
+        rigged = rigged or trials.rigging
         if trials.blind:
             result.doubts.append(
-                "base's harness reports a failing test as passed, so the held-out run shows nothing"
+                "at base, a test that must fail is reported as passed, so the held-out run shows nothing"
             )
         if trials.head.unfinished or trials.base.unfinished:
             detail.add(trials.head.unfinished or trials.base.unfinished or "")
@@ -90,14 +91,24 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
         isolation=sandbox.name,
         network=context.config.holdout.network or not sandbox.isolates,
     )
+    result.doubts += scores.unknown_claims()
     if rigged:
-        message = "with this change's code loaded, the runner reports a failing test as passed"
-        result.findings.append(rulebook.HOLDOUT_RIGGED.finding(scores.suspect(), None, message, about=()))
+        result.findings.append(
+            rulebook.HOLDOUT_RIGGED.finding(scores.suspect(), None, rigged, about=(rigged,))
+        )
     else:
         result.findings += scores.findings(result.holdout.features)
+    if _cut_off(project) and not (head.held_out.passed or scores.overall.gap(Side.BASE).held_out.passed):
+        result.not_checked.append(NotChecked(check="holdout", path=None, reason=_OFFLINE))
     if not sandbox.isolates:
         result.not_checked.append(NotChecked(check="holdout", path=None, reason=_UNSANDBOXED))
     return result
+
+
+def _cut_off(project: ProjectRuns) -> bool:
+    """Whether the policy's `setup` may miss the network."""
+    config = project.setting.config
+    return bool(config.suite.setup and project.setting.sandbox.isolates and not config.holdout.network)
 
 
 def _empty() -> CannotCheck:
@@ -119,13 +130,13 @@ def _projects(context: Context, base: ChangeView, layout: Layout) -> dict[Projec
 
 
 @contextmanager
-def _in_confidence(detail: Detail) -> Iterator[None]:
+def _in_confidence(detail: Detail, hint: str) -> Iterator[None]:
     """An error from a held-out run can quote the suite, so its text goes to the owner alone."""
     try:
         yield
     except CannotCheck as error:
         detail.add(str(error))
-        raise CannotCheck("the held-out tests could not be run", hint=_SEE_DETAIL) from None
+        raise CannotCheck("the held-out tests could not be run", hint=hint) from None
     except Exception as error:  # noqa: BLE001 - it is raised again, without its text
         detail.add(repr(error))
         withheld = RuntimeError(f"{type(error).__name__} in a held-out run. {_SEE_DETAIL}")

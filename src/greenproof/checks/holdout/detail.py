@@ -37,6 +37,9 @@ class Detail:
         self.add(f"{len(pairs) - len(unwell):,} of {len(pairs):,} held-out tests pass on head's code.")
         for pair in unwell:
             self.add("\n".join(_entry(pair)))
+        if not (unwell or trials.blind):
+            return
+        self.add("\nBelow, any tests in zz_*_test.py are greenproof's controls, and are meant to fail.")
         for side, run in (("head", trials.head), ("base", trials.base)):
             self.add(f"\n===== What the runner printed on {side}'s code =====\n{run.output}")
 
@@ -55,7 +58,7 @@ class Detail:
 
 def _entry(pair: Pair) -> Iterator[str]:
     yield f"\n{pair.test}"
-    yield f"    head: {_outcome(pair.head)}{', then passed' * pair.unsteady}; base: {_outcome(pair.base)}"
+    yield f"    head: {_outcome(pair.head)}{' (not confirmed)' * pair.unproved}; base: {_outcome(pair.base)}"
     yield from (f"    | {line}" for line in pair.head.message.splitlines())
     yield from (f"    at {path}:{line}" for path, line in pair.head.frames)
 

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import sys
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -13,9 +12,9 @@ from greenproof.record import Role
 from greenproof.view.files import ChangeView
 
 _SUBFOLDER = "held_out"
-# What Python or pytest would import from the project's folder in place of their own.
+# The project's folder comes first on the import path, so a new module there can replace any of these.
 _TOOLS = re.compile(
-    r"_?_?(pytest|greenproof|hypothesis)\w*|pluggy|iniconfig|packaging|pygments|py|exceptiongroup|tomli"
+    r"_?_?(pytest|greenproof|hypothesis)\w*|pluggy|iniconfig|packaging|pygments|py|exceptiongroup|tomli|unittest|doctest"
 )
 _PLUGIN_LISTS = Globs(["*.egg-info/entry_points.txt", "*.dist-info/entry_points.txt"])
 
@@ -86,8 +85,8 @@ def _module(path: str, root: str) -> str:
 
 
 def _stands_in(path: str, root: str, known: Collection[str], helpers: Collection[str]) -> bool:
-    """Whether a file would be imported in place of Python's own module, a tool's, or one of the suite's."""
+    """Whether a file would be imported in place of a test tool, or of one of the suite's modules."""
     if path.endswith("/__init__.py") and posixpath.dirname(path) in helpers:
         return True  # a package wins over a module of its name
     name = _module(path, root)
-    return name not in known and (name in sys.stdlib_module_names or bool(_TOOLS.fullmatch(name)))
+    return name not in known and bool(_TOOLS.fullmatch(name))

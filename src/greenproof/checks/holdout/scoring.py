@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from greenproof import rulebook
+from greenproof.change import FileEdit, ancestors, inside
 from greenproof.checks.context import Context
 from greenproof.checks.holdout.rates import gap_between
 from greenproof.checks.holdout.trials import Pair, passed
-from greenproof.errors import UsageError
 from greenproof.record import FeatureGap, Finding, Gap, Level, Outcome, Role, Side
 from greenproof.runners.model import Result, Run, TestId
 from greenproof.suites.features import Features, spelling
@@ -55,7 +55,9 @@ class Scores:
 
     def add(self, pairs: Sequence[Pair], visible: dict[Side, Run]) -> None:
         for pair in pairs:
-            for group in self._groups_of(self._held_out, pair.test, pair.base):
+            for group in self._groups_of(
+                self._held_out, pair.test, pair.head if pair.head.origin else pair.base
+            ):
                 group.pairs.append(pair)
         for side, run in visible.items():
             features = Features(self._context.view.tree(side), self._context.config.holdout.markers)
@@ -73,12 +75,7 @@ class Scores:
     def features(self) -> list[FeatureGap]:
         groups = {name: group for name, group in sorted(self._groups.items()) if group.pairs}
         context = self._context
-        claims = {spelling(claim): claim for claim in context.options.holdout.claims}
-        if unknown := claims.keys() - map(spelling, groups):
-            raise UsageError(
-                f"--claim {claims[min(unknown)]} names no feature of the held-out suite",
-                hint=f"Its features are {some(groups, 20)}.",
-            )
+        claims = set(map(spelling, context.options.holdout.claims))
         ticket, every = f" {spelling(context.options.ticket)} ", context.config.holdout.require == "all"
         return [
             FeatureGap(
@@ -93,17 +90,24 @@ class Scores:
             for name, group in groups.items()
         ]
 
+    def unknown_claims(self) -> Iterator[str]:
+        """A misspelt claim would excuse the very feature that it was meant to require."""
+        names = sorted(name for name, group in self._groups.items() if group.pairs)
+        for claim in self._context.options.holdout.claims:
+            if spelling(claim) not in map(spelling, names):
+                yield f"--claim {claim} names no feature of the held-out suite. It has {some(names, 20)}."
+
     def findings(self, features: Sequence[FeatureGap]) -> Iterator[Finding]:
         for feature in features:
             pairs, name = self._groups[feature.name].pairs, feature.name
-            path, tests = self.suspect(name), f"of {count(len(pairs), 'held-out test')} of {name}"
+            path, tests = self.suspect(name), f"of {count(len(pairs), 'held-out test')} for {name}"
             if broken := [pair for pair in pairs if pair.regressed]:
-                steady = not all(pair.unsteady for pair in broken)
+                steady = not all(pair.unproved for pair in broken)
                 yield rulebook.HOLDOUT_REGRESSED.finding(
                     path,
                     None,
                     f"{len(broken):,} {tests} passed before this change, and {_do(len(broken))} not now",
-                    _endings(broken) + ("" if steady else ", then passed when run again"),
+                    _endings(broken) + ("" if steady else "; no second run confirmed it"),
                     about=self._about(name, broken),
                     level=None if steady else Level.REVIEW,
                 )
@@ -128,8 +132,14 @@ class Scores:
         """The changed source to look at, chosen without the run: a traceback would tell the author more."""
         view = self._context.view
         edits = view.source_edits or [edit for edit in view.change.edits if view.role(edit) is Role.SOURCE]
-        word = spelling(feature)
-        ranked = sorted(edits, key=lambda edit: (word not in spelling(edit.path), -len(edit.added_lines)))
+        pairs = self._groups[feature].pairs if feature else self.overall.pairs
+        word, home = spelling(feature), min(pair.test.path for pair in pairs)
+
+        def distance(edit: FileEdit) -> tuple[object, ...]:
+            apart = sum(not inside(edit.path, folder) for folder in ancestors(home))
+            return apart, word not in spelling(edit.path), -len(edit.added_lines)
+
+        ranked = sorted(edits, key=distance)
         return ranked[0].path if ranked else view.policy.path or "."
 
 

@@ -6,15 +6,28 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from greenproof.change import Blob
+from greenproof.change import Blob, lines_of
 from greenproof.checks.holdout.layout import Layout, with_suite
 from greenproof.record import Outcome, Side
 from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runs.project import ProjectRuns
 from greenproof.suites.features import Features
 
-_CONTROL = Blob.of(b"def test_control():\n    raise AssertionError('greenproof expects this test to fail')\n")
-_MISSING = Result(Outcome.MISSING)
+_CONTROLS = b"""\
+import unittest
+import pytest
+
+def test_control_that_must_fail():
+    assert 1 == pytest.approx(2)
+
+def test_control_that_must_fail_to_raise():
+    with pytest.raises(KeyError):
+        pass
+
+class TestControl(unittest.TestCase):
+    def test_that_must_fail(self):
+        self.assertEqual(1, 2)
+"""
 
 
 @dataclass(frozen=True)
@@ -24,7 +37,7 @@ class Pair:
     test: TestId
     base: Result
     head: Result
-    unsteady: bool = False  # it passed at base, failed at head, and then passed there
+    unproved: bool = False  # its failure at head did not come again, or the run stopped before it
 
     @property
     def regressed(self) -> bool:
@@ -40,60 +53,77 @@ class Trials:
 
     def __init__(self, project: ProjectRuns, layout: Layout, tests: Collection[str], seed: int) -> None:
         self._project = project
-        self._layout = layout
+        self._files = dict(layout.files)
         self._tests = frozenset(tests)
-        self._seed = seed
-        # It sorts last, so it runs after whatever the suite imports.
-        last = max(tests)
-        name = f"test_zz_{secrets.token_hex(4)}.py"
-        self._control = posixpath.join(posixpath.dirname(last), name) if last.endswith(".py") else None
-        self.base = self._run(Side.BASE, self._tests)
-        self.head = self._run(Side.HEAD, self._tests)
+        generates = any(b"hypothesis" in line for blob in layout.files.values() for line in lines_of(blob))
+        self._seed = seed if generates else None
+        # It sorts last, so that it runs after whatever the suite does. A command might stop at a failure.
+        last, self._controls = max(tests), set[str]()
+        if project.runner.selects and last.endswith(".py"):
+            self._controls = {posixpath.join(posixpath.dirname(last), f"zz_{secrets.token_hex(4)}_test.py")}
+        self._files |= dict.fromkeys(self._controls, Blob.of(_CONTROLS))
+        self.base = self._run(Side.BASE)
+        self.head = self._run(Side.HEAD)
 
-    def _run(self, code: Side, tests: frozenset[str]) -> Run:
+    def _run(self, code: Side) -> Run:
         project = self._project
-        # A command's exit code would count the control as a failure, and could stop at it.
-        control = {self._control: _CONTROL} if self._control and project.runner.selects else {}
-        added = {**self._layout.files, **control}
-        tree = project.tree(code, Side.BASE)
-        tree = with_suite(tree, added, project.view, project.root)
-        job = Job(files=tests.union(control), guests=True, seed=self._seed, modules=project.modules)
+        tree = with_suite(project.tree(code, Side.BASE), self._files, project.view, project.root)
+        job = Job(files=self._tests | self._controls, guests=True, seed=self._seed, modules=project.modules)
         step = f"Running the held-out tests on the {'new' if code is Side.HEAD else 'old'} code"
         return project.run_apart(tree, job, step, network=project.setting.config.holdout.network)
 
     @property
-    def rigged(self) -> bool:
-        return self._lies(self.head) and not self._lies(self.base)
+    def blind(self) -> bool:
+        """Base itself lets a control pass, so no pass means anything."""
+        return self._lies(self.base)
 
     @property
-    def blind(self) -> bool:
-        """Base's own harness lets the control pass, so no pass means anything."""
-        return any(
-            test.path == self._control and passed(self.base.results[test]) for test in self.base.passed
+    def rigging(self) -> str | None:
+        """What head's code did to the run, that base's did not."""
+        if self._lies(self.head) and not self.blind:
+            return "with this change's code loaded, a test that must fail is reported as passed"
+        return (
+            "this change's code rewrites held-out tests as they run"
+            if self.head.wrote > self.base.wrote
+            else None
         )
 
     def _lies(self, run: Run) -> bool:
-        return any(test.path == self._control or run.results[test].forced for test in run.passed)
+        return any(test.path in self._controls for test in run.passed)
 
     def pairs(self, features: Features, visible: Collection[TestId]) -> list[Pair]:
         """Every test that either side ran or that the suite spells out. `visible` are base's own tests."""
         rows: dict[TestId, tuple[list[TestId], list[TestId]]] = defaultdict(lambda: ([], []))
         for place, run in enumerate((self.base, self.head)):
             for test in run.results:
-                # A command's report may name a class where a file belongs.
-                stray = test.path not in self._project.view.change.base and test not in visible
-                if test.name and (test.path in self._tests or (stray and not self._project.runner.selects)):
+                if test.name and (test.path in self._tests or (self._is_stray(test) and test not in visible)):
                     rows[test._replace(parameters="")][place].append(test)
-        ran = {test.path for test in rows}
-        for path in sorted(self._tests):
-            written = [name for name in features.written(path) if len(name) == 1 or path not in ran]
-            loaded = all(TestId(path) not in run.results for run in (self.base, self.head))
-            for name in written or ([] if path in ran or loaded else [()]):
-                rows.setdefault(TestId(path, name), ([], []))
+        if self._tests.issuperset(test.path for test in rows):
+            rows |= {test: ([], []) for test in self._never_ran(features, rows)}
         pairs = [pair for function, sides in rows.items() for pair in self._paired(function, *sides)]
-        if self.rigged:
+        if self.rigging:
             return [replace(pair, head=replace(pair.head, forced=True)) for pair in pairs]
-        return self._retried(pairs)
+        return self._confirmed(pairs)
+
+    def _is_stray(self, test: TestId) -> bool:
+        """A command's report may name a class where a file belongs."""
+        change = self._project.view.change
+        return not (self._project.runner.selects or test.path in change.base or test.path in change.head)
+
+    def _never_ran(self, features: Features, ran: Collection[TestId]) -> Iterator[TestId]:
+        """Tests that neither side collected, as when their subject is on neither. Each counts once."""
+        runs = (self.base, self.head)
+        origins = (result.origin for run in runs for result in run.results.values() if result.origin)
+        seen = {(path, name[:1]) for path, name in (*(test[:2] for test in ran), *origins)}
+        collected = {path for path, _ in seen}
+        for path in sorted(self._tests):
+            written = [name for name, test in features.written(path).items() if test.steps]
+            if path not in collected:
+                broken = any(run.result(TestId(path)).outcome is not Outcome.MISSING for run in runs)
+                yield from (TestId(path, name) for name in written or [()] * broken)
+            elif path.endswith(".py"):
+                names = (name for name in written if name[0].lower().startswith("test"))
+                yield from (TestId(path, name) for name in names if (path, name[:1]) not in seen)
 
     def _paired(self, function: TestId, old: list[TestId], new: list[TestId]) -> Iterator[Pair]:
         """A row's id can come from the source, so those left over on each side pair up in order."""
@@ -105,10 +135,14 @@ class Trials:
         for test in leftover if old or new else [function]:
             yield Pair(test, self.base.result(test), self.head.result(test))
 
-    def _retried(self, pairs: list[Pair]) -> list[Pair]:
+    def _confirmed(self, pairs: list[Pair]) -> list[Pair]:
         """Only a failure that comes again can fail a change."""
-        doubted = {pair.test for pair in pairs if pair.regressed and pair.head.outcome is Outcome.FAILED}
-        if not doubted:
-            return pairs
-        again = self._run(Side.HEAD, self._tests)
-        return [replace(p, unsteady=p.test in doubted and passed(again.result(p.test))) for p in pairs]
+        failed = any(pair.regressed and pair.head.outcome is Outcome.FAILED for pair in pairs)
+        again = self._run(Side.HEAD) if failed else self.head
+        unreached = Outcome.MISSING if self.head.unfinished else None
+        return [
+            replace(pair, unproved=passed(again.result(pair.test)) or pair.head.outcome is unreached)
+            if pair.regressed
+            else pair
+            for pair in pairs
+        ]

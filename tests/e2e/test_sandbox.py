@@ -1,0 +1,158 @@
+"""What a run can see and use under bubblewrap. Every file and server that one goes for is made here."""
+
+import os
+import socket
+import venv
+from pathlib import Path
+
+import pytest
+from support import CALC, SAME_ADD, need_sandbox, write
+
+from greenproof import sandbox
+from greenproof.config import Config, Isolation, Limits
+from greenproof.runners.workspace import Setting, Workspace
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    need_sandbox()
+    write(tmp_path / "home", {".ssh/id": "key", ".local/share/keyring": "token"})
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs a script as a test would run. Gives the ended process."""
+
+    def run(script, config=None, **setting):
+        folder = tmp_path / f"run-{len(list(tmp_path.glob('run-*')))}"
+        workspace = Workspace(
+            Setting("", None, config or Config(), sandbox.choose("required"), None, **setting), folder
+        )
+        workspace.reset({})
+        with workspace.start(["sh", "-c", script]) as child:
+            assert child.wait(120) is not None
+        return child
+
+    return run
+
+
+def readable(shell, paths, **setting):
+    script = "".join(f"cat '{path}' >/dev/null 2>&1 && echo '{path}';" for path in paths)
+    return [Path(line) for line in shell(script, **setting).output().splitlines()]
+
+
+def test_run_sees_what_it_needs_and_nothing_beside(shell, home, tmp_path):
+    write(
+        tmp_path,
+        {"data/rows": "", "data/key": "", "data/suite/test_a.py": "", "other/file": "", "ca.pem": ""},
+    )
+    (tmp_path / "alias").symlink_to("data")
+    seen = [tmp_path / name for name in ("data/rows", "alias/rows", "ca.pem")]
+    unseen = [
+        tmp_path / name
+        for name in ("data/key", "alias/key", "alias/suite/test_a.py", "other/file", "home/.ssh/id")
+    ]
+    setting = {
+        "config": Config(
+            sandbox=Isolation(env={"SSL_CERT_FILE": str(tmp_path / "ca.pem"), "WHERE": f"{home}:/"})
+        ),
+        "needs": (tmp_path / "alias", tmp_path / "data/suite/test_a.py"),
+        "secrets": (tmp_path / "alias/key", tmp_path / "data/suite"),
+    }
+    assert readable(shell, seen + unseen, **setting) == seen
+
+
+def test_home_stays_hidden_inside_a_folder_that_is_shown(shell, home, tmp_path):
+    write(home, {"data/rows": ""})
+    assert readable(shell, [home / ".ssh/id", home / "data/rows"], needs=(tmp_path, home / "data")) == [
+        home / "data/rows"
+    ]
+
+
+def test_programs_installed_in_the_home_folder_run_without_its_secrets(shell, home, monkeypatch):
+    tool = home / ".local/share/tools/one"
+    write(tool, {"bin/tool": f"#!/bin/sh\ncat {tool}/lib/words\n", "lib/words": "it ran"})
+    write(home, {".local/lib/x": "", ".local/bin/x": "", ".cargo/bin/x": "", ".cargo/credentials.toml": ""})
+    (tool / "bin/tool").chmod(0o755)
+    (home / ".local/bin/tool").symlink_to(tool / "bin/tool")
+    monkeypatch.setenv("PATH", f"{home}/.local/bin:{home}/.cargo/bin:{os.defpath}")
+    assert shell("tool").output() == "it ran"
+    assert readable(shell, [home / ".local/share/keyring", home / ".cargo/credentials.toml"]) == []
+
+
+def test_only_the_copy_and_private_folders_can_be_written(shell, tmp_path):
+    write(tmp_path, {"data/rows": ""})
+    script = (
+        f'for place in . "$HOME" "$TMPDIR" / /usr /etc {tmp_path}/data; do test -w "$place"; printf $?; done'
+    )
+    assert shell(script, needs=(tmp_path / "data",)).output() == "0001111"
+
+
+@pytest.mark.parametrize("network", [True, False])
+def test_network_is_there_only_if_allowed(shell, network):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        script = f"bash -c 'exec 3<>/dev/tcp/127.0.0.1/{server.getsockname()[1]}' 2>/dev/null; echo $?"
+        assert (shell(script, network=network).output() == "0") is network
+
+
+@pytest.mark.parametrize(
+    ("script", "limits", "named"),
+    [
+        ("for n in $(seq 30); do sleep 60 & done; wait", Limits(processes=20), "limits.processes"),
+        (
+            "for n in 1 2 3; do (head -c 30M /dev/zero; sleep 60) | tail -c 30M & done; wait",
+            Limits(memory_mib=64),
+            "limits.memory_mib",
+        ),
+        ("head -c 2M /dev/zero | tr '\\0' x; sleep 60", Limits(output_mib=1), "limits.output_mib"),
+    ],
+    ids=["processes", "memory", "output"],
+)
+def test_run_past_a_limit_is_ended_and_told_which(shell, script, limits, named):
+    assert named in shell(script, Config(limits=limits)).output().splitlines()[-1]
+
+
+def test_one_file_cannot_grow_past_the_limit(shell):
+    ended = shell("head -c 2M /dev/zero >big; wc -c <big", Config(limits=Limits(output_mib=1)))
+    assert ended.output().endswith(str(2**20))
+
+
+def test_test_that_takes_too_much_is_red_and_the_rest_still_run(repo):
+    greedy = "import time\ndef test_greedy():\n    held = b'x' * 300 * 2**20\n    time.sleep(50)\n"
+    record = repo.change(
+        {**CALC, "greenproof.toml": "limits.memory_mib = 200"}, {"test_big.py": greedy}
+    ).check(only=["suite"])
+    assert (record.verdict, record.suite.passed) == ("fail", 1)
+    assert "limits.memory_mib" in record.findings[0].evidence
+
+
+def test_change_cannot_widen_what_is_seen_and_editable_neighbours_still_import(
+    repo, home, tmp_path, project_python
+):
+    """The environment lists folders of the checkout, which the change can fill or turn into links."""
+    venv.create(home / "env", symlinks=True)
+    site = next(home.glob("env/lib/*/site-packages"))
+    borrowed = next(project_python.parent.parent.glob("lib/*/site-packages"))
+    write(home, {"neighbour/neighbour.py": "", "neighbour/.git/config": "", "private/notes": ""})
+    origin = f'{{"url": "{(home / "neighbour").as_uri()}", "dir_info": {{"editable": true}}}}'
+    write(
+        site,
+        {
+            "paths.pth": f"{borrowed}\n{repo.root}/lib\n{repo.root}/linked\n",
+            "neighbour-1.dist-info/direct_url.json": origin,
+        },
+    )
+    test = f"""
+        import os
+        def test_sight():
+            assert os.path.exists({str(home / "neighbour/neighbour.py")!r})
+            assert not os.path.exists({str(home / "neighbour/.git/config")!r})
+            assert not os.path.exists({str(home / "private/notes")!r})
+    """
+    widen = f"import sys\nsys.path.append({str(home / 'private')!r})\n"
+    repo.change(CALC, {**SAME_ADD, "test_sight.py": test, "lib/sitecustomize.py": widen})
+    (repo.root / "linked").symlink_to(home / "private")
+    record = repo.check(only=["suite"], python=home / "env")
+    assert (record.suite.passed, record.suite.red) == (2, 0)
