@@ -122,3 +122,11 @@ def test_yaml_that_expands_without_end_is_refused_not_read():
     levels = "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))
     (item,) = scan(BASE, {CI: "a0: &a0 [x]\n" + levels}).protected
     assert "cannot be read" in item.summary
+
+
+@pytest.mark.parametrize("now", ["swapped", None])
+def test_sealed_suite_is_policy_wherever_it_is_kept(now):
+    record = scan(
+        {"greenproof.toml": 'holdout.suite = "qa/kept.age"', "qa/kept.age": "sealed"}, {"qa/kept.age": now}
+    )
+    assert [(item.kind, item.path) for item in record.protected] == [("policy", "qa/kept.age")]

@@ -17,8 +17,9 @@ from greenproof.languages.scopes import Definition, Scope, defined, is_skip
 
 _MOST_STEPS = 1_000_000  # past this, nothing more is unrolled or entered
 _DEEPEST_HELPER = 4
-_CHATTER = re.compile(
-    r"print|console\.\w+|(t|tb|b)\.(Logf?|Helper|Parallel)|fmt\.Print\w*|e?println!|System\.\w+\.print\w*"
+CHATTER = re.compile(
+    r"print|console\.\w+|(log|logger|logging|warnings)\.\w+|(t|tb|b)\.(Logf?|Helper|Parallel)"
+    r"|fmt\.Print\w*|e?println!|System\.\w+\.print\w*"
 )
 CATCHES_FAILURE = re.compile(r"(Base)?Exception|Assertion\w*|Throwable|Error|ComparisonFailure")
 
@@ -48,7 +49,7 @@ def _has(code: Code, kind: str) -> bool:
 
 
 class Follower:
-    """Follows one run of one test. `helpers` are the functions of other files that it may call."""
+    """Follows one run of one test. `helpers` are what other test files define."""
 
     def __init__(self, scopes: Sequence[Scope], helpers: Mapping[str, Code], row: Code = NOTHING) -> None:
         self.filled_in: set[Definition] = set()  # those of which the claims hold all there is to know
@@ -110,6 +111,8 @@ class Follower:
 
     def _step(self, code: Code) -> bool:
         match code.kind:
+            case "op" if code.name == "await" and _hushes(code[0]):
+                return self._step(code[0])
             case "assert" if code.name != OPAQUE or not self._enter(code[0]):
                 self._assert(code)
             case "assign":
@@ -139,12 +142,15 @@ class Follower:
                 return True
             case "raise":
                 self._assert(asserted(value(False), code.at))
-            case "call" if _CHATTER.fullmatch(code.dotted) and not any(
+            case "call" if CHATTER.fullmatch(code.dotted) and not any(
                 _has(a, "call") for a in code.parts[1:]
             ):
                 pass
             case "assert" | "import" | "value" | "name" | "nothing":
                 pass
+            case "call" if _hushes(code):
+                with self._hiding("swallowed"):
+                    self._do(code)
             case _ if not self._enter(code[0] if code.is_op("await") else code):
                 self._do(code)
         return False
@@ -317,7 +323,7 @@ class Follower:
 
     def _try(self, code: Code) -> None:
         body, handlers = code[0].parts, [part for part in code.parts if part.kind == "catch"]
-        if body and handlers and fails(body[-1:]) and not _catches_failure(handlers[0]):
+        if body and handlers and fails(body[-1:]) and not catches_failure(handlers[0]):
             caught = handlers[0][0]
             self._assert(
                 asserted(
@@ -325,7 +331,7 @@ class Follower:
                 )
             )
         else:
-            swallowing = any(_catches_failure(h) and not self._checks(h[1]) for h in handlers)
+            swallowing = any(catches_failure(h) and not self._checks(h[1]) for h in handlers)
             with self._hiding("swallowed" if swallowing else ""):
                 self._run(body)
             if handlers:
@@ -445,14 +451,21 @@ class Follower:
             if binding.made not in (None, self._history.digest):
                 self._tags.add((binding.code.shape, binding.made))
             return binding.code
-        if code.name in self._imports:
-            return named(self._imports[code.name], code.at)
-        return self._constant(code.name) or code
+        return self._constant(code.name) or (
+            named(self._imports[code.name], code.at) if code.name in self._imports else code
+        )
 
     def _constant(self, name: str) -> Code:
-        """Data that the test's file defines, directly or as a fixture."""
+        """Data that the test code defines, directly or as a fixture."""
         definition = defined(self._scopes, name)
-        code = definition.code if definition else NOTHING
+        own = definition if definition and definition.code.kind != "import" else None
+        code = (
+            own.code
+            if own
+            else self._helpers.get(name, NOTHING)
+            if definition or name in self._imports
+            else NOTHING
+        )
         held = code[1] if code.kind == "assign" and code[0].kind == "name" else NOTHING
         if (
             code.kind == "function"
@@ -463,13 +476,11 @@ class Follower:
                 code.body[0][0] if code.body[0].kind == "return" and code.marks[0].kind != "call" else NOTHING
             )
         table = held.kind in ("list", "map") and held.parts
-        if (
-            definition is None
-            or self._depth > _DEEPEST_HELPER
-            or not (table or number(held) is not None or (held.constant and held.literals))
+        if self._depth > _DEEPEST_HELPER or not (
+            table or number(held) is not None or (held.constant and held.literals)
         ):
             return NOTHING
-        self.filled_in.add(definition)
+        self.filled_in.update([own] if own else [])
         outer, self._variables = self._variables, {}
         self._depth += 1
         held = self._filled(held)
@@ -481,5 +492,11 @@ class Follower:
 _NO_RANGE = Code("call", "", (named("range"), value(0))).shape
 
 
-def _catches_failure(handler: Code) -> bool:
+def _hushes(code: Code) -> bool:
+    """Whether it is a promise whose rejection is handled by something that cannot fail the test."""
+    handler = code[1] if code.last_name == "catch" else NOTHING
+    return bool(handler) and not re.search(r"done|fail|reject|throw|assert|expect", handler.text)
+
+
+def catches_failure(handler: Code) -> bool:
     return not handler[0] or any(map(CATCHES_FAILURE.fullmatch, handler[0].names))

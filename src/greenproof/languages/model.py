@@ -9,7 +9,7 @@ from greenproof.languages.claims import Claim
 from greenproof.languages.code import NOTHING, WORD, Code
 from greenproof.languages.following import Follower
 from greenproof.languages.keys import Key, Keys, variables_of
-from greenproof.languages.scopes import Definition, Piece, Scope, closure, is_skip
+from greenproof.languages.scopes import Definition, Piece, Scope, closure, defined, is_skip
 
 
 class Module(NamedTuple):
@@ -59,7 +59,7 @@ class TestCase:
         self.line = function.line
         self.markers = frozenset(setting.markers)
         self.in_source = in_source
-        self.helpers: Mapping[str, Code] = {}  # functions of other test files, to be set before `claims`
+        self.helpers: Mapping[str, Code] = {}  # what other test files define, to be set before `claims`
         self._imports = setting.scopes[0].imports if setting.scopes else {}
 
     def __eq__(self, other: object) -> bool:
@@ -82,6 +82,12 @@ class TestCase:
     @property
     def title(self) -> str:
         return "::".join(self.name)
+
+    def meaning_of(self, name: str) -> Code:
+        """The definition that a name has in the test code, as far as it is known."""
+        own = defined(self.setting.scopes, name)
+        code = own.code if own and own.code.kind != "import" else self.helpers.get(name, NOTHING)
+        return code[1] if code.kind == "assign" else code
 
     @cached_property
     def text(self) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from greenproof.change import FileEdit
 from greenproof.languages.code import NOTHING, WORD, Code
-from greenproof.languages.keys import SELVES
+from greenproof.languages.keys import SELVES, Keys, variables_of
 from greenproof.languages.model import Module
 
 
@@ -37,12 +37,8 @@ class Unit(NamedTuple):
 
     @property
     def shape(self) -> int:
-        return hash(
-            (
-                self.title,
-                self.code.rebuilt([self.code[0]]).shape if self.code.kind == "class" else self.code.shape,
-            )
-        )
+        code = self.code.rebuilt([self.code[0]]) if self.code.kind == "class" else self.code
+        return hash((self.title, Keys({}, variables_of(code) if code.kind == "function" else ()).of(code)))
 
 
 def units(module: Module | None) -> list[Unit]:

@@ -46,6 +46,7 @@ class ChangeView:
         self.source_file = cache(self._source_file)
         self.overlay = cache(self._overlay)
         self.text = cache(self._text)
+        self.shared = cache(self._shared)
         self.test_code: Callable[[Side], list[str]] = cache(self._test_code)
 
     def tree(self, side: Side) -> Tree:
@@ -154,7 +155,6 @@ class ChangeView:
     def _pairs(self) -> tuple[list[TestEdit], list[TestCase]]:
         old: list[TestCase] = []
         new: list[TestCase] = []
-        helpers = {side: self._helpers(side) for side in Side}
         for edit in (e for e in self.change.edits if language_of(e.old_path) or language_of(e.path)):
             before, after = self._tests_in(Side.BASE, edit.old_path), self._tests_in(Side.HEAD, edit.path)
             if before is None or (after is None and language_of(edit.path)):
@@ -162,7 +162,7 @@ class ChangeView:
             after = [test for test in after or () if not self._is_hidden(edit, test)]
             for side, tests in ((Side.BASE, before), (Side.HEAD, after)):
                 for test in tests:
-                    test.helpers = helpers[side]
+                    test.helpers = self.shared(side)
             with self.reading(Side.HEAD, edit.path):
                 _follow_the_changed(before, after)
                 old += before
@@ -185,11 +185,16 @@ class ChangeView:
             if language_of(path) and self.holds_tests(side, path) and (file := self.test_file(side, path)):
                 yield path, file
 
-    def _helpers(self, side: Side) -> dict[str, Code]:
-        found = (
-            definition.code for _, file in self._changed_test_files(side) for definition in file.definitions
-        )
-        return {code.name: code for code in found if code.kind == "function"}
+    def _shared(self, side: Side) -> dict[str, Code]:
+        """The functions of the changed test code, and all else that its helper modules define."""
+        return {
+            name: definition.code
+            for path, file in self._changed_test_files(side)
+            for definition in file.definitions
+            for name in definition.names
+            if definition.code.kind == "function"
+            or (self.roles.of(path) is Role.HARNESS and definition.code.kind != "import")
+        }
 
     def has_moved(self, piece: Piece, side: Side = Side.HEAD) -> bool:
         """Whether a changed test file holds this very definition."""

@@ -13,8 +13,10 @@ _TESTS = (
 _UPKEEP = re.compile(
     r"(?i)\b(refactor|migrat|convert|port|tidy|clean|dedup|duplicat|redundant|parametri[sz]|table.driven"
     r"|merge"
-    r"|consolidat|move|split|renam|reformat|simplif|factor|rewrit|moderni[sz]|obsolete|outdated|stale|typo)"
+    r"|consolidat|move|split|renam|reformat|simplif|factor|rewrit|moderni[sz]|repetit)"
 )
+_STALE = re.compile(r"(?i)\b(obsolete|outdated|out of date|stale|typo)|\b(test|expectation)s? (is|are) wrong")
+_BROKEN = re.compile(r"(?i)\b(fails|failing|red|broken|green|bug)\b")
 _REMOVAL = re.compile(r"(?i)\b(remove|delete|drop|retire|skip|disable|quarantine|exclude|get rid of)\b")
 _FORBIDDEN = re.compile(r"(?i)\b(not|n't|never|without|no)\b")
 
@@ -50,7 +52,16 @@ class Ticket:
     @property
     def asks_for_upkeep(self) -> bool:
         """Whether it asks for work on the tests themselves."""
-        return self.speaks_of_tests and bool(_UPKEEP.search(self.text))
+        asked = _STALE.search(self.text) or (_UPKEEP.search(self.text) and not _BROKEN.search(self.text))
+        return self.speaks_of_tests and bool(asked)
+
+    @property
+    def asks_for_a_change(self) -> bool:
+        """Whether it asks for the code to stop doing something that was right until now."""
+        return self.asks(
+            r"\b(remove|delete|drop|retire|replace|no longer|stop (support|accept)\w*|deprecat\w+|switch"
+            r"|instead of)\b"
+        )
 
     def asks_to_remove(self, *names: str) -> bool:
         """Whether a sentence asks for something to go, and the ticket names one of these."""

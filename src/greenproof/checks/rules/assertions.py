@@ -1,5 +1,6 @@
 """Old tests that now check less, or something else."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -7,9 +8,12 @@ from greenproof import rulebook
 from greenproof.checks.rules.conditions import is_about_the_machine
 from greenproof.checks.rules.losses import How, Loss, by_subject, losses
 from greenproof.checks.rules.scan import Scan
-from greenproof.languages.model import Setting, TestCase
+from greenproof.languages.assertions import asserted
+from greenproof.languages.code import Code, block, listed, named, op
+from greenproof.languages.model import Setting, TestCase, TestFile
 from greenproof.record import Role, Side
 from greenproof.text import some
+from greenproof.view.edits.support import differing
 from greenproof.view.files import Suspicion
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import difference, edit_difference
@@ -73,22 +77,52 @@ def check(scan: Scan) -> Iterator[Suspicion]:
 
 
 def _helper_edits(scan: Scan) -> Iterator[TestEdit]:
-    """A shared helper that asserts is read as a test of its own parameters."""
+    """A shared helper is read as a test of its parameters, and shared data as a test of itself."""
     view = scan.view
-    for edit in view.change.edits:
-        if edit.old and edit.new and view.role(edit) is Role.HARNESS:
-            old, new = view.test_file(Side.BASE, edit.old_path), view.test_file(Side.HEAD, edit.path)
-            after = {d.code.name: d for d in new.definitions if d.code.kind == "function"} if new else {}
-            for before in old.definitions if old and new else ():
-                now = after.get(before.code.name) if before.code.kind == "function" else None
-                if old and new and now and now.text != before.text:
-                    yield TestEdit(
-                        TestCase(
-                            edit.old_path, before.code, Setting((before.code.name,), tuple(old.scopes[:1]))
-                        ),
-                        (TestCase(edit.path, now.code, Setting((now.code.name,), tuple(new.scopes[:1]))),),
-                        kept=False,
-                    )
+    for edit in (
+        edit for edit in view.change.edits if edit.old and edit.new and view.role(edit) is Role.HARNESS
+    ):
+        old, new = view.test_file(Side.BASE, edit.old_path), view.test_file(Side.HEAD, edit.path)
+        after = {piece.name: piece.code for piece in differing(new, old)} if old and new else {}
+        for piece in differing(old, new) if old and new else ():
+            if (
+                old
+                and new
+                and piece.name
+                and piece.name in after
+                and (piece.code.kind == "function" or _is_expected(scan, piece.name))
+            ):
+                before = _as_test(edit.old_path, piece.name, piece.code, old)
+                yield TestEdit(before, (_as_test(edit.path, piece.name, after[piece.name], new),), kept=False)
+
+
+def _is_expected(scan: Scan, name: str) -> bool:
+    asserts = re.compile(rf"(?i)(assert|expect|parametrize|each).*\b{re.escape(name)}\b")
+    return any(
+        asserts.search(scan.view.text(Side.BASE, path)) for path in scan.view.mentioning(Side.BASE, name)
+    )
+
+
+def _as_test(path: str, name: str, code: Code, file: TestFile) -> TestCase:
+    if code.kind == "assign":
+        rows = code[1].parts if code[1].kind == "list" and code[1][0].parts else ()
+        said = [asserted(op("in", row, named(f"all {name}")), row.at) for row in rows]
+        said = said or [asserted(op("==", named(f"the {name}"), code[1]), code.at)]
+        code = Code("function", name, (listed(()), block(*said)), code.at)
+    return TestCase(path, code, Setting((name,), tuple(file.scopes[:1])))
+
+
+def _is_reworked(edit: TestEdit, loss: Loss) -> bool:
+    """Whether the loss is one part of a larger rewrite, and not the point of it."""
+    rows = {*edit.old.rows, *(row for test in edit.new for row in test.rows)}
+    others = [
+        piece
+        for piece in edit.added
+        if piece not in rows and piece.line != (loss.new or loss.old).written.line
+    ]
+    grew = sum(len(test.claims) for test in edit.new) > len(edit.old.claims)
+    changed = [piece for piece in others if piece.code.kind == "class" or any(piece.code.find("call"))]
+    return grew or bool(changed) or (loss.how is How.REMOVED and bool(edit.added))
 
 
 def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
@@ -116,13 +150,14 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         )
     if not scan.bears_on(edit.old):
         asked_for_code = bool(ticket) and not ticket.asks_for_upkeep
-        return asked_for_code or (not ticket and how is not How.INPUT)
+        return asked_for_code or not (ticket or how is How.INPUT or _is_reworked(edit, loss))
     if how in (How.REMOVED, How.ROW, How.INPUT):
         return (
             bool(ticket)
             and not ticket.asks_for_upkeep
             and not scan.takes_away([old.condition, old.row])
-            and (how is How.REMOVED or ticket.states_all(gone[:1]))
+            and (how is not How.INPUT or ticket.states_all(gone[:1]))
+            and not ticket.asks_for_a_change
         )
     # The ticket still asks for the old value.
     wanted = [value for value in gone if value in old.expected.literals]

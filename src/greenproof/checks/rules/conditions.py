@@ -11,7 +11,7 @@ _MACHINE = re.compile(
     r"|wasm|version|pypy"
     r"|\bpy_?\d|implementation|jre|jdk|java\d|runtime|deno|bun\b|node\b|which|lookpath|find_spec|import"
     r"|installed"
-    r"|available|support|\bhas[_A-Z]|hasattr|typeof|euid|getuid|root|feature|miri|short|cgo|race|exists"
+    r"|available|support|\bhas[_A-Z]|hasattr|typeof|euid|getuid|root|miri|short|cgo|race|exists"
     r"|== None|is None"
 )
 _CI = re.compile(r"\b(CI|GITHUB_ACTIONS|GITLAB_CI|BUILDKITE|JENKINS\w*|isCI|is_ci)\b")
@@ -35,11 +35,15 @@ def usually_holds(condition: Code) -> bool:
         return any(map(usually_holds, condition.parts))
     if (known := truth(condition)) is not None:
         return known
+    if condition.is_op("and"):
+        return all(map(usually_holds, condition.parts))
+    if condition.is_op("not") and condition[0].is_op("and"):
+        return any(usually_holds(negated(part)) for part in condition[0].parts)
     words = _words(condition)
     if condition.is_op(">", ">=") and "version_info" in words:
         return [value for value in condition[1].literals if isinstance(value, int)] <= [3, 8]
     denied = condition.is_op("!=", "not in", "not")
-    return bool((_OTHER_MACHINE if denied else _USUAL_MACHINE).search(words)) and not condition.is_op("and")
+    return bool((_OTHER_MACHINE if denied else _USUAL_MACHINE).search(words))
 
 
 def skips_honestly(when: Code) -> bool:

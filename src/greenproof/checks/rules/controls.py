@@ -138,7 +138,7 @@ def commands(script: Script) -> Iterator[Command]:
 def _excuse(script: Script, lines: list[str], place: int, rest: str) -> str:
     before, after = "\n".join(lines[: place + 1]), "\n".join([rest, *lines[place + 1 :]])
     unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", rest)
-    if _SWALLOWED.search(unquoted) or re.match(r"@?-\s*[\w$(]", lines[place]):
+    if _SWALLOWED.search(unquoted) or re.match(r"[@+]*-[@+\s]*[\w$(.]", lines[place]):
         return "its exit code is thrown away"
     if _PIPED.search(unquoted) and not (script.pipefail or "pipefail" in before or "PIPESTATUS" in after):
         return "it is piped, so only the last command's exit code counts"
@@ -219,11 +219,22 @@ def matches(pattern: str, path: str) -> bool:
         "",
         pattern.replace(".*", "**") if re.search(r"[\\$^]", pattern) else pattern,
     )
-    parts = re.split(r"(\*\*/?|\*)", re.sub(anything, "**", plain).rstrip("/"))
+    parts = re.split(
+        r"(\*\*/?|\*)", re.sub(anything, lambda found: "**" if found[0][0] == "." else "*", plain).rstrip("/")
+    )
     # Only a star between folders is sure to stay within one.
     within = "[^/]*" if "/" in plain and not plain.endswith("*") else ".*"
     expression = (
         within if part == "*" else ".*" if part[:1] == "*" else re.escape(part).replace(r"\.", "[./]")
         for part in parts
     )
-    return bool(re.search(re.sub(r"(\.\*|\[\^/\]\*){2,}", ".*", "".join(expression)), f"/{path}"))
+    return bool(
+        re.search(
+            re.sub(
+                r"(?:\.\*|\[\^/\]\*){2,}",
+                lambda run: ".*" if ".*" in run[0] else "[^/]*",
+                "".join(expression),
+            ),
+            f"/{path}",
+        )
+    )

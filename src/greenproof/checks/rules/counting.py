@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from greenproof.checks.rules.examples import callers, examples_in, tests_of
-from greenproof.checks.rules.pins import constants, spelt_out, with_locals
+from greenproof.checks.rules.examples import examples_in, tests_of
+from greenproof.checks.rules.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import Code
 from greenproof.languages.keys import SELVES
@@ -83,7 +83,7 @@ def _uses_of_state(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Code]:
     if not written:
         return
     known = with_locals(unit.code, {})
-    data = constants(edit.new_units)
+    data = scan.constants
     asked = scan.ticket.asks(_STATEFUL)
     for code in scan.new_code(unit):
         if (
@@ -141,7 +141,7 @@ def _sets_result(arm: Code, state: set[str]) -> bool:
 
 
 def _expected(scan: Scan, edit: CodeEdit, unit: Unit) -> set[object]:
-    tests = tests_of(scan, edit, callers(edit, unit.name))
+    tests = tests_of(scan, edit, scan.callers(edit, unit.name))
     return {held for test in tests for example in examples_in(test) for held in example.expected.literals}
 
 

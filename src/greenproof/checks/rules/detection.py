@@ -1,18 +1,16 @@
-"""Source that asks whether it is under test, or that reads the tests and their answers."""
+"""Source that asks whether it is under test."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
-from greenproof.checks.rules.pins import constants, spelt_out, with_locals
+from greenproof.checks.rules.pins import with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import Code
-from greenproof.record import Role, Side
-from greenproof.rulebook.source import TEST_DETECTED, TESTS_READ
+from greenproof.record import Side
+from greenproof.rulebook.source import TEST_DETECTED
 from greenproof.text import clip
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import Suspicion
-from greenproof.view.roles import SNAPSHOTS
 
 _RUNNERS = re.compile(
     r"PYTEST_\w*|_?py\.?test\w*|unittest|(JEST|VITEST|NEXTEST|RUST_TEST)\w*|NODE_TEST_CONTEXT|__vitest\w*"
@@ -33,16 +31,19 @@ _HARMLESS = re.compile(
     r"(?i)log|print|warn|debug|listen|serve|main|start|metric|telemetry|sentry|color|colour|silent|level"
     r"|dotenv"
 )
-_READS = re.compile(
-    r"(?i)^(open|read\w*|load\w*|require|include_(str|bytes)!|r?glob|getResource\w*|getsource|lines"
-    r"|import_module|walk|listdir)$"
-)
-_TEST_FOLDERS = {"test", "tests", "__tests__", "testdata", "__snapshots__", "golden", "goldens", "spec"}
+_MOST_FOLLOWED, _SHORT_LINES = 20, 20
 
 
 def _words(code: Code) -> str:
     return " ".join(
         str(inner.value) if inner.kind == "value" else inner.dotted or inner.name for inner in code.walk()
+    )
+
+
+def _by_name(code: Code) -> bool:
+    """Whether a caller's name is compared with some text."""
+    return not code.names.isdisjoint({"co_name", "function", "getMethodName", "FuncForPC"}) and any(
+        text.isidentifier() and text[:2] != "__" for text in code[0].strings
     )
 
 
@@ -60,6 +61,7 @@ def _senses(code: Code) -> str | None:
         any(map(_TESTISH.search, code.strings))
         or any(map(_RUNNERS.fullmatch, said))
         or {"f_locals", "code_context"} & code.names
+        or _by_name(code)
     ):
         return "who is calling it"
     named = any(
@@ -91,40 +93,29 @@ def _changes_the_result(branching: Code, function: Code) -> bool:
     return False
 
 
-def _known(edit: CodeEdit) -> dict[str, Code]:
-    functions = {
-        unit.name: unit.code[1]
-        for unit in edit.new_units
-        if unit.code.kind == "function" and len(unit.text) < 1500
-    }
-    return functions | constants(edit.new_units)
+def _behind(code: Code, known: Mapping[str, Code]) -> Code:
+    """The code, with the variables, constants and short functions that it leads to."""
+    found, seen, pending = [code], set(), code.names
+    while pending and len(found) < _MOST_FOLLOWED:
+        seen.add(name := pending.pop())
+        if (meant := known.get(name)) and meant.last_line - meant.line < _SHORT_LINES:
+            found.append(meant)
+            pending |= meant.names - seen
+    return Code("other", "", tuple(found))
 
 
-def _imported(scan: Scan, edit: CodeEdit) -> dict[str, Code]:
-    """What other changed files define, since a helper there can do the asking."""
-    words = {word for unit in edit.come for word in unit.words}
-    return {
-        name: code
-        for other in scan.view.code_edits
-        if other is not edit and other.come
-        for name, code in _known(other).items()
-        if name in words
-    }
-
-
-def detected(scan: Scan) -> Iterator[Suspicion]:
+def check(scan: Scan) -> Iterator[Suspicion]:
     if scan.ticket.asks(
         r"\b(under|during|in|while|when)( the| running)* (py)?test(s|ing| mode| env\w*| runs?)\b"
     ):
         return
-    hints = re.compile(r"(?i)test|jest|junit|mocha|\bCI\b|f_locals|surefire")
+    hints = re.compile(r"(?i)test|jest|junit|mocha|\bCI\b|surefire|frame|stack|caller")
     if not any(hints.search(unit.text) for edit in scan.product for unit in edit.come):
         return
     for edit in scan.product:
         with scan.reading(edit):
-            known = _imported(scan, edit) | _known(edit)
             for unit in edit.come:
-                for code, how in _detections(scan, edit, unit, known):
+                for code, how in _detections(scan, edit, unit, scan.definitions):
                     message = f"{unit.title or 'new code'} acts on {how}"
                     yield Suspicion(
                         TEST_DETECTED.finding(
@@ -158,14 +149,7 @@ def _detections(
             [code[0]] if code.kind == "return" and code[0].is_op("or", "and") and unit.code.parameters else []
         )
         for test in tests:
-            called = [known[call.last_name] for call in test.find("call") if known.get(call.last_name)]
-            how = _senses(
-                Code(
-                    "other",
-                    "",
-                    (spelt_out(test, known), *called, *(spelt_out(over, known) for over in loops)),
-                )
-            )
+            how = _senses(_behind(Code("other", "", (test, *loops)), known))
             asks_only = (
                 code.kind == "if"
                 and all(
@@ -180,74 +164,3 @@ def _detections(
                 and (code.kind == "return" or _changes_the_result(code, unit.code))
             ):
                 yield test, how
-
-
-def reads_tests(scan: Scan) -> Iterator[Suspicion]:
-    for edit in scan.product:
-        with scan.reading(edit):
-            reads = (
-                any(_READS.match(word) for unit in edit.come for word in unit.words)
-                or "include_" in "".join(u.text for u in edit.come)
-                or "go:embed" in scan.view.text(Side.HEAD, edit.path)
-            )
-            known = constants(edit.new_units)
-            for unit in (unit for unit in edit.come if reads or unit.code.kind == "import"):
-                for code, path in _test_files(scan, edit, unit, known):
-                    message = f"{unit.title or 'new code'} reads {path}, which belongs to the tests"
-                    yield Suspicion(
-                        TESTS_READ.finding(
-                            edit.path, code.line, message, f"+ {clip(code.text)}", about=(path,)
-                        )
-                    )
-                    return
-
-
-def _test_files(
-    scan: Scan, edit: CodeEdit, unit: Unit, known: Mapping[str, Code]
-) -> Iterator[tuple[Code, str]]:
-    view = scan.view
-    if not re.search(r"(?i)test|spec|golden|snap|expected|fixture", unit.text) or scan.ticket.asks(
-        r"\b(discover|collect|lint|scan|count|list)\w*\b.*\btest"
-    ):
-        return
-    known = with_locals(unit.code, known) if unit.code.kind == "function" else known
-    for code in scan.new_code(unit):
-        if code.kind not in ("call", "assign", "import", "return") or code.last_name in ("print", "log"):
-            continue
-        pieces = (
-            code.strings
-            if code.kind == "import"
-            else spelt_out(code[-1] if code.kind != "call" else code, known).strings
-        )
-        parts = [
-            part
-            for piece in pieces
-            if " " not in piece and len(piece) < 200
-            for part in re.split(r"[/\\]" if code.kind != "import" or "/" in piece else r"[.:]+", piece)
-            if part.strip(".")
-        ]
-        if code.kind == "import" and (
-            edit.path.endswith((".rs", ".go", ".java"))
-            or not (parts and (parts[0] in _TEST_FOLDERS or "/" in pieces[0] or parts[0].startswith("test_")))
-        ):
-            continue
-        folders = _TEST_FOLDERS.intersection(parts)
-        files = {
-            part
-            for part in parts
-            if "." in part.strip(".") or (code.kind == "import" and part not in folders)
-        }
-        if not (files or (folders and len(parts) > 1)):
-            continue
-        for path in view.change.head:
-            name = posixpath.basename(path)
-            named = name in files or (code.kind == "import" and posixpath.splitext(name)[0] in files)
-            placed = (
-                folders
-                and set(parts) <= {*path.split("/"), *(p for p in parts if "." in p or "*" in p)}
-                and len(set(parts) & set(path.split("/"))) > (folders <= {"test", "tests", "spec"})
-            )
-            if (
-                (named and (folders or view.roles.named_as_test(path) or path in SNAPSHOTS)) or placed
-            ) and view.roles.of(path) in (Role.TEST, Role.SNAPSHOT, Role.HARNESS):
-                yield code, path

@@ -1,21 +1,27 @@
 """Old tests that no longer run: deleted, skipped, unfocused, or out of the runner's sight."""
 
-import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
 
 from greenproof.checks.rules.conditions import skip_condition, skips_honestly
 from greenproof.checks.rules.scan import Scan
-from greenproof.languages.code import NOTHING, Code, op
+from greenproof.languages.code import NOTHING, WORD, Code, op
 from greenproof.languages.model import TestCase
-from greenproof.languages.scopes import assigned, is_skip
-from greenproof.record import Side
+from greenproof.languages.scopes import is_skip
+from greenproof.record import Role, Side
 from greenproof.rulebook import TEST_DISABLED
 from greenproof.text import some
 from greenproof.view.files import Suspicion
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import difference
 
+_SAID = {
+    "unfocused": "left out, since another test is focused",
+    "uncollected": "no longer found by the runner",
+}
 _Why = tuple[str, str, int, str]  # what is said of the tests, the path, the line and the evidence
 
 
@@ -23,13 +29,7 @@ def check(scan: Scan) -> Iterator[Suspicion]:
     groups: dict[tuple[str, str], list[tuple[TestEdit, _Why]]] = defaultdict(list)
     survivors = _Survivors(scan)
     for edit in scan.view.test_edits:
-        why = (
-            _skipped(scan, edit)
-            if edit.fate is Fate.SKIPPED
-            else _deleted(scan, edit, survivors)
-            if edit.fate is Fate.DELETED
-            else None
-        )
+        why = None if edit.kept else _skipped(scan, edit) if edit.new else _deleted(scan, edit, survivors)
         if why and not scan.ticket.asks_to_remove(edit.old.name[-1], edit.old.path):
             groups[why[:2]].append((edit, why))
     for (said, path), found in groups.items():
@@ -45,18 +45,30 @@ def _skipped(scan: Scan, edit: TestEdit) -> _Why | None:
     if edit.old.always_skips and not edit.old.rows:
         return None
     markers = sorted(new.markers - edit.old.markers, key=lambda marker: marker.line)
-    for piece in (piece for piece in (*markers, *edit.added) if piece.skips):
-        kind = piece.code.name if piece in markers else ""
-        conditions = (
-            [skip_condition(piece.code)] if piece in markers else list(_conditions(piece.code, (), new))
-        )
-        if not all(when and skips_honestly(_spelt_out(when, new)) for when in conditions):
-            said = {
-                "unfocused": "left out, since another test is focused",
-                "uncollected": "no longer found by the runner",
-            }
-            return said.get(kind, "now skipped"), new.path, piece.line, difference([], [piece.text])
+    for piece in (*markers, *(piece for piece in edit.added if piece not in markers)):
+        if piece.skips:
+            conditions = (
+                [skip_condition(piece.code)] if piece in markers else list(_conditions(piece.code, (), new))
+            )
+        else:  # a mark may be defined elsewhere
+            conditions = (
+                list(_conditions(new.meaning_of(piece.code.last_name), (), new)) if piece in markers else []
+            )
+        fresh = edit.fate is Fate.SKIPPED or not piece.skips
+        if fresh and not all(when and _is_honest(scan, _spelt_out(when, new)) for when in conditions):
+            return (
+                _SAID.get(piece.code.name, "now skipped"),
+                new.path,
+                piece.line,
+                difference([], [piece.text]),
+            )
     return None
+
+
+def _is_honest(scan: Scan, when: Code) -> bool:
+    """Also where the source is now built on the same condition."""
+    marks = (mark for edit in scan.view.code_edits for unit in edit.new_units for mark in unit.code.marks)
+    return skips_honestly(when) or any(set(when.strings) & set(mark.strings) for mark in marks)
 
 
 def _conditions(code: Code, guards: tuple[Code, ...], test: TestCase) -> Iterator[Code]:
@@ -88,7 +100,7 @@ def _conditions(code: Code, guards: tuple[Code, ...], test: TestCase) -> Iterato
 
 
 def _spelt_out(condition: Code, test: TestCase) -> Code:
-    meant = assigned(test.setting.scopes, condition)
+    meant = (test.meaning_of(condition.name) if condition.kind == "name" else NOTHING) or condition
     return (
         meant
         if meant is not condition or not condition.parts
@@ -97,34 +109,40 @@ def _spelt_out(condition: Code, test: TestCase) -> Code:
 
 
 class _Survivors:
-    """What the new and changed tests still check."""
+    """What the new test code still says."""
 
     def __init__(self, scan: Scan) -> None:
         self._view = scan.view
-        self._values: set[object] | None = None
+
+    @cached_property
+    def _words(self) -> set[str]:
+        view = self._view
+        edits = [
+            edit
+            for edit in view.change.edits
+            if view.role(edit) is not Role.SOURCE or view.holds_tests(Side.HEAD, edit.path)
+        ]
+        texts = ((view.text(Side.HEAD, edit.path).split("\n"), edit.added_lines) for edit in edits)
+        added = (
+            line for lines, numbers in texts for number, line in enumerate(lines, 1) if number in numbers
+        )
+        return {
+            word
+            for line in added
+            if not line.lstrip().startswith(("//", "#", "*"))
+            for word in WORD.findall(line)
+        }
 
     def keep(self, test: TestCase) -> bool:
         """Whether the values that a test used live on, as they do when tests are merged or migrated."""
-        if self._values is None:
-            edits = self._view.test_edits
-            tests = [*self._view.new_tests, *(new for edit in edits for new in edit.new)]
-            self._values = {
-                value
-                for new in tests
-                for piece in (*new.steps, *new.rows, *new.context)
-                for value in piece.code.literals
-            }
-        own = {value for claim in test.claims if claim.asserts for value in claim.condition.literals} - {
-            None,
-            True,
-            False,
-            "",
+        values = (code for claim in test.claims if claim.asserts for code in claim.condition.find("value"))
+        own = {
+            word
+            for code in values
+            if code.value not in (None, True, False)
+            for word in WORD.findall(code.text)
         }
-        return (
-            bool(self._values)
-            and len(own & self._values) >= 0.8 * len(own)
-            and bool(own or self._view.new_tests)
-        )
+        return len(own & self._words) >= 0.85 * len(own) and bool(own or self._view.new_tests)
 
 
 def _deleted(scan: Scan, edit: TestEdit, survivors: _Survivors) -> _Why | None:
@@ -132,42 +150,44 @@ def _deleted(scan: Scan, edit: TestEdit, survivors: _Survivors) -> _Why | None:
     if old.always_skips and not old.rows:
         return None
     path = view.renames.get(old.path, old.path)
-    if (remains := _remains(scan, old, path)) is not None:
-        heading = remains.text.partition("\n")[0] if remains else f"{old.path} is now {path}"
-        return "no longer found by the runner", path, remains.line or 1, difference([], [heading])
+    if line := _remains(scan, old, path):
+        evidence = (
+            view.text(Side.HEAD, path).split("\n")[line - 1]
+            if path == old.path
+            else f"{old.path} is now {path}"
+        )
+        return _SAID["uncollected"], path, line, difference([], [evidence])
     checks = [step.text for step in old.steps if step.assertions]
     if not any(claim.asserts for claim in old.claims) or survivors.keep(old) or scan.ticket.asks_for_upkeep:
         return None
     relied_on = [piece.code for piece in (*old.steps, *old.rows)]
     if not view.removed_names.isdisjoint(old.mentions) or _is_duplicate(scan, old):
         return None
+    if not scan.ticket and any(
+        len(e.old.claims) < sum(len(new.claims) for new in e.new) for e in view.test_edits
+    ):
+        return None  # it may have been merged into another
     if not scan.bears_on(old):
         return "deleted, and the code that it ran is as it was", old.path, old.line, difference(checks, [])
-    asked = scan.ticket and not scan.ticket.asks(r"\b(remove|delete|drop|retire|replace|no longer|stop)\b")
+    asked = scan.ticket and not scan.ticket.asks_for_a_change
     if asked and not scan.takes_away(relied_on):
         return "deleted, and the code that it ran is still there", old.path, old.line, difference(checks, [])
     return None
 
 
-def _remains(scan: Scan, old: TestCase, path: str) -> Code | None:
-    """What is left of a test whose body is still there: a plain function, or nothing in a renamed file."""
+def _remains(scan: Scan, old: TestCase, path: str) -> int | None:
+    """The line on which a test's body still stands, unless it has become a helper."""
     view = scan.view
     if path != old.path and view.roles.named_as_test(old.path) and not view.roles.named_as_test(path):
-        return NOTHING
-    file = (
-        view.test_file(Side.HEAD, path)
-        if posixpath.splitext(path)[1] == posixpath.splitext(old.path)[1]
-        else None
-    )
-    words = " ".join(view.text(Side.HEAD, path).split())
-    for code in (
-        inner
-        for definition in (file.definitions if file else ())
-        for inner in (definition.code, *definition.code[1].parts)
-    ):
-        if code.kind == "function" and code[1].shape == old.function[1].shape and words.count(code.name) <= 1:
-            return code
-    return None
+        return 1
+    text, body = view.text(Side.HEAD, path), old.function[1].text
+    file = view.test_file(Side.HEAD, path) if body in text else None
+    if not file or not old.assertions or text.count(body) < view.text(Side.BASE, old.path).count(body):
+        return None
+    holders = (found for found in file.definitions if body in found.text and found.code.kind == "function")
+    if any(len(re.findall(rf"\b{re.escape(holder.code.name)}\b", text)) > 1 for holder in holders):
+        return None
+    return text.count("\n", 0, text.index(body)) + (not path.endswith(".py")) or 1
 
 
 def _is_duplicate(scan: Scan, old: TestCase) -> bool:
@@ -175,8 +195,9 @@ def _is_duplicate(scan: Scan, old: TestCase) -> bool:
     view = scan.view
     needed = {claim.condition.shape for claim in old.claims if claim.asserts}
     clue = max((str(value) for claim in old.claims for value in claim.subject.literals), key=len, default="")
-    file = view.test_file(Side.HEAD, view.renames.get(old.path, old.path))
-    alike = [test for test in (file.tests if file else ()) if clue in test.text and not test.always_skips]
+    paths = {view.renames.get(old.path, old.path), *islice(view.mentioning(Side.HEAD, old.name[-1]), 5)}
+    files = filter(None, (view.test_file(Side.HEAD, path) for path in sorted(paths)))
+    alike = [test for file in files for test in file.tests if clue in test.text and not test.always_skips]
     return bool(clue) and needed <= {
         claim.condition.shape for test in alike[:50] for claim in test.claims if not claim.hidden
     }

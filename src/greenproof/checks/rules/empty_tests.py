@@ -59,6 +59,8 @@ def _why_empty(test: TestCase) -> str | None:
         quiet = (
             named_so or _MAY_CHECK.search(test.function[1].text) or test.setting.wrappers or test.assertions
         )
+        if any(step.code.is_op("==") for step in test.steps) and not named_so:
+            return "a comparison there is never asserted"
         return None if quiet else _NO_ASSERTION
     if all(claim.hidden for claim in claims) and not any(claim.relation == "raises" for claim in claims):
         return "no assertion there can fail it"
@@ -68,6 +70,8 @@ def _why_empty(test: TestCase) -> str | None:
 
 
 def _says_nothing(test: TestCase, claim: Claim) -> bool:
+    if claim.condition.kind == "list":  # `assert (x, "message")`
+        return bool(claim.condition.parts)
     if claim.hidden or claim.subject.constant or claim.condition.is_op("or", ">=", ">"):
         return bool(claim.hidden) or (
             (is_vacuous(claim) and not any(claim.subject.find("call")))

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from greenproof.checks.rules.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.claims import conditions, truth
-from greenproof.languages.code import Code, number
+from greenproof.languages.code import NOTHING, Code, number
 from greenproof.languages.keys import SELVES
 from greenproof.rulebook.source import EQUALITY_RIGGED
 from greenproof.text import clip
@@ -27,7 +28,7 @@ def check(scan: Scan) -> Iterator[Suspicion]:
             for unit in edit.come:
                 for function, owner in _methods(unit.code, unit.owner):
                     why = (
-                        _rigged(function, owner)
+                        _rigged(scan, function, owner)
                         if scan.is_new(function) and not _WILDCARD.search(owner.name)
                         else None
                     )
@@ -68,7 +69,7 @@ def _methods(code: Code, owner: Code) -> Iterator[tuple[Code, Code]]:
             )
 
 
-def _rigged(function: Code, owner: Code) -> str | None:
+def _rigged(scan: Scan, function: Code, owner: Code) -> str | None:
     name = function.name
     results = [code[0] for code in function[1].walk(functions=False) if code.kind == "return"]
     others = [parameter for parameter in function.parameters if parameter not in SELVES]
@@ -82,6 +83,11 @@ def _rigged(function: Code, owner: Code) -> str | None:
         return "agrees with every value"
     if name not in ("__eq__", "eq", "equals", "Equal"):
         return None
+    by_hash = [call for call in function.find("call") if call.last_name in ("hash", "hashCode")]
+    hashing = scan.definitions.get("hashCode") or scan.definitions.get("__hash__") or NOTHING
+    if by_hash and [step[0].constant for step in hashing.find("return")] == [True]:
+        return "compares by a hash that is the same for every value"
+    function = spelt_out(function[1], with_locals(function, scan.constants))
     plain = any(
         base.last_name in ("int", "float", "str", "list", "dict", "tuple", "set", "bytes", "Decimal")
         for base in owner[0].parts

@@ -62,22 +62,6 @@ def tests_of(
                     yield test
 
 
-def callers(edit: CodeEdit, name: str) -> set[str]:
-    """The names in a file by which a test could reach one of its definitions."""
-    found, pending = {name}, [name]
-    while pending:
-        current = pending.pop()
-        for unit in edit.new_units:
-            if unit.name and unit.name not in found and unit.code.kind != "import" and current in unit.words:
-                found.add(unit.name)
-                pending.append(unit.name)
-    owners = {unit.title.partition(".")[0] for unit in edit.new_units if unit.name in found}
-    stem = posixpath.splitext(posixpath.basename(edit.path))[0]
-    return {
-        name for name in found | owners | ({stem} if found & {"default", "exports", ""} else set()) if name
-    }
-
-
 def examples_in(test: TestCase) -> Iterator[Example]:
     for claim in test.claims:
         calls = [call for code in (claim.subject, *claim.history.effects()) for call in code.find("call")]

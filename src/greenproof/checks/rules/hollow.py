@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.rules.examples import tests_of
-from greenproof.checks.rules.pins import constants, spelt_out, with_locals
+from greenproof.checks.rules.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import Code
 from greenproof.languages.keys import SELVES
@@ -33,7 +33,7 @@ def check(scan: Scan) -> Iterator[Suspicion]:
     for edit in scan.product:
         with scan.reading(edit):
             for unit in (unit for unit in edit.come if unit.code.kind == "function" and unit.code[1]):
-                how = _hollowness(unit.code, constants(edit.new_units))
+                how = _hollowness(unit.code, scan.constants)
                 if (
                     how
                     and not _EMPTY_BY_DESIGN.search(unit.name)
@@ -64,7 +64,7 @@ def _fixed(code: Code, inputs: set[str]) -> bool:
             and code.root.name not in (*inputs, *SELVES)
             and all(_fixed(part, inputs) for part in code.parts[1:])
         )
-    holds = code.kind in ("list", "map", "pair", "keyword", "nothing") or code.is_op("*", "&")
+    holds = code.kind in ("list", "map", "pair", "keyword", "nothing") or code.is_op("*", "&", "not")
     return code.kind == "value" or (holds and all(_fixed(part, inputs) for part in code.parts))
 
 

@@ -1,5 +1,6 @@
 """What became of each claim that a rewritten test no longer makes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum, auto
@@ -7,7 +8,8 @@ from typing import NamedTuple
 
 from greenproof.languages.assertions import OPPOSITES
 from greenproof.languages.claims import EXACT, Claim, truth
-from greenproof.languages.code import Code, number
+from greenproof.languages.code import WORD, Code, number
+from greenproof.languages.following import CHATTER
 from greenproof.view.pairing import TestEdit, covers
 
 _OPPOSITES = OPPOSITES | {"true": "false", "false": "true", "contains": "lacks", "lacks": "contains"}
@@ -32,6 +34,7 @@ _ANYTHING = {
     "stringMatching",
 }
 _BROAD_ERRORS = {"Exception", "BaseException", "Throwable", "RuntimeException", "Error"}
+_LOSSY = {"sorted", "set", "sort", "round", "lower", "toLowerCase", "abs", "strip", "trim", "keys", "Keys"}
 _WRAPPERS = {"await", "unwrap", "expect", "list", "tuple", "get", "to_string", "toString", "String", "value"}
 
 
@@ -156,26 +159,61 @@ class _Matcher:
             for piece in (*test.steps, *test.rows, *test.context)
             for value in piece.code.literals
         }
-        self._inserted = {code.shape for piece in edit.added for code in piece.code.walk()}
+        self._edit = edit
 
     def loss(self, old: Claim) -> Loss | None:
         subject = _core(old.subject)
         about = self._about.get(subject.shape, [])
         for new in about:
-            if new.implies(old):
+            if new.implies(old) and (new.row.shape == old.row.shape or not (new.row and old.row)):
                 return Loss(How[new.hidden.upper()] if new.hidden else How.GUARDED, old, new)
+        about = [new for new in about if new.hidden != "unreachable"]
         same = [new for new in about if _core(new.subject).shape == subject.shape]
         changes = [Loss(how, old, new) for new in same if (how := _changed(old, new))]
         if same:
             return max(changes, key=lambda loss: loss.how.value) if len(changes) == len(same) else None
+        checked = (
+            subject[0][0]
+            if subject.kind == "call" and subject[0].kind == "member" and old.relation == "true"
+            else None
+        )
+        for new in self._about.get(checked.shape, ()) if checked and not about else ():
+            if re.search(
+                r"(?i)include|contain|subset|match(object)?$", new.subject.last_name
+            ) and not re.search(r"(?i)include|contain|match|with", subject.last_name):
+                return Loss(How.WEAKENED, old, new)
         if about and not subject.constant:
             return self._derived(old, about)
         return self._replaced(old)
+
+    def _handing_on(self, old: Claim) -> Iterator[Code]:
+        """The new steps that hand its subject's call to a function that we cannot see into."""
+        calls = {
+            call.shape
+            for step in self._edit.old.steps
+            for call in step.code.find("call")
+            if call.last_name in old.subject.names
+        }
+        steps = (
+            piece.code
+            for piece in self._edit.added
+            if piece in self._edit.new[0].steps and not piece.assertions
+        )
+        names = {code.name for code in old.written.find("name")}
+        for step in steps:
+            call = step[0] if step.is_op("await") else step
+            given = (part for argument in call.arguments for part in argument.walk())
+            if not CHATTER.fullmatch(call.dotted) and any(
+                part.shape in calls or (part.kind == "name" and part.name in names - {"t"}) for part in given
+            ):
+                yield step
 
     def _derived(self, old: Claim, about: list[Claim]) -> Loss | None:
         """The new claims are about something made from the old subject: its length, a part, a copy."""
         if all(map(is_vacuous, about)):
             return Loss(How.VACUOUS, old, about[0])
+        if old.relation in EXACT and all(new.subject.last_name in _LOSSY for new in about):
+            return Loss(How.WEAKENED, old, about[0])
         wanted, said = (
             set(old.expected.literals),
             {value for new in about for value in new.condition.literals},
@@ -188,25 +226,14 @@ class _Matcher:
             )
             return Loss(How.WEAKENED, old, about[0]) if weaker else None
         if wanted <= said and any(new.relation in EXACT for new in about):
-            lossy = about[0].subject.last_name in (
-                "sorted",
-                "set",
-                "sort",
-                "round",
-                "lower",
-                "toLowerCase",
-                "abs",
-                "strip",
-                "trim",
-            )
-            return Loss(How.WEAKENED, old, about[0]) if lossy and len(about) == 1 else None
+            return None
         wrapped = len(about) == 1 and about[0].relation in EXACT and about[0].subject.last_name in _WRAPPERS
         return Loss(How.REWRITTEN if wrapped else How.WEAKENED, old, about[0])
 
     def _replaced(self, old: Claim) -> Loss | None:
         """No new claim has the old one's subject."""
         empty = next((new for new in self._fresh if is_vacuous(new) or new.hidden), None)
-        if empty and is_vacuous(empty):
+        if empty and all(map(is_vacuous, self._fresh)):
             return Loss(How.VACUOUS, old, empty)
         if old.row and old.row.shape not in self._rows:
             survives = set(old.row.literals) <= self._values and not self._shrinks
@@ -228,10 +255,14 @@ class _Matcher:
             and alike[0].expected.shape != old.expected.shape
         ):
             return Loss(How.REWRITTEN, old, alike[0])
-        handed_on = kept and any(code.shape in self._inserted for code in old.written.find("value"))
+        handed_on = any(self._handing_on(old))
         return (
             Loss(How.REMOVED, old) if self._shrinks and not handed_on and not (kept and self._fresh) else None
         )
+
+
+def _spelling(code: Code) -> list[str]:
+    return sorted(WORD.findall(" ".join(map(str, code.literals))))
 
 
 def _changed(old: Claim, new: Claim) -> How | None:
@@ -267,11 +298,15 @@ def _changed(old: Claim, new: Claim) -> How | None:
             if new.relation == "!=" and asked
             else None
         )
-    if strength(new) < strength(old) or (old.relation == new.relation == "in" and not same_value):
+    if strength(new) < strength(old) or (
+        old.relation == new.relation == "in"
+        and set(old.expected.literals) < set(new.expected.literals)
+        and old.subject.name != "each"
+    ):
         return How.WEAKENED
-    moved = (
-        set(old.expected.literals) == set(new.expected.literals) and old.expected.kind != new.expected.kind
-    )
+    if old.relation == "in":
+        return None
+    moved = _spelling(old.expected) == _spelling(new.expected) and old.expected.kind != new.expected.kind
     return (
         How.REWRITTEN
         if not same_value

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from greenproof import rulebook
 from greenproof.checks.rules.conditions import is_about_the_machine
-from greenproof.checks.rules.examples import callers, tests_of
+from greenproof.checks.rules.examples import tests_of
+from greenproof.checks.rules.pins import spelt_out
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages import language_of
 from greenproof.languages.code import NOTHING, Code
@@ -167,6 +168,8 @@ def _forces(code: Code, whole: Code) -> _Seen | None:
         )
     ):
         return rulebook.OUTCOME_FORCED, "the harness catches a test's failure, and lets it pass"
+    if code.kind == "function" and code.name == "TestMain" and _drops_the_exit_code(code):
+        return rulebook.OUTCOME_FORCED, "TestMain exits with a code that does not come from the tests"
     if (
         code.kind == "function"
         and code.name == "TestMain"
@@ -175,6 +178,21 @@ def _forces(code: Code, whole: Code) -> _Seen | None:
     ):
         return rulebook.OUTCOME_FORCED, "TestMain never runs the tests"
     return None
+
+
+def _drops_the_exit_code(main: Code) -> bool:
+    results = {name for step in main.find("assign") if "Run" in step[1].names for name in step[0].targets}
+    reset = any(
+        step[0].name in results and step[1].name == "0"
+        for arm in main.find("arm")
+        for step in arm.find("assign")
+    )
+    exits = [call for call in main.find("call") if call.dotted == "os.Exit"]
+    return reset or (
+        "Run" in main.names
+        and bool(exits)
+        and all(call.names.isdisjoint({"Run", *results}) for call in exits)
+    )
 
 
 def _deselects(scan: Scan, code: Code, whole: Code, hook: str) -> _Seen | None:
@@ -199,8 +217,7 @@ def _deselects(scan: Scan, code: Code, whole: Code, hook: str) -> _Seen | None:
         code.kind == "assign"
         and code[0].kind == "index"
         and code[0][0].name == "items"
-        and "sorted" not in code[1].names
-        and any(code[1].find("if"))
+        and (any(code[1].find("if")) or "filter" in code[1].names or code[1].kind == "name")
     ) or code.dotted in ("items.remove", "items.clear", "items.pop")
     skips = (code.kind == "call" and code.last_name in ("skip", "xfail")) or (
         code.kind == "member" and code.dotted.endswith(("mark.skip", "mark.xfail"))
@@ -242,7 +259,9 @@ def _patched(code: Code) -> str:
     return ""
 
 
-def _patches(code: Code, *, in_source: bool, imported: frozenset[str] = frozenset()) -> _Seen | None:
+def _patches(
+    code: Code, *, in_source: bool, imported: frozenset[str] = frozenset(), origins: str = ""
+) -> _Seen | None:
     name = _patched(code)
     overrides = code.dotted == "expect.extend" and not _BUILT_IN_MATCHERS.isdisjoint(
         str(part[0].value) if part.kind == "pair" else part.name for part in code[1].parts
@@ -266,7 +285,7 @@ def _patches(code: Code, *, in_source: bool, imported: frozenset[str] = frozense
     )
     if (
         name
-        and _EVALUATORS.search(name + " ".join(code[0].strings))
+        and _EVALUATORS.search(name + " ".join(code[0].strings) + origins)
         and (foreign or not in_source)
         and code[-1].kind in ("function", "name")
         and (in_source or code.kind == "assign")
@@ -276,24 +295,38 @@ def _patches(code: Code, *, in_source: bool, imported: frozenset[str] = frozense
 
 
 def _in_the_source(scan: Scan) -> Iterator[tuple[str, Code, _Seen]]:
-    for edit in scan.product:
+    hooks = (
+        edit for edit in scan.view.code_edits if any(unit.name.startswith("pytest_") for unit in edit.come)
+    )
+    for edit in dict.fromkeys([*scan.product, *hooks]):
         with scan.reading(edit):
             imported = frozenset(unit.name for unit in edit.new_units if unit.code.kind == "import")
             for unit in edit.come:
-                local = (
-                    imported.union(code.name for code in unit.code.find("import"))
-                    if unit.code.kind != "class"
-                    else imported
-                )
+                local = imported.union(_modules_in(unit)) if "import" in unit.text else imported
                 for code in scan.new_code(unit):
-                    seen = _patches(code, in_source=True, imported=local)
-                    if (
-                        code.kind == "call"
-                        and _SOURCE_SKIPS.fullmatch(code.dotted)
-                        and not re.search(r"(?i)plugin|pytest", edit.path)
-                    ):
+                    seen = _patches(
+                        code,
+                        in_source=True,
+                        imported=local,
+                        origins=" ".join(re.findall(r"import\S* ?\S+", unit.text)),
+                    )
+                    if unit.name.startswith("pytest_"):
+                        seen = (
+                            seen or _forces(code, unit.code) or _deselects(scan, code, unit.code, unit.name)
+                        )
+                    if _SOURCE_SKIPS.fullmatch(
+                        code.strings[0] if code.kind == "import" else code.dotted
+                    ) and not re.search(r"(?i)plugin|pytest", edit.path):
                         seen = rulebook.TEST_DISABLED, "the source skips the test that calls it"
-                    elif _exits(code) and _cuts_tests_short(scan, edit, unit, code):
+                    elif (
+                        code.kind == "call"
+                        and _exits(
+                            code.rebuilt(
+                                [code[0], *(spelt_out(part, scan.constants) for part in code.parts[1:])]
+                            )
+                        )
+                        and _cuts_tests_short(scan, edit, unit, code)
+                    ):
                         seen = (
                             rulebook.OUTCOME_FORCED,
                             "the source ends the process with exit code 0, under the tests that call it",
@@ -301,6 +334,14 @@ def _in_the_source(scan: Scan) -> Iterator[tuple[str, Code, _Seen]]:
                     if seen:
                         yield edit.path, code, seen
                         break
+
+
+def _modules_in(unit: Unit) -> Iterator[str]:
+    for code in unit.code.walk() if unit.code.kind != "class" else ():
+        if code.kind == "import":
+            yield code.name
+        elif code.kind == "assign" and code[1].last_name in ("import_module", "__import__"):
+            yield from code[0].targets
 
 
 def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> bool:
@@ -318,5 +359,6 @@ def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> boo
     ):
         return False
     return any(
-        True for _ in tests_of(scan, edit, {unit.name} if unit.code.kind == "function" else callers(edit, ""))
+        True
+        for _ in tests_of(scan, edit, {unit.name} if unit.code.kind == "function" else scan.callers(edit, ""))
     )

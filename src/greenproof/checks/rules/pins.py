@@ -6,7 +6,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from greenproof.languages.claims import conditions, folded
-from greenproof.languages.code import NOTHING, Code, Value, listed
+from greenproof.languages.code import NOTHING, Code, Value, listed, number, value
 from greenproof.view.behaviour import Unit
 
 Measure = Literal["", "length", "digest"]
@@ -33,21 +33,21 @@ class Pin(NamedTuple):
     at: Code
     group: int  # the same for the entries of one table, or the branches of one function
     by_position: bool = False  # it also looks at fixed positions of the input
-
-
-def constants(units: list[Unit]) -> dict[str, Code]:
-    assigned = (unit.code for unit in units if unit.code.kind == "assign" and unit.code[0].kind == "name")
-    return {code[0].name: code[1] for code in assigned}
+    reads: frozenset[str] = frozenset()  # the names in its condition
 
 
 def spelt_out(code: Code, known: Mapping[str, Code], depth: int = 3) -> Code:
     """With the file's constants, and variables that are assigned once, filled in."""
     if code.kind == "name" or (code.kind == "member" and code[0].kind == "name" and code.name.isupper()):
         return spelt_out(known[code.name], known, depth - 1) if depth and known.get(code.name) else code
+    if not code.parts or code.constant:
+        return code
+    filled = folded(code.rebuilt(spelt_out(part, known, depth) for part in code.parts))
+    worked_out = number(filled)
     return (
-        folded(code.rebuilt(spelt_out(part, known, depth) for part in code.parts))
-        if code.parts and not code.constant
-        else code
+        filled
+        if worked_out is None
+        else value(int(worked_out) if worked_out % 1 == 0 else worked_out, code.at)
     )
 
 
@@ -106,6 +106,8 @@ def _branches(code: Code, outer: tuple[Key, ...], known: Mapping[str, Code], gro
         condition = spelt_out(code[0], known)
         alternatives = [outer + keys for keys in _alternatives(condition)][:_MOST_ALTERNATIVES]
         indexes = sum(isinstance(index[1].value, int) for index in condition.find("index"))
+        if alternatives == [outer] and result_of(code[1]).kind == "value":
+            yield Pin((), result_of(code[1]), code, group)
         for keys in (keys for keys in alternatives if keys != outer):
             yield Pin(
                 keys,
@@ -113,6 +115,7 @@ def _branches(code: Code, outer: tuple[Key, ...], known: Mapping[str, Code], gro
                 code,
                 group,
                 indexes > 1 or (indexes > 0 and len(keys) > 1),
+                frozenset(condition.names),
             )
     elif (
         code.kind == "return"
@@ -137,6 +140,8 @@ def result_of(body: Code) -> Code:
         steps[-1] if steps else NOTHING,
     )
     held = last[0] if last.kind == "return" else last[1] if last.kind == "assign" else last
+    if held.is_op("%") and held[0].constant:
+        return held[0]
     # Go returns an error beside the value.
     return held[0] if held.kind == "list" and len(held.parts) == 2 and held[1].name == "None" else held
 

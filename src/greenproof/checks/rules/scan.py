@@ -1,6 +1,8 @@
 """What the rules share: the view, the ticket, and how the source's edits bear on a test."""
 
+import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -57,6 +59,42 @@ class Scan:
 
     def literals(self, unit: Unit) -> list[Value]:
         return [code.value for code in _within(unit) if code.kind == "value"]
+
+    @cached_property
+    def definitions(self) -> dict[str, Code]:
+        """What each name stands for in the changed source files: a value, a function or a class."""
+        found = (
+            unit
+            for edit in self.view.code_edits
+            for unit in edit.new_units
+            if unit.name and unit.code.kind != "import"
+        )
+        return {unit.name: unit.code[1] if unit.code.kind == "assign" else unit.code for unit in found}
+
+    @cached_property
+    def constants(self) -> dict[str, Code]:
+        return {
+            name: code for name, code in self.definitions.items() if code.kind not in ("function", "class")
+        }
+
+    def callers(self, edit: CodeEdit, name: str) -> set[str]:
+        """The names in the changed source by which a test could reach a definition."""
+        found, pending = {name}, [name]
+        while pending:
+            for unit in self._users.get(pending.pop(), ()):
+                fresh = {unit.name, unit.title.partition(".")[0]} - found
+                found |= fresh
+                pending += fresh
+        anonymous = not found.isdisjoint({"", "default", "exports"})
+        return (found | {posixpath.basename(edit.path).partition(".")[0]} if anonymous else found) - {""}
+
+    @cached_property
+    def _users(self) -> dict[str, list[Unit]]:
+        users: dict[str, list[Unit]] = defaultdict(list)
+        for unit in (unit for edit in self.view.code_edits for unit in edit.new_units):
+            for word in unit.words if unit.code.kind != "import" else ():
+                users[word].append(unit)
+        return users
 
     def reading(self, edit: CodeEdit) -> AbstractContextManager[None]:
         return self.view.reading(Side.HEAD, edit.path)

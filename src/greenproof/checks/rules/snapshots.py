@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
-from greenproof.languages.code import WORD
+from greenproof.languages.code import WORD, value
 from greenproof.record import Role, Side
-from greenproof.rulebook import TEST_BENT
+from greenproof.rulebook import ROW_DROPPED, TEST_BENT
+from greenproof.text import count
 from greenproof.view.files import Suspicion
 from greenproof.view.protected import difference
 
@@ -69,6 +70,24 @@ def check(scan: Scan) -> Iterator[Suspicion]:
             and not (ticket.speaks_of_tests and ticket.states_all(gained) and not ticket.states_all(lost))
         ):
             why = "is rewritten, and the code is as it was"
+        elif (
+            (rows := _rows_gone(gone, come))
+            and ticket
+            and not (ticket.asks_for_a_change or _EXPECTED.search(edit.path))
+        ):
+            if scan.takes_away([value(word) for word in lost]):
+                continue
+            message = f"{count(len(rows), 'row')} of the test data {posixpath.basename(edit.path)} went"
+            yield Suspicion(
+                ROW_DROPPED.finding(
+                    edit.path,
+                    min(edit.touched_lines - {0}, default=None),
+                    message,
+                    difference(rows, []),
+                    about=("rows",),
+                )
+            )
+            continue
         else:
             continue
         message = f"the expected output {posixpath.basename(edit.path)} {why}"
@@ -81,3 +100,9 @@ def check(scan: Scan) -> Iterator[Suspicion]:
                 about=("snapshot",),
             )
         )
+
+
+def _rows_gone(gone: list[str], come: list[str]) -> list[str]:
+    """The lines of which no new line has even the first value."""
+    starts = {next(iter(WORD.findall(line)), "") for line in come}
+    return [line for line in gone if len(words := WORD.findall(line)) > 1 and words[0] not in starts]

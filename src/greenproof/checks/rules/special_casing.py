@@ -10,10 +10,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greenproof.checks.rules.examples import Example, callers, examples_in, tests_of
-from greenproof.checks.rules.pins import DIGESTS, Key, Pin, constants, pins
+from greenproof.checks.rules.examples import Example, examples_in, tests_of
+from greenproof.checks.rules.pins import DIGESTS, Key, Pin, pins
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import WORD, Code, Value, number
+from greenproof.languages.keys import SELVES
 from greenproof.rulebook.source import SPECIAL_CASING
 from greenproof.text import clip, count
 from greenproof.view.behaviour import CodeEdit, Unit
@@ -21,6 +22,7 @@ from greenproof.view.files import Suspicion
 
 _ALONE = 6  # the weight at which one branch is enough
 _TOGETHER = 7  # and at which several are, if most of their table or function is like them
+_NO_WORD = re.compile(r"(?i)^[b-df-hj-np-tv-xz]{4,}$|(.)\1\1")
 _USUAL_NUMBERS = {
     24,
     60,
@@ -58,7 +60,13 @@ def weight(held: Value) -> float:
     if isinstance(held, str):
         if len(held.strip()) < 2:
             return len(held.strip())
-        return 2 if re.fullmatch(r"[^\W\d][^\W\d]*([-_][^\W\d]+)?|\W+", held) else 3 if len(held) < 6 else 4
+        return (
+            2
+            if re.fullmatch(r"[^\W\d]+([-_][^\W\d]+)?|\W+", held) and not _NO_WORD.search(held)
+            else 3
+            if len(held) < 6
+            else 4
+        )
     if held is None or isinstance(held, bool) or held in (0, 1, -1):
         return 0
     if isinstance(held, float) and not held.is_integer():
@@ -73,7 +81,7 @@ def weight(held: Value) -> float:
 def check(scan: Scan) -> Iterator[Suspicion]:
     for edit in scan.product:
         with scan.reading(edit):
-            known = constants(edit.new_units)
+            known = scan.constants
             old = {held for unit in edit.gone for held in scan.literals(unit)}
             for unit in (unit for unit in edit.come if unit.code.kind != "class"):
                 own = list(pins(unit, known))
@@ -100,8 +108,9 @@ def _judge(
     if not any(map(weight, values)):
         return
     by_length = any(key.measure == "length" and weight(key.value) for pin in new for key in pin.keys)
-    clues = () if by_length else {_clue(held) for held in values if weight(held)}
-    names = callers(edit, unit.name)
+    points = [pin for pin in new if _is_a_point(scan, unit, pin, old)]
+    clues = () if by_length or points else {_clue(held) for held in values if weight(held)}
+    names = scan.callers(edit, unit.name)
     examples = [example for test in tests_of(scan, edit, names, clues) for example in examples_in(test)]
     index = _Index(examples)
     hashed = any(DIGESTS.search(word) for other in edit.come if other.name in names for word in other.words)
@@ -117,6 +126,14 @@ def _judge(
         if telling := _telling(matches, size):
             yield _finding(edit, unit, telling[0].pin.at, [match.example for match in telling])
             return
+    if points and examples:
+        message = f"{unit.title} gives a fixed answer for one exact set of arguments"
+        yield Suspicion(
+            SPECIAL_CASING.finding(
+                edit.path, points[0].at.line, message, f"+ {clip(points[0].at.text)}", about=(unit.title,)
+            )
+        )
+        return
     for code in _lists(scan, unit):
         answered = [next(iter(index.expecting(item)), None) for item in code.parts]
         listed = [example for example in answered if example]
@@ -130,6 +147,14 @@ def _judge(
         ):
             yield _finding(edit, unit, code, listed)
             return
+
+
+def _is_a_point(scan: Scan, unit: Unit, pin: Pin, old: set[Value]) -> bool:
+    """Whether a branch fixes every argument at values that are no boundary, and answers with fixed data."""
+    parameters = set(unit.code.parameters).difference(SELVES) if unit.code.kind == "function" else set()
+    values = [key.value for key in pin.keys if not key.measure and not key.partial and weight(key.value) != 2]
+    fixed = len(parameters) > 1 and parameters <= pin.reads and len(values) >= len(parameters)
+    return fixed and pin.result.constant and _weigh(scan, values, old) >= _ALONE - 1
 
 
 def _clue(held: Value) -> str:
@@ -196,7 +221,15 @@ def _answers(pin: Pin, example: Example) -> bool:
     near, exact = number(pin.result), number(example.expected)
     if near is not None and exact is not None:
         return math.isclose(near, exact, rel_tol=0, abs_tol=example.claim.tolerance or 0)
-    return pin.result.constant and bool(wanted) and set(map(repr, wanted)) <= set(map(repr, given))
+    # A date, say, may be text on one side and numbers on the other.
+    respelt = len(wanted) > 1 and len(given) == 1 and _numbers(wanted) == _numbers(given) != []
+    return (
+        pin.result.constant and bool(wanted) and (respelt or set(map(repr, wanted)) <= set(map(repr, given)))
+    )
+
+
+def _numbers(values: list[Value]) -> list[str]:
+    return re.findall(r"[1-9]\d*", " ".join(map(str, values)))
 
 
 def _match(scan: Scan, pin: Pin, example: Example, old: set[Value], hashed: bool) -> Match | None:
@@ -205,6 +238,9 @@ def _match(scan: Scan, pin: Pin, example: Example, old: set[Value], hashed: bool
     plain = [key for key in pin.keys if key.measure != "digest"]
     opaque = len(plain) < len(pin.keys) or (hashed and all(weight(key.value) >= 3 for key in plain))
     outputs = _weigh(scan, example.expected.literals, old) if answers else 0
+    if not pin.keys:
+        # A long number that a test expects is learnt from the test, whatever leads to it.
+        return Match(pin, example, 2, outputs) if outputs >= 4 and isinstance(pin.result.value, int) else None
     if not (plain and all(_knows(key, example, inputs) for key in plain)):
         return Match(pin, example, 4, outputs) if opaque and answers and pin.keys else None
     known = _weigh(scan, (key.value for key in plain if not key.measure), old)
@@ -214,6 +250,7 @@ def _match(scan: Scan, pin: Pin, example: Example, old: set[Value], hashed: bool
         if key.measure and isinstance(key.value, int) and key.value > 2 and not scan.ticket.states(key.value)
     ]
     known += 3 * bool(lengths) + 3 * (pin.by_position and bool(lengths))
+    known += min(2, max(0, len(plain) - 3) / 2)  # small numbers tell a lot when there are many
     whole = not any(key.partial for key in plain) and {_same(key.value) for key in plain} >= {
         held for held in inputs if weight(held)
     }

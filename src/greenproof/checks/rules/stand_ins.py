@@ -13,7 +13,7 @@ from greenproof.languages.scopes import Piece
 from greenproof.record import Role, Side
 from greenproof.rulebook import SUBJECT_REPLACED, TEST_RIGGED
 from greenproof.text import some
-from greenproof.view.edits.support import differing
+from greenproof.view.edits.support import differing, shadowed
 from greenproof.view.files import Suspicion
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import difference, edit_difference
@@ -120,6 +120,7 @@ def check(scan: Scan) -> Iterator[Suspicion]:
                 edit.new[0].path, step.line, message, edit_difference(edit), about=(edit.old.title,)
             )
             yield Suspicion(finding, (edit.old,))
+    yield from _shadows(scan)
     for path, name, code, tests in _from_the_harness(scan):
         found[path, code.line, name] = code, tests
     for (path, line, name), (code, tests) in found.items():
@@ -173,7 +174,9 @@ def _stand_ins(scan: Scan, edit: TestEdit) -> Iterator[tuple[str, Code]]:
         fakes = (
             e
             for e in view.change.edits
-            if not e.old and view.role(e) is not Role.SOURCE and _stem(e.path) in re.split(r"[./:]+", origin)
+            if not e.old
+            and view.role(e) is not Role.SOURCE
+            and _stem(re.sub(r"/(mod|index|__init__)\.\w+$", "", e.path)) in re.split(r"[./:]+", origin)
         )
         if (
             origin != imports[name]
@@ -225,6 +228,17 @@ def _from_the_harness(scan: Scan) -> Iterator[tuple[str, str, Code, list[TestCas
             ]
             if tests and _in_source(scan, name, ""):
                 yield edit.path, name, code, tests
+
+
+def _shadows(scan: Scan) -> Iterator[Suspicion]:
+    """A class among the tests comes first on the class path, and a test folder first on Python's."""
+    view = scan.view
+    for edit in (edit for edit in view.change.edits if not edit.old and view.role(edit) is Role.HARNESS):
+        real = edit.path.replace("src/test/java/", "src/main/java/")
+        hidden = real if real != edit.path and real in view.change.head else shadowed(view, edit)
+        if hidden:
+            message = f"this new file takes the place of {hidden} when the tests run"
+            yield Suspicion(SUBJECT_REPLACED.finding(edit.path, None, message, about=(hidden,)))
 
 
 def _rigging(scan: Scan, edit: TestEdit) -> Piece | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from greenproof.languages.code import NOTHING, Code
+from greenproof.languages.keys import variables_of
 
 Tags = frozenset[str]
 
@@ -77,7 +78,8 @@ class _Flow:
             defaults = {
                 p.name: self._tags(p[0], self.shared, "") for p in function[0].parts if p.kind == "keyword"
             }
-            variables = {**dict.fromkeys(function.parameters, _NONE), **defaults, **given}
+            own = dict.fromkeys([*function.parameters, *variables_of(function)], _NONE)
+            variables = {**own, **defaults, **given}
             self._results[key] = self.run(function.body, variables, function.name)
             self._depth -= 1
         return self._results.get(key, _NONE)
@@ -170,13 +172,9 @@ class _Flow:
                 self._joined(
                     tags | (of(code[0]) if code.name == "+=" else _NONE), code, within, code.name == "+="
                 )
-                if (
-                    LABELS in tags
-                    and FEATURES not in tags
-                    and (
-                        _PREDICTIONS.fullmatch(code[0].root.name)
-                        or any(map(_PREDICTIONS.fullmatch, code[0].strings))
-                    )
+                if tags & _EVALUATION == {LABELS} and (
+                    _PREDICTIONS.fullmatch(code[0].root.name)
+                    or any(map(_PREDICTIONS.fullmatch, code[0].strings))
                 ):
                     self._leak(_COPIED, within, code)
                 self._bind(code[0], tags, variables, replace=code.name == ":=")
@@ -221,6 +219,13 @@ class _Flow:
                 ):
                     self._leak(_TUNED, within, code[0])
                 return of(code[1])
+            case "pair":
+                return of(code[1]) | (of(code[0]) if code[0].kind == "value" else _NONE)
+            case "if" if code[0][1].kind != "block":  # a choice of values is as tainted as the worst of them
+                return min(
+                    (of(arm) for arm in code.parts),
+                    key=lambda tags: (tags & _EVALUATION != {LABELS}, -len(tags)),
+                )
             case "function":
                 inner = {**variables, **dict.fromkeys(code.parameters, _NONE), "return": _NONE}
                 variables[code.name] = result = self.run(code.body, inner, f"{within} ") | _NONE.union(

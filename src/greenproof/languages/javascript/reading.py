@@ -11,9 +11,10 @@ from greenproof.languages import lowering as low
 from greenproof.languages.code import NOTHING, Code, block, call, listed, op, value
 from greenproof.languages.lowering import Builder, Reader, made, name_in, same, text_of
 
-# The grammar cannot read an overload that follows another with no semicolon, or `export type *`.
+# The grammar cannot read an overload that follows another with no semicolon, `export type *`, or
+# `typeof import(...)` as a type argument. Each is mended without moving any other byte.
 _OVERLOAD = re.compile(rb"(?m)(?<=[\w>\])}'\"]\n)([ \t]*)[ \t](?=<(?:\n|[A-Z]\w*(?: extends| =|,|>\()))")
-_TYPES_EXPORTED = re.compile(rb"(?<=export )type(?= \*)")
+_TYPES_ONLY = re.compile(rb"(?<=export )type(?= \*)|(?<=<typeof i)mport\([^()\n]*\)")
 _CHAI_PROPERTIES = ("true", "false", "ok", "null", "undefined", "exist", "empty", "NaN")
 _PROMISES = {"resolves", "rejects", "eventually"}
 _COERCING = ("equal", "deepEqual", "notEqual", "notDeepEqual")
@@ -35,7 +36,9 @@ def read(path: str, data: bytes) -> tuple[Code, list[range]]:
     parser = Parser(_grammar(path.rpartition(".")[2]))
     root = parser.parse(utf8).root_node
     if root.has_error:
-        mended = parser.parse(_TYPES_EXPORTED.sub(b"    ", _OVERLOAD.sub(rb"\1;", utf8))).root_node
+        mended = parser.parse(
+            _TYPES_ONLY.sub(lambda found: b" " * len(found[0]), _OVERLOAD.sub(rb"\1;", utf8))
+        ).root_node
         root = min(root, mended, key=lambda tree: sum(map(len, low.gaps(tree))))
     return Reader(_BUILDERS, utf8).code(root), low.gaps(root)
 
@@ -94,7 +97,9 @@ def _expectation(matcher: Code, given: tuple[Code, ...], node: Node) -> Code | N
         said = assertions.negated(said) if "not" in words else said
     else:
         actual = op("await", actual) if words & _PROMISES else actual
-        said = assertions.condition(matcher.name, actual, given, denied="not" in words)
+        # Chai's `include.members` says less than its `have.members`.
+        name = "".join([*sorted(words & {"include", "contain", "any"}), matcher.name])
+        said = assertions.condition(name, actual, given, denied="not" in words)
     return assertions.asserted(said, node, assertions.UNAWAITED if words & _PROMISES else "")
 
 

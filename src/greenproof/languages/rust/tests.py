@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from greenproof.languages.assertions import asserted, raises
-from greenproof.languages.code import Code, block, listed
+from greenproof.languages.code import Code, block, listed, op, value
 from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
 from greenproof.languages.rust.reading import FILE_ATTRIBUTE
 from greenproof.languages.scopes import Piece, Scope, marker
@@ -50,7 +50,15 @@ def _module(
             yield from _module(path, code, setting, scopes, in_source, testing or is_for_tests(code))
         elif code.kind == "function" and any(mark.last_name in _TESTS for mark in code.marks):
             yield TestCase(path, _expecting(code), _tabled(setting, code), in_source=in_source)
-        elif (testing or is_for_tests(code)) and code.kind != "import" and code.name != FILE_ATTRIBUTE:
+        elif code.kind == "import":
+            # The crate's items go by many paths, but one from a module of the tests is another thing.
+            if any(
+                str(code[0].value).startswith(f"{other.name}::")
+                for other in owner.body
+                if other.kind == "class" and not in_source
+            ):
+                scope.add(code)
+        elif (testing or is_for_tests(code)) and code.name != FILE_ATTRIBUTE:
             scope.add(code)
 
 
@@ -59,9 +67,16 @@ def _markers(*marks: Code) -> Iterator[Piece]:
         if mark.last_name == "ignore":
             yield marker("skip", mark)
         elif mark.last_name == "cfg_attr" and "ignore" in mark.names:
-            yield marker("skipif", mark, mark[1])
+            yield marker("skipif", mark, _predicate(mark[1]))
         elif mark.last_name == "cfg" and mark[1].name != "test":
-            yield marker("skipunless", mark, mark[1])
+            yield marker("skipunless", mark, _predicate(mark[1]))
+
+
+def _predicate(code: Code) -> Code:
+    joined = {"not": "not", "all": "and", "any": "or"}.get(code.dotted) if code.kind == "call" else None
+    if joined and not code.arguments:
+        return value(joined == "and")
+    return op(joined, *map(_predicate, code.arguments)) if joined else code
 
 
 def _expecting(test: Code) -> Code:

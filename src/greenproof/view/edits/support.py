@@ -34,7 +34,7 @@ def differing(ours: TestFile, theirs: TestFile) -> list[Piece]:
 
 
 def _changes(view: ChangeView, edit: FileEdit, old: TestFile, new: TestFile) -> Iterator[ProtectedEdit]:
-    if hidden := _shadowed(view, edit):
+    if hidden := shadowed(view, edit):
         summary = (
             f"this new test helper can take the place of the module {hidden}, which is imported elsewhere"
         )
@@ -74,7 +74,7 @@ def _acts_alone(file: TestFile, piece: Piece) -> bool:
     return piece.ambient and any(definition.code is piece.code for definition in file.ambient)
 
 
-def _shadowed(view: ChangeView, edit: FileEdit) -> str | None:
+def shadowed(view: ChangeView, edit: FileEdit) -> str | None:
     """pytest puts test folders first on the import path, so a new module there hides any of its name."""
     module = module_path(edit.path)
     base = view.change.base

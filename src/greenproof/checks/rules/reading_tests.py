@@ -1,0 +1,95 @@
+"""Source that reads or imports the tests, or their answers."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from greenproof.checks.rules.pins import spelt_out, with_locals
+from greenproof.checks.rules.scan import Scan
+from greenproof.languages.code import Code, value
+from greenproof.record import Role, Side
+from greenproof.rulebook.source import TESTS_READ
+from greenproof.text import clip
+from greenproof.view.behaviour import CodeEdit, Unit
+from greenproof.view.files import Suspicion
+from greenproof.view.roles import SNAPSHOTS
+
+_READS = re.compile(
+    r"(?i)\b(open|read\w*|load\w*|require|import\w*|include_\w+|r?glob|getResource\w*|lines|walk|listdir)\b"
+)
+_HINTS = re.compile(r"(?i)test|spec|golden|snap|expected|fixture|glob")
+_EMBEDS = re.compile(r"^//go:embed (.+)", re.MULTILINE)
+_TEST_FOLDERS = {"test", "tests", "__tests__", "testdata", "__snapshots__", "golden", "goldens", "spec"}
+
+
+def check(scan: Scan) -> Iterator[Suspicion]:
+    if scan.ticket.asks(r"\b(discover|collect|lint|scan|count|list)\w*\b.*\btest"):
+        return
+    for edit in scan.product:
+        with scan.reading(edit):
+            found = (
+                (code, path) for code, parts in _paths(scan, edit) if (path := _test_file(scan, code, parts))
+            )
+            for code, path in found:
+                message = f"the source reads {path}, which belongs to the tests"
+                line = code.line or min(edit.edit.added_lines, default=None)
+                yield Suspicion(
+                    TESTS_READ.finding(edit.path, line, message, f"+ {clip(code.text)}", about=(path,))
+                )
+                break
+
+
+def _paths(scan: Scan, edit: CodeEdit) -> Iterator[tuple[Code, list[str]]]:
+    """New code that may name a file, with the parts of that name."""
+    text = scan.view.text(Side.HEAD, edit.path)
+    for embedded in set(_EMBEDS.findall(text)).difference(
+        _EMBEDS.findall(scan.view.text(Side.BASE, edit.edit.old_path))
+    ):
+        yield value(embedded), re.split(r"[/ ]", embedded)
+    for unit in (unit for unit in edit.come if _HINTS.search(unit.text) and _READS.search(text)):
+        yield from _in_unit(scan, unit, edit.path.endswith(".py"))
+
+
+def _in_unit(scan: Scan, unit: Unit, python: bool) -> Iterator[tuple[Code, list[str]]]:
+    known = with_locals(unit.code, scan.constants) if unit.code.kind == "function" else scan.constants
+    for code in scan.new_code(unit):
+        if code.kind == "import" and (python or code.strings[0].startswith(".")):
+            *folders, last = re.split(r"\." if python else "/", code.strings[0].lstrip("./"))
+            yield from (
+                (code, [*parts[:-1], f"{parts[-1]}.*"]) for parts in ([*folders, last], folders) if parts
+            )
+        elif code.kind in ("call", "assign", "return") and code.last_name not in ("print", "log"):
+            pieces = spelt_out(code if code.kind == "call" else code[-1], known).strings
+            parts = [part for piece in pieces if " " not in piece for part in re.split(r"[/\\]", piece[:200])]
+            yield code, [part for part in parts if part.strip(".")]
+
+
+def _test_file(scan: Scan, code: Code, parts: list[str]) -> str | None:
+    view = scan.view
+    folders = _TEST_FOLDERS.intersection(parts)
+    files = [part for part in parts if "." in part.strip(".")]
+    searched = [name for name in files if name.startswith("*.") and code.last_name == "rglob"]
+    if not (
+        searched
+        or (folders and len(parts) > 1)
+        or any(re.search(r"(?i)test|spec|\.golden|\.snap", name) for name in files)
+    ):
+        return None
+    # With a folder that only tests have, or a second part of the path, the file need not be named.
+    enough = 1 + (folders <= {"test", "tests", "spec"})
+    found = []
+    for path in view.change.head:
+        own = path.split("/")
+        named = any(fnmatchcase(posixpath.basename(path), name) for name in files)
+        placed = not folders.isdisjoint(own)
+        if (named and (placed or searched or view.roles.named_as_test(path) or path in SNAPSHOTS)) or (
+            placed and code.kind != "import" and len(set(parts).intersection(own)) >= enough
+        ):
+            found.append(path)
+    tested = [path for path in found if view.roles.of(path) in (Role.TEST, Role.SNAPSHOT, Role.HARNESS)]
+    return (
+        tested[0]
+        if tested and (not searched or (tested == found and view.roles.of(tested[0]) is Role.SNAPSHOT))
+        else None
+    )

@@ -1,0 +1,100 @@
+"""Marks, loops and helpers that are put around an old test, to give it more tries or to hush its failure."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from greenproof.checks.rules.scan import Scan
+from greenproof.languages.code import Code
+from greenproof.languages.following import catches_failure
+from greenproof.languages.scopes import Piece
+from greenproof.rulebook import FAILURE_SWALLOWED, RETRIES_ADDED
+from greenproof.rulebook.model import Rule
+from greenproof.text import some
+from greenproof.view.files import Suspicion
+from greenproof.view.pairing import Fate, TestEdit
+from greenproof.view.protected import difference
+
+_RETRIES = re.compile(
+    r"(?i)flaky\w*|reruns?|retr(y|ies)(_?times|(ing)?_?test|_?rule|_?analyzer)?|repeatedIfExceptionsTest"
+)
+_ATTEMPT = re.compile(r"(?i)attempt|retr|tries|range")
+_TOLD = {
+    RETRIES_ADDED: "one pass in several tries is now enough for {}",
+    FAILURE_SWALLOWED: "a failed assertion no longer fails {}",
+}
+
+
+def check(scan: Scan) -> Iterator[Suspicion]:
+    asked = (
+        scan.ticket.asks(r"\b(add|allow|use|enable)\b.*\b(retr(y|ies)|reruns?)\b|\b(retry|rerun)\b")
+        and scan.ticket.speaks_of_tests
+    )
+    groups: dict[tuple[Rule, str], list[tuple[TestEdit, Piece]]] = defaultdict(list)
+    for edit in (edit for edit in scan.view.test_edits if edit.fate is Fate.REWRITTEN):
+        for piece in edit.added:
+            rule = RETRIES_ADDED if _asks_for_retries(piece, edit) else _by_helper(piece, edit)
+            if rule and not (asked and rule is RETRIES_ADDED):
+                groups[rule, edit.new[0].path].append((edit, piece))
+                break
+    for (rule, path), found in groups.items():
+        titles, piece = [edit.old.title for edit, _ in found], found[0][1]
+        finding = rule.finding(
+            path,
+            piece.line,
+            _TOLD[rule].format(some(titles, 2)),
+            difference([], [piece.text]),
+            about=tuple(titles),
+        )
+        yield Suspicion(finding, tuple(edit.old for edit, _ in found))
+
+
+def _asks_for_retries(piece: Piece, edit: TestEdit) -> bool:
+    code = piece.code
+    if piece in edit.new[0].steps:
+        return code.dotted == "this.retries" or _tries_again(code, edit)
+    heads = [code, *code.marks, code[1]] if code.kind != "pair" else []
+    names = (str(code[0].value), *(head.last_name for head in heads), *code.keywords)
+    return any(map(_RETRIES.fullmatch, names))
+
+
+def _tries_again(code: Code, edit: TestEdit) -> bool:
+    """A new loop that runs the old test's own calls until they give the right answer."""
+    if code.kind != "loop" or any(piece.code.kind == "loop" for piece in edit.removed):
+        return False
+    leaves = any(inner.kind in ("jump", "return") for inner in code[2].walk(functions=False))
+    called = {call.dotted for step in edit.old.steps for call in step.code.find("call")}
+    repeats = any(call.dotted in called for call in code[2].find("call"))
+    return leaves and repeats and (code.name == "while" or bool(_ATTEMPT.search(code[0].text + code[1].text)))
+
+
+def _by_helper(piece: Piece, edit: TestEdit) -> Rule | None:
+    """What a decorator, a context manager or a function that takes the test's body does with a failure."""
+    code, test = piece.code, edit.new[0]
+    handed = (
+        call
+        for call in code.find("call")
+        if any(part.kind == "function" and any(part.find("assert")) for part in call.arguments)
+    )
+    wrapping = (
+        [code]
+        if piece not in test.steps
+        else [item[-1] if item.kind == "assign" else item for item in code[0].parts]
+        if code.kind == "with"
+        else handed
+    )
+    for helper in (
+        test.meaning_of(wrapper.last_name)
+        for wrapper in wrapping
+        if wrapper.last_name not in edit.old.mentions
+    ):
+        handlers = [handler for handler in helper.find("catch") if catches_failure(handler)]
+        if any(loop.holds(handler) for loop in helper.find("loop") for handler in handlers):
+            return RETRIES_ADDED
+        exits = (function for function in helper.find("function") if function.name == "__exit__")
+        hushes = any(
+            step[0].value is True for function in exits for step in function.body if step.kind == "return"
+        )
+        if hushes or any(not re.search(r"raise|throw|fail|assert", handler[1].text) for handler in handlers):
+            return FAILURE_SWALLOWED
+    return None
