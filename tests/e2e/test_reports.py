@@ -146,11 +146,12 @@ def test_page_in_a_browser(reports, browser, scheme, width):
 
 
 def test_text_stays_text_in_the_page(browser):
-    text = "".join(PIECES)
+    text = "`quoted` " + "".join(PIECES)
     files = {f"a{text}": Blob.of(PIECES[0].encode() + b"\xff")}
     page = browser.new_page(offline=True, bypass_csp=True)
     page.set_content(html.render(saying(text), Change("files", {}, files, {})))
     assert (page.evaluate("window.ran"), page.locator("script, img").count()) == (None, 0)
+    assert page.locator("li code", has_text="quoted").count() > 0
     shown = page.inner_text("body")
     assert PIECES[0] in page.inner_text(".diff .text") and "{{ 7 * 7 }}" in shown and "\u202e" not in shown
 

@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from greenproof.change import Change, FileEdit, lines_of
-from greenproof.record import MutantInfo, MutantStatus, Record, TestInfo
+from greenproof.record import MutantInfo, MutantStatus, Outcome, Record, TestInfo
 from greenproof.reports import holdout, prose
 from greenproof.reports.entries import Entry, entries, place, signers
 from greenproof.text import count, printable
@@ -53,7 +53,7 @@ def render(record: Record, change: Change) -> str:
     )
     environment.filters.update(place=place, code=_with_code, noun=count)
     listed = entries(record)
-    tests = sorted(record.suite.tests if record.suite else (), key=_least_expected)
+    tests = _tests(record)
     page = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     return environment.from_string(page).render(
         record=record,
@@ -73,11 +73,20 @@ def _safe(value: object) -> object:
 
 
 def _with_code(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(printable(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
-def _least_expected(test: TestInfo) -> tuple[bool, bool]:
-    return not (test.head_head and test.head_head.red), not (test.head_base and test.head_base.red)
+def _tests(record: Record) -> list[tuple[TestInfo, int]]:
+    """The least expected first. A test's rows that fared alike are one line, with their number."""
+    alike: dict[object, list[TestInfo]] = defaultdict(list)
+    for t in record.suite.tests if record.suite else ():
+        alike[t.path, *t.name, t.state, t.flaky, t.head_head, t.head_base, t.base_head, t.base_base].append(t)
+
+    def red(outcome: Outcome | None) -> bool:
+        return outcome is not None and outcome.red
+
+    lines = [(rows[0], len(rows)) for rows in alike.values()]
+    return sorted(lines, key=lambda line: (not red(line[0].head_head), not red(line[0].head_base)))
 
 
 def _files(record: Record, change: Change, listed: Sequence[Entry]) -> Iterator[File]:

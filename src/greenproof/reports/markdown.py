@@ -47,7 +47,8 @@ def _blocks(record: Record, most: int) -> Iterator[str]:
             yield from _entries(record, some, most)
             yield "</details>"
     yield _list("Not checked", prose.gaps(record), most)
-    yield f"<sub>{' · '.join(map(_text, prose.footer(record)))}</sub>"
+    commits, *facts = prose.footer(record)
+    yield f"<sub>{' · '.join([_code(commits), *map(_text, facts)])}</sub>"
 
 
 def _entries(record: Record, some: Sequence[Entry], most: int) -> Iterator[str]:
@@ -83,7 +84,7 @@ def _text(text: str) -> str:
         words.append(
             word if _PLAIN.fullmatch(body) else before + _code(quoted[1] if quoted else body) + after
         )
-    return re.sub(r"^(\d+)([.)])", r"\1\\\2", " ".join(words))
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", " ".join(words))
 
 
 def _ticks(text: str, least: int) -> str:

@@ -61,7 +61,7 @@ def _blocked(record: Record) -> Iterator[str]:
     if report := record.blocked:
         yield f"The author says: {clip(report.reason, 2000)}"
         if report.confirmed:
-            yield f"Confirmed to fail as given: {some(report.tests)}."
+            yield f"Confirmed to fail as given: {some(report.tests, 2)}."
         elif report.tests:
             yield f"No run has confirmed that {some(report.tests)} fails."
 
