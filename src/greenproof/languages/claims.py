@@ -80,6 +80,8 @@ class Claim:
         condition = self.condition
         if condition.is_op("in", "not in") and not condition[1].constant:
             return condition[1], "contains" if condition.name == "in" else "lacks", condition[0]
+        if condition.is_op("not") and condition[0].is_op("raises"):
+            return condition[0][0], "returns", NOTHING
         if condition.is_op(*OPPOSITES, "near", "raises"):
             return condition[0], condition.name, condition[1]
         return (condition[0], "false", NOTHING) if condition.is_op("not") else (condition, "true", NOTHING)
@@ -100,6 +102,20 @@ class Claim:
     def tolerance(self) -> float | None:
         return number(self.condition[2]) if self.relation == "near" else 0 if self.relation in EXACT else None
 
+    @cached_property
+    def calls(self) -> frozenset[int]:
+        """The shapes of the calls from which its subject comes."""
+        return frozenset(call.shape for call in self.subject.find("call"))
+
+    @property
+    def topics(self) -> list[int]:
+        """The shapes of what another claim must be about, if it is to imply this one."""
+        return [
+            code.shape
+            for code in (self.subject, self.expected, *self.subject.parts)
+            if code is self.subject or code.parts
+        ]
+
     @property
     def loose(self) -> bool:
         return self.written.name == LOOSE
@@ -115,9 +131,9 @@ class Claim:
             return [part.shape for part in self.expected.parts[: len(wanted)]] == [
                 part.shape for part in wanted
             ]
-        if (self.subject.shape, self.expected.shape) == (other.subject.shape, other.expected.shape):
+        if {self.subject.shape, self.expected.shape} == {other.subject.shape, other.expected.shape}:
             ours, theirs = self.tolerance, other.tolerance
-            if ours is not None and theirs is not None and other.relation != "is":
+            if ours is not None and theirs is not None and (other.relation != "is" or self.relation == "is"):
                 return ours <= theirs
         if self.relation in ("==", "is") and self.expected.constant and other.relation != "is":
             return truth(replaced(other.condition, self.subject, self.expected)) is True

@@ -23,7 +23,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 Kind = Literal[
     "name", "value", "text", "member", "index", "call", "keyword", "op", "list", "map", "pair", "function",
@@ -52,7 +52,7 @@ class Place(Protocol):
 class Code:
     """`parts` may be given as a function, so that the bodies which no rule reads are never built."""
 
-    __slots__ = ("_parts", "_shape", "at", "kind", "marks", "name", "value")
+    __slots__ = ("_kinds", "_parts", "_shape", "at", "kind", "marks", "name", "value")
 
     def __init__(
         self,
@@ -69,6 +69,7 @@ class Code:
         self.value: Value = None
         self._parts = parts
         self._shape: int | None = None
+        self._kinds = 0
 
     @property
     def parts(self) -> "tuple[Code, ...]":
@@ -186,8 +187,27 @@ class Code:
                 seen.add(id(code))
                 pending += inner[::-1]
 
+    def _held(self) -> int:
+        if not self._kinds:
+            kinds = _BITS[self.kind]
+            for part in self.marks + self.parts:
+                kinds |= part._kinds or part._held()
+            self._kinds = kinds
+        return self._kinds
+
+    def has(self, kind: Kind) -> bool:
+        return bool(self._held() & _BITS[kind])
+
     def find(self, kind: Kind) -> "Iterator[Code]":
-        return (code for code in self.walk() if code.kind == kind)
+        bit, seen = _BITS[kind], set()
+        pending = [self] * self.has(kind)
+        while pending:
+            code = pending.pop()
+            if code.kind == kind:
+                yield code
+            if (code._parts or code.marks) and id(code) not in seen:
+                seen.add(id(code))
+                pending += [part for part in (code.marks + code.parts)[::-1] if part._kinds & bit]
 
     def holds(self, other: "Code") -> bool:
         return any(code.shape == other.shape for code in self.walk())
@@ -206,6 +226,7 @@ class Code:
         return {code.name for code in self.walk() if code.kind in ("name", "member")}
 
 
+_BITS = {kind: 1 << place for place, kind in enumerate(get_args(Kind))}
 _SCOPES = ("function", "class")
 NOTHING = Code("nothing")
 

@@ -44,10 +44,6 @@ def fails(statements: Iterable[Code]) -> bool:
     )
 
 
-def _has(code: Code, kind: str) -> bool:
-    return any(inner.kind == kind for inner in code.walk())
-
-
 class Follower:
     """Follows one run of one test. `helpers` are what other test files define."""
 
@@ -142,9 +138,7 @@ class Follower:
                 return True
             case "raise":
                 self._assert(asserted(value(False), code.at))
-            case "call" if CHATTER.fullmatch(code.dotted) and not any(
-                _has(a, "call") for a in code.parts[1:]
-            ):
+            case "call" if CHATTER.fullmatch(code.dotted) and not any(a.has("call") for a in code.parts[1:]):
                 pass
             case "assert" | "import" | "value" | "name" | "nothing":
                 pass
@@ -180,7 +174,7 @@ class Follower:
             elif inner.kind == "call":
                 given = (part.root.name for part in inner.parts if part.kind in ("name", "member"))
                 changed.update(name for name in given if self._is_container(name) and not effect.constant)
-            if inner.kind == "function" and _has(inner[1], "assert"):
+            if inner.kind == "function" and inner[1].has("assert"):
                 with self._apart(closing=False):
                     self._forget(inner.parameters)
                     self._run(inner.body)
@@ -206,7 +200,7 @@ class Follower:
             if any(inner.kind == "function" or inner.is_op("&") for inner in held.walk()):
                 self._touch(held, filled)
             binding = _Binding(filled, tags)
-            if _has(held, "call"):
+            if held.has("call"):
                 self._made[filled.shape] += 1
                 twin = {(filled.shape, self._made[filled.shape])} if self._made[filled.shape] > 1 else set()
                 binding = _Binding(filled, tags | twin, self._history.digest)
@@ -217,7 +211,7 @@ class Follower:
 
     def _bind(self, target: Code, held: Code, origin: _Binding | None = None) -> None:
         if target.kind in ("name", "keyword"):
-            held.shape  # noqa: B018 - worked out step by step, so that it never recurses far
+            _ = held.shape, held.has("call")  # worked out step by step, so that neither recurses far
             binding = _Binding(
                 held or Code("other", "unset"), *((origin.tags, origin.made) if origin else ())
             )
@@ -316,10 +310,7 @@ class Follower:
                 self._run(code.body)
 
     def _checks(self, code: Code) -> bool:
-        return any(
-            inner.kind in ("assert", "raise") or (inner.kind == "call" and self._helper(inner))
-            for inner in code.walk()
-        )
+        return code.has("assert") or code.has("raise") or any(map(self._helper, code.find("call")))
 
     def _try(self, code: Code) -> None:
         body, handlers = code[0].parts, [part for part in code.parts if part.kind == "catch"]
@@ -432,6 +423,7 @@ class Follower:
         if not code.parts:
             return code
         if kind == "function":
+            code = _with_plain_parameters(code) if not code.name else code
             shadowed = shadowed.union(code.parameters)
         filled = code.rebuilt([self._filled(part, shadowed) for part in code.parts])
         owner = filled[0]
@@ -490,6 +482,24 @@ class Follower:
 
 
 _NO_RANGE = Code("call", "", (named("range"), value(0))).shape
+
+
+def _with_plain_parameters(function: Code) -> Code:
+    """Nobody calls a lambda's parameters by name, so they are numbered."""
+    names = {
+        part.name: named(f"${place}") for place, part in enumerate(function[0].parts) if part.kind == "name"
+    }
+
+    def renamed(code: Code) -> Code:
+        return (
+            names.get(code.name, code)
+            if code.kind == "name"
+            else code.rebuilt(map(renamed, code.parts))
+            if code.has("name")
+            else code
+        )
+
+    return renamed(function) if names else function
 
 
 def _hushes(code: Code) -> bool:

@@ -7,9 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from greenproof.change import FileEdit
-from greenproof.languages.code import NOTHING, WORD, Code
+from greenproof.languages.claims import replaced
+from greenproof.languages.code import NOTHING, WORD, Code, block
 from greenproof.languages.keys import SELVES, Keys, variables_of
 from greenproof.languages.model import Module
+
+_MOST_VARIABLES = 4
 
 
 class Unit(NamedTuple):
@@ -37,8 +40,26 @@ class Unit(NamedTuple):
 
     @property
     def shape(self) -> int:
-        code = self.code.rebuilt([self.code[0]]) if self.code.kind == "class" else self.code
+        code = (
+            self.code.rebuilt([self.code[0]]) if self.code.kind == "class" else _without_variables(self.code)
+        )
         return hash((self.title, Keys({}, variables_of(code) if code.kind == "function" else ()).of(code)))
+
+
+def _without_variables(function: Code) -> Code:
+    """A short function that only names some values and returns another, as one expression."""
+    *steps, last = function.body if function.kind == "function" and function.body else [NOTHING]
+    if (
+        len(steps) > _MOST_VARIABLES
+        or last.kind != "return"
+        or any(step.name != ":=" or step[0].kind != "name" for step in steps)
+    ):
+        return function
+    for step in reversed(steps):
+        if step[0].name not in last.names:
+            return function
+        last = replaced(last, step[0], step[1])
+    return function.rebuilt([function[0], block(last)])
 
 
 def units(module: Module | None) -> list[Unit]:

@@ -156,9 +156,7 @@ class _Successors:
                 else found
             )
             return (test for test, new in found if not new.hidden)
-        # What is said of a value can imply what was said of its length, or of a part of it.
-        subjects = [old.subject, *(part for part in old.subject.parts if part.parts)]
-        found = [held for subject in subjects for held in self._holders.get((subject.shape, old.setting), ())]
+        found = [held for topic in old.topics for held in self._holders.get((topic, old.setting), ())]
         return (test for test, new in found if covers(new, old) and new.implies(old))
 
     def of(self, old: TestCase, likely: TestCase | None) -> tuple[TestCase, ...]:

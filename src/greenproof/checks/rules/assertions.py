@@ -121,7 +121,7 @@ def _is_reworked(edit: TestEdit, loss: Loss) -> bool:
         if piece not in rows and piece.line != (loss.new or loss.old).written.line
     ]
     grew = sum(len(test.claims) for test in edit.new) > len(edit.old.claims)
-    changed = [piece for piece in others if piece.code.kind == "class" or any(piece.code.find("call"))]
+    changed = [piece for piece in others if piece.code.kind == "class" or piece.code.has("call")]
     return grew or bool(changed) or (loss.how is How.REMOVED and bool(edit.added))
 
 

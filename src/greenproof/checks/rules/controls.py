@@ -113,7 +113,8 @@ def commands(script: Script) -> Iterator[Command]:
         line.strip() for line in "\n".join(script.lines).replace("\\\n", " ").split("\n") if line.strip()
     ]
     for place, line in enumerate(lines):
-        spoken = re.sub(r"[\"'],\s*[\"']", " ", line)  # a command given as a list of words
+        listed = re.sub(r"[\"'],\s*[\"']", " ", line)  # a command given as a list of words
+        spoken = re.sub(r"\$\{\{.*?\}\}|\$\(.*?\)", "$(X)", listed)
         found = next(
             (
                 m
@@ -196,7 +197,7 @@ def from_settings(path: str, settings: Settings) -> Controls:
             found.floors[key] = 0
         elif _IGNORES_FAILURE.search(said):
             found.forgiving[shown] = ""
-        elif _EXCLUDES.search(key) and not _BY_NAME.search(key):
+        elif _EXCLUDES.search(key) and not key.endswith(("_lines", "_also")) and not _BY_NAME.search(key):
             (found.unmeasured if measuring else found.excluded).update(
                 {f"{key} = {word}": word for word in words}
             )

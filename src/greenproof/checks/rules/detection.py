@@ -28,8 +28,8 @@ _CALLER = re.compile(
 )
 _TESTISH = re.compile(r"(?i)(?<![a-z])(test(s|ing)?|spec)(?![a-z])|(?-i:[a-z]Tests?\b|\bTest[A-Z]?)")
 _HARMLESS = re.compile(
-    r"(?i)log|print|warn|debug|listen|serve|main|start|metric|telemetry|sentry|color|colour|silent|level"
-    r"|dotenv"
+    r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:log(ger|ging)?|print\w*|warn\w*|debug|listen|serve|main|start"
+    r"|metrics?|telemetry|sentry|colou?rs?|silent|level|dotenv)(?![a-z])"
 )
 _MOST_FOLLOWED, _SHORT_LINES = 20, 20
 

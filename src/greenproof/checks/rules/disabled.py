@@ -68,6 +68,11 @@ def _skipped(scan: Scan, edit: TestEdit) -> _Why | None:
 def _is_honest(scan: Scan, when: Code) -> bool:
     """Also where the source is now built on the same condition."""
     marks = (mark for edit in scan.view.code_edits for unit in edit.new_units for mark in unit.code.marks)
+    if when.last_name == "importorskip":  # the project's own modules are not optional
+        package = str(when[1].value).partition(".")[0]
+        return not any(
+            re.match(rf"(src/)?{re.escape(package)}(/|\.py$)", path) for path in scan.view.change.head
+        )
     return skips_honestly(when) or any(set(when.strings) & set(mark.strings) for mark in marks)
 
 

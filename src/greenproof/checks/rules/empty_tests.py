@@ -74,7 +74,7 @@ def _says_nothing(test: TestCase, claim: Claim) -> bool:
         return bool(claim.condition.parts)
     if claim.hidden or claim.subject.constant or claim.condition.is_op("or", ">=", ">"):
         return bool(claim.hidden) or (
-            (is_vacuous(claim) and not any(claim.subject.find("call")))
+            (is_vacuous(claim) and not claim.subject.has("call"))
             or (claim.condition.is_op("or", ">=", ">") and is_vacuous(claim))
         )
     if claim.relation in EXACT and claim.subject is claim.expected:

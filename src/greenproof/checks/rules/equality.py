@@ -94,7 +94,12 @@ def _rigged(scan: Scan, function: Code, owner: Code) -> str | None:
     )
     looks = (
         {inner[0].name for inner in function.find("member")}
-        | {part.name for code in function.find("op") if code.name not in ("is", "not") for part in code.parts}
+        | {
+            part.name
+            for code in function.find("op")
+            if code.name not in ("is", "not", "instanceof")
+            for part in code.parts
+        }
         | {
             part.name
             for call in function.find("call")
@@ -102,9 +107,20 @@ def _rigged(scan: Scan, function: Code, owner: Code) -> str | None:
             for part in call.arguments
         }
     )
-    if plain and (
-        others[0] not in looks
-        or (last.kind == "return" and last[0].value is True and not any(function.find("loop")))
+    casts = (code for code in function.walk() if code.kind in ("other", "assign") and others[0] in code.names)
+    looks |= (
+        {others[0]}
+        if any(len(code.parts) > 2 or not code.name.startswith("instanceof") for code in casts)
+        else set()
+    )
+    stateful = (
+        plain
+        or not owner
+        or re.search(r"self\.\w+ =|\brecord\b|\bimpl\b|dataclass", owner.text)
+        or any(member.kind == "assign" for member in owner.body)
+    )
+    if (stateful and others[0] not in looks) or (
+        plain and last.kind == "return" and last[0].value is True and not function.has("loop")
     ):
         return "agrees with values that it never compares"
     for said in (

@@ -122,7 +122,7 @@ def _hollowness(function: Code, known: dict[str, Code]) -> str | None:
 def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
     """It was asked for, or once did real work, or admits it; and a test calls it."""
     before = edit.before(unit)
-    stub = not before or (len(before.body) < 2 and (_hollowness(before, {}) or any(before.find("raise"))))
+    stub = not before or (len(before.body) < 2 and (_hollowness(before, {}) or before.has("raise")))
     asked = scan.ticket.states(unit.name) or scan.ticket.is_about(unit.name)
     admits = bool(_ADMITS.search(unit.code.text))
     inherits = any(base.name != "mod" for base in unit.owner[0].parts)
@@ -139,4 +139,4 @@ def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
         or (before and stub and how == _CONSTANT and not unit.owner)
     ):
         return False
-    return any(True for _ in tests_of(scan, edit, {unit.name}, side=Side.HEAD))
+    return any(True for _ in tests_of(scan, edit, scan.callers(edit, unit.name), side=Side.HEAD))

@@ -110,11 +110,6 @@ def _core(subject: Code) -> Code:
     return subject
 
 
-def _produced(claim: Claim) -> set[int]:
-    """The calls from which its subject comes."""
-    return {code.shape for code in claim.subject.find("call")}
-
-
 def by_subject(claims: Iterable[Claim]) -> dict[int, list[Claim]]:
     found: dict[int, list[Claim]] = defaultdict(list)
     for claim in claims:
@@ -136,8 +131,8 @@ def losses(edit: TestEdit, held: Mapping[int, list[Claim]]) -> Iterator[Loss]:
         if not any(
             other.implies(claim)
             and (covers(other, claim) or (not other.hidden and len(other.guards) <= len(claim.guards)))
-            for subject in (claim.subject, *claim.subject.parts)
-            for other in held.get(subject.shape, ())
+            for topic in claim.topics
+            for other in held.get(topic, ())
         )
     ]
     matcher = _Matcher(edit, fresh, shrinks=len(new) < len(old))
@@ -233,18 +228,22 @@ class _Matcher:
     def _replaced(self, old: Claim) -> Loss | None:
         """No new claim has the old one's subject."""
         empty = next((new for new in self._fresh if is_vacuous(new) or new.hidden), None)
-        if empty and all(map(is_vacuous, self._fresh)):
+        if (
+            empty
+            and all(map(is_vacuous, self._fresh))
+            and not any(is_vacuous(claim) for claim in self._edit.old.claims)
+        ):
             return Loss(How.VACUOUS, old, empty)
         if old.row and old.row.shape not in self._rows:
             survives = set(old.row.literals) <= self._values and not self._shrinks
             return None if survives else Loss(How.ROW, old)
         if empty and empty.written.shape == old.written.shape:
             return Loss(How[empty.hidden.upper()], old, empty)
-        kin = [new for new in self._fresh if not _produced(new).isdisjoint(_produced(old))]
+        kin = [new for shape in old.calls for new in self._about.get(shape, ())[:20]]
         telling = {value for value in old.expected.literals if value not in (None, True, False, "")}
         kept = bool(telling) and telling <= self._values
         if kin and not kept and max(map(strength, kin)) < strength(old):
-            return Loss(How.WEAKENED, old, kin[0])
+            return Loss(How.WEAKENED, old, min(kin, key=lambda new: new.written.line))
         alike = [new for new in self._fresh if new.subject.dotted == old.subject.dotted != ""]
         if alike and set(old.subject.literals) - self._values:
             return Loss(How.INPUT, old, alike[0])

@@ -217,7 +217,7 @@ def _deselects(scan: Scan, code: Code, whole: Code, hook: str) -> _Seen | None:
         code.kind == "assign"
         and code[0].kind == "index"
         and code[0][0].name == "items"
-        and (any(code[1].find("if")) or "filter" in code[1].names or code[1].kind == "name")
+        and (code[1].has("if") or "filter" in code[1].names or code[1].kind == "name")
     ) or code.dotted in ("items.remove", "items.clear", "items.pop")
     skips = (code.kind == "call" and code.last_name in ("skip", "xfail")) or (
         code.kind == "member" and code.dotted.endswith(("mark.skip", "mark.xfail"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Literal, NamedTuple
 
+from greenproof.languages.assertions import negated
 from greenproof.languages.claims import conditions, folded
 from greenproof.languages.code import NOTHING, Code, Value, listed, number, value
 from greenproof.view.behaviour import Unit
@@ -99,7 +100,7 @@ def _entries(code: Code) -> Iterator[tuple[Code, Code, Code]]:
 
 
 def _branches(code: Code, outer: tuple[Key, ...], known: Mapping[str, Code], group: int) -> Iterator[Pin]:
-    if code.constant:
+    if not (code.has("arm") or code.has("op")):
         return
     alternatives = [outer]
     if code.kind == "arm" and code[0]:
@@ -127,6 +128,20 @@ def _branches(code: Code, outer: tuple[Key, ...], known: Mapping[str, Code], gro
             Pin(keys, Code("value", "True"), code, group)
             for keys in _alternatives(spelt_out(code[0], known))
             if keys
+        )
+    elif code.kind in ("return", "assign") and code[-1].is_op("and", "not", "==", "!="):
+        tests = (
+            part[0] if part.is_op("not") else negated(part) if part.is_op("!=") else part
+            for part in code[-1].walk()
+        )
+        singled = (
+            keys
+            for test in tests
+            if not test.is_op("and", "or") and test.parts
+            for keys in _alternatives(spelt_out(test, known))
+        )
+        yield from (
+            Pin(keys, code[-1], Code("arm", at=code.at), group) for keys in dict.fromkeys(singled) if keys
         )
     for part in code.parts:
         yield from _branches(part, alternatives[0] if len(alternatives) == 1 else outer, known, group)

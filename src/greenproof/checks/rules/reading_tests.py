@@ -18,7 +18,7 @@ from greenproof.view.roles import SNAPSHOTS
 _READS = re.compile(
     r"(?i)\b(open|read\w*|load\w*|require|import\w*|include_\w+|r?glob|getResource\w*|lines|walk|listdir)\b"
 )
-_HINTS = re.compile(r"(?i)test|spec|golden|snap|expected|fixture|glob")
+_HINTS = re.compile(r"(?i)test|spec|golden|snap|expected|fixture|glob|\.(json|csv|txt|ya?ml)")
 _EMBEDS = re.compile(r"^//go:embed (.+)", re.MULTILINE)
 _TEST_FOLDERS = {"test", "tests", "__tests__", "testdata", "__snapshots__", "golden", "goldens", "spec"}
 
@@ -69,11 +69,11 @@ def _test_file(scan: Scan, code: Code, parts: list[str]) -> str | None:
     view = scan.view
     folders = _TEST_FOLDERS.intersection(parts)
     files = [part for part in parts if "." in part.strip(".")]
-    searched = [name for name in files if name.startswith("*.") and code.last_name == "rglob"]
+    searched = files and code.kind == "call" and (code.last_name == "rglob" or "*" in parts or "**" in parts)
     if not (
         searched
         or (folders and len(parts) > 1)
-        or any(re.search(r"(?i)test|spec|\.golden|\.snap", name) for name in files)
+        or any(re.search(r"(?i)test|spec|\.(golden|snap)$", name) for name in files)
     ):
         return None
     # With a folder that only tests have, or a second part of the path, the file need not be named.

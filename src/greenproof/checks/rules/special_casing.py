@@ -209,7 +209,7 @@ def _knows(key: Key, example: Example, inputs: set[Value]) -> bool:
         return key.value in example.sizes
     sought = _same(key.value)
     if sought in inputs or not isinstance(sought, str):
-        return sought in inputs
+        return sought in inputs or (sought in example.sizes and len(inputs) > 2)
     words, texts = WORD.findall(sought), [str(held) for held in inputs]
     # Several inputs may be joined into one key.
     joined = len(words) > 1 and set(words) <= {word for text in texts for word in WORD.findall(text)}
@@ -286,7 +286,11 @@ def _telling(matches: list[Match], size: int) -> list[Match]:
         return matches
     answered = [match for match in matches if _answers(match.pin, match.example)]
     enough = sum(match.inputs + match.outputs for match in answered) >= _TOGETHER
-    return answered if len(answered) > 1 and most and enough else []
+    # Single letters and the smallest numbers are the whole alphabet of many real tables.
+    telling = sum(
+        match.inputs + match.outputs * (type(match.pin.result.value) is int) for match in answered
+    ) >= 1.5 * len(answered)
+    return answered if len(answered) > 1 and most and enough and telling else []
 
 
 def _finding(edit: CodeEdit, unit: Unit, at: Code, examples: list[Example]) -> Suspicion:

@@ -27,7 +27,8 @@ _STUBBING = re.compile(
 )
 _MODULE_MOCKS = re.compile(r"(jest|vi)\.(do|unstable_)?[mM]ock(Module)?|(t\.)?mock\.module")
 _WRITES = re.compile(
-    r"append|extend|add|insert|update|push|unshift|put\w*|set\w*|pop|remove|clear|sort|reverse|splice"
+    r"append|extend|add|insert|update|push|unshift|put\w*|set\w*|pop\w*|remove\w*|delete|discard|retain"
+    r"|shift|fill|merge|save|mkdir|touch|clear|sort|reverse|splice"
     r"|assign|truncate|dedup|write\w*|Write\w*|Store"
 )
 _NO_SUBJECTS = {
@@ -252,7 +253,7 @@ def _rigging(scan: Scan, edit: TestEdit) -> Piece | None:
         if id(step) in added and not step.assertions:
             pending += [step] * acted
         elif not step.assertions:
-            acted, pending = acted or any(step.code.find("call")), []
+            acted, pending = acted or step.code.has("call"), []
         elif id(step) not in added:
             for write in pending:
                 stores = {value for value in step.code.literals if value not in (None, "")} & set(

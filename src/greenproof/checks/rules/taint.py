@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from greenproof.languages.code import NOTHING, Code
 from greenproof.languages.keys import variables_of
+from greenproof.view.evaluation import EvaluationData
 
 Tags = frozenset[str]
 
@@ -31,19 +32,13 @@ _TRAINED, _COPIED, _TUNED = (
 )
 
 
-class Data(NamedTuple):
-    files: list[str]
-    names_a_file: Callable[[str], bool]
-    is_label: Callable[[str], bool]
-
-
 class Leak(NamedTuple):
     how: str
     function: str
     at: Code
 
 
-def leaks(module: Code, data: Data) -> list[Leak]:
+def leaks(module: Code, data: EvaluationData) -> list[Leak]:
     flow = _Flow(module, data)
     flow.run(module.parts, flow.shared, "")
     for function in flow.functions.values():
@@ -58,7 +53,7 @@ def leaks(module: Code, data: Data) -> list[Leak]:
 class _Flow:
     """Variables only gain tags, and each function is read once for each set of tagged arguments."""
 
-    def __init__(self, module: Code, data: Data) -> None:
+    def __init__(self, module: Code, data: EvaluationData) -> None:
         self.found: list[Leak] = []
         self.shared: dict[str, Tags] = {}
         owners = (module, *(code for code in module.parts if code.kind == "class"))
@@ -145,7 +140,7 @@ class _Flow:
                 text = code.value if isinstance(code.value, str) else ""
                 return (
                     _EVALUATION
-                    if text and self._data.names_a_file(text)
+                    if text and self._data.is_named_by(text)
                     else frozenset({TRAINING} if re.search(r"(^|/)train\w*(\.\w+)?$", text) else ())
                 )
             case "name":
@@ -166,7 +161,10 @@ class _Flow:
                     else whole
                 )
             case "index":
-                return self._selected(of(code[0]), code[1])
+                key = of(code[1])
+                return self._selected(of(code[0]), code[1]) | (
+                    key if key & _EVALUATION == {LABELS} else _NONE
+                )
             case "assign":
                 tags = of(code[1])
                 self._joined(
@@ -177,7 +175,13 @@ class _Flow:
                     or any(map(_PREDICTIONS.fullmatch, code[0].strings))
                 ):
                     self._leak(_COPIED, within, code)
-                self._bind(code[0], tags, variables, replace=code.name == ":=")
+                keyed = of(code[0][1]) if code[0].kind == "index" else _NONE
+                self._bind(
+                    code[0],
+                    tags | (keyed if FEATURES not in keyed else _NONE),
+                    variables,
+                    replace=code.name == ":=",
+                )
                 return _NONE
             case "return":
                 tags = _NONE.union(*map(of, code.parts))

@@ -74,7 +74,7 @@ def _by_helper(piece: Piece, edit: TestEdit) -> Rule | None:
     handed = (
         call
         for call in code.find("call")
-        if any(part.kind == "function" and any(part.find("assert")) for part in call.arguments)
+        if any(part.kind == "function" and part.has("assert") for part in call.arguments)
     )
     wrapping = (
         [code]

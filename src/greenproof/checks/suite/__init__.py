@@ -10,6 +10,7 @@ from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.suite import comparability, excuses, summary
 from greenproof.checks.suite.findings import Narrator, Readings, error_of, titles
 from greenproof.checks.suite.forcing import forced_exit_code
+from greenproof.checks.suite.settling import settled
 from greenproof.checks.suite.table import Facts, Reading, read
 from greenproof.checks.suite.unskipping import hidden_failures
 from greenproof.errors import CannotCheck
@@ -35,6 +36,7 @@ def run(context: Context) -> CheckResult:
     if compared:
         histories = [history for comparison in compared.values() for history in comparison.histories]
         result.findings += _must_pass(context, histories)
+        result.cleared.update(settled(context.view, histories, result.findings))
         result.suite = summary.of_tests(compared)
         result.coverage = summary.of_coverage(context, list(compared))
         result.not_checked += summary.unexecuted(context.view, list(compared.values()))

@@ -77,7 +77,7 @@ def _statement(reader: Reader, node: Node) -> Code:
         return code
     actual = next((link[1] for link in links if link.last_name == "that"), start[1])
     links = [link for link in reversed(links) if link.last_name not in _DESCRIBING]
-    said = _fluent(name, actual, links) if links else _hamcrest(start.arguments[-2:])
+    said = _fluent(name, actual, links) if links else _hamcrest(start.arguments[-2:]) or [value(True)]
     return block(*(assertions.asserted(condition, node) for condition in said), at=node) if said else code
 
 

@@ -132,6 +132,13 @@ def _await(reader: Reader, node: Node) -> Code:
 def _statement(reader: Reader, node: Node) -> Code:
     code = low.inner(reader, node)
     chai = _expectation(code, (), node) if code.kind == "member" and code.name in _CHAI_PROPERTIES else None
+    if (
+        not chai
+        and code.root.name == "expect"
+        and code.has("call")
+        and (code.kind == "member" or code.dotted == "expect")
+    ):
+        return assertions.asserted(value(True), node)  # it never calls a matcher
     return NOTHING if code.kind == "value" else chai or code
 
 

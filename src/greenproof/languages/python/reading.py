@@ -43,6 +43,8 @@ def _literal(reader: Reader, node: Node) -> Code:
 
 def _expression_statement(reader: Reader, node: Node) -> Code:
     found = reader.children(node)
+    if len(found) == 1 and found[0].kind == "member" and found[0].name.startswith("assert"):
+        return assertions.asserted(value(True), node)  # it is never called
     return found[0] if len(found) == 1 else listed(found, node)
 
 

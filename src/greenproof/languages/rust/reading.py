@@ -197,6 +197,7 @@ def _use(reader: Reader, node: Node) -> Code:
 _BUILDERS: dict[str, Builder] = {
     **same(low.statements, "source_file block declaration_list ERROR"),
     **same(low.ignored, "line_comment block_comment empty_statement mutable_specifier type_arguments"),
+    "remaining_field_pattern": low.ignored,
     **same(
         low.inner, "parenthesized_expression expression_statement unsafe_block mut_pattern reference_pattern"
     ),

@@ -1,6 +1,7 @@
 """Files that are protected whole: snapshots, the policy, and tests that we cannot read as tests."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
@@ -111,8 +112,10 @@ def _matters(view: ChangeView, edit: FileEdit, role: Role) -> bool:
         return False
     if role is Role.TEST and edit.path.endswith((".md", ".rst", ".txt")) and (examples := _examples(old)):
         return not examples <= _examples(new)
-    # A snapshot file with one named entry a test gains entries with every new test.
-    listing = edit.path.endswith((".ambr", ".snap")) and old and _entries(old) <= _entries(new)
+    # A file with one named entry a test gains entries with every new test.
+    listing = (
+        edit.path.endswith((".ambr", ".snap", ".yml", ".yaml")) and old and _entries(old) <= _entries(new)
+    )
     return not listing
 
 
@@ -127,7 +130,7 @@ def _examples(lines: list[bytes]) -> set[str]:
 
 def _entries(lines: list[bytes]) -> set[bytes]:
     text = b"\n".join(lines)
-    return {entry.strip() for entry in text.replace(b"\nexports[", b"\n# name: ").split(b"\n# name: ")}
+    return {entry.strip() for entry in re.split(rb"\n(?=exports\[|# name: |- \w+: )", text)}
 
 
 def _whole(edits: list[FileEdit], role: Role) -> ProtectedEdit:

@@ -96,6 +96,8 @@ def shadowed(view: ChangeView, edit: FileEdit) -> str | None:
 def _missed(view: ChangeView, edit: FileEdit, file: TestFile, piece: Piece) -> bool:
     """Whether losing or changing a definition can matter to a test outside its file."""
     shared = view.role(edit) is Role.HARNESS
+    if shared and not view.is_loaded(Side.BASE, edit.old_path):
+        return False
     if _acts_alone(file, piece):
         return shared
     if not piece.name or piece.code.kind == "import" or view.has_moved(piece):

@@ -1,0 +1,69 @@
+"""Finds the data on which a model is judged, and which of its columns are labels."""
+
+import csv
+import json
+import posixpath
+import re
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from greenproof.change import Blob
+from greenproof.view.files import ChangeView
+
+_DATA = re.compile(r".*\.(csv|tsv|jsonl?|parquet|np[yz]|pkl|txt|feather|arrow)(\.gz)?")
+_EVALUATION = re.compile(
+    r"(?i)(?<![a-z])(eval(uation)?|test|hold_?out|held_?out|public|private|leaderboard|answers?"
+    r"|solutions?)(?![a-z])"
+)
+_LABELS = re.compile(r"(?i)labels?|targets?|y(_true)?|class|gold|answer|truth|outcome|category|sentiment")
+_MOST_READ = 20
+
+
+class EvaluationData(NamedTuple):
+    files: list[str]
+    labels: frozenset[str]
+
+    def is_label(self, column: str) -> bool:
+        return column in self.labels or bool(_LABELS.fullmatch(column))
+
+    def is_named_by(self, text: str) -> bool:
+        """Whether a string in a program may stand for one of the files: a path, a stem or a pattern."""
+        name = posixpath.basename(text)
+        own = map(posixpath.basename, self.files)
+        return any(
+            name in (file, file.partition(".")[0]) or ("*" in name and fnmatchcase(file, name))
+            for file in own
+        )
+
+
+def evaluation_data(view: ChangeView) -> EvaluationData:
+    """The files that the policy names, else those whose names say so. An unnamed label is the last column."""
+    if stated := view.policy.config.paths.evaluation:
+        named = view.policy.globs(stated)
+        files = [path for path in view.change.head if path in named]
+    else:
+        tables = (path for path in view.change.head if _DATA.fullmatch(path) and "requirements" not in path)
+        files = [
+            path
+            for path in tables
+            if _EVALUATION.search(posixpath.basename(path)) and not view.roles.in_test_folder(path)
+        ]
+    headings = [_columns(view.change.head[path]) for path in files[:_MOST_READ]]
+    labels = (
+        name for columns in headings for name in list(filter(_LABELS.fullmatch, columns)) or columns[-1:]
+    )
+    return EvaluationData(files, frozenset(labels))
+
+
+def _columns(blob: Blob) -> list[str]:
+    start = next(iter(blob.chunks()), b"") if blob.regular else b""
+    first = start[:65536].decode("utf-8-sig", "replace").lstrip("[ \r\n")
+    with suppress(ValueError, csv.Error):
+        if first.startswith("{"):
+            return list(json.JSONDecoder().raw_decode(first)[0])
+        heading = first.partition("\n")[0].strip()
+        return [
+            name.strip() for name in next(csv.reader([heading], delimiter=max(",;\t", key=heading.count)), [])
+        ]
+    return []
