@@ -3,6 +3,7 @@
     python benchmarks/mutation.py rate CHECKOUT PATH...       mutants per CPU second, beside mutmut
     python benchmarks/mutation.py agreement CHECKOUT PATH...  sampled verdicts, beside cold runs
     python benchmarks/mutation.py change CHECKOUT COMMIT...   mutate and check, beside plain pytest
+    python benchmarks/mutation.py scale CHECKOUT MODULES...   time and memory on generated projects
 
 CHECKOUT is a clone with its own `.venv`, which holds the project, pytest and, for `rate`, mutmut.
 Processor time is that of the command and all that it starts. Linux only.
@@ -29,6 +30,7 @@ from typing import Any, NamedTuple
 import psutil
 
 CAUGHT = ("killed", "timeout")
+MUTMUT_UNJUDGED = (None, 5, 33, 35)  # not run, no tests (twice), and a failure of its own worker
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -63,9 +65,11 @@ def measure(command: list[str], folder: Path, **env: str) -> Cost:
         return Cost(output.read(), seconds, cpu_seconds, peak / 2**20)
 
 
-def greenproof(checkout: Path, jobs: int, *args: str) -> tuple[dict[str, Any], Cost]:
+def greenproof(
+    checkout: Path, jobs: int, *args: str, folder: Path | None = None
+) -> tuple[dict[str, Any], Cost]:
     options = ["--no-cache", "--jobs", str(jobs), "--format", "json", "--python", str(checkout / ".venv")]
-    cost = measure([sys.executable, "-m", "greenproof", *args, *options], checkout)
+    cost = measure([sys.executable, "-m", "greenproof", *args, *options], folder or checkout)
     return json.loads(cost.output), cost
 
 
@@ -80,7 +84,8 @@ def describe(name: str, judged: int, caught: int, lines: int, cost: Cost) -> flo
     rate = judged / cost.cpu_seconds
     print(
         f"  {name}: {judged} mutants run, {caught / judged:.0%} caught, {judged / lines:.2f} a line, "
-        f"{cost.cpu_seconds:.0f} CPU s, {rate:.1f} a CPU second, parent {cost.parent_megabytes:.0f} MB"
+        f"{cost.cpu_seconds:.0f} CPU s, {rate:.1f} a CPU second, parent {cost.parent_megabytes:.0f} MB",
+        flush=True,
     )
     return rate
 
@@ -104,7 +109,10 @@ def rate(checkout: Path, paths: list[str], options: argparse.Namespace) -> None:
         cost = measure(command, copy, PYTHONDONTWRITEBYTECODE="")
         files = (json.loads(meta.read_text()) for meta in copy.glob("mutants/**/*.meta"))
         codes = [
-            code for file in files for code in file["exit_code_by_key"].values() if code not in (None, 5, 33)
+            code
+            for file in files
+            for code in file["exit_code_by_key"].values()
+            if code not in MUTMUT_UNJUDGED
         ]
     if not codes:
         sys.exit(f"mutmut judged nothing:\n{cost.output[-1500:]}")
@@ -183,8 +191,27 @@ def change(checkout: Path, commits: list[str], options: argparse.Namespace) -> N
         print(line, flush=True)
 
 
+def scale(checkout: Path, sizes: list[str], options: argparse.Namespace) -> None:
+    """Each module has ten functions and a test file of its own. Only the checkout's `.venv` is used."""
+    function = "def f{0}(n):\n    if n > {0}:\n        return n - 1\n    return n\n"
+    test = "def test_f{0}():\n    assert [m.f{0}(0), m.f{0}({0} + 1)] == [0, {0}]\n"
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as temporary:
+            project = Path(temporary)
+            for module in range(int(size)):
+                source, tests = ("".join(map(text.format, range(1, 11))) for text in (function, test))
+                (project / f"m{module}.py").write_text(source)
+                (project / f"test_m{module}.py").write_text(f"import m{module} as m\n{tests}")
+            author = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
+            for step in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "Generated"]):
+                subprocess.run(["git", *step], cwd=project, check=True)
+            record, cost = greenproof(checkout, options.jobs, "mutate", "--all", folder=project)
+        statuses = [mutant["status"] for mutant in record["mutation"]["mutants"]]
+        describe(f"{size} modules", len(statuses), sum(s in CAUGHT for s in statuses), 40 * int(size), cost)
+
+
 def main() -> None:
-    measures = {function.__name__: function for function in (rate, agreement, change)}
+    measures = {function.__name__: function for function in (rate, agreement, change, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("checkout", type=Path)
