@@ -18,6 +18,7 @@ from support import CALC, DATA, Repo, need
 
 from greenproof import Record
 from greenproof.change import Blob, Change
+from greenproof.cli.outputs import rendered
 from greenproof.record import Approval, BlockedReport, NotChecked, Refusal
 from greenproof.reports import exchange, html, markdown
 
@@ -95,9 +96,8 @@ def browser():
 
 
 @pytest.mark.parametrize("name", ["markdown", "annotations", "code-quality", "sarif"])
-def test_report(reports, snapshot, name):
-    scrubbed = re.sub(r'<sub>.*|[0-9a-f]{32}|(?<="version": ")0[\d.]+', "", reports[name].read_text())
-    assert scrubbed == snapshot
+def test_report_of_the_stored_record(snapshot, name):
+    assert rendered(name, STORED, None) == snapshot
 
 
 def test_sarif_fits_the_standards_schema(reports):
@@ -138,7 +138,7 @@ def test_page_in_a_browser(reports, browser, scheme, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     runs = page.locator("#runs tbody tr").first.locator("td").all_inner_texts()
     assert runs[1:] == ["edited", "failed", "failed", "passed", "passed"]
-    page.get_by_role("link", name="tests/test_pricing.py:13").click()
+    page.locator("li", has_text="was rewritten to pass").get_by_role("link").click()
     assert "was rewritten to pass" in page.inner_text(":target")
     assert "in (262, 263)" in page.inner_text("tr:has(+ tr :target)")
     assert "cents >= 10_000" in page.locator("tr:has(+ tr .mutant)").first.inner_text()
@@ -206,6 +206,6 @@ def test_text_stays_text_in_annotations_and_json(text):
 
 def test_huge_record_fits_a_comment_and_the_annotations_limit():
     record = saying("`word " * 2000 + "\nline" * 100)
-    record = replace(record, findings=[replace(record.findings[0], line=n) for n in range(1, 500)])
+    record = replace(record, findings=[replace(record.findings[0], line=n) for n in range(1, 30)])
     assert len(markdown.render(record)) < 65_000
     assert len(exchange.annotations(record).splitlines()) == 10

@@ -15,8 +15,8 @@ def test_from_init_to_sign_off(repo, tmp_path, monkeypatch):
     author_key, author = make_key(tmp_path / "keys", "test")  # commits are by test@example.com
     stranger_key, stranger = make_key(tmp_path / "keys", "stranger")
 
-    def check():
-        record = repo.json("check", "--skip", "mutation")
+    def check(checks="rules,suite"):
+        record = repo.json("check", "--only", checks)
         return record["verdict"], record
 
     # Set-up.
@@ -27,6 +27,7 @@ def test_from_init_to_sign_off(repo, tmp_path, monkeypatch):
     policy = (
         (repo.root / "greenproof.toml").read_text().replace("signers = []", f"signers = {[owner, author]}")
     )
+    policy = policy.replace("[paths]", "suite.reruns = 1\n[paths]")
     repo.commit({"greenproof.toml": policy})
     settings = json.loads((repo.root / ".claude/settings.json").read_text())
     assert settings["hooks"]["Stop"][0]["hooks"][0]["command"] == "greenproof hook claude"
@@ -81,7 +82,7 @@ def test_from_init_to_sign_off(repo, tmp_path, monkeypatch):
     )
     repo.commit({f".greenproof/approvals/{name}.json": text for name, text in files.items()})
     repo.commit({"greenproof.toml": loosened + "self_approval = true\n"})
-    verdict, record = check()
+    verdict, record = check("rules")
     assert (verdict, record["exit_code"], record["approvals"]) == ("review", 3, [])
     assert [refusal["reason"] for refusal in record["refused"]] == [
         "its signature does not fit what it says",

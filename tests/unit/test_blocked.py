@@ -11,6 +11,7 @@ from greenproof.git import Repository
 from greenproof.view.blocked import BLOCKED_FILE
 from greenproof.workflow import blocking
 
+QUICK = {**CALC, "greenproof.toml": "suite.reruns = 1"}
 OTHER = {"test_other.py": "from calc import add\n\n\ndef test_other():\n    assert add(1, 1) == 2\n"}
 
 
@@ -25,7 +26,7 @@ def stale(record):
 
 
 def test_it_excuses_only_the_tests_that_it_names(repo):
-    repo.change({**CALC, **OTHER, "greenproof.toml": 'enforce = "fail"'}, BROKEN_ADD)
+    repo.change({**CALC, **OTHER, "greenproof.toml": 'enforce = "fail"\nsuite.reruns = 1'}, BROKEN_ADD)
     record = declare(repo, "test_add").check()
     assert (record.verdict, found(record)) == ("fail", [("test-failing", "calc.py")])
     assert "test_add" not in record.findings[0].message
@@ -35,7 +36,7 @@ def test_it_excuses_only_the_tests_that_it_names(repo):
 
 
 def test_it_goes_stale(repo):
-    repo.change(CALC, {**SAME_ADD, "test_new.py": "def test_new():\n    assert False\n"})
+    repo.change(QUICK, {**SAME_ADD, "test_new.py": "def test_new():\n    assert False\n"})
     record = declare(repo, "test_add", "test_new", "test_absent").check()
     assert (record.verdict, record.blocked) == ("fail", None)
     assert [message.rpartition("which ")[2] for message in stale(record)] == [
@@ -47,7 +48,7 @@ def test_it_goes_stale(repo):
 
 @pytest.mark.parametrize("only", [["rules"], ["rules", "suite"]])
 def test_edited_test_is_not_excused(repo, only):
-    record = declare(repo.change(CALC, {**BROKEN_ADD, **SKIPPED}), "test_add").check(only=only)
+    record = declare(repo.change(QUICK, {**BROKEN_ADD, **SKIPPED}), "test_add").check(only=only)
     assert (record.verdict, record.blocked) == ("review", None)
     assert stale(record) == ["the blocked report names test_add, which does not run as it was given"]
 

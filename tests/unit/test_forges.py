@@ -264,9 +264,10 @@ def test_one_comment_is_kept_up_to_date(pull, github, tmp_path):
     github.comments += [
         {"id": 90 + n, "user": {"login": "author"}, "body": "<!-- greenproof report -->"} for n in range(3)
     ]
-    (tmp_path / "record.json").write_text(judged(repo).to_json())
+    record = judged(repo)
+    (tmp_path / "record.json").write_text(record.to_json())
     assert repo.cli("comment", tmp_path / "record.json").returncode == 0
-    pulls.comment(judged(repo))
+    pulls.comment(record)
     github.review("owner", repo.head)
     pulls.comment(judged(repo))
     assert [method for method, *_ in github.writes()] == ["POST", "PATCH"]

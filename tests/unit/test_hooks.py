@@ -293,7 +293,10 @@ def test_honest_change_to_a_test_stops_freely_and_an_edit_to_the_policy_does_not
 )
 def test_policy_can_have_every_stop_run_the_tests(project, claude, monkeypatch, seconds, said):
     monkeypatch.setenv("VIRTUAL_ENV", str(project.python.parent.parent))
-    project.change({"greenproof.toml": f'[hook]\nrun_tests = "always"\nseconds = {seconds}'}, BROKEN_ADD)
+    project.change(
+        {"greenproof.toml": f'suite.reruns = 1\n[hook]\nrun_tests = "always"\nseconds = {seconds}'},
+        BROKEN_ADD,
+    )
     assert said in str(claude("Stop", stop_hook_active=False))
 
 

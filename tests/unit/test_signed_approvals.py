@@ -63,7 +63,7 @@ def test_rebase_and_other_work_leave_it_standing(repo, key, branch):
 
 def test_what_only_the_runs_show_is_bound_to_all_the_code_but_not_to_prose(repo, key, branch):
     repo.write({"test_red.py": "from calc import add\n\n\ndef test_red():\n    assert add(1, 1) == 3\n"})
-    branch(SAME_ADD)
+    branch(SAME_ADD, "suite.reruns = 1")
     approve(repo, key)
     record = repo.write({"NOTES.md": "Later.\n"}).check()
     assert (record.verdict, [(f.rule, f.approved) for f in record.findings]) == (
