@@ -135,7 +135,9 @@ def cold_verdict(checkout: Path, mutant: dict[str, Any] | None, limit: float, ar
                 [lines[mutant["end_line"] - 1][mutant["end_column"] - 1 :], *lines[mutant["end_line"] :]]
             )
             file.write_text(before + mutant["replacement"] + after)
-        command = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "-", str(checkout / ".venv/bin/python")]
+        # The limit on processor time ends a looping mutant even if this script is killed first.
+        limits = f'ulimit -v 4000000; ulimit -t {4 * limit:.0f}; exec "$@"'
+        command = ["sh", "-c", limits, "-", str(checkout / ".venv/bin/python")]
         env = os.environ | {"PYTHONPATH": os.pathsep.join([str(copy / "src"), str(copy)])}
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
         with subprocess.Popen(
