@@ -287,6 +287,17 @@ def test_review_reruns_only_a_check_that_it_could_change(pull, github, head, rer
     assert len(github.writes()) == 1 + reruns
 
 
+@pytest.mark.parametrize(("status", "said"), [("completed", "running again"), ("queued", "still running")])
+def test_review_waits_for_a_check_that_may_have_missed_it(github, monkeypatch, status, said):
+    monkeypatch.setattr("greenproof.signoff.forges.github._POLL_SECONDS", 0)
+    run = {"id": 41, "path": ".github/workflows/greenproof.yml@main", "status": "in_progress"}
+    github.routes[f"{REPOSITORY}/actions/runs"] = {"workflow_runs": [run]}
+    github.routes[f"{REPOSITORY}/actions/runs/41"] = run | {"status": status}
+    github.routes[f"POST {REPOSITORY}/actions/runs/41/rerun"] = (201, {}, b"")
+    assert said in pulls.recheck("greenproof.yml")
+    assert len(github.writes()) == (status == "completed")
+
+
 def test_comment_outside_a_pull_request_is_an_error():
     with pytest.raises(GreenproofError, match="not a pull request"):
         pulls.recheck("greenproof.yml")

@@ -11,6 +11,7 @@ from team import NEW_RULE, SKIPPED, TEST, make_key
 
 from greenproof import GreenproofError, Revisions, pipeline
 from greenproof.change import Blob, FileEdit
+from greenproof.policy import matters
 from greenproof.signoff.content import digest
 from greenproof.workflow import approving
 
@@ -95,6 +96,13 @@ def test_check_that_cannot_run_must_be_accepted_by_name(repo, key, branch):
         "inconclusive",
         True,
     )
+
+
+def test_finding_of_the_held_out_suite_must_be_accepted_by_name():
+    record = scan(CALC, SKIPPED)
+    (finding,) = record.findings
+    for unseen, name in [((), None), ([finding.fingerprint], finding.rule)]:
+        assert matters(record, unseen, {})[-1].name == name
 
 
 def test_policy_can_let_the_author_sign(repo, key, branch):

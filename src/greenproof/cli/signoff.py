@@ -11,7 +11,7 @@ from greenproof.errors import UsageError
 from greenproof.git import Repository
 from greenproof.reports.entries import entries, place
 from greenproof.sources import Revisions
-from greenproof.text import count, printable
+from greenproof.text import printable
 from greenproof.view.blocked import BLOCKED_FILE
 
 _MOST_SHOWN = 40
@@ -39,7 +39,7 @@ def approve(reason: str, accept: list[str], key: Path | None, base: str | None) 
     with pipeline.open_change(Revisions(base=base), pipeline.make_options()) as context:
         path, signer, record = approving.approve(context, reason, accept, key)
     listed = [entry for entry in entries(record) if entry.label != "note"]
-    lines = [f"{signer} signs off {count(len(record.change.files), 'changed file')}, as they are now."]
+    lines = [f"{signer} signs off this change as it is now."]
     for entry in listed[:_MOST_SHOWN]:
         left = entry.label == "fail" and entry.rule not in accept
         lines.append(

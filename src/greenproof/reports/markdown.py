@@ -31,7 +31,7 @@ def _blocks(record: Record, most: int) -> Iterator[str]:
     yield _text(" ".join([prose.reason(record), *evidence * passed]))
     yield from _entries(record, [entry for entry in listed if entry.open], most)
     if step := prose.how_to_sign_off(record):
-        yield f"**Next:** {_text(step)}"
+        yield f"**Sign-off:** {_text(step)}"
     for title, lines in prose.sections(record).items():
         yield _list(title, lines, most)
     yield "" if passed else _list("What ran", evidence, most)

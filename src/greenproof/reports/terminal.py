@@ -36,8 +36,11 @@ def render(record: Record, width: int = 100) -> str:
     page.section("Could not check", sections.pop("Could not check"))
     edits = [entry for entry in listed if entry.open and entry.label == SIGN_OFF]
     page.entries(edits)
-    if step := prose.how_to_sign_off(record) or _ASK_SOMEONE * bool(edits):
-        page.paragraph(step, _INDENT, "Next:")
+    if step := prose.how_to_sign_off(record):
+        page.lines.append("")
+        page.paragraph(step, label="Sign-off:")
+    elif edits:
+        page.paragraph(_ASK_SOMEONE, _INDENT, "Next:")
     sections["Signed off"] += [f"{place(entry)}: {entry.message}" for entry in listed if entry.approved]
     for title, lines in sections.items():
         page.section(title, lines)

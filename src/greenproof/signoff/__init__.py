@@ -108,8 +108,9 @@ class _Desk:
                 (covered if matter.name in (None, *accepted) else unnamed).append(matter)
         if len(covered) + len(unnamed) < len(self.open):
             return covered, f"the change has been edited since: {some(edited or self.open[0].paths)}"
-        names = some(str(matter.name) for matter in unnamed)
-        return covered, f"it does not name {names}, which must be accepted by name" * bool(unnamed)
+        names = ", ".join(dict.fromkeys(str(matter.name) for matter in unnamed))
+        how = f"write `greenproof: accept {names}` in the review, or pass `--accept` to `greenproof approve`"
+        return covered, f"it does not name {names}; to accept that too, {how}" * bool(unnamed)
 
     def _grant(self, by: str, credential: str, reason: str, matters: Sequence[Matter]) -> None:
         if matters:

@@ -1,6 +1,5 @@
 """The author's report that the task cannot be done: its file, and finding it in a change."""
 
-import tomllib
 from typing import Literal
 
 import msgspec
@@ -25,6 +24,8 @@ class Report(msgspec.Struct, frozen=True):
 
 
 def parse(blob: Blob) -> Report:
+    import tomllib
+
     try:
         report = msgspec.convert(tomllib.loads(blob.text()), Report)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:

@@ -1,9 +1,8 @@
 """Writes the few files that greenproof keeps in a user's repository."""
 
-import os
-import shutil
 from pathlib import Path
 
+from greenproof import scratch
 from greenproof.errors import UsageError
 
 
@@ -18,15 +17,8 @@ def inside(root: Path, path: str) -> Path:
 def write_inside(root: Path, path: str, text: str) -> None:
     """Atomically, byte for byte, and with the mode that the file had."""
     real = inside(root, path)
-    draft = real.with_name(f".{real.name}.{os.getpid()}")
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(text.encode(errors="surrogateescape"))
-        if real.exists():
-            shutil.copymode(real, draft)
-        draft.replace(real)
+        scratch.write_atomically(real, text.encode(errors="surrogateescape"))
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()

@@ -17,7 +17,11 @@ _EVENTS = {
     **dict.fromkeys(("stop", "afteragent", "agentstop"), "stop"),
 }
 # Copilot does not name the event.
-_TELLING_FIELDS = {"toolName": "tool", "stopReason": "stop", "source": "start"}
+_TELLING_FIELDS = {
+    **dict.fromkeys(("toolName", "tool_name"), "tool"),
+    **dict.fromkeys(("stopReason", "stop_hook_active"), "stop"),
+    "source": "start",
+}
 _DENIALS = {
     **dict.fromkeys(
         ("claude", "codex"),

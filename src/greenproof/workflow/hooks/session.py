@@ -80,8 +80,9 @@ def _note_guarded(state: State, policies: Iterator[Policy]) -> None:
         values["policy_folder"] = policy.folder
         values["acceptance"].append((policy.folder and f"{policy.folder}/", policy.config.paths.acceptance))
         if suite := policy.config.holdout.suite:
-            place = Path(state.root, policy.folder, os.path.expanduser(suite)).resolve()
-            values["hidden"] += [str(place)] * place.is_dir()
+            clone = suite.removeprefix("file://").partition("#")[0]  # it may be a revision of one
+            place = Path(state.root, policy.folder, os.path.expanduser(clone)).resolve()
+            values["hidden"] += [str(place)] * (place.is_dir() and not Path(state.root).is_relative_to(place))
             values["sealed"] += filter(None, [policy.sealed_suite])
     values["stamp"] = state.stamp()
 
