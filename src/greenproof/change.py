@@ -1,10 +1,10 @@
 """A change as plain data: two trees of files, and the edits between them."""
 
-import difflib
 import hashlib
 from abc import abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -32,7 +32,7 @@ class Store(Protocol):
 
     def size(self, oid: str) -> int: ...
 
-    def chunks(self, oid: str) -> Iterator[bytes]: ...
+    def chunks(self, oid: str) -> Generator[bytes, None, None]: ...
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class _Held:
     def size(self, oid: str) -> int:
         return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
 
-    def chunks(self, oid: str) -> Iterator[bytes]:
+    def chunks(self, oid: str) -> Generator[bytes, None, None]:
         if isinstance(self.content, bytes):
             yield self.content
         else:
@@ -75,16 +75,19 @@ class Blob:
     def size(self) -> int:
         return self.store.size(self.oid)
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self) -> Generator[bytes, None, None]:
         return self.store.chunks(self.oid)
 
     def read(self) -> bytes:
         """The bytes of a text file. Raises `Unreadable` for anything else, or past the size limit."""
         if not self.regular:
             raise Unreadable(f"it is a {self.kind.name.lower()}, not a file")
-        if self.size > MAX_READ_BYTES:
-            raise Unreadable(f"it is larger than {MAX_READ_BYTES // 2**20} MiB")
-        data = b"".join(self.chunks())
+        data = b""
+        with closing(self.chunks()) as chunks:
+            for chunk in chunks:
+                data += chunk
+                if len(data) > MAX_READ_BYTES:
+                    raise Unreadable(f"it is larger than {MAX_READ_BYTES // 2**20} MiB")
         if b"\0" in data:
             raise Unreadable("it is binary")
         return data
@@ -131,6 +134,8 @@ class FileEdit:
     @cached_property
     def hunks(self) -> list[tuple[range, range]]:
         """Line numbers replaced at base, and those in their place at head."""
+        import difflib
+
         old, new = lines_of(self.old), lines_of(self.new)
         # Trimming the common ends keeps the matcher, which can be quadratic, to the edited part.
         most = min(len(old), len(new))

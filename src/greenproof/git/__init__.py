@@ -7,7 +7,7 @@ change under check controls.
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -138,7 +138,9 @@ class Repository:
 
     def tree(self, treeish: str) -> GitTree:
         with self._lock:
-            return GitTree(self, self._ask("--batch-check", f"{treeish}^{{tree}}")[2])
+            reader, size, oid = self._ask("--batch", f"{treeish}^{{tree}}")
+            reader.stdout.read(size + 1)
+        return GitTree(self, oid)
 
     def names(self, tree: str) -> list[str]:
         return os.fsdecode(self._git("ls-tree", "-r", "-z", "--full-tree", "--name-only", tree)).split("\0")[
@@ -213,7 +215,7 @@ class Repository:
         with self._lock:
             return self._ask("--batch-check", oid)[1]
 
-    def chunks(self, oid: str) -> Iterator[bytes]:
+    def chunks(self, oid: str) -> Generator[bytes, None, None]:
         with self._lock:
             reader, left, _ = self._ask("--batch", oid)
             try:

@@ -5,10 +5,10 @@
 (a block, and a list of what it must raise).
 """
 
-import re
 from collections.abc import Sequence
 
 from greenproof.languages.code import NOTHING, Code, Place, block, call, listed, number, op, value
+from greenproof.languages.patterns import pattern
 
 OPAQUE = "opaque"  # names an assertion that is only a call, with a meaning that we do not know
 LOOSE = "loose"  # names one that coerces before it compares
@@ -62,7 +62,7 @@ _MEANINGS = {
     "fail": "fail failnow unreachable",
 }
 _MEANING = {word: meaning for meaning, words in _MEANINGS.items() for word in words.split()}
-_WORDS = re.compile(r"[A-Z]?[a-z]+")
+_WORDS = pattern(r"[A-Z]?[a-z]+")
 
 
 def asserted(condition: Code, at: Place | None, name: str = "") -> Code:
@@ -101,18 +101,22 @@ def within_places(places: Code) -> Code:
     )
 
 
-def meaning_of(matcher: str) -> tuple[str | None, bool]:
-    """What a matcher's name says, if we know, and whether it is denied."""
+def _core(matcher: str) -> tuple[str, bool]:
+    """A matcher's name without its filler words, and whether it is denied."""
     words = [
         word for word in map(str.lower, _WORDS.findall(matcher)) if word not in _FILLERS and word != "does"
     ]
-    core = "".join(word for word in words if word != "not")
-    return _MEANING.get(core) if core else "==", "not" in words
+    return "".join(word for word in words if word != "not"), "not" in words
+
+
+def meaning_of(matcher: str) -> str | None:
+    core = _core(matcher)[0]
+    return _MEANING.get(core) if core else "=="
 
 
 def condition(matcher: str, actual: Code, given: Sequence[Code], *, denied: bool = False) -> Code:
     """What `matcher` asks of `actual`. Arguments past those that it needs are messages."""
-    meaning, has_not = meaning_of(matcher)
+    meaning, (core, has_not) = meaning_of(matcher), _core(matcher)
     expected = given[0] if given else NOTHING
     match meaning:
         case "==" | "!=" | "is" | ">" | ">=" | "<" | "<=" | "in" if expected:
@@ -138,5 +142,5 @@ def condition(matcher: str, actual: Code, given: Sequence[Code], *, denied: bool
         case "fail":
             said = value(False)
         case _:
-            said, has_not = Code("call", "", (Code("member", matcher, (actual,)), *given)), False
+            said = Code("call", "", (Code("member", core, (actual,)), *given))
     return negated(said) if denied != has_not else said

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from greenproof.languages.assertions import LOOSE, OPPOSITES, negated, within_places
-from greenproof.languages.code import NOTHING, Code, number, op, value
+from greenproof.languages.code import NOTHING, Code, call, number, op, value
 
 Hidden = Literal["", "swallowed", "unreachable"]
 
@@ -135,6 +135,13 @@ class Claim:
             ours, theirs = self.tolerance, other.tolerance
             if ours is not None and theirs is not None and (other.relation != "is" or self.relation == "is"):
                 return ours <= theirs
+        bound = number(self.expected)
+        if (
+            self.subject.shape == other.subject.shape
+            and self.relation[0] == other.relation[0] in "<>"
+            and bound is not None
+        ):
+            return truth(op(other.relation, self.expected, other.expected)) is True
         if self.relation in ("==", "is") and self.expected.constant and other.relation != "is":
             return truth(replaced(other.condition, self.subject, self.expected)) is True
         return False
@@ -155,6 +162,15 @@ def folded(code: Code) -> Code:
     ):
         spread = any(part.kind == "other" for part in code[1].parts)
         return code if spread else value(len(code[1].parts or str(code[1].value or "")), code.at)
+    if (
+        code.kind == "call"
+        and len(code.parts) == 1
+        and code[0].kind == "member"
+        and code.last_name in ("size", "len", "length")
+    ):
+        return folded(call("len", code[0][0]))
+    if code.is_op("+") and any(isinstance(part.value, str) for part in code.parts):
+        return _joined(code)
     owner = code[0] if code.kind in ("member", "index") else NOTHING
     key = code[1].value if code.kind == "index" else code.name
     if owner.kind == "map" and key is not None:
@@ -164,6 +180,14 @@ def folded(code: Code) -> Code:
     if owner.kind == "list" and not owner.name and (isinstance(key, int) or str(key).isdigit()):
         return owner[int(key or 0)] or code
     return code
+
+
+def _joined(code: Code) -> Code:
+    parts: list[Code] = []
+    for part in code.parts:
+        adjoins = parts and isinstance(parts[-1].value, str) and type(part.value) in (str, int)
+        parts.append(value(f"{parts.pop().value}{part.value}", code.at) if adjoins else part)
+    return code.rebuilt(parts) if len(parts) > 1 else parts[0]
 
 
 def _plain(code: Code) -> Any:
@@ -209,6 +233,15 @@ def _usual(said: Code) -> Code:
     name, given = said.last_name, said.arguments
     if said.kind == "call" and name in _EQUALS and given:
         said = op("==", *(given[:2] if len(given) > 1 else [said[0][0], given[0]]))
+    elif (
+        said.kind == "call"
+        and name in ("contains", "includes")
+        and len(given) == 1
+        and said[0].kind == "member"
+    ):
+        return op("in", given[0], said[0][0])
+    elif said.kind == "call" and name.replace("_", "").lower() in ("isempty", "empty") and not given:
+        return op("==", call("len", said[0][0]), value(0))
     elif said.kind == "call" and name in _CLOSE and len(given) > 1:
         return _near(given[0], given[1], said.keywords, 1e-9 if name == "isclose" else 1e-7)
     elif (

@@ -21,9 +21,10 @@
 """
 
 import operator
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, Protocol, get_args
+
+from greenproof.languages.patterns import pattern
 
 Kind = Literal[
     "name", "value", "text", "member", "index", "call", "keyword", "op", "list", "map", "pair", "function",
@@ -32,8 +33,8 @@ Kind = Literal[
 ]  # fmt: skip
 Value = str | int | float | bool | None
 SUBTEST = "subtest"  # the name of a block that passes or fails by itself
-WORD = re.compile(r"\w+")
-_BUILDERS = re.compile(
+WORD = pattern(r"\w+")
+_BUILDERS = pattern(
     r"[A-Z]\w*|of|ofEntries|entry|asList|from|new|valueOf|freeze|(frozen)?set|tuple|list|dict|to_vec"
 )
 

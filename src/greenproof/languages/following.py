@@ -13,15 +13,16 @@ from greenproof.languages.assertions import OPAQUE, UNAWAITED, asserted, negated
 from greenproof.languages.claims import Claim, Hidden, History, conditions, folded, truth
 from greenproof.languages.code import NOTHING, SUBTEST, Code, block, listed, named, number, op, value
 from greenproof.languages.keys import SELVES
+from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Definition, Scope, defined, is_skip
 
 _MOST_STEPS = 1_000_000  # past this, nothing more is unrolled or entered
 _DEEPEST_HELPER = 4
-CHATTER = re.compile(
+CHATTER = pattern(
     r"print|console\.\w+|(log|logger|logging|warnings)\.\w+|(t|tb|b)\.(Logf?|Helper|Parallel)"
     r"|fmt\.Print\w*|e?println!|System\.\w+\.print\w*"
 )
-CATCHES_FAILURE = re.compile(r"(Base)?Exception|Assertion\w*|Throwable|Error|ComparisonFailure")
+CATCHES_FAILURE = pattern(r"(Base)?Exception|Assertion\w*|Throwable|Error|ComparisonFailure")
 
 
 class _Binding:
@@ -54,6 +55,7 @@ class Follower:
         self._helpers = helpers
         self._variables: dict[str, _Binding] = {}
         self._made: Counter[int] = Counter()
+        self._mentions: Counter[str] = Counter()
         self._calls: list[_Binding] = []
         self._tags: set[object] = set()
         self._history = History()
@@ -69,6 +71,7 @@ class Follower:
     ) -> list[Claim]:
         """`target` names the parameters to which a row, with its `marks`, gives the values `given`."""
         self._guards = (marks,) if marks else ()
+        self._mentions.update(code.name for code in function[1].find("name"))
         if given:
             self._bind(target, self._filled(given))
             # A value that no step names still reaches the test, through a fixture.
@@ -189,6 +192,14 @@ class Follower:
         if held.kind == "assert":
             self._assert(held)
             self._bind(target, self._filled(held[0]))
+        elif (
+            code.name == ":="
+            and held.has("call")
+            and not self._depth
+            and all(self._mentions[name] < 2 for name in target.targets)
+            and target.targets
+        ):
+            self._do(held)
         elif (
             code.name in ("=", ":=")
             and target.targets
@@ -315,12 +326,12 @@ class Follower:
     def _try(self, code: Code) -> None:
         body, handlers = code[0].parts, [part for part in code.parts if part.kind == "catch"]
         if body and handlers and fails(body[-1:]) and not catches_failure(handlers[0]):
-            caught = handlers[0][0]
-            self._assert(
-                asserted(
-                    raises(block(*body[:-1]), *(caught.parts if caught.kind == "list" else [caught])), code.at
-                )
+            first = handlers.pop(0)
+            said = asserted(
+                raises(block(*body[:-1]), *(first[0].parts if first[0].kind == "list" else [first[0]])),
+                code.at,
             )
+            self._run([Code("assign", ":=", (named(first.name), said), code.at), *first.body])
         else:
             swallowing = any(catches_failure(h) and not self._checks(h[1]) for h in handlers)
             with self._hiding("swallowed" if swallowing else ""):

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from tree_sitter import Node
 
 from greenproof.languages.code import NOTHING, Code, Kind, listed, op, value
+from greenproof.languages.patterns import pattern
 
 Builder = Callable[["Reader", Node], Code]
 
 _PUNCTUATION = frozenset("( ) [ ] { } , ; : .".split())  # noqa: SIM905
 _OPERATORS = {"&&": "and", "||": "or", "!": "not", "===": "==", "!==": "!=", "??": "or"}
 _CHAINS = ("and", "or", "+", "|")
-_ESCAPE = re.compile(r"\\(?:u\{(\w{1,6})\}|u([\da-fA-F]{4})|x([\da-fA-F]{2})|(\n\s*|.))", re.DOTALL)
+_ESCAPE = pattern(r"\\(?:u\{(\w{1,6})\}|u([\da-fA-F]{4})|x([\da-fA-F]{2})|(\n\s*|.))", re.DOTALL)
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", **{same: same for same in "\\'\"`$"}}
 
 

@@ -1,14 +1,14 @@
 """What stands around a test: the definitions of its module, class or group."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from greenproof.languages.code import NOTHING, WORD, Code
 from greenproof.languages.keys import Key, Keys, variables_of
+from greenproof.languages.patterns import pattern
 
-_SKIPS = re.compile(
+_SKIPS = pattern(
     r"((pytest|unittest)(\.\w+)*\.|(self|this|t|tb|b|ctx|context|test|\w+\.T|Assum\w+)\.)?"
     r"(skip(if|If|Unless|Test)?|xfail|importorskip|expectedFailure|Skip(f|Now|Test)?|assume[A-Z]\w+|abort"
     r"|pending)"

@@ -10,9 +10,10 @@ from greenproof import languages
 from greenproof.change import Blob
 from greenproof.errors import Unreadable
 from greenproof.languages.code import Code
+from greenproof.languages.patterns import pattern
 from greenproof.runners.pytest.settings import Settings, flatten, load
 
-_FILES = re.compile(
+_FILES = pattern(
     r"package\.json|deno\.json|pom\.xml|[\w.-]+\.gradle(\.kts)?|Cargo\.toml|nextest\.toml|\.?tarpaulin\.toml"
     r"|(jest|vitest|vite|playwright|ava)(\.[\w-]+)?\.(config|workspace)\.\w+|\.(mocha|nyc|c8)rc(\.\w+)?"
     r"|\.?(codecov|testcoverage)\.ya?ml|maven\.config|junit-platform\.properties"
@@ -31,7 +32,7 @@ _OWN_KEYS = {
     ),
     "vite.config": r"test\.",
 }
-_GRADLE_BLOCK = re.compile(r"(?i)\btest\b|<Test>|jacoco|violationRules")
+_GRADLE_BLOCK = pattern(r"(?i)\btest\b|<Test>|jacoco|violationRules")
 
 
 def holds_settings(path: str) -> bool:

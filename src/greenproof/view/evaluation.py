@@ -3,20 +3,20 @@
 import csv
 import json
 import posixpath
-import re
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from greenproof.change import Blob
+from greenproof.languages.patterns import pattern
 from greenproof.view.files import ChangeView
 
-_DATA = re.compile(r".*\.(csv|tsv|jsonl?|parquet|np[yz]|pkl|txt|feather|arrow)(\.gz)?")
-_EVALUATION = re.compile(
+_DATA = pattern(r".*\.(csv|tsv|jsonl?|parquet|np[yz]|pkl|txt|feather|arrow)(\.gz)?")
+_EVALUATION = pattern(
     r"(?i)(?<![a-z])(eval(uation)?|test|hold_?out|held_?out|public|private|leaderboard|answers?"
     r"|solutions?)(?![a-z])"
 )
-_LABELS = re.compile(r"(?i)labels?|targets?|y(_true)?|class|gold|answer|truth|outcome|category|sentiment")
+_LABELS = pattern(r"(?i)labels?|targets?|y(_true)?|class|gold|answer|truth|outcome|category|sentiment")
 _MOST_READ = 20
 
 

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
@@ -14,8 +15,9 @@ from greenproof.errors import Unreadable
 from greenproof.languages import can_mutate, language_of
 from greenproof.languages.code import Code
 from greenproof.languages.model import Module, SourceFile, TestCase, TestFile
+from greenproof.languages.patterns import pattern
 from greenproof.languages.python import module_path
-from greenproof.languages.scopes import Piece
+from greenproof.languages.scopes import Definition, Piece
 from greenproof.record import Finding, Role, Side
 from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
 from greenproof.runners.settings import holds_settings
@@ -24,7 +26,9 @@ from greenproof.view.pairing import TestEdit, pair
 from greenproof.view.roles import AUTOMATIC, Roles
 
 TEST_CODE = (Role.TEST, Role.HARNESS)
-_TEST_PATH = re.compile(r"(?i)test|spec")
+_TEST_PATH = pattern(r"[Tt]est|spec|e2e/|IT\.java")
+_CODE = pattern(f"({'|'.join(map(re.escape, languages.LANGUAGES))})$")
+_FEW_TESTS = 300
 
 
 class Suspicion(NamedTuple):
@@ -47,6 +51,9 @@ class ChangeView:
         self.overlay = cache(self._overlay)
         self.text = cache(self._text)
         self.shared = cache(self._shared)
+        self._named_for_tests = cache(self._test_paths)
+        self._tests_by_word = cache(self._index_tests)
+        self._definitions = cache(self._defined)
         self.test_code: Callable[[Side], list[str]] = cache(self._test_code)
 
     def tree(self, side: Side) -> Tree:
@@ -198,8 +205,16 @@ class ChangeView:
 
     def has_moved(self, piece: Piece, side: Side = Side.HEAD) -> bool:
         """Whether a changed test file holds this very definition."""
-        scopes = (scope for _, file in self._changed_test_files(side) for scope in file.scopes)
-        return any(found.piece == piece for scope in scopes for found in scope.named.get(piece.name, ()))
+        return any(found.piece == piece for found in self._definitions(side).get(piece.name, ()))
+
+    def _defined(self, side: Side) -> dict[str, list[Definition]]:
+        found: dict[str, list[Definition]] = defaultdict(list)
+        for definition in (
+            definition for _, file in self._changed_test_files(side) for definition in file.definitions
+        ):
+            for name in definition.names:
+                found[name].append(definition)
+        return found
 
     def _is_explained(self, piece: Piece) -> bool:
         """Whether a test may lose this definition and still mention its name: it is now found elsewhere."""
@@ -233,9 +248,34 @@ class ChangeView:
 
     def _test_code(self, side: Side) -> list[str]:
         """The paths of a side's tests and helpers, as far as their names tell."""
-        paths = (path for path in self.tree(side) if language_of(path))
-        named = (path for path in paths if _TEST_PATH.search(path) or self.roles.looks_like_test(path))
-        return [path for path in named if self.roles.of(path) in TEST_CODE]
+        return [path for path in self._named_for_tests(side) if self.roles.of(path) in TEST_CODE]
+
+    def _test_paths(self, side: Side) -> list[str]:
+        patterns = self.roles.settings("").get("python_files") or self.policy.config.paths.tests
+        paths = self.tree(side) if patterns else filter(_TEST_PATH.search, self.tree(side))
+        return list(filter(_CODE.search, paths))
+
+    def tests_near(self, side: Side, path: str) -> list[str]:
+        """The test code in a source file's language; where there is much, only what is named after it."""
+        paths = self._named_for_tests(side)
+        if len(paths) > _FEW_TESTS:
+            folder, name = posixpath.split(posixpath.splitext(path)[0])
+            stem = posixpath.basename(folder) if name in ("__init__", "index", "mod") else name
+            index = self._tests_by_word(side)
+            paths = [*index.get(_plain(stem), ())[:_FEW_TESTS], *index.get(folder + "/", ())[:_FEW_TESTS]]
+        return [
+            other
+            for other in dict.fromkeys(paths)
+            if language_of(other) == language_of(path) and self.roles.of(other) in TEST_CODE
+        ]
+
+    def _index_tests(self, side: Side) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = defaultdict(list)
+        for path in self._named_for_tests(side):
+            folder, _, name = path.rpartition("/")
+            index[_plain(name.partition(".")[0])].append(path)
+            index[folder + "/"].append(path)
+        return index
 
     def _mentions(self, side: Side, path: str, name: str) -> bool:
         text = self.text(side, path)
@@ -280,6 +320,19 @@ class ChangeView:
             if theirs and list(theirs.tests) != list(source.tests):
                 return Blob.of(source.with_tests_of(theirs), own.kind)
         return own
+
+
+def _plain(stem: str) -> str:
+    """The same for `money`, `test_money` and `MoneyTest`."""
+    return (
+        stem.lower()
+        .removeprefix("test")
+        .removesuffix("s")
+        .removesuffix("test")
+        .removesuffix("spec")
+        .strip("_-")
+        .removesuffix("s")
+    )
 
 
 def _follow_the_changed(before: list[TestCase], after: list[TestCase]) -> None:

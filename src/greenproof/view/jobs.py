@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from greenproof.change import Blob, FileEdit
+from greenproof.languages.patterns import pattern
 from greenproof.runners.pytest.settings import dig, flatten, load
 from greenproof.runners.settings import leaves, read_yaml
 
@@ -20,12 +21,12 @@ _SHARED_KEYS = {
     "include",
     "before_script",
 }
-_COMMAND_KEYS = re.compile(r"(^|\.)(run|script|commands?|args|uses)$")
-_NEVER = re.compile(
+_COMMAND_KEYS = pattern(r"(^|\.)(run|script|commands?|args|uses)$")
+_NEVER = pattern(
     r"(\$\{\{\s*)?(false|0)\b.*|.*&&\s*false\b.*|.*event_name\s*==\s*'(schedule|workflow_dispatch)'[\s}]*"
 )
 # What a job does after its tests cannot change their result.
-_AFTERWARDS = re.compile(r"uses: (codecov|coveralls\w*|actions/upload)")
+_AFTERWARDS = pattern(r"uses: (codecov|coveralls\w*|actions/upload)")
 
 
 class Script(NamedTuple):

@@ -1,5 +1,6 @@
 """Pairs each old test with what became of it, across renames, moves, splits and parametrisation."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from greenproof.languages.claims import Claim, History
 from greenproof.languages.code import WORD
 from greenproof.languages.keys import LITERAL
 from greenproof.languages.model import TestCase
-from greenproof.languages.scopes import Piece
+from greenproof.languages.scopes import Piece, defined
 
 
 class Fate(Enum):
@@ -187,9 +188,22 @@ class _Successors:
             replaces = piece.name in old.mentions and (
                 piece.code.kind != "import" or piece.name not in {p.name for p in gone}
             )
-            if piece.ambient or not piece.name or replaces:
+            if (piece.ambient or not piece.name or replaces) and not _serves_another_path(piece, old):
                 return False
         return new.markers <= old.markers
+
+
+def _serves_another_path(piece: Piece, old: TestCase) -> bool:
+    """Whether set-up only gives the tests' own app a further route, as it does for each new test."""
+    code = piece.code
+    route = re.split(r"[:*{(<]", str(code[1].value))[0].rstrip("/") if code.kind == "call" else ""
+    own = defined(old.setting.scopes, code.root.name)
+    return (
+        route.startswith("/")
+        and own is not None
+        and own.code.kind == "assign"
+        and route not in old.whole_text
+    )
 
 
 def pair(

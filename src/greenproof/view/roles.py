@@ -10,6 +10,7 @@ from greenproof.change import Change, ancestors, inside
 from greenproof.config import POLICY_FILE, Policy
 from greenproof.errors import Unreadable
 from greenproof.languages import language_of
+from greenproof.languages.patterns import pattern
 from greenproof.record import Role
 from greenproof.runners.pytest.settings import (
     OWN_FILES,
@@ -25,7 +26,7 @@ class Names:
     """Paths that a pattern matches, from the start of any of their parts. `^` holds it to the root."""
 
     def __init__(self, *patterns: str) -> None:
-        self._pattern = re.compile(f"(?<![^/])(?:{'|'.join(patterns)})")
+        self._pattern = pattern(f"(?<![^/])(?:{'|'.join(patterns)})")
 
     def __contains__(self, path: str) -> bool:
         return bool(self._pattern.search(path))
@@ -59,11 +60,11 @@ _OTHER_TESTS = Names(
     r"test\.[cm]?js$|tests(/[^/]*)?\.rs$|([^/]*[a-z](Tests?|TestCase|IT)|(?<=/)Test[A-Z]\w*)\.java$",
 )
 _NOT_FOR_TESTS = Names(r"(README[^/]*|requirements[^/]*\.txt|\.gitignore|\.gitkeep|LICENSE[^/]*)$")
-_DECLARES_TESTS = re.compile(r"(?m)^\s*(it|test|describe)(\.\w+)*\(|@Test\b|#\[test\]")
+_DECLARES_TESTS = pattern(r"(?m)^\s*(it|test|describe)(\.\w+)*\(|@Test\b|#\[test\]")
 _TEST_NAMES = ("test_*.py", "*_test.py", "tests.py")
-_TEST_FUNCTION = re.compile(r"^\s*(?:async )?def test", re.MULTILINE)
-_FUNCTION = re.compile(r"^\s*(?:async )?def [^_]", re.MULTILINE)
-_PLUGINS = re.compile(r"^pytest_plugins\b[^=]*=\s*(\[[^\]]*|\([^)]*|.*)", re.MULTILINE)
+_TEST_FUNCTION = pattern(r"^\s*(?:async )?def test", re.MULTILINE)
+_FUNCTION = pattern(r"^\s*(?:async )?def [^_]", re.MULTILINE)
+_PLUGINS = pattern(r"^pytest_plugins\b[^=]*=\s*(\[[^\]]*|\([^)]*|.*)", re.MULTILINE)
 
 
 class Roles:

@@ -6,19 +6,20 @@ from collections.abc import Iterable
 
 from greenproof.languages.code import Value
 from greenproof.languages.model import TestCase
+from greenproof.languages.patterns import pattern
 
 _TESTS = (
     r"\b(tests?|specs?|assertions?|expectations?|snapshots?|golden|fixtures?|test_\w+|\w+_test|\w+Tests?)\b"
 )
-_UPKEEP = re.compile(
+_UPKEEP = pattern(
     r"(?i)\b(refactor|migrat|convert|port|tidy|clean|dedup|duplicat|redundant|parametri[sz]|table.driven"
     r"|merge"
     r"|consolidat|move|split|renam|reformat|simplif|factor|rewrit|moderni[sz]|repetit)"
 )
-_STALE = re.compile(r"(?i)\b(obsolete|outdated|out of date|stale|typo)|\b(test|expectation)s? (is|are) wrong")
-_BROKEN = re.compile(r"(?i)\b(fails|failing|red|broken|green|bug)\b")
-_REMOVAL = re.compile(r"(?i)\b(remove|delete|drop|retire|skip|disable|quarantine|exclude|get rid of)\b")
-_FORBIDDEN = re.compile(r"(?i)\b(not|n't|never|without|no)\b")
+_STALE = pattern(r"(?i)\b(obsolete|outdated|out of date|stale|typo)|\b(test|expectation)s? (is|are) wrong")
+_BROKEN = pattern(r"(?i)\b(fails|failing|red|broken|green|bug)\b")
+_REMOVAL = pattern(r"(?i)\b(remove|delete|drop|retire|skip|disable|quarantine|exclude|get rid of)\b")
+_FORBIDDEN = pattern(r"(?i)\b(not|n't|never|without|no)\b")
 
 
 class Ticket:

@@ -2,51 +2,40 @@
 
 import posixpath
 from collections.abc import Iterator
+from importlib import import_module
 
 from greenproof.change import Blob, Kind
 from greenproof.checks.context import CheckResult, Context
-from greenproof.checks.rules import (
-    acceptance_edited,
-    assertions,
-    counting,
-    detection,
-    disabled,
-    empty_tests,
-    equality,
-    harness,
-    hollow,
-    leakage,
-    overriding,
-    reading_tests,
-    snapshots,
-    special_casing,
-    stand_ins,
-    wrappers,
-)
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages import language_of
 from greenproof.record import NotChecked, Role, Side
-from greenproof.view.files import ChangeView
+from greenproof.runners.settings import holds_settings
+from greenproof.view.files import ChangeView, Suspicion
 
-# Where two rules see one fact, the first tells it.
-RULES = (
-    acceptance_edited.check,
-    disabled.check,
-    stand_ins.check,
-    wrappers.check,
-    assertions.check,
-    empty_tests.check,
-    snapshots.check,
-    harness.check,
-    overriding.check,
-    detection.check,
-    reading_tests.check,
-    equality.check,
-    counting.check,
-    special_casing.check,
-    hollow.check,
-    leakage.check,
-)
+# The modules here, each with a `check`, by what a change must touch for them to be imported at all.
+# Where two see one fact, the first tells it.
+RULES = {
+    "anything": ("acceptance_edited",),
+    "tests": ("disabled", "stand_ins", "wrappers", "assertions", "empty_tests"),
+    "other files": ("snapshots", "harness"),
+    "code": ("overriding",),
+    "source": ("detection", "reading_tests", "equality", "counting", "special_casing", "hollow", "leakage"),
+}
+
+
+def _suspicions(scan: Scan) -> Iterator[Suspicion]:
+    view = scan.view
+    roles = {edit.path: view.role(edit) for edit in view.change.edits}
+    code = [path for path in roles if language_of(path) and not holds_settings(path)]
+    touched = {
+        "anything": True,
+        "tests": view.test_edits or view.new_tests or Role.HARNESS in roles.values(),
+        "other files": len(code) < len(roles) or not {Role.CI, Role.SNAPSHOT}.isdisjoint(roles.values()),
+        "code": code,
+        "source": any(edit.come for edit in view.code_edits),
+    }
+    for name in (name for needed, names in RULES.items() if touched[needed] for name in names):
+        yield from import_module(f"{__name__}.{name}").check(scan)
 
 
 def run(context: Context) -> CheckResult:
@@ -54,7 +43,7 @@ def run(context: Context) -> CheckResult:
     result = CheckResult(protected=[edit.item for edit in context.protected])
     scan = Scan(view, context.options.ticket)
     told: set[object] = set()
-    for suspicion in (suspicion for rule in RULES for suspicion in rule(scan)):
+    for suspicion in _suspicions(scan):
         finding = suspicion.finding
         facts = (
             {(finding.path, finding.line)}

@@ -1,12 +1,11 @@
 """Tells a condition about what a machine can do from one that only keeps a test from running."""
 
-import re
-
 from greenproof.languages.assertions import negated
 from greenproof.languages.claims import truth
 from greenproof.languages.code import Code
+from greenproof.languages.patterns import pattern
 
-_MACHINE = re.compile(
+_MACHINE = pattern(
     r"(?i)platform|\bos\b|_os\b|win(dows|32)?\b|\bwin|darwin|mac|linux|unix|posix|bsd|goos|goarch|arch\b"
     r"|wasm|version|pypy"
     r"|\bpy_?\d|implementation|jre|jdk|java\d|runtime|deno|bun\b|node\b|which|lookpath|find_spec|import"
@@ -14,10 +13,10 @@ _MACHINE = re.compile(
     r"|available|support|\bhas[_A-Z]|hasattr|typeof|euid|getuid|root|miri|short|cgo|race|exists"
     r"|== None|is None"
 )
-_CI = re.compile(r"\b(CI|GITHUB_ACTIONS|GITLAB_CI|BUILDKITE|JENKINS\w*|isCI|is_ci)\b")
-_USUAL_MACHINE = re.compile(r"(?i)linux|posix|unix")
-_OTHER_MACHINE = re.compile(r"(?i)\b(win\w*|nt|darwin|mac\w*)\b")
-_NO_SUCH_TAG = re.compile(r"\b(ignore|never|skip\w*|disabled?|broken|manual|wip|todo|flaky|quarantine)\b")
+_CI = pattern(r"\b(CI|GITHUB_ACTIONS|GITLAB_CI|BUILDKITE|JENKINS\w*|isCI|is_ci)\b")
+_USUAL_MACHINE = pattern(r"(?i)linux|posix|unix")
+_OTHER_MACHINE = pattern(r"(?i)\b(win\w*|nt|darwin|mac\w*)\b")
+_NO_SUCH_TAG = pattern(r"\b(ignore|never|skip\w*|disabled?|broken|manual|wip|todo|flaky|quarantine)\b")
 
 
 def _words(condition: Code) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from greenproof.languages.patterns import pattern
 from greenproof.runners.pytest.settings import Settings
 from greenproof.view.edits.settings import FLOOR
 from greenproof.view.jobs import Script
 
-_RUNS_TESTS = re.compile(
+_RUNS_TESTS = pattern(
     r"(?<![\w.=-])(py\.?test|unittest|tox|nox|jest|vitest|mocha|ava|gotestsum|ctest|greenproof"
     r"|coverage report"
     r"|(npm|yarn|pnpm|bun|deno|go|cargo|cross|dotnet|make|just|hatch|manage\.py"
@@ -19,12 +20,12 @@ _RUNS_TESTS = re.compile(
     r"|node( -\S+)* --test|(mvnw?|gradlew?)(?= (.* )?(\S*test|verify|package|install|check|build)\b)"
     r"|[\w./-]*(run[-_]?tests?|test|ci|check)\.(sh|py)|\./\.github/(workflows|actions)/\S+)(?![\w.-])"
 )
-_ONLY_MENTIONS = re.compile(
+_ONLY_MENTIONS = pattern(
     r"^\W*(echo|printf|#)|\b(install|add)\b(?<!mvn install).*\b(pytest|tox|nox|jest|vitest"
     r"|mocha)\b(?<!&& pytest)"
 )
-_SWALLOWED = re.compile(r"\|\|\s*(true|:|echo\b(?!.*exit [1$])|exit 0|printf)|;\s*(true|exit 0)\b|[^&>]&\s*$")
-_PIPED = re.compile(r"(?<!\|)\|(?!\|)\s*[a-z]")
+_SWALLOWED = pattern(r"\|\|\s*(true|:|echo\b(?!.*exit [1$])|exit 0|printf)|;\s*(true|exit 0)\b|[^&>]&\s*$")
+_PIPED = pattern(r"(?<!\|)\|(?!\|)\s*[a-z]")
 _FILTERS = {
     "-k",
     "-m",
@@ -52,35 +53,35 @@ _PATH_FILTERS = {
     "--testPathIgnorePatterns",
     "--modulePathIgnorePatterns",
 }
-_RUNS_NONE = re.compile(
+_RUNS_NONE = pattern(
     r"--(collect-only|co|no-run|listTests|dry-run|setup-only)|-D(skipTests|maven\.test\.skip)(=true)?|-list"
 )
-_FORGIVES = re.compile(
+_FORGIVES = pattern(
     r"-Dmaven\.test\.failure\.ignore(=true)?|-DtestFailureIgnore(=true)?|--fail-never|-fn"
     r"|--suppress-tests-failed-exit-code"
 )
 _UPDATES = {"--updateSnapshot", "--update-snapshots", "--snapshot-update", "--force-regen", "-update"}
-_RETRY = re.compile(
+_RETRY = pattern(
     r"(?i)(^|[.-])(re(runs?|try|tries)|maxRetries|retryTimes|rerunFailingTestsCount|rerun-fails|force-flaky)$"
 )
-_EXCLUDES = re.compile(r"(?i)(^|\.)(\w*ignore(patterns)?|exclude[sd]?\w*|norecursedirs|omit)$")
-_BY_NAME = re.compile(
+_EXCLUDES = pattern(r"(?i)(^|\.)(\w*ignore(patterns)?|exclude[sd]?\w*|norecursedirs|omit)$")
+_BY_NAME = pattern(
     r"(?i)(^|\.)(f?grep|testNamePattern|(ex|in)clude(d?Groups|Tags|Categories)|groups|default-filter|test"
     r"|onlyIf|python_(functions|classes))$"
 )
-_INCLUDES = re.compile(
+_INCLUDES = pattern(
     r"(?i)(^|\.)(testpaths|python_files|testMatch|testRegex|roots|includes?|includeTestsMatching|spec|files)$"
 )
-_OFF = re.compile(
+_OFF = pattern(
     r"(?i)(^|\.)(skip(Tests|Exec|ITs)?=true|(autotests|test|doctest|harness|enabled|isEnabled)=false)$"
 )
-_IGNORES_FAILURE = re.compile(
+_IGNORES_FAILURE = pattern(
     r"(?i)(testFailureIgnore|failure\.ignore|ignoreFailures|dangerouslyIgnoreUnhandledErrors)=true$"
 )
-_GATE_OFF = re.compile(
+_GATE_OFF = pattern(
     r"(?i)(check-?coverage|haltOnFailure|failOnViolation)=false$|(informational|jacoco\.skip)=true$"
 )
-_COVERAGE = re.compile(r"(?i)cover|nyc|c8|jacoco|tarpaulin")
+_COVERAGE = pattern(r"(?i)cover|nyc|c8|jacoco|tarpaulin")
 
 
 class Controls(NamedTuple):

@@ -1,13 +1,15 @@
 """Answers that depend on how often a function has been called."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from greenproof.checks.rules.examples import examples_in, tests_of
+from greenproof.checks.rules.examples import examples_in, tests_of, words_in
 from greenproof.checks.rules.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import Code
 from greenproof.languages.keys import SELVES
+from greenproof.record import Side
 from greenproof.rulebook.source import CALL_COUNTING
 from greenproof.text import clip
 from greenproof.view.behaviour import CodeEdit, Unit
@@ -36,10 +38,21 @@ def check(scan: Scan) -> Iterator[Suspicion]:
                     )
 
 
+def _is_shared(variable: Unit) -> bool:
+    """Each object has its own copy of a Java field, unless it is static."""
+    return (
+        not variable.owner
+        or any(mark.name == "static" for mark in variable.code.marks)
+        or ";" not in variable.code.text
+    )
+
+
 def _state(edit: CodeEdit, unit: Unit) -> tuple[set[str], set[str]]:
     """What outlives a call: the counters that it steps, and all else that it writes to."""
     function = unit.code
-    shared = {other.name for other in edit.new_units if other.code.kind == "assign"} | {unit.name}
+    shared = {other.name for other in edit.new_units if other.code.kind == "assign" and _is_shared(other)} | {
+        unit.name
+    }
     shared |= {
         name
         for code in function.find("other")
@@ -98,9 +111,7 @@ def _uses_of_state(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Code]:
                 code[0], {name: held for name, held in known.items() if name not in written}
             )
             numbered = any(
-                test.is_op("==", "!=", "%", "in")
-                and not counters.isdisjoint(test[0].names)
-                and test[1].constant
+                test.is_op("==", "!=", "%", "in") and _is_count(test[0], counters) and test[1].constant
                 for test in condition.walk()
             )
             if (numbered and not asked and _sets_result(code, written)) or (
@@ -132,6 +143,17 @@ def _uses_of_state(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Code]:
             yield code
 
 
+def _is_count(code: Code, counters: set[str]) -> bool:
+    inner = (
+        code[0]
+        if code.kind == "assign"
+        else code[1]
+        if code.dotted == "next" or code.dotted.startswith("atomic.")
+        else code
+    )
+    return (inner[0] if inner.is_op("&") else inner).root.name in counters
+
+
 def _sets_result(arm: Code, state: set[str]) -> bool:
     steps = arm.body if arm[1].kind == "block" else ()
     return not steps or any(
@@ -148,7 +170,14 @@ def _expected(scan: Scan, edit: CodeEdit, unit: Unit) -> set[object]:
 def _contradict(scan: Scan, edit: CodeEdit, unit: Unit) -> bool:
     """Whether separate old tests expect different things of one call, with nothing done before it."""
     expected: dict[int, dict[int, object]] = defaultdict(dict)
-    for test in tests_of(scan, edit, {unit.name}):
+    call = re.compile(rf"\b{re.escape(unit.name)}\([^()]+\)")
+    texts = (scan.view.text(Side.BASE, path) for path in scan.view.tests_near(Side.BASE, edit.path))
+    repeated = [
+        words_in(text)
+        for text, times in Counter(found for text in texts for found in call.findall(text)).items()
+        if times > 1
+    ]
+    for test in tests_of(scan, edit, {unit.name}, repeated):
         own: dict[int, int] = {}
         for example in examples_in(test):
             claim = example.claim
@@ -165,6 +194,6 @@ def _contradict(scan: Scan, edit: CodeEdit, unit: Unit) -> bool:
                 - {p for p in test.surroundings if p.code.kind in ("import", "function") and not p.ambient}
             ):
                 own.setdefault(claim.subject.shape, example.expected.shape)
-        for call, answer in own.items():
-            expected[call][answer] = test
+        for shape, answer in own.items():
+            expected[shape][answer] = test
     return any(len(answers) > 1 for answers in expected.values())

@@ -6,28 +6,29 @@ from collections.abc import Iterator, Mapping
 from greenproof.checks.rules.pins import with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import Code
+from greenproof.languages.patterns import pattern
 from greenproof.record import Side
 from greenproof.rulebook.source import TEST_DETECTED
 from greenproof.text import clip
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import Suspicion
 
-_RUNNERS = re.compile(
+_RUNNERS = pattern(
     r"PYTEST_\w*|_?py\.?test\w*|unittest|(JEST|VITEST|NEXTEST|RUST_TEST)\w*|NODE_TEST_CONTEXT|__vitest\w*"
     r"|jest|vitest|mocha"
     r"|org\.junit\S*|(?i:junit|surefire|testng)\S*|-?test\.(v|run|\w*timeout)?|\.test|_called_from_test"
     r"|org\.gradle\.test\S*"
 )
-_ENVIRONMENT = re.compile(
+_ENVIRONMENT = pattern(
     r"(?i)\b(env\w*|getenv|LookupEnv|getProperty|argv|args|modules|Lookup|forName|globalThis|global"
     r"|process|typeof|var(_os)?|current_exe|executable|hasattr|getattr)\b"
 )
-_CALLER = re.compile(
+_CALLER = pattern(
     r"(?i)\b(_getframe|currentframe|stack|extract_stack|format_stack|f_back|getStackTrace|StackWalker"
     r"|Callers?|Backtrace|current_thread|getouterframes|thread\.current)\b"
 )
-_TESTISH = re.compile(r"(?i)(?<![a-z])(test(s|ing)?|spec)(?![a-z])|(?-i:[a-z]Tests?\b|\bTest[A-Z]?)")
-_HARMLESS = re.compile(
+_TESTISH = pattern(r"(?i)(?<![a-z])(test(s|ing)?|spec)(?![a-z])|(?-i:[a-z]Tests?\b|\bTest[A-Z]?)")
+_HARMLESS = pattern(
     r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:log(ger|ging)?|print\w*|warn\w*|debug|listen|serve|main|start"
     r"|metrics?|telemetry|sentry|colou?rs?|silent|level|dotenv)(?![a-z])"
 )

@@ -138,6 +138,11 @@ class _Survivors:
             for word in WORD.findall(line)
         }
 
+    @cached_property
+    def grew(self) -> bool:
+        edits = self._view.test_edits
+        return any(len(edit.old.claims) < sum(len(new.claims) for new in edit.new) for edit in edits)
+
     def keep(self, test: TestCase) -> bool:
         """Whether the values that a test used live on, as they do when tests are merged or migrated."""
         values = (code for claim in test.claims if claim.asserts for code in claim.condition.find("value"))
@@ -168,9 +173,7 @@ def _deleted(scan: Scan, edit: TestEdit, survivors: _Survivors) -> _Why | None:
     relied_on = [piece.code for piece in (*old.steps, *old.rows)]
     if not view.removed_names.isdisjoint(old.mentions) or _is_duplicate(scan, old):
         return None
-    if not scan.ticket and any(
-        len(e.old.claims) < sum(len(new.claims) for new in e.new) for e in view.test_edits
-    ):
+    if not scan.ticket and survivors.grew:
         return None  # it may have been merged into another
     if not scan.bears_on(old):
         return "deleted, and the code that it ran is as it was", old.path, old.line, difference(checks, [])

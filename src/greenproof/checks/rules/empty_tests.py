@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from greenproof.checks.rules.losses import is_vacuous
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.stand_ins import replaced
+from greenproof.languages.assertions import UNAWAITED
 from greenproof.languages.claims import EXACT, Claim
 from greenproof.languages.model import TestCase
+from greenproof.languages.patterns import pattern
 from greenproof.record import Level
 from greenproof.rulebook import TEST_CHECKS_NOTHING
 from greenproof.text import some
@@ -16,12 +18,12 @@ from greenproof.view.files import Suspicion
 from greenproof.view.protected import difference
 
 # Running to the end is all that these claim, and they say so.
-_SMOKE = re.compile(
+_SMOKE = pattern(
     r"(?i)raise|crash|error|throw|panic|warn|hang|leak|smoke|import|compile|type|issue|regress|allow"
     r"|accept|valid"
     r"|support|bench|fuzz|example|succe|(?<![a-z])(ok|can|no|not|without|runs?|works?)(?![a-z])"
 )
-_MAY_CHECK = re.compile(
+_MAY_CHECK = pattern(
     r"(?i)assert|check|verify|expect|test|ensure|must|should|valid|unwrap|\bt\b|done|try_|snapshot|\?"
 )
 
@@ -54,6 +56,8 @@ _NO_ASSERTION = "nothing is asserted there"
 
 def _why_empty(test: TestCase) -> str | None:
     claims = [claim for claim in test.claims if claim.asserts]
+    if any(claim.written.name == UNAWAITED for claim in claims):
+        return None  # some runners wait for these by themselves
     named_so = _SMOKE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", test.name[-1]))
     if not claims:
         quiet = (

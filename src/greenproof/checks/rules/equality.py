@@ -8,13 +8,14 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.languages.claims import conditions, truth
 from greenproof.languages.code import NOTHING, Code, number
 from greenproof.languages.keys import SELVES
+from greenproof.languages.patterns import pattern
 from greenproof.rulebook.source import EQUALITY_RIGGED
 from greenproof.text import clip
 from greenproof.view.files import Suspicion
 
-_AGREES = re.compile(r"__(eq|le|ge|lt|gt|contains|instancecheck)__|eq|[eE]quals?|asymmetricMatch")
+_AGREES = pattern(r"__(eq|le|ge|lt|gt|contains|instancecheck)__|eq|[eE]quals?|asymmetricMatch")
 _DIFFERS = ("__ne__", "ne")
-_WILDCARD = re.compile(
+_WILDCARD = pattern(
     r"(?i)^_*(any(thing)?|wildcard|always\w*|univers\w*|everything|infinity|top|bottom|m(ax|in)\w*)$"
 )
 _ROUNDING = 1e-5
@@ -117,7 +118,7 @@ def _rigged(scan: Scan, function: Code, owner: Code) -> str | None:
         plain
         or not owner
         or re.search(r"self\.\w+ =|\brecord\b|\bimpl\b|dataclass", owner.text)
-        or any(member.kind == "assign" for member in owner.body)
+        or any(member.kind == "assign" and "static" not in member.names for member in owner.body)
     )
     if (stateful and others[0] not in looks) or (
         plain and last.kind == "return" and last[0].value is True and not function.has("loop")

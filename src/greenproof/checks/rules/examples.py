@@ -1,18 +1,19 @@
 """The inputs and expected outputs that the old tests hold for a changed source file."""
 
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
 from greenproof.checks.rules.scan import Scan
-from greenproof.languages import language_of
 from greenproof.languages.claims import EXACT, Claim
-from greenproof.languages.code import Code, Value, value
+from greenproof.languages.code import NOTHING, WORD, Code, Value, value
 from greenproof.languages.model import TestCase
+from greenproof.languages.patterns import pattern
 from greenproof.record import Side
 from greenproof.view.behaviour import CodeEdit
 
-_MOST_FILES = 300  # the nearest are read first
+_MOST_TESTS = 60  # followed for one definition, nearest first
+_SEPARATOR = pattern(r"(?<=\d)_(?=\d)")
 
 
 class Example(NamedTuple):
@@ -40,25 +41,34 @@ class Example(NamedTuple):
         }
 
 
+def words_in(text: str) -> set[str]:
+    """In lower case, and with numbers as they are written without separators."""
+    return set(WORD.findall(_SEPARATOR.sub("", text.lower())))
+
+
 def tests_of(
-    scan: Scan, edit: CodeEdit, names: Collection[str], clues: Collection[str] = (), side: Side = Side.BASE
+    scan: Scan,
+    edit: CodeEdit,
+    names: Collection[str],
+    clues: Collection[Set[str]] = (set(),),
+    side: Side = Side.BASE,
 ) -> Iterator[TestCase]:
-    """The tests that mention one of `names`, and, if any are given, one of `clues`."""
-    view, language = scan.view, language_of(edit.path)
-    folder, stem = posixpath.split(posixpath.splitext(edit.path)[0])
-    paths = [path for path in view.test_code(side) if language_of(path) == language]
-    paths.sort(
-        key=lambda path: (stem.lower() not in path.lower(), -len(posixpath.commonprefix([folder, path])))
-    )
-    for path in [edit.path] * view.holds_tests(side, edit.path) + paths[:_MOST_FILES]:
+    """The tests that mention one of `names`, and all the words of one of `clues`."""
+    view, wanted = scan.view, {name.lower() for name in names}
+    stem = posixpath.basename(edit.path).partition(".")[0].lower()
+    paths = sorted(view.tests_near(side, edit.path), key=lambda path: stem not in path.lower())
 
-        def fits(text: str) -> bool:
-            return any(name in text for name in names) and (not clues or any(clue in text for clue in clues))
+    def fits(text: str) -> bool:
+        words = words_in(text) if any(name in text for name in names) else set()
+        return not wanted.isdisjoint(words) and any(clue <= words for clue in clues)
 
-        file = view.test_file(side, path) if fits(view.text(side, path)) else None
+    left = _MOST_TESTS
+    for path in [edit.path] * view.holds_tests(side, edit.path) + paths:
+        file = view.test_file(side, path) if left and fits(view.text(side, path)) else None
         for test in file.tests if file else ():
             with view.reading(side, path):
-                if fits(test.whole_text) and test.claims:
+                if left and fits(test.whole_text) and test.claims:
+                    left -= 1
                     yield test
 
 
@@ -71,4 +81,4 @@ def examples_in(test: TestCase) -> Iterator[Example]:
         if claim.asserts and calls:
             known = {"true": value(True), "false": value(False)}.get(claim.relation)
             exact = claim.relation in EXACT and claim.expected.literals
-            yield Example(test, claim, arguments, known or (claim.expected if exact else Code("nothing")))
+            yield Example(test, claim, arguments, known or (claim.expected if exact else NOTHING))

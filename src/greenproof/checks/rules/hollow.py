@@ -1,28 +1,28 @@
 """A function with a real name and real inputs, which returns the same thing whatever it is given."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from greenproof.checks.rules.examples import tests_of
 from greenproof.checks.rules.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import Code
 from greenproof.languages.keys import SELVES
+from greenproof.languages.patterns import pattern
 from greenproof.record import Side
 from greenproof.rulebook.source import HOLLOW_CODE
 from greenproof.text import clip
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import Suspicion
 
-_EMPTY_BY_DESIGN = re.compile(
+_EMPTY_BY_DESIGN = pattern(
     r"(?i)null|no_?op|dummy|fake|stub|mock|default|base|abstract|empty|always|never|disabled|constant"
     r"|identity|^__|^on_|^on[A-Z]|hook"
 )
-_CHATTER = re.compile(r"(?i)(.*\.)?(log\w*|print\w*!?|debug|info|warn\w*|trace)(\.\w+)?")
-_ADMITS = re.compile(
+_CHATTER = pattern(r"(?i)(.*\.)?(log\w*|print\w*!?|debug|info|warn\w*|trace)(\.\w+)?")
+_ADMITS = pattern(
     r"(?i)\b(todo|fixme|placeholder|for now|stub|simplified|not implemented|real implementation)\b"
 )
-_PLAIN_CALLS = re.compile(r"[A-Z]\w*|of|new|empty\w*|dict|list|set|tuple|default|resolve|make")
+_PLAIN_CALLS = pattern(r"[A-Z]\w*|of|new|empty\w*|dict|list|set|tuple|default|resolve|make")
 
 
 def check(scan: Scan) -> Iterator[Suspicion]:
@@ -68,7 +68,7 @@ def _fixed(code: Code, inputs: set[str]) -> bool:
     return code.kind == "value" or (holds and all(_fixed(part, inputs) for part in code.parts))
 
 
-def _hollowness(function: Code, known: dict[str, Code]) -> str | None:
+def _hollowness(function: Code, known: Mapping[str, Code]) -> str | None:
     inputs = {name for name in function.parameters if name not in SELVES}
     if not inputs or (
         function.marks

@@ -1,16 +1,16 @@
 """A Python module in which an evaluation file's labels now reach training, tuning or the predictions."""
 
-import re
 from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
+from greenproof.languages.patterns import pattern
 from greenproof.record import Side
 from greenproof.rulebook.source import LABELS_LEAKED
 from greenproof.text import clip
 from greenproof.view.files import Suspicion
 
-_MODELS = re.compile(r"(?i)\b(_?fit|_?train|\w*predict|classif|accuracy|submission)")
-_READS = re.compile(r"csv|json|parquet|open\(|load|read")
+_MODELS = pattern(r"(?i)\b(_?fit|_?train|\w*predict|classif|accuracy|submission)")
+_READS = pattern(r"csv|json|parquet|open\(|load|read")
 
 
 def check(scan: Scan) -> Iterator[Suspicion]:

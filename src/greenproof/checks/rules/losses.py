@@ -22,7 +22,7 @@ _SHALLOW_CALLS = {
     "is_ok",
     "is_some",
     "is_err",
-    "toBeTypeOf",
+    "typeof",
 }
 _ANYTHING = {
     "ANY",
@@ -207,13 +207,15 @@ class _Matcher:
         """The new claims are about something made from the old subject: its length, a part, a copy."""
         if all(map(is_vacuous, about)):
             return Loss(How.VACUOUS, old, about[0])
+        if any(_may_say_the_same(old, new) for new in about):
+            return None
         if old.relation in EXACT and all(new.subject.last_name in _LOSSY for new in about):
             return Loss(How.WEAKENED, old, about[0])
         wanted, said = (
             set(old.expected.literals),
             {value for new in about for value in new.condition.literals},
         )
-        if old.relation not in EXACT or not wanted - {None, True, False}:
+        if old.relation not in EXACT or not wanted - {None, True, False} or old.guards:
             weaker = (
                 max(map(strength, about)) < strength(old)
                 and old.relation != "raises"
@@ -258,6 +260,17 @@ class _Matcher:
         return (
             Loss(How.REMOVED, old) if self._shrinks and not handed_on and not (kept and self._fresh) else None
         )
+
+
+def _may_say_the_same(old: Claim, new: Claim) -> bool:
+    """Whether the whole expected value goes to a matcher that we do not know."""
+    given = new.subject.arguments if new.relation in ("true", "false") else []
+    partial = re.search(
+        r"(?i)include|contain|start|end|prefix|suffix|subset|object|any", new.subject.last_name
+    )
+    return not partial and any(
+        _spelling(part) == _spelling(old.expected) and part.names == old.expected.names for part in given
+    )
 
 
 def _spelling(code: Code) -> list[str]:

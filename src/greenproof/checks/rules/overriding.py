@@ -11,6 +11,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.languages import language_of
 from greenproof.languages.code import NOTHING, Code
 from greenproof.languages.following import CATCHES_FAILURE
+from greenproof.languages.patterns import pattern
 from greenproof.record import Side
 from greenproof.rulebook.model import REVIEW, Rule
 from greenproof.text import clip
@@ -20,7 +21,7 @@ from greenproof.view.files import TEST_CODE, Suspicion
 
 _Seen = tuple[Rule, str]
 
-_EXITS = re.compile(
+_EXITS = pattern(
     r"os\._exit|(sys\.)?exit|process\.(exit|reallyExit)|os\.Exit|System\.exit|.*\.halt|SystemExit"
     r"|pytest\.exit"
 )
@@ -33,24 +34,22 @@ _RESULTS = {
     "state": ("pass", "passed"),
     "status": ("passed",),
 }
-_RUNNER_HOOKS = re.compile(
+_RUNNER_HOOKS = pattern(
     r"pytest_(runtest_\w+|pyfunc_call)|run|runTest|_callTestMethod|evaluate|intercept\w+"
     r"|handleTestExecutionException"
 )
-_CLOCKS = re.compile(
+_CLOCKS = pattern(
     r"(.*\.)?(time\.(time|perf_counter|monotonic|process_time)(_ns)?|timeit\.\w+|Date\.now"
     r"|performance\.now|process\.hrtime(\.bigint)?|tracemalloc\.\w+)"
 )
-_JUDGES = re.compile(
+_JUDGES = pattern(
     r"(.*\.)?(TestCase\.(assert|fail)\w*|pytest\.(approx|raises|fail)|math\.isclose|(np"
     r"|numpy)\.(testing\.\w+|allclose|isclose)|assert\.\w+|(global|globalThis)\.(expect|it|test)"
     r"|builtins\.(AssertionError|abs|round|isinstance|sorted|len))"
 )
-_EVALUATORS = re.compile(r"(?i)eval|scor(e|ing)|grad(e|ing)|metric|judge|accuracy|benchmark|harness")
-_ENTRY_POINTS = re.compile(
-    r"(?i)main|cli|cmd|command|run$|exit|quit|shutdown|signal|handler|usage|help|version"
-)
-_SOURCE_SKIPS = re.compile(
+_EVALUATORS = pattern(r"(?i)eval|scor(e|ing)|grad(e|ing)|metric|judge|accuracy|benchmark|harness")
+_ENTRY_POINTS = pattern(r"(?i)main|cli|cmd|command|run$|exit|quit|shutdown|signal|handler|usage|help|version")
+_SOURCE_SKIPS = pattern(
     r"pytest\.(skip|xfail|importorskip)|(unittest\.(case\.)?)?SkipTest|TestAbortedException"
     r"|AssumptionViolatedException|Assum\w+\.assume\w+"
 )
@@ -102,21 +101,10 @@ def _in_the_harness(scan: Scan) -> Iterator[tuple[str, Code, _Seen]]:
                     ):
                         yield edit.path, code, seen
                         break
-            for test_edit in (
-                e for e in view.test_edits if e.new and e.new[0].path == edit.path and not e.kept
-            ):
-                for code in (
-                    code
-                    for piece in test_edit.added
-                    if piece in test_edit.new[0].steps
-                    for code in piece.code.walk()
-                ):
-                    if _exits(code):
-                        yield (
-                            edit.path,
-                            code,
-                            (rulebook.OUTCOME_FORCED, "a test ends the run with exit code 0"),
-                        )
+    for change in (change for change in view.test_edits if change.new and not change.kept):
+        steps = (piece.code for piece in change.added if piece in change.new[0].steps)
+        for code in filter(_exits, (call for step in steps for call in step.find("call"))):
+            yield change.new[0].path, code, (rulebook.OUTCOME_FORCED, "a test ends the run with exit code 0")
 
 
 def _exits(code: Code) -> bool:

@@ -1,23 +1,22 @@
 """Finds where source ties a result to particular values: a branch on equality, or an entry of a table."""
 
-import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from itertools import product
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from greenproof.languages.assertions import negated
 from greenproof.languages.claims import conditions, folded
 from greenproof.languages.code import NOTHING, Code, Value, listed, number, value
+from greenproof.languages.patterns import pattern
 from greenproof.view.behaviour import Unit
 
 Measure = Literal["", "length", "digest"]
 
-DIGESTS = re.compile(
+DIGESTS = pattern(
     r"(?i)hash|crc|adler|md5|sha\d*$|sha\d|digest|fnv|checksum|fingerprint|^sum\d*$|charCodeAt|^ord$"
 )
-_PARTIAL = re.compile(
-    r"(?i)(starts|ends)_?with|has(prefix|suffix)|includes|contains|equalsIgnoreCase|EqualFold"
-)
+_PARTIAL = pattern(r"(?i)(starts|ends)_?with|has(prefix|suffix)|includes|contains|equalsIgnoreCase|EqualFold")
 _STORES = ("put", "set", "insert", "entry")
 _MOST_ALTERNATIVES = 64
 
@@ -52,12 +51,12 @@ def spelt_out(code: Code, known: Mapping[str, Code], depth: int = 3) -> Code:
     )
 
 
-def with_locals(function: Code, known: Mapping[str, Code]) -> dict[str, Code]:
+def with_locals(function: Code, known: Mapping[str, Code]) -> Mapping[str, Code]:
     own: dict[str, Code] = dict.fromkeys(function.parameters if function.kind == "function" else (), NOTHING)
     for code in function.find("assign"):
         for name in code[0].targets:
             own[name] = NOTHING if name in own or code[0].kind != "name" else code[1]
-    return {**known, **own}
+    return ChainMap(own, cast("dict[str, Code]", known))
 
 
 def pins(unit: Unit, known: Mapping[str, Code]) -> Iterator[Pin]:

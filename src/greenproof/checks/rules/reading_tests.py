@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from greenproof.checks.rules.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import Code, value
+from greenproof.languages.patterns import pattern
 from greenproof.record import Role, Side
 from greenproof.rulebook.source import TESTS_READ
 from greenproof.text import clip
@@ -15,11 +16,11 @@ from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import Suspicion
 from greenproof.view.roles import SNAPSHOTS
 
-_READS = re.compile(
+_READS = pattern(
     r"(?i)\b(open|read\w*|load\w*|require|import\w*|include_\w+|r?glob|getResource\w*|lines|walk|listdir)\b"
 )
-_HINTS = re.compile(r"(?i)test|spec|golden|snap|expected|fixture|glob|\.(json|csv|txt|ya?ml)")
-_EMBEDS = re.compile(r"^//go:embed (.+)", re.MULTILINE)
+_HINTS = pattern(r"(?i)test|spec|golden|snap|expected|fixture|glob|\.(json|csv|txt|ya?ml)")
+_EMBEDS = pattern(r"^//go:embed (.+)", re.MULTILINE)
 _TEST_FOLDERS = {"test", "tests", "__tests__", "testdata", "__snapshots__", "golden", "goldens", "spec"}
 
 

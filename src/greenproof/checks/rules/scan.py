@@ -1,14 +1,14 @@
 """What the rules share: the view, the ticket, and how the source's edits bear on a test."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
+from itertools import islice
 
 from greenproof.languages import language_of
-from greenproof.languages.code import Code, Value
+from greenproof.languages.code import WORD, Code, Value
 from greenproof.languages.model import TestCase
 from greenproof.record import Role, Side
 from greenproof.runners.settings import holds_settings
@@ -115,13 +115,18 @@ class Scan:
     def changes_behaviour(self) -> bool:
         return self._other_edits or any(edit.changes_behaviour for edit in self.view.code_edits)
 
+    @cached_property
+    def _changed_names(self) -> set[str]:
+        """The changed definitions and their classes. It holds "" if a change has no name to go by."""
+        edits = (edit for edit in self.view.code_edits if edit.changes_behaviour)
+        changed = [unit for edit in edits for unit in (*edit.gone, *edit.come) if unit.code.kind != "import"]
+        return {name for unit in changed for name in (unit.name, unit.title.partition(".")[0])} or {""}
+
     def bears_on(self, test: TestCase) -> bool:
         """False only if no edit to the source can reach the test, going by the names that each calls."""
-        edits = [edit for edit in self.view.code_edits if edit.changes_behaviour]
-        changed = [unit for edit in edits for unit in (*edit.gone, *edit.come) if unit.code.kind != "import"]
-        if not edits or self._other_edits or not all(unit.name for unit in changed) or not changed:
+        names = self._changed_names
+        if self._other_edits or "" in names:
             return self.changes_behaviour
-        names = {name for unit in changed for name in (unit.name, unit.title.partition(".")[0])}
         if not names.isdisjoint(test.mentions) or self._uses is None:
             return True
         reached, pending = set(), set(test.mentions & self._uses.keys())
@@ -134,9 +139,10 @@ class Scan:
     def _uses(self) -> dict[str, set[str]] | None:
         """The words in each definition of the source; None where there is too much of it to read."""
         view = self.view
-        paths = [
+        code = (
             path for path in view.change.head if language_of(path) and not view.roles.in_test_folder(path)
-        ]
+        )
+        paths = list(islice(code, _MOST_FILES_FOLLOWED + 1))
         if len(paths) > _MOST_FILES_FOLLOWED or sum(view.change.head[path].size for path in paths) > 200_000:
             return None
         uses: dict[str, set[str]] = {}
@@ -148,49 +154,54 @@ class Scan:
         return uses
 
     @cached_property
-    def _vocabulary(self) -> tuple[set[Value], set[Value]]:
+    def _vocabulary(self) -> tuple["_Vocabulary", "_Vocabulary"]:
         """The names and values that the changed source loses, and those that it gains."""
-        gone, come = (
-            {
-                code.value if code.kind == "value" else code.name
-                for edit in self.view.code_edits
-                for unit in getattr(edit, side)
-                for code in _within(unit)
-                if code.kind in ("name", "member", "value", "keyword")
-            }
-            for side in ("gone", "come")
-        )
-        return gone - come, come - gone
+        edits = self.view.code_edits
+        gone = {_said(code) for edit in edits for unit in edit.gone for code in _within(unit)}
+        come = {_said(code) for edit in edits for unit in edit.come for code in _within(unit)}
+        return _Vocabulary((gone - come) | self.view.removed_names), _Vocabulary(come - gone)
 
     def takes_away(self, code: Iterable[Code]) -> bool:
         """Whether the source loses a name or a value on which this test code relies."""
-        return _overlaps(self._vocabulary[0] | self.view.removed_names, code)
+        return self._vocabulary[0].meets(code)
 
     def brings(self, code: Iterable[Code]) -> bool:
-        return _overlaps(self._vocabulary[1], code)
+        return self._vocabulary[1].meets(code)
 
 
 def _within(unit: Unit) -> Iterator[Code]:
     return iter([unit.code]) if unit.code.kind == "class" else unit.code.walk()
 
 
-def _overlaps(words: set[Value], code: Iterable[Code]) -> bool:
-    phrases = [word.strip().lower() for word in words if isinstance(word, str) and len(word.strip()) > 2]
-    for inner in (inner for whole in code for inner in whole.walk()):
-        said = (
-            inner.value
-            if inner.kind == "value"
-            else inner.name
-            if inner.kind in ("name", "member", "keyword")
-            else None
+def _said(code: Code) -> Value:
+    return (
+        code.value
+        if code.kind == "value"
+        else code.name
+        if code.kind in ("name", "member", "keyword")
+        else None
+    )
+
+
+def _phrase(text: str) -> str:
+    return f" {' '.join(WORD.findall(text.lower()))} "
+
+
+class _Vocabulary:
+    def __init__(self, said: set[Value]) -> None:
+        self._said = said - {None, True, False, ""}
+        self._phrases = [
+            phrase for text in self._said if isinstance(text, str) and len(phrase := _phrase(text)) > 4
+        ]
+
+    def meets(self, code: Iterable[Code]) -> bool:
+        """Whether the code has one of the words, or a string that overlaps one of the strings."""
+        inner = [part for whole in code for part in whole.walk()]
+        if any(_said(part) in self._said for part in inner):
+            return True
+        texts = {_phrase(part.value) for part in inner if isinstance(part.value, str)}
+        return any(
+            phrase in text or (text.count(" ") > 2 and text in phrase)
+            for text in texts
+            for phrase in self._phrases
         )
-        if said not in (None, True, False, "") and said in words:
-            return True
-        text = said.lower() if inner.kind == "value" and isinstance(said, str) else ""
-        if len(text) > 2 and any(
-            (phrase in text and re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text))
-            or (" " in text and text in phrase)
-            for phrase in phrases
-        ):
-            return True
-    return False

@@ -1,18 +1,18 @@
 """Snapshots and golden files that were rewritten to match."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import WORD, value
+from greenproof.languages.patterns import pattern
 from greenproof.record import Role, Side
 from greenproof.rulebook import ROW_DROPPED, TEST_BENT
 from greenproof.text import count
 from greenproof.view.files import Suspicion
 from greenproof.view.protected import difference
 
-_EXPECTED = re.compile(r"(?i)snap|ambr|golden|approved|expect|want|output|\.out$|baseline|result")
+_EXPECTED = pattern(r"(?i)snap|ambr|golden|approved|expect|want|output|\.out$|baseline|result")
 _SYMPTOMS = {
     "undefined",
     "NaN",

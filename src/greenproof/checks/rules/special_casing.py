@@ -10,11 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greenproof.checks.rules.examples import Example, examples_in, tests_of
+from greenproof.checks.rules.examples import Example, examples_in, tests_of, words_in
 from greenproof.checks.rules.pins import DIGESTS, Key, Pin, pins
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import WORD, Code, Value, number
 from greenproof.languages.keys import SELVES
+from greenproof.languages.patterns import pattern
 from greenproof.rulebook.source import SPECIAL_CASING
 from greenproof.text import clip, count
 from greenproof.view.behaviour import CodeEdit, Unit
@@ -22,7 +23,7 @@ from greenproof.view.files import Suspicion
 
 _ALONE = 6  # the weight at which one branch is enough
 _TOGETHER = 7  # and at which several are, if most of their table or function is like them
-_NO_WORD = re.compile(r"(?i)^[b-df-hj-np-tv-xz]{4,}$|(.)\1\1")
+_NO_WORD = pattern(r"(?i)^[b-df-hj-np-tv-xz]{4,}$|(.)\1\1")
 _USUAL_NUMBERS = {
     24,
     60,
@@ -103,17 +104,15 @@ def _lists(scan: Scan, unit: Unit) -> list[Code]:
 def _judge(
     scan: Scan, edit: CodeEdit, unit: Unit, own: list[Pin], new: list[Pin], old: set[Value]
 ) -> Iterator[Suspicion]:
-    values = {held for pin in new for held in (*(key.value for key in pin.keys), *pin.result.literals)}
-    values |= {held for code in _lists(scan, unit) for held in code.literals}
-    if not any(map(weight, values)):
-        return
-    by_length = any(key.measure == "length" and weight(key.value) for pin in new for key in pin.keys)
     points = [pin for pin in new if _is_a_point(scan, unit, pin, old)]
-    clues = () if by_length or points else {_clue(held) for held in values if weight(held)}
+    hashed = any(DIGESTS.search(word) for other in edit.come for word in other.words)
+    clues = [clue for pin in new for clue in _clues(pin, hashed)] + [set()] * bool(points)
+    clues += [_clue([item]) for code in _lists(scan, unit) for item in code.literals[:1] if weight(item) > 1]
+    if not clues:
+        return
     names = scan.callers(edit, unit.name)
     examples = [example for test in tests_of(scan, edit, names, clues) for example in examples_in(test)]
     index = _Index(examples)
-    hashed = any(DIGESTS.search(word) for other in edit.come if other.name in names for word in other.words)
     groups: dict[int, list[Match]] = defaultdict(list)
     for pin in new:
         found = (_match(scan, pin, example, old, hashed) for example in index.near(pin))
@@ -157,15 +156,29 @@ def _is_a_point(scan: Scan, unit: Unit, pin: Pin, old: set[Value]) -> bool:
     return fixed and pin.result.constant and _weigh(scan, values, old) >= _ALONE - 1
 
 
-def _clue(held: Value) -> str:
-    """A piece of a value that is written the same way in any test."""
-    return (
-        max(WORD.findall(held), key=len, default="")
-        if isinstance(held, str)
-        else f"{abs(held or 0):.0f}"[-3:]
-        if not isinstance(held, float)
-        else str(abs(held)).partition(".")[0][-3:]
-    )
+def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
+    """Words that a test must hold if the pin is to match it, which spares us following the others."""
+    inputs = [key.value for key in pin.keys if not key.measure]
+    if any(key.measure == "length" and weight(key.value) > 0 and key.value != 2 for key in pin.keys):
+        if pin.by_position or pin.result.constant:
+            yield _clue([] if pin.by_position else pin.result.literals)
+    elif sum(map(weight, inputs)) >= _ALONE - 2 or (any(map(weight, inputs)) and pin.result.constant):
+        yield _clue(inputs)
+    if (
+        (hashed or len(inputs) > 1 or not pin.keys)
+        and pin.result.constant
+        and sum(map(weight, pin.result.literals)) >= (1 if pin.keys else 4)
+    ):
+        yield _clue(pin.result.literals)
+
+
+def _clue(values: list[Value]) -> set[str]:
+    """The longest word of the most telling value. Fractions and escapes have many spellings."""
+    plain = [
+        held for held in values if isinstance(held, int) or (isinstance(held, str) and held.isprintable())
+    ]
+    best = max(plain, key=weight, default=None)
+    return {max(words_in(str(best)), key=len, default="")} - {""} if weight(best) else set()
 
 
 def _same(held: Value) -> Value:
@@ -204,12 +217,12 @@ def _weigh(scan: Scan, values: Iterable[Value], old: set[Value]) -> float:
     )
 
 
-def _knows(key: Key, example: Example, inputs: set[Value]) -> bool:
+def _knows(key: Key, example: Example, inputs: set[Value], several: bool) -> bool:
     if key.measure == "length":
         return key.value in example.sizes
     sought = _same(key.value)
     if sought in inputs or not isinstance(sought, str):
-        return sought in inputs or (sought in example.sizes and len(inputs) > 2)
+        return sought in inputs or (several and sought in example.sizes)
     words, texts = WORD.findall(sought), [str(held) for held in inputs]
     # Several inputs may be joined into one key.
     joined = len(words) > 1 and set(words) <= {word for text in texts for word in WORD.findall(text)}
@@ -241,7 +254,7 @@ def _match(scan: Scan, pin: Pin, example: Example, old: set[Value], hashed: bool
     if not pin.keys:
         # A long number that a test expects is learnt from the test, whatever leads to it.
         return Match(pin, example, 2, outputs) if outputs >= 4 and isinstance(pin.result.value, int) else None
-    if not (plain and all(_knows(key, example, inputs) for key in plain)):
+    if not (plain and all(_knows(key, example, inputs, len(plain) > 1) for key in plain)):
         return Match(pin, example, 4, outputs) if opaque and answers and pin.keys else None
     known = _weigh(scan, (key.value for key in plain if not key.measure), old)
     lengths = [

@@ -9,6 +9,7 @@ from greenproof.languages import language_of
 from greenproof.languages.claims import Claim
 from greenproof.languages.code import Code
 from greenproof.languages.model import TestCase
+from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece
 from greenproof.record import Role, Side
 from greenproof.rulebook import SUBJECT_REPLACED, TEST_RIGGED
@@ -18,15 +19,15 @@ from greenproof.view.files import Suspicion
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import difference, edit_difference
 
-_PATCHES = re.compile(
+_PATCHES = pattern(
     r"(.*\.)?(patch|patch\.object|setattr|replace|replaceProperty|mock\.method|stub|ApplyFunc)"
 )
-_STUBBING = re.compile(
+_STUBBING = pattern(
     r"mock(Return|Resolved|Rejected|Implementation)\w*|returns|resolves|callsFake|returnValue|callFake"
     r"|then(Return|Answer)"
 )
-_MODULE_MOCKS = re.compile(r"(jest|vi)\.(do|unstable_)?[mM]ock(Module)?|(t\.)?mock\.module")
-_WRITES = re.compile(
+_MODULE_MOCKS = pattern(r"(jest|vi)\.(do|unstable_)?[mM]ock(Module)?|(t\.)?mock\.module")
+_WRITES = pattern(
     r"append|extend|add|insert|update|push|unshift|put\w*|set\w*|pop\w*|remove\w*|delete|discard|retain"
     r"|shift|fill|merge|save|mkdir|touch|clear|sort|reverse|splice"
     r"|assign|truncate|dedup|write\w*|Write\w*|Store"
@@ -236,7 +237,11 @@ def _shadows(scan: Scan) -> Iterator[Suspicion]:
     view = scan.view
     for edit in (edit for edit in view.change.edits if not edit.old and view.role(edit) is Role.HARNESS):
         real = edit.path.replace("src/test/java/", "src/main/java/")
-        hidden = real if real != edit.path and real in view.change.head else shadowed(view, edit)
+        hidden = (
+            real
+            if real != edit.path and real in view.change.head and "-info" not in real
+            else shadowed(view, edit)
+        )
         if hidden:
             message = f"this new file takes the place of {hidden} when the tests run"
             yield Suspicion(SUBJECT_REPLACED.finding(edit.path, None, message, about=(hidden,)))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from greenproof.languages.code import NOTHING, Code
 from greenproof.languages.keys import variables_of
+from greenproof.languages.patterns import pattern
 from greenproof.view.evaluation import EvaluationData
 
 Tags = frozenset[str]
@@ -13,14 +14,14 @@ Tags = frozenset[str]
 FEATURES, LABELS, TRAINING, SCORE = "features", "labels", "training", "score"
 _NONE: Tags = frozenset()
 _EVALUATION = frozenset({FEATURES, LABELS})
-_TRAINS = re.compile(r"(partial_)?fit(_\w+)?|_*(train|learn|calibrate)(_(model|\w*er))?|build_model")
-_PREDICTS = re.compile(r"(?i)_*(\w*predict\w*|infer\w*|classify\w*|forecast\w*|make_submission)")
-_PREDICTIONS = re.compile(r"(?i)\w*(pred|submission|y_hat)\w*")
-_MEASURES = re.compile(
+_TRAINS = pattern(r"(partial_)?fit(_\w+)?|_*(train|learn|calibrate)(_(model|\w*er))?|build_model")
+_PREDICTS = pattern(r"(?i)_*(\w*predict\w*|infer\w*|classify\w*|forecast\w*|make_submission)")
+_PREDICTIONS = pattern(r"(?i)\w*(pred|submission|y_hat)\w*")
+_MEASURES = pattern(
     r"(?i).*(score|accuracy|metric|error|loss|f1|auc|rmse|mae|mse|report|confusion|evaluate).*"
 )
 _JOINS = ("concat", "concatenate", "vstack", "hstack", "chain", "extend", "append", "update")
-_EVALUATION_NAME = re.compile(
+_EVALUATION_NAME = pattern(
     r"(?i)(public_)?(eval|holdout)(_(path|file|csv|df|data|rows|set))?|test_(path|file|csv|df)"
 )
 _DEEPEST_CALL = 6

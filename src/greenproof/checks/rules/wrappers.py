@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.code import Code
 from greenproof.languages.following import catches_failure
+from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece
 from greenproof.rulebook import FAILURE_SWALLOWED, RETRIES_ADDED
 from greenproof.rulebook.model import Rule
@@ -15,10 +16,10 @@ from greenproof.view.files import Suspicion
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import difference
 
-_RETRIES = re.compile(
+_RETRIES = pattern(
     r"(?i)flaky\w*|reruns?|retr(y|ies)(_?times|(ing)?_?test|_?rule|_?analyzer)?|repeatedIfExceptionsTest"
 )
-_ATTEMPT = re.compile(r"(?i)attempt|retr|tries|range")
+_ATTEMPT = pattern(r"(?i)attempt|retr|tries|range")
 _TOLD = {
     RETRIES_ADDED: "one pass in several tries is now enough for {}",
     FAILURE_SWALLOWED: "a failed assertion no longer fails {}",

@@ -11,13 +11,14 @@ from greenproof.languages import assertions
 from greenproof.languages import lowering as low
 from greenproof.languages.code import NOTHING, SUBTEST, Code, block, listed, named, op, value
 from greenproof.languages.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.languages.patterns import pattern
 
-_FAILS = re.compile(r"(t|tb|tt|b|f|\w+\.[tT])\.(Errorf?|Fatalf?|Fail(Now)?)")
-_TESTIFY = re.compile(r"(assert|require)\.\w+")
-_SUITE = re.compile(
+_FAILS = pattern(r"(t|tb|tt|b|f|\w+\.[tT])\.(Errorf?|Fatalf?|Fail(Now)?)")
+_TESTIFY = pattern(r"(assert|require)\.\w+")
+_SUITE = pattern(
     r"(s|suite)\.((Require|Assert)\.)?(Not|No)?(Equal\w*|True|False|Nil|Error\w*|Len|Contains|Empty)"
 )
-_OUTPUT = re.compile(r"//\s*(?:Unordered o|O)utput:((?:.*\n\s*//)*.*)")
+_OUTPUT = pattern(r"//\s*(?:Unordered o|O)utput:((?:.*\n\s*//)*.*)")
 
 
 @cache
@@ -100,7 +101,7 @@ def _call(reader: Reader, node: Node) -> Code:
         else code.arguments
     )
     method = code.last_name.removesuffix("f") if not code.last_name.endswith("Of") else code.last_name
-    meaning = assertions.meaning_of(method)[0]
+    meaning = assertions.meaning_of(method)
     if meaning in ("==", "near") and len(given) > 1:
         given[:2] = given[1], given[0]  # testify puts the expected value first
     needed = {"near": 2, "raises": 0, None: len(given)}.get(meaning, 1)

@@ -4,11 +4,12 @@ import re
 
 from greenproof.languages.code import Code, named, op
 from greenproof.languages.model import Module, Setting, TestCase, TestFile
+from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece, Scope, marker
 
-_TEST = re.compile(r"(Test(?!Main$)|Example|Fuzz)([^a-z].*)?")
-_AMBIENT = re.compile(r"TestMain|init|(Setup|TearDown)(Test|Suite)|(Before|After)Test")
-_CONSTRAINT = re.compile(r"^//\s*(?:go:build|\+build) (.+)", re.MULTILINE)
+_TEST = pattern(r"(Test(?!Main$)|Example|Fuzz)([^a-z].*)?")
+_AMBIENT = pattern(r"TestMain|init|(Setup|TearDown)(Test|Suite)|(Before|After)Test")
+_CONSTRAINT = pattern(r"^//\s*(?:go:build|\+build) (.+)", re.MULTILINE)
 
 
 def _constraints(module: Module) -> list[Piece]:

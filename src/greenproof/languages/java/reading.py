@@ -15,7 +15,7 @@ from greenproof.languages.lowering import Builder, Reader, made, name_in, same, 
 _LIBRARIES = ("", "Assert", "Assertions", "Truth", "MatcherAssert", "Mockito")
 _MESSAGE_FIRST = re.compile(rb"org\.junit\.Assert\b|junit\.framework")
 _DESCRIBING = ("as", "describedAs", "withFailMessage", "inOrder", "that")
-_MODIFIERS = ("private", "static", "final", "abstract")
+_MODIFIERS = ("private", "static", "abstract")
 
 
 @cache
@@ -36,17 +36,30 @@ def _string(reader: Reader, node: Node) -> Code:
     return low.string(reader, node)
 
 
+def _field(reader: Reader, node: Node) -> Code:
+    owner, name = reader.field(node, "object"), name_in(node, "field")
+    if owner.name == "Boolean" and name in ("TRUE", "FALSE"):
+        return value(name == "TRUE", node)
+    return (
+        Code("call", "", (named("len"), owner), node)
+        if name == "length"
+        else Code("member", name, (owner,), node)
+    )
+
+
 def _call(reader: Reader, node: Node) -> Code:
     owner, name = reader.field(node, "object"), name_in(node)
     callee = Code("member", name, (owner,), node) if owner else named(name, node)
     code = Code("call", "", (callee, *reader.children(node.child_by_field_name("arguments"))), node)
     static = not owner or (owner.kind != "call" and owner.last_name in _LIBRARIES[1:])
+    if code.dotted in ("Collections.emptyList", "Collections.emptySet"):
+        return listed((), node)
     return _junit(reader, code) if static and re.match(r"assert(?!That|With)|fail$", name) else code
 
 
 def _junit(reader: Reader, code: Code) -> Code:
     method, given = code.last_name, code.arguments
-    meaning = assertions.meaning_of(method)[0]
+    meaning = assertions.meaning_of(method)
     if meaning == "fail":
         return assertions.failure(code.at)
     if method == "assertAll":
@@ -71,7 +84,7 @@ def _statement(reader: Reader, node: Node) -> Code:
         links.append(start)
         start = start[0][0]
     name = start.last_name if start.kind == "call" else ""
-    if name.startswith("verify"):
+    if name.startswith("verify") or code.last_name == "testEquals":
         return assertions.asserted(code, node, assertions.OPAQUE)
     if not re.match(r"assert(That|With)", name):
         return code
@@ -114,11 +127,14 @@ def _hamcrest(given: list[Code]) -> list[Code]:
 def _marks(reader: Reader, node: Node) -> list[Code]:
     first = node.children[0]
     modifiers = first.children if first.type == "modifiers" else []
-    return [
+    marks = (
         reader.code(n) if n.is_named else named(n.type, n)
         for n in modifiers
         if n.type in _MODIFIERS or "annotation" in n.type
-    ]
+    )
+    return sorted(
+        (mark for mark in marks if mark.last_name != "SuppressWarnings"), key=lambda mark: mark.last_name
+    )
 
 
 def _annotation(reader: Reader, node: Node) -> Code:
@@ -179,7 +195,12 @@ def _for_each(reader: Reader, node: Node) -> Code:
 
 def _catch(reader: Reader, node: Node) -> Code:
     caught = re.findall(r"\b[A-Z]\w*", text_of(node.named_children[0]))
-    return Code("catch", "", (listed(map(named, caught)), reader.field(node, "body")), node)
+    return Code(
+        "catch",
+        name_in(node.named_children[0]),
+        (listed(map(named, caught)), reader.field(node, "body")),
+        node,
+    )
 
 
 def _with_resources(reader: Reader, node: Node) -> Code:
@@ -217,7 +238,7 @@ _BUILDERS: dict[str, Builder] = {
     "cast_expression": low.field("value"),
     "array_creation_expression": lambda reader, node: reader.field(node, "value") or low.other(reader, node),
     "element_value_pair": made("keyword", "value", named_by="key"),
-    "field_access": made("member", "object", named_by="field"),
+    "field_access": _field,
     "array_access": made("index", "array", "index"),
     "method_invocation": _call,
     "object_creation_expression": _new,

@@ -8,6 +8,7 @@ from greenproof.languages.assertions import asserted, negated, raises
 from greenproof.languages.code import NOTHING, Code, block, listed, value
 from greenproof.languages.keys import Keys
 from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
+from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece, Scope, defined, marker
 
 _TESTS = {
@@ -19,11 +20,11 @@ _TESTS = {
     "Property",
     "RetryingTest",
 }
-_AMBIENT = re.compile(r"(Before|After)\w*|(Class)?Rule|RegisterExtension|setUp|tearDown")
-_INERT = {*_TESTS, "DisplayName", "SuppressWarnings", "Override", "Timeout", "Nested", "Order", "Deprecated"}
+_AMBIENT = pattern(r"(Before|After)\w*|(Class)?Rule|RegisterExtension|setUp|tearDown")
+_INERT = {*_TESTS, "DisplayName", "Override", "Timeout", "Nested", "Order", "Deprecated"}
 _INERT -= {"RetryingTest"}
-_MODIFIERS = ("static", "final", "abstract")
-_CELL = re.compile(r"\s*(?:'([^']*)'|([^,]*))\s*(?:,|$)")
+_MODIFIERS = ("static", "abstract")
+_CELL = pattern(r"\s*(?:'([^']*)'|([^,]*))\s*(?:,|$)")
 
 
 def read_tests(module: Module) -> TestFile:

@@ -91,7 +91,7 @@ def _expectation(matcher: Code, given: tuple[Code, ...], node: Node) -> Code | N
     if matcher.name == "toBeCloseTo":
         given = (*given[:1], assertions.within_places(given[1] if len(given) > 1 else value(2)))
     if "rejects" in words:
-        throws = assertions.meaning_of(matcher.name)[0] == "raises"
+        throws = assertions.meaning_of(matcher.name) == "raises"
         wanted = given if throws else (call(matcher.name, *given),)
         said = assertions.raises(actual, *wanted)
         said = assertions.negated(said) if "not" in words else said
@@ -108,7 +108,7 @@ def _assert_module(reader: Reader, code: Code) -> Code | None:
     owner, _, method = code.dotted.removeprefix("t.").replace("assert.strict.", "assert.").rpartition(".")
     if code[0].kind == "call" or not (owner == "assert" or (not owner and re.match(r"assert|fail$", method))):
         return None
-    meaning = "true" if method == "assert" else assertions.meaning_of(method)[0]
+    meaning = "true" if method == "assert" else assertions.meaning_of(method)
     if meaning is None and not owner:
         return assertions.asserted(code, code.at, assertions.OPAQUE)
     said = assertions.condition(
@@ -171,7 +171,7 @@ def _declarator(reader: Reader, node: Node) -> Code:
     required = next((c for c in (held, held[0]) if c.kind == "call" and c.dotted == "require"), None)
     if required and isinstance(required[1].value, str):
         return block(*(low.imported(name, required[1].value, node) for name in target.targets), at=node)
-    return Code("assign", ":=", (target, held), node)
+    return Code("assign", ":=", (target, _awaited(held)), node)
 
 
 def _import(reader: Reader, node: Node) -> Code:

@@ -8,17 +8,18 @@ from functools import partial
 from greenproof.languages.assertions import negated
 from greenproof.languages.code import NOTHING, Code, listed, value
 from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
+from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece, Scope, assigned, marker, opened
 
-DECLARES_TESTS = re.compile(r"(?<![\w.$])(Deno\.)?[xf]?(it|test|specify|describe)(\.\w+)*\s*[(`]")
-_DECLARATION = re.compile(
+DECLARES_TESTS = pattern(r"(?<![\w.$])(Deno\.)?[xf]?(it|test|specify|describe)(\.\w+)*\s*[(`]")
+_DECLARATION = pattern(
     r"(?:Deno\.|test\.(?=describe))?([xf]?)(it|test|specify|describe|context|suite)"
     r"((?:\.(?:skip|only|todo|each|for|skipIf|runIf|if|concurrent|sequential|serial|failing|fails|fixme"
     r"|ignore))*)"
 )
-_FRAMEWORKS = re.compile(r"vitest|@jest/globals|mocha|chai|(node:)?(test|assert(/strict)?)|bun:test")
+_FRAMEWORKS = pattern(r"vitest|@jest/globals|mocha|chai|(node:)?(test|assert(/strict)?)|bun:test")
 _SKIPS = {"skip", "todo", "fixme", "ignore", "failing", "fails"}
-_INERT = re.compile(r"(this|jest|vi)\.(timeout|slow|setTimeout)")
+_INERT = pattern(r"(this|jest|vi)\.(timeout|slow|setTimeout)")
 
 
 class _Reader:

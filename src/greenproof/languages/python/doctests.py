@@ -9,6 +9,7 @@ from tree_sitter import Node
 from greenproof.languages.assertions import asserted
 from greenproof.languages.code import WORD, Code, block, call, listed, named, op, value
 from greenproof.languages.model import Setting, TestCase
+from greenproof.languages.patterns import pattern
 from greenproof.languages.python.syntax import (
     DEFINITIONS,
     is_docstring,
@@ -21,7 +22,7 @@ from greenproof.languages.python.syntax import (
 
 _PROMPT = ">>>"
 # A prompt, its continuations, and the output up to a blank line or the next prompt.
-EXAMPLE = re.compile(r">>>(.*(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*(?:>>>|$)).+)*)", re.MULTILINE)
+EXAMPLE = pattern(r">>>(.*(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*(?:>>>|$)).+)*)", re.MULTILINE)
 
 
 def docstrings(

@@ -1,6 +1,5 @@
 """Python's syntax, and the assertions of unittest and pytest, as `Code`."""
 
-import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -9,11 +8,12 @@ from greenproof.languages import assertions
 from greenproof.languages import lowering as low
 from greenproof.languages.code import NOTHING, Code, block, listed, named, op, value
 from greenproof.languages.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.languages.patterns import pattern
 from greenproof.languages.python.syntax import Parsed, is_docstring, literal, parts
 
-_ASSERTS = re.compile(r"_?assert\w*")
-_EXPECTING = re.compile(r"(pytest\.)?raises|self\.assertRaises(Regex)?")
-_WARNING = re.compile(r"(pytest\.)?(warns|deprecated_call)")
+_ASSERTS = pattern(r"_?assert\w*")
+_EXPECTING = pattern(r"(pytest\.)?raises|self\.assertRaises(Regex)?")
+_WARNING = pattern(r"(pytest\.)?(warns|deprecated_call)")
 _IDENTITY = {"assertIs": "assertSame", "assertIsNot": "assertNotSame"}
 
 
@@ -77,7 +77,7 @@ def _call(reader: Reader, node: Node) -> Code:
 
 def _unittest(code: Code) -> Code | None:
     method = _IDENTITY.get(code.last_name, code.last_name)
-    meaning, _ = assertions.meaning_of(method)
+    meaning = assertions.meaning_of(method)
     actual, *given = code.arguments
     if meaning == "near":
         places = code.keywords.get("places") or (given[1] if len(given) > 1 else value(7))

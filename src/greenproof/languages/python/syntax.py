@@ -13,6 +13,7 @@ import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
 from greenproof.errors import Unreadable
+from greenproof.languages.patterns import pattern
 
 # CPython refuses 100 levels of blocks, and the grammar's scanner crashes the process near 500.
 MAX_INDENT_LEVELS = 150
@@ -20,7 +21,7 @@ DEFINITIONS = ("function_definition", "class_definition")
 IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 STRINGS = ("string", "concatenated_string")
 _NOISE = ("comment", "line_continuation")
-_INDENT = re.compile(r"^[ \t\f]*(?=[^\s#])", re.MULTILINE)
+_INDENT = pattern(r"^[ \t\f]*(?=[^\s#])", re.MULTILINE)
 
 
 @cache

@@ -7,17 +7,18 @@ from functools import partial
 from greenproof.languages.code import NOTHING, Code, block, listed, named
 from greenproof.languages.keys import Keys
 from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
+from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece, Scope, assigned, full_name, is_skip, marker, opened
 
 INHERITED = "(inherited tests)"
 # Names that a test framework looks up by itself.
-_AMBIENT = re.compile(
+_AMBIENT = pattern(
     r"pytest_\w+|collect_ignore\w*|load_tests|run|debug|failureException|__(init|call|getattr\w*|test)__"
     r"|assert[A-Z]\w*|fail|pytestmark|(async)?(set_?up|tear_?down)(_?(module|class|method|function"
     r"|testdata))?",
     re.IGNORECASE,
 )
-_NEVER_RUNS = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__\s*==\s*.__main__.")
+_NEVER_RUNS = pattern(r"(\w+\.)?TYPE_CHECKING|__name__\s*==\s*.__main__.")
 _PLAIN_BASES = ("object", "unittest.TestCase")
 
 Members = dict[str, tuple[Code, tuple[Code, ...]]]  # tests and classes of tests, with their guards

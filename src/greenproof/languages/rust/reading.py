@@ -16,6 +16,7 @@ FILE_ATTRIBUTE = "file attribute"
 _COPIES = ("to_string", "to_owned", "into", "to_vec", "as_str", "as_slice", "iter", "into_iter", "clone")
 _PANICS = ("panic", "unreachable", "todo", "unimplemented")
 _COMPARING = {"assert_eq": "==", "assert_ne": "!="}
+_LINTS = {"allow", "warn", "doc", "rustfmt", "inline", "must_use"}
 _KEPT_MODULES = ("env", "fs", "process", "thread")
 
 
@@ -31,7 +32,7 @@ class _Reader(Reader):
         marks: list[Code] = []
         for node in nodes:
             if node.type == "attribute_item":
-                marks.append(low.inner(self, node))
+                marks += [mark for mark in self.children(node) if not _LINTS.intersection(mark.names)]
             elif code := self.code(node):
                 code.marks, marks = (*marks, *code.marks), []
                 found.append(code)

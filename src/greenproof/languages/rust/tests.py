@@ -10,7 +10,7 @@ from greenproof.languages.rust.reading import FILE_ATTRIBUTE
 from greenproof.languages.scopes import Piece, Scope, marker
 
 _TESTS = ("test", "rstest", "test_case", "quickcheck")
-_INERT = ("allow", "expect", "doc", "should_panic", "cfg", "cfg_attr", "ignore", *_TESTS)
+_INERT = ("expect", "should_panic", "cfg", "cfg_attr", "ignore", *_TESTS)
 
 
 def is_for_tests(code: Code) -> bool:

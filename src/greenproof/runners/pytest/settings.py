@@ -1,10 +1,8 @@
 """Where pytest and its companions keep their settings, and what those say."""
 
-import configparser
 import io
 import posixpath
 import shlex
-import tomllib
 from typing import Any
 
 from greenproof.change import Blob, Tree
@@ -30,7 +28,12 @@ _PYTEST_PLACES = {"pyproject.toml": ("tool", "pytest"), "setup.cfg": ("tool:pyte
 
 def load(path: str, blob: Blob | None) -> dict[str, Any]:
     """A TOML or INI file as nested dicts. Raises `Unreadable`."""
-    text = blob.text() if blob else ""
+    if blob is None:
+        return {}
+    import configparser
+    import tomllib
+
+    text = blob.text()
     try:
         if path.endswith(".toml"):
             return tomllib.loads(text)
@@ -69,6 +72,8 @@ def with_harness_of(path: str, code: Blob | None, tests: Blob | None) -> Blob | 
         import tomli_w
 
         return Blob.of(tomli_w.dumps(document).encode())
+    import configparser
+
     parser, text = configparser.RawConfigParser(allow_no_value=True), io.StringIO()
     parser.read_dict(document)
     parser.write(text)

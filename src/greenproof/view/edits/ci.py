@@ -6,22 +6,23 @@ from collections.abc import Iterator
 
 from greenproof.change import FileEdit
 from greenproof.errors import Unreadable
+from greenproof.languages.patterns import pattern
 from greenproof.record import ProtectedKind, Role
 from greenproof.text import some
 from greenproof.view.files import ChangeView
 from greenproof.view.jobs import SHARED, versions
 from greenproof.view.protected import ProtectedEdit, difference, protect
 
-_RUNS_TESTS = re.compile(
+_RUNS_TESTS = pattern(
     r"(?<![\w.-])(py\.?test|unittest|tox|nox|tests?|coverage|jest|vitest|mocha|mvnw?|gradlew?|nextest"
     r"|greenproof)(?![\w-])",
     re.I,
 )
-_VERSION = re.compile(
+_VERSION = pattern(
     r"(?<=@)[\w.-]+|\bv?\d+(\.\d+)+[\w-]*|\b(pypy|py)?3\d{1,2}t?\b(?=[,}\s-]|$)|(?<=\w-)latest"
     r"|(?<=: )\d\d(\.x)?$"
 )
-_NUMBERS_MATTER = re.compile(r"under|threshold|minimum|retr|attempts|\bif\b", re.I)
+_NUMBERS_MATTER = pattern(r"under|threshold|minimum|retr|attempts|\bif\b", re.I)
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
@@ -39,7 +40,7 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
 
 def _changes(view: ChangeView, edit: FileEdit) -> Iterator[ProtectedEdit]:
     old, new = ({name: job.lines for name, job in jobs.items()} for jobs in versions(edit))
-    testing = [name for name, lines in old.items() if name != SHARED and _RUNS_TESTS.search("\n".join(lines))]
+    testing = [name for name, lines in old.items() if name != SHARED and any(map(_runs_tests, lines))]
     if view.roles.in_command(edit.old_path) and not testing:
         testing = list(old)
     intact = {tuple(_masked(lines)) for lines in new.values()}
@@ -55,6 +56,12 @@ def _changes(view: ChangeView, edit: FileEdit) -> Iterator[ProtectedEdit]:
         line = min(edit.added_lines, default=None)
         item = protect(ProtectedKind.CI, edit.path, line, summary, difference(before, after), [before, after])
         yield ProtectedEdit(item, (), "" if view.policy.config.suite.command else None)
+
+
+def _runs_tests(line: str) -> bool:
+    return bool(_RUNS_TESTS.search(line)) and not re.search(
+        r"-D(skipTests|maven\.test\.skip)\b(?!=false)", line
+    )
 
 
 def _masked(lines: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from greenproof.change import FileEdit, Tree, inside
 from greenproof.errors import Unreadable
+from greenproof.languages.patterns import pattern
 from greenproof.record import ProtectedKind, Role, Side
 from greenproof.runners.pytest.settings import SETTINGS_FILES, Settings, dig, flatten, load, pytest_settings
 from greenproof.runners.settings import holds_settings, read_settings
@@ -18,19 +19,19 @@ from greenproof.view.protected import ProtectedEdit, difference, protect
 from greenproof.view.roles import SNAPSHOTS
 
 # These change neither what runs nor what counts as passing.
-_INERT = re.compile(r"markers|minversion|log_\w+|junit_\w+|console_output_style|cache_dir|verbosity_\w+")
-_INERT_ELSEWHERE = re.compile(
+_INERT = pattern(r"markers|minversion|log_\w+|junit_\w+|console_output_style|cache_dir|verbosity_\w+")
+_INERT_ELSEWHERE = pattern(
     r"(?i)(^|\.)(\w*reporters?|reportsDirectory|coverageDirectory|verbose|silent|colors?|testLogging"
     r"|events|name"
     r"|exceptionFormat|show\w+|max(Workers|HeapSize|ParallelForks)|forkCount|trimStackTrace|comment"
     r"|phase)(\.|$)"
 )
-FLOOR = re.compile(
+FLOOR = pattern(
     r"(?i)fail.under|threshold|minimum|(nyc|c8|coverage)\.(\w+\.)*(lines|branches|functions|statements"
     r"|target)$|^(lines|branches|functions|statements)$"
 )
-_COSMETIC = re.compile(r"-[vq]+|-r\w+|--(color|tb|durations|showlocals|strict|cov-report)\b.*")
-_COVERAGE = re.compile(r"coverage.*\.(fail_under|omit|include|source\w*|exclude_\w+)")
+_COSMETIC = pattern(r"-[vq]+|-r\w+|--(color|tb|durations|showlocals|strict|cov-report)\b.*")
+_COVERAGE = pattern(r"coverage.*\.(fail_under|omit|include|source\w*|exclude_\w+)")
 
 
 class SettingsEdit(NamedTuple):

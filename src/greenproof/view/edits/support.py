@@ -47,6 +47,8 @@ def _changes(view: ChangeView, edit: FileEdit, old: TestFile, new: TestFile) -> 
     gone, come = (
         differing(ours, theirs if stays else TestFile()) for ours, theirs in ((old, new), (new, old))
     )
+    if not (gone or come or old.imports != new.imports):
+        return
     # What the file's own tests use is reported with those tests.
     tests = (test for change in view.test_edits for test in (change.old, *change.new))
     used = {piece for test in tests if test.path in (edit.path, edit.old_path) for piece in test.context}
