@@ -215,7 +215,7 @@ def test_call_before_a_tool_imports_next_to_nothing(project, claude):
     )
     answer, *modules = done.stdout.splitlines()
     assert denial(json.loads(answer))
-    assert {name for name in modules if not name.startswith("greenproof")} <= {"_json", "__future__"}
+    assert {name for name in modules if not name.startswith("greenproof")} <= {"_json"}
 
 
 @pytest.mark.parametrize("data", ["", "[]", '{"a": ', '{"a": "\\x"}', "[" * 100_000])

@@ -126,7 +126,10 @@ def _files(record: Record, change: Change, listed: Sequence[Entry]) -> Iterator[
         about = f"{info.role}, {info.status}" if info else "unchanged"
         about += f" from {info.old_path}" if info and info.old_path else ""
         remark = "This diff is too long to show whole." if cut else "" if shown else "No text differs."
-        yield File(path, about, shown, unplaced, remark, bool(said[path] or missed[path]) or len(edits) <= 20)
+        unfolded = bool(said[path] or missed[path]) or (
+            len(edits) <= 20 and not path.startswith(".greenproof/")
+        )
+        yield File(path, about, shown, unplaced, remark, unfolded)
 
 
 def _rows(edit: FileEdit) -> Iterator[Row]:

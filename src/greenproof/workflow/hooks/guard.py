@@ -1,7 +1,5 @@
 """Refuses a tool call that would write what people own, or read what is held out."""
 
-from __future__ import annotations
-
 import os
 
 from greenproof.workflow.hooks import shell

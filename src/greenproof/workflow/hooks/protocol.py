@@ -1,7 +1,5 @@
 """What each agent sends to a hook, and the dialect in which it wants the answer."""
 
-from __future__ import annotations
-
 import os
 from _json import encode_basestring_ascii as quoted
 from _json import make_scanner
@@ -46,7 +44,7 @@ class _Defaults:
     parse_int = int
 
 
-def decode(text: str) -> dict[str, Any]:
+def decode(text: str) -> "dict[str, Any]":
     """A JSON object, read by the `json` module's own scanner."""
     try:
         value = make_scanner(_Defaults)(text.lstrip("\ufeff \t\r\n"), 0)[0]  # type: ignore[arg-type]
@@ -60,7 +58,7 @@ def decode(text: str) -> dict[str, Any]:
 class Call:
     """One call of the hook. `event` is "start", "tool", "stop", or "" for one that we leave alone."""
 
-    def __init__(self, agent: str, fields: dict[str, Any]) -> None:
+    def __init__(self, agent: str, fields: "dict[str, Any]") -> None:
         # Cursor also runs the hooks in Claude Code's settings.
         self.agent = "cursor" if "cursor_version" in fields else agent
         self._fields = fields
@@ -77,7 +75,7 @@ class Call:
         return next((str(self._fields[name]) for name in names if self._fields.get(name)), "")
 
     @property
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self) -> "dict[str, Any]":
         given = self._fields.get("tool_input", self._fields.get("toolArgs", self._fields))
         if isinstance(given, str):
             return decode(given) if given.lstrip().startswith("{") else {"command": given}

@@ -1,7 +1,5 @@
 """What the hooks remember of a session. It is a cache, kept in the repository's git folder."""
 
-from __future__ import annotations
-
 import os
 
 from greenproof.workflow.hooks.protocol import decode
@@ -27,7 +25,7 @@ class State:
             self.values = {"version": VERSION}
 
     @classmethod
-    def of(cls, folder: str, session: str) -> State | None:
+    def of(cls, folder: str, session: str) -> "State | None":
         """None outside a git repository."""
         while not os.path.exists(git := os.path.join(folder, ".git")):
             if folder == os.path.dirname(folder):
