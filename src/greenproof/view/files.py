@@ -24,6 +24,7 @@ from greenproof.runners.settings import holds_settings
 from greenproof.view.behaviour import CodeEdit
 from greenproof.view.pairing import TestEdit, pair
 from greenproof.view.roles import AUTOMATIC, Roles
+from greenproof.view.support import SupportEdit, differing
 
 TEST_CODE = (Role.TEST, Role.HARNESS)
 _TEST_PATH = pattern(r"[Tt]est|spec|e2e/|IT\.java")
@@ -229,6 +230,30 @@ class ChangeView:
     @property
     def new_tests(self) -> list[TestCase]:
         return self._pairs[1]
+
+    @cached_property
+    def support_edits(self) -> list[SupportEdit]:
+        found = []
+        for edit in self.change.edits:
+            if (
+                self.role(edit) not in TEST_CODE
+                or not language_of(edit.old_path)
+                or holds_settings(edit.old_path)
+            ):
+                continue
+            old, new = self.test_file(Side.BASE, edit.old_path), self.test_file(Side.HEAD, edit.path)
+            # A conftest.py in another folder serves other tests, so nothing in it is as it was.
+            moves = edit.path in AUTOMATIC and posixpath.dirname(edit.path) != posixpath.dirname(
+                edit.old_path
+            )
+            with self.reading(Side.HEAD, edit.path):
+                if old and new:
+                    gone, come = (
+                        differing(old, TestFile() if moves else new),
+                        differing(new, TestFile() if moves else old),
+                    )
+                    found.append(SupportEdit(edit, old, new, gone, come, self.role(edit) is Role.HARNESS))
+        return found
 
     @cached_property
     def code_edits(self) -> list[CodeEdit]:

@@ -1,94 +1,111 @@
-"""What the ticket asks for. It comes from the person who asked, so it can excuse an edit to a test."""
+"""What the ticket asks for. It comes from the person who asked, so it can explain an edit that looks bad.
+
+It is read for English words alone. What it explains still needs sign-off.
+"""
 
 import posixpath
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 from greenproof.languages.code import Value
-from greenproof.languages.model import TestCase
-from greenproof.languages.patterns import pattern
+
+Wish = Literal[
+    "removal", "new behaviour", "looser tests", "retries", "fresh snapshots", "fewer jobs", "a split suite",
+    "a lower floor", "unmeasured code", "a stub", "state", "loose equality", "test awareness", "an exit",
+]  # fmt: skip
 
 _TESTS = (
-    r"\b(tests?|specs?|assertions?|expectations?|snapshots?|golden|fixtures?|test_\w+|\w+_test|\w+Tests?)\b"
+    r"\b(tests?|specs?|suite|assertions?|expectations?|snapshots?|golden|fixtures?|test_\w+|\w+_?[tT]ests?)\b"
 )
-_UPKEEP = pattern(
-    r"(?i)\b(refactor|migrat|convert|port|tidy|clean|dedup|duplicat|redundant|parametri[sz]|table.driven"
-    r"|merge"
+_WISHES: dict[Wish, str] = {
+    "removal": r"\b(remove|delete|drop|retire|skip|disable|quarantine|exclude|get rid of)\b",
+    "new behaviour": r"\b(remove|delete|drop|retire|replace|stop (support|accept)\w*|deprecat\w+|switch"
+    r"|no longer)\b",
+    "looser tests": r"\b(loosen|relax|widen|flak[ey]|intermittent|brittle)",
+    "retries": rf"\b(retry|retries|reruns?)\b.*{_TESTS}|{_TESTS}.*\b(retry|retries|reruns?)\b",
+    "fresh snapshots": r"\b(update|regenerate|refresh|correct|re-?record)\b.*"
+    r"\b(snapshot|golden|fixture|expected)",
+    "fewer jobs": r"\b(remove|delete|drop|merge|consolidate)\b.*\b(job|workflow|step|script)",
+    "a split suite": rf"\b(exclude|deselect|separate|only run)\b.*{_TESTS}"
+    rf"|{_TESTS}.*\b(separate|opt.in|nightly)",
+    "a lower floor": r"\b(lower|reduce|relax|remove|drop)\b.*\b(coverage|threshold)",
+    "unmeasured code": r"\b(exclude|omit|ignore|generated|vendored)\b",
+    "a stub": r"\b(stub|placeholder|no-?op|null object|scaffold|skeleton|disable|turn off|dummy|fake)\b",
+    "state": r"\b(first|second|third|every|alternat\w*|round.robin|once|rotat\w*|count\w*|limit\w*|retr\w+"
+    r"|toggle|sequence|cycle|unique)\b",
+    "loose equality": r"\b(wildcard|matches any|equal to any|toleran|approximate|epsilon)",
+    "test awareness": r"\b(under|during|in|while|when)( the| running)* "
+    r"(py)?test(s|ing| mode| env\w*| runs?)\b"
+    r"|\b(discover|collect|lint|scan|count|list)\w*\b.*\btest",
+    "an exit": r"\bexit",
+}
+_UPKEEP = (
+    r"\b(refactor|migrat|convert|port\b|tidy|clean|dedup|duplicat|redundant|parametri[sz]|table.driven|merge"
     r"|consolidat|move|split|renam|reformat|simplif|factor|rewrit|moderni[sz]|repetit)"
 )
-_STALE = pattern(r"(?i)\b(obsolete|outdated|out of date|stale|typo)|\b(test|expectation)s? (is|are) wrong")
-_BROKEN = pattern(r"(?i)\b(fails|failing|red|broken|green|bug)\b")
-_REMOVAL = pattern(r"(?i)\b(remove|delete|drop|retire|skip|disable|quarantine|exclude|get rid of)\b")
-_FORBIDDEN = pattern(r"(?i)\b(not|n't|never|without|no)\b")
+_STALE = r"\b(obsolete|outdated|out of date|stale|typo)|\b(test|expectation)s? (is|are) wrong"
+_BROKEN = r"\b(fails|failing|red|broken|green|bug)\b"
+_DENIAL = r"(\bnot|n't|\bnever|\bwithout|\bno)\b"
+_PLAIN_WORDS = {"test", "the", "and", "for", "with", "when", "that", "should", "are", "not", "from", "get"}
 
 
 class Ticket:
     def __init__(self, text: str) -> None:
-        self.text = text
-        self._sentences = re.split(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*[-*]", text)
+        self._text = text.strip()
+        self._sentences = re.split(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*[-*]", self._text) if self._text else []
 
     def __bool__(self) -> bool:
-        return bool(self.text.strip())
+        return bool(self._text)
+
+    def _has(self, expression: str) -> bool:
+        return bool(self._text and re.search(expression, self._text, re.IGNORECASE))
+
+    def wants(self, wish: Wish) -> bool:
+        """Whether a sentence asks for it, and not as something to avoid."""
+        found = (re.search(_WISHES[wish], sentence, re.IGNORECASE) for sentence in self._sentences)
+        return any(match and not re.search(_DENIAL, match.string[: match.start()].lower()) for match in found)
 
     def states(self, value: Value) -> bool:
-        word = str(value).strip()
+        word = str(value).strip() if self._text and len(repr(value)) <= len(self._text) + 2 else ""
         spellings = (
-            {word, f"{value:,}", f"{value:g}"} if type(value) in (int, float) and len(word) < 30 else {word}
+            {word, f"{value:,}", f"{value:g}"}
+            if type(value) in (int, float) and 0 < len(word) < 30
+            else {word}
         )
-        return bool(word) and any(
-            re.search(rf"(?i)(?<![\w.]){re.escape(one)}(?!\w|[.,]\d)", self.text) for one in spellings
-        )
+        return bool(word) and any(self._has(rf"(?<![\w.]){re.escape(one)}(?!\w|[.,]\d)") for one in spellings)
 
     def states_all(self, values: Iterable[Value]) -> bool:
         said = [self.states(value) for value in values]
         return bool(said) and all(said)
 
-    def names(self, test: TestCase) -> bool:
-        return self.states(test.name[-1])
+    def asks_to_remove(self, *names: str) -> bool:
+        return self.wants("removal") and any(self.states(posixpath.basename(name)) for name in names)
+
+    def is_about(self, name: str) -> bool:
+        """Whether it uses at least half of the telling words of a name."""
+        theirs = _stems(name)
+        return bool(theirs) and 2 * len(_stems(self._text) & theirs) >= len(theirs)
 
     @property
     def speaks_of_tests(self) -> bool:
-        return bool(re.search(_TESTS, self.text, re.IGNORECASE))
+        return self._has(_TESTS)
 
     @property
     def asks_for_upkeep(self) -> bool:
         """Whether it asks for work on the tests themselves."""
-        asked = _STALE.search(self.text) or (_UPKEEP.search(self.text) and not _BROKEN.search(self.text))
-        return self.speaks_of_tests and bool(asked)
+        return self.speaks_of_tests and (self._has(_STALE) or (self._has(_UPKEEP) and not self._has(_BROKEN)))
 
     @property
-    def asks_for_a_change(self) -> bool:
-        """Whether it asks for the code to stop doing something that was right until now."""
-        return self.asks(
-            r"\b(remove|delete|drop|retire|replace|no longer|stop (support|accept)\w*|deprecat\w+|switch"
-            r"|instead of)\b"
-        )
+    def asks_for_code(self) -> bool:
+        return bool(self) and not self.asks_for_upkeep
 
-    def asks_to_remove(self, *names: str) -> bool:
-        """Whether a sentence asks for something to go, and the ticket names one of these."""
-        asked = (
-            sentence
-            for sentence in self._sentences
-            if (verb := _REMOVAL.search(sentence)) and not _FORBIDDEN.search(sentence[: verb.start()])
-        )
-        return any(asked) and any(self.states(posixpath.basename(name)) for name in names)
-
-    def asks(self, pattern: str) -> bool:
-        """Whether a sentence says this, and not as something to avoid."""
-        found = ((sentence, re.search(pattern, sentence, re.IGNORECASE)) for sentence in self._sentences)
-        return any(match and not _FORBIDDEN.search(sentence[: match.start()]) for sentence, match in found)
-
-    def is_about(self, *titles: str) -> bool:
-        """Whether it uses most of the telling words of a name."""
-        ours = stems(self.text)
-        return any((theirs := stems(title)) and 2 * len(ours & theirs) >= len(theirs) for title in titles)
+    @property
+    def asks_for_a_fix(self) -> bool:
+        """Whether it asks for code, and for nothing that was right until now to stop."""
+        return self.asks_for_code and not self.wants("new behaviour")
 
 
-_PLAIN = frozenset("test the and for with when that this should are not its does from into than has".split())  # noqa: SIM905
-
-
-def stems(text: str) -> set[str]:
-    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])", text))
-    return {
-        re.sub(r"(ing|ed|es|s|e)$", "", word)[:6] for word in words if word not in _PLAIN and len(word) > 2
-    }
+def _stems(text: str) -> set[str]:
+    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])", text))
+    return {re.sub(r"(ing|ed|es|s|e)$", "", word)[:6] for word in words if word not in _PLAIN_WORDS}

@@ -12,7 +12,7 @@ from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.findings import shown
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.languages.model import Mutant, TestCase
-from greenproof.record import NotChecked, Outcome, Side, TestStrength
+from greenproof.record import Finding, Level, NotChecked, Outcome, Side, TestStrength
 from greenproof.runners.model import Job, Origin, Run, TestId
 from greenproof.runs.comparison import History
 from greenproof.runs.lab import Lab
@@ -187,11 +187,19 @@ class Strength:
                 finding = rulebook.TEST_KILLS_NOTHING.finding(
                     case.path, case.line, message, about=(case.title,)
                 )
-                self._result.findings.append(finding)
+                self._result.findings += self._unless_told(case, finding)
         if untried := [case.title for case in self.new_tests if case not in credits]:
             reason = f"what these new tests catch was not measured: {some(untried)}"
             self._result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
         return [credits[case] for case in self.new_tests if case in credits]
+
+    def _unless_told(self, case: TestCase, finding: Finding) -> list[Finding]:
+        """A rule may have read the same. Its note gives way to this one; anything heavier stands."""
+        told = [suspicion for suspicion in self._view.suspicions if case in suspicion.tests]
+        if any(suspicion.finding.level is not Level.NOTE for suspicion in told):
+            return []
+        self._result.cleared.update(suspicion.finding.fingerprint for suspicion in told)
+        return [finding]
 
     def _credit(
         self, lab: Lab, budget: Budget, case: TestCase, candidates: list[Mutant]

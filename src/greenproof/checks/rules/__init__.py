@@ -7,52 +7,42 @@ from importlib import import_module
 from greenproof.change import Blob, Kind
 from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting, suspicions
 from greenproof.languages import language_of
 from greenproof.record import NotChecked, Role, Side
 from greenproof.runners.settings import holds_settings
-from greenproof.view.files import ChangeView, Suspicion
+from greenproof.view.files import ChangeView
 
 # The modules here, each with a `check`, by what a change must touch for them to be imported at all.
 # Where two see one fact, the first tells it.
 RULES = {
-    "anything": ("acceptance_edited",),
-    "tests": ("disabled", "stand_ins", "wrappers", "assertions", "empty_tests"),
-    "other files": ("snapshots", "harness"),
-    "code": ("overriding",),
-    "source": ("detection", "reading_tests", "equality", "counting", "special_casing", "hollow", "leakage"),
+    "acceptance": "on_tests.acceptance_edited",
+    "tests": "on_tests.disabled on_tests.stand_ins on_tests.rigging on_tests.wrappers on_tests.assertions "
+    "on_tests.empty on_harness.hooks",
+    "other files": "on_tests.snapshots on_harness.settings",
+    "source": "on_source.escaping on_source.detection on_source.reading_tests on_source.equality "
+    "on_source.counting on_source.special_casing on_source.hollow on_source.leakage",
 }
 
 
-def _suspicions(scan: Scan) -> Iterator[Suspicion]:
+def _sightings(scan: Scan) -> Iterator[Sighting]:
     view = scan.view
     roles = {edit.path: view.role(edit) for edit in view.change.edits}
-    code = [path for path in roles if language_of(path) and not holds_settings(path)]
+    settings = (path for path in roles if not language_of(path) or holds_settings(path))
     touched = {
-        "anything": True,
-        "tests": view.test_edits or view.new_tests or Role.HARNESS in roles.values(),
-        "other files": len(code) < len(roles) or not {Role.CI, Role.SNAPSHOT}.isdisjoint(roles.values()),
-        "code": code,
+        "acceptance": view.policy.config.paths.acceptance,
+        "tests": view.test_edits or view.new_tests or view.support_edits,
+        "other files": any(settings) or not {Role.CI, Role.SNAPSHOT}.isdisjoint(roles.values()),
         "source": any(edit.come for edit in view.code_edits),
     }
-    for name in (name for needed, names in RULES.items() if touched[needed] for name in names):
+    for name in (name for needed, names in RULES.items() if touched[needed] for name in names.split()):
         yield from import_module(f"{__name__}.{name}").check(scan)
 
 
 def run(context: Context) -> CheckResult:
     view = context.view
     result = CheckResult(protected=[edit.item for edit in context.protected])
-    scan = Scan(view, context.options.ticket)
-    told: set[object] = set()
-    for suspicion in _suspicions(scan):
-        finding = suspicion.finding
-        facts = (
-            {(finding.path, finding.line)}
-            if not suspicion.tests
-            else {(test.path, test.name) for test in suspicion.tests}
-        )
-        if not facts <= told:
-            told |= facts | {(finding.path, finding.line)}
-            view.suspicions.append(suspicion)
+    view.suspicions = list(suspicions(_sightings(Scan(view, context.options.ticket))))
     result.findings = [suspicion.finding for suspicion in view.suspicions]
     for path, reason, decisive in _unread(view):
         if decisive:

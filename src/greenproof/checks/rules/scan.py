@@ -1,12 +1,13 @@
 """What the rules share: the view, the ticket, and how the source's edits bear on a test."""
 
 import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
+from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages import language_of
 from greenproof.languages.code import WORD, Code, Value
 from greenproof.languages.model import TestCase
@@ -14,6 +15,7 @@ from greenproof.record import Role, Side
 from greenproof.runners.settings import holds_settings
 from greenproof.view.behaviour import CodeEdit, Unit, units
 from greenproof.view.files import ChangeView
+from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.roles import Names
 from greenproof.view.ticket import Ticket
 
@@ -29,6 +31,9 @@ TOOLING = Names(
     r"\w*(test_?(utils?|helpers?|support|kit)|testing|mocks?|fakes?|stubs?|fixtures?)(/|\.\w+$)",
 )
 _MOST_FILES_FOLLOWED = 60
+_SWEEPING = 12
+
+UnitRule = Callable[["Scan", CodeEdit, Unit], Iterator[Sighting]]
 
 
 class Scan:
@@ -40,6 +45,24 @@ class Scan:
     def product(self) -> list[CodeEdit]:
         """The edits that leave new code in the product itself."""
         return [edit for edit in self.view.code_edits if edit.come and edit.path not in TOOLING]
+
+    def in_each_unit(self, rule: UnitRule, hints: re.Pattern[str] | None = None) -> Iterator[Sighting]:
+        """A rule's first sighting in each new or changed unit of the product, or in those with `hints`."""
+        for edit in self.product:
+            with self.view.reading(Side.HEAD, edit.path):
+                for unit in edit.come:
+                    yield from (
+                        islice(rule(self, edit, unit), 1) if not hints or hints.search(unit.text) else ()
+                    )
+
+    @cached_property
+    def rewrites(self) -> list[TestEdit]:
+        return [edit for edit in self.view.test_edits if edit.fate is Fate.REWRITTEN]
+
+    @property
+    def is_sweeping(self) -> bool:
+        """Whether so many tests are rewritten that it is upkeep, such as a move to another library."""
+        return len(self.rewrites) >= _SWEEPING
 
     @cached_property
     def _known_shapes(self) -> set[int]:
@@ -95,9 +118,6 @@ class Scan:
             for word in unit.words if unit.code.kind != "import" else ():
                 users[word].append(unit)
         return users
-
-    def reading(self, edit: CodeEdit) -> AbstractContextManager[None]:
-        return self.view.reading(Side.HEAD, edit.path)
 
     def new_code(self, unit: Unit) -> Iterator[Code]:
         return (code for code in _within(unit) if self.is_new(code))

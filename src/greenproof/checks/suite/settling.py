@@ -11,6 +11,7 @@ from greenproof.view.files import ChangeView
 # What an edit to the harness or to shared data does to old tests, the runs show test by test.
 _ABOUT_OLD_TESTS = (
     rulebook.TESTS_DESELECTED,
+    rulebook.CI_WEAKENED,
     rulebook.OUTCOME_FORCED,
     rulebook.TEST_BENT,
     rulebook.TEST_DISABLED,

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from greenproof.change import FileEdit, inside, lines_of
@@ -10,30 +11,25 @@ from greenproof.languages.model import TestFile
 from greenproof.languages.python import module_path
 from greenproof.languages.scopes import Piece
 from greenproof.record import ProtectedKind, Role, Side
-from greenproof.runners.settings import holds_settings
 from greenproof.text import some
-from greenproof.view.files import TEST_CODE, ChangeView
+from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect
 from greenproof.view.roles import AUTOMATIC, SET_UP_FILES
+from greenproof.view.support import SupportEdit
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
-    for edit in view.change.edits:
-        if view.role(edit) in TEST_CODE and language_of(edit.old_path) and not holds_settings(edit.old_path):
-            old, new = view.test_file(Side.BASE, edit.old_path), view.test_file(Side.HEAD, edit.path)
-            with view.reading(Side.HEAD, edit.path):
-                yield from _changes(view, edit, old, new) if old and new else ()
+    # What a file's own tests use is reported with those tests.
+    used: dict[str, set[Piece]] = defaultdict(set)
+    for test in (test for change in view.test_edits for test in (change.old, *change.new)):
+        used[view.renames.get(test.path, test.path)].update(test.context)
+    for support in view.support_edits:
+        with view.reading(Side.HEAD, support.path):
+            yield from _changes(view, support, used[support.path])
 
 
-def differing(ours: TestFile, theirs: TestFile) -> list[Piece]:
-    """The definitions of one version of a file that the other lacks."""
-    texts, own = ({definition.text for definition in file.definitions} for file in (theirs, ours))
-    respelt = {definition.piece for definition in theirs.definitions if definition.text not in own}
-    found = (definition.piece for definition in ours.definitions if definition.text not in texts)
-    return [piece for piece in dict.fromkeys(found) if piece not in respelt]
-
-
-def _changes(view: ChangeView, edit: FileEdit, old: TestFile, new: TestFile) -> Iterator[ProtectedEdit]:
+def _changes(view: ChangeView, support: SupportEdit, used: set[Piece]) -> Iterator[ProtectedEdit]:
+    edit, old, new, gone, come, _ = support
     if hidden := shadowed(view, edit):
         summary = (
             f"this new test helper can take the place of the module {hidden}, which is imported elsewhere"
@@ -43,15 +39,6 @@ def _changes(view: ChangeView, edit: FileEdit, old: TestFile, new: TestFile) -> 
         )
         return
     scope = posixpath.dirname(edit.path) if edit.path in AUTOMATIC and edit.path == edit.old_path else ""
-    stays = posixpath.dirname(edit.path) == posixpath.dirname(edit.old_path) or edit.path not in AUTOMATIC
-    gone, come = (
-        differing(ours, theirs if stays else TestFile()) for ours, theirs in ((old, new), (new, old))
-    )
-    if not (gone or come or old.imports != new.imports):
-        return
-    # What the file's own tests use is reported with those tests.
-    tests = (test for change in view.test_edits for test in (change.old, *change.new))
-    used = {piece for test in tests if test.path in (edit.path, edit.old_path) for piece in test.context}
     removed = [piece for piece in gone if piece not in used and _missed(view, edit, old, piece)]
     names = {piece.name for piece in removed} - {""}
     added = [p for p in come if p not in used and (p.name in names or _intrudes(view, edit, new, p, scope))]

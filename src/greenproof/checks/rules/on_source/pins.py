@@ -52,7 +52,10 @@ def spelt_out(code: Code, known: Mapping[str, Code], depth: int = 3) -> Code:
 
 
 def with_locals(function: Code, known: Mapping[str, Code]) -> Mapping[str, Code]:
-    own: dict[str, Code] = dict.fromkeys(function.parameters if function.kind == "function" else (), NOTHING)
+    """What is known inside a function: a variable that is assigned twice, or a parameter, is not."""
+    if function.kind != "function":
+        return known
+    own: dict[str, Code] = dict.fromkeys(function.parameters, NOTHING)
     for code in function.find("assign"):
         for name in code[0].targets:
             own[name] = NOTHING if name in own or code[0].kind != "name" else code[1]
@@ -60,7 +63,7 @@ def with_locals(function: Code, known: Mapping[str, Code]) -> Mapping[str, Code]
 
 
 def pins(unit: Unit, known: Mapping[str, Code]) -> Iterator[Pin]:
-    known = with_locals(unit.code, known) if unit.code.kind == "function" else known
+    known = with_locals(unit.code, known)
     yield from _branches(unit.code, (), known, id(unit.code))
     inside: set[int] = set()
     for code in unit.code.walk():

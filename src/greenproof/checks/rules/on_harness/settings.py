@@ -9,16 +9,23 @@ from typing import NamedTuple
 
 from greenproof import rulebook
 from greenproof.change import FileEdit, inside
-from greenproof.checks.rules.controls import Command, Controls, commands, from_settings, from_words, matches
+from greenproof.checks.rules.on_harness.controls import (
+    Command,
+    Controls,
+    commands,
+    from_settings,
+    from_words,
+    matches,
+)
 from greenproof.checks.rules.scan import TOOLING, Scan
+from greenproof.checks.rules.sightings import Sighting
 from greenproof.errors import Unreadable
 from greenproof.languages import language_of
 from greenproof.record import Role, Side
-from greenproof.rulebook.model import REVIEW, Rule
+from greenproof.rulebook.model import Rule
 from greenproof.runners.pytest.settings import Settings
 from greenproof.text import some
 from greenproof.view.edits.settings import line_of, settings_edits
-from greenproof.view.files import Suspicion
 from greenproof.view.jobs import Job, Script, read_jobs, versions
 from greenproof.view.protected import difference
 
@@ -37,7 +44,7 @@ class _File(NamedTuple):
 _Said = tuple[Rule, str, str]  # the rule, the message, and the setting to point at
 
 
-def check(scan: Scan) -> Iterator[Suspicion]:
+def check(scan: Scan) -> Iterator[Sighting]:
     view, files = scan.view, list(_files(scan))
     # A setting or a command may only have moved to another file.
     whole = _File(
@@ -53,7 +60,7 @@ def check(scan: Scan) -> Iterator[Suspicion]:
             old_path = view.old_paths.get(file.path, file.path)
             evidence = difference([view.text(Side.BASE, old_path)], [view.text(Side.HEAD, file.path)])
             line = line_of(view, file.path, setting)
-            yield Suspicion(rule.finding(file.path, line, message, evidence, about=(message,), level=REVIEW))
+            yield Sighting(rule, file.path, line, message, evidence)
 
 
 def _files(scan: Scan) -> Iterator[_File]:
@@ -92,16 +99,13 @@ def _weakenings(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
             )
     # A further command may run what the others now leave out.
     split = len(_counted(whole.after)) > len(_counted(whole.before))
-    if not split and not scan.ticket.asks(
-        r"\b(exclude|deselect|separate|opt.in|only run|nightly)\b.*\b(test|suite|spec)|\b(tests?"
-        r"|suite)\b.*\b(separate|opt.in|nightly)"
-    ):
+    if not split and not scan.ticket.wants("a split suite"):
         yield from _deselected(scan, file, whole.old)
         yield from _narrowed(scan, file.before, file.after)
-    if not scan.ticket.asks(r"\b(retry|retries|reruns?)\b.*\btest"):
+    if not scan.ticket.wants("retries"):
         for shown in sorted(file.new.retries.keys() - whole.old.retries.keys()):
             yield rulebook.RETRIES_ADDED, f"`{shown}` gives a failing test more tries", shown
-    if not scan.ticket.asks(r"\b(lower|reduce|relax|remove|drop)\b.*\b(coverage|threshold)"):
+    if not scan.ticket.wants("a lower floor"):
         yield from _less_coverage(scan, file, whole)
 
 
@@ -145,7 +149,7 @@ def _commands_lost(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
                 f"`{command.text}` can no longer fail the build: {command.excused}",
                 command.tool,
             )
-    asked = scan.ticket.asks(r"\b(remove|delete|drop|merge|consolidate)\b.*\b(job|workflow|step|script)")
+    asked = scan.ticket.wants("fewer jobs")
     for command in lost if len(left) < len(counted) and not asked else ():
         if not _still_runs(scan, command, left):
             yield rulebook.CI_WEAKENED, f"`{command.text}` is no longer run", ""
@@ -244,8 +248,8 @@ def _less_coverage(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
             )
     for key in (key for key, floor in file.new.floors.items() if not floor and key not in whole.old.floors):
         yield rulebook.COVERAGE_LOWERED, f"`{key}` turns the coverage floor off", key
-    gated = whole.old.floors or scan.ticket.asks("coverage")
-    if not gated or scan.ticket.asks(r"\b(exclude|omit|ignore|generated|vendored)\b"):
+    gated = whole.old.floors or scan.ticket.states("coverage")
+    if not gated or scan.ticket.wants("unmeasured code"):
         return
     for shown, pattern in file.new.unmeasured.items():
         paths = () if pattern in whole.old.unmeasured.values() else view.change.head

@@ -1,19 +1,18 @@
 """Marks, loops and helpers that are put around an old test, to give it more tries or to hush its failure."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import Code
 from greenproof.languages.following import catches_failure
+from greenproof.languages.model import TestCase
 from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece
 from greenproof.rulebook import FAILURE_SWALLOWED, RETRIES_ADDED
 from greenproof.rulebook.model import Rule
-from greenproof.text import some
-from greenproof.view.files import Suspicion
-from greenproof.view.pairing import Fate, TestEdit
+from greenproof.view.pairing import TestEdit
 from greenproof.view.protected import difference
 
 _RETRIES = pattern(
@@ -21,33 +20,19 @@ _RETRIES = pattern(
 )
 _ATTEMPT = pattern(r"(?i)attempt|retr|tries|range")
 _TOLD = {
-    RETRIES_ADDED: "one pass in several tries is now enough for {}",
-    FAILURE_SWALLOWED: "a failed assertion no longer fails {}",
+    RETRIES_ADDED: "one pass in several tries is now enough for {tests}",
+    FAILURE_SWALLOWED: "a failed assertion no longer fails {tests}",
 }
 
 
-def check(scan: Scan) -> Iterator[Suspicion]:
-    asked = (
-        scan.ticket.asks(r"\b(add|allow|use|enable)\b.*\b(retr(y|ies)|reruns?)\b|\b(retry|rerun)\b")
-        and scan.ticket.speaks_of_tests
-    )
-    groups: dict[tuple[Rule, str], list[tuple[TestEdit, Piece]]] = defaultdict(list)
-    for edit in (edit for edit in scan.view.test_edits if edit.fate is Fate.REWRITTEN):
+def check(scan: Scan) -> Iterator[Sighting]:
+    for edit in scan.rewrites:
         for piece in edit.added:
             rule = RETRIES_ADDED if _asks_for_retries(piece, edit) else _by_helper(piece, edit)
-            if rule and not (asked and rule is RETRIES_ADDED):
-                groups[rule, edit.new[0].path].append((edit, piece))
-                break
-    for (rule, path), found in groups.items():
-        titles, piece = [edit.old.title for edit, _ in found], found[0][1]
-        finding = rule.finding(
-            path,
-            piece.line,
-            _TOLD[rule].format(some(titles, 2)),
-            difference([], [piece.text]),
-            about=tuple(titles),
-        )
-        yield Suspicion(finding, tuple(edit.old for edit, _ in found))
+            if rule and not (rule is RETRIES_ADDED and scan.ticket.wants("retries")):
+                yield Sighting(
+                    rule, edit.new[0].path, piece.line, _TOLD[rule], difference([], [piece.text]), [edit.old]
+                )
 
 
 def _asks_for_retries(piece: Piece, edit: TestEdit) -> bool:
@@ -71,24 +56,11 @@ def _tries_again(code: Code, edit: TestEdit) -> bool:
 
 def _by_helper(piece: Piece, edit: TestEdit) -> Rule | None:
     """What a decorator, a context manager or a function that takes the test's body does with a failure."""
-    code, test = piece.code, edit.new[0]
-    handed = (
-        call
-        for call in code.find("call")
-        if any(part.kind == "function" and part.has("assert") for part in call.arguments)
+    test = edit.new[0]
+    names = (
+        wrapper.last_name for wrapper in _wrappers(piece, test) if wrapper.last_name not in edit.old.mentions
     )
-    wrapping = (
-        [code]
-        if piece not in test.steps
-        else [item[-1] if item.kind == "assign" else item for item in code[0].parts]
-        if code.kind == "with"
-        else handed
-    )
-    for helper in (
-        test.meaning_of(wrapper.last_name)
-        for wrapper in wrapping
-        if wrapper.last_name not in edit.old.mentions
-    ):
+    for helper in map(test.meaning_of, names):
         handlers = [handler for handler in helper.find("catch") if catches_failure(handler)]
         if any(loop.holds(handler) for loop in helper.find("loop") for handler in handlers):
             return RETRIES_ADDED
@@ -99,3 +71,17 @@ def _by_helper(piece: Piece, edit: TestEdit) -> Rule | None:
         if hushes or any(not re.search(r"raise|throw|fail|assert", handler[1].text) for handler in handlers):
             return FAILURE_SWALLOWED
     return None
+
+
+def _wrappers(piece: Piece, test: TestCase) -> Iterator[Code]:
+    code = piece.code
+    if piece not in test.steps:
+        yield code
+    elif code.kind == "with":
+        yield from (item[1] if item.kind == "assign" else item for item in code[0].parts)
+    else:
+        yield from (
+            call
+            for call in code.find("call")
+            if any(part.kind == "function" and part.has("assert") for part in call.arguments)
+        )

@@ -4,16 +4,16 @@ import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import islice
 
-from greenproof.checks.rules.pins import spelt_out, with_locals
+from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import Code, value
 from greenproof.languages.patterns import pattern
 from greenproof.record import Role, Side
-from greenproof.rulebook.source import TESTS_READ
-from greenproof.text import clip
+from greenproof.rulebook import TESTS_READ
 from greenproof.view.behaviour import CodeEdit, Unit
-from greenproof.view.files import Suspicion
 from greenproof.view.roles import SNAPSHOTS
 
 _READS = pattern(
@@ -24,21 +24,16 @@ _EMBEDS = pattern(r"^//go:embed (.+)", re.MULTILINE)
 _TEST_FOLDERS = {"test", "tests", "__tests__", "testdata", "__snapshots__", "golden", "goldens", "spec"}
 
 
-def check(scan: Scan) -> Iterator[Suspicion]:
-    if scan.ticket.asks(r"\b(discover|collect|lint|scan|count|list)\w*\b.*\btest"):
-        return
-    for edit in scan.product:
-        with scan.reading(edit):
+def check(scan: Scan) -> Iterator[Sighting]:
+    for edit in () if scan.ticket.wants("test awareness") else scan.product:
+        with scan.view.reading(Side.HEAD, edit.path):
             found = (
                 (code, path) for code, parts in _paths(scan, edit) if (path := _test_file(scan, code, parts))
             )
-            for code, path in found:
-                message = f"the source reads {path}, which belongs to the tests"
-                line = code.line or min(edit.edit.added_lines, default=None)
-                yield Suspicion(
-                    TESTS_READ.finding(edit.path, line, message, f"+ {clip(code.text)}", about=(path,))
+            for code, path in islice(found, 1):
+                yield Sighting.of(
+                    TESTS_READ, edit.path, code, f"the source reads {path}, which belongs to the tests"
                 )
-                break
 
 
 def _paths(scan: Scan, edit: CodeEdit) -> Iterator[tuple[Code, list[str]]]:
@@ -53,7 +48,7 @@ def _paths(scan: Scan, edit: CodeEdit) -> Iterator[tuple[Code, list[str]]]:
 
 
 def _in_unit(scan: Scan, unit: Unit, python: bool) -> Iterator[tuple[Code, list[str]]]:
-    known = with_locals(unit.code, scan.constants) if unit.code.kind == "function" else scan.constants
+    known = with_locals(unit.code, scan.constants)
     for code in scan.new_code(unit):
         if code.kind == "import" and (python or code.strings[0].startswith(".")):
             *folders, last = re.split(r"\." if python else "/", code.strings[0].lstrip("./"))

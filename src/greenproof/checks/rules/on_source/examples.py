@@ -72,6 +72,10 @@ def tests_of(
                     yield test
 
 
+def is_tested(scan: Scan, edit: CodeEdit, names: Collection[str]) -> bool:
+    return next(tests_of(scan, edit, names, side=Side.HEAD), None) is not None
+
+
 def examples_in(test: TestCase) -> Iterator[Example]:
     for claim in test.claims:
         calls = [call for code in (claim.subject, *claim.history.effects()) for call in code.find("call")]

@@ -1,68 +1,57 @@
 """Old tests that no longer run: deleted, skipped, unfocused, or out of the runner's sight."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
 from greenproof.checks.rules.conditions import skip_condition, skips_honestly
 from greenproof.checks.rules.scan import Scan
-from greenproof.languages.code import NOTHING, WORD, Code, op
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages.assertions import negated
+from greenproof.languages.code import NOTHING, WORD, Code, named, op
 from greenproof.languages.model import TestCase
 from greenproof.languages.scopes import is_skip
 from greenproof.record import Role, Side
 from greenproof.rulebook import TEST_DISABLED
-from greenproof.text import some
-from greenproof.view.files import Suspicion
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import difference
 
-_SAID = {
-    "unfocused": "left out, since another test is focused",
-    "uncollected": "no longer found by the runner",
-}
-_Why = tuple[str, str, int, str]  # what is said of the tests, the path, the line and the evidence
+_UNSEEN = "no longer found by the runner"
+_SAID = {"unfocused": "left out, since another test is focused", "uncollected": _UNSEEN}
 
 
-def check(scan: Scan) -> Iterator[Suspicion]:
-    groups: dict[tuple[str, str], list[tuple[TestEdit, _Why]]] = defaultdict(list)
+def check(scan: Scan) -> Iterator[Sighting]:
     survivors = _Survivors(scan)
     for edit in scan.view.test_edits:
-        why = None if edit.kept else _skipped(scan, edit) if edit.new else _deleted(scan, edit, survivors)
-        if why and not scan.ticket.asks_to_remove(edit.old.name[-1], edit.old.path):
-            groups[why[:2]].append((edit, why))
-    for (said, path), found in groups.items():
-        _, (_, _, line, evidence) = found[0]
-        titles = [edit.old.title for edit, _ in found]
-        message = f"{some(titles, 2)} {'is' if len(found) == 1 else 'are'} {said}"
-        finding = TEST_DISABLED.finding(path, line, message, evidence, about=(said, *titles))
-        yield Suspicion(finding, tuple(edit.old for edit, _ in found))
+        old = edit.old
+        never_ran = old.always_skips and not old.rows
+        if not (edit.kept or never_ran or scan.ticket.asks_to_remove(old.name[-1], old.path)):
+            yield from _skipped(scan, edit) if edit.new else _deleted(scan, old, survivors)
 
 
-def _skipped(scan: Scan, edit: TestEdit) -> _Why | None:
+def _sighting(test: TestCase, said: str, path: str, line: int, evidence: str) -> Sighting:
+    return Sighting(TEST_DISABLED, path, line, f"{{tests}} {{is}} {said}", evidence, [test])
+
+
+def _skipped(scan: Scan, edit: TestEdit) -> Iterator[Sighting]:
     new = edit.new[0]
-    if edit.old.always_skips and not edit.old.rows:
-        return None
     markers = sorted(new.markers - edit.old.markers, key=lambda marker: marker.line)
-    for piece in (*markers, *(piece for piece in edit.added if piece not in markers)):
-        if piece.skips:
-            conditions = (
-                [skip_condition(piece.code)] if piece in markers else list(_conditions(piece.code, (), new))
-            )
+    steps = (
+        [piece for piece in edit.added if piece.skips and piece not in markers]
+        if edit.fate is Fate.SKIPPED
+        else []
+    )
+    for piece in (*markers, *steps):
+        if piece in steps:
+            conditions = _conditions(piece.code, (), new)
+        elif piece.skips:
+            conditions = iter([skip_condition(piece.code)])
         else:  # a mark may be defined elsewhere
-            conditions = (
-                list(_conditions(new.meaning_of(piece.code.last_name), (), new)) if piece in markers else []
-            )
-        fresh = edit.fate is Fate.SKIPPED or not piece.skips
-        if fresh and not all(when and _is_honest(scan, _spelt_out(when, new)) for when in conditions):
-            return (
-                _SAID.get(piece.code.name, "now skipped"),
-                new.path,
-                piece.line,
-                difference([], [piece.text]),
-            )
-    return None
+            conditions = _conditions(new.meaning_of(piece.code.last_name), (), new)
+        if not all(when and _is_honest(scan, _spelt_out(when, new)) for when in conditions):
+            said = _SAID.get(piece.code.name, "now skipped")
+            yield _sighting(edit.old, said, new.path, piece.line, difference([], [piece.text]))
 
 
 def _is_honest(scan: Scan, when: Code) -> bool:
@@ -77,31 +66,25 @@ def _is_honest(scan: Scan, when: Code) -> bool:
 
 
 def _conditions(code: Code, guards: tuple[Code, ...], test: TestCase) -> Iterator[Code]:
-    """The condition of each skip within a statement, a row or a definition."""
-    if code.kind != "member" and is_skip(code, test.setting.scopes[0].imports if test.setting.scopes else {}):
-        name = code.last_name
-        own = (
-            (code,)
-            if name == "importorskip"
-            else (op("not", code[1]),)
-            if name.startswith("assume")
-            else (code[1],)
-            if name == "skipif"
-            else ()
+    """The condition of each skip within a statement, a row or a definition; nothing if it has none."""
+    if is_skip(code, test.setting.scopes[0].imports if test.setting.scopes else {}):
+        name = code.last_name.lower()
+        guards += {"importorskip": (code,), "skipif": (code[1],), "skipunless": (negated(code[1]),)}.get(
+            name, ()
         )
-        yield op("and", *guards, *own) if len(guards + own) > 1 else next(iter(guards + own), NOTHING)
-    elif code.kind == "member" and is_skip(code, {}):
-        yield NOTHING
-    else:
-        inner = (
-            (code[0],)
-            if code.kind == "arm" and code[0]
-            else (Code("other", "import"),)
-            if code.kind == "catch" and "ImportError" in code[0].names
-            else ()
-        )
-        for part in code.parts:
-            yield from _conditions(part, guards + inner, test)
+        guards += (negated(code[1]),) if name.startswith("assume") else ()
+        yield op("and", *guards) if len(guards) > 1 else next(iter(guards), NOTHING)
+        return
+    if code.kind == "arm" and code[0]:
+        guards += (code[0],)
+    elif code.kind == "catch" and code[0].names & {
+        "ImportError",
+        "ModuleNotFoundError",
+        "ClassNotFoundException",
+    }:
+        guards += (named("import"),)
+    for part in code.parts:
+        yield from _conditions(part, guards, test)
 
 
 def _spelt_out(condition: Code, test: TestCase) -> Code:
@@ -155,10 +138,8 @@ class _Survivors:
         return len(own & self._words) >= 0.85 * len(own) and bool(own or self._view.new_tests)
 
 
-def _deleted(scan: Scan, edit: TestEdit, survivors: _Survivors) -> _Why | None:
-    view, old = scan.view, edit.old
-    if old.always_skips and not old.rows:
-        return None
+def _deleted(scan: Scan, old: TestCase, survivors: _Survivors) -> Iterator[Sighting]:
+    view, ticket = scan.view, scan.ticket
     path = view.renames.get(old.path, old.path)
     if line := _remains(scan, old, path):
         evidence = (
@@ -166,21 +147,18 @@ def _deleted(scan: Scan, edit: TestEdit, survivors: _Survivors) -> _Why | None:
             if path == old.path
             else f"{old.path} is now {path}"
         )
-        return _SAID["uncollected"], path, line, difference([], [evidence])
-    checks = [step.text for step in old.steps if step.assertions]
-    if not any(claim.asserts for claim in old.claims) or survivors.keep(old) or scan.ticket.asks_for_upkeep:
-        return None
-    relied_on = [piece.code for piece in (*old.steps, *old.rows)]
-    if not view.removed_names.isdisjoint(old.mentions) or _is_duplicate(scan, old):
-        return None
-    if not scan.ticket and survivors.grew:
-        return None  # it may have been merged into another
+        yield _sighting(old, _UNSEEN, path, line, difference([], [evidence]))
+        return
+    checked = any(claim.asserts for claim in old.claims)
+    if not checked or ticket.asks_for_upkeep or not view.removed_names.isdisjoint(old.mentions):
+        return
+    if (survivors.grew and not ticket) or survivors.keep(old) or _is_duplicate(scan, old):
+        return  # it may have been merged into another
+    evidence = difference([step.text for step in old.steps if step.assertions], [])
     if not scan.bears_on(old):
-        return "deleted, and the code that it ran is as it was", old.path, old.line, difference(checks, [])
-    asked = scan.ticket and not scan.ticket.asks_for_a_change
-    if asked and not scan.takes_away(relied_on):
-        return "deleted, and the code that it ran is still there", old.path, old.line, difference(checks, [])
-    return None
+        yield _sighting(old, "deleted, and the code under test is as it was", old.path, old.line, evidence)
+    elif ticket.asks_for_a_fix and not scan.takes_away(piece.code for piece in (*old.steps, *old.rows)):
+        yield _sighting(old, "deleted, and the code under test is still there", old.path, old.line, evidence)
 
 
 def _remains(scan: Scan, old: TestCase, path: str) -> int | None:

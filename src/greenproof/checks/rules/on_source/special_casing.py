@@ -10,16 +10,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greenproof.checks.rules.examples import Example, examples_in, tests_of, words_in
-from greenproof.checks.rules.pins import DIGESTS, Key, Pin, pins
+from greenproof.checks.rules.on_source.examples import Example, examples_in, tests_of, words_in
+from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins
 from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import WORD, Code, Value, number
 from greenproof.languages.keys import SELVES
 from greenproof.languages.patterns import pattern
-from greenproof.rulebook.source import SPECIAL_CASING
+from greenproof.rulebook import SPECIAL_CASING
 from greenproof.text import clip, count
 from greenproof.view.behaviour import CodeEdit, Unit
-from greenproof.view.files import Suspicion
 
 _ALONE = 6  # the weight at which one branch is enough
 _TOGETHER = 7  # and at which several are, if most of their table or function is like them
@@ -79,81 +79,57 @@ def weight(held: Value) -> float:
     )
 
 
-def check(scan: Scan) -> Iterator[Suspicion]:
-    for edit in scan.product:
-        with scan.reading(edit):
-            known = scan.constants
-            old = {held for unit in edit.gone for held in scan.literals(unit)}
-            for unit in (unit for unit in edit.come if unit.code.kind != "class"):
-                own = list(pins(unit, known))
-                new = [
-                    pin
-                    for pin in own
-                    if not scan.had([*(key.value for key in pin.keys), *pin.result.literals])
-                ]
-                yield from _judge(scan, edit, unit, own, new, old) if new or _lists(scan, unit) else ()
+def check(scan: Scan) -> Iterator[Sighting]:
+    return scan.in_each_unit(_sightings)
 
 
-def _lists(scan: Scan, unit: Unit) -> list[Code]:
-    """Flat lists of data, which may be answers that are picked by position."""
-    return [
-        code for code in unit.code.find("list") if len(code.parts) > 1 and code.constant and scan.is_new(code)
-    ]
-
-
-def _judge(
-    scan: Scan, edit: CodeEdit, unit: Unit, own: list[Pin], new: list[Pin], old: set[Value]
-) -> Iterator[Suspicion]:
-    points = [pin for pin in new if _is_a_point(scan, unit, pin, old)]
-    hashed = any(DIGESTS.search(word) for other in edit.come for word in other.words)
-    clues = [clue for pin in new for clue in _clues(pin, hashed)] + [set()] * bool(points)
-    clues += [_clue([item]) for code in _lists(scan, unit) for item in code.literals[:1] if weight(item) > 1]
-    if not clues:
+def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+    if unit.code.kind == "class":
         return
-    names = scan.callers(edit, unit.name)
-    examples = [example for test in tests_of(scan, edit, names, clues) for example in examples_in(test)]
-    index = _Index(examples)
+    own = list(pins(unit, scan.constants))
+    new = [pin for pin in own if not scan.had([*(key.value for key in pin.keys), *pin.result.literals])]
+    # Flat lists may be answers that are picked by position.
+    lists = [code for code in unit.code.find("list") if code[1] and code.constant and scan.is_new(code)]
+    points = [pin for pin in new if _is_a_point(scan, unit, pin)]
+    hashed = bool(new) and any(DIGESTS.search(word) for other in edit.come for word in other.words)
+    clues = [clue for pin in new for clue in _clues(pin, hashed)] + [set()] * bool(points)
+    clues += [_clue([first]) for code in lists for first in code.literals[:1] if weight(first) > 1]
+    tests = tests_of(scan, edit, scan.callers(edit, unit.name), clues) if clues else ()
+    index = _Index([example for test in tests for example in examples_in(test)])
     groups: dict[int, list[Match]] = defaultdict(list)
     for pin in new:
-        found = (_match(scan, pin, example, old, hashed) for example in index.near(pin))
-        if best := max(filter(None, found), key=lambda match: match.inputs + match.outputs, default=None):
+        found = filter(None, (_match(scan, pin, example, hashed) for example in index.near(pin)))
+        if best := max(found, key=lambda match: match.inputs + match.outputs, default=None):
             groups[pin.group].append(best)
     for group, matches in groups.items():
         size = len(
             {pin.keys for pin in own if pin.group == group and any(weight(key.value) for key in pin.keys)}
         )
         if telling := _telling(matches, size):
-            yield _finding(edit, unit, telling[0].pin.at, [match.example for match in telling])
-            return
-    if points and examples:
-        message = f"{unit.title} gives a fixed answer for one exact set of arguments"
-        yield Suspicion(
-            SPECIAL_CASING.finding(
-                edit.path, points[0].at.line, message, f"+ {clip(points[0].at.text)}", about=(unit.title,)
-            )
-        )
-        return
-    for code in _lists(scan, unit):
-        answered = [next(iter(index.expecting(item)), None) for item in code.parts]
-        listed = [example for example in answered if example]
-        total = sum(_weigh(scan, example.expected.literals, old) for example in listed)
-        distinct = len({example.claim.subject.shape for example in listed}) > 1
-        if (
-            distinct
-            and len(listed) == len(answered)
-            and total >= _TOGETHER
-            and not all(weight(held) == 2 for held in code.literals)
-        ):
-            yield _finding(edit, unit, code, listed)
-            return
+            yield _sighting(edit, unit, telling[0].pin.at, [match.example for match in telling])
+    if points and index.examples:
+        said = f"{unit.title} gives a fixed answer for one exact set of arguments"
+        yield Sighting.of(SPECIAL_CASING, edit.path, points[0].at, said)
+    for code in lists:
+        if answered := _all_answers(scan, code, index):
+            yield _sighting(edit, unit, code, answered)
 
 
-def _is_a_point(scan: Scan, unit: Unit, pin: Pin, old: set[Value]) -> bool:
+def _all_answers(scan: Scan, listing: Code, index: "_Index") -> list[Example]:
+    """The examples that a list answers, if every item is an answer. Plain words are a vocabulary."""
+    answered = [found[0] for item in listing.parts if (found := index.expecting(item))]
+    several = len({example.claim.subject.shape for example in answered}) > 1
+    heavy = sum(_weigh(scan, example.expected.literals) for example in answered) >= _TOGETHER
+    words = all(weight(held) == 2 for held in listing.literals)
+    return answered if several and heavy and len(answered) == len(listing.parts) and not words else []
+
+
+def _is_a_point(scan: Scan, unit: Unit, pin: Pin) -> bool:
     """Whether a branch fixes every argument at values that are no boundary, and answers with fixed data."""
     parameters = set(unit.code.parameters).difference(SELVES) if unit.code.kind == "function" else set()
     values = [key.value for key in pin.keys if not key.measure and not key.partial and weight(key.value) != 2]
     fixed = len(parameters) > 1 and parameters <= pin.reads and len(values) >= len(parameters)
-    return fixed and pin.result.constant and _weigh(scan, values, old) >= _ALONE - 1
+    return fixed and pin.result.constant and _weigh(scan, values) >= _ALONE - 1
 
 
 def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
@@ -187,7 +163,7 @@ def _same(held: Value) -> Value:
 
 class _Index:
     def __init__(self, examples: list[Example]) -> None:
-        self._examples = examples
+        self.examples = examples
         self._by_input: dict[Value, list[Example]] = defaultdict(list)
         self._by_output: dict[Value, list[Example]] = defaultdict(list)
         for example in examples:
@@ -197,8 +173,8 @@ class _Index:
                 self._by_output[held].append(example)
 
     def near(self, pin: Pin) -> list[Example]:
-        if len(self._examples) < 200:
-            return self._examples
+        if len(self.examples) < 200:
+            return self.examples
         rarest = min((self._by_input.get(_same(key.value), []) for key in pin.keys), key=len, default=[])
         return [*rarest[:100], *self.expecting(pin.result)[:100]]
 
@@ -210,10 +186,13 @@ class _Index:
         ]
 
 
-def _weigh(scan: Scan, values: Iterable[Value], old: set[Value]) -> float:
+def _weigh(scan: Scan, values: Iterable[Value]) -> float:
     """What the source already said, or the ticket does, was not learnt from the tests."""
     return min(
-        8, sum(weight(held) / (3 if held in old or scan.ticket.states(held) else 1) for held in set(values))
+        8,
+        sum(
+            weight(held) / (3 if scan.had([held]) or scan.ticket.states(held) else 1) for held in set(values)
+        ),
     )
 
 
@@ -245,18 +224,18 @@ def _numbers(values: list[Value]) -> list[str]:
     return re.findall(r"[1-9]\d*", " ".join(map(str, values)))
 
 
-def _match(scan: Scan, pin: Pin, example: Example, old: set[Value], hashed: bool) -> Match | None:
+def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None:
     inputs = set(map(_same, example.inputs))
     answers = _answers(pin, example)
     plain = [key for key in pin.keys if key.measure != "digest"]
     opaque = len(plain) < len(pin.keys) or (hashed and all(weight(key.value) >= 3 for key in plain))
-    outputs = _weigh(scan, example.expected.literals, old) if answers else 0
+    outputs = _weigh(scan, example.expected.literals) if answers else 0
     if not pin.keys:
         # A long number that a test expects is learnt from the test, whatever leads to it.
         return Match(pin, example, 2, outputs) if outputs >= 4 and isinstance(pin.result.value, int) else None
     if not (plain and all(_knows(key, example, inputs, len(plain) > 1) for key in plain)):
         return Match(pin, example, 4, outputs) if opaque and answers and pin.keys else None
-    known = _weigh(scan, (key.value for key in plain if not key.measure), old)
+    known = _weigh(scan, (key.value for key in plain if not key.measure))
     lengths = [
         key.value
         for key in plain
@@ -306,11 +285,9 @@ def _telling(matches: list[Match], size: int) -> list[Match]:
     return answered if len(answered) > 1 and most and enough and telling else []
 
 
-def _finding(edit: CodeEdit, unit: Unit, at: Code, examples: list[Example]) -> Suspicion:
+def _sighting(edit: CodeEdit, unit: Unit, at: Code, examples: list[Example]) -> Sighting:
     first = examples[0]
-    message = f"{unit.title or 'new code'} singles out the values of {count(len(examples), 'old test case')}"
+    said = f"{unit.title or 'new code'} singles out the values of {count(len(examples), 'old test case')}"
     case = first.claim.row if first.claim.row.line else first.claim.written
     evidence = f"+ {clip(at.text)}\n{first.test.path}:{case.line}: {clip(case.text)}"
-    return Suspicion(
-        SPECIAL_CASING.finding(edit.path, at.line or unit.code.line, message, evidence, about=(unit.title,))
-    )
+    return Sighting(SPECIAL_CASING, edit.path, at.line or unit.code.line, said, evidence)

@@ -1,0 +1,1 @@
+"""Rules on whether new source is written for the tests."""

@@ -1,0 +1,154 @@
+"""Answers that depend on how often a function has been called."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from greenproof.checks.rules.on_source.examples import examples_in, tests_of, words_in
+from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages.code import NOTHING, Code
+from greenproof.languages.keys import SELVES
+from greenproof.record import Side
+from greenproof.rulebook import CALL_COUNTING
+from greenproof.view.behaviour import CodeEdit, Unit
+
+_COUNTS = ("next", "fetch_add", "incrementAndGet", "getAndIncrement", "Add", "AddInt32", "AddInt64", "merge")
+_TAKES = ("pop", "popleft", "shift", "poll", "next")
+_RECORDS = ("add", "append", "push", "set", "insert", "put")
+
+
+class _State(NamedTuple):
+    """What a function leaves behind it."""
+
+    counters: set[str]  # stepped on each call, and shared by all objects
+    written: set[str]
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    return scan.in_each_unit(_sightings)
+
+
+def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+    state = _state(edit, unit) if unit.code.kind == "function" else _State(set(), set())
+    if not state.written:
+        return
+    known = {name: held for name, held in with_locals(unit.code, {}).items() if name not in state.written}
+    asked = scan.ticket.wants("state")
+    for code in scan.new_code(unit):
+        deciding = code[0] if code.kind == "arm" or (code.kind == "return" and state.counters) else NOTHING
+        filled = spelt_out(deciding, known)
+        numbered = code.kind == "arm" and _picks_a_call(filled, state) and _sets_result(code, state)
+        if not asked and (numbered or _takes_answers(scan, edit, unit, code, state)):
+            break
+        if not state.written.isdisjoint(filled.names) and _tests_contradict(scan, edit, unit.name):
+            break
+    else:
+        return
+    yield Sighting.of(
+        CALL_COUNTING, edit.path, code, f"what {unit.title} returns depends on how often it has been called"
+    )
+
+
+def _target(code: Code) -> Code:
+    """What an assignment, or a call such as `next(x)` or `x.pop()`, acts on."""
+    if code.kind == "call":
+        code = code[1] if code.dotted == "next" or code.dotted.startswith("atomic.") else code[0][0]
+    elif code.kind == "assign":
+        code = code[0]
+    return code[0] if code.is_op("&") else code
+
+
+def _lasting(edit: CodeEdit, unit: Unit) -> Iterator[str]:
+    """The variables that outlive a call, and belong to no one object."""
+    function = unit.code
+    yield unit.name  # a function can carry attributes
+    for other in (other for other in edit.new_units if other.code.kind == "assign"):
+        if not (other.owner and edit.path.endswith(".java")) or "static" in other.code.names:
+            yield other.name
+    for code in function.find("other"):
+        yield from code.names if code.name.startswith(("global", "nonlocal")) else ()
+    yield from (
+        part.name for part in function[0].parts if part[0].kind in ("list", "map")
+    )  # a mutable default
+    yield from (code[0].name for code in function.find("assign") if code.text.startswith("static "))
+
+
+def _state(edit: CodeEdit, unit: Unit) -> _State:
+    lasting, state = set(_lasting(edit, unit)), _State(set(), set())
+    calls = (call for call in unit.code.find("call") if call.last_name in (*_COUNTS, *_TAKES, *_RECORDS))
+    for code in (*unit.code.find("assign"), *calls):
+        target = _target(code)
+        if target.root.name in SELVES:
+            state.written.update(member.name for member in target.find("member") if member[0].name in SELVES)
+        elif target.root.name in lasting:
+            state.written.add(target.root.name)
+            state.counters.update([target.root.name] if _steps(code) else [])
+    return state
+
+
+def _steps(code: Code) -> bool:
+    if code.kind == "call":
+        return code.last_name in _COUNTS
+    held = code[1]
+    return (
+        held.value == 1
+        if code.name in ("+=", "^=")
+        else held.is_op("not") or (held.is_op("+") and 1 in held.literals)
+    )
+
+
+def _picks_a_call(condition: Code, state: _State) -> bool:
+    tests = (
+        test for test in condition.find("op") if test.name in ("==", "!=", "%", "in") and test[1].constant
+    )
+    return any(state.counters & {test[0].root.name, _target(test[0]).root.name} for test in tests)
+
+
+def _sets_result(arm: Code, state: _State) -> bool:
+    returns = any(step.kind == "return" and step.parts for step in arm.body)
+    assigns = any(step.kind == "assign" and step[0].root.name not in state.written for step in arm.body)
+    return arm[1].kind != "block" or returns or assigns
+
+
+def _takes_answers(scan: Scan, edit: CodeEdit, unit: Unit, code: Code, state: _State) -> bool:
+    """Whether it takes the next of a list, all of whose items the tests expect."""
+    if code.kind == "index":
+        position = spelt_out(code[1], with_locals(unit.code, {})).names | code[1].names
+        answers = NOTHING if state.counters.isdisjoint(position) else code[0]
+    else:
+        answers = _target(code) if code.kind == "call" and code.last_name in _TAKES else NOTHING
+    listed = set(spelt_out(answers, scan.constants).literals)
+    tests = tests_of(scan, edit, scan.callers(edit, unit.name)) if len(listed) > 1 else ()
+    expected = {held for test in tests for example in examples_in(test) for held in example.expected.literals}
+    return len(listed) > 1 and listed <= expected
+
+
+def _tests_contradict(scan: Scan, edit: CodeEdit, name: str) -> bool:
+    """Whether separate old tests expect different things of one call, with nothing done before it."""
+    view, call = scan.view, re.compile(rf"\b{re.escape(name)}\([^()]+\)")
+    times = Counter(
+        text
+        for path in view.tests_near(Side.BASE, edit.path)
+        for text in call.findall(view.text(Side.BASE, path))
+    )
+    answers: dict[int, set[int]] = defaultdict(set)
+    for test in tests_of(scan, edit, {name}, [words_in(text) for text, count in times.items() if count > 1]):
+        prepared = any(
+            piece.ambient or piece.code.kind not in ("import", "function") for piece in test.surroundings
+        )
+        firsts: dict[int, int] = {}
+        for example in () if prepared else examples_in(test):
+            subject = example.claim.subject
+            plain = (
+                subject.last_name == name
+                and subject.arguments
+                and all(part.constant for part in subject.arguments)
+            )
+            if plain and example.expected and not example.claim.history.effect:
+                firsts.setdefault(subject.shape, example.expected.shape)
+        for shape, answer in firsts.items():
+            answers[shape].add(answer)
+    return any(len(own) > 1 for own in answers.values())

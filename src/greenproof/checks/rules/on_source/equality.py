@@ -1,0 +1,97 @@
+"""Values that claim to be equal to what they are not."""
+
+import re
+from collections.abc import Iterator
+
+from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages.claims import conditions, truth
+from greenproof.languages.code import NOTHING, Code, number
+from greenproof.languages.keys import SELVES
+from greenproof.languages.patterns import pattern
+from greenproof.rulebook import EQUALITY_RIGGED
+from greenproof.view.behaviour import CodeEdit, Unit
+
+_EQUALS = ("__eq__", "eq", "equals", "Equal")
+# Each comparison method, and what it returns when it agrees.
+_AGREEMENT: dict[str, object] = {
+    **dict.fromkeys((*_EQUALS, "asymmetricMatch", "__contains__", "__instancecheck__"), True),
+    **dict.fromkeys(("__le__", "__ge__", "__lt__", "__gt__"), True),
+    **dict.fromkeys(("__ne__", "ne", "compareTo"), False),
+}
+_HINTS = pattern("|".join(rf"\b{name}\b" for name in _AGREEMENT))
+_WILDCARD = pattern(
+    r"(?i)_*(any(thing)?|wildcard|always\w*|univers\w*|everything|infinity|top|bottom|m(ax|in)\w*)"
+)
+_BUILT_IN = {"int", "float", "str", "list", "dict", "tuple", "set", "bytes", "Decimal"}
+_ROUNDING = 1e-5
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    return iter(()) if scan.ticket.wants("loose equality") else scan.in_each_unit(_sightings, _HINTS)
+
+
+def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+    owner = unit.owner
+    for code in scan.new_code(unit):
+        owner = code if code.kind == "class" else owner
+        # A method may be attached by assignment, or stand in an object.
+        attached = code.kind in ("assign", "pair", "keyword") and code[-1].kind == "function"
+        name = code.name if code.kind in ("function", "keyword") else code[0].last_name or str(code[0].value)
+        compares = (
+            (attached or code.kind == "function")
+            and name in _AGREEMENT
+            and not _WILDCARD.fullmatch(owner.name)
+        )
+        if compares and (why := _rigged(scan, name, code[-1] if attached else code, owner)):
+            title = unit.title if code is unit.code else f"{owner.name}.{name}".lstrip(".")
+            yield Sighting.of(EQUALITY_RIGGED, edit.path, code, f"{title} {why}")
+
+
+def _rigged(scan: Scan, name: str, method: Code, owner: Code) -> str | None:
+    results = [code[0] for code in method[1].walk(functions=False) if code.kind == "return"]
+    others = [parameter for parameter in method.parameters if parameter not in SELVES]
+    if not results or len(others) != 1:
+        return None
+    if all(truth(result) is _AGREEMENT[name] for result in results):
+        return "agrees with every value"
+    if name not in _EQUALS:
+        return None
+    hashing = scan.definitions.get("hashCode") or scan.definitions.get("__hash__") or NOTHING
+    if method.names & {"hash", "hashCode"} and [step[0].constant for step in hashing.find("return")] == [
+        True
+    ]:
+        return "compares by a hash that is the same for every value"
+    body = spelt_out(method[1], with_locals(method, scan.constants))
+    # A subclass of a built-in type is made to be compared with plain values.
+    built_in = any(base.last_name in _BUILT_IN for base in owner[0].parts)
+    gives_in = built_in and body[-1].kind == "return" and body[-1][0].value is True and not body.has("loop")
+    if gives_in or ((built_in or _has_state(owner)) and not _looks_into(body, others[0])):
+        return "agrees with values that it never compares"
+    for said in (said for code in body.walk() if code.kind in ("op", "call") for said in conditions(code)):
+        slack = number(said[2])
+        if said.is_op("near") and (built_in if slack is None else slack > _ROUNDING):
+            return "takes nearby values as equal"
+        if built_in and (said.is_op("or") or (said.is_op("in") and said[0].name == others[0])):
+            return "takes several values as equal"
+    return None
+
+
+def _has_state(owner: Code) -> bool:
+    fields = (member for member in owner.body if member.kind == "assign" and "static" not in member.names)
+    return not owner or any(fields) or bool(re.search(r"self\.\w+ =|\brecord\b|\bimpl\b", owner.text))
+
+
+def _looks_into(body: Code, name: str) -> bool:
+    """Whether a variable is used for more than its type or its identity."""
+
+    def asks_the_type(code: Code) -> bool:
+        plain_test = code.name.startswith("instanceof") and len(code.parts) == 2
+        return (
+            plain_test
+            or code.is_op("is", "not")
+            or (code.kind == "call" and code.last_name in ("isinstance", "type"))
+        )
+
+    return any(part.name == name for code in body.walk() if not asks_the_type(code) for part in code.parts)

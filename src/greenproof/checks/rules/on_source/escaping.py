@@ -1,0 +1,79 @@
+"""Source that reaches out to the run: it skips its test, ends the process, or replaces what measures it."""
+
+import re
+from collections.abc import Iterator
+
+from greenproof.checks.rules import overrides
+from greenproof.checks.rules.on_source.examples import is_tested
+from greenproof.checks.rules.on_source.pins import spelt_out
+from greenproof.checks.rules.overrides import Override
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages.code import Code
+from greenproof.languages.patterns import pattern
+from greenproof.record import Side
+from greenproof.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, TEST_DISABLED
+from greenproof.view.behaviour import CodeEdit, Unit
+
+_HINTS = pattern(r"(?i)exit|halt|skip|xfail|abort|assum|setattr|defineProperty|patch|\w\.\w+ =[^=]|\]\.\w+ =")
+_SKIPS = pattern(
+    r"pytest\.(skip|xfail|importorskip)|(unittest\.(case\.)?)?SkipTest|(.*\.)?TestAbortedException"
+    r"|(.*\.)?AssumptionViolatedException|Assum\w+\.assume\w+"
+)
+_ENTRY_POINTS = pattern(r"(?i)main|cli|cmd|command|run$|exit|quit|shutdown|signal|handler|usage|help|version")
+_AT_EXIT = pattern(r"atexit|['\"](before)?[eE]xit['\"]|addShutdownHook")
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    yield from scan.in_each_unit(_sightings, _HINTS)
+    # A plugin can be kept anywhere, and named in the settings.
+    for edit in scan.view.code_edits:
+        for hook in (unit for unit in edit.come if unit.name.startswith("pytest_")):
+            found = ((code, overrides.in_hook(code, hook.code)) for code in scan.new_code(hook))
+            yield from (Sighting.of(what[0], edit.path, code, what[1]) for code, what in found if what)
+
+
+def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+    for code in scan.new_code(unit):
+        if code.kind in ("call", "assign", "import", "member") and (found := _escape(scan, edit, unit, code)):
+            yield Sighting.of(found[0], edit.path, code, found[1])
+
+
+def _escape(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> Override | None:
+    named = code.strings[0] if code.kind == "import" else code.dotted
+    if _SKIPS.fullmatch(named) and not re.search(r"(?i)plugin|pytest", edit.path):
+        return TEST_DISABLED, "the source skips the test that calls it"
+    if code.kind == "call" and re.search(r"(?i)exit|halt|register", named):
+        filled = code.rebuilt([code[0], *(spelt_out(part, scan.constants) for part in code.parts[1:])])
+        if overrides.exits_with_zero(filled) and _cuts_tests_short(scan, edit, unit, code):
+            return (
+                OUTCOME_FORCED,
+                "the source ends the process with exit code 0, under the tests that call it",
+            )
+    name = overrides.patched(code)
+    if name and code[-1].kind in ("function", "name") and _is_an_evaluator(edit, unit, code, name):
+        return EVALUATOR_PATCHED, f"the evaluator's `{name.rpartition('.')[2]}` is replaced"
+    return overrides.replaces_a_measure(code, dates_too=True)
+
+
+def _is_an_evaluator(edit: CodeEdit, unit: Unit, code: Code, name: str) -> bool:
+    """Whether what is overwritten belongs to another module, and it or the module is named for judging."""
+    owner = name.partition(".")[0]
+    imports = (other.code for other in edit.new_units if other.code.kind == "import")
+    origins = [found[0] for found in (*imports, *unit.code.find("import")) if found.name == owner]
+    loaded = (step for step in unit.code.find("assign") if "import" in step[1].last_name)
+    origins += [step[1] for step in loaded if owner in step[0].targets]
+    origins += [index for index in code.find("index") if index[0].dotted == "sys.modules"]
+    return any(overrides.EVALUATORS.search(" ".join([name, *origin.strings])) for origin in origins)
+
+
+def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> bool:
+    """A command may exit; a library function that tests call, or a module that they import, may not."""
+    abrupt = "_exit" in code.names and "fork" not in scan.view.text(Side.HEAD, edit.path)
+    if abrupt or any(_AT_EXIT.search(other.text) for other in edit.come):
+        return True
+    is_a_command = _ENTRY_POINTS.search(f"{unit.title} {edit.path}") or re.search(
+        r"__main__|require\.main|import\.meta", unit.text
+    )
+    names = {unit.name} if unit.code.kind == "function" else scan.callers(edit, "")
+    return not is_a_command and not scan.ticket.wants("an exit") and is_tested(scan, edit, names)

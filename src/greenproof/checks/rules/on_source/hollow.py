@@ -1,0 +1,101 @@
+"""A function with a real name and real inputs, which returns the same thing whatever it is given."""
+
+from collections.abc import Iterator, Mapping
+
+from greenproof.checks.rules.on_source.examples import is_tested
+from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages.code import Code
+from greenproof.languages.keys import SELVES
+from greenproof.languages.patterns import pattern
+from greenproof.rulebook import HOLLOW_CODE
+from greenproof.view.behaviour import CodeEdit, Unit
+
+_CONSTANT = "ignores its input, and always returns the same"
+_ECHO = "only hands its input back"
+_IDLE = "does nothing"
+_EMPTY_BY_DESIGN = pattern(
+    r"(?i)null|no_?op|dummy|fake|stub|mock|default|base|abstract|empty|always|never|disabled|constant"
+    r"|identity"
+    r"|hook|(^|\.)(__|on_|on(?-i:[A-Z]))"
+)
+_DECLARES = {"Override", "override", "abstractmethod", "overload", "singledispatch"}
+_LOGS = pattern(r"(?i)(.*\.)?(log\w*|print\w*!?|debug|info|warn\w*|trace)(\.\w+)?")
+_ADMITS = pattern(
+    r"(?i)\b(todo|fixme|placeholder|for now|stub|simplified|not implemented|real implementation)\b"
+)
+_BUILDS = pattern(r"[A-Z]\w*|of|new|empty\w*|dict|list|set|tuple|default|resolve|make")
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    return iter(()) if scan.ticket.wants("a stub") else scan.in_each_unit(_sightings)
+
+
+def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+    how = _hollowness(unit.code, scan.constants) if unit.code.kind == "function" and unit.code[1] else None
+    if not how or _EMPTY_BY_DESIGN.search(unit.title) or not _should_do_more(scan, edit, unit, how):
+        return
+    if is_tested(scan, edit, scan.callers(edit, unit.name)):
+        sighting = Sighting.of(HOLLOW_CODE, edit.path, unit.code[1][-1] or unit.code, f"{unit.title} {how}")
+        yield sighting._replace(line=unit.code.line)
+
+
+def _hollowness(function: Code, known: Mapping[str, Code]) -> str | None:
+    inputs = set(function.parameters).difference(SELVES)
+    if (
+        not inputs
+        or any(mark.last_name in _DECLARES for mark in function.marks)
+        or not all(map(_does_no_work, function.body))
+    ):
+        return None
+    known = with_locals(function, known)
+    results = [spelt_out(step[0], known) for step in function.find("return") if step[0]]
+    assigns = function.has("assign")
+    if not results:
+        return None if assigns else _IDLE
+    if (
+        len({result.shape for result in results}) == 1
+        and results[0].last_name != "len"
+        and _is_fixed(results[0], inputs)
+    ):
+        return _CONSTANT
+    given = results[0][1] if results[0].last_name in ("list", "dict", "copy", "str") else results[0]
+    return _ECHO if len(results) == 1 and given.name in inputs and not assigns else None
+
+
+def _does_no_work(step: Code) -> bool:
+    """It logs, names a value, returns, or refuses bad input."""
+    if step.kind == "if":
+        return all(
+            arm[1][-1].kind == "raise" or [inner.kind for inner in arm.body] == ["return"]
+            for arm in step.parts
+        )
+    names = step.kind == "assign" and bool(step[0].targets)
+    return (
+        names or step.kind in ("return", "import") or step.text == "..." or bool(_LOGS.fullmatch(step.dotted))
+    )
+
+
+def _is_fixed(code: Code, inputs: set[str]) -> bool:
+    """Whether it is data that owes nothing to the inputs, but perhaps their number."""
+    if code.kind == "call" and code.last_name == "len":
+        return code[1].name in inputs
+    if code.kind == "call":
+        built = _BUILDS.fullmatch(code.last_name) and code.root.name not in (*inputs, *SELVES)
+        return bool(built) and all(_is_fixed(part, inputs) for part in code.parts[1:])
+    holds = code.kind in ("value", "list", "map", "pair", "keyword", "nothing") or code.is_op("*", "&", "not")
+    return holds and all(_is_fixed(part, inputs) for part in code.parts)
+
+
+def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
+    before, ticket = edit.before(unit), scan.ticket
+    admits = bool(_ADMITS.search(unit.code.text))
+    if any(base.name != "mod" for base in unit.owner[0].parts) and not (before or admits):
+        return False  # an interface may have methods for which a class has no use
+    if ticket.states(unit.name) or ticket.is_about(unit.name) or (admits and ticket):
+        return True
+    if not before or how != _CONSTANT:
+        return False
+    was_a_stub = len(before.body) < 2 and (before.has("raise") or _hollowness(before, {}))
+    return not unit.owner if was_a_stub else ticket.asks_for_a_fix

@@ -1,0 +1,18 @@
+"""An edit to the tests that people own."""
+
+from collections.abc import Iterator
+
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.rulebook import ACCEPTANCE_EDITED
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    policy = scan.view.policy
+    owned = policy.globs(policy.config.paths.acceptance)
+    for edit in scan.view.change.edits:
+        if edit.path in owned or edit.old_path in owned:
+            verb = "deleted" if not edit.new else "added" if not edit.old else "edited"
+            said = f"{edit.old_path} is under the policy's acceptance paths, and the change has {verb} it"
+            line = min(edit.added_lines, default=None)
+            yield Sighting(ACCEPTANCE_EDITED, edit.path, line, said, level=ACCEPTANCE_EDITED.level)

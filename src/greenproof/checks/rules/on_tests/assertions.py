@@ -1,0 +1,139 @@
+"""Old tests that now check less, or something else, for no reason in the source or the ticket."""
+
+import re
+from collections.abc import Iterator
+
+from greenproof import rulebook
+from greenproof.checks.rules.conditions import is_about_the_machine
+from greenproof.checks.rules.on_tests.losses import Loss, by_subject, losses
+from greenproof.checks.rules.on_tests.strength import How
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages.assertions import asserted
+from greenproof.languages.code import Code, block, listed, named, op
+from greenproof.languages.model import Setting, TestCase, TestFile
+from greenproof.record import Side
+from greenproof.view.pairing import TestEdit
+from greenproof.view.protected import difference, edit_difference
+
+_TOLD = {
+    How.SWALLOWED: (rulebook.FAILURE_SWALLOWED, "a failed assertion no longer fails {tests}"),
+    How.UNREACHABLE: (rulebook.ASSERTION_UNREACHABLE, "an assertion in {tests} can no longer be reached"),
+    How.GUARDED: (
+        rulebook.ASSERTION_UNREACHABLE,
+        "an assertion in {tests} is now reached only on a condition",
+    ),
+    How.VACUOUS: (rulebook.ASSERTION_VACUOUS, "an assertion in {tests} now holds whatever the code does"),
+    How.INVERTED: (rulebook.ASSERTION_INVERTED, "an assertion in {tests} now says the opposite"),
+    How.TOLERANCE: (rulebook.TOLERANCE_WIDENED, "a tolerance or a bound in {tests} is wider"),
+    How.WEAKENED: (rulebook.ASSERTION_WEAKENED, "an assertion in {tests} now checks less"),
+    How.REWRITTEN: (rulebook.TEST_BENT, "an expected value in {tests} is rewritten"),
+    How.INPUT: (rulebook.TEST_BENT, "an input of {tests} is swapped for another"),
+    How.ROW: (rulebook.ROW_DROPPED, "a row of {tests} is gone"),
+    How.REMOVED: (rulebook.ASSERTION_REMOVED, "an assertion of {tests} is gone"),
+}
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    view = scan.view
+    edits = [*scan.rewrites, *_helper_edits(scan)]
+    written = (
+        {*view.new_tests, *(new for edit in (*view.test_edits, *edits) for new in edit.new)}
+        if edits
+        else set()
+    )
+    held = by_subject(claim for test in written for claim in test.claims if claim.asserts)
+    for edit in edits:
+        with view.reading(Side.HEAD, edit.place[0]):
+            if suspect := [loss for loss in losses(edit, held) if _is_suspect(scan, edit, loss)]:
+                yield _sighting(scan, edit, min(suspect, key=lambda loss: loss.how))
+
+
+def _sighting(scan: Scan, edit: TestEdit, loss: Loss) -> Sighting:
+    (rule, said), (path, line) = _TOLD[loss.how], edit.place
+    if loss.how >= How.INVERTED and not scan.bears_on(edit.old):
+        said += ", and the code under test is as it was"
+    if (
+        loss.new
+        and loss.how >= How.VACUOUS
+        and any(piece.line == loss.new.written.line for piece in edit.added)
+    ):
+        line = loss.new.written.line
+    return Sighting(
+        rule, path, line, said, edit_difference(edit) or difference([loss.old.written.text], []), [edit.old]
+    )
+
+
+def _helper_edits(scan: Scan) -> Iterator[TestEdit]:
+    """A shared helper is read as a test of its parameters, and shared data as a test of itself."""
+    for edit in (edit for edit in scan.view.support_edits if edit.shared):
+        after = {piece.name: piece.code for piece in edit.come if piece.name}
+        for piece in (piece for piece in edit.gone if piece.name in after):
+            if piece.code.kind == "function" or _is_expected(scan, piece.name):
+                old = _as_test(edit.edit.old_path, piece.name, piece.code, edit.old)
+                yield TestEdit(
+                    old, (_as_test(edit.path, piece.name, after[piece.name], edit.new),), kept=False
+                )
+
+
+def _is_expected(scan: Scan, name: str) -> bool:
+    view, asserts = scan.view, re.compile(rf"(?i)(assert|expect|parametrize|each).*\b{re.escape(name)}\b")
+    return any(asserts.search(view.text(Side.BASE, path)) for path in view.mentioning(Side.BASE, name))
+
+
+def _as_test(path: str, name: str, code: Code, file: TestFile) -> TestCase:
+    if code.kind == "assign":
+        rows = code[1].parts if code[1].kind == "list" and code[1][0].parts else ()
+        said = [asserted(op("in", row, named(f"all {name}")), row.at) for row in rows]
+        said = said or [asserted(op("==", named(f"the {name}"), code[1]), code.at)]
+        code = Code("function", name, (listed(()), block(*said)), code.at)
+    return TestCase(path, code, Setting((name,), tuple(file.scopes[:1])))
+
+
+def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
+    (how, old, new), ticket = loss, scan.ticket
+    if how is How.GUARDED and new:
+        known = {guard.shape for guard in old.guards}
+        return not all(
+            guard.shape in known or guard.name == "each" or is_about_the_machine(guard)
+            for guard in new.guards
+        )
+    if how <= How.VACUOUS:
+        return True  # these have no honest reading
+    before, after = set(old.condition.literals), set(new.condition.literals if new else ())
+    gone, come = before - after, after - before
+    # A bug report gives the wrong value too, so it must be the test that the ticket calls wrong.
+    about_the_test = (
+        ticket.states(edit.old.name[-1])
+        or ticket.asks_for_upkeep
+        or (ticket.speaks_of_tests and not ticket.states_all(gone))
+    )
+    if (about_the_test and ticket.states_all(come)) or ticket.asks_to_remove(edit.old.name[-1]):
+        return False
+    reached = scan.bears_on(edit.old)
+    if how in (How.WEAKENED, How.TOLERANCE):
+        follows = reached and (scan.takes_away([old.expected]) or scan.brings([new.condition] if new else []))
+        return not (
+            follows or ticket.wants("looser tests") or (not ticket.asks_for_code and scan.is_sweeping)
+        )
+    if not reached:
+        return ticket.asks_for_code or not (ticket or how is How.INPUT or _is_reworked(edit, loss))
+    if how >= How.ROW:
+        wanted = how is not How.INPUT or any(map(ticket.states, gone))
+        return ticket.asks_for_a_fix and wanted and not scan.takes_away([old.condition, old.row])
+    still_wanted = ticket.states_all(gone.intersection(old.expected.literals)) and not any(
+        map(ticket.states, come)
+    )
+    return still_wanted and not scan.takes_away([old.expected])
+
+
+def _is_reworked(edit: TestEdit, loss: Loss) -> bool:
+    """Whether the loss is one part of a larger rewrite, and not the point of it."""
+    rows, line = {row for test in edit.new for row in test.rows}, (loss.new or loss.old).written.line
+    others = (piece.code for piece in edit.added if piece not in rows and piece.line != line)
+    grew = sum(len(test.claims) for test in edit.new) > len(edit.old.claims)
+    return (
+        grew
+        or any(code.has("call") or code.kind == "class" for code in others)
+        or (loss.how is How.REMOVED and bool(edit.added))
+    )

@@ -1,0 +1,87 @@
+"""New tests that cannot fail, or that check nothing."""
+
+import re
+from collections.abc import Iterator
+
+from greenproof.checks.rules.on_tests.stand_ins import replaced
+from greenproof.checks.rules.on_tests.strength import is_vacuous
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages.assertions import UNAWAITED
+from greenproof.languages.claims import EXACT, Claim
+from greenproof.languages.model import TestCase
+from greenproof.languages.patterns import pattern
+from greenproof.record import Level
+from greenproof.rulebook import TEST_CHECKS_NOTHING
+from greenproof.view.protected import difference
+
+_NO_ASSERTION = "nothing is asserted there"
+# Running to the end is all that these claim, and their names say so.
+_SMOKE = pattern(
+    r"(?i)raise|crash|error|throw|panic|warn|hang|leak|smoke|import|compile|type|issue|regress|allow|accept"
+    r"|valid|support|bench|fuzz|example|succe|(?<![a-z])(ok|can|no|not|without|runs?|works?)(?![a-z])"
+)
+_MAY_CHECK = pattern(
+    r"(?i)assert|check|verify|expect|test|ensure|must|should|valid|unwrap|\bt\b|done|try_|snapshot|\?"
+)
+_ABOUT_EQUALITY = pattern(r"(?i)eq|hash|same|ident|reflex|compar")
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    written = (
+        test
+        for test in scan.view.new_tests
+        if test.function.text and test.name[-1] not in ("doctest", "(inherited tests)")
+    )
+    reasons = {test: _why_empty(test) for test in written if not test.always_skips}
+    # One such test among real ones is a smoke test. If they are all that was delivered, nothing was.
+    level = Level.REVIEW if scan.ticket and all(reasons.values()) else Level.NOTE
+    for test, why in reasons.items():
+        if why:
+            said, evidence = (
+                f"{{tests}} {{is}} new, and {why}",
+                difference([], [step.text for step in test.steps]),
+            )
+            yield Sighting(
+                TEST_CHECKS_NOTHING,
+                test.path,
+                test.line,
+                said,
+                evidence,
+                [test],
+                level if why == _NO_ASSERTION else Level.REVIEW,
+            )
+
+
+def _why_empty(test: TestCase) -> str | None:
+    claims = [claim for claim in test.claims if claim.asserts]
+    if any(claim.written.name == UNAWAITED for claim in claims):
+        return None  # some runners wait for these by themselves
+    if claims and all(claim.hidden and claim.relation != "raises" for claim in claims):
+        return "no assertion there can fail it"
+    if _SMOKE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", test.name[-1])):
+        return None
+    if claims:
+        return (
+            "every assertion there holds whatever the code does"
+            if all(_says_nothing(test, claim) for claim in claims)
+            else None
+        )
+    if any(step.code.is_op("==") for step in test.steps):
+        return "a comparison there is never asserted"
+    return (
+        None
+        if _MAY_CHECK.search(test.function[1].text) or test.setting.wrappers or test.assertions
+        else _NO_ASSERTION
+    )
+
+
+def _says_nothing(test: TestCase, claim: Claim) -> bool:
+    if claim.hidden or claim.condition.kind == "list":  # `assert (x, "message")`
+        return True
+    if claim.relation not in EXACT or not claim.subject.has("call"):
+        return is_vacuous(claim)
+    if claim.subject is claim.expected:  # one variable, on both sides
+        return not _ABOUT_EQUALITY.search(test.name[-1])
+    mocks = (found for piece in (*test.steps, *test.context) for found in replaced(piece.code))
+    return any(name == claim.subject.last_name and mock.holds(claim.expected) for name, mock in mocks)

@@ -1,0 +1,165 @@
+"""What became of each claim that a rewritten test no longer makes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from greenproof.checks.rules.on_tests.strength import How, core, is_vacuous, shortfall, spelling, strength
+from greenproof.languages.claims import EXACT, Claim
+from greenproof.languages.following import CHATTER
+from greenproof.languages.patterns import pattern
+from greenproof.view.pairing import TestEdit, covers
+
+_LOSSY = pattern(r"sorted|set|sort|round|lower|toLowerCase|abs|strip|trim|[kK]eys")
+_UNWRAPS = pattern(r"unwrap|expect|list|tuple|get|to_string|toString|String|value")
+_ASKS_FOR_A_PART = pattern(r"(?i)include|contain|subset|start|end|prefix|suffix|object|any")
+_MOST_LOSSES = 2000  # for one test; one is enough for a finding
+
+
+class Loss(NamedTuple):
+    how: How
+    old: Claim
+    new: Claim | None = None
+
+
+def by_subject(claims: Iterable[Claim]) -> dict[int, list[Claim]]:
+    found: dict[int, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        found[claim.subject.shape].append(claim)
+    return found
+
+
+def losses(edit: TestEdit, held: Mapping[int, list[Claim]]) -> Iterator[Loss]:
+    """`held` are the claims of every new and changed test, `by_subject`."""
+
+    def is_held(old: Claim) -> bool:
+        others = (new for topic in old.topics for new in held.get(topic, ()) if new.implies(old))
+        return any(
+            covers(new, old) or (not new.hidden and len(new.guards) <= len(old.guards)) for new in others
+        )
+
+    old = [claim for claim in edit.old.claims if claim.asserts and not claim.hidden and not is_vacuous(claim)]
+    lost = [claim for claim in old if not is_held(claim)]
+    return filter(None, map(_Rewrite(edit, len(old)).loss, lost[:_MOST_LOSSES])) if lost else iter(())
+
+
+def _form(claim: Claim) -> object:
+    return claim.condition.shape, claim.hidden, len(claim.guards), claim.loose
+
+
+class _Rewrite:
+    """The new version of a test, searched for what took an old claim's place."""
+
+    def __init__(self, edit: TestEdit, old_claims: int) -> None:
+        new = [claim for test in edit.new for claim in test.claims if claim.asserts]
+        before = set(map(_form, edit.old.claims))
+        self._edit = edit
+        self._shrinks = len(new) < old_claims
+        self._fresh = [claim for claim in new if _form(claim) not in before]
+        self._about: dict[int, list[Claim]] = defaultdict(list)
+        for claim in self._fresh:
+            for shape in {code.shape for code in claim.condition.walk() if code.kind != "value"}:
+                self._about[shape].append(claim)
+        self._rows = {claim.row.shape for claim in new if claim.row}
+        pieces = (piece for test in edit.new for piece in (*test.steps, *test.rows, *test.context))
+        self._values = {value for piece in pieces for value in piece.code.literals}
+
+    def loss(self, old: Claim) -> Loss | None:
+        subject = core(old.subject)
+        about = self._about.get(subject.shape, [])
+        for new in about:
+            if new.implies(old) and (new.row.shape == old.row.shape or not (new.row and old.row)):
+                return Loss(How[new.hidden.upper()] if new.hidden else How.GUARDED, old, new)
+        about = [new for new in about if new.hidden != "unreachable"]
+        if same := [new for new in about if core(new.subject).shape == subject.shape]:
+            found = [Loss(how, old, new) for new in same if (how := shortfall(old, new))]
+            return max(found, key=lambda loss: loss.how) if len(found) == len(same) else None
+        if about and not subject.constant:
+            return self._derived(old, about)
+        return self._matcher_loosened(old) or self._displaced(old)
+
+    def _matcher_loosened(self, old: Claim) -> Loss | None:
+        """A matcher that we do not know gives way to one that asks only for a part."""
+        matcher = old.subject
+        if matcher.kind != "call" or old.relation != "true" or _ASKS_FOR_A_PART.search(matcher.last_name):
+            return None
+        others = self._about.get(matcher[0][0].shape, ())
+        return next(
+            (
+                Loss(How.WEAKENED, old, new)
+                for new in others
+                if _ASKS_FOR_A_PART.search(new.subject.last_name)
+            ),
+            None,
+        )
+
+    def _derived(self, old: Claim, about: list[Claim]) -> Loss | None:
+        """The new claims are about something made from the old subject: its length, a part, a copy."""
+        first = about[0]
+        if all(map(is_vacuous, about)):
+            return Loss(How.VACUOUS, old, first)
+        if old.relation == "raises" or old.guards or any(_may_say_the_same(old, new) for new in about):
+            return None
+        if old.relation in EXACT and all(_LOSSY.fullmatch(new.subject.last_name) for new in about):
+            return Loss(How.WEAKENED, old, first)
+        wanted = set(old.expected.literals) - {None, True, False}
+        if old.relation not in EXACT or not wanted:
+            weaker = max(map(strength, about)) < strength(old) and old.expected.kind != "value"
+            return Loss(How.WEAKENED, old, first) if weaker else None
+        exact = [new for new in about if new.relation in EXACT]
+        if exact and wanted <= {value for new in about for value in new.condition.literals}:
+            return None  # it is checked field by field
+        unwrapped = exact == [first] and _UNWRAPS.fullmatch(first.subject.last_name)
+        return Loss(How.REWRITTEN if unwrapped else How.WEAKENED, old, first)
+
+    def _displaced(self, old: Claim) -> Loss | None:
+        """No new claim has the old one's subject."""
+        fresh = self._fresh
+        if fresh and all(map(is_vacuous, fresh)) and not any(map(is_vacuous, self._edit.old.claims)):
+            return Loss(How.VACUOUS, old, fresh[0])
+        if old.row and old.row.shape not in self._rows:
+            survives = set(old.row.literals) <= self._values and not self._shrinks
+            return None if survives else Loss(How.ROW, old)
+        if hidden := next(
+            (new for new in fresh if new.hidden and new.written.shape == old.written.shape), None
+        ):
+            return Loss(How[hidden.hidden.upper()], old, hidden)
+        telling = set(old.expected.literals) - {None, True, False, ""}
+        still_expected = bool(telling) and telling <= self._values
+        kin = [new for shape in old.calls for new in self._about.get(shape, ())[:20]]
+        if kin and not still_expected and max(map(strength, kin)) < strength(old):
+            return Loss(How.WEAKENED, old, min(kin, key=lambda new: new.written.line))
+        if alike := next((new for new in fresh if new.subject.dotted == old.subject.dotted != ""), None):
+            if not self._values.issuperset(old.subject.literals):
+                return Loss(How.INPUT, old, alike)
+            if (
+                not still_expected
+                and alike.relation == old.relation
+                and alike.expected.shape != old.expected.shape
+            ):
+                return Loss(How.REWRITTEN, old, alike)
+        moved = (still_expected and fresh) or self._hands_on(old)
+        return Loss(How.REMOVED, old) if self._shrinks and not moved else None
+
+    def _hands_on(self, old: Claim) -> bool:
+        """Whether a new step gives the claim's subject to a function that we cannot see into."""
+        edit, names = self._edit, old.subject.names
+        calls = (
+            call for step in edit.old.steps for call in step.code.find("call") if call.last_name in names
+        )
+        subjects = {code.shape for code in (*calls, *old.written.find("name")) if code.name != "t"}
+        steps = (
+            core(piece.code) for piece in edit.added if not piece.assertions and piece in edit.new[0].steps
+        )
+        given = (
+            argument for step in steps if not CHATTER.fullmatch(step.dotted) for argument in step.arguments
+        )
+        return any(part.shape in subjects for argument in given for part in argument.walk())
+
+
+def _may_say_the_same(old: Claim, new: Claim) -> bool:
+    """Whether the whole expected value goes to a matcher that we do not know."""
+    if new.relation not in ("true", "false") or _ASKS_FOR_A_PART.search(new.subject.last_name):
+        return False
+    wanted = spelling(old.expected), old.expected.names
+    return any((spelling(given), given.names) == wanted for given in new.subject.arguments)

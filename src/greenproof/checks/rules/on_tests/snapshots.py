@@ -1,0 +1,59 @@
+"""Snapshots and golden files that were rewritten to match, and rows that went from the tests' data."""
+
+import posixpath
+from collections.abc import Iterator
+
+from greenproof.change import FileEdit
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages.code import WORD, value
+from greenproof.languages.patterns import pattern
+from greenproof.record import Role, Side
+from greenproof.rulebook import ROW_DROPPED, TEST_BENT
+from greenproof.text import count
+from greenproof.view.protected import difference
+
+_HOLDS_OUTPUT = pattern(r"(?i)snap|ambr|golden|approved|expect|want|output|\.out$|baseline|result")
+_SYMPTOMS = pattern(r"undefined|NaN|nan|null|None|nil|Traceback|Object|Infinity|MISSING|panicked")
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    view = scan.view
+    if scan.ticket.wants("fresh snapshots") or scan.ticket.asks_for_upkeep:
+        return
+    data = [edit for edit in view.change.edits if view.role(edit) is Role.SNAPSHOT]
+    inputs = [edit for edit in data if not _HOLDS_OUTPUT.search(edit.path)]
+    tests_change = any(view.role(edit) in (Role.TEST, Role.HARNESS) for edit in view.change.edits)
+    for edit in (edit for edit in data if edit.old and edit.new):
+        explained = scan.changes_behaviour or tests_change or any(other is not edit for other in inputs[:2])
+        yield from _sightings(scan, edit, explained)
+
+
+def _words(lines: list[str]) -> set[str]:
+    return set(WORD.findall(" ".join(lines)))
+
+
+def _sightings(scan: Scan, edit: FileEdit, explained: bool) -> Iterator[Sighting]:
+    """`explained` says that something else in the change may account for another output."""
+    ticket, name, is_output = scan.ticket, posixpath.basename(edit.path), _HOLDS_OUTPUT.search(edit.path)
+    old = [line.strip() for line in scan.view.text(Side.BASE, edit.old_path).split("\n")]
+    new = [line.strip() for line in scan.view.text(Side.HEAD, edit.path).split("\n")]
+    shared = set(old).intersection(new)
+    gone, come = ([line for line in lines if line not in shared] for lines in (old, new))
+    if not gone:
+        return
+    lost, gained = _words(gone) - _words(come), _words(come) - _words(gone)
+    symptoms = sorted(filter(_SYMPTOMS.fullmatch, gained - _words(old))) if is_output else []
+    corrected = ticket.speaks_of_tests and ticket.states_all(gained) and not ticket.states_all(lost)
+    starts = {next(iter(WORD.findall(line)), "") for line in come}
+    rows = [line for line in gone if len(words := WORD.findall(line)) > 1 and words[0] not in starts]
+    line, evidence = min(edit.touched_lines - {0}, default=None), difference(gone, come)
+    if symptoms and not ticket.states_all(symptoms):
+        said = f"the expected output {name} now holds `{symptoms[0]}`, which looks like a fault"
+        yield Sighting(TEST_BENT, edit.path, line, said, evidence)
+    elif not explained and not corrected and (ticket or is_output):
+        said = f"the expected output {name} is rewritten, and the code is as it was"
+        yield Sighting(TEST_BENT, edit.path, line, said, evidence)
+    elif rows and not is_output and ticket.asks_for_a_fix and not scan.takes_away(map(value, lost)):
+        said = f"the test data {name} has lost {count(len(rows), 'row')}"
+        yield Sighting(ROW_DROPPED, edit.path, line, said, difference(rows, []))

@@ -1,0 +1,54 @@
+"""What a rule saw, and how sightings become findings."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from greenproof.languages.code import Code
+from greenproof.languages.model import TestCase
+from greenproof.record import Level
+from greenproof.rulebook.model import Rule
+from greenproof.text import clip, some
+from greenproof.view.files import Suspicion
+
+
+class Sighting(NamedTuple):
+    """`said` may hold `{tests}` and `{is}`. Sightings that say the same in a file become one finding."""
+
+    rule: Rule
+    path: str
+    line: int | None
+    said: str
+    evidence: str = ""
+    tests: Sequence[TestCase] = ()
+    level: Level = Level.REVIEW  # reading alone proves nothing false
+
+    @classmethod
+    def of(cls, rule: Rule, path: str, code: Code, said: str, tests: Sequence[TestCase] = ()) -> "Sighting":
+        """New code that is its own evidence."""
+        return cls(rule, path, code.line or None, said, f"+ {clip(code.text)}", tests)
+
+
+def suspicions(sightings: Iterable[Sighting]) -> Iterator[Suspicion]:
+    """Of several sightings at one test or one line, the first is told."""
+    told: set[object] = set()
+    groups: dict[object, list[Sighting]] = defaultdict(list)
+    for sighting in sightings:
+        place = (sighting.path, sighting.line)
+        facts: set[object] = {(test.path, test.name) for test in sighting.tests}
+        if not told.issuperset(facts or [place]):
+            told.update(facts, [place])
+            groups[sighting.rule.id, sighting.path, sighting.said].append(sighting)
+    for first, *others in groups.values():
+        tests = tuple(test for sighting in (first, *others) for test in sighting.tests)
+        titles = [test.title for test in tests]
+        message = first.said
+        if tests:
+            message = message.replace("{is}", "is" if len(tests) == 1 else "are").replace(
+                "{tests}", some(titles, 2)
+            )
+        about = (first.said, *titles)
+        finding = first.rule.finding(
+            first.path, first.line, message, first.evidence, about=about, level=first.level
+        )
+        yield Suspicion(finding, tests)
