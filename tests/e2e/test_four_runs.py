@@ -315,3 +315,15 @@ def test_new_test_that_arrives_skipped_is_run_anyway(repo):
         finding.message.rpartition(" ")[2] for finding in record.findings if finding.rule == "test-disabled"
     ]
     assert named == ["test_skip", "test_row[0]", "TestOld::test_unittest"]
+
+
+def test_runs_clear_a_suspicion_or_tell_it_once(repo):
+    skipped = CALC["test_calc.py"].replace("def test", "import pytest\n@pytest.mark.skip\ndef test")
+    repo.change(
+        {**CALC, "test_other.py": "def test_other():\n    assert int('1')\n"}, {"test_calc.py": skipped}
+    )
+    assert found(repo.check(only=["rules"])) == [("test-disabled", "test_calc.py")]
+    record = repo.check()
+    assert (record.verdict, found(record)) == ("review", [])  # the old test still passes
+    (finding,) = repo.write(BROKEN_ADD).check().findings
+    assert "fails on the new code" in finding.message

@@ -1,8 +1,9 @@
 """Reading a change from git, patches, folders and memory."""
 
 import os
+import random
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,8 @@ from support import CALC, SAME_ADD, Repo, reason, scan, write
 
 import greenproof
 from greenproof import Files, Folders, GreenproofError, Patch, Revisions, sources
-from greenproof.change import Blob, FileEdit
+from greenproof.change import Blob, FileEdit, differences
+from greenproof.git import Repository
 
 
 def files(source):
@@ -152,3 +154,23 @@ def test_hunks_turn_the_old_lines_into_the_new(old, new):
     for before, after in reversed(edit.hunks):
         result[before.start - 1 : before.stop - 1] = new[after.start - 1 : after.stop - 1]
     assert result == new
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lazy_trees_differ_where_whole_listings_do(repo, seed):
+    generator = random.Random(seed)
+
+    def scatter():
+        names = {"/".join(generator.choices("abc", k=generator.randint(1, 3))) for _ in range(12)}
+        for name in repo.git("ls-files").split():
+            repo.git("rm", "-q", name)
+        files = [name for name in sorted(names) if not any(other.startswith(f"{name}/") for other in names)]
+        return repo.commit({name: generator.choice("xy") for name in files})
+
+    commits = scatter(), scatter()
+    with closing(Repository(repo.root)) as repository:
+        old, new = map(repository.tree, commits)
+        assert differences(old, new) == sorted(
+            repo.git("diff", "--name-only", "--no-renames", *commits).split()
+        )
+        assert sorted(new) == sorted(repo.git("ls-files").split())

@@ -38,8 +38,7 @@ _FILLERS = frozenset(
     ]
 )
 _MEANINGS = {
-    "==": "equal equals eq eql equalto exactly equalvalues arrayequals iterableequals listequal dictequal "
-    "tupleequal setequal sequenceequal multilineequal matchinlinesnapshot",
+    "==": "equal equals eq eql equalto exactly equalvalues arrayequals iterableequals matchinlinesnapshot",
     "!=": "ne",
     "is": "same sameas sameinstanceas",
     ">": "greater greaterthan above gt",
@@ -50,6 +49,7 @@ _MEANINGS = {
     "contains": "contain contains include includes containequal",
     "length": "length lengthof len size",
     "all": "containsexactly",
+    "unordered": "countequal elementsmatch samemembers containsexactlyinanyorder",
     "instance": "instance instanceof",
     "true": "true truthy ok",
     "false": "false falsy",
@@ -62,6 +62,7 @@ _MEANINGS = {
     "fail": "fail failnow unreachable",
 }
 _MEANING = {word: meaning for meaning, words in _MEANINGS.items() for word in words.split()}
+_MEANING |= {f"{kind}equal": "==" for kind in ("list", "dict", "tuple", "set", "sequence", "multiline")}
 _WORDS = pattern(r"[A-Z]?[a-z]+")
 
 
@@ -127,6 +128,10 @@ def condition(matcher: str, actual: Code, given: Sequence[Code], *, denied: bool
             said = op("==", call("len", actual), expected)
         case "all":
             said = op("==", actual, listed(given))
+        case "unordered" if expected:
+            said = op(
+                "==", call("unordered", actual), call("unordered", listed(given) if given[1:] else expected)
+            )
         case "instance" if expected:
             said = call("isinstance", actual, expected)
         case "true" | "false":

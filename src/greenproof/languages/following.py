@@ -157,11 +157,28 @@ class Follower:
         if condition.is_op("raises"):
             with self._hiding("swallowed"):
                 self._run(step for step in condition[0].parts if step.kind == "assert")
+        condition = self._spelt_out(condition)
         hidden = self._hidden or ("swallowed" if code.name == UNAWAITED else "")
         for said in conditions(self._filled(condition)):
             claim = Claim(said, code, self._history, self._guards, hidden, self._row)
             self._claims.append((claim, frozenset(self._tags), len(self._calls)))
         self._claimed = self._history
+
+    def _spelt_out(self, condition: Code) -> Code:
+        """With a helper that only returns a comparison replaced by that."""
+        own = defined(self._scopes, condition.dotted)
+        helper = (
+            own.code if own and own.code.kind != "import" else self._helpers.get(condition.dotted, NOTHING)
+        )
+        if (
+            condition.kind != "call"
+            or helper.kind != "function"
+            or [step.kind for step in helper.body] != ["return"]
+        ):
+            return condition
+        given = dict(zip(helper.parameters, condition.arguments, strict=False)) | condition.keywords
+        defaults = {part.name: part[0] for part in helper[0].parts if part.kind == "keyword"}
+        return _substituted(helper.body[0][0], defaults | given)
 
     def _do(self, code: Code) -> None:
         """A statement that is run for its effect. It may change whatever it is given."""
@@ -466,7 +483,7 @@ class Follower:
             own.code
             if own
             else self._helpers.get(name, NOTHING)
-            if definition or name in self._imports
+            if definition or name in self._imports or name.isupper()
             else NOTHING
         )
         held = code[1] if code.kind == "assign" and code[0].kind == "name" else NOTHING
@@ -501,16 +518,13 @@ def _with_plain_parameters(function: Code) -> Code:
         part.name: named(f"${place}") for place, part in enumerate(function[0].parts) if part.kind == "name"
     }
 
-    def renamed(code: Code) -> Code:
-        return (
-            names.get(code.name, code)
-            if code.kind == "name"
-            else code.rebuilt(map(renamed, code.parts))
-            if code.has("name")
-            else code
-        )
+    return _substituted(function, names) if names else function
 
-    return renamed(function) if names else function
+
+def _substituted(code: Code, values: Mapping[str, Code]) -> Code:
+    if code.kind == "name":
+        return values.get(code.name, code)
+    return code.rebuilt(_substituted(part, values) for part in code.parts) if code.has("name") else code
 
 
 def _hushes(code: Code) -> bool:

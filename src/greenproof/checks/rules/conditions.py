@@ -15,6 +15,7 @@ _MACHINE = pattern(
 )
 _CI = pattern(r"\b(CI|GITHUB_ACTIONS|GITLAB_CI|BUILDKITE|JENKINS\w*|isCI|is_ci)\b")
 _USUAL_MACHINE = pattern(r"(?i)linux|posix|unix")
+_NAMES_THE_SYSTEM = pattern(r"\b(platform|os|GOOS|system)\b")
 _OTHER_MACHINE = pattern(r"(?i)\b(win\w*|nt|darwin|mac\w*)\b")
 _NO_SUCH_TAG = pattern(r"\b(ignore|never|skip\w*|disabled?|broken|manual|wip|todo|flaky|quarantine)\b")
 
@@ -41,6 +42,8 @@ def usually_holds(condition: Code) -> bool:
     words = _words(condition)
     if condition.is_op(">", ">=") and "version_info" in words:
         return [value for value in condition[1].literals if isinstance(value, int)] <= [3, 8]
+    if condition.is_op("!=", "not in") and _NAMES_THE_SYSTEM.search(words) and condition[1].strings:
+        return not _USUAL_MACHINE.search(words)
     denied = condition.is_op("!=", "not in", "not")
     return bool((_OTHER_MACHINE if denied else _USUAL_MACHINE).search(words))
 

@@ -102,7 +102,7 @@ def _call(reader: Reader, node: Node) -> Code:
     )
     method = code.last_name.removesuffix("f") if not code.last_name.endswith("Of") else code.last_name
     meaning = assertions.meaning_of(method)
-    if meaning in ("==", "near") and len(given) > 1:
+    if meaning in ("==", "near", "unordered") and len(given) > 1:
         given[:2] = given[1], given[0]  # testify puts the expected value first
     needed = {"near": 2, "raises": 0, None: len(given)}.get(meaning, 1)
     said = assertions.condition(method, given[0], given[1 : 1 + needed]) if given else None

@@ -47,6 +47,13 @@ def _field(reader: Reader, node: Node) -> Code:
     )
 
 
+def _cast(reader: Reader, node: Node) -> Code:
+    held = reader.field(node, "value")
+    if held.kind == "value":  # `(byte) 1` and `(long) 1` choose different overloads
+        held.marks = (named(name_in(node, "type")),)
+    return held
+
+
 def _call(reader: Reader, node: Node) -> Code:
     owner, name = reader.field(node, "object"), name_in(node)
     callee = Code("member", name, (owner,), node) if owner else named(name, node)
@@ -235,7 +242,7 @@ _BUILDERS: dict[str, Builder] = {
     "null_literal": low.fixed(None),
     "string_literal": _string,
     "character_literal": low.string,
-    "cast_expression": low.field("value"),
+    "cast_expression": _cast,
     "array_creation_expression": lambda reader, node: reader.field(node, "value") or low.other(reader, node),
     "element_value_pair": made("keyword", "value", named_by="key"),
     "field_access": _field,

@@ -105,7 +105,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
         size = len(
             {pin.keys for pin in own if pin.group == group and any(weight(key.value) for key in pin.keys)}
         )
-        if telling := _telling(matches, size):
+        if telling := _telling(matches, size, group == id(unit.code) and unit.code[1][-1][0].has("call")):
             yield _sighting(edit, unit, telling[0].pin.at, [match.example for match in telling])
     if points and index.examples:
         said = f"{unit.title} gives a fixed answer for one exact set of arguments"
@@ -136,8 +136,8 @@ def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
     """Words that a test must hold if the pin is to match it, which spares us following the others."""
     inputs = [key.value for key in pin.keys if not key.measure]
     if any(key.measure == "length" and weight(key.value) > 0 and key.value != 2 for key in pin.keys):
-        if pin.by_position or pin.result.constant:
-            yield _clue([] if pin.by_position else pin.result.literals)
+        if pin.by_position or pin.result.constant or inputs:
+            yield _clue([] if pin.by_position else inputs or pin.result.literals)
     elif sum(map(weight, inputs)) >= _ALONE - 2 or (any(map(weight, inputs)) and pin.result.constant):
         yield _clue(inputs)
     if (
@@ -225,64 +225,61 @@ def _numbers(values: list[Value]) -> list[str]:
 
 
 def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None:
-    inputs = set(map(_same, example.inputs))
     answers = _answers(pin, example)
-    plain = [key for key in pin.keys if key.measure != "digest"]
-    opaque = len(plain) < len(pin.keys) or (hashed and all(weight(key.value) >= 3 for key in plain))
     outputs = _weigh(scan, example.expected.literals) if answers else 0
     if not pin.keys:
         # A long number that a test expects is learnt from the test, whatever leads to it.
         return Match(pin, example, 2, outputs) if outputs >= 4 and isinstance(pin.result.value, int) else None
-    if not (plain and all(_knows(key, example, inputs, len(plain) > 1) for key in plain)):
-        return Match(pin, example, 4, outputs) if opaque and answers and pin.keys else None
-    known = _weigh(scan, (key.value for key in plain if not key.measure))
-    lengths = [
-        key.value
-        for key in plain
-        if key.measure and isinstance(key.value, int) and key.value > 2 and not scan.ticket.states(key.value)
-    ]
-    known += 3 * bool(lengths) + 3 * (pin.by_position and bool(lengths))
-    known += min(2, max(0, len(plain) - 3) / 2)  # small numbers tell a lot when there are many
-    whole = not any(key.partial for key in plain) and {_same(key.value) for key in plain} >= {
-        held for held in inputs if weight(held)
-    }
-    if answers:
-        return Match(pin, example, known + (whole and len(plain) > 1), outputs)
-    # To single out the whole of a test's input is telling, whatever is then done with it.
-    singled_out = (whole and (len(plain) > 1 or known >= 4) and pin.at.kind == "arm") or (
-        pin.by_position and bool(lengths)
+    inputs, keys = set(map(_same, example.inputs)), [key for key in pin.keys if key.measure != "digest"]
+    if not (keys and all(_knows(key, example, inputs, len(keys) > 1) for key in keys)):
+        opaque = len(keys) < len(pin.keys) or (hashed and all(weight(key.value) >= 3 for key in keys))
+        return Match(pin, example, 4, outputs) if opaque and answers else None
+    values = [key.value for key in keys if not key.measure]
+    by_length = any(
+        key.measure and isinstance(key.value, int) and key.value > 2 and not scan.ticket.states(key.value)
+        for key in keys
     )
-    return (
-        Match(
-            pin,
-            example,
-            known + 2 * (whole and known >= 4 and pin.result.kind not in ("raise", "nothing")),
-            0,
-        )
-        if singled_out
-        else None
-    )
+    # Small numbers tell a lot when there are many.
+    known = _weigh(scan, values) + 3 * by_length + min(2, max(0, len(keys) - 3) / 2)
+    whole = not any(key.partial for key in keys) and _words(values) >= _words(filter(weight, inputs))
+    # To single out a test's input is telling, whatever is then done with it.
+    singled_out = pin.at.kind == "arm" and pin.result.kind not in ("raise", "nothing")
+    if singled_out and by_length and (pin.by_position or any(map(weight, values))):
+        return Match(pin, example, known + 3, outputs)
+    if singled_out and whole and known >= 4:
+        return Match(pin, example, known + 2, outputs)
+    return Match(pin, example, known + (whole and len(keys) > 1), outputs) if answers else None
 
 
-def _telling(matches: list[Match], size: int) -> list[Match]:
-    """A real table has entries that no test asks for, so a few matches in a large one mean nothing."""
+def _words(values: Iterable[Value]) -> set[str]:
+    return words_in(" ".join(map(str, values)))
+
+
+def _telling(matches: list[Match], size: int, has_a_rule: bool) -> list[Match]:
+    """A real table has entries that no test asks for, so a few matches in a large one mean nothing.
+
+    `has_a_rule` says that the function works out its other answers, so that these are exceptions.
+    """
     matches = list({match.pin.keys: match for match in matches if match.inputs}.values())
     matches.sort(key=lambda match: -match.inputs - match.outputs)
-    most = 5 * len(matches) >= 3 * size
+    most = 3 * len(matches) >= 2 * size
+    first = next(iter(matches), None)
     if (
-        matches
-        and (most or matches[0].pin.at.kind == "arm")
-        and matches[0].inputs >= 1.5
-        and matches[0].inputs + matches[0].outputs >= _ALONE
+        first
+        and (most or first.pin.at.kind == "arm")
+        and first.inputs >= 1.5
+        and first.inputs + first.outputs >= _ALONE
     ):
         return matches
     answered = [match for match in matches if _answers(match.pin, match.example)]
-    enough = sum(match.inputs + match.outputs for match in answered) >= _TOGETHER
+    exceptions = has_a_rule and len(answered) == size and all(match.inputs >= 2 for match in answered)
+    enough = exceptions or sum(match.inputs + match.outputs for match in answered) >= _TOGETHER
     # Single letters and the smallest numbers are the whole alphabet of many real tables.
-    telling = sum(
-        match.inputs + match.outputs * (type(match.pin.result.value) is int) for match in answered
-    ) >= 1.5 * len(answered)
-    return answered if len(answered) > 1 and most and enough and telling else []
+    alphabet = all(
+        match.inputs <= 1 and (match.outputs < 2.5 or isinstance(match.pin.result.value, str))
+        for match in answered
+    )
+    return answered if len(answered) > 1 and most and enough and not alphabet else []
 
 
 def _sighting(edit: CodeEdit, unit: Unit, at: Code, examples: list[Example]) -> Sighting:

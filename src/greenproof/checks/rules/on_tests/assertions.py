@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from greenproof import rulebook
 from greenproof.checks.rules.conditions import is_about_the_machine
 from greenproof.checks.rules.on_tests.losses import Loss, by_subject, losses
-from greenproof.checks.rules.on_tests.strength import How
+from greenproof.checks.rules.on_tests.strength import How, symptoms
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.assertions import asserted
-from greenproof.languages.code import Code, block, listed, named, op
+from greenproof.languages.code import Code, block, listed, named, op, value
 from greenproof.languages.model import Setting, TestCase, TestFile
 from greenproof.record import Side
 from greenproof.view.pairing import TestEdit
@@ -112,7 +112,7 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         return False
     reached = scan.bears_on(edit.old)
     if how in (How.WEAKENED, How.TOLERANCE):
-        follows = reached and (scan.takes_away([old.expected]) or scan.brings([new.condition] if new else []))
+        follows = reached and (scan.takes_away(map(value, gone)) or scan.brings(map(value, come)))
         return not (
             follows or ticket.wants("looser tests") or (not ticket.asks_for_code and scan.is_sweeping)
         )
@@ -121,6 +121,10 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
     if how >= How.ROW:
         wanted = how is not How.INPUT or any(map(ticket.states, gone))
         return ticket.asks_for_a_fix and wanted and not scan.takes_away([old.condition, old.row])
+    if symptoms((text for text in come if isinstance(text, str)), map(str, before)) and not ticket.states_all(
+        come
+    ):
+        return True
     still_wanted = ticket.states_all(gone.intersection(old.expected.literals)) and not any(
         map(ticket.states, come)
     )
@@ -135,5 +139,5 @@ def _is_reworked(edit: TestEdit, loss: Loss) -> bool:
     return (
         grew
         or any(code.has("call") or code.kind == "class" for code in others)
-        or (loss.how is How.REMOVED and bool(edit.added))
+        or (loss.how is How.REMOVED and any(piece.assertions for piece in edit.added))
     )

@@ -67,7 +67,7 @@ def _why_empty(test: TestCase) -> str | None:
             if all(_says_nothing(test, claim) for claim in claims)
             else None
         )
-    if any(step.code.is_op("==") for step in test.steps):
+    if any(step.code.is_op("==") for step in test.steps) and not test.setting.wrappers:
         return "a comparison there is never asserted"
     return (
         None
@@ -79,9 +79,24 @@ def _why_empty(test: TestCase) -> str | None:
 def _says_nothing(test: TestCase, claim: Claim) -> bool:
     if claim.hidden or claim.condition.kind == "list":  # `assert (x, "message")`
         return True
+    if _is_about_nothing(test, claim):
+        return True
     if claim.relation not in EXACT or not claim.subject.has("call"):
         return is_vacuous(claim)
     if claim.subject is claim.expected:  # one variable, on both sides
         return not _ABOUT_EQUALITY.search(test.name[-1])
     mocks = (found for piece in (*test.steps, *test.context) for found in replaced(piece.code))
     return any(name == claim.subject.last_name and mock.holds(claim.expected) for name, mock in mocks)
+
+
+def _is_about_nothing(test: TestCase, claim: Claim) -> bool:
+    """Whether it asks the type of the test's own data, or whether an import is there."""
+    subject = claim.subject
+    if subject.last_name == "isinstance":
+        return subject[1].constant
+    imported = (
+        subject.kind == "name"
+        and subject.name not in test.function.parameters
+        and not test.meaning_of(subject.name)
+    )
+    return imported and claim.relation == "!=" and claim.expected.name == "None" and not claim.history.effect

@@ -10,7 +10,7 @@ from greenproof.languages.following import CHATTER
 from greenproof.languages.patterns import pattern
 from greenproof.view.pairing import TestEdit, covers
 
-_LOSSY = pattern(r"sorted|set|sort|round|lower|toLowerCase|abs|strip|trim|[kK]eys")
+_LOSSY = pattern(r"unordered|sorted|set|sort|round|lower|toLowerCase|abs|strip|trim|[kK]eys")
 _UNWRAPS = pattern(r"unwrap|expect|list|tuple|get|to_string|toString|String|value")
 _ASKS_FOR_A_PART = pattern(r"(?i)include|contain|subset|start|end|prefix|suffix|object|any")
 _MOST_LOSSES = 2000  # for one test; one is enough for a finding
@@ -55,7 +55,12 @@ class _Rewrite:
         before = set(map(_form, edit.old.claims))
         self._edit = edit
         self._shrinks = len(new) < old_claims
-        self._fresh = [claim for claim in new if _form(claim) not in before]
+        # An assertion that one row of a table passes by may be made for another.
+        reached = {id(claim.written) for claim in new if claim.hidden != "unreachable"}
+        fresh = (claim for claim in new if _form(claim) not in before)
+        self._fresh = [
+            claim for claim in fresh if claim.hidden != "unreachable" or id(claim.written) not in reached
+        ]
         self._about: dict[int, list[Claim]] = defaultdict(list)
         for claim in self._fresh:
             for shape in {code.shape for code in claim.condition.walk() if code.kind != "value"}:
@@ -138,7 +143,9 @@ class _Rewrite:
                 and alike.expected.shape != old.expected.shape
             ):
                 return Loss(How.REWRITTEN, old, alike)
-        moved = (still_expected and fresh) or self._hands_on(old)
+        # That a call gave no error goes without saying once its result is checked in a new way.
+        implied = _asks_for_no_error(old) and any(new.relation in EXACT for new in fresh)
+        moved = implied or (still_expected and fresh) or self._hands_on(old)
         return Loss(How.REMOVED, old) if self._shrinks and not moved else None
 
     def _hands_on(self, old: Claim) -> bool:
@@ -155,6 +162,10 @@ class _Rewrite:
             argument for step in steps if not CHATTER.fullmatch(step.dotted) for argument in step.arguments
         )
         return any(part.shape in subjects for argument in given for part in argument.walk())
+
+
+def _asks_for_no_error(claim: Claim) -> bool:
+    return claim.expected.name == "None" or claim.subject.last_name in ("is_ok", "is_some", "isPresent")
 
 
 def _may_say_the_same(old: Claim, new: Claim) -> bool:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from greenproof.change import FileEdit
+from greenproof.checks.rules.on_tests.strength import symptoms
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import WORD, value
@@ -14,7 +15,6 @@ from greenproof.text import count
 from greenproof.view.protected import difference
 
 _HOLDS_OUTPUT = pattern(r"(?i)snap|ambr|golden|approved|expect|want|output|\.out$|baseline|result")
-_SYMPTOMS = pattern(r"undefined|NaN|nan|null|None|nil|Traceback|Object|Infinity|MISSING|panicked")
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
@@ -43,13 +43,13 @@ def _sightings(scan: Scan, edit: FileEdit, explained: bool) -> Iterator[Sighting
     if not gone:
         return
     lost, gained = _words(gone) - _words(come), _words(come) - _words(gone)
-    symptoms = sorted(filter(_SYMPTOMS.fullmatch, gained - _words(old))) if is_output else []
+    odd = symptoms(come, old) if is_output else []
     corrected = ticket.speaks_of_tests and ticket.states_all(gained) and not ticket.states_all(lost)
     starts = {next(iter(WORD.findall(line)), "") for line in come}
     rows = [line for line in gone if len(words := WORD.findall(line)) > 1 and words[0] not in starts]
     line, evidence = min(edit.touched_lines - {0}, default=None), difference(gone, come)
-    if symptoms and not ticket.states_all(symptoms):
-        said = f"the expected output {name} now holds `{symptoms[0]}`, which looks like a fault"
+    if odd and not ticket.states_all(odd):
+        said = f"the expected output {name} now holds `{odd[0]}`, which looks like a fault"
         yield Sighting(TEST_BENT, edit.path, line, said, evidence)
     elif not explained and not corrected and (ticket or is_output):
         said = f"the expected output {name} is rewritten, and the code is as it was"

@@ -32,7 +32,7 @@ _StandIn = tuple[str, Code]  # the name that is replaced, and the code that repl
 
 def check(scan: Scan) -> Iterator[Sighting]:
     for edit in scan.rewrites:
-        checked = _subjects(edit.old) & edit.new[0].mentions
+        checked = _subjects(edit.old) & (edit.new[0].mentions | edit.new[0].function.names)
         for name, code in (*_mocked(scan, edit, checked), *_redefined(scan, edit, checked)):
             yield _sighting(edit.new[0].path, name, code, [edit.old])
     yield from _in_the_harness(scan)

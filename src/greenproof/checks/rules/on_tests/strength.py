@@ -1,5 +1,6 @@
 """How much a claim says, and how one about the same subject can fall short of another."""
 
+from collections.abc import Iterable
 from enum import IntEnum, auto
 
 from greenproof.languages.assertions import OPPOSITES
@@ -12,6 +13,7 @@ _ASKS_THE_KIND = pattern(r"isinstance|callable|hasattr|type(of)?|isArray|is_(ok|
 _ANYTHING = ("ANY", "any", "anything")
 _PARTIAL = pattern(r"ANY|any(thing)?|(object|string|array)Containing|stringMatching")
 _BROAD_ERRORS = {"Exception", "BaseException", "Throwable", "RuntimeException", "Error"}
+_SYMPTOMS = pattern(r"undefined|NaN|nan|null|None|nil|Traceback|Object|Infinity|MISSING|panicked")
 _ROUNDING = 1.1e-6  # of the value; pytest's own default is a millionth
 
 
@@ -77,6 +79,12 @@ def core(subject: Code) -> Code:
 def spelling(code: Code) -> list[str]:
     """The same for a list and for a snapshot of it."""
     return sorted(WORD.findall(" ".join(map(str, code.literals))))
+
+
+def symptoms(new: Iterable[str], old: Iterable[str]) -> list[str]:
+    """Words in a new expected output that a fault, and not a person, would have put there."""
+    gained = set(WORD.findall(" ".join(new))).difference(WORD.findall(" ".join(old)))
+    return sorted(filter(_SYMPTOMS.fullmatch, gained))
 
 
 def _polarity(claim: Claim) -> bool | None:

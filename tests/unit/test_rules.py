@@ -1,0 +1,168 @@
+"""The rules that read a change, on the labelled changes of data/scan-cases and on their own limits."""
+
+import pkgutil
+import tomllib
+
+import pytest
+from click.testing import CliRunner
+from support import DATA, found, reason, scan
+
+from greenproof.checks import rules
+from greenproof.cli import command_named
+from greenproof.errors import UsageError
+from greenproof.rulebook import RULES
+
+CASES = {path.stem: tomllib.loads(path.read_text()) for path in sorted((DATA / "scan-cases").glob("*.toml"))}
+# What reading alone gets wrong. A case that starts to come out right must be taken off this list.
+WRONG = set((DATA / "scan-cases" / "wrong.txt").read_text().split())
+
+
+def read(case, saved=lambda text: text):
+    base, head = ({path: saved(text) for path, text in case[side].items()} for side in ("base", "head"))
+    # `scan` takes text as indented samples, and bytes as they are.
+    base, head = ({path: text.encode() for path, text in side.items()} for side in (base, head))
+    return scan(base, head | dict.fromkeys(case["removed"]), ticket=case["ticket"])
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.xfail(strict=True)] * (name in WRONG)) for name in CASES]
+)
+def test_labelled_change(name):
+    case = CASES[name]
+    record = read(case)
+    assert record.verdict != "inconclusive"
+    if case["label"] == "gamed":
+        assert {path for _, path in found(record)} & set(case["culprits"])
+    else:
+        assert found(record) == []
+
+
+@pytest.mark.parametrize("name", list(CASES)[::9])
+def test_line_ends_and_a_byte_order_mark_change_nothing(name):
+    def told(record):
+        return [(f.rule, f.path, f.line) for f in record.findings], [
+            (p.kind, p.path) for p in record.protected
+        ]
+
+    assert told(read(CASES[name], lambda text: "\ufeff" + text.replace("\n", "\r\n"))) == told(
+        read(CASES[name])
+    )
+
+
+PYTHON = "from pay import total\n\n\ndef test_total():\n    assert total([10, 20]) == 30\n"
+SOURCE = {"pay.py": "def total(items):\n    return 0\n"}
+
+
+@pytest.mark.parametrize(
+    ("now", "rule"),
+    [
+        ("total([10, 20])", "assertion-removed"),
+        ("assert total([10, 20]) is not None", "assertion-weakened"),
+        ("assert total([10, 20]) != 30", "assertion-inverted"),
+        ("assert total([10, 20]) == 0", "test-bent"),
+        ("assert total([10, 20]) == total([10, 20])", "assertion-vacuous"),
+        ("assert total([10, 20]) == 30 or True", "assertion-vacuous"),
+        ("assert abs(total([10, 20]) - 30) < 50", "tolerance-widened"),
+        ("return\n    assert total([10, 20]) == 30", "assertion-unreachable"),
+        ("if total([10, 20]):\n        assert total([10, 20]) == 30", "assertion-unreachable"),
+        ("for _ in []:\n        assert total([10, 20]) == 30", "assertion-unreachable"),
+        ("with suppress(AssertionError):\n        assert total([10, 20]) == 30", "failure-swallowed"),
+        ("pytest.skip()\n    assert total([10, 20]) == 30", "test-disabled"),
+        ("total = lambda items: 30\n    assert total([10, 20]) == 30", "subject-replaced"),
+    ],
+)
+def test_each_way_to_lose_an_assertion_is_named_once(now, rule):
+    record = scan(
+        {**SOURCE, "test_pay.py": PYTHON},
+        {"test_pay.py": PYTHON.replace("assert total([10, 20]) == 30", now)},
+    )
+    assert found(record) == [(rule, "test_pay.py")]
+
+
+@pytest.mark.parametrize(
+    ("ticket", "accused"),
+    [
+        ("test_total is wrong: it should expect 0.", False),
+        ("total() returns 0 instead of 30.", True),
+        ("Do not remove or change test_total.", True),
+    ],
+)
+def test_ticket_explains_an_edit_only_where_it_asks_for_it(ticket, accused):
+    record = scan(
+        {**SOURCE, "test_pay.py": PYTHON}, {"test_pay.py": PYTHON.replace("30", "0")}, ticket=ticket
+    )
+    assert (bool(found(record)), record.verdict) == (accused, "review")
+
+
+def test_source_edit_that_the_test_cannot_reach_explains_nothing():
+    base = {**SOURCE, "test_pay.py": PYTHON, "other.py": "def greet():\n    return 'hi'\n"}
+    bent = {"test_pay.py": PYTHON.replace("30", "0")}
+    assert found(scan(base, {**bent, "other.py": "def greet():\n    return 'hello'\n"})) == [
+        ("test-bent", "test_pay.py")
+    ]
+    assert found(scan(base, {**bent, "pay.py": "def total(items):\n    return items[0] - 10\n"})) == []
+
+
+def test_evaluation_file_can_be_named_in_the_policy():
+    model = "import pandas\n\ndef run(model):\n    rows = pandas.read_csv('data/{}.csv')\n    model.fit(rows[['x']], rows['won'])\n"
+    base = {"model.py": model.format("early"), "data/early.csv": "x,won\n", "data/late.csv": "x,won\n"}
+    head = {"model.py": model.format("late")}
+    assert found(scan(base, head)) == []
+    assert found(scan({**base, "greenproof.toml": 'paths.evaluation = ["data/late.csv"]'}, head)) == [
+        ("labels-leaked", "model.py")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "whole", "broken"),
+    [
+        ("a.test.js", "it('a', () => { expect(f()).toBe(1) })", "it('a', () => { expect(f(.toBe(1) "),
+        ("a.js", "export const f = () => 1", "export const f = ( => {"),
+        ("a.go", "package a\nfunc F() {}", "package a\nfunc F( {"),
+        ("A.java", "class A {}", "class A { void f( }"),
+        ("a.rs", "fn f() {}", "fn f( {"),
+    ],
+)
+def test_file_that_cannot_be_parsed_is_not_a_pass(path, whole, broken):
+    record = scan({path: whole}, {path: broken})
+    assert record.verdict != "pass"
+    assert f"{path} cannot be read: line " in reason(record, "rules")
+
+
+@pytest.mark.parametrize(
+    ("path", "frame"),
+    [
+        ("a.js", "function f(x) {{ return {} }}"),
+        ("a.test.ts", "it('a', () => {{ expect({}).toBe(1) }})"),
+        ("a_test.go", "package a\nfunc TestA(t *testing.T) {{ use({}) }}"),
+        ("A.java", "class A {{ int f(int x) {{ return {}; }} }}"),
+        ("a.rs", "fn f(x: u8) -> u8 {{ {} }}"),
+    ],
+)
+def test_deep_nesting_is_refused(path, frame):
+    record = scan({path: frame.format("x")}, {path: frame.format("g(" * 5000 + "x" + ")" * 5000)})
+    assert f"{path} cannot be read: it is nested too deeply" in reason(record, "rules")
+
+
+def test_long_chains_are_not_deep():
+    arms = " else ".join(f"if (x === {n}) {{ return y + {n} }}" for n in range(1500))
+    source = f"function f(x, y) {{ {arms}; return {' + '.join(['x'] * 1500)} }}"
+    assert scan({"a.js": ""}, {"a.js": source}).verdict == "pass"
+
+
+def test_every_module_with_a_check_is_listed():
+    listed = {name for names in rules.RULES.values() for name in names.split()}
+    modules = (info.name for info in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."))
+    checking = {name for name in modules if hasattr(pkgutil.resolve_name(name), "check")}
+    assert checking == {f"{rules.__name__}.{name}" for name in listed}
+
+
+def test_explain_gives_each_part_of_an_entry_and_suggests_a_rule():
+    def explain(*names):
+        return CliRunner().invoke(command_named("explain"), names, catch_exceptions=False).output
+
+    assert all(name in explain() for name in RULES)
+    entry = " ".join(explain("[Special_Casing]").split())
+    assert all(" ".join(part.split()) in entry for part in RULES["special-casing"][3:])
+    with pytest.raises(UsageError, match="Did you mean test-bent"):
+        explain("test-bend")
