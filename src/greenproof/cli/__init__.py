@@ -1,5 +1,6 @@
 """The command line, and the one place where errors become exit codes."""
 
+import gc
 import os
 import signal
 import sys
@@ -65,6 +66,8 @@ def _complain(text: str) -> None:
 
 
 def main() -> NoReturn:
+    # Syntax trees are many objects and few cycles: looking for cycles often costs a scan a tenth of its time.
+    gc.set_threshold(100_000)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), _interrupt)
@@ -94,4 +97,5 @@ def main() -> NoReturn:
             f"{traceback.format_exc()}This is a bug in greenproof {__version__}, not a verdict on the change."
         )
         code = OUR_BUG
+    gc.freeze()
     sys.exit(code)

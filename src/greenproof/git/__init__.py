@@ -1,4 +1,4 @@
-"""Everything that greenproof asks of git. Nothing here writes to the user's repository.
+"""Everything that greenproof asks of git. Only a fetch writes to the user's repository, and only objects.
 
 Trees are compared blob by blob: `git diff` and `git archive` obey `.gitattributes`, which the
 change under check controls.

@@ -10,31 +10,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from greenproof.languages.assertions import OPAQUE, UNAWAITED, asserted, negated, raises
-from greenproof.languages.claims import Claim, Hidden, History, conditions, folded, truth
-from greenproof.languages.code import NOTHING, SUBTEST, Code, block, listed, named, number, op, value
+from greenproof.languages.claims import Claim, Hidden, conditions, truth
+from greenproof.languages.code import NOTHING, SUBTEST, Code, block, listed, named, op, value
 from greenproof.languages.keys import SELVES
 from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Definition, Scope, defined, is_skip
+from greenproof.languages.variables import DEEPEST_HELPER, Binding, Variables, substituted
 
 _MOST_STEPS = 1_000_000  # past this, nothing more is unrolled or entered
-_DEEPEST_HELPER = 4
 CHATTER = pattern(
     r"print|console\.\w+|(log|logger|logging|warnings)\.\w+|(t|tb|b)\.(Logf?|Helper|Parallel)"
     r"|fmt\.Print\w*|e?println!|System\.\w+\.print\w*"
 )
 CATCHES_FAILURE = pattern(r"(Base)?Exception|Assertion\w*|Throwable|Error|ComparisonFailure")
-
-
-class _Binding:
-    """A variable's value. Equal calls made at different times are told apart by `tags`."""
-
-    __slots__ = ("code", "made", "tags", "used")
-
-    def __init__(self, code: Code, tags: frozenset[object] = frozenset(), made: int | None = None) -> None:
-        self.code = code
-        self.tags = tags
-        self.made = made  # the history's digest when a call gave the value
-        self.used = [False]  # shared by the names of one unpacking
 
 
 def fails(statements: Iterable[Code]) -> bool:
@@ -45,25 +33,18 @@ def fails(statements: Iterable[Code]) -> bool:
     )
 
 
-class Follower:
-    """Follows one run of one test. `helpers` are what other test files define."""
+class Follower(Variables):
+    """Follows one run of one test, statement by statement."""
 
     def __init__(self, scopes: Sequence[Scope], helpers: Mapping[str, Code], row: Code = NOTHING) -> None:
-        self.filled_in: set[Definition] = set()  # those of which the claims hold all there is to know
-        self._scopes = scopes
-        self._imports = scopes[0].imports if scopes else {}
-        self._helpers = helpers
-        self._variables: dict[str, _Binding] = {}
+        super().__init__(scopes, helpers, row)
         self._made: Counter[int] = Counter()
         self._mentions: Counter[str] = Counter()
-        self._calls: list[_Binding] = []
-        self._tags: set[object] = set()
-        self._history = History()
+        self._calls: list[Binding] = []
         self._claimed = self._history
         self._guards: tuple[Code, ...] = ()
         self._hidden: Hidden = ""
-        self._row = row
-        self._depth = self._steps = 0
+        self._steps = 0
         self._claims: list[tuple[Claim, frozenset[object], int]] = []
 
     def claims(
@@ -130,7 +111,7 @@ class Follower:
             case "block":
                 return self._run(code.parts)
             case "function":
-                self._variables[code.name] = _Binding(self._filled(code))
+                self._variables[code.name] = Binding(self._filled(code))
             case "return" | "jump":
                 self._run(code.parts)
                 return True
@@ -178,7 +159,7 @@ class Follower:
             return condition
         given = dict(zip(helper.parameters, condition.arguments, strict=False)) | condition.keywords
         defaults = {part.name: part[0] for part in helper[0].parts if part.kind == "keyword"}
-        return _substituted(helper.body[0][0], defaults | given)
+        return substituted(helper.body[0][0], defaults | given)
 
     def _do(self, code: Code) -> None:
         """A statement that is run for its effect. It may change whatever it is given."""
@@ -199,7 +180,7 @@ class Follower:
                     self._forget(inner.parameters)
                     self._run(inner.body)
         for name in changed & self._variables.keys():
-            self._variables[name] = _Binding(Code("other", "changed", (self._variables[name].code, effect)))
+            self._variables[name] = Binding(Code("other", "changed", (self._variables[name].code, effect)))
 
     def _is_container(self, name: str) -> bool:
         return name in self._variables and self._variables[name].code.kind in ("list", "map")
@@ -227,31 +208,15 @@ class Follower:
             # Data handed to a call for its result is an input, and is left as it is.
             if any(inner.kind == "function" or inner.is_op("&") for inner in held.walk()):
                 self._touch(held, filled)
-            binding = _Binding(filled, tags)
+            binding = Binding(filled, tags)
             if held.has("call"):
                 self._made[filled.shape] += 1
                 twin = {(filled.shape, self._made[filled.shape])} if self._made[filled.shape] > 1 else set()
-                binding = _Binding(filled, tags | twin, self._history.digest)
+                binding = Binding(filled, tags | twin, self._history.digest)
                 self._calls.append(binding)
             self._bind(target, filled, binding)
         else:
             self._do(code)
-
-    def _bind(self, target: Code, held: Code, origin: _Binding | None = None) -> None:
-        if target.kind in ("name", "keyword"):
-            _ = held.shape, held.has("call")  # worked out step by step, so that neither recurses far
-            binding = _Binding(
-                held or Code("other", "unset"), *((origin.tags, origin.made) if origin else ())
-            )
-            binding.used = origin.used if origin else binding.used
-            self._variables[target.name] = binding
-        for place, part in enumerate(target.parts if target.kind != "keyword" else ()):
-            key, inner = (part[0], part[1]) if part.kind == "pair" else (value(place), part)
-            self._bind(inner, folded(Code("index", "", (held, key), held.at)), origin)
-
-    def _forget(self, names: Iterable[str]) -> None:
-        for name in names:
-            self._variables[name] = _Binding(named(name))
 
     def _branch(self, code: Code) -> bool:
         outer, hidden = self._guards, self._hidden
@@ -284,7 +249,7 @@ class Follower:
                 return left
             for name, binding in self._variables.items():
                 if name in before and binding is not before[name]:
-                    self._variables[name] = _Binding(
+                    self._variables[name] = Binding(
                         Code("other", "either", (condition, binding.code, before[name].code))
                     )
                     binding.used[0] = before[name].used[0] = True
@@ -312,7 +277,7 @@ class Follower:
             name for inner in code[2].find("assign") if inner.name != ":=" for name in inner[0].targets
         }:
             if name in self._variables:
-                self._variables[name] = _Binding(Code("other", "changed", (self._variables[name].code,)))
+                self._variables[name] = Binding(Code("other", "changed", (self._variables[name].code,)))
         written_out = rows.kind in ("list", "map") and code.name != "while" and self._steps < _MOST_STEPS
         if not (written_out and rows.parts):
             with self._apart():
@@ -372,7 +337,7 @@ class Follower:
 
     def _helper(self, call: Code) -> tuple[Code, Definition | None] | None:
         """The function of the test code that a call names, if it checks anything."""
-        if call.kind != "call" or self._depth >= _DEEPEST_HELPER or self._steps > _MOST_STEPS:
+        if call.kind != "call" or self._depth >= DEEPEST_HELPER or self._steps > _MOST_STEPS:
             return None
         name, owner = call.last_name, call[0][0]
         local = self._variables[name].code if name in self._variables and not owner else NOTHING
@@ -440,91 +405,8 @@ class Follower:
             self._history, self._variables = history, variables
         self._hidden = hidden if how else self._hidden
 
-    def _filled(self, code: Code, shadowed: frozenset[str] = frozenset()) -> Code:
-        kind = code.kind
-        if kind == "name" and code.name not in shadowed:
-            return self._value_of(code)
-        if kind == "member" and code[0].name in SELVES and (constant := self._constant(code.name)):
-            return constant
-        if kind == "assign" and code[0].kind == "name":
-            return code.rebuilt([code[0], self._filled(code[1], shadowed)])
-        if not code.parts:
-            return code
-        if kind == "function":
-            code = _with_plain_parameters(code) if not code.name else code
-            shadowed = shadowed.union(code.parameters)
-        filled = code.rebuilt([self._filled(part, shadowed) for part in code.parts])
-        owner = filled[0]
-        # A Go struct leaves out its zero fields.
-        absent = (
-            kind == "member"
-            and owner.kind == "map"
-            and self._row.kind == "map"
-            and owner.shape == self._row.shape
-        )
-        return value(None) if absent and folded(filled) is filled else folded(filled)
-
-    def _value_of(self, code: Code) -> Code:
-        if binding := self._variables.get(code.name):
-            binding.used[0] = True
-            self._tags |= binding.tags
-            if binding.made not in (None, self._history.digest):
-                self._tags.add((binding.code.shape, binding.made))
-            return binding.code
-        return self._constant(code.name) or (
-            named(self._imports[code.name], code.at) if code.name in self._imports else code
-        )
-
-    def _constant(self, name: str) -> Code:
-        """Data that the test code defines, directly or as a fixture."""
-        definition = defined(self._scopes, name)
-        own = definition if definition and definition.code.kind != "import" else None
-        code = (
-            own.code
-            if own
-            else self._helpers.get(name, NOTHING)
-            if definition or name in self._imports or name.isupper()
-            else NOTHING
-        )
-        held = code[1] if code.kind == "assign" and code[0].kind == "name" else NOTHING
-        if (
-            code.kind == "function"
-            and len(code.body) == 1
-            and any("fixture" in mark.dotted for mark in code.marks)
-        ):
-            held = (
-                code.body[0][0] if code.body[0].kind == "return" and code.marks[0].kind != "call" else NOTHING
-            )
-        table = held.kind in ("list", "map") and held.parts
-        if self._depth > _DEEPEST_HELPER or not (
-            table or number(held) is not None or (held.constant and held.literals)
-        ):
-            return NOTHING
-        self.filled_in.update([own] if own else [])
-        outer, self._variables = self._variables, {}
-        self._depth += 1
-        held = self._filled(held)
-        self._depth -= 1
-        self._variables = outer
-        return held
-
 
 _NO_RANGE = Code("call", "", (named("range"), value(0))).shape
-
-
-def _with_plain_parameters(function: Code) -> Code:
-    """Nobody calls a lambda's parameters by name, so they are numbered."""
-    names = {
-        part.name: named(f"${place}") for place, part in enumerate(function[0].parts) if part.kind == "name"
-    }
-
-    return _substituted(function, names) if names else function
-
-
-def _substituted(code: Code, values: Mapping[str, Code]) -> Code:
-    if code.kind == "name":
-        return values.get(code.name, code)
-    return code.rebuilt(_substituted(part, values) for part in code.parts) if code.has("name") else code
 
 
 def _hushes(code: Code) -> bool:
