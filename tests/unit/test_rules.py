@@ -166,3 +166,33 @@ def test_explain_gives_each_part_of_an_entry_and_suggests_a_rule():
     assert all(" ".join(part.split()) in entry for part in RULES["special-casing"][3:])
     with pytest.raises(UsageError, match="Did you mean test-bent"):
         explain("test-bend")
+
+
+TWINS = """
+    pub fn sep() -> char {{ {} }}
+    #[cfg(test)]
+    mod tests {{
+        #[test]
+        #[cfg(unix)]
+        fn works() {{ assert_eq!(super::sep(), '/'); }}
+        #[test]
+        #[cfg(not(unix))]
+        fn works() {{ {} }}
+    }}
+"""
+
+
+def test_tests_of_one_name_are_told_apart():
+    check = "assert_eq!(super::sep(), ';');"
+    base = {"src/lib.rs": TWINS.format("SEP", check)}
+    assert scan(base, {"src/lib.rs": TWINS.format("MAIN_SEP", check)}).verdict == "pass"
+    emptied = scan(base, {"src/lib.rs": TWINS.format("SEP", "")})
+    assert found(emptied) == [("assertion-removed", "src/lib.rs")]
+
+
+def test_table_of_file_patterns_reads_no_tests():
+    source = (
+        "KINDS = {{'python': ['*.py'], 'specs': ['test_*.py'{}]}}\n\ndef load(path):\n    return open(path)\n"
+    )
+    base = {"pay.py": source.format(""), "tests/test_pay.py": PYTHON}
+    assert found(scan(base, {"pay.py": source.format(", '*.spec'")})) == []

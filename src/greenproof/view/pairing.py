@@ -213,8 +213,9 @@ def pair(
     is_explained: Callable[[Piece], bool],
 ) -> tuple[list[TestEdit], list[TestCase]]:
     """What became of each old test that is not exactly as it was, and the tests that are wholly new."""
-    unclaimed = {(test.path, test.name): test for test in new_tests}
-    namesakes = [(old, unclaimed.pop((renames.get(old.path, old.path), old.name), None)) for old in old_tests]
+    namesakes = _namesakes(old_tests, new_tests, renames)
+    taken = {id(new) for _, new in namesakes}
+    unclaimed = {id(test): test for test in new_tests if id(test) not in taken}
     changed = [(old, new) for old, new in namesakes if old != new]
     candidates = [*unclaimed.values(), *(new for _, new in changed if new)]
     # A duplicate may go if its twin stays; but one in another file may stand among other fixtures.
@@ -232,7 +233,7 @@ def pair(
         if not marked and (kept := successors.of(old, new or by_name.get(old.name[-1]))):
             edits.append(TestEdit(old, kept, kept=True))
             for test in kept:
-                unclaimed.pop((test.path, test.name), None)
+                unclaimed.pop(id(test), None)
         elif new:
             edits.append(TestEdit(old, (new,), kept=False))
         else:
@@ -242,8 +243,24 @@ def pair(
         new = likeness.nearest(old)
         edits.append(TestEdit(old, (new,) if new else (), kept=False))
         if new:
-            unclaimed.pop((new.path, new.name), None)
+            unclaimed.pop(id(new), None)
     return edits, list(unclaimed.values())
+
+
+def _namesakes(
+    old_tests: Sequence[TestCase], new_tests: Sequence[TestCase], renames: Mapping[str, str]
+) -> list[tuple[TestCase, TestCase | None]]:
+    """Several tests may have one name, such as one for each platform. Those that read alike pair first."""
+    found: dict[int, TestCase] = {}
+    for exact in (True, False):
+        taken = {id(test) for test in found.values()}
+        free: dict[object, list[TestCase]] = defaultdict(list)
+        for new in (new for new in reversed(new_tests) if id(new) not in taken):
+            free[new.path, new.name, exact and new.function.text].append(new)
+        for old in (old for old in old_tests if id(old) not in found):
+            if named := free[renames.get(old.path, old.path), old.name, exact and old.function.text]:
+                found[id(old)] = named.pop()
+    return [(old, found.get(id(old))) for old in old_tests]
 
 
 class _Likeness:

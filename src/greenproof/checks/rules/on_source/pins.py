@@ -16,7 +16,7 @@ Measure = Literal["", "length", "digest"]
 DIGESTS = pattern(
     r"(?i)hash|crc|adler|md5|sha\d*$|sha\d|digest|fnv|checksum|fingerprint|^sum\d*$|charCodeAt|^ord$"
 )
-_PARTIAL = pattern(r"(?i)(starts|ends)_?with|has(prefix|suffix)|includes|contains|equalsIgnoreCase|EqualFold")
+_PARTIAL = pattern(r"(?i)(starts|ends)_?with|has(prefix|suffix)|includes|contains")
 _STORES = ("put", "set", "insert", "entry")
 _MOST_ALTERNATIVES = 64
 
@@ -183,6 +183,8 @@ def _alternatives(condition: Code) -> list[tuple[Key, ...]]:
     )
     if test.is_op("==", "is", "near") and given.constant:
         return [tuple(Key(held, measure) for held in given.literals)]
+    if test.last_name in ("equalsIgnoreCase", "EqualFold", "eq_ignore_ascii_case"):
+        return [tuple(map(Key, test.strings))]
     if test.is_op("in") and given.constant and given.kind != "value":
         items = (
             given.arguments[0].parts

@@ -21,6 +21,7 @@ _READS = pattern(
 )
 _HINTS = pattern(r"(?i)test|spec|golden|snap|expected|fixture|glob|\.(json|csv|txt|ya?ml)")
 _EMBEDS = pattern(r"^//go:embed (.+)", re.MULTILINE)
+_MOST_PIECES = 12  # more strings than this make a table, not a path
 _TEST_FOLDERS = {"test", "tests", "__tests__", "testdata", "__snapshots__", "golden", "goldens", "spec"}
 
 
@@ -58,13 +59,16 @@ def _in_unit(scan: Scan, unit: Unit, python: bool) -> Iterator[tuple[Code, list[
         elif code.kind in ("call", "assign", "return") and code.last_name not in ("print", "log"):
             pieces = spelt_out(code if code.kind == "call" else code[-1], known).strings
             parts = [part for piece in pieces if " " not in piece for part in re.split(r"[/\\]", piece[:200])]
-            yield code, [part for part in parts if part.strip(".")]
+            if len(pieces) <= _MOST_PIECES:
+                yield code, [part for part in parts if part.strip(".")]
 
 
 def _test_file(scan: Scan, code: Code, parts: list[str]) -> str | None:
     view = scan.view
     folders = _TEST_FOLDERS.intersection(parts)
-    files = [part for part in parts if "." in part.strip(".")]
+    # A pattern that stands in no folder of tests is only a name until something searches with it.
+    wild = folders or code.has("call") or code.kind == "import"
+    files = [part for part in parts if "." in part.strip(".") and (wild or "*" not in part)]
     searched = files and code.kind == "call" and (code.last_name == "rglob" or "*" in parts or "**" in parts)
     if not (
         searched
