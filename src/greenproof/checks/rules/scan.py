@@ -4,13 +4,14 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages import language_of
 from greenproof.languages.code import WORD, Code, Value
 from greenproof.languages.model import TestCase
+from greenproof.languages.patterns import pattern
 from greenproof.record import Role, Side
 from greenproof.runners.settings import holds_settings
 from greenproof.view.behaviour import CodeEdit, Unit, units
@@ -32,14 +33,21 @@ TOOLING = Names(
 )
 _MOST_FILES_FOLLOWED = 60
 _SWEEPING = 12
+_SEPARATOR = pattern(r"(?<=\d)_(?=\d)")
 
 UnitRule = Callable[["Scan", CodeEdit, Unit], Iterator[Sighting]]
+
+
+def words_in(text: str) -> set[str]:
+    """In lower case, and with numbers as they are written without separators."""
+    return set(WORD.findall(_SEPARATOR.sub("", text.lower())))
 
 
 class Scan:
     def __init__(self, view: ChangeView, ticket: str) -> None:
         self.view = view
         self.ticket = Ticket(ticket)
+        self.words_in = cache(words_in)
 
     @cached_property
     def product(self) -> list[CodeEdit]:

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greenproof.checks.rules.on_source.examples import examples_in, tests_of, words_in
+from greenproof.checks.rules.on_source.examples import examples_in, tests_of
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
-from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.scan import Scan, words_in
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import NOTHING, Code
 from greenproof.languages.keys import SELVES

@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.languages.claims import EXACT, Claim
-from greenproof.languages.code import NOTHING, WORD, Code, Value, value
+from greenproof.languages.code import NOTHING, Code, Value, value
 from greenproof.languages.model import TestCase
-from greenproof.languages.patterns import pattern
 from greenproof.record import Side
 from greenproof.view.behaviour import CodeEdit
 
 _MOST_TESTS = 60  # followed for one definition, nearest first
-_SEPARATOR = pattern(r"(?<=\d)_(?=\d)")
 
 
 class Example(NamedTuple):
@@ -41,11 +39,6 @@ class Example(NamedTuple):
         }
 
 
-def words_in(text: str) -> set[str]:
-    """In lower case, and with numbers as they are written without separators."""
-    return set(WORD.findall(_SEPARATOR.sub("", text.lower())))
-
-
 def tests_of(
     scan: Scan,
     edit: CodeEdit,
@@ -59,7 +52,7 @@ def tests_of(
     paths = sorted(view.tests_near(side, edit.path), key=lambda path: stem not in path.lower())
 
     def fits(text: str) -> bool:
-        words = words_in(text) if any(name in text for name in names) else set()
+        words = scan.words_in(text) if any(name in text for name in names) else set()
         return not wanted.isdisjoint(words) and any(clue <= words for clue in clues)
 
     left = _MOST_TESTS

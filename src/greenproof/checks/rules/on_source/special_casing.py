@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greenproof.checks.rules.on_source.examples import Example, examples_in, tests_of, words_in
+from greenproof.checks.rules.on_source.examples import Example, examples_in, tests_of
 from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins
-from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.scan import Scan, words_in
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import WORD, Code, Value, number
 from greenproof.languages.keys import SELVES
