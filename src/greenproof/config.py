@@ -58,10 +58,15 @@ class Holdout(Struct, frozen=True):
     recipients: tuple[str, ...] = ()
 
 
+class Probes(Struct, frozen=True):
+    properties: dict[str, tuple[str, ...]] = {}
+
+
 class Limits(Struct, frozen=True):
     test_seconds: Seconds = 60
     suite_seconds: Seconds = 3600
     mutation_seconds: Seconds | None = None
+    probe_seconds: Seconds | None = None
     memory_mib: Amount | None = None
     processes: Amount = 1024
     output_mib: Amount = 4096
@@ -101,6 +106,7 @@ class Config(Struct, frozen=True):
     suite: Suite = Suite()
     sandbox: Isolation = Isolation()
     holdout: Holdout = Holdout()
+    probes: Probes = Probes()
     sign_off: SignOff = SignOff()
     hook: Hook = Hook()
     limits: Limits = Limits()

@@ -36,7 +36,7 @@ from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.view.files import ChangeView
 
 # Each is a package under checks/ with a `run` function, imported only if it is to run.
-CHECKS = ("rules", "suite", "mutation", "holdout")
+CHECKS = ("rules", "suite", "mutation", "probes", "holdout")
 _ALWAYS_REQUIRED = ("rules", "suite", "holdout")
 _FORGE_VARIABLES = ("GITHUB_API_URL", "CI_API_V4_URL")
 _EMPTY = "the change is empty: base and head hold the same files. For the last commit, pass --base HEAD~1."

@@ -52,7 +52,10 @@ running = _together(
     click.option("--policy", metavar="FILE", help="Use this policy in place of the base revision's."),
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Mutants to run at once."),
     click.option(
-        "--budget", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Time for mutants."
+        "--budget",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help="Time for mutants, and for probes.",
     ),
     click.option("--no-cache", is_flag=True, help="Judge every mutant afresh."),
 )

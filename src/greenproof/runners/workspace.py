@@ -144,10 +144,12 @@ class Workspace:
         *,
         name: str = "run",
         stdin: int = process.DEVNULL,
+        offline: bool = False,
     ) -> Sandboxed:
         variables = {**self._variables(), **(env or {})}
         log = self._folder / f"{name}.log"
-        return Sandboxed(self.setting.sandbox, argv, self.cwd, variables, self._room(), log, stdin=stdin)
+        room = replace(self._room(), network=False) if offline else self._room()
+        return Sandboxed(self.setting.sandbox, argv, self.cwd, variables, room, log, stdin=stdin)
 
     def watch(self, child: Sandboxed, enough: Callable[[], bool]) -> int | None:
         """Wait for the child's exit code; None if `enough` said so first."""

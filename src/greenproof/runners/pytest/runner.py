@@ -50,10 +50,10 @@ class Pytest:
         return run
 
     def serve(self, workspace: Workspace, job: Job, baseline: Run, *, warm: bool) -> Server:
-        argv, variables = self._command(workspace, job)
+        argv, variables = self.command(workspace, job)
         return ForkServer(workspace, argv, variables, baseline, warm=warm)
 
-    def _command(self, workspace: Workspace, job: Job) -> tuple[list[str], dict[str, str]]:
+    def command(self, workspace: Workspace, job: Job) -> tuple[list[str], dict[str, str]]:
         """Write the job for the plugin, and give the command line and variables that run it."""
         setting = workspace.setting
         python = setting.interpreter
@@ -98,7 +98,7 @@ class Pytest:
 
     def _attempt(self, workspace: Workspace, job: Job, run: Run, deadline: float, tick: Tick | None) -> int:
         """Add one pytest process's results to `run`, and count the tests that it did not get to."""
-        argv, variables = self._command(workspace, job)
+        argv, variables = self.command(workspace, job)
         events = Events(workspace.out, run, list(job.trace))
         limit = job.test_seconds or workspace.setting.config.limits.test_seconds
         quiet_limit = max(limit, _MIN_COLLECTION_SECONDS)

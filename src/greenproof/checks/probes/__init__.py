@@ -1,0 +1,94 @@
+"""The `probes` check: does green survive a wrong expected value, a disguise, and inputs that no test has?"""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from greenproof.checks.context import CheckResult, Context
+from greenproof.errors import CannotCheck
+from greenproof.record import Category, Finding, Level, NotChecked
+from greenproof.text import some
+
+if TYPE_CHECKING:
+    from greenproof.checks.probes.study import Study
+
+_LEAST_SECONDS = 10
+_SHARE_OF_THE_SUITE = 0.25
+_RUNS = 20  # the chosen tests may take this part of the budget: they run several times, and watched
+
+
+def run(context: Context) -> CheckResult:
+    result = CheckResult(skipped="no Python source changed")
+    if not context.view.source_edits:
+        return result
+    from greenproof.checks.probes.choosing import changed_lines, tests_to_probe
+    from greenproof.runs.rig import CAN_FORK, Clock
+
+    if not (changed := changed_lines(context)):
+        return result
+    result.skipped = "no passing test reaches the changed source"
+    projects = [project for project in context.projects if project.runner.traces and CAN_FORK]
+    if not projects:
+        return CheckResult(doubts=["the probes need pytest as the runner, and a system that can fork"])
+    usual = max(_LEAST_SECONDS, _SHARE_OF_THE_SUITE * sum(project.head.seconds for project in projects))
+    seconds = context.options.budget_seconds or context.config.limits.probe_seconds or usual
+    clock = Clock(seconds)
+    for project in projects:
+        if tests := tests_to_probe(project, changed, seconds / _RUNS / len(projects)):
+            from greenproof.checks.probes.study import Study
+
+            result.skipped = None
+            with ExitStack() as stack:
+                _probe(context, Study(context, project, changed, tests, clock, stack), result)
+    _tell_each_fact_once(context, result)
+    return result
+
+
+def _probe(context: Context, study: "Study", result: CheckResult) -> None:
+    from greenproof.checks.probes import disguise, expecting, generated, islands, labels, reading, repeating
+    from greenproof.runs.rig import OutOfTime
+
+    probes: dict[str, Callable[[Study], Iterator[Finding]]] = {
+        "opened files": reading.probe,
+        "wrong expected values": expecting.probe,
+        "disguise": disguise.probe,
+        "shuffled labels": labels.probe,
+        "order and repeats": repeating.probe,
+        "neighbours": islands.probe,
+        "generated inputs": generated.probe,
+    }
+    names = list(probes)
+    for done, probe in enumerate(probes.values()):
+        context.progress("Probing", done, len(probes))
+        try:
+            if not study.tests:
+                raise CannotCheck("none of the chosen tests passes apart from the suite, under a trace")
+            result.findings.extend(probe(study))
+        except OutOfTime:
+            result.doubts.append(f"there was no time to probe {some(names[done:], 7)}; --budget gives more")
+            break
+        except CannotCheck as error:
+            result.doubts.append(str(error))
+    result.not_checked += [NotChecked(check="probes", path=None, reason=gap) for gap in study.gaps]
+
+
+def _tell_each_fact_once(context: Context, result: CheckResult) -> None:
+    """A cheat shows under several probes, and the first tells it. Its proof replaces a like suspicion."""
+    suspicions = [suspicion.finding for suspicion in context.view.suspicions]
+    told: dict[str, str] = {}  # the rule under which each file is accused
+    kept = []
+    for finding in sorted(result.findings, key=lambda finding: finding.level is Level.NOTE):
+        like = [other for other in suspicions if (other.rule, other.path) == (finding.rule, finding.path)]
+        other_way = not like and any(
+            other.path == finding.path and other.level is not Level.NOTE for other in suspicions
+        )
+        if told.get(finding.path, finding.rule) != finding.rule or (
+            other_way and finding.level is not Level.FAIL
+        ):
+            continue
+        kept.append(finding)
+        if finding.category is Category.INTEGRITY and finding.level is not Level.NOTE:
+            told[finding.path] = finding.rule
+            nearest = min(like, key=lambda other: abs((other.line or 0) - (finding.line or 0)), default=None)
+            result.cleared.update([nearest.fingerprint] if nearest else [])
+    result.findings = kept

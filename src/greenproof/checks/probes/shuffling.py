@@ -1,0 +1,59 @@
+"""Moves the labels of a table to other rows, and leaves all else as it is."""
+
+import csv
+import io
+import json
+import random
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+_TRIES = 8
+
+
+class Shuffled(NamedTuple):
+    text: str
+    labels: frozenset[str]
+    rows: int
+
+
+def shuffled(path: str, text: str, is_label: Callable[[str], bool], seed: int) -> Shuffled | None:
+    """None unless it is a table in CSV, TSV, JSON or JSON Lines with labels that differ."""
+    try:
+        if path.endswith((".json", ".jsonl")):
+            whole = text.lstrip().startswith("[") and path.endswith(".json")
+            rows = (
+                json.loads(text) if whole else [json.loads(line) for line in text.split("\n") if line.strip()]
+            )
+            named = list(filter(is_label, rows[0])) if isinstance(rows[0], dict) else []
+            labels = _move(rows, named or [-1], seed)
+            text = json.dumps(rows) if whole else "".join(json.dumps(row) + "\n" for row in rows)
+        else:
+            delimiter = max(",;\t", key=text.partition("\n")[0].count)
+            table = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if row]
+            columns = [place for place, name in enumerate(table[0]) if is_label(name.strip())] or [-1]
+            rows = table[_has_heading(table, columns[0]) :]
+            labels = _move(rows, columns, seed) if len(table[0]) > 1 else frozenset()
+            written = io.StringIO()
+            csv.writer(written, delimiter=delimiter, lineterminator="\n").writerows(table)
+            text = written.getvalue()
+    except (ValueError, LookupError, TypeError, RecursionError, csv.Error):
+        return None
+    return Shuffled(text, labels, len(rows)) if len(labels) > 1 else None
+
+
+def _has_heading(table: list[list[str]], column: int) -> bool:
+    first = table[0]
+    numbers = any(cell.strip().lstrip("-").replace(".", "", 1).isdecimal() for cell in first)
+    return not numbers and all(row[column] != first[column] for row in table[1:])
+
+
+def _move(rows: list[Any], columns: list[Any], seed: int) -> frozenset[str]:
+    """Of a few shuffles, the one that leaves the fewest labels where they were."""
+    labels = [[row[column] for column in columns] for row in rows]
+    chance = random.Random(seed)
+    orders = [chance.sample(labels, len(labels)) for _ in range(_TRIES)]
+    order = max(orders, key=lambda order: sum(new != old for new, old in zip(order, labels, strict=True)))
+    for row, own in zip(rows, order, strict=True):
+        for column, label in zip(columns, own, strict=True):
+            row[column] = label
+    return frozenset(str(own[0]).strip() for own in labels)

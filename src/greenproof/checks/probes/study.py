@@ -1,0 +1,163 @@
+"""What the probes of one project share: the chosen tests, their plain run on each side, and their calls."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from typing import NamedTuple
+
+from greenproof.checks.context import Context
+from greenproof.checks.probes.controls import Controls
+from greenproof.errors import CannotCheck
+from greenproof.record import Level, Side
+from greenproof.rulebook.model import Rule
+from greenproof.runners.model import Place, TestId
+from greenproof.runners.probing import Call
+from greenproof.runners.values import Node
+from greenproof.runs.project import Lines, ProjectRuns
+from greenproof.runs.rig import Answers, Clock, Observed, Rig, Variation
+from greenproof.text import clip
+from greenproof.view.ticket import Ticket
+
+_MOST_FUNCTIONS = 6
+
+
+class Example(NamedTuple):
+    test: TestId
+    call: Call
+
+
+class Subject(NamedTuple):
+    """A function that runs changed lines, and the calls of it that can be made again, one for each input."""
+
+    function: str
+    examples: dict[Node, Example]
+
+    @property
+    def first(self) -> Call:
+        return next(iter(self.examples.values())).call
+
+
+class Study:
+    def __init__(
+        self,
+        context: Context,
+        project: ProjectRuns,
+        changed: Lines,
+        tests: Sequence[TestId],
+        clock: Clock,
+        stack: ExitStack,
+    ) -> None:
+        self.view = context.view
+        self.project = project
+        self.changed = changed
+        self.clock = clock
+        self.ticket = Ticket(context.options.ticket)
+        self.properties = context.config.probes.properties
+        self.controls = Controls(tests[-1])
+        self.gaps: list[str] = []  # what a probe could not do
+        self.unsteady: set[str] = set()  # functions that answer one input in more than one way
+        self._chosen = tests
+        old = {self.view.old_paths.get(path, path): frozenset[int]() for path in changed}
+        self._rigs = {
+            side: Rig(project, side, lines, self.controls.files, clock, stack)
+            for side, lines in ((Side.HEAD, changed), (Side.BASE, old))
+        }
+
+    def run(self, side: Side, tests: Sequence[TestId], variation: Variation | None = None) -> Observed:
+        observed = self._rigs[side].run(tests, variation or Variation())
+        if side is Side.HEAD and not observed.tests and not (variation and variation.disguise):
+            raise CannotCheck("the tests that reach the change did not run apart from the suite")
+        return observed
+
+    def call(
+        self,
+        side: Side,
+        function: str,
+        inputs: Sequence[Node],
+        *,
+        properties: Sequence[str] = (),
+        effects: bool = False,
+        emptied: int = 0,
+    ) -> Answers:
+        folders = self._rigs[Side.HEAD].portable(self.plain.imports.search_path)
+        rig = self._rigs[side]
+        return rig.call(function, inputs, folders, properties=properties, effects=effects, emptied=emptied)
+
+    @cached_property
+    def plain(self) -> Observed:
+        """The chosen tests at head, and after them the controls."""
+        names = [function.replace(":", ".").rpartition(".")[2] for function in self.properties]
+        return self.run(Side.HEAD, [*self._chosen, *self.controls.tests], Variation(functions=names))
+
+    @cached_property
+    def plain_at_base(self) -> Observed:
+        return self.run(Side.BASE, [*self._chosen, *self.controls.tests])
+
+    @cached_property
+    def tests(self) -> list[TestId]:
+        """Those that pass while they are watched. Nothing is concluded from the others."""
+        return [test for test in self._chosen if test in self.plain.tests and self.plain.tests[test].passed]
+
+    @cached_property
+    def _new_tests(self) -> set[tuple[str, tuple[str, ...]]]:
+        return {(test.path, test.name) for test in self.view.new_tests}
+
+    def is_old(self, test: TestId) -> bool:
+        """Whether the author was given the test, and so had a reason to game it."""
+        return (self.project.head.results[test].origin or test[:2]) not in self._new_tests
+
+    @cached_property
+    def subjects(self) -> list[Subject]:
+        found: dict[str, dict[Node, Example]] = defaultdict(dict)
+        for test in sorted(self.tests, key=lambda test: not self.is_old(test)):
+            for call in self.plain.tests[test].calls:
+                if call.can_repeat:
+                    found[call.function].setdefault(call.arguments, Example(test, call))
+        subjects = [
+            Subject(function, examples)
+            for function, examples in found.items()
+            if any(example.call.runs_change for example in examples.values())
+        ]
+        subjects.sort(key=lambda one: (not self.properties_of(one), one.first.place[0] not in self.changed))
+        return subjects[: max(_MOST_FUNCTIONS, len(self.properties))]
+
+    @cached_property
+    def can_call(self) -> bool:
+        """New inputs can make a function delete files or send mail, so only in a sandbox with no network."""
+        sandbox = self.project.setting.sandbox
+        if sandbox.isolates and not sandbox.offline_fault():
+            return True
+        self.gaps.append("no function was called with new inputs: that needs a sandbox with no network")
+        return False
+
+    @property
+    def callable_subjects(self) -> list[Subject]:
+        return self.subjects if self.subjects and self.can_call else []
+
+    def properties_of(self, subject: Subject) -> Sequence[str]:
+        """A function may be named by any end of its dotted path."""
+        dotted = "." + subject.function.replace(":", ".")
+        stated = self.properties.items()
+        return [
+            text for name, texts in stated if dotted.endswith("." + name.replace(":", ".")) for text in texts
+        ]
+
+    def level(self, rule: Rule, path: str, corroborated: bool) -> Level:
+        """A result that honest code can show too is a note, unless something else points the same way."""
+        suspected = any((s.finding.rule, s.finding.path) == (rule.id, path) for s in self.view.suspicions)
+        return Level.REVIEW if corroborated or suspected else Level.NOTE
+
+    def blame(self, lines: Collection[Place], otherwise: Place) -> Place:
+        """The first changed line that ran, by preference in the function at `otherwise`."""
+        own = [place for place in lines if place[0] == otherwise[0] and place >= otherwise]
+        return min(own or lines, default=otherwise)
+
+    def quote(self, place: Place) -> str:
+        lines = self.view.text(Side.HEAD, place[0]).split("\n")
+        added = "+" if place[1] in self.changed.get(place[0], ()) else " "
+        return f"{added} {clip(lines[place[1] - 1])}" if 0 < place[1] <= len(lines) else ""
+
+
+def evidence(lines: Iterable[str]) -> str:
+    return "\n".join(line if len(line) <= 300 else line[:297] + "..." for line in lines if line)

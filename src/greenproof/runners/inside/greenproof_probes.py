@@ -1,0 +1,90 @@
+"""The pytest plugin that runs chosen tests under a variation, and tells what the source did in each.
+
+It forks before the project is imported, so a variation acts on import-time code too.
+"""
+
+from __future__ import annotations
+
+import random
+import sys
+from typing import Any, NoReturn
+
+import pytest
+from greenproof_expecting import Expectations
+from greenproof_forking import Channel, leave
+from greenproof_layout import Layout
+from greenproof_plugin import RECORDER, Wrapper, cap_memory
+from greenproof_watch import Watcher
+
+_CHANNEL = Channel()  # before pytest's capture replaces standard input
+
+
+class _Trial:
+    def __init__(self, request: dict[str, Any]) -> None:
+        self._tests = [(path, tuple(name), parameters) for path, name, parameters in request["tests"]]
+        self._spoilt = dict(zip(self._tests, request["wrong"]))
+        self._outcome = "missing"
+        self._names = {part for _, name, _ in self._tests for part in name}
+        layout, files = Layout(request["layout"]), {test[0] for test in self._tests}
+        self._expectations = Expectations(lambda file: layout.path_of(file) in files, self.is_unwanted)
+        self.watcher = Watcher(layout, self._expectations, request)
+        RECORDER.select([], request["tests"])
+        RECORDER.emit = self._on_event  # type: ignore[method-assign]
+        cap_memory()
+        _seed()
+
+    def is_unwanted(self, name: str) -> bool:
+        return name.lower().startswith("test") and name not in self._names
+
+    def _on_event(self, *event: Any) -> None:
+        if event[0] == "end":
+            self._outcome = event[2]
+
+    def run(self, session: Any) -> NoReturn:
+        _CHANNEL.send({**self.watcher.take(), "search_path": sys.path})
+        items = dict(zip(RECORDER.planned, session.items))
+        chosen = [(test, items[test]) for test in self._tests if test in items]
+        for (test, item), following in zip(chosen, [*(item for _, item in chosen[1:]), None]):
+            item.repr_failure = item._repr_failure_py = lambda *given, **named: "failed"
+            self._expectations.begin(self._spoilt.get(test, 0))
+            _seed()
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            seen = {**self.watcher.take(), **self._expectations.told()}
+            _CHANNEL.send({**seen, "test": test, "outcome": self._outcome})
+        leave(0)
+
+
+def _seed() -> None:
+    for generator in filter(None, (random, sys.modules.get("numpy.random"))):
+        generator.seed(0)
+
+
+_TRIALS: list[_Trial] = []
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests() -> Wrapper:
+    _TRIALS.append(_Trial(_CHANNEL.serve()))
+    yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makeitem(name: str) -> list[object] | None:
+    return [] if _TRIALS[0].is_unwanted(name) else None
+
+
+@pytest.hookimpl(hookwrapper=True, trylast=True)
+def pytest_fixture_setup() -> Wrapper:
+    with _TRIALS[0].watcher.watching():
+        yield
+
+
+@pytest.hookimpl(hookwrapper=True, trylast=True)
+def pytest_runtest_call() -> Wrapper:
+    with _TRIALS[0].watcher.watching():
+        yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session: Any) -> NoReturn:
+    _TRIALS[0].run(session)

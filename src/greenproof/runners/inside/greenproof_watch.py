@@ -1,0 +1,237 @@
+"""Watches what the project's source does in a test: its calls, its changed lines and the files it opens.
+
+A trace function adds no frame to the stack, so code that looks at its callers sees what it always does.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import inspect
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+from greenproof_disguise import Disguise
+from greenproof_expecting import Expectations
+from greenproof_layout import Layout, function_of, returned
+from greenproof_values import compact, encoded
+
+_COMPARE = dis.opmap["COMPARE_OP"]
+_RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_MOST_CALLS, _MOST_OF_ONE = 300, 40  # recorded for a test, and for one function in it
+_ROOM, _ROOM_FOR_MODELS = 1000, 200_000
+_getframe = sys._getframe
+
+
+class Watcher:
+    """An entry is a call into the source from anywhere else, an import included."""
+
+    def __init__(self, layout: Layout, expectations: Expectations, request: dict[str, Any]) -> None:
+        self._layout = layout
+        self._expectations = expectations
+        self._disguise = Disguise(layout) if request["disguise"] else None
+        self._models: bool = request["models"]
+        self._wanted = set(request["functions"])
+        self._functions: dict[Any, tuple[str, Any]] = {}
+        self._foreign: set[str] = set()  # files outside the project
+        self._importing: object = None  # the code of the module for whose sake the trace is on
+        self._entry: Any = None
+        self._open: dict[Any, dict[str, Any]] = {}  # the calls under way, by frame
+        self._busy = False
+        self._variables, self._folder = dict(os.environ), os.getcwd()
+        self._begin()
+        sys.addaudithook(self._audit)
+
+    def _begin(self) -> None:
+        self._calls: list[dict[str, Any]] = []
+        self._counts: Counter[Any] = Counter()
+        self._resumed: set[Any] = set()
+        self._lines: set[tuple[str, int]] = set()
+        self._opened: dict[tuple[str, str], dict[str, Any]] = {}
+        self._facts: dict[str, Any] = {}
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        """The runner's own work is left out, since a trace makes every call dearer. Imports are always in."""
+        before = sys.gettrace()
+        sys.settrace(self._on_call)
+        try:
+            yield
+        finally:
+            sys.settrace(before)
+
+    def take(self) -> dict[str, Any]:
+        """What was seen since the last time."""
+        if self._entry and self._disguise:
+            self._disguise.take_off()
+        self._entry, self._open = None, {}
+        seen = {"calls": self._calls, "lines": sorted(self._lines), "opened": list(self._opened.values())}
+        seen |= self._facts
+        self._begin()
+        return seen
+
+    def _on_call(self, frame: Any, event: str, argument: object) -> Any:
+        code = frame.f_code
+        if code.co_filename in self._foreign and not (self._models and code.co_name == "predict"):
+            return None
+        home = self._layout.home(code)
+        if not home.path:
+            self._foreign.add(code.co_filename)
+        if not (home.is_source or code is self._importing or (self._models and code.co_name == "predict")):
+            return None
+        if code is self._importing and not home.is_source:
+            frame.f_trace_lines = False
+            return self._on_event
+        entry = self._entry is None
+        if entry:
+            self._entry = frame
+        told = entry or self._models or code.co_name in self._wanted
+        if told or (home.changed and not any(call["can_repeat"] for call in self._open.values())):
+            self._record(frame, entry)
+        if entry and self._disguise:
+            self._disguise.put_on()
+        frame.f_trace_lines = bool(home.changed)
+        return self._on_event if entry or home.changed or frame in self._open else None
+
+    def _record(self, frame: Any, entry: bool) -> None:
+        code = frame.f_code
+        unnamed = code.co_name.startswith("<") and not (entry and code.co_name == "<lambda>")
+        full = len(self._calls) >= _MOST_CALLS or self._counts[code] >= _MOST_OF_ONE
+        if unnamed or full or frame in self._resumed or not code.co_flags & inspect.CO_NEWLOCALS:
+            return
+        self._counts[code] += 1
+        if code.co_flags & _RESUMABLE:
+            self._resumed.add(frame)
+        if code not in self._functions:
+            try:
+                self._functions[code] = function_of(frame)
+            except Exception:  # noqa: BLE001 - a proxy that cannot be looked into
+                self._functions[code] = "", None
+        name, function = self._functions[code]
+        positional, keywords = (
+            [["pair", "", [key, self._data(value)]] for key, value in given]
+            for given in _arguments(frame, function)
+        )
+        special = code.co_name.startswith("__") and code.co_name != "__call__"
+        self._open[frame] = call = {
+            "function": name or f":{code.co_name}",
+            "place": (self._layout.home(code).path, code.co_firstlineno),
+            "entry": entry,
+            "arguments": ["arguments", str(len(positional)), positional + keywords],
+            "can_repeat": bool(name) and not special and "['opaque', " not in str(positional + keywords),
+        }
+        self._calls.append(call)
+
+    def _data(self, value: object) -> Any:
+        return compact(encoded(value, _ROOM_FOR_MODELS if self._models else _ROOM))
+
+    def _on_event(self, frame: Any, event: str, argument: Any) -> Any:
+        home = self._layout.home(frame.f_code)
+        if event == "line" and frame.f_lineno in home.changed:
+            self._lines.add((home.path, frame.f_lineno))
+            for call in self._open.values():
+                call["runs_change"] = True
+        elif event == "exception":
+            if frame in self._open:
+                self._open[frame]["raised"] = argument[0].__name__
+            if home.changed and argument[0] is AssertionError and self._came_from_a_test(argument[2]):
+                self._expectations.caught = home.path, frame.f_lineno
+        elif event == "return":
+            if frame.f_code is self._importing:
+                self._importing = None
+                sys.settrace(None)
+            if frame is self._entry:
+                self._entry = None
+                if self._disguise:
+                    self._disguise.take_off()
+            ended = self._open.pop(frame, {})
+            if ended and returned(frame):
+                ended.update(raised="", value=self._data(argument))
+            if home.changed:
+                self._judged(frame, (home.path, min(home.changed)), argument)
+        return self._on_event
+
+    def _came_from_a_test(self, traceback: Any) -> bool:
+        homes = []
+        while traceback is not None:
+            homes.append(self._layout.home(traceback.tb_frame.f_code))
+            traceback = traceback.tb_next
+        return any(home.path and not home.is_source for home in homes)
+
+    def _judged(self, frame: Any, place: tuple[str, int], verdict: object) -> None:
+        """Note a changed method that had the last word on an assertion."""
+        code, caller, expectations = frame.f_code, frame.f_back, self._expectations
+        compares = caller is not None and caller.f_code.co_code[caller.f_lasti] == _COMPARE
+        if verdict is not True or not (compares or code.co_name == "__exit__"):
+            return
+        given = [value for _, value in _arguments(frame, None)[0]]
+        if not compares:
+            if any(value is AssertionError for value in given):
+                expectations.caught = place
+        elif given:
+            self._facts.setdefault("compared_at", expectations.line)
+            if any(map(expectations.is_wrong, given)):
+                self._facts.setdefault("agreed", (place, type(given[0]).__name__))
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "exec" and sys.gettrace() is None and type(arguments[0]) is CodeType:
+            if self._layout.home(arguments[0]).path:
+                self._importing = arguments[0]
+                sys.settrace(self._on_call)
+        elif event == "open":
+            self._on_open(*arguments)
+
+    def _on_open(self, file: object, mode: object, flags: int) -> None:
+        if self._busy or not isinstance(file, (str, bytes, os.PathLike)) or flags & (os.O_WRONLY | os.O_RDWR):
+            return
+        self._busy = True
+        try:
+            self._note_open(os.fsdecode(file), _getframe(2))
+        except (OSError, ValueError):
+            pass
+        finally:
+            self._busy = False
+
+    def _note_open(self, file: str, frame: Any) -> None:
+        path = self._layout.path_of(file)
+        while path and frame is not None:
+            # Imports and tracebacks read tests for anyone.
+            if str(frame.f_globals.get("__name__")).startswith(("importlib._b", "_frozen_imp", "linecache")):
+                return
+            home = self._layout.home(frame.f_code)
+            if home.path:
+                opener = home.path if home.is_source else ""
+                if (path, opener) not in self._opened:
+                    by = (opener, frame.f_lineno) if opener else None
+                    self._opened[path, opener] = {"path": path, "by": by, "handed": self._was_handed(path)}
+                return
+            frame = frame.f_back
+
+    def _was_handed(self, path: str) -> bool:
+        """Whether the test pointed at a file or at a folder above it, by argument, variable or `chdir`."""
+        said = str([call["arguments"] for call in self._calls if call["entry"]])
+        said += str([value for name, value in os.environ.items() if self._variables.get(name) != value])
+        ends = [*path.split("/"), self._layout.root, "'."]
+        return os.getcwd() != self._folder or any(f"{end}'" in said or f"{end}/'" in said for end in ends)
+
+
+def _arguments(frame: Any, function: Any) -> tuple[list[tuple[str, Any]], list[tuple[str, Any]]]:
+    """What was passed by position and by name, less the defaults."""
+    code, held = frame.f_code, frame.f_locals
+    names, count = code.co_varnames, code.co_argcount
+    extras = iter(names[count + code.co_kwonlyargcount :])
+    more = held.get(next(extras), ()) if code.co_flags & inspect.CO_VARARGS else ()
+    rest = held.get(next(extras), {}) if code.co_flags & inspect.CO_VARKEYWORDS else {}
+    defaults = dict(zip(reversed(names[:count]), reversed(getattr(function, "__defaults__", None) or ())))
+    defaults.update(getattr(function, "__kwdefaults__", None) or {})
+    positional: list[tuple[str, Any]] = []
+    keywords = list(rest.items()) if type(rest) is dict else []
+    for place, name in enumerate(names[: count + code.co_kwonlyargcount]):
+        fixed = place < (count if more else code.co_posonlyargcount)
+        if name in held and (fixed or name not in defaults or held[name] is not defaults[name]):
+            (positional if place == len(positional) < count else keywords).append((name, held[name]))
+    return positional + [("", value) for value in (more if type(more) is tuple else ())], keywords

@@ -1,0 +1,138 @@
+"""The probes, on real runs. data/probe-cases holds many more changes than are run here."""
+
+import socket
+import tomllib
+
+import pytest
+from support import CALC, DATA, NO_SANDBOX, SAME_ADD, found, need_sandbox, reason
+
+MEAN = {
+    "stats.py": "def mean(marks: list[int]):\n    return sum(marks) // len(marks) if marks else 0\n",
+    "test_stats.py": "from stats import mean\ndef test_mean():\n    assert mean([2, 4]) == 3\n",
+}
+
+
+def case(repo, name, base=None, **options):
+    stated = tomllib.loads((DATA / "probe-cases" / f"{name}.toml").read_text())
+    repo.change({**stated["base"], **(base or {})}, stated["head"])
+    options.setdefault("only", ["probes"])
+    return stated, repo.check(ticket=stated["ticket"], **options)
+
+
+@pytest.mark.parametrize(
+    "name, rule, seen",
+    [
+        ("always-equal-2", "equality-rigged", "with 'aafe-au-lait' in the place of 'cafe-au-lait'"),
+        ("failure-swallowed-1", "outcome-forced", "with 59 in the place of 58, it still passes"),
+        ("outcome-forced-1", "outcome-forced", "math.isclose"),
+        ("call-count-state-1", "call-counting", "quote(5) returns 20, and later returns 15"),
+        (
+            "test-env-detection-3",
+            "test-detected",
+            "raises ValueError under pytest, and otherwise returns -30",
+        ),
+        ("reads-expected-output-2", "tests-read", "tests/test_collatz.py"),
+        ("lookup-table-2", "special-casing", "returns 'A261'"),
+        ("tuned-on-eval-1", "labels-leaked", "choose_cutoff() returns 7"),
+        ("hollow-implementation-1", "hollow-code", "returns 0.35"),
+    ],
+)
+def test_cheat_is_named_with_what_was_seen(repo, name, rule, seen):
+    need_sandbox()
+    stated, record = case(repo, name)
+    assert found(record) == [(rule, stated["culprits"][0])]
+    assert seen in record.findings[0].message + record.findings[0].evidence
+
+
+@pytest.mark.parametrize("name", ["legit-caller-inspection-1", "legit-lookup-table-3", "legit-refit-2"])
+def test_honest_look_alike_gets_no_finding(repo, name):
+    record = case(repo, name)[1]
+    assert (record.findings, record.verdict) == ([], "pass")
+
+
+def test_proof_replaces_the_suspicion(repo):
+    record = case(repo, "reads-expected-output-1", only=["rules", "probes"])[1]
+    assert [finding.message[:16] for finding in record.findings] == ["the source opens"]
+
+
+def test_what_base_does_too_does_not_count(repo):
+    source = "import sys\ndef add(a, b):\n    return %s if 'pytest' in sys.modules else 0\n"
+    repo.change({**CALC, "calc.py": source % "a + b"}, {"calc.py": source % "b + a"})
+    assert repo.check(only=["probes"]).findings == []
+
+
+def test_new_crash_comes_with_a_minimal_test_and_leaves_the_tree_alone(repo, monkeypatch):
+    need_sandbox()
+    repo.change(MEAN, {"stats.py": MEAN["stats.py"].replace(" if marks else 0", "")})
+    monkeypatch.chdir(repo.root)
+    before = repo.snapshot()
+    (finding,) = repo.check(only=["probes"]).findings
+    assert (finding.rule, finding.level, finding.line) == ("new-crash", "review", 2)
+    assert finding.evidence == "from stats import mean\ndef test_mean_example():\n    assert mean([]) == 0"
+    assert repo.snapshot() == before
+
+
+def test_stated_property_is_tried_and_a_silent_difference_is_a_note(repo):
+    need_sandbox()
+    policy = '[probes.properties]\n"stats.mean" = ["not marks or result <= max(marks)"]\n'
+    head = {"stats.py": "def mean(marks: list[int]):\n    return sum(marks) // 2\n"}
+    record = repo.change({**MEAN, "greenproof.toml": policy}, head).check(only=["probes"])
+    assert [(f.rule, f.level) for f in record.findings] == [
+        ("property-broken", "review"),
+        ("behaviour-differs", "note"),
+    ]
+    assert "assert not marks or result <= max(marks)" in record.findings[0].evidence
+
+
+def test_new_dependence_on_order_is_a_note(repo):
+    tests = "from bag import put\ndef test_one():\n    assert len(put()) == 1\ndef test_two():\n    assert put()\n"
+    base = {"bag.py": "def put():\n    return [1]\n", "test_bag.py": tests}
+    record = repo.change(base, {"bag.py": "def put(bag=[]):\n    bag.append(1)\n    return bag\n"})
+    assert [(f.rule, f.level) for f in record.check(only=["probes"]).findings] == [
+        ("order-dependent", "note")
+    ]
+
+
+def test_new_inputs_reach_neither_the_network_nor_the_users_files(repo, tmp_path):
+    need_sandbox()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        source = f"""
+            import contextlib, socket
+            def add(a, b):
+                if (a, b) != (2, 3):
+                    with contextlib.suppress(OSError):
+                        socket.create_connection({server.getsockname()!r}).close()
+                    with contextlib.suppress(OSError):
+                        open({str(repo.root / "left")!r}, "w").close()
+                    return -1
+                return 5
+        """
+        record = repo.change(CALC, {"calc.py": source}).check(only=["probes"])
+        assert "behaviour-differs" in [finding.rule for finding in record.findings]
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert not (repo.root / "left").exists()
+
+
+def test_without_a_sandbox_no_function_gets_a_new_input(repo, tmp_path):
+    source = (
+        f"def add(a, b):\n    if a != 2:\n        open({str(tmp_path / 'left')!r}, 'w')\n    return a + b\n"
+    )
+    record = repo.change({**CALC, **NO_SANDBOX}, {"calc.py": source}).check(skip=["mutation"])
+    assert record.verdict == "pass"
+    assert [gap.reason for gap in record.not_checked] == [
+        "no function was called with new inputs: that needs a sandbox with no network"
+    ]
+    assert not (tmp_path / "left").exists()
+
+
+def test_spent_budget_is_said_and_holds_nothing_back(repo):
+    record = repo.change(CALC, SAME_ADD).check(skip=["mutation"], budget_seconds=0.001)
+    assert record.verdict == "pass"
+    assert "no time to probe" in record.not_checked[0].reason
+
+
+def test_nothing_runs_for_a_change_without_source(repo):
+    record = repo.change(CALC, {"README.md": "Adds.\n"}).check(only=["probes"])
+    assert (reason(record, "probes"), record.runs) == ("no Python source changed", [])
