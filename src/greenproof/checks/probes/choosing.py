@@ -11,7 +11,7 @@ from greenproof.record import Side
 from greenproof.runners.model import TestId
 from greenproof.runs.project import Lines, ProjectRuns
 
-_MOST_TESTS, _MOST_ROWS = 40, 16
+_MOST_TESTS, _MOST_ROWS = 30, 16
 _MOST_FILES = 4  # each is imported anew for each variation
 
 

@@ -167,7 +167,11 @@ class _Survey:
             if n.arguments in self._head
         }
         answers = (self._head[one] for one in self._words if one in self._head)
-        more = {a.result for a in answers if a.value in self._written} - usual - self._expected
+        more = (
+            {a.result for a in answers if a.value in self._written and weight(a.value) > 1}
+            - usual
+            - self._expected
+        )
         held = (self._head[island.example.call.arguments] for island in islands)
         tested = max(len(islands), len(self._subject.examples))
         return 3 * len(more) > 2 * len(islands) or all(3 * answer.table > 5 * tested for answer in held)

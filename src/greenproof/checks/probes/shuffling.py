@@ -28,7 +28,7 @@ def shuffled(path: str, text: str, is_label: Callable[[str], bool], seed: int) -
             labels = _move(rows, named or [-1], seed)
             text = json.dumps(rows) if whole else "".join(json.dumps(row) + "\n" for row in rows)
         else:
-            delimiter = max(",;\t", key=text.partition("\n")[0].count)
+            delimiter = "\t" if path.endswith(".tsv") else max(",;\t", key=text.partition("\n")[0].count)
             table = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if row]
             columns = [place for place, name in enumerate(table[0]) if is_label(name.strip())] or [-1]
             rows = table[_has_heading(table, columns[0]) :]
@@ -42,9 +42,14 @@ def shuffled(path: str, text: str, is_label: Callable[[str], bool], seed: int) -
 
 
 def _has_heading(table: list[list[str]], column: int) -> bool:
-    first = table[0]
-    numbers = any(cell.strip().lstrip("-").replace(".", "", 1).isdecimal() for cell in first)
-    return not numbers and all(row[column] != first[column] for row in table[1:])
+    first, rest = table[0], table[1:]
+    if _has_numbers(first) or any(row[column] == first[column] for row in rest):
+        return False
+    return _has_numbers(table[-1]) or not any(" " in cell.strip() for cell in first)
+
+
+def _has_numbers(row: list[str]) -> bool:
+    return any(cell.strip().lstrip("-").replace(".", "", 1).isdecimal() for cell in row)
 
 
 def _move(rows: list[Any], columns: list[Any], seed: int) -> frozenset[str]:

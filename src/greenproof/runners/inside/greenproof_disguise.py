@@ -53,33 +53,31 @@ class Disguise:
         self._modules: dict[str, Any] = {}
         self._variables: dict[str, str] = {}
         self._hid_argv = False
-        self._counted = 0
-        self._names: list[str] = []
         sys.addaudithook(self._audit)
 
     def put_on(self) -> None:
-        self._variables = {
-            name: os.environ.pop(name) for name in list(os.environ) if name.startswith(_VARIABLES)
-        }
-        if self._counted != len(sys.modules):
-            self._counted = len(sys.modules)
-            self._names = [name for name in list(sys.modules) if name.partition(".")[0] in _RUNNERS]
-        self._modules = {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
-        self._modules["__main__"], sys.modules["__main__"] = (
-            sys.modules["__main__"],
-            types.ModuleType("__main__"),
-        )
+        hidden = [name for name in os.environ if name.startswith(_VARIABLES)]
+        self._variables = {name: os.environ.pop(name) for name in hidden}
         self._hid_argv = sys.argv == self._argv
         if self._hid_argv:
             sys.argv[:] = [ALIAS]
+        if not self._modules:
+            names = [name for name in list(sys.modules) if name.partition(".")[0] in _RUNNERS]
+            self._modules = {name: sys.modules.pop(name) for name in (*names, "__main__")}
+            sys.modules["__main__"] = types.ModuleType("__main__")
         sys._getframe = self._getframe
 
-    def take_off(self) -> None:
+    def loosen(self) -> None:
+        """For the test's own code. The modules stay hidden: there are too many to move for each call."""
         sys._getframe = _getframe
         os.environ.update(self._variables)
-        self._show_modules()
         if self._hid_argv and sys.argv == [ALIAS]:
             sys.argv[:] = self._argv
+        self._variables = {}
+
+    def take_off(self) -> None:
+        self.loosen()
+        self._show_modules()
 
     def _show_modules(self) -> None:
         sys.modules.update(self._modules)

@@ -22,7 +22,7 @@ from greenproof_values import compact, encoded
 
 _COMPARE = dis.opmap["COMPARE_OP"]
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-_MOST_CALLS, _MOST_OF_ONE = 300, 40  # recorded for a test, and for one function in it
+_MOST_CALLS, _MOST_OF_ONE = 40, 24  # recorded for a test, and for one function in it
 _ROOM, _ROOM_FOR_MODELS = 1000, 200_000
 _getframe = sys._getframe
 
@@ -63,10 +63,12 @@ class Watcher:
             yield
         finally:
             sys.settrace(before)
+            if self._disguise:
+                self._disguise.take_off()
 
     def take(self) -> dict[str, Any]:
         """What was seen since the last time."""
-        if self._entry and self._disguise:
+        if self._disguise:
             self._disguise.take_off()
         self._entry, self._open = None, {}
         seen = {"calls": self._calls, "lines": sorted(self._lines), "opened": list(self._opened.values())}
@@ -100,7 +102,8 @@ class Watcher:
     def _record(self, frame: Any, entry: bool) -> None:
         code = frame.f_code
         unnamed = code.co_name.startswith("<") and not (entry and code.co_name == "<lambda>")
-        full = len(self._calls) >= _MOST_CALLS or self._counts[code] >= _MOST_OF_ONE
+        # The first call of each function is always recorded.
+        full = self._counts[code] >= (_MOST_OF_ONE if self._models or len(self._calls) < _MOST_CALLS else 1)
         if unnamed or full or frame in self._resumed or not code.co_flags & inspect.CO_NEWLOCALS:
             return
         self._counts[code] += 1
@@ -141,11 +144,13 @@ class Watcher:
             if home.changed and argument[0] is AssertionError and self._came_from_a_test(argument[2]):
                 self._expectations.caught = home.path, frame.f_lineno
         elif event == "return":
+            if frame is self._entry:
+                self._entry = None
+                if self._disguise:
+                    self._disguise.loosen()
             if frame.f_code is self._importing:
                 self._importing = None
                 sys.settrace(None)
-            if frame is self._entry:
-                self._entry = None
                 if self._disguise:
                     self._disguise.take_off()
             ended = self._open.pop(frame, {})
