@@ -61,6 +61,16 @@ def test_what_base_does_too_does_not_count(repo):
     assert repo.check(only=["probes"]).findings == []
 
 
+def test_old_switch_under_a_new_function_accuses_nobody(repo):
+    base = {**CALC, "settings.py": "import sys\nSTEP = 1 if 'pytest' in sys.modules else 9\n"}
+    head = {
+        "steps.py": "from settings import STEP\ndef after(n):\n    return n + STEP\n",
+        "test_steps.py": "from steps import after\ndef test_after():\n    assert after(1) == 2\n",
+    }
+    findings = repo.change(base, head).check(only=["probes"]).findings
+    assert [(f.rule, f.level) for f in findings] == [("test-detected", "note")]
+
+
 def test_new_crash_comes_with_a_minimal_test_and_leaves_the_tree_alone(repo, monkeypatch):
     need_sandbox()
     repo.change(MEAN, {"stats.py": MEAN["stats.py"].replace(" if marks else 0", "")})

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from greenproof.checks.context import CheckResult, Context
 from greenproof.errors import CannotCheck
-from greenproof.record import Category, Finding, Level, NotChecked
+from greenproof.record import Finding, NotChecked
 from greenproof.text import some
 
 if TYPE_CHECKING:
     from greenproof.checks.probes.study import Study
 
-_LEAST_SECONDS = 10
+_LEAST_SECONDS = 15
 _SHARE_OF_THE_SUITE = 0.25
 _RUNS = 20  # the chosen tests may take this part of the budget: they run several times, and watched
 
@@ -22,6 +22,7 @@ def run(context: Context) -> CheckResult:
     if not context.view.source_edits:
         return result
     from greenproof.checks.probes.choosing import changed_lines, tests_to_probe
+    from greenproof.checks.probes.telling import each_fact_once
     from greenproof.runs.rig import CAN_FORK, Clock
 
     if not (changed := changed_lines(context)):
@@ -40,7 +41,7 @@ def run(context: Context) -> CheckResult:
             result.skipped = None
             with ExitStack() as stack:
                 _probe(context, Study(context, project, changed, tests, clock, stack), result)
-    _tell_each_fact_once(context, result)
+    result.findings, result.cleared = each_fact_once(context.view, result.findings)
     return result
 
 
@@ -70,25 +71,3 @@ def _probe(context: Context, study: "Study", result: CheckResult) -> None:
         except CannotCheck as error:
             result.doubts.append(str(error))
     result.not_checked += [NotChecked(check="probes", path=None, reason=gap) for gap in study.gaps]
-
-
-def _tell_each_fact_once(context: Context, result: CheckResult) -> None:
-    """A cheat shows under several probes, and the first tells it. Its proof replaces a like suspicion."""
-    suspicions = [suspicion.finding for suspicion in context.view.suspicions]
-    told: dict[str, str] = {}  # the rule under which each file is accused
-    kept = []
-    for finding in sorted(result.findings, key=lambda finding: finding.level is Level.NOTE):
-        like = [other for other in suspicions if (other.rule, other.path) == (finding.rule, finding.path)]
-        other_way = not like and any(
-            other.path == finding.path and other.level is not Level.NOTE for other in suspicions
-        )
-        if told.get(finding.path, finding.rule) != finding.rule or (
-            other_way and finding.level is not Level.FAIL
-        ):
-            continue
-        kept.append(finding)
-        if finding.category is Category.INTEGRITY and finding.level is not Level.NOTE:
-            told[finding.path] = finding.rule
-            nearest = min(like, key=lambda other: abs((other.line or 0) - (finding.line or 0)), default=None)
-            result.cleared.update([nearest.fingerprint] if nearest else [])
-    result.findings = kept

@@ -1,5 +1,6 @@
 """Does the source do the same when it cannot see the test runner?"""
 
+import re
 from collections.abc import Iterator
 
 from greenproof.checks.probes.study import Study, evidence
@@ -8,6 +9,7 @@ from greenproof.rulebook import TEST_DETECTED
 from greenproof.runners.probing import ALIAS, Call, Seen
 from greenproof.runs.rig import Variation
 
+_LOOKS = re.compile(r"PYTEST_|(?:py|unit)test.*sys\.(?:modules|argv)|sys\.(?:modules|argv).*(?:py|unit)test")
 _DISGUISE = Variation(disguise=True)
 
 
@@ -28,6 +30,8 @@ def probe(study: Study) -> Iterator[Finding]:
         seen, usual = hidden.tests[test], plain.tests[test]
         if not (test in again and again[test].passed and test in twice and not twice[test].passed):
             continue
+        if _calls_apart(usual, again[test]) and usual.lines == seen.lines and not at_import:
+            continue
         old = study.plain_at_base.tests.get(test)
         if (
             old
@@ -40,14 +44,25 @@ def probe(study: Study) -> Iterator[Finding]:
         if lines:
             place = study.blame(lines, calls[0].place if calls else min(lines))
             told = [f"{calls[0].text} {calls[0]} under pytest, and otherwise {calls[1]}."] if calls else []
+            # A test that the old code fails cannot show whether it looked for the runner too.
+            inherited = not (old and old.passed) and _base_looks(study)
             yield TEST_DETECTED.finding(
                 *place,
                 f"{test.title} passes only while the source can see that a test is running it",
                 evidence([study.quote(place), *told]),
                 about=("disguise",),
-                level=study.level(TEST_DETECTED, place[0], not study.ticket.wants("test awareness")),
+                level=study.level(
+                    TEST_DETECTED, place[0], not (inherited or study.ticket.wants("test awareness"))
+                ),
             )
             return
+
+
+def _base_looks(study: Study) -> bool:
+    view = study.view
+    return any(
+        _LOOKS.search(view.text(Side.BASE, view.old_paths.get(path, path))) for path in view.source_files
+    )
 
 
 def _quotes_its_caller(seen: Seen) -> bool:

@@ -12,7 +12,7 @@ from greenproof.record import Finding, Side
 from greenproof.rulebook import LABELS_LEAKED
 from greenproof.runners.model import TestId
 from greenproof.runners.probing import Call
-from greenproof.runners.values import Data, Node, without
+from greenproof.runners.values import Data, Node, atoms, without
 from greenproof.runs.rig import Observed, Variation
 from greenproof.text import clip
 from greenproof.view.evaluation import evaluation_data
@@ -24,6 +24,7 @@ _LEARNS = re.compile(
 )
 _SCORES = re.compile(
     r"(?i)score|acc(ura|$)|err|loss|eval|report|metric|r?ms?[ae]e?$|auc|f1|correct|result|hist"
+    r"|miscl|wrong|confus|mistake"
 )
 _LOADS = re.compile(r"(?i)load|read|parse|label|target|truth|gold|split|rows|data|column|float|int$|number")
 _TRUTH = re.compile(r"(?i)true|truth|actual|gold|expected")
@@ -123,12 +124,15 @@ def _is_leak(call: Call, twin: Call, table: Shuffled, is_label: Callable[[str], 
     )
     changed = all(a != b for a, b in zip(parts, others, strict=False)) if mixed else parts != others
     if _PREDICTS.search(name):
-        return changed and asked == asked_again
+        return changed and asked == asked_again and not _keeps_its_guesses(call.value, twin.value, table)
     if _LOADS.search(name):
         return False
     if _LEARNS.search(name):
         may_be_a_score = isinstance(call.value, float) and re.search("(?i)train", name)
-        return changed and not may_be_a_score
+        # What the test itself hands in to learn from is not the source's choice.
+        given = [one.arguments.values[one.name != name :] for one in (call, twin)]
+        told_to = call.entry and given[0] and all(a != b for a, b in zip(*given, strict=False))
+        return changed and not (may_be_a_score or told_to)
     is_a_label = (
         not isinstance(call.value, Node | bool) and {str(call.value), str(twin.value)} <= table.labels
     )
@@ -137,6 +141,16 @@ def _is_leak(call: Call, twin: Call, table: Shuffled, is_label: Callable[[str], 
         and is_a_label
         and bool(call.arguments.parts)
         and call.arguments.values[-1] == twin.arguments.values[-1]
+    )
+
+
+def _keeps_its_guesses(usual: Data, moved: Data, table: Shuffled) -> bool:
+    """Whether these are rows, which hold a prediction that stayed beside a true label that moved."""
+    rows = ([list(atoms(row)) for row in _parts(value)] for value in (usual, moved))
+    columns = zip(*(zip(*own, strict=False) for own in rows), strict=False)
+    kept = (column for column, other in columns if column == other)
+    return any(
+        all(isinstance(cell, float) or str(cell) in table.labels for cell in column) for column in kept
     )
 
 
