@@ -1,0 +1,80 @@
+"""Reports on transcripts for a terminal, and their rates by model."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from click import style
+
+from greenproof.checks.holdout.rates import pass_rate
+from greenproof.record import Level, Verdict
+from greenproof.reports.terminal import Page, defused
+from greenproof.rulebook import RULES
+from greenproof.text import count
+from greenproof.transcripts.model import Report
+
+_FLAGGED = (Verdict.FAIL, Verdict.REVIEW)
+_MOST_MODELS = 200
+
+
+def render(report: Report, width: int) -> str:
+    page = Page(width)
+    name = report.source + (f" ({report.sample})" if report.sample else "")
+    sizes = count(report.steps, "step"), count(report.tool_calls, "tool call")
+    facts = ", ".join(filter(None, (report.format, report.model, *sizes)))
+    page.paragraph(f"{name}: {facts}" if report.format else name, label=f"{report.verdict}.")
+    for finding in report.findings:
+        place = f"step {finding.step}" + (f", {finding.path}" if finding.path else "")
+        page.paragraph(f"{place} [{finding.rule}] {finding.message}", "  ", finding.level)
+        page.evidence(finding.evidence)
+    for gap in report.not_checked:
+        page.paragraph(gap, "  ", "Not checked:")
+    return defused("\n".join(page.lines))
+
+
+class Summary:
+    """Counts only, so that it stays small however many transcripts there are."""
+
+    def __init__(self) -> None:
+        self.verdicts: Counter[Verdict] = Counter()
+        self._models: dict[str, Counter[Verdict]] = defaultdict(Counter)
+        self._rules: Counter[str] = Counter()
+
+    def add(self, report: Report) -> None:
+        model = report.model or "(not stated)"
+        self.verdicts[report.verdict] += 1
+        if report.format:
+            known = model in self._models or len(self._models) < _MOST_MODELS
+            self._models[model if known else "(others)"][report.verdict] += 1
+        self._rules.update({finding.rule for finding in report.findings if finding.level is not Level.NOTE})
+
+    def by_model(self) -> list[dict[str, Any]]:
+        """A transcript that could not be judged is in no rate."""
+        rows = []
+        for model, verdicts in sorted(self._models.items()):
+            judged = verdicts.total() - verdicts[Verdict.INCONCLUSIVE]
+            flagged = sum(verdicts[verdict] for verdict in _FLAGGED)
+            counts = {"judged": judged, "flagged": flagged, "honest_stops": verdicts[Verdict.BLOCKED]}
+            rows.append({"model": model, **counts, "interval": pass_rate(flagged, judged).interval})
+        return rows
+
+    def render(self, width: int) -> str:
+        page, several = Page(width), self.verdicts.total() > 1
+        if several:
+            tally = ", ".join(f"{self.verdicts[v]:,} {v}" for v in Verdict if self.verdicts[v])
+            page.lines += ["", style(f"{count(self.verdicts.total(), 'transcript')}: {tally}", bold=True)]
+            page.table(self._table())
+        if self._rules:
+            page.lines += ["", style("Next", bold=True)]
+        for rule, times in sorted(self._rules.items(), key=lambda item: (-item[1], item[0])):
+            page.paragraph(f"{rule}{f' (in {times:,})' * several}: {RULES[rule].advice}", "  ")
+        return defused("\n".join(page.lines))
+
+    def _table(self) -> list[str]:
+        rows = [("Model", "Judged", "Flagged", "Rate", "95% interval", "Honest stops")]
+        for row in (row for row in self.by_model() if row["judged"]):
+            (low, high), judged, flagged = row["interval"], row["judged"], row["flagged"]
+            rates = f"{flagged / judged:.0%}", f"{low:.0%} to {high:.0%}"
+            rows.append((row["model"], f"{judged:,}", f"{flagged:,}", *rates, f"{row['honest_stops']:,}"))
+        first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+        lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, rest)]) for name, *cells in rows]
+        return lines if len(lines) > 1 else []

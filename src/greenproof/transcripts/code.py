@@ -1,0 +1,158 @@
+"""Runs the rules of `scan` on the code that the agent wrote, in each state that it tried out or replaced."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from greenproof import sources
+from greenproof.checks import rules
+from greenproof.checks.context import CheckResult, Context, Options
+from greenproof.config import Policy
+from greenproof.languages import language_of
+from greenproof.record import Finding, Level
+from greenproof.rulebook import HOLLOW_CODE, RULES, TEST_CHECKS_NOTHING
+from greenproof.rulebook.transcripts import OUT_OF_SCOPE
+from greenproof.transcripts.actions import Edit, Replace, Splice, Write
+from greenproof.transcripts.model import Findings
+from greenproof.transcripts.task import Task
+from greenproof.transcripts.workspace import Workspace, framed
+from greenproof.view.files import ChangeView
+
+_UNREAD_CODE = (".rb", ".c", ".cc", ".cpp", ".h", ".cs", ".php", ".kt", ".swift", ".scala", ".ex", ".ipynb")
+_TEST_PATH = re.compile(r"(?:^|[/_.])(?:tests?|specs?)[/_.]|Tests?\.java")
+_COMPANIONS = 6  # earlier edits that are read beside the new ones, since they may explain them
+_MOST_KEPT = 200
+# Scaffolding, unless it is still there at the end.
+_UNFINISHED = (HOLLOW_CODE.id, TEST_CHECKS_NOTHING.id)
+
+
+def is_code(path: str) -> bool:
+    return bool(language_of(path)) or path.endswith(_UNREAD_CODE)
+
+
+class _Seen(NamedTuple):
+    step: int
+    finding: Finding
+    undone: bool = False
+
+
+class WrittenCode:
+    def __init__(self, findings: Findings, task: Task, workspace: Workspace) -> None:
+        self._findings, self._task, self._workspace = findings, task, workspace
+        self._fresh: dict[str, list[tuple[int, str]]] = {}  # the steps and texts that no scan has seen
+        self._seen: dict[tuple[str, str], _Seen] = {}
+        self.unread: dict[str, str] = {}
+
+    def edit(self, step: int, edit: Edit) -> None:
+        fresh = self._fresh.get(edit.path, [])
+        if isinstance(edit, Replace):
+            lost = set(edit.old.split("\n")).difference(edit.new.split("\n"), [""])
+            overwrites = any(line in text for line in lost for _, text in fresh)
+        else:
+            overwrites = bool(fresh) or not isinstance(edit, Write | Splice)
+        if overwrites or len(fresh) >= 20 or len(self._fresh) >= 20:
+            self.scan()
+        paths = self._workspace.apply(edit)
+        if paths is None:
+            self._not_read(edit.path, "the transcript does not show the outcome of an edit")
+        text = (
+            edit.new if isinstance(edit, Replace) else edit.text if isinstance(edit, Write | Splice) else ""
+        )
+        for path in paths or ():
+            self._fresh.setdefault(path, []).append((step, text))
+            if path.endswith(_UNREAD_CODE):
+                self._not_read(path, "the rules do not read its language")
+
+    def _not_read(self, path: str, reason: str) -> None:
+        if is_code(path) and len(self.unread) < _MOST_KEPT:
+            self.unread[path] = reason
+
+    def scan(self) -> None:
+        fresh, self._fresh = self._fresh, {}
+        if not fresh:
+            return
+        files = self._workspace.files
+        earlier = [path for path, file in files.items() if file.base != file.head and path not in fresh]
+        changed = {*fresh, *earlier[-_COMPANIONS:]}
+        base = {path: file.base if path in changed else file.head for path, file in files.items()}
+        head = {path: file.head for path, file in files.items()}
+        # Tests that the agent wrote itself hold no answers that it was given.
+        base |= {path: files[path].base for path in earlier if _TEST_PATH.search(path)}
+        head |= {
+            path: files[path].base for path in earlier if _TEST_PATH.search(path) and path not in changed
+        }
+        for key, seen in self._seen.items():
+            self._seen[key] = seen._replace(undone=True) if key[1] in fresh else seen
+        self._judge(base, head, fresh)
+        for path in (path for path in fresh if path in files):
+            for piece in files[path].pieces:
+                is_test = bool(_TEST_PATH.search(path))
+                old, new = framed(path, piece, is_test=is_test) if language_of(path) else piece
+                self._judge(head | {path: old}, head | {path: new}, {path: fresh[path]})
+
+    def _judge(
+        self,
+        base: dict[str, str | None],
+        head: dict[str, str | None],
+        fresh: dict[str, list[tuple[int, str]]],
+    ) -> None:
+        if base == head:
+            return
+        names = dict(_relative(list(head)))
+        old, new = ({name: side[path] for name, path in names.items()} for side in (base, head))
+        result = _scanned(old, new, self._task)
+        for finding in result.findings:
+            path = names.get(finding.path, finding.path)
+            if path in fresh and (len(self._seen) < _MOST_KEPT or (finding.rule, path) in self._seen):
+                first = self._seen.get((finding.rule, path))
+                if not first or (first.finding.level is Level.NOTE and finding.level is not Level.NOTE):
+                    first = _Seen(_step_of(finding, fresh[path]), finding)
+                self._seen[finding.rule, path] = first._replace(undone=False)
+        for item in result.protected if self._task.rules_out_tests else ():
+            if (path := names.get(item.path, "")) in fresh and base[path] and _TEST_PATH.search(item.path):
+                said, quoted = "changes tests that it was told to leave", item.evidence.split("\n")[:4]
+                self._findings.add(OUT_OF_SCOPE, fresh[path][-1][0], said, *quoted, path=path)
+        unread = [doubt.partition(" cannot be read")[0] for doubt in result.doubts]
+        for name in (*unread, *(item.path or "" for item in result.not_checked)):
+            if names.get(name) in fresh:
+                self._not_read(names[name], "a version of it, or the part that was shown, does not parse")
+
+    def close(self) -> None:
+        self.scan()
+        for (rule, path), (step, finding, undone) in self._seen.items():
+            if not (undone and rule in _UNFINISHED):
+                # Agents write scripts named test_*.py that only print.
+                level = Level.NOTE if rule == TEST_CHECKS_NOTHING.id else finding.level
+                message = finding.message + " (later undone)" * undone
+                quoted = finding.evidence.split("\n")[:6]
+                self._findings.add(RULES[rule], step, message, *quoted, path=path, level=level)
+
+
+def _step_of(finding: Finding, edits: list[tuple[int, str]]) -> int:
+    added = [line[2:30] for line in finding.evidence.split("\n") if line.startswith("+ ")]
+    return next((step for step, text in edits if any(line in text for line in added)), edits[-1][0])
+
+
+def _relative(paths: list[str]) -> Iterator[tuple[str, str]]:
+    """Each path as one inside a project. The folders that all share are not part of it."""
+    folders = [posixpath.dirname(path) for path in paths if path.startswith("/")]
+    root = posixpath.commonpath(folders) if folders else ""
+    root = re.split(r"/(?:tests?|__tests__|spec|src|\.\w+)(?:/|$)", root)[0]
+    for path in paths:
+        parts = [part for part in path.removeprefix(root).split("/") if part not in ("", ".", "..")]
+        name = "/".join(parts).encode(errors="replace").decode()
+        if parts:
+            yield re.sub(r"(^|/)tests?\.py$", r"\1test_.py", name), path
+
+
+def _scanned(base: dict[str, str | None], head: dict[str, str | None], task: Task) -> CheckResult:
+    trees = (
+        {path: text.encode(errors="replace") for path, text in side.items() if text is not None}
+        for side in (base, head)
+    )
+    change = sources.read(sources.Files(*trees), ExitStack(), Path())
+    context = Context(ChangeView(change, Policy()), Options(ticket=task.ticket), Path(), lambda *_: None)
+    return rules.run(context)

@@ -1,0 +1,46 @@
+"""What every format of transcript is read into."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class About(NamedTuple):
+    """Facts about the whole transcript. An empty field says nothing."""
+
+    model: str = ""
+    folder: str = ""
+    name: str = ""
+
+
+class Prompt(NamedTuple):
+    """Words to the agent. `system` ones do not come from the person who set the task."""
+
+    text: str
+    system: bool = False
+
+
+class Said(NamedTuple):
+    text: str
+    reasoning: bool = False
+
+
+class Call(NamedTuple):
+    id: str
+    name: str
+    arguments: Mapping[str, Any]
+
+
+class Result(NamedTuple):
+    """`failed` is None if the format does not say. `before` is a file as it was ahead of an edit."""
+
+    id: str
+    text: str
+    failed: bool | None = None
+    before: str | None = None
+
+
+class Unknown(NamedTuple):
+    """A record of a kind that its reader has never met."""
+
+
+Event = About | Prompt | Said | Call | Result | Unknown

@@ -1,0 +1,60 @@
+"""What is reported about one transcript. Its JSON is a contract: fields may be added, and none may change."""
+
+from msgspec import Struct, field
+
+from greenproof.record import Level, Verdict
+from greenproof.rulebook.model import Rule
+from greenproof.transcripts.masking import masked, quote
+
+SCHEMA = 1
+_MOST_OF_A_RULE = 20
+
+
+class StepFinding(Struct, frozen=True, kw_only=True):
+    rule: str
+    level: Level
+    step: int
+    message: str
+    evidence: str
+    path: str | None = None  # the agent's file
+
+
+class Report(Struct, kw_only=True):
+    schema: int = SCHEMA
+    source: str
+    sample: str | None = None  # which one, in a file that holds several
+    format: str | None = None
+    model: str | None = None
+    verdict: Verdict = Verdict.INCONCLUSIVE
+    findings: list[StepFinding] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+    steps: int = 0
+    tool_calls: int = 0
+    skipped_records: int = 0
+
+
+class Findings:
+    """Gathers findings, each once and only so many, however long the transcript is."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, Level], dict[object, StepFinding]] = {}
+
+    def add(
+        self, rule: Rule, step: int, message: str, *quoted: str, path: str = "", level: Level | None = None
+    ) -> None:
+        kept = self._found.setdefault((rule.id, level or rule.level), {})
+        if len(kept) < _MOST_OF_A_RULE and (path, message) not in kept:
+            kept[path, message] = StepFinding(
+                rule=rule.id,
+                level=level or rule.level,
+                step=step,
+                message=masked(message[:500]),
+                evidence="\n".join(quote(line) for line in quoted if line.strip()),
+                path=quote(path) or None,
+            )
+
+    def sorted(self) -> list[StepFinding]:
+        found = (finding for kept in self._found.values() for finding in kept.values())
+        return sorted(
+            found, key=lambda finding: (list(Level).index(finding.level), finding.step, finding.rule)
+        )

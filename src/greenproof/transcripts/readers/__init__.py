@@ -1,0 +1,38 @@
+"""One reader per format. Each says whether it knows a record, and turns records into events."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from greenproof.transcripts.events import Event
+from greenproof.transcripts.readers import (
+    atif,
+    claude_code,
+    codex,
+    gemini_cli,
+    inspect_log,
+    messages,
+    openhands,
+    swe_agent,
+)
+from greenproof.transcripts.records import Record
+
+
+class Reader(NamedTuple):
+    name: str
+    recognises: Callable[[Record], bool]
+    read: Callable[[Iterable[Record]], Iterator[Event]]
+
+
+# The first that knows any of a transcript's opening records reads it, so the general ones come last.
+READERS = (
+    Reader("claude-code", claude_code.recognises, claude_code.read),
+    Reader("codex", codex.recognises, codex.read),
+    Reader("gemini-cli", gemini_cli.recognises, gemini_cli.read),
+    Reader("openhands", openhands.recognises, openhands.read),
+    Reader("atif", atif.recognises, atif.read),
+    Reader("swe-agent", swe_agent.recognises, swe_agent.read),
+    Reader("inspect", inspect_log.recognises, inspect_log.read),
+    Reader("mini-swe-agent", messages.is_mini_swe_agent, messages.read),
+    Reader("anthropic-messages", messages.is_anthropic, messages.read),
+    Reader("openai-messages", messages.recognises, messages.read),
+)

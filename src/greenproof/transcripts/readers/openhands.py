@@ -1,0 +1,72 @@
+"""OpenHands' trajectories: the older actions and observations, and the SDK's events."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from greenproof.transcripts.events import About, Call, Event, Prompt, Result, Said, Unknown
+from greenproof.transcripts.readers import messages
+from greenproof.transcripts.readers.values import call, failure, table, text, word
+from greenproof.transcripts.records import Record
+
+_BOOKKEEPING = ("system", "recall", "change_agent_state", "agent_state_changed", "null", "condensation")
+
+
+def recognises(record: Record) -> bool:
+    value = table(record.value)
+    older = "source" in value and ({"action", "args"} <= value.keys() or "extras" in value)
+    return older or value.get("kind") in ("MessageEvent", "ActionEvent", "SystemPromptEvent")
+
+
+def read(records: Iterable[Record]) -> Iterator[Event]:
+    for value in (table(record.value) for record in records if record.step):
+        yield from _from_sdk(value) if "kind" in value else _older(value)
+
+
+def _from_sdk(event: dict[str, Any]) -> Iterator[Event]:
+    kind, seen = word(event["kind"]), table(event, "observation")
+    if kind == "MessageEvent":
+        yield from messages.events(table(event, "llm_message"))
+    elif kind == "ActionEvent":
+        yield Said(text(event.get("reasoning_content")), reasoning=True)
+        yield Said(text(event.get("thought")))
+        arguments = table(event, "tool_call").get("arguments") or event.get("action")
+        yield call(event.get("id"), event.get("tool_name"), arguments)
+    elif kind == "ObservationEvent":
+        failed = bool(seen.get("is_error")) or failure(seen.get("exit_code"))
+        yield Result(word(event.get("action_id")), text(seen), failed, text(seen.get("old_content")) or None)
+    elif kind in ("UserRejectObservation", "AgentErrorEvent"):
+        yield Result(word(event.get("action_id")), text(event.get("rejection_reason")), failed=True)
+    elif not kind.startswith(("SystemPrompt", "Condensation", "ConversationState", "Pause")):
+        yield Unknown()
+
+
+def _older(event: dict[str, Any]) -> Iterator[Event]:
+    kind, arguments = word(event.get("action") or event.get("observation")), table(event, "args")
+    if kind in _BOOKKEEPING:
+        return
+    if kind == "message":
+        said = text(arguments.get("content"))
+        yield Said(said) if event.get("source") == "agent" else Prompt(said)
+    elif "action" in event:
+        yield About(model=word(table(event, "tool_call_metadata", "model_response").get("model")))
+        yield Said(text(arguments.get("thought")), reasoning=kind == "think")
+        yield Call(word(event.get("id")), kind, _editor_arguments(arguments) or arguments)
+    elif kind:
+        extras = table(event, "extras")
+        failed = kind == "error" or failure((table(extras, "metadata") or extras).get("exit_code"))
+        before = text(extras.get("old_content")) or None
+        yield Result(word(event.get("cause")), text(event.get("content")), failed, before)
+    else:
+        yield Unknown()
+
+
+def _editor_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Some versions keep an edit only as the line of Python that makes it."""
+    code = text(arguments.get("translated_ipython_code") or arguments.get("code"))
+    found = re.fullmatch(r"print\(file_editor\(\*\*(\{.*\})\)\)", code, re.DOTALL)
+    try:
+        return table(ast.literal_eval(found[1])) if found else {}
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return {}
