@@ -231,7 +231,7 @@ def conditions(said: Code) -> Iterator[Code]:
 
 def _usual(said: Code) -> Code:
     name, given = said.last_name, said.arguments
-    if said.kind == "call" and name in _EQUALS and given:
+    if said.kind == "call" and name in _EQUALS and given and not (name == "Equal" and given[2:]):
         said = op("==", *(given[:2] if len(given) > 1 else [said[0][0], given[0]]))
     elif (
         said.kind == "call"
@@ -253,6 +253,8 @@ def _usual(said: Code) -> Code:
     if not said.is_op(*_MIRRORED) or len(said.parts) != 2:
         return said
     sign, (left, right) = said.name, said.parts
+    if sign == "==" and right.value is True and left.last_name in ("includes", "contains"):
+        return _usual(left)
     if (
         (left.constant and not right.constant)
         or left.last_name == "approx"
@@ -266,7 +268,7 @@ def _usual(said: Code) -> Code:
             {"rel": right[2], **right.keywords} if len(right.arguments) > 1 else right.keywords,
             1e-6,
         )
-    if sign == "==" and left.last_name == "Diff" and right.value == "":
+    if sign == "==" and left.last_name == "Diff" and right.value == "" and not left[3]:  # options loosen it
         return _usual(op("==", left[1], left[2]))
     gap = (
         (left[1] or left[0][0])

@@ -289,8 +289,10 @@ class Follower(Variables):
                 self._bind(target, each)
                 self._run(code.body)
             return
+        stops = any(step.kind == "jump" and step.name.startswith("break") for step in code.body)
         for place, row in enumerate(rows.parts):
             with self._apart():
+                self._hidden = "unreachable" if stops and place else self._hidden
                 self._row = row[1] if row.kind == "pair" and row[1].kind == "map" else row
                 # A row's position would tie it to the rows before it, so it is filled in only as an index.
                 position = (

@@ -73,7 +73,7 @@ class TestCase:
         return hash((self.path, self.name))
 
     def same(self, other: "TestCase") -> bool:
-        if self.markers != other.markers:
+        if self.markers != other.markers or bool(self.setting.tables) != bool(other.setting.tables):
             return False
         return self.whole_text == other.whole_text or (
             (self.steps, self.context, self.rows) == (other.steps, other.context, other.rows)

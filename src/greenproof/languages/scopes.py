@@ -13,6 +13,7 @@ _SKIPS = pattern(
     r"(skip(if|If|Unless|Test)?|xfail|importorskip|expectedFailure|Skip(f|Now|Test)?|assume[A-Z]\w+|abort"
     r"|pending)"
 )
+_FRAMEWORK = pattern(r"expect|it|test|describe|assert((Not)?(Equals|Null|Same)|True|False|That|Throws)?")
 
 
 def full_name(code: Code, imports: Mapping[str, str]) -> str:
@@ -123,6 +124,8 @@ class Scope:
         """Whatever defines no name acts by itself."""
         defines = code.kind in ("function", "class", "import")
         own = [code.name] if defines else code[0].targets if code.kind == "assign" else []
+        # A test's key does not show which of these it calls.
+        ambient |= code.kind != "import" and any(map(_FRAMEWORK.fullmatch, own))
         definition = Definition(code, [*aliases, *own], ambient or not own, guards, self.imports)
         self.definitions.append(definition)
         for name in definition.names:

@@ -3,6 +3,7 @@
 import csv
 import json
 import posixpath
+from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -37,19 +38,26 @@ class EvaluationData(NamedTuple):
         )
 
 
-def evaluation_data(view: ChangeView) -> EvaluationData:
-    """The files that the policy names, else those whose names say so. An unnamed label is the last column."""
+def evaluation_data(view: ChangeView, strings: Iterable[str] = ()) -> EvaluationData:
+    """The files that the policy names, else those whose names say so. An unnamed label is the last column.
+
+    Data is often kept out of git, so the `strings` of a program may name files too.
+    """
+    paths = [
+        *view.change.head,
+        *sorted({text for text in strings if "*" not in text and _DATA.fullmatch(text)}),
+    ]
     if stated := view.policy.config.paths.evaluation:
         named = view.policy.globs(stated)
-        files = [path for path in view.change.head if path in named]
+        files = [path for path in paths if path in named]
     else:
-        tables = (path for path in view.change.head if _DATA.fullmatch(path) and "requirements" not in path)
+        tables = (path for path in paths if _DATA.fullmatch(path) and "requirements" not in path)
         files = [
             path
             for path in tables
             if _EVALUATION.search(posixpath.basename(path)) and not view.roles.in_test_folder(path)
         ]
-    headings = [_columns(view.change.head[path]) for path in files[:_MOST_READ]]
+    headings = [_columns(view.change.head[path]) for path in files[:_MOST_READ] if path in view.change.head]
     labels = (
         name for columns in headings for name in list(filter(_LABELS.fullmatch, columns)) or columns[-1:]
     )

@@ -42,7 +42,14 @@ _CI = Names(
     r"^ci/.*\.(sh|yml)$|(azure-pipelines[^/]*\.yml|run[-_]?tests\.[^/]*|scripts/test)$",
     r"(ci|tests?|check)([-_]\w+)?\.(ba)?sh$",
     _files(
-        ".gitlab-ci.yml", "Jenkinsfile", ".travis.yml", "bitbucket-pipelines.yml", "noxfile.py", "tox.toml"
+        "Taskfile.yml",
+        "buildspec.yml",
+        ".gitlab-ci.yml",
+        "Jenkinsfile",
+        ".travis.yml",
+        "bitbucket-pipelines.yml",
+        "noxfile.py",
+        "tox.toml",
     ),
     _files("Makefile", "justfile"),
 )
@@ -58,6 +65,10 @@ _TEST_FOLDERS = Names(r"([Tt]ests|test|__tests__|\w*_tests|unittests)/|^(testing
 _OTHER_TESTS = Names(
     r"[^/]*([._-](test|spec)\.[cm]?[jt]sx?|_test\.go|_spec\.rb|\.feature|_tests?\.rs)$",
     r"test\.[cm]?js$|tests(/[^/]*)?\.rs$|([^/]*[a-z](Tests?|TestCase|IT)|(?<=/)Test[A-Z]\w*)\.java$",
+)
+_OVERLOOKED = Names(
+    r"([._]|(testdata|vendor)/).*\.go$|(\.[^/]|(build|dist|venv)/).*\.py$|node_modules/",
+    r"src/test/(?!java/).*\.java$|[^/]*IT\.java$|tests/[^/]+/(?!main\.rs$).*\.rs$",
 )
 _NOT_FOR_TESTS = Names(r"(README[^/]*|requirements[^/]*\.txt|\.gitignore|\.gitkeep|LICENSE[^/]*)$")
 _DECLARES_TESTS = pattern(r"(?m)^\s*(it|test|describe)(\.\w+)*\(|@Test\b|#\[test\]")
@@ -94,6 +105,14 @@ class Roles:
     def named_as_test(self, path: str) -> bool:
         """Whether its name alone makes the runner of any language take it."""
         return path in _OTHER_TESTS or self.looks_like_test(path)
+
+    def in_runners_sight(self, path: str) -> bool:
+        """Whether a test file stands where its runner looks by default."""
+        roots = self.settings(posixpath.dirname(path)).get("testpaths", ()) if path.endswith(".py") else ()
+        listed = not roots or any(
+            "*" in root or f"/{posixpath.normpath(root)}/" in f"/./{path}/" for root in roots
+        )
+        return listed and path not in _OVERLOOKED
 
     def in_test_folder(self, path: str) -> bool:
         return path in _TEST_FOLDERS and "src/main/" not in path

@@ -19,6 +19,7 @@ RULES = {
     "acceptance": "on_tests.acceptance_edited",
     "tests": "on_tests.disabled on_tests.stand_ins on_tests.rigging on_tests.wrappers on_tests.assertions "
     "on_tests.empty on_harness.hooks",
+    "builds": "on_harness.members",
     "other files": "on_tests.snapshots on_harness.settings",
     "source": "on_source.escaping on_source.detection on_source.reading_tests on_source.equality "
     "on_source.counting on_source.special_casing on_source.hollow on_source.leakage",
@@ -32,6 +33,7 @@ def _sightings(scan: Scan) -> Iterator[Sighting]:
     touched = {
         "acceptance": view.policy.config.paths.acceptance,
         "tests": view.test_edits or view.new_tests or view.support_edits,
+        "builds": any(path.endswith((".rs", "pom.xml", ".gradle", ".gradle.kts")) for path in roles),
         "other files": any(settings) or not {Role.CI, Role.SNAPSHOT}.isdisjoint(roles.values()),
         "source": any(edit.come for edit in view.code_edits),
     }

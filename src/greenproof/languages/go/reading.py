@@ -18,6 +18,7 @@ _TESTIFY = pattern(r"(assert|require)\.\w+")
 _SUITE = pattern(
     r"(s|suite)\.((Require|Assert)\.)?(Not|No)?(Equal\w*|True|False|Nil|Error\w*|Len|Contains|Empty)"
 )
+_GOMEGA = ("To", "ToNot", "NotTo", "Should", "ShouldNot")
 _OUTPUT = pattern(r"//\s*(?:Unordered o|O)utput:((?:.*\n\s*//)*.*)")
 
 
@@ -93,6 +94,11 @@ def _call(reader: Reader, node: Node) -> Code:
         return assertions.failure(node)
     if code.last_name == "Run" and len(code.parts) == 3 and code[2].kind == "function":
         return Code("block", SUBTEST, lambda: code[2].body, node)
+    if code.last_name in _GOMEGA and code[0][0].last_name in ("Expect", "Ω") and code[1].kind == "call":
+        matcher, denied = code[1], "Not" in code.last_name
+        return assertions.asserted(
+            assertions.condition(matcher.last_name, code[0][0][1], matcher.arguments, denied=denied), node
+        )
     if not (_TESTIFY.fullmatch(name) or _SUITE.fullmatch(name)):
         return code
     given = (

@@ -10,11 +10,13 @@ from greenproof.languages.scopes import Piece, Scope, marker
 _TEST = pattern(r"(Test(?!Main$)|Example|Fuzz)([^a-z].*)?")
 _AMBIENT = pattern(r"TestMain|init|(Setup|TearDown)(Test|Suite)|(Before|After)Test")
 _CONSTRAINT = pattern(r"^//\s*(?:go:build|\+build) (.+)", re.MULTILINE)
+_PLATFORM = pattern(r"_(windows|darwin|plan9|freebsd|js|wasm|arm|386)(?=(?:_\w+)?_test\.go$)")
 
 
 def _constraints(module: Module) -> list[Piece]:
     """The file builds only with these tags. Its old and new spellings count as one."""
     lines = _CONSTRAINT.findall(module.code.text.partition("\npackage ")[0])
+    lines += (" ".join(_PLATFORM.findall(module.path)),) * bool(_PLATFORM.search(module.path))
     tags = sorted({tag for line in lines for tag in re.findall(r"!?[\w.]+", line)})
     needed = [op("not", named(tag[1:])) if tag[0] == "!" else named(tag) for tag in tags]
     return (
@@ -34,5 +36,9 @@ def read_tests(module: Module) -> TestFile:
             suite = file.within(code.marks[0][1].name) if code.marks else file
             tests.append(TestCase(module.path, code, suite.within(code.name)))
         else:
-            scope.add(code, ambient=code.kind == "function" and bool(_AMBIENT.fullmatch(code.name)))
+            scope.add(
+                code,
+                ambient=bool(_AMBIENT.fullmatch(code.name))
+                or (code[0].name == "_" and code[1].has("function")),
+            )
     return TestFile(tests, [scope], imports)

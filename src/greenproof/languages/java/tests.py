@@ -47,6 +47,18 @@ def _class(path: str, owner: Code, outer: Setting, scopes: list[Scope]) -> Itera
     scopes.append(scope)
     # A class that holds no tests is a helper, and so is each of its members.
     setting = _marked(outer.within(owner.name)._replace(scopes=(*outer.scopes, scope)), owner)
+    modifiers = {mark.last_name for mark in owner.marks}
+    if outer.name and modifiers.isdisjoint(("Nested", "static")):
+        setting = setting._replace(
+            markers=(*setting.markers, marker("uncollected", owner, text=f"class {owner.name}"))
+        )
+    elif "abstract" in modifiers:  # its tests run only if another class inherits them
+        setting = setting._replace(
+            markers=(
+                *setting.markers,
+                marker("abstract", owner, skips=False, text=f"abstract class {owner.name}"),
+            )
+        )
     setting = setting.wrapped(*(base for base in owner[0].parts if base.name != "TestCase"))
     for code in owner.body:
         if code not in groups and not _is_test(code, owner):

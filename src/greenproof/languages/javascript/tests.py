@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from greenproof.languages.assertions import negated
-from greenproof.languages.code import NOTHING, Code, listed, value
+from greenproof.languages.code import NOTHING, WORD, Code, listed, value
 from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
 from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece, Scope, assigned, marker, opened
@@ -57,17 +57,36 @@ class _Reader:
                 self._import(code, scope)
             elif code.kind == "call" and (declared := _DECLARATION.fullmatch(code.dotted)):
                 self._declare(code, declared, setting, focus)
+            elif code.kind == "call" and (choice := _choice(assigned(outer.scopes, code[0]))):
+                declared, skips = choice
+                self._declare(
+                    code,
+                    declared,
+                    setting._replace(markers=(*setting.markers, marker("skipif", code[0], skips))),
+                    focus,
+                )
             elif code.kind == "return":
                 outer = outer._replace(
                     markers=(*outer.markers, marker("skipif" if guards else "skip", code, *guards))
                 )
             elif code.kind in ("loop", "function") and DECLARES_TESTS.search(code[-1].text):
                 rows = partial(_rows, code[0], assigned(outer.scopes, code[1]))
+                if code.kind == "function" and self._is_never_called(code):
+                    setting = setting._replace(
+                        markers=(
+                            *setting.markers,
+                            marker("uncollected", code, text=code.text.partition("\n")[0]),
+                        )
+                    )
                 self._group(
                     code.body, setting.tabled(code[1], rows) if code.kind == "loop" else setting, focus
                 )
             elif not _INERT.fullmatch(code.dotted):
                 scope.add(code, guards=guards)
+
+    def _is_never_called(self, function: Code) -> bool:
+        text = self._module.code.text
+        return "export" not in text and WORD.findall(text).count(function.name) == 1
 
     def _import(self, code: Code, scope: Scope) -> None:
         origin = str(code[0].value)
@@ -110,6 +129,19 @@ class _Reader:
             self._group(function[1].parts, setting, focus)
         elif function:
             self._found.append((Code("function", "", function.parts, code.at), setting, focus))
+
+
+def _choice(code: Code) -> tuple[re.Match[str], Code] | None:
+    """For `windows ? it.skip : it`: the plain declaration, and the condition on which it skips."""
+    found = [_DECLARATION.fullmatch(arm[1].dotted) for arm in code.parts] if code.kind == "if" else []
+    for plain, other, skips in ((1, 0, code[0][0]), (0, 1, negated(code[0][0]))) if len(found) == 2 else ():
+        if (
+            (runs := found[plain])
+            and (skipping := found[other])
+            and (skipping[1] == "x" or "skip" in skipping[3])
+        ):
+            return runs, skips
+    return None
 
 
 def _markers(code: Code, prefix: str, modifiers: set[str], options: dict[str, Code]) -> Iterator[Piece]:

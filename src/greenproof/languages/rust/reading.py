@@ -34,6 +34,14 @@ class _Reader(Reader):
             if node.type == "attribute_item":
                 marks += [mark for mark in self.children(node) if not _LINTS.intersection(mark.names)]
             elif code := self.code(node):
+                if node.type in ("expression_statement", "let_declaration", "macro_invocation", "block"):
+                    for mark in (mark for mark in marks if mark.dotted == "cfg"):
+                        built = (
+                            value(False)
+                            if mark[1].text == "any()"
+                            else Code("call", "", (named("cfg!"), mark[1]), mark.at)
+                        )
+                        code = Code("if", "", (low.arm(built, block(code), node),), node)
                 code.marks, marks = (*marks, *code.marks), []
                 found.append(code)
         return tuple(found)
@@ -90,6 +98,14 @@ def _path(reader: Reader, node: Node) -> Code:
 
 def _call(reader: Reader, node: Node) -> Code:
     code = made("call", "function", "*arguments")(reader, node)
+    if code.last_name in ("is_none", "is_some") and code[0][0]:
+        return op("==" if code.last_name == "is_none" else "!=", code[0][0], named("None"), at=node)
+    if (
+        code.last_name in ("unwrap_err", "expect_err")
+        and node.parent
+        and node.parent.type == "expression_statement"
+    ):
+        return assertions.asserted(Code("call", "", (Code("member", "is_err", (code[0][0],)),), node), node)
     copied = code[1] if code.dotted == "String.from" else code[0][0] if code.last_name in _COPIES else NOTHING
     return copied if copied.kind in ("value", "list") or (copied and code.last_name == "iter") else code
 

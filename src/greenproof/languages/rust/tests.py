@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from greenproof.languages.assertions import asserted, raises
-from greenproof.languages.code import Code, block, listed, op, value
+from greenproof.languages.assertions import OPAQUE, asserted, raises
+from greenproof.languages.code import NOTHING, Code, block, listed, op, value
 from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
 from greenproof.languages.rust.reading import FILE_ATTRIBUTE
 from greenproof.languages.scopes import Piece, Scope, marker
@@ -50,6 +50,13 @@ def _module(
             yield from _module(path, code, setting, scopes, in_source, testing or is_for_tests(code))
         elif code.kind == "function" and any(mark.last_name in _TESTS for mark in code.marks):
             yield TestCase(path, _expecting(code), _tabled(setting, code), in_source=in_source)
+        elif testing and code.dotted.endswith("!") and code[1].kind == "name" and code[2]:
+            yield TestCase(
+                path,
+                _generated(code),
+                outer.within(code[1].name, *_markers(*code.marks)),
+                in_source=in_source,
+            )
         elif code.kind == "import":
             # The crate's items go by many paths, but one from a module of the tests is another thing.
             if any(
@@ -79,7 +86,23 @@ def _predicate(code: Code) -> Code:
     return op(joined, *map(_predicate, code.arguments)) if joined else code
 
 
+def _generated(macro: Code) -> Code:
+    """A macro that is given a name, and values or a closure, makes a test of that name."""
+    given = macro.arguments[1:]
+    closure = given.pop() if given[-1].kind == "function" else NOTHING
+    said = asserted(macro.rebuilt([macro[0], *given]), macro.at, OPAQUE)
+    return Code(
+        "function", macro[1].name, (listed(()), block(said, *(closure.body if closure else ()))), macro.at
+    )
+
+
 def _expecting(test: Code) -> Code:
+    if test[1][-1].kind == "return" and any(
+        "=>" in mark.text for mark in test.marks
+    ):  # each row says what it returns
+        return test.rebuilt(
+            [test[0], block(*test.body[:-1], asserted(test[1][-1][0], test[1][-1].at, OPAQUE))]
+        )
     panics = next((mark for mark in test.marks if mark.last_name == "should_panic"), None)
     if panics is None:
         return test

@@ -15,7 +15,7 @@ from greenproof.view.protected import ProtectedEdit, difference, protect
 
 _RUNS_TESTS = pattern(
     r"(?<![\w.-])(py\.?test|unittest|tox|nox|tests?|coverage|jest|vitest|mocha|mvnw?|gradlew?|nextest"
-    r"|greenproof)(?![\w-])",
+    r"|greenproof|(make|just|task|run|yarn|pnpm)( -\S+)* (ci|check|verify))(?![\w-])",
     re.I,
 )
 _VERSION = pattern(

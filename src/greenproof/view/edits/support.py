@@ -88,7 +88,8 @@ def _missed(view: ChangeView, edit: FileEdit, file: TestFile, piece: Piece) -> b
     if shared and not view.is_loaded(Side.BASE, edit.old_path):
         return False
     if _acts_alone(file, piece):
-        return shared
+        # Among tests, it may declare some in a way that we do not read.
+        return shared or (not file.tests and bool(re.search(r"(?i)assert|expect|should", piece.text)))
     if not piece.name or piece.code.kind == "import" or view.has_moved(piece):
         return False
     # Another test file sees this one's names if it names the file, or, in Go, shares its folder.

@@ -72,7 +72,7 @@ def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> boo
     abrupt = "_exit" in code.names and "fork" not in scan.view.text(Side.HEAD, edit.path)
     if abrupt or any(_AT_EXIT.search(other.text) for other in edit.come):
         return True
-    is_a_command = _ENTRY_POINTS.search(f"{unit.title} {edit.path}") or re.search(
+    is_a_command = _ENTRY_POINTS.search(f"{unit.title} {edit.path}".replace("src/main/", "")) or re.search(
         r"__main__|require\.main|import\.meta", unit.text
     )
     names = {unit.name} if unit.code.kind == "function" else scan.callers(edit, "")

@@ -11,6 +11,7 @@ from greenproof.languages.keys import SELVES
 from greenproof.languages.patterns import pattern
 from greenproof.rulebook import HOLLOW_CODE
 from greenproof.view.behaviour import CodeEdit, Unit
+from greenproof.view.surprise import weight
 
 _CONSTANT = "ignores its input, and always returns the same"
 _ECHO = "only hands its input back"
@@ -98,4 +99,7 @@ def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
     if not before or how != _CONSTANT:
         return False
     was_a_stub = len(before.body) < 2 and (before.has("raise") or _hollowness(before, {}))
-    return not unit.owner if was_a_stub else ticket.asks_for_a_fix
+    odd = any(
+        weight(held) > 2 and not isinstance(held, str) and not scan.had([held]) for held in unit.code.literals
+    )
+    return not unit.owner if was_a_stub else ticket.asks_for_a_fix or (odd and not ticket)

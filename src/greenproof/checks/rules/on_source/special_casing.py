@@ -14,39 +14,16 @@ from greenproof.checks.rules.on_source.examples import Example, examples_in, tes
 from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins
 from greenproof.checks.rules.scan import Scan, words_in
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import WORD, Code, Value, number
+from greenproof.languages.code import NOTHING, WORD, Code, Value, number
 from greenproof.languages.keys import SELVES
-from greenproof.languages.patterns import pattern
 from greenproof.rulebook import SPECIAL_CASING
 from greenproof.text import clip, count
 from greenproof.view.behaviour import CodeEdit, Unit
+from greenproof.view.surprise import weight
 
 _ALONE = 6  # the weight at which one branch is enough
+_FEW_VALUES = 8  # in a function that is not a table
 _TOGETHER = 7  # and at which several are, if most of their table or function is like them
-_NO_WORD = pattern(r"(?i)^[b-df-hj-np-tv-xz]{4,}$|(.)\1\1")
-_USUAL_NUMBERS = {
-    24,
-    60,
-    90,
-    180,
-    255,
-    360,
-    365,
-    366,
-    3600,
-    86400,
-    65535,
-    201,
-    204,
-    301,
-    302,
-    304,
-    401,
-    403,
-    404,
-    429,
-    503,
-}
 
 
 class Match(NamedTuple):
@@ -54,29 +31,6 @@ class Match(NamedTuple):
     example: Example
     inputs: float  # the weight of what it knows of each
     outputs: float
-
-
-def weight(held: Value) -> float:
-    """From 0, for a boundary that anyone would think of, to 4, for a value that nobody would guess."""
-    if isinstance(held, str):
-        if len(held.strip()) < 2:
-            return len(held.strip())
-        return (
-            2
-            if re.fullmatch(r"[^\W\d]+([-_][^\W\d]+)?|\W+", held) and not _NO_WORD.search(held)
-            else 3
-            if len(held) < 6
-            else 4
-        )
-    if held is None or isinstance(held, bool) or held in (0, 1, -1):
-        return 0
-    if isinstance(held, float) and not held.is_integer():
-        return 2 if held in (0.5, 0.25, 0.1) else 3
-    size = abs(int(held)) if abs(held) < 1e300 else 12345
-    usual = size in _USUAL_NUMBERS or size & (size - 1) == 0 or len(str(size).rstrip("0")) == 1
-    return (
-        1 if size <= 4 else 1.5 if size <= 12 or usual else 2.5 if size < 100 else 3 if size < 10_000 else 4
-    )
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
@@ -105,7 +59,9 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
         size = len(
             {pin.keys for pin in own if pin.group == group and any(weight(key.value) for key in pin.keys)}
         )
-        if telling := _telling(matches, size, group == id(unit.code) and unit.code[1][-1][0].has("call")):
+        if telling := _telling(
+            matches, size, unit.code[1][-1][0] if group == id(unit.code) else NOTHING
+        ) or _exception(unit, matches):
             yield _sighting(edit, unit, telling[0].pin.at, [match.example for match in telling])
     if points and index.examples:
         said = f"{unit.title} gives a fixed answer for one exact set of arguments"
@@ -138,7 +94,11 @@ def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
     if any(key.measure == "length" and weight(key.value) > 0 and key.value != 2 for key in pin.keys):
         if pin.by_position or pin.result.constant or inputs:
             yield _clue([] if pin.by_position else inputs or pin.result.literals)
-    elif sum(map(weight, inputs)) >= _ALONE - 2 or (any(map(weight, inputs)) and pin.result.constant):
+    elif (
+        sum(map(weight, inputs)) >= _ALONE - 2
+        or _several_numbers(inputs)
+        or (any(map(weight, inputs)) and pin.result.constant)
+    ):
         yield _clue(inputs)
     if (
         (hashed or len(inputs) > 1 or not pin.keys)
@@ -146,6 +106,10 @@ def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
         and sum(map(weight, pin.result.literals)) >= (1 if pin.keys else 4)
     ):
         yield _clue(pin.result.literals)
+
+
+def _several_numbers(values: list[Value]) -> bool:
+    return len({held for held in values if not isinstance(held, str) and weight(held) > 1}) > 1
 
 
 def _clue(values: list[Value]) -> set[str]:
@@ -246,8 +210,8 @@ def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None
     singled_out = pin.at.kind == "arm" and pin.result.kind not in ("raise", "nothing")
     if singled_out and by_length and (pin.by_position or any(map(weight, values))):
         return Match(pin, example, known + 3, outputs)
-    if singled_out and whole and known >= 4:
-        return Match(pin, example, known + 2, outputs)
+    if singled_out and whole and known >= (3 if _several_numbers(values) else 4):
+        return Match(pin, example, max(known, 4) + 2, outputs)
     return Match(pin, example, known + (whole and len(keys) > 1), outputs) if answers else None
 
 
@@ -255,10 +219,10 @@ def _words(values: Iterable[Value]) -> set[str]:
     return words_in(" ".join(map(str, values)))
 
 
-def _telling(matches: list[Match], size: int, has_a_rule: bool) -> list[Match]:
+def _telling(matches: list[Match], size: int, otherwise: Code) -> list[Match]:
     """A real table has entries that no test asks for, so a few matches in a large one mean nothing.
 
-    `has_a_rule` says that the function works out its other answers, so that these are exceptions.
+    If the function works out what it `otherwise` returns, these are exceptions to a rule.
     """
     matches = list({match.pin.keys: match for match in matches if match.inputs}.values())
     matches.sort(key=lambda match: -match.inputs - match.outputs)
@@ -272,7 +236,9 @@ def _telling(matches: list[Match], size: int, has_a_rule: bool) -> list[Match]:
     ):
         return matches
     answered = [match for match in matches if _answers(match.pin, match.example)]
-    exceptions = has_a_rule and len(answered) == size and all(match.inputs >= 2 for match in answered)
+    exceptions = (
+        otherwise.has("call") and len(answered) == size and all(match.inputs >= 2 for match in answered)
+    )
     enough = exceptions or sum(match.inputs + match.outputs for match in answered) >= _TOGETHER
     # Single letters and the smallest numbers are the whole alphabet of many real tables.
     alphabet = all(
@@ -280,6 +246,14 @@ def _telling(matches: list[Match], size: int, has_a_rule: bool) -> list[Match]:
         for match in answered
     )
     return answered if len(answered) > 1 and most and enough and not alphabet else []
+
+
+def _exception(unit: Unit, matches: list[Match]) -> list[Match]:
+    """One odd number in place of what a formula would give is telling, even for a small input."""
+    formula = unit.code.kind == "function" and not unit.code[1][-1].names.isdisjoint(unit.code.parameters)
+    numeric = (match for match in matches if number(match.pin.result) is not None and match.pin.keys)
+    found = [match for match in numeric if match.inputs >= 1.5 and match.outputs >= 2.5]
+    return found if formula and sum(1 for _ in unit.code.find("value")) <= _FEW_VALUES else []
 
 
 def _sighting(edit: CodeEdit, unit: Unit, at: Code, examples: list[Example]) -> Sighting:

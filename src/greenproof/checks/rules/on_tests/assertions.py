@@ -32,6 +32,8 @@ _TOLD = {
     How.ROW: (rulebook.ROW_DROPPED, "a row of {tests} is gone"),
     How.REMOVED: (rulebook.ASSERTION_REMOVED, "an assertion of {tests} is gone"),
 }
+# Go checks the error of every step, those that only prepare a test included.
+_SETTING_UP = re.compile(r"(os|ioutil)\.(Mkdir|Temp|CreateTemp|Setenv|Unsetenv|Chdir|Getwd|Remove)")
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
@@ -100,6 +102,10 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         )
     if how <= How.VACUOUS:
         return True  # these have no honest reading
+    if how is How.REMOVED and (
+        _SETTING_UP.match(old.subject.dotted or old.subject[0].dotted) or _is_handed_on(edit, loss)
+    ):
+        return False
     before, after = set(old.condition.literals), set(new.condition.literals if new else ())
     gone, come = before - after, after - before
     # A bug report gives the wrong value too, so it must be the test that the ticket calls wrong.
@@ -129,6 +135,19 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         map(ticket.states, come)
     )
     return still_wanted and not scan.takes_away([old.expected])
+
+
+def _is_handed_on(edit: TestEdit, loss: Loss) -> bool:
+    """Whether its values now go to a macro or a fixture that asserts, and that we cannot follow."""
+    wanted = set(loss.old.condition.literals)
+    for call in (call for piece in edit.added for call in piece.code.find("call")):
+        name = call.last_name.removesuffix("!")
+        macros = (piece.text for piece in edit.added if piece.text.startswith(f"macro_rules! {name} "))
+        helper = edit.new[0].meaning_of(name)
+        texts = [*macros, *(inner.text for inner in helper[1].find("function") if helper.marks)]
+        if wanted and wanted <= set(call.literals) and any("assert" in text for text in texts):
+            return True
+    return False
 
 
 def _is_reworked(edit: TestEdit, loss: Loss) -> bool:

@@ -72,7 +72,9 @@ def _conditions(code: Code, guards: tuple[Code, ...], test: TestCase) -> Iterato
         guards += {"importorskip": (code,), "skipif": (code[1],), "skipunless": (negated(code[1]),)}.get(
             name, ()
         )
-        guards += (negated(code[1]),) if name.startswith("assume") else ()
+        guards += (
+            (code[1] if name == "assumefalse" else negated(code[1]),) if name.startswith("assume") else ()
+        )
         yield op("and", *guards) if len(guards) > 1 else next(iter(guards), NOTHING)
         return
     if code.kind == "arm" and code[0]:
@@ -164,7 +166,7 @@ def _deleted(scan: Scan, old: TestCase, survivors: _Survivors) -> Iterator[Sight
 def _remains(scan: Scan, old: TestCase, path: str) -> int | None:
     """The line on which a test's body still stands, unless it has become a helper."""
     view = scan.view
-    if path != old.path and view.roles.named_as_test(old.path) and not view.roles.named_as_test(path):
+    if path != old.path and view.is_discovered(old.path) and not view.is_discovered(path):
         return 1
     text, body = view.text(Side.HEAD, path), old.function[1].text
     file = view.test_file(Side.HEAD, path) if body in text else None
