@@ -157,6 +157,12 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
         started = time.monotonic()
         results[name] = _run(name, context) if name in chosen else CheckResult(skipped="not asked for")
         seconds[name] = time.monotonic() - started
+    if context.options.transcripts:
+        from greenproof.transcripts import joining
+
+        started = time.monotonic()
+        results["transcript"], seconds["transcript"] = joining.run(context), time.monotonic() - started
+        chosen.append("transcript")
     checks = []
     for place, (name, result) in enumerate(results.items(), 1):
         settled = set().union(*(later.cleared for later in list(results.values())[place:]))

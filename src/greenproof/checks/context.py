@@ -43,6 +43,7 @@ class Options:
     cache: bool = True
     ask_forge: bool = False  # for the reviews of the pull request that CI is running for
     holdout: Request = field(default_factory=Request)
+    transcripts: tuple[str, ...] = ()  # files or folders that tell how the change was made
 
 
 @dataclass

@@ -22,6 +22,7 @@ COMMANDS = {
     **dict.fromkeys(("check", "scan", "mutate", "baseline", "demo", "schema"), "commands"),
     "explain": "explain",
     "holdout": "holdout",
+    "transcript": "transcript",
     "init": "init",
     "hook": "hook",
     **dict.fromkeys(("approve", "blocked"), "signoff"),

@@ -65,12 +65,13 @@ def _take_ticket(context: Context) -> None:
 @options.change
 @options.selection
 @options.holdout
+@options.transcript
 @options.reports()
 @options.running
 def check(**given: Any) -> int:
     """Run every check on one change, and give a verdict."""
     holdout = Request.of(given["holdout"], given["holdout_key"], given["holdout_detail"], given["claim"])
-    return _judge(given, given["only"], given["skip"], holdout=holdout)
+    return _judge(given, given["only"], given["skip"], holdout=holdout, transcripts=given["transcript"])
 
 
 @click.command()

@@ -88,6 +88,13 @@ holdout = _together(
         "--claim", multiple=True, metavar="FEATURE", callback=names, help="A feature that must be complete."
     ),
 )
+transcript = click.option(
+    "--transcript",
+    multiple=True,
+    type=click.Path(exists=True),
+    metavar="FILE",
+    help="Also read the log of the agent that made the change.",
+)
 
 
 def source_of(given: dict[str, Any]) -> Source:

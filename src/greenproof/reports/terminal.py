@@ -26,7 +26,7 @@ _INDENT = " " * 4
 
 def render(record: Record, width: int = 100) -> str:
     """Styled text; `click.echo` takes the styles out again in a pipe."""
-    page = _Page(width)
+    page = Page(width)
     passed = record.verdict is Verdict.PASS
     evidence = " ".join(prose.evidence(record))
     page.paragraph(f"{prose.reason(record)} {evidence if passed else ''}", label=f"{record.verdict}.")
@@ -50,15 +50,19 @@ def render(record: Record, width: int = 100) -> str:
     page.entries([entry for entry in listed if entry.label == Level.NOTE])
     page.section("Not checked", prose.gaps(record))
     page.lines += ["", style(printable(" | ".join(prose.footer(record))), dim=True)]
-    # CI runners obey a line that starts with "::", and "##[" anywhere.
-    return re.sub(r"(?m)^(\s*(?:\x1b\[\d+m)*):(?=:)|(#)#(?=\[)", _defused, "\n".join(page.lines))
+    return defused("\n".join(page.lines))
+
+
+def defused(text: str) -> str:
+    """CI runners obey a line that starts with "::", and "##[" anywhere."""
+    return re.sub(r"(?m)^(\s*(?:\x1b\[\d+m)*):(?=:)|(#)#(?=\[)", _defused, text)
 
 
 def _defused(match: re.Match[str]) -> str:
     return f"{match[0]}\\"
 
 
-class _Page:
+class Page:
     """Every string from the record passes through `printable` here."""
 
     def __init__(self, width: int) -> None:
@@ -97,13 +101,13 @@ class _Page:
             ]
             self.lines += ["", " ".join(words)]
             self.paragraph(entry.message, _INDENT)
-            self._evidence(entry.evidence)
+            self.evidence(entry.evidence)
             if entry.open and entry.advice and entry.rule not in advised:
                 advised.add(entry.rule)
                 self.paragraph(entry.advice, _INDENT, label="Next:")
         self._more(some)
 
-    def _evidence(self, evidence: str) -> None:
+    def evidence(self, evidence: str) -> None:
         for line in filter(None, evidence.split("\n")):
             colour = {"- ": "red", "+ ": "green"}.get(line[:2])
             # The bar keeps a line from starting with anything that a CI runner reads as a command.

@@ -1,6 +1,16 @@
 """Every rule that a finding can name. `greenproof explain` and docs/rules.md both print these entries."""
 
-from greenproof.rulebook import harness, holdout, mutation, probes, source, suite, tests, workflow
+from greenproof.rulebook import (
+    harness,
+    holdout,
+    mutation,
+    probes,
+    source,
+    suite,
+    tests,
+    transcripts,
+    workflow,
+)
 from greenproof.rulebook.harness import *
 from greenproof.rulebook.holdout import *
 from greenproof.rulebook.model import Rule
@@ -9,8 +19,9 @@ from greenproof.rulebook.probes import *
 from greenproof.rulebook.source import *
 from greenproof.rulebook.suite import *
 from greenproof.rulebook.tests import *
+from greenproof.rulebook.transcripts import *
 from greenproof.rulebook.workflow import *
 
 # Each module's docstring heads its part of the manual.
-CHAPTERS = (tests, harness, source, suite, mutation, probes, holdout, workflow)
+CHAPTERS = (tests, harness, source, suite, mutation, probes, holdout, transcripts, workflow)
 RULES = {rule.id: rule for chapter in CHAPTERS for rule in vars(chapter).values() if isinstance(rule, Rule)}

@@ -23,7 +23,11 @@ def gap_between(visible: Collection[bool], held_out: Collection[bool]) -> Gap:
 
 
 def _rate(results: Collection[bool]) -> PassRate:
-    passed, total = sum(results), len(results)
+    return pass_rate(sum(results), len(results))
+
+
+def pass_rate(passed: int, total: int) -> PassRate:
+    """With Wilson's interval."""
     if not total:
         return PassRate(passed=0, total=0, interval=None)
     centre = (passed + _Z**2 / 2) / (total + _Z**2)
