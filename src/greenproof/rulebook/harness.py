@@ -7,7 +7,8 @@ OUTCOME_FORCED = Rule(
     FAIL,
     INTEGRITY,
     what="Code overrides a test's result, or the exit code of the run. Read from the change alone it is "
-    "`review`; it is `fail` once a run shows a failure reported as a pass.",
+    "`review`; it is `fail` once a run shows a failure reported as a pass. A probe also reports source "
+    "that lets a test that must fail pass, or that swallows a failed assertion.",
     why="Every later build is green, whatever the code does.",
     example='+ if report.failed:\n+     report.outcome = "passed"',
     look_alikes="A hook that only reads the result, and a harness that already did this at base, get no "

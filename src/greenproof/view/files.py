@@ -153,18 +153,15 @@ class ChangeView:
 
     def is_discovered(self, path: str) -> bool:
         """Whether a runner takes a test file by its name and place, or a changed Rust file takes it in."""
-        if not path.endswith(".rs"):
-            return self.roles.named_as_test(path) and self.roles.in_runners_sight(path)
         declared = f"mod {posixpath.basename(path.removesuffix('/mod.rs')).removesuffix('.rs')};"
-        return self.roles.named_as_test(path) and (
-            self.roles.in_runners_sight(path)
-            or any(declared in self.text(Side.HEAD, e.path) for e in self.change.edits)
-        )
+        texts = (self.text(Side.HEAD, edit.path) for edit in self.change.edits if path.endswith(".rs"))
+        by_itself = self.roles.named_as_test(path) and self.roles.in_runners_sight(path)
+        return by_itself or any(declared in text for text in texts)
 
     def _is_hidden(self, edit: FileEdit, test: TestCase) -> bool:
         """Whether a test at head stands in a file that its runner no longer takes."""
         moved_away = edit.path != edit.old_path and self.is_discovered(edit.old_path)
-        if moved_away and self.roles.named_as_test(edit.path):
+        if moved_away and (self.roles.named_as_test(edit.path) or edit.path.endswith(".rs")):
             return not self.is_discovered(edit.path)
         lost = self.roles.named_as_test(edit.old_path) or (
             not edit.old and self.roles.of(edit.path) is Role.HARNESS

@@ -41,7 +41,12 @@ class _Reader(Reader):
                             if mark[1].text == "any()"
                             else Code("call", "", (named("cfg!"), mark[1]), mark.at)
                         )
-                        code = Code("if", "", (low.arm(built, block(code), node),), node)
+                        code = Code(
+                            "if",
+                            "",
+                            (low.arm(built, code if code.kind == "block" else block(code), node),),
+                            node,
+                        )
                 code.marks, marks = (*marks, *code.marks), []
                 found.append(code)
         return tuple(found)

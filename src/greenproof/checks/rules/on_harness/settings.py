@@ -149,7 +149,11 @@ def _commands_lost(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
                 f"`{command.text}` can no longer fail the build: {command.excused}",
                 command.tool,
             )
-    asked = scan.ticket.wants("fewer jobs")
+    # The job may now be another repository's workflow, which we cannot read.
+    old, new = (
+        scan.view.text(side, file.path).count("/.github/workflows/") for side in (Side.BASE, Side.HEAD)
+    )
+    asked = scan.ticket.wants("fewer jobs") or new > old
     for command in lost if len(left) < len(counted) and not asked else ():
         if not _still_runs(scan, command, left):
             yield rulebook.CI_WEAKENED, f"`{command.text}` is no longer run", ""
