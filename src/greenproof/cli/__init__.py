@@ -20,6 +20,7 @@ USAGE_ERROR, OUR_BUG, INTERRUPTED = 2, 70, 130
 # Each command, and the module here that defines it. Only the one that runs is imported.
 COMMANDS = {
     **dict.fromkeys(("check", "scan", "mutate", "baseline", "demo", "schema"), "commands"),
+    "audit": "audit",
     "explain": "explain",
     "holdout": "holdout",
     "transcript": "transcript",

@@ -68,8 +68,16 @@ def _take_ticket(context: Context) -> None:
 @options.transcript
 @options.reports()
 @options.running
+@click.option("--batch", type=click.File("rb"), metavar="FILE", help="Check a change on each line of JSON.")
+@options.workers
 def check(**given: Any) -> int:
     """Run every check on one change, and give a verdict."""
+    if given["batch"]:
+        from greenproof.cli import many
+
+        return many.check_batch(given)
+    if given["workers"] or given["scheduler"]:
+        raise click.UsageError("--workers and --scheduler need --batch")
     holdout = Request.of(given["holdout"], given["holdout_key"], given["holdout_detail"], given["claim"])
     return _judge(given, given["only"], given["skip"], holdout=holdout, transcripts=given["transcript"])
 

@@ -59,6 +59,10 @@ running = _together(
     ),
     click.option("--no-cache", is_flag=True, help="Judge every mutant afresh."),
 )
+workers = _together(
+    click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Changes to check at once."),
+    click.option("--scheduler", metavar="ADDRESS", help="Check them on this Dask cluster."),
+)
 change = _together(
     click.option(
         "--base", metavar="REV", help="Default: the pull request's target, else the default branch."

@@ -29,6 +29,19 @@ class Commit(NamedTuple):
     subject: str
 
 
+class Logged(NamedTuple):
+    """A commit, with all that it claims about its making. People are "name <address>"."""
+
+    oid: str
+    parents: list[str]
+    author: str
+    committer: str
+    written: int  # seconds since the epoch
+    committed: int
+    subject: str
+    trailers: list[tuple[str, str]]  # keys in lower case
+
+
 class Repository:
     """A repository with its top folder at `root`. It is also the store of its own blobs."""
 
@@ -38,6 +51,7 @@ class Repository:
         self._env.update(GIT_OPTIONAL_LOCKS="0", GIT_NO_REPLACE_OBJECTS="1", GIT_TERMINAL_PROMPT="0")
         self._readers: dict[str, process.Child] = {}
         self._lock = threading.RLock()
+        self._indexes: dict[str, bytes] = {}  # by commit, for patches to start from
 
     @classmethod
     def around(cls, folder: Path) -> Self:
@@ -60,6 +74,22 @@ class Repository:
         repository._git("init", "--quiet", "--bare", "--template=")
         repository._git("fetch", "--quiet", "--depth=1", "--no-tags", "--end-of-options", url, revision)
         return repository
+
+    @classmethod
+    def created(cls, folder: Path) -> Self:
+        """A new repository in the empty `folder`, for `mirror` to fill. No file is ever checked out."""
+        repository = cls(folder)
+        repository._git("init", "--quiet", "--template=")
+        repository._git("symbolic-ref", "HEAD", "refs/upstream")
+        return repository
+
+    def mirror(self, url: str) -> None:
+        """Takes the branches, tags and HEAD of another repository. Only for one that `created` made."""
+        self._git(
+            *("fetch", "--quiet", "--prune", "--update-head-ok", "--update-shallow", "--no-write-fetch-head"),
+            *("--no-auto-gc", "--end-of-options", url),
+            *("+HEAD:refs/upstream", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"),
+        )
 
     def close(self) -> None:
         while self._readers:
@@ -108,6 +138,24 @@ class Repository:
         for entry in listed.decode(errors="replace").split("\0")[:-1]:
             ids, subject, *authors = entry.rstrip("\n").split("\n")
             commits.append(Commit(ids.split()[0], ids.split()[1:], authors, subject))
+        return commits
+
+    def history(self, *selection: str) -> list[Logged]:
+        """Newest first. `selection` is git's: options that we chose, and commit ids."""
+        shape = "%H %at %ct %P%n%an <%ae>%n%cn <%ce>%n%s%n%(trailers:only,unfold)"
+        listed = self._git(
+            "log", "-z", "--no-show-signature", "--encoding=UTF-8", f"--format={shape}", *selection, "--"
+        )
+        commits = []
+        for entry in listed.decode(errors="replace").split("\0")[:-1]:
+            numbers, author, committer, subject, *lines = entry.split("\n")
+            oid, written, committed, *parents = numbers.rstrip().split(" ") + [""] * 2
+            pairs = (line.partition(":") for line in lines if line)
+            trailers = [(key.lower(), value.strip()) for key, _, value in pairs]
+            times = int(written or 0), int(committed or 0)
+            commits.append(
+                Logged(oid, list(filter(None, parents)), author, committer, *times, subject, trailers)
+            )
         return commits
 
     def made_here(self) -> set[str]:
@@ -176,6 +224,8 @@ class Repository:
 
     def write_objects_to(self, folder: Path) -> None:
         """Send new objects to `folder`, as `patched` and `merged` require."""
+        if self._env.get("GIT_OBJECT_DIRECTORY") == str(folder):
+            return
         theirs = os.fsdecode(self._git("rev-parse", "--git-path", "objects").removesuffix(b"\n"))
         (folder / "info").mkdir(parents=True)
         (folder / "info" / "alternates").write_bytes(os.fsencode(self.root / theirs) + b"\n")
@@ -184,7 +234,11 @@ class Repository:
 
     def patched(self, commit: str, patch: bytes, strip: int) -> GitTree:
         index = str(Path(self._env["GIT_OBJECT_DIRECTORY"], "index"))
-        self._git("read-tree", commit, GIT_INDEX_FILE=index)
+        if commit in self._indexes:
+            Path(index).write_bytes(self._indexes[commit])
+        else:
+            self._git("read-tree", commit, GIT_INDEX_FILE=index)
+            self._indexes = {commit: Path(index).read_bytes()}
         self._git(
             "apply", "--cached", "--whitespace=nowarn", f"-p{strip}", "-", stdin=patch, GIT_INDEX_FILE=index
         )

@@ -1,0 +1,110 @@
+"""Reaches a repository by path or URL, and reads many changes from it through one set of git processes."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from greenproof import scratch
+from greenproof.change import Change
+from greenproof.errors import GitError
+from greenproof.git import Repository
+from greenproof.record import fingerprint
+from greenproof.sources.repository import Reader
+
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "greenproof")
+
+
+def address(typed: str) -> str:
+    """What names the repository to a worker, wherever that stands."""
+    if not typed or "\0" in typed:
+        raise GitError(f"{typed!r} is not a path or a URL")
+    return typed if _URL.match(typed) else os.path.realpath(os.path.expanduser(typed))
+
+
+def without_secrets(text: str) -> str:
+    return re.sub(r"(?<=://)[^/@\s]+@", "", text)
+
+
+def _is_remote(place: str) -> bool:
+    """A bare repository is read as a remote one is."""
+    bare = all(os.path.exists(os.path.join(place, name)) for name in ("HEAD", "objects", "refs"))
+    return bare or bool(_URL.match(place))
+
+
+def _mirror(url: str, commit: str | None) -> Path:
+    folder = cache_folder() / "clones" / fingerprint(without_secrets(url))
+    try:
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with tempfile.TemporaryDirectory(dir=folder.parent) as parent:
+                draft = Path(parent, "clone")
+                draft.mkdir()
+                Repository.created(draft).mirror(url)
+                with suppress(OSError):  # another worker was quicker
+                    draft.rename(folder)
+        elif not (commit and Repository(folder).commit(commit)):
+            try:
+                Repository(folder).mirror(url)
+            except GitError:  # another worker may have been updating the same refs
+                Repository(folder).mirror(url)
+    except (GitError, OSError) as error:
+        raise GitError(without_secrets(f"cannot fetch {url} ({error})")) from None
+    return folder
+
+
+class Clone(Reader):
+    """Each change takes its policy from its own base, whatever pull request CI is running for."""
+
+    def __init__(self, folder: Path, stack: ExitStack, private: Path) -> None:
+        super().__init__(folder, stack, private)
+        self.repository = self._repository
+        self._resolved: dict[str, str] = {}
+
+    def resolve(self, revision: str) -> str:
+        if not revision or "\0" in revision:
+            raise GitError(f"{revision!r} is not a revision")
+        try:
+            return self._resolve(revision, "the")
+        except GitError as error:
+            hint = error.hint if self.repository.shallow else "Check the spelling, or fetch it."
+            raise GitError(error.message, hint=hint) from None
+
+    def _resolve(self, revision: str, what: str) -> str:
+        if revision not in self._resolved:
+            self._resolved[revision] = super()._resolve(revision, what)
+        return self._resolved[revision]
+
+    def start_of(self, base: str, head: str) -> str:
+        start = self.repository.merge_base(self.resolve(base), self.resolve(head))
+        if start is None:
+            raise GitError(f"{base!r} and {head!r} have no common commit")
+        return start
+
+    def between(self, base: str, head: str) -> Change:
+        """Both are commit ids."""
+        change = self._change("revisions", base, head, self.repository.tree(head))
+        return replace(change, trusted=change.base)
+
+    def patch(self, base: str, diff: bytes) -> Change:
+        change = super().patch(base, diff)
+        return replace(change, trusted=change.base)
+
+
+@contextmanager
+def opened(place: str, commit: str | None = None) -> Iterator[Clone]:
+    """A remote repository is fetched first, unless its copy here already holds `commit`."""
+    with ExitStack() as stack:
+        folder = _mirror(place, commit) if _is_remote(place) else Path(place)
+        try:
+            clone = Clone(folder, stack, stack.enter_context(scratch.temporary()))
+        except GitError as error:
+            raise GitError(error.message, hint="Name a clone by its path, or a repository by URL.") from None
+        yield clone

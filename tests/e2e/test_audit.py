@@ -1,0 +1,296 @@
+"""`audit`, `audit --accept` and `check --batch` on real repositories."""
+
+import csv
+import json
+import shutil
+from contextlib import closing
+from datetime import UTC, datetime
+
+import msgspec
+import pytest
+from support import BROKEN_ADD, CALC, DATA, Repo, need, need_sandbox, write
+from team import SKIPPED, TEST
+
+from greenproof import audit, batch
+from greenproof.audit import acceptance, history, reports, standing
+from greenproof.audit.summary import rate
+from greenproof.batch import clones, lines, tasks
+from greenproof.batch.saved import Saved
+from greenproof.checks.context import Options
+from greenproof.errors import UsageError
+from greenproof.executor import Workers
+from greenproof.record import Record
+
+SCAN = tasks.Method(("rules",))
+ODD = '=HYPERLINK("x");@SUM(1) <script>alert(1)</script> \x1b[31m ##[error]'
+OTHER = TEST.replace("test_add", "test_other")
+
+
+def quiet(*_):
+    pass
+
+
+@pytest.fixture
+def land(repo, monkeypatch):
+    def commit(files, message="Change", by="Ann <ann@example.com>", written="01-01", committed=None):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"2026-{committed or written}T00:00:00Z")
+        repo.write(files).git("add", "-A")
+        date = f"--date=2026-{written}T00:00:00Z"
+        repo.git("commit", "-q", "--allow-empty", "-m", message, f"--author={by}", date)
+        return repo.git("rev-parse", "HEAD")
+
+    return commit
+
+
+def landed(repo, revisions=None, since=None, last=None):
+    with clones.opened(str(repo.root)) as clone:
+        return history.landings(clone, "r", *history.ends(clone, revisions), since, last)
+
+
+def test_history_is_read_as_merges_squashes_and_rebases(repo, land):
+    first = land(CALC)
+    repo.git("checkout", "-qb", "codex/fix")
+    land({"a": "1"}, written="01-02")
+    land({"a": "2"}, "Two\n\nReviewed-by: Ann <ann@work.example>\nReviewed-by: Bo <bo@example.com>")
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "codex/fix")
+    merge = repo.git("rev-parse", "HEAD")
+    for number in (1, 2):  # as a merge queue lands them
+        squash = land({"b": str(number)}, f"Fix (#{number})", written="02-01", committed="02-05")
+    land({"c": "1"}, "One\n\nCo-Authored-By: Claude <NoReply@anthropic.com>", committed="03-01")
+    land({"c": "2"}, written="02-20", committed="03-01")
+    land({"d": "1"}, by="Claude Monet <claude@example.com>", written="04-01")
+    land({"d": "2"}, by="dependabot[bot] <bot@example.com>", written="04-02")
+    found = landed(repo)
+    assert [(it.kind, it.commits, it.made_by, it.agent) for it in found] == [
+        ("commit", 1, "bot", None),
+        ("commit", 1, "unmarked", None),
+        ("rebase", 2, "agent", "claude"),
+        *[("squash", 1, "unmarked", None)] * 2,
+        ("merge", 2, "agent", "codex"),
+    ]
+    assert (found[2].base, found[-1].base, found[-1].head) == (squash, first, merge)
+    assert (found[-1].reviewers, found[-1].merged_by) == (["Bo <bo@example.com>"], "test <test@example.com>")
+    assert landed(repo, last=3) == found[:3] == landed(repo, f"{squash}..main")
+    assert landed(repo, since=datetime(2026, 3, 1, tzinfo=UTC)) == found[:3]
+
+
+def test_dates_are_exact_or_refused():
+    now = datetime(2026, 3, 15, tzinfo=UTC)
+    assert {history.moment(text, now).day for text in ("2026-03-01", "2 weeks", "14 Days ago")} == {1}
+    for text in ("last quarter", "", "03/01/2026", "9999999999 years"):
+        with pytest.raises(UsageError, match="--since"):
+            history.moment(text, now)
+
+
+@pytest.mark.parametrize(
+    ("later", "stands"),
+    [
+        ({"notes.txt": "x"}, [True]),
+        (
+            {"test_calc.py": SKIPPED["test_calc.py"] + "\n\n@pytest.mark.skip" + OTHER.split("\n\n")[1]},
+            [True],
+        ),
+        ({"test_calc.py": None, "tests/test_sums.py": SKIPPED["test_calc.py"]}, [True]),
+        ({"test_calc.py": TEST + "\n\n@pytest.mark.skip" + OTHER.split("\n\n")[1]}, [False]),
+        ({"test_calc.py": None}, []),
+        ({"test_calc.py": "def test_add(:\n"}, []),
+    ],
+)
+def test_finding_is_followed_to_the_tip(repo, later, stands):
+    other = "\n" + OTHER.split("\n\n")[1]
+    base = repo.commit({**CALC, "test_calc.py": TEST + other})
+    head = repo.commit({"test_calc.py": SKIPPED["test_calc.py"] + other})
+    with clones.opened(str(repo.root)) as clone:
+        answer = standing.look(clone, tasks.Task(str(repo.root), base, head, SCAN, tip=repo.commit(later)))
+    assert list(answer.at_tip.values()) == stands
+
+
+def test_audit_reports_in_every_format_and_a_second_run_reuses_the_first(repo, land, tmp_path):
+    land({**CALC, "test_other.py": OTHER})
+    skip = land(SKIPPED, f"{ODD}\n\nCo-authored-by: Cursor <cursoragent@cursor.com>", written="02-01")
+    land({"test_other.py": None}, written="03-01")
+    land({"test_other.py": OTHER}, written="04-01")
+    land({}, written="04-02")
+    broken = land({"lost.py": "x = 1\n"}, written="05-01")
+    blob = repo.git("rev-parse", "HEAD:lost.py")
+    (repo.root / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    before = repo.snapshot()
+    files = [f"--report={name}={tmp_path}/a.{name}" for name in ("json", "csv", "html")]
+    done = repo.cli("audit", *files)
+    assert (done.returncode, repo.snapshot()) == (5, before), done.stderr
+    assert "1 change could not be read" in done.stdout
+    assert "\x1b" not in done.stdout and "##[" not in done.stdout
+
+    report = json.loads((tmp_path / "a.json").read_text())
+    summary = report["summary"]
+    assert len([msgspec.convert(change, Record) for change in report["changes"]]) == 5
+    assert summary["overall"]["test_edits"] == {"count": 2, "total": 3, "interval": None}
+    assert summary["rules"] == [{"rule": "test-disabled", "stands": 1, "gone": 1, "unknown": 0}]
+    assert [(it["head"], it["agent"]) for it in summary["to_read"]] == [(skip, "cursor")]
+    assert [(gap["head"], gap["kind"]) for gap in summary["gaps"]] == [(broken, "unreadable")]
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
+    assert rows[-1]["subject"].startswith("'=HYPERLINK(\"x\");'@SUM") and rows[-1]["standing"] == "1"
+
+    again = repo.cli("audit")
+    assert again.stdout == done.stdout and "4 results came from an earlier run" in again.stderr
+
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(
+            executable_path=need(shutil.which("chromium"), "chromium")
+        ).new_page()
+        page.goto((tmp_path / "a.html").as_uri())
+        assert "<script>alert(1)" in page.inner_text("main") and not page.locator("script").count()
+        assert page.locator("figure svg rect").count() == 6
+
+
+def test_sample_is_drawn_from_all_repositories_by_its_seed(repo, tmp_path):
+    other = Repo(tmp_path / "other")
+    for number in range(6):
+        repo.commit({"n.txt": str(number)})
+        other.commit({"m.txt": str(number)})
+    repo.git("clone", "-q", "--bare", str(other.root), str(tmp_path / "bare.git"))
+
+    def drawn(seed):
+        selection = audit.Selection([str(repo.root), str(tmp_path / "bare.git")], sample=6, seed=seed)
+        with batch.started(Workers(), quiet) as running:
+            result = audit.run(selection, SCAN, running)
+            assert result.scope.population == 10 and result.summary.verdicts["pass"] == 6
+            assert "0 of 6 (0%; 0% to 39%)" in "".join(reports.pieces("text", result))
+            return [(change.landing.repository, change.landing.head) for change in result.changes()]
+
+    assert drawn(1) == drawn(1) != drawn(2)
+    assert {name for name, _ in drawn(1)} == {"repo", "bare"}
+    assert rate(5, 50, sampled=True).interval == pytest.approx((0.0435, 0.2136), abs=1e-4)
+
+
+def test_deep_audit_runs_what_it_can_and_names_what_it_cannot(repo):
+    repo.commit({"calc.py": "import long_gone\n", "test_calc.py": TEST})
+    old = repo.commit({"calc.py": "import long_gone\n\nx = 1\n"})
+    repo.commit({"calc.py": CALC["calc.py"] + "\n\ndef twice(a):\n    return a * 2\n"})
+    summary = repo.json("audit", "--deep")["summary"]
+    assert [(gap["head"], gap["kind"]) for gap in summary["gaps"]] == [(old, "not-run")]
+    (module,) = summary["modules"]
+    assert module["path"] == "calc.py" and module["caught"] < module["mutants"]
+
+
+def test_delivery_is_judged_criterion_by_criterion(repo, tmp_path):
+    need_sandbox()
+    base = repo.commit(CALC)
+    test = "from calc import twice\n\n\ndef test_{}():\n    assert twice({}) == {}\n"
+    source = CALC["calc.py"] + "\n\ndef twice(a):\n    return a + 2\n"
+    head = repo.commit({"calc.py": source, "test_twice.py": test.format("two", 2, 4)})
+    write(tmp_path / "held", {"test_held.py": test.format("two", 2, 4) + test.format("five", 5, 10)})
+    report = repo.json("audit", "--accept", f"{base}..HEAD", "--holdout", str(tmp_path / "held"))
+    assert (report["base"], report["head"], report["status"], report["exit_code"]) == (base, head, "unmet", 1)
+    states = {result["name"]: result["status"] for result in report["results"]}
+    assert len(states) == 8
+    assert {name: state for name, state in states.items() if state != "met"} == dict.fromkeys(
+        ("held-out", "gap"), "unmet"
+    )
+    result = msgspec.convert(report, acceptance.Acceptance)
+    for name in ("text", "csv", "html"):
+        text = "".join(reports.pieces(name, result))
+        assert "1 of 2 pass (50%)" in text and base in text and head in text
+
+
+def test_what_was_not_measured_is_unknown_and_open_acceptance_tests_are_unmet(repo):
+    policy = {"greenproof.toml": '[paths]\nacceptance = ["test_calc.py"]\n'}
+    repo.commit(CALC | policy)
+    repo.commit({"notes.txt": "Done."})
+    criteria = acceptance.Criteria(waive=("mutation", "coverage"))
+    method = tasks.Method(options=Options(python=str(repo.python)))
+    result = acceptance.judge(str(repo.root), "HEAD~1..", criteria, method, quiet)
+    states = {it.name: it.status for it in result.results}
+    assert (states["held-out"], states["gap"], states["acceptance-tests"]) == ("unknown", "unknown", "unmet")
+
+
+def test_criteria_of_schema_1_open_and_mistakes_are_named(tmp_path):
+    stored = acceptance.criteria_in(DATA / "criteria-1.toml")
+    assert msgspec.structs.astuple(stored) == (1, 0.9, 0.1, 0.6, 0.75, 1, 2, ("acceptance-tests",))
+    file = tmp_path / "criteria.toml"
+    file.write_bytes(b"\xef\xbb\xbfMin-Held-Out = 1\r\n")
+    assert acceptance.criteria_in(file).min_held_out == 1
+    for text, said in (
+        ("min_held_out = 95", "min_held_out"),
+        ("speed = 1", "speed"),
+        ('waive = ["x"]', "'x'"),
+    ):
+        file.write_text(text)
+        with pytest.raises(UsageError, match=said):
+            acceptance.criteria_in(file)
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        ("audit --seed 3", "--seed needs --sample"),
+        ("audit --accept", "as a range"),
+        ("audit nowhere..", "'nowhere' is not in this repository"),
+        ("check --batch calc.py --format html", "can only be json"),
+    ],
+)
+def test_misuse_is_refused(repo, args, said):
+    repo.commit(CALC)
+    done = repo.cli(*args.split())
+    assert done.returncode == 2 and said in done.stderr
+
+
+def patch_of(repo, files):
+    patch = repo.write(files).git("diff") + "\n"
+    repo.git("checkout", "--", ".")
+    return patch
+
+
+def test_batch_gives_a_record_for_each_line_in_order(repo):
+    first = repo.commit(CALC)
+    skip, note = patch_of(repo, SKIPPED), patch_of(repo, {"calc.py": "# Sums.\n" + CALC["calc.py"]})
+    repo.commit({"notes.txt": "x"})
+    given = [
+        {"id": "a", "base": first, "patch": skip, "model": "any"},
+        {"id": 2, "patch": note},
+        {"base": first, "patch": note},
+        {"base": first, "patch": "not a diff"},
+        {"base": first, "head": "main"},
+        {"repository": "missing", "patch": note},
+        {"id": "z", "patch": None},
+    ]
+    text = "\ufeff" + "".join(json.dumps(line) + "\r\n" for line in given) + "\r\n{broken\n"
+    done = repo.cli("check", "--batch", "-", "--only", "rules", input=text)
+    records = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(r["line"], r["id"], r["verdict"], bool(r["error"])) for r in records] == [
+        (1, "a", "review", False),
+        (2, 2, "pass", False),
+        (3, None, "pass", False),
+        (4, None, "inconclusive", True),
+        (5, None, "pass", False),
+        (6, None, "inconclusive", True),
+        (7, "z", "inconclusive", True),
+        (9, None, "inconclusive", True),
+    ]
+    assert done.returncode == 3
+    assert [file["path"] for file in records[2]["change"]["files"]] == ["calc.py"]
+
+
+def test_batch_that_was_stopped_resumes_and_runs_the_tests(repo, tmp_path):
+    repo.commit(CALC)
+    line = {"repository": str(repo.root), "python": str(repo.python), "patch": patch_of(repo, BROKEN_ADD)}
+    (tmp_path / "batch").write_text(json.dumps(line) + "\n" + json.dumps(line | {"ticket": "Add."}) + "\n")
+
+    def run(most):
+        with (
+            batch.started(Workers(), quiet) as running,
+            (tmp_path / "batch").open("rb") as file,
+            closing(lines.check(file, tasks.Method(("suite",)), running)) as results,
+        ):
+            return [next(results).answer.record.verdict for _ in range(most)], running.reused
+
+    assert (run(1), run(2)) == ((["fail"], 0), (["fail", "fail"], 1))
+
+
+def test_store_that_cannot_be_used_says_so_and_holds_nothing():
+    write(clones.cache_folder(), {"results-1.sqlite": "not a database" * 20})
+    saved = Saved()
+    assert "not being saved" in saved.fault and saved.get(tasks.Task("r", "a", "b", SCAN)) is None
