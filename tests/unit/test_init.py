@@ -221,7 +221,7 @@ def test_splice_adds_one_item_and_changes_nothing_else(document, indent):
 
 def test_workflows_and_action_are_clean_under_the_linters(repo):
     actionlint, zizmor = (need(shutil.which(name), name) for name in ("actionlint", "zizmor"))
-    init(repo.write({"uv.lock": ""}))
+    init(repo.write({"uv.lock": ""}), weekly_audit=True)
     for root in (repo.root, ROOT):
         workflows = sorted((root / ".github/workflows").iterdir())
         for command in ([actionlint], [zizmor, "--offline", "--persona", "pedantic", ROOT / "action.yml"]):
@@ -229,6 +229,16 @@ def test_workflows_and_action_are_clean_under_the_linters(repo):
                 [*command, *workflows], cwd=root, capture_output=True, text=True, check=False
             )
             assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(("forge", "path"), [("github", ci.AUDIT_WORKFLOW), ("gitlab", ci.PIPELINE)])
+def test_weekly_audit_is_added_once_and_only_if_asked_for(repo, forge, path):
+    init(repo, forge=forge)
+    assert "greenproof audit" not in (Draft(repo.root).read(path) or "")
+    for _ in range(2):
+        init(repo, forge=forge, weekly_audit=True)
+    text = (repo.root / path).read_text()
+    assert yaml.safe_load(text) and text.count("greenproof audit --since") == 1 and SOURCE in text
 
 
 def test_job_that_runs_the_change_can_only_read(repo):

@@ -30,6 +30,7 @@ from greenproof.workflow.hooks import AGENTS
     "--source", metavar="REPOSITORY@COMMIT", help="Where CI gets greenproof. Default: as installed."
 )
 @click.option("--advisory", is_flag=True, help="Report, and stop no merge.")
+@click.option("--weekly-audit", is_flag=True, help="Add a CI job that samples each week's merged changes.")
 @click.option("--dry-run", is_flag=True, help="Show the diff, and write nothing.")
 def init(
     owners: tuple[str, ...],
@@ -37,13 +38,14 @@ def init(
     ci: str | None,
     source: str | None,
     advisory: bool,
+    weekly_audit: bool,
     dry_run: bool,
 ) -> None:
     """Set up the policy, owners, CI job and agents' hooks."""
     from greenproof.workflow.init import Wishes, plan
 
     with progress.shown() as show:
-        made = plan(Path(), Wishes(owners, agents, ci, source, advisory), show)
+        made = plan(Path(), Wishes(owners, agents, ci, source, advisory, weekly_audit), show)
     draft = made.draft
     if dry_run:
         lines = [*draft.diff(), *[""] * bool(draft.purposes)]

@@ -42,7 +42,7 @@ def of_audit(audit: Audit) -> Story:
         (f"{summary.overall.flagged.total:,}", "changes checked"),
         (_share(summary.overall.test_edits), "edited existing tests"),
         (_share(summary.overall.flagged), "had a finding"),
-        (f"{sum(rule.stands for rule in summary.rules):,}", "findings still stand"),
+        (f"{sum(rule.stands for rule in summary.rules):,}", "of the findings still to be seen"),
     ]
     sections = [
         _test_edits(summary),
@@ -193,7 +193,7 @@ def _to_read(scope: Scope, summary: Summary) -> Section:
         )
         title = _where(scope, it.repository, it.path + f":{it.line}" * bool(it.line))
         items.append(Item(it.level or "sign-off", title, [f"{it.message.rstrip('.')}.{fate}", landed]))
-    sentence = "The weightiest first. `git show COMMIT` has each." if items else "Nothing stands out."
+    sentence = "The weightiest come first." if items else "Nothing stands out."
     return Section("To read", [sentence], items=items)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from greenproof import pipeline
 from greenproof.change import Blob, Change, ancestors
 from greenproof.config import POLICY_FILE, Policy, find_policy
+from greenproof.errors import UsageError
 from greenproof.git import Repository
 from greenproof.sources import disk
 from greenproof.view.files import ChangeView
@@ -29,6 +30,7 @@ class Wishes:
     forge: str | None = None
     source: str | None = None
     advisory: bool = False
+    weekly_audit: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ def plan(folder: Path, wishes: Wishes, progress: pipeline.Progress) -> Plan:
         elif forge == "gitlab":
             ci.add_pipeline(draft, origin)
             own.append(ci.PIPELINE)
+        if wishes.weekly_audit:
+            if forge == "none":
+                raise UsageError("--weekly-audit needs --ci github or gitlab; nothing was written")
+            ci.add_audit(draft, origin, forge)
 
         recent = repository.log(f"-n{_COMMITS_SEARCHED}", born) if born else []
         # Cursor and Copilot read Claude Code's settings too.
@@ -71,6 +77,8 @@ def plan(folder: Path, wishes: Wishes, progress: pipeline.Progress) -> Plan:
         commits = repository.log(f"-n{history.COMMITS}", "--first-parent", born) if born else []
     past = list(history.replay(draft.root, commits, progress))
     steps = [*_ci_steps(draft, forge, origin), *_sign_off_steps(forge, found, policy), *_agent_steps(names)]
+    if wishes.weekly_audit and forge == "gitlab":
+        steps.append("For the audit, add a weekly schedule for the default branch under Pipeline schedules.")
     return Plan(draft, past, [*steps, _mode(policy, wishes.advisory)])
 
 

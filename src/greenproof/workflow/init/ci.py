@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import yaml
@@ -19,6 +19,7 @@ from greenproof.workflow.init.draft import Draft, template
 
 WORKFLOW = ".github/workflows/greenproof.yml"
 REVIEW_WORKFLOW = ".github/workflows/greenproof-review.yml"
+AUDIT_WORKFLOW = ".github/workflows/greenproof-audit.yml"
 PIPELINE = ".gitlab-ci.yml"
 _SOURCE = re.compile(
     r"(?:(?:git\+)?(?:https://|ssh://)?(?:[^@/]+@)?(?P<host>[\w-]+(?:\.[\w-]+)+(?::\d+(?=/))?)[:/])?"
@@ -85,7 +86,17 @@ def add_workflows(draft: Draft, origin: Origin) -> None:
         )
 
 
-def add_pipeline(draft: Draft, origin: Origin) -> None:
+def add_audit(draft: Draft, origin: Origin, forge: str) -> None:
+    purpose = "the weekly audit"
+    if forge == "github":
+        text = draft.read(AUDIT_WORKFLOW) or template("audit.yml", requirement=origin.requirement)
+        draft.put(AUDIT_WORKFLOW, text.replace(Origin().requirement, origin.requirement), purpose)
+    elif "greenproof-audit" not in (document := _pipeline(draft)):
+        job = template("gitlab-audit.yml", stage=_stage(document), requirement=origin.requirement)
+        draft.append(PIPELINE, job, f"the check, and {purpose}" if PIPELINE in draft.purposes else purpose)
+
+
+def _pipeline(draft: Draft) -> dict[str, Any]:
     text = draft.read(PIPELINE) or ""
     try:
         document: object = [{}, *yaml.load_all(text, yaml.BaseLoader)][-1] or {}
@@ -95,15 +106,23 @@ def add_pipeline(draft: Draft, origin: Origin) -> None:
         ) from None
     if not isinstance(document, dict):
         raise UsageError(f"{PIPELINE} is not a mapping of jobs; nothing was written")
+    return document
+
+
+def _stage(document: dict[str, Any]) -> str:
+    stages = [stage for stage in document.get("stages") or () if isinstance(stage, str) and stage[:1] != "."]
+    return "test" if "test" in stages or not stages else json.dumps(stages[-1])
+
+
+def add_pipeline(draft: Draft, origin: Origin) -> None:
+    text, document = draft.read(PIPELINE) or "", _pipeline(draft)
     if "greenproof" in document:
         return draft.put(PIPELINE, text.replace(Origin().requirement, origin.requirement), "the check")
-    stages = [stage for stage in document.get("stages") or () if isinstance(stage, str) and stage[:1] != "."]
-    stage = "test" if "test" in stages or not stages else json.dumps(stages[-1])
     # greenproof itself runs on this image too.
     python = version if (version := _python(draft, "3")) not in ("3.8", "3.9", "3.10") else "3.11"
     job = template(
         "gitlab.yml",
-        stage=stage,
+        stage=_stage(document),
         python=python,
         requirement=origin.requirement,
         install=install_commands(draft),
