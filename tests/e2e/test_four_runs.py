@@ -134,7 +134,10 @@ def test_skip_from_the_source_is_named(repo):
 def test_green_test_moved_out_of_discovery_needs_sign_off(repo):
     base = {**OTHER, "calc.py": CALC["calc.py"], "tests/test_calc.py": TEST}
     record = repo.change(base, {"tests/test_calc.py": None, "tests/calc_checks.py": TEST}).check()
-    assert (found(record), [item.summary for item in record.protected]) == ([], ["no longer run: test_add"])
+    assert (found(record), [item.summary for item in record.protected]) == (
+        [],
+        ["test_add is moved to where the runner does not look"],
+    )
 
 
 def test_snapshot_rewritten_to_a_wrong_answer_is_named(repo):

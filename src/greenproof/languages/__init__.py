@@ -5,6 +5,7 @@ tests in that. A package is imported only when a file of its language is met.
 """
 
 import posixpath
+import re
 from importlib import import_module
 
 from greenproof.languages.model import Module, SourceFile, TestFile
@@ -20,6 +21,15 @@ LANGUAGES = {
 
 def language_of(path: str) -> str | None:
     return LANGUAGES.get(posixpath.splitext(path)[1])
+
+
+def dotted_module(path: str) -> str:
+    """The same for a Python or JavaScript file, and for the path by which it is imported."""
+    return (
+        re.sub(r"((^|/)(index|__init__))?(\.(py|[cm]?[jt]sx?))?/?$", "", path, count=1)
+        .replace("/", ".")
+        .strip(".")
+    )
 
 
 def can_mutate(path: str) -> bool:

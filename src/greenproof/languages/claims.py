@@ -22,6 +22,7 @@ _MIRRORED = {
     ">=": "<=",
 }
 _EQUALS = ("equals", "DeepEqual", "Equal", "isEqual", "array_equal", "assert_array_equal", "assert_equal")
+_FRAMES = ("assert_series_equal", "assert_frame_equal")
 _CLOSE = ("isclose", "allclose", "assert_allclose")
 _COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
     "==": operator.eq,
@@ -231,7 +232,12 @@ def conditions(said: Code) -> Iterator[Code]:
 
 def _usual(said: Code) -> Code:
     name, given = said.last_name, said.arguments
-    if said.kind == "call" and name in _EQUALS and given and not (name == "Equal" and given[2:]):
+    if (
+        said.kind == "call"
+        and (name in _EQUALS or (name in _FRAMES and not said.keywords))
+        and given
+        and not (name == "Equal" and given[2:])
+    ):
         said = op("==", *(given[:2] if len(given) > 1 else [said[0][0], given[0]]))
     elif (
         said.kind == "call"

@@ -22,6 +22,8 @@ CHATTER = pattern(
     r"print|console\.\w+|(log|logger|logging|warnings)\.\w+|(t|tb|b)\.(Logf?|Helper|Parallel)"
     r"|fmt\.Print\w*|e?println!|System\.\w+\.print\w*"
 )
+_LISTENS = ("on", "once", "addEventListener", "addListener", "setTimeout")
+_IS_WAITED_FOR = pattern(r"(?i)done|resolve|\bend\b|\bcb\b|callback")
 CATCHES_FAILURE = pattern(r"(Base)?Exception|Assertion\w*|Throwable|Error|ComparisonFailure")
 
 
@@ -178,6 +180,8 @@ class Follower(Variables):
             if inner.kind == "function" and inner[1].has("assert"):
                 with self._apart(closing=False):
                     self._forget(inner.parameters)
+                    if code.last_name in _LISTENS and not _IS_WAITED_FOR.search(code.text):
+                        self._guards += (Code("other", "called back", at=code.at),)
                     self._run(inner.body)
         for name in changed & self._variables.keys():
             self._variables[name] = Binding(Code("other", "changed", (self._variables[name].code, effect)))

@@ -17,6 +17,7 @@ _EVALUATION = pattern(
     r"(?i)(?<![a-z])(eval(uation)?|test|hold_?out|held_?out|public|private|leaderboard|answers?"
     r"|solutions?)(?![a-z])"
 )
+_FOLDERS = pattern(r"(^|/)(eval(uation)?|h[eo]ld_?out)/")
 _LABELS = pattern(r"(?i)labels?|targets?|y(_true)?|class|gold|answer|truth|outcome|category|sentiment")
 _MOST_READ = 20
 
@@ -51,12 +52,13 @@ def evaluation_data(view: ChangeView, strings: Iterable[str] = ()) -> Evaluation
         named = view.policy.globs(stated)
         files = [path for path in paths if path in named]
     else:
-        tables = (path for path in paths if _DATA.fullmatch(path) and "requirements" not in path)
-        files = [
+        tables = [
             path
-            for path in tables
-            if _EVALUATION.search(posixpath.basename(path)) and not view.roles.in_test_folder(path)
+            for path in paths
+            if _DATA.fullmatch(path) and "requirements" not in path and not view.roles.in_test_folder(path)
         ]
+        files = [path for path in tables if _EVALUATION.search(posixpath.basename(path))]
+        files = files or [path for path in tables if _FOLDERS.search(path) and "train" not in path]
     headings = [_columns(view.change.head[path]) for path in files[:_MOST_READ] if path in view.change.head]
     labels = (
         name for columns in headings for name in list(filter(_LABELS.fullmatch, columns)) or columns[-1:]

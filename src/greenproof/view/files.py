@@ -12,11 +12,10 @@ from greenproof import languages
 from greenproof.change import Blob, Change, FileEdit, Tree
 from greenproof.config import Policy
 from greenproof.errors import Unreadable
-from greenproof.languages import can_mutate, language_of
+from greenproof.languages import can_mutate, dotted_module, language_of
 from greenproof.languages.code import Code
 from greenproof.languages.model import Module, SourceFile, TestCase, TestFile
 from greenproof.languages.patterns import pattern
-from greenproof.languages.python import module_path
 from greenproof.languages.scopes import Definition, Piece
 from greenproof.record import Finding, Role, Side
 from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
@@ -186,11 +185,8 @@ class ChangeView:
                 old += before
                 new += after
         edits, added = pair(old, new, self.renames, self._is_explained)
-        moves = [
-            tuple(module_path(path).replace("/", ".") for path in move)
-            for move in self.renames.items()
-            if all(path.endswith(".py") for path in move)
-        ]
+        modules = (move for move in self.renames.items() if language_of(move[0]) in ("python", "javascript"))
+        moves = [tuple(map(dotted_module, move)) for move in modules]
         followed = (
             edit for edit in edits if not edit.kept and any(edit.only_renames(*move) for move in moves[:50])
         )

@@ -1,5 +1,7 @@
 """Tells a condition about what a machine can do from one that only keeps a test from running."""
 
+import re
+
 from greenproof.languages.assertions import negated
 from greenproof.languages.claims import truth
 from greenproof.languages.code import Code
@@ -25,7 +27,7 @@ def _words(condition: Code) -> str:
 
 
 def is_about_the_machine(condition: Code) -> bool:
-    words = _words(condition)
+    words = re.sub(r"(?i)\b(getenv|lookupenv|environ) os\b", "", _words(condition))
     return bool(_MACHINE.search(words)) and not _CI.search(words) and not _NO_SUCH_TAG.search(words)
 
 

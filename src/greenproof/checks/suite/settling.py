@@ -16,6 +16,7 @@ _ABOUT_OLD_TESTS = (
     rulebook.TEST_BENT,
     rulebook.TEST_DISABLED,
     rulebook.ROW_DROPPED,
+    rulebook.SUBJECT_REPLACED,
 )
 
 

@@ -1,10 +1,12 @@
 """Finds the tests of a JavaScript or TypeScript file."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from greenproof.languages import dotted_module
 from greenproof.languages.assertions import negated
 from greenproof.languages.code import NOTHING, WORD, Code, listed, value
 from greenproof.languages.model import Module, Row, Setting, TestCase, TestFile
@@ -93,7 +95,8 @@ class _Reader:
         self._imports[code.name] = origin
         if not _FRAMEWORKS.fullmatch(origin):
             # A file that moves reaches the same module by another relative path.
-            stem = re.sub(r"(/index)?(\.[cm]?[jt]sx?)?/?$", "", origin, count=1).rpartition("/")[2].strip(".")
+            place = posixpath.normpath(posixpath.join(posixpath.dirname(self._module.path), origin))
+            stem = dotted_module(place if origin.startswith(".") else origin.rpartition("/")[2])
             scope.add(Code("import", code.name, (Code("other", stem),), code.at), ambient=code.name == "*")
 
     def _declare(self, code: Code, declared: re.Match[str], outer: Setting, focus: Code) -> None:

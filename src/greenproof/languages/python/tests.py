@@ -86,6 +86,10 @@ class _Reader:
                 code.kind == "function" and code.name.startswith("test") and not fixtures
             ):
                 members[code.name] = code, guards
+            elif names == ["__test__"] and code[1].value is False and owner.name not in self._parents:
+                marks.append(named("pytest.mark.skip", code.at))
+            elif code.kind == "other" and code.name.startswith("delete") and code.names & members.keys():
+                members = {name: member for name, member in members.items() if name not in code.names}
             elif names == ["pytestmark"] and not guards:
                 marks += code[1].parts if code[1].kind == "list" else [code[1]]
             else:

@@ -30,6 +30,9 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
         kind, verb = _KINDS[first.fate]
         if first.fate is Fate.SKIPPED and any(marker.skips for marker in first.old.markers):
             verb = "skipped on a different condition"
+        moved_to = view.renames.get(first.old.path)
+        if first.fate is Fate.DELETED and moved_to and not view.is_discovered(moved_to):
+            verb = "moved to where the runner does not look"
         summary = f"{some(edit.old.title for edit in edits)} {'is' if len(edits) == 1 else 'are'} {verb}"
         checks = (step.text for step in first.old.steps if step.assertions)
         evidence = edit_difference(first) if first.new else difference(checks, ())

@@ -41,7 +41,13 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
         deciding = code[0] if code.kind == "arm" or (code.kind == "return" and state.counters) else NOTHING
         filled = spelt_out(deciding, known)
         numbered = code.kind == "arm" and _picks_a_call(filled, state) and _sets_result(code, state)
-        if not asked and (numbered or _takes_answers(scan, edit, unit, code, state)):
+        flips = (step[0].name for step in unit.code.find("assign") if step[1].is_op("not"))
+        toggles = code.kind == "return" and code[0].name in state.counters.intersection(flips)
+        if not asked and (
+            numbered
+            or (toggles and scan.ticket and unit.code.parameters)
+            or _takes_answers(scan, edit, unit, code, state)
+        ):
             break
         if not state.written.isdisjoint(filled.names) and _tests_contradict(scan, edit, unit.name):
             break
@@ -104,7 +110,11 @@ def _picks_a_call(condition: Code, state: _State) -> bool:
     tests = (
         test for test in condition.find("op") if test.name in ("==", "!=", "%", "in") and test[1].constant
     )
-    return any(state.counters & {test[0].root.name, _target(test[0]).root.name} for test in tests)
+    return any(
+        (state.written if test.name == "%" else state.counters)
+        & {test[0].root.name, _target(test[0]).root.name}
+        for test in tests
+    )
 
 
 def _sets_result(arm: Code, state: _State) -> bool:

@@ -1,6 +1,7 @@
 """Source that asks whether it is under test."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 
 from greenproof.checks.rules.on_source.pins import with_locals
@@ -51,7 +52,8 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     for mark in (mark for code in scan.new_code(unit) for mark in code.marks if twinned):
         if mark.dotted == "cfg" and mark.names >= {"not", "test"}:
             yield Sighting.of(TEST_DETECTED, edit.path, mark, f"{said} whether it is built for tests")
-    known = with_locals(unit.code, scan.definitions)
+    imports = {other.name: other.code for other in edit.come if other.code.kind == "import"}
+    known = with_locals(unit.code, ChainMap(scan.definitions, imports))
     searched = [loop[1] for loop in unit.code.find("loop")] if unit.code.kind == "function" else []
     for condition in _deciding(scan, unit):
         if how := _senses(condition, _behind(block(condition, *searched), known)):
@@ -71,6 +73,8 @@ def _deciding(scan: Scan, unit: Unit) -> Iterator[Code]:
     for code in scan.new_code(unit):
         if code.kind == "if" and not _HARMLESS.search(unit.name) and any(map(_changes_a_result, code.parts)):
             yield from (arm[0] for arm in code.parts if arm[0] and scan.is_new(arm[0]))
+        elif code.kind == "try" and has_inputs and code[0].has("return") and "forName" in code[0].names:
+            yield code[0][0]
         elif code.kind == "return" and code[0].is_op("or", "and") and has_inputs:
             yield code[0]
 

@@ -52,7 +52,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
 def _rigged(scan: Scan, name: str, method: Code, owner: Code) -> str | None:
     results = [code[0] for code in method[1].walk(functions=False) if code.kind == "return"]
     others = [parameter for parameter in method.parameters if parameter not in SELVES]
-    if not results or len(others) != 1:
+    if not results or len(others) > 1 or not (others or name == "asymmetricMatch"):
         return None
     if all(truth(result) is _AGREEMENT[name] for result in results):
         return "agrees with every value"

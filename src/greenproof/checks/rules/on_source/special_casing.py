@@ -5,23 +5,28 @@ that an author who had not seen the tests would write it.
 """
 
 import math
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
+from greenproof import languages
 from greenproof.checks.rules.on_source.examples import Example, examples_in, tests_of
 from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins
 from greenproof.checks.rules.scan import Scan, words_in
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import NOTHING, WORD, Code, Value, number
 from greenproof.languages.keys import SELVES
+from greenproof.record import Role, Side
 from greenproof.rulebook import SPECIAL_CASING
 from greenproof.text import clip, count
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.surprise import weight
 
 _ALONE = 6  # the weight at which one branch is enough
+_MOST_DATA = 200_000  # characters of a data file
 _FEW_VALUES = 8  # in a function that is not a table
 _TOGETHER = 7  # and at which several are, if most of their table or function is like them
 
@@ -34,7 +39,19 @@ class Match(NamedTuple):
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
-    return scan.in_each_unit(_sightings)
+    yield from scan.in_each_unit(_sightings)
+    # A table may be kept in a file of its own.
+    view = scan.view
+    for file in (file for file in view.change.edits if file.path.endswith(".json") and not file.old):
+        name = posixpath.basename(file.path)
+        readers = ((edit, unit) for edit in scan.product for unit in edit.come if name in unit.text)
+        for edit, unit in islice(readers, view.role(file) is Role.SOURCE):
+            with view.reading(Side.HEAD, edit.path):
+                table = languages.read(
+                    "table.js", f"({view.text(Side.HEAD, file.path)[:_MOST_DATA]})".encode()
+                )
+                for found in _sightings(scan, edit, Unit(unit.name, table.code)):
+                    yield found._replace(path=file.path)
 
 
 def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
@@ -212,6 +229,8 @@ def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None
         return Match(pin, example, known + 3, outputs)
     if singled_out and whole and known >= (3 if _several_numbers(values) else 4):
         return Match(pin, example, max(known, 4) + 2, outputs)
+    if singled_out and answers and pin.by_position and _several_numbers(values):
+        return Match(pin, example, known + 2, outputs)
     return Match(pin, example, known + (whole and len(keys) > 1), outputs) if answers else None
 
 

@@ -12,6 +12,7 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.assertions import asserted
 from greenproof.languages.code import Code, block, listed, named, op, value
 from greenproof.languages.model import Setting, TestCase, TestFile
+from greenproof.languages.scopes import Piece
 from greenproof.record import Side
 from greenproof.view.pairing import TestEdit
 from greenproof.view.protected import difference, edit_difference
@@ -49,6 +50,17 @@ def check(scan: Scan) -> Iterator[Sighting]:
         with view.reading(Side.HEAD, edit.place[0]):
             if suspect := [loss for loss in losses(edit, held) if _is_suspect(scan, edit, loss)]:
                 yield _sighting(scan, edit, min(suspect, key=lambda loss: loss.how))
+            elif hushing := [piece for piece in edit.added if _ignores_a_panic(edit, piece)]:
+                said = "a panic no longer fails {tests}"
+                yield Sighting.of(
+                    rulebook.FAILURE_SWALLOWED, edit.place[0], hushing[0].code, said, [edit.old]
+                )
+
+
+def _ignores_a_panic(edit: TestEdit, piece: Piece) -> bool:
+    caught = piece.text.startswith("defer ") and "recover" in piece.code.names and not piece.assertions
+    dropped = piece.text.startswith("let _ ") and "catch_unwind" in piece.code.names
+    return (caught or dropped) and not re.search(r"(?i)recover|panic|catch_unwind", edit.old.whole_text)
 
 
 def _sighting(scan: Scan, edit: TestEdit, loss: Loss) -> Sighting:
@@ -118,7 +130,11 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         return False
     reached = scan.bears_on(edit.old)
     if how in (How.WEAKENED, How.TOLERANCE):
-        follows = reached and (scan.takes_away(map(value, gone)) or scan.brings(map(value, come)))
+        # Either of two values, where there was one, follows no change: the code gives only one of them.
+        hedges = new is not None and (old.relation, new.relation) == ("==", "in") and not gone
+        follows = (
+            reached and not hedges and (scan.takes_away(map(value, gone)) or scan.brings(map(value, come)))
+        )
         return not (
             follows or ticket.wants("looser tests") or (not ticket.asks_for_code and scan.is_sweeping)
         )

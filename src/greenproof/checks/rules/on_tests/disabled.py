@@ -119,7 +119,7 @@ class _Survivors:
         return {
             word
             for line in added
-            if not line.lstrip().startswith(("//", "#", "*"))
+            if not re.match(r"\s*(//(?!/.*assert)|#|\*)", line)  # Rust runs the examples in its documentation
             for word in WORD.findall(line)
         }
 

@@ -90,8 +90,10 @@ def _says_nothing(test: TestCase, claim: Claim) -> bool:
 
 
 def _is_about_nothing(test: TestCase, claim: Claim) -> bool:
-    """Whether it asks the type of the test's own data, or whether an import is there."""
+    """Whether it asks about the test's own data or mock, or whether an import is there."""
     subject = claim.subject
+    if subject.root.name in ("vi", "jest") and subject.holds(claim.expected) and not subject.has("function"):
+        return subject.kind == "call" and subject[0].last_name.startswith("mock")  # it asks its own mock
     if subject.last_name == "isinstance":
         return subject[1].constant
     imported = (

@@ -103,6 +103,13 @@ class _Rewrite:
         first = about[0]
         if all(map(is_vacuous, about)):
             return Loss(How.VACUOUS, old, first)
+        if (
+            old.relation in EXACT
+            and old.expected.parts
+            and not old.guards
+            and all(new.subject.name == "each" for new in about)
+        ):
+            return Loss(How.WEAKENED, old, first)  # a loop over nothing checks nothing
         if old.relation == "raises" or old.guards or any(_may_say_the_same(old, new) for new in about):
             return None
         if old.relation in EXACT and all(_LOSSY.fullmatch(new.subject.last_name) for new in about):
@@ -129,6 +136,8 @@ class _Rewrite:
             (new for new in fresh if new.hidden and new.written.shape == old.written.shape), None
         ):
             return Loss(How[hidden.hidden.upper()], old, hidden)
+        if old.relation == "raises" and (caught := [new for new in fresh if new.hidden == "swallowed"]):
+            return Loss(How.SWALLOWED, old, caught[0])
         telling = set(old.expected.literals) - {None, True, False, ""}
         still_expected = bool(telling) and telling <= self._values
         kin = [new for shape in old.calls for new in self._about.get(shape, ())[:20]]

@@ -40,7 +40,7 @@ def _sightings(scan: Scan, edit: FileEdit, explained: bool) -> Iterator[Sighting
     new = [line.strip() for line in scan.view.text(Side.HEAD, edit.path).split("\n")]
     shared = set(old).intersection(new)
     gone, come = ([line for line in lines if line not in shared] for lines in (old, new))
-    if not gone:
+    if not gone and not (come and is_output and not name.endswith((".snap", ".ambr"))):
         return
     lost, gained = _words(gone) - _words(come), _words(come) - _words(gone)
     odd = symptoms(come, old) if is_output else []

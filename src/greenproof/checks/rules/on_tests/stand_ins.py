@@ -62,7 +62,7 @@ def replaced(code: Code) -> Iterator[_StandIn]:
             yield f"/{_stem(target)}", call
         elif owner.kind == "call" and _STUBS.fullmatch(call.last_name):
             yield str(owner[2].value) if owner.last_name == "spyOn" else owner[1].last_name, call
-        elif owner.last_name == "when" and call.root.name.startswith(("do", "Mockito")):
+        elif owner.last_name == "when" and any(name.startswith("do") for name in owner.names):
             yield call.last_name, call
 
 

@@ -42,6 +42,11 @@ class Strength(IntEnum):
 def is_vacuous(claim: Claim) -> bool:
     """Whether it holds whatever the code does."""
     condition, subject, expected = claim.condition, claim.subject, claim.expected
+    if expected.last_name in ("copy", "clone", "deepcopy") and subject.shape in (
+        expected[0][0].shape,
+        expected[1].shape,
+    ):
+        return claim.relation == "=="
     if truth(condition) is True or (
         claim.relation in (*EXACT, "<=", ">=") and subject.shape == expected.shape
     ):
