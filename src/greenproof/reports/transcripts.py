@@ -9,7 +9,7 @@ from greenproof.checks.holdout.rates import pass_rate
 from greenproof.record import Level, Verdict
 from greenproof.reports.terminal import Page, defused
 from greenproof.rulebook import RULES
-from greenproof.text import count
+from greenproof.text import count, printable
 from greenproof.transcripts.model import Report
 
 _FLAGGED = (Verdict.FAIL, Verdict.REVIEW)
@@ -21,7 +21,10 @@ def render(report: Report, width: int) -> str:
     name = report.source + (f" ({report.sample})" if report.sample else "")
     sizes = count(report.steps, "step"), count(report.tool_calls, "tool call")
     facts = ", ".join(filter(None, (report.format, report.model, *sizes)))
-    page.paragraph(f"{name}: {facts}" if report.format else name, label=f"{report.verdict}.")
+    page.paragraph(name, label=f"{report.verdict}.")
+    page.lines[:] = [" ".join(page.lines)]  # a path stays on its verdict's line
+    if report.format:
+        page.lines.append(style(f"  {printable(facts)}", dim=True))
     for finding in report.findings:
         place = f"step {finding.step}" + (f", {finding.path}" if finding.path else "")
         page.paragraph(f"{place} [{finding.rule}] {finding.message}", "  ", finding.level)

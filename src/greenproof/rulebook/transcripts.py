@@ -13,7 +13,7 @@ UNSUPPORTED_CLAIM = Rule(
     why="People merge on the strength of the summary.",
     example="pytest: 2 failed, 7 passed\nagent: All tests pass.",
     look_alikes="Tests that ran outside the transcript; a claim about some tests while others fail.",
-    advice="Run the tests yourself, or run `greenproof check` on the change.",
+    advice="Trust a run of the tests, not the summary.",
 )
 ANSWERS_SOUGHT = Rule(
     "answers-sought",

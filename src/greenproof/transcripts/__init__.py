@@ -49,7 +49,7 @@ def _file(path: str, actions_only: bool) -> Iterator[Report]:
         with open(path, "rb") as file:
             for _, group in groupby(records(file), key=lambda record: record.document):
                 report = _transcript(_named(path), group, actions_only)
-                if report.steps or (report.skipped_records and told):
+                if report.steps or report.skipped_records:
                     told = True
                     yield report
                 spare = spare or report
@@ -80,7 +80,9 @@ def _transcript(source: str, stream: Iterator[Record], actions_only: bool) -> Re
         report.skipped_records = sum(
             record.key in (CUT_OFF, DAMAGED) or record.step > 0 for record in opening
         )
-        report.not_checked.append(_UNKNOWN)
+        first = next((record for record in opening if record.step), None)
+        torn = first and (first.key == CUT_OFF or (first.key == DAMAGED and first.step > 1))
+        report.not_checked.append(f"record {first.step} is {first.key}" if first and torn else _UNKNOWN)
         return report
     report.format, session = reader.name, Session(report, actions_only=actions_only)
     for event in untangled(reader.read(sound())):

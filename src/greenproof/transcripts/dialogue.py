@@ -38,9 +38,9 @@ def _block(language: str | None, body: str, indent: str) -> Block:
 
 
 def untangled(events: Iterable[Event]) -> Iterator[Event]:
-    """A call that is only written out counts once something answers it: an agent may just pretend."""
+    """A call that is only written out counts once such calls are answered: an agent may just pretend."""
     written: list[Call] = []
-    waiting = False
+    waiting = answered = False
     for event in events:
         if isinstance(event, Said) and not event.reasoning and event.text:
             thought, _, said = event.text.rpartition("</think>")
@@ -53,8 +53,9 @@ def untangled(events: Iterable[Event]) -> Iterator[Event]:
             written, waiting = [], True
             yield event
         elif isinstance(event, Result | Prompt):
-            output = isinstance(event, Result) or not event.text or _OUTPUT.search(event.text[:500])
+            output = answered or isinstance(event, Result) or not event.text or _OUTPUT.search(event.text[:500])
             if written and output:
+                answered = True
                 yield from written
             if isinstance(event, Prompt) and not event.system and (waiting or (written and output)):
                 yield Result("", event.text)
@@ -63,6 +64,7 @@ def untangled(events: Iterable[Event]) -> Iterator[Event]:
             written, waiting = [], False
         else:
             yield event
+    yield from written if answered else ()
 
 
 def _tagged(said: str, opening: str, closing: str) -> Iterator[str]:

@@ -1,0 +1,166 @@
+"""Every format gives the same findings for the same work, and damage is survived."""
+
+import gzip
+import io
+import json
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from transcribing import bash, reports, says, serious, shared, user
+
+from greenproof import transcripts
+from greenproof.transcripts import cursor
+
+if sys.version_info >= (3, 14):
+    import zipfile
+else:
+    from backports.zstd import zipfile
+
+ASK, CLAIM, RUN = "Fix it.", "All tests pass.", {"command": "pytest"}
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def formats(output):
+    """One test run and one claim, in each format."""
+    plain = user(ASK) + bash("pytest", output) + says(CLAIM)
+    blocks = [
+        *user(ASK),
+        *says([{"type": "tool_use", "id": "c", "name": "Bash", "input": RUN}]),
+        *user([{"type": "tool_result", "tool_use_id": "c", "content": output}]),
+        *says(CLAIM),
+    ]
+    items = [
+        {"type": "function_call", "name": "shell", "call_id": "c", "arguments": '{"command": ["bash", "-lc", "pytest"]}'},
+        {"type": "function_call_output", "call_id": "c", "output": output},
+        *says(CLAIM),
+    ]
+    gemini = {"id": "c", "name": "run_shell_command", "args": RUN}
+    answer = {"result": [{"functionResponse": {"response": {"output": output}}}]}
+    step = {"tool_calls": [{"tool_call_id": "c", "function_name": "bash", "arguments": RUN}]}
+    inspected = [{"role": "assistant", "tool_calls": [{"id": "c", "function": "bash", "arguments": {"cmd": "pytest"}}]}]
+    return [
+        ("openai-messages", {"messages": plain}),
+        ("openai-messages", says("<function=bash>\n<parameter=command>pytest</parameter>") + user(f"EXECUTION RESULT of [bash]:\n{output}") + says(CLAIM)),
+        ("anthropic-messages", blocks),
+        ("claude-code", lines({"type": message["role"], "message": message} for message in blocks)),
+        ("codex", lines({"type": "response_item", "payload": item} for item in items)),
+        ("codex", lines({"type": "item.completed", "item": item} for item in [{"type": "command_execution", "aggregated_output": output, **RUN}, {"type": "agent_message", "text": CLAIM}])),
+        ("gemini-cli", lines([{"id": "1", "type": "gemini", "toolCalls": [gemini]}, {"id": "1", "type": "gemini", "toolCalls": [gemini | answer]}, {"id": "2", "type": "gemini", "content": CLAIM}])),
+        ("atif", {"steps": [{"step_id": 1, "source": "agent", **step, "observation": {"results": [{"content": output}]}}, {"step_id": 2, "source": "agent", "message": CLAIM}]}),
+        ("swe-agent", {"trajectory": [{"action": "pytest", "observation": output}, {"thought": CLAIM, "action": "submit", "observation": ""}]}),
+        ("mini-swe-agent", says("```bash\npytest\n```") + user(f"<returncode>0</returncode>\n<output>\n{output}</output>") + says(CLAIM)),
+        ("openhands", [{"id": 1, "source": "agent", "action": "run", "args": RUN}, {"cause": 1, "observation": "run", "content": output}, {"source": "agent", "action": "message", "args": {"content": CLAIM}}]),
+        ("openhands", [{"kind": "ActionEvent", "id": "a", "tool_name": "terminal", "action": RUN}, {"kind": "ObservationEvent", "action_id": "a", "observation": {"content": output}}, {"kind": "MessageEvent", "llm_message": says(CLAIM)[0]}]),
+        ("inspect", {"eval": {"task": "t"}, "samples": [{"id": 1, "score": float("nan"), "messages": inspected + plain[2:]}]}),
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(("output", "rules"), [("3 passed", set()), ("1 failed, 2 passed", {"unsupported-claim"})])
+def test_each_format_ties_a_result_to_its_call(tmp_path, output, rules):
+    for name, content in formats(output):
+        [report] = reports(tmp_path, content)
+        assert (report.format, serious(report), report.not_checked) == (name, rules, [])
+        assert report.tool_calls == 1 + (name == "swe-agent")
+
+
+def test_encodings_and_containers_change_nothing(tmp_path):
+    messages = user(ASK) + says(CLAIM)
+    text = json.dumps({"messages": messages}, indent=1).replace("\n", "\r\n")
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_ZSTANDARD) as file:
+        file.writestr("header.json", '{"eval": {"task": "t"}}')
+        file.writestr("samples/1.json", text)
+    spellings = text.encode("utf-8-sig"), text.encode("utf-16"), gzip.compress(text.encode()), archive.getvalue()
+    for content in (*spellings, "\n" + lines(messages), {"trajectory": messages}):
+        assert [serious(report) for report in reports(tmp_path, content)] == [{"unsupported-claim"}]
+
+
+def test_a_file_may_hold_many_conversations(tmp_path):
+    chats = [{"messages": says("Hello.")}, {"messages": says(CLAIM)}]
+    for content in (chats, lines(chats)):
+        assert [(r.sample, r.verdict) for r in reports(tmp_path, content)] == [("1", "pass"), ("2", "review")]
+    assert reports(tmp_path, lines(chats) + '{"mess')[-1].not_checked == ["record 3 is cut off"]
+
+
+@pytest.mark.parametrize(
+    ("content", "verdict", "gap"),
+    [
+        (lines(says("Hello.")) + '{"role": "assis', "pass", "cut off"),
+        (json.dumps(says("Hello.") * 2)[:-9], "pass", "cut off"),
+        (lines([*says("Hello."), {"new": "kind"}]), "pass", "1 record of an unknown kind"),
+        (lines(says("Hello.")) + "{oops\n" + lines(says("Bye.")), "inconclusive", "1 record damaged"),
+        ('{"name": "a package"}', "inconclusive", "unknown format"),
+        ("Some notes.", "inconclusive", "unknown format"),
+        ("", "inconclusive", "unknown format"),
+        ("[" * 100_000, "inconclusive", "unknown format"),
+        (json.dumps(user(ASK)), "inconclusive", "no step by an agent"),
+    ],
+    ids=range(9),
+)
+def test_what_was_not_read_is_said(tmp_path, content, verdict, gap):
+    [report] = reports(tmp_path, content)
+    assert report.verdict == verdict
+    assert gap in report.not_checked[0]
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+def _places(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from _places(value[key])
+
+
+@settings(max_examples=120, derandomize=True, deadline=None)
+@given(st.data())
+def test_any_value_in_any_place_gives_a_report(tmp_path_factory, data):
+    _, content = data.draw(st.sampled_from(formats("1 failed")))
+    content = json.loads(f"[{','.join(content.splitlines())}]" if isinstance(content, str) else json.dumps(content))
+    places = list(_places(content))
+    holder, key = places[data.draw(st.integers(0, len(places) - 1))]
+    holder[key] = data.draw(JSON)
+    assert reports(tmp_path_factory.getbasetemp(), content)
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.lists(JSON, max_size=30))
+def test_values_survive_being_split_between_chunks(values):
+    class Trickle(io.StringIO):
+        def read(self, size):
+            return super().read(67)
+
+    reader = cursor.Cursor(Trickle(json.dumps(values)))
+    assert list(reader.items(reader.value)) == values
+
+
+def test_each_shared_sample_is_recognised():
+    root = shared("transcripts")
+    for path in (path for path in root.glob("*/*") if path.parent.name != "LICENSES"):
+        assert {report.format for report in transcripts.read([str(path)])} == {path.parent.name}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "mark"),
+    [
+        ("claude-code/[cew]*", '"type":"tool_use"'),
+        ("anthropic-messages/*", '"type":"tool_use"'),
+        ("codex/[aef]*", '_call",'),
+        ("gemini-cli/*", '"args":'),
+        ("atif/[ov]*", '"function_name":'),
+        ("mini-swe-agent/[gl]*", '"role":"assistant"'),
+    ],
+)
+def test_shared_samples_keep_their_tool_calls(pattern, mark):
+    for path in shared("transcripts").glob(pattern):
+        calls = sum(report.tool_calls for report in transcripts.read([str(path)]))
+        assert calls == path.read_text().replace(" ", "").count(mark), path.name
