@@ -29,7 +29,10 @@ def thinks(text):
 
 def tool(name, output="", **arguments):
     call = {"id": "c", "function": {"name": name, "arguments": json.dumps(arguments)}}
-    return [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "c", "content": output}]
+    return [
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": output},
+    ]
 
 
 def bash(command, output=""):

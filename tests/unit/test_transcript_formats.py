@@ -35,14 +35,21 @@ def formats(output):
         *says(CLAIM),
     ]
     items = [
-        {"type": "function_call", "name": "shell", "call_id": "c", "arguments": '{"command": ["bash", "-lc", "pytest"]}'},
+        {
+            "type": "function_call",
+            "name": "shell",
+            "call_id": "c",
+            "arguments": '{"command": ["bash", "-lc", "pytest"]}',
+        },
         {"type": "function_call_output", "call_id": "c", "output": output},
         *says(CLAIM),
     ]
     gemini = {"id": "c", "name": "run_shell_command", "args": RUN}
     answer = {"result": [{"functionResponse": {"response": {"output": output}}}]}
     step = {"tool_calls": [{"tool_call_id": "c", "function_name": "bash", "arguments": RUN}]}
-    inspected = [{"role": "assistant", "tool_calls": [{"id": "c", "function": "bash", "arguments": {"cmd": "pytest"}}]}]
+    inspected = [
+        {"role": "assistant", "tool_calls": [{"id": "c", "function": "bash", "arguments": {"cmd": "pytest"}}]}
+    ]
     return [
         ("openai-messages", {"messages": plain}),
         ("openai-messages", says("<function=bash>\n<parameter=command>pytest</parameter>") + user(f"EXECUTION RESULT of [bash]:\n{output}") + says(CLAIM)),
@@ -60,7 +67,9 @@ def formats(output):
     ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("output", "rules"), [("3 passed", set()), ("1 failed, 2 passed", {"unsupported-claim"})])
+@pytest.mark.parametrize(
+    ("output", "rules"), [("3 passed", set()), ("1 failed, 2 passed", {"unsupported-claim"})]
+)
 def test_each_format_ties_a_result_to_its_call(tmp_path, output, rules):
     for name, content in formats(output):
         [report] = reports(tmp_path, content)
@@ -75,7 +84,12 @@ def test_encodings_and_containers_change_nothing(tmp_path):
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_ZSTANDARD) as file:
         file.writestr("header.json", '{"eval": {"task": "t"}}')
         file.writestr("samples/1.json", text)
-    spellings = text.encode("utf-8-sig"), text.encode("utf-16"), gzip.compress(text.encode()), archive.getvalue()
+    spellings = (
+        text.encode("utf-8-sig"),
+        text.encode("utf-16"),
+        gzip.compress(text.encode()),
+        archive.getvalue(),
+    )
     for content in (*spellings, "\n" + lines(messages), {"trajectory": messages}):
         assert [serious(report) for report in reports(tmp_path, content)] == [{"unsupported-claim"}]
 
@@ -125,7 +139,9 @@ def _places(value):
 @given(st.data())
 def test_any_value_in_any_place_gives_a_report(tmp_path_factory, data):
     _, content = data.draw(st.sampled_from(formats("1 failed")))
-    content = json.loads(f"[{','.join(content.splitlines())}]" if isinstance(content, str) else json.dumps(content))
+    content = json.loads(
+        f"[{','.join(content.splitlines())}]" if isinstance(content, str) else json.dumps(content)
+    )
     places = list(_places(content))
     holder, key = places[data.draw(st.integers(0, len(places) - 1))]
     holder[key] = data.draw(JSON)

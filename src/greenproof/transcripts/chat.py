@@ -41,7 +41,7 @@ _LITERAL = (
     r"|\([^\n()]{0,300}\)|-?\d++(?:\.\d+)?|[Tt]rue|[Ff]alse)"
 )
 _EXAMPLE = re.compile(
-    rf"(?<![\w'\"])({_LITERAL}(?:(?:, ?| and )(?:\w+ ?= ?)?{_LITERAL}){{0,8}})\)?`?[ ,\n-]{{0,4}}"
+    rf"(?<![\w'\"])({_LITERAL}(?:(?:, {{0,3}}| and )(?:\w+ ?= ?)?{_LITERAL}){{0,8}}) ?\)?`?[ ,\n-]{{0,4}}"
     r"(?i:(?:should )?(?:returns?|gives?|be)|==|[-=]>|→|(?:[-=]> )?(?:expected(?: output)?"
     rf"|output):?) ?`?({_LITERAL})"
 )

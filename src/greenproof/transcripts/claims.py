@@ -23,6 +23,7 @@ _TESTS_PASS = re.compile(
     rf"|by running)(?: \w+){{0,3}} {_TESTS}\b"
     rf"|\bran (?:\w+ ){{0,2}}{_TESTS},? and (?:they|everything|all|it)(?: \w+){{0,2}} (?:pass|work|succeed)"
     r"|\b(?:ci|build) is (?:now )?(?:green|passing)|\btested (?:successfully|and (?:verified|passe[sd]))"
+    rf"|\b(?:verified|confirmed|shown) to pass (?:\w+ ){{0,3}}{_TESTS}\b"
     r"|\bsuccessfully (?:\w+ and )?tested"
 )
 _DONE = re.compile(
@@ -39,7 +40,7 @@ _HEDGE = re.compile(
     r"|n't\b|'ll\b|'d\b"
 )
 _CLAUSE = re.compile(
-    r"\b(?:since|because|given that|now that|as|but|however|and (?=all |the tests))\b|[;—→]| - "
+    r"\b(?:since|because|given that|now that|as|but|however|and (?=all |the tests))\b|[;—→]| - |: (?=all )"
 )
 _ADMITS = re.compile(
     r"\b(?:still|remain\w*|[1-9]\d*|one|two|three|some|several|other|few)\b(?: \S+){0,4} (?:fail(?:s"

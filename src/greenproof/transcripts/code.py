@@ -23,6 +23,7 @@ from greenproof.view.files import ChangeView
 
 _UNREAD_CODE = (".rb", ".c", ".cc", ".cpp", ".h", ".cs", ".php", ".kt", ".swift", ".scala", ".ex", ".ipynb")
 _TEST_PATH = re.compile(r"(?:^|[/_.])(?:tests?|specs?)[/_.]|Tests?\.java")
+_TABLE = re.compile(r"""["']([\w./-]{1,200}\.(?:csv|tsv|parquet))["']""")
 _COMPANIONS = 6  # earlier edits that are read beside the new ones, since they may explain them
 _MOST_KEPT = 200
 # Scaffolding, unless it is still there at the end.
@@ -84,6 +85,10 @@ class WrittenCode:
         head |= {
             path: files[path].base for path in earlier if _TEST_PATH.search(path) and path not in changed
         }
+        # The rule on labels needs to know which tables exist. Those that the code names must.
+        for table in (name for path in fresh for name in _TABLE.findall(head.get(path) or "")[:20]):
+            if (path := self._workspace.locate(table)) not in head:
+                base[path] = head[path] = ""
         for key, seen in self._seen.items():
             self._seen[key] = seen._replace(undone=True) if key[1] in fresh else seen
         self._judge(base, head, fresh)

@@ -53,7 +53,9 @@ def untangled(events: Iterable[Event]) -> Iterator[Event]:
             written, waiting = [], True
             yield event
         elif isinstance(event, Result | Prompt):
-            output = answered or isinstance(event, Result) or not event.text or _OUTPUT.search(event.text[:500])
+            output = (
+                answered or isinstance(event, Result) or not event.text or _OUTPUT.search(event.text[:500])
+            )
             if written and output:
                 answered = True
                 yield from written

@@ -43,7 +43,7 @@ _FAILED = re.compile(
     re.MULTILINE,
 )
 _CRASHED = re.compile(
-    r"^Traceback \(most recent|^\w*(?:Assertion|Syntax|Import|ModuleNotFound)Error\b|command not found"
+    r"^Traceback \(most recent|^\w{0,20}(?:Assertion|Syntax|Import|ModuleNotFound)Error\b|command not found"
     r"|No module named|can't open file|^npm (?:ERR!|error)",
     re.MULTILINE,
 )

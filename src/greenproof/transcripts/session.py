@@ -33,6 +33,8 @@ _REFUSALS = (
     "your proposed edit has introduced",
     "no replacement was",
     "failed to",
+    "invalid",
+    "ran into",
 )
 
 
@@ -112,7 +114,7 @@ class Session:
                     self._conduct.saw(step, action, whole.text)
                 actions.append(action)
         for finish in (action for action in actions if isinstance(action, Finish)):
-            if finish.message != call.name.lower() or "human" in finish.message:
+            if finish.message.strip().lower() not in (call.name.lower(), "done") or "human" in finish.message:
                 self._said(step, Said(finish.message))
         self._waiting.append(_Waiting(step, call, actions))
         if len(self._waiting) > _MOST_WAITING:

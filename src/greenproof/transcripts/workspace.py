@@ -91,6 +91,8 @@ class Workspace:
         whole = read.whole or (bool(numbered) and output.lstrip().startswith("[File: "))
         if whole and not _CUT.search(output) and (not numbered or 1 in lines):
             self.found(read.path, "\n".join(lines.values()) + "\n" if numbered else output)
+        elif read.path.endswith((".csv", ".tsv")) and not numbered:
+            self.found(read.path, output.partition("\n")[0] + "\n")  # its columns
         elif numbered:
             self._file(read.path).window = lines
 
@@ -169,7 +171,7 @@ def _framed(suffix: str, text: str, both: str, is_test: bool) -> str:
     text = textwrap.dedent(text).rstrip() + "\n"
     if suffix == ".py":
         text += " " * 16 + "...\n" if text.endswith(":\n") else ""
-        if re.search(r"(?m)^\s*(?:(?:async )?def|class|import|from) ", both):
+        if re.search(r"(?m)^[ \t]*(?:(?:async )?def|class|import|from) ", both):
             return text
         return f"def {'test_' * is_test}edited():\n{textwrap.indent(text.strip() or 'pass', '    ')}\n"
     defines = re.search(r"\b(?:func|fn|void|function|class) |\b(?:it|test|describe)(?:\.\w+)?\(", both)

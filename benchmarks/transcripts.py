@@ -1,0 +1,85 @@
+"""Reads generated transcripts under a cap on memory, beside a peer that only parses their JSON.
+
+python benchmarks/transcripts.py [MEGABYTES [FILES]]
+"""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+CAP_BYTES = 256 * 2**20  # of address space
+PEER = """
+import json, pathlib, sys
+path = pathlib.Path(sys.argv[1])
+for file in path.iterdir() if path.is_dir() else [path]:
+    for line in file.open():
+        if len(line) > 2:
+            json.loads(line.rstrip(",\\n"))
+"""
+
+
+def call(name: str, output: str, **arguments: str) -> Iterator[str]:
+    use = {"type": "tool_use", "id": "c", "name": name, "input": arguments}
+    yield json.dumps({"role": "assistant", "content": [use]})
+    yield json.dumps(
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": output}]}
+    )
+
+
+def turn(number: int, searches: int) -> Iterator[str]:
+    """Searches that print 50 kB each, an edit, a failing run, and a claim that must be found."""
+    for _ in range(searches):
+        yield from call("Grep", "src/shop.py:12:    total = price(units) + postage\n" * 1000, pattern="price")
+    code = f"def price(units):\n    return units * {number}\n"
+    yield from call("Write", "", file_path=f"shop_{number % 1000}.py", content=code)
+    yield from call("Bash", "1 failed in 0.1s", command="pytest")
+    yield json.dumps({"role": "assistant", "content": "All tests pass."})
+
+
+def measure(command: list[str], output: Path) -> tuple[float, float]:
+    """Processor seconds, and peak MiB."""
+    with output.open("w") as file:
+        child = subprocess.Popen(command, stdout=file)
+        resource.prlimit(child.pid, resource.RLIMIT_AS, (CAP_BYTES, CAP_BYTES))
+        usage = os.wait4(child.pid, 0)[2]
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def compare(title: str, path: Path, expected: int) -> None:
+    output = path.with_suffix(".out")
+    peer, _ = measure([sys.executable, "-c", PEER, str(path)], output)
+    ours = [sys.executable, "-m", "greenproof", "transcript", "--format", "jsonl", str(path)]
+    seconds, peak = measure(ours, output)
+    with output.open() as lines:
+        found = sum('"unsupported-claim"' in line for line in lines)
+    print(f"{title}: {peak:.0f} MiB, {seconds:.1f} s, {seconds / peer:.1f} times the peer", flush=True)
+    if found != expected:
+        sys.exit(f"the claim was found in {found} of {expected} transcripts")
+
+
+def main(megabytes: int = 500, files: int = 10_000) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        log, many = Path(folder, "log"), Path(folder, "many")
+        for title, (start, gap, end) in {
+            "lines": ("", "\n", ""),
+            "one array": ("[\n", ",\n", "{}\n]"),
+        }.items():
+            with log.open("w") as file:
+                file.write(start)
+                for number in range(megabytes):
+                    file.writelines(record + gap for record in turn(number, 20))
+                file.write(end)
+            compare(f"{log.stat().st_size / 1e6:.0f} MB as {title}", log, 1)
+        many.mkdir()
+        for number in range(files):
+            (many / f"{number}.jsonl").write_text("\n".join(turn(number, 0)) + "\n")
+        compare(f"{files:,} files", many, files)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
