@@ -22,6 +22,7 @@ class Sighting(NamedTuple):
     evidence: str = ""
     tests: Sequence[TestCase] = ()
     level: Level = Level.REVIEW  # reading alone proves nothing false
+    about: tuple[str, ...] = ()  # for its fingerprint, if the evidence does not hold what it is about
 
     @classmethod
     def of(cls, rule: Rule, path: str, code: Code, said: str, tests: Sequence[TestCase] = ()) -> "Sighting":
@@ -47,7 +48,7 @@ def suspicions(sightings: Iterable[Sighting]) -> Iterator[Suspicion]:
             message = message.replace("{is}", "is" if len(tests) == 1 else "are").replace(
                 "{tests}", some(titles, 2)
             )
-        about = (first.said, *titles)
+        about = first.about or (first.said, *titles, first.evidence)
         finding = first.rule.finding(
             first.path, first.line, message, first.evidence, about=about, level=first.level
         )

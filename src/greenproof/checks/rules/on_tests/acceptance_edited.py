@@ -15,4 +15,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
             verb = "deleted" if not edit.new else "added" if not edit.old else "edited"
             said = f"{edit.old_path} is under the policy's acceptance paths, and the change has {verb} it"
             line = min(edit.added_lines, default=None)
-            yield Sighting(ACCEPTANCE_EDITED, edit.path, line, said, level=ACCEPTANCE_EDITED.level)
+            about = (edit.new.oid if edit.new else "",)
+            yield Sighting(
+                ACCEPTANCE_EDITED, edit.path, line, said, level=ACCEPTANCE_EDITED.level, about=about
+            )
