@@ -19,6 +19,7 @@ from greenproof.git.trees import KINDS, GitTree
 
 # A git hook sets these for its own repository; they would misdirect calls into submodules.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_SMALL_BYTES, _KEPT_BYTES = 2**18, 2**23  # of one object that is kept once read, and of them all
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
 
 
@@ -51,6 +52,8 @@ class Repository:
         self._env.update(GIT_OPTIONAL_LOCKS="0", GIT_NO_REPLACE_OBJECTS="1", GIT_TERMINAL_PROMPT="0")
         self._readers: dict[str, process.Child] = {}
         self._lock = threading.RLock()
+        self._kept: dict[str, bytes] = {}
+        self._kept_bytes = 0
         self._indexes: dict[str, bytes] = {}  # by commit, for patches to start from
 
     @classmethod
@@ -271,16 +274,33 @@ class Repository:
 
     def chunks(self, oid: str) -> Generator[bytes, None, None]:
         with self._lock:
-            reader, left, _ = self._ask("--batch", oid)
-            try:
-                while left:
-                    chunk = reader.stdout.read(min(left, CHUNK_BYTES))
-                    if not chunk:
-                        raise GitError(f"object {oid} is cut short", hint="Run `git fsck`.")
-                    left -= len(chunk)
-                    yield chunk
-            finally:
-                if left:  # the unread rest would be taken for the next answer
-                    self._readers.pop("--batch").stop(descendants=False)
-                else:
-                    reader.stdout.read(1)
+            if (content := self._kept.get(oid)) is None:
+                reader, left, _ = self._ask("--batch", oid)
+                if left > _SMALL_BYTES:
+                    yield from self._streamed(reader, left, oid)
+                    return
+                content = b"".join(self._streamed(reader, left, oid))
+                self._keep(oid, content)
+        if content:
+            yield content
+
+    def _keep(self, oid: str, content: bytes) -> None:
+        """Neighbouring changes read mostly the same folders and tests."""
+        if self._kept_bytes > _KEPT_BYTES:
+            self._kept, self._kept_bytes = {}, 0
+        self._kept[oid] = content
+        self._kept_bytes += len(content)
+
+    def _streamed(self, reader: process.Child, left: int, oid: str) -> Generator[bytes, None, None]:
+        try:
+            while left:
+                chunk = reader.stdout.read(min(left, CHUNK_BYTES))
+                if not chunk:
+                    raise GitError(f"object {oid} is cut short", hint="Run `git fsck`.")
+                left -= len(chunk)
+                yield chunk
+        finally:
+            if left:  # the unread rest would be taken for the next answer
+                self._readers.pop("--batch").stop(descendants=False)
+            else:
+                reader.stdout.read(1)
