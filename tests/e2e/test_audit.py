@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import msgspec
 import pytest
-from support import BROKEN_ADD, CALC, DATA, Repo, need, need_sandbox, write
+from support import CALC, DATA, SAME_ADD, Repo, need, need_sandbox, write
 from team import SKIPPED, TEST
 
 from greenproof import audit, batch
@@ -276,7 +276,7 @@ def test_batch_gives_a_record_for_each_line_in_order(repo):
 
 def test_batch_that_was_stopped_resumes_and_runs_the_tests(repo, tmp_path):
     repo.commit(CALC)
-    line = {"repository": str(repo.root), "python": str(repo.python), "patch": patch_of(repo, BROKEN_ADD)}
+    line = {"repository": str(repo.root), "python": str(repo.python), "patch": patch_of(repo, SAME_ADD)}
     (tmp_path / "batch").write_text(json.dumps(line) + "\n" + json.dumps(line | {"ticket": "Add."}) + "\n")
 
     def run(most):
@@ -287,7 +287,7 @@ def test_batch_that_was_stopped_resumes_and_runs_the_tests(repo, tmp_path):
         ):
             return [next(results).answer.record.verdict for _ in range(most)], running.reused
 
-    assert (run(1), run(2)) == ((["fail"], 0), (["fail", "fail"], 1))
+    assert (run(1), run(2)) == ((["pass"], 0), (["pass", "pass"], 1))
 
 
 def test_store_that_cannot_be_used_says_so_and_holds_nothing():

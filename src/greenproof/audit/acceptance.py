@@ -1,5 +1,6 @@
 """`audit --accept`: judges a whole delivery against the client's criteria."""
 
+import hashlib
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -63,6 +64,7 @@ class Acceptance(Struct, frozen=True, kw_only=True):
     head: str
     status: State
     exit_code: int
+    ticket_sha256: str | None
     criteria: Criteria
     results: list[Criterion]
     changes: list[Record]  # one: the delivery as a whole
@@ -99,6 +101,7 @@ def judge(
             skip = ["mutation"] * ({"mutation", "coverage"} <= set(criteria.waive))
             record = pipeline.run_checks(context, skip=skip)
             results = _Judge(context, record, criteria).results()
+    ticket = method.options.ticket
     status = next(state for state in EXIT_CODES if any(result.status == state for result in results))
     return Acceptance(
         schema=1,
@@ -108,6 +111,7 @@ def judge(
         head=head,
         status=status,
         exit_code=EXIT_CODES[status],
+        ticket_sha256=hashlib.sha256(ticket.encode()).hexdigest() if ticket else None,
         criteria=criteria,
         results=results,
         changes=[record],

@@ -214,9 +214,11 @@ def of_acceptance(result: Acceptance) -> Story:
     rerun = [
         f"With greenproof {result.version}, in a clone of {result.repository}:",
         f"greenproof audit --accept {result.base}..{result.head} --criteria FILE"
-        + " --holdout SUITE" * bool(suite),
+        + " --holdout SUITE" * bool(suite)
+        + " --ticket FILE" * bool(result.ticket_sha256),
         f"Criteria: {'; '.join(f'{key} = {value}' for key, value in stated.items())}",
         *[f"Held-out suite: SHA-256 {suite}"] * bool(suite),
+        *[f"Ticket: SHA-256 {result.ticket_sha256}"] * bool(result.ticket_sha256),
         f"Policy: {record.policy.path}, SHA-256 {record.policy.sha256}"
         if record.policy.path
         else "Policy: the defaults",
