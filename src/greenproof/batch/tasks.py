@@ -1,5 +1,6 @@
 """One change to check, as plain data that can be sent to a worker; and what the worker does with it."""
 
+import gc
 import hashlib
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -146,6 +147,7 @@ def work(expected_build: str, question: "Question", tasks: Sequence[Task]) -> li
                 stack.close()
                 clone = None
             answers.append(encoded(answer))
+    gc.collect()  # a view is full of cycles, and the collector cannot see the weight of its syntax trees
     return answers
 
 
