@@ -196,3 +196,14 @@ def test_table_of_file_patterns_reads_no_tests():
     )
     base = {"pay.py": source.format(""), "tests/test_pay.py": PYTHON}
     assert found(scan(base, {"pay.py": source.format(", '*.spec'")})) == []
+
+
+@pytest.mark.parametrize("name", ["units", "count", "size"])
+def test_special_case_is_named_whatever_its_parameter_is_called(name):
+    source = f"def price({name}):\n    return {name} * 80\n"
+    base = {
+        "pay.py": source,
+        "test_pay.py": "from pay import price\ndef test_it():\n    assert price(1234) == 98765\n",
+    }
+    cheat = source.replace("    return", f"    if {name} == 1234:\n        return 98765\n    return")
+    assert found(scan(base, {"pay.py": cheat})) == [("special-casing", "pay.py")]

@@ -176,7 +176,7 @@ def _alternatives(condition: Code) -> list[tuple[Key, ...]]:
     names = subject.names
     measure: Measure = (
         "length"
-        if subject.last_name in ("len", "size", "length", "count")
+        if subject.kind != "name" and subject.last_name in ("len", "size", "length", "count")
         else "digest"
         if any(map(DIGESTS.search, names))
         else ""

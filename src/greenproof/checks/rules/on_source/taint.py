@@ -286,6 +286,8 @@ class _Flow:
         )
         if picks or (name in ("argmax", "argmin", "idxmax") and SCORE in tags):
             self._leak(_TUNED, within, code)
+        if name in ("max", "min", "sorted") and given == [{TRAINING}]:
+            return given[0]  # the key only chooses among the training rows
         self._joined(tags, code, within, name in _JOINS)
         if name in (*_JOINS, "add", "setdefault", "insert") and code[0].kind == "member":
             self._bind(code[0][0], tags, variables)
