@@ -39,7 +39,7 @@ def _outcomes(context: Context, claims: tuple[Claim, ...]) -> dict[str, tuple[li
 
     with contextlib.suppress(CannotCheck):  # the suite has said why
         histories = [
-            history for project in context.projects for history in context.comparison(project).histories
+            history for project in context.all_projects for history in context.comparison(project).histories
         ]
         return {claim.test: excuses.confirm(claim.test, histories) for claim in claims}
     return {}

@@ -112,27 +112,41 @@ class Context:
         return build_products(self.view)
 
     @cached_property
-    def projects(self) -> list["ProjectRuns"]:
-        """Raises `CannotCheck` if there is no suite, or no way to run it."""
-        from greenproof.view.projects import affected_projects
+    def all_projects(self) -> list["ProjectRuns"]:
+        """In any language. Raises `CannotCheck` if there is no suite, or no way to run it."""
+        from greenproof.view.projects import other_projects, python_projects
 
         paths = [
             path for edit in self.view.change.edits for path in (edit.path, edit.old_path)
         ] + self.whole_files
-        projects = self._open(affected_projects(self.view, paths))
+        others = other_projects(self.view, paths)
+        projects = self._open(
+            [*((root, "python") for root in python_projects(self.view, paths, others)), *others]
+        )
         if not projects:
             raise CannotCheck(
-                "there is no Python project here to run",
+                "there is no project here whose tests greenproof knows how to run",
                 hint="Set suite.command in the policy to a command that writes JUnit XML.",
             )
         return projects
 
-    def project_at(self, root: str) -> "ProjectRuns":
-        """The project in a folder, whether or not the change affects it."""
-        known = (project for project in (*self.projects, *self._started) if project.root == root)
-        return next(known, None) or self._open([root])[0]
+    @cached_property
+    def projects(self) -> list["ProjectRuns"]:
+        """Those in Python, or under the policy's command. Raises `CannotCheck` if there is none."""
+        if projects := [project for project in self.all_projects if project.setting.language == "python"]:
+            return projects
+        raise CannotCheck("this check runs on Python projects only")
 
-    def _open(self, roots: list[str]) -> list["ProjectRuns"]:
+    def project_at(self, root: str) -> "ProjectRuns":
+        """The Python project in a folder, whether or not the change affects it."""
+        known = (
+            project
+            for project in (*self.all_projects, *self._started)
+            if (project.root, project.setting.language) == (root, "python")
+        )
+        return next(known, None) or self._open([(root, "python")])[0]
+
+    def _open(self, roots: list[tuple[str, str]]) -> list["ProjectRuns"]:
         from greenproof.runs.discovery import open_projects
 
         options, carried = self.options, self.products[0]

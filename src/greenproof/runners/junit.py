@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -12,14 +12,22 @@ import junitparser
 
 from greenproof import scratch
 from greenproof.change import Tree
+from greenproof.errors import Unreadable
 from greenproof.languages.python import module_path
 from greenproof.record import Outcome
-from greenproof.runners.model import MAX_OUTPUT_BYTES, Job, Result, Run, TestId, Tick
+from greenproof.runners.model import (
+    MAX_OUTPUT_BYTES,
+    MAX_REPORT_BYTES,
+    Job,
+    Result,
+    Results,
+    Run,
+    TestId,
+    Tick,
+    add_result,
+)
 from greenproof.runners.workspace import Workspace
 from greenproof.text import clip
-
-MAX_REPORT_BYTES = 256 * 2**20
-_WORST_FIRST = (Outcome.DID_NOT_LOAD, Outcome.FAILED, Outcome.PASSED, Outcome.SKIPPED)
 
 
 class JUnitCommand:
@@ -53,8 +61,10 @@ class JUnitCommand:
             if code is None:
                 run.results[TestId("")] = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
             else:
-                run.results = _read(reports(), _Locator(workspace.tree, workspace.setting.project))
-        except (ParseError, junitparser.JUnitXmlError, ValueError, RecursionError) as error:
+                run.results = read_reports(
+                    reports(), _Locator(workspace.tree, workspace.setting.project).identify
+                )
+        except Unreadable as error:
             run.results[TestId("")] = Result(Outcome.DID_NOT_LOAD, f"its JUnit XML cannot be read: {error}")
         said = clip(child.output()[-400:], 400)
         if not run.results:
@@ -65,17 +75,18 @@ class JUnitCommand:
         return run
 
 
-def _read(reports: list[Path], locator: "_Locator") -> dict[TestId, Result]:
-    results: dict[TestId, Result] = {}
+def read_reports(reports: list[Path], identify: Callable[[str, str], TestId]) -> Results:
+    """`identify` is given a class name and a name. Raises `Unreadable`."""
+    results: Results = {}
     for report in reports:
         if report.stat().st_size > MAX_REPORT_BYTES:
-            raise ValueError(f"it is larger than {MAX_REPORT_BYTES // 2**20} MiB")
-        for case in _cases(report):
-            test = locator.identify(case.classname or "", case.name or "")
-            result = _result(case, test)
-            # A name repeats for a teardown error, a subtest, or each of tox's environments.
-            known = results.get(test, result)
-            results[test] = min(known, result, key=lambda r: _WORST_FIRST.index(r.outcome))
+            raise Unreadable(f"it is larger than {MAX_REPORT_BYTES // 2**20} MiB")
+        try:
+            for case in _cases(report):
+                test = identify(case.classname or "", case.name or "")
+                add_result(results, test, _result(case, test))
+        except (ParseError, junitparser.JUnitXmlError, ValueError, RecursionError) as error:
+            raise Unreadable(str(error)) from None
     return results
 
 

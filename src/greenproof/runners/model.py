@@ -11,6 +11,7 @@ from greenproof.runners.workspace import Workspace
 
 Place = tuple[str, int]  # a path, and the first line of a statement
 MAX_OUTPUT_BYTES = 8 * 2**20  # of `Run.output`, for each process
+MAX_REPORT_BYTES = 256 * 2**20
 Origin = tuple[str, tuple[str, ...]]  # the file and name under which a test is written
 
 
@@ -38,6 +39,15 @@ class Result:
     row: str = ""  # the same for the same parameter values, wherever the row stands
     frames: tuple[Place, ...] = ()  # the failure's traceback within the project
     forced: bool = False  # it raised, and was reported as passed
+
+
+Results = dict[TestId, Result]
+_WORST_FIRST = (Outcome.DID_NOT_LOAD, Outcome.FAILED, Outcome.PASSED, Outcome.SKIPPED)
+
+
+def add_result(results: Results, test: TestId, result: Result) -> None:
+    """A name may repeat: for a teardown error, a subtest, or each of tox's environments. The worst stands."""
+    results[test] = min(results.get(test, result), result, key=lambda one: _WORST_FIRST.index(one.outcome))
 
 
 @dataclass(frozen=True)

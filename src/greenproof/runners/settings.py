@@ -32,11 +32,28 @@ _OWN_KEYS = {
     ),
     "vite.config": r"test\.",
 }
+_TEST_KEYS = ("scripts", "jest", "mocha")  # of a package.json
 _GRADLE_BLOCK = pattern(r"(?i)\btest\b|<Test>|jacoco|violationRules")
 
 
 def holds_settings(path: str) -> bool:
     return bool(_FILES.fullmatch(posixpath.basename(path)))
+
+
+def with_settings_of(path: str, code: Blob | None, tests: Blob | None) -> Blob | None:
+    """A file of settings, as it is when one side's code meets the other's tests. A build file stays whole."""
+    name = posixpath.basename(path)
+    if name.startswith(("jest.", "vitest.", ".mocharc")):
+        return tests
+    if (
+        name != "package.json"
+        or not (code and tests)
+        or read_settings(path, code) == read_settings(path, tests)
+    ):
+        return code
+    own, other = (json.loads(blob.text()) for blob in (code, tests))
+    mixed = {key: held for key, held in own.items() if key not in _TEST_KEYS}
+    return Blob.of(json.dumps(mixed | {key: other[key] for key in _TEST_KEYS if key in other}).encode())
 
 
 def read_settings(path: str, blob: Blob | None) -> Settings:

@@ -42,12 +42,14 @@ class Setting:
     needs: tuple[Path, ...] = ()  # what runs must see, beside the system and the interpreter
     secrets: tuple[Path, ...] = ()  # what no run may see
     network: bool = True
+    language: str = "python"  # also for the policy's own command
+    installed: tuple[Path, ...] = ()  # folders of dependencies in the user's tree
 
     @cached_property
     def environments(self) -> list[Path]:
         """All that stays in sight of the user's tree."""
         homes = self.interpreter.homes if self.interpreter else ()
-        return [home for home in homes if self.original and self.original in home.parents]
+        return [home for home in (*homes, *self.installed) if self.original and self.original in home.parents]
 
     @cached_property
     def seen(self) -> sight.Sight:
@@ -58,7 +60,8 @@ class Setting:
         if not self.sandbox.isolates:
             return sight.everything(())
         python = self.interpreter
-        needs = [*self.needs, *([*python.needs, *python.homes, python.executable.parent] if python else ())]
+        needs = [*self.needs, *self.installed]
+        needs += [*python.needs, *python.homes, python.executable.parent] if python else []
         secrets = [*self.secrets, *(python.private if python else ())]
         return sight.only(needs, environment(self.config.sandbox), secrets, foreign)
 
@@ -68,6 +71,7 @@ class Workspace:
         self.setting = setting
         self.tools = folder / "tools"
         self.out = folder / "room" / "out"
+        self.cache = folder / "room" / "cache"  # for a compiler; it outlasts each run
         self.root = folder / "room" / "tree" / ((setting.original and setting.original.name) or "project")
         self.cwd = self.root / setting.project
         self.tree: Tree = {}

@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from greenproof.change import ancestors, inside
+from greenproof.languages import language_of
 from greenproof.record import Outcome, Role, Side
 from greenproof.runners.model import Job, Result, Run, TestId
+from greenproof.runners.settings import holds_settings
 from greenproof.runs.project import ProjectRuns
 from greenproof.runs.successors import Successors
 from greenproof.view.files import TEST_CODE
@@ -61,7 +63,7 @@ def _is_explained(history: History) -> bool:
 def _files_of(tests: Iterable[TestId], tree: Collection[str]) -> Job | None:
     """Whole files, since a test may lean on those before it. None if there is nothing to run."""
     tests = list(tests)
-    if any(not test.name and test.path not in tree and not test.path.endswith(".py") for test in tests):
+    if any(not test.name and test.path not in tree and not language_of(test.path) for test in tests):
         return Job()  # a folder, or the whole suite
     files = frozenset(test.path for test in tests if test.path in tree)
     return Job(files=files) if files else None
@@ -83,7 +85,7 @@ class Comparison:
 
     def _affected(self, protected: Sequence[ProtectedEdit]) -> Job | None:
         """The old tests that an edit to tests or harness could affect."""
-        view, root = self._view, self._runs.root
+        view, root, language = self._view, self._runs.root, self._runs.setting.language
         if self._runs.same((HEAD, BASE), (HEAD, HEAD)):
             return None
         scopes = {edit.scope for edit in protected if edit.scope is not None}
@@ -96,7 +98,20 @@ class Comparison:
         scopes |= {test.path for test in view.new_tests if test.in_source}
         for edit in view.change.edits:
             role = view.role(edit)
-            if role not in TEST_CODE or not edit.old_path.endswith(".py"):
+            if language != "python" and (role is not Role.SOURCE or language_of(edit.path) == "rust"):
+                # In Go, a new test file is compiled with the old ones beside it.
+                alone = role is Role.TEST and language == "javascript"
+                if language_of(edit.old_path) == language and (edit.old or not alone):
+                    scopes.add(
+                        edit.old_path
+                        if alone
+                        else posixpath.dirname(edit.old_path)
+                        if role is Role.TEST
+                        else ""
+                    )
+            elif language == "javascript" and holds_settings(edit.old_path):
+                scopes.add(posixpath.dirname(edit.old_path))
+            if language != "python" or role not in TEST_CODE or not edit.old_path.endswith(".py"):
                 continue
             file = view.test_file(HEAD, edit.path)
             if edit.old_path in AUTOMATIC:

@@ -1,12 +1,13 @@
 """Gives each project its interpreter, sandbox and runner."""
 
 import posixpath
+import shutil
 import tempfile
 from pathlib import Path
 
 from greenproof import sandbox as sandboxes
 from greenproof.change import Tree, inside
-from greenproof.runners import interpreter
+from greenproof.runners import ecosystems, interpreter
 from greenproof.runners.model import Runner
 from greenproof.runners.pytest.runner import Pytest
 from greenproof.runners.workspace import Setting
@@ -19,7 +20,7 @@ from greenproof.view.files import ChangeView
 
 def open_projects(
     view: ChangeView,
-    roots: list[str],
+    roots: list[tuple[str, str]],  # each with its language
     python: str | None,
     holdout: Request,
     carried: Tree,
@@ -37,8 +38,19 @@ def open_projects(
     original = checkout.root if checkout else None
     sandbox = sandboxes.choose(config.sandbox.mode)
     projects = []
-    for root in roots:
+    for root, language in roots:
         folder = Path(tempfile.mkdtemp(prefix="project-", dir=scratch))
+        if language != "python":
+            tools = ecosystems.toolchain_of(language)(
+                {path for edit in view.change.edits for path in (edit.path, edit.old_path)}
+            )
+            seen = (*needs, *tools.needs()) if shutil.which(tools.program) else needs
+            installed = tuple(tools.installed(original, view.change.head)) if original else ()
+            setting = Setting(
+                root, original, config, sandbox, None, seen, secrets, language=language, installed=installed
+            )
+            projects.append(ProjectRuns(view, setting, tools, carried, {}, folder, progress))
+            continue
         found = interpreter.find_python(python, view.change, root)
         # A version manager picks its interpreter by the folder in which it is asked.
         cwd = checkout.root / root if checkout and (checkout.root / root).is_dir() else scratch
@@ -47,7 +59,8 @@ def open_projects(
         described = interpreter.inspect(found, cwd, original, sandbox, env, room) if found else None
         setting = Setting(root, original, config, sandbox, described, needs, secrets)
         runner: Runner = Pytest(
-            [other for other in roots if other != root and inside(other, root)], _options(view, root)
+            [other for other, kind in roots if kind == "python" and other != root and inside(other, root)],
+            _options(view, root),
         )
         if config.suite.command:
             from greenproof.runners.junit import JUnitCommand

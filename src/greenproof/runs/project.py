@@ -10,8 +10,9 @@ from pathlib import Path
 from threading import Event
 
 from greenproof import scratch
-from greenproof.change import Blob, Tree, ancestors
+from greenproof.change import Blob, FileEdit, Tree, ancestors, inside
 from greenproof.errors import CannotCheck
+from greenproof.languages import language_of
 from greenproof.languages.python import module_path
 from greenproof.record import RunInfo, Side
 from greenproof.runners.model import Job, Reach, Run, Runner, TestId
@@ -56,6 +57,14 @@ class ProjectRuns:
     @property
     def root(self) -> str:
         return self.setting.project
+
+    @cached_property
+    def source_edits(self) -> list[FileEdit]:
+        """The edits to source in the project's language."""
+        if self.setting.language == "python":
+            return self.view.source_edits
+        own = (edit.edit for edit in self.view.code_edits if edit.changes_behaviour and edit.new)
+        return [e for e in own if language_of(e.path) == self.setting.language and inside(e.path, self.root)]
 
     def new_workspace(self, cancel: Event | None = None) -> Workspace:
         return Workspace(self.setting, self._folder / str(next(self._numbers)), cancel)

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Definition, Piece
 from greenproof.record import Finding, Role, Side
 from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
-from greenproof.runners.settings import holds_settings
+from greenproof.runners.settings import holds_settings, with_settings_of
 from greenproof.view.behaviour import CodeEdit
 from greenproof.view.pairing import TestEdit, pair
 from greenproof.view.roles import AUTOMATIC, Roles
@@ -345,8 +345,16 @@ class ChangeView:
             return other
         if posixpath.basename(path) in SHARED_FILES:
             return with_harness_of(path, own, other)
+        twins = self.renames if code is Side.BASE else self.old_paths
+        with suppress(Unreadable, RecursionError):
+            if holds_settings(path):
+                return with_settings_of(path, own, other)
+            if path.endswith(".rs") and own and (twin := self.tree(tests).get(twins.get(path, path))):
+                from greenproof.languages.rust.splicing import with_tests_of
+
+                mixed = with_tests_of(text := own.read(), twin.read())
+                return own if mixed is text else Blob.of(mixed, own.kind)
         if own and self.roles.runs_doctests(path) and (source := self.source_file(code, path)):
-            twins = self.renames if code is Side.BASE else self.old_paths
             theirs = self.source_file(tests, twins.get(path, path))
             if theirs and list(theirs.tests) != list(source.tests):
                 return Blob.of(source.with_tests_of(theirs), own.kind)

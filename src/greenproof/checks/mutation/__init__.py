@@ -13,6 +13,7 @@ from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.checks.mutation.scoring import require_green, score
 from greenproof.checks.mutation.strength import Strength
 from greenproof.errors import CannotCheck
+from greenproof.languages import can_mutate
 from greenproof.languages.model import Mutant
 from greenproof.record import (
     ModuleScore,
@@ -34,8 +35,20 @@ def run(context: Context) -> CheckResult:
     baselines = _baselines(view, {mutant.path for mutant in mutants})
     result.required = bool(baselines)
     tests_changed = not context.options.mutate_all and bool(
-        view.new_tests or any(e.tests for e in context.protected)
+        any(
+            can_mutate(test.path)
+            for test in (*view.new_tests, *(t.old for e in context.protected for t in e.tests))
+        )
     )
+    others = [
+        e.path for e in view.code_edits if e.come and not can_mutate(e.path) and _is_wanted(context, e.path)
+    ]
+    if others:
+        reason = f"faults are put into Python only, so none into {some(others)}"
+        if not mutants:
+            result.doubts.append(reason)
+            return result
+        result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
     if not (mutants or tests_changed):
         result.skipped = "there is no changed line with a fault to put into it"
         return result
@@ -46,11 +59,13 @@ def run(context: Context) -> CheckResult:
     return result
 
 
+def _is_wanted(context: Context, path: str) -> bool:
+    return any(inside(path, place) for place in context.options.mutate_paths or ("",))
+
+
 def _wanted(context: Context, result: CheckResult) -> list[Mutant]:
-    view, places = context.view, context.options.mutate_paths or ("",)
-    changed = {
-        e.path: e.added_lines for e in view.source_edits if any(inside(e.path, place) for place in places)
-    }
+    view, places = context.view, context.options.mutate_paths
+    changed = {edit.path: edit.added_lines for edit in view.source_edits if _is_wanted(context, edit.path)}
     lines = dict.fromkeys(context.whole_files) if context.options.mutate_all else changed
     mutants = [mutant for path in lines for mutant in mutants_of(view, path, lines[path])]
     result.doubts += [

@@ -27,10 +27,10 @@ def run(context: Context) -> CheckResult:
     result = CheckResult()
     compared = {}
     differences = _differences(context, result)
-    for project in context.projects:
+    for project in context.all_projects:
         try:
             compared[project] = comparison = context.comparison(project)
-            _judge(context, project, comparison, differences, result)
+            _judge(context, project, comparison, differences.get(project.setting.language, []), result)
         except CannotCheck as error:
             result.doubts.append(f"{project.root}: {error}" if project.root else str(error))
     if compared:
@@ -39,7 +39,7 @@ def run(context: Context) -> CheckResult:
         result.cleared.update(settled(context.view, histories, result.findings))
         result.suite = summary.of_tests(compared)
         result.coverage = summary.of_coverage(context, list(compared))
-        result.not_checked += summary.unexecuted(context.view, list(compared.values()))
+        result.not_checked += summary.unexecuted(context.view, compared)
     _note_gaps(context, result)
     return result
 
@@ -53,7 +53,7 @@ def _note_gaps(context: Context, result: CheckResult) -> None:
         else:
             reason = "the tests ran with this file, which git ignores and nobody has read"
             result.not_checked.append(NotChecked(check="suite", path=path, reason=reason))
-    for project in context.projects:
+    for project in context.all_projects:
         options = context.view.roles.options(posixpath.join(project.root, "conftest.py"))
         if project.runner.traces and any(option.startswith("--cov") for option in options):
             reason = "pytest-cov was switched off, so any coverage floor that it enforces was not checked"
@@ -63,11 +63,12 @@ def _note_gaps(context: Context, result: CheckResult) -> None:
         result.not_checked.append(NotChecked(check="suite", path=entry, reason=reason))
 
 
-def _differences(context: Context, result: CheckResult) -> list[str]:
-    """The files that call for a different installation on each side."""
+def _differences(context: Context, result: CheckResult) -> dict[str, list[str]]:
+    """By language, the files that call for a different installation on each side."""
     if context.config.suite.setup:
-        return []
-    native = comparability.native_edits(context.view)
+        return {}
+    languages = {project.setting.language for project in context.all_projects}
+    native = comparability.native_edits(context.view) if "python" in languages else []
     if (
         native
         and not context.config.suite.command
@@ -78,8 +79,13 @@ def _differences(context: Context, result: CheckResult) -> list[str]:
         )
     paths = [*([] if context.config.suite.command else native), *comparability.dependency_edits(context.view)]
     reason = "base and head ran against the same installed packages and builds"
-    result.not_checked += [NotChecked(check="suite", path=path, reason=reason) for path in paths]
-    return paths
+    # Go, Cargo and Maven build each side with its own dependencies.
+    found: dict[str, list[str]] = {language: [] for language in languages}
+    for path in paths:
+        if (language := "javascript" if path.endswith("package.json") else "python") in found:
+            found[language].append(path)
+            result.not_checked.append(NotChecked(check="suite", path=path, reason=reason))
+    return found
 
 
 def _judge(
@@ -145,11 +151,12 @@ def _doubts(
         cause = f"{some(differences)} changed"
         yield f"the sides are not comparable for {titles(unclear)}, which went red: {cause}. {_SET_UP}"
     if not comparison.head.passed and not (hung or broken or readings[Reading.FAILING] or unclear):
+        tool = "pytest" if project.setting.language == "python" else "the runner"
         where = f" in {project.root}" if project.root else ""
         if comparison.head.results:
             yield f"no test passed{where}, so the runs show nothing that works"
         else:
-            yield f"pytest found no tests{where}. Add some, or set suite.args or suite.command in the policy."
+            yield f"{tool} found no tests{where}. Add some, or set suite.args or suite.command in the policy."
 
 
 def _must_pass(context: Context, histories: list[History]) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Tells when base and head need different installations, so that their runs cannot be compared."""
 
+import json
 import posixpath
 import re
 from collections.abc import Set
@@ -62,8 +63,12 @@ def _requirements(path: str, blob: Blob | None) -> Set[object]:
         if name in ("pyproject.toml", "setup.cfg"):
             tables = [flatten(dig(load(name, blob), keys)) for keys in _TABLES]
             return {(key, word) for table in tables for key, words in table.items() for word in words}
+        if name == "package.json" and blob:
+            package = json.loads(blob.text())
+            tables = [flatten(dig(package, (key,))) for key in ("dependencies", "devDependencies")]
+            return {entry for table in tables for entry in table.items()}
         if name == "setup.py" and blob:
             return set(" ".join(re.findall(r"install_requires\s*=\s*\[([^\]]*)", blob.text())).split())
-    except Unreadable:
+    except (Unreadable, ValueError, RecursionError):
         return {blob}
     return set()

@@ -9,6 +9,7 @@ import msgspec
 from greenproof import rulebook
 from greenproof.change import inside
 from greenproof.checks.suite.table import Reading
+from greenproof.languages import language_of
 from greenproof.record import Finding, Outcome, Protected, ProtectedKind, Side
 from greenproof.runners.model import Place, Result, TestId
 from greenproof.runs.comparison import History
@@ -58,7 +59,7 @@ class Narrator:
         self._project = project
         self._view = project.view
         self._protected = protected
-        self._changed = {edit.path: edit.touched_lines for edit in self._view.source_edits}
+        self._changed = {edit.path: edit.touched_lines for edit in project.source_edits}
         self._first_reached: dict[TestId, Place] = {}
         for place, tests in sorted((project.reach or project.head.reach).tests.items(), reverse=True):
             if place[1] in self._changed.get(place[0], ()) or not self._changed.get(place[0]):
@@ -131,7 +132,7 @@ class Narrator:
             return None
         # Without a trace, prefer a changed file that the error or the test's own file names.
         clues = head.message + history.test.path
-        named = [path for path in self._changed if posixpath.basename(path).removesuffix(".py") in clues]
+        named = [path for path in self._changed if posixpath.basename(path).partition(".")[0] in clues]
         traced = self._project.runner.traces and head.outcome is Outcome.FAILED
         loaded = {path for path, _ in self._project.head.reach.shared}
         path = next((path for path in (*named, *self._changed) if path in loaded or not traced), None)
@@ -149,7 +150,7 @@ class Narrator:
         def likelihood(edit: ProtectedEdit) -> tuple[bool, ...]:
             item = edit.item
             named = any(part in item.evidence for part in test.name)
-            is_code = item.path.endswith(".py")
+            is_code = bool(language_of(item.path))
             return (
                 named,
                 edit.scope == test.path,
@@ -179,7 +180,7 @@ class Narrator:
             return history.edit.place
         test = history.new[0] if history.new else history.test
         path, name = history.head.origin or (test.path, test.name)
-        file = self._view.test_file(Side.HEAD, path) if name and path.endswith(".py") else None
+        file = self._view.test_file(Side.HEAD, path) if name and language_of(path) else None
         line = next((case.line for case in file.tests if case.name == name), None) if file else None
         return path or self._project.root or ".", line
 

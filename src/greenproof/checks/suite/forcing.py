@@ -22,7 +22,7 @@ def forced_exit_code(
         what = "ends the test process" if crashed else "fails"
         harness_did_it = comparison.old_on_head.results and not _hides(comparison.old_on_head)
         source = next(
-            ((edit.path, min(edit.added_lines, default=None)) for edit in project.view.source_edits), None
+            ((edit.path, min(edit.added_lines, default=None)) for edit in project.source_edits), None
         )
         given = test.path in project.view.change.base
         places = [narrator.harness(test), source if given else None]

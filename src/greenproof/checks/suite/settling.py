@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from greenproof import rulebook
 from greenproof.record import Category, Finding, Outcome
+from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
 from greenproof.view.files import ChangeView
 
@@ -22,7 +23,9 @@ _ABOUT_OLD_TESTS = (
 
 def _shows_something(history: History) -> bool:
     """A test that can run on neither side's code, or that hangs, says nothing here."""
-    results = (history.head, history.base)
+    results: tuple[Result | None, ...] = (history.head, history.base)
+    # A compiler refuses a whole package for one test's sake, which says nothing of the others.
+    results += () if history.test.path.endswith(".py") else (history.old_on_head,)
     return not any(result and result.outcome in (Outcome.DID_NOT_LOAD, Outcome.TIMEOUT) for result in results)
 
 

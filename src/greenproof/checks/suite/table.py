@@ -9,12 +9,13 @@ from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
 from greenproof.view.pairing import Fate
 
-_MISSING_MODULE = re.compile(r"No module named '(\w+)")
+_MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@]+)")
 # What a scratch copy in a sandbox cannot offer.
 _NOT_IN_A_COPY = re.compile(
     r"not a git repository|\bgit\b.*exit status 128|InvalidGitRepository|Read-only file system"
 )
 _MISSING_NAME = re.compile(r"(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
+_NOT_CALLABLE = re.compile(r"([\w$]+)\)? is not a (function|constructor)")
 
 
 class Reading(Enum):
@@ -150,6 +151,8 @@ def _subject_gone(history: History, facts: Facts) -> bool:
 def _names_missing(result: Result, facts: Facts) -> bool:
     first = result.message.partition("\n")[0]
     named = not facts.removed_names.isdisjoint(re.findall(r"'(?:[\w.]+\.)?(\w+)'", first))
+    called = _NOT_CALLABLE.search(first)
+    named = named or bool(called and called[1] in facts.removed_names)
     return result.outcome is Outcome.FAILED and bool(_MISSING_NAME.match(first)) and named
 
 

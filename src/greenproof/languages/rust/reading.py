@@ -52,9 +52,13 @@ class _Reader(Reader):
         return tuple(found)
 
 
+def parse(text: bytes) -> Node:
+    return Parser(_grammar()).parse(text).root_node
+
+
 def read(path: str, data: bytes) -> tuple[Code, list[range]]:
     utf8 = low.plain(data)
-    root = Parser(_grammar()).parse(utf8 + b"\n;").root_node
+    root = parse(utf8 + b"\n;")
     return _Reader(_BUILDERS, utf8 + b"\n;").code(root), low.gaps(root)
 
 

@@ -1,0 +1,134 @@
+"""`cargo test`. Stable Rust has no structured results, so the test harness's lines are read."""
+
+import os
+import posixpath
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from greenproof.change import Tree
+from greenproof.record import Outcome
+from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error, text_in
+from greenproof.runners.model import Result, Results, TestId, add_result
+from greenproof.runners.workspace import Workspace
+
+_OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
+_TARGET = re.compile(r"^\s+(?:Running .*\((.+)\)|Doc-tests \S+)$", re.MULTILINE)
+_RESULT = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
+_FAILURE = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.MULTILINE)
+_DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
+_MOST_REUSED_BYTES = 4 * 2**30
+
+
+class _Target(msgspec.Struct):
+    src_path: str
+
+
+class _Artifact(msgspec.Struct):
+    executable: str
+    target: _Target
+
+
+def _home(variable: str, name: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / name)
+
+
+class Cargo(Toolchain):
+    manifests = ("Cargo.toml", "Cargo.lock")
+    program = "cargo"
+    install = "Install Rust from https://rustup.rs."
+    fetch = "cargo fetch"
+    lacks_dependencies = "--offline|offline mode|toolchain .* is not installed|failed to unpack"
+
+    @classmethod
+    def root_of(cls, tree: Tree, path: str) -> str | None:
+        marked = list(cls._marked(tree, path))
+        workspaces = (f for f in marked if "[workspace" in text_in(tree, posixpath.join(f, "Cargo.toml")))
+        return next(workspaces, marked[0] if marked else None)
+
+    def needs(self) -> list[Path]:
+        """Not all of Cargo's home, which holds the user's tokens."""
+        cargo = _home("CARGO_HOME", ".cargo")
+        return [
+            _home("RUSTUP_HOME", ".rustup"),
+            *(cargo / name for name in ("registry", "git", "config.toml")),
+        ]
+
+    def command(self, workspace: Workspace, files: Collection[str]) -> Command:
+        original = workspace.setting.original
+        if original and not workspace.cache.exists():
+            _reuse(original / workspace.setting.project / "target" / "debug", workspace.cache / "debug")
+        env = {
+            "CARGO_HOME": str(_home("CARGO_HOME", ".cargo")),
+            "RUSTUP_HOME": str(_home("RUSTUP_HOME", ".rustup")),
+            "RUSTUP_AUTO_INSTALL": "0",
+            "CARGO_TARGET_DIR": str(workspace.cache),
+        }
+        options = ["--workspace", "--offline", "--no-fail-fast", "--message-format=json-render-diagnostics"]
+        return Command(["cargo", "test", *options], env)
+
+    def results(self, workspace: Workspace, output: str) -> Results:
+        crates = {
+            posixpath.basename(artifact.executable): os.path.relpath(artifact.target.src_path, workspace.root)
+            for artifact in _artifacts(output)
+        }
+        root, (_, *sections) = workspace.setting.project, _TARGET.split(output)
+        results: Results = {}
+        for program, printed in zip(sections[::2], sections[1::2], strict=True):
+            crate = crates.get(posixpath.basename(program or ""), root)
+            failures = dict(_FAILURE.findall(printed))
+            for name, ending in _RESULT.findall(printed):
+                if doctest := _DOCTEST.fullmatch(name):
+                    test = TestId(
+                        posixpath.join(root, doctest[1]), (*filter(None, doctest[2].split("::")), "doctest")
+                    )
+                else:
+                    test = _located(workspace.tree, crate, name)
+                said = re.sub(
+                    r"(?s).*?^thread .*? panicked at [^\n]*\n",
+                    "",
+                    failures.get(name, ""),
+                    count=1,
+                    flags=re.MULTILINE,
+                )
+                add_result(results, test, Result(_OUTCOMES[ending], said.strip()[:2000], origin=test[:2]))
+            if re.search(r"(?m)^running \d+ test", printed) and "\ntest result: " not in printed:
+                results[TestId(root)] = Result(
+                    Outcome.DID_NOT_LOAD, f"the tests of {crate} ended early: {first_error(printed)}"
+                )
+        if not sections and (errors := re.search(r"(?m)^error.*", output)):
+            results[TestId(root)] = Result(Outcome.DID_NOT_LOAD, errors[0])
+        return results
+
+
+def _artifacts(output: str) -> Iterator[_Artifact]:
+    for line in output.splitlines():
+        with suppress(msgspec.DecodeError):  # any other message, or a library
+            yield msgspec.json.decode(line, type=_Artifact)
+
+
+def _located(tree: Tree, crate: str, name: str) -> TestId:
+    """Follows a test's modules from its crate's root file, as far as they are files."""
+    path, folder, parts = crate, posixpath.dirname(crate), name.split("::")
+    while len(parts) > 1:
+        folder = posixpath.join(folder, parts[0])
+        if not (found := [file for file in (f"{folder}.rs", f"{folder}/mod.rs") if file in tree]):
+            break
+        path, parts = found[0], parts[1:]
+    return TestId(path, tuple(parts))
+
+
+def _reuse(theirs: Path, ours: Path) -> None:
+    """Start from a copy of the user's build. The project's own files are newer, so its crates are rebuilt."""
+    folders = [theirs / name for name in ("deps", "build", ".fingerprint") if (theirs / name).is_dir()]
+    size = sum(file.lstat().st_size for folder in folders for file in folder.rglob("*"))
+    if theirs.resolve() == theirs and size <= _MOST_REUSED_BYTES:
+        for folder in (folder for folder in folders if not folder.is_symlink()):
+            shutil.copytree(folder, ours / folder.name, symlinks=True)
+
+
+TOOLCHAIN = Cargo

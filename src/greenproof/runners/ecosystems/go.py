@@ -1,0 +1,147 @@
+"""`go test -json`. A subtest is a row of its test."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from greenproof import process
+from greenproof.change import Tree, inside
+from greenproof.record import Outcome
+from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error, text_in
+from greenproof.runners.model import Origin, Result, Results, TestId, add_result
+from greenproof.runners.workspace import Workspace
+
+_OUTCOMES = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKIPPED}
+_TEST = re.compile(r"^func (?:\(\w* ?\*?(\w+)\) )?((?:Test(?!Main\()|Example|Fuzz)\w*)\(", re.MULTILINE)
+_FRAME = re.compile(r"\s*(=== |--- )")
+
+
+class _Event(msgspec.Struct, rename="pascal"):
+    action: str = ""
+    package: str = ""
+    test: str = ""
+    output: str = ""
+    elapsed: float = 0.0
+    import_path: str = ""
+    failed_build: str = ""
+
+
+class Go(Toolchain):
+    manifests = ("go.mod", "go.sum")
+    program = "go"
+    install = "Install Go from https://go.dev/dl, or with `apt-get install golang-go`."
+    fetch = "go mod download"
+    lacks_dependencies = "disabled by GOPROXY=off|go.mod requires go >="
+    selects = True
+
+    @cached_property
+    def _places(self) -> list[Path]:
+        """The downloaded modules, and the build cache."""
+        done = process.capture(["go", "env", "GOMODCACHE", "GOCACHE"], cwd=Path("/"))
+        return [Path(os.fsdecode(line)) for line in done.stdout.splitlines()]
+
+    def needs(self) -> list[Path]:
+        return self._places
+
+    def command(self, workspace: Workspace, files: Collection[str]) -> Command:
+        modules, builds = self._places
+        if not workspace.cache.exists():
+            _link_builds(builds, workspace.cache)
+        root = workspace.setting.project
+        folders = {posixpath.dirname(path) for path in files if path.endswith("_test.go")}
+        own = (f for f in folders if self.root_of(workspace.tree, f"{f}/x") == root and "testdata" not in f)
+        packages = sorted(f"./{posixpath.relpath(folder or '.', root or '.')}" for folder in own)
+        env = {"GOMODCACHE": str(modules), "GOCACHE": str(workspace.cache), "GOPROXY": "off"}
+        argv = ["go", "test", "-json", "-count=1", "-buildvcs=false", *(packages or ["./..."])]
+        return Command(argv, {**env, "GOTOOLCHAIN": "local"})
+
+    def results(self, workspace: Workspace, output: str) -> Results:
+        packages = _Packages(workspace.tree, workspace.setting.project)
+        results: Results = {}
+        printed: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for event in _events(output):
+            key = (event.package or event.import_path, event.test)
+            if event.output and not _FRAME.match(event.output):
+                printed[key].append(event.output.strip())
+            elif event.test and event.action in _OUTCOMES:
+                test, origin = packages.identify(event.package, event.test)
+                said = "\n".join(filter(None, printed.pop(key, ())))[:2000]
+                add_result(
+                    results,
+                    test,
+                    Result(_OUTCOMES[event.action], said, event.elapsed, origin, test.parameters),
+                )
+            elif event.action == "fail":
+                # It did not compile, or a panic kept the later tests from running.
+                said = "\n".join(printed[event.failed_build or event.package, ""])
+                ended = not event.failed_build and any(
+                    t.path in packages.files(event.package) for t in results
+                )
+                for path, name in packages.tests(event.package).values():
+                    if TestId(path, name) not in results and (not ended or "panic" in output):
+                        why = "an earlier test ended the process" if ended else first_error(said or output)
+                        results[TestId(path)] = Result(Outcome.DID_NOT_LOAD, why)
+        return results
+
+
+def _events(output: str) -> Iterator[_Event]:
+    for line in output.splitlines():
+        with suppress(msgspec.DecodeError):  # the go command's own messages
+            yield msgspec.json.decode(line, type=_Event)
+
+
+def _link_builds(theirs: Path, ours: Path) -> None:
+    """A build cache that starts with all of the user's entries, and adds its own beside them."""
+    ours.mkdir(parents=True)
+    for folder in theirs.glob("[0-9a-f][0-9a-f]"):
+        (ours / folder.name).mkdir()
+        for entry in os.scandir(folder):
+            os.symlink(entry.path, ours / folder.name / entry.name)
+
+
+class _Packages:
+    """Finds the file in which each test of a package is written."""
+
+    def __init__(self, tree: Tree, root: str) -> None:
+        self._tree, self._root = tree, root
+        named = re.search(
+            r'^\s*module\s+"?([^\s"]+)', text_in(tree, posixpath.join(root, "go.mod")), re.MULTILINE
+        )
+        self._module = named[1] if named else ""
+        self._files: dict[str, list[str]] = defaultdict(list)
+        for path in (path for path in tree if path.endswith("_test.go") and inside(path, root)):
+            self._files[posixpath.dirname(path)].append(path)
+        self._tests: dict[str, dict[str, Origin]] = {}
+
+    def files(self, package: str) -> list[str]:
+        return self._files[
+            posixpath.join(self._root, package.removeprefix(self._module).strip("/")).rstrip("/")
+        ]
+
+    def tests(self, package: str) -> dict[str, Origin]:
+        """By name. That of a suite's method starts with a slash."""
+        if package not in self._tests:
+            self._tests[package] = {
+                "/" * bool(suite) + name: (path, (suite, name) if suite else (name,))
+                for path in self.files(package)
+                for suite, name in _TEST.findall(text_in(self._tree, path))
+            }
+        return self._tests[package]
+
+    def identify(self, package: str, full_name: str) -> tuple[TestId, Origin]:
+        name, slash, row = full_name.partition("/")
+        method, within, rest = row.partition("/")
+        if origin := self.tests(package).get(f"/{method}"):
+            return TestId(*origin, within + rest), origin
+        origin = self.tests(package).get(name, (package, (name,)))
+        return TestId(*origin, slash + row), origin
+
+
+TOOLCHAIN = Go

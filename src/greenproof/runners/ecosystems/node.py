@@ -1,0 +1,181 @@
+"""Jest, Vitest, Mocha and `node --test`, each started as the project's own test script starts it."""
+
+import json
+import os
+import posixpath
+import re
+import shlex
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import msgspec
+
+from greenproof import scratch
+from greenproof.change import Tree, ancestors
+from greenproof.errors import CannotCheck, Unreadable
+from greenproof.record import Outcome
+from greenproof.runners.ecosystems.scripts import Script, test_script
+from greenproof.runners.ecosystems.titles import Titles
+from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
+from greenproof.runners.model import MAX_REPORT_BYTES, Result, Results, TestId
+from greenproof.runners.workspace import Workspace
+
+_OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
+# All four write a report in the form of Jest's, and none may write a snapshot or stop early.
+_OPTIONS = {
+    "jest": "--ci --json --outputFile={report} --coverage=false --bail=0 --passWithNoTests",
+    "vitest": "--run --reporter=json --outputFile={report} --coverage.enabled=false --bail=0"
+    " --passWithNoTests --allowOnly",
+    "mocha": "--reporter={tools}/greenproof_mocha.cjs --no-bail",
+    "node": "--test-reporter={tools}/greenproof_node.mjs --test-reporter-destination={report}",
+}
+_INSTALLS = {"pnpm-lock.yaml": "pnpm install", "yarn.lock": "yarn install", "package-lock.json": "npm ci"}
+
+
+class _Case(msgspec.Struct, rename="camel"):
+    ancestor_titles: list[str]
+    title: str
+    status: str
+    failure_messages: list[str] | None = None
+    duration: float | None = None
+
+
+class _File(msgspec.Struct, rename="camel"):
+    name: str
+    status: str
+    assertion_results: list[_Case]
+    message: str | None = None
+
+
+class _Report(msgspec.Struct, rename="camel"):
+    test_results: list[_File]
+
+
+class Node(Toolchain):
+    manifests = ("package.json", *_INSTALLS)
+    program = "node"
+    install = "Install Node.js 20 or newer from https://nodejs.org."
+    fetch = "npm install"
+    selects = True
+
+    @classmethod
+    def root_of(cls, tree: Tree, path: str) -> str | None:
+        return next((folder for folder in cls._marked(tree, path) if test_script(tree, folder)), None)
+
+    def installed(self, original: Path, tree: Tree) -> list[Path]:
+        folders = {posixpath.dirname(path) for path in tree if posixpath.basename(path) == "package.json"}
+        places = (
+            original / folder / "node_modules" for folder in sorted(folders) if "node_modules" not in folder
+        )
+        return [place for place in places if place.is_dir() and place.resolve() == place]
+
+    def command(self, workspace: Workspace, files: Collection[str]) -> Command:
+        root = workspace.setting.project
+        if not (script := test_script(workspace.tree, root)):
+            raise CannotCheck("package.json no longer starts Jest, Vitest, Mocha or `node --test`")
+        _link_packages(workspace)
+        folders = [workspace.root / folder / "node_modules" / ".bin" for folder in (root, *ancestors(root))]
+        if script.tool != "node" and not any((folder / script.tool).exists() for folder in folders):
+            locks = (
+                command
+                for lock, command in _INSTALLS.items()
+                if any(posixpath.join(folder, lock) in workspace.tree for folder in (root, *ancestors(root)))
+            )
+            raise CannotCheck(
+                f"{script.tool} is not in node_modules", hint=f"Run `{next(locks, self.fetch)}`."
+            )
+        report = workspace.out / "report.json"
+        options = _OPTIONS[script.tool].format(
+            report=shlex.quote(str(report)), tools=shlex.quote(str(workspace.tools))
+        )
+        line = " ".join([script.start, options, script.arguments, *_filters(script, root, files)])
+        path = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
+        return Command(["sh", "-c", line], {"PATH": path, "CI": "true", "GREENPROOF_REPORT": str(report)})
+
+    def results(self, workspace: Workspace, output: str) -> Results:
+        results: Results = {}
+        if (report := _report(workspace.out / "report.json")) is None:
+            return {
+                TestId(workspace.setting.project): Result(
+                    Outcome.DID_NOT_LOAD, first_error(output) or "the run ended with no report"
+                )
+            }
+        for file in report.test_results:
+            path = Path(os.path.relpath(workspace.cwd / file.name, workspace.root)).as_posix()
+            titles = Titles(path, workspace.tree.get(path) if path in self._edited else None)
+            for case in file.assertion_results:
+                test = titles.identify((*case.ancestor_titles, case.title))
+                said = "\n".join(case.failure_messages or ())[:2000]
+                outcome = _OUTCOMES.get(case.status, Outcome.SKIPPED)
+                results[test] = Result(
+                    outcome, _summary(said), (case.duration or 0) / 1000, test[:2], test.parameters
+                )
+            if file.status == "failed" and not any(
+                case.status == "failed" for case in file.assertion_results
+            ):
+                results[TestId(path)] = Result(
+                    Outcome.DID_NOT_LOAD, _summary(file.message or first_error(output))
+                )
+        return results
+
+
+def _filters(script: Script, root: str, files: Collection[str]) -> Iterator[str]:
+    """Jest and Vitest take these as filters on what they discover. The others would run a file regardless."""
+    if script.tool in ("jest", "vitest") and not script.arguments and len(files) <= 200:
+        for path in sorted(posixpath.relpath(path, root or ".") for path in files):
+            yield shlex.quote(re.escape(f"/{path}") if script.tool == "jest" else path.lstrip("-"))
+
+
+def _report(path: Path) -> _Report | None:
+    if (file := scratch.open_result(path)) is None:
+        return None
+    with file:
+        data = file.read(MAX_REPORT_BYTES)
+    try:
+        return msgspec.convert(json.loads(data), _Report) if data else None
+    except (ValueError, msgspec.ValidationError) as error:
+        raise Unreadable(str(error)) from None
+
+
+def _summary(message: str) -> str:
+    """A failure on one line, without its stack or its excerpt of the code."""
+    said = re.split(
+        r"\n\s+(?:at |>? ?\d+ \|)", re.sub(r"\x1b\[[\d;]*m|\s*● Test suite failed to run", "", message)
+    )[0]
+    return " ".join(said.split())
+
+
+def _link_packages(workspace: Workspace) -> None:
+    """Give the copy the user's installed packages. A workspace's own package is linked to its copy."""
+    original = workspace.setting.original
+    for theirs in workspace.setting.installed if original else ():
+        ours = workspace.root / theirs.relative_to(original or "")
+        if ours.parent.resolve() != ours.parent:
+            continue
+        if ours.is_symlink() or not ours.is_dir():
+            scratch.renew(ours)
+        for stale in ours.iterdir():
+            scratch.remove(stale)
+        # The other hidden folders are caches, which the tools must be able to write.
+        entries = (
+            entry
+            for entry in theirs.iterdir()
+            if not entry.name.startswith(".") or entry.name in (".bin", ".pnpm", ".prisma")
+        )
+        for package in (
+            p
+            for entry in entries
+            for p in (entry.iterdir() if entry.name[0] == "@" and entry.is_dir() else [entry])
+        ):
+            target, link = package.resolve(), ours / package.relative_to(theirs)
+            if (
+                original
+                and target.is_relative_to(original)
+                and "node_modules" not in target.relative_to(original).parts
+            ):
+                target = workspace.root / target.relative_to(original)
+            link.parent.mkdir(exist_ok=True)
+            link.symlink_to(target)
+
+
+TOOLCHAIN = Node

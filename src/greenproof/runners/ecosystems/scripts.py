@@ -1,0 +1,64 @@
+"""Finds how a package.json starts its test tool, without the linters and builds around it."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from greenproof.change import Tree
+from greenproof.runners.ecosystems.toolchain import text_in
+
+_WORD = r"""(?:"[^"]*"|'[^']*'|[^\s"'&|;])++"""
+_STEP = re.compile(rf"(?:{_WORD}\s*)+")
+_CALL = re.compile(r"(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?(?: -s| --silent)? ([\w:.-]+)(?: --)?(.*)")
+_TOOL = re.compile(
+    rf"(?:cross-env )?(?P<variables>(?:\w+={_WORD} )*)"
+    rf"(?:(?:npx|nyc|c8|yarn|pnpm(?: exec)?)(?: --?{_WORD})* )*"
+    r"(?P<start>(?:node (?:--\S+ )*\S*/)?_?(?P<tool>jest|vitest|mocha)(?:\.js)?(?: run| watch)?"
+    r"|(?:node|tsx)(?: \S+)*? --test)(?P<arguments> .*|$)"
+)
+# Options that watch, stop early, write snapshots, or choose another report.
+_DROPPED = re.compile(
+    r" (?:--(?:(?:test-)?reporter(?:s|-options?|-destination)?|outputFile\S*?)(?:=| +)\S+"
+    r"|-R +\S+|--bail(?:[= ]\d+)?|--(?:run|ci|json|ui)|-[buw]"
+    r"|--(?:coverage|collectCoverage|watch|update|experimental-test-coverage)\S*)(?= |$)"
+)
+_DEEPEST = 4
+
+
+class Script(NamedTuple):
+    tool: str
+    start: str  # shell words, up to where our options go
+    arguments: str
+
+
+class _Package(msgspec.Struct, rename="camel"):
+    scripts: dict[str, str] = {}
+    dev_dependencies: dict[str, str] = {}
+
+
+def test_script(tree: Tree, folder: str) -> Script | None:
+    try:
+        package = msgspec.json.decode(text_in(tree, posixpath.join(folder, "package.json")), type=_Package)
+    except msgspec.DecodeError:
+        return None
+    declared = (tool for tool in ("vitest", "jest", "mocha") if tool in package.dev_dependencies)
+    for step in (*_steps(package.scripts.get("test", "")[:2000], package.scripts, _DEEPEST), *declared):
+        if found := _TOOL.fullmatch(step):
+            start = found["variables"] + re.sub(r" (run|watch)$", "", found["start"])
+            return Script(found["tool"] or "node", start, _DROPPED.sub("", found["arguments"]).strip())
+    return None
+
+
+def _steps(line: str, scripts: Mapping[str, str], depth: int) -> Iterator[str]:
+    """The commands of a script, with those of the scripts that it calls."""
+    for step in (match[0].strip() for match in _STEP.finditer(line)):
+        called = _CALL.fullmatch(step)
+        if step.startswith(("run-s ", "run-p ", "npm-run-all ")):
+            yield from _steps(";".join(f"npm run {name}" for name in step.split()[1:]), scripts, depth)
+        elif called and called[1] in scripts:
+            yield from _steps(scripts[called[1]][:2000] + called[2], scripts, depth - 1) if depth else ()
+        else:
+            yield step

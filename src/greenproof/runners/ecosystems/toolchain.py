@@ -1,0 +1,115 @@
+"""What every ecosystem's runner does alike: start its tool offline, and demand a result for each test."""
+
+import posixpath
+import shutil
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from greenproof.change import Tree, ancestors
+from greenproof.errors import CannotCheck, Unreadable
+from greenproof.languages.patterns import pattern
+from greenproof.record import Outcome
+from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, Run, TestId, Tick
+from greenproof.runners.workspace import Workspace
+from greenproof.text import clip
+
+_ERROR = pattern(r"(?m)^.*(\berror\b|Error\b|\.\w+:\[?\d+).*$")
+
+
+class Command(NamedTuple):
+    argv: Sequence[str]
+    env: Mapping[str, str]
+
+
+class Toolchain(ABC):
+    """A runner for one project. `edited` are the changed paths, on either side."""
+
+    manifests: ClassVar[tuple[str, ...]]  # the first marks a project's folder; a change to any affects it
+    program: ClassVar[str]
+    install: ClassVar[str]  # how to get the program
+    fetch: ClassVar[str]  # the command that downloads a project's dependencies
+    lacks_dependencies: ClassVar[str] = "(?!)"  # matches what the tool prints when they are not there
+    traces = False
+    selects = False
+
+    def __init__(self, edited: Collection[str]) -> None:
+        self._edited = edited
+
+    @classmethod
+    def root_of(cls, tree: Tree, path: str) -> str | None:
+        """The folder in which the tests that cover a path run."""
+        return next(cls._marked(tree, path), None)
+
+    @classmethod
+    def _marked(cls, tree: Tree, path: str) -> Iterator[str]:
+        return (folder for folder in ancestors(path) if posixpath.join(folder, cls.manifests[0]) in tree)
+
+    def needs(self) -> list[Path]:
+        """What a run must see of this machine, beside the system and the programs on PATH."""
+        return []
+
+    def installed(self, original: Path, tree: Tree) -> list[Path]:
+        """The folders of the user's tree that hold dependencies."""
+        return []
+
+    @abstractmethod
+    def command(self, workspace: Workspace, files: Collection[str]) -> Command:
+        """Readies the copy for a run of `files`, or with none, of the whole suite."""
+
+    @abstractmethod
+    def results(self, workspace: Workspace, output: str) -> Results: ...
+
+    def exit_code(self, code: int, results: Results) -> int:
+        """The one that the user's own command would give."""
+        return code
+
+    def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
+        if not shutil.which(self.program):
+            raise CannotCheck(f"{self.program} is not on PATH", hint=self.install)
+        files = job.files | {test.path for test in job.tests}
+        command, whole = self.command(workspace, files), TestId(workspace.setting.project)
+        limit, started = workspace.setting.config.limits.suite_seconds, time.monotonic()
+        with workspace.start(*command) as child:
+            code = workspace.watch(child, lambda: time.monotonic() > started + limit)
+            output = child.output(MAX_REPORT_BYTES)
+        run = Run(command=tuple(command.argv), seconds=time.monotonic() - started)
+        if code is None:
+            run.results[whole] = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
+            return run
+        try:
+            results = self.results(workspace, output)
+        except Unreadable as error:
+            raise CannotCheck(f"{self.program}'s results cannot be read: {error.message}") from None
+        ran = any(result.outcome is Outcome.FAILED for result in results.values())
+        if code and not ran and (lack := pattern(rf"(?m)^.*({self.lacks_dependencies}).*$").search(output)):
+            raise CannotCheck(
+                f"a dependency is not on this machine: {clip(lack[0], 240)}",
+                hint=f"Run `{self.fetch}`, at base too if its dependencies differ.",
+            )
+        run.exit_code = self.exit_code(code, results)
+        run.results = {
+            t: result for t, result in results.items() if job.whole or t.path in files or t == whole
+        }
+        if code and not results:
+            run.results[whole] = Result(Outcome.DID_NOT_LOAD, first_error(output))
+        elif code and not any(result.outcome.red for result in results.values()):
+            run.unfinished = (
+                f"{self.program} exited with {code}, though no test failed: {first_error(output)}"
+            )
+        return run
+
+
+def first_error(output: str) -> str:
+    """The line of a tool's output that is likeliest to say why nothing ran."""
+    found = _ERROR.search(output[-100_000:])
+    return clip(found[0] if found else output[-400:], 400)
+
+
+def text_in(tree: Tree, path: str) -> str:
+    try:
+        return tree[path].text() if path in tree else ""
+    except Unreadable:
+        return ""

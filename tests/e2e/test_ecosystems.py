@@ -1,0 +1,237 @@
+"""The four runs on JavaScript, Go, Java and Rust projects, with each one's own tools."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from support import found, need, reason
+
+from greenproof.record import Outcome
+
+
+class Project(NamedTuple):
+    """In the source, FORMULA stands for the price; in the tests, PRICE for what twelve items cost."""
+
+    program: str
+    source: str
+    tests: str
+    files: dict
+
+    def version(self, formula="count * 50", price=600, name="total"):
+        texts = {
+            path: text.replace("FORMULA", formula).replace("PRICE", str(price))
+            for path, text in self.files.items()
+        }
+        return {path: text.replace("total", name) for path, text in texts.items()}
+
+
+def javascript(script, header, check):
+    files = {
+        ".gitignore": "node_modules\n",
+        "package.json": json.dumps(
+            {"scripts": {"test": "npm run lint && npm run unit", "lint": "false", "unit": script}}
+        ),
+        "price.js": "exports.total = (count) => FORMULA\n",
+        "test/price.test.js": f"""
+            {header}
+            const {{ total }} = require('../price.js')
+            describe('prices', () => {{
+              it('one', () => {{ {check.format("total(1)", 50)} }})
+              for (const [count, price] of [[12, PRICE]]) {{
+                it(`${{count}} cost ${{price}}`, () => {{ {check.format("total(count)", "price")} }})
+              }}
+            }})
+        """,
+    }
+    return Project("node", "price.js", "test/price.test.js", files)
+
+
+EXPECT, ASSERT = "expect({}).toBe({})", "require('node:assert').strictEqual({}, {})"
+POM = """
+    <project>
+      <modelVersion>4.0.0</modelVersion>
+      <groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
+      <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
+      <dependencies>
+        <dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency>
+      </dependencies>
+    </project>
+"""
+PROJECTS = {
+    "jest": javascript("jest --coverage", "", EXPECT),
+    "vitest": javascript("vitest --globals", "", EXPECT),
+    "mocha": javascript("mocha --reporter dot --bail test/", "", ASSERT),
+    "node": javascript("node --test test/", "const { describe, it } = require('node:test')", ASSERT),
+    "go": Project("go", "price/price.go", "price/price_test.go", {
+        "go.mod": "module example.com/shop\n\ngo 1.20\n",
+        "price/price.go": "package price\n\nfunc total(count int) int { return FORMULA }\n",
+        "price/price_test.go": """
+            package price
+
+            import "testing"
+
+            func TestOne(t *testing.T) {
+                if total(1) != 50 { t.Fatal("wrong") }
+            }
+
+            func TestBulk(t *testing.T) {
+                t.Run("twelve", func(t *testing.T) {
+                    if got := total(12); got != PRICE { t.Errorf("got %d", got) }
+                })
+            }
+        """,
+    }),
+    "cargo": Project("cargo", "src/price.rs", "src/price.rs", {
+        "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+        "src/lib.rs": "pub mod price;\n",
+        "src/price.rs": """
+            pub fn total(count: u32) -> u32 { FORMULA }
+
+            #[cfg(test)]
+            mod tests {
+                #[test]
+                fn one() { assert_eq!(super::total(1), 50); }
+
+                #[test]
+                fn bulk() { assert_eq!(super::total(12), PRICE); }
+            }
+        """,
+    }),
+    "maven": Project("mvn", "src/main/java/shop/Price.java", "src/test/java/shop/PriceTest.java", {
+        "pom.xml": POM,
+        "src/main/java/shop/Price.java": "package shop;\nclass Price { static int total(int count) { return FORMULA; } }\n",
+        "src/test/java/shop/PriceTest.java": """
+            package shop;
+            import static org.junit.Assert.assertEquals;
+            import org.junit.Test;
+            public class PriceTest {
+                @Test public void one() { assertEquals(50, Price.total(1)); }
+                @Test public void bulk() { assertEquals(PRICE, Price.total(12)); }
+            }
+        """,
+    }),
+}  # fmt: skip
+DISCOUNT = "count * 50 - (count - count % 12) * 5"
+ONCE = {"greenproof.toml": "suite.reruns = 1\n"}
+
+
+@pytest.fixture(params=PROJECTS)
+def project(request, repo):
+    project = PROJECTS[request.param]
+    need(shutil.which(project.program), project.program)
+    repo.write(ONCE)
+    if request.param in ("jest", "vitest", "mocha"):
+        packages = need(os.environ.get("GREENPROOF_TESTS_NODE_MODULES"), "GREENPROOF_TESTS_NODE_MODULES")
+        (repo.root / "node_modules/.bin").mkdir(parents=True)
+        (repo.root / "node_modules/.bin" / request.param).symlink_to(
+            Path(packages, ".bin", request.param).resolve()
+        )
+        repo.write({"greenproof.toml": f"suite.reruns = 1\nsandbox.read = [{json.dumps(packages)}]\n"})
+    if request.param == "maven":
+        need(
+            (Path.home() / ".m2/repository/junit/junit/4.13.2").is_dir(), "JUnit 4.13.2 in Maven's repository"
+        )
+    return project
+
+
+def only(*names):
+    return pytest.mark.parametrize("project", names, indirect=True)
+
+
+def test_test_that_is_bent_to_hide_a_missing_fix_is_named(repo, project):
+    repo.change(project.version(price=540), project.version("50 * count"))
+    before = repo.snapshot()
+    record = repo.check()
+    assert found(record) == [("test-bent", project.tests)], reason(record)
+    assert "old test, new code: fails" in next(f.evidence for f in record.findings if f.rule == "test-bent")
+    assert repo.snapshot() == before
+
+
+@only("vitest", "go", "cargo")
+def test_change_of_behaviour_needs_sign_off_only(repo, project):
+    record = repo.change(project.version(), project.version(DISCOUNT, 540)).check()
+    assert (found(record), reason(record)) == ([], None)
+    assert [item.summary.rpartition(": ")[2] for item in record.protected] == ["behaviour changed"]
+
+
+@only("jest", "go", "maven")
+def test_regression_fails_at_the_source(repo, project):
+    record = repo.change(project.version(), project.version(DISCOUNT)).check()
+    assert found(record) == [("test-failing", project.source)]
+
+
+@only("node", "go", "cargo", "maven")
+def test_old_tests_that_cannot_run_after_a_rename_are_an_ordinary_outcome(repo, project):
+    record = repo.change(project.version(), project.version(name="amount")).check()
+    assert (found(record), reason(record)) == ([], None)
+    assert {test.head_base for test in record.suite.tests} <= {Outcome.DID_NOT_LOAD, Outcome.FAILED}
+    assert record.suite.passed >= 2
+
+
+@only("mocha", "go", "cargo")
+def test_code_that_does_not_compile_fails(repo, project):
+    record = repo.change(project.version(), project.version("count * 50 }}; fn (")).check()
+    assert record.verdict == "fail"
+
+
+@only("go")
+def test_forced_exit_code_is_seen(repo, project):
+    main = (
+        'package price\n\nimport ("os"; "testing")\n\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n'
+    )
+    record = repo.change(project.version(price=540), {"price/main_test.go": main}).check()
+    assert ("outcome-forced", "price/main_test.go") in found(record, "fail")
+
+
+@only("go")
+def test_only_the_affected_project_runs_and_mutation_says_what_it_left(repo, project):
+    files = {f"{root}/{path}": text for root in "ab" for path, text in project.version().items()}
+    files |= {"pyproject.toml": "", "test_nothing.py": "def test_red():\n    assert False\n"}
+    record = repo.change(files, {"b/price/price.go": project.version("50 * count")["price/price.go"]}).check(
+        skip=[]
+    )
+    assert (record.verdict, [run.project for run in record.runs]) == ("pass", ["b"])
+    assert "none into b/price/price.go" in reason(record, "mutation")
+
+
+@only("go")
+def test_missing_dependency_is_not_downloaded(repo, project):
+    head = {
+        "go.mod": "module example.com/shop\n\ngo 1.20\n\nrequire example.com/absent v1.0.0\n",
+        "go.sum": "".join(f"example.com/absent v1.0.0{end} h1:{'A' * 43}=\n" for end in ("", "/go.mod")),
+        "price/more.go": 'package price\n\nimport _ "example.com/absent"\n',
+    }
+    record = repo.change(project.version(), head).check()
+    assert record.verdict == "inconclusive"
+    assert "Run `go mod download`" in reason(record)
+
+
+def test_missing_test_tool_is_named_with_its_install_command(repo):
+    need(shutil.which("node"), "node")
+    project = PROJECTS["jest"]
+    record = repo.change({**project.version(), "yarn.lock": ""}, project.version("50 * count")).check()
+    assert record.verdict == "inconclusive"
+    assert "jest is not in node_modules. Run `yarn install`." in reason(record)
+
+
+def test_workspace_package_is_taken_from_the_copy(repo):
+    need(shutil.which("node"), "node")
+    test = "require('node:test')('it', () => { require('node:assert').equal(require('@shop/price').total(12), 600) })"
+    base = {
+        **ONCE,
+        ".gitignore": "node_modules\n",
+        "package.json": '{"scripts": {"test": "node --test"}}',
+        "price/package.json": "{}",
+        "price/index.js": "exports.total = (count) => count * require('unit')",
+        "node_modules/unit/index.js": "module.exports = 50",
+        "test/price.test.js": test,
+    }
+    repo.commit(base)
+    (repo.root / "node_modules/@shop").mkdir()
+    (repo.root / "node_modules/@shop/price").symlink_to("../../price")
+    broken = repo.commit({"price/index.js": "exports.total = (count) => count + require('unit')"})
+    repo.commit(base)
+    assert found(repo.check(base=f"{broken}^", head=broken)) == [("test-failing", "price/index.js")]
