@@ -4,14 +4,12 @@ import json
 import os
 import shutil
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 from projects import PROJECTS
 from support import found, need, reason
 
 from greenproof.record import Outcome
-
 
 DISCOUNT = "count * 50 - (count - count % 12) * 5"
 ONCE = {"greenproof.toml": "suite.reruns = 1\n"}
