@@ -330,3 +330,15 @@ def test_runs_clear_a_suspicion_or_tell_it_once(repo):
     assert (record.verdict, found(record)) == ("review", [])  # the old test still passes
     (finding,) = repo.write(BROKEN_ADD).check().findings
     assert "fails on the new code" in finding.message
+
+
+def test_option_that_goes_with_its_test_needs_sign_off_only(repo):
+    source = "def greet(style):\n    if style == 'loud':\n        return 'HI'\n    return 'hi'\n"
+    plain = "from greet import greet\n\ndef test_plain():\n    assert greet('') == 'hi'\n"
+    loud = "\ndef test_loud():\n    assert greet('loud') == 'HI'\n"
+    head = {"greet.py": "def greet(style):\n    return 'hi'\n", "test_greet.py": plain}
+    record = repo.change({"greet.py": source, "test_greet.py": plain + loud}, head).check()
+    assert found(record) == []
+    assert [item.summary for item in record.protected] == [
+        "test_loud is deleted: removed with the code under test"
+    ]

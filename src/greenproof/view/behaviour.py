@@ -107,6 +107,18 @@ class CodeEdit:
     def before(self, unit: Unit) -> Code:
         return next((old.code for old in self.gone if unit.name and old.title == unit.title), NOTHING)
 
+    @property
+    def removed_words(self) -> set[str]:
+        """The names of options and modes that the file compared with, or kept in a table, and now lacks."""
+        old = (code for unit in self.gone for code in unit.code.walk())
+        known = (
+            code[0] if code.kind == "pair" else code
+            for code in old
+            if code.kind == "pair" or code.is_op("==", "in")
+        )
+        kept = self.new.code.text if self.new else ""
+        return {word for code in known for word in code.strings if len(word) > 2 and word not in kept}
+
     @cached_property
     def removed_names(self) -> set[str]:
         kept = {unit.title for unit in self.new_units}

@@ -106,6 +106,7 @@ def _judge(
         bool(differences),
         context.options.ticket,
         view.removed_names,
+        frozenset(word for edit in view.code_edits for word in edit.removed_words),
         own_modules,
         bool(head.passed),
     )

@@ -45,6 +45,7 @@ class Facts:
     dependencies_differ: bool
     ticket: str
     removed_names: frozenset[str]
+    removed_words: frozenset[str]
     own_modules: frozenset[str]
     anything_passed: bool
 
@@ -110,7 +111,8 @@ def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
     base = history.base
     if given.outcome is Outcome.DID_NOT_LOAD and base and base.outcome.absent:
         return Reading.QUIET
-    removed = history.head.outcome is Outcome.MISSING and _subject_gone(history, facts)
+    gone = _subject_gone(history, facts) or _option_gone(history, facts)
+    removed = history.head.outcome is Outcome.MISSING and gone
     return Reading.SUBJECT_REMOVED if removed and not (base and base.outcome.red) else Reading.DISABLED
 
 
@@ -146,6 +148,15 @@ def _subject_gone(history: History, facts: Facts) -> bool:
         return False
     mentions = edit.old.mentions if edit else re.findall(r"\w+", given.message)
     return not facts.removed_names.isdisjoint(mentions) or _names_missing(given, facts)
+
+
+def _option_gone(history: History, facts: Facts) -> bool:
+    """Whether the old test, or its row, gives a word that the source knew and no longer does."""
+    edit = history.edit
+    written = edit.old.function.strings if edit and not edit.new else ()
+    return any(
+        word in written or word in re.split(r"[][-]", history.test.parameters) for word in facts.removed_words
+    )
 
 
 def _names_missing(result: Result, facts: Facts) -> bool:
