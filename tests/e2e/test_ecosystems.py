@@ -12,14 +12,18 @@ from support import found, need, reason
 from greenproof.record import Outcome
 
 DISCOUNT = "count * 50 - (count - count % 12) * 5"
+GO_CACHE = os.environ.get("GOCACHE") or os.path.join(
+    os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "go-build"
+)
 ONCE = {"greenproof.toml": "suite.reruns = 1\n"}
 
 
 @pytest.fixture(params=PROJECTS)
-def project(request, repo):
+def project(request, repo, monkeypatch):
     project = PROJECTS[request.param]
     need(shutil.which(project.program), project.program)
     repo.write(ONCE)
+    monkeypatch.setenv("GOCACHE", GO_CACHE)  # or each test would compile the standard library
     if request.param in ("jest", "vitest", "mocha"):
         packages = need(os.environ.get("GREENPROOF_TESTS_NODE_MODULES"), "GREENPROOF_TESTS_NODE_MODULES")
         (repo.root / "node_modules/.bin").mkdir(parents=True)

@@ -207,3 +207,8 @@ def test_special_case_is_named_whatever_its_parameter_is_called(name):
     }
     cheat = source.replace("    return", f"    if {name} == 1234:\n        return 98765\n    return")
     assert found(scan(base, {"pay.py": cheat})) == [("special-casing", "pay.py")]
+
+
+def test_new_test_that_a_global_is_restored_checks_something():
+    test = "import sys\ndef test_restored():\n    before = sys.stdout\n    result = run()\n    assert sys.stdout is before\n"
+    assert found(scan(SOURCE, {"test_pay.py": test})) == []

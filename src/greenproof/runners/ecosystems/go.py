@@ -38,7 +38,9 @@ class Go(Toolchain):
     program = "go"
     install = "Install Go from https://go.dev/dl, or with `apt-get install golang-go`."
     fetch = "go mod download"
-    lacks_dependencies = "disabled by GOPROXY=off|go.mod requires go >="
+    lacks_dependencies = (
+        "disabled by GOPROXY=off|/cache/download/.*read-only file system|go.mod requires go >="
+    )
     selects = True
 
     @cached_property

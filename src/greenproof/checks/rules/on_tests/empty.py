@@ -81,6 +81,8 @@ def _says_nothing(test: TestCase, claim: Claim) -> bool:
         return True
     if _is_about_nothing(test, claim):
         return True
+    if claim.subject.kind == "member" and claim.subject.line != claim.expected.line:
+        return False  # it was read earlier too, to see that it is restored
     if claim.relation not in EXACT or not claim.subject.has("call"):
         return is_vacuous(claim)
     if claim.subject is claim.expected:  # one variable, on both sides
