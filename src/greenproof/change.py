@@ -188,6 +188,11 @@ class Change:
         """By commit, where available."""
         return self.find_submodules()
 
+    @property
+    def edited_paths(self) -> list[str]:
+        """The path of each edit on both sides."""
+        return [path for edit in self.edits for path in (edit.path, edit.old_path)]
+
     @cached_property
     def edits(self) -> list[FileEdit]:
         base, head = self.base, self.head

@@ -116,9 +116,7 @@ class Context:
         """In any language. Raises `CannotCheck` if there is no suite, or no way to run it."""
         from greenproof.view.projects import other_projects, python_projects
 
-        paths = [
-            path for edit in self.view.change.edits for path in (edit.path, edit.old_path)
-        ] + self.whole_files
+        paths = self.view.change.edited_paths + self.whole_files
         others = other_projects(self.view, paths)
         projects = self._open(
             [*((root, "python") for root in python_projects(self.view, paths, others)), *others]

@@ -41,9 +41,7 @@ def open_projects(
     for root, language in roots:
         folder = Path(tempfile.mkdtemp(prefix="project-", dir=scratch))
         if language != "python":
-            tools = ecosystems.toolchain_of(language)(
-                {path for edit in view.change.edits for path in (edit.path, edit.old_path)}
-            )
+            tools = ecosystems.toolchain_of(language)(set(view.change.edited_paths))
             seen = (*needs, *tools.needs()) if shutil.which(tools.program) else needs
             installed = tuple(tools.installed(original, view.change.head)) if original else ()
             setting = Setting(

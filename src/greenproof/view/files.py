@@ -336,7 +336,7 @@ class ChangeView:
 
     def _overlay(self, code: Side, tests: Side) -> tuple[tuple[str, Blob | None], ...]:
         """What each changed path holds when one side's code meets the other's tests and harness."""
-        paths = sorted({path for edit in self.change.edits for path in (edit.path, edit.old_path)})
+        paths = sorted(set(self.change.edited_paths))
         return tuple((path, self._mixed(path, code, tests)) for path in paths)
 
     def _mixed(self, path: str, code: Side, tests: Side) -> Blob | None:

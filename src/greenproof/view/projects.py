@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import defaultdict
+from functools import cache, partial
 
 from greenproof.change import ancestors, inside
 from greenproof.languages import language_of
@@ -29,12 +30,13 @@ def other_projects(view: ChangeView, paths: list[str]) -> dict[tuple[str, str], 
         if not (code := [path for path in view.change.head if language_of(path) == language]):
             continue
         tools = ecosystems.toolchain_of(language)
+        has_tests = cache(partial(_has_tests, view, code))
         for path in paths:
             own = language_of(path) == language or posixpath.basename(path) in tools.manifests
             # Any suite may read data or a template, but the Python one is the likelier where there is one.
             if own or (not language_of(path) and python.isdisjoint(ancestors(path))):
                 for root in {tools.root_of(tree, path) for tree in trees}:
-                    if root is not None and ((root, language) in found or _has_tests(view, code, root)):
+                    if root is not None and has_tests(root):
                         found[root, language].append(path)
     stated = _stated_roots(view)
     return {key: found[key] for key in sorted(found) if not suite.roots or key[0] in stated}
@@ -52,11 +54,12 @@ def python_projects(
         return affected_projects(view, paths)
     taken = {path for (_, language), own in others.items() if language != "rust" for path in own}
     left = [path for path in paths if path not in taken]
+    old = _suites(view, Side.BASE)
     if any(path.endswith(".py") for path in left):
         roots = affected_projects(view, left)
     else:
-        roots = sorted(_suites(view, Side.BASE).intersection(f for path in left for f in ancestors(path)))
-    suites = _suites(view, Side.BASE) | _suites(view, Side.HEAD)
+        roots = sorted(old.intersection(f for path in left for f in ancestors(path)))
+    suites = old | _suites(view, Side.HEAD)
     return [root for root in roots if any(inside(suite, root) for suite in suites)]
 
 
