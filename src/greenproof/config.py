@@ -58,6 +58,11 @@ class Holdout(Struct, frozen=True):
     recipients: tuple[str, ...] = ()
 
 
+class Mutation(Struct, frozen=True):
+    command: str | None = None
+    report: str | None = None
+
+
 class Probes(Struct, frozen=True):
     properties: dict[str, tuple[str, ...]] = {}
 
@@ -106,6 +111,7 @@ class Config(Struct, frozen=True):
     suite: Suite = Suite()
     sandbox: Isolation = Isolation()
     holdout: Holdout = Holdout()
+    mutation: Mutation = Mutation()
     probes: Probes = Probes()
     sign_off: SignOff = SignOff()
     hook: Hook = Hook()
