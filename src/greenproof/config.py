@@ -3,6 +3,7 @@
 import hashlib
 import json
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
@@ -11,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from greenproof.change import Blob, Tree, ancestors, inside
-from greenproof.errors import ConfigError, Unreadable
+from greenproof.errors import ConfigError, Unreadable, UsageError
 from greenproof.rulebook import RULES
 
 POLICY_FILE = "greenproof.toml"
@@ -103,6 +104,40 @@ class Hook(Struct, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=270)] = 90
 
 
+class Model(NamedTuple):
+    """Written as PROTOCOL/NAME, or PROTOCOL/NAME@URL for a server other than the provider's."""
+
+    protocol: str
+    name: str
+    url: str | None = None
+
+    @classmethod
+    def parse(cls, written: str) -> "Model":
+        host = r"(?:(?:[a-z0-9](?:[a-z0-9-]*[a-z0-9])?\.)*[a-z0-9](?:[a-z0-9-]*[a-z0-9])?|\[::1\])"
+        url = rf"https?://{host}(?::([0-9]{{1,5}}))?(?:/[\w./~%:@+-]*)?"
+        pattern = rf"(openai|anthropic)/((?:(?!://)[!-~])+?)(?:@({url}))?"
+        found = re.fullmatch(pattern, written.strip(), re.I | re.A) if len(written) < 1000 else None
+        if found is None or int(found[4] or 0) >= 2**16:
+            shown = re.sub(r"(?<=://)[^/]*@|\?.*", "...", written[:200])  # either may hold a key
+            raise UsageError(
+                f"{shown!r} does not name a model",
+                hint="Write openai/NAME or anthropic/NAME, and add @URL for another server, as in "
+                "openai/qwen3@http://127.0.0.1:8080/v1. A key goes in the environment, not in the URL.",
+            )
+        return cls(found[1].lower(), found[2], found[3])
+
+    def __str__(self) -> str:
+        return f"{self.protocol}/{self.name}" + (f"@{self.url}" if self.url else "")
+
+
+class Review(Struct, frozen=True):
+    model: str | None = None
+    screen: str | None = None
+    token_cap: Amount = 500_000
+    context_tokens: Annotated[int, Meta(ge=4000, le=2**24)] = 64_000
+    seconds: Seconds = 300
+
+
 class Config(Struct, frozen=True):
     schema: Literal[1] = 1
     enforce: Literal["review", "fail", "nothing"] = "review"
@@ -113,6 +148,7 @@ class Config(Struct, frozen=True):
     holdout: Holdout = Holdout()
     mutation: Mutation = Mutation()
     probes: Probes = Probes()
+    review: Review = Review()
     sign_off: SignOff = SignOff()
     hook: Hook = Hook()
     limits: Limits = Limits()
@@ -249,6 +285,14 @@ def _contradictions(config: Config) -> Iterator[str]:
         yield f"holdout.into: {holdout.into!r} must be a relative path inside the project"
     if "\0" in "".join([holdout.suite or "", holdout.into or "", *config.sandbox.read, *config.sandbox.hide]):
         yield "holdout or sandbox: a path holds a NUL character"
+    for key, model in (("model", config.review.model), ("screen", config.review.screen)):
+        try:
+            if model is not None:
+                Model.parse(model)
+        except UsageError as error:
+            yield f"review.{key}: {error}"
+    if config.review.screen and not config.review.model:
+        yield "review.screen needs review.model, which decides"
     for line in config.sign_off.signers:
         if _signer(line) is None:
             yield f"sign_off.signers: {line[:40]!r} must be like 'you@example.com ssh-ed25519 AAAA...'"

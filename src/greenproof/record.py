@@ -309,6 +309,37 @@ class HoldoutInfo(Struct, frozen=True, kw_only=True):
     network: bool | None = None
 
 
+class ModelUse(Struct, frozen=True, kw_only=True):
+    """What one model was asked. `cached` replies are not among `calls`, and cost no tokens."""
+
+    model: str
+    calls: int = 0
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Requirement(Struct, frozen=True, kw_only=True):
+    """A demand of the ticket, as a model read it. `asked` quotes the ticket, and `quote` the change."""
+
+    text: str
+    asked: str
+    status: Literal["met", "hollow", "missing", "unknown"]
+    path: str | None
+    line: int | None
+    quote: str
+
+
+class ReviewInfo(Struct, frozen=True, kw_only=True):
+    """A model's reading of the change, in `parts`. `dropped` claims quoted lines that do not exist."""
+
+    decided_by: str | None
+    requirements: list[Requirement]
+    parts: int
+    dropped: int
+    models: list[ModelUse]
+
+
 class Approval(Struct, frozen=True, kw_only=True):
     """A sign-off, known by its credential, on the listed fingerprints."""
 
@@ -358,6 +389,7 @@ class Record(Struct, frozen=True, kw_only=True):
     blocked: BlockedReport | None
     refused: list[Refusal] = []
     awaiting: list[str] = []
+    review: ReviewInfo | None = None
 
     def to_json(self) -> str:
         """The record as ASCII JSON."""

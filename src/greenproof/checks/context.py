@@ -1,5 +1,6 @@
 """What the checks share, made when first asked for, and the shape of a check's answer."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from greenproof.record import (
     MutationInfo,
     NotChecked,
     Protected,
+    ReviewInfo,
     RunInfo,
     Side,
     SuiteInfo,
@@ -44,6 +46,8 @@ class Options:
     ask_forge: bool = False  # for the reviews of the pull request that CI is running for
     holdout: Request = field(default_factory=Request)
     transcripts: tuple[str, ...] = ()  # files or folders that tell how the change was made
+    review: Mapping[str, str | int] = field(default_factory=dict)  # keys that replace the policy's [review]
+    policy_model: bool = False  # whether a model that only the policy names may be asked
 
 
 @dataclass
@@ -59,6 +63,7 @@ class CheckResult:
     coverage: list[FileCoverage] | None = None
     mutation: MutationInfo | None = None
     holdout: HoldoutInfo | None = None
+    review: ReviewInfo | None = None
 
 
 class Context:
