@@ -20,7 +20,7 @@ def schema_of(shape: type[msgspec.Struct]) -> dict[str, Any]:
             return [strict(item) for item in node]
         if not isinstance(node, dict):
             return node
-        node = definitions.get(node.get("$ref"), {}) | node
+        node = definitions.get(node.get("$ref", ""), {}) | node
         kept = {key: strict(node[key]) for key in _PORTABLE if key in node}
         if "enum" in node:
             kept["type"] = "string"

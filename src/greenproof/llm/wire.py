@@ -12,6 +12,7 @@ from greenproof.llm.endpoints import Endpoint
 from greenproof.llm.failures import Malformed, Rejected, Unavailable
 from greenproof.text import clip
 
+Ending = Literal["whole", "cut off", "refused"]
 _RETRIES = 4
 _PLAIN_HEADERS = ("host", "accept", "content-", "user-agent", "anthropic-version", "x-stainless-")
 _ABOUT_THE_REQUEST = (400, 413, 422)
@@ -33,7 +34,7 @@ class Request(NamedTuple):
 
 class Answer(NamedTuple):
     text: str
-    ending: Literal["whole", "cut off", "refused"]
+    ending: Ending
     input_tokens: int | None
     output_tokens: int | None
 
@@ -67,7 +68,7 @@ class _Body(Struct):
     usage: _Counts | None = None
 
 
-_ENDINGS: dict[str | None, Literal["cut off", "refused"]] = {
+_ENDINGS: dict[str | None, Ending] = {
     **dict.fromkeys(("length", "max_tokens", "model_context_window_exceeded"), "cut off"),
     **dict.fromkeys(("content_filter", "refusal"), "refused"),
 }
