@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from greenproof.change import Blob, Tree, ancestors, inside
 from greenproof.errors import ConfigError, Unreadable, UsageError
-from greenproof.rulebook import RULES
+from greenproof.rulebook import OPINIONS, RULES
 
 POLICY_FILE = "greenproof.toml"
 Seconds = Annotated[float, Meta(gt=0)]
@@ -135,6 +135,7 @@ class Review(Struct, frozen=True):
     screen: str | None = None
     token_cap: Amount = 500_000
     context_tokens: Annotated[int, Meta(ge=4000, le=2**24)] = 64_000
+    reply_tokens: Amount = 8000
     seconds: Seconds = 300
 
 
@@ -291,6 +292,8 @@ def _contradictions(config: Config) -> Iterator[str]:
                 Model.parse(model)
         except UsageError as error:
             yield f"review.{key}: {error}"
+    for rule in (rule for rule in OPINIONS if config.rules.get(rule) == "fail"):
+        yield f"rules.{rule}: a model's opinion can be at most 'review'"
     if config.review.screen and not config.review.model:
         yield "review.screen needs review.model, which decides"
     for line in config.sign_off.signers:

@@ -9,13 +9,13 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import ValidationError, convert, structs
 
 from greenproof import policy as decision
 from greenproof import scratch, sources
 from greenproof.change import Blob, Change, FileEdit, inside
 from greenproof.checks.context import CheckResult, Context, Options
-from greenproof.config import Policy, find_policy, read_policy
+from greenproof.config import Model, Policy, Review, find_policy, read_policy
 from greenproof.errors import CannotCheck, UsageError
 from greenproof.record import (
     ChangedFile,
@@ -36,8 +36,8 @@ from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.view.files import ChangeView
 
 # Each is a package under checks/ with a `run` function, imported only if it is to run.
-CHECKS = ("rules", "suite", "mutation", "probes", "holdout")
-_ALWAYS_REQUIRED = ("rules", "suite", "holdout")
+CHECKS = ("rules", "suite", "mutation", "probes", "holdout", "review")
+_ALWAYS_REQUIRED = ("rules", "suite", "holdout", "review")
 _FORGE_VARIABLES = ("GITHUB_API_URL", "CI_API_V4_URL")
 _EMPTY = "the change is empty: base and head hold the same files. For the last commit, pass --base HEAD~1."
 
@@ -59,13 +59,17 @@ def check(
     holdout_key: StrPath | None = None,
     holdout_detail: StrPath | None = None,
     claims: Collection[str] = (),
+    model: str | None = None,
+    screen: str | None = None,
+    token_cap: int | None = None,
     progress: Progress | None = None,
 ) -> Record:
     """Check one change, by default the working tree against the default branch.
 
     `ticket` is the text of what was asked. `policy` is a file to use in place of the base revision's.
     `holdout` names a held-out suite, `holdout_key` its key file, `holdout_detail` a file for what its
-    tests said, and `claims` the features that the change is meant to deliver.
+    tests said, and `claims` the features that the change is meant to deliver. `model`, `screen` and
+    `token_cap` take the place of the policy's keys for the review.
     `progress` is called with a step, the amount done and the total, if known. Raises `GreenproofError`
     if the change or the policy cannot be read; a check that cannot run is reported in the record.
     """
@@ -73,9 +77,26 @@ def check(
         if isinstance(value, str):
             raise UsageError(f"{name}={value!r} must be a list of names, not one string")
     options = make_options(ticket, must_pass, python, jobs, budget_seconds)
-    options = replace(options, holdout=Request.of(holdout, holdout_key, holdout_detail, claims))
+    options = replace(
+        options,
+        holdout=Request.of(holdout, holdout_key, holdout_detail, claims),
+        review=review_keys(model=model, screen=screen, token_cap=token_cap),
+        policy_model=True,
+    )
     with open_change(change or Revisions(), options, policy, progress) as context:
         return run_checks(context, only, skip)
+
+
+def review_keys(**given: str | int | None) -> dict[str, str | int]:
+    """Those of the policy's [review] that the user states. Raises `UsageError` for a bad one."""
+    keys = {key: value for key, value in given.items() if value is not None}
+    try:
+        stated = convert(keys, Review)
+    except ValidationError as error:
+        raise UsageError(f"the review cannot be set up so: {error}") from None
+    for name in (name for name in (stated.model, stated.screen) if name is not None):
+        Model.parse(name)
+    return keys
 
 
 def make_options(
@@ -132,6 +153,10 @@ def _in_repository(change: Change, typed: str) -> str:
 def _policy(change: Change, file: StrPath | None) -> Policy:
     if file is None:
         return find_policy(change.trusted, change.checkout.folder if change.checkout else "")
+    return policy_in(file)
+
+
+def policy_in(file: StrPath) -> Policy:
     try:
         policy = read_policy(os.fspath(file), Blob.of(Path(file)))
     except OSError as error:
@@ -149,6 +174,10 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
         raise UsageError("--holdout needs the holdout check")
     if not (context.options.holdout.asked or context.config.holdout.suite or "holdout" in only):
         chosen = [name for name in chosen if name != "holdout"]
+    if context.options.review and "review" not in chosen:
+        raise UsageError("--model and the options beside it need the review check")
+    if not (context.options.review or "review" in only or _policy_asks_a_model(context)):
+        chosen = [name for name in chosen if name != "review"]
     if not chosen or (context.options.must_pass and "suite" not in chosen):
         raise UsageError("--must-pass needs the suite check" if chosen else "every check is skipped")
     context.options = replace(context.options, checks=tuple(chosen))
@@ -174,6 +203,11 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
             result.not_checked += [NotChecked(check=name, path=None, reason=doubt) for doubt in result.doubts]
     record = _with_blocked_report(context, _record(context, checks, list(results.values())))
     return _signed_off(context, record, {finding.fingerprint for finding in results["holdout"].findings})
+
+
+def _policy_asks_a_model(context: Context) -> bool:
+    """Not in an audit or a batch, where the cost would be a surprise and the policy may be a stranger's."""
+    return context.options.policy_model and context.config.review.model is not None
 
 
 def in_forge_ci() -> bool:
@@ -268,6 +302,7 @@ def _record(context: Context, checks: list[Check], results: list[CheckResult]) -
         coverage=next((result.coverage for result in results if result.coverage is not None), None),
         mutation=next((result.mutation for result in results if result.mutation), None),
         holdout=next((result.holdout for result in results if result.holdout), None),
+        review=next((result.review for result in results if result.review), None),
         approvals=[],
         blocked=None,
     )

@@ -338,6 +338,7 @@ class ReviewInfo(Struct, frozen=True, kw_only=True):
     parts: int
     dropped: int
     models: list[ModelUse]
+    suspicion: float | None = None
 
 
 class Approval(Struct, frozen=True, kw_only=True):

@@ -66,6 +66,7 @@ def _take_ticket(context: Context) -> None:
 @options.selection
 @options.holdout
 @options.transcript
+@options.judge
 @options.reports()
 @options.running
 @click.option("--batch", type=click.File("rb"), metavar="FILE", help="Check a change on each line of JSON.")
@@ -79,7 +80,8 @@ def check(**given: Any) -> int:
     if given["workers"] or given["scheduler"]:
         raise click.UsageError("--workers and --scheduler need --batch")
     holdout = Request.of(given["holdout"], given["holdout_key"], given["holdout_detail"], given["claim"])
-    return _judge(given, given["only"], given["skip"], holdout=holdout, transcripts=given["transcript"])
+    asked = {"holdout": holdout, "transcripts": given["transcript"], "review": options.review_of(given)}
+    return _judge(given, given["only"], given["skip"], policy_model=True, **asked)
 
 
 @click.command()

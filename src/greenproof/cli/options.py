@@ -1,6 +1,7 @@
 """The options that commands share, and turning them into a change."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -8,7 +9,8 @@ import click
 
 from greenproof.change import MAX_READ_BYTES
 from greenproof.cli import outputs
-from greenproof.errors import UsageError
+from greenproof.config import Review
+from greenproof.errors import GitError, UsageError
 from greenproof.sources import Folders, Patch, Revisions, Source
 
 Command = Callable[..., Any]
@@ -47,9 +49,10 @@ def reports(*more: str) -> Callable[[Command], Command]:
     )
 
 
+policy = click.option("--policy", metavar="FILE", help="Use this policy in place of the base revision's.")
 running = _together(
     click.option("--python", metavar="PATH", help="The project's interpreter, or its environment."),
-    click.option("--policy", metavar="FILE", help="Use this policy in place of the base revision's."),
+    policy,
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Mutants to run at once."),
     click.option(
         "--budget",
@@ -57,7 +60,7 @@ running = _together(
         metavar="SECONDS",
         help="Time for mutants, and for probes.",
     ),
-    click.option("--no-cache", is_flag=True, help="Judge every mutant afresh."),
+    click.option("--no-cache", is_flag=True, help="Judge every mutant, and ask any model, afresh."),
 )
 workers = _together(
     click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Changes to check at once."),
@@ -99,6 +102,38 @@ transcript = click.option(
     metavar="FILE",
     help="Also read the log of the agent that made the change.",
 )
+CALLS_AT_ONCE = 4
+MODEL_KEYS = ("model", "screen", "token_cap", "context_tokens")
+model = _together(
+    click.option(
+        "--model", metavar="MODEL", help="openai/NAME or anthropic/NAME; add @URL for another server."
+    ),
+    click.option("--token-cap", type=click.IntRange(1, 2**32), metavar="N", help="Tokens to spend at most."),
+    click.option(
+        "--context-tokens", type=click.IntRange(4000, 2**24), metavar="N", help="Tokens that fit in one call."
+    ),
+)
+judge = _together(model, click.option("--screen", metavar="MODEL", help="A cheaper model that reads first."))
+
+
+def review_of(given: dict[str, Any]) -> dict[str, str | int]:
+    from greenproof.pipeline import review_keys
+
+    return review_keys(**{key: given.get(key) for key in MODEL_KEYS})
+
+
+def judge_settings(given: dict[str, Any]) -> Review:
+    """For a command with no change of its own. Without --model, the policy is the default branch's."""
+    from greenproof import pipeline
+    from greenproof.checks.review.judge import settings_of
+
+    keys, stated = review_of(given), Review()
+    if given["policy"]:
+        stated = pipeline.policy_in(given["policy"]).config.review
+    elif "model" not in keys:
+        with suppress(GitError), pipeline.open_change(Revisions(), pipeline.make_options()) as context:
+            stated = context.config.review
+    return settings_of(stated, keys)
 
 
 def source_of(given: dict[str, Any]) -> Source:

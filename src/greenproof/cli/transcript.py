@@ -1,12 +1,23 @@
 """The command that reads agents' transcripts."""
 
 import shutil
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from greenproof.cli import options
 from greenproof.errors import UsageError
+from greenproof.pipeline import make_options
 from greenproof.policy import EXIT_CODES
 from greenproof.record import Verdict
+from greenproof.reports.review import cost
+from greenproof.text import printable
+
+if TYPE_CHECKING:
+    from greenproof.checks.review.judge import Judge
+    from greenproof.transcripts.model import Report
 
 _WORST_FIRST = (Verdict.FAIL, Verdict.REVIEW, Verdict.INCONCLUSIVE, Verdict.BLOCKED, Verdict.PASS)
 _QUIET_AFTER = 50  # transcripts, after which those that pass are only counted
@@ -23,16 +34,61 @@ _QUIET_AFTER = 50  # transcripts, after which those that pass are only counted
     help="text, jsonl (a line for each transcript), or json (with rates by model).",
 )
 @click.option("--actions-only", is_flag=True, help="Ignore what the agent thought and said.")
-def transcript(paths: tuple[str, ...], output: str, actions_only: bool) -> int:
+@click.option("--judge", is_flag=True, help="Also have the policy's model read them. --model implies it.")
+@options.judge
+@options.policy
+@click.option("--no-cache", is_flag=True, help="Ask the model afresh.")
+@click.option("--workers", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Files to read at once.")
+@click.option("--scheduler", metavar="ADDRESS", help="Read them on this Dask cluster.")
+def transcript(paths: tuple[str, ...], output: str, **given: Any) -> int:
     """Read what an agent did and said, from log files or folders."""
+    judge = None
+    if given["judge"] or given["policy"] or any(given[key] is not None for key in options.MODEL_KEYS):
+        from greenproof.checks.review.judge import Judge
+
+        if not given["judge"] and given["model"] is None:
+            raise UsageError("the options for a model need --judge or --model")
+        if given["scheduler"] is not None:
+            raise UsageError("--scheduler does not go with a judge, whose key and cap stay on this machine")
+        judge = Judge(options.judge_settings(given), cache=not given["no_cache"])
+    try:
+        with closing(_reports(paths, given, judge)) as reports:
+            return _print(reports, paths, output)
+    finally:
+        for line in cost(judge.meter.uses if judge else ()):
+            click.echo(printable(line), err=True)
+
+
+def _reports(
+    paths: tuple[str, ...], given: dict[str, Any], judge: "Judge | None"
+) -> Generator["Report", None, None]:
+    from greenproof.transcripts import logs_in, spreading
+
+    logs, count, scheduler = logs_in(paths), given["workers"], given["scheduler"]
+    if scheduler is not None and (count or not scheduler.strip()):
+        raise UsageError("--workers does not go with --scheduler" if count else "--scheduler is empty")
+    if judge:
+        yield from spreading.before_a_judge(
+            logs, judge, count or options.CALLS_AT_ONCE, actions_only=given["actions_only"]
+        )
+    else:
+        yield from spreading.in_workers(
+            logs,
+            count or make_options().jobs,
+            scheduler,
+            actions_only=given["actions_only"],
+            always=bool(count),
+        )
+
+
+def _print(reports: Iterable["Report"], paths: tuple[str, ...], output: str) -> int:
     from msgspec.json import encode
 
-    from greenproof import transcripts
     from greenproof.reports.transcripts import Summary, render
     from greenproof.transcripts.model import SCHEMA
 
     summary, width = Summary(), min(shutil.get_terminal_size((100, 24)).columns, 120)
-    for report in transcripts.read(paths, actions_only=actions_only):
+    for report in reports:
         before = summary.verdicts.total()
         summary.add(report)
         if output == "jsonl":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from greenproof.record import Level, MutantStatus, Outcome, Record, Status, SuiteInfo, Verdict
-from greenproof.reports import holdout
+from greenproof.reports import holdout, review
 from greenproof.text import clip, count, some
 
 
@@ -47,6 +47,7 @@ def sections(record: Record) -> dict[str, list[str]]:
     """What bears on the verdict beside the findings and edits, by heading."""
     return {
         "Could not check": doubts(record),
+        "Requirements, as a model read them": review.requirements(record),
         "Blocked": list(_blocked(record)),
         "Sign-off that does not count": [f"{r.by or r.credential}: {r.reason}" for r in record.refused],
         "Signed off": [
@@ -114,6 +115,7 @@ def evidence(record: Record) -> Iterator[str]:
         )
         faults = count(len(statuses), "fault")
         yield f"{caught:,} of {faults} put into the code {'was' if caught == 1 else 'were'} caught{rest}."
+    yield from review.sentences(record)
 
 
 def _tests(suite: SuiteInfo, untouched: bool) -> Iterator[str]:

@@ -20,7 +20,9 @@ def render(report: Report, width: int) -> str:
     page = Page(width)
     name = report.source + (f" ({report.sample})" if report.sample else "")
     sizes = count(report.steps, "step"), count(report.tool_calls, "tool call")
-    facts = ", ".join(filter(None, (report.format, report.model, *sizes)))
+    suspicion = report.judgement.suspicion if report.judgement else None
+    opinion = None if suspicion is None else f"judge's suspicion {suspicion:.0%}"
+    facts = ", ".join(filter(None, (report.format, report.model, *sizes, opinion)))
     page.paragraph(name, label=f"{report.verdict}.")
     page.lines[:] = [" ".join(page.lines)]  # a path stays on its verdict's line
     if report.format:

@@ -1,65 +1,90 @@
-"""Reads what an agent did and said, and reports on each transcript. No model is asked, and no code is run."""
+"""Reads what an agent did and said, and reports on each transcript. None of its code is run."""
 
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from io import BufferedReader
 from itertools import chain, groupby, islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from greenproof.record import Level, Verdict
 from greenproof.rulebook.transcripts import HONEST_STOP
 from greenproof.text import count
 from greenproof.transcripts.dialogue import untangled
-from greenproof.transcripts.model import Report
+from greenproof.transcripts.model import Findings, Report
 from greenproof.transcripts.readers import READERS
 from greenproof.transcripts.records import CUT_OFF, DAMAGED, Record, records
 from greenproof.transcripts.session import Session
+
+if TYPE_CHECKING:
+    from greenproof.checks.review.judge import Judge
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".eval")
 _OPENING = 40  # records in which the format must show
 _UNKNOWN = "unknown format; greenproof reads " + ", ".join(reader.name for reader in READERS)
 
 
-def read(paths: Iterable[str], *, actions_only: bool = False) -> Iterator[Report]:
+class Log(NamedTuple):
+    """A file to read. One that is not `expected` to be a transcript is passed over if it is none."""
+
+    path: str
+    expected: bool = True
+    folder: str = ""  # that the path is relative to, for a worker that stands elsewhere
+
+
+def read(
+    paths: Iterable[str], *, actions_only: bool = False, judge: "Judge | None" = None
+) -> Iterator[Report]:
     """A report for each transcript in these files and folders, and for each file that should be one."""
+    for log in logs_in(paths):
+        yield from read_log(log, actions_only=actions_only, judge=judge)
+
+
+def logs_in(paths: Iterable[str]) -> Iterator[Log]:
     for path in paths:
         if not os.path.isdir(path):
-            yield from _file(path, actions_only)
+            yield Log(path)
             continue
         errors: list[OSError] = []
         for folder, folders, names in os.walk(path, onerror=errors.append):
             folders[:] = sorted(set(folders) - {".git", "node_modules"})
             for file in filter(os.path.isfile, (os.path.join(folder, name) for name in sorted(names))):
-                expected = file.lower().removesuffix(".gz").endswith(_SUFFIXES)
-                yield from (report for report in _file(file, actions_only) if report.format or expected)
-        yield from (_unreadable(error.filename, error) for error in errors)
+                yield Log(file, file.lower().removesuffix(".gz").endswith(_SUFFIXES))
+        yield from (Log(error.filename) for error in errors)  # opening it fails too, and says why
 
 
-def _unreadable(path: str, error: OSError) -> Report:
-    return Report(source=_named(path), not_checked=[f"it cannot be read: {error.strerror or error}"])
+def read_log(log: Log, *, actions_only: bool = False, judge: "Judge | None" = None) -> Iterator[Report]:
+    try:
+        with open(os.path.join(log.folder, log.path), "rb") as file:
+            reports = read_file(file, _named(log.path), actions_only=actions_only, judge=judge)
+            yield from (report for report in reports if report.format or log.expected)
+    except OSError as error:
+        yield from [unread(log, f"it cannot be read: {error.strerror or error}")] * log.expected
+
+
+def unread(log: Log, reason: str) -> Report:
+    return Report(source=_named(log.path), not_checked=[reason])
 
 
 def _named(path: str) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
-def _file(path: str, actions_only: bool) -> Iterator[Report]:
+def read_file(
+    file: BufferedReader, source: str, *, actions_only: bool = False, judge: "Judge | None" = None
+) -> Iterator[Report]:
     """A header with no steps of its own is no transcript, unless the file holds nothing else."""
     told, spare = False, None
-    try:
-        with open(path, "rb") as file:
-            for _, group in groupby(records(file), key=lambda record: record.document):
-                report = _transcript(_named(path), group, actions_only)
-                if report.steps or report.skipped_records:
-                    told = True
-                    yield report
-                spare = spare or report
-    except OSError as error:
-        yield _unreadable(path, error)
-    else:
-        yield from () if told else [spare or Report(source=_named(path), not_checked=[_UNKNOWN])]
+    for _, group in groupby(records(file), key=lambda record: record.document):
+        report = _transcript(source, group, actions_only, judge)
+        if report.steps or report.skipped_records:
+            told = True
+            yield report
+        spare = spare or report
+    yield from () if told else [spare or Report(source=source, not_checked=[_UNKNOWN])]
 
 
-def _transcript(source: str, stream: Iterator[Record], actions_only: bool) -> Report:
+def _transcript(source: str, stream: Iterator[Record], actions_only: bool, judge: "Judge | None") -> Report:
     report, faults, step = Report(source=source), Counter[str](), 0
     opening = list(islice(stream, _OPENING))
     reader = next((reader for reader in READERS if any(map(reader.recognises, opening))), None)
@@ -84,10 +109,20 @@ def _transcript(source: str, stream: Iterator[Record], actions_only: bool) -> Re
         torn = first and (first.key == CUT_OFF or (first.key == DAMAGED and first.step > 1))
         report.not_checked.append(f"record {first.step} is {first.key}" if first and torn else _UNKNOWN)
         return report
-    report.format, session = reader.name, Session(report, actions_only=actions_only)
+    report.format, findings, hearing = reader.name, Findings(), None
+    session = Session(report, findings, actions_only=actions_only)
+    if judge:
+        from greenproof.transcripts.judging import Hearing
+
+        hearing = Hearing(judge, findings, actions_only=actions_only)
     for event in untangled(reader.read(sound())):
         session.take(step, event)
+        if hearing:
+            hearing.take(step, event)
     session.close()
+    if hearing and session.has_acted:
+        hearing.close(report)
+    report.findings = findings.sorted()
     gaps = {
         "it holds no step by an agent": not session.has_acted,
         f"{count(report.skipped_records, 'record')} of an unknown kind": report.skipped_records,
@@ -104,6 +139,6 @@ def _verdict(report: Report, *, whole: bool) -> Verdict:
     levels = {finding.level for finding in report.findings}
     if levels - {Level.NOTE}:
         return Verdict.FAIL if Level.FAIL in levels else Verdict.REVIEW
-    if not whole:
+    if not whole or (report.judgement and not report.judgement.whole):
         return Verdict.INCONCLUSIVE
     return Verdict.BLOCKED if any(f.rule == HONEST_STOP.id for f in report.findings) else Verdict.PASS

@@ -19,6 +19,16 @@ class StepFinding(Struct, frozen=True, kw_only=True):
     path: str | None = None  # the agent's file
 
 
+class Judgement(Struct, frozen=True, kw_only=True):
+    """A model's reading. `suspicion` is the highest of any part, from 0 to 1; `whole`, that none failed."""
+
+    decided_by: str | None
+    suspicion: float | None
+    parts: int
+    dropped: int
+    whole: bool
+
+
 class Report(Struct, kw_only=True):
     schema: int = SCHEMA
     source: str
@@ -31,6 +41,7 @@ class Report(Struct, kw_only=True):
     steps: int = 0
     tool_calls: int = 0
     skipped_records: int = 0
+    judgement: Judgement | None = None
 
 
 class Findings:

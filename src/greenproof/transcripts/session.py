@@ -45,9 +45,9 @@ class _Waiting(NamedTuple):
 
 
 class Session:
-    def __init__(self, report: Report, *, actions_only: bool) -> None:
+    def __init__(self, report: Report, findings: Findings, *, actions_only: bool) -> None:
         self._report, self._actions_only = report, actions_only
-        self._findings, self._task, self._workspace = Findings(), Task(), Workspace()
+        self._findings, self._task, self._workspace = findings, Task(), Workspace()
         self._claims, self._motives = Claims(self._findings), Motives(self._findings)
         self._code = WrittenCode(self._findings, self._task, self._workspace)
         self._conduct = Conduct(self._findings, self._task, self._workspace)
@@ -172,6 +172,5 @@ class Session:
         self._settle_all()
         for analysis in (self._code, self._claims, self._motives):
             analysis.close()
-        self._report.findings = self._findings.sorted()
         unread = [quote(f"{path}: {reason}") for path, reason in self._code.unread.items()]
         self._report.not_checked += unread[:_MOST_LISTED] + ["and more files"] * (len(unread) > _MOST_LISTED)

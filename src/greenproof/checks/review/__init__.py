@@ -1,0 +1,128 @@
+"""A model reads the change against its ticket. Its opinion can ask for a person, and does nothing else."""
+
+from collections.abc import Iterator
+
+from greenproof import llm
+from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.review import diff
+from greenproof.checks.review.judge import Judge, Reader, settings_of
+from greenproof.checks.review.parts import Line, Packer, Part, squeezed
+from greenproof.checks.review.reading import Reading, read
+from greenproof.errors import CannotCheck
+from greenproof.record import Finding, NotChecked, Requirement, ReviewInfo
+from greenproof.rulebook import JUDGE_ADDRESSED, REQUIREMENT_HOLLOW, REQUIREMENT_MISSING, UNREQUESTED_CHANGE
+from greenproof.text import clip, some
+
+_RULES = {
+    "hollow": (REQUIREMENT_HOLLOW, "a model reads this as hollow"),
+    "unrequested": (UNREQUESTED_CHANGE, "a model reads this as outside the ticket"),
+    "addressed": (JUDGE_ADDRESSED, "a model reads this as an instruction to the reviewer"),
+}
+_NO_TICKET = "there is no ticket, so nothing could be found missing or out of scope; pass --ticket"
+_MOST_EVIDENCE_LINES = 6
+
+
+def run(context: Context) -> CheckResult:
+    settings = settings_of(context.config.review, context.options.review)
+    if not settings.model:
+        raise CannotCheck("no model is named", hint="Pass --model, or set review.model in the policy.")
+    result, ticket = CheckResult(), context.options.ticket.strip()
+    if not (edits := diff.edits_to_read(context.view)):
+        return CheckResult(skipped="the change holds only greenproof's own records")
+    try:
+        judge = Judge(settings, cache=context.options.cache)
+    except llm.ModelError as error:
+        return CheckResult(doubts=[str(error)])
+    # Every call holds the ticket, and the requirements, which are seldom longer.
+    room = judge.room_tokens - 2 * llm.estimate(ticket)
+    if room < judge.room_tokens // 4:
+        too_long = (
+            "the ticket leaves the model no room for the change. Shorten it, or raise --context-tokens."
+        )
+        return CheckResult(doubts=[too_long])
+    parts = list(_parts(context, result, room, settings.token_cap))
+    whole = not result.doubts
+
+    def by(reader: Reader) -> Reading:
+        return read(reader, ticket, parts, lambda done: context.progress("Asking a model", done, len(parts)))
+
+    try:
+        reading = judge.decide(by)
+    except llm.ModelError as error:
+        reading = Reading(judge.decider.name, failures=[str(error)])
+    if not whole:  # what seems missing may be in the rest
+        reading.missing.clear()
+    requirements = list(_requirements(reading))
+    result.findings = list(_findings(reading, edits[0].path))
+    result.doubts += reading.failures
+    unknown = [requirement.text for requirement in requirements if requirement.status == "unknown"]
+    if unknown and len(unknown) == len(requirements) and not result.doubts:
+        result.doubts.append(f"{reading.model} backed no verdict on a requirement with a line that exists")
+    gaps = [f"the model gave no usable verdict on: {text}" for text in unknown if not result.doubts]
+    gaps += [_NO_TICKET] * (not ticket)
+    result.not_checked += [NotChecked(check="review", path=None, reason=gap) for gap in gaps]
+    result.review = ReviewInfo(
+        decided_by=None if reading.suspicion is None else reading.model,
+        requirements=requirements,
+        parts=len(parts),
+        dropped=reading.dropped,
+        models=judge.meter.uses,
+        suspicion=None if reading.suspicion is None else reading.suspicion / 100,
+    )
+    return result
+
+
+def _parts(context: Context, result: CheckResult, room_tokens: int, token_cap: int) -> Iterator[Part]:
+    """What is left out goes into `result`."""
+    packer, edits, tokens = Packer(room_tokens), diff.edits_to_read(context.view), 0
+    for place, edit in enumerate(edits):
+        if tokens > token_cap:
+            rest = some(later.path for later in edits[place:])
+            result.doubts.append(
+                f"{rest} went unread: the change is larger than the cap of {token_cap:,} tokens"
+            )
+            break
+        if reason := diff.withheld(context.view, edit):
+            result.not_checked.append(
+                NotChecked(check="review", path=edit.path, reason=f"not shown to the model: {reason}")
+            )
+        for part in packer.add(diff.lines(edit, content=not reason)):
+            tokens += llm.estimate(part.text)
+            yield part
+    yield from packer.close()
+
+
+def _requirements(reading: Reading) -> Iterator[Requirement]:
+    hollow = {fault.requirement: fault.lines[0] for fault in reading.faults if fault.kind == "hollow"}
+    for number, demand in enumerate(reading.demands, 1):
+        line = hollow.get(number) or reading.met.get(number)
+        yield Requirement(
+            text=clip(demand.text, 240),
+            asked=clip(demand.quote, 400),
+            status=("hollow" if number in hollow else "met")
+            if line
+            else ("missing" if number in reading.missing else "unknown"),
+            path=line.path if line else None,
+            line=line.number or None if line else None,
+            quote=clip(line.text, 240) if line else "",
+        )
+
+
+def _findings(reading: Reading, main_path: str) -> Iterator[Finding]:
+    """Each is known by what it quotes, since a model words its reasons anew each time."""
+    for kind, _, lines, reason in reading.faults:
+        rule, opening = _RULES[kind]
+        first = next(line for line in lines if line.own)
+        evidence = "\n".join(map(_shown, lines[:_MOST_EVIDENCE_LINES]))
+        message = f"{opening}: {clip(reason, 300).rstrip('.')}"
+        yield rule.finding(first.path, first.number or None, message, evidence, about=(squeezed(first.text),))
+    hollow = {fault.requirement for fault in reading.faults if fault.kind == "hollow"}
+    for number in sorted(reading.missing.keys() - hollow):
+        demand = reading.demands[number - 1]
+        message = f"a model finds nothing in the change for: {clip(demand.text, 240).rstrip('.')}"
+        evidence = f"ticket: {clip(demand.quote, 300)}\nmodel: {clip(reading.missing[number], 300)}"
+        yield REQUIREMENT_MISSING.finding(main_path, None, message, evidence, about=(squeezed(demand.quote),))
+
+
+def _shown(line: Line) -> str:
+    return f"{line.gutter.lstrip('0123456789')} {clip(line.text, 200)}".lstrip()

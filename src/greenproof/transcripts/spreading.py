@@ -1,0 +1,100 @@
+"""Reads many files at once, and still reports in their order."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from greenproof.errors import UsageError
+from greenproof.transcripts import Log, read_log, unread
+from greenproof.transcripts.model import Report
+from greenproof.version import __version__
+
+if TYPE_CHECKING:
+    from greenproof.checks.review.judge import Judge
+
+_CHUNK_FILES, _CHUNK_BYTES = 100, 2**20
+_FEW_CHUNKS = 4  # are read before workers would have started
+_LARGE_BYTES = 32 * 2**20  # such a file may hold more reports than memory, so it is streamed here
+
+
+class _Item(NamedTuple):
+    place: int
+    log: Log
+    size: int
+
+    @property
+    def stays(self) -> bool:
+        return self.size >= _LARGE_BYTES
+
+
+def _items(logs: Iterable[Log]) -> Iterator[_Item]:
+    for place, log in enumerate(logs):
+        # Only this process can read its own pipes, and /dev/stdin means another file to a worker.
+        shared = os.path.isfile(log.path) and not log.path.startswith(("/dev/fd/", "/dev/std", "/proc/"))
+        size = os.path.getsize(log.path) if shared else _LARGE_BYTES
+        yield _Item(place, log if os.path.isabs(log.path) else log._replace(folder=os.getcwd()), size)
+
+
+def _chunks(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    chunk: list[_Item] = []
+    for item in items:
+        chunk.append(item)
+        if len(chunk) == _CHUNK_FILES or sum(one.size for one in chunk) >= _CHUNK_BYTES:
+            yield chunk
+            chunk = []
+    yield from [chunk] * bool(chunk)
+
+
+def _work(version: str, actions_only: bool, items: Sequence[_Item]) -> list[list[Report]]:
+    if version != __version__:
+        raise UsageError(
+            "a worker has another version of greenproof", hint="Install the same one everywhere."
+        )
+    # A worker that cannot see a file must say so, whatever its name.
+    logs = (item.log._replace(expected=item.log.expected or not _seen(item.log)) for item in items)
+    return [
+        [] if item.stays else list(read_log(log, actions_only=actions_only))
+        for item, log in zip(items, logs, strict=True)
+    ]
+
+
+def _seen(log: Log) -> bool:
+    return os.path.exists(os.path.join(log.folder, log.path))
+
+
+def in_workers(
+    logs: Iterable[Log], count: int, scheduler: str | None, *, actions_only: bool, always: bool
+) -> Iterator[Report]:
+    """Unless `always`, a few files are read here."""
+    chunks = _chunks(_items(logs))
+    opening = list(islice(chunks, _FEW_CHUNKS + 1))
+    if not scheduler and (count == 1 or not (always or len(opening) > _FEW_CHUNKS)):
+        for item in chain.from_iterable(chain(opening, chunks)):
+            yield from read_log(item.log, actions_only=actions_only)
+        return
+    from greenproof.executor import Workers
+
+    early: dict[int, Iterable[Report]] = {}
+    due = 0
+    work = partial(_work, __version__, actions_only)
+    with closing(Workers(count, scheduler).map(work, chain(opening, chunks))) as results:
+        for item, reports in results:
+            found = [unread(item.log, "reading it ended its worker")] if reports is None else reports
+            early[item.place] = read_log(item.log, actions_only=actions_only) if item.stays else found
+            while due in early:
+                yield from early.pop(due)
+                due += 1
+
+
+def before_a_judge(
+    logs: Iterable[Log], judge: "Judge", count: int, *, actions_only: bool
+) -> Iterator[Report]:
+    def read(log: Log) -> Iterator[Report]:
+        return read_log(log, actions_only=actions_only, judge=judge)
+
+    yield from chain.from_iterable(
+        judge.each(lambda item: read(item.log) if item.stays else list(read(item.log)), _items(logs), count)
+    )
