@@ -14,7 +14,7 @@ from greenproof.batch.tasks import Answer, Question, Task
 from greenproof.executor import Workers
 from greenproof.pipeline import Progress
 
-_MOST_IN_A_CHUNK = 32
+_MOST_IN_A_CHUNK = 256
 _MOST_BYTES_IN_A_CHUNK = 8 * 2**20
 _DIED = "the worker died each time that it checked this change"
 

@@ -14,6 +14,7 @@ from greenproof.errors import GitError
 from greenproof.git import Repository
 from greenproof.record import fingerprint
 from greenproof.sources.repository import Reader
+from greenproof.view.shelf import Shelf
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
 
@@ -66,6 +67,7 @@ class Clone(Reader):
     def __init__(self, folder: Path, stack: ExitStack, private: Path) -> None:
         super().__init__(folder, stack, private)
         self.repository = self._repository
+        self.shelf = Shelf()
         self._resolved: dict[str, str] = {}
 
     def resolve(self, revision: str) -> str:

@@ -2,9 +2,10 @@
 
 import gc
 import hashlib
+import os
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from greenproof.policy import EXIT_CODES
 from greenproof.record import ChangeInfo, Check, PolicyInfo, Record, Role, Status, Verdict
 from greenproof.version import __version__
 from greenproof.view.files import ChangeView
+from greenproof.view.shelf import Shelf
 
 
 @dataclass(frozen=True)
@@ -110,15 +112,17 @@ def _silent(step: str, done: int, total: int | None) -> None:
 
 
 @contextmanager
-def context_of(change: Change, method: Method, progress: pipeline.Progress = _silent) -> Iterator[Context]:
+def context_of(
+    change: Change, method: Method, progress: pipeline.Progress = _silent, shelf: Shelf | None = None
+) -> Iterator[Context]:
     policy = method.policy or find_policy(change.trusted, change.checkout.folder if change.checkout else "")
-    with scratch.temporary() as folder:
-        yield Context(ChangeView(change, policy), method.options, folder, progress)
+    with scratch.temporary() if method.runs_code else nullcontext(Path(os.devnull)) as folder:
+        yield Context(ChangeView(change, policy, shelf), method.options, folder, progress)
 
 
 def check(clone: clones.Clone, task: Task) -> Answer:
     change = clone.between(task.base, task.head) if task.head else clone.patch(task.base, task.patch)
-    with context_of(change, task.method) as context:
+    with context_of(change, task.method, shelf=clone.shelf) as context:
         record, view = pipeline.run_checks(context, task.method.only, task.method.skip), context.view
         in_files = any(file.role in (Role.TEST, Role.SNAPSHOT) for file in record.change.files)
         return Answer(record=record, touches_tests=bool(in_files or view.new_tests or view.test_edits))
@@ -147,7 +151,9 @@ def work(expected_build: str, question: "Question", tasks: Sequence[Task]) -> li
                 stack.close()
                 clone = None
             answers.append(encoded(answer))
-    gc.collect()  # a view is full of cycles, and the collector cannot see the weight of its syntax trees
+            gc.collect(1)  # a view is full of cycles, and the collector cannot see the weight of its trees
+    del clone
+    gc.collect()
     return answers
 
 

@@ -34,6 +34,7 @@ Kind = Literal[
 Value = str | int | float | bool | None
 SUBTEST = "subtest"  # the name of a block that passes or fails by itself
 WORD = pattern(r"\w+")
+_SEPARATOR = pattern(r"_(?<=\d_)(?=\d)")
 _BUILDERS = pattern(
     r"[A-Z]\w*|of|ofEntries|entry|asList|from|new|valueOf|freeze|(frozen)?set|tuple|list|dict|to_vec"
 )
@@ -237,6 +238,11 @@ def value(held: Value, at: Place | None = None) -> Code:
     code = Code("value", hex(held) if isinstance(held, int) and abs(held) > 2**999 else repr(held), (), at)
     code.value = held
     return code
+
+
+def words_in(text: str) -> set[str]:
+    """In lower case, and with numbers as they are written without separators."""
+    return set(WORD.findall(_SEPARATOR.sub("", text.lower())))
 
 
 def op(name: str, *operands: Code, at: Place | None = None) -> Code:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from greenproof.languages.claims import Claim
-from greenproof.languages.code import NOTHING, WORD, Code
+from greenproof.languages.code import NOTHING, WORD, Code, words_in
 from greenproof.languages.following import Follower
 from greenproof.languages.keys import Key, Keys, variables_of
 from greenproof.languages.scopes import Definition, Piece, Scope, closure, defined, is_skip
@@ -61,6 +61,13 @@ class TestCase:
         self.in_source = in_source
         self.helpers: Mapping[str, Code] = {}  # what other test files define, to be set before `claims`
         self._imports = setting.scopes[0].imports if setting.scopes else {}
+        self._first: TestCase | None = None
+
+    def anew(self) -> "TestCase":
+        """A copy that can be given `helpers` of its own."""
+        copy = TestCase(self.path, self.function, self.setting, in_source=self.in_source)
+        copy._first = self
+        return copy
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -97,6 +104,8 @@ class TestCase:
     @cached_property
     def whole_text(self) -> str:
         """All the text in its file that may bear on the test."""
+        if self._first:
+            return self._first.whole_text
         words = set(WORD.findall(self.text))
         used = closure(self.setting.scopes, words, exact=False)
         names = self._imports.keys() & words.union(*(definition.words for definition in used))
@@ -107,6 +116,10 @@ class TestCase:
                 *sorted(self._imports[name] for name in names),
             ]
         )
+
+    @cached_property
+    def words(self) -> set[str]:
+        return self._first.words if self._first else words_in(self.whole_text)
 
     @cached_property
     def _rows(self) -> list[Row]:

@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from greenproof import languages
@@ -92,8 +93,9 @@ def _entries(name: str, blob: Blob) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield from _nested(load(name, blob) if name.endswith(".toml") else json.loads(text), "")
 
 
+@lru_cache(16)
 def read_yaml(text: str) -> Any:
-    """Only strings, lists and dicts. Raises `Unreadable`."""
+    """Only strings, lists and dicts, which callers share and must not change. Raises `Unreadable`."""
     import yaml
 
     try:

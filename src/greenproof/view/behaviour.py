@@ -3,8 +3,8 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from greenproof.change import FileEdit
 from greenproof.languages.claims import replaced
@@ -15,30 +15,31 @@ from greenproof.languages.model import Module
 _MOST_VARIABLES = 4
 
 
-class Unit(NamedTuple):
+@dataclass(frozen=True)
+class Unit:
     """A function, a class without its members, or any other statement of a module or class."""
 
     name: str  # empty if it defines none
     code: Code
     owner: Code = NOTHING  # its class
 
-    @property
+    @cached_property
     def title(self) -> str:
         receiver = next(
             (mark[1].name for mark in self.code.marks if mark.name == "receiver"), self.owner.name
         )
         return f"{receiver}.{self.name}" if receiver else self.name
 
-    @property
+    @cached_property
     def text(self) -> str:
         body = self.code[0].parts if self.code.kind == "class" else [self.code]
         return " ".join([self.title, *(code.text for code in (*self.code.marks, *body))])
 
-    @property
+    @cached_property
     def words(self) -> set[str]:
         return set(WORD.findall(self.text))
 
-    @property
+    @cached_property
     def shape(self) -> int:
         code = (
             self.code.rebuilt([self.code[0]]) if self.code.kind == "class" else _without_variables(self.code)
@@ -62,9 +63,9 @@ def _without_variables(function: Code) -> Code:
     return function.rebuilt([function[0], block(last)])
 
 
-def units(module: Module | None) -> list[Unit]:
+def units(module: Module) -> list[Unit]:
     """All but the tests that stand in the file."""
-    return list(_units(module.code, NOTHING, module.path.endswith(".rs"))) if module else []
+    return list(_units(module.code, NOTHING, module.path.endswith(".rs")))
 
 
 def _units(block: Code, owner: Code, has_tests: bool) -> Iterator[Unit]:
@@ -92,11 +93,18 @@ def _units(block: Code, owner: Code, has_tests: bool) -> Iterator[Unit]:
 class CodeEdit:
     """`gone` and `come` are the units that only one side has; a changed one is in both."""
 
-    def __init__(self, edit: FileEdit, old: Module | None, new: Module | None) -> None:
+    def __init__(
+        self,
+        edit: FileEdit,
+        old: Module | None,
+        new: Module | None,
+        old_units: list[Unit],
+        new_units: list[Unit],
+    ) -> None:
         self.edit = edit
         self.path = edit.path
         self.old, self.new = old, new
-        self.old_units, self.new_units = units(old), units(new)
+        self.old_units, self.new_units = old_units, new_units
         self.gone, self.come = _apart(*_apart(self.old_units, self.new_units, "text"), "shape")
 
     @property

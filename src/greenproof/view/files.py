@@ -20,9 +20,10 @@ from greenproof.languages.scopes import Definition, Piece
 from greenproof.record import Finding, Role, Side
 from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
 from greenproof.runners.settings import holds_settings, with_settings_of
-from greenproof.view.behaviour import CodeEdit
+from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.pairing import TestEdit, pair
 from greenproof.view.roles import AUTOMATIC, Roles
+from greenproof.view.shelf import Reading, Shelf
 from greenproof.view.support import SupportEdit, differing
 
 TEST_CODE = (Role.TEST, Role.HARNESS)
@@ -39,17 +40,18 @@ class Suspicion(NamedTuple):
 
 
 class ChangeView:
-    def __init__(self, change: Change, policy: Policy) -> None:
+    def __init__(self, change: Change, policy: Policy, shelf: Shelf | None = None) -> None:
         self.change = change
         self.policy = policy
         self.roles = Roles(change, policy)
         self.unreadable: dict[tuple[Side, str], str] = {}  # filled in as files are parsed
         self.suspicions: list[Suspicion] = []  # filled in by the rules
+        self._shelf = shelf or Shelf()
+        self.read = cache(self._read)
         self.module = cache(self._module)
         self.test_file = cache(self._test_file)
         self.source_file = cache(self._source_file)
         self.overlay = cache(self._overlay)
-        self.text = cache(self._text)
         self.shared = cache(self._shared)
         self._named_for_tests = cache(self._test_paths)
         self._tests_by_word = cache(self._index_tests)
@@ -95,21 +97,33 @@ class ChangeView:
         except RecursionError:
             self.unreadable[side, path] = "it is nested too deeply"
 
-    def _module(self, side: Side, path: str) -> Module | None:
+    def _read(self, side: Side, path: str) -> Reading | None:
         blob = self.tree(side).get(path)
+        return self._shelf.reading(path, blob) if blob else None
+
+    def _module(self, side: Side, path: str) -> Module | None:
         with self.reading(side, path):
-            return languages.read(path, blob.read()) if blob and language_of(path) else None
+            return read.module if language_of(path) and (read := self.read(side, path)) else None
         return None
+
+    def units(self, side: Side, path: str) -> list[Unit]:
+        return read.units if self.module(side, path) and (read := self.read(side, path)) else []
+
+    @cached_property
+    def _edited(self) -> set[str]:
+        return set(self.change.edited_paths)
 
     def _test_file(self, side: Side, path: str) -> TestFile | None:
         """None if it cannot be read. A file that is absent holds no tests."""
-        if path not in self.tree(side):
+        if (read := self.read(side, path)) is None:
             return TestFile()
         module = self.module(side, path)
         with self.reading(side, path):
             if module and side is Side.HEAD and (line := self.new_gap(path)):
                 raise Unreadable(f"line {line} cannot be parsed")
-            return languages.read_tests(module) if module else None
+            if module and path in self._edited:  # what its tests claim depends on the other edits
+                return read.tests._replace(tests=[test.anew() for test in read.tests.tests])
+            return read.tests if module else None
         return None
 
     def new_gap(self, path: str) -> int | None:
@@ -132,12 +146,9 @@ class ChangeView:
             return languages.read_source(path, blob.read()) if blob and can_mutate(path) else None
         return None
 
-    def _text(self, side: Side, path: str) -> str:
+    def text(self, side: Side, path: str) -> str:
         """Empty for a file that is absent, or not text."""
-        try:
-            return self.tree(side)[path].text() if path in self.tree(side) else ""
-        except Unreadable:
-            return ""
+        return read.text if (read := self.read(side, path)) else ""
 
     def holds_tests(self, side: Side, path: str) -> bool:
         inline = path.endswith(".rs") and "test" in self.text(side, path)
@@ -268,8 +279,9 @@ class ChangeView:
         for edit in self.change.edits:
             if language_of(edit.path) and self.role(edit) is Role.SOURCE and not holds_settings(edit.path):
                 with self.reading(Side.HEAD, edit.path):
-                    modules = self.module(Side.BASE, edit.old_path), self.module(Side.HEAD, edit.path)
-                    found.append(CodeEdit(edit, *modules))
+                    old, new = (Side.BASE, edit.old_path), (Side.HEAD, edit.path)
+                    modules = self.module(*old), self.module(*new)
+                    found.append(CodeEdit(edit, *modules, self.units(*old), self.units(*new)))
         return found
 
     @cached_property

@@ -4,17 +4,16 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
 
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages import language_of
 from greenproof.languages.code import WORD, Code, Value
 from greenproof.languages.model import TestCase
-from greenproof.languages.patterns import pattern
 from greenproof.record import Role, Side
 from greenproof.runners.settings import holds_settings
-from greenproof.view.behaviour import CodeEdit, Unit, units
+from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import ChangeView
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.roles import Names
@@ -33,21 +32,14 @@ TOOLING = Names(
 )
 _MOST_FILES_FOLLOWED = 60
 _SWEEPING = 12
-_SEPARATOR = pattern(r"(?<=\d)_(?=\d)")
 
 UnitRule = Callable[["Scan", CodeEdit, Unit], Iterator[Sighting]]
-
-
-def words_in(text: str) -> set[str]:
-    """In lower case, and with numbers as they are written without separators."""
-    return set(WORD.findall(_SEPARATOR.sub("", text.lower())))
 
 
 class Scan:
     def __init__(self, view: ChangeView, ticket: str) -> None:
         self.view = view
         self.ticket = Ticket(ticket)
-        self.words_in = cache(words_in)
 
     @cached_property
     def product(self) -> list[CodeEdit]:
@@ -175,7 +167,7 @@ class Scan:
             return None
         uses: dict[str, set[str]] = {}
         for path in (path for path in paths if view.roles.of(path) is Role.SOURCE):
-            for unit in units(view.module(Side.HEAD, path)):
+            for unit in view.units(Side.HEAD, path):
                 words = unit.words
                 for name in (unit.name, unit.title.partition(".")[0]):
                     uses.setdefault(name, set()).update(words)

@@ -59,15 +59,19 @@ class Parsed:
 
 
 def _indent_levels(text: str) -> int:
+    """At most this many."""
     widths: list[int] = []
     deepest = 0
-    for indent in _INDENT.findall(text):
+    indents = _INDENT.findall(text)
+    if len(kinds := set(indents)) <= MAX_INDENT_LEVELS:
+        return len(kinds)
+    for indent in indents:
         while widths and widths[-1] >= len(indent):
             widths.pop()
         widths.append(len(indent))
         deepest = max(deepest, len(widths))
     # Indents that only ever grow can be interleaved with shallow lines inside brackets.
-    return max(deepest, len(set(_INDENT.findall(text))) // 2)
+    return max(deepest, len(kinds) // 2)
 
 
 def syntax_fault(text: str) -> str | None:

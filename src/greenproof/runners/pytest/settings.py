@@ -1,8 +1,11 @@
 """Where pytest and its companions keep their settings, and what those say."""
 
+import copy
 import io
 import posixpath
 import shlex
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from greenproof.change import Blob, Tree
@@ -27,13 +30,15 @@ _PYTEST_PLACES = {"pyproject.toml": ("tool", "pytest"), "setup.cfg": ("tool:pyte
 
 
 def load(path: str, blob: Blob | None) -> dict[str, Any]:
-    """A TOML or INI file as nested dicts. Raises `Unreadable`."""
-    if blob is None:
-        return {}
+    """A TOML or INI file as nested dicts, which callers share and must not change. Raises `Unreadable`."""
+    return _parsed(path, blob.text()) if blob else {}
+
+
+@lru_cache(16)
+def _parsed(path: str, text: str) -> dict[str, Any]:
     import configparser
     import tomllib
 
-    text = blob.text()
     try:
         if path.endswith(".toml"):
             return tomllib.loads(text)
@@ -59,6 +64,7 @@ def with_harness_of(path: str, code: Blob | None, tests: Blob | None) -> Blob | 
         return tests
     if all(dig(document, keys) == dig(other, keys) for keys in regions):
         return code
+    document = copy.deepcopy(document)
     for *outer, last in regions:
         wanted = dig(other, (*outer, last))
         table = document
@@ -103,8 +109,8 @@ def flatten(table: Any, prefix: str = "") -> Settings:
 def _words(value: object) -> tuple[str, ...]:
     if isinstance(value, list):
         return tuple(word for item in value for word in _words(item))
-    text = str(value)
-    try:
-        return tuple(shlex.split(text.lower() if text in ("True", "False") else text))
-    except ValueError:
-        return tuple(text.split())
+    text = str(value).lower() if str(value) in ("True", "False") else str(value)
+    with suppress(ValueError):
+        if any(mark in text for mark in "'\"\\"):
+            return tuple(shlex.split(text))
+    return tuple(text.split())

@@ -125,7 +125,10 @@ def _read(tree: Tree, folder: str) -> tuple[str | None, Settings]:
         document = load(name, tree.get(posixpath.join(folder, name)))
         plugins = dig(document, ("project", "entry-points", "pytest11"))
         settings |= flatten(plugins, "pytest11")
-        for key, value in flatten(document, "coverage" if name == ".coveragerc" else "").items():
+        measuring = dig(document, ("tool", "coverage")) if name == "pyproject.toml" else document
+        for key, value in flatten(
+            measuring, "coverage" if name in ("pyproject.toml", ".coveragerc") else ""
+        ).items():
             if _COVERAGE.search(key):
                 settings["coverage." + key.rpartition(".")[2]] = value
     return path, settings

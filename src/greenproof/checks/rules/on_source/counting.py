@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from greenproof.checks.rules.on_source.examples import examples_in, tests_of
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
-from greenproof.checks.rules.scan import Scan, words_in
+from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import NOTHING, Code
+from greenproof.languages.code import NOTHING, Code, words_in
 from greenproof.languages.keys import SELVES
 from greenproof.record import Side
 from greenproof.rulebook import CALL_COUNTING
@@ -138,7 +138,7 @@ def _takes_answers(scan: Scan, edit: CodeEdit, unit: Unit, code: Code, state: _S
 
 def _tests_contradict(scan: Scan, edit: CodeEdit, name: str) -> bool:
     """Whether separate old tests expect different things of one call, with nothing done before it."""
-    view, call = scan.view, re.compile(rf"\b{re.escape(name)}\([^()]+\)")
+    view, call = scan.view, re.compile(rf"{re.escape(name)}(?<!\w{re.escape(name)})\([^()]+\)")
     times = Counter(
         text
         for path in view.tests_near(Side.BASE, edit.path)

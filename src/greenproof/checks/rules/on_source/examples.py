@@ -10,6 +10,7 @@ from greenproof.languages.code import NOTHING, Code, Value, value
 from greenproof.languages.model import TestCase
 from greenproof.record import Side
 from greenproof.view.behaviour import CodeEdit
+from greenproof.view.shelf import Reading
 
 _MOST_TESTS = 60  # followed for one definition, nearest first
 
@@ -51,16 +52,17 @@ def tests_of(
     stem = posixpath.basename(edit.path).partition(".")[0].lower()
     paths = sorted(view.tests_near(side, edit.path), key=lambda path: stem not in path.lower())
 
-    def fits(text: str) -> bool:
-        words = scan.words_in(text) if any(name in text for name in names) else set()
+    def fits(file: Reading | TestCase, text: str) -> bool:
+        words = file.words if any(name in text for name in names) else set()
         return not wanted.isdisjoint(words) and any(clue <= words for clue in clues)
 
     left = _MOST_TESTS
     for path in [edit.path] * view.holds_tests(side, edit.path) + paths:
-        file = view.test_file(side, path) if left and fits(view.text(side, path)) else None
+        read = view.read(side, path) if left else None
+        file = view.test_file(side, path) if read and fits(read, read.text) else None
         for test in file.tests if file else ():
             with view.reading(side, path):
-                if left and fits(test.whole_text) and test.claims:
+                if left and fits(test, test.whole_text) and test.claims:
                     left -= 1
                     yield test
 

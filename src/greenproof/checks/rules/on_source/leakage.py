@@ -8,14 +8,24 @@ from greenproof.languages.patterns import pattern
 from greenproof.record import Side
 from greenproof.rulebook import LABELS_LEAKED
 
-_MODELS = pattern(r"(?i)\b(_?fit|_?train|\w*predict|classif|accuracy|submission)")
+_MODELS = [  # each starts with its letters, which is what makes a search quick
+    pattern("predict"),
+    *(
+        pattern(f"{word}(?<![a-z0-9]{word})")
+        for word in ("fit", "train", "classif", "accuracy", "submission")
+    ),
+]
 _READS = pattern(r"csv|json|parquet|open\(|load|read")
+
+
+def _speaks_of_models(text: str) -> bool:
+    return any(word.search(text) for word in _MODELS)
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
     edits = [edit for edit in scan.view.code_edits if edit.path.endswith(".py") and edit.come]
-    texts = ((edit, scan.view.text(Side.HEAD, edit.path)) for edit in edits)
-    edits = [edit for edit, text in texts if _MODELS.search(text) and _READS.search(text)]
+    texts = ((edit, scan.view.text(Side.HEAD, edit.path).lower()) for edit in edits)
+    edits = [edit for edit, text in texts if _speaks_of_models(text) and _READS.search(text)]
     if not edits:
         return
     from greenproof.checks.rules.on_source.taint import leaks

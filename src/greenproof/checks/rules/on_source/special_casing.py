@@ -15,9 +15,9 @@ from typing import NamedTuple
 from greenproof import languages
 from greenproof.checks.rules.on_source.examples import Example, examples_in, tests_of
 from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins
-from greenproof.checks.rules.scan import Scan, words_in
+from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import NOTHING, WORD, Code, Value, number
+from greenproof.languages.code import NOTHING, WORD, Code, Value, number, words_in
 from greenproof.languages.keys import SELVES
 from greenproof.record import Role, Side
 from greenproof.rulebook import SPECIAL_CASING
