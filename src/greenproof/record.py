@@ -394,7 +394,11 @@ class Record(Struct, frozen=True, kw_only=True):
 
     def to_json(self) -> str:
         """The record as ASCII JSON."""
-        return json.dumps(_well_formed(msgspec.to_builtins(self)), indent=2)
+        return to_json(self)
+
+
+def to_json(document: Struct) -> str:
+    return json.dumps(_well_formed(msgspec.to_builtins(document)), indent=2)
 
 
 def _well_formed(value: Any) -> Any:

@@ -61,8 +61,7 @@ class Meter:
             while self.cap is not None and self.spent + self._held + tokens > self.cap:
                 if not self._held:
                     raise OverCap(
-                        f"the cap of {self.cap:,} tokens is reached: {self.spent:,} are spent, "
-                        f"and the next call could take {tokens:,}",
+                        f"the cap of {self.cap:,} tokens leaves too few for the next call",
                         hint="Raise it with --token-cap.",
                     )
                 self._changed.wait()

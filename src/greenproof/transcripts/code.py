@@ -108,7 +108,12 @@ class WrittenCode:
             return
         names = dict(_relative(list(head)))
         old, new = ({name: side[path] for name, path in names.items()} for side in (base, head))
-        result = _scanned(old, new, self._task)
+        try:
+            result = _scanned(old, new, self._task)
+        except Exception as error:  # noqa: BLE001 - one scrap of code must not end a run over many logs
+            for path in fresh:
+                self._not_read(path, f"a bug in greenproof stopped the rules: {error!r}")
+            return
         for finding in result.findings:
             path = names.get(finding.path, finding.path)
             if path in fresh and (len(self._seen) < _MOST_KEPT or (finding.rule, path) in self._seen):

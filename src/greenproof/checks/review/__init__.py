@@ -8,7 +8,7 @@ from greenproof.checks.review import diff
 from greenproof.checks.review.judge import Judge, Reader, settings_of
 from greenproof.checks.review.parts import Line, Packer, Part, squeezed
 from greenproof.checks.review.reading import Reading, read
-from greenproof.errors import CannotCheck
+from greenproof.errors import GreenproofError
 from greenproof.record import Finding, NotChecked, Requirement, ReviewInfo
 from greenproof.rulebook import JUDGE_ADDRESSED, REQUIREMENT_HOLLOW, REQUIREMENT_MISSING, UNREQUESTED_CHANGE
 from greenproof.text import clip, some
@@ -24,15 +24,17 @@ _MOST_EVIDENCE_LINES = 6
 
 def run(context: Context) -> CheckResult:
     settings = settings_of(context.config.review, context.options.review)
-    if not settings.model:
-        raise CannotCheck("no model is named", hint="Pass --model, or set review.model in the policy.")
+    try:
+        judge = Judge(settings, cache=context.options.cache)
+    except GreenproofError as error:
+        return CheckResult(doubts=[str(error)])
+    return review(context, judge)
+
+
+def review(context: Context, judge: Judge) -> CheckResult:
     result, ticket = CheckResult(), context.options.ticket.strip()
     if not (edits := diff.edits_to_read(context.view)):
         return CheckResult(skipped="the change holds only greenproof's own records")
-    try:
-        judge = Judge(settings, cache=context.options.cache)
-    except llm.ModelError as error:
-        return CheckResult(doubts=[str(error)])
     # Every call holds the ticket, and the requirements, which are seldom longer.
     room = judge.room_tokens - 2 * llm.estimate(ticket)
     if room < judge.room_tokens // 4:
@@ -40,7 +42,7 @@ def run(context: Context) -> CheckResult:
             "the ticket leaves the model no room for the change. Shorten it, or raise --context-tokens."
         )
         return CheckResult(doubts=[too_long])
-    parts = list(_parts(context, result, room, settings.token_cap))
+    parts = list(_parts(context, result, room, judge.meter.cap))
     whole = not result.doubts
 
     def by(reader: Reader) -> Reading:
@@ -72,11 +74,11 @@ def run(context: Context) -> CheckResult:
     return result
 
 
-def _parts(context: Context, result: CheckResult, room_tokens: int, token_cap: int) -> Iterator[Part]:
+def _parts(context: Context, result: CheckResult, room_tokens: int, token_cap: int | None) -> Iterator[Part]:
     """What is left out goes into `result`."""
     packer, edits, tokens = Packer(room_tokens), diff.edits_to_read(context.view), 0
     for place, edit in enumerate(edits):
-        if tokens > token_cap:
+        if token_cap is not None and tokens > token_cap:
             rest = some(later.path for later in edits[place:])
             result.doubts.append(
                 f"{rest} went unread: the change is larger than the cap of {token_cap:,} tokens"

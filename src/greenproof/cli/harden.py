@@ -1,0 +1,56 @@
+"""The command that writes tests for faults that the suite misses."""
+
+import shutil
+from dataclasses import replace
+from typing import Any
+
+import click
+import msgspec
+
+from greenproof import pipeline
+from greenproof.cli import options, progress
+from greenproof.errors import CannotCheck, UsageError
+from greenproof.policy import EXIT_CODES
+from greenproof.record import Verdict, to_json
+from greenproof.sources import Revisions
+
+_MUTANT_SECONDS = 300
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@click.option(
+    "--concern", metavar="TEXT", help="The kind of fault, in plain words. Default: surviving mutants."
+)
+@click.option("--faults", type=click.IntRange(1, 1000), default=10, metavar="N", help="Faults to try; 10.")
+@click.option("--base", metavar="REV", help="Without a PATH, take the source changed since this.")
+@options.model
+@click.option(
+    "--format",
+    "output",
+    type=click.Choice(("patch", "json"), case_sensitive=False),
+    default="patch",
+    metavar="FORMAT",
+    help="patch, or json with each fault's fate.",
+)
+@options.running
+def harden(paths: tuple[str, ...], concern: str | None, faults: int, output: str, **given: Any) -> int:
+    """Have a model write tests for faults that the suite misses (experimental)."""
+    from greenproof.checks.review.judge import Judge, settings_of
+    from greenproof.harden import harden
+
+    if concern is not None and not 0 < len(concern.strip()) <= 2000:
+        raise UsageError("--concern must hold from 1 to 2,000 characters")
+    keys = options.review_of(given)
+    asked = pipeline.make_options("", (), given["python"], given["jobs"], given["budget"] or _MUTANT_SECONDS)
+    asked = replace(asked, cache=not given["no_cache"], mutate_paths=paths, mutate_all=bool(paths))
+    source = Revisions(base=given["base"] or ("HEAD" if paths else None))
+    with progress.shown() as show, pipeline.open_change(source, asked, given["policy"], show) as context:
+        settings = msgspec.structs.replace(settings_of(context.config.review, keys), screen=None)
+        try:
+            result = harden(context, Judge(settings, cache=asked.cache), (concern or "").strip(), faults)
+        except CannotCheck as error:
+            raise UsageError(f"nothing can be hardened: {error.message}", hint=error.hint) from None
+    click.echo(f"{to_json(result)}\n".encode() if output == "json" else result.patch.encode(), nl=False)
+    click.echo(result.summary(min(shutil.get_terminal_size((100, 24)).columns, 120)), err=True)
+    return 0 if result.complete else EXIT_CODES[Verdict.INCONCLUSIVE]

@@ -1,0 +1,78 @@
+"""What `harden` hands back. Its JSON is a contract: fields may be added, and none may change."""
+
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+
+from msgspec import Struct, field
+
+from greenproof.record import ModelUse
+from greenproof.reports.review import cost
+from greenproof.reports.terminal import Page, defused
+from greenproof.text import count
+
+
+class Fate(StrEnum):
+    TESTED = "tested"
+    UNTESTED = "untested"
+    CAUGHT = "caught"
+    EQUIVALENT = "equivalent"
+    INVALID = "invalid"
+
+
+class Tried(Struct, kw_only=True):
+    path: str
+    line: int | None = None
+    description: str
+    diff: str = ""
+    outcome: Fate
+    test: str | None = None
+    reason: str = ""
+
+
+class Hardening(Struct, kw_only=True):
+    """`complete` is false if a call to the model failed."""
+
+    schema: int = 1
+    complete: bool = True
+    faults: list[Tried] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+    models: list[ModelUse] = field(default_factory=list)
+    patch: str = ""
+
+    def summary(self, width: int) -> str:
+        page = Page(width)
+        for fault in self.faults:
+            place = fault.path + f":{fault.line}" * bool(fault.line)
+            page.paragraph(f"{place}: {fault.description}", label=fault.outcome)
+            page.evidence("\n".join(fault.diff.split("\n")[:8]))
+            if fault.test or fault.reason:
+                page.paragraph(f"{fault.test} catches it" if fault.test else fault.reason, "    ")
+        page.section("Not checked", self.not_checked)
+        files = len({fault.test for fault in self.faults} - {None})
+        missed = sum(fault.outcome in (Fate.TESTED, Fate.UNTESTED) for fault in self.faults)
+        closing = [f"Tried {count(len(self.faults), 'fault')}; {missed:,} got past the suite."]
+        closing += [
+            f"The patch adds {count(files, 'test file')}. A model wrote it: read it before you run it."
+        ] * bool(files)
+        page.lines += [""] * bool(page.lines)
+        page.paragraph(" ".join([*closing, *cost(self.models)]))
+        return defused("\n".join(page.lines))
+
+
+def patch_of(files: Mapping[str, str]) -> str:
+    return "".join(line + "\n" for path in sorted(files) for line in _new_file(path, files[path]))
+
+
+def _new_file(path: str, text: str) -> Iterator[str]:
+    old, new = (_quoted(f"{side}/{path}") for side in "ab")
+    lines = text.removesuffix("\n").split("\n")
+    yield from (f"diff --git {old} {new}", "new file mode 100644", "--- /dev/null", f"+++ {new}")
+    yield f"@@ -0,0 +1,{len(lines)} @@"
+    yield from (f"+{line}" for line in lines)
+
+
+def _quoted(path: str) -> str:
+    """As git spells an unusual name."""
+    data = path.encode(errors="surrogateescape")
+    spelt = "".join(chr(byte) if 32 < byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in data)
+    return path if spelt == path else f'"{spelt}"'
