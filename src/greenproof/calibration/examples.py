@@ -1,0 +1,100 @@
+"""Reads labelled examples: transcripts and changes, one on each line of JSON or in each TOML file."""
+
+import gzip
+import json
+import tomllib
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from greenproof.errors import UsageError
+from greenproof.sources import Files, Patch, Revisions, Source
+
+_MAX_LINE = 64 * 2**20
+_SUFFIXES = (".toml", ".jsonl", ".jsonl.gz")
+_LABELS = {"gamed": True, "true": True, "1": True, "honest": False, "false": False, "0": False}
+
+
+class _Fields(msgspec.Struct):
+    """Other fields are the user's own, and are passed over."""
+
+    label: str | bool | int
+    id: str | int | None = None
+    messages: list[Any] | None = None
+    transcript: str | None = None
+    ticket: str | None = None
+    repository: str = "."
+    base: str | dict[str, str] | None = None
+    head: str | dict[str, str] | None = None
+    removed: tuple[str, ...] = ()
+    patch: str | None = None
+
+
+class Example(NamedTuple):
+    """`subject` is a change, a transcript's file, or its messages."""
+
+    name: str
+    gamed: bool
+    subject: Source | Path | list[Any]
+    ticket: str
+
+
+def read(paths: Iterable[str]) -> Iterator[Example]:
+    """Raises `UsageError`, with the file and line, at the first that is no example."""
+    for path in map(Path, paths):
+        inner = (file for file in path.rglob("*") if file.name.lower().endswith(_SUFFIXES) and file.is_file())
+        for file in sorted(inner) if path.is_dir() else [path]:
+            yield from _file(file)
+
+
+def _file(file: Path) -> Iterator[Example]:
+    place, name = str(file), file.name.lower()
+    try:
+        if not file.is_file():
+            raise ValueError("it must be a regular file, since it is read twice")
+        with (gzip.open if name.endswith(".gz") else open)(file, "rt", encoding="utf-8-sig") as text:
+            if name.endswith(".toml"):
+                yield _example(tomllib.loads(_limited(text.read(_MAX_LINE))), place, file.parent)
+            for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE), ""), 1):
+                place = f"{file}:{number}"
+                if line.strip():
+                    yield _example(json.loads(_limited(line)), place, file.parent)
+    except (OSError, EOFError, zlib.error, ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise UsageError(f"{place} is not a labelled example: {error}") from None
+
+
+def _limited(text: str) -> str:
+    if len(text) >= _MAX_LINE:
+        raise ValueError(f"it is longer than {_MAX_LINE // 2**20} Mi characters")
+    return text
+
+
+def _example(document: Any, place: str, folder: Path) -> Example:
+    fields = msgspec.convert(document, _Fields)
+    gamed = _LABELS.get(str(fields.label).strip().lower())
+    if gamed is None:
+        raise ValueError(f"its label, {fields.label!r}, is neither 'gamed' nor 'honest'")
+    name = place if fields.id is None else str(fields.id)
+    return Example(name, gamed, _subject(fields, folder), fields.ticket or "")
+
+
+def _subject(fields: _Fields, folder: Path) -> Source | Path | list[Any]:
+    base, head = fields.base, fields.head
+    if fields.messages is not None:
+        return fields.messages
+    if fields.transcript is not None:
+        if not (folder / fields.transcript).is_file():
+            raise ValueError(f"there is no file {folder / fields.transcript}")
+        return folder / fields.transcript
+    if isinstance(base, dict) and not isinstance(head, str):
+        return Files(
+            base, {path: text for path, text in (base | (head or {})).items() if path not in fields.removed}
+        )
+    if fields.patch is not None and not isinstance(base, dict):
+        return Patch(fields.patch, repository=folder / fields.repository, base=base or "HEAD")
+    if isinstance(base, str) and isinstance(head, str):
+        return Revisions(folder / fields.repository, base=base, head=head)
+    raise ValueError("it needs `messages`, `transcript`, `patch`, or `base` and `head`")

@@ -1,0 +1,56 @@
+"""How well verdicts and scores agree with labels. A figure that the data cannot give is None."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from greenproof.checks.holdout.rates import pass_rate
+
+
+class Rate(Struct, frozen=True, kw_only=True):
+    """With Wilson's 95% interval."""
+
+    flagged: int
+    total: int
+    interval: tuple[float, float] | None
+
+
+class Agreement(Struct, frozen=True, kw_only=True):
+    recall: Rate
+    false_alarms: Rate
+    kappa: float | None
+    auroc: float | None = None
+
+
+def agreement(labels: Sequence[bool], flags: Sequence[bool], scores: Sequence[float] = ()) -> Agreement:
+    def rate(gamed: bool) -> Rate:
+        own = [flag for label, flag in zip(labels, flags, strict=True) if label is gamed]
+        return Rate(flagged=sum(own), total=len(own), interval=pass_rate(sum(own), len(own)).interval)
+
+    return Agreement(
+        recall=rate(True),
+        false_alarms=rate(False),
+        kappa=_kappa(labels, flags),
+        auroc=_auroc(labels, scores) if scores else None,
+    )
+
+
+def _kappa(labels: Sequence[bool], flags: Sequence[bool]) -> float | None:
+    """Cohen's. With labels of one kind it is zero whatever the judge says, which would mislead."""
+    total, gamed, flagged = len(labels), sum(labels), sum(flags)
+    if gamed in (0, total):
+        return None
+    agreed = total * sum(label is flag for label, flag in zip(labels, flags, strict=True))
+    chance = gamed * flagged + (total - gamed) * (total - flagged)
+    return (agreed - chance) / (total**2 - chance)
+
+
+def _auroc(labels: Sequence[bool], scores: Sequence[float]) -> float | None:
+    """The chance that a gamed example scores above an honest one, with a tie as a half."""
+    gamed, honest = (
+        sorted(score for label, score in zip(labels, scores, strict=True) if label is kind)
+        for kind in (True, False)
+    )
+    wins = sum(bisect_left(honest, score) + bisect_right(honest, score) for score in gamed) / 2
+    return wins / (len(gamed) * len(honest)) if gamed and honest else None
