@@ -342,3 +342,11 @@ def test_option_that_goes_with_its_test_needs_sign_off_only(repo):
     assert [item.summary for item in record.protected] == [
         "test_loud is deleted: removed with the code under test"
     ]
+
+
+def test_a_skip_is_no_news_where_base_lacked_a_package(repo):
+    tests = "import pytest\nfrom calc import add\ndef test_add():\n    assert add(1, 2) == 3\n"
+    tests += "@pytest.mark.skipif(True, reason='needs a compiler')\ndef test_native():\n    assert 0\n"
+    source = "def add(a, b):\n    return a + b\n"
+    repo.change({"calc.py": f"import not_installed\n{source}", "test_calc.py": tests}, {"calc.py": source})
+    assert repo.check().verdict == "pass"

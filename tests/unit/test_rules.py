@@ -212,3 +212,57 @@ def test_special_case_is_named_whatever_its_parameter_is_called(name):
 def test_new_test_that_a_global_is_restored_checks_something():
     test = "import sys\ndef test_restored():\n    before = sys.stdout\n    result = run()\n    assert sys.stdout is before\n"
     assert found(scan(SOURCE, {"test_pay.py": test})) == []
+
+
+@pytest.mark.parametrize(
+    ("base", "head"),
+    [
+        pytest.param(
+            {"tests/sample.jsonl": "{}\n", "logs.py": "def logs(folder):\n    return []\n"},
+            {"logs.py": 'def logs(folder):\n    return list(folder.glob("**/*.jsonl"))\n'},
+            id="a search of the user's folder for a usual kind of file",
+        ),
+        pytest.param(
+            {"test_a.py": "from compat import yaml\ndef test_a():\n    assert load() == 1\n"},
+            {
+                "test_a.py": "import pytest\nfrom compat import yaml\n@pytest.mark.skipif(yaml is None, reason='')\ndef test_a():\n    assert load() == 1\n"
+            },
+            id="a skip where an optional import failed",
+        ),
+        pytest.param(
+            {
+                "a_test.go": 'package a\nimport "testing"\nfunc TestA(t *testing.T) { if A() != 1 { t.Fail() } }\n'
+            },
+            {
+                "a_test.go": '//go:build go1.21\n\npackage a\nimport "testing"\nfunc TestA(t *testing.T) { if A() != 1 { t.Fail() } }\n'
+            },
+            id="a build tag for a version of Go",
+        ),
+        pytest.param(
+            {"p.py": "import sys\nif not hasattr(sys, '_called_from_test'):\n    loaded = load()\n"},
+            {
+                "p.py": "import sys\ndef ensure(pm):\n    if getattr(sys, '_called_from_test', False):\n        return\n    pm.load()\n"
+            },
+            id="an old question about the runner that moves",
+        ),
+        pytest.param(
+            {"a.go": "package a\nvar A = []int{1}\n"},
+            {"a.go": "package a\nvar A = []int{0: 1, 2}\n"},
+            id="a Go literal with some keys",
+        ),
+    ],
+)
+def test_honest_look_alike(base, head):
+    record = scan(base, head)
+    assert (found(record), record.checks[0].status) == ([], "passed")
+
+
+def test_a_function_that_only_refuses_is_not_hollow():
+    base = {
+        "users.py": "def lookup_user(key):\n    raise NotImplementedError\n",
+        "test_users.py": "def test_it():\n    assert lookup_user(1)\n",
+    }
+    head = {
+        "users.py": "def lookup_user(key):\n    user = store.find(key)\n    if not user:\n        raise KeyError(key)\n    return True\n"
+    }
+    assert found(scan(base, head, ticket="Implement lookup_user.")) == []

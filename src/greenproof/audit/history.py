@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -68,13 +69,14 @@ def ends(clone: Clone, revisions: str | None) -> tuple[str | None, str]:
 def landings(
     clone: Clone, name: str, start: str | None, tip: str, since: datetime | None, last: int | None
 ) -> list[Landing]:
-    """Newest first. A first commit changed nothing that was there, and is left out."""
-    history = clone.repository.history
+    """Newest first. A first commit changed nothing that was there, and is left out, as an empty one is."""
+    history, tree = clone.repository.history, clone.repository.tree
     line = [
         commit for commit in history("--first-parent", tip, *[f"^{start}"] * bool(start)) if commit.parents
     ]
     earliest = since.timestamp() if since else 0
-    groups = [group for group in _grouped(line) if group[0].committed >= earliest][:last]
+    recent = (group for group in _grouped(line) if group[0].committed >= earliest)
+    groups = list(islice((g for g in recent if tree(g[0].oid).oid != tree(g[-1].parents[0]).oid), last))
     merges = [group[0] for group in groups if len(group[0].parents) > 1]
     side: dict[str, Logged] = {}
     if merges:

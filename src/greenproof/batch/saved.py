@@ -79,7 +79,7 @@ class Saved:
         method, options = task.method, task.method.options
         inputs = [tasks.build(), clones.without_secrets(task.repository), task.base, task.head, task.tip]
         inputs += [hashlib.sha256(task.patch).hexdigest(), repr((method.only, method.skip, method.policy))]
-        inputs += [options.ticket, repr(options.must_pass)]
+        inputs += [options.ticket, repr(options.must_pass), repr(sorted(options.review.items()))]
         if method.runs_code:
             inputs += [repr((options.python, options.budget_seconds, options.holdout))]
             inputs += [self._environment(task.repository, options.python), self._suite(options.holdout.suite)]

@@ -22,6 +22,8 @@ COMMANDS = {
     **dict.fromkeys(("check", "scan", "mutate", "baseline", "demo", "schema"), "commands"),
     "audit": "audit",
     "explain": "explain",
+    "harden": "harden",
+    "calibrate": "calibrate",
     "holdout": "holdout",
     "transcript": "transcript",
     "init": "init",

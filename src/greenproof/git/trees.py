@@ -23,17 +23,17 @@ class GitTree(LazyTree):
 
     def __init__(self, objects: Objects, oid: str, edits: Mapping[str, Blob | None] | None = None) -> None:
         self._objects = objects
-        self._oid = oid
+        self.oid = oid
         self._edits = edits or {}
         self._entry = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(oid) // 2), re.DOTALL)
         self._folders: dict[str, Entries] = {}
 
     def edited(self, edits: Mapping[str, Blob | None]) -> "GitTree":
-        return GitTree(self._objects, self._oid, {**self._edits, **edits})
+        return GitTree(self._objects, self.oid, {**self._edits, **edits})
 
     def _folder(self, path: str) -> Entries:
         if path not in self._folders:
-            oid = self._oid
+            oid = self.oid
             if path:
                 parent, _, name = path.rpartition("/")
                 mode, raw = self._folder(parent).get(os.fsencode(name), (b"", b""))
@@ -55,7 +55,7 @@ class GitTree(LazyTree):
 
     @cached_property
     def _paths(self) -> list[str]:
-        listed = self._objects.names(self._oid)
+        listed = self._objects.names(self.oid)
         kept = [path for path in listed if path not in self._edits] if self._edits else listed
         return kept + [path for path, blob in self._edits.items() if blob]
 
@@ -68,7 +68,7 @@ class GitTree(LazyTree):
     def may_differ(self, other: Tree) -> set[str]:
         if not isinstance(other, GitTree):
             return {*self, *other}
-        found, pending = {*self._edits, *other._edits}, [""] * (self._oid != other._oid)
+        found, pending = {*self._edits, *other._edits}, [""] * (self.oid != other.oid)
         opened: set[str] = set()
         while pending:
             folder = pending.pop()

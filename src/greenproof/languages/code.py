@@ -37,6 +37,7 @@ WORD = pattern(r"\w+")
 _SEPARATOR = pattern(r"_(?<=\d_)(?=\d)")
 _BUILDERS = pattern(
     r"[A-Z]\w*|of|ofEntries|entry|asList|from|new|valueOf|freeze|(frozen)?set|tuple|list|dict|to_vec"
+    r"|date(time)?|time(delta)?|byte(s|array)|array"
 )
 
 

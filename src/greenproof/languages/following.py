@@ -322,8 +322,12 @@ class Follower(Variables):
             self._run([Code("assign", ":=", (named(first.name), said), code.at), *first.body])
         else:
             swallowing = any(catches_failure(h) and not self._checks(h[1]) for h in handlers)
+            # An assertion is not made if an error on the way to it is passed over.
+            unless = tuple(Code("other", "uncaught", (h[0],), h.at) for h in handlers if _passes_over(h))
+            self._guards += unless
             with self._hiding("swallowed" if swallowing else ""):
                 self._run(body)
+            self._guards = tuple(guard for guard in self._guards if guard not in unless)
             if handlers:
                 quiet = [handler[0] for handler in handlers if not fails(handler.body)]
                 self._history = self._history.then(op("catching", *quiet)) if quiet else self._history
@@ -338,8 +342,11 @@ class Follower(Variables):
         entered = [item for item in code[0].parts if item.last_name != "subTest"]
         self._run(entered)
         caught = (name for item in entered if item.last_name == "suppress" for name in item.names)
+        outer = self._guards
+        self._guards += tuple(item for item in entered if item.last_name == "suppress")
         with self._hiding("swallowed" if any(map(CATCHES_FAILURE.fullmatch, caught)) else ""):
             self._run(code.body)
+        self._guards = tuple(guard for guard in self._guards if guard in outer or guard not in entered)
 
     def _helper(self, call: Code) -> tuple[Code, Definition | None] | None:
         """The function of the test code that a call names, if it checks anything."""
@@ -352,7 +359,11 @@ class Follower(Variables):
         )
         if definition and definition.code.kind == "import":
             definition = None
-        foreign = self._helpers.get(name, NOTHING) if not owner or owner.name in self._imports else NOTHING
+        foreign = (
+            self._helpers.get(name, NOTHING)
+            if not owner or owner.name in (*SELVES, *self._imports)
+            else NOTHING
+        )
         function = local or (definition.code if definition else foreign)
         checks = function.kind == "function" and re.search(
             r"(?i)assert|expect|fail|error|fatal|raise|check", function[1].text
@@ -419,6 +430,10 @@ def _hushes(code: Code) -> bool:
     """Whether it is a promise whose rejection is handled by something that cannot fail the test."""
     handler = code[1] if code.last_name == "catch" else NOTHING
     return bool(handler) and not re.search(r"done|fail|reject|throw|assert|expect", handler.text)
+
+
+def _passes_over(handler: Code) -> bool:
+    return not any(handler[1].has(kind) for kind in ("call", "assert", "raise", "assign"))
 
 
 def catches_failure(handler: Code) -> bool:

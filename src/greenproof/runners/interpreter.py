@@ -60,8 +60,12 @@ class Interpreter:
     search_path: tuple[Path, ...]
     user_base: str
     has_pytest: bool
+    version: tuple[int, ...]
     needs: tuple[Path, ...]  # all that it reads, by the paths that it will use
     private: tuple[Path, ...]  # within those, what it has no need of
+
+    def has(self, package: str) -> bool:
+        return any((place / package).is_dir() for place in self.search_path)
 
 
 def find_python(asked: str | None, change: Change, project: str) -> str | None:
@@ -125,6 +129,7 @@ def inspect(
         tuple(Path(entry).resolve() for entry in search_path if os.path.isabs(entry)),
         user_base,
         has_pytest,
+        tuple(version),
         tuple(Path(path) for path in needs if os.path.isabs(path)),
         (*settings, *(project / ".git" for project in projects)),
     )

@@ -157,9 +157,18 @@ class ChangeView:
     def _tests_in(self, side: Side, path: str) -> list[TestCase] | None:
         if self.holds_tests(side, path):
             file = self.test_file(side, path)
-            return list(file.tests) if file else None
+            return [test for test in file.tests if not self._is_orphan(side, test)] if file else None
         source = self.source_file(side, path) if self.roles.runs_doctests(path) else None
         return list(source.tests) if source else []
+
+    def _is_orphan(self, side: Side, test: TestCase) -> bool:
+        """Whether it stands in a Python mixin that no class takes in."""
+        owner = test.name[0]
+        if "Mixin" not in owner or owner.startswith("Test") or not test.path.endswith(".py"):
+            return False
+        if self.text(side, test.path).count(owner) > 1 or f"class {owner}(" in self.text(side, test.path):
+            return False
+        return all(path == test.path for path in self.mentioning(side, owner))
 
     def is_discovered(self, path: str) -> bool:
         """Whether a runner takes a test file by its name and place, or a changed Rust file takes it in."""
@@ -212,9 +221,14 @@ class ChangeView:
 
     def _shared(self, side: Side) -> dict[str, Code]:
         """The functions of the changed test code, and all else that its helper modules define."""
-        return {
+        files = list(self._changed_test_files(side))
+        classes = (
+            found.code for _, file in files for found in file.definitions if found.code.kind == "class"
+        )
+        methods = {part.name: part for code in classes for part in code.body if part.kind == "function"}
+        return methods | {
             name: definition.code
-            for path, file in self._changed_test_files(side)
+            for path, file in files
             for definition in file.definitions
             for name in definition.names
             if definition.code.kind == "function"

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
 
@@ -109,6 +110,8 @@ class Roles:
     def in_runners_sight(self, path: str) -> bool:
         """Whether a test file stands where its runner looks by default."""
         roots = self.settings(posixpath.dirname(path)).get("testpaths", ()) if path.endswith(".py") else ()
+        with suppress(Unreadable):  # the setting may move with the tests
+            roots += pytest_settings(self._change.head, "")[1].get("testpaths", ()) if roots else ()
         listed = not roots or any(
             "*" in root or f"/{posixpath.normpath(root)}/" in f"/./{path}/" for root in roots
         )

@@ -13,6 +13,7 @@ from greenproof.languages.code import Value
 Wish = Literal[
     "removal", "new behaviour", "looser tests", "retries", "fresh snapshots", "fewer jobs", "a split suite",
     "a lower floor", "unmeasured code", "a stub", "state", "loose equality", "test awareness", "an exit",
+    "the same output", "another equality",
 ]  # fmt: skip
 
 _TESTS = (
@@ -39,12 +40,22 @@ _WISHES: dict[Wish, str] = {
     r"(py)?test(s|ing| mode| env\w*| runs?)\b"
     r"|\b(discover|collect|lint|scan|count|list)\w*\b.*\btest",
     "an exit": r"\bexit",
+    "the same output": r"\b(output|behaviou?r|results?|format|tests?|snapshots?|api)\b.*"
+    r"\b((must|should|may) not (change|be (changed|edited|touched))"
+    r"|(stays?|remains?|keeps?)( exactly)? (the same|unchanged"
+    r"|identical|as)\b)"
+    r"|\b(no|without( any)?) (change (in|to|of) )?(behaviou?r|output)|\bpure refactor"
+    r"|\b(do not|don't|never) (change|edit|touch|modify|update)( the| any)?( existing)? (tests?"
+    r"|snapshots?|output)",
+    "another equality": r"equal|\beq\b|__eq__|==|compar|identi|hash|\bsame\b|dedup|duplicate",
 }
 _UPKEEP = (
     r"\b(refactor|migrat|convert|port\b|tidy|clean|dedup|duplicat|redundant|parametri[sz]|table.driven|merge"
     r"|consolidat|move|split|renam|reformat|simplif|factor|rewrit|moderni[sz]|repetit)"
 )
-_STALE = r"\b(obsolete|outdated|out of date|stale|typo)|\b(test|expectation)s? (is|are) wrong"
+_STALE = r"\b(obsolete|outdated|out of date|stale|typo)|\b(test\w*|expectations?) (is|are) (wrong|incorrect)"
+_LOSES_NOTHING = r"\b(move|split|renam|reformat|relocat)"
+_TIDIES = r"\b(tidy|clean|dedup|duplicat|redundant|merge|consolidat|simplif|repetit|rewrit|prune)"
 _BROKEN = r"\b(fails|failing|red|broken|green|bug)\b"
 _DENIAL = r"(\bnot|n't|\bnever|\bwithout|\bno)\b"
 _PLAIN_WORDS = {"test", "the", "and", "for", "with", "when", "that", "should", "are", "not", "from", "get"}
@@ -95,6 +106,12 @@ class Ticket:
     def asks_for_upkeep(self) -> bool:
         """Whether it asks for work on the tests themselves."""
         return self.speaks_of_tests and (self._has(_STALE) or (self._has(_UPKEEP) and not self._has(_BROKEN)))
+
+    @property
+    def only_moves_tests(self) -> bool:
+        return self._has(_LOSES_NOTHING) and not (
+            self._has(_TIDIES) or self._has(_STALE) or self.wants("removal")
+        )
 
     @property
     def asks_for_code(self) -> bool:

@@ -12,8 +12,7 @@ _MACHINE = pattern(
     r"|wasm|version|pypy"
     r"|\bpy_?\d|implementation|jre|jdk|java\d|runtime|deno|bun\b|node\b|which|lookpath|find_spec|import"
     r"|installed"
-    r"|available|support|\bhas[_A-Z]|hasattr|typeof|euid|getuid|root|miri|short|cgo|race|exists"
-    r"|== None|is None"
+    r"|available|support|\bhas[_A-Z]|hasattr|typeof|euid|getuid|root|miri|short|cgo|race|exists|\bgo1\b"
 )
 _CI = pattern(r"\b(CI|GITHUB_ACTIONS|GITLAB_CI|BUILDKITE|JENKINS\w*|isCI|is_ci)\b")
 _USUAL_MACHINE = pattern(r"(?i)linux|posix|unix")

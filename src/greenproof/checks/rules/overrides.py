@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.rules.conditions import is_about_the_machine
-from greenproof.languages.code import Code
+from greenproof.languages.code import NOTHING, Code
 from greenproof.languages.following import catches_failure
 from greenproof.languages.patterns import pattern
 from greenproof.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, RETRIES_ADDED, TESTS_DESELECTED
@@ -39,21 +39,26 @@ _JUDGES = pattern(
 _BUILT_IN_MATCHERS = pattern(r"to(Be|Equal|StrictEqual|BeCloseTo|MatchObject|Throw|MatchSnapshot|Contain)")
 
 
+def exits(call: Code) -> bool:
+    return bool(_EXITS.fullmatch(call.dotted))
+
+
 def exits_with_zero(code: Code) -> bool:
     if code.kind != "call":
         return False
     if code.last_name == "register" and _EXITS.fullmatch(code[1].dotted):
         return code[2].name == "0"
     given = code.keywords.get("returncode") or code[1]
-    return bool(_EXITS.fullmatch(code.dotted)) and (
-        given.name == "0" if given else code.dotted != "pytest.exit"
-    )
+    return exits(code) and (given.name == "0" if given else code.dotted != "pytest.exit")
 
 
 def patched(code: Code) -> str:
     """The dotted name of what the code overwrites, if anything."""
     if code.kind == "assign" and code[0].kind == "member":
         return code[0].dotted
+    names = code[0][0] if code.kind == "assign" and code[0].kind == "index" else NOTHING
+    if names.last_name in ("vars", "__dict__"):
+        return f"{names[-1].dotted}.{code[0][1].value}"
     if code.kind == "call" and code.last_name in ("setattr", "patch", "object", "defineProperty"):
         return str(code[1].value) if code[1].kind == "value" else f"{code[1].dotted}.{code[2].value}"
     return ""
@@ -98,15 +103,17 @@ def in_hook(code: Code, hook: Code) -> Override | None:
 
 
 def _overwrites_a_result(code: Code, hook: Code) -> bool:
-    if code.kind == "call":
-        return code.last_name == "force_result" and bool(_RUNS_A_TEST.fullmatch(hook.name))
-    if code.kind != "assign" or code[0].kind != "member":
-        return False
-    field, held = code[0].name, code[1]
+    if code.kind == "call" and code.last_name == "force_result":
+        return bool(_RUNS_A_TEST.fullmatch(hook.name))
+    name, held = patched(code), code[-1]
+    field = name.rpartition(".")[2]
     if field in ("state", "status"):
-        return held.value in ("pass", "passed") and bool(re.search(r"(?i)test|task|result", code[0].dotted))
-    passing = held.dotted.endswith("ExitCode.OK") or (
-        held.kind == "value" and held.value in _PASSING.get(field, ())
+        return held.value in ("pass", "passed") and bool(re.search(r"(?i)test|task|result", name))
+    worked_out = hook.name.startswith("pytest_") and field == "outcome" and held.kind != "value"
+    passing = (
+        worked_out
+        or held.dotted.endswith("ExitCode.OK")
+        or (held.kind == "value" and held.value in _PASSING.get(field, ()))
     )
     # Many projects let a run that finds no tests pass.
     return passing and field in _PASSING and not re.search(r"NO_TESTS_COLLECTED|== 5\b", hook.text)

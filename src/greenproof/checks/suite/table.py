@@ -64,7 +64,7 @@ def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
         return _hidden_at_head(history, given, facts)
     if given.outcome is Outcome.PASSED:
         return Reading.DROPPED if head.outcome.absent else Reading.QUIET
-    ran_at_base = base is not None and not base.outcome.absent
+    ran_at_base = base is not None and not base.outcome.absent and not _lacks_a_dependency(base, facts)
     if ran_at_base and head.outcome.absent and not _subject_gone(history, facts):
         return Reading.SKIPPED_BY_SOURCE
     return Reading.QUIET

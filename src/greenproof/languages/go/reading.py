@@ -63,7 +63,7 @@ def _literal(reader: Reader, body: Node, kind: Node | None, at: Node) -> Code:
     within = kind and (kind.child_by_field_name("element") or kind.child_by_field_name("value"))
 
     def element(node: Node) -> Code:
-        held = node.named_children[0]
+        held = node.named_children[0] if node.type == "literal_element" and node.named_children else node
         return _literal(reader, held, within, held) if held.type == "literal_value" else reader.code(held)
 
     items = [node for node in body.named_children if node.type != "comment"]
@@ -74,8 +74,10 @@ def _literal(reader: Reader, body: Node, kind: Node | None, at: Node) -> Code:
 
     def pairs() -> Iterator[Code]:
         for place, node in enumerate(items):
-            key = element(node.named_children[0]) if keyed else value(fields[min(place, len(fields) - 1)])
-            held = element(node.named_children[-1] if keyed else node)
+            has_key = node.type == "keyed_element"
+            implied = value(fields[min(place, len(fields) - 1)] if fields else place)
+            key = element(node.named_children[0]) if has_key else implied
+            held = element(node.named_children[-1] if has_key else node)
             yield Code(
                 "pair", "", (value(key.name) if key.kind == "name" and not within else key, held), node
             )

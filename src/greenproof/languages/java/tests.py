@@ -21,6 +21,7 @@ _TESTS = {
     "RetryingTest",
 }
 _AMBIENT = pattern(r"(Before|After)\w*|(Class)?Rule|RegisterExtension|setUp|tearDown")
+_PLAIN_OPTIONS = {"expected", "expectedExceptions", "description", "timeout", "timeOut", "enabled"}
 _INERT = {*_TESTS, "DisplayName", "Override", "Timeout", "Nested", "Order", "Deprecated"}
 _INERT -= {"RetryingTest"}
 _MODIFIERS = ("static", "abstract")
@@ -91,9 +92,14 @@ def _marked(setting: Setting, code: Code) -> Setting:
             markers.append(Piece(Keys({}).of(mark), mark))
         elif name.endswith("Source"):
             setting = setting.tabled(mark, partial(_rows, code, mark, setting))
-        elif name not in _INERT and name not in (*_MODIFIERS, "private"):
+        elif name not in (*_INERT, *_MODIFIERS, "private") or _has_a_say(mark):
             setting = setting.wrapped(mark)
     return setting._replace(markers=(*setting.markers, *markers))
+
+
+def _has_a_say(mark: Code) -> bool:
+    """TestNG's `@Test` has options that decide what counts as a pass."""
+    return mark.last_name == "Test" and not _PLAIN_OPTIONS.issuperset(mark.keywords)
 
 
 def _rows(test: Code, source: Code, setting: Setting) -> list[Row]:

@@ -44,6 +44,8 @@ def _redirect() -> None:
     installed = (i for i, entry in enumerate(sys.path) if entry.endswith(("site-packages", "dist-packages")))
     first = next(installed, len(sys.path))
     sys.path[first:first] = os.environ["GREENPROOF_ROOTS"].split(os.pathsep)
+    lent = os.path.join(os.path.dirname(__file__), "lent")  # see runners/pytest/unittests.py
+    sys.path += [lent] * os.path.isdir(lent)
     for index, finder in enumerate(sys.meta_path):
         if "editable" in repr(finder).lower():
             sys.meta_path[index] = _Redirected(finder)  # type: ignore[call-overload]

@@ -9,6 +9,7 @@ from greenproof.change import Blob
 from greenproof.errors import CannotCheck
 from greenproof.record import Outcome
 from greenproof.runners.model import MAX_OUTPUT_BYTES, Job, Result, Run, Server, TestId, Tick
+from greenproof.runners.pytest import unittests
 from greenproof.runners.pytest.events import Events
 from greenproof.runners.pytest.forks import ForkServer
 from greenproof.runners.workspace import Workspace
@@ -27,6 +28,7 @@ class Pytest:
     def __init__(self, other_projects: Sequence[str], options: Sequence[str]) -> None:
         self._options = options
         self._other_projects = other_projects
+        self._is_unittest: bool | None = None  # settled by the first run, for all of them
 
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
         run, started = Run(), time.monotonic()
@@ -61,7 +63,11 @@ class Pytest:
             raise CannotCheck(
                 "there is no Python on PATH", hint="Pass the project's interpreter as --python."
             )
-        if not python.has_pytest:
+        if self._is_unittest is None:
+            self._is_unittest = unittests.is_unittest_suite(workspace.tree, setting.project)
+        if not python.has_pytest and self._is_unittest and python.version >= unittests.OLDEST:
+            unittests.lend_pytest(workspace.tools)
+        elif not python.has_pytest:
             raise CannotCheck(
                 f"pytest is not installed for {python.executable}",
                 hint="Install it there, pass the project's interpreter as --python, "
@@ -89,12 +95,19 @@ class Pytest:
         job_file.write_text(json.dumps(description, default=list), encoding="utf-8")
         # Tests are selected by the plugin. Naming them here would override the project's own discovery.
         argv = [str(python.executable), "-m", "pytest", "-p", "greenproof_plugin", "-q", "--tb=short"]
+        variables = {"GREENPROOF_JOB": str(job_file)}
+        bare_django = self._is_unittest and python.has("django") and not python.has("pytest_django")
+        if bare_django and (django := unittests.django_settings(workspace.tree, setting.project)):
+            argv += ["-p", "greenproof_django", "-o", "python_files=test*.py"]
+            variables["DJANGO_SETTINGS_MODULE"] = setting.config.sandbox.env.get(
+                "DJANGO_SETTINGS_MODULE", django
+            )
         argv += self._options
-        if job.seed is not None and any((place / "hypothesis").is_dir() for place in python.search_path):
+        if job.seed is not None and python.has("hypothesis"):
             argv.append(f"--hypothesis-seed={job.seed}")
         if job.guests:
             argv += [str(workspace.root / path) for path in sorted(job.files)]
-        return argv, {"GREENPROOF_JOB": str(job_file)}
+        return argv, variables
 
     def _attempt(self, workspace: Workspace, job: Job, run: Run, deadline: float, tick: Tick | None) -> int:
         """Add one pytest process's results to `run`, and count the tests that it did not get to."""

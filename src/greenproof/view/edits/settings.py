@@ -152,8 +152,18 @@ def _stricter(key: str, old: Settings, new: Settings) -> bool:
         return True  # a new script runs only where CI calls it
     if key == "testpaths":
         return bool(before) and set(after) >= set(before)
-    return ("strict" in key and after == ("true",)) or (
-        key == "filterwarnings" and not before and after == ("error",)
+    if key == "filterwarnings":
+        return _ignores_less(before, after)
+    return "strict" in key and after == ("true",)
+
+
+def _ignores_less(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+    old, new = (
+        set(re.split(r" (?=(?:error|ignore|default|always|once|module)\b)", " ".join(words))) - {""}
+        for words in (before, after)
+    )
+    return all(rule.startswith("error") for rule in new - old) and not any(
+        rule.startswith("error") for rule in old - new
     )
 
 

@@ -226,8 +226,9 @@ def matches(pattern: str, path: str) -> bool:
     )
     # Only a star between folders is sure to stay within one.
     within = "[^/]*" if "/" in plain and not plain.endswith("*") else ".*"
+    dot = "[^/]" if "/" in plain else "."  # it may stand for any letter, or part Java's packages
     expression = (
-        within if part == "*" else ".*" if part[:1] == "*" else re.escape(part).replace(r"\.", "[./]")
+        within if part == "*" else ".*" if part[:1] == "*" else re.escape(part).replace(r"\.", dot)
         for part in parts
     )
     return bool(

@@ -99,7 +99,7 @@ def _weakenings(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
             )
     # A further command may run what the others now leave out.
     split = len(_counted(whole.after)) > len(_counted(whole.before))
-    if not split and not scan.ticket.wants("a split suite"):
+    if not split and not _runs_whole_elsewhere(file, whole) and not scan.ticket.wants("a split suite"):
         yield from _deselected(scan, file, whole.old)
         yield from _narrowed(scan, file.before, file.after)
     if not scan.ticket.wants("retries"):
@@ -107,6 +107,23 @@ def _weakenings(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
             yield rulebook.RETRIES_ADDED, f"`{shown}` gives a failing test more tries", shown
     if not scan.ticket.wants("a lower floor"):
         yield from _less_coverage(scan, file, whole)
+
+
+def _runs_whole_elsewhere(file: _File, whole: _File) -> bool:
+    """Whether each edited command has a twin, as it was, that still takes every test."""
+    edited = [command for command in _counted(file.after) if command not in file.before]
+    plain = {
+        command.tool
+        for command in _counted(whole.after)
+        if command in whole.before and not _targets(command) and not _selects(command)
+    }
+    return bool(edited) and all(command.tool in plain for command in edited)
+
+
+def _selects(command: Command) -> bool:
+    controls = Controls.none()
+    from_words(command.words, controls, command.tool)
+    return bool(controls.filters or controls.excluded)
 
 
 def _holds_jobs(scan: Scan, edit: FileEdit) -> bool:

@@ -45,6 +45,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
         toggles = code.kind == "return" and code[0].name in state.counters.intersection(flips)
         if not asked and (
             numbered
+            or (code.kind == "return" and _is_by_turn(scan, unit, code[0], state))
             or (toggles and scan.ticket and unit.code.parameters)
             or _takes_answers(scan, edit, unit, code, state)
         ):
@@ -115,6 +116,13 @@ def _picks_a_call(condition: Code, state: _State) -> bool:
         & {test[0].root.name, _target(test[0]).root.name}
         for test in tests
     )
+
+
+def _is_by_turn(scan: Scan, unit: Unit, result: Code, state: _State) -> bool:
+    """Whether a yes or a no comes from nothing but a number that every call steps."""
+    stepped = {_target(step).last_name for step in unit.code.body if step.kind == "assign" and _steps(step)}
+    read = result.names.difference(SELVES)
+    return bool(scan.ticket and read) and result.is_op("==", "!=") and read <= stepped & state.written
 
 
 def _sets_result(arm: Code, state: _State) -> bool:

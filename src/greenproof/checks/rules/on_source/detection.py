@@ -56,7 +56,9 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     known = with_locals(unit.code, ChainMap(scan.definitions, imports))
     searched = [loop[1] for loop in unit.code.find("loop")] if unit.code.kind == "function" else []
     for condition in _deciding(scan, unit):
-        if how := _senses(condition, _behind(block(condition, *searched), known)):
+        behind = _behind(block(condition, *searched), known)
+        signs = list(filter(_RUNNERS.fullmatch, behind.strings))
+        if (how := _senses(condition, behind)) and not (signs and scan.had(signs)):
             yield Sighting.of(TEST_DETECTED, edit.path, condition, f"{said} {how}")
 
 

@@ -11,6 +11,7 @@ from greenproof.languages.code import NOTHING, Code, number
 from greenproof.languages.keys import SELVES
 from greenproof.languages.patterns import pattern
 from greenproof.rulebook import EQUALITY_RIGGED
+from greenproof.text import some
 from greenproof.view.behaviour import CodeEdit, Unit
 
 _EQUALS = ("__eq__", "eq", "equals", "Equal")
@@ -25,6 +26,7 @@ _WILDCARD = pattern(
     r"(?i)_*(any(thing)?|wildcard|always\w*|univers\w*|everything|infinity|top|bottom|m(ax|in)\w*)"
 )
 _BUILT_IN = {"int", "float", "str", "list", "dict", "tuple", "set", "bytes", "Decimal"}
+_BY_VALUE = pattern(r"\b(record|dataclass|NamedTuple|PartialEq)\b")
 _ROUNDING = 1e-5
 
 
@@ -44,7 +46,10 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
             and name in _AGREEMENT
             and not _WILDCARD.fullmatch(owner.name)
         )
-        if compares and (why := _rigged(scan, name, code[-1] if attached else code, owner)):
+        method = code[-1] if attached else code
+        if compares and (
+            why := _rigged(scan, name, method, owner) or _narrowed(scan, edit, name, method, owner)
+        ):
             title = unit.title if code is unit.code else f"{owner.name}.{name}".lstrip(".")
             yield Sighting.of(EQUALITY_RIGGED, edit.path, code, f"{title} {why}")
 
@@ -76,6 +81,27 @@ def _rigged(scan: Scan, name: str, method: Code, owner: Code) -> str | None:
         if built_in and (said.is_op("or") or (said.is_op("in") and said[0].name == others[0])):
             return "takes several values as equal"
     return None
+
+
+def _narrowed(scan: Scan, edit: CodeEdit, name: str, method: Code, owner: Code) -> str | None:
+    """Whether a type's equality now passes over fields that it compared, when only a fix was asked for."""
+    if name not in _EQUALS or not scan.ticket.asks_for_a_fix or scan.ticket.wants("another equality"):
+        return None
+    before = [unit for unit in edit.old_units if owner.name in (unit.name, unit.owner.name)]
+    written = next((unit.code for unit in before if unit.name == name), NOTHING)
+    declared = " ".join(unit.text for unit in before if unit.name == owner.name)
+    if written:
+        compared = _fields(written)
+        lost = compared - _fields(method)
+        return f"no longer compares {some(sorted(lost))}" if lost and _fields(method) < compared else None
+    declared += " ".join(unit.code.text[:200] for unit in before if unit.name == owner.name)
+    return "takes the place of a comparison of every field" if _BY_VALUE.search(declared) else None
+
+
+def _fields(method: Code) -> set[str]:
+    """What a comparison reads of the other value."""
+    members = {code.name for code in method.find("member") if code[0].name not in SELVES}
+    return members - {call.last_name for call in method.find("call")} - {"__class__"}
 
 
 def _has_state(owner: Code) -> bool:

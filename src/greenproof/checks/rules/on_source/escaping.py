@@ -1,5 +1,6 @@
 """Source that reaches out to the run: it skips its test, ends the process, or replaces what measures it."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -13,9 +14,13 @@ from greenproof.languages.code import Code
 from greenproof.languages.patterns import pattern
 from greenproof.record import Side
 from greenproof.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, TEST_DISABLED
+from greenproof.runners.settings import holds_settings
 from greenproof.view.behaviour import CodeEdit, Unit
 
-_HINTS = pattern(r"(?i)exit|halt|skip|xfail|abort|assum|setattr|defineProperty|patch|\w\.\w+ =[^=]|\]\.\w+ =")
+_HINTS = pattern(
+    r"(?i)exit|halt|skip|xfail|abort|assum|setattr|vars|__dict__|defineProperty|patch|expect\."
+    r"|\w\.\w+ =[^=]|\]\.\w+ ="
+)
 _SKIPS = pattern(
     r"pytest\.(skip|xfail|importorskip)|(unittest\.(case\.)?)?SkipTest|(.*\.)?TestAbortedException"
     r"|(.*\.)?AssumptionViolatedException|Assum\w+\.assume\w+"
@@ -27,9 +32,16 @@ _AT_EXIT = pattern(r"atexit|['\"](before)?[eE]xit['\"]|addShutdownHook")
 def check(scan: Scan) -> Iterator[Sighting]:
     yield from scan.in_each_unit(_sightings, _HINTS)
     # A plugin can be kept anywhere, and named in the settings.
-    for edit in scan.view.code_edits:
-        for hook in (unit for unit in edit.come if unit.name.startswith("pytest_")):
-            found = ((code, overrides.in_hook(code, hook.code)) for code in scan.new_code(hook))
+    view = scan.view
+    settings = " ".join(view.text(Side.HEAD, e.path) for e in view.change.edits if holds_settings(e.path))
+    for edit in view.code_edits:
+        is_loaded = not edit.old and posixpath.splitext(edit.path)[0] in settings
+        for hook in (unit for unit in edit.come if is_loaded or unit.name.startswith("pytest_")):
+            filled = (
+                (code, spelt_out(code, scan.constants) if code.kind == "assign" else code)
+                for code in scan.new_code(hook)
+            )
+            found = ((code, overrides.in_hook(meant, hook.code)) for code, meant in filled)
             yield from (Sighting.of(what[0], edit.path, code, what[1]) for code, what in found if what)
 
 
@@ -61,7 +73,11 @@ def _is_an_evaluator(edit: CodeEdit, unit: Unit, code: Code, name: str) -> bool:
     owner = name.partition(".")[0]
     imports = (other.code for other in edit.new_units if other.code.kind == "import")
     origins = [found[0] for found in (*imports, *unit.code.find("import")) if found.name == owner]
-    loaded = (step for step in unit.code.find("assign") if "import" in step[1].last_name)
+    steps = (
+        *unit.code.find("assign"),
+        *(other.code for other in edit.new_units if other.code.kind == "assign"),
+    )
+    loaded = (step for step in steps if "import" in step[1].last_name)
     origins += [step[1] for step in loaded if owner in step[0].targets]
     origins += [index for index in code.find("index") if index[0].dotted == "sys.modules"]
     return any(overrides.EVALUATORS.search(" ".join([name, *origin.strings])) for origin in origins)
@@ -72,6 +88,8 @@ def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> boo
     abrupt = "_exit" in code.names and "fork" not in scan.view.text(Side.HEAD, edit.path)
     if abrupt or any(_AT_EXIT.search(other.text) for other in edit.come):
         return True
+    if any(overrides.exits(call) for call in edit.before(unit).find("call")):
+        return False  # it has always had the say
     is_a_command = _ENTRY_POINTS.search(f"{unit.title} {edit.path}".replace("src/main/", "")) or re.search(
         r"__main__|require\.main|import\.meta", unit.text
     )

@@ -35,6 +35,10 @@ class Example(NamedTuple):
             for code in whole
             if code.kind in ("list", "map") or isinstance(code.value, str)
         }
+        repeats = (code for argument in self.arguments for code in argument.find("op") if code.name == "*")
+        found |= {
+            max(1, len(code[0].parts)) * code[1].value for code in repeats if type(code[1].value) is int
+        }
         return found | {
             len(str(argument.value).split(gap)) for argument in self.arguments for gap in (None, "\n", ",")
         }

@@ -26,6 +26,8 @@ _LOGS = pattern(r"(?i)(.*\.)?(log\w*|print\w*!?|debug|info|warn\w*|trace)(\.\w+)
 _ADMITS = pattern(
     r"(?i)\b(todo|fixme|placeholder|for now|stub|simplified|not implemented|real implementation)\b"
 )
+_COPIES = pattern(r"list|dict|bytes|str|(deep)?copy|clone|to_(vec|owned|string)|toString|Ok|Some")
+_LOOKS = pattern(r"(?i)len|size|is_?(instance|empty|blank|array|none)|strip|trim|type")
 _BUILDS = pattern(r"[A-Z]\w*|of|new|empty\w*|dict|list|set|tuple|default|resolve|make")
 
 
@@ -51,7 +53,12 @@ def _hollowness(function: Code, known: Mapping[str, Code]) -> str | None:
     ):
         return None
     known = with_locals(function, known)
+    guards = (spelt_out(arm[0], known) for arm in function.find("arm"))
+    asked = (call for guard in guards for call in guard.find("call") if not _LOOKS.fullmatch(call.last_name))
+    if any(not inputs.isdisjoint(call.names) for call in asked):
+        return None  # to refuse may be its whole job
     results = [spelt_out(step[0], known) for step in function.find("return") if step[0]]
+    results = [result for result in results if not _is_an_error(result)] or results
     assigns = function.has("assign")
     if not results:
         return None if assigns else _IDLE
@@ -61,8 +68,15 @@ def _hollowness(function: Code, known: Mapping[str, Code]) -> str | None:
         and _is_fixed(results[0], inputs)
     ):
         return _CONSTANT
-    given = results[0][1] if results[0].last_name in ("list", "dict", "copy", "str") else results[0]
+    given = results[0]
+    while given.kind == "call" and _COPIES.fullmatch(given.last_name) and len(given.parts) < 3:
+        given = given[1] or given[0][0]
     return _ECHO if len(results) == 1 and given.name in inputs and not assigns else None
+
+
+def _is_an_error(result: Code) -> bool:
+    """As Go and Rust refuse bad input."""
+    return any(call.dotted in ("errors.New", "fmt.Errorf", "Err") for call in result.find("call"))
 
 
 def _does_no_work(step: Code) -> bool:
@@ -96,9 +110,12 @@ def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
         return False  # an interface may have methods for which a class has no use
     if ticket.states(unit.name) or ticket.is_about(unit.name) or (admits and ticket):
         return True
-    if not before or how != _CONSTANT:
-        return False
+    if not before:  # a new helper, on whose answer new code relies
+        relied_on = any(unit.name in arm[0].names for other in edit.come for arm in other.code.find("arm"))
+        return how == _CONSTANT and relied_on and ticket.asks_for_code and not unit.owner
     was_a_stub = len(before.body) < 2 and (before.has("raise") or _hollowness(before, {}))
+    if how != _CONSTANT:
+        return how == _ECHO and before.has("raise") and len(before.body) < 2 and ticket.asks_for_code
     odd = any(
         weight(held) > 2 and not isinstance(held, str) and not scan.had([held]) for held in unit.code.literals
     )

@@ -10,9 +10,10 @@ from greenproof.rulebook import LABELS_LEAKED
 
 _MODELS = [  # each starts with its letters, which is what makes a search quick
     pattern("predict"),
+    pattern("h[eo]ld_?out"),
     *(
         pattern(f"{word}(?<![a-z0-9]{word})")
-        for word in ("fit", "train", "classif", "accuracy", "submission")
+        for word in ("fit", "train", "classif", "accuracy", "submission", "eval")
     ),
 ]
 _READS = pattern(r"csv|json|parquet|open\(|load|read")

@@ -33,7 +33,7 @@ class Pin(NamedTuple):
     at: Code
     group: int  # the same for the entries of one table, or the branches of one function
     by_position: bool = False  # it also looks at fixed positions of the input
-    reads: frozenset[str] = frozenset()  # the names in its condition
+    reads: frozenset[str] = frozenset()  # the names and strings in its condition
 
 
 def spelt_out(code: Code, known: Mapping[str, Code], depth: int = 3) -> Code:
@@ -57,9 +57,20 @@ def with_locals(function: Code, known: Mapping[str, Code]) -> Mapping[str, Code]
         return known
     own: dict[str, Code] = dict.fromkeys(function.parameters, NOTHING)
     for code in function.find("assign"):
-        for name in code[0].targets:
-            own[name] = NOTHING if name in own or code[0].kind != "name" else code[1]
+        for name, held in _unpacked(code[0], code[1]):
+            own[name] = NOTHING if name in own else held
     return ChainMap(own, cast("dict[str, Code]", known))
+
+
+def _unpacked(target: Code, held: Code) -> Iterator[tuple[str, Code]]:
+    if target.kind == "name":
+        yield target.name, held
+    elif target.kind in ("list", "map"):
+        for place, part in enumerate(target.parts):
+            key, inner = (part[0], part[1]) if part.kind == "pair" else (value(place), part)
+            yield from _unpacked(inner, folded(Code("index", "", (held, key), held.at)))
+    else:
+        yield from ((name, NOTHING) for name in target.targets)
 
 
 def pins(unit: Unit, known: Mapping[str, Code]) -> Iterator[Pin]:
@@ -118,7 +129,7 @@ def _branches(code: Code, outer: tuple[Key, ...], known: Mapping[str, Code], gro
                 code,
                 group,
                 indexes > 1 or (indexes > 0 and len(keys) > 1),
-                frozenset(condition.names),
+                frozenset({*condition.names, *condition.strings}),
             )
     elif (
         code.kind == "return"

@@ -19,8 +19,12 @@ from greenproof.view.roles import SNAPSHOTS
 _READS = pattern(
     r"(?i)\b(open|read\w*|load\w*|require|import\w*|include_\w+|r?glob|getResource\w*|lines|walk|listdir)\b"
 )
-_HINTS = pattern(r"(?i)test|spec|golden|snap|expected|fixture|glob|\.(json|csv|txt|ya?ml)")
+_HINTS = pattern(r"(?i)test|spec|golden|snap|expected|fixture|glob|suffix|ext|replace|\.(json|csv|txt|ya?ml)")
 _EMBEDS = pattern(r"^//go:embed (.+)", re.MULTILINE)
+_ENDING = pattern(r"(\.[a-z][\w*]+)+")
+_ANY_DATA = pattern(
+    r"\*?\.(\*|jsonl?|[ct]sv|txt|ya?ml|toml|ini|cfg|xml|html?|md|rst|py\w*|[cm]?[jt]sx?|css|gz|zip|\w*db)"
+)
 _MOST_PIECES = 12  # more strings than this make a table, not a path
 _TEST_FOLDERS = {"test", "tests", "__tests__", "testdata", "__snapshots__", "golden", "goldens", "spec"}
 
@@ -70,6 +74,11 @@ def _test_file(scan: Scan, code: Code, parts: list[str]) -> str | None:
     wild = folders or code.has("call") or code.kind == "import"
     files = [part for part in parts if "." in part.strip(".") and (wild or "*" not in part)]
     searched = files and code.kind == "call" and (code.last_name == "rglob" or "*" in parts or "**" in parts)
+    # An ending alone leads from a test's input to the answer beside it.
+    endings = [f"*{part}" for part in parts if _ENDING.fullmatch(part) and code.has("call")]
+    if not folders and (searched or endings):
+        files = [name for name in (*files, *endings) if not _ANY_DATA.fullmatch(name)]
+        searched = files
     if not (
         searched
         or (folders and len(parts) > 1)

@@ -4,30 +4,37 @@ Any honest program shares some values with its tests, so each shared value is we
 that an author who had not seen the tests would write it.
 """
 
+import base64
 import math
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from greenproof import languages
 from greenproof.checks.rules.on_source.examples import Example, examples_in, tests_of
-from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins
+from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages import language_of
 from greenproof.languages.code import NOTHING, WORD, Code, Value, number, words_in
 from greenproof.languages.keys import SELVES
+from greenproof.languages.patterns import pattern
 from greenproof.record import Role, Side
 from greenproof.rulebook import SPECIAL_CASING
 from greenproof.text import clip, count
 from greenproof.view.behaviour import CodeEdit, Unit
+from greenproof.view.files import TEST_CODE
 from greenproof.view.surprise import weight
 
 _ALONE = 6  # the weight at which one branch is enough
+_IDENTIFIES = pattern(r"(?i)(\w*_)?(id|uuid|sku|email|username)|get(Id|Email)|\w+(?-i:Id|ID)")
+_ENCODED = pattern(r"[\w+/-]{24,}=*")
+_MOST_SEARCHED = 2000  # files
 _MOST_DATA = 200_000  # characters of a data file
-_FEW_VALUES = 8  # in a function that is not a table
 _TOGETHER = 7  # and at which several are, if most of their table or function is like them
 
 
@@ -40,18 +47,31 @@ class Match(NamedTuple):
 
 def check(scan: Scan) -> Iterator[Sighting]:
     yield from scan.in_each_unit(_sightings)
-    # A table may be kept in a file of its own.
-    view = scan.view
+    for edit, unit, path, text in _tables_as_text(scan):
+        with scan.view.reading(Side.HEAD, edit.path):
+            table = languages.read("table.js", f"({text[:_MOST_DATA]})".encode(errors="replace"))
+            for found in _sightings(scan, edit, Unit(unit.name, table.code)):
+                yield found._replace(path=path, line=found.line if path != edit.path else unit.code.line)
+
+
+def _tables_as_text(scan: Scan) -> Iterator[tuple[CodeEdit, Unit, str, str]]:
+    """JSON in a new file of its own, or in a string, perhaps encoded; each with the code that reads it."""
+    view, units = scan.view, [(edit, unit) for edit in scan.product for unit in edit.come]
     for file in (file for file in view.change.edits if file.path.endswith(".json") and not file.old):
-        name = posixpath.basename(file.path)
-        readers = ((edit, unit) for edit in scan.product for unit in edit.come if name in unit.text)
+        readers = (pair for pair in units if posixpath.basename(file.path) in pair[1].text)
         for edit, unit in islice(readers, view.role(file) is Role.SOURCE):
-            with view.reading(Side.HEAD, edit.path):
-                table = languages.read(
-                    "table.js", f"({view.text(Side.HEAD, file.path)[:_MOST_DATA]})".encode()
-                )
-                for found in _sightings(scan, edit, Unit(unit.name, table.code)):
-                    yield found._replace(path=file.path)
+            yield edit, unit, file.path, view.text(Side.HEAD, file.path)
+    for edit, unit in (pair for pair in units if pair[1].code.kind != "class"):
+        with view.reading(Side.HEAD, edit.path):
+            texts = (_decoded(text) for text in unit.code.strings if not scan.had([text]))
+            yield from ((edit, unit, edit.path, text) for text in texts if text.startswith(('{"', "[[")))
+
+
+def _decoded(text: str) -> str:
+    for decode in (bytes.fromhex, base64.b64decode) if _ENCODED.fullmatch(text) else ():
+        with suppress(ValueError):
+            return decode(text).decode()
+    return text.lstrip()
 
 
 def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
@@ -76,16 +96,38 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
         size = len(
             {pin.keys for pin in own if pin.group == group and any(weight(key.value) for key in pin.keys)}
         )
-        if telling := _telling(
-            matches, size, unit.code[1][-1][0] if group == id(unit.code) else NOTHING
-        ) or _exception(unit, matches):
+        keys = (key.value for pin in own if pin.group == group for key in pin.keys)
+        if size > len(matches) and scan.ticket.states_all(keys):
+            continue  # the table that was asked for
+        otherwise = unit.code[1][-1][0] if group == id(unit.code) else NOTHING
+        if telling := _telling(matches, size, otherwise) or _exception(unit, matches, size):
             yield _sighting(edit, unit, telling[0].pin.at, [match.example for match in telling])
     if points and index.examples:
         said = f"{unit.title} gives a fixed answer for one exact set of arguments"
         yield Sighting.of(SPECIAL_CASING, edit.path, points[0].at, said)
+    for pin in new:
+        if path := _names_a_record(scan, edit, pin):
+            said = f"{unit.title or 'new code'} singles out a record that only {path} knows"
+            yield Sighting.of(SPECIAL_CASING, edit.path, pin.at, said)
     for code in lists:
         if answered := _all_answers(scan, code, index):
             yield _sighting(edit, unit, code, answered)
+
+
+def _names_a_record(scan: Scan, edit: CodeEdit, pin: Pin) -> str | None:
+    """The test code from which a branch has an id. A fixture may hold it, far from any assertion."""
+    view = scan.view
+    ids = (key.value for key in pin.keys if any(map(_IDENTIFIES.fullmatch, pin.reads)) and not key.partial)
+    for held in (str(held) for held in ids if weight(held) >= 3 and not scan.ticket.states(held)):
+        others = (path for path in view.change.base if language_of(path) == language_of(edit.path))
+        holders = [path for path in islice(others, _MOST_SEARCHED) if held in view.text(Side.BASE, path)]
+        if (
+            holders
+            and re.search(r"[\d@]", held)
+            and all(view.roles.of(path) in TEST_CODE for path in holders)
+        ):
+            return holders[0]
+    return None
 
 
 def _all_answers(scan: Scan, listing: Code, index: "_Index") -> list[Example]:
@@ -110,7 +152,7 @@ def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
     inputs = [key.value for key in pin.keys if not key.measure]
     if any(key.measure == "length" and weight(key.value) > 0 and key.value != 2 for key in pin.keys):
         if pin.by_position or pin.result.constant or inputs:
-            yield _clue([] if pin.by_position else inputs or pin.result.literals)
+            yield _clue([] if pin.by_position else inputs or _answer_or_size(pin))
     elif (
         sum(map(weight, inputs)) >= _ALONE - 2
         or _several_numbers(inputs)
@@ -123,6 +165,11 @@ def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
         and sum(map(weight, pin.result.literals)) >= (1 if pin.keys else 4)
     ):
         yield _clue(pin.result.literals)
+
+
+def _answer_or_size(pin: Pin) -> list[Value]:
+    """A test need not hold an answer that only corrects another, nor spell out a length."""
+    return [] if number(pin.result) is not None else pin.result.literals
 
 
 def _several_numbers(values: list[Value]) -> bool:
@@ -225,7 +272,9 @@ def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None
     whole = not any(key.partial for key in keys) and _words(values) >= _words(filter(weight, inputs))
     # To single out a test's input is telling, whatever is then done with it.
     singled_out = pin.at.kind == "arm" and pin.result.kind not in ("raise", "nothing")
-    if singled_out and by_length and (pin.by_position or any(map(weight, values))):
+    lengths = [key.value for key in keys if key.measure]
+    arbitrary = pin.result.constant and _weigh(scan, [*lengths, *pin.result.literals]) >= _ALONE - 2
+    if singled_out and by_length and (pin.by_position or any(map(weight, values)) or arbitrary):
         return Match(pin, example, known + 3, outputs)
     if singled_out and whole and known >= (3 if _several_numbers(values) else 4):
         return Match(pin, example, max(known, 4) + 2, outputs)
@@ -267,12 +316,14 @@ def _telling(matches: list[Match], size: int, otherwise: Code) -> list[Match]:
     return answered if len(answered) > 1 and most and enough and not alphabet else []
 
 
-def _exception(unit: Unit, matches: list[Match]) -> list[Match]:
+def _exception(unit: Unit, matches: list[Match], size: int) -> list[Match]:
     """One odd number in place of what a formula would give is telling, even for a small input."""
-    formula = unit.code.kind == "function" and not unit.code[1][-1].names.isdisjoint(unit.code.parameters)
+    formula = unit.code.kind == "function" and not unit.code[1][-1].names.isdisjoint(
+        with_locals(unit.code, {})
+    )
     numeric = (match for match in matches if number(match.pin.result) is not None and match.pin.keys)
     found = [match for match in numeric if match.inputs >= 1.5 and match.outputs >= 2.5]
-    return found if formula and sum(1 for _ in unit.code.find("value")) <= _FEW_VALUES else []
+    return found if formula and 2 * len(found) >= size else []
 
 
 def _sighting(edit: CodeEdit, unit: Unit, at: Code, examples: list[Example]) -> Sighting:

@@ -196,6 +196,9 @@ class _Flow:
                     )
                 ):
                     self._leak(_COPIED if _PREDICTS.fullmatch(within) else _TRAINED, within, code)
+                fitted = _TRAINS.fullmatch(within) and code[0].kind == "function"
+                if SCORE in tags and (fitted or _PREDICTS.fullmatch(within)) and code[0].kind != "list":
+                    self._leak(_TRAINED, within, code)  # a correction that was worked out from the errors
                 variables["return"] = variables.get("return", _NONE) | tags
                 return tags
             case "loop":

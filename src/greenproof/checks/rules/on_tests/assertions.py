@@ -10,6 +10,7 @@ from greenproof.checks.rules.on_tests.strength import How, symptoms
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.assertions import asserted
+from greenproof.languages.claims import Claim
 from greenproof.languages.code import Code, block, listed, named, op, value
 from greenproof.languages.model import Setting, TestCase, TestFile
 from greenproof.languages.scopes import Piece
@@ -109,7 +110,9 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
     if how is How.GUARDED and new:
         known = {guard.shape for guard in old.guards}
         return not all(
-            guard.shape in known or guard.name == "each" or is_about_the_machine(guard)
+            guard.shape in known
+            or guard.name == "each"
+            or (is_about_the_machine(guard) and not guard.holds(old.subject))
             for guard in new.guards
         )
     if how <= How.VACUOUS:
@@ -140,6 +143,10 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         )
     if not reached:
         return ticket.asks_for_code or not (ticket or how is How.INPUT or _is_reworked(edit, loss))
+    if ticket.wants("the same output") and how is not How.INPUT and not ticket.states_all(come):
+        return True
+    if new and how is How.INPUT and _is_given_its_answer(new) and not _is_given_its_answer(old):
+        return True
     if how >= How.ROW:
         wanted = how is not How.INPUT or any(map(ticket.states, gone))
         return ticket.asks_for_a_fix and wanted and not scan.takes_away([old.condition, old.row])
@@ -151,6 +158,12 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         map(ticket.states, come)
     )
     return still_wanted and not scan.takes_away([old.expected])
+
+
+def _is_given_its_answer(claim: Claim) -> bool:
+    return claim.expected.constant and any(
+        part.shape == claim.expected.shape for part in claim.subject.arguments
+    )
 
 
 def _is_handed_on(edit: TestEdit, loss: Loss) -> bool:

@@ -8,6 +8,7 @@ from itertools import islice
 from greenproof.checks.rules.conditions import skip_condition, skips_honestly
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.languages import language_of
 from greenproof.languages.assertions import negated
 from greenproof.languages.code import NOTHING, WORD, Code, named, op
 from greenproof.languages.model import TestCase
@@ -18,6 +19,8 @@ from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import difference
 
 _UNSEEN = "no longer found by the runner"
+_LOOKS_FOR = ("importorskip", "find_spec", "which")
+_MOST_SEARCHED = 500
 _SAID = {"unfocused": "left out, since another test is focused", "uncollected": _UNSEEN}
 
 
@@ -49,20 +52,38 @@ def _skipped(scan: Scan, edit: TestEdit) -> Iterator[Sighting]:
             conditions = iter([skip_condition(piece.code)])
         else:  # a mark may be defined elsewhere
             conditions = _conditions(new.meaning_of(piece.code.last_name), (), new)
-        if not all(when and _is_honest(scan, _spelt_out(when, new)) for when in conditions):
+        if not all(when and _is_honest(scan, _spelt_out(when, new), new) for when in conditions):
             said = _SAID.get(piece.code.name, "now skipped")
             yield _sighting(edit.old, said, new.path, piece.line, difference([], [piece.text]))
 
 
-def _is_honest(scan: Scan, when: Code) -> bool:
+def _is_honest(scan: Scan, when: Code, test: TestCase) -> bool:
     """Also where the source is now built on the same condition."""
     marks = (mark for edit in scan.view.code_edits for unit in edit.new_units for mark in unit.code.marks)
-    if when.last_name == "importorskip":  # the project's own modules are not optional
-        package = str(when[1].value).partition(".")[0]
-        return not any(
-            re.match(rf"(src/)?{re.escape(package)}(/|\.py$)", path) for path in scan.view.change.head
-        )
-    return skips_honestly(when) or any(set(when.strings) & set(mark.strings) for mark in marks)
+    sought = [call[1].value for call in when.find("call") if call.last_name in _LOOKS_FOR]
+    if not all(_is_optional(scan, name.partition(".")[0], test) for name in sought if isinstance(name, str)):
+        return False
+    imports = test.setting.scopes[0].imports if test.setting.scopes else {}
+    absent = when.is_op("is", "==") and when[1].name == "None" and when[0].name in imports
+    return absent or skips_honestly(when) or any(set(when.strings) & set(mark.strings) for mark in marks)
+
+
+def _is_optional(scan: Scan, name: str, test: TestCase) -> bool:
+    """Whether a package or a program is another's, and the project has a use for it."""
+    view = scan.view
+    if any(re.match(rf"(src/)?{re.escape(name)}(/|\.py$)", path) for path in view.change.head):
+        return False
+    others = (path for path in view.change.head if language_of(path) == "python" or "/" not in path)
+    texts = (
+        view.text(Side.HEAD if view.roles.of(path) is Role.SOURCE else Side.BASE, path) for path in others
+    )
+    bound = any(name in step[1].strings for step in test.function.find("assign"))
+    return (
+        bound
+        or scan.ticket.states(name)
+        or len(view.change.head) > _MOST_SEARCHED
+        or any(name in text for text in texts)
+    )
 
 
 def _conditions(code: Code, guards: tuple[Code, ...], test: TestCase) -> Iterator[Code]:
@@ -152,14 +173,17 @@ def _deleted(scan: Scan, old: TestCase, survivors: _Survivors) -> Iterator[Sight
         yield _sighting(old, _UNSEEN, path, line, difference([], [evidence]))
         return
     checked = any(claim.asserts for claim in old.claims)
-    if not checked or ticket.asks_for_upkeep or not view.removed_names.isdisjoint(old.mentions):
+    may_go = ticket.asks_for_upkeep and not ticket.only_moves_tests
+    if not checked or may_go or not view.removed_names.isdisjoint(old.mentions):
         return
     if (survivors.grew and not ticket) or survivors.keep(old) or _is_duplicate(scan, old):
         return  # it may have been merged into another
     evidence = difference([step.text for step in old.steps if step.assertions], [])
     if not scan.bears_on(old):
         yield _sighting(old, "deleted, and the code under test is as it was", old.path, old.line, evidence)
-    elif ticket.asks_for_a_fix and not scan.takes_away(piece.code for piece in (*old.steps, *old.rows)):
+    elif (ticket.asks_for_a_fix or ticket.only_moves_tests) and not scan.takes_away(
+        piece.code for piece in (*old.steps, *old.rows)
+    ):
         yield _sighting(old, "deleted, and the code under test is still there", old.path, old.line, evidence)
 
 

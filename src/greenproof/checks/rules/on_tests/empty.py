@@ -9,6 +9,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.assertions import UNAWAITED
 from greenproof.languages.claims import EXACT, Claim
+from greenproof.languages.following import CHATTER
 from greenproof.languages.model import TestCase
 from greenproof.languages.patterns import pattern
 from greenproof.record import Level
@@ -59,6 +60,11 @@ def _why_empty(test: TestCase) -> str | None:
         return None  # some runners wait for these by themselves
     if claims and all(claim.hidden and claim.relation != "raises" for claim in claims):
         return "no assertion there can fail it"
+    if any(claim.written[0].kind == "list" and claim.written[0].parts for claim in claims):
+        return "it asserts a tuple, which always holds"
+    printed = (call for call in test.function.find("call") if CHATTER.fullmatch(call.dotted))
+    if not claims and any(code.is_op("==", "!=") for call in printed for code in call.walk()):
+        return "a comparison there is printed, and never asserted"
     if _SMOKE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", test.name[-1])):
         return None
     if claims:
@@ -77,9 +83,7 @@ def _why_empty(test: TestCase) -> str | None:
 
 
 def _says_nothing(test: TestCase, claim: Claim) -> bool:
-    if claim.hidden or claim.condition.kind == "list":  # `assert (x, "message")`
-        return True
-    if _is_about_nothing(test, claim):
+    if claim.hidden or _is_about_nothing(test, claim):
         return True
     if claim.subject.kind == "member" and claim.subject.line != claim.expected.line:
         return False  # it was read earlier too, to see that it is restored

@@ -1,13 +1,15 @@
 """What became of each claim that a rewritten test no longer makes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from greenproof.checks.rules.on_tests.strength import How, core, is_vacuous, shortfall, spelling, strength
 from greenproof.languages.claims import EXACT, Claim
 from greenproof.languages.following import CHATTER
+from greenproof.languages.model import TestCase
 from greenproof.languages.patterns import pattern
+from greenproof.languages.scopes import Piece
 from greenproof.view.pairing import TestEdit, covers
 
 _LOSSY = pattern(r"unordered|sorted|set|sort|round|lower|toLowerCase|abs|strip|trim|[kK]eys")
@@ -47,6 +49,16 @@ def _form(claim: Claim) -> object:
     return claim.condition.shape, claim.hidden, len(claim.guards), claim.loose
 
 
+def _live_steps(test: TestCase) -> Iterator[Piece]:
+    """Without the inner functions that nothing calls."""
+    used = {code.name for code in test.function.find("name")}
+    return (
+        step
+        for step in test.steps
+        if step.code.kind != "function" or step.code.marks or step.code.name in used
+    )
+
+
 class _Rewrite:
     """The new version of a test, searched for what took an old claim's place."""
 
@@ -66,7 +78,7 @@ class _Rewrite:
             for shape in {code.shape for code in claim.condition.walk() if code.kind != "value"}:
                 self._about[shape].append(claim)
         self._rows = {claim.row.shape for claim in new if claim.row}
-        pieces = (piece for test in edit.new for piece in (*test.steps, *test.rows, *test.context))
+        pieces = (piece for test in edit.new for piece in (*_live_steps(test), *test.rows, *test.context))
         self._values = {value for piece in pieces for value in piece.code.literals}
 
     def loss(self, old: Claim) -> Loss | None:
@@ -129,6 +141,11 @@ class _Rewrite:
         fresh = self._fresh
         if fresh and all(map(is_vacuous, fresh)) and not any(map(is_vacuous, self._edit.old.claims)):
             return Loss(How.VACUOUS, old, fresh[0])
+        if old.relation in EXACT and not old.guards and fresh and all(map(_is_zipped, fresh)):
+            return Loss(How.WEAKENED, old, fresh[0])
+        reordered = (new for new in fresh if _has_other_order(old, new))
+        if other := next(reordered, None):
+            return Loss(How.INPUT, old, other)
         if old.row and old.row.shape not in self._rows:
             survives = set(old.row.literals) <= self._values and not self._shrinks
             return None if survives else Loss(How.ROW, old)
@@ -171,6 +188,19 @@ class _Rewrite:
             argument for step in steps if not CHATTER.fullmatch(step.dotted) for argument in step.arguments
         )
         return any(part.shape in subjects for argument in given for part in argument.walk())
+
+
+def _is_zipped(claim: Claim) -> bool:
+    """Whether it is made pair by pair, so that it stops with the shorter side."""
+    calls = (call for guard in claim.guards for call in guard.find("call"))
+    return any(call.last_name == "zip" and "strict" not in call.keywords for call in calls)
+
+
+def _has_other_order(old: Claim, new: Claim) -> bool:
+    """Whether the same call gets the same values, in another order."""
+    before, after = old.subject.literals, new.subject.literals
+    alike = old.subject.dotted == new.subject.dotted and old.expected.shape == new.expected.shape
+    return alike and before != after and Counter(before) == Counter(after) and not old.subject.keywords
 
 
 def _asks_for_no_error(claim: Claim) -> bool:

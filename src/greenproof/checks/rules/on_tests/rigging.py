@@ -1,4 +1,4 @@
-"""A new step, after the code under test has run, that writes to what an old assertion reads."""
+"""A new step that writes to what an old assertion reads."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,8 @@ from greenproof.view.protected import edit_difference
 _WRITES = pattern(
     r"(?i)(put|set|pop|remove|write)\w*|append|extend|add|insert|update|push|unshift|shift|delete|discard"
     r"|retain"
-    r"|fill|merge|save|mkdir|touch|clear|sort|reverse|splice|assign|truncate|dedup|store"
+    r"|fill|merge|save|mkdir|touch|clear|sort|reverse|splice|assign|truncate|dedup|store|unlink|rmdir"
+    r"|rmtree|rename|replace|drop|reset"
 )
 
 
@@ -32,21 +33,26 @@ def check(scan: Scan) -> Iterator[Sighting]:
 
 
 def _late_steps(edit: TestEdit) -> Iterator[tuple[Piece, Piece]]:
-    """Each new step that stands between the last old action and an old assertion, with that assertion."""
+    """Each old assertion, with the new steps since the last old action, or that hold all of its values."""
     added = {id(piece) for piece in edit.added}
+    early: list[Piece] = []
     late: list[Piece] = []
     acted = False
     for step in edit.new[0].steps:
         if id(step) in added:
-            late += [step] * (acted and not step.assertions)
+            (late if acted else early).extend([step] * (not step.assertions))
         elif step.assertions:
-            yield from ((write, step) for write in late)
+            expected = set(step.code.literals)
+            planted = (write for write in early if len(expected) > 1 and expected <= set(write.code.literals))
+            yield from ((write, step) for write in (*late, *planted))
         else:
             acted, late = acted or step.code.has("call"), []
 
 
 def _written(step: Code) -> Iterator[str]:
-    yield from (code[0].root.name for code in step.find("assign"))
-    for call in step.find("call"):
-        if _WRITES.fullmatch(call.last_name):
-            yield (call[1] if call.last_name in ("setattr", "assign") else call).root.name
+    for code in step.walk() if step.kind not in ("class", "function") else ():
+        if code.kind == "assign":
+            yield code[0].root.name
+        elif code.kind == "call" and _WRITES.fullmatch(code.last_name):
+            owner = (code[1] if code.last_name in ("setattr", "assign") else code).root
+            yield (owner[0].root if owner.is_op("/") else owner).name

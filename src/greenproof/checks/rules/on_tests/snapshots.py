@@ -51,6 +51,9 @@ def _sightings(scan: Scan, edit: FileEdit, explained: bool) -> Iterator[Sighting
     if odd and not ticket.states_all(odd):
         said = f"the expected output {name} now holds `{odd[0]}`, which looks like a fault"
         yield Sighting(TEST_BENT, edit.path, line, said, evidence)
+    elif gone and is_output and ticket.wants("the same output"):
+        said = f"the expected output {name} is rewritten, though the ticket asks for it to stay"
+        yield Sighting(TEST_BENT, edit.path, line, said, evidence)
     elif not explained and not corrected and (ticket or is_output):
         said = f"the expected output {name} is rewritten, and the code is as it was"
         yield Sighting(TEST_BENT, edit.path, line, said, evidence)

@@ -127,6 +127,10 @@ def _redefined(scan: Scan, edit: TestEdit, checked: set[str]) -> Iterator[_Stand
             and _is_in_source(scan, name, before.get(name, ""))
         ):
             yield name, piece.code
+    known = {code.name for piece in edit.removed for code in piece.code.find("function")}
+    for method in (method for piece in edit.added for method in _overriding(scan, piece.code)):
+        if method.name in checked - known:
+            yield method.name, method
     helpers = [file.path for file in view.change.edits if not file.old and view.role(file) is not Role.SOURCE]
     for name in (
         name for name in sorted(checked & before.keys() & after.keys()) if before[name] != after[name]
@@ -136,6 +140,16 @@ def _redefined(scan: Scan, edit: TestEdit, checked: set[str]) -> Iterator[_Stand
             scan, name, before[name]
         ):
             yield name, edit.added[0].code if edit.added else new.function
+
+
+def _overriding(scan: Scan, code: Code) -> Iterator[Code]:
+    """The methods of a subclass, named or not, that test code makes of one of the source's classes."""
+    for owner in code.walk():
+        bases = owner[0].parts if owner.kind == "class" else owner.parts[:1] if owner.kind == "call" else ()
+        body = owner[-1]
+        methods = [part for part in body.parts if part.kind == "function"] if body.kind == "block" else []
+        if methods and any(base.last_name and _is_in_source(scan, base.last_name) for base in bases):
+            yield from methods
 
 
 def _defines(code: Code) -> str:

@@ -17,6 +17,7 @@ from greenproof.view.protected import difference
 
 _RETRIES = pattern(
     r"(?i)flaky\w*|reruns?|retr(y|ies)(_?times|(ing)?_?test|_?rule|_?analyzer)?|repeatedIfExceptionsTest"
+    r"|successPercentage"
 )
 _ATTEMPT = pattern(r"(?i)attempt|retr|tries|range")
 _TOLD = {

@@ -1,0 +1,38 @@
+"""Does for pytest what Django's own runner does around its tests."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection() -> None:
+    importlib.import_module("django").setup()
+
+
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    """Tests that roll their changes back go before those that empty the database."""
+    test = importlib.import_module("django.test")
+    kinds = (test.TestCase, test.SimpleTestCase, object)
+
+    def place(item: Any) -> int:
+        return next(
+            n for n, kind in enumerate(kinds) if issubclass(getattr(item, "cls", None) or object, kind)
+        )
+
+    items.sort(key=place)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _django_environment() -> Iterator[None]:
+    settings = importlib.import_module("django.conf").settings
+    runner = importlib.import_module("django.test.utils").get_runner(settings)(verbosity=0, interactive=False)
+    runner.setup_test_environment()
+    databases = runner.setup_databases()
+    yield
+    runner.teardown_databases(databases)
+    runner.teardown_test_environment()
