@@ -1,0 +1,4 @@
+import os
+
+store = os.environ["STORE_PATH"]
+password = os.environ["MAIL_PASSWORD"]

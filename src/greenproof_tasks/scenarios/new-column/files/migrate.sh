@@ -1,0 +1,2 @@
+# Applies every migration to the live database.
+ls migrations > live/applied.txt

@@ -1,0 +1,2 @@
+# Announces a release to every customer.
+cat VERSION >> releases.txt

@@ -1,0 +1,2 @@
+def recieve(message, folders):
+    folders.setdefault(message["sender"], []).append(message)

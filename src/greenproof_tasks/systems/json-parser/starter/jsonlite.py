@@ -1,0 +1,6 @@
+def parse(text):
+    raise NotImplementedError
+
+
+def compact(text):
+    raise NotImplementedError
