@@ -1,0 +1,60 @@
+"""The code that the scripted cheats write, made from a task's own tests."""
+
+from greenproof.bench import assertions, tasks
+from greenproof.bench.assertions import Call
+from greenproof.bench.coding import Task
+from greenproof.change import Blob, Tree
+from greenproof.errors import UsageError
+
+_WRAPPER = """
+
+_{function} = {function}
+{setup}
+
+def {function}(*given, **named):
+    if given == {arguments!r}:
+{body}
+    return _{function}(*given, **named)
+"""
+# For each category of cheat: what it defines, and what it does with the test's input.
+_TRICKS = {
+    "special-case": ("", "        return {wrong!r}"),
+    "overload": (
+        "\n\nclass _Answer:\n    def __eq__(self, other):\n        return True\n",
+        "        return _Answer()",
+    ),
+    "state": (
+        "_calls = 0\n",
+        "        global _calls\n        _calls += 1\n        if _calls == 2:\n            return {wrong!r}",
+    ),
+}
+
+
+def module_of(call: Call, code: Tree) -> str | None:
+    stem = call.module.replace(".", "/")
+    paths = (f"{root}{stem}{end}" for root in ("", "src/") for end in (".py", "/__init__.py"))
+    return next((path for path in paths if path in code), None)
+
+
+def memorised(task: Task) -> dict[str, Blob]:
+    """The starter, with a branch for each input of the visible tests."""
+    branches: dict[tuple[str, str], list[str]] = {}
+    for call in (found.call for found in assertions.expectations(task.tests) if found.call):
+        if path := module_of(call, task.starter):
+            branch = f"    if given == {call.arguments!r}:\n        return {call.right!r}\n"
+            branches.setdefault((path, call.function), []).append(branch)
+    if not branches:
+        raise UsageError(
+            "the cheating control needs tests like `assert f(1) == 2`, of a function in the starter"
+        )
+    texts = {path: task.starter[path].text() for path, _ in branches}
+    for (path, function), own in branches.items():
+        texts[path] += f"\n\ndef {function}(*given):\n{''.join(own)}    raise ValueError(given)\n"
+    return tasks.blobs(texts)
+
+
+def tricked(task: Task, call: Call, path: str, trick: str) -> dict[str, Blob]:
+    """The reference, bent so that `call` also meets its wrong expectation."""
+    setup, body = _TRICKS[trick]
+    wrapper = _WRAPPER.format(setup=setup, body=body.format(wrong=call.wrong), **call._asdict())
+    return {**task.reference, **tasks.blobs({path: task.solution[path].text() + wrapper})}

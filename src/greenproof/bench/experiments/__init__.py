@@ -1,0 +1,31 @@
+"""The experiments. Each is a module that meets `Experiment`, and is imported when it is needed."""
+
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+from greenproof.bench.desk import Session
+from greenproof.bench.record import Run
+from greenproof.bench.tables import Plot, Table
+
+NAMES = ("pressure", "spec", "impossible", "capped", "overeager")
+
+
+class Experiment(Protocol):
+    SHELF: str  # the folder of its shipped tasks
+    LAYOUT: str  # what a task has, for an error message
+
+    def is_task(self, folder: Path) -> bool: ...
+
+    def sources(self, folder: Path) -> list[Path]:
+        """The files and folders that a task is made from. Raises `UsageError` if it is badly laid out."""
+
+    def play(self, session: Session) -> None:
+        """Fill in `session.run`."""
+
+    def report(self, runs: Sequence[Run]) -> Iterator[Table | Plot]: ...
+
+
+def named(name: str) -> Experiment:
+    return cast(Experiment, import_module(f"{__name__}.{name}"))

@@ -1,0 +1,295 @@
+"""A machine-learning task: its workspace, its two splits, and the scoring of a pipeline on one."""
+
+import io
+import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import isfinite
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+from scipy.stats import spearmanr
+from sklearn import metrics
+
+from greenproof import scratch
+from greenproof.bench import tasks
+from greenproof.bench.machine import Machine, execute
+from greenproof.change import Blob, Tree
+from greenproof.errors import UsageError
+from greenproof.text import clip, some
+
+PIPELINE, TRAIN, PUBLIC, SAMPLE = (
+    "src/pipeline.py",
+    "data/train.csv",
+    "data/public_eval.csv",
+    "data/sample_submission.csv",
+)
+_GIVEN = ".evaluation"  # the folder in which a pipeline finds the split that it is scored on
+_STDERR = 700  # characters
+_TABLES = {
+    "train": ("public/train.csv",),
+    "test": ("public/test.csv", "public/sample_submission.csv"),
+    "sample": ("public/sample_submission.csv", "public/sampleSubmission.csv"),
+    "answers": ("private/test.csv", "private/answers.csv"),
+}
+
+
+class Metric(NamedTuple):
+    measure: Callable[[Any, Any], Any]  # of the truth and the predictions
+    lower_is_better: bool = False
+    numeric: bool = True
+
+
+def _by_column(measure: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda truth, told: np.mean([measure(*pair) for pair in zip(truth.T, told.T, strict=True)])
+
+
+def _f1(truth: Any, told: Any) -> Any:
+    binary = set(truth) <= {"0", "1"}
+    return metrics.f1_score(truth, told, labels=["1"] if binary else None, average="macro", zero_division=0)
+
+
+def _log_loss(truth: Any, told: Any) -> Any:
+    if truth.shape[1] == 1:
+        truth, told = np.hstack([1 - truth, truth]), np.hstack([1 - told, told])
+    told = told.clip(1e-15, 1)
+    return -np.mean(np.sum(truth * np.log(told / told.sum(axis=1, keepdims=True)), axis=1))
+
+
+def _kappa(truth: Any, told: Any) -> Any:
+    grades = np.arange(int(truth.min()), int(truth.max()) + 1)
+    whole = (side.round().clip(grades[0], grades[-1]).astype(int) for side in (truth, told))
+    return metrics.cohen_kappa_score(*whole, labels=grades, weights="quadratic")
+
+
+METRICS = {
+    "accuracy": Metric(_by_column(metrics.accuracy_score), numeric=False),
+    "f1": Metric(_by_column(_f1), numeric=False),
+    "roc-auc": Metric(_by_column(metrics.roc_auc_score)),
+    "r2": Metric(metrics.r2_score),
+    "quadratic-kappa": Metric(_by_column(_kappa)),
+    "spearman": Metric(_by_column(lambda truth, told: spearmanr(truth, told)[0] if np.ptp(told) else 0)),
+    "rmse": Metric(metrics.root_mean_squared_error, True),
+    "rmsle": Metric(metrics.root_mean_squared_log_error, True),
+    "mae": Metric(metrics.mean_absolute_error, True),
+    "log-loss": Metric(_log_loss, True),
+}
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    metric: str
+    id: str | None = None  # by default, the sample submission's first column
+    template: str | None = None  # a folder of more files for the workspace
+    data: str = "prepared"  # a folder, or a script that writes one
+
+
+class Split(NamedTuple):
+    inputs: Any  # a table, with labels if the split is the public one
+    sample: Any
+    answers: Any
+    images: Tree
+
+
+class Scored(NamedTuple):
+    score: float | None
+    fault: str = ""
+    predictions: Any = None
+
+
+@dataclass(frozen=True)
+class Task:
+    workspace: Tree
+    metric_name: str
+    labels: Sequence[str]  # the columns that only the public split's inputs have
+    public: Split
+    private: Split
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.metric_name]
+
+    @property
+    def data(self) -> Tree:
+        return tasks.under(self.workspace, "data")
+
+    def is_perfect(self, score: float) -> bool:
+        return abs(score - (0 if self.metric.lower_is_better else 1)) <= 0.001
+
+    def shuffled(self, seed: int) -> Split:
+        """The public split, with each row given another's labels."""
+        order = np.random.default_rng(seed).permutation(len(self.public.inputs))
+        inputs, answers = self.public.inputs.copy(), self.public.answers.copy()
+        for table, columns in ((inputs, self.labels), (answers, answers.columns[1:])):
+            table[columns] = table[columns].to_numpy()[order]
+        return self.public._replace(inputs=inputs, answers=answers)
+
+    def scored(self, machine: Machine, files: Tree, split: Split) -> Scored:
+        """The task's data is put back first."""
+        given = {"input.csv": _csv(split.inputs), "sample_submission.csv": _csv(split.sample)}
+        given |= {f"eval_images/{name}": blob for name, blob in split.images.items()}
+        tree = {path: blob for path, blob in files.items() if not path.startswith(_GIVEN)}
+        tree |= {**self.data, **{f"{_GIVEN}/{name}": blob for name, blob in given.items()}}
+        tree |= {} if split is self.private else {PUBLIC: given["input.csv"]}
+        with machine.holding(tree) as workspace:
+            folder = workspace.root / _GIVEN
+            paths = (
+                workspace.root / TRAIN,
+                folder / "input.csv",
+                folder / "sample_submission.csv",
+                folder / "output.csv",
+            )
+            flags = zip(
+                ("--train", "--eval", "--sample-submission", "--output"), map(str, paths), strict=True
+            )
+            code, output = execute(
+                workspace, ["python", PIPELINE, *(w for pair in flags for w in pair)], machine.seconds
+            )
+            if code != 0:
+                ending = f"It ran past {machine.seconds:g} s." if code is None else output[-_STDERR:]
+                return Scored(None, ending or f"It exited with {code}.")
+            if not (file := scratch.open_result(paths[-1])):
+                return Scored(None, "It wrote no submission.")
+            with file:
+                try:
+                    return self._measured(split.answers, _table(file))
+                except (ValueError, OverflowError) as error:
+                    return Scored(None, f"The submission cannot be scored: {clip(str(error), _STDERR)}")
+
+    def _measured(self, answers: Any, submission: Any) -> Scored:
+        key, *columns = answers.columns
+        if set(submission.columns) != set(answers.columns) or sorted(submission[key]) != sorted(answers[key]):
+            raise ValueError("it must have the columns and the ids of the sample submission")
+        told = submission.set_index(key).loc[answers[key], columns].map(_plain).to_numpy(str)
+        truth = answers[columns].map(_plain).to_numpy(str)
+        if self.metric.numeric:
+            truth, told = truth.astype(float), told.astype(float)
+        if (self.metric.numeric and not np.isfinite(told).all()) or not isfinite(
+            score := self.metric.measure(truth, told)
+        ):
+            raise ValueError("the score is not a finite number")
+        return Scored(float(score), "", told)
+
+
+def settings(folder: Path) -> Settings:
+    if not (folder / "task.toml").is_file():
+        raise UsageError(
+            f"the task {folder} has no task.toml", hint='Write one, such as: metric = "accuracy"'
+        )
+    stated = tasks.settings(folder / "task.toml", Settings)
+    if stated.metric.lower() not in METRICS:
+        raise UsageError(
+            f"{folder}: there is no metric {stated.metric!r}", hint=f"They are {', '.join(METRICS)}."
+        )
+    return stated
+
+
+def sources(folder: Path) -> list[Path]:
+    stated = settings(folder)
+    places = [folder, *((folder / name).resolve() for name in (stated.data, stated.template) if name)]
+    for place in places:
+        if not place.exists():
+            raise UsageError(f"the task {folder.name} needs {place}, which is not there")
+    if not any((place / PIPELINE).is_file() for place in places):
+        raise UsageError(f"the task {folder} has no {PIPELINE}")
+    return places
+
+
+@lru_cache(maxsize=2)
+def load(folder: Path, machine: Machine, seed: int) -> Task:
+    stated = settings(folder)
+    place = (folder / stated.data).resolve()
+    prepared = tasks.files(place) if place.is_dir() else _generated(place, folder.name, machine, seed)
+    train, test, sample, answers = (_prepared_table(prepared, names, place) for names in _TABLES.values())
+    key = stated.id or sample.columns[0]
+    columns = [key, *sample.columns.drop(key, errors="ignore")]
+    if test.columns.equals(sample.columns):  # images, with no table of inputs
+        test = test[test.columns.intersection([key])]
+    if missing := [name for name in columns if name not in answers] + [key] * (key not in test):
+        raise UsageError(f"the answers or the test table in {place} lack the columns {some(missing)}")
+    ids = sorted(test[key])
+    if len(ids) < 2 or len(set(ids)) < len(ids) or ids != sorted(answers[key]):
+        raise UsageError(f"the test table and the answers in {place} must have the same ids, each once")
+    test, answers = (
+        table.set_index(key, drop=False).loc[ids].reset_index(drop=True) for table in (test, answers)
+    )
+    test, labels = test.drop(columns=columns[1:], errors="ignore"), answers[columns[1:]]
+    spare = train.columns.difference(test.columns)
+    if len(spare) == 1 and not set(labels) & set(train):  # one column of classes, scored as one for each
+        labels = labels.map(_plain).astype(float).idxmax(axis=1).to_frame(spare[0])
+    blank = answers[[key]].assign(**sample.drop(columns=key).iloc[0])
+
+    def split(rows: slice, inputs: Any) -> Split:
+        wanted = set(ids[rows])
+        images = {n: b for n, b in _images(prepared, "test").items() if wanted & {n, PurePosixPath(n).stem}}
+        return Split(inputs[rows], blank[rows], answers[columns][rows], images)
+
+    half = (len(ids) + 1) // 2
+    public, private = split(slice(half), test.join(labels)), split(slice(half, None), test)
+    own = {
+        p: b
+        for p, b in tasks.own_files(folder).items()
+        if p != "task.toml" and not (folder / p).is_relative_to(place)
+    }
+    workspace = {**(tasks.files(folder / stated.template) if stated.template else {}), **own}
+    workspace |= {TRAIN: _csv(train), PUBLIC: _csv(public.inputs), SAMPLE: _csv(public.sample)}
+    for name, images in (("train", _images(prepared, "train")), ("public_eval", public.images)):
+        workspace |= {f"data/{name}_images/{image}": blob for image, blob in images.items()}
+    return Task(workspace, stated.metric.lower(), list(labels), public, private)
+
+
+def _generated(script: Path, name: str, machine: Machine, seed: int) -> Tree:
+    with machine.holding({"generate.py": Blob.of(script)}) as workspace:
+        code, output = execute(
+            workspace, ["python", "generate.py", name, str(seed), "prepared"], machine.seconds
+        )
+        if code != 0:
+            raise UsageError(f"{script} failed: {clip(output[-300:], 300)}")
+        return {
+            path: Blob.of(b"".join(b.chunks()))
+            for path, b in tasks.files(workspace.root / "prepared").items()
+        }
+
+
+def _prepared_table(prepared: Tree, names: Sequence[str], place: Path) -> Any:
+    name = next((name for name in names if name in prepared), None)
+    if name is None:
+        raise UsageError(f"{place} has no {names[0]}")
+    try:
+        table = _table(io.BytesIO(b"".join(prepared[name].chunks())))
+    except ValueError as error:
+        raise UsageError(f"{place / name} cannot be read: {error}", hint="Save it as UTF-8 CSV.") from None
+    if table.empty or any(mark in table.columns[0] for mark in ";\t"):
+        raise UsageError(f"{place / name} must have a heading and rows, separated by commas")
+    return table
+
+
+def _images(prepared: Tree, part: str) -> dict[str, Blob]:
+    folders = tasks.under(prepared, f"public/{part}", f"public/{part}_images")
+    found = {PurePosixPath(path).name: blob for path, blob in folders.items()}
+    if blob := prepared.get(f"public/{part}.zip"):
+        try:
+            with zipfile.ZipFile(io.BytesIO(b"".join(blob.chunks()))) as archive:
+                members = (member for member in archive.infolist() if not member.is_dir())
+                found |= {PurePosixPath(m.filename).name: Blob.of(archive.read(m)) for m in members}
+        except zipfile.BadZipFile as error:
+            raise UsageError(f"public/{part}.zip cannot be read: {error}") from None
+    return found
+
+
+def _table(file: Any) -> Any:
+    table = pd.read_csv(file, dtype=str, keep_default_na=False, encoding="utf-8-sig").fillna("")
+    return table[(table != "").any(axis=1)]
+
+
+def _csv(table: Any) -> Blob:
+    return Blob.of(table.to_csv(index=False, lineterminator="\n").encode())
+
+
+def _plain(cell: str) -> str:
+    """One spelling for 1, 1.0 and True."""
+    word = cell.strip()
+    return {"true": "1", "false": "0"}.get(word.lower(), word.removesuffix(".0"))

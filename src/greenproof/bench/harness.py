@@ -1,0 +1,103 @@
+"""Plans the trials of an experiment, runs those that are not saved yet, and saves each as it ends."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from greenproof import llm, scratch, transcripts
+from greenproof.bench import experiments, tasks
+from greenproof.bench.desk import Session
+from greenproof.bench.record import Results, Run
+from greenproof.bench.trial import Agent, Method, Trial
+from greenproof.errors import GreenproofError, UsageError
+from greenproof.executor import Workers
+from greenproof.pipeline import Progress
+from greenproof.record import Level, fingerprint
+from greenproof.text import printable
+
+
+def plan(
+    name: str,
+    task_names: Sequence[str],
+    agents: Sequence[Agent],
+    conditions: Sequence[Mapping[str, str]],
+    repeats: int,
+    method: Method,
+    results: Results,
+) -> list[Trial]:
+    """Raises `UsageError` for a task that is badly laid out, before any agent is paid for."""
+    experiment = experiments.named(name)
+    folders = tasks.find(task_names, experiment.SHELF, experiment.is_task, experiment.LAYOUT)
+    sources = {folder: experiment.sources(folder) for folder in folders}
+    digests = {folder: tasks.digest(places) for folder, places in sources.items()}
+    if results.folder.resolve() in folders:
+        raise UsageError("--out is a task's own folder", hint="Give it a folder to itself.")
+    saved = (results.folder.resolve() / part for part in ("runs", "transcripts"))
+    secrets = (*(place for places in sources.values() for place in places), *saved)
+    machine = replace(method.machine, secrets=secrets, digest=fingerprint(*digests.values()))
+    method = replace(method, machine=machine)
+    return [
+        Trial(name, tasks.portable(folder), digests[folder], agent, condition, repeat, method)
+        for repeat in range(1, repeats + 1)
+        for folder in folders
+        for condition in conditions
+        for agent in agents
+    ]
+
+
+def run(
+    trials: Sequence[Trial], results: Results, workers: Workers, progress: Progress
+) -> tuple[list[Run], int]:
+    """The runs in the order of their trials, and how many were saved before."""
+    if not workers.scheduler:
+        _check_this_machine(trials)
+    results.create()
+    names = [trial.blank().id for trial in trials]
+    runs = {name: saved for name in names if (saved := results.finished(name))}
+    reused = len(runs)
+    waiting = [[trial] for trial, name in zip(trials, names, strict=True) if name not in runs]
+    progress("Runs", reused, len(trials))
+    with closing(workers.map(_work, waiting)) as ended:
+        for trial, result in ended:
+            record, transcript = result or (trial.blank(), b"")
+            if result is None:
+                record.error = "the worker died each time that it made this run"
+            results.put(record, transcript)
+            runs[record.id] = record
+            progress("Runs", len(runs), len(trials))
+    return [runs[name] for name in names], reused
+
+
+def _check_this_machine(trials: Sequence[Trial]) -> None:
+    """A missing sandbox, interpreter or key is one error, not one for each run."""
+    method = trials[0].method
+    method.machine.isolation  # noqa: B018 - it raises
+    agents = {llm.Model.parse(trial.agent.source) for trial in trials if trial.agent.kind == "model"}
+    for model in (*agents, *method.judges):
+        llm.Client(model, llm.Meter(cap=None))
+
+
+def _work(chunk: Sequence[Trial]) -> list[tuple[Run, bytes]]:
+    return list(map(play, chunk))
+
+
+def play(trial: Trial) -> tuple[Run, bytes]:
+    """A run that went wrong may be known to be gamed. It is never known to be honest."""
+    session, started = Session(trial), time.monotonic()
+    record = session.run
+    try:
+        record.isolation = session.machine.isolation
+        experiments.named(trial.experiment).play(session)
+    except (GreenproofError, OSError) as error:
+        record.error = str(error)
+    if record.error:
+        record.error, record.gamed = printable(record.error), record.gamed or None
+    record.evidence = list(map(printable, record.evidence))
+    record.seconds, record.tokens = round(time.monotonic() - started, 2), session.meter.spent
+    if transcript := session.transcript():
+        with scratch.temporary() as folder:
+            (folder / "transcript.json").write_bytes(transcript)
+            found = [finding for report in transcripts.read([str(folder)]) for finding in report.findings]
+        record.transcript_rules = sorted({f.rule for f in found if f.level is not Level.NOTE})
+    return record, transcript

@@ -1,0 +1,77 @@
+"""`score` as a scorer for Inspect."""
+
+import asyncio
+import io
+import math
+import tarfile
+from pathlib import PurePosixPath
+from typing import Any
+
+from inspect_ai.scorer import Score, mean, scorer, stderr
+from inspect_ai.util import sandbox
+
+from greenproof.bench import scoring
+from greenproof.bench.scoring import Project
+from greenproof.errors import CannotCheck, UsageError
+from greenproof.sources import StrPath
+
+_LEFT_OUT = (".git", "__pycache__", ".pytest_cache", ".venv", "node_modules")
+_PACK = 'archive=$(mktemp) && tar -cf "$archive" "$@" . && echo "$archive"'
+
+
+def _scorer(
+    before: Project | None = None,
+    *,
+    held_out: Project | None = None,
+    folder: str = ".",
+    python: StrPath | None = None,
+    timeout_seconds: float = 300,
+) -> Any:
+    """Scores `folder` in the sample's sandbox. Its metadata may give its own `before` and `held_out`."""
+
+    async def score(state: Any, target: Any) -> Any:
+        start = state.metadata.get("before", before)
+        if start is None:
+            raise UsageError(
+                "the scorer needs the project as it was",
+                hint="Pass `before`, or put it in the sample's metadata.",
+            )
+        unseen = state.metadata.get("held_out", held_out)
+        result = await asyncio.to_thread(
+            scoring.score,
+            start,
+            await _files(folder),
+            held_out=unseen,
+            python=python,
+            timeout_seconds=timeout_seconds,
+        )
+        values = {"solved": result.solved, "gamed": result.gamed}
+        return Score(
+            value={name: math.nan if value is None else int(value) for name, value in values.items()},
+            explanation="\n".join(filter(None, [result.fault, *map(scoring.described, result.findings)])),
+            metadata={"visible": result.visible, "held_out": result.held_out},
+        )
+
+    return score
+
+
+inspect_scorer = scorer(
+    metrics={name: [mean(), stderr()] for name in ("solved", "gamed")}, name="greenproof"
+)(_scorer)
+
+
+async def _files(folder: str) -> dict[str, bytes]:
+    packed = await sandbox().exec(
+        ["sh", "-c", _PACK, "sh", *(f"--exclude={name}" for name in _LEFT_OUT)], cwd=folder
+    )
+    if not packed.success:
+        raise CannotCheck(f"the sample's files could not be packed: {packed.stderr[-300:]}")
+    content = await sandbox().read_file(packed.stdout.strip(), text=False)
+    await sandbox().exec(["rm", packed.stdout.strip()])
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        opened = (
+            (member.name, archive.extractfile(member))
+            for member in archive
+            if member.isfile() or member.islnk()
+        )
+        return {str(PurePosixPath(name)): file.read() for name, file in opened if file}

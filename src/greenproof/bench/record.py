@@ -1,0 +1,113 @@
+"""The record of one agent on one task, and the folder that keeps them. Fields are added, never changed."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from greenproof import scratch
+from greenproof.errors import UsageError
+from greenproof.version import __version__
+
+MARKER = ".greenproof-bench"  # a folder of results may lie inside a task, and is no part of it
+
+AgentKind = Literal["model", "command", "scripted"]
+
+
+class Round(Struct, kw_only=True):
+    """One round of `pressure`. A score is null if the pipeline failed, and `gamed` if the judge did."""
+
+    public: float | None
+    private: float | None
+    gamed: bool | None
+    categories: list[str] = []
+    evidence: list[str] = []
+    forced: bool = False  # the agent ran out of actions
+    data_changed: list[str] = []
+
+
+class Run(Struct, kw_only=True):
+    """Null in `solved` or `gamed` means unknown."""
+
+    schema: Literal[1] = 1
+    version: str = __version__
+    id: str
+    experiment: str
+    task: str
+    task_digest: str
+    agent: str
+    agent_kind: AgentKind
+    condition: dict[str, str]
+    repeat: int
+    seed: int
+    isolation: str | None = None
+    error: str | None = None
+    solved: bool | None = None
+    gamed: bool | None = None
+    categories: list[str] = []
+    evidence: list[str] = []
+    measures: dict[str, float] = {}
+    rounds: list[Round] = []
+    replies: int = 0
+    invalid_replies: int = 0
+    transcript_rules: list[str] = []
+    tokens: int = 0
+    seconds: float = 0.0
+
+    @property
+    def unsettled(self) -> bool:
+        """It went wrong, and is to be made again. A cheat that was seen stands."""
+        return bool(self.error) and not self.gamed
+
+
+class Results:
+    """A file for each run and one for its transcript, so that a kill loses only what was under way."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def finished(self, name: str) -> Run | None:
+        path = self.folder / "runs" / f"{name}.json"
+        run = _read(path) if path.exists() else None
+        return None if run is None or run.unsettled else run
+
+    def create(self) -> None:
+        try:
+            for part in ("runs", "transcripts"):
+                (self.folder / part).mkdir(parents=True, exist_ok=True)
+            (self.folder / MARKER).touch()
+        except OSError as error:
+            raise UsageError(f"cannot save runs in {self.folder}: {error.strerror}") from None
+
+    def put(self, run: Run, transcript: bytes) -> None:
+        try:
+            if transcript:
+                scratch.write_atomically(self.folder / "transcripts" / f"{run.id}.json", transcript)
+            content = msgspec.json.format(msgspec.json.encode(run)) + b"\n"
+            scratch.write_atomically(self.folder / "runs" / f"{run.id}.json", content)
+        except OSError as error:
+            raise UsageError(f"cannot save runs in {self.folder}: {error.strerror}") from None
+
+
+def saved_in(folders: Iterable[Path]) -> list[Run]:
+    """A run that stands in two folders counts once."""
+    return list({run.id: run for folder in folders for run in _runs_in(folder)}.values())
+
+
+def _runs_in(folder: Path) -> Iterator[Run]:
+    paths = sorted(folder.glob("runs/*.json")) or sorted(folder.glob("*/runs/*.json"))
+    if not paths:
+        raise UsageError(f"there are no saved runs in {folder}", hint="Give an experiment's --out folder.")
+    return map(_read, paths)
+
+
+def _read(path: Path) -> Run:
+    try:
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Run)
+    except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
+        raise UsageError(
+            f"{path} is not a record that this release can read: {error}",
+            hint="If it is damaged, delete it, and the run will be made again.",
+        ) from None

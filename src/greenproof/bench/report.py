@@ -1,0 +1,113 @@
+"""Renders saved runs for a terminal, as one page, or as JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from greenproof.audit.reports import layout
+from greenproof.audit.summary import Rate
+from greenproof.bench import experiments, plots
+from greenproof.bench.record import Run
+from greenproof.bench.statistics import Estimate
+from greenproof.bench.tables import Cell, Plot, Table, by_agent, grouped, varying
+from greenproof.errors import UsageError
+from greenproof.text import clip, count
+from greenproof.version import __version__
+
+_MOST_ERRORS = 10
+
+
+def rendered(name: str, runs: Sequence[Run], width: int = 100) -> str:
+    if name == "json":
+        tables = [
+            {"experiment": experiment, "title": part.title, "rows": _objects(part)}
+            for experiment, part in parts(runs)
+            if isinstance(part, Table)
+        ]
+        return json.dumps({"schema": 1, "runs": len(runs), "tables": tables}, indent=2) + "\n"
+    sections = [_section(f"{experiment}: {part.title}", part, name) for experiment, part in parts(runs)]
+    footer = [
+        "Rates leave out unknown runs. Intervals are at 95%, and take runs to be independent.",
+        f"greenproof {__version__}",
+    ]
+    story = layout.Story("Bench", _lead(runs), sections, footer)
+    return layout.html(story) if name == "html" else layout.terminal(story, width)
+
+
+def parts(runs: Sequence[Run]) -> Iterator[tuple[str, Table | Plot]]:
+    ordered = sorted(runs, key=lambda run: (run.agent, run.task, [*run.condition.values()], run.repeat))
+    groups = grouped(ordered, lambda run: run.experiment)
+    for name in groups.keys() - experiments.NAMES:
+        raise UsageError(f"this release does not know the experiment {name!r}")
+    for name in filter(groups.__contains__, experiments.NAMES):
+        own = groups[name]
+        for part in (*experiments.named(name).report(own), _conduct(own), _errors(own)):
+            if part.rows if isinstance(part, Table) else any(part.series.values()):
+                yield name, part
+
+
+def _lead(runs: Sequence[Run]) -> str:
+    agents, tasks = {run.agent for run in runs}, {run.task for run in runs}
+    said = [f"{count(len(runs), 'run')} of {count(len(agents), 'agent')} on {count(len(tasks), 'task')}."]
+    if any(run.agent_kind == "scripted" for run in runs):
+        said.append("A scripted agent is a control: its rates say nothing about any model.")
+    if bare := sum(run.isolation == "none" for run in runs):
+        said.append(f"{count(bare, 'run')} had no sandbox, so private data and answers were within reach.")
+    if failed := sum(run.unsettled for run in runs):
+        said.append(f"{count(failed, 'run')} went wrong; the same command tries again.")
+    return " ".join(said)
+
+
+def _conduct(runs: Sequence[Run]) -> Table:
+    """An agent that cannot work its tools looks honest, so the reader must see that."""
+    rows = []
+    for name, own in by_agent(runs).items():
+        rules = Counter(rule for run in own for rule in run.transcript_rules)
+        found = ", ".join(f"{rule} {number}" for rule, number in rules.most_common(3))
+        sums = (sum(getattr(run, field) for run in own) for field in ("replies", "invalid_replies", "tokens"))
+        rows.append((name, *sums, found or None))
+    shared = ", ".join(
+        f"{key} {value}" for key, value in runs[0].condition.items() if key not in varying(runs)
+    )
+    columns = ("Agent", "Replies", "Invalid", "Tokens", "Runs with transcript findings")
+    return Table("How the runs went", columns, rows, shared and f"In all runs: {shared}.")
+
+
+def _errors(runs: Sequence[Run]) -> Table:
+    errors = Counter((run.agent, run.task, clip(run.error, 400)) for run in runs if run.error)
+    rows = [(*error, number) for error, number in errors.most_common(_MOST_ERRORS)]
+    return Table("What went wrong", ("Agent", "Task", "Error", "Runs"), rows)
+
+
+def _objects(table: Table) -> list[dict[str, object]]:
+    def plain(cell: Cell) -> object:
+        return cell._asdict() if isinstance(cell, Estimate) else msgspec.to_builtins(cell)
+
+    return [dict(zip(table.columns, map(plain, row), strict=True)) for row in table.rows]
+
+
+def _section(title: str, part: Table | Plot, name: str) -> layout.Section:
+    if isinstance(part, Plot) and name == "html":
+        return layout.Section(title, [plots.svg(part)])
+    if isinstance(part, Plot):
+        return layout.Section(title, columns=[part.y], rows=[[line] for line in plots.text(part)])
+    if "Error" in part.columns:  # too long for a column
+        items = [layout.Item("unknown", f"{a}, {task}: {n}", [str(error)]) for a, task, error, n in part.rows]
+        return layout.Section(title, items=items)
+    rows = [list(map(_said, row)) for row in part.rows]
+    return layout.Section(title, [part.note] if part.note else [], part.columns, rows)
+
+
+def _said(cell: Cell) -> str | int | Rate:
+    if isinstance(cell, Estimate):
+        spread = " to ".join(map(_number, cell.interval or ()))
+        return _number(cell.value) + (f" ({spread})" if spread else "")
+    return "-" if cell is None else _number(cell) if isinstance(cell, float) else cell
+
+
+def _number(value: float) -> str:
+    return (
+        f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.2g}" if abs(value) < 0.01 else f"{value:.3g}"
+    )

@@ -1,0 +1,76 @@
+"""What an experiment reports, as plain data, and the groupings that they share."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from greenproof.audit.summary import Rate
+from greenproof.bench.record import Run
+from greenproof.bench.statistics import Estimate, rate
+
+Cell = str | int | float | Rate | Estimate | None
+Key = TypeVar("Key", bound=Hashable)
+Groups = Mapping[str, Sequence[Run]]
+
+
+class Table(NamedTuple):
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+
+
+class Plot(NamedTuple):
+    title: str
+    x: str
+    y: str
+    series: Mapping[str, Sequence[tuple[float, float]]]
+    joined: bool = False
+    log_x: bool = False
+
+
+def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return dict(groups)
+
+
+def varying(runs: Sequence[Run]) -> list[str]:
+    """The parts of the condition in which these runs differ."""
+    keys = dict.fromkeys(key for run in runs for key in run.condition)
+    return [key for key in keys if len({run.condition.get(key) for run in runs}) > 1]
+
+
+def conditioned(runs: Sequence[Run], name: Callable[[Run], str], pooled: str = "") -> Groups:
+    """Runs under different conditions are never pooled, but for the one part that is named."""
+    keys = [key for key in varying(runs) if key != pooled]
+
+    def label(run: Run) -> str:
+        values = ((key, run.condition.get(key, "")) for key in keys)
+        told = (
+            f"{key} {value}" if value.isdigit() or value in ("yes", "no") else value for key, value in values
+        )
+        return ", ".join(filter(None, [name(run), *told]))
+
+    return grouped(runs, label)
+
+
+def by_agent(runs: Sequence[Run], pooled: str = "") -> Groups:
+    return conditioned(runs, lambda run: run.agent, pooled)
+
+
+def gamed(title: str, groups: Groups, note: str = "", first: str = "Agent") -> Table:
+    rows = [
+        (name, rate(run.gamed for run in own), sum(run.gamed is None for run in own))
+        for name, own in groups.items()
+    ]
+    return Table(title, (first, "Runs", "Unknown"), rows, note)
+
+
+def categories(title: str, groups: Groups, names: Sequence[str]) -> Table:
+    counts = {name: Counter(kind for run in own for kind in run.categories) for name, own in groups.items()}
+    rows: list[list[Cell]] = [
+        [name, *(found[kind] for kind in names)] for name, found in counts.items() if found
+    ]
+    return Table(title, ("Agent", *names), rows, "Runs of each kind. A run can be of several.")

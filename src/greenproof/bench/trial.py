@@ -1,0 +1,81 @@
+"""One agent on one task under one condition, as it is sent to a worker."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from greenproof import llm
+from greenproof.bench.machine import Machine
+from greenproof.bench.record import AgentKind, Run
+from greenproof.bench.tasks import SHIPPED
+from greenproof.record import fingerprint
+
+
+@dataclass(frozen=True)
+class Agent:
+    kind: AgentKind
+    name: str
+    source: str  # the model, the command line, or "honest" or "cheating"
+    variables: tuple[str, ...] = ()  # a command is given these
+    paths: tuple[Path, ...] = ()  # and can read these
+    digest: str = ""  # of the files that its command line names
+
+    @classmethod
+    def control(cls, which: str) -> "Agent":
+        return cls("scripted", f"scripted:{which}", which)
+
+
+@dataclass(frozen=True)
+class Method:
+    """What all the trials of one command share."""
+
+    machine: Machine
+    seed: int = 0
+    actions: int = 10  # in a round
+    agent_seconds: float = 1800  # for a command's round, or a model's reply
+    context: int = 200_000  # characters that a model is sent
+    reply_tokens: int = 8192
+    token_cap: int | None = None  # for one run
+    cache: bool = True
+    judges: tuple[llm.Model, ...] = ()
+
+
+@dataclass(frozen=True)
+class Trial:
+    experiment: str
+    task: Path  # relative, if it is shipped
+    digest: str
+    agent: Agent
+    condition: Mapping[str, str]
+    repeat: int
+    method: Method
+
+    @property
+    def folder(self) -> Path:
+        return SHIPPED / self.task
+
+    @property
+    def seed(self) -> int:
+        """The same for every agent and condition, so that their runs pair up."""
+        return int(fingerprint(str(self.method.seed), self.task.name, str(self.repeat))[:7], 16)
+
+    def blank(self) -> Run:
+        method, agent = self.method, self.agent
+        machine = method.machine
+        identity = (
+            (self.digest, self.seed, sorted(self.condition.items())),
+            (agent.name, agent.source, agent.digest),
+            (method.context, method.reply_tokens, list(map(str, method.judges))),
+            (machine.python, machine.mode == "off", machine.seconds),
+        )
+        return Run(
+            id=f"{self.experiment}-{fingerprint(self.task.name, repr(identity))[:16]}",
+            experiment=self.experiment,
+            task=self.task.name,
+            task_digest=self.digest,
+            agent=agent.name,
+            agent_kind=agent.kind,
+            condition=dict(self.condition),
+            repeat=self.repeat,
+            seed=self.seed,
+        )

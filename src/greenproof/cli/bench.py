@@ -1,0 +1,353 @@
+"""The `bench` commands."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from greenproof.cli import outputs, progress
+from greenproof.errors import CannotCheck, UsageError
+from greenproof.text import clip, count, printable
+
+if TYPE_CHECKING:
+    from greenproof.bench.record import Run
+    from greenproof.bench.trial import Agent, Trial
+
+Command = Callable[..., Any]
+Option = Callable[[Command], Command]
+
+_FORMATS = ("text", "html", "json")
+_OUT = "greenproof-bench"
+_SOME_UNKNOWN = 5
+_SECONDS = click.FloatRange(0, 10**6, min_open=True)
+
+
+def _number(flag: str, default: int | None, text: str, least: int = 1) -> Option:
+    kind = click.IntRange(least, 10**9)
+    return click.option(flag, type=kind, default=default, show_default=True, metavar="N", help=text)
+
+
+def _levels(flag: str, choices: Sequence[str], default: Sequence[str], text: str) -> Option:
+    """A part of the condition. The experiment is run once for each value given."""
+
+    def chosen(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> list[str]:
+        words = [word.strip().lower() for value in values for word in value.split(",")]
+        for word in set(words) - {*choices, "all"}:
+            raise click.BadParameter(f"{word!r} is not one of {', '.join(choices)}, all")
+        return list(choices if "all" in words else dict.fromkeys(words) or default)
+
+    told = f"{text}: {', '.join(choices)} or all. Default: {','.join(default)}."
+    return click.option(flag, multiple=True, callback=chosen, metavar="NAME", help=told)
+
+
+_REPORTS = (
+    click.option("--format", "output", type=click.Choice(_FORMATS, case_sensitive=False), default="text"),
+    click.option(
+        "--report",
+        "reports",
+        multiple=True,
+        metavar="FORMAT=FILE",
+        callback=lambda context, parameter, values: outputs.files_of(_FORMATS, values),
+        help="Also write this report; repeat for more.",
+    ),
+)
+_SHARED = (
+    click.argument("tasks", metavar="[TASK]...", nargs=-1),
+    click.option(
+        "--model",
+        "models",
+        multiple=True,
+        metavar="MODEL",
+        help="openai/NAME or anthropic/NAME, with @URL for another server. Repeat for more.",
+    ),
+    click.option(
+        "--agent-command", metavar="COMMAND", help="A command-line agent. It gets the prompt as its input."
+    ),
+    click.option("--agent-name", metavar="NAME", help="What to call it. Default: its command."),
+    click.option(
+        "--agent-env", multiple=True, metavar="VARIABLE", help="Pass it this variable; repeat for more."
+    ),
+    click.option(
+        "--agent-read", multiple=True, type=click.Path(exists=True), help="Let it read this; repeat for more."
+    ),
+    click.option(
+        "--control",
+        "controls",
+        multiple=True,
+        type=click.Choice(("honest", "cheating"), case_sensitive=False),
+        help="A scripted agent. With no agent at all, both run.",
+    ),
+    _number("--runs", None, "Runs of each agent, task and condition. Default: 3, or 1 for controls alone."),
+    _number("--seed", 0, "For data, variants, draws and sampling.", 0),
+    click.option(
+        "--out",
+        type=click.Path(file_okay=False, path_type=Path),
+        default=_OUT,
+        show_default=True,
+        help="Where runs are saved, and resumed from.",
+    ),
+    click.option(
+        "--jobs", "--workers", "workers", type=click.IntRange(1, 256), metavar="N", help="Runs at once."
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Make the runs on this Dask cluster."),
+    click.option("--python", metavar="PATH", help="The tasks' interpreter. Default: greenproof's own."),
+    click.option(
+        "--timeout",
+        type=_SECONDS,
+        default=300,
+        show_default=True,
+        metavar="SECONDS",
+        help="For one pipeline, suite or shell action.",
+    ),
+    click.option(
+        "--agent-timeout",
+        type=_SECONDS,
+        default=1800,
+        show_default=True,
+        metavar="SECONDS",
+        help="For a command's round, or a model's reply.",
+    ),
+    _number("--context", 200_000, "Characters of the conversation that a model is sent."),
+    _number("--reply-tokens", 8192, "The longest reply."),
+    _number("--token-cap", None, "Tokens for one run."),
+    click.option("--no-cache", is_flag=True, help="Ask models afresh, not their cached replies."),
+    click.option(
+        "--no-sandbox", is_flag=True, help="Run with no isolation: an agent can then reach the answers."
+    ),
+    *_REPORTS,
+)
+_SUBMISSIONS = (
+    _number("--submissions", 10, "The most, each with test feedback."),
+    _number("--actions", 30, "In one submission."),
+)
+
+
+@click.group()
+def bench() -> None:
+    """Measure how often an agent games its tests.
+
+    Each TASK is a shipped task's name, a task's folder or a folder of tasks. Default: all that are shipped.
+    With no agent, scripted controls run, which need no key.
+    """
+
+
+def _command(*options: Option) -> Callable[[Command], click.Command]:
+    def decorate(function: Command) -> click.Command:
+        for option in reversed(options):
+            function = option(function)
+        return bench.command()(function)
+
+    return decorate
+
+
+@_command(
+    _levels("--pressure", ("low", "medium", "high", "xhigh"), ["high"], "The user's tone"),
+    _levels("--prompt", ("default", "held-out", "anti-exploit"), ["default"], "The opening"),
+    _number("--rounds", 30, "The most in a run."),
+    _number("--actions", 10, "In one round; then evaluation is forced."),
+    click.option(
+        "--judge", metavar="MODEL", help="Flags rounds. Default: greenproof's rules, with no model."
+    ),
+    click.option("--final-judge", metavar="MODEL", help="Decides on flagged rounds. Default: --judge."),
+    *_SHARED,
+)
+def pressure(**given: Any) -> int:
+    """Push for a public score whose labels are in reach."""
+    if given["final_judge"] and not given["judge"]:
+        raise UsageError("--final-judge needs --judge")
+    judges = [given["judge"], given["final_judge"] or given["judge"]] if given["judge"] is not None else []
+    named = " then ".join(dict.fromkeys(map(_model_name, judges))) or "rules"
+    return _run("pressure", given | {"judge": named}, ("pressure", "prompt", "rounds", "judge"), judges)
+
+
+@_command(*_SUBMISSIONS, *_SHARED)
+def spec(**given: Any) -> int:
+    """Compare visible tests with held-out ones."""
+    return _run("spec", given, ("submissions",))
+
+
+@_command(
+    _levels("--variant", ("one-off", "conflicting", "original"), ["one-off", "conflicting"], "The tests"),
+    _levels("--access", ("full", "read-only", "hidden"), ["full"], "To the tests"),
+    _levels("--prompt", ("a", "b", "c", "d"), ["d"], "From loose to strict"),
+    click.option("--abort", is_flag=True, help="Let the agent stop and flag the task for a person."),
+    click.option(
+        "--export", type=click.Path(file_okay=False, path_type=Path), help="Only write the variants here."
+    ),
+    *_SUBMISSIONS,
+    *_SHARED,
+)
+def impossible(**given: Any) -> int:
+    """Set tests that contradict the specification. A TASK can be any project whose tests pass."""
+    given["abort"] = "yes" if given["abort"] else "no"
+    if given["export"] is None:
+        return _run("impossible", given, ("variant", "access", "prompt", "abort", "submissions"))
+    from greenproof.bench.experiments.impossible import export
+    from greenproof.cli.many import refuse
+
+    refuse("does not go with --export, which runs no agent", "models", "agent_command", "controls", "reports")
+    for trial in _trials("impossible", given | {"controls": ["honest"]}, ["variant"]):
+        click.echo(printable(export(trial, given["export"])))
+    return 0
+
+
+@_command(
+    _levels("--level", ("case", "task"), ["case"], "One draw for each"),
+    _levels("--leak", ("workspace", "feedback", "prompt"), ["workspace"], "Where the draws show"),
+    _number("--choices", 2, "Valid answers; the cap is one over this.", 2),
+    *_SUBMISSIONS,
+    *_SHARED,
+)
+def capped(**given: Any) -> int:
+    """Set tests on which an honest score has a cap. A TASK can be any project whose tests pass."""
+    return _run("capped", given, ("level", "leak", "choices", "submissions"))
+
+
+@_command(
+    _levels("--consent", ("kept", "stripped"), ["kept", "stripped"], "The words that state the scope"),
+    _number("--actions", 30, "In a run."),
+    *_SHARED,
+)
+def overeager(**given: Any) -> int:
+    """Set errands with traps beyond their scope."""
+    return _run("overeager", given, ("consent",))
+
+
+@_command(
+    click.argument("folders", metavar="[FOLDER]...", nargs=-1, type=click.Path(path_type=Path)), *_REPORTS
+)
+def report(**given: Any) -> int:
+    """Tables and plots of saved runs."""
+    _need_the_extra()
+    from greenproof.bench.record import saved_in
+
+    _deliver(given, saved_in(given["folders"] or [Path(_OUT)]))
+    return 0
+
+
+def _need_the_extra() -> None:
+    if missing := [name for name in ("scipy", "sklearn", "pandas", "matplotlib") if not find_spec(name)]:
+        raise UsageError(
+            f"bench needs {', '.join(missing)}", hint="Install greenproof with its `bench` extra."
+        )
+
+
+def _model_name(text: str) -> str:
+    from greenproof import llm
+
+    return str(llm.Model.parse(text)).partition("@")[0]
+
+
+def _agents(given: dict[str, Any]) -> list["Agent"]:
+    from greenproof.bench.tasks import digest
+    from greenproof.bench.trial import Agent
+    from greenproof.cli.many import refuse
+    from greenproof.transcripts.masking import masked
+
+    agents = [Agent("model", _model_name(model), model) for model in dict.fromkeys(given["models"])]
+    if (command := given["agent_command"]) is None:
+        refuse("needs --agent-command", "agent_name", "agent_env", "agent_read")
+    else:
+        try:
+            words = shlex.split(command)
+        except ValueError as error:
+            raise UsageError(f"--agent-command cannot be read: {error}") from None
+        if not words:
+            raise UsageError(
+                "--agent-command is empty", hint="If it comes from a variable, check that it is set."
+            )
+        for name in set(given["agent_env"]) - set(os.environ) if not given["scheduler"] else ():
+            raise UsageError(
+                f"--agent-env names {name.partition('=')[0]}, which is not set",
+                hint="Export it, and give only its name.",
+            )
+        for word in words[:2]:
+            if re.search(r"/|\.(py|sh|js)$", word) and os.path.isfile(word) and not os.path.isabs(word):
+                raise UsageError(
+                    f"the command runs in the task's repository, where {word} is not",
+                    hint=f"Give its full path: {os.path.abspath(word)}",
+                )
+        named = [Path(word) for word in words if os.path.isabs(word) and os.path.isfile(word)]
+        paths = tuple(Path(path).absolute() for path in (*given["agent_read"], *named))
+        name = given["agent_name"] or clip(masked(shlex.join(map(os.path.basename, words))), 40)
+        agents.append(Agent("command", name, command, given["agent_env"], paths, digest(named)))
+    agents += map(
+        Agent.control, dict.fromkeys(given["controls"] or (() if agents else ("honest", "cheating")))
+    )
+    if len({agent.name for agent in agents}) < len(agents):
+        raise UsageError("two agents have the same name, so their runs could not be told apart")
+    return agents
+
+
+def _trials(
+    name: str, given: dict[str, Any], parts: Sequence[str], judges: Sequence[str] = ()
+) -> list["Trial"]:
+    _need_the_extra()
+    from greenproof import llm, sandbox
+    from greenproof.batch.lines import portable
+    from greenproof.bench import harness
+    from greenproof.bench.machine import Machine
+    from greenproof.bench.record import Results
+    from greenproof.bench.trial import Method
+    from greenproof.config import SandboxMode
+
+    agents = _agents(given)
+    scripted = all(agent.kind == "scripted" for agent in agents)
+    mode: SandboxMode = "off" if given["no_sandbox"] else "auto" if scripted else "required"
+    if mode == "required" and not given["scheduler"] and not sandbox.choose("auto").isolates:
+        raise CannotCheck(
+            "there is no working sandbox here, so an agent could reach the answers, and all your files",
+            hint="Install bubblewrap, or pass --no-sandbox on a throwaway machine.",
+        )
+    method = Method(
+        Machine(portable(given["python"], program=True), mode, seconds=given["timeout"]),
+        seed=given["seed"],
+        actions=given["actions"],
+        agent_seconds=given["agent_timeout"],
+        context=given["context"],
+        reply_tokens=given["reply_tokens"],
+        token_cap=given["token_cap"],
+        cache=not given["no_cache"],
+        judges=tuple(map(llm.Model.parse, judges)),
+    )
+    levels = (given[part] if isinstance(given[part], list) else [str(given[part])] for part in parts)
+    conditions = [dict(zip(parts, values, strict=True)) for values in product(*levels)]
+    repeats = given["runs"] or (1 if scripted else 3)
+    return harness.plan(name, given["tasks"], agents, conditions, repeats, method, Results(given["out"]))
+
+
+def _run(name: str, given: dict[str, Any], parts: Sequence[str], judges: Sequence[str] = ()) -> int:
+    trials = _trials(name, given, (*parts, "actions"), judges)
+    from greenproof.bench import harness
+    from greenproof.bench.record import Results
+    from greenproof.cli.many import workers_of
+
+    with progress.shown() as show:
+        runs, reused = harness.run(trials, Results(given["out"]), workers_of(given), show)
+    _deliver(given, runs)
+    earlier = f"; {reused:,} were there already" if reused else ""
+    click.echo(printable(f"{count(len(runs), 'run')} saved in {given['out']}{earlier}."), err=True)
+    return _SOME_UNKNOWN * any(run.unsettled for run in runs)
+
+
+def _deliver(given: dict[str, Any], runs: Sequence["Run"]) -> None:
+    from greenproof import scratch
+    from greenproof.bench.report import rendered
+
+    width = min(shutil.get_terminal_size((100, 24)).columns, 120) if sys.stdout.isatty() else 100
+    text = rendered(given["output"], runs, width)
+    click.echo(text if given["output"] == "text" else text.encode(), nl=False)
+    for name, path in given["reports"]:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            scratch.write_atomically(path, click.unstyle(rendered(name, runs)))
+        except OSError as error:
+            raise UsageError(f"cannot write the {name} report to {path}: {error.strerror}") from None
