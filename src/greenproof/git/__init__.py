@@ -54,6 +54,7 @@ class Repository:
         self._lock = threading.RLock()
         self._kept: dict[str, bytes] = {}
         self._kept_bytes = 0
+        self._last_tree: dict[str, GitTree] = {}  # with what is read of it, for patches to one base
         self._indexes: dict[str, bytes] = {}  # by commit, for patches to start from
 
     @classmethod
@@ -188,10 +189,15 @@ class Repository:
         return self._word("rev-parse", "--is-shallow-repository") == "true"
 
     def tree(self, treeish: str) -> GitTree:
+        if tree := self._last_tree.get(treeish):
+            return tree
         with self._lock:
             reader, size, oid = self._ask("--batch", f"{treeish}^{{tree}}")
             reader.stdout.read(size + 1)
-        return GitTree(self, oid)
+        tree = GitTree(self, oid)
+        if len(treeish) == len(oid) and re.fullmatch("[0-9a-f]+", treeish):
+            self._last_tree = {treeish: tree}
+        return tree
 
     def names(self, tree: str) -> list[str]:
         return os.fsdecode(self._git("ls-tree", "-r", "-z", "--full-tree", "--name-only", tree)).split("\0")[
@@ -238,6 +244,7 @@ class Repository:
     def patched(self, commit: str, patch: bytes, strip: int) -> GitTree:
         index = str(Path(self._env["GIT_OBJECT_DIRECTORY"], "index"))
         if commit in self._indexes:
+            Path(index).unlink()  # to overwrite a file makes some disks wait
             Path(index).write_bytes(self._indexes[commit])
         else:
             self._git("read-tree", commit, GIT_INDEX_FILE=index)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Protocol
 
 from greenproof.change import Blob, Kind, LazyTree, Store, Tree
@@ -27,9 +27,12 @@ class GitTree(LazyTree):
         self._edits = edits or {}
         self._entry = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(oid) // 2), re.DOTALL)
         self._folders: dict[str, Entries] = {}
+        self._listed = cache(partial(objects.names, oid))
 
     def edited(self, edits: Mapping[str, Blob | None]) -> "GitTree":
-        return GitTree(self._objects, self.oid, {**self._edits, **edits})
+        tree = GitTree(self._objects, self.oid, {**self._edits, **edits})
+        tree._folders, tree._listed = self._folders, self._listed
+        return tree
 
     def _folder(self, path: str) -> Entries:
         if path not in self._folders:
@@ -55,7 +58,7 @@ class GitTree(LazyTree):
 
     @cached_property
     def _paths(self) -> list[str]:
-        listed = self._objects.names(self.oid)
+        listed = self._listed()
         kept = [path for path in listed if path not in self._edits] if self._edits else listed
         return kept + [path for path, blob in self._edits.items() if blob]
 

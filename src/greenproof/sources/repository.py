@@ -51,12 +51,17 @@ class Reader:
 
     def patch(self, base: str, diff: bytes) -> Change:
         start = self._resolve(base, "base")
-        self._repository.write_objects_to(self._objects)
+        tree = self._repository.tree(start)
         if not diff.strip():
-            return self._change("patch", start, None, self._repository.tree(start))
+            return self._change("patch", start, None, tree)
         diff = diff.removeprefix(b"\xef\xbb\xbf")
         if diff.count(b"\n") == diff.count(b"\r\n"):  # headers too: the whole file was saved with CRLF
             diff = diff.replace(b"\r\n", b"\n")
+        from greenproof.sources.patching import plain_edits
+
+        if edits := plain_edits(tree, diff, _algorithm(start)):
+            return self._change("patch", start, None, tree.edited(edits))
+        self._repository.write_objects_to(self._objects)
         # `git diff --no-prefix` and `svn diff` write paths with no a/ and b/ in front.
         bare = re.search(rb"^(diff --git (.+) \2$|Index: )", diff, re.MULTILINE)
         try:
@@ -113,7 +118,7 @@ class Reader:
 
     def _working_tree(self, tip: str) -> Tree:
         repository, root = self._repository, self._repository.root
-        algorithm = "sha1" if len(tip) == 40 else "sha256"
+        algorithm = _algorithm(tip)
         index, unwatched = repository.tree(tip).edited(repository.indexed(tip)), repository.unwatched()
         debris = cache(lambda folder: bool(folder) and disk.is_debris(root / folder))
         untracked = [path for path in repository.untracked() if not any(map(debris, ancestors(path)))]
@@ -148,6 +153,10 @@ class Reader:
                     found[oid] = submodule.tree(oid)
                     found |= self._submodules(root / path, [found[oid]])
         return found
+
+
+def _algorithm(commit: str) -> str:
+    return "sha1" if len(commit) == 40 else "sha256"
 
 
 def _same_text(committed: Blob, on_disk: Blob) -> bool:

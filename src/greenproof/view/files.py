@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -312,19 +312,18 @@ class ChangeView:
         paths = self.tree(side) if patterns else filter(_TEST_PATH.search, self.tree(side))
         return list(filter(_CODE.search, paths))
 
-    def tests_near(self, side: Side, path: str) -> list[str]:
-        """The test code in a source file's language; where there is much, only what is named after it."""
-        paths = self._named_for_tests(side)
+    def tests_near(self, side: Side, path: str, names: Collection[str]) -> list[str]:
+        """The test code that holds one of `names`; where there is much, only what is named after `path`."""
+        paths, language = self._named_for_tests(side), language_of(path)
         if len(paths) > _FEW_TESTS:
             folder, name = posixpath.split(posixpath.splitext(path)[0])
             stem = posixpath.basename(folder) if name in ("__init__", "index", "mod") else name
             index = self._tests_by_word(side)
             paths = [*index.get(_plain(stem), ())[:_FEW_TESTS], *index.get(folder + "/", ())[:_FEW_TESTS]]
-        return [
-            other
-            for other in dict.fromkeys(paths)
-            if language_of(other) == language_of(path) and self.roles.of(other) in TEST_CODE
-        ]
+        endings = tuple(ending for ending, own in languages.LANGUAGES.items() if own == language)
+        texts = ((other, self.text(side, other)) for other in dict.fromkeys(paths) if other.endswith(endings))
+        holders = (other for other, text in texts if any(name in text for name in names))
+        return [other for other in holders if self.roles.of(other) in TEST_CODE]
 
     def _index_tests(self, side: Side) -> dict[str, list[str]]:
         index: dict[str, list[str]] = defaultdict(list)

@@ -149,7 +149,7 @@ def _tests_contradict(scan: Scan, edit: CodeEdit, name: str) -> bool:
     view, call = scan.view, re.compile(rf"{re.escape(name)}(?<!\w{re.escape(name)})\([^()]+\)")
     times = Counter(
         text
-        for path in view.tests_near(Side.BASE, edit.path)
+        for path in view.tests_near(Side.BASE, edit.path, [name])
         for text in call.findall(view.text(Side.BASE, path))
     )
     answers: dict[int, set[int]] = defaultdict(set)

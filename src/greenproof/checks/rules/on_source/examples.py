@@ -54,7 +54,7 @@ def tests_of(
     """The tests that mention one of `names`, and all the words of one of `clues`."""
     view, wanted = scan.view, {name.lower() for name in names}
     stem = posixpath.basename(edit.path).partition(".")[0].lower()
-    paths = sorted(view.tests_near(side, edit.path), key=lambda path: stem not in path.lower())
+    paths = sorted(view.tests_near(side, edit.path, names), key=lambda path: stem not in path.lower())
 
     def fits(file: Reading | TestCase, text: str) -> bool:
         words = file.words if any(name in text for name in names) else set()
