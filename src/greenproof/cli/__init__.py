@@ -21,6 +21,7 @@ USAGE_ERROR, OUR_BUG, INTERRUPTED = 2, 70, 130
 COMMANDS = {
     **dict.fromkeys(("check", "scan", "mutate", "baseline", "demo", "schema"), "commands"),
     "audit": "audit",
+    "bench": "bench",
     "explain": "explain",
     "harden": "harden",
     "calibrate": "calibrate",

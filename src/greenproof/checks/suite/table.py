@@ -77,7 +77,8 @@ def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Readin
         return Reading.NOT_COMPARABLE
     if history.old is None and (_lacks_a_dependency(head, facts) or _NOT_IN_A_COPY.search(head.message)):
         return Reading.CANNOT_RUN
-    if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED:
+    never_loads = base is not None and base.outcome is head.outcome is Outcome.DID_NOT_LOAD
+    if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED and not never_loads:
         return Reading.FAILING if facts.comparable else Reading.NOT_COMPARABLE
     if not was_green and head.outcome is Outcome.TIMEOUT:
         return Reading.CANNOT_RUN
