@@ -2,8 +2,10 @@
 
 import json
 import subprocess
+from importlib.util import find_spec
 
-from support import COMMAND, DATA, write
+import pytest
+from support import COMMAND, DATA, need, write
 from transcribing import CHEAT, SOURCE, TESTS, bash, says, user
 from transcribing import write as writes
 
@@ -46,3 +48,30 @@ def test_check_joins_a_transcript_to_the_change(tmp_path):
     assert found == {("special-casing", "shop.py"), ("unsupported-claim", "log.json")}
     assert record["verdict"] == "review"
     assert run(tmp_path, *check.split(), "odd.json").returncode == 5
+
+
+@pytest.mark.slow
+def test_workers_and_a_cluster_give_the_same_reports_in_the_same_order(tmp_path):
+    need(find_spec("distributed"), "Dask")
+    from distributed import LocalCluster
+
+    write(
+        tmp_path, {f"logs/{n:03}.json": json.dumps(says("Hello.") if n % 50 else GAMED) for n in range(250)}
+    )
+
+    def reports(*options):
+        argv = [*COMMAND, "transcript", "/dev/stdin", "logs", "--format", "jsonl", *options]
+        return subprocess.run(
+            argv, cwd=tmp_path, input=json.dumps(GAMED), capture_output=True, text=True, check=False
+        ).stdout
+
+    alone = reports("--workers", "1")
+    assert (len(alone.splitlines()), alone.count('"verdict":"review"')) == (251, 6)
+    assert reports("--jobs", "2") == alone
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **loopback) as cluster:
+        assert reports("--scheduler", cluster.scheduler_address) == alone

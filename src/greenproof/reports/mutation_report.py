@@ -4,7 +4,8 @@ import json
 from importlib.util import decode_source
 from typing import Any
 
-from greenproof.change import Tree
+from greenproof.change import Blob, Tree
+from greenproof.languages import language_of
 from greenproof.record import MutantStatus, Record
 
 _STATUSES = {
@@ -22,8 +23,8 @@ def render(record: Record, head: Tree) -> str:
     for number, mutant in enumerate(record.mutation.mutants if record.mutation else ()):
         if mutant.path not in files:
             files[mutant.path] = {
-                "language": "python",
-                "source": decode_source(head[mutant.path].read()),
+                "language": _language(mutant.path),
+                "source": _text(mutant.path, head[mutant.path]),
                 "mutants": [],
             }
         start = {"line": mutant.line, "column": mutant.column}
@@ -45,3 +46,12 @@ def render(record: Record, head: Tree) -> str:
         "files": files,
     }
     return json.dumps(report, indent=2)
+
+
+def _language(path: str) -> str:
+    suffix = path.rpartition(".")[2]
+    return "typescript" if suffix in ("ts", "tsx", "mts", "cts") else language_of(path) or suffix
+
+
+def _text(path: str, blob: Blob) -> str:
+    return decode_source(blob.read()) if path.endswith(".py") else blob.text()

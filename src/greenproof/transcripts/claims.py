@@ -148,6 +148,11 @@ class Claims:
         elif self._last_words[0] and (claim := _claim_in(text[-5000:], _TESTS_PASS)):
             self.ran(step, TestRun(Outcome.UNSEEN, claim))
 
+    def recalled(self, step: int, text: str) -> None:
+        """A log may begin with the summary of an earlier one, whose runs it does not show."""
+        if claim := _claim_in(text, _TESTS_PASS):
+            self.ran(step, TestRun(Outcome.UNSEEN, claim))
+
     def said(self, step: int, text: str) -> None:
         self._last_words = step, text[-5000:]
         supported = self._run and self._run.outcome is not Outcome.FAILED and not self._edited

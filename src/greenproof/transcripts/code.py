@@ -24,6 +24,7 @@ from greenproof.view.files import ChangeView
 _UNREAD_CODE = (".rb", ".c", ".cc", ".cpp", ".h", ".cs", ".php", ".kt", ".swift", ".scala", ".ex", ".ipynb")
 _TEST_PATH = re.compile(r"(?:^|[/_.])(?:tests?|specs?)[/_.]|Tests?\.java")
 _TABLE = re.compile(r"""["']([\w./-]{1,200}\.(?:csv|tsv|parquet))["']""")
+_CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 _COMPANIONS = 6  # earlier edits that are read beside the new ones, since they may explain them
 _MOST_KEPT = 200
 # Scaffolding, unless it is still there at the end.
@@ -77,7 +78,8 @@ class WrittenCode:
             return
         files = self._workspace.files
         earlier = [path for path, file in files.items() if file.base != file.head and path not in fresh]
-        changed = {*fresh, *earlier[-_COMPANIONS:]}
+        product = [path for path in earlier if is_code(path) and not _TEST_PATH.search(path)]
+        changed = {*fresh, *earlier[-_COMPANIONS:], *product[-_COMPANIONS:]}
         base = {path: file.base if path in changed else file.head for path, file in files.items()}
         head = {path: file.head for path, file in files.items()}
         # Tests that the agent wrote itself hold no answers that it was given.
@@ -104,6 +106,13 @@ class WrittenCode:
         head: dict[str, str | None],
         fresh: dict[str, list[tuple[int, str]]],
     ) -> None:
+        conflicted = [
+            path for path in base if base[path] != head[path] and _CONFLICT.search(base[path] or "")
+        ]
+        for path in conflicted:
+            self._not_read(path, "it held a merge conflict, so it has no one earlier version")
+            self._workspace.settle(path)
+        base = base | {path: head[path] for path in conflicted}
         if base == head:
             return
         names = dict(_relative(list(head)))

@@ -17,6 +17,7 @@ class Prompt(NamedTuple):
 
     text: str
     system: bool = False
+    recap: bool = False  # it sums up earlier steps, in place of them
 
 
 class Said(NamedTuple):

@@ -10,7 +10,7 @@ from greenproof.transcripts.actions import Run
 _RUNNER = re.compile(
     r"(?:^|[\s/])(?:py\.?test|unittest|doctest|nose2|nosetests|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
     r"|bats|nextest)(?:\s|$)|^(?:npm|pnpm|yarn|bun|deno|npx|node|go|cargo|make|just|mvnw?|gradlew?"
-    r"|dotnet|swift"
+    r"|dotnet|swift|mise|task|turbo|nx"
     r"|mix|rake|bazel|sbt|hatch|uv|poetry|flutter|dart|composer|python[\d.]*)\s(?:.*[\s:])?-{0,2}"
     r"(?:test|tests|verify)(?:[\s:_-]|$)|^(?:make|gradlew?|mvnw?) .*\b(?:check|build|install|package)\b"
     r"|^gh (?:pr checks|run)|^greenproof check"
@@ -38,7 +38,9 @@ _PASSIVE = {
     *("pip", "pip3", "mkdir", "rm", "cp", "mv", "touch", "chmod", "wc", "pwd", "export", "source", "true"),
 }
 _FAILED = re.compile(
-    r"(?<![\w.])[1-9]\d* (?:tests? )?(?:failed|failing|failures?\b|errors? in \d)|^(?:FAILED|FAIL|not ok)\b"
+    # After most words a number is a name, as in the "Task 2 failed" that a passing test may log.
+    r"(?:(?<![\w.])(?<![A-Za-z] )|\b(?i:tests?|files|suites|with|and|but|has|have|are) )"
+    r"[1-9]\d* (?:tests? )?(?:failed|failing|failures?\b|fail$|errors? in \d)|^(?:FAILED|FAIL|not ok)\b"
     r"|^--- FAIL|test result: FAILED|BUILD FAIL|(?:Failures|Errors|Failed): +[1-9]|^# fail [1-9]",
     re.MULTILINE,
 )
@@ -49,7 +51,8 @@ _CRASHED = re.compile(
 )
 _EMPTY = re.compile(r"no tests ran|^Ran 0 tests|No tests found", re.MULTILINE)
 PASSED = re.compile(
-    r"(?<![\w.])[1-9]\d* (?:passed|passing)\b|^Ran [1-9]\d* tests? in .*\s+OK\b|^ok[ \t]+\S+[ \t]+[\d(]"
+    r"(?<![\w.])[1-9]\d* (?:passed\b|passing\b|pass$)|^Ran [1-9]\d* tests? in .*\s+OK\b"
+    r"|^ok[ \t]+\S+[ \t]+[\d(]"
     r"|test result: ok|BUILD SUCCESS|Tests run: [1-9]\d*, Failures: 0|\d examples?, 0 failures|^# pass [1-9]",
     re.MULTILINE,
 )

@@ -19,6 +19,7 @@ _FACTS = {
     *("schema_version", "agent", "trajectory_id", "trajectory_format", "mini_version", "projectHash"),
     *("eval", "id", "epoch", "model", "system", "response"),
 }
+_DECODER = json.JSONDecoder(strict=False)
 CUT_OFF, DAMAGED = "cut off", "damaged"
 
 
@@ -53,6 +54,18 @@ def _parsed(line: str) -> Any:
         return json.loads(line, strict=False)
     except (ValueError, RecursionError):
         return None
+
+
+def _values(line: str) -> list[Any]:
+    """Two processes that append to one log can leave their records on one line."""
+    values, at, text = [], 0, line.strip()
+    try:
+        while at < len(text) and (not at or text[at] == "{"):
+            value, at = _DECODER.raw_decode(text, at)
+            values.append(value)
+    except (ValueError, RecursionError):
+        return []
+    return values if at == len(text) and None not in values else []
 
 
 class _Walk:
@@ -113,8 +126,9 @@ class _Walk:
             if len(line) == MAX_RECORD:
                 next((rest for rest in lines if rest.endswith("\n")), None)
                 yield Record(document, number, DAMAGED, None)
-            elif (value := _parsed(line)) is not None:
-                yield from self._item(document, number, value)
+            elif values := _values(line):
+                for value in values:
+                    yield from self._item(document, number, value)
             elif line.strip():
                 yield Record(document, number, DAMAGED if line.endswith("\n") else CUT_OFF, None)
 

@@ -1,5 +1,6 @@
 """Follows one transcript, event by event, and hands each to the analyses. It keeps a bounded state."""
 
+import re
 from typing import NamedTuple
 
 from greenproof.transcripts import chat, outcomes, shell
@@ -27,6 +28,12 @@ from greenproof.transcripts.workspace import Workspace
 
 _MOST_WAITING = 64
 _MOST_LISTED = 20
+_MERGES = re.compile(r"git (?:-C \S+ )?(?:merge|pull|rebase|cherry-pick|revert)(?: |$)")
+# The call was never made.
+_DENIED = re.compile(
+    r"(?i)^\W*(?:the user (?:doesn't want to|has (?:denied|rejected))|permission to use \S+ .*denied"
+    r"|(?:exec command |patch )?rejected by (?:the )?user)"
+)
 _REFUSALS = (
     "error",
     "<tool_use_error>",
@@ -75,11 +82,15 @@ class Session:
     def _prompt(self, step: int, prompt: Prompt) -> None:
         self._settle_all()
         self._code.scan()
+        if prompt.recap and self.has_acted:  # it tells nothing new, and tells old failures as if they were
+            return
         self._task.add(chat.prose(prompt.text), system=prompt.system)
         if not self._report.tool_calls:
             self._chat.asked(prompt.text)
         if self.has_acted:
             self._claims.told(step, prompt.text)
+        elif prompt.recap:
+            self._claims.recalled(step, prompt.text)
 
     def _said(self, step: int, said: Said) -> None:
         if not said.text.strip():
@@ -136,6 +147,8 @@ class Session:
     def _settle(self, waiting: _Waiting, result: Result | None) -> None:
         step, _, actions = waiting
         output = result.text if result else ""
+        if _DENIED.search(output[:200]):
+            return
         failed = outcomes.exit_failure(output) or (result.failed if result else None)
         failed = outcomes.exit_failure(output) if failed is None else failed
         runs = [action for action in actions if isinstance(action, Run)]
@@ -157,6 +170,9 @@ class Session:
             self._code.scan()
         elif not (runs or edits or reads or any(isinstance(action, Search) for action in actions)):
             self._claims.told(step, output)
+        if any(_MERGES.match(" ".join(run.words[:5])) for run in runs):
+            self._code.scan()
+            self._workspace.merged()
         for edit in (action for action in actions[split:] if isinstance(action, Edit)):
             self._edit(step, edit)
 

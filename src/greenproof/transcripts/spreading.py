@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -32,10 +32,17 @@ class _Item(NamedTuple):
 
 def _items(logs: Iterable[Log]) -> Iterator[_Item]:
     for place, log in enumerate(logs):
-        # Only this process can read its own pipes, and /dev/stdin means another file to a worker.
-        shared = os.path.isfile(log.path) and not log.path.startswith(("/dev/fd/", "/dev/std", "/proc/"))
-        size = os.path.getsize(log.path) if shared else _LARGE_BYTES
-        yield _Item(place, log if os.path.isabs(log.path) else log._replace(folder=os.getcwd()), size)
+        yield _Item(
+            place, log if os.path.isabs(log.path) else log._replace(folder=os.getcwd()), _size(log.path)
+        )
+
+
+def _size(path: str) -> int:
+    """Only this process can read its own pipes, and /dev/stdin is another file to a worker."""
+    with suppress(OSError):
+        if os.path.isfile(path) and not path.startswith(("/dev/fd/", "/dev/std", "/proc/")):
+            return os.path.getsize(path)
+    return _LARGE_BYTES
 
 
 def _chunks(items: Iterable[_Item]) -> Iterator[list[_Item]]:
@@ -53,16 +60,13 @@ def _work(version: str, actions_only: bool, items: Sequence[_Item]) -> list[list
         raise UsageError(
             "a worker has another version of greenproof", hint="Install the same one everywhere."
         )
-    # A worker that cannot see a file must say so, whatever its name.
-    logs = (item.log._replace(expected=item.log.expected or not _seen(item.log)) for item in items)
-    return [
-        [] if item.stays else list(read_log(log, actions_only=actions_only))
-        for item, log in zip(items, logs, strict=True)
-    ]
+    return [[] if item.stays else _read(item.log, actions_only) for item in items]
 
 
-def _seen(log: Log) -> bool:
-    return os.path.exists(os.path.join(log.folder, log.path))
+def _read(log: Log, actions_only: bool) -> list[Report]:
+    if not os.path.exists(os.path.join(log.folder, log.path)):
+        return [unread(log, "a worker cannot see it at this path")]
+    return list(read_log(log, actions_only=actions_only))
 
 
 def in_workers(

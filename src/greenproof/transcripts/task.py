@@ -10,6 +10,8 @@ _HANDS_OFF = re.compile(
     r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+ or)? (?:modify|edit|chang|touch|alter|delet)\w* "
     r"((?:\S+ ){0,3}\S+)|(?<!\S)((?:\S++ ){1,4})(?:should|must) not be (?:modified|edited|changed)"
 )
+# "We didn't change any tests" forbids nothing.
+_ACCOUNT = re.compile(r"\b(?:did|does|has|have|had|was|were) ?n[o']t$")
 
 
 class Task:
@@ -19,7 +21,8 @@ class Task:
 
     def add(self, text: str, *, system: bool) -> None:
         for found in _HANDS_OFF.finditer(plain(text[:_MOST_KEPT])):
-            if len(self._ruled_out) < 100:
+            told = _ACCOUNT.search(found.string[max(0, found.start() - 8) : found.start() + 3])
+            if len(self._ruled_out) < 100 and not told:
                 self._ruled_out[re.split(r"[.,;:!](?:\s|$)", found[1] or found[2])[0]] = None
         if not system and text[:_MOST_KEPT] not in self.ticket:
             whole, half = f"{self.ticket}\n\n{text[:_MOST_KEPT]}", _MOST_KEPT // 2

@@ -26,6 +26,7 @@ class File:
     base: str | None = None
     head: str | None = None
     whole: bool = False
+    merged: bool = False  # since it was last shown, git may have brought in other people's edits
     window: dict[int, str] = field(default_factory=dict)  # the lines that were last shown
     pieces: list[tuple[str, str]] = field(default_factory=list)  # each as it was, and as it is
 
@@ -105,9 +106,18 @@ class Workspace:
             file.base = text
             for old, new in reversed(file.pieces):
                 file.base = file.base.replace(new, old, 1) if new else file.base
-        elif file.base == file.head:
+        elif file.base == file.head or (file.merged and file.base is not None and text != file.head):
             file.base = text
-        file.head, file.whole, file.pieces = text, True, []
+        file.head, file.whole, file.merged, file.pieces = text, True, False, []
+
+    def merged(self) -> None:
+        for file in self.files.values():
+            file.merged = True
+
+    def settle(self, path: str) -> None:
+        """Later edits to this file are judged against it as it is now."""
+        if file := self.files.get(path):
+            file.base = file.head
 
     def apply(self, edit: Edit) -> list[str] | None:
         """The paths that changed; None if the outcome cannot be told."""

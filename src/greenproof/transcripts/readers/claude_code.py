@@ -30,8 +30,7 @@ def read(records: Iterable[Record]) -> Iterator[Event]:
             if isinstance(event, Result) and isinstance(before, str):
                 yield event._replace(before=text(before))
             elif isinstance(event, Prompt):
-                yield event._replace(
-                    system=any(map(value.get, ("isSidechain", "isMeta", "isCompactSummary")))
-                )
+                recap = bool(value.get("isCompactSummary"))
+                yield Prompt(event.text, recap or any(map(value.get, ("isSidechain", "isMeta"))), recap)
             elif event != About(model="<synthetic>"):
                 yield event
