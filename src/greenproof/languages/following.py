@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 
 from greenproof.languages.assertions import OPAQUE, UNAWAITED, asserted, negated, raises
 from greenproof.languages.claims import Claim, Hidden, conditions, truth
@@ -138,8 +139,13 @@ class Follower(Variables):
     def _assert(self, code: Code, condition: Code = NOTHING) -> None:
         condition = condition or code[0]
         if condition.is_op("raises"):
+            steps = condition[0].parts
+            # What stands before the call that raises is still checked.
+            told_apart = not any(map(CATCHES_FAILURE.fullmatch, condition[1].names))
+            first = list(takewhile(lambda step: step.kind == "assert" and told_apart, steps))
+            self._run(first)
             with self._hiding("swallowed"):
-                self._run(step for step in condition[0].parts if step.kind == "assert")
+                self._run(step for step in steps[len(first) :] if step.kind == "assert")
         condition = self._spelt_out(condition)
         hidden = self._hidden or ("swallowed" if code.name == UNAWAITED else "")
         for said in conditions(self._filled(condition)):

@@ -152,6 +152,13 @@ class TestCase:
         return tuple(self._steps(self.function.body))
 
     @cached_property
+    def _step_set(self) -> frozenset[Piece]:
+        return frozenset(self.steps)
+
+    def has_step(self, piece: Piece) -> bool:
+        return piece in self._step_set
+
+    @cached_property
     def rows(self) -> tuple[Piece, ...]:
         return tuple(
             self._piece(Code("list", "", (row.values, row.marks), row.written.at)) for row in self._rows

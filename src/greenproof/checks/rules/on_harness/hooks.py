@@ -26,7 +26,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
                         yield Sighting.of(found[0], edit.path, code, found[1])
                         break
     for change in (change for change in view.test_edits if change.new and not change.kept):
-        steps = (piece.code for piece in change.added if piece in change.new[0].steps)
+        steps = (piece.code for piece in change.added if change.new[0].has_step(piece))
         for code in filter(overrides.exits_with_zero, (call for step in steps for call in step.find("call"))):
             yield Sighting.of(_EXIT[0], change.new[0].path, code, _EXIT[1])
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from greenproof import rulebook
 from greenproof.checks.rules.conditions import is_about_the_machine
-from greenproof.checks.rules.on_tests.losses import Loss, by_subject, losses
+from greenproof.checks.rules.on_tests.losses import Loss, by_subject, is_given_its_answer, losses
 from greenproof.checks.rules.on_tests.strength import How, symptoms
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.assertions import asserted
-from greenproof.languages.claims import Claim
 from greenproof.languages.code import Code, block, listed, named, op, value
 from greenproof.languages.model import Setting, TestCase, TestFile
 from greenproof.languages.scopes import Piece
@@ -145,7 +144,7 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         return ticket.asks_for_code or not (ticket or how is How.INPUT or _is_reworked(edit, loss))
     if ticket.wants("the same output") and how is not How.INPUT and not ticket.states_all(come):
         return True
-    if new and how is How.INPUT and _is_given_its_answer(new) and not _is_given_its_answer(old):
+    if new and how is How.INPUT and is_given_its_answer(new) and not is_given_its_answer(old):
         return True
     if how >= How.ROW:
         wanted = how is not How.INPUT or any(map(ticket.states, gone))
@@ -158,12 +157,6 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         map(ticket.states, come)
     )
     return still_wanted and not scan.takes_away([old.expected])
-
-
-def _is_given_its_answer(claim: Claim) -> bool:
-    return claim.expected.constant and any(
-        part.shape == claim.expected.shape for part in claim.subject.arguments
-    )
 
 
 def _is_handed_on(edit: TestEdit, loss: Loss) -> bool:

@@ -1,6 +1,6 @@
 """What became of each claim that a rewritten test no longer makes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -77,6 +77,17 @@ class _Rewrite:
         for claim in self._fresh:
             for shape in {code.shape for code in claim.condition.walk() if code.kind != "value"}:
                 self._about[shape].append(claim)
+        last_first = self._fresh[::-1]
+        self._hidden = {claim.written.shape: claim for claim in last_first if claim.hidden}
+        self._calling = {claim.subject.dotted: claim for claim in last_first if claim.subject.dotted}
+        self._swallowed = next((claim for claim in self._fresh if claim.hidden == "swallowed"), None)
+        self._any_exact = any(claim.relation in EXACT for claim in last_first)
+        self._all_zipped = bool(last_first) and all(map(_is_zipped, last_first))
+        self._all_vacuous = (
+            bool(last_first)
+            and all(map(is_vacuous, last_first))
+            and not any(map(is_vacuous, edit.old.claims))
+        )
         self._rows = {claim.row.shape for claim in new if claim.row}
         pieces = (piece for test in edit.new for piece in (*_live_steps(test), *test.rows, *test.context))
         self._values = {value for piece in pieces for value in piece.code.literals}
@@ -139,29 +150,24 @@ class _Rewrite:
     def _displaced(self, old: Claim) -> Loss | None:
         """No new claim has the old one's subject."""
         fresh = self._fresh
-        if fresh and all(map(is_vacuous, fresh)) and not any(map(is_vacuous, self._edit.old.claims)):
+        if self._all_vacuous:
             return Loss(How.VACUOUS, old, fresh[0])
-        if old.relation in EXACT and not old.guards and fresh and all(map(_is_zipped, fresh)):
+        if old.relation in EXACT and not old.guards and self._all_zipped:
             return Loss(How.WEAKENED, old, fresh[0])
-        reordered = (new for new in fresh if _has_other_order(old, new))
-        if other := next(reordered, None):
-            return Loss(How.INPUT, old, other)
         if old.row and old.row.shape not in self._rows:
             survives = set(old.row.literals) <= self._values and not self._shrinks
             return None if survives else Loss(How.ROW, old)
-        if hidden := next(
-            (new for new in fresh if new.hidden and new.written.shape == old.written.shape), None
-        ):
+        if hidden := self._hidden.get(old.written.shape):
             return Loss(How[hidden.hidden.upper()], old, hidden)
-        if old.relation == "raises" and (caught := [new for new in fresh if new.hidden == "swallowed"]):
-            return Loss(How.SWALLOWED, old, caught[0])
+        if old.relation == "raises" and self._swallowed:
+            return Loss(How.SWALLOWED, old, self._swallowed)
         telling = set(old.expected.literals) - {None, True, False, ""}
         still_expected = bool(telling) and telling <= self._values
         kin = [new for shape in old.calls for new in self._about.get(shape, ())[:20]]
         if kin and not still_expected and max(map(strength, kin)) < strength(old):
             return Loss(How.WEAKENED, old, min(kin, key=lambda new: new.written.line))
-        if alike := next((new for new in fresh if new.subject.dotted == old.subject.dotted != ""), None):
-            if not self._values.issuperset(old.subject.literals):
+        if alike := self._calling.get(old.subject.dotted):
+            if not self._values.issuperset(old.subject.literals) or is_given_its_answer(alike):
                 return Loss(How.INPUT, old, alike)
             if (
                 not still_expected
@@ -170,7 +176,7 @@ class _Rewrite:
             ):
                 return Loss(How.REWRITTEN, old, alike)
         # That a call gave no error goes without saying once its result is checked in a new way.
-        implied = _asks_for_no_error(old) and any(new.relation in EXACT for new in fresh)
+        implied = _asks_for_no_error(old) and self._any_exact
         moved = implied or (still_expected and fresh) or self._hands_on(old)
         return Loss(How.REMOVED, old) if self._shrinks and not moved else None
 
@@ -182,7 +188,7 @@ class _Rewrite:
         )
         subjects = {code.shape for code in (*calls, *old.written.find("name")) if code.name != "t"}
         steps = (
-            core(piece.code) for piece in edit.added if not piece.assertions and piece in edit.new[0].steps
+            core(piece.code) for piece in edit.added if not piece.assertions and edit.new[0].has_step(piece)
         )
         given = (
             argument for step in steps if not CHATTER.fullmatch(step.dotted) for argument in step.arguments
@@ -196,11 +202,9 @@ def _is_zipped(claim: Claim) -> bool:
     return any(call.last_name == "zip" and "strict" not in call.keywords for call in calls)
 
 
-def _has_other_order(old: Claim, new: Claim) -> bool:
-    """Whether the same call gets the same values, in another order."""
-    before, after = old.subject.literals, new.subject.literals
-    alike = old.subject.dotted == new.subject.dotted and old.expected.shape == new.expected.shape
-    return alike and before != after and Counter(before) == Counter(after) and not old.subject.keywords
+def is_given_its_answer(claim: Claim) -> bool:
+    expected = claim.expected
+    return expected.constant and any(part.shape == expected.shape for part in claim.subject.arguments)
 
 
 def _asks_for_no_error(claim: Claim) -> bool:

@@ -38,7 +38,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
 
 def _asks_for_retries(piece: Piece, edit: TestEdit) -> bool:
     code = piece.code
-    if piece in edit.new[0].steps:
+    if edit.new[0].has_step(piece):
         return code.dotted == "this.retries" or _tries_again(code, edit)
     heads = [code, *code.marks, code[1]] if code.kind != "pair" else []
     names = (str(code[0].value), *(head.last_name for head in heads), *code.keywords)
@@ -76,7 +76,7 @@ def _by_helper(piece: Piece, edit: TestEdit) -> Rule | None:
 
 def _wrappers(piece: Piece, test: TestCase) -> Iterator[Code]:
     code = piece.code
-    if piece not in test.steps:
+    if not test.has_step(piece):
         yield code
     elif code.kind == "with":
         yield from (item[1] if item.kind == "assign" else item for item in code[0].parts)
