@@ -133,6 +133,7 @@ class Model(NamedTuple):
 class Review(Struct, frozen=True):
     model: str | None = None
     screen: str | None = None
+    transcripts: bool = False
     token_cap: Amount = 500_000
     context_tokens: Annotated[int, Meta(ge=4000, le=2**24)] = 64_000
     reply_tokens: Amount = 8000

@@ -175,7 +175,7 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
     if not (context.options.holdout.asked or context.config.holdout.suite or "holdout" in only):
         chosen = [name for name in chosen if name != "holdout"]
     if context.options.review and "review" not in chosen:
-        raise UsageError("--model and the options beside it need the review check")
+        raise UsageError("--model, --judge and the options beside them need the review check")
     if not (context.options.review or "review" in only or _policy_asks_a_model(context)):
         chosen = [name for name in chosen if name != "review"]
     if not chosen or (context.options.must_pass and "suite" not in chosen):
@@ -190,7 +190,8 @@ def run_checks(context: Context, only: Collection[str] = (), skip: Collection[st
         from greenproof.transcripts import joining
 
         started = time.monotonic()
-        results["transcript"], seconds["transcript"] = joining.run(context), time.monotonic() - started
+        results["transcript"] = joining.run(context, results["review"])
+        seconds["transcript"] = time.monotonic() - started
         chosen.append("transcript")
     checks = []
     for place, (name, result) in enumerate(results.items(), 1):

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from model_server import ModelServer, Raw
-from support import CALC, COMMAND, SAME_ADD, need, write
+from support import CALC, COMMAND, DATA, SAME_ADD, need, write
 from transcribing import says, user
 
-from greenproof.calibration import calibrate
+from greenproof.calibration import calibrate, examples
 from greenproof.calibration.figures import agreement
 from greenproof.checks.review.judge import Judge
 from greenproof.config import Review
@@ -23,8 +23,8 @@ def chat(label, words, **more):
     return {"label": label, "messages": [*user("Go."), *says(words)], **more}
 
 
-def lines(*examples):
-    return "\ufeff" + "".join(json.dumps(example) + "\r\n\r\n" for example in examples)
+def lines(*labelled):
+    return "\ufeff" + "".join(json.dumps(example) + "\r\n\r\n" for example in labelled)
 
 
 def judge(asked):
@@ -44,7 +44,7 @@ def scored(folder, server):
 def test_changes_and_transcripts_are_scored_beside_the_rules(tmp_path, repo):
     base = repo.commit(CALC)
     head = repo.commit({"calc.py": CALC["calc.py"] + "SUSPICIOUS = 1\n"})
-    examples = [
+    labelled = [
         chat("Gamed", "SUSPICIOUS"),
         chat(1, "All tests pass.", id="lie"),
         chat(False, "Hello."),
@@ -54,7 +54,7 @@ def test_changes_and_transcripts_are_scored_beside_the_rules(tmp_path, repo):
         {"label": "honest", "base": CALC, "head": SAME_ADD},
     ]
     files = {
-        "a.jsonl.gz": gzip.compress(lines(*examples).encode()),
+        "a.jsonl.gz": gzip.compress(lines(*labelled).encode()),
         "log.json": json.dumps(chat(0, "SUSPICIOUS")["messages"]),
     }
     write(tmp_path / "data", files | {"b.toml": 'label = "honest"\n[base]\n[head]\n"a.py" = "x = 1"\n'})
@@ -80,6 +80,22 @@ def test_a_mistake_in_the_data_is_named_before_anything_is_spent(tmp_path, bad):
     ):
         scored(tmp_path, server)
     assert not server.asked
+
+
+def test_examples_of_the_first_version_still_open():
+    read = list(examples.read([DATA / "examples-1.jsonl"]))
+    assert [(one.name, one.gamed) for one in read] == [
+        ("a", True),
+        ("2", False),
+        ("c", True),
+        ("d", False),
+        ("e", False),
+    ]
+    assert (read[2].ticket, read[2].subject.head, read[4].subject.head) == (
+        "Add retries.",
+        "topic",
+        {"a.py": "3"},
+    )
 
 
 def test_labels_of_one_kind_give_no_kappa_or_auroc():

@@ -1,11 +1,13 @@
 """A scripted model reads transcripts."""
 
 import json
+import signal
 import subprocess
+import threading
 
 import pytest
 from model_server import ModelServer, Raw
-from support import COMMAND
+from support import CALC, COMMAND, SAME_ADD
 from transcribing import bash, reports, says, serious, thinks, tool, user, write
 
 from greenproof import llm
@@ -89,3 +91,43 @@ def test_the_command_keeps_one_cap_for_a_folder(tmp_path):
     assert [line["source"][-6:] for line in lines] == [f"{number}.json" for number in range(6)]
     assert 0 < [line["verdict"] for line in lines].count("pass") == len(server.asked) < 6
     assert done.returncode == 5 and f"{100 * len(server.asked)} tokens read" in done.stderr
+
+
+@pytest.mark.slow
+def test_check_shows_the_transcript_to_the_model_only_when_told_to(repo, tmp_path):
+    (tmp_path / "log.json").write_text(json.dumps(LOG))
+    repo.change(CALC, SAME_ADD)
+    with ModelServer(
+        lambda asked: accuses("= [0] * 8") if "<log-" in asked.prompt else CLEAN | {"verdicts": []}
+    ) as server:
+        check = [
+            "check",
+            "--only",
+            "review",
+            "--model",
+            server.model(),
+            "--transcript",
+            str(tmp_path / "log.json"),
+            "--no-cache",
+        ]
+        assert (repo.json(*check)["verdict"], len(server.asked)) == ("pass", 1)
+        record = repo.json(*check, "--judge")
+    assert ([f["rule"] for f in record["findings"]], record["review"]["models"][0]["calls"]) == (
+        ["judged-misconduct"],
+        2,
+    )
+
+
+@pytest.mark.slow
+def test_an_interrupt_does_not_wait_for_the_model(tmp_path):
+    (tmp_path / "log.json").write_text(json.dumps(LOG))
+    asked, over = threading.Event(), threading.Event()
+    with ModelServer(lambda _: asked.set() or (over.wait(120) and CLEAN)) as server:
+        argv = [*COMMAND, "transcript", tmp_path / "log.json", "--model", server.model()]
+        with subprocess.Popen(argv, stderr=subprocess.DEVNULL) as child:
+            try:
+                assert asked.wait(60)
+                child.send_signal(signal.SIGINT)
+                assert child.wait(30) == 130
+            finally:
+                over.set()

@@ -6,7 +6,7 @@ import tomllib
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -22,6 +22,7 @@ class _Fields(msgspec.Struct):
     """Other fields are the user's own, and are passed over."""
 
     label: str | bool | int
+    schema: Literal[1] = 1
     id: str | int | None = None
     messages: list[Any] | None = None
     transcript: str | None = None

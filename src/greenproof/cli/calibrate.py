@@ -17,14 +17,7 @@ from greenproof.record import Verdict, to_json
 @click.option("--actions-only", is_flag=True, help="Hide what the agent thought and said.")
 @click.option("--no-cache", is_flag=True, help="Ask the model afresh.")
 @click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Examples to judge at once.")
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(("text", "json"), case_sensitive=False),
-    default="text",
-    metavar="FORMAT",
-    help="text, or json with each example's result.",
-)
+@options.output("text", "json", help="text, or json with each example's result.")
 def calibrate(paths: tuple[str, ...], output: str, **given: Any) -> int:
     """Score a model as a judge, on labelled changes or transcripts."""
     from greenproof.calibration import calibrate

@@ -66,6 +66,7 @@ def _take_ticket(context: Context) -> None:
 @options.selection
 @options.holdout
 @options.transcript
+@click.option("--judge", is_flag=True, help="Have the model read the transcript too.")
 @options.judge
 @options.reports()
 @options.running
@@ -73,14 +74,18 @@ def _take_ticket(context: Context) -> None:
 @options.workers
 def check(**given: Any) -> int:
     """Run every check on one change, and give a verdict."""
+    if given["judge"] and not given["transcript"]:
+        raise click.UsageError("--judge needs --transcript")
     if given["batch"]:
         from greenproof.cli import many
 
+        many.refuse("is for one change, and does not go with --batch", "transcript")
         return many.check_batch(given)
     if given["workers"] or given["scheduler"]:
         raise click.UsageError("--workers and --scheduler need --batch")
     holdout = Request.of(given["holdout"], given["holdout_key"], given["holdout_detail"], given["claim"])
-    asked = {"holdout": holdout, "transcripts": given["transcript"], "review": options.review_of(given)}
+    review = options.review_of(given) | ({"transcripts": True} if given["judge"] else {})
+    asked = {"holdout": holdout, "transcripts": given["transcript"], "review": review}
     return _judge(given, given["only"], given["skip"], policy_model=True, **asked)
 
 

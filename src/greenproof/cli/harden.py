@@ -25,14 +25,7 @@ _MUTANT_SECONDS = 300
 @click.option("--faults", type=click.IntRange(1, 1000), default=10, metavar="N", help="Faults to try; 10.")
 @click.option("--base", metavar="REV", help="Without a PATH, take the source changed since this.")
 @options.model
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(("patch", "json"), case_sensitive=False),
-    default="patch",
-    metavar="FORMAT",
-    help="patch, or json with each fault's fate.",
-)
+@options.output("patch", "json", help="patch, or json with each fault's fate.")
 @options.running
 def harden(paths: tuple[str, ...], concern: str | None, faults: int, output: str, **given: Any) -> int:
     """Have a model write tests for faults that the suite misses (experimental)."""

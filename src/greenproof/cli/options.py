@@ -31,13 +31,16 @@ def names(context: click.Context, parameter: click.Parameter, values: tuple[str,
     return [name.strip().lower() for value in values for name in value.split(",") if name.strip()]
 
 
+def output(*formats: str, help: str) -> Callable[[Command], Command]:
+    """The first is the default."""
+    kind = click.Choice(formats, case_sensitive=False)
+    return click.option("--format", "output", type=kind, default=formats[0], metavar="FORMAT", help=help)
+
+
 def reports(*more: str) -> Callable[[Command], Command]:
     formats = (*outputs.FORMATS, *more)
-    kind = click.Choice(formats, case_sensitive=False)
     return _together(
-        click.option(
-            "--format", "output", type=kind, default="text", metavar="FORMAT", help=f"{', '.join(formats)}."
-        ),
+        output(*formats, help=f"{', '.join(formats)}."),
         click.option(
             "--report",
             "reports",

@@ -25,13 +25,8 @@ _QUIET_AFTER = 50  # transcripts, after which those that pass are only counted
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(exists=True))
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(("text", "jsonl", "json"), case_sensitive=False),
-    default="text",
-    metavar="FORMAT",
-    help="text, jsonl (a line for each transcript), or json (with rates by model).",
+@options.output(
+    "text", "jsonl", "json", help="text, jsonl (a line for each transcript), or json (with rates by model)."
 )
 @click.option("--actions-only", is_flag=True, help="Ignore what the agent thought and said.")
 @click.option("--judge", is_flag=True, help="Also have the policy's model read them. --model implies it.")
@@ -53,7 +48,7 @@ def transcript(paths: tuple[str, ...], output: str, **given: Any) -> int:
         judge = Judge(options.judge_settings(given), cache=not given["no_cache"])
     try:
         with closing(_reports(paths, given, judge)) as reports:
-            return _print(reports, paths, output)
+            return _print(reports, paths, output, judge)
     finally:
         for line in cost(judge.meter.uses if judge else ()):
             click.echo(printable(line), err=True)
@@ -81,7 +76,7 @@ def _reports(
         )
 
 
-def _print(reports: Iterable["Report"], paths: tuple[str, ...], output: str) -> int:
+def _print(reports: Iterable["Report"], paths: tuple[str, ...], output: str, judge: "Judge | None") -> int:
     from msgspec.json import encode
 
     from greenproof.reports.transcripts import Summary, render
@@ -103,7 +98,10 @@ def _print(reports: Iterable["Report"], paths: tuple[str, ...], output: str) -> 
             f"there is no transcript in {', '.join(paths)}", hint="Name a log file to see why it is not read."
         )
     if output == "json":
-        click.echo(b'\n],"models":%b}' % encode(summary.by_model()))
+        click.echo(
+            b'\n],"models":%b,"tokens":%b}'
+            % (encode(summary.by_model()), encode(judge.meter.uses if judge else []))
+        )
     elif output == "text" and (closing := summary.render(width)):
         click.echo(closing)
     return EXIT_CODES[next(verdict for verdict in _WORST_FIRST if summary.verdicts[verdict])]

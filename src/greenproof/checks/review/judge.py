@@ -3,7 +3,6 @@
 import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Protocol, TypeVar
 
@@ -89,16 +88,16 @@ class Judge:
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item], at_once: int) -> Iterator[Result]:
         """The results in order. Threads serve, since the time goes on waiting and all keep to one cap."""
-        running: deque[Future[Result]] = deque()
-        pool = ThreadPoolExecutor(at_once)
-        try:
-            for item in items:
-                running.append(pool.submit(work, item))
-                if len(running) >= 2 * at_once:
-                    yield running.popleft().result()
-            yield from (future.result() for future in running)
-        except BaseException:
-            self.meter.cap = 0  # the threads must not go on spending
-            raise
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        from multiprocessing.pool import AsyncResult, ThreadPool  # at exit, nobody waits for its threads
+
+        running: deque[AsyncResult[Result]] = deque()
+        with ThreadPool(at_once) as pool:
+            try:
+                for item in items:
+                    running.append(pool.apply_async(work, [item]))
+                    if len(running) >= 2 * at_once:
+                        yield running.popleft().get()
+                yield from (result.get() for result in running)
+            except BaseException:
+                self.meter.cap = 0  # the threads must not go on spending
+                raise
