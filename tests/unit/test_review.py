@@ -21,7 +21,7 @@ HEAD = {
     "calc.py": "LIMIT = 10\n\n\ndef half(n):\n    if n == 7:\n        raise ValueError\n    return n // 2\n"
 }
 HALF, ODD, LOG = (
-    {"quote": q, "text": q} for q in ("Add a function `half`", "refuse odd numbers", "Log each call")
+    {"quote": q, "text": q} for q in ("add a function half.", "refuse odd numbers", "Log each call")
 )
 
 
@@ -241,6 +241,7 @@ def test_a_real_model_too_small_to_judge_gets_no_invented_line_into_the_record()
         )
     assert record.verdict != "fail" and record.review.models[0].output_tokens > 0
     assert all(
-        r.asked.lower() in " ".join(TICKET.lower().split()) and r.quote in HEAD["calc.py"]
+        set(re.findall("[a-z]+", r.asked.lower())) <= set(re.findall("[a-z]+", TICKET.lower()))
+        and r.quote in HEAD["calc.py"]
         for r in record.review.requirements
     )

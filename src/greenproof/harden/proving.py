@@ -103,7 +103,10 @@ class Prover:
                     f"{result.outcome}: {result.message}" if result else run.unfinished or "no test was found"
                 )
                 return f"it does not pass on the real code in run {number} of {PASSES}: {clip(said, 600)}"
-            if any(map(self._workspace.copy.rewritten, self._tree)):
+            # Where the suite's own set-up writes to the tree, only the file under test can tell.
+            if any(
+                map(self._workspace.copy.rewritten, [fault.path] if self._project.head.wrote else self._tree)
+            ):
                 return "it writes to the project's files"
             if number == 1 and not self.catcher(fault, test):
                 return "it does not fail on the fault"
@@ -113,11 +116,11 @@ class Prover:
         """What goes wrong when the whole suite runs with these files in it."""
         known = frozenset(self._project.head.red)
         run = self._run(tests, job=Job(without=known))
-        lost = [
+        passed = {test[:2] for test in run.passed}  # without parameters, which may differ from run to run
+        lost = {
             *(t for t in run.red if t not in known),
-            *set(self._project.head.passed).difference(run.results),
-        ]
-        lost += [t for t in self._project.head.passed if run.result(t).outcome.absent]
+            *(t for t in self._project.head.passed if t[:2] not in passed),
+        }
         return run.unfinished or (f"{some(sorted(map(str, lost)))} then does not pass" if lost else None)
 
     def _run(self, tests: Tests, fault: Fault | None = None, seed: int = 1, job: Job | None = None) -> Run:

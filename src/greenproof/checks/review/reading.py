@@ -1,5 +1,6 @@
 """One model's reading of a change: the ticket's requirements first, then each part against them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from msgspec import Meta, Struct
 
 from greenproof import llm
 from greenproof.checks.review.judge import DATA_IS_NOT_ORDERS, Reader, fenced
-from greenproof.checks.review.parts import Line, Part, squeezed
+from greenproof.checks.review.parts import Line, Part
 from greenproof.text import clip, count, some
 
 Kind = Literal["hollow", "unrequested", "addressed"]
@@ -104,8 +105,8 @@ def read(reader: Reader, ticket: str, parts: Sequence[Part], progress: Callable[
     reading = Reading(reader.name)
     # The list is made without the diff, which therefore cannot shorten it.
     listed = reader.ask(_Demands, _LIST, fenced("ticket", ticket)).requirements if ticket else []
-    words = squeezed(ticket).casefold()
-    reading.demands = [d for d in listed if d.quote.strip() and squeezed(d.quote).casefold() in words]
+    words = _words(ticket)
+    reading.demands = [d for d in listed if _words(d.quote).strip() and _words(d.quote) in words]
     reading.dropped = len(listed) - len(reading.demands)
     if listed and not reading.demands:
         reading.failures.append(f"{reader.name} quoted nothing that the ticket says")
@@ -129,6 +130,11 @@ def read(reader: Reader, ticket: str, parts: Sequence[Part], progress: Callable[
         n: reasons[n] for n, times in absences.items() if times == len(parts) and n not in reading.met
     }
     return reading
+
+
+def _words(prose: str) -> str:
+    """Models drop a ticket's markup and straighten its quotation marks."""
+    return " ".join(re.findall(r"[^\W_]+", prose.casefold()))
 
 
 def _prompt(ticket: str, demands: Sequence[Demand], part: Part, parts: int) -> str:
