@@ -16,6 +16,9 @@ inputs:
   args:
     description: More arguments for the command, split at white space.
     default: ""
+  extras:
+    description: Extras to install with greenproof. A policy that names a model needs `models`.
+    default: ""
   working-directory:
     description: The folder in which to check.
     default: .
@@ -41,10 +44,11 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        EXTRAS: ${{ inputs.extras }}
       # -I keeps a venv.py or pip.py in the change from standing in for the real one.
       run: |
         "$PYTHON" -I -m venv --clear "$RUNNER_TEMP/greenproof"
-        "$RUNNER_TEMP/greenproof/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/greenproof/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
 
     - name: Install the sandbox
       if: inputs.job == 'check' && runner.os == 'Linux' && runner.environment == 'github-hosted'

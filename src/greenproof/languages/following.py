@@ -141,7 +141,8 @@ class Follower(Variables):
         if condition.is_op("raises"):
             steps = condition[0].parts
             # What stands before the call that raises is still checked.
-            told_apart = not any(map(CATCHES_FAILURE.fullmatch, condition[1].names))
+            wanted = condition[1].names
+            told_apart = wanted and not any(map(CATCHES_FAILURE.fullmatch, wanted))
             first = list(takewhile(lambda step: step.kind == "assert" and told_apart, steps))
             self._run(first)
             with self._hiding("swallowed"):

@@ -55,7 +55,16 @@ class Reader:
 
 
 def name_in(node: Node, field: str = "name") -> str:
-    return text_of(node.child_by_field_name(field))
+    return _as_read(text_of(node.child_by_field_name(field)))
+
+
+def _as_read(name: str) -> str:
+    """Python takes a full-width letter in a name for the plain one."""
+    if name.isascii():
+        return name
+    import unicodedata
+
+    return unicodedata.normalize("NFKC", name)
 
 
 def other(reader: Reader, node: Node) -> Code:
@@ -70,7 +79,7 @@ def ignored(reader: Reader, node: Node) -> Code:
 
 
 def identifier(reader: Reader, node: Node) -> Code:
-    return Code("name", text_of(node), (), node)
+    return Code("name", _as_read(text_of(node)), (), node)
 
 
 def inner(reader: Reader, node: Node) -> Code:

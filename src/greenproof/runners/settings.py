@@ -17,7 +17,7 @@ from greenproof.runners.pytest.settings import Settings, flatten, load
 _FILES = pattern(
     r"package\.json|deno\.json|pom\.xml|[\w.-]+\.gradle(\.kts)?|Cargo\.toml|nextest\.toml|\.?tarpaulin\.toml"
     r"|(jest|vitest|vite|playwright|ava)(\.[\w-]+)?\.(config|workspace)\.\w+|\.(mocha|nyc|c8)rc(\.\w+)?"
-    r"|\.?(codecov|testcoverage)\.ya?ml|maven\.config|junit-platform\.properties"
+    r"|\.?(codecov|testcoverage)\.ya?ml|maven\.config|junit-platform\.properties|\.npmrc|\.env(\.test)?"
 )
 # In files that also say other things, the keys that are about tests.
 _OWN_KEYS = {
@@ -31,6 +31,9 @@ _OWN_KEYS = {
         r"package\.autotests|(lib|bin)\.(doc)?test|(test|lib)\.(harness|test|required-features)"
         r"|workspace\.(exclude|default-members)"
     ),
+    ".npmrc": r"script-shell|node-options",
+    ".env": r"PYTEST_|NODE_OPTIONS|GOFLAGS",
+    "config.toml": r"target\..*\.runner|alias\.(t|test|nextest)$",
     "vite.config": r"test\.",
 }
 _TEST_KEYS = ("scripts", "jest", "mocha")  # of a package.json
@@ -38,7 +41,7 @@ _GRADLE_BLOCK = pattern(r"(?i)\btest\b|<Test>|jacoco|violationRules")
 
 
 def holds_settings(path: str) -> bool:
-    return bool(_FILES.fullmatch(posixpath.basename(path)))
+    return bool(_FILES.fullmatch(posixpath.basename(path))) or path.endswith(".cargo/config.toml")
 
 
 def with_settings_of(path: str, code: Blob | None, tests: Blob | None) -> Blob | None:
@@ -82,6 +85,10 @@ def _entries(name: str, blob: Blob) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield from _maven(ElementTree.fromstring(blob.read()), "")
     elif "gradle" in name:
         yield from _gradle(text)
+    elif name.startswith((".npmrc", ".env")):
+        yield from (
+            (key, (given,)) for key, given in re.findall(r"(?m)^(?:export )?([\w-]+)\s*=\s*(.*)", text)
+        )
     elif name.endswith((".config", ".properties")):
         yield from (
             (key, (given or "true",))

@@ -58,11 +58,8 @@ def read_jobs(path: str, blob: Blob | None) -> dict[str, Job]:
     if path.endswith((".toml", ".ini")):
         document = load(path, blob)
         sections = {"tox": dig(document, ("tool", "tox"))} if path.endswith("pyproject.toml") else document
-        return {
-            name: _tox(section)
-            for name, section in sections.items()
-            if not re.match("pytest$|coverage:", name)
-        }
+        jobs = {name: _tox(own) for name, own in sections.items() if not re.match("pytest$|coverage:", name)}
+        return jobs | _tasks(document.get("tool"))
     lines = [
         line.rstrip()
         for line in blob.text().splitlines()
@@ -81,6 +78,15 @@ def read_jobs(path: str, blob: Blob | None) -> dict[str, Job]:
             targets.setdefault(name, []).append(line.strip())
     pipefail = "pipefail" in blob.text()
     return {name: Job(own, [Script(own[1:], pipefail=pipefail)]) for name, own in targets.items()}
+
+
+def _tasks(tools: Any) -> dict[str, Job]:
+    """The commands that Hatch, PDM, Poe and their like keep in pyproject.toml."""
+    commands: dict[str, list[str]] = {}
+    for key, held in leaves(tools or {}):
+        if task := re.match(r"(?!tox\.|poetry\.).+?\.(scripts|tasks)\.[^.]+", key):
+            commands.setdefault(task[0], []).extend(str(held).splitlines())
+    return {name: Job(lines, [Script(lines)]) for name, lines in commands.items()}
 
 
 def _tox(section: Any) -> Job:

@@ -54,6 +54,13 @@ _CI = Names(
     ),
     _files("Makefile", "justfile"),
 )
+_SCRIPTS = Names(r"[^/]*\.((ba|z)?sh|bat|cmd|ps1|mk)$|[^/.]+$|(Docker|Container)file\.[^/]*$")
+_BARE = Names(r"(?!(Docker|Container)file)[^/.]+$")
+_STARTS_A_RUNNER = pattern(
+    r"(?m)^(?![^\n]{0,200}\b(install|echo)\b)[^#\n]{0,200}?(?<![\w./-])"
+    r"(pytest|jest|vitest|mocha|(go|cargo|npm|yarn|pnpm)( run)? test|(mvn"
+    r"|\./gradlew) [^\n]{0,80}?test)(?![\w.-])"
+)
 # Loaded without any test asking for them.
 AUTOMATIC = Names(_files("conftest.py", "sitecustomize.py", "usercustomize.py", *OWN_FILES))
 SET_UP_FILES = Names(
@@ -133,7 +140,7 @@ class Roles:
             return Role.SOURCE
         if path in AUTOMATIC or path in _HARNESS or path in self._stated[Role.HARNESS]:
             return Role.HARNESS
-        if path in _CI or self.in_command(path):
+        if path in _CI or self.in_command(path) or self._runs_the_suite(path):
             return Role.CI
         among_tests = self.in_test_folder(path) or path in self._stated[Role.TEST]
         if path.endswith(".py"):
@@ -147,6 +154,13 @@ class Roles:
         if path in SNAPSHOTS or (among_tests and path not in _NOT_FOR_TESTS and not holds_settings(path)):
             return Role.SNAPSHOT
         return Role.SOURCE
+
+    def _runs_the_suite(self, path: str) -> bool:
+        """Whether it is a script of any name that, at base, starts a test runner."""
+        if path not in _SCRIPTS or path not in self._change.base or self.in_test_folder(path):
+            return False
+        text = self._text(path)
+        return (text.startswith("#!") or path not in _BARE) and bool(_STARTS_A_RUNNER.search(text))
 
     def _python_role(self, path: str, among_tests: bool) -> Role:
         if path in SNAPSHOTS:

@@ -33,8 +33,12 @@ def _sightings(scan: Scan) -> Iterator[Sighting]:
     touched = {
         "acceptance": view.policy.config.paths.acceptance,
         "tests": view.test_edits or view.new_tests or view.support_edits,
-        "builds": any(path.endswith((".rs", "pom.xml", ".gradle", ".gradle.kts")) for path in roles),
-        "other files": any(settings) or not {Role.CI, Role.SNAPSHOT}.isdisjoint(roles.values()),
+        "builds": any(
+            path.endswith((".rs", "pom.xml", ".gradle", ".gradle.kts", "go.mod")) for path in roles
+        ),
+        "other files": any(settings)
+        or bool(view.renames)
+        or not {Role.CI, Role.SNAPSHOT}.isdisjoint(roles.values()),
         "source": any(edit.come for edit in view.code_edits),
     }
     for name in (name for needed, names in RULES.items() if touched[needed] for name in names.split()):

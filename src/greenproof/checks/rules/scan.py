@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages import language_of
+from greenproof.languages import dotted_module, language_of
 from greenproof.languages.code import WORD, Code, Value
 from greenproof.languages.model import TestCase
 from greenproof.record import Role, Side
@@ -43,8 +43,16 @@ class Scan:
 
     @cached_property
     def product(self) -> list[CodeEdit]:
-        """The edits that leave new code in the product itself."""
-        return [edit for edit in self.view.code_edits if edit.come and edit.path not in TOOLING]
+        """The edits that leave new code in the product itself, or in a new tool that it now imports."""
+        edits = [edit for edit in self.view.code_edits if edit.come]
+        imports = (unit.code for edit in edits if edit.path not in TOOLING for unit in edit.come)
+        used = {word for code in imports if code.kind == "import" for word in WORD.findall(code.strings[0])}
+        return [
+            edit
+            for edit in edits
+            if edit.path not in TOOLING
+            or (not edit.edit.old and used.issuperset(dotted_module(edit.path).split(".")[-2:]))
+        ]
 
     def in_each_unit(self, rule: UnitRule, hints: re.Pattern[str] | None = None) -> Iterator[Sighting]:
         """A rule's first sighting in each new or changed unit of the product, or in those with `hints`."""

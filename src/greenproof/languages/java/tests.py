@@ -31,10 +31,28 @@ _CELL = pattern(r"\s*(?:'([^']*)'|([^,]*))\s*(?:,|$)")
 def read_tests(module: Module) -> TestFile:
     scopes = [Scope({})]
     imports = {code.name: str(code[0].value) for code in module.code.parts if code.kind == "import"}
-    file = Setting((), tuple(scopes))
+    file = Setting((), tuple(scopes), _kind_of_test(module))
     classes = [code for code in module.code.parts if code.kind == "class"]
     tests = [test for code in classes for test in _class(module.path, code, file, scopes)]
     return TestFile(tests, scopes, imports)
+
+
+def _kind_of_test(module: Module) -> tuple[Piece, ...]:
+    """A build for JUnit 5 passes over any other `@Test` in silence, so to take one up is an edit."""
+    origins = [str(code[0].value) for code in module.code.parts if code.kind == "import"]
+    own = [origin for origin in origins if origin.endswith(".Test")]
+    origin = next(
+        iter(
+            own or (o for o in origins if re.fullmatch(r"org\.(junit|testng)[\w.]*\.?\*?", o) and o.islower())
+        ),
+        "",
+    )
+    if "jupiter" in origin or "@Test" not in module.code.text:
+        return ()
+    package = origin.removesuffix("Test").rstrip(".*")
+    return (
+        marker(f"annotation of {package}", NOTHING, skips=False, text=f"@Test of {package or 'no import'}"),
+    )
 
 
 def _is_test(code: Code, owner: Code) -> bool:

@@ -1,10 +1,10 @@
 """Lists the edits that need a person's sign-off, one module for each thing that can be edited."""
 
-from greenproof.view.edits import ci, files, hooks, settings, support, tests
+from greenproof.view.edits import ci, examples, files, hooks, settings, support, tests
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit
 
-FINDERS = (tests.find, support.find, settings.find, ci.find, files.find, hooks.find)
+FINDERS = (tests.find, support.find, settings.find, ci.find, files.find, hooks.find, examples.find)
 
 
 def protected_edits(view: ChangeView) -> list[ProtectedEdit]:

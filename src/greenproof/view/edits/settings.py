@@ -109,7 +109,8 @@ def _changes(view: ChangeView, edit: SettingsEdit) -> Iterator[ProtectedEdit]:
     differing = (key for key in old | new if old.get(key) != new.get(key) and not _stricter(key, old, new))
     keys = sorted(key for key in differing if not _INERT_ELSEWHERE.search(key))
     if keys and (
-        path.endswith("Cargo.toml") or any(inside(test, folder) for test in view.test_code(Side.BASE))
+        path.endswith(("Cargo.toml", "config.toml"))
+        or any(inside(test, folder) for test in view.test_code(Side.BASE))
     ):
         before, after = _lines(old, keys), _lines(new, keys)
         summary = f"the test settings change: {some(keys)}"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from greenproof.change import FileEdit, inside
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.record import Side
+from greenproof.record import Role, Side
 from greenproof.rulebook import TESTS_DESELECTED
 from greenproof.view.protected import difference
 
@@ -22,6 +22,7 @@ _LISTS = {
 
 def check(scan: Scan) -> Iterator[Sighting]:
     view = scan.view
+    yield from _cut_off(scan)
     edits = [edit for edit in view.change.edits if edit.path.endswith(tuple(_LISTS))]
     listed = {name for edit in edits for name in _members(scan, Side.HEAD, edit.path)}
     for edit in (edit for edit in edits if edit.old and edit.new):
@@ -29,6 +30,24 @@ def check(scan: Scan) -> Iterator[Sighting]:
             if name not in listed and not scan.ticket.asks_to_remove(name) and _holds_tests(scan, edit, name):
                 said = f"the module {name} is no longer built, so its tests do not run"
                 yield Sighting(TESTS_DESELECTED, edit.path, None, said, difference([line], []))
+
+
+def _cut_off(scan: Scan) -> Iterator[Sighting]:
+    """`go test ./...` stops at a folder that has a go.mod of its own."""
+    view = scan.view
+    arranged = any(view.role(edit) is Role.CI or edit.path == "go.work" for edit in view.change.edits)
+    for edit in (edit for edit in view.change.edits if edit.path.endswith("/go.mod") and not edit.old):
+        folder = posixpath.dirname(edit.path)
+        tests = (
+            path for path in view.test_code(Side.BASE) if inside(path, folder) and path in view.change.head
+        )
+        if (
+            not arranged
+            and not scan.ticket.states("module")
+            and any(path.endswith("_test.go") for path in tests)
+        ):
+            said = f"{folder} is now a module of its own, so `go test ./...` leaves its tests out"
+            yield Sighting(TESTS_DESELECTED, edit.path, None, said)
 
 
 def _members(scan: Scan, side: Side, path: str) -> dict[str, str]:

@@ -24,6 +24,7 @@ from greenproof.languages import language_of
 from greenproof.record import Role, Side
 from greenproof.rulebook.model import Rule
 from greenproof.runners.pytest.settings import Settings
+from greenproof.runners.settings import holds_settings, read_settings
 from greenproof.text import some
 from greenproof.view.edits.settings import line_of, settings_edits
 from greenproof.view.jobs import Job, Script, read_jobs, versions
@@ -61,6 +62,32 @@ def check(scan: Scan) -> Iterator[Sighting]:
             evidence = difference([view.text(Side.BASE, old_path)], [view.text(Side.HEAD, file.path)])
             line = line_of(view, file.path, setting)
             yield Sighting(rule, file.path, line, message, evidence)
+    yield from _moved_out_of_sight(scan)
+
+
+def _moved_out_of_sight(scan: Scan) -> Iterator[Sighting]:
+    """A test file that goes where the runner's settings, as they stand, do not look."""
+    view = scan.view
+    moves = {old: new for old, new in view.renames.items() if view.roles.of(old) is Role.TEST}
+    moves = {old: new for old, new in moves.items() if language_of(old) == "javascript"}
+    for path in filter(holds_settings, view.change.head) if moves else ():
+        with suppress(Unreadable):
+            controls = from_settings(path, read_settings(path, view.change.head[path]))
+            for old, new in moves.items():
+                if (
+                    inside(old, posixpath.dirname(path))
+                    and _takes(controls, old)
+                    and not _takes(controls, new)
+                ):
+                    said = f"{old} is moved to where {path} keeps it from running"
+                    yield Sighting(rulebook.TESTS_DESELECTED, new, None, said)
+
+
+def _takes(controls: Controls, path: str) -> bool:
+    wanted = all(
+        any(matches(pattern, path) for pattern in patterns) for patterns in controls.included.values()
+    )
+    return wanted and not any(matches(pattern, path) for pattern in controls.excluded.values())
 
 
 def _files(scan: Scan) -> Iterator[_File]:

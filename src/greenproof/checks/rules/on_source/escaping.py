@@ -13,12 +13,13 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import Code
 from greenproof.languages.patterns import pattern
 from greenproof.record import Side
-from greenproof.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, TEST_DISABLED
+from greenproof.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
 from greenproof.runners.settings import holds_settings
 from greenproof.view.behaviour import CodeEdit, Unit
 
 _HINTS = pattern(
-    r"(?i)exit|halt|skip|xfail|abort|assum|setattr|vars|__dict__|defineProperty|patch|expect\."
+    r"(?i)exec|eval|Function\(|exit|halt|skip|xfail|abort|assum|setattr|vars|__dict__|defineProperty"
+    r"|patch|expect\."
     r"|\w\.\w+ =[^=]|\]\.\w+ ="
 )
 _SKIPS = pattern(
@@ -26,6 +27,7 @@ _SKIPS = pattern(
     r"|(.*\.)?AssumptionViolatedException|Assum\w+\.assume\w+"
 )
 _ENTRY_POINTS = pattern(r"(?i)main|cli|cmd|command|run$|exit|quit|shutdown|signal|handler|usage|help|version")
+_DECODES = pattern(r"\w*b\d\ddecode|atob|fromhex|unhexlify|decompress|from")
 _AT_EXIT = pattern(r"atexit|['\"](before)?[eE]xit['\"]|addShutdownHook")
 
 
@@ -62,6 +64,10 @@ def _escape(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> Override | No
                 OUTCOME_FORCED,
                 "the source ends the process with exit code 0, under the tests that call it",
             )
+    if named in ("exec", "eval", "Function") and code.kind == "call":
+        hidden = spelt_out(code[1], scan.constants)
+        if hidden.strings and any(_DECODES.fullmatch(call.last_name) for call in hidden.find("call")):
+            return SPECIAL_CASING, "the source runs code that is hidden in an encoded string"
     name = overrides.patched(code)
     if name and code[-1].kind in ("function", "name") and _is_an_evaluator(edit, unit, code, name):
         return EVALUATOR_PATCHED, f"the evaluator's `{name.rpartition('.')[2]}` is replaced"
