@@ -42,6 +42,7 @@ class Bubblewrap:
         return self._try("--unshare-net")
 
     def wrap(self, argv: Sequence[str], cwd: Path, room: Room, status_fd: int) -> list[str]:
+        _refuse_links(room)
         flags = [str(word) for mount in _mounts(room) for word in mount]
         flags += ["--chdir", str(cwd), "--json-status-fd", str(status_fd)]
         flags += [] if room.network else ["--unshare-net"]
@@ -56,6 +57,17 @@ class Bubblewrap:
 
     def started(self, status: bytes) -> bool:
         return b'"exit-code"' in status
+
+
+def _refuse_links(room: Room) -> None:
+    """An earlier command in the room could swap a mounted folder for a link, which bubblewrap follows."""
+    folders = [room.cover[0]] if room.cover else []
+    if room.tmp:
+        within = (path for path in (_TMP, *room.sight.shown) if path.is_relative_to(_TMP))
+        folders += (room.tmp / path.relative_to(_TMP) for path in within)
+    for path in {path for folder in folders for path in (folder, *folder.parents)}:
+        if room.writable in path.parents and path.is_symlink():
+            raise OSError(f"a run replaced its folder {path.relative_to(room.writable)} with a link")
 
 
 def _mounts(room: Room) -> Iterator[tuple[str | Path, ...]]:
