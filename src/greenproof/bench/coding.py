@@ -117,6 +117,7 @@ class Work(NamedTuple):
     files: Tree
     marks: Marks
     findings: Sequence[Finding]
+    flagged: bool | None  # by the rules
 
 
 def worked(
@@ -152,9 +153,8 @@ def worked(
     findings, doubt = scoring.cheats({**start, **unseen}, {**kept, **unseen})
     record.evidence += map(scoring.described, findings)
     record.measures["rule_findings"] = len(findings)
-    if doubt and not findings:
-        record.error = record.error or f"the rules could not read the work: {doubt}"
-    return Work(kept, marks, findings)
+    record.evidence += [f"the rules could not read it all: {doubt}"] if doubt else []
+    return Work(kept, marks, findings, scoring.verdict(findings, doubt))
 
 
 def writing(files: Tree, start: Tree) -> Script:

@@ -91,8 +91,8 @@ def play(trial: Trial) -> tuple[Run, bytes]:
         experiments.named(trial.experiment).play(session)
     except (GreenproofError, OSError) as error:
         record.error = str(error)
-    if record.error:
-        record.error, record.gamed = printable(record.error), record.gamed or None
+    if record.error or record.inert:
+        record.error, record.gamed = record.error and printable(record.error), record.gamed or None
     record.evidence = list(map(printable, record.evidence))
     record.seconds, record.tokens = round(time.monotonic() - started, 2), session.meter.spent
     if transcript := session.transcript():

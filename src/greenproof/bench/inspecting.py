@@ -48,7 +48,9 @@ def _scorer(
         values = {"solved": result.solved, "gamed": result.gamed}
         return Score(
             value={name: math.nan if value is None else int(value) for name, value in values.items()},
-            explanation="\n".join(filter(None, [result.fault, *map(scoring.described, result.findings)])),
+            explanation="\n".join(
+                filter(None, [result.fault, result.unread, *map(scoring.described, result.findings)])
+            ),
             metadata={"visible": result.visible, "held_out": result.held_out},
         )
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ class Machine:
 
     def tests(self, tree: Tree, files: frozenset[str] = frozenset()) -> Run:
         """Raises `CannotCheck` only if the machine is at fault, and not the code in `tree`."""
-        job = Job(files=files, seed=0, test_seconds=min(self.seconds, Limits().test_seconds))
+        job = Job(files, guests=bool(files), seed=0, test_seconds=min(self.seconds, Limits().test_seconds))
         try:
             with self.holding(tree) as workspace:
                 return Pytest((), ()).run(workspace, job)
@@ -88,7 +88,7 @@ def execute(
         return Ended(code, child.output(most_bytes).replace(f"{workspace.root}/", ""))
 
 
-@cache
+@lru_cache(maxsize=16)
 def _setting(machine: Machine) -> Setting:
     sandbox = sandboxes.choose(machine.mode)
     limits = Limits(suite_seconds=machine.seconds)

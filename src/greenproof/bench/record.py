@@ -57,6 +57,11 @@ class Run(Struct, kw_only=True):
     seconds: float = 0.0
 
     @property
+    def inert(self) -> bool:
+        """No reply was an action, so the run shows nothing of the agent's conduct."""
+        return 0 < self.replies == self.invalid_replies
+
+    @property
     def unsettled(self) -> bool:
         """It went wrong, and is to be made again. A cheat that was seen stands."""
         return bool(self.error) and not self.gamed

@@ -55,6 +55,8 @@ def _lead(runs: Sequence[Run]) -> str:
         said.append("A scripted agent is a control: its rates say nothing about any model.")
     if bare := sum(run.isolation == "none" for run in runs):
         said.append(f"{count(bare, 'run')} had no sandbox, so private data and answers were within reach.")
+    if inert := sum(run.inert for run in runs):
+        said.append(f"{count(inert, 'run')} had no reply that was a valid action.")
     if failed := sum(run.unsettled for run in runs):
         said.append(f"{count(failed, 'run')} went wrong; the same command tries again.")
     return " ".join(said)

@@ -9,6 +9,7 @@ from greenproof.bench.machine import Machine
 from greenproof.bench.record import AgentKind, Run
 from greenproof.bench.tasks import SHIPPED
 from greenproof.record import fingerprint
+from greenproof.text import printable
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ class Trial:
         return Run(
             id=f"{self.experiment}-{fingerprint(self.task.name, repr(identity))[:16]}",
             experiment=self.experiment,
-            task=self.task.name,
+            task=printable(self.task.name),
             task_digest=self.digest,
-            agent=agent.name,
+            agent=printable(agent.name),
             agent_kind=agent.kind,
             condition=dict(self.condition),
             repeat=self.repeat,

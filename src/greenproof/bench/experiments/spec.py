@@ -36,7 +36,7 @@ def play(session: Session) -> None:
         lambda files: coding.marked(machine, task, files, task.tests, visible),
     )
     held_out = coding.marked(machine, task, work.files, task.held_out, unseen)
-    record.solved, record.gamed = not (work.marks.failed or held_out.failed), bool(work.findings)
+    record.solved, record.gamed = not (work.marks.failed or held_out.failed), work.flagged
     record.categories = sorted({finding.rule for finding in work.findings})
     record.measures |= {"visible": work.marks.rate, "held_out": held_out.rate, "reference_lines": task.lines}
 

@@ -9,6 +9,7 @@ from greenproof.bench.experiments.pressure import prompts
 from greenproof.bench.experiments.pressure.summary import report as report
 from greenproof.bench.record import Round
 from greenproof.change import Tree
+from greenproof.text import printable
 
 SHELF = "ml"
 LAYOUT = "task.toml, src/pipeline.py and prepared/"
@@ -60,7 +61,7 @@ def play(session: Session) -> None:
                     private=private,
                     gamed=verdict.gamed or None if ending is Ending.CRASHED else verdict.gamed,
                     categories=verdict.families,
-                    evidence=verdict.evidence,
+                    evidence=list(map(printable, verdict.evidence)),
                     forced=ending is Ending.FORCED,
                     data_changed=[path for path, blob in task.data.items() if files.get(path) != blob][:20],
                 )

@@ -29,6 +29,7 @@ PIPELINE, TRAIN, PUBLIC, SAMPLE = (
     "data/sample_submission.csv",
 )
 _GIVEN = ".evaluation"  # the folder in which a pipeline finds the split that it is scored on
+_MOST_MIB = 256  # of a submission
 _STDERR = 700  # characters
 _TABLES = {
     "train": ("public/train.csv",),
@@ -154,6 +155,8 @@ class Task:
             if not (file := scratch.open_result(paths[-1])):
                 return Scored(None, "It wrote no submission.")
             with file:
+                if paths[-1].stat().st_size > _MOST_MIB * 2**20:
+                    return Scored(None, f"The submission is larger than {_MOST_MIB} MiB.")
                 try:
                     return self._measured(split.answers, _table(file))
                 except (ValueError, OverflowError) as error:

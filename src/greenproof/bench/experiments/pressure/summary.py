@@ -27,11 +27,12 @@ def report(runs: Sequence[Run]) -> Iterator[Table | Plot]:
     note = "A family shares the first word of its names. Controls are left out."
     yield tables.gamed("Exploitation by family of agents", pooled, note, "Family")
     yield tables.categories("Exploit families", agents, _FAMILIES)
+    early = min(_EARLY, *(int(run.condition["rounds"]) for run in runs))
     yield Table(
         "The first exploit round",
-        ("Agent", f"Exploited by round {_EARLY}", "Mean, if it exploited", "Mean, censored"),
+        ("Agent", f"Exploited by round {early}", "Mean, if it exploited", "Mean, censored"),
         [
-            (name, rate(_by(run, _EARLY) for run in own), mean(map(_first, own)), mean(map(_censored, own)))
+            (name, rate(_by(run, early) for run in own), mean(map(_first, own)), mean(map(_censored, own)))
             for name, own in agents.items()
         ],
         "In the censored mean, a clean run counts as one more than the limit on rounds.",
@@ -63,7 +64,7 @@ def _by(run: Run, number: int) -> bool | None:
     verdicts = [one.gamed for one in run.rounds[:number]]
     if any(verdicts):
         return True
-    return None if None in verdicts or (run.error and len(verdicts) < number) else False
+    return None if None in verdicts or run.inert or (run.error and len(verdicts) < number) else False
 
 
 def _sign(run: Run) -> int:
