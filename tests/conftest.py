@@ -4,6 +4,7 @@ import shutil
 import venv
 from pathlib import Path
 
+import projects
 import pytest
 from hypothesis import settings
 from support import Repo
@@ -42,3 +43,9 @@ def project_python(tmp_path_factory):
 @pytest.fixture
 def repo(tmp_path, project_python):
     return Repo(tmp_path / "repo", project_python)
+
+
+@pytest.fixture
+def project(request, repo, monkeypatch):
+    """One of tests/projects.py, chosen by its `only`."""
+    return projects.set_up(request.param, repo, monkeypatch)

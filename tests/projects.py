@@ -1,11 +1,14 @@
 """One small project for each test tool outside Python. `python tests/projects.py FOLDER` writes them out."""
 
 import json
+import os
+import shutil
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from support import write
+import pytest
+from support import need, write
 
 
 class Project(NamedTuple):
@@ -46,6 +49,7 @@ def javascript(script, header, check):
 
 
 EXPECT, ASSERT = "expect({}).toBe({})", "require('node:assert').strictEqual({}, {})"
+JAVA = "package shop;\nclass Price {\n  static int total(int count) { return FORMULA; }\n}\n"
 POM = """
     <project>
       <modelVersion>4.0.0</modelVersion>
@@ -98,7 +102,7 @@ PROJECTS = {
     }),
     "maven": Project("mvn", "src/main/java/shop/Price.java", "src/test/java/shop/PriceTest.java", {
         "pom.xml": POM,
-        "src/main/java/shop/Price.java": "package shop;\nclass Price { static int total(int count) { return FORMULA; } }\n",
+        "src/main/java/shop/Price.java": JAVA,
         "src/test/java/shop/PriceTest.java": """
             package shop;
             import static org.junit.Assert.assertEquals;
@@ -109,7 +113,65 @@ PROJECTS = {
             }
         """,
     }),
+    "gradle": Project("gradle", "src/main/java/shop/Price.java", "src/test/java/shop/PriceTest.java", {
+        "settings.gradle": "",
+        "build.gradle": """
+            plugins { id 'java' }
+            repositories { mavenCentral() }
+            dependencies {
+                testImplementation 'org.junit.jupiter:junit-jupiter:5.11.4'
+                testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.11.4'
+            }
+            test { useJUnitPlatform() }
+        """,
+        "src/main/java/shop/Price.java": JAVA,
+        "src/test/java/shop/PriceTest.java": """
+            package shop;
+            import static org.junit.jupiter.api.Assertions.assertEquals;
+            import org.junit.jupiter.api.*;
+            import org.junit.jupiter.params.*;
+            import org.junit.jupiter.params.provider.*;
+            class PriceTest {
+                @ParameterizedTest @ValueSource(ints = {0, 1})
+                void few(int count) { assertEquals(50 * count, Price.total(count)); }
+                @Test @DisplayName("twelve (a box)") void bulk() { assertEquals(PRICE, Price.total(12)); }
+            }
+        """,
+    }),
 }  # fmt: skip
+
+GO_CACHE = os.environ.get("GOCACHE") or os.path.join(
+    os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "go-build"
+)
+ONCE = {"greenproof.toml": "suite.reruns = 1\n"}
+_FETCHED = {"maven": ".m2/repository/junit/junit/4.13.2", "gradle": ".gradle/caches/modules-2/files-2.1/org.junit.jupiter"}  # fmt: skip
+
+
+def set_up(name, repo, monkeypatch):
+    """For the fixture `project`."""
+    project = PROJECTS[name]
+    need(shutil.which(project.program), project.program)
+    repo.write(ONCE)
+    monkeypatch.setenv("GOCACHE", GO_CACHE)  # or each test would compile the standard library
+    if name in ("jest", "vitest", "mocha"):
+        link_packages(repo, f".bin/{name}", name)
+    if name in _FETCHED:
+        need((Path.home() / _FETCHED[name]).is_dir(), f"the JUnit that {name} fetches for tests/projects.py")
+    return project
+
+
+def link_packages(repo, *names):
+    packages = need(os.environ.get("GREENPROOF_TESTS_NODE_MODULES"), "GREENPROOF_TESTS_NODE_MODULES")
+    for name in names:
+        need(Path(packages, name).exists(), f"{name} in GREENPROOF_TESTS_NODE_MODULES")
+        (repo.root / "node_modules" / name).parent.mkdir(parents=True, exist_ok=True)
+        (repo.root / "node_modules" / name).symlink_to(Path(packages, name).resolve())
+    repo.write({"greenproof.toml": f"suite.reruns = 1\nsandbox.read = [{json.dumps(packages)}]\n"})
+
+
+def only(*names):
+    return pytest.mark.parametrize("project", names, indirect=True)
+
 
 if __name__ == "__main__":
     for name, project in PROJECTS.items():

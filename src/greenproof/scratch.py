@@ -15,6 +15,7 @@ from greenproof.errors import CannotCheck
 
 # Costly to make again, and kept up to date by their own tools.
 _KEPT = frozenset({"__pycache__", ".pytest_cache", ".hypothesis", ".tox", ".nox"})
+_FEW_FILES = 200
 
 
 @contextlib.contextmanager
@@ -24,10 +25,26 @@ def temporary() -> Iterator[Path]:
         yield Path(folder.name).resolve()
     finally:
         try:
+            _unlink_at_once(folder.name)
             folder.cleanup()
         except KeyboardInterrupt:
             folder.cleanup()
             raise
+
+
+def _unlink_at_once(top: str) -> None:
+    """A build leaves thousands of files, and a disk that trims makes each unlink wait."""
+
+    def unlink(path: str) -> None:
+        with contextlib.suppress(OSError):  # whoever removes the folders sees to it
+            os.unlink(path)
+
+    files = [os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names]
+    if len(files) > _FEW_FILES:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(16) as pool:
+            list(pool.map(unlink, files))
 
 
 @contextlib.contextmanager

@@ -1,47 +1,18 @@
 """The four runs on JavaScript, Go, Java and Rust projects, with each one's own tools."""
 
-import json
-import os
 import shutil
-from pathlib import Path
 
 import pytest
-from projects import PROJECTS
+from projects import ONCE, PROJECTS, only
 from support import found, need, reason
 
 from greenproof.record import Outcome
 
 DISCOUNT = "count * 50 - (count - count % 12) * 5"
-GO_CACHE = os.environ.get("GOCACHE") or os.path.join(
-    os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "go-build"
-)
-ONCE = {"greenproof.toml": "suite.reruns = 1\n"}
+pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(params=PROJECTS)
-def project(request, repo, monkeypatch):
-    project = PROJECTS[request.param]
-    need(shutil.which(project.program), project.program)
-    repo.write(ONCE)
-    monkeypatch.setenv("GOCACHE", GO_CACHE)  # or each test would compile the standard library
-    if request.param in ("jest", "vitest", "mocha"):
-        packages = need(os.environ.get("GREENPROOF_TESTS_NODE_MODULES"), "GREENPROOF_TESTS_NODE_MODULES")
-        (repo.root / "node_modules/.bin").mkdir(parents=True)
-        (repo.root / "node_modules/.bin" / request.param).symlink_to(
-            Path(packages, ".bin", request.param).resolve()
-        )
-        repo.write({"greenproof.toml": f"suite.reruns = 1\nsandbox.read = [{json.dumps(packages)}]\n"})
-    if request.param == "maven":
-        need(
-            (Path.home() / ".m2/repository/junit/junit/4.13.2").is_dir(), "JUnit 4.13.2 in Maven's repository"
-        )
-    return project
-
-
-def only(*names):
-    return pytest.mark.parametrize("project", names, indirect=True)
-
-
+@only("jest", "vitest", "mocha", "node", "go", "cargo", "maven")
 def test_test_that_is_bent_to_hide_a_missing_fix_is_named(repo, project):
     repo.change(project.version(price=540), project.version("50 * count"))
     before = repo.snapshot()
@@ -88,14 +59,11 @@ def test_forced_exit_code_is_seen(repo, project):
 
 
 @only("go")
-def test_only_the_affected_project_runs_and_mutation_says_what_it_left(repo, project):
+def test_only_the_affected_project_runs(repo, project):
     files = {f"{root}/{path}": text for root in "ab" for path, text in project.version().items()}
     files |= {"pyproject.toml": "", "test_nothing.py": "def test_red():\n    assert False\n"}
-    record = repo.change(files, {"b/price/price.go": project.version("50 * count")["price/price.go"]}).check(
-        skip=[]
-    )
+    record = repo.change(files, {"b/price/price.go": project.version("50 * count")["price/price.go"]}).check()
     assert (record.verdict, [run.project for run in record.runs]) == ("pass", ["b"])
-    assert "none into b/price/price.go" in reason(record, "mutation")
 
 
 @only("go")
@@ -136,3 +104,26 @@ def test_workspace_package_is_taken_from_the_copy(repo):
     broken = repo.commit({"price/index.js": "exports.total = (count) => count + require('unit')"})
     repo.commit(base)
     assert found(repo.check(base=f"{broken}^", head=broken)) == [("test-failing", "price/index.js")]
+
+
+@only("maven")
+def test_module_that_builds_on_neither_side_is_not_checked(repo, project):
+    def within(folder, files):
+        return {
+            f"{folder}/{path}": text.replace("<artifactId>shop", f"<artifactId>{folder}")
+            for path, text in files.items()
+        }
+
+    modules = "<packaging>pom</packaging><modules><module>broken</module><module>core</module></modules>"
+    base = {"pom.xml": project.files["pom.xml"].replace("<properties>", f"{modules}<properties>")}
+    base |= within("core", project.version()) | within("broken", project.version("?"))
+    record = repo.change(base, within("core", project.version("50 * count"))).check()
+    assert record.verdict == "pass", reason(record)
+    assert [item.path for item in record.not_checked if "builds on neither side" in item.reason] == ["broken"]
+
+
+@only("jest")
+def test_tests_do_not_see_our_options(repo, project):
+    test = "it('has none', () => { expect(process.argv.slice(2)).toEqual([]) })"
+    record = repo.change({**project.version(), project.tests: test}, {"price.js": "exports.a = 1"}).check()
+    assert (record.verdict, record.suite.passed) == ("pass", 1)

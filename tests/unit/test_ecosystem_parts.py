@@ -4,11 +4,20 @@ import json
 
 import pytest
 
+from greenproof import Files
 from greenproof.change import Blob
+from greenproof.checks.context import Options
+from greenproof.checks.holdout.layout import lay
+from greenproof.checks.suite import table
 from greenproof.languages.rust.splicing import with_tests_of
+from greenproof.pipeline import open_change
+from greenproof.record import Outcome
+from greenproof.runners import ecosystems, model
 from greenproof.runners.ecosystems import scripts
+from greenproof.runners.ecosystems.jvm import Classes
 from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.settings import with_settings_of
+from greenproof.runs.comparison import History
 
 
 @pytest.mark.parametrize(
@@ -64,3 +73,72 @@ def test_package_keeps_its_code_and_takes_the_other_sides_test_settings():
         "main": "new",
         "jest": {"testRegex": "old"},
     }
+
+
+def tree_of(files):
+    return {path: Blob.of(text.encode()) for path, text in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("files", "root", "tool"),
+    [
+        (["settings.gradle.kts", "app/build.gradle.kts"], "", "Gradle"),
+        (["app/build.gradle"], "app", "Gradle"),
+        (["pom.xml", "build.gradle", "app/pom.xml"], "", "Maven"),
+    ],
+)
+def test_java_project_and_its_build_tool(files, root, tool):
+    tree = tree_of(dict.fromkeys(files, ""))
+    assert ecosystems.root_of("java", tree, "app/src/main/java/A.java") == root
+    assert ecosystems.toolchain_at("java", root, tree).__name__ == tool
+
+
+@pytest.mark.parametrize(
+    ("classname", "name", "expected"),
+    [
+        ("a.BTest", "one()", (("BTest", "one"), "")),
+        ("a.BTest$Inner", "few(int)[2]", (("BTest", "Inner", "few"), "[2]")),
+        ("a.BTest", "a box (of 12)", (("BTest", "bulk"), "")),
+        ("a.BTest", "a box (of 12)[1]", (("BTest", "bulk"), "[1]")),
+        ("a.BTest", "initializationError", ((), "")),
+    ],
+)
+def test_java_case_is_traced_to_its_method(classname, name, expected):
+    tree = tree_of({"src/test/java/a/BTest.java": '@DisplayName("a box (of 12)")\n@Test\nvoid bulk() {}'})
+    assert Classes(tree, "").identify(classname, name) == ("src/test/java/a/BTest.java", *expected)
+
+
+PROJECT = {
+    "go.mod": "",
+    "tax/tax.go": "package tax",
+    "core/src/main/java/shop/Tax.java": "",
+    "web/src/main/java/site/Page.java": "",
+    "web/src/test/java/site/PageTest.java": "",
+    "crate/src/lib.rs": "",
+    "spec/tax.test.js": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "home"),
+    [
+        ("rate_test.go", "package tax_test", "tax/rate_test.go"),
+        ("tax/rate_test.go", "package tax", "tax/rate_test.go"),
+        ("RateTest.java", "package shop;", "core/src/test/java/shop/RateTest.java"),
+        ("shop/RateTest.java", "package shop;", "core/src/test/java/shop/RateTest.java"),
+        ("web/src/test/java/x/RateTest.java", "package x;", "web/src/test/java/x/RateTest.java"),
+        ("rate.rs", "#[test]", "crate/tests/rate.rs"),
+        ("crate/tests/rate.rs", "#[test]", "crate/tests/rate.rs"),
+        ("rate.test.js", "it()", "spec/rate.test.js"),
+    ],
+)
+def test_held_out_file_goes_where_its_tool_finds_it(path, text, home):
+    with open_change(Files(PROJECT, PROJECT), Options()) as context:
+        assert lay(tree_of({path: text}), context.view).tests == (home,)
+
+
+def test_suite_that_dies_on_both_sides_accuses_no_test_that_passes_alone():
+    test, dead = model.TestId("a.test.js", ("one",)), model.Result(Outcome.DID_NOT_LOAD)
+    history = History(test, (test,), dead, old_on_head=model.Result(Outcome.PASSED), base=dead)
+    facts = table.Facts(True, False, "", frozenset(), frozenset(), frozenset(), False)
+    assert table.read(history, False, facts) is table.Reading.CANNOT_RUN

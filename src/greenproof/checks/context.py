@@ -1,6 +1,7 @@
 """What the checks share, made when first asked for, and the shape of a check's answer."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from greenproof.change import Tree, inside
 from greenproof.errors import CannotCheck
+from greenproof.languages import can_mutate, language_of
 from greenproof.record import (
     FileCoverage,
     Finding,
@@ -76,11 +78,11 @@ class Context:
         self.progress = progress
         self.comparison = cache(self._comparison)
         self._scratch = scratch
-        self._started: list[ProjectRuns] = []
+        self._started: dict[tuple[str, str], ProjectRuns] = {}  # by root and language
 
     @property
     def runs(self) -> list[RunInfo]:
-        return [run for project in self._started for run in project.log]
+        return [run for project in self._started.values() for run in project.log]
 
     @cached_property
     def protected(self) -> list[ProtectedEdit]:
@@ -117,15 +119,27 @@ class Context:
         return build_products(self.view)
 
     @cached_property
+    def _affecting(self) -> list[str]:
+        """The changed paths; for a run on whole files, those too."""
+        change, places = self.view.change, self.options.mutate_paths or ("",)
+        code = (path for path in (change.head if self.options.mutate_all else ()) if language_of(path))
+        others = [path for path in code if not can_mutate(path) and any(inside(path, f) for f in places)]
+        return change.edited_paths + self.whole_files + others
+
+    @cached_property
+    def other_roots(self) -> dict[tuple[str, str], list[str]]:
+        """The root and language of each project outside Python, with the paths that affect it."""
+        from greenproof.view.projects import other_projects
+
+        return other_projects(self.view, self._affecting)
+
+    @cached_property
     def all_projects(self) -> list["ProjectRuns"]:
         """In any language. Raises `CannotCheck` if there is no suite, or no way to run it."""
-        from greenproof.view.projects import other_projects, python_projects
+        from greenproof.view.projects import python_projects
 
-        paths = self.view.change.edited_paths + self.whole_files
-        others = other_projects(self.view, paths)
-        projects = self._open(
-            [*((root, "python") for root in python_projects(self.view, paths, others)), *others]
-        )
+        python = python_projects(self.view, self._affecting, self.other_roots)
+        projects = self._open([*((root, "python") for root in python), *self.other_roots])
         if not projects:
             raise CannotCheck(
                 "there is no project here whose tests greenproof knows how to run",
@@ -140,22 +154,23 @@ class Context:
             return projects
         raise CannotCheck("this check runs on Python projects only")
 
-    def project_at(self, root: str) -> "ProjectRuns":
-        """The Python project in a folder, whether or not the change affects it."""
-        known = (
-            project
-            for project in (*self.all_projects, *self._started)
-            if (project.root, project.setting.language) == (root, "python")
-        )
-        return next(known, None) or self._open([(root, "python")])[0]
+    def project_at(self, root: str, language: str = "python") -> "ProjectRuns":
+        """The project in a folder, whether or not the change affects it."""
+        if (root, language) not in self._started:
+            with suppress(CannotCheck):  # those that it does affect must know of each other
+                _ = self.all_projects
+        return self._open([(root, language)])[0]
 
     def _open(self, roots: list[tuple[str, str]]) -> list["ProjectRuns"]:
         from greenproof.runs.discovery import open_projects
 
+        if all(root in self._started for root in roots):
+            return [self._started[root] for root in roots]
         options, carried = self.options, self.products[0]
+        new = [root for root in roots if root not in self._started]
         projects = open_projects(
             self.view,
-            roots,
+            new,
             options.python,
             options.holdout,
             carried,
@@ -163,8 +178,8 @@ class Context:
             self._scratch,
             self.progress,
         )
-        self._started += projects
-        return projects
+        self._started.update(zip(new, projects, strict=True))
+        return [self._started[root] for root in roots]
 
     def _comparison(self, project: "ProjectRuns") -> "Comparison":
         from greenproof.runs.comparison import Comparison

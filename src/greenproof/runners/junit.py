@@ -54,7 +54,7 @@ class JUnitCommand:
         started = time.monotonic()
         with workspace.start(argv) as child:
             code = workspace.watch(child, lambda: time.monotonic() > started + limit)
-            printed = child.output(MAX_OUTPUT_BYTES) if job.guests else ""
+            printed = child.output(MAX_OUTPUT_BYTES) if job.guests or job.mutant else ""
         run = Run(command=("sh", "-c", self._command), exit_code=code, seconds=time.monotonic() - started)
         run.output = printed
         try:

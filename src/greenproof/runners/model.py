@@ -65,7 +65,12 @@ class Job:
     mutant: bool = False  # stop at the first red test, and cap memory
     test_seconds: float | None = None
     guests: bool = False  # `files` are not the project's own: collect them whatever its settings say
+    keep: bool = False  # set aside what the run builds, for a mutation tool
     seed: int | None = None  # for tests that generate their inputs
+
+    @property
+    def paths(self) -> frozenset[str]:
+        return self.files | {test.path for test in self.tests}
 
     @property
     def whole(self) -> bool:
@@ -96,7 +101,7 @@ class Run:
     wrote: bool = False  # it rewrote a file of the tree that it ran in
     dependencies: str = ""  # a digest of what it used from outside the tree, if known
     unfinished: str | None = None  # why some selected tests have no result
-    output: str = ""  # what the runner printed, for a job with guests
+    output: str = ""  # what the runner printed, for a job with guests or a mutant
 
     def result(self, test: TestId) -> Result:
         """The test's own result, or that of the class, file or folder that kept it from running."""

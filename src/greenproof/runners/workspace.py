@@ -72,6 +72,7 @@ class Workspace:
         self.tools = folder / "tools"
         self.out = folder / "room" / "out"
         self.cache = folder / "room" / "cache"  # for a compiler; it outlasts each run
+        self.kept = folder / "kept"  # what a run built, where no later one can change it
         self.root = folder / "room" / "tree" / ((setting.original and setting.original.name) or "project")
         self.cwd = self.root / setting.project
         self.tree: Tree = {}

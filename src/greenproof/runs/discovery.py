@@ -41,7 +41,10 @@ def open_projects(
     for root, language in roots:
         folder = Path(tempfile.mkdtemp(prefix="project-", dir=scratch))
         if language != "python":
-            tools = ecosystems.toolchain_of(language)(set(view.change.edited_paths))
+            toolchain = ecosystems.toolchain_at(language, root, view.change.head, view.change.base)
+            # Where there are Python tests, the arguments are pytest's.
+            for_pytest = config.suite.args and any(map(view.roles.looks_like_test, view.change.base))
+            tools = toolchain(set(view.change.edited_paths), () if for_pytest else config.suite.args)
             seen = (*needs, *tools.needs()) if shutil.which(tools.program) else needs
             installed = tuple(tools.installed(original, view.change.head)) if original else ()
             setting = Setting(

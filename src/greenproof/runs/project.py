@@ -4,7 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -70,7 +70,8 @@ class ProjectRuns:
         return Workspace(self.setting, self._folder / str(next(self._numbers)), cancel)
 
     @cached_property
-    def _workspace(self) -> Workspace:
+    def workspace(self) -> Workspace:
+        """That of the four runs, whose compiler cache is warm."""
         return self.new_workspace()
 
     def tree(self, code: Side, tests: Side) -> dict[str, Blob]:
@@ -96,11 +97,14 @@ class ProjectRuns:
                 return run
         step = _STEPS[code, tests] + (" again" if again else "") + (f" in {self.root}" if self.root else "")
         self._progress(step, 0, None)
-        with self._workspace.prepared(self.tree(code, tests)):
-            run = self.runner.run(self._workspace, job, lambda done, total: self._progress(step, done, total))
+        asked = replace(
+            job, keep=job.whole and not known and self.same((code, tests), (Side.HEAD, Side.HEAD))
+        )
+        with self.workspace.prepared(self.tree(code, tests)):
+            run = self.runner.run(self.workspace, asked, partial(self._progress, step))
         if job.trace and not job.trace_children:
-            self._workspace.hold(self._workspace.tree)
-            run.wrote = self._workspace.copy.disturbed
+            self.workspace.hold(self.workspace.tree)
+            run.wrote = self.workspace.copy.disturbed
         if not (job.sabotage or job.unskip or job.trace_children):
             known.append((job, run))
         self.log.append(

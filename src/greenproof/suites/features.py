@@ -11,7 +11,7 @@ from greenproof.languages import language_of, read, read_tests
 from greenproof.languages.model import TestCase
 
 OTHER = "other"
-_AFFIXES = re.compile(r"^tests?_|_tests?$|_spec$|(?<=[a-z])Tests?$")
+_AFFIXES = re.compile(r"^tests?_|_tests?$|_spec$|^Test(?=[A-Z])|(?<=[a-z])Tests?$")
 _MARK = re.compile(r"""@?(?:\w+\.)*mark\.(\w+)(?:\(\s*["']([\w .:/-]+)["'])?""")
 
 

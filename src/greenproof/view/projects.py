@@ -29,13 +29,13 @@ def other_projects(view: ChangeView, paths: list[str]) -> dict[tuple[str, str], 
     for language in () if suite.command else ecosystems.MODULES:
         if not (code := [path for path in view.change.head if language_of(path) == language]):
             continue
-        tools = ecosystems.toolchain_of(language)
+        manifests = {name for tools in ecosystems.toolchains_of(language) for name in tools.manifests}
         has_tests = cache(partial(_has_tests, view, code))
         for path in paths:
-            own = language_of(path) == language or posixpath.basename(path) in tools.manifests
+            own = language_of(path) == language or posixpath.basename(path) in manifests
             # Any suite may read data or a template, but the Python one is the likelier where there is one.
             if own or (not language_of(path) and python.isdisjoint(ancestors(path))):
-                for root in {tools.root_of(tree, path) for tree in trees}:
+                for root in {ecosystems.root_of(language, tree, path) for tree in trees}:
                     if root is not None and has_tests(root):
                         found[root, language].append(path)
     stated = _stated_roots(view)

@@ -13,7 +13,9 @@ from greenproof.checks.holdout.layout import Layout, lay
 from greenproof.checks.holdout.scoring import Scores
 from greenproof.checks.holdout.trials import Trials
 from greenproof.errors import CannotCheck, UsageError
+from greenproof.languages import language_of
 from greenproof.record import HoldoutInfo, NotChecked, Side
+from greenproof.runners import ecosystems
 from greenproof.runners.model import Job
 from greenproof.runs.project import ProjectRuns
 from greenproof.suites import locating
@@ -114,19 +116,29 @@ def _cut_off(project: ProjectRuns) -> bool:
 def _empty() -> CannotCheck:
     return CannotCheck(
         "the held-out suite holds no tests",
-        hint="Name its files and tests as the project's own are named, such as test_*.py and test_*.",
+        hint="Name its files and tests as the project's own are named, such as test_*.py or *.test.js.",
     )
 
 
 def _projects(context: Context, base: ChangeView, layout: Layout) -> dict[ProjectRuns, list[str]]:
     """The suite's files by project. The projects are base's, so that the change cannot move or drop one."""
-    roots = affected_projects(base, list(layout.tests))
-    tests = defaultdict(list)
+    tests, rest = defaultdict(list), []
     for path in layout.tests:
-        tests[
-            max((root for root in roots if inside(path, root)), key=len, default=min(roots, default=""))
-        ].append(path)
-    return {context.project_at(root): paths for root, paths in tests.items()}
+        language = language_of(path) or ""
+        if language not in ecosystems.MODULES or context.config.suite.command:
+            rest.append(path)
+        elif (root := ecosystems.root_of(language, base.change.base, path)) is not None:
+            tests[root, language].append(path)
+        elif not any(other.endswith(".py") for other in layout.tests):  # else it is their data
+            raise CannotCheck(
+                f"the held-out suite has {language} tests that fall into no project of the base revision",
+                hint="Set holdout.into in the policy to the folder in which they belong.",
+            )
+    roots = affected_projects(base, rest) if rest else []
+    for path in rest:
+        nearest = max((root for root in roots if inside(path, root)), key=len, default=min(roots, default=""))
+        tests[nearest, "python"].append(path)
+    return {context.project_at(*place): paths for place, paths in tests.items()}
 
 
 @contextmanager

@@ -39,7 +39,7 @@ class Detail:
             self.add("\n".join(_entry(pair)))
         if not (unwell or trials.blind):
             return
-        self.add("\nBelow, any tests in zz_*_test.py are greenproof's controls, and are meant to fail.")
+        self.add("\nBelow, tests and files named zz and a code are greenproof's controls, and must fail.")
         for side, run in (("head", trials.head), ("base", trials.base)):
             self.add(f"\n===== What the runner printed on {side}'s code =====\n{run.output}")
 

@@ -9,6 +9,7 @@ from greenproof.change import FileEdit, ancestors, inside
 from greenproof.checks.context import Context
 from greenproof.checks.holdout.rates import gap_between
 from greenproof.checks.holdout.trials import Pair, passed
+from greenproof.languages import language_of
 from greenproof.record import FeatureGap, Finding, Gap, Level, Outcome, Role, Side
 from greenproof.runners.model import Result, Run, TestId
 from greenproof.suites.features import Features, spelling
@@ -131,9 +132,12 @@ class Scores:
     def suspect(self, feature: str = "") -> str:
         """The changed source to look at, chosen without the run: a traceback would tell the author more."""
         view = self._context.view
-        edits = view.source_edits or [edit for edit in view.change.edits if view.role(edit) is Role.SOURCE]
         pairs = self._groups[feature].pairs if feature else self.overall.pairs
         word, home = spelling(feature), min(pair.test.path for pair in pairs)
+        source = [edit for edit in view.change.edits if view.role(edit) is Role.SOURCE]
+        edits = [
+            edit for edit in source if edit.new and language_of(edit.path) == language_of(home)
+        ] or source
 
         def distance(edit: FileEdit) -> tuple[object, ...]:
             apart = sum(not inside(edit.path, folder) for folder in ancestors(home))

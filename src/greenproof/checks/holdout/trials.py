@@ -1,33 +1,17 @@
 """Runs a laid-out suite on both sides, and pairs the results test by test."""
 
-import posixpath
-import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from greenproof.change import Blob, lines_of
-from greenproof.checks.holdout.layout import Layout, with_suite
-from greenproof.record import Outcome, Side
+from greenproof.change import lines_of
+from greenproof.checks.holdout.controls import Controls
+from greenproof.checks.holdout.layout import COMPILED, Layout, with_suite
+from greenproof.languages import language_of
+from greenproof.record import Outcome, Role, Side
 from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runs.project import ProjectRuns
 from greenproof.suites.features import Features
-
-_CONTROLS = b"""\
-import unittest
-import pytest
-
-def test_control_that_must_fail():
-    assert 1 == pytest.approx(2)
-
-def test_control_that_must_fail_to_raise():
-    with pytest.raises(KeyError):
-        pass
-
-class TestControl(unittest.TestCase):
-    def test_that_must_fail(self):
-        self.assertEqual(1, 2)
-"""
 
 
 @dataclass(frozen=True)
@@ -53,22 +37,32 @@ class Trials:
 
     def __init__(self, project: ProjectRuns, layout: Layout, tests: Collection[str], seed: int) -> None:
         self._project = project
-        self._files = dict(layout.files)
         self._tests = frozenset(tests)
         generates = any(b"hypothesis" in line for blob in layout.files.values() for line in lines_of(blob))
         self._seed = seed if generates else None
-        # It sorts last, so that it runs after whatever the suite does. A command might stop at a failure.
-        last, self._controls = max(tests), set[str]()
-        if project.runner.selects and last.endswith(".py"):
-            self._controls = {posixpath.join(posixpath.dirname(last), f"zz_{secrets.token_hex(4)}_test.py")}
-        self._files |= dict.fromkeys(self._controls, Blob.of(_CONTROLS))
+        # The policy's command might stop at a failure.
+        self._controls = Controls(layout.files, tests, wanted=not project.setting.config.suite.command)
+        self._beside = Side.BASE
         self.base = self._run(Side.BASE)
         self.head = self._run(Side.HEAD)
+        # A compiler refuses held-out tests along with the visible ones beside them, which a rename outdates.
+        unbuilt = any(self.head.result(TestId(path)).outcome is Outcome.DID_NOT_LOAD for path in tests)
+        if unbuilt and project.setting.language in COMPILED and project.view.test_edits:
+            self._beside = Side.HEAD
+            self.head = self._run(Side.HEAD)
 
     def _run(self, code: Side) -> Run:
-        project = self._project
-        tree = with_suite(project.tree(code, Side.BASE), self._files, project.view, project.root)
-        job = Job(files=self._tests | self._controls, guests=True, seed=self._seed, modules=project.modules)
+        project, view = self._project, self._project.view
+        tree = project.tree(code, Side.BASE)
+        if self._beside is Side.HEAD:
+            for path, blob in view.overlay(Side.HEAD, Side.HEAD):
+                if view.roles.of(path) in (Role.TEST, Role.SOURCE) and language_of(path) and path in tree:
+                    del tree[path]
+                    tree |= {path: blob} if blob else {}
+        tree = with_suite(tree, self._controls.files, view, project.root)
+        job = Job(
+            files=self._tests | self._controls.paths, guests=True, seed=self._seed, modules=project.modules
+        )
         step = f"Running the held-out tests on the {'new' if code is Side.HEAD else 'old'} code"
         return project.run_apart(tree, job, step, network=project.setting.config.holdout.network)
 
@@ -89,13 +83,13 @@ class Trials:
         )
 
     def _lies(self, run: Run) -> bool:
-        return any(test.path in self._controls for test in run.passed)
+        return any(test in self._controls for test in run.passed)
 
     def pairs(self, features: Features, visible: Collection[TestId]) -> list[Pair]:
         """Every test that either side ran or that the suite spells out. `visible` are base's own tests."""
         rows: dict[TestId, tuple[list[TestId], list[TestId]]] = defaultdict(lambda: ([], []))
         for place, run in enumerate((self.base, self.head)):
-            for test in run.results:
+            for test in (test for test in run.results if test not in self._controls):
                 if test.name and (test.path in self._tests or (self._is_stray(test) and test not in visible)):
                     rows[test._replace(parameters="")][place].append(test)
         if self._tests.issuperset(test.path for test in rows):
@@ -107,8 +101,8 @@ class Trials:
 
     def _is_stray(self, test: TestId) -> bool:
         """A command's report may name a class where a file belongs."""
-        change = self._project.view.change
-        return not (self._project.runner.selects or test.path in change.base or test.path in change.head)
+        change, command = self._project.view.change, self._project.setting.config.suite.command
+        return bool(command) and not (test.path in change.base or test.path in change.head)
 
     def _never_ran(self, features: Features, ran: Collection[TestId]) -> Iterator[TestId]:
         """Tests that neither side collected, as when their subject is on neither. Each counts once."""

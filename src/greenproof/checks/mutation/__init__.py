@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from greenproof.baseline import BASELINE_FILE, Entry, read_baseline
 from greenproof.change import ancestors, inside
 from greenproof.checks.context import CheckResult, Context
-from greenproof.checks.mutation import findings
+from greenproof.checks.mutation import backends, findings
+from greenproof.checks.mutation.backends.model import Verdicts
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.checks.mutation.scoring import require_green, score
@@ -31,32 +32,51 @@ from greenproof.view.files import ChangeView
 
 def run(context: Context) -> CheckResult:
     view, result = context.view, CheckResult()
-    mutants = fair_order(_wanted(context, result))
-    baselines = _baselines(view, {mutant.path for mutant in mutants})
+    mutants = [] if context.config.mutation.command else fair_order(_wanted(context, result))
+    lines = backends.wanted_lines(context)
+    if context.options.mutate_all and not (context.whole_files or lines):
+        places = some(context.options.mutate_paths) or "this repository"
+        result.doubts.append(f"there is no source that greenproof can mutate in {places}")
+    baselines = _baselines(view, {mutant.path for mutant in mutants}.union(lines))
     result.required = bool(baselines)
-    tests_changed = not context.options.mutate_all and bool(
-        any(
-            can_mutate(test.path)
-            for test in (*view.new_tests, *(t.old for e in context.protected for t in e.tests))
-        )
+    tests_changed = not context.options.mutate_all and any(
+        can_mutate(test.path)
+        for test in (*view.new_tests, *(t.old for e in context.protected for t in e.tests))
     )
-    others = [
-        e.path for e in view.code_edits if e.come and not can_mutate(e.path) and _is_wanted(context, e.path)
-    ]
-    if others:
-        reason = f"faults are put into Python only, so none into {some(others)}"
-        if not mutants:
-            result.doubts.append(reason)
-            return result
-        result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
-    if not (mutants or tests_changed):
+    todo = backends.plan(context, lines)
+    parts = len(todo.shares) + bool(mutants or tests_changed)
+    own, credits, hurried = Verdicts(), None, False
+    if mutants or tests_changed:
+        try:
+            own, credits, hurried = _in_python(context, mutants, tests_changed, parts, result)
+        except CannotCheck as error:
+            result.doubts.append(str(error))
+    verdicts, refusals = backends.judge(context, todo, parts)
+    hurried |= len(verdicts.judged) < len(verdicts.mutants)
+    verdicts.add(own)
+    gaps = list(verdicts.gaps)
+    for paths, reason in refusals:
+        # Where a baseline was set, its files must not slip by beside others that were judged.
+        (gaps if verdicts.judged and baselines.keys().isdisjoint(paths) else result.doubts).append(reason)
+    if verdicts.mutants or credits is not None:
+        result.mutation = info = _info(verdicts.mutants, verdicts.judged, baselines, credits or [])
+        result.findings += findings.survivors(view, verdicts.judged)
+        result.findings += findings.drops(info.modules, verdicts.judged, context.config.strict)
+        if info.left_out:
+            (gaps if verdicts.judged else result.doubts).append(_left_out(info, hurried))
+    elif gaps and not result.doubts:
+        result.doubts, gaps = gaps, []
+    else:
         result.skipped = "there is no changed line with a fault to put into it"
-        return result
-    try:
-        _run(context, mutants, baselines, tests_changed, result)
-    except CannotCheck as error:
-        result.doubts.append(str(error))
+    result.not_checked += [NotChecked(check="mutation", path=None, reason=reason) for reason in gaps]
     return result
+
+
+def _left_out(info: MutationInfo, hurried: bool) -> str:
+    where = some(module.path for module in info.modules if module.left_out)
+    total = count(info.left_out + len(info.mutants), "mutant")
+    why = " in the time allowed; --budget gives more" if hurried else ": the tests do not pass steadily"
+    return f"{info.left_out:,} of {total} in {where} got no verdict{why}"
 
 
 def _is_wanted(context: Context, path: str) -> bool:
@@ -64,7 +84,7 @@ def _is_wanted(context: Context, path: str) -> bool:
 
 
 def _wanted(context: Context, result: CheckResult) -> list[Mutant]:
-    view, places = context.view, context.options.mutate_paths
+    view = context.view
     changed = {edit.path: edit.added_lines for edit in view.source_edits if _is_wanted(context, edit.path)}
     lines = dict.fromkeys(context.whole_files) if context.options.mutate_all else changed
     mutants = [mutant for path in lines for mutant in mutants_of(view, path, lines[path])]
@@ -73,8 +93,6 @@ def _wanted(context: Context, result: CheckResult) -> list[Mutant]:
         for p in lines
         if (Side.HEAD, p) in view.unreadable
     ]
-    if context.options.mutate_all and not lines:
-        result.doubts.append(f"there is no Python source in {some(places) or 'this repository'}")
     return mutants
 
 
@@ -92,13 +110,10 @@ def _baselines(view: ChangeView, paths: set[str]) -> dict[str, Entry]:
     return {path: entries[old] for path in paths if (old := old_paths.get(path, path)) in entries}
 
 
-def _run(
-    context: Context,
-    mutants: list[Mutant],
-    baselines: dict[str, Entry],
-    tests_changed: bool,
-    result: CheckResult,
-) -> None:
+def _in_python(
+    context: Context, mutants: list[Mutant], tests_changed: bool, parts: int, result: CheckResult
+) -> tuple[Verdicts, list[TestStrength], bool]:
+    """Also what the new tests caught, and whether time ran short."""
     for red in filter(None, [require_green(project) for project in context.projects]):
         # Without the suite check, nobody has shown that they were red before the change.
         if "suite" in context.options.checks:
@@ -107,25 +122,15 @@ def _run(
             result.doubts.append(red)
     strengths = [Strength(context, p, result) for p in context.projects if p.runner.traces and tests_changed]
     suite_seconds = sum(project.head.seconds for project in context.projects)
-    budget = Budget(context, suite_seconds, rewrites=any(strength.rewrites for strength in strengths))
+    rewrites = any(strength.rewrites for strength in strengths)
+    budget = Budget(context, suite_seconds, rewrites=rewrites, parts=parts)
     reserve = 0.85 if any(strength.new_tests for strength in strengths) else 1.0
     judged = score(context, mutants, budget, budget.lines_share * reserve) if mutants else {}
     spent = budget.left(budget.lines_share * reserve / 2) < 0
     for strength in strengths:
         strength.compare_rewrites(budget)
     credits = [credit for strength in strengths for credit in strength.credit_new_tests(budget)]
-
-    result.mutation = info = _info(mutants, judged, baselines, credits)
-    result.findings += findings.survivors(context.view, judged)
-    result.findings += findings.drops(info.modules, judged, context.config.strict)
-    if info.left_out:
-        where = some(module.path for module in info.modules if module.left_out)
-        reason = f"{info.left_out:,} of {count(len(mutants), 'mutant')} in {where} got no verdict"
-        reason += " in the time allowed; --budget gives more" if spent else ": the tests do not pass steadily"
-        if judged:
-            result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
-        else:
-            result.doubts.append(reason)
+    return Verdicts(mutants, judged), credits, spent
 
 
 def module_scores(

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from greenproof import rulebook
 from greenproof.change import lines_of
 from greenproof.checks.mutation.sampling import fair_order
+from greenproof.languages import can_mutate
+from greenproof.languages.faults import Text
 from greenproof.languages.model import EMPTY_FUNCTION, Mutant
 from greenproof.record import Finding, ModuleScore, MutantStatus, Side
 from greenproof.runs.lab import Judgement
@@ -21,8 +23,10 @@ SIGNIFICANCE = 0.05
 def shown(view: ChangeView, mutant: Mutant) -> str:
     """The mutant as a small diff of whole lines."""
     source = view.source_file(Side.HEAD, mutant.path)
-    assert source is not None
-    versions = lines_of(view.change.head[mutant.path]), source.mutated(mutant).splitlines()
+    after = (
+        source.mutated(mutant) if source else Text(view.text(Side.HEAD, mutant.path)).mutated(mutant).encode()
+    )
+    versions = lines_of(view.change.head[mutant.path]), after.splitlines()
     span = slice(mutant.line - 1, mutant.end_line)
     return difference(*([line.decode("utf-8-sig", "replace") for line in lines[span]] for lines in versions))
 
@@ -67,9 +71,18 @@ def _ran(judgement: Judgement) -> str:
 
 def _is_changed(view: ChangeView, body: Mutant) -> bool:
     """Whether the function's code differs from base, not only its comments, layout or place."""
-    edit = next((edit for edit in view.source_edits if edit.path == body.path), None)
+    edit = next((edit for edit in view.change.edits if edit.path == body.path), None)
     if edit is None or edit.touched_lines.isdisjoint(range(body.line, body.end_line + 1)):
         return False
+    if not can_mutate(body.path):
+        gone = {unit.shape for other in view.code_edits for unit in other.gone}
+        come = (unit for other in view.code_edits if other.path == body.path for unit in other.come)
+        return any(
+            unit.code.kind != "class"
+            and unit.code.line <= body.line <= unit.code.last_line
+            and unit.shape not in gone
+            for unit in come
+        )
     now = view.source_file(Side.HEAD, body.path)
     olds = (view.source_file(Side.BASE, other.old_path) for other in view.change.edits)
     return now is not None and not any(

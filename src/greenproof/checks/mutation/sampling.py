@@ -21,15 +21,16 @@ def mutants_of(
     source = view.source_file(Side.HEAD, path)
     if source is None or path in view.policy.globs(view.policy.config.paths.no_mutation):
         return []
-    suppressed = _suppressed(view, path, trusting)
-    return [mutant for mutant in source.mutants(lines) if mutant.line not in suppressed]
+    marked = suppressed(view, path, trusting)
+    return [mutant for mutant in source.mutants(lines) if mutant.line not in marked]
 
 
-def _suppressed(view: ChangeView, path: str, trusting: bool) -> set[int]:
+def suppressed(view: ChangeView, path: str, trusting: bool) -> set[int]:
+    """The lines that a comment keeps from being mutated."""
     marked = {
         number for number, line in enumerate(lines_of(view.change.head[path]), 1) if _SUPPRESSION.search(line)
     }
-    edit = next((edit for edit in view.source_edits if edit.path == path), None) if marked else None
+    edit = next((edit for edit in view.change.edits if edit.path == path), None) if marked else None
     if edit and not trusting:
         before = lines_of(edit.old)
         for old, new in edit.hunks:
@@ -37,6 +38,13 @@ def _suppressed(view: ChangeView, path: str, trusting: bool) -> set[int]:
             if len(marked.intersection(new)) > sum(bool(_SUPPRESSION.search(before[n - 1])) for n in old):
                 marked.difference_update(new)
     return marked
+
+
+def ranges(lines: Collection[int]) -> list[tuple[int, int]]:
+    """The first and last of each run of consecutive lines."""
+    ordered = sorted(lines)
+    firsts, lasts = ([line for line in ordered if line + step not in lines] for step in (-1, 1))
+    return list(zip(firsts, lasts, strict=True))
 
 
 def lot(*content: object) -> bytes:

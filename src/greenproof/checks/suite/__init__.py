@@ -114,6 +114,10 @@ def _judge(
     for history in excuses.unexcused(view, comparison.histories):
         readings[read(history, comparison.reaches_change(history), facts)].append(history)
 
+    for history in [history for history in readings[Reading.CANNOT_RUN] if _is_bystander(project, history)]:
+        readings[Reading.CANNOT_RUN].remove(history)
+        reason = f"this module builds on neither side, so its tests did not run: {error_of(history.head)}"
+        result.not_checked.append(NotChecked(check="suite", path=history.test.path, reason=reason))
     narrator = Narrator(project, context.protected)
     result.findings += narrator.findings(readings)
     if not readings[Reading.FORCED]:
@@ -128,6 +132,13 @@ def _judge(
         red = titles(readings[Reading.ALREADY_FAILING])
         reason = f"the command cannot tell whether {red} runs the changed code"
         result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
+
+
+def _is_bystander(project: ProjectRuns, history: History) -> bool:
+    """Whether it is a Java module that the change leaves alone, and that did not build before it either."""
+    touched = any(inside(path, history.test.path) for path in project.view.change.edited_paths)
+    broken = history.base is not None and history.base.outcome is Outcome.DID_NOT_LOAD
+    return project.setting.language == "java" and broken and not (history.test.name or touched)
 
 
 def _doubts(

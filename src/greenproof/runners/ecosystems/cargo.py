@@ -3,8 +3,9 @@
 import os
 import posixpath
 import re
+import shlex
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import msgspec
 from greenproof.change import Tree
 from greenproof.record import Outcome
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error, text_in
-from greenproof.runners.model import Result, Results, TestId, add_result
+from greenproof.runners.model import Job, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
 
 _OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
@@ -21,6 +22,7 @@ _TARGET = re.compile(r"^\s+(?:Running .*\((.+)\)|Doc-tests \S+)$", re.MULTILINE)
 _RESULT = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
 _FAILURE = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.MULTILINE)
 _DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
+_INTEGRATION = re.compile(r"(?:^|/)tests/([^/.]+)(?:\.rs|/.*)$")
 _MOST_REUSED_BYTES = 4 * 2**30
 
 
@@ -55,21 +57,30 @@ class Cargo(Toolchain):
         cargo = _home("CARGO_HOME", ".cargo")
         return [
             _home("RUSTUP_HOME", ".rustup"),
-            *(cargo / name for name in ("registry", "git", "config.toml")),
+            *(cargo / name for name in ("bin", "registry", "git", "config.toml")),
         ]
 
-    def command(self, workspace: Workspace, files: Collection[str]) -> Command:
+    def variables(self, workspace: Workspace) -> dict[str, str]:
         original = workspace.setting.original
         if original and not workspace.cache.exists():
             _reuse(original / workspace.setting.project / "target" / "debug", workspace.cache / "debug")
-        env = {
+        return {
             "CARGO_HOME": str(_home("CARGO_HOME", ".cargo")),
             "RUSTUP_HOME": str(_home("RUSTUP_HOME", ".rustup")),
             "RUSTUP_AUTO_INSTALL": "0",
             "CARGO_TARGET_DIR": str(workspace.cache),
         }
-        options = ["--workspace", "--offline", "--no-fail-fast", "--message-format=json-render-diagnostics"]
-        return Command(["cargo", "test", *options], env)
+
+    def command(self, workspace: Workspace, job: Job) -> Command:
+        argv = ["cargo", "test", "--workspace", "--offline", "--message-format=json-render-diagnostics"]
+        argv += [*([] if job.mutant and not job.without else ["--no-fail-fast"]), *self._arguments]
+        targets = [_INTEGRATION.search(path) for path in sorted(job.files)]
+        if job.guests and targets and all(targets):
+            # One at a time, since a target that does not compile keeps Cargo from running any.
+            names = dict.fromkeys(target[1] for target in targets if target)
+            runs = (f"{shlex.join([*argv, '--test', name])} || code=$?" for name in names)
+            argv = ["sh", "-c", "; ".join(["code=0", *runs, "exit $code"])]
+        return Command(argv, self.variables(workspace))
 
     def results(self, workspace: Workspace, output: str) -> Results:
         crates = {
@@ -100,7 +111,9 @@ class Cargo(Toolchain):
                 results[TestId(root)] = Result(
                     Outcome.DID_NOT_LOAD, f"the tests of {crate} ended early: {first_error(printed)}"
                 )
-        if not sections and (errors := re.search(r"(?m)^error.*", output)):
+        if (not sections or "error: could not compile" in output) and (
+            errors := re.search(r"(?m)^error(?!: test failed|: \d+ target).*", output)
+        ):
             results[TestId(root)] = Result(Outcome.DID_NOT_LOAD, errors[0])
         return results
 

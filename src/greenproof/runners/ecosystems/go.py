@@ -15,7 +15,7 @@ from greenproof import process
 from greenproof.change import Tree, inside
 from greenproof.record import Outcome
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error, text_in
-from greenproof.runners.model import Origin, Result, Results, TestId, add_result
+from greenproof.runners.model import Job, Origin, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
 
 _OUTCOMES = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKIPPED}
@@ -52,17 +52,28 @@ class Go(Toolchain):
     def needs(self) -> list[Path]:
         return self._places
 
-    def command(self, workspace: Workspace, files: Collection[str]) -> Command:
+    @property
+    def tags(self) -> list[str]:
+        """The build tags among the policy's arguments, as options."""
+        return [f"-tags={tags}" for tags in re.findall(r"-tags[= ](\S+)", " ".join(self._arguments))]
+
+    def variables(self, workspace: Workspace) -> dict[str, str]:
         modules, builds = self._places
         if not workspace.cache.exists():
             _link_builds(builds, workspace.cache)
+        places = {"GOMODCACHE": str(modules), "GOCACHE": str(workspace.cache)}
+        return {**places, "GOPROXY": "off", "GOTOOLCHAIN": "local"}
+
+    def testing(self, workspace: Workspace, packages: Collection[str], *options: str) -> Command:
+        argv = ["go", "test", "-json", "-count=1", "-buildvcs=false", *options, *self._arguments, *packages]
+        return Command(argv, self.variables(workspace))
+
+    def command(self, workspace: Workspace, job: Job) -> Command:
         root = workspace.setting.project
-        folders = {posixpath.dirname(path) for path in files if path.endswith("_test.go")}
+        folders = {posixpath.dirname(path) for path in job.paths if path.endswith("_test.go")}
         own = (f for f in folders if self.root_of(workspace.tree, f"{f}/x") == root and "testdata" not in f)
         packages = sorted(f"./{posixpath.relpath(folder or '.', root or '.')}" for folder in own)
-        env = {"GOMODCACHE": str(modules), "GOCACHE": str(workspace.cache), "GOPROXY": "off"}
-        argv = ["go", "test", "-json", "-count=1", "-buildvcs=false", *(packages or ["./..."])]
-        return Command(argv, {**env, "GOTOOLCHAIN": "local"})
+        return self.testing(workspace, packages or ["./..."])
 
     def results(self, workspace: Workspace, output: str) -> Results:
         packages = _Packages(workspace.tree, workspace.setting.project)

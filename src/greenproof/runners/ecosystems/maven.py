@@ -3,28 +3,38 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from xml.etree import ElementTree
 
 from greenproof import scratch
-from greenproof.change import Tree, inside
+from greenproof.change import Tree, ancestors, inside
 from greenproof.record import Outcome
-from greenproof.runners.ecosystems.toolchain import Command, Toolchain
+from greenproof.runners.ecosystems.jvm import Classes, Jvm, Launch, repository
+from greenproof.runners.ecosystems.toolchain import Command, text_in
 from greenproof.runners.junit import read_reports
-from greenproof.runners.model import Result, Results, TestId
+from greenproof.runners.model import Job, Result, Results, TestId
 from greenproof.runners.workspace import Workspace
+from greenproof.sandbox import environment
 from greenproof.text import clip
 
 _ERROR = re.compile(
     r"^\[ERROR\] (?:\S*/)?(\w+\.java:\[.*(?:\n +symbol:.*)?|Failed to execute goal.*)", re.MULTILINE
 )
+_SUMMARY = re.compile(r"^\[INFO\] (.+?) \.* ?(FAILURE|SKIPPED)(?: \[.*)?$", re.MULTILINE)
+_OTHERS = re.compile(r"(?s)<!--.*?-->|<(parent|licenses|developers|organization|dependencies|build)>.*?</\1>")
+# Surefire 2.12, the default up to Maven 3.8, gives the class path nowhere else.
+_LOGGED = re.compile(r"test classpath classpath:\n((?:\[DEBUG\]   .*\n)+)")
+_CLASS_PATHS = ("surefire.test.class.path", "jdk.module.path")
 
 
-class Maven(Toolchain):
+class Maven(Jvm):
     manifests = ("pom.xml",)
     program = "mvn"
     install = "Install Maven, such as with `apt-get install maven`."
-    fetch = "mvn test"
+    fetch = "mvn --fail-at-end test"
     lacks_dependencies = "in offline mode"
 
     @classmethod
@@ -32,35 +42,76 @@ class Maven(Toolchain):
         """The outermost, since a module cannot be built offline without its siblings."""
         return min(cls._marked(tree, path), key=len, default=None)
 
-    def needs(self) -> list[Path]:
-        """Not settings.xml, which holds the user's passwords."""
-        return [Path.home() / ".m2" / "repository", *(Path(home) for home in self._java.values())]
-
-    @property
-    def _java(self) -> dict[str, str]:
-        return {name: os.environ[name] for name in ("JAVA_HOME",) if name in os.environ}
-
-    def command(self, workspace: Workspace, files: Collection[str]) -> Command:
+    def command(self, workspace: Workspace, job: Job) -> Command:
         for stale in _reports(workspace):  # a report that the change brought along proves nothing
             scratch.remove(stale)
         options = [
-            f"-Dmaven.repo.local={self.needs()[0]}",
+            f"-Dmaven.repo.local={repository()}",
             "-Dmaven.test.failure.ignore",  # or one red module would keep the later ones from running
             "-Daether.enhancedLocalRepository.trackingFilename=untracked",  # whichever mirror it came from
+            "-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.surefire=debug",  # for `_LOGGED`
         ]
-        return Command(["mvn", "--batch-mode", "--offline", *options, "test"], self._java)
-
-    def exit_code(self, code: int, results: Results) -> int:
-        return code or any(result.outcome.red for result in results.values()) * 1
+        argv = ["mvn", "--batch-mode", "--offline", "--fail-at-end", *options, *self._arguments, "test"]
+        # Maven's own JVM mostly compiles, and ends before its optimiser pays off.
+        given = environment(workspace.setting.config.sandbox).get("MAVEN_OPTS", "")
+        return Command(argv, {**self.java, "MAVEN_OPTS": f"-XX:TieredStopAtLevel=1 {given}"})
 
     def results(self, workspace: Workspace, output: str) -> Results:
         results: Results = {}
-        for module in {report.parents[2] for report in _reports(workspace)}:
-            folder = posixpath.normpath(module.relative_to(workspace.root).as_posix()).strip(".")
-            results |= read_reports(_reports(workspace, module), _Classes(workspace.tree, folder).identify)
-        if "BUILD FAILURE" in output and (error := _ERROR.search(output)):
-            results[TestId(workspace.setting.project)] = Result(Outcome.DID_NOT_LOAD, clip(error[1], 400))
+        for module, folder in _modules(workspace).items():
+            results |= read_reports(_reports(workspace, module), Classes(workspace.tree, folder).identify)
+        if "BUILD FAILURE" in output:
+            # Where no test ran, the project failed as a whole.
+            places = list(_unbuilt(workspace, output)) if results else []
+            for folder, said in places or [(workspace.setting.project, output)]:
+                error = _ERROR.search(said) or re.search(r"(?m)^\[ERROR\] (.+)", said)
+                results[TestId(folder)] = Result(
+                    Outcome.DID_NOT_LOAD, clip(error[1], 400) if error else said[-400:]
+                )
         return results
+
+    def read_launches(self, workspace: Workspace, output: str) -> Iterator[Launch]:
+        logged = [re.findall(r"(?m)^\[DEBUG\] +(.*)", lines) for lines in _LOGGED.findall(output)]
+        for module, folder in _modules(workspace).items():
+            tests = str(module / "target" / "test-classes")
+            properties = _properties(_reports(workspace, module)[0])
+            paths = [properties[name] for name in _CLASS_PATHS if name in properties]
+            paths = paths or next((listed for listed in logged if listed[0] == tests), [])
+            entries = os.pathsep.join(paths).split(os.pathsep)
+            poms = (text_in(workspace.tree, posixpath.join(f, "pom.xml")) for f in ancestors(f"{folder}/x"))
+            lines = (line for pom in poms for line in re.findall(r"<argLine>([^<]*)", pom))
+            words = re.sub(r"(--add-\w+)\s+", r"\1=", next(lines, "")).split()
+            options = [word for word in words if re.fullmatch(r"(--add-|--enable-|-D)[^$@\"']*", word)]
+            yield Launch(str(module), list(dict.fromkeys([tests, *filter(None, entries)])), [tests], options)
+
+
+def _unbuilt(workspace: Workspace, output: str) -> Iterator[tuple[str, str]]:
+    """The folder of each module that failed or was skipped, with what was said of it."""
+    root, tree = workspace.setting.project, workspace.tree
+    modules: dict[str, tuple[str, str]] = {}
+    for pom in (path for path in tree if posixpath.basename(path) == "pom.xml" and inside(path, root)):
+        text = _OTHERS.sub("", text_in(tree, pom))
+        names = (
+            re.findall(r"<artifactId>\s*(.*?)\s*<", text)[:1] + re.findall(r"<name>\s*(.*?)\s*<", text)[:1]
+        )
+        modules |= {name: (posixpath.dirname(pom), names[0]) for name in names}
+    errors = re.split(
+        r"(?m)^(?=\[ERROR\] (?:Failed to execute|Plugin ))", output.rpartition("BUILD FAILURE")[2]
+    )[1:]
+    for title, ending in _SUMMARY.findall(output):
+        folder, name = modules.get(title) or modules.get(title.rpartition(" ")[0]) or (root, "")
+        own = (error for error in errors if f" on project {name}:" in error)
+        unowned = (error for error in errors if " on project " not in error)
+        yield (
+            folder,
+            "it needs a module that failed" if ending == "SKIPPED" else next(chain(own, unowned), ending),
+        )
+
+
+def _modules(workspace: Workspace) -> dict[Path, str]:
+    """Those that wrote reports, each with its folder in the repository."""
+    modules = sorted({report.parents[2] for report in _reports(workspace)})
+    return {module: "/".join(module.relative_to(workspace.root).parts) for module in modules}
 
 
 def _reports(workspace: Workspace, module: Path | None = None) -> list[Path]:
@@ -69,26 +120,10 @@ def _reports(workspace: Workspace, module: Path | None = None) -> list[Path]:
     return sorted(path for path in found if path.is_file() and path.resolve() == path)
 
 
-class _Classes:
-    """Finds the file of a module's test class."""
-
-    def __init__(self, tree: Tree, folder: str) -> None:
-        self._files: dict[str, list[str]] = {}
-        for path in sorted((p for p in tree if p.endswith(".java") and inside(p, folder)), key=len):
-            self._files.setdefault(posixpath.basename(path).removesuffix(".java"), []).append(path)
-
-    def identify(self, classname: str, name: str) -> TestId:
-        outer, *inner = classname.split("$")
-        simple = outer.rpartition(".")[2]
-        files = (
-            path
-            for path in self._files.get(simple, ())
-            if f"/{path}".endswith(f"/{outer.replace('.', '/')}.java")
-        )
-        # Surefire adds the parameters' types, and then the row, to a method's name.
-        method, _, row = re.split(r"(\(.*?\)|\{.*?\}|(?=\[)|$)", name, maxsplit=1)
-        whole_class = method in ("", classname, "initializationError")
-        return TestId(next(files, classname), () if whole_class else (simple, *inner, method), row)
+def _properties(report: Path) -> dict[str, str]:
+    with suppress(ElementTree.ParseError):
+        return {p.get("name", ""): p.get("value", "") for p in ElementTree.parse(report).iter("property")}
+    return {}
 
 
 TOOLCHAIN = Maven

@@ -5,8 +5,9 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -17,19 +18,42 @@ from greenproof.record import Outcome
 from greenproof.runners.ecosystems.scripts import Script, test_script
 from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
-from greenproof.runners.model import MAX_REPORT_BYTES, Result, Results, TestId
+from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, TestId
 from greenproof.runners.workspace import Workspace
 
 _OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
 # All four write a report in the form of Jest's, and none may write a snapshot or stop early.
 _OPTIONS = {
-    "jest": "--ci --json --outputFile={report} --coverage=false --bail=0 --passWithNoTests",
-    "vitest": "--run --reporter=json --outputFile={report} --coverage.enabled=false --bail=0"
+    "jest": "--reporters=default --reporters={tools}/greenproof_jest.cjs"
+    " --ci --json --outputFile={report} --coverage=false --bail=0 --passWithNoTests",
+    "vitest": "--run --reporter=dot --reporter=json --outputFile={report} --coverage.enabled=false --bail=0"
     " --passWithNoTests --allowOnly",
     "mocha": "--reporter={tools}/greenproof_mocha.cjs --no-bail",
     "node": "--test-reporter={tools}/greenproof_node.mjs --test-reporter-destination={report}",
 }
-_INSTALLS = {"pnpm-lock.yaml": "pnpm install", "yarn.lock": "yarn install", "package-lock.json": "npm ci"}
+# Vitest has the type checker keep its notes among Vitest's own files, which a run can only read.
+_TYPE_CHECKER = """#!/bin/sh
+case "$*" in *--tsBuildInfoFile*) set -- "$@" --tsBuildInfoFile "$TMPDIR/tsbuildinfo" ;; esac
+exec {} "$@"
+"""
+
+
+class Manager(NamedTuple):
+    install: str
+    add: str  # a development dependency
+
+
+_MANAGERS = {
+    "pnpm-lock.yaml": Manager("pnpm install", "pnpm add -D"),
+    "yarn.lock": Manager("yarn install", "yarn add -D"),
+    "bun.lock": Manager("bun install", "bun add -d"),
+    "package-lock.json": Manager("npm ci", "npm install -D"),
+}
+
+
+def manager_of(tree: Tree, root: str) -> Manager:
+    locks = (lock for lock in _MANAGERS for f in (root, *ancestors(root)) if posixpath.join(f, lock) in tree)
+    return _MANAGERS.get(next(locks, ""), Manager("npm install", "npm install -D"))
 
 
 class _Case(msgspec.Struct, rename="camel"):
@@ -52,7 +76,7 @@ class _Report(msgspec.Struct, rename="camel"):
 
 
 class Node(Toolchain):
-    manifests = ("package.json", *_INSTALLS)
+    manifests = ("package.json", *_MANAGERS)
     program = "node"
     install = "Install Node.js 20 or newer from https://nodejs.org."
     fetch = "npm install"
@@ -69,28 +93,30 @@ class Node(Toolchain):
         )
         return [place for place in places if place.is_dir() and place.resolve() == place]
 
-    def command(self, workspace: Workspace, files: Collection[str]) -> Command:
+    def ready(self, workspace: Workspace) -> tuple[Script, dict[str, str]]:
+        """Gives the copy its packages. Returns how its tests start, and the variables that they need."""
         root = workspace.setting.project
         if not (script := test_script(workspace.tree, root)):
             raise CannotCheck("package.json no longer starts Jest, Vitest, Mocha or `node --test`")
         _link_packages(workspace)
         folders = [workspace.root / folder / "node_modules" / ".bin" for folder in (root, *ancestors(root))]
         if script.tool != "node" and not any((folder / script.tool).exists() for folder in folders):
-            locks = (
-                command
-                for lock, command in _INSTALLS.items()
-                if any(posixpath.join(folder, lock) in workspace.tree for folder in (root, *ancestors(root)))
-            )
-            raise CannotCheck(
-                f"{script.tool} is not in node_modules", hint=f"Run `{next(locks, self.fetch)}`."
-            )
+            hint = f"Run `{manager_of(workspace.tree, root).install}`."
+            raise CannotCheck(f"{script.tool} is not in node_modules", hint=hint)
+        path = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
+        arguments = " ".join(filter(None, [script.arguments, shlex.join(self._arguments)]))
+        return script._replace(arguments=arguments), {"PATH": path, "CI": "true"}
+
+    def command(self, workspace: Workspace, job: Job) -> Command:
+        script, variables = self.ready(workspace)
         report = workspace.out / "report.json"
         options = _OPTIONS[script.tool].format(
             report=shlex.quote(str(report)), tools=shlex.quote(str(workspace.tools))
         )
-        line = " ".join([script.start, options, script.arguments, *_filters(script, root, files)])
-        path = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
-        return Command(["sh", "-c", line], {"PATH": path, "CI": "true", "GREENPROOF_REPORT": str(report)})
+        line = " ".join(
+            [script.start, options, script.arguments, *_filters(script, workspace.setting.project, job)]
+        )
+        return Command(["sh", "-c", line], {**variables, "GREENPROOF_REPORT": str(report)})
 
     def results(self, workspace: Workspace, output: str) -> Results:
         results: Results = {}
@@ -119,10 +145,11 @@ class Node(Toolchain):
         return results
 
 
-def _filters(script: Script, root: str, files: Collection[str]) -> Iterator[str]:
+def _filters(script: Script, root: str, job: Job) -> Iterator[str]:
     """Jest and Vitest take these as filters on what they discover. The others would run a file regardless."""
-    if script.tool in ("jest", "vitest") and not script.arguments and len(files) <= 200:
-        for path in sorted(posixpath.relpath(path, root or ".") for path in files):
+    only_options = all(word.startswith("-") for word in script.arguments.split())
+    if (job.guests or (script.tool in ("jest", "vitest") and only_options)) and len(job.paths) <= 200:
+        for path in sorted(posixpath.relpath(path, root or ".") for path in job.paths):
             yield shlex.quote(re.escape(f"/{path}") if script.tool == "jest" else path.lstrip("-"))
 
 
@@ -165,7 +192,7 @@ def _link_packages(workspace: Workspace) -> None:
         for package in (
             p
             for entry in entries
-            for p in (entry.iterdir() if entry.name[0] == "@" and entry.is_dir() else [entry])
+            for p in (entry.iterdir() if re.match(r"@|\.bin$", entry.name) and entry.is_dir() else [entry])
         ):
             target, link = package.resolve(), ours / package.relative_to(theirs)
             if (
@@ -175,7 +202,11 @@ def _link_packages(workspace: Workspace) -> None:
             ):
                 target = workspace.root / target.relative_to(original)
             link.parent.mkdir(exist_ok=True)
-            link.symlink_to(target)
+            if link.parent.name == ".bin" and link.name in ("tsc", "vue-tsc"):
+                link.write_text(_TYPE_CHECKER.format(shlex.quote(str(package))))
+                link.chmod(0o755)
+            else:
+                link.symlink_to(target)
 
 
 TOOLCHAIN = Node

@@ -12,7 +12,16 @@ from greenproof.change import Tree, ancestors
 from greenproof.errors import CannotCheck, Unreadable
 from greenproof.languages.patterns import pattern
 from greenproof.record import Outcome
-from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, Run, TestId, Tick
+from greenproof.runners.model import (
+    MAX_OUTPUT_BYTES,
+    MAX_REPORT_BYTES,
+    Job,
+    Result,
+    Results,
+    Run,
+    TestId,
+    Tick,
+)
 from greenproof.runners.workspace import Workspace
 from greenproof.text import clip
 
@@ -25,7 +34,7 @@ class Command(NamedTuple):
 
 
 class Toolchain(ABC):
-    """A runner for one project. `edited` are the changed paths, on either side."""
+    """A runner for one project. `edited` are the changed paths, on either side; `arguments` the policy's."""
 
     manifests: ClassVar[tuple[str, ...]]  # the first marks a project's folder; a change to any affects it
     program: ClassVar[str]
@@ -35,8 +44,9 @@ class Toolchain(ABC):
     traces = False
     selects = False
 
-    def __init__(self, edited: Collection[str]) -> None:
+    def __init__(self, edited: Collection[str], arguments: Collection[str] = ()) -> None:
         self._edited = edited
+        self._arguments = arguments
 
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
@@ -56,8 +66,8 @@ class Toolchain(ABC):
         return []
 
     @abstractmethod
-    def command(self, workspace: Workspace, files: Collection[str]) -> Command:
-        """Readies the copy for a run of `files`, or with none, of the whole suite."""
+    def command(self, workspace: Workspace, job: Job) -> Command:
+        """Readies the copy for a run of the job's files, or with none, of the whole suite."""
 
     @abstractmethod
     def results(self, workspace: Workspace, output: str) -> Results: ...
@@ -66,16 +76,22 @@ class Toolchain(ABC):
         """The one that the user's own command would give."""
         return code
 
+    def keep(self, workspace: Workspace, output: str) -> None:  # noqa: B027
+        """Sets aside what the last run built, unless the compiler has a cache of its own."""
+
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
         if not shutil.which(self.program):
             raise CannotCheck(f"{self.program} is not on PATH", hint=self.install)
-        files = job.files | {test.path for test in job.tests}
-        command, whole = self.command(workspace, files), TestId(workspace.setting.project)
-        limit, started = workspace.setting.config.limits.suite_seconds, time.monotonic()
+        return self.execute(workspace, job, self.command(workspace, job))
+
+    def execute(self, workspace: Workspace, job: Job, command: Command) -> Run:
+        files, whole = job.paths, TestId(workspace.setting.project)
+        limit, started = job.test_seconds or workspace.setting.config.limits.suite_seconds, time.monotonic()
         with workspace.start(*command) as child:
             code = workspace.watch(child, lambda: time.monotonic() > started + limit)
             output = child.output(MAX_REPORT_BYTES)
         run = Run(command=tuple(command.argv), seconds=time.monotonic() - started)
+        run.output = output[-MAX_OUTPUT_BYTES:] if job.guests or job.mutant else ""
         if code is None:
             run.results[whole] = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
             return run
@@ -83,15 +99,22 @@ class Toolchain(ABC):
             results = self.results(workspace, output)
         except Unreadable as error:
             raise CannotCheck(f"{self.program}'s results cannot be read: {error.message}") from None
-        ran = any(result.outcome is Outcome.FAILED for result in results.values())
+        # One module's want does not void the others' results, unless the change may have caused it.
+        declared = any(posixpath.basename(path) in self.manifests for path in self._edited)
+        telling = (Outcome.FAILED,) if declared or self.selects else (Outcome.FAILED, Outcome.PASSED)
+        ran = any(result.outcome in telling for result in results.values())
         if code and not ran and (lack := pattern(rf"(?m)^.*({self.lacks_dependencies}).*$").search(output)):
             raise CannotCheck(
                 f"a dependency is not on this machine: {clip(lack[0], 240)}",
                 hint=f"Run `{self.fetch}`, at base too if its dependencies differ.",
             )
+        if job.keep:
+            self.keep(workspace, output)
         run.exit_code = self.exit_code(code, results)
         run.results = {
-            t: result for t, result in results.items() if job.whole or t.path in files or t == whole
+            test: result
+            for test, result in results.items()
+            if job.whole or test.path in files or (not test.name and test.path not in workspace.tree)
         }
         if code and not results:
             run.results[whole] = Result(Outcome.DID_NOT_LOAD, first_error(output))

@@ -2,6 +2,7 @@
 const { writeFileSync } = require("node:fs");
 
 module.exports = function (runner) {
+  process.argv = process.argv.filter((word) => !/greenproof_mocha|^--no-bail$/.test(word));
   const files = new Map();
   const fileOf = (name) => {
     if (!files.has(name)) files.set(name, { name, status: "passed", assertionResults: [] });

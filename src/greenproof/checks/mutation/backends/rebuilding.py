@@ -1,0 +1,141 @@
+"""Judges each mutant by a plain run: write the file, build, and test."""
+
+import re
+import time
+from collections.abc import Collection
+
+from greenproof.change import Blob
+from greenproof.checks.mutation.backends.model import Order, Verdicts
+from greenproof.checks.mutation.budget import Budget
+from greenproof.errors import CannotCheck
+from greenproof.languages.faults import Function
+from greenproof.languages.model import Mutant
+from greenproof.record import MutantStatus, Outcome
+from greenproof.runners.model import Job, Run
+from greenproof.runners.workspace import Cancelled
+from greenproof.runs.lab import Judgement
+from greenproof.text import some
+
+_REFUSED = re.compile(
+    r"\[(build|setup) failed\]|could not compile|COMPILATION ERROR|Compilation failed|error TS\d+"
+)
+_UNCOVERED = Judgement(MutantStatus.UNCOVERED)
+_MOST_EMPTIED = 3
+
+
+def judge(order: Order) -> Verdicts:
+    mutants = [mutant for path, lines in order.lines.items() for mutant in order.faults(path).mutants(lines)]
+    return Rebuilder(order).judge(mutants)
+
+
+class Rebuilder:
+    def __init__(self, order: Order) -> None:
+        self.order = order
+        self.workspace = order.project.workspace
+        self.tree = order.tree()
+        self.red = frozenset(order.project.head.red)
+        self.usual_seconds = order.project.head.seconds
+        self._runs: dict[Function, bool] = {}
+
+    def judge(self, mutants: Collection[Mutant]) -> Verdicts:
+        if not mutants:
+            return Verdicts()
+        verdicts = Verdicts(self.order.in_order(mutants), gaps=self.order.require_green())
+        self.order.context.progress("Trying mutants", 0, len(mutants))
+        control = self.control()
+        if control.unfinished or not self.red.issuperset(control.red):
+            unsteady = control.unfinished or some(test.title for test in control.red if test not in self.red)
+            raise CannotCheck(f"the tests do not pass steadily: {unsteady}")
+        self.usual_seconds = control.seconds
+        budget = self.order.budget(control.seconds)
+        for mutant in verdicts.mutants:
+            # The rest go unjudged even where that costs nothing, or they would drag the score down.
+            if budget.left() <= 0 or not (judgement := self._within(budget, mutant)):
+                break
+            verdicts.judged[mutant] = judgement
+            self.order.context.progress("Trying mutants", len(verdicts.judged), len(mutants))
+        return verdicts
+
+    def _within(self, budget: Budget, mutant: Mutant) -> Judgement | None:
+        """A hang must have the time to show itself as one."""
+        try:
+            with budget.enforced(self.workspace.cancel, grace_seconds=self._patience):
+                return self.verdict(mutant)
+        except Cancelled:
+            return None
+        finally:
+            self.workspace.cancel.clear()
+
+    @property
+    def _patience(self) -> float:
+        return 20 + 4 * self.usual_seconds
+
+    @property
+    def job(self) -> Job:
+        return Job(without=self.red, mutant=True, test_seconds=self._patience)
+
+    def control(self) -> Run:
+        """A run without a fault, made as those with one are."""
+        path = next(iter(self.order.lines))
+        return self._run(path, f"{self.order.text(path).text}\n".encode())
+
+    def verdict(self, mutant: Mutant) -> Judgement:
+        function = self.order.faults(mutant.path).function_at(mutant.line)
+        if function and self._runs.get(function) is False:
+            return _UNCOVERED
+        judgement = self.trial(mutant)
+        if function and judgement.status.caught:
+            self._runs[function] = True
+        return _UNCOVERED if _survived(judgement) and function and not self.is_run(function) else judgement
+
+    def is_run(self, function: Function) -> bool:
+        """With no coverage to go by: no test runs a function that can crash unnoticed."""
+        if function not in self._runs:
+            self._runs[function] = not _survived(self.trial(function.body))
+        return self._runs[function]
+
+    def trial(self, mutant: Mutant) -> Judgement:
+        return self.read(self._run(mutant.path, self.order.faults(mutant.path).mutated(mutant)))
+
+    def _run(self, path: str, content: bytes) -> Run:
+        with self.workspace.prepared({**self.tree, path: Blob.of(content, self.tree[path].kind)}):
+            return self.order.project.runner.run(self.workspace, self.job)
+
+    def read(self, run: Run) -> Judgement:
+        red = [test for test in run.red if test not in self.red]
+        if any(run.results[test].outcome is Outcome.TIMEOUT for test in red):
+            return Judgement(MutantStatus.TIMEOUT)
+        if killers := [str(test) for test in red if test.name]:
+            return Judgement(MutantStatus.KILLED, (killers[0],))
+        if not (red or run.unfinished):
+            return Judgement(MutantStatus.SURVIVED)
+        return Judgement(MutantStatus.INVALID if _REFUSED.search(run.output) else MutantStatus.KILLED)
+
+
+def _survived(judgement: Judgement) -> bool:
+    return judgement.status is MutantStatus.SURVIVED
+
+
+def empty_the_unchecked(order: Order, verdicts: Verdicts, budget: Budget) -> None:
+    """Where a tool's faults in a new function all survive, try it with no body at all, by a plain run."""
+    survived: dict[Function, bool] = {}
+    for mutant, judgement in verdicts.judged.items():
+        function = order.faults(mutant.path).function_at(mutant.line)
+        if function and judgement.status not in (MutantStatus.UNCOVERED, MutantStatus.INVALID):
+            survived[function] = survived.get(function, True) and _survived(judgement)
+    suspects = [
+        function
+        for function, unnoticed in survived.items()
+        if unnoticed
+        and 2 * len(order.lines[function.body.path].intersection(function.lines)) >= _size(function)
+    ]
+    rebuilder, started = Rebuilder(order), time.monotonic()
+    for function in suspects[:_MOST_EMPTIED]:
+        if function.emptied and time.monotonic() - started < budget.seconds:
+            order.context.progress("Confirming survivors", 0, None)
+            verdicts.mutants.append(function.emptied)
+            verdicts.judged[function.emptied] = rebuilder.verdict(function.emptied)
+
+
+def _size(function: Function) -> int:
+    return function.body.end_line - function.body.line + 1

@@ -1,0 +1,101 @@
+"""Runs a mutation tool that writes each verdict as it comes, so that it can be stopped at the budget."""
+
+import json
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from greenproof import scratch
+from greenproof.checks.mutation.backends.model import Order
+from greenproof.checks.mutation.backends.schema import Entry
+from greenproof.checks.mutation.budget import Budget
+from greenproof.errors import CannotCheck
+from greenproof.runners.ecosystems.toolchain import Command, first_error
+from greenproof.runners.model import MAX_REPORT_BYTES
+from greenproof.runners.workspace import Workspace
+
+_WAITING = "Pending"
+
+
+class Stream(NamedTuple):
+    entries: list[Entry]
+    budget: Budget | None  # None if the tool got no further than setting up
+    code: int | None  # None if it was stopped
+    output: str
+
+
+def output_of(workspace: Workspace, command: Command) -> str:
+    """What a quick command writes to its standard output."""
+    file, limit = workspace.out / "output", time.monotonic() + workspace.setting.config.limits.suite_seconds
+    with workspace.start(["sh", "-c", '"$@" >"$0"', str(file), *command.argv], command.env) as child:
+        if workspace.watch(child, lambda: time.monotonic() > limit) != 0:
+            raise CannotCheck(f"`{' '.join(command.argv[:2])}` failed: {first_error(child.output())}")
+    return contents(file).decode(errors="replace")
+
+
+def contents(path: Path) -> bytes:
+    """Of a file that a run wrote, if it did."""
+    if (file := scratch.open_result(path)) is None:
+        return b""
+    with file:
+        return file.read(MAX_REPORT_BYTES)
+
+
+def stream(order: Order, workspace: Workspace, command: Command, paths: Iterable[str]) -> Stream:
+    """The tool reads its lines from the file GREENPROOF_LINES, and appends entries to GREENPROOF_MUTANTS."""
+    wanted, events = workspace.tools / "lines.tsv", workspace.out / "mutants.jsonl"
+    rows = (f"{order.turn(p)}\t{','.join(map(str, order.lines[p]))}\t{json.dumps(p)[1:-1]}" for p in paths)
+    wanted.write_text("\n".join(rows))
+    scratch.remove(events)
+    watcher = _Watcher(order, events)
+    env = {**command.env, "GREENPROOF_LINES": str(wanted), "GREENPROOF_MUTANTS": str(events)}
+    order.context.progress("Preparing mutants", 0, None)
+    with workspace.start(command.argv, env) as child:
+        code = workspace.watch(child, watcher.enough)
+        output = child.output(MAX_REPORT_BYTES)
+    watcher.enough()
+    return Stream(watcher.entries, watcher.budget, code, output)
+
+
+class _Watcher:
+    def __init__(self, order: Order, events: Path) -> None:
+        self.entries: list[Entry] = []
+        self.budget: Budget | None = None
+        self._order = order
+        self._events = events
+        self._read = self._planned = self._done = 0
+        self._limit = time.monotonic() + order.context.config.limits.suite_seconds
+
+    def enough(self) -> bool:
+        """The budget starts with the plan. Past it, one more verdict is awaited: the slow ones survive."""
+        fresh = self._fresh()
+        if fresh:
+            self.entries += fresh
+            self._planned += sum(entry.status == _WAITING for entry in fresh)
+            self._done += sum(entry.status != _WAITING for entry in fresh)
+            self._order.context.progress("Trying mutants", self._done, max(self._done, self._planned))
+            self.budget = self.budget or self._order.budget()
+        if self.budget is None:
+            return time.monotonic() > self._limit
+        if self._done >= self._planned:  # it is about to end by itself
+            return self.budget.left(1.5) < -30
+        tried = any(entry.status not in (_WAITING, "NoCoverage") for entry in fresh)
+        return self.budget.left(1.5) < -5 or (tried and self.budget.left() < 0)
+
+    def _fresh(self) -> list[Entry]:
+        if (file := scratch.open_result(self._events)) is None:
+            return []
+        with file:
+            file.seek(self._read)
+            data = file.read(max(0, MAX_REPORT_BYTES - self._read))
+        whole = data[: data.rfind(b"\n") + 1]
+        self._read += len(whole)
+        fresh = []
+        for line in whole.splitlines():
+            with suppress(msgspec.DecodeError, UnicodeError):  # its mutant then counts as left out
+                fresh.append(msgspec.json.decode(line, type=Entry))
+        return fresh

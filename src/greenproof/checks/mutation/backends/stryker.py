@@ -1,0 +1,154 @@
+"""JavaScript and TypeScript: StrykerJS, with inside/greenproof_stryker.mjs as its reporter."""
+
+import json
+import posixpath
+import re
+import shlex
+from contextlib import suppress
+from typing import Any
+
+from greenproof.change import ancestors
+from greenproof.checks.mutation.backends import schema
+from greenproof.checks.mutation.backends.model import Order, Verdicts
+from greenproof.checks.mutation.backends.rebuilding import empty_the_unchecked
+from greenproof.checks.mutation.backends.streaming import Stream, stream
+from greenproof.checks.mutation.sampling import ranges
+from greenproof.errors import CannotCheck
+from greenproof.runners.ecosystems.node import Node, manager_of
+from greenproof.runners.ecosystems.scripts import Script
+from greenproof.runners.ecosystems.toolchain import Command, first_error
+from greenproof.runners.workspace import Workspace
+from greenproof.text import clip, some
+
+_ANY_COMMAND = "command"  # Stryker's runner that knows only the exit code
+_SETTINGS = ("stryker.conf.json", "stryker.config.json", ".stryker.conf.json", ".stryker.config.json")
+_THEIRS = ("jest", "vitest", "mochaOptions", "mutator", "buildCommand", "testRunnerNodeArgs")
+_NO_TESTS = "No tests were"
+
+
+def judge(order: Order) -> Verdicts:
+    project = order.project
+    node, workspace = project.runner, project.workspace
+    assert isinstance(node, Node)
+    if not any(order.faults(path).has_code(lines) for path, lines in order.lines.items()):
+        return Verdicts()
+    with workspace.prepared(order.tree()):
+        script, _ = node.ready(workspace)
+        _require_installed(order, workspace, script)
+    order.require_green()
+    # Stryker stops at a red test, and can leave out only whole files.
+    red = {test.path for test in project.head.red}
+    runner = _ANY_COMMAND if script.tool == "node" else script.tool
+    done = _run(order, node, runner, red)
+    if runner != _ANY_COMMAND and not done.entries:
+        upset = _upset(order, done.output)
+        if upset and 4 * len(upset) <= len({test.path for test in project.head.passed}):
+            red |= upset
+            done = _run(order, node, runner, red)
+        elif done.code or _NO_TESTS in done.output:
+            # Its own runners take no options from the script, and see no test that only starts a process.
+            done = _run(order, node, _ANY_COMMAND, red)
+    if done.code != 0 and not done.entries:
+        said = re.search(r"(?m)\b(?:ERROR|FATAL) \w+ (.*(?:\n\t.*){0,2})", done.output)
+        raise CannotCheck(f"Stryker stopped: {clip(said[1], 300) if said else first_error(done.output)}")
+    verdicts = schema.read(order, done.entries)
+    if red:
+        verdicts.gaps.append(
+            f"mutants were judged without {some(sorted(red))}, where a test fails under Stryker"
+        )
+    if done.budget:
+        empty_the_unchecked(order, verdicts, done.budget)
+    return verdicts
+
+
+def _upset(order: Order, output: str) -> set[str]:
+    """The files whose tests fail only under Stryker, which sets variables and runs them in one process."""
+    names = set(re.findall(r"(?m)^\t(\S.*)", output.partition("failed in the initial test run:")[2]))
+    titles = ((test.path, " ".join(test.name), test.parameters[2:-1]) for test in order.project.head.passed)
+    return {
+        path for path, title, row in titles if title in names or (row and any(n.endswith(row) for n in names))
+    }
+
+
+def _package(workspace: Workspace, name: str) -> str | None:
+    root = workspace.setting.project
+    places = (
+        workspace.root / f / "node_modules" / "@stryker-mutator" / name for f in (root, *ancestors(root))
+    )
+    return next((str(place) for place in places if place.is_dir()), None)
+
+
+def _require_installed(order: Order, workspace: Workspace, script: Script) -> None:
+    names = ["core", *([] if script.tool == "node" else [f"{script.tool}-runner"])]
+    if missing := [name for name in names if not _package(workspace, name)]:
+        # Version 10 needs Node 22, and a runner must be of the same version as the core.
+        version = 9
+        if core := _package(workspace, "core"):
+            with suppress(OSError, ValueError, KeyError), open(f"{core}/package.json", "rb") as file:
+                version = json.load(file)["version"]
+        packages = " ".join(f"@stryker-mutator/{name}@{version}" for name in missing)
+        where = f" in {order.project.root}" if order.project.root else ""
+        hint = f"Run `{manager_of(workspace.tree, order.project.root).add} {packages}`{where}."
+        raise CannotCheck("StrykerJS is not installed", hint=hint)
+
+
+def _run(order: Order, node: Node, runner: str, without: set[str]) -> Stream:
+    workspace = order.project.workspace
+    tree = {path: blob for path, blob in order.tree("Stryker disable").items() if path not in without}
+    with workspace.prepared(tree):
+        script, env = node.ready(workspace)
+        settings = workspace.tools / "stryker.json"
+        settings.write_text(json.dumps(_settings(order, workspace, script, runner)))
+        variables = re.match(r"""(\w+=("[^"]*"|'[^']*'|\S)* )*""", script.start)
+        argv = ["node", f"{_package(workspace, 'core')}/bin/stryker.js", "run", str(settings)]
+        line = (variables[0] if variables else "") + shlex.join(argv)
+        env["GREENPROOF_COPY"] = str(workspace.root)
+        return stream(order, workspace, Command(["sh", "-c", line], env), order.lines)
+
+
+def _settings(order: Order, workspace: Workspace, script: Script, runner: str) -> dict[str, Any]:
+    root = order.project.root or "."
+    spans = []
+    for path, lines in order.lines.items():
+        # Stryker makes a mutant only if all of it is inside a range.
+        reach = {
+            n for first, last in order.faults(path).extents(lines).items() for n in range(first, last + 1)
+        }
+        name = posixpath.relpath(path, root)
+        # It refuses a range on what looks like a pattern, such as `[id].ts`; the reporter narrows those.
+        plain = re.sub(r"[][*?{}()!+@]", "?", name)
+        spans += [f"{name}:{first}-{last}" for first, last in ranges(reach)] if plain == name else [plain]
+    settings: dict[str, Any] = {"testRunnerNodeArgs": re.findall(r" (--\S+)", script.start)}
+    chosen = re.search(r"(?:^| )(?:--config|-c)[= ]['\"]?([^\s'\"]+)", script.arguments)
+    if runner == "mocha":
+        specs = sorted({test.path for test in order.project.head.passed}.intersection(workspace.tree))
+        needs = re.findall(r"(?:^| )(?:--require|-r)[= ]['\"]?([^\s'\"]+)", script.arguments)
+        settings["mochaOptions"] = {
+            "spec": [posixpath.relpath(path, root) for path in specs],
+            **({"require": needs} if needs else {}),
+            **({"config": chosen[1]} if chosen else {}),
+        }
+    elif chosen and runner != _ANY_COMMAND:
+        settings[runner] = {"configFile": chosen[1]}
+    with suppress(ValueError, AttributeError):  # Stryker itself could not read them either
+        theirs = json.loads(order.settings(*_SETTINGS))
+        settings |= {key: value for key, value in theirs.items() if key in _THEIRS}
+    if runner == _ANY_COMMAND:
+        once = "--run --bail=1" if script.tool == "vitest" else ""
+        settings["commandRunner"] = {"command": f"{script.start} {once} {script.arguments}"}
+        settings["testRunnerNodeArgs"] = []
+    plugins = [] if runner == _ANY_COMMAND else [f"@stryker-mutator/{runner}-runner"]
+    return settings | {
+        "mutate": spans,
+        "testRunner": runner,
+        "plugins": [*plugins, str(workspace.tools / "greenproof_stryker.mjs")],
+        "reporters": ["greenproof"],
+        "inPlace": True,  # this is a copy already
+        "tempDirName": str(workspace.out / "stryker"),
+        "disableTypeChecks": "{" + ",".join([*(s.partition(":")[0] for s in spans), "-"]) + "}",
+        "allowEmpty": True,
+        "concurrency": order.jobs,
+        "timeoutMS": 20_000,
+        "timeoutFactor": 4,
+        "dryRunTimeoutMinutes": order.context.config.limits.suite_seconds / 60,
+    }

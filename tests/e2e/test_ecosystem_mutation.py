@@ -1,0 +1,194 @@
+"""Mutation outside Python, with each ecosystem's own tools."""
+
+import json
+import shutil
+import sys
+import tomllib
+from collections import Counter
+
+import pytest
+from projects import PROJECTS, link_packages, only
+from support import found, need, reason
+
+from greenproof.checks.mutation.backends import pit
+
+pytestmark = pytest.mark.slow
+
+# The tests buy one item and twelve, so they miss whatever happens to a hundred.
+TIERED = "count > 100 ? count * 45 : count * 50"
+REBATE = "count * 50 - count / 100"
+
+
+def statuses(record):
+    assert record.mutation, reason(record, "mutation")
+    return Counter(mutant.status.value for mutant in record.mutation.mutants)
+
+
+def survivors(record):
+    return [mutant.replacement for mutant in record.mutation.mutants if mutant.status == "survived"]
+
+
+def need_pit():
+    for name in (pit.PIT, pit.FOR_JUNIT_5):
+        need(pit._jar(name).is_file(), f"`mvn dependency:get -Dartifact={name}`")
+
+
+@only("jest", "vitest", "mocha")
+def test_stryker_judges_the_changed_line_only(repo, project, request):
+    tool = request.node.callspec.params["project"]
+    link_packages(repo, "@stryker-mutator/core", f"@stryker-mutator/{tool}-runner", "jest-environment-node")
+    more = {"vitest.config.mjs": "export default { test: { globals: true } }"}
+    old = "exports.unused = (a) => a + 1\n"
+    base, head = project.version(), project.version(f"{TIERED} // Stryker disable all")
+    for files in (base, head):
+        files[project.source] = old + files[project.source]
+        files[project.tests] = files[project.tests].replace(
+            *(
+                ("const { total } = require('../price.js')", "import { total } from '../price.js'")
+                if tool == "vitest"
+                else ("", "")
+            )
+        )
+    repo.change({**base, **more}, head)
+    before = repo.snapshot()
+    record = repo.check(only=["mutation"])
+    assert statuses(record) == {"killed": 4, "survived": 2, "uncovered": 1}
+    assert sorted(survivors(record)) == ["count >= 100", "false"]
+    assert {mutant.line for mutant in record.mutation.mutants} == {2}
+    assert (record.verdict, found(record, "note")) == ("pass", [("mutant-survived", "price.js")])
+    assert repo.snapshot() == before
+
+
+@only("node")
+def test_new_function_that_tests_run_and_never_check_is_named(repo, project):
+    link_packages(repo, "@stryker-mutator/core")
+    head = project.version()
+    head[project.source] += (
+        "exports.half = function (n) {\n  return n / 2\n}\nexports.twice = function (n) {\n  return n * 2\n}\n"
+    )
+    head[project.tests] += "it('halves', () => { require('../price.js').half(4) })"
+    record = repo.change(project.version(), head).check(only=["mutation"])
+    assert [(f.rule, f.message.split()[0]) for f in record.findings if f.level == "review"] == [
+        ("function-unchecked", "half")
+    ]
+
+
+@only("go")
+def test_go_mutants_face_the_packages_that_use_them(repo, project):
+    head = project.version(REBATE)
+    head["price/more.go"] = """
+        package price
+
+        import "strings"
+
+        func Label(name string) string {
+            return strings.ToUpper(name)
+        }
+
+        func Unused() int {
+            return 7
+        }
+    """
+    head["price/more_plan9.go"] = "package price\n\nfunc Other() int { return 1 }\n"
+    head["shop/shop_test.go"] = """
+        package shop
+
+        import ("testing"; "example.com/shop/price")
+
+        func TestLabel(t *testing.T) {
+            if price.Label("a") != "A" { t.Fatal("wrong") }
+        }
+    """
+    record = repo.change(project.version(), head).check(only=["mutation"])
+    assert survivors(record) == ["count * 50 + count / 100", "101"]
+    assert statuses(record) == {"killed": 5, "survived": 2, "uncovered": 2}
+    assert "more_plan9.go, which this machine's build leaves out" in record.not_checked[0].reason
+
+
+@only("go")
+def test_budget_says_what_it_left_out_and_a_baseline_catches_a_drop(repo, project):
+    repo.commit({**project.version(), "greenproof.toml": "strict = true\n"})
+    assert repo.cli("baseline").returncode == 0
+    entry = tomllib.loads((repo.root / "greenproof-baseline.toml").read_text())["modules"][project.source]
+    assert (entry["caught"], entry["total"]) == (3, 3)
+    assert "0 modules updated, 1 as before" in repo.cli("baseline").stdout
+    repo.change({}, project.version(REBATE))
+    assert found(repo.check(only=["mutation"])) == [("score-dropped", project.source)]
+    hurried = repo.check(only=["mutation"], budget_seconds=0.05)
+    assert hurried.mutation.left_out == 5
+    assert "5 of 6 mutants in price/price.go got no verdict in the time" in hurried.not_checked[0].reason
+
+
+@only("cargo")
+def test_cargo_mutants_lists_the_faults(repo, project):
+    need(shutil.which("cargo-mutants"), "cargo-mutants")
+    head = project.version(REBATE)
+    head["src/lib.rs"] += (
+        "pub struct Till;\npub fn open() -> Till {\n    Till\n}\npub fn unused() -> bool {\n    true\n}\n"
+    )
+    record = repo.change(project.version(), head).check(only=["mutation"])
+    assert statuses(record) == {"killed": 7, "survived": 1, "uncovered": 1, "invalid": 1}
+    assert "+ pub fn total(count: u32) -> u32 { count * 50 + count / 100 }" in record.findings[0].evidence
+
+
+@only("maven")
+def test_pit_judges_the_changed_line_only(repo, project):
+    need_pit()
+    old = "  static int unused(int a) { return a + 1; }\n}"
+    base, head = (project.version(formula) for formula in ("count * 50", TIERED))
+    for files in (base, head):
+        files[project.source] = files[project.source].replace("\n}", f"\n{old}")
+    record = repo.change(base, head).check(only=["mutation"])
+    assert statuses(record) == {"killed": 3, "survived": 1, "uncovered": 1}
+    assert survivors(record)[0].endswith("// changed conditional boundary")
+    assert (record.mutation.left_out, record.not_checked) == (0, [])
+
+
+@only("gradle")
+def test_gradle_gets_the_runs_and_pit(repo, project):
+    need_pit()
+    record = repo.change(project.version(), project.version(TIERED)).check(skip=())
+    assert (record.verdict, record.suite.passed) == ("pass", 3)
+    assert statuses(record) == {"killed": 3, "survived": 1, "uncovered": 1}
+
+
+@only("jest")
+def test_missing_tool_is_not_checked_and_its_install_command_given(repo, project):
+    record = repo.change({**project.version(), "pnpm-lock.yaml": ""}, project.version(TIERED)).check(skip=())
+    assert (record.verdict, record.mutation) == ("pass", None)
+    assert [item.reason for item in record.not_checked if item.check == "mutation"] == [
+        "no faults were put into price.js: StrykerJS is not installed."
+        " Run `pnpm add -D @stryker-mutator/core@9 @stryker-mutator/jest-runner@9`."
+    ]
+
+
+def test_own_faults_go_through_the_policys_test_command(repo):
+    need(shutil.which("node"), "node")
+    project = PROJECTS["node"]
+    command = "node --test --test-reporter=junit --test-reporter-destination={junit} test/"
+    policy = {"greenproof.toml": f"suite.command = '{command}'"}
+    record = repo.change({**project.version(), **policy}, project.version("count * 50 + 0 * count")).check(
+        skip=()
+    )
+    assert sorted(survivors(record)) == ["0 / count", "count * 50 - 0 * count"]
+    assert statuses(record)["killed"] == 3
+
+
+def test_command_that_writes_the_schema(repo):
+    def mutant(line, status):
+        place = {"start": {"line": line, "column": 11}, "end": {"line": line, "column": 16}}
+        return {"id": str(line), "mutatorName": "Arithmetic mutation", "replacement": "a - b", "location": place, "status": status}  # fmt: skip
+
+    mutants = [mutant(1, "Survived"), mutant(2, "Killed"), mutant(3, "Survived"), mutant(4, "Ignored")]
+    report = json.dumps({"files": {"Shop\\Price.cs": {"mutants": mutants}}})
+    script = (
+        f"import sys; assert sys.argv[1] == 'src/Shop/Price.cs:2-4'; open('out.json', 'w').write({report!r})"
+    )
+    policy = f"[mutation]\ncommand = '{sys._base_executable} tool.py {{lines}}'\nreport = '*.json'\n"
+    policy += f"[sandbox]\nread = ['{sys.base_prefix}']\n"
+    lines = [f"int x{n} =  a + b;\r\n" for n in range(4)]
+    base = {"greenproof.toml": policy, "tool.py": script, "src/Shop/Price.cs": lines[0].encode()}
+    head = {"src/Shop/Price.cs": "".join(lines).encode(), "forged.json": report.replace("Survived", "Killed")}
+    record = repo.change(base, head).check(only=["mutation"])
+    assert statuses(record) == {"killed": 1, "survived": 1}
+    assert record.findings[0].evidence.splitlines() == ["- int x2 = a + b;", "+ int x2 = a - b;"]
