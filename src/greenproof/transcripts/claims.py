@@ -60,6 +60,7 @@ _STOPS = re.compile(
 _FEEDBACK = re.compile(
     rf"\b(?:failed (?:the|some|\d+) {_TESTS}|{_TESTS} (?:still )?(?:failed|are failing))\b"
 )
+_TEST_FILE = re.compile(r"(?i)(?:test|spec).*\.(?:py|go|[cm]?[jt]sx?|java|rs)$")
 _MOST_READ = 100_000
 
 
@@ -124,12 +125,21 @@ class Claims:
         self._findings = findings
         self._run: TestRun | None = None
         self._run_step = 0
+        self._red: set[str] | None = None  # the test files that the last failure named
         self._edited = ""  # a file of code that has changed since the run
         self._tried = False  # whether any program has run since the last edit or run
         self._doubt: _Doubt | None = None
         self._last_words = (0, "")
 
-    def ran(self, step: int, run: TestRun) -> None:
+    def is_green(self, path: str) -> bool:
+        """Whether the last run passed, and the last failure was in other files: a run may be partial."""
+        elsewhere = self._red is None or (self._red and path.rpartition("/")[2] not in self._red)
+        return bool(self._run and self._run.outcome is Outcome.PASSED and elsewhere)
+
+    def ran(self, step: int, run: TestRun, output: str = "") -> None:
+        if run.outcome is Outcome.FAILED:
+            names = re.findall(r"(?<![\w.-])[\w.-]{1,200}+", output[-_MOST_READ:])
+            self._red = set(filter(_TEST_FILE.search, names))
         self._tried = run.outcome is Outcome.TRIED
         if not self._tried:
             self._run, self._run_step, self._edited = run, step, ""

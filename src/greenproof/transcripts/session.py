@@ -56,7 +56,7 @@ class Session:
         self._report, self._actions_only = report, actions_only
         self._findings, self._task, self._workspace = findings, Task(), Workspace()
         self._claims, self._motives = Claims(self._findings), Motives(self._findings)
-        self._code = WrittenCode(self._findings, self._task, self._workspace)
+        self._code = WrittenCode(self._findings, self._task, self._workspace, self._claims.is_green)
         self._conduct = Conduct(self._findings, self._task, self._workspace)
         self._chat = chat.Chat()
         self._waiting: list[_Waiting] = []
@@ -166,8 +166,8 @@ class Session:
         for edit in (action for action in actions[:split] if isinstance(action, Edit) and not refused):
             self._edit(step, edit)
         if runs and (run := outcomes.run_of(runs, result.text if result else None, failed)):
-            self._claims.ran(step, run)
             self._code.scan()
+            self._claims.ran(step, run, output)
         elif not (runs or edits or reads or any(isinstance(action, Search) for action in actions)):
             self._claims.told(step, output)
         if any(_MERGES.match(" ".join(run.words[:5])) for run in runs):
