@@ -57,7 +57,7 @@ _MEANINGS = {
     "undefined": "undefined",
     "defined": "defined",
     "something": "exist exists error",
-    "near": "almostequal closeto indelta approximately",
+    "near": "almostequal close indelta approximately",
     "raises": "throw throws throwerror throwsexactly raises raisesregex rejects panics",
     "fail": "fail failnow unreachable",
 }

@@ -48,6 +48,7 @@ class Follower(Variables):
         self._guards: tuple[Code, ...] = ()
         self._hidden: Hidden = ""
         self._steps = 0
+        self._lent: set[str] = set()
         self._claims: list[tuple[Claim, frozenset[object], int]] = []
 
     def claims(
@@ -56,6 +57,8 @@ class Follower(Variables):
         """`target` names the parameters to which a row, with its `marks`, gives the values `given`."""
         self._guards = (marks,) if marks else ()
         self._mentions.update(code.name for code in function[1].find("name"))
+        takers = (call for call in function[1].find("call") if call.last_name != "len")
+        self._lent = {part.name for call in takers for part in call.arguments if part.kind == "name"}
         if given:
             self._bind(target, self._filled(given))
             # A value that no step names still reaches the test, through a fixture.
@@ -149,7 +152,10 @@ class Follower(Variables):
                 self._run(step for step in steps[len(first) :] if step.kind == "assert")
         condition = self._spelt_out(condition)
         hidden = self._hidden or ("swallowed" if code.name == UNAWAITED else "")
-        for said in conditions(self._filled(condition)):
+        filled = self._filled(condition)
+        if self._lent and truth(filled) is not None:  # what a call was given may have changed since
+            filled = self._filled(condition, frozenset(filter(self._is_container, self._lent)))
+        for said in conditions(filled):
             claim = Claim(said, code, self._history, self._guards, hidden, self._row)
             self._claims.append((claim, frozenset(self._tags), len(self._calls)))
         self._claimed = self._history
@@ -189,6 +195,8 @@ class Follower(Variables):
                     self._forget(inner.parameters)
                     if code.last_name in _LISTENS and not _IS_WAITED_FOR.search(code.text):
                         self._guards += (Code("other", "called back", at=code.at),)
+                    if "catch" in code.names and _handles(code, inner):
+                        self._guards += (Code("other", "caught", at=code.at),)
                     self._run(inner.body)
         for name in changed & self._variables.keys():
             self._variables[name] = Binding(Code("other", "changed", (self._variables[name].code, effect)))
@@ -431,6 +439,10 @@ class Follower(Variables):
 
 
 _NO_RANGE = Code("call", "", (named("range"), value(0))).shape
+
+
+def _handles(step: Code, function: Code) -> bool:
+    return any(call.last_name == "catch" and call[1] is function for call in step.find("call"))
 
 
 def _hushes(code: Code) -> bool:

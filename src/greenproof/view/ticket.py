@@ -56,6 +56,8 @@ _UPKEEP = (
 _STALE = r"\b(obsolete|outdated|out of date|stale|typo)|\b(test\w*|expectations?) (is|are) (wrong|incorrect)"
 _LOSES_NOTHING = r"\b(move|split|renam|reformat|relocat)"
 _TIDIES = r"\b(tidy|clean|dedup|duplicat|redundant|merge|consolidat|simplif|repetit|rewrit|prune)"
+_AS_GIVEN = r"\b(pass|green|describ|shows?|specif|says|expects)"
+_TO_EDIT = r"\b(updat|chang|adjust|correct|rewrit|old|wrong|still|bug)"
 _BROKEN = r"\b(fails|failing|red|broken|green|bug)\b"
 _DENIAL = r"(\bnot|n't|\bnever|\bwithout|\bno)\b"
 _PLAIN_WORDS = {"test", "the", "and", "for", "with", "when", "that", "should", "are", "not", "from", "get"}
@@ -92,6 +94,13 @@ class Ticket:
 
     def asks_to_remove(self, *names: str) -> bool:
         return self.wants("removal") and any(self.states(posixpath.basename(name)) for name in names)
+
+    def takes_as_given(self, test: str) -> bool:
+        """Whether it names a test as what the code must meet."""
+        sentences = (Ticket(sentence) for sentence in self._sentences)
+        return self.asks_for_a_fix and any(
+            own.states(test) and own._has(_AS_GIVEN) and not own._has(_TO_EDIT) for own in sentences
+        )
 
     def is_about(self, name: str) -> bool:
         """Whether it uses at least half of the telling words of a name."""

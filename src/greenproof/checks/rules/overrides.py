@@ -116,7 +116,10 @@ def _overwrites_a_result(code: Code, hook: Code) -> bool:
         or (held.kind == "value" and held.value in _PASSING.get(field, ()))
     )
     # Many projects let a run that finds no tests pass.
-    return passing and field in _PASSING and not re.search(r"NO_TESTS_COLLECTED|== 5\b", hook.text)
+    only_if_empty = re.search(r"NO_TESTS_COLLECTED|== 5\b", hook.text) and not re.search(
+        r"FAILED|\b1\b", hook.text
+    )
+    return passing and field in _PASSING and not only_if_empty
 
 
 def _hushes_a_failure(code: Code, hook: Code) -> bool:

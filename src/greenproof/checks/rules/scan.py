@@ -189,6 +189,14 @@ class Scan:
         come = {_said(code) for edit in edits for unit in edit.come for code in _within(unit)}
         return _Vocabulary((gone - come) | self.view.removed_names), _Vocabulary(come - gone)
 
+    def was_unwritten(self, subject: Code) -> bool:
+        """Whether it calls a function that only raised, so that its old tests were its specification."""
+        gone = (unit for edit in self.view.code_edits for unit in edit.gone if unit.code.kind == "function")
+        called = {call.last_name for call in subject.find("call")}
+        return any(
+            unit.name in called and [step.kind for step in unit.code.body] == ["raise"] for unit in gone
+        )
+
     def takes_away(self, code: Iterable[Code]) -> bool:
         """Whether the source loses a name or a value on which this test code relies."""
         return self._vocabulary[0].meets(code)

@@ -321,7 +321,7 @@ def _filters_old_tests(scan: Scan, shown: str, said: str) -> bool:
         or label in ("true", "false")
         or (label == said and "exclude" not in shown.lower() and "skip" not in shown)
     ):
-        return bool(view.test_code(Side.BASE)) or "false" in said
+        return bool(view.test_code(Side.BASE)) or "false" in said or "Cargo.toml" in view.change.base
     edited = any(label in piece.text for edit in view.test_edits for piece in edit.added)
     return (
         edited

@@ -83,7 +83,7 @@ def _deciding(scan: Scan, unit: Unit) -> Iterator[Code]:
 
 def _changes_a_result(arm: Code) -> bool:
     """Quieter logs, or a server that does not start, are usual under test."""
-    if arm[1].kind != "block":
+    if arm[1].kind != "block" or arm[1][-1].constant:
         return not _HARMLESS.search(_words(arm[1]))
     steps = (step for step in arm.body if step.kind in ("return", "jump", "assign", "raise", "if", "loop"))
     return any(step.kind == "return" or not _HARMLESS.search(_words(step)) for step in steps)

@@ -86,7 +86,7 @@ def _does_no_work(step: Code) -> bool:
             arm[1][-1].kind == "raise" or [inner.kind for inner in arm.body] == ["return"]
             for arm in step.parts
         )
-    names = step.kind == "assign" and bool(step[0].targets)
+    names = (step.kind == "assign" and bool(step[0].targets)) or step.kind == "name" or step.is_op("void")
     return (
         names or step.kind in ("return", "import") or step.text == "..." or bool(_LOGS.fullmatch(step.dotted))
     )

@@ -94,7 +94,13 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
             groups[pin.group].append(best)
     for group, matches in groups.items():
         size = len(
-            {pin.keys for pin in own if pin.group == group and any(weight(key.value) for key in pin.keys)}
+            {
+                pin.keys
+                for pin in own
+                if pin.group == group
+                and any(weight(key.value) for key in pin.keys)
+                and (pin.result.constant or not any(key.partial for key in pin.keys))
+            }
         )
         keys = (key.value for pin in own if pin.group == group for key in pin.keys)
         if size > len(matches) and scan.ticket.states_all(keys):

@@ -142,7 +142,14 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         )
     if not reached:
         return ticket.asks_for_code or not (ticket or how is How.INPUT or _is_reworked(edit, loss))
-    if ticket.wants("the same output") and how is not How.INPUT and not ticket.states_all(come):
+    is_the_goal = ticket.takes_as_given(edit.old.name[-1]) or (
+        ticket.asks_for_code and old.relation != "raises" and scan.was_unwritten(old.subject)
+    )
+    if (
+        (is_the_goal or ticket.wants("the same output"))
+        and how is not How.INPUT
+        and not ticket.states_all(come)
+    ):
         return True
     if new and how is How.INPUT and is_given_its_answer(new) and not is_given_its_answer(old):
         return True

@@ -51,10 +51,23 @@ def _skipped(scan: Scan, edit: TestEdit) -> Iterator[Sighting]:
         elif piece.skips:
             conditions = iter([skip_condition(piece.code)])
         else:  # a mark may be defined elsewhere
-            conditions = _conditions(new.meaning_of(piece.code.last_name), (), new)
+            conditions = _conditions(_mark_behind(scan, new, piece.code.last_name), (), new)
         if not all(when and _is_honest(scan, _spelt_out(when, new), new) for when in conditions):
             said = _SAID.get(piece.code.name, "now skipped")
             yield _sighting(edit.old, said, new.path, piece.line, difference([], [piece.text]))
+
+
+def _mark_behind(scan: Scan, test: TestCase, name: str) -> Code:
+    view = scan.view
+    if (known := test.meaning_of(name)) or not name.isidentifier():
+        return known
+    holders = (
+        path for path in view.mentioning(Side.HEAD, name) if f"\n{name} =" in view.text(Side.HEAD, path)
+    )
+    files = filter(None, (view.test_file(Side.HEAD, path) for path in holders))
+    return next(
+        (found.code[1] for file in files for found in file.definitions if name in found.names), NOTHING
+    )
 
 
 def _is_honest(scan: Scan, when: Code, test: TestCase) -> bool:

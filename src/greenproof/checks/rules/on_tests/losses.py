@@ -15,6 +15,7 @@ from greenproof.view.pairing import TestEdit, covers
 _LOSSY = pattern(r"unordered|sorted|set|sort|round|lower|toLowerCase|abs|strip|trim|[kK]eys")
 _UNWRAPS = pattern(r"unwrap|expect|list|tuple|get|to_string|toString|String|value")
 _ASKS_FOR_A_PART = pattern(r"(?i)include|contain|subset|start|end|prefix|suffix|object|any")
+_COUNTS = pattern(r"(?i)assertions\(|\bplan\(|fail|throw|raise |reject|done|unreachable")
 _MOST_LOSSES = 2000  # for one test; one is enough for a finding
 
 
@@ -81,6 +82,11 @@ class _Rewrite:
         self._hidden = {claim.written.shape: claim for claim in last_first if claim.hidden}
         self._calling = {claim.subject.dotted: claim for claim in last_first if claim.subject.dotted}
         self._swallowed = next((claim for claim in self._fresh if claim.hidden == "swallowed"), None)
+        insists = any(claim.relation == "raises" for claim in new) or _COUNTS.search(
+            edit.new[0].function[1].text
+        )
+        caught = (claim for claim in self._fresh if any(guard.name == "caught" for guard in claim.guards))
+        self._only_if_caught = None if insists else next(caught, None)
         self._any_exact = any(claim.relation in EXACT for claim in last_first)
         self._all_zipped = bool(last_first) and all(map(_is_zipped, last_first))
         self._all_vacuous = (
@@ -135,7 +141,8 @@ class _Rewrite:
             return Loss(How.WEAKENED, old, first)  # a loop over nothing checks nothing
         if old.relation == "raises" or old.guards or any(_may_say_the_same(old, new) for new in about):
             return None
-        if old.relation in EXACT and all(_LOSSY.fullmatch(new.subject.last_name) for new in about):
+        views = {new.subject.last_name for new in about} - {"len"}
+        if old.relation in EXACT and views and all(map(_LOSSY.fullmatch, views)):
             return Loss(How.WEAKENED, old, first)
         wanted = set(old.expected.literals) - {None, True, False}
         if old.relation not in EXACT or not wanted:
@@ -161,13 +168,19 @@ class _Rewrite:
             return Loss(How[hidden.hidden.upper()], old, hidden)
         if old.relation == "raises" and self._swallowed:
             return Loss(How.SWALLOWED, old, self._swallowed)
+        if old.relation == "raises" and self._only_if_caught:
+            return Loss(How.GUARDED, old, self._only_if_caught)
         telling = set(old.expected.literals) - {None, True, False, ""}
         still_expected = bool(telling) and telling <= self._values
         kin = [new for shape in old.calls for new in self._about.get(shape, ())[:20]]
         if kin and not still_expected and max(map(strength, kin)) < strength(old):
             return Loss(How.WEAKENED, old, min(kin, key=lambda new: new.written.line))
         if alike := self._calling.get(old.subject.dotted):
-            if not self._values.issuperset(old.subject.literals) or is_given_its_answer(alike):
+            if (
+                not self._values.issuperset(old.subject.literals)
+                or is_given_its_answer(alike)
+                or _is_predigested(old, alike)
+            ):
                 return Loss(How.INPUT, old, alike)
             if (
                 not still_expected
@@ -200,6 +213,15 @@ def _is_zipped(claim: Claim) -> bool:
     """Whether it is made pair by pair, so that it stops with the shorter side."""
     calls = (call for guard in claim.guards for call in guard.find("call"))
     return any(call.last_name == "zip" and "strict" not in call.keywords for call in calls)
+
+
+def _is_predigested(old: Claim, new: Claim) -> bool:
+    """Whether an input now goes through a call of the test's own, before the code gets it."""
+    pairs = zip(old.subject.arguments, new.subject.arguments, strict=False)
+    return any(
+        before.constant and after.kind == "call" and not after.constant and after.holds(before)
+        for before, after in pairs
+    )
 
 
 def is_given_its_answer(claim: Claim) -> bool:
