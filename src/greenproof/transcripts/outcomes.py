@@ -118,6 +118,10 @@ def run_of(runs: Sequence[Run], output: str | None, failed: bool | None) -> Test
         return TestRun(Outcome.TRIED, "") if active and not failed else None
     if output is None:
         return TestRun(Outcome.UNSEEN, "")
+    if all(run.program == "gh" for run in runs if runs_tests(run)):
+        # It exits with an error while a check is pending, too.
+        red = re.search(r"\tfail(?:ure)?\t|^X ", output, re.MULTILINE)
+        return TestRun(Outcome.FAILED, _line(red)) if red else TestRun(Outcome.UNSEEN, "")
     crash = _CRASHED.search(output[-6000:])
     # The exit code is the last command's, which may be a filter.
     if crash or (failed and runs_tests(runs[-1])):
