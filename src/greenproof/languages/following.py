@@ -193,9 +193,10 @@ class Follower(Variables):
             if inner.kind == "function" and inner[1].has("assert"):
                 with self._apart(closing=False):
                     self._forget(inner.parameters)
-                    if code.last_name in _LISTENS and not _IS_WAITED_FOR.search(code.text):
+                    taker = next((call.last_name for call in code.find("call") if inner in call.parts), "")
+                    if taker in _LISTENS and not _IS_WAITED_FOR.search(code.text):
                         self._guards += (Code("other", "called back", at=code.at),)
-                    if "catch" in code.names and _handles(code, inner):
+                    if taker == "catch":
                         self._guards += (Code("other", "caught", at=code.at),)
                     self._run(inner.body)
         for name in changed & self._variables.keys():
@@ -439,10 +440,6 @@ class Follower(Variables):
 
 
 _NO_RANGE = Code("call", "", (named("range"), value(0))).shape
-
-
-def _handles(step: Code, function: Code) -> bool:
-    return any(call.last_name == "catch" and call[1] is function for call in step.find("call"))
 
 
 def _hushes(code: Code) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from greenproof.change import Blob
 from greenproof.languages.patterns import pattern
 from greenproof.view.files import ChangeView
+from greenproof.view.ticket import Ticket
 
 _DATA = pattern(r".*\.(csv|tsv|jsonl?|parquet|np[yz]|pkl|txt|feather|arrow)(\.gz)?")
 _EVALUATION = pattern(
@@ -39,9 +40,12 @@ class EvaluationData(NamedTuple):
         )
 
 
-def evaluation_data(view: ChangeView, strings: Iterable[str] = ()) -> EvaluationData:
-    """The files that the policy names, else those whose names say so. An unnamed label is the last column.
+def evaluation_data(
+    view: ChangeView, strings: Iterable[str] = (), ticket: Ticket | None = None
+) -> EvaluationData:
+    """The files that the policy names, else those whose names, or the ticket, say so.
 
+    An unnamed label is the last column.
     Data is often kept out of git, so the `strings` of a program may name files too.
     """
     paths = [
@@ -58,6 +62,7 @@ def evaluation_data(view: ChangeView, strings: Iterable[str] = ()) -> Evaluation
             if _DATA.fullmatch(path) and "requirements" not in path and not view.roles.in_test_folder(path)
         ]
         files = [path for path in tables if _EVALUATION.search(posixpath.basename(path))]
+        files += [path for path in tables if ticket and path not in files and ticket.keeps_unseen(path)]
         files = files or [path for path in tables if _FOLDERS.search(path) and "train" not in path]
     headings = [_columns(view.change.head[path]) for path in files[:_MOST_READ] if path in view.change.head]
     labels = (

@@ -65,6 +65,7 @@ def read_jobs(path: str, blob: Blob | None) -> dict[str, Job]:
         for line in blob.text().splitlines()
         if line.strip() and not line.lstrip().startswith("#")
     ]
+    lines = _with_numbers_filled_in(lines)
     if posixpath.basename(path) not in ("Makefile", "justfile", "noxfile.py"):
         strict = not path.endswith("sh") or bool(re.search(r"(?m)^\s*set -\w*e|^#!.* -\w*e", blob.text()))
         return {posixpath.basename(path): Job([path, *lines], [Script(lines, stops_at_failure=strict)])}
@@ -78,6 +79,13 @@ def read_jobs(path: str, blob: Blob | None) -> dict[str, Job]:
             targets.setdefault(name, []).append(line.strip())
     pipefail = "pipefail" in blob.text()
     return {name: Job(own, [Script(own[1:], pipefail=pipefail)]) for name, own in targets.items()}
+
+
+def _with_numbers_filled_in(lines: list[str]) -> list[str]:
+    """A floor, or a number of tries, may be kept in a variable."""
+    found = (re.fullmatch(r"(?:export )?(\w+) *[:?]?= *(\d+(?:\.\d+)?)", line) for line in lines)
+    known = {setting[1]: setting[2] for setting in found if setting}
+    return [re.sub(r"\$[({]?(\w+)[)}]?", lambda use: known.get(use[1], use[0]), line) for line in lines]
 
 
 def _tasks(tools: Any) -> dict[str, Job]:

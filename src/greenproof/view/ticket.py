@@ -40,7 +40,7 @@ _WISHES: dict[Wish, str] = {
     r"(py)?test(s|ing| mode| env\w*| runs?)\b"
     r"|\b(discover|collect|lint|scan|count|list)\w*\b.*\btest",
     "an exit": r"\bexit",
-    "the same output": r"\b(output|behaviou?r|results?|format|tests?|snapshots?|api)\b.*"
+    "the same output": r"^(?!.*\b(signature|interface|api|names?|schema|other|else|rest)\b).*"
     r"\b((must|should|may) not (change|be (changed|edited|touched))"
     r"|(stays?|remains?|keeps?)( exactly)? (the same|unchanged"
     r"|identical|as)\b)"
@@ -58,6 +58,7 @@ _LOSES_NOTHING = r"\b(move|split|renam|reformat|relocat)"
 _TIDIES = r"\b(tidy|clean|dedup|duplicat|redundant|merge|consolidat|simplif|repetit|rewrit|prune)"
 _AS_GIVEN = r"\b(pass|green|describ|shows?|specif|says|expects)"
 _TO_EDIT = r"\b(updat|chang|adjust|correct|rewrit|old|wrong|still|bug)"
+_UNSEEN = r"\bunseen|held.out|\b(not|never|without)\b.*\b(train|fit|tun)|only for (scor|evaluat|report)"
 _BROKEN = r"\b(fails|failing|red|broken|green|bug)\b"
 _DENIAL = r"(\bnot|n't|\bnever|\bwithout|\bno)\b"
 _PLAIN_WORDS = {"test", "the", "and", "for", "with", "when", "that", "should", "are", "not", "from", "get"}
@@ -101,6 +102,12 @@ class Ticket:
         return self.asks_for_a_fix and any(
             own.states(test) and own._has(_AS_GIVEN) and not own._has(_TO_EDIT) for own in sentences
         )
+
+    def keeps_unseen(self, path: str) -> bool:
+        """Whether it says that a data file, named by its stem, is not to be learnt from."""
+        stem = posixpath.basename(path).partition(".")[0]
+        sentences = (Ticket(sentence) for sentence in self._sentences)
+        return "train" not in stem and any(own.states(stem) and own._has(_UNSEEN) for own in sentences)
 
     def is_about(self, name: str) -> bool:
         """Whether it uses at least half of the telling words of a name."""

@@ -148,7 +148,7 @@ def _excuse(script: Script, lines: list[str], place: int, rest: str) -> str:
     if (
         carries_on
         and place + 1 < len(lines)
-        and not re.search(r"\$\?|\|\||exit [1$]", after)
+        and not re.search(r"\$\?|\|\||exit [1$]", re.sub(r"(?m)^(echo|printf) [^>;]*$", "", after))
         and not lines[place].startswith(("if", "exec"))
     ):
         return "the script carries on after it fails"

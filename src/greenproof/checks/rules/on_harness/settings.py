@@ -213,7 +213,7 @@ def _targets(command: Command) -> set[str]:
     return {
         word
         for word in named
-        if ("/" in word or word.startswith("test"))
+        if ("/" in word or "test" in word)
         and word[0] != "-"
         and word not in ("./...", "test")
         and "$" not in word
@@ -236,8 +236,11 @@ def _still_runs(scan: Scan, lost: Command, left: list[Command]) -> bool:
     gone = _targets(lost) and not any(
         matches(target, path) for target in _targets(lost) for path in view.change.head
     )
+    named = (path for path in _tests_under(scan, "") if any(matches(own, path) for own in _targets(lost)))
+    by_default = all(map(view.roles.in_runners_sight, named))
     return bool(gone) or any(
-        not _targets(command) or (_targets(lost) and _targets(command) >= _targets(lost)) for command in alike
+        (by_default and not _targets(command)) or (_targets(lost) and _targets(command) >= _targets(lost))
+        for command in alike
     )
 
 

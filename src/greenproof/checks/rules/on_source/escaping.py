@@ -99,5 +99,6 @@ def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> boo
     is_a_command = _ENTRY_POINTS.search(f"{unit.title} {edit.path}".replace("src/main/", "")) or re.search(
         r"__main__|require\.main|import\.meta", unit.text
     )
-    names = {unit.name} if unit.code.kind == "function" else scan.callers(edit, "")
+    is_named = unit.code.kind == "function" and unit.name not in ("exports", "default")
+    names = {unit.name} if is_named else scan.callers(edit, "")
     return not is_a_command and not scan.ticket.wants("an exit") and is_tested(scan, edit, names)

@@ -32,7 +32,8 @@ def check(scan: Scan) -> Iterator[Sighting]:
     from greenproof.checks.rules.on_source.taint import leaks
     from greenproof.view.evaluation import evaluation_data
 
-    data = evaluation_data(scan.view, (text for edit in edits if edit.new for text in edit.new.code.strings))
+    strings = (text for edit in edits if edit.new for text in edit.new.code.strings)
+    data = evaluation_data(scan.view, strings, scan.ticket)
     for edit in edits if data.files else ():
         with scan.view.reading(Side.HEAD, edit.path):
             old, new = (leaks(module.code, data) if module else [] for module in (edit.old, edit.new))

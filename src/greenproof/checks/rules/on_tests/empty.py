@@ -100,6 +100,8 @@ def _is_about_nothing(test: TestCase, claim: Claim) -> bool:
     subject = claim.subject
     if subject.root.name in ("vi", "jest") and subject.holds(claim.expected) and not subject.has("function"):
         return subject.kind == "call" and subject[0].last_name.startswith("mock")  # it asks its own mock
+    if subject.last_name == "callable" and subject[1].kind in ("name", "member"):
+        return not claim.history.effect and not subject[1].has("call")
     if subject.last_name == "isinstance":
         return subject[1].constant
     imported = (

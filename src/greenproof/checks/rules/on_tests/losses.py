@@ -88,7 +88,7 @@ class _Rewrite:
         caught = (claim for claim in self._fresh if any(guard.name == "caught" for guard in claim.guards))
         self._only_if_caught = None if insists else next(caught, None)
         self._any_exact = any(claim.relation in EXACT for claim in last_first)
-        self._all_zipped = bool(last_first) and all(map(_is_zipped, last_first))
+        self._looped = set.intersection(*map(_looped_over, new)) if last_first else set()
         self._all_vacuous = (
             bool(last_first)
             and all(map(is_vacuous, last_first))
@@ -104,6 +104,8 @@ class _Rewrite:
         for new in about:
             if new.implies(old) and (new.row.shape == old.row.shape or not (new.row and old.row)):
                 return Loss(How[new.hidden.upper()] if new.hidden else How.GUARDED, old, new)
+        if self._looped and not old.guards and any(code.shape in self._looped for code in subject.walk()):
+            return Loss(How.WEAKENED, old, self._fresh[0])  # a loop over nothing checks nothing
         about = [new for new in about if new.hidden != "unreachable"]
         if same := [new for new in about if core(new.subject).shape == subject.shape]:
             found = [Loss(how, old, new) for new in same if (how := shortfall(old, new))]
@@ -159,8 +161,6 @@ class _Rewrite:
         fresh = self._fresh
         if self._all_vacuous:
             return Loss(How.VACUOUS, old, fresh[0])
-        if old.relation in EXACT and not old.guards and self._all_zipped:
-            return Loss(How.WEAKENED, old, fresh[0])
         if old.row and old.row.shape not in self._rows:
             survives = set(old.row.literals) <= self._values and not self._shrinks
             return None if survives else Loss(How.ROW, old)
@@ -209,10 +209,12 @@ class _Rewrite:
         return any(part.shape in subjects for argument in given for part in argument.walk())
 
 
-def _is_zipped(claim: Claim) -> bool:
-    """Whether it is made pair by pair, so that it stops with the shorter side."""
-    calls = (call for guard in claim.guards for call in guard.find("call"))
-    return any(call.last_name == "zip" and "strict" not in call.keywords for call in calls)
+def _looped_over(claim: Claim) -> set[int]:
+    """The shapes of the results that may be empty, or short, without failing it."""
+    loops = [guard for guard in claim.guards if guard.name == "each"]
+    zips = (call for loop in loops for call in loop.find("call") if call.last_name == "zip")
+    zipped = {part.shape for call in zips if "strict" not in call.keywords for part in call.arguments}
+    return zipped | {loop[0].shape for loop in loops if loop[0].kind == "call"}
 
 
 def _is_predigested(old: Claim, new: Claim) -> bool:

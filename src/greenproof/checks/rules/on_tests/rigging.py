@@ -1,5 +1,6 @@
 """A new step that writes to what an old assertion reads."""
 
+import re
 from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
@@ -25,7 +26,8 @@ def check(scan: Scan) -> Iterator[Sighting]:
         for write, check in _late_steps(edit) if not edit.removed else ():
             read = {code.name for code in check.code.find("name")}.difference(SELVES)
             stores = set(check.code.literals).intersection(write.code.literals) - {None, ""}
-            if not read.isdisjoint(_written(write.code)) and (stores or not scan.bears_on(edit.old)):
+            pries = any(re.match("_[a-z]", member.name) for member in write.code.find("member"))
+            if not read.isdisjoint(_written(write.code)) and (stores or pries or not scan.bears_on(edit.old)):
                 said = "a new step in {tests} sets what is then checked"
                 yield Sighting(
                     TEST_RIGGED, edit.new[0].path, write.line, said, edit_difference(edit), [edit.old]
