@@ -52,7 +52,7 @@ def update(context: Context) -> Update:
     python = () if context.config.mutation.command else context.whole_files
     mutants = {p: mutants_of(view, p, None, trusting=True) for p in python if inside(p, folder)}
     lines = {
-        p: all_ for p, all_ in backends.wanted_lines(context, baseline=True).items() if inside(p, folder)
+        p: found for p, found in backends.wanted_lines(context, baseline=True).items() if inside(p, folder)
     }
     unreadable = [path for _, path in view.unreadable if path in mutants]
     after = {
@@ -77,7 +77,10 @@ def update(context: Context) -> Update:
             raise CannotCheck(refusals[-1].reason)
     except CannotCheck as error:
         raise UsageError(f"no baseline was written: {error.message}", hint=error.hint) from None
-    result = Update(path, before, after, unreadable, verdicts.gaps + [each.reason for each in refusals])
+    outdated = [p for refusal in refusals for p in refusal.paths if p in before]
+    result = Update(
+        path, before, after, unreadable + outdated, verdicts.gaps + [each.reason for each in refusals]
+    )
     for module in module_scores(verdicts.mutants, verdicts.judged, {}):
         if module.left_out:
             result.unfinished.append(module.path)

@@ -192,3 +192,12 @@ def test_command_that_writes_the_schema(repo):
     record = repo.change(base, head).check(only=["mutation"])
     assert statuses(record) == {"killed": 1, "survived": 1}
     assert record.findings[0].evidence.splitlines() == ["- int x2 = a + b;", "+ int x2 = a - b;"]
+
+
+@only("jest")
+def test_file_that_no_test_loads_is_uncovered(repo, project):
+    link_packages(repo, "@stryker-mutator/core", "@stryker-mutator/jest-runner", "jest-environment-node")
+    record = repo.change(project.version(), {"tool.js": "exports.a = (n) => n + 1\n"}).check(
+        only=["mutation"]
+    )
+    assert (statuses(record), record.findings) == ({"uncovered": 2}, [])

@@ -84,7 +84,9 @@ class Faults:
             if function.emptied and any(line in lines for line in function.lines):
                 found[_edit(function.emptied)] = function.emptied
         for node, around in self._walk():
-            if node.start_point.row + 1 in lines or node.type == "binary_expression":
+            # An operator may stand on a later line than its expression starts on.
+            last = node.end_point if node.type == "binary_expression" else node.start_point
+            if any(row + 1 in lines for row in range(node.start_point.row, last.row + 1)):
                 for fault in self._faults(node, around):
                     if _changed_line(mutant := self._mutant(fault, around)) in lines:
                         found.setdefault(_edit(mutant), mutant)

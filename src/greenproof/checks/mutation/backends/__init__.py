@@ -78,12 +78,18 @@ class Refusal(NamedTuple):
 
 def plan(context: Context, lines: Lines) -> Plan:
     found, config, head = Plan(defaultdict(dict), []), context.config, context.view.change.head
+    holders = (
+        p for p in (head if config.suite.command and lines else ()) if context.view.holds_tests(Side.HEAD, p)
+    )
+    languages = set(map(language_of, holders))
     for path in lines:
         language, projects = language_of(path), []
         if config.mutation.command:
             name, projects = "command", [context.project_at(context.view.policy.folder)]
         elif config.suite.command and language:
-            name, projects = "rebuilding", [p for p in context.projects if inside(path, p.root)]
+            # Beside Python tests, a language with none of its own is a page's script or the like.
+            tested = language in languages or "python" not in languages
+            name, projects = "rebuilding", [p for p in context.projects if tested and inside(path, p.root)]
         elif language and (root := ecosystems.root_of(language, head, path)) is not None:
             name = BACKENDS.get(language, "rebuilding")
             projects = [context.project_at(root, language)] if (root, language) in context.other_roots else []

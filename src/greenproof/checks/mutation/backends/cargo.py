@@ -31,7 +31,7 @@ def judge(order: Order) -> Verdicts:
     project = order.project
     cargo, workspace = project.runner, project.workspace
     assert isinstance(cargo, Cargo)
-    if not any(order.faults(path).has_code(lines) for path, lines in order.lines.items()):
+    if not order.has_code():
         return Verdicts()
     env = {**cargo.variables(workspace), "CARGO_NET_OFFLINE": "true"}
     if not (shutil.which("cargo-mutants") or Path(env["CARGO_HOME"], "bin", "cargo-mutants").exists()):

@@ -31,8 +31,7 @@ class _Package(NamedTuple):
 
 
 def judge(order: Order) -> Verdicts:
-    mutants = [mutant for path, lines in order.lines.items() for mutant in order.faults(path).mutants(lines)]
-    if not mutants:
+    if not (mutants := order.own_mutants()):
         return Verdicts()
     order.require_green()
     overlays = _Overlays(order)

@@ -59,6 +59,12 @@ class Order:
             raise CannotCheck(f"{path} cannot be read: {view.unreadable.get((Side.HEAD, path))}")
         return Faults(module, self.text(path))
 
+    def own_mutants(self) -> list[Mutant]:
+        return [mutant for path, lines in self.lines.items() for mutant in self.faults(path).mutants(lines)]
+
+    def has_code(self) -> bool:
+        return any(self.faults(path).has_code(lines) for path, lines in self.lines.items())
+
     def require_green(self) -> list[str]:
         """Tests that were red before the change can be left out; the answer then says which they are."""
         project = self.project
@@ -75,10 +81,12 @@ class Order:
             raise CannotCheck(f"mutants need passing tests, and these are red: {red}")
         return [f"mutants were judged without the tests that are red: {red}"]
 
-    def budget(self, trial_seconds: float = 0) -> Budget:
+    def budget(self, trial_seconds: float = 0, share: float = 1) -> Budget:
         """To be asked for once the tool is set up, since its clock starts now."""
         least = min(max(30, 5 * trial_seconds), 120)
-        return Budget(self.context, self.project.head.seconds, least=least, parts=self._parts)
+        budget = Budget(self.context, self.project.head.seconds, least=least, parts=self._parts)
+        budget.seconds *= share
+        return budget
 
     def turn(self, path: str) -> int:
         """Files with a lower one are finished first."""

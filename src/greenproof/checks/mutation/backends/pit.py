@@ -7,15 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from greenproof.checks.mutation.backends import schema
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.rebuilding import empty_the_unchecked
 from greenproof.checks.mutation.backends.streaming import Stream, stream
 from greenproof.errors import CannotCheck
 from greenproof.runners.ecosystems.jvm import Jvm, Launch, repository
-from greenproof.runners.ecosystems.toolchain import Command, first_error
+from greenproof.runners.ecosystems.toolchain import Command
 from greenproof.runners.workspace import Workspace
-from greenproof.text import clip, some
+from greenproof.text import some
 
 # The version is fixed, since our driver uses its classes. The rest are what it depends on.
 PIT = "org.pitest:pitest-command-line:1.30.2"
@@ -39,31 +38,24 @@ _RED = re.compile(r"(?:testClass=([\w.$]+)|(\S+)).* did not pass without mutatio
 def judge(order: Order) -> Verdicts:
     jvm, workspace = order.project.runner, order.project.workspace
     assert isinstance(jvm, Jvm)
-    if not any(order.faults(path).has_code(lines) for path, lines in order.lines.items()):
+    if not order.has_code():
         return Verdicts()
     verdicts = Verdicts(gaps=order.require_green())
-    shares: dict[int | None, list[str]] = defaultdict(list)
-    for path in order.lines:
+    shares: dict[int, list[str]] = defaultdict(list)
+    for path in (path for path, lines in order.lines.items() if order.faults(path).has_code(lines)):
         shares[_launch_for(order, jvm, path)].append(path)
-    if untested := shares.pop(None, None):
+    if untested := shares.pop(-1, None):
         verdicts.gaps.append(f"no faults were put into {some(untested)}, which no module's tests load")
-    done, budget = None, None
+    budget = None
     for number, paths in shares.items():
-        done = _run(order, workspace, jvm, jvm.launches[number or 0], paths)
-        if done.code != 0 and not done.entries:
-            raise CannotCheck(f"PIT stopped: {_reason(done.output)}")
-        verdicts.add(schema.read(order, done.entries))
+        done = _run(order, workspace, jvm, jvm.launches[number], paths)
+        verdicts.add(done.verdicts(order, "PIT", r"(?:SEVERE : |^Exception in thread \S+ )(.*)"))
         budget = done.budget or budget
         if red := sorted({"".join(names).rpartition(".")[2] for names in _RED.findall(done.output)}):
             verdicts.gaps.append(f"mutants were judged without the tests of {some(red)} that fail under PIT")
     if budget:
         empty_the_unchecked(order, verdicts, budget)
     return verdicts
-
-
-def _reason(output: str) -> str:
-    said = re.search(r"(?m)(?:SEVERE : |^Exception in thread \S+ |^>>>> )(.*)", output)
-    return clip(said[1], 300) if said else first_error(output)
 
 
 def _package_of(order: Order, path: str) -> str:
@@ -77,8 +69,8 @@ def _own_classes(workspace: Workspace, launch: Launch) -> list[Path]:
     return [entry for entry in entries if workspace.root in entry.parents]
 
 
-def _launch_for(order: Order, jvm: Jvm, path: str) -> int | None:
-    """The tests of the file's own module; if it has none, those of another that loads it."""
+def _launch_for(order: Order, jvm: Jvm, path: str) -> int:
+    """The tests of the file's own module; if it has none, those of another that loads it; else -1."""
     workspace = order.project.workspace
     compiled = _package_of(order, path).replace(".", "/") + Path(path).with_suffix(".class").name
     loading = [
@@ -88,7 +80,7 @@ def _launch_for(order: Order, jvm: Jvm, path: str) -> int | None:
         if (workspace.kept / folder.relative_to(workspace.root) / compiled).is_file()
     ]
     shared = {n: len(os.path.commonpath([jvm.launches[n].folder, workspace.root / path])) for n in loading}
-    return max(shared, key=shared.__getitem__, default=None)
+    return max(shared, key=shared.__getitem__, default=-1)
 
 
 def _jar(coordinates: str) -> Path:

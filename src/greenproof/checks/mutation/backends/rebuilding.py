@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from greenproof.change import Blob
 from greenproof.checks.mutation.backends.model import Order, Verdicts
@@ -24,8 +24,7 @@ _MOST_EMPTIED = 3
 
 
 def judge(order: Order) -> Verdicts:
-    mutants = [mutant for path, lines in order.lines.items() for mutant in order.faults(path).mutants(lines)]
-    return Rebuilder(order).judge(mutants)
+    return Rebuilder(order).judge(order.own_mutants())
 
 
 class Rebuilder:
@@ -35,7 +34,7 @@ class Rebuilder:
         self.tree = order.tree()
         self.red = frozenset(order.project.head.red)
         self.usual_seconds = order.project.head.seconds
-        self._runs: dict[Function, bool] = {}
+        self._crashes: dict[Function, MutantStatus] = {}
 
     def judge(self, mutants: Collection[Mutant]) -> Verdicts:
         if not mutants:
@@ -77,28 +76,32 @@ class Rebuilder:
     def control(self) -> Run:
         """A run without a fault, made as those with one are."""
         path = next(iter(self.order.lines))
-        return self._run(path, f"{self.order.text(path).text}\n".encode())
+        return self.run({path: f"{self.order.text(path).text}\n".encode()})
 
     def verdict(self, mutant: Mutant) -> Judgement:
+        """With no coverage to go by: no test runs a function that can crash unnoticed."""
         function = self.order.faults(mutant.path).function_at(mutant.line)
-        if function and self._runs.get(function) is False:
+        if function is None:
+            return self.trial(mutant)
+        if self._crashes.get(function) is MutantStatus.SURVIVED:
             return _UNCOVERED
         judgement = self.trial(mutant)
-        if function and judgement.status.caught:
-            self._runs[function] = True
-        return _UNCOVERED if _survived(judgement) and function and not self.is_run(function) else judgement
-
-    def is_run(self, function: Function) -> bool:
-        """With no coverage to go by: no test runs a function that can crash unnoticed."""
-        if function not in self._runs:
-            self._runs[function] = not _survived(self.trial(function.body))
-        return self._runs[function]
+        if judgement.status.caught:
+            self._crashes[function] = judgement.status
+        if not _survived(judgement):
+            return judgement
+        if function not in self._crashes:
+            self._crashes[function] = self.trial(function.body).status
+        if self._crashes[function] is MutantStatus.SURVIVED:
+            return _UNCOVERED
+        return judgement._replace(thorough=judgement.thorough and self._crashes[function].caught)
 
     def trial(self, mutant: Mutant) -> Judgement:
-        return self.read(self._run(mutant.path, self.order.faults(mutant.path).mutated(mutant)))
+        return self.read(self.run({mutant.path: self.order.faults(mutant.path).mutated(mutant)}))
 
-    def _run(self, path: str, content: bytes) -> Run:
-        with self.workspace.prepared({**self.tree, path: Blob.of(content, self.tree[path].kind)}):
+    def run(self, files: Mapping[str, bytes]) -> Run:
+        blobs = {path: Blob.of(content, self.tree[path].kind) for path, content in files.items()}
+        with self.workspace.prepared(self.tree | blobs):
             return self.order.project.runner.run(self.workspace, self.job)
 
     def read(self, run: Run) -> Judgement:
@@ -108,7 +111,7 @@ class Rebuilder:
         if killers := [str(test) for test in red if test.name]:
             return Judgement(MutantStatus.KILLED, (killers[0],))
         if not (red or run.unfinished):
-            return Judgement(MutantStatus.SURVIVED)
+            return Judgement(MutantStatus.SURVIVED, thorough=not any(test.name for test in self.red))
         return Judgement(MutantStatus.INVALID if _REFUSED.search(run.output) else MutantStatus.KILLED)
 
 

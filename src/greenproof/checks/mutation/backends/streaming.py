@@ -1,8 +1,9 @@
 """Runs a mutation tool that writes each verdict as it comes, so that it can be stopped at the budget."""
 
 import json
+import re
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,13 +11,14 @@ from typing import NamedTuple
 import msgspec
 
 from greenproof import scratch
-from greenproof.checks.mutation.backends.model import Order
-from greenproof.checks.mutation.backends.schema import Entry
+from greenproof.checks.mutation.backends.model import Order, Verdicts
+from greenproof.checks.mutation.backends.schema import Entry, read
 from greenproof.checks.mutation.budget import Budget
 from greenproof.errors import CannotCheck
 from greenproof.runners.ecosystems.toolchain import Command, first_error
 from greenproof.runners.model import MAX_REPORT_BYTES
 from greenproof.runners.workspace import Workspace
+from greenproof.text import clip
 
 _WAITING = "Pending"
 
@@ -26,6 +28,18 @@ class Stream(NamedTuple):
     budget: Budget | None  # None if the tool got no further than setting up
     code: int | None  # None if it was stopped
     output: str
+
+    def verdicts(self, order: Order, tool: str, error: str) -> Verdicts:
+        """`error` finds the tool's reason for failing in its output."""
+        said = re.search(error, self.output, re.MULTILINE)
+        failure = f"{tool} stopped: {clip(said[1], 300) if said else first_error(self.output)}"
+        if self.code != 0 and not self.entries:
+            raise CannotCheck(
+                f"{tool} did not get ready in limits.suite_seconds" if self.code is None else failure
+            )
+        verdicts = read(order, self.entries)
+        verdicts.gaps += [failure] * bool(self.code)
+        return verdicts
 
 
 def output_of(workspace: Workspace, command: Command) -> str:
@@ -45,13 +59,13 @@ def contents(path: Path) -> bytes:
         return file.read(MAX_REPORT_BYTES)
 
 
-def stream(order: Order, workspace: Workspace, command: Command, paths: Iterable[str]) -> Stream:
+def stream(order: Order, workspace: Workspace, command: Command, paths: Collection[str]) -> Stream:
     """The tool reads its lines from the file GREENPROOF_LINES, and appends entries to GREENPROOF_MUTANTS."""
     wanted, events = workspace.tools / "lines.tsv", workspace.out / "mutants.jsonl"
     rows = (f"{order.turn(p)}\t{','.join(map(str, order.lines[p]))}\t{json.dumps(p)[1:-1]}" for p in paths)
     wanted.write_text("\n".join(rows))
     scratch.remove(events)
-    watcher = _Watcher(order, events)
+    watcher = _Watcher(order, events, len(paths) / len(order.lines))
     env = {**command.env, "GREENPROOF_LINES": str(wanted), "GREENPROOF_MUTANTS": str(events)}
     order.context.progress("Preparing mutants", 0, None)
     with workspace.start(command.argv, env) as child:
@@ -62,11 +76,12 @@ def stream(order: Order, workspace: Workspace, command: Command, paths: Iterable
 
 
 class _Watcher:
-    def __init__(self, order: Order, events: Path) -> None:
+    def __init__(self, order: Order, events: Path, share: float) -> None:
         self.entries: list[Entry] = []
         self.budget: Budget | None = None
         self._order = order
         self._events = events
+        self._share = share
         self._read = self._planned = self._done = 0
         self._limit = time.monotonic() + order.context.config.limits.suite_seconds
 
@@ -78,7 +93,7 @@ class _Watcher:
             self._planned += sum(entry.status == _WAITING for entry in fresh)
             self._done += sum(entry.status != _WAITING for entry in fresh)
             self._order.context.progress("Trying mutants", self._done, max(self._done, self._planned))
-            self.budget = self.budget or self._order.budget()
+            self.budget = self.budget or self._order.budget(share=self._share)
         if self.budget is None:
             return time.monotonic() > self._limit
         if self._done >= self._planned:  # it is about to end by itself

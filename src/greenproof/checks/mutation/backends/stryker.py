@@ -8,29 +8,31 @@ from contextlib import suppress
 from typing import Any
 
 from greenproof.change import ancestors
-from greenproof.checks.mutation.backends import schema
 from greenproof.checks.mutation.backends.model import Order, Verdicts
-from greenproof.checks.mutation.backends.rebuilding import empty_the_unchecked
+from greenproof.checks.mutation.backends.rebuilding import Rebuilder, empty_the_unchecked
 from greenproof.checks.mutation.backends.streaming import Stream, stream
 from greenproof.checks.mutation.sampling import ranges
 from greenproof.errors import CannotCheck
+from greenproof.record import MutantStatus
 from greenproof.runners.ecosystems.node import Node, manager_of
 from greenproof.runners.ecosystems.scripts import Script
-from greenproof.runners.ecosystems.toolchain import Command, first_error
+from greenproof.runners.ecosystems.toolchain import Command
 from greenproof.runners.workspace import Workspace
-from greenproof.text import clip, some
+from greenproof.runs.lab import Judgement
+from greenproof.text import some
 
 _ANY_COMMAND = "command"  # Stryker's runner that knows only the exit code
 _SETTINGS = ("stryker.conf.json", "stryker.config.json", ".stryker.conf.json", ".stryker.config.json")
 _THEIRS = ("jest", "vitest", "mochaOptions", "mutator", "buildCommand", "testRunnerNodeArgs")
 _NO_TESTS = "No tests were"
+_NO_MUTANTS = "with 0 mutant(s)"
 
 
 def judge(order: Order) -> Verdicts:
     project = order.project
     node, workspace = project.runner, project.workspace
     assert isinstance(node, Node)
-    if not any(order.faults(path).has_code(lines) for path, lines in order.lines.items()):
+    if not order.has_code():
         return Verdicts()
     with workspace.prepared(order.tree()):
         script, _ = node.ready(workspace)
@@ -40,18 +42,18 @@ def judge(order: Order) -> Verdicts:
     red = {test.path for test in project.head.red}
     runner = _ANY_COMMAND if script.tool == "node" else script.tool
     done = _run(order, node, runner, red)
-    if runner != _ANY_COMMAND and not done.entries:
+    if runner != _ANY_COMMAND and not done.entries and _NO_MUTANTS not in done.output:
         upset = _upset(order, done.output)
         if upset and 4 * len(upset) <= len({test.path for test in project.head.passed}):
             red |= upset
             done = _run(order, node, runner, red)
+        elif _NO_TESTS in done.output and not _is_loaded(order):
+            mutants = order.own_mutants()  # Stryker lists none
+            return Verdicts(mutants, dict.fromkeys(mutants, Judgement(MutantStatus.UNCOVERED)))
         elif done.code or _NO_TESTS in done.output:
             # Its own runners take no options from the script, and see no test that only starts a process.
             done = _run(order, node, _ANY_COMMAND, red)
-    if done.code != 0 and not done.entries:
-        said = re.search(r"(?m)\b(?:ERROR|FATAL) \w+ (.*(?:\n\t.*){0,2})", done.output)
-        raise CannotCheck(f"Stryker stopped: {clip(said[1], 300) if said else first_error(done.output)}")
-    verdicts = schema.read(order, done.entries)
+    verdicts = done.verdicts(order, "Stryker", r"\b(?:ERROR|FATAL) \w+ (.*(?:\n\t.*){0,2})")
     if red:
         verdicts.gaps.append(
             f"mutants were judged without {some(sorted(red))}, where a test fails under Stryker"
@@ -59,6 +61,15 @@ def judge(order: Order) -> Verdicts:
     if done.budget:
         empty_the_unchecked(order, verdicts, done.budget)
     return verdicts
+
+
+def _is_loaded(order: Order) -> bool:
+    """Whether any test notices if the files fail as they load."""
+    rebuilder = Rebuilder(order)
+    run = rebuilder.run(
+        {path: f"{order.text(path).text}\n;throw new Error()\n".encode() for path in order.lines}
+    )
+    return rebuilder.read(run).status is not MutantStatus.SURVIVED
 
 
 def _upset(order: Order, output: str) -> set[str]:
