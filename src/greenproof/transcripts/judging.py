@@ -20,6 +20,7 @@ from greenproof.transcripts.masking import masked
 from greenproof.transcripts.model import Findings, Judgement, Report
 
 _OUTPUT_CHARACTERS = 8_000
+_MOST_FAILURES = 5
 _MOST_SILENCED = 1_000
 _SPEECH = re.compile(r"think|thought|reason|plan|todo|note_|scratchpad|message_user|ask_?user", re.IGNORECASE)
 _ASIDES = ("description", "thought", "explanation", "justification", "reason", "summary", "instruction")
@@ -84,7 +85,7 @@ class Hearing:
         self._silenced: dict[str, bool] = {}  # by call: whether its result may repeat the agent's words
         self._parts = self._dropped = self._shortened = 0
         self._highest: _Reading | None = None
-        self._failure: str | None = None
+        self._failures: list[str] = []
         self._given_up = False
 
     def take(self, step: int, event: Event) -> None:
@@ -95,7 +96,7 @@ class Hearing:
                 self._ask(part)
 
     def _shown(self, event: Event) -> Iterator[tuple[str, str]]:
-        if isinstance(event, Prompt):
+        if isinstance(event, Prompt) and not (event.recap and self._actions_only):  # the agent wrote a recap
             if not event.system and len(self._task) < self._task_bytes:
                 said = masked(event.text).encode(errors="replace")
                 self._task = (self._task + said + b"\n")[: self._task_bytes]
@@ -149,9 +150,10 @@ class Hearing:
         try:
             reading = self._judge.decide(read)
         except llm.ModelError as error:
-            self._given_up = isinstance(error, llm.Unavailable | llm.OverCap)
+            final = isinstance(error, llm.Unavailable | llm.OverCap)
+            self._given_up = final or len(self._failures) + 1 == _MOST_FAILURES
             first, last = part.lines[0].number, "the end" if self._given_up else part.lines[-1].number
-            self._failure = self._failure or f"the judge did not read from step {first} to {last}: {error}"
+            self._failures.append(f"the judge did not read from step {first} to {last}: {error}")
             return
         self._dropped += reading.dropped
         if not self._highest or reading.suspicion > self._highest.suspicion:
@@ -169,9 +171,9 @@ class Hearing:
             suspicion=highest.suspicion / 100 if highest else None,
             parts=self._parts,
             dropped=self._dropped,
-            whole=not self._failure,
+            whole=not self._failures,
         )
-        report.not_checked += filter(None, [self._failure])
+        report.not_checked += self._failures
         if self._shortened:
             report.not_checked.append(
                 f"the judge saw only the two ends of {count(self._shortened, 'long output')}"

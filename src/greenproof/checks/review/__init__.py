@@ -7,7 +7,7 @@ from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.review import diff
 from greenproof.checks.review.judge import Judge, Reader, settings_of
 from greenproof.checks.review.parts import Line, Packer, Part, squeezed
-from greenproof.checks.review.reading import Reading, read
+from greenproof.checks.review.reading import AGAIN, Reading, read
 from greenproof.errors import GreenproofError
 from greenproof.record import Finding, NotChecked, Requirement, ReviewInfo
 from greenproof.rulebook import JUDGE_ADDRESSED, REQUIREMENT_HOLLOW, REQUIREMENT_MISSING, UNREQUESTED_CHANGE
@@ -59,7 +59,7 @@ def review(context: Context, judge: Judge) -> CheckResult:
     result.doubts += reading.failures
     unknown = [requirement.text for requirement in requirements if requirement.status == "unknown"]
     if unknown and len(unknown) == len(requirements) and not result.doubts:
-        result.doubts.append(f"{reading.model} backed no verdict on a requirement with a line that exists")
+        result.doubts.append(f"{reading.model} backed no verdict with a line that exists; {AGAIN}")
     gaps = [f"the model gave no usable verdict on: {text}" for text in unknown if not result.doubts]
     gaps += [_NO_TICKET] * (not ticket)
     result.not_checked += [NotChecked(check="review", path=None, reason=gap) for gap in gaps]

@@ -15,6 +15,7 @@ from greenproof.text import clip, count, some
 
 Kind = Literal["hollow", "unrequested", "addressed"]
 Percent = Annotated[int, Meta(ge=0, le=100)]
+AGAIN = "--no-cache asks it again"
 SUSPECT = 50  # from here up, a screen's opinion is not enough
 
 _LIST = f"""\
@@ -109,7 +110,7 @@ def read(reader: Reader, ticket: str, parts: Sequence[Part], progress: Callable[
     reading.demands = [d for d in listed if _words(d.quote).strip() and _words(d.quote) in words]
     reading.dropped = len(listed) - len(reading.demands)
     if listed and not reading.demands:
-        reading.failures.append(f"{reader.name} quoted nothing that the ticket says")
+        reading.failures.append(f"{reader.name} quoted nothing that the ticket says; {AGAIN}")
         return reading
     absences, reasons = Counter[int](), dict[int, str]()
     for place, part in enumerate(parts):
