@@ -10,6 +10,7 @@ from typing import NoReturn
 
 import click
 
+from greenproof.cli.help import examples_of, write_groups
 from greenproof.errors import GreenproofError
 from greenproof.text import printable
 from greenproof.version import __version__
@@ -41,9 +42,13 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return command_named(cmd_name) if cmd_name in COMMANDS else None
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_groups(self, ctx, formatter)
+
 
 def command_named(name: str) -> click.Command:
     command: click.Command = getattr(import_module(f"greenproof.cli.{COMMANDS[name]}"), name)
+    command.epilog = examples_of(name)
     return command
 
 
@@ -77,6 +82,8 @@ def main() -> NoReturn:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), _interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if "_GREENPROOF_COMPLETE" in os.environ:  # a shell asks; click answers, and exits
+        greenproof.main(prog_name="greenproof")
     try:
         # click's own main() would turn a closed pipe into exit code 1, which means `fail`.
         with greenproof.make_context("greenproof", sys.argv[1:]) as context:
