@@ -12,15 +12,12 @@ from greenproof import scratch
 from greenproof.change import Change
 from greenproof.errors import GitError
 from greenproof.git import Repository
+from greenproof.places import cache_folder
 from greenproof.record import fingerprint
 from greenproof.sources.repository import Reader
 from greenproof.view.shelf import Shelf
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "greenproof")
 
 
 def address(typed: str) -> str:

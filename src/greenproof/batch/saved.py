@@ -11,6 +11,7 @@ from pathlib import Path
 
 from greenproof.batch import clones, tasks
 from greenproof.batch.tasks import Answer, Task
+from greenproof.places import cache_folder
 from greenproof.record import Status, fingerprint
 from greenproof.sources import disk
 
@@ -28,7 +29,7 @@ class Saved:
     """A store that cannot be used only costs time; `fault` then says why."""
 
     def __init__(self) -> None:
-        self.path = clones.cache_folder() / "results-1.sqlite"
+        self.path = cache_folder() / "results-1.sqlite"
         self.fault: str | None = None
         self._database: sqlite3.Connection | None = None
         self._environment = cache(_environment)
