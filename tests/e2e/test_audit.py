@@ -19,6 +19,7 @@ from greenproof.batch.saved import Saved
 from greenproof.checks.context import Options
 from greenproof.errors import UsageError
 from greenproof.executor import Workers
+from greenproof.places import cache_folder
 from greenproof.record import Record
 
 SCAN = tasks.Method(("rules",))
@@ -291,6 +292,6 @@ def test_batch_that_was_stopped_resumes_and_runs_the_tests(repo, tmp_path):
 
 
 def test_store_that_cannot_be_used_says_so_and_holds_nothing():
-    write(clones.cache_folder(), {"results-1.sqlite": "not a database" * 20})
+    write(cache_folder(), {"results-1.sqlite": "not a database" * 20})
     saved = Saved()
     assert "not being saved" in saved.fault and saved.get(tasks.Task("r", "a", "b", SCAN)) is None

@@ -154,14 +154,6 @@ def body_of(definition: Node) -> list[Node]:
     return statements[1:] if statements and is_docstring(statements[0]) else statements
 
 
-def parameter_names(function: Node) -> list[str]:
-    firsts = (
-        next((n for n in walk(p) if n.type == "identifier"), None)
-        for p in parts(part(function, "parameters"))
-    )
-    return [text_of(name) for name in firsts if name is not None]
-
-
 def literal(node: Node) -> object:
     """The value of a string or number; None if it is computed, as an f-string is."""
     text = text_of(node)
