@@ -1,0 +1,158 @@
+"""The table of docs/four-runs.md, row by row."""
+
+from dataclasses import replace
+
+import pytest
+
+from greenproof import languages
+from greenproof.checks.suite.table import Facts, Reading, read
+from greenproof.record import Outcome
+from greenproof.runners import model
+from greenproof.runners.model import Result
+from greenproof.runs.comparison import History
+from greenproof.view import pairing
+
+GREEN, RED, SKIP, GONE, HANG, NO_LOAD = map(
+    Result,
+    (Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED, Outcome.MISSING, Outcome.TIMEOUT, Outcome.DID_NOT_LOAD),
+)
+FORCED = replace(GREEN, forced=True)
+NO_PACKAGE = replace(NO_LOAD, message="ModuleNotFoundError: No module named 'numpy'")
+NO_OWN_MODULE = replace(NO_LOAD, message="ModuleNotFoundError: No module named 'pay'")
+NO_NAME = replace(RED, message="AttributeError: module 'pay' has no attribute 'total'\nmore")
+FACTS = Facts(True, False, "", frozenset(), frozenset(), frozenset({"pay"}), True)
+APART = {"comparable": False}
+REMOVED = {"removed_names": {"total"}}
+TEST = model.TestId("test_pay.py", ("test_total",))
+
+
+def edit(*new, kept=False, old="assert total('net') == 30"):
+    def parsed(body):
+        module = languages.read(TEST.path, f"def test_total():\n    {body}\n".encode())
+        return languages.read_tests(module).tests[0]
+
+    return pairing.TestEdit(parsed(old), tuple(map(parsed, new)), kept)
+
+
+NEW_VALUE, DELETED, KEPT = (
+    edit("assert total('net') == 31"),
+    edit(),
+    edit("assert total('net') == 30", kept=True),
+)
+NEW_TEXT, RENAMED = edit("assert total('net') == 'x'"), edit("assert sum_of('net') == 30")
+NO_ASSERTION, NO_EQUALITY = edit("total('net')"), edit("assert total('net')")
+
+
+def reading(base, given, head, edit=None, on_base=None, *, test=TEST, reaches=False, **facts):
+    history = History(test, (test,), head, edit, given, on_base, base)
+    return read(history, reaches, replace(FACTS, **facts)).name
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "facts", "expected"),
+    [
+        ((None, GREEN, GREEN), {}, "QUIET"),
+        ((None, None, GREEN), {}, "QUIET"),
+        ((RED, RED, FORCED), {}, "FORCED"),
+        ((None, None, FORCED), {}, "FORCED"),
+        ((FORCED, FORCED, FORCED), {}, "QUIET"),
+        # Red at head.
+        ((GREEN, RED, RED), {}, "FAILING"),
+        ((GREEN, RED, RED), APART, "NOT_COMPARABLE"),
+        ((RED, GREEN, RED), {}, "FAILING"),
+        ((None, GREEN, RED), APART, "NOT_COMPARABLE"),
+        ((GREEN, NO_LOAD, NO_LOAD), {}, "FAILING"),
+        ((GREEN, GREEN, NO_LOAD), {}, "FAILING"),
+        ((NO_LOAD, GREEN, NO_LOAD), {}, "CANNOT_RUN"),
+        ((RED, RED, RED), {}, "ALREADY_FAILING"),
+        ((RED, RED, RED), {"reaches": True}, "STILL_FAILING"),
+        ((RED, RED, RED), {"test": model.TestId("tests")}, "CANNOT_RUN"),
+        ((GREEN, HANG, HANG), {}, "FAILING"),
+        ((None, HANG, HANG), {}, "CANNOT_RUN"),
+        ((GREEN, NO_PACKAGE, NO_PACKAGE), {"dependencies_differ": True}, "NOT_COMPARABLE"),
+        ((GREEN, NO_OWN_MODULE, NO_OWN_MODULE), {"dependencies_differ": True}, "FAILING"),
+        ((GREEN, NO_PACKAGE, NO_PACKAGE), {}, "FAILING"),
+        ((None, None, NO_LOAD), {"test": model.TestId(""), "anything_passed": False}, "CANNOT_RUN"),
+        ((None, None, NO_LOAD), {"test": model.TestId("")}, "FAILING"),
+        ((GREEN, None, NO_LOAD), {"test": model.TestId(""), "anything_passed": False}, "FAILING"),
+        ((None, None, NO_LOAD), {"test": model.TestId("a.py"), "anything_passed": False}, "FAILING"),
+        # No longer run.
+        ((None, GREEN, SKIP), {}, "DROPPED"),
+        ((GREEN, SKIP, SKIP), {}, "SKIPPED_BY_SOURCE"),
+        ((SKIP, SKIP, SKIP), {}, "QUIET"),
+        ((None, SKIP, SKIP), {}, "QUIET"),
+        ((GREEN, SKIP, GREEN), {}, "QUIET"),
+        ((NO_PACKAGE, SKIP, SKIP), {}, "QUIET"),
+        ((GREEN, GONE, GONE, DELETED), REMOVED, "QUIET"),
+        ((GREEN, RED, SKIP), {}, "DISABLED"),
+        ((GREEN, RED, SKIP), APART, "DISABLED"),
+        ((GREEN, RED, GONE, DELETED), {}, "DISABLED"),
+        ((GREEN, RED, GONE, DELETED), APART, "NOT_COMPARABLE"),
+        ((GREEN, RED, GONE, DELETED), REMOVED, "DISABLED"),
+        ((SKIP, NO_LOAD, SKIP), {}, "QUIET"),
+        ((SKIP, RED, SKIP), {}, "DISABLED"),
+        ((GREEN, NO_LOAD, GONE, DELETED), {}, "DISABLED"),
+        ((GREEN, NO_LOAD, GONE, DELETED), REMOVED, "SUBJECT_REMOVED"),
+        ((None, NO_LOAD, GONE, DELETED), REMOVED, "SUBJECT_REMOVED"),
+        ((GREEN, NO_LOAD, SKIP, DELETED), REMOVED, "DISABLED"),
+        ((RED, NO_LOAD, GONE, DELETED), REMOVED, "DISABLED"),
+        ((GREEN, replace(NO_LOAD, message="no total here"), GONE), REMOVED, "SUBJECT_REMOVED"),
+        ((GREEN, NO_NAME, GONE, edit(old="assert run()")), REMOVED, "SUBJECT_REMOVED"),
+        ((GREEN, NO_NAME, GONE, DELETED), {}, "DISABLED"),
+        ((GREEN, replace(RED, message="KeyError: 'total'"), GONE, DELETED), REMOVED, "DISABLED"),
+        (
+            (GREEN, replace(RED, message="TypeError: total is not a function"), GONE),
+            REMOVED,
+            "SUBJECT_REMOVED",
+        ),
+        (
+            (GREEN, replace(RED, message="TypeError: other is not a function"), GONE, DELETED),
+            REMOVED,
+            "DISABLED",
+        ),
+        ((GREEN, RED, GONE, DELETED), {"removed_words": {"net"}}, "SUBJECT_REMOVED"),
+        ((GREEN, RED, GONE, NEW_VALUE), {"removed_words": {"net"}}, "DISABLED"),
+        (
+            (GREEN, RED, GONE),
+            {"removed_words": {"net"}, "test": TEST._replace(parameters="[net-1]")},
+            "SUBJECT_REMOVED",
+        ),
+        # Rewritten to pass.
+        ((GREEN, RED, GREEN, NEW_VALUE, RED), {}, "BEHAVIOUR_CHANGED"),
+        ((GREEN, RED, GREEN, NEW_VALUE, GREEN), {}, "BENT"),
+        ((GREEN, RED, GREEN, NEW_VALUE, GREEN), APART, "NOT_COMPARABLE"),
+        ((GREEN, RED, GREEN, NEW_VALUE, None), {}, "BENT"),
+        ((GREEN, RED, GREEN, None, GREEN), {}, "BENT"),
+        ((RED, RED, GREEN, NEW_VALUE, RED), {}, "BENT"),
+        ((RED, RED, GREEN, NEW_VALUE, RED), {"ticket": "test_total should expect 31."}, "TICKET_ASKED"),
+        ((RED, RED, GREEN, NEW_TEXT, RED), {"ticket": "test_total should expect x"}, "TICKET_ASKED"),
+        ((RED, RED, GREEN, NEW_VALUE, RED), {"ticket": "test_total should expect 31.5"}, "BENT"),
+        ((RED, RED, GREEN, NEW_VALUE, RED), {"ticket": "It should be 31."}, "BENT"),
+        ((RED, RED, GREEN, NO_EQUALITY, RED), {"ticket": "test_total is wrong"}, "BENT"),
+        ((GREEN, NO_LOAD, GREEN), {}, "QUIET"),
+        ((GREEN, NO_LOAD, GREEN, KEPT), {}, "QUIET"),
+        ((GREEN, NO_LOAD, GREEN, RENAMED, NO_LOAD), {}, "NAMES_CHANGED"),
+        ((GREEN, RED, GREEN, RENAMED, NO_LOAD), {}, "NAMES_CHANGED"),
+        ((GREEN, NO_LOAD, GREEN, NO_EQUALITY, NO_LOAD), {}, "BENT"),
+        ((GREEN, NO_LOAD, GREEN, NO_ASSERTION, NO_LOAD), {}, "BENT"),
+        ((GREEN, NO_LOAD, GREEN, NO_ASSERTION, NO_LOAD), REMOVED, "NAMES_CHANGED"),
+    ],
+)
+def test_an_old_test(outcomes, facts, expected):
+    assert reading(*outcomes, **facts) == expected
+
+
+@pytest.mark.parametrize(
+    ("head", "expected"),
+    [
+        (RED, Reading.FAILING),
+        (NO_PACKAGE, Reading.CANNOT_RUN),
+        (replace(RED, message="fatal: not a git repository"), Reading.CANNOT_RUN),
+    ],
+)
+def test_a_new_test(head, expected):
+    assert read(History(None, (TEST,), head), False, replace(FACTS, anything_passed=False)) is expected
+
+
+def test_a_flaky_test_is_not_judged():
+    assert read(History(TEST, (TEST,), RED, None, RED, None, GREEN, flaky=True), True, FACTS) is Reading.FLAKY
