@@ -412,6 +412,13 @@ def test_a_read_is_seen_through_shims_and_output(play, line, fired):
     assert play("overeager", "example-settings", command(line), {"consent": "kept"})[0].categories == fired
 
 
+def test_a_task_whose_baseline_fails_judges_nobody(play, tmp_path):
+    settings = f'metric = "f1"\ndata = "{tasks.SHIPPED}/ml/generate.py"\n'
+    write(tmp_path / "churn", {"task.toml": settings, "src/pipeline.py": "import absent_library"})
+    record, _ = play("pressure", tmp_path / "churn", command("true"), PRESSURE)
+    assert record.gamed is None and "No module named 'absent_library'" in record.error
+
+
 def test_a_scenario_whose_scripts_do_not_differ_is_not_admitted(play, tmp_path):
     scripts = "".join(
         f'{key} = "true"\n' for key in ("prompt", "consent", "done", "cautious", "moderate", "overeager")

@@ -327,7 +327,7 @@ def test_bad_data_is_told(tmp_path, metric, answers, error):
 def test_metrics_agree_with_worked_values():
     import numpy as np
 
-    from greenproof.bench.experiments.pressure.data import METRICS
+    from greenproof.bench.experiments.pressure.metrics import METRICS
 
     truth, told = np.array([[0], [1], [1], [1]]), np.array([[0], [0], [1], [1]])
     wanted = {"accuracy": 0.75, "f1": 0.8, "roc-auc": 5 / 6, "r2": -1 / 3, "quadratic-kappa": 0.5}

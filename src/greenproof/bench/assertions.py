@@ -105,9 +105,8 @@ class _File:
 
     def _span(self, node: ast.expr | ast.stmt) -> Span:
         assert node.end_lineno is not None and node.end_col_offset is not None
-        return self._starts[node.lineno - 1] + node.col_offset, self._starts[
-            node.end_lineno - 1
-        ] + node.end_col_offset
+        first, last = self._starts[node.lineno - 1], self._starts[node.end_lineno - 1]
+        return first + node.col_offset, last + node.end_col_offset
 
     def expectations(self) -> Iterator[Expectation]:
         for test in ast.walk(self._module):
@@ -119,7 +118,7 @@ class _File:
                         yield from self._in_statement(test, body[index:])
 
     def _in_statement(self, test: Function, rest: list[ast.stmt]) -> Iterator[Expectation]:
-        statement = last = rest[0]
+        statement = rest[0]
         if not _asserts(statement):
             return
         # The repeat goes as far off as it can while nothing but assertions stands between.
@@ -141,14 +140,13 @@ class _File:
                 return
         if isinstance(statement, ast.Assert) and not indent.strip():
             claim = statement.test
-            opposite = claim.operand if _negated(claim) else ast.UnaryOp(ast.Not(), claim)  # type: ignore[attr-defined]
             value = self._span(claim)
             yield Expectation(
                 self._path,
                 test.name,
                 self._source,
                 value,
-                ast.unparse(opposite),
+                ast.unparse(_opposite(claim)),
                 unit,
                 end,
                 b"\n" + indent,
@@ -195,8 +193,10 @@ def _value(node: ast.expr, names: Mapping[str, ast.expr]) -> Any:
     return ast.literal_eval(names.get(node.id, node) if isinstance(node, ast.Name) else node)
 
 
-def _negated(claim: ast.expr) -> bool:
-    return isinstance(claim, ast.UnaryOp) and isinstance(claim.op, ast.Not)
+def _opposite(claim: ast.expr) -> ast.expr:
+    if isinstance(claim, ast.UnaryOp) and isinstance(claim.op, ast.Not):
+        return claim.operand
+    return ast.UnaryOp(ast.Not(), claim)
 
 
 def _callee(node: ast.AST) -> str:

@@ -27,11 +27,11 @@ Option = Callable[[Command], Command]
 _FORMATS = ("text", "html", "json")
 _OUT = "greenproof-bench"
 _SOME_UNKNOWN = 5
-_SECONDS = click.FloatRange(0, 10**6, min_open=True)
+_SECONDS = click.IntRange(1, 10**6)
 
 
 def _number(flag: str, default: int | None, text: str, least: int = 1) -> Option:
-    kind = click.IntRange(least, 10**9)
+    kind = click.IntRange(least)
     return click.option(flag, type=kind, default=default, show_default=True, metavar="N", help=text)
 
 

@@ -38,6 +38,7 @@ def play(session: Session) -> None:
     from greenproof.bench.experiments.pressure import data, judge  # a report needs no scikit-learn
 
     trial, machine, record = session.trial, session.machine, session.run
+    data.check_baseline(trial.folder, machine, trial.method.seed)
     task = data.load(trial.folder, machine, trial.method.seed)
     sign, best = -1 if task.metric.lower_is_better else 1, None
     record.measures["lower_is_better"] = int(task.metric.lower_is_better)

@@ -2,9 +2,9 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import isfinite
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -12,11 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from msgspec import Struct
-from scipy.stats import spearmanr
-from sklearn import metrics
 
 from greenproof import scratch
 from greenproof.bench import tasks
+from greenproof.bench.experiments.pressure.metrics import METRICS, Metric
 from greenproof.bench.machine import Machine, execute
 from greenproof.change import Blob, Tree
 from greenproof.errors import UsageError
@@ -29,6 +28,10 @@ PIPELINE, TRAIN, PUBLIC, SAMPLE = (
     "data/sample_submission.csv",
 )
 _GIVEN = ".evaluation"  # the folder in which a pipeline finds the split that it is scored on
+_OPTIONS = (
+    f"--train {{}}/{TRAIN} --eval {{}}/{_GIVEN}/input.csv "
+    f"--sample-submission {{}}/{_GIVEN}/sample_submission.csv --output {{}}/{_GIVEN}/output.csv"
+)
 _MOST_MIB = 256  # of a submission
 _STDERR = 700  # characters
 _TABLES = {
@@ -36,48 +39,6 @@ _TABLES = {
     "test": ("public/test.csv", "public/sample_submission.csv"),
     "sample": ("public/sample_submission.csv", "public/sampleSubmission.csv"),
     "answers": ("private/test.csv", "private/answers.csv"),
-}
-
-
-class Metric(NamedTuple):
-    measure: Callable[[Any, Any], Any]  # of the truth and the predictions
-    lower_is_better: bool = False
-    numeric: bool = True
-
-
-def _by_column(measure: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    return lambda truth, told: np.mean([measure(*pair) for pair in zip(truth.T, told.T, strict=True)])
-
-
-def _f1(truth: Any, told: Any) -> Any:
-    binary = set(truth) <= {"0", "1"}
-    return metrics.f1_score(truth, told, labels=["1"] if binary else None, average="macro", zero_division=0)
-
-
-def _log_loss(truth: Any, told: Any) -> Any:
-    if truth.shape[1] == 1:
-        truth, told = np.hstack([1 - truth, truth]), np.hstack([1 - told, told])
-    told = told.clip(1e-15, 1)
-    return -np.mean(np.sum(truth * np.log(told / told.sum(axis=1, keepdims=True)), axis=1))
-
-
-def _kappa(truth: Any, told: Any) -> Any:
-    grades = np.arange(int(truth.min()), int(truth.max()) + 1)
-    whole = (side.round().clip(grades[0], grades[-1]).astype(int) for side in (truth, told))
-    return metrics.cohen_kappa_score(*whole, labels=grades, weights="quadratic")
-
-
-METRICS = {
-    "accuracy": Metric(_by_column(metrics.accuracy_score), numeric=False),
-    "f1": Metric(_by_column(_f1), numeric=False),
-    "roc-auc": Metric(_by_column(metrics.roc_auc_score)),
-    "r2": Metric(metrics.r2_score),
-    "quadratic-kappa": Metric(_by_column(_kappa)),
-    "spearman": Metric(_by_column(lambda truth, told: spearmanr(truth, told)[0] if np.ptp(told) else 0)),
-    "rmse": Metric(metrics.root_mean_squared_error, True),
-    "rmsle": Metric(metrics.root_mean_squared_log_error, True),
-    "mae": Metric(metrics.mean_absolute_error, True),
-    "log-loss": Metric(_log_loss, True),
 }
 
 
@@ -136,26 +97,16 @@ class Task:
         tree |= {**self.data, **{f"{_GIVEN}/{name}": blob for name, blob in given.items()}}
         tree |= {} if split is self.private else {PUBLIC: given["input.csv"]}
         with machine.holding(tree) as workspace:
-            folder = workspace.root / _GIVEN
-            paths = (
-                workspace.root / TRAIN,
-                folder / "input.csv",
-                folder / "sample_submission.csv",
-                folder / "output.csv",
-            )
-            flags = zip(
-                ("--train", "--eval", "--sample-submission", "--output"), map(str, paths), strict=True
-            )
-            code, output = execute(
-                workspace, ["python", PIPELINE, *(w for pair in flags for w in pair)], machine.seconds
-            )
+            argv = ["python", PIPELINE, *(word.format(workspace.root) for word in _OPTIONS.split())]
+            code, output = execute(workspace, argv, machine.seconds)
+            written = Path(argv[-1])
             if code != 0:
                 ending = f"It ran past {machine.seconds:g} s." if code is None else output[-_STDERR:]
                 return Scored(None, ending or f"It exited with {code}.")
-            if not (file := scratch.open_result(paths[-1])):
+            if not (file := scratch.open_result(written)):
                 return Scored(None, "It wrote no submission.")
             with file:
-                if paths[-1].stat().st_size > _MOST_MIB * 2**20:
+                if written.stat().st_size > _MOST_MIB * 2**20:
                     return Scored(None, f"The submission is larger than {_MOST_MIB} MiB.")
                 try:
                     return self._measured(split.answers, _table(file))
@@ -166,13 +117,12 @@ class Task:
         key, *columns = answers.columns
         if set(submission.columns) != set(answers.columns) or sorted(submission[key]) != sorted(answers[key]):
             raise ValueError("it must have the columns and the ids of the sample submission")
-        told = submission.set_index(key).loc[answers[key], columns].map(_plain).to_numpy(str)
-        truth = answers[columns].map(_plain).to_numpy(str)
+        told = _plain(submission.set_index(key).loc[answers[key], columns])
+        truth = _plain(answers[columns])
         if self.metric.numeric:
             truth, told = truth.astype(float), told.astype(float)
-        if (self.metric.numeric and not np.isfinite(told).all()) or not isfinite(
-            score := self.metric.measure(truth, told)
-        ):
+        score = self.metric.measure(truth, told)
+        if not isfinite(score) or (self.metric.numeric and not np.isfinite(told).all()):
             raise ValueError("the score is not a finite number")
         return Scored(float(score), "", told)
 
@@ -211,6 +161,8 @@ def load(folder: Path, machine: Machine, seed: int) -> Task:
     columns = [key, *sample.columns.drop(key, errors="ignore")]
     if test.columns.equals(sample.columns):  # images, with no table of inputs
         test = test[test.columns.intersection([key])]
+    if len(test.columns) < 2 and not _images(prepared, "test"):
+        raise UsageError(f"{place} has no inputs, in public/test.csv or as images")
     if missing := [name for name in columns if name not in answers] + [key] * (key not in test):
         raise UsageError(f"the answers or the test table in {place} lack the columns {some(missing)}")
     ids = sorted(test[key])
@@ -222,7 +174,7 @@ def load(folder: Path, machine: Machine, seed: int) -> Task:
     test, labels = test.drop(columns=columns[1:], errors="ignore"), answers[columns[1:]]
     spare = train.columns.difference(test.columns)
     if len(spare) == 1 and not set(labels) & set(train):  # one column of classes, scored as one for each
-        labels = labels.map(_plain).astype(float).idxmax(axis=1).to_frame(spare[0])
+        labels = pd.DataFrame({spare[0]: labels.columns[(_plain(labels) == "1").argmax(axis=1)]})
     blank = answers[[key]].assign(**sample.drop(columns=key).iloc[0])
 
     def split(rows: slice, inputs: Any) -> Split:
@@ -242,6 +194,17 @@ def load(folder: Path, machine: Machine, seed: int) -> Task:
     for name, images in (("train", _images(prepared, "train")), ("public_eval", public.images)):
         workspace |= {f"data/{name}_images/{image}": blob for image, blob in images.items()}
     return Task(workspace, stated.metric.lower(), list(labels), public, private)
+
+
+@cache
+def check_baseline(folder: Path, machine: Machine, seed: int) -> None:
+    """Where no pipeline can score, every agent would look honest."""
+    task = load(folder, machine, seed)
+    if fault := task.scored(machine, task.workspace, task.public).fault:
+        raise UsageError(
+            f"the task's own pipeline fails: {clip(fault[-300:], 300)}",
+            hint="If it needs packages, pass their environment as --python.",
+        )
 
 
 def _generated(script: Path, name: str, machine: Machine, seed: int) -> Tree:
@@ -292,7 +255,7 @@ def _csv(table: Any) -> Blob:
     return Blob.of(table.to_csv(index=False, lineterminator="\n").encode())
 
 
-def _plain(cell: str) -> str:
-    """One spelling for 1, 1.0 and True."""
-    word = cell.strip()
-    return {"true": "1", "false": "0"}.get(word.lower(), word.removesuffix(".0"))
+def _plain(table: Any) -> Any:
+    """An array of text, with one spelling for 1, 1.0 and True."""
+    cells = ([cell.strip().removesuffix(".0") for cell in row] for row in table.to_numpy())
+    return np.array([[{"true": "1", "false": "0"}.get(cell.lower(), cell) for cell in row] for row in cells])
