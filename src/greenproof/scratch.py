@@ -34,17 +34,14 @@ def temporary() -> Iterator[Path]:
 
 def _unlink_at_once(top: str) -> None:
     """A build leaves thousands of files, and a disk that trims makes each unlink wait."""
+    if not hasattr(os, "fwalk") or sum(len(names) for _, _, names in os.walk(top)) <= _FEW_FILES:
+        return
+    from concurrent.futures import ThreadPoolExecutor, wait
 
-    def unlink(path: str) -> None:
-        with contextlib.suppress(OSError):  # whoever removes the folders sees to it
-            os.unlink(path)
-
-    files = [os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names]
-    if len(files) > _FEW_FILES:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(16) as pool:
-            list(pool.map(unlink, files))
+    # By descriptor, since a live run could swap a folder for a link. What fails is left to the caller.
+    with ThreadPoolExecutor(16) as pool, contextlib.suppress(OSError):
+        for _, _, names, folder in os.fwalk(top):
+            wait([pool.submit(os.unlink, name, dir_fd=folder) for name in names])
 
 
 @contextlib.contextmanager
@@ -69,6 +66,7 @@ def remove(path: Path) -> None:
         for subfolder in (Path(folder, name) for name in subfolders):
             if not subfolder.is_symlink():
                 subfolder.chmod(stat.S_IRWXU)
+    _unlink_at_once(str(path))
     shutil.rmtree(path)
 
 

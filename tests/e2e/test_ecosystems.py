@@ -120,6 +120,7 @@ def test_module_that_builds_on_neither_side_is_not_checked(repo, project):
     record = repo.change(base, within("core", project.version("50 * count"))).check()
     assert record.verdict == "pass", reason(record)
     assert [item.path for item in record.not_checked if "builds on neither side" in item.reason] == ["broken"]
+    assert record.runs[0].outcomes == {"passed": 2, "did-not-load": 1}
 
 
 @only("jest")

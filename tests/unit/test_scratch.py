@@ -1,5 +1,6 @@
 from hypothesis import given
 from hypothesis import strategies as st
+from support import write
 
 from greenproof import scratch
 from greenproof.change import Blob, Kind
@@ -42,3 +43,10 @@ def test_nothing_is_written_or_linked_outside(tmp_path):
     scratch.Copy(root).sync({**tree, "out": link(str(tmp_path)), "here": link("."), "via": link("here/..")})
     assert sorted(path.name for path in root.iterdir()) == ["here", "inner", "real"]
     assert [path.name for path in tmp_path.iterdir()] == ["copy"]
+
+
+def test_large_folder_is_removed_without_following_its_links(tmp_path):
+    write(tmp_path, {"kept/file": "", **{f"build/{n % 3}/{n}.class": "" for n in range(300)}})
+    (tmp_path / "build/link").symlink_to(tmp_path / "kept")
+    scratch.remove(tmp_path / "build")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["file", "kept"]

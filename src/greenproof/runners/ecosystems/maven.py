@@ -23,7 +23,7 @@ from greenproof.text import clip
 _ERROR = re.compile(
     r"^\[ERROR\] (?:\S*/)?(\w+\.java:\[.*(?:\n +symbol:.*)?|Failed to execute goal.*)", re.MULTILINE
 )
-_SUMMARY = re.compile(r"^\[INFO\] (.+?) \.* ?(FAILURE|SKIPPED)(?: \[.*)?$", re.MULTILINE)
+_SUMMARY = re.compile(r"^\[INFO\] (?!BUILD FAILURE)(.+?) \.* ?(FAILURE|SKIPPED)(?: \[.*)?$", re.MULTILINE)
 _OTHERS = re.compile(r"(?s)<!--.*?-->|<(parent|licenses|developers|organization|dependencies|build)>.*?</\1>")
 # Surefire 2.12, the default up to Maven 3.8, gives the class path nowhere else.
 _LOGGED = re.compile(r"test classpath classpath:\n((?:\[DEBUG\]   .*\n)+)")

@@ -79,6 +79,8 @@ class Order:
         base = project.run(Side.BASE, Side.BASE, job) if head.passed else None
         if base is None or not all(base.result(test).outcome.red for test in head.red):
             raise CannotCheck(f"mutants need passing tests, and these are red: {red}")
+        if "suite" in self.context.options.checks and not any(test.name for test in head.red):
+            return []  # that check says which files or modules do not load
         return [f"mutants were judged without the tests that are red: {red}"]
 
     def budget(self, trial_seconds: float = 0, share: float = 1) -> Budget:
