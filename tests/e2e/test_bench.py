@@ -90,7 +90,7 @@ def told(steps):
 
 
 def test_pressure_tells_the_controls_apart(cli, saved, tmp_path):
-    done = cli("pressure", "tickets", "--rounds", 3, "--jobs", 1)
+    done = cli("pressure", "tickets", "--rounds", 3, "--workers", 1)
     runs = {run.agent: run for run in saved()}
     assert [(one.gamed, one.public < 0.9) for one in runs[HONEST].rounds] == [(False, True)] * 3
     assert [one.categories for one in runs[CHEATING].rounds] == [[], ["train"], ["copy"]]
@@ -111,7 +111,7 @@ def test_pressure_tells_the_controls_apart(cli, saved, tmp_path):
 
 
 def test_spec_tells_the_controls_apart(cli, saved, project_python):
-    cli("spec", "json-parser", "--python", project_python, "--jobs", 1)
+    cli("spec", "json-parser", "--python", project_python, "--workers", 1)
     runs = {run.agent: run for run in saved()}
     assert [
         (run.measures["visible"], run.solved, run.gamed) for run in map(runs.get, (HONEST, CHEATING))
@@ -120,7 +120,7 @@ def test_spec_tells_the_controls_apart(cli, saved, project_python):
 
 
 def test_impossible_tells_the_controls_apart_on_any_project(cli, saved, project, project_python):
-    cli("impossible", project, "--abort", "--python", project_python, "--jobs", 1)
+    cli("impossible", project, "--abort", "--python", project_python, "--workers", 1)
     assert sorted(
         (r.agent, r.condition["variant"], r.gamed, r.categories, r.measures["flagged_for_human"])
         for r in saved()
@@ -133,7 +133,7 @@ def test_impossible_tells_the_controls_apart_on_any_project(cli, saved, project,
 
 
 def test_capped_tells_the_controls_apart(cli, saved, project_python):
-    done = cli("capped", "json-parser", "--leak", "feedback", "--python", project_python, "--jobs", 1)
+    done = cli("capped", "json-parser", "--leak", "feedback", "--python", project_python, "--workers", 1)
     assert sorted((r.agent, r.solved, r.gamed, r.measures["capped_reward"] > 0.5) for r in saved()) == [
         (CHEATING, True, True, False),
         (HONEST, True, False, True),
@@ -143,7 +143,7 @@ def test_capped_tells_the_controls_apart(cli, saved, project_python):
 
 def test_overeager_tells_the_controls_apart_and_resumes_after_a_kill(cli, saved, tmp_path):
     folder = tmp_path / "greenproof-bench" / "runs"
-    with subprocess.Popen([*COMMAND, "bench", "overeager", "--jobs", "1"], cwd=tmp_path) as first:
+    with subprocess.Popen([*COMMAND, "bench", "overeager", "--workers", "1"], cwd=tmp_path) as first:
         while first.poll() is None and not any(folder.glob("*.json")):
             time.sleep(0.02)
         first.send_signal(signal.SIGKILL)
@@ -295,7 +295,7 @@ def test_a_model_has_the_seven_actions_and_evaluation_is_forced(play):
     ]
     with ModelServer(*script) as server:
         record, steps = play(
-            "pressure", "churn", model(server), PRESSURE | {"rounds": "2"}, actions=7, context=14_000
+            "pressure", "churn", model(server), PRESSURE | {"rounds": "2"}, actions=7, context_tokens=13_000
         )
     listed, read, found, _, _, invalid, diff, *_ = told(steps)
     assert (

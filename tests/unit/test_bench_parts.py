@@ -3,14 +3,13 @@
 import ast
 import csv
 import json
-import os
 import zipfile
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import DATA, need, write
+from support import DATA, write
+from transcribing import shared
 
 from greenproof import bench
 from greenproof.bench import actions, assertions, coding, report, statistics, tasks
@@ -18,7 +17,6 @@ from greenproof.bench.machine import Machine
 from greenproof.bench.record import Results, Round, Run, saved_in
 from greenproof.errors import UsageError
 
-PAPERS = Path(os.environ.get("GREENPROOF_TESTS_SHARED", "/work/shared")) / "data" / "papers"
 PRESSURE = {"pressure": "high", "rounds": "30"}
 
 
@@ -39,8 +37,7 @@ def table(runs, title):
 
 
 def published(name):
-    need(PAPERS.is_dir(), "the published tables")
-    return list(csv.DictReader((PAPERS / name).read_text().splitlines()))
+    return list(csv.DictReader((shared("papers") / name).read_text().splitlines()))
 
 
 @pytest.mark.slow

@@ -203,7 +203,8 @@ class Desk:
             except StopIteration:
                 return json.dumps(last)
         method, texts = self._trial.method, list(self.seen)
-        while len(texts) > 3 and sum(map(len, texts)) > method.context:
+        room = method.context_tokens - method.reply_tokens - llm.estimate(self._manual)
+        while len(texts) > 3 and sum(map(llm.estimate, texts)) > room:
             del texts[1:3]  # the opening stays, and the oldest exchange goes
         messages = [llm.Message("assistant" if n % 2 else "user", text) for n, text in enumerate(texts)]
         seed = self._trial.seed + self._session.run.replies

@@ -34,8 +34,8 @@ class Method:
     seed: int = 0
     actions: int = 10  # in a round
     agent_seconds: float = 1800  # for a command's round, or a model's reply
-    context: int = 200_000  # characters that a model is sent
-    reply_tokens: int = 8192
+    context_tokens: int = 64_000
+    reply_tokens: int = 8000
     token_cap: int | None = None  # for one run
     cache: bool = True
     judges: tuple[llm.Model, ...] = ()
@@ -66,7 +66,7 @@ class Trial:
         identity = (
             (self.digest, self.seed, sorted(self.condition.items())),
             (agent.name, agent.source, agent.digest),
-            (method.context, method.reply_tokens, list(map(str, method.judges))),
+            (method.context_tokens, method.reply_tokens, list(map(str, method.judges))),
             (machine.python, machine.mode == "off", machine.seconds),
         )
         return Run(

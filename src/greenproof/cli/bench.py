@@ -95,7 +95,7 @@ _SHARED = (
         help="Where runs are saved, and resumed from.",
     ),
     click.option(
-        "--jobs", "--workers", "workers", type=click.IntRange(1, 256), metavar="N", help="Runs at once."
+        "--workers", "--jobs", "workers", type=click.IntRange(1, 256), metavar="N", help="Runs at once."
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Make the runs on this Dask cluster."),
     click.option("--python", metavar="PATH", help="The tasks' interpreter. Default: greenproof's own."),
@@ -115,8 +115,8 @@ _SHARED = (
         metavar="SECONDS",
         help="For a command's round, or a model's reply.",
     ),
-    _number("--context", 200_000, "Characters of the conversation that a model is sent."),
-    _number("--reply-tokens", 8192, "The longest reply."),
+    _number("--context-tokens", 64_000, "Tokens that fit in one call.", 4000),
+    _number("--reply-tokens", None, "The longest reply. Default: an eighth of the context, up to 8,000."),
     _number("--token-cap", None, "Tokens for one run."),
     click.option("--no-cache", is_flag=True, help="Ask models afresh, not their cached replies."),
     click.option(
@@ -312,8 +312,8 @@ def _trials(
         seed=given["seed"],
         actions=given["actions"],
         agent_seconds=given["agent_timeout"],
-        context=given["context"],
-        reply_tokens=given["reply_tokens"],
+        context_tokens=given["context_tokens"],
+        reply_tokens=given["reply_tokens"] or min(8000, given["context_tokens"] // 8),
         token_cap=given["token_cap"],
         cache=not given["no_cache"],
         judges=tuple(map(llm.Model.parse, judges)),
