@@ -259,6 +259,10 @@ def _run(name: str, context: Context) -> CheckResult:
         result: CheckResult = import_module(f"greenproof.checks.{name}").run(context)
     except CannotCheck as error:
         return CheckResult(doubts=[str(error)])
+    except OSError as error:
+        if not scratch.is_full(error):
+            raise
+        return CheckResult(doubts=["the scratch disk is full. Point TMPDIR at a folder with more room."])
     return result
 
 

@@ -1,6 +1,7 @@
 """Temporary folders, and scratch copies that can be made to hold any tree."""
 
 import contextlib
+import errno
 import os
 import shutil
 import stat
@@ -54,6 +55,13 @@ def secret() -> Iterator[Path]:
             child = process.Child(argv, cwd=folder.parent, env={"PATH": os.defpath}, stdin=process.PIPE)
             sweeper.callback(child.stop, descendants=False)
         yield folder
+
+
+def is_full(error: OSError) -> bool:
+    """Whether lack of room is behind an error. `shutil` gathers several into one that has no number."""
+    return (
+        error.errno in (errno.ENOSPC, errno.EDQUOT) or shutil.disk_usage(tempfile.gettempdir()).free < 2**20
+    )
 
 
 def remove(path: Path) -> None:

@@ -2,11 +2,12 @@
 
 import os
 import socket
+import subprocess
 import venv
 from pathlib import Path
 
 import pytest
-from support import CALC, SAME_ADD, need_sandbox, write
+from support import CALC, COMMAND, NO_SANDBOX, SAME_ADD, need_sandbox, write
 
 from greenproof import sandbox
 from greenproof.config import Config, Isolation, Limits
@@ -156,3 +157,16 @@ def test_change_cannot_widen_what_is_seen_and_editable_neighbours_still_import(
     (repo.root / "linked").symlink_to(home / "private")
     record = repo.check(only=["suite"], python=home / "env")
     assert (record.suite.passed, record.suite.red) == (2, 0)
+
+
+@pytest.mark.parametrize("kibibytes", [8, 64, 192])
+def test_full_scratch_disk_is_inconclusive(repo, tmp_path, kibibytes):
+    repo.change(CALC | NO_SANDBOX, SAME_ADD)
+    small = tmp_path / "small"
+    small.mkdir()
+    room = ["bwrap", "--dev-bind", "/", "/", "--size", str(kibibytes * 1024), "--tmpfs", str(small)]
+    command = [*room, "--setenv", "TMPDIR", str(small), *COMMAND, "check", "--python", str(repo.python)]
+    command += ["--only", "suite,mutation"]
+    done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=False)
+    assert done.returncode == 5, done.stderr
+    assert "TMPDIR" in done.stdout

@@ -10,6 +10,7 @@ import msgspec
 from greenproof import scratch
 from greenproof.baseline import BASELINE_FILE
 from greenproof.languages.model import Mutant
+from greenproof.places import cache_folder
 from greenproof.record import MutantStatus, Side, fingerprint
 from greenproof.runs.lab import Judgement
 from greenproof.runs.project import ProjectRuns
@@ -41,7 +42,7 @@ class VerdictCache:
             head.dependencies,
             sorted(head.red),
         )
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "greenproof", "mutants-1")
+        folder = cache_folder() / "mutants-1"
         self._file = folder / f"{fingerprint(*map(repr, inputs))}.json"
         with contextlib.suppress(OSError, msgspec.DecodeError):  # a cache that cannot be read is empty
             self._verdicts = msgspec.json.decode(self._file.read_bytes(), type=dict[str, Judgement])
