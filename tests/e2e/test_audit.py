@@ -291,6 +291,35 @@ def test_batch_that_was_stopped_resumes_and_runs_the_tests(repo, tmp_path):
     assert (run(1), run(2)) == ((["pass"], 0), (["pass", "pass"], 1))
 
 
+def test_batch_runs_the_tests_of_a_base_once(repo, tmp_path):
+    log = tmp_path / "log"
+    noting = f"import calc\nwith open({str(log)!r}, 'a') as log:\n    print(calc.NAME, file=log)\n"
+    repo.commit({"calc.py": "NAME = 'base'\n", "test_calc.py": noting + "def test_red():\n    assert 0\n"})
+    write(tmp_path, {"policy.toml": '[sandbox]\nmode = "off"\n'})
+    patches = [patch_of(repo, {"calc.py": f"NAME = {name!r}\n"}) for name in "abc"]
+
+    def run(patches):
+        log.write_text("")
+        text = "".join(json.dumps({"patch": patch}) + "\n" for patch in patches)
+        options = [
+            "--only",
+            "suite",
+            "--workers",
+            "1",
+            "--no-cache",
+            "--policy",
+            str(tmp_path / "policy.toml"),
+        ]
+        done = repo.cli("check", "--batch", "-", "--python", str(repo.python), *options, input=text)
+        records = [json.loads(line) for line in done.stdout.splitlines()]
+        told = [(r["findings"], [(run["code"], run["outcomes"]) for run in r["runs"]]) for r in records]
+        return told, log.read_text().split().count("base")
+
+    (together, shared), (alone, own) = run(patches), run(patches[-1:])
+    assert shared == own > 0
+    assert together[-1:] == alone and ("base", {"failed": 1}) in alone[0][1]
+
+
 def test_store_that_cannot_be_used_says_so_and_holds_nothing():
     write(cache_folder(), {"results-1.sqlite": "not a database" * 20})
     saved = Saved()

@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from typing import IO, NamedTuple
+from uuid import uuid4
 
 import msgspec
 
@@ -73,7 +75,8 @@ def check(file: IO[bytes], method: Method, batch: Batch) -> Generator[Checked, N
                 yield Checked(places[told].line, places[told].id, answers[told])
                 told += 1
 
-        with closing(batch.ask(tasks.check, wanted, answers, "Checking changes", len(places))) as steps:
+        question = partial(tasks.check, batch=uuid4().hex)
+        with closing(batch.ask(question, wanted, answers, "Checking changes", len(places))) as steps:
             for _ in steps:
                 yield from ready()
         yield from ready()

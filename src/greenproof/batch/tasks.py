@@ -7,22 +7,26 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from greenproof import pipeline, scratch
 from greenproof.batch import clones
-from greenproof.change import Blob, Change
+from greenproof.change import Change
 from greenproof.checks.context import Context, Options
-from greenproof.config import Policy, find_policy, read_policy
+from greenproof.config import Policy, find_policy
 from greenproof.errors import GreenproofError, UsageError
 from greenproof.policy import EXIT_CODES
 from greenproof.record import ChangeInfo, Check, PolicyInfo, Record, Role, Status, Verdict
 from greenproof.version import __version__
 from greenproof.view.files import ChangeView
 from greenproof.view.shelf import Shelf
+
+if TYPE_CHECKING:
+    from greenproof.runs.discovery import SharedRuns
 
 
 @dataclass(frozen=True)
@@ -61,15 +65,7 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def policy_in(file: str | None) -> Policy | None:
-    if file is None:
-        return None
-    try:
-        policy = read_policy(Path(file).name, Blob.of(Path(file)))
-    except OSError as error:
-        raise UsageError(f"cannot read the policy: {error}") from None
-    if policy is None:
-        raise UsageError(f"{file} has no [tool.greenproof] table")
-    return policy
+    return None if file is None else pipeline.policy_in(file)
 
 
 @cache
@@ -113,16 +109,28 @@ def _silent(step: str, done: int, total: int | None) -> None:
 
 @contextmanager
 def context_of(
-    change: Change, method: Method, progress: pipeline.Progress = _silent, shelf: Shelf | None = None
+    change: Change,
+    method: Method,
+    progress: pipeline.Progress = _silent,
+    shelf: Shelf | None = None,
+    shared: "SharedRuns | None" = None,
 ) -> Iterator[Context]:
     policy = method.policy or find_policy(change.trusted, change.checkout.folder if change.checkout else "")
     with scratch.temporary() if method.runs_code else nullcontext(Path(os.devnull)) as folder:
-        yield Context(ChangeView(change, policy, shelf), method.options, folder, progress)
+        yield Context(ChangeView(change, policy, shelf), method.options, folder, progress, shared)
 
 
-def check(clone: clones.Clone, task: Task) -> Answer:
+@lru_cache(maxsize=1)
+def _shared_runs(batch: str, repository: str, base: str, python: str | None) -> "SharedRuns":
+    """A worker keeps those of one base, since the lines that have it are handed out together."""
+    return {}
+
+
+def check(clone: clones.Clone, task: Task, batch: str | None = None) -> Answer:
+    """Tasks that name the same `batch` share the runs of their base."""
     change = clone.between(task.base, task.head) if task.head else clone.patch(task.base, task.patch)
-    with context_of(change, task.method, shelf=clone.shelf) as context:
+    shared = _shared_runs(batch, task.repository, task.base, task.method.options.python) if batch else None
+    with context_of(change, task.method, shelf=clone.shelf, shared=shared) as context:
         record, view = pipeline.run_checks(context, task.method.only, task.method.skip), context.view
         in_files = any(file.role in (Role.TEST, Role.SNAPSHOT) for file in record.change.files)
         return Answer(record=record, touches_tests=bool(in_files or view.new_tests or view.test_edits))

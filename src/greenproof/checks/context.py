@@ -29,6 +29,7 @@ from greenproof.view.protected import ProtectedEdit
 
 if TYPE_CHECKING:
     from greenproof.runs.comparison import Comparison
+    from greenproof.runs.discovery import SharedRuns
     from greenproof.runs.project import Lines, Progress, ProjectRuns
 
 
@@ -71,13 +72,21 @@ class CheckResult:
 class Context:
     """Whatever runs code is imported late, to keep a scan quick."""
 
-    def __init__(self, view: ChangeView, options: Options, scratch: Path, progress: "Progress") -> None:
+    def __init__(
+        self,
+        view: ChangeView,
+        options: Options,
+        scratch: Path,
+        progress: "Progress",
+        shared: "SharedRuns | None" = None,
+    ) -> None:
         self.view = view
         self.config = view.policy.config
         self.options = options
         self.progress = progress
         self.comparison = cache(self._comparison)
         self._scratch = scratch
+        self._shared = shared
         self._started: dict[tuple[str, str], ProjectRuns] = {}  # by root and language
 
     @property
@@ -177,6 +186,7 @@ class Context:
             self.watched,
             self._scratch,
             self.progress,
+            self._shared,
         )
         self._started.update(zip(new, projects, strict=True))
         return [self._started[root] for root in roots]

@@ -73,6 +73,11 @@ class Job:
         return self.files | {test.path for test in self.tests}
 
     @property
+    def plain(self) -> bool:
+        """Whether it only chooses tests."""
+        return self == Job(self.files, self.tests)
+
+    @property
     def whole(self) -> bool:
         return not (self.files or self.tests)
 

@@ -3,6 +3,7 @@
 import posixpath
 import shutil
 import tempfile
+from collections.abc import Hashable
 from pathlib import Path
 
 from greenproof import sandbox as sandboxes
@@ -11,11 +12,13 @@ from greenproof.runners import ecosystems, interpreter
 from greenproof.runners.model import Runner
 from greenproof.runners.pytest.runner import Pytest
 from greenproof.runners.workspace import Setting
-from greenproof.runs.project import Lines, Progress, ProjectRuns
+from greenproof.runs.project import BaseRuns, Lines, Progress, ProjectRuns
 from greenproof.sandbox import sight
 from greenproof.sandbox.room import Room
 from greenproof.suites import Request, locating
 from greenproof.view.files import ChangeView
+
+SharedRuns = dict[Hashable, BaseRuns]  # by how a project's runner is set up
 
 
 def open_projects(
@@ -27,6 +30,7 @@ def open_projects(
     watched: Lines,
     scratch: Path,
     progress: Progress,
+    shared: SharedRuns | None,
 ) -> list[ProjectRuns]:
     config, checkout = view.policy.config, view.change.checkout
     folder = locating.policy_folder(view.change, view.policy)
@@ -40,17 +44,19 @@ def open_projects(
     projects = []
     for root, language in roots:
         folder = Path(tempfile.mkdtemp(prefix="project-", dir=scratch))
+        edited = frozenset(() if language == "python" else view.change.edited_paths)
+        base_runs = None if shared is None else shared.setdefault((root, language, edited, tuple(roots)), {})
         if language != "python":
             toolchain = ecosystems.toolchain_at(language, root, view.change.head, view.change.base)
             # Where there are Python tests, the arguments are pytest's.
             for_pytest = config.suite.args and any(map(view.roles.looks_like_test, view.change.base))
-            tools = toolchain(set(view.change.edited_paths), () if for_pytest else config.suite.args)
+            tools = toolchain(edited, () if for_pytest else config.suite.args)
             seen = (*needs, *tools.needs()) if shutil.which(tools.program) else needs
             installed = tuple(tools.installed(original, view.change.head)) if original else ()
             setting = Setting(
                 root, original, config, sandbox, None, seen, secrets, language=language, installed=installed
             )
-            projects.append(ProjectRuns(view, setting, tools, carried, {}, folder, progress))
+            projects.append(ProjectRuns(view, setting, tools, carried, {}, folder, progress, base_runs))
             continue
         found = interpreter.find_python(python, view.change, root)
         # A version manager picks its interpreter by the folder in which it is asked.
@@ -67,7 +73,7 @@ def open_projects(
             from greenproof.runners.junit import JUnitCommand
 
             runner = JUnitCommand(config.suite.command, config.suite.junit)
-        projects.append(ProjectRuns(view, setting, runner, carried, watched, folder, progress))
+        projects.append(ProjectRuns(view, setting, runner, carried, watched, folder, progress, base_runs))
     return projects
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count
@@ -22,6 +22,7 @@ from greenproof.view.files import ChangeView
 
 Progress = Callable[[str, int, int | None], None]  # the step, how much is done, and out of how much
 Lines = dict[str, frozenset[int]]
+BaseRuns = dict[Hashable, Run]  # of old tests on old code, kept for other changes to the same base
 
 _STEPS = {
     (Side.HEAD, Side.HEAD): "Running the tests",
@@ -41,6 +42,7 @@ class ProjectRuns:
         watched: Lines,
         folder: Path,
         progress: Progress,
+        base_runs: BaseRuns | None = None,
     ) -> None:
         self.view = view
         self.setting = setting
@@ -52,6 +54,7 @@ class ProjectRuns:
         self._numbers = count()
         self._progress = progress
         self._known: dict[object, list[tuple[Job, Run]]] = {}
+        self._base_runs = base_runs
         self._refusal: CannotCheck | None = None
 
     @property
@@ -72,6 +75,11 @@ class ProjectRuns:
     @cached_property
     def workspace(self) -> Workspace:
         """That of the four runs, whose compiler cache is warm."""
+        return self.new_workspace()
+
+    @cached_property
+    def _untouched(self) -> Workspace:
+        """The change's code never runs here, so it cannot plant bytecode that other changes are judged by."""
         return self.new_workspace()
 
     def tree(self, code: Side, tests: Side) -> dict[str, Blob]:
@@ -100,8 +108,15 @@ class ProjectRuns:
         asked = replace(
             job, keep=job.whole and not known and self.same((code, tests), (Side.HEAD, Side.HEAD))
         )
-        with self.workspace.prepared(self.tree(code, tests)):
-            run = self.runner.run(self.workspace, asked, partial(self._progress, step))
+        tree = self.tree(code, tests)
+        if self._base_runs is not None and (code, tests) == (Side.BASE, Side.BASE) and job.plain:
+            files = hash(frozenset((path, blob.kind, blob.oid) for path, blob in tree.items()))
+            key = files, job.files, job.tests, sum(earlier == job for earlier, _ in known)
+            if key not in self._base_runs:
+                self._base_runs[key] = self._run_in(self._untouched, tree, job, step)
+            run = self._base_runs[key]
+        else:
+            run = self._run_in(self.workspace, tree, asked, step)
         if job.trace and not job.trace_children:
             self.workspace.hold(self.workspace.tree)
             run.wrote = self.workspace.copy.disturbed
@@ -121,6 +136,10 @@ class ProjectRuns:
             )
         )
         return run
+
+    def _run_in(self, workspace: Workspace, tree: Tree, job: Job, step: str) -> Run:
+        with workspace.prepared(tree):
+            return self.runner.run(workspace, job, partial(self._progress, step))
 
     def run_apart(self, tree: Tree, job: Job, step: str, *, network: bool) -> Run:
         """A run that leaves no trace: in a copy of its own, neither remembered nor logged."""
