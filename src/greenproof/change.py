@@ -11,6 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
+from msgspec import Struct
+
 from greenproof.errors import Unreadable
 
 MAX_READ_BYTES = 8 * 2**20
@@ -35,8 +37,7 @@ class Store(Protocol):
     def chunks(self, oid: str) -> Generator[bytes, None, None]: ...
 
 
-@dataclass(frozen=True)
-class _Held:
+class _Held(Struct, frozen=True):
     content: bytes | Path
 
     def size(self, oid: str) -> int:
@@ -122,8 +123,7 @@ def lines_of(blob: Blob | None) -> list[bytes]:
         return []
 
 
-@dataclass(frozen=True)
-class FileEdit:
+class FileEdit(Struct, frozen=True, dict=True):
     """One changed file. `old_path` differs from `path` only in a rename."""
 
     path: str
@@ -159,8 +159,7 @@ class FileEdit:
         return frozenset(line for _, new in self.hunks for line in new or (new.start - 1, new.start))
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(Struct, frozen=True, dict=True):
     """The user's own folder, which is only ever read."""
 
     root: Path

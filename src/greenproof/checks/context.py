@@ -7,6 +7,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from greenproof.change import Tree, inside
 from greenproof.errors import CannotCheck
 from greenproof.languages import can_mutate, language_of
@@ -53,13 +55,12 @@ class Options:
     policy_model: bool = False  # whether a model that only the policy names may be asked
 
 
-@dataclass
-class CheckResult:
-    findings: list[Finding] = field(default_factory=list)
-    protected: list[Protected] = field(default_factory=list)  # a later check's item replaces an earlier one
-    cleared: set[str] = field(default_factory=set)  # fingerprints of earlier edits and findings, now settled
-    not_checked: list[NotChecked] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)  # each makes the check inconclusive
+class CheckResult(Struct):
+    findings: list[Finding] = []
+    protected: list[Protected] = []  # a later check's item replaces an earlier one
+    cleared: set[str] = set()  # fingerprints of earlier edits and findings, now settled
+    not_checked: list[NotChecked] = []
+    doubts: list[str] = []  # each makes the check inconclusive
     skipped: str | None = None  # why there was nothing to do
     required: bool = False  # the user set it up, so a doubt holds back the verdict
     suite: SuiteInfo | None = None

@@ -1,9 +1,10 @@
 """Tests and source as the rest of greenproof sees them, in any language."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
+
+from msgspec import Struct
 
 from greenproof.languages.claims import Claim
 from greenproof.languages.code import NOTHING, WORD, Code, words_in
@@ -241,8 +242,7 @@ class TestFile(NamedTuple):
         return self.scopes[0].ambient if self.scopes else []
 
 
-@dataclass(frozen=True)
-class Mutant:
+class Mutant(Struct, frozen=True):
     """One small fault. Lines and columns count from 1, and the end is exclusive."""
 
     path: str
@@ -257,8 +257,7 @@ class Mutant:
     function: str  # the enclosing function, if any
 
 
-@dataclass(frozen=True)
-class Constant:
+class Constant(Struct, frozen=True):
     name: str
     readers: frozenset[int]  # the first lines of the statements in its file that mention it
 

@@ -3,8 +3,9 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from greenproof.change import FileEdit
 from greenproof.languages.claims import replaced
@@ -15,8 +16,7 @@ from greenproof.languages.model import Module
 _MOST_VARIABLES = 4
 
 
-@dataclass(frozen=True)
-class Unit:
+class Unit(Struct, frozen=True, dict=True):
     """A function, a class without its members, or any other statement of a module or class."""
 
     name: str  # empty if it defines none

@@ -3,9 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, cached_property
+
+from msgspec import Struct
 
 from greenproof.languages.claims import Claim, History
 from greenproof.languages.code import WORD
@@ -21,8 +22,7 @@ class Fate(Enum):
     REWRITTEN = auto()
 
 
-@dataclass(frozen=True, eq=False)
-class TestEdit:
+class TestEdit(Struct, frozen=True, eq=False, dict=True):
     old: TestCase
     new: tuple[TestCase, ...]
     kept: bool

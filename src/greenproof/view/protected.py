@@ -1,7 +1,8 @@
 """A protected edit, as the view finds it, with what the runs need in order to judge it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from greenproof.record import Protected, ProtectedKind, fingerprint
 from greenproof.text import clip
@@ -10,8 +11,7 @@ from greenproof.view.pairing import TestEdit
 _SHOWN_LINES = 4
 
 
-@dataclass(frozen=True, eq=False)
-class ProtectedEdit:
+class ProtectedEdit(Struct, frozen=True, eq=False):
     item: Protected
     tests: tuple[TestEdit, ...] = ()
     scope: str | None = None  # the folder whose tests it can affect when they run
