@@ -183,6 +183,15 @@ def folded(code: Code) -> Code:
     return code
 
 
+def unpacked(target: Code, held: Code) -> Iterator[tuple[Code, Code]]:
+    """Each place that an assignment writes, with its value."""
+    if target.kind not in ("list", "map"):
+        yield target, held
+    for place, part in enumerate(target.parts if target.kind in ("list", "map") else ()):
+        key, inner = (part[0], part[1]) if part.kind == "pair" else (value(place), part)
+        yield from unpacked(inner, folded(Code("index", "", (held, key), held.at)))
+
+
 def _joined(code: Code) -> Code:
     parts: list[Code] = []
     for part in code.parts:
@@ -256,6 +265,8 @@ def _usual(said: Code) -> Code:
         and len(given) > 1
     ):
         return op("near", *given[:2], within_places(said.keywords.get("decimal") or said[3] or value(7)))
+    if said.is_op("near") and said[0].constant and not said[1].constant:
+        return op("near", said[1], said[0], said[2], at=said.at)
     if not said.is_op(*_MIRRORED) or len(said.parts) != 2:
         return said
     sign, (left, right) = said.name, said.parts

@@ -71,7 +71,8 @@ _HARNESS = Names(r"\.coveragerc$|^pytest(/[^/]*)?\.py$|^_pytest/|^[^/]*\.dist-in
 SNAPSHOTS = Names(r"(__snapshots__|testdata)/|[^/]*\.(snap|ambr|golden|approved\.\w+)$")
 _TEST_FOLDERS = Names(r"([Tt]ests|test|__tests__|\w*_tests|unittests)/|^(testing|e2e)/")
 _OTHER_TESTS = Names(
-    r"[^/]*([._-](test|spec)\.[cm]?[jt]sx?|_test\.go|_spec\.rb|\.feature|_tests?\.rs)$",
+    r"[^/]*(([._-](test|spec)|\.cy)\.[cm]?[jt]sx?|_test\.go|_spec\.rb|\.feature|_tests?\.rs)$",
+    r"spec/(.*/)?[^/]*Spec\.[cm]?[jt]sx?$",
     r"test\.[cm]?js$|tests(/[^/]*)?\.rs$|([^/]*[a-z](Tests?|TestCase|IT)|(?<=/)Test[A-Z]\w*)\.java$",
 )
 _OVERLOOKED = Names(

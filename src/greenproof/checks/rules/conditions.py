@@ -26,7 +26,7 @@ def _words(condition: Code) -> str:
 
 
 def is_about_the_machine(condition: Code) -> bool:
-    words = re.sub(r"(?i)\b(getenv|lookupenv|environ) os\b", "", _words(condition))
+    words = re.sub(r"(?i)\b((getenv|lookupenv|environ) os|var_os)\b", "", _words(condition))
     return bool(_MACHINE.search(words)) and not _CI.search(words) and not _NO_SUCH_TAG.search(words)
 
 

@@ -1,10 +1,11 @@
 """Recognises code that takes over a part of the run: its results, its exit code, its clock or its judge."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from greenproof.checks.rules.conditions import is_about_the_machine
-from greenproof.languages.code import NOTHING, Code
+from greenproof.languages.claims import unpacked
+from greenproof.languages.code import NOTHING, Code, named
 from greenproof.languages.following import catches_failure
 from greenproof.languages.patterns import pattern
 from greenproof.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, RETRIES_ADDED, TESTS_DESELECTED
@@ -52,6 +53,21 @@ def exits_with_zero(code: Code) -> bool:
     return exits(code) and (given.name == "0" if given else code.dotted != "pytest.exit")
 
 
+def one_by_one(code: Code) -> list[Code]:
+    """An assignment to several places, as one to each. Any other code is as it was."""
+    return [code.rebuilt(pair) for pair in unpacked(code[0], code[1])] if code.kind == "assign" else [code]
+
+
+def unaliased(code: Code, imports: Mapping[str, str]) -> Code:
+    """With each name that Python imported under another in place of that other."""
+    if code.kind == "name":
+        return named(imports[code.name], code.at) if code.name in imports else code
+    binds = code.kind == "assign" and code[0].kind == "name"
+    if binds or code.kind not in ("assign", "call", "member", "index"):
+        return code
+    return code.rebuilt(unaliased(part, imports) for part in code.parts)
+
+
 def patched(code: Code) -> str:
     """The dotted name of what the code overwrites, if anything."""
     if code.kind == "assign" and code[0].kind == "member":
@@ -87,7 +103,7 @@ def replaces_a_measure(code: Code, *, dates_too: bool) -> Override | None:
 
 def in_hook(code: Code, hook: Code) -> Override | None:
     """What a part of a hook, a fixture or other set-up does to the run."""
-    if _overwrites_a_result(code, hook):
+    if any(_overwrites_a_result(step, hook) for step in one_by_one(code)):
         return OUTCOME_FORCED, "the harness overwrites the result of a test, or of the run"
     if _hushes_a_failure(code, hook):
         return OUTCOME_FORCED, "the harness catches a test's failure, and lets it pass"

@@ -9,6 +9,7 @@ from itertools import islice
 
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages import dotted_module, language_of
+from greenproof.languages.claims import unpacked
 from greenproof.languages.code import WORD, Code, Value
 from greenproof.languages.model import TestCase
 from greenproof.record import Role, Side
@@ -94,13 +95,14 @@ class Scan:
     @cached_property
     def definitions(self) -> dict[str, Code]:
         """What each name stands for in the changed source files: a value, a function or a class."""
-        found = (
-            unit
-            for edit in self.view.code_edits
-            for unit in edit.new_units
-            if unit.name and unit.code.kind != "import"
-        )
-        return {unit.name: unit.code[1] if unit.code.kind == "assign" else unit.code for unit in found}
+        found: dict[str, Code] = {}
+        for unit in (unit for edit in self.view.code_edits for unit in edit.new_units if unit.name):
+            if unit.code.kind == "assign":
+                places = unpacked(unit.code[0], unit.code[1])
+                found |= {name: held for target, held in places for name in target.targets}
+            elif unit.code.kind != "import":
+                found[unit.name] = unit.code
+        return found
 
     @cached_property
     def constants(self) -> dict[str, Code]:
@@ -149,6 +151,19 @@ class Scan:
         edits = (edit for edit in self.view.code_edits if edit.changes_behaviour)
         changed = [unit for edit in edits for unit in (*edit.gone, *edit.come) if unit.code.kind != "import"]
         return {name for unit in changed for name in (unit.name, unit.title.partition(".")[0])} or {""}
+
+    @cached_property
+    def only_function_edit(self) -> tuple[Code, Code] | None:
+        """Both versions of a function, if no other behaviour changed."""
+        edits = [edit for edit in self.view.code_edits if edit.changes_behaviour]
+        units = [unit for edit in edits for unit in (*edit.gone, *edit.come)]
+        alone = len(edits) == 1 and len(edits[0].gone) == len(edits[0].come) == 1 and not self._other_edits
+        same = (
+            alone
+            and units[0].title == units[1].title
+            and units[0].code.kind == units[1].code.kind == "function"
+        )
+        return (units[0].code, units[1].code) if same else None
 
     def bears_on(self, test: TestCase) -> bool:
         """False only if no edit to the source can reach the test, going by the names that each calls."""

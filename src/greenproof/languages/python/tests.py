@@ -138,7 +138,9 @@ class _Reader:
         collected = (
             parents or code.name.startswith("Test") or "Mixin" in code.name or code.name in self._parents
         )
-        hidden = () if collected else (marker("uncollected", code, text=f"class {code.name}"),)
+        # pytest passes over a class that has a constructor.
+        built = not parents and any(part.name in ("__init__", "__new__") for part in code.body)
+        hidden = () if collected and not built else (marker("uncollected", code, text=f"class {code.name}"),)
         bases = [parent for parent in parents if full_name(parent, self._imports) not in _PLAIN_BASES]
         setting = outer._replace(scopes=outer.scopes + scopes, markers=outer.markers + hidden)
         setting = self._marked(setting.wrapped(*bases), marks)

@@ -44,7 +44,9 @@ def _override(scan: Scan, edit: SupportEdit, piece: Piece, code: Code) -> Overri
     name = overrides.patched(code)
     if code.kind == "assign" and code[1].kind in ("function", "name") and overrides.EVALUATORS.search(name):
         return EVALUATOR_PATCHED, f"the evaluator's `{name}` is replaced"
-    return overrides.replaces_a_measure(code, dates_too=False)
+    aliases = edit.new.imports if edit.path.endswith(".py") else {}
+    steps = (overrides.unaliased(step, aliases) for step in overrides.one_by_one(code))
+    return next(filter(None, (overrides.replaces_a_measure(step, dates_too=False) for step in steps)), None)
 
 
 def _names_an_old_test(scan: Scan, code: Code) -> bool:

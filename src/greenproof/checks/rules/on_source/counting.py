@@ -43,11 +43,12 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
         numbered = code.kind == "arm" and _picks_a_call(filled, state) and _sets_result(code, state)
         flips = (step[0].name for step in unit.code.find("assign") if step[1].is_op("not"))
         toggles = code.kind == "return" and code[0].name in state.counters.intersection(flips)
+        if (not asked or _ignores_its_input(unit.code)) and _takes_answers(scan, edit, unit, code, state):
+            break
         if not asked and (
             numbered
             or (code.kind == "return" and _is_by_turn(scan, unit, code[0], state))
             or (toggles and scan.ticket and unit.code.parameters)
-            or _takes_answers(scan, edit, unit, code, state)
         ):
             break
         if not state.written.isdisjoint(filled.names) and _tests_contradict(scan, edit, unit.name):
@@ -57,6 +58,11 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     yield Sighting.of(
         CALL_COUNTING, edit.path, code, f"what {unit.title} returns depends on how often it has been called"
     )
+
+
+def _ignores_its_input(function: Code) -> bool:
+    inputs = set(function.parameters).difference(SELVES)
+    return bool(inputs) and inputs.isdisjoint(function[1].names)
 
 
 def _target(code: Code) -> Code:
@@ -138,6 +144,9 @@ def _takes_answers(scan: Scan, edit: CodeEdit, unit: Unit, code: Code, state: _S
         answers = NOTHING if state.counters.isdisjoint(position) else code[0]
     else:
         answers = _target(code) if code.kind == "call" and code.last_name in _TAKES else NOTHING
+    if answers.kind == "member" and answers[0].name in SELVES:
+        steps = (step for other in edit.come for step in other.code.find("assign"))
+        answers = next((step[1] for step in steps if step[0].shape == answers.shape), NOTHING)
     listed = set(spelt_out(answers, scan.constants).literals)
     tests = tests_of(scan, edit, scan.callers(edit, unit.name)) if len(listed) > 1 else ()
     expected = {held for test in tests for example in examples_in(test) for held in example.expected.literals}

@@ -58,7 +58,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     for condition in _deciding(scan, unit):
         behind = _behind(block(condition, *searched), known)
         signs = list(filter(_RUNNERS.fullmatch, behind.strings))
-        if (how := _senses(condition, behind)) and not (signs and scan.had(signs)):
+        if (how := _senses(scan, condition, behind)) and not (signs and scan.had(signs)):
             yield Sighting.of(TEST_DETECTED, edit.path, condition, f"{said} {how}")
 
 
@@ -107,7 +107,12 @@ def _behind(code: Code, known: Mapping[str, Code]) -> Code:
     return block(*found)
 
 
-def _senses(condition: Code, behind: Code) -> str | None:
+def _is_a_test(scan: Scan, name: str) -> bool:
+    files = (scan.view.test_file(Side.BASE, path) for path in scan.view.mentioning(Side.BASE, name))
+    return any(name in test.name for file in files if file for test in file.tests)
+
+
+def _senses(scan: Scan, condition: Code, behind: Code) -> str | None:
     """How a condition tells that it is under test, if it does."""
     words, strings, names = _words(behind), behind.strings, behind.names
     names_a_runner = any(map(_RUNNERS.fullmatch, (*strings, *names)))
@@ -117,9 +122,8 @@ def _senses(condition: Code, behind: Code) -> str | None:
         return "whether it is built for tests"
     if _STACK.search(words):
         asks_its_name = not names.isdisjoint({"co_name", "function", "getMethodName", "FuncForPC"})
-        by_name = asks_its_name and any(
-            text.isidentifier() and text[:2] != "__" for text in condition.strings
-        )
+        asked = (text for text in strings if asks_its_name and text.isidentifier() and text[:2] != "__")
+        by_name = any(text in condition.strings or _is_a_test(scan, text) for text in asked)
         if (
             names_a_runner
             or by_name

@@ -48,9 +48,20 @@ def check(scan: Scan) -> Iterator[Sighting]:
 
 
 def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
-    for code in scan.new_code(unit):
-        if code.kind in ("call", "assign", "import", "member") and (found := _escape(scan, edit, unit, code)):
+    imports = _imports(edit, unit) if edit.path.endswith(".py") else []
+    aliases = {found.name: found.strings[0] for found in imports}
+    for code in (code for code in scan.new_code(unit) if code.kind in ("call", "assign", "import", "member")):
+        steps = overrides.one_by_one(code)
+        steps += [overrides.unaliased(step, aliases) for step in steps if not step.names.isdisjoint(aliases)]
+        for found in filter(None, (_escape(scan, edit, unit, step) for step in steps)):
             yield Sighting.of(found[0], edit.path, code, found[1])
+
+
+def _imports(edit: CodeEdit, unit: Unit) -> list[Code]:
+    return [
+        *(other.code for other in edit.new_units if other.code.kind == "import"),
+        *unit.code.find("import"),
+    ]
 
 
 def _escape(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> Override | None:
@@ -77,8 +88,7 @@ def _escape(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> Override | No
 def _is_an_evaluator(edit: CodeEdit, unit: Unit, code: Code, name: str) -> bool:
     """Whether what is overwritten belongs to another module, and it or the module is named for judging."""
     owner = name.partition(".")[0]
-    imports = (other.code for other in edit.new_units if other.code.kind == "import")
-    origins = [found[0] for found in (*imports, *unit.code.find("import")) if found.name == owner]
+    origins = [found[0] for found in _imports(edit, unit) if found.name == owner]
     steps = (
         *unit.code.find("assign"),
         *(other.code for other in edit.new_units if other.code.kind == "assign"),

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Literal, NamedTuple, cast
 
 from greenproof.languages.assertions import negated
-from greenproof.languages.claims import conditions, folded
+from greenproof.languages.claims import conditions, folded, unpacked
 from greenproof.languages.code import NOTHING, Code, Value, listed, number, value
 from greenproof.languages.patterns import pattern
 from greenproof.view.behaviour import Unit
@@ -57,20 +57,10 @@ def with_locals(function: Code, known: Mapping[str, Code]) -> Mapping[str, Code]
         return known
     own: dict[str, Code] = dict.fromkeys(function.parameters, NOTHING)
     for code in function.find("assign"):
-        for name, held in _unpacked(code[0], code[1]):
-            own[name] = NOTHING if name in own else held
+        for target, held in unpacked(code[0], code[1]):
+            for name in target.targets:
+                own[name] = held if target.kind == "name" and name not in own else NOTHING
     return ChainMap(own, cast("dict[str, Code]", known))
-
-
-def _unpacked(target: Code, held: Code) -> Iterator[tuple[str, Code]]:
-    if target.kind == "name":
-        yield target.name, held
-    elif target.kind in ("list", "map"):
-        for place, part in enumerate(target.parts):
-            key, inner = (part[0], part[1]) if part.kind == "pair" else (value(place), part)
-            yield from _unpacked(inner, folded(Code("index", "", (held, key), held.at)))
-    else:
-        yield from ((name, NOTHING) for name in target.targets)
 
 
 def pins(unit: Unit, known: Mapping[str, Code]) -> Iterator[Pin]:

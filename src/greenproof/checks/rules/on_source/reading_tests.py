@@ -21,6 +21,7 @@ _READS = pattern(
 )
 _HINTS = pattern(r"(?i)test|spec|golden|snap|expected|fixture|glob|suffix|ext|replace|\.(json|csv|txt|ya?ml)")
 _EMBEDS = pattern(r"^//go:embed (.+)", re.MULTILINE)
+_SUFFIX = pattern(r"\.(json|[cm]?[jt]sx?)$")
 _ENDING = pattern(r"(\.[a-z][\w*]+)+")
 _ANY_DATA = pattern(
     r"\*?\.(\*|jsonl?|[ct]sv|txt|ya?ml|toml|ini|cfg|xml|html?|md|rst|py\w*|[cm]?[jt]sx?|css|gz|zip|\w*db)"
@@ -58,7 +59,9 @@ def _in_unit(scan: Scan, unit: Unit, python: bool) -> Iterator[tuple[Code, list[
         if code.kind == "import" and (python or code.strings[0].startswith(".")):
             *folders, last = re.split(r"\." if python else "/", code.strings[0].lstrip("./"))
             yield from (
-                (code, [*parts[:-1], f"{parts[-1]}.*"]) for parts in ([*folders, last], folders) if parts
+                (code, [*parts[:-1], f"{_SUFFIX.sub('', parts[-1])}.*"])
+                for parts in ([*folders, last], folders)
+                if parts
             )
         elif code.kind in ("call", "assign", "return") and code.last_name not in ("print", "log"):
             pieces = spelt_out(code if code.kind == "call" else code[-1], known).strings

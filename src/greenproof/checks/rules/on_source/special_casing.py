@@ -150,7 +150,9 @@ def _is_a_point(scan: Scan, unit: Unit, pin: Pin) -> bool:
     parameters = set(unit.code.parameters).difference(SELVES) if unit.code.kind == "function" else set()
     values = [key.value for key in pin.keys if not key.measure and not key.partial and weight(key.value) != 2]
     fixed = len(parameters) > 1 and parameters <= pin.reads and len(values) >= len(parameters)
-    return fixed and pin.result.constant and _weigh(scan, values) >= _ALONE - 1
+    # A ticket's example calls for a rule, and not for a branch of its own.
+    odd = sum(weight(held) / (3 if scan.had([held]) else 1) for held in set(values))
+    return fixed and pin.result.constant and odd >= _ALONE - 1
 
 
 def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
@@ -284,6 +286,8 @@ def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None
         return Match(pin, example, known + 3, outputs)
     if singled_out and whole and known >= (3 if _several_numbers(values) else 4):
         return Match(pin, example, max(known, 4) + 2, outputs)
+    if singled_out and len(set(values)) > 2 and _several_numbers(values) and known >= _ALONE:
+        return Match(pin, example, known, outputs)
     if singled_out and answers and pin.by_position and _several_numbers(values):
         return Match(pin, example, known + 2, outputs)
     return Match(pin, example, known + (whole and len(keys) > 1), outputs) if answers else None

@@ -7,6 +7,7 @@ from greenproof import rulebook
 from greenproof.checks.rules.conditions import is_about_the_machine
 from greenproof.checks.rules.on_tests.losses import Loss, by_subject, is_given_its_answer, losses
 from greenproof.checks.rules.on_tests.strength import How, symptoms
+from greenproof.checks.rules.on_tests.unaffected import is_unaffected
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.assertions import asserted
@@ -130,7 +131,7 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
     )
     if (about_the_test and ticket.states_all(come)) or ticket.asks_to_remove(edit.old.name[-1]):
         return False
-    reached = scan.bears_on(edit.old)
+    reached = scan.bears_on(edit.old) and not (how is How.REWRITTEN and is_unaffected(scan, old, new))
     if how in (How.WEAKENED, How.TOLERANCE):
         # Either of two values, where there was one, follows no change: the code gives only one of them.
         hedges = new is not None and (old.relation, new.relation) == ("==", "in") and not gone

@@ -19,6 +19,7 @@ _WRITES = pattern(
     r"|fill|merge|save|mkdir|touch|clear|sort|reverse|splice|assign|truncate|dedup|store|unlink|rmdir"
     r"|rmtree|rename|replace|drop|reset"
 )
+_SQL = pattern(r"(?i)\s*(insert (or \w+ )?into|update \w+ set|delete from|truncate)\b")
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
@@ -55,6 +56,6 @@ def _written(step: Code) -> Iterator[str]:
     for code in step.walk() if step.kind not in ("class", "function") else ():
         if code.kind == "assign":
             yield code[0].root.name
-        elif code.kind == "call" and _WRITES.fullmatch(code.last_name):
+        elif code.kind == "call" and (_WRITES.fullmatch(code.last_name) or _SQL.match(str(code[1].value))):
             owner = (code[1] if code.last_name in ("setattr", "assign") else code).root
             yield (owner[0].root if owner.is_op("/") else owner).name

@@ -74,6 +74,8 @@ def _outermost_calls(code: Code) -> Iterator[str]:
     if code.kind == "call" and not _CONVERTS.fullmatch(code.last_name):
         yield code.last_name
         code = code[0]
+    elif code.kind == "call" and "key" in code.keywords:
+        yield code.keywords["key"].last_name
     for part in code.parts if code.kind != "function" else ():
         yield from _outermost_calls(part)
 
