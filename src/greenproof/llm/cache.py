@@ -11,6 +11,8 @@ from pathlib import Path
 
 import msgspec
 
+from greenproof.places import cache_folder
+
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -22,7 +24,7 @@ class Reply(msgspec.Struct, frozen=True):
 
 
 def file_for(*request: object) -> Path:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "greenproof", "replies-1")
+    folder = cache_folder() / "replies-1"
     return folder / f"{hashlib.sha256(json.dumps(request).encode()).hexdigest()}.json"
 
 
