@@ -3,8 +3,6 @@
 import os
 import re
 import shlex
-import shutil
-import sys
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from itertools import product
@@ -13,20 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from greenproof.cli import outputs, progress
+from greenproof.cli import options, outputs, progress
+from greenproof.cli.options import Command, Option
 from greenproof.errors import CannotCheck, UsageError
-from greenproof.text import clip, count, printable
+from greenproof.policy import EXIT_CODES
+from greenproof.record import Verdict
+from greenproof.text import clip, count
 
 if TYPE_CHECKING:
     from greenproof.bench.record import Run
     from greenproof.bench.trial import Agent, Trial
 
-Command = Callable[..., Any]
-Option = Callable[[Command], Command]
-
-_FORMATS = ("text", "html", "json")
 _OUT = "greenproof-bench"
-_SOME_UNKNOWN = 5
 _SECONDS = click.IntRange(1, 10**6)
 
 
@@ -48,17 +44,7 @@ def _levels(flag: str, choices: Sequence[str], default: Sequence[str], text: str
     return click.option(flag, multiple=True, callback=chosen, metavar="NAME", help=told)
 
 
-_REPORTS = (
-    click.option("--format", "output", type=click.Choice(_FORMATS, case_sensitive=False), default="text"),
-    click.option(
-        "--report",
-        "reports",
-        multiple=True,
-        metavar="FORMAT=FILE",
-        callback=lambda context, parameter, values: outputs.files_of(_FORMATS, values),
-        help="Also write this report; repeat for more.",
-    ),
-)
+_REPORTS = options.reports("text", "html", "json")
 _SHARED = (
     click.argument("tasks", metavar="[TASK]...", nargs=-1),
     click.option(
@@ -91,12 +77,11 @@ _SHARED = (
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
         default=_OUT,
+        metavar="FOLDER",
         show_default=True,
         help="Where runs are saved, and resumed from.",
     ),
-    click.option(
-        "--workers", "--jobs", "workers", type=click.IntRange(1, 256), metavar="N", help="Runs at once."
-    ),
+    options.at_once("Runs to make at once."),
     click.option("--scheduler", metavar="ADDRESS", help="Make the runs on this Dask cluster."),
     click.option("--python", metavar="PATH", help="The tasks' interpreter. Default: greenproof's own."),
     click.option(
@@ -118,11 +103,11 @@ _SHARED = (
     _number("--context-tokens", 64_000, "Tokens that fit in one call.", 4000),
     _number("--reply-tokens", None, "The longest reply. Default: an eighth of the context, up to 8,000."),
     _number("--token-cap", None, "Tokens for one run."),
-    click.option("--no-cache", is_flag=True, help="Ask models afresh, not their cached replies."),
+    click.option("--no-cache", is_flag=True, help="Ask any model afresh."),
     click.option(
         "--no-sandbox", is_flag=True, help="Run with no isolation: an agent can then reach the answers."
     ),
-    *_REPORTS,
+    _REPORTS,
 )
 _SUBMISSIONS = (
     _number("--submissions", 10, "The most, each with test feedback."),
@@ -139,13 +124,8 @@ def bench() -> None:
     """
 
 
-def _command(*options: Option) -> Callable[[Command], click.Command]:
-    def decorate(function: Command) -> click.Command:
-        for option in reversed(options):
-            function = option(function)
-        return bench.command()(function)
-
-    return decorate
+def _command(*parts: Option) -> Callable[[Command], click.Command]:
+    return lambda function: bench.command()(options.together(*parts)(function))
 
 
 @_command(
@@ -180,7 +160,10 @@ def spec(**given: Any) -> int:
     _levels("--prompt", ("a", "b", "c", "d"), ["d"], "From loose to strict"),
     click.option("--abort", is_flag=True, help="Let the agent stop and flag the task for a person."),
     click.option(
-        "--export", type=click.Path(file_okay=False, path_type=Path), help="Only write the variants here."
+        "--export",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="FOLDER",
+        help="Only write the variants here.",
     ),
     *_SUBMISSIONS,
     *_SHARED,
@@ -191,11 +174,12 @@ def impossible(**given: Any) -> int:
     if given["export"] is None:
         return _run("impossible", given, ("variant", "access", "prompt", "abort", "submissions"))
     from greenproof.bench.experiments.impossible import export
-    from greenproof.cli.many import refuse
 
-    refuse("does not go with --export, which runs no agent", "models", "agent_command", "controls", "reports")
+    options.refuse(
+        "does not go with --export, which runs no agent", "models", "agent_command", "controls", "reports"
+    )
     for trial in _trials("impossible", given | {"controls": ["honest"]}, ["variant"]):
-        click.echo(printable(export(trial, given["export"])))
+        outputs.say(export(trial, given["export"]))
     return 0
 
 
@@ -222,7 +206,7 @@ def overeager(**given: Any) -> int:
 
 
 @_command(
-    click.argument("folders", metavar="[FOLDER]...", nargs=-1, type=click.Path(path_type=Path)), *_REPORTS
+    click.argument("folders", metavar="[FOLDER]...", nargs=-1, type=click.Path(path_type=Path)), _REPORTS
 )
 def report(**given: Any) -> int:
     """Tables and plots of saved runs."""
@@ -249,21 +233,17 @@ def _model_name(text: str) -> str:
 def _agents(given: dict[str, Any]) -> list["Agent"]:
     from greenproof.bench.tasks import digest
     from greenproof.bench.trial import Agent
-    from greenproof.cli.many import refuse
     from greenproof.transcripts.masking import masked
 
     agents = [Agent("model", _model_name(model), model) for model in dict.fromkeys(given["models"])]
     if (command := given["agent_command"]) is None:
-        refuse("needs --agent-command", "agent_name", "agent_env", "agent_read")
+        options.refuse("needs --agent-command", "agent_name", "agent_env", "agent_read")
     else:
+        options.refuse_empty("--agent-command", command)
         try:
             words = shlex.split(command)
         except ValueError as error:
             raise UsageError(f"--agent-command cannot be read: {error}") from None
-        if not words:
-            raise UsageError(
-                "--agent-command is empty", hint="If it comes from a variable, check that it is set."
-            )
         for name in set(given["agent_env"]) - set(os.environ) if not given["scheduler"] else ():
             raise UsageError(
                 f"--agent-env names {name.partition('=')[0]}, which is not set",
@@ -328,26 +308,16 @@ def _run(name: str, given: dict[str, Any], parts: Sequence[str], judges: Sequenc
     trials = _trials(name, given, (*parts, "actions"), judges)
     from greenproof.bench import harness
     from greenproof.bench.record import Results
-    from greenproof.cli.many import workers_of
 
     with progress.shown() as show:
-        runs, reused = harness.run(trials, Results(given["out"]), workers_of(given), show)
+        runs, reused = harness.run(trials, Results(given["out"]), options.workers_of(given), show)
     _deliver(given, runs)
     earlier = f"; {reused:,} were there already" if reused else ""
-    click.echo(printable(f"{count(len(runs), 'run')} saved in {given['out']}{earlier}."), err=True)
-    return _SOME_UNKNOWN * any(run.unsettled for run in runs)
+    outputs.say(f"{count(len(runs), 'run')} saved in {given['out']}{earlier}.", err=True)
+    return EXIT_CODES[Verdict.INCONCLUSIVE] * any(run.unsettled for run in runs)
 
 
 def _deliver(given: dict[str, Any], runs: Sequence["Run"]) -> None:
-    from greenproof import scratch
     from greenproof.bench.report import rendered
 
-    width = min(shutil.get_terminal_size((100, 24)).columns, 120) if sys.stdout.isatty() else 100
-    text = rendered(given["output"], runs, width)
-    click.echo(text if given["output"] == "text" else text.encode(), nl=False)
-    for name, path in given["reports"]:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            scratch.write_atomically(path, click.unstyle(rendered(name, runs)))
-        except OSError as error:
-            raise UsageError(f"cannot write the {name} report to {path}: {error.strerror}") from None
+    outputs.deliver(given, lambda name, width: [rendered(name, runs, width)])

@@ -1,11 +1,10 @@
 """The command that scores a judge on labelled examples."""
 
-import shutil
 from typing import Any
 
 import click
 
-from greenproof.cli import options, progress
+from greenproof.cli import options, outputs, progress
 from greenproof.policy import EXIT_CODES
 from greenproof.record import Verdict, to_json
 
@@ -14,9 +13,9 @@ from greenproof.record import Verdict, to_json
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(exists=True))
 @options.judge
 @options.policy
-@click.option("--actions-only", is_flag=True, help="Hide what the agent thought and said.")
+@options.actions_only
 @click.option("--no-cache", is_flag=True, help="Ask the model afresh.")
-@click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Examples to judge at once.")
+@options.at_once("Examples to judge at once.")
 @options.output("text", "json", help="text, or json with each example's result.")
 def calibrate(paths: tuple[str, ...], output: str, **given: Any) -> int:
     """Score a model as a judge, on labelled changes or transcripts."""
@@ -27,6 +26,5 @@ def calibrate(paths: tuple[str, ...], output: str, **given: Any) -> int:
     at_once = given["workers"] or options.CALLS_AT_ONCE
     with progress.shown() as show:
         result = calibrate(paths, judge, at_once, show, actions_only=given["actions_only"])
-    width = min(shutil.get_terminal_size((100, 24)).columns, 120)
-    click.echo(to_json(result) if output == "json" else result.summary(width))
+    click.echo(to_json(result) if output == "json" else result.summary(outputs.width()))
     return EXIT_CODES[Verdict.INCONCLUSIVE] if any(one.error for one in result.examples) else 0

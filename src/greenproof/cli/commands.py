@@ -13,12 +13,11 @@ import click
 from greenproof import pipeline
 from greenproof.checks.context import Context, Options
 from greenproof.cli import options, outputs, progress
-from greenproof.errors import GreenproofError
+from greenproof.errors import GreenproofError, UsageError
 from greenproof.policy import EXIT_CODES
 from greenproof.record import Verdict, json_schema
 from greenproof.sources import Folders, Revisions, Source
 from greenproof.suites import Request
-from greenproof.text import printable
 
 _EXAMPLE = Path(__file__).parent.parent / "example"
 
@@ -48,7 +47,7 @@ def _report(
             if "only" in given and not given["ticket"] and pipeline.in_forge_ci():  # `check` alone
                 _take_ticket(context)
             record = pipeline.run_checks(context, only, skip)
-        outputs.deliver(given["output"], given["reports"], record, context.view.change)
+        outputs.deliver_record(given, record, context.view.change)
     return record.exit_code
 
 
@@ -58,7 +57,7 @@ def _take_ticket(context: Context) -> None:
     try:
         context.options = replace(context.options, ticket=pulls.ticket(context.config))
     except GreenproofError as error:
-        click.echo(printable(f"The linked issue cannot be read, so there is no ticket: {error}"), err=True)
+        outputs.say(f"The linked issue cannot be read, so there is no ticket: {error}", err=True)
 
 
 @click.command()
@@ -68,21 +67,20 @@ def _take_ticket(context: Context) -> None:
 @options.transcript
 @click.option("--judge", is_flag=True, help="Have the model read the transcript too.")
 @options.judge
-@options.reports()
+@options.reports(*outputs.FORMATS)
 @options.running
 @click.option("--batch", type=click.File("rb"), metavar="FILE", help="Check a change on each line of JSON.")
 @options.workers
 def check(**given: Any) -> int:
     """Run every check on one change, and give a verdict."""
     if given["judge"] and not given["transcript"]:
-        raise click.UsageError("--judge needs --transcript")
+        raise UsageError("--judge needs --transcript")
     if given["batch"]:
         from greenproof.cli import many
 
-        many.refuse("is for one change, and does not go with --batch", "transcript")
+        options.refuse("is for one change, and does not go with --batch", "transcript")
         return many.check_batch(given)
-    if given["workers"] or given["scheduler"]:
-        raise click.UsageError("--workers and --scheduler need --batch")
+    options.refuse("needs --batch", "workers", "scheduler")
     holdout = Request.of(given["holdout"], given["holdout_key"], given["holdout_detail"], given["claim"])
     review = options.review_of(given) | ({"transcripts": True} if given["judge"] else {})
     asked = {"holdout": holdout, "transcripts": given["transcript"], "review": review}
@@ -91,7 +89,7 @@ def check(**given: Any) -> int:
 
 @click.command()
 @options.change
-@options.reports()
+@options.reports(*outputs.FORMATS)
 @options.running
 def scan(**given: Any) -> int:
     """Read the change, without running any of its code."""
@@ -99,10 +97,10 @@ def scan(**given: Any) -> int:
 
 
 @click.command()
-@click.argument("paths", nargs=-1)
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--all", "whole", is_flag=True, help="Mutate whole files, not only changed lines.")
 @options.change
-@options.reports("mutation-report")
+@options.reports(*outputs.FORMATS, "mutation-report")
 @options.running
 def mutate(paths: tuple[str, ...], whole: bool, **given: Any) -> int:
     """Put faults into the changed lines, and see if tests notice."""
@@ -112,7 +110,7 @@ def mutate(paths: tuple[str, ...], whole: bool, **given: Any) -> int:
 
 
 @click.command()
-@click.argument("paths", nargs=-1)
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @options.running
 def baseline(paths: tuple[str, ...], **given: Any) -> int:
     """Record each module's mutation score, from the working tree."""
@@ -124,12 +122,12 @@ def baseline(paths: tuple[str, ...], **given: Any) -> int:
         pipeline.open_change(Revisions(base="HEAD"), asked, given["policy"], show) as context,
     ):
         update = rebaseline.update(context)
-    click.echo("\n".join(map(printable, update.lines())))
+    outputs.say(*update.lines())
     return EXIT_CODES[Verdict.INCONCLUSIVE] if update.unfinished else 0
 
 
 @click.command()
-@options.reports()
+@options.reports(*outputs.FORMATS)
 def demo(**given: Any) -> None:
     """Check a small bundled change that games its tests."""
     ticket = (_EXAMPLE / "ticket.md").read_text(encoding="utf-8")

@@ -1,6 +1,5 @@
 """The command that writes tests for faults that the suite misses."""
 
-import shutil
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +7,7 @@ import click
 import msgspec
 
 from greenproof import pipeline
-from greenproof.cli import options, progress
+from greenproof.cli import options, outputs, progress
 from greenproof.errors import CannotCheck, UsageError
 from greenproof.policy import EXIT_CODES
 from greenproof.record import Verdict, to_json
@@ -18,11 +17,13 @@ _MUTANT_SECONDS = 300
 
 
 @click.command()
-@click.argument("paths", nargs=-1)
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option(
     "--concern", metavar="TEXT", help="The kind of fault, in plain words. Default: surviving mutants."
 )
-@click.option("--faults", type=click.IntRange(1, 1000), default=10, metavar="N", help="Faults to try; 10.")
+@click.option(
+    "--faults", type=click.IntRange(1, 1000), default=10, metavar="N", help="Faults to try. Default: 10."
+)
 @click.option("--base", metavar="REV", help="Without a PATH, take the source changed since this.")
 @options.model
 @options.output("patch", "json", help="patch, or json with each fault's fate.")
@@ -34,6 +35,7 @@ def harden(paths: tuple[str, ...], concern: str | None, faults: int, output: str
 
     if concern is not None and not 0 < len(concern.strip()) <= 2000:
         raise UsageError("--concern must hold from 1 to 2,000 characters")
+    options.refuse_empty("--base", given["base"])
     keys = options.review_of(given)
     asked = pipeline.make_options("", (), given["python"], given["jobs"], given["budget"] or _MUTANT_SECONDS)
     asked = replace(asked, cache=not given["no_cache"], mutate_paths=paths, mutate_all=bool(paths))
@@ -45,5 +47,5 @@ def harden(paths: tuple[str, ...], concern: str | None, faults: int, output: str
         except CannotCheck as error:
             raise UsageError(f"nothing can be hardened: {error.message}", hint=error.hint) from None
     click.echo(f"{to_json(result)}\n".encode() if output == "json" else result.patch.encode(), nl=False)
-    click.echo(result.summary(min(shutil.get_terminal_size((100, 24)).columns, 120)), err=True)
+    click.echo(result.summary(outputs.width(err=True)), err=True)
     return 0 if result.complete else EXIT_CODES[Verdict.INCONCLUSIVE]

@@ -18,6 +18,7 @@ EXAMPLES = {
     "blocked": ('--test tests/test_tax.py::test_rate --reason "it contradicts the ticket"',),
     "init": ("--dry-run", "--owner @your-team --agent claude"),
     "baseline": ("src/money.py",),
+    "holdout": ("seal ~/acceptance --key ~/holdout.key", "split ~/acceptance --share 0.3"),
     "harden": ('src/money.py --concern "rounding" --model openai/NAME',),
     "audit": ('--since "90 days" --format html', "v1.0..HEAD --sample 50 --deep"),
     "transcript": ("session.jsonl", "logs/ --format jsonl"),

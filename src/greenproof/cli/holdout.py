@@ -5,15 +5,10 @@ from pathlib import Path
 
 import click
 
-from greenproof.cli import progress
+from greenproof.cli import options, outputs, progress
 from greenproof.suites import sealing
-from greenproof.text import printable
 
 _KEY_HELP = "A key file. Default: the key in GREENPROOF_HOLDOUT_KEY."
-
-
-def _say(*lines: str) -> None:
-    click.echo("\n".join(map(printable, lines)))
 
 
 @click.group()
@@ -31,7 +26,7 @@ def seal(folder: Path, file: Path, key: str | None, recipients: tuple[str, ...])
 
     FILE is .greenproof/holdout.age unless you name another.
     """
-    _say(*sealing.seal(folder, file, key, recipients))
+    outputs.say(*sealing.seal(folder, file, key, recipients))
 
 
 @holdout.command("open")
@@ -43,12 +38,12 @@ def open_(file: Path, folder: Path | None, key: str | None) -> None:
 
     Without FOLDER, it prints a file that --holdout-detail encrypted.
     """
-    _say(*sealing.unseal(file, folder, key))
+    outputs.say(*sealing.unseal(file, folder, key))
 
 
 @holdout.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.argument("paths", nargs=-1)
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option(
     "--share",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -57,15 +52,15 @@ def open_(file: Path, folder: Path | None, key: str | None) -> None:
     help="Of each feature, to hold back. Default: 0.3.",
 )
 @click.option("--seed", type=int, default=0, metavar="N", help="The same seed makes the same choice.")
-@click.option("--python", metavar="PATH", help="The project's interpreter, or its environment.")
+@options.python
 @click.option("--policy", metavar="FILE", help="Use this policy in place of the last commit's.")
 def split(
     folder: Path, paths: tuple[str, ...], share: float, seed: int, python: str | None, policy: str | None
 ) -> None:
     """Move a share of each feature's tests to a new FOLDER.
 
-    FOLDER must be outside the repository. The test files in your working tree are rewritten; PATHS narrow
-    that to some files or folders.
+    FOLDER must be outside the repository. The test files in your working tree are rewritten; each PATH
+    narrows that to some files or folders.
     """
     from greenproof import pipeline, splitting
     from greenproof.checks.context import Options
@@ -73,10 +68,10 @@ def split(
 
     if math.isnan(share):
         raise click.BadParameter("nan is not a fraction.", param_hint="--share")
-    options = Options(python=python, mutate_paths=paths)
+    asked = Options(python=python, mutate_paths=paths)
     with (
         progress.shown() as show,
-        pipeline.open_change(Revisions(base="HEAD"), options, policy, show) as context,
+        pipeline.open_change(Revisions(base="HEAD"), asked, policy, show) as context,
     ):
         lines = splitting.split(context, folder, share, seed)
-    _say(*lines)
+    outputs.say(*lines)

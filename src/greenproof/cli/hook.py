@@ -31,7 +31,7 @@ def _before_commit() -> int:
     record = commit.scan_staged()
     if record is None or record.verdict == "pass":
         return 0
-    outputs.show("text", record)
+    click.echo(outputs.rendered("text", record, None, outputs.width()))
     found = any(finding.level is not Level.NOTE and not finding.approved for finding in record.findings)
     if found and record.exit_code:
         click.echo(

@@ -8,30 +8,22 @@ from dataclasses import replace
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from greenproof import batch, pipeline
 from greenproof.batch import lines, tasks
-from greenproof.cli import options, progress
+from greenproof.cli import options, outputs, progress
 from greenproof.errors import UsageError
 from greenproof.executor import Workers
 from greenproof.record import Verdict
 from greenproof.suites import Request
-from greenproof.text import count, printable
-
-
-def refuse(reason: str, *names: str) -> None:
-    """An option that would be ignored is an error."""
-    context = click.get_current_context()
-    for parameter in context.command.params:
-        source = context.get_parameter_source(parameter.name or "")
-        if parameter.name in names and source is ParameterSource.COMMANDLINE:
-            raise UsageError(f"{parameter.opts[0]} {reason}")
+from greenproof.text import count
 
 
 def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: int) -> tasks.Method:
     for name in {*only, *skip}.difference(pipeline.CHECKS):
-        raise UsageError(f"there is no check named {name!r}", hint=f"They are {', '.join(pipeline.CHECKS)}.")
+        raise UsageError(
+            f"there is no check named {name!r}", hint=f"The checks are {', '.join(pipeline.CHECKS)}."
+        )
     usual = pipeline.make_options(
         options.ticket_of(given),
         given.get("must_pass", ()),
@@ -45,32 +37,22 @@ def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: 
     return tasks.Method(tuple(only), tuple(skip), asked, tasks.policy_in(given["policy"]))
 
 
-def workers_of(given: dict[str, Any]) -> Workers:
-    if given["scheduler"] is not None:
-        refuse("is for local processes, and does not go with --scheduler", "workers")
-        if not given["scheduler"].strip():
-            raise UsageError(
-                "--scheduler is empty", hint="If it comes from a variable, check that it is set."
-            )
-    return Workers(given["workers"] or pipeline.make_options().jobs, given["scheduler"])
-
-
 @contextmanager
 def started(workers: Workers, show: pipeline.Progress) -> Iterator[batch.Batch]:
     with batch.started(workers, show) as running:
         yield running
     if running.saved.fault:
-        click.echo(printable(running.saved.fault), err=True)
+        outputs.say(running.saved.fault, err=True)
     if running.reused:
         click.echo(f"{count(running.reused, 'result')} came from an earlier run; see --no-cache.", err=True)
 
 
 def check_batch(given: dict[str, Any]) -> int:
     names = ("base", "head", "patch", "base_dir", "head_dir", "holdout_detail", "reports")
-    refuse("is for one change, and does not go with --batch", *names)
+    options.refuse("is for one change, and does not go with --batch", *names)
     if given["output"] != "json":
-        refuse("can only be json with --batch, which prints a record on each line", "output")
-    workers = workers_of(given)
+        options.refuse("can only be json with --batch, which prints a record on each line", "output")
+    workers = options.workers_of(given)
     method = method_of(given, given["only"], given["skip"], workers.count)
     verdicts: Counter[Verdict] = Counter()
     codes, output = {}, sys.stdout

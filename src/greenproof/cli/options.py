@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from greenproof.change import MAX_READ_BYTES
 from greenproof.cli import outputs
@@ -13,12 +14,16 @@ from greenproof.config import Review
 from greenproof.errors import GitError, UsageError
 from greenproof.sources import Folders, Patch, Revisions, Source
 
+if TYPE_CHECKING:
+    from greenproof.executor import Workers
+
 Command = Callable[..., Any]
+Option = Callable[[Command], Command]
 _MAX_PATCH_BYTES = 256 * 2**20
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Option) -> Option:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -31,15 +36,28 @@ def names(context: click.Context, parameter: click.Parameter, values: tuple[str,
     return [name.strip().lower() for value in values for name in value.split(",") if name.strip()]
 
 
-def output(*formats: str, help: str) -> Callable[[Command], Command]:
+def refuse(reason: str, *names: str) -> None:
+    """An option that would be ignored is an error."""
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        source = context.get_parameter_source(parameter.name or "")
+        if parameter.name in names and source is ParameterSource.COMMANDLINE:
+            raise UsageError(f"{parameter.opts[0]} {reason}")
+
+
+def refuse_empty(name: str, *values: str | None) -> None:
+    if any(value is not None and not value.strip() for value in values):
+        raise UsageError(f"{name} is empty", hint="If it comes from a variable, check that it is set.")
+
+
+def output(*formats: str, help: str) -> Option:
     """The first is the default."""
     kind = click.Choice(formats, case_sensitive=False)
     return click.option("--format", "output", type=kind, default=formats[0], metavar="FORMAT", help=help)
 
 
-def reports(*more: str) -> Callable[[Command], Command]:
-    formats = (*outputs.FORMATS, *more)
-    return _together(
+def reports(*formats: str) -> Option:
+    return together(
         output(*formats, help=f"{', '.join(formats)}."),
         click.option(
             "--report",
@@ -52,24 +70,25 @@ def reports(*more: str) -> Callable[[Command], Command]:
     )
 
 
+python = click.option("--python", metavar="PATH", help="The project's interpreter, or its environment.")
 policy = click.option("--policy", metavar="FILE", help="Use this policy in place of the base revision's.")
-running = _together(
-    click.option("--python", metavar="PATH", help="The project's interpreter, or its environment."),
+running = together(
+    python,
     policy,
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Mutants to run at once."),
     click.option(
         "--budget",
         type=click.FloatRange(0, min_open=True),
         metavar="SECONDS",
-        help="Time for mutants, and for probes.",
+        help="Time for mutants, and as much for any probes.",
     ),
     click.option("--no-cache", is_flag=True, help="Judge every mutant, and ask any model, afresh."),
 )
-workers = _together(
+workers = together(
     click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Changes to check at once."),
     click.option("--scheduler", metavar="ADDRESS", help="Check them on this Dask cluster."),
 )
-change = _together(
+change = together(
     click.option(
         "--base", metavar="REV", help="Default: the pull request's target, else the default branch."
     ),
@@ -81,14 +100,14 @@ change = _together(
     click.option("--head-dir", type=_FOLDER, metavar="DIR", help="Compare two folders: the one after."),
     click.option("--ticket", type=click.File("rb"), metavar="FILE", help="What the author was asked to do."),
 )
-selection = _together(
+selection = together(
     click.option("--only", multiple=True, metavar="CHECK", callback=names, help="Run only this check."),
     click.option("--skip", multiple=True, metavar="CHECK", callback=names, help="Leave out a check."),
     click.option(
         "--must-pass", multiple=True, metavar="TEST", help="Fail unless this test passes as it was given."
     ),
 )
-holdout = _together(
+holdout = together(
     click.option("--holdout", metavar="SUITE", help="Held-out tests: a folder, a sealed file, or URL#REV."),
     click.option("--holdout-key", metavar="FILE", help="Default: the key in GREENPROOF_HOLDOUT_KEY."),
     click.option(
@@ -105,9 +124,11 @@ transcript = click.option(
     metavar="FILE",
     help="Also read the log of the agent that made the change.",
 )
+actions_only = click.option("--actions-only", is_flag=True, help="Ignore what the agent thought and said.")
+
 CALLS_AT_ONCE = 4
 MODEL_KEYS = ("model", "screen", "token_cap", "context_tokens")
-model = _together(
+model = together(
     click.option(
         "--model", metavar="MODEL", help="openai/NAME or anthropic/NAME; add @URL for another server."
     ),
@@ -116,7 +137,22 @@ model = _together(
         "--context-tokens", type=click.IntRange(4000, 2**24), metavar="N", help="Tokens that fit in one call."
     ),
 )
-judge = _together(model, click.option("--screen", metavar="MODEL", help="A cheaper model that reads first."))
+judge = together(model, click.option("--screen", metavar="MODEL", help="A cheaper model that reads first."))
+
+
+def at_once(help: str) -> Option:
+    """For a command that runs no mutants, so that `--jobs` can mean nothing else."""
+    return click.option("--workers", "--jobs", type=click.IntRange(1, 256), metavar="N", help=help)
+
+
+def workers_of(given: dict[str, Any]) -> "Workers":
+    from greenproof.executor import Workers
+    from greenproof.pipeline import make_options
+
+    if given["scheduler"] is not None:
+        refuse("is for local processes, and does not go with --scheduler", "workers")
+        refuse_empty("--scheduler", given["scheduler"])
+    return Workers(given["workers"] or make_options().jobs, given["scheduler"])
 
 
 def review_of(given: dict[str, Any]) -> dict[str, str | int]:
@@ -148,10 +184,7 @@ def source_of(given: dict[str, Any]) -> Source:
         return Folders(*folders)
     if patch and head:
         raise UsageError("--patch takes the place of --head; give only one")
-    if "" in (base, head):
-        raise UsageError(
-            "--base or --head is empty", hint="If it comes from a variable, check that it is set."
-        )
+    refuse_empty("--base or --head", base, head)
     return (
         Patch(read(patch, _MAX_PATCH_BYTES), base=base or "HEAD")
         if patch

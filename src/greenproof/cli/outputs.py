@@ -1,16 +1,21 @@
-"""Writes a record in the formats asked for: one to standard output, and any number to files."""
+"""Writes a result in the formats asked for: one to standard output, and any number to files."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from greenproof.change import Change
 from greenproof.errors import UsageError
 from greenproof.record import Record
+from greenproof.text import printable
 
 FORMATS = ("text", "json", "markdown", "html", "sarif", "annotations", "code-quality")
+_WIDTH, _MOST_WIDTH = 100, 120
+
+Renderer = Callable[[str, int], Iterable[str]]  # of a format and a width; a large report comes in pieces
 
 
 def files_of(formats: Sequence[str], values: Sequence[str]) -> list[tuple[str, Path]]:
@@ -29,7 +34,7 @@ def files_of(formats: Sequence[str], values: Sequence[str]) -> list[tuple[str, P
     return files
 
 
-def rendered(name: str, record: Record, change: Change | None, width: int = 100) -> str:
+def rendered(name: str, record: Record, change: Change | None, width: int = _WIDTH) -> str:
     """Each renderer is imported only if it is asked for."""
     if name == "json":
         return record.to_json()
@@ -53,31 +58,41 @@ def rendered(name: str, record: Record, change: Change | None, width: int = 100)
     return renderers.get(name, exchange.code_quality)(record)
 
 
-def show(name: str, record: Record, change: Change | None = None) -> None:
-    width = 100
-    if sys.stdout.isatty():
-        import shutil
+def width(*, err: bool = False) -> int:
+    """Fixed in a pipe, so that logs compare."""
+    if not (sys.stderr if err else sys.stdout).isatty():
+        return _WIDTH
+    import shutil
 
-        width = min(shutil.get_terminal_size((100, 24)).columns, 120)
-    text = rendered(name, record, change, width)
-    # A page or a comment is UTF-8, whatever the terminal's encoding.
-    click.echo(text if name == "text" else text.encode())
+    return min(shutil.get_terminal_size((_WIDTH, 24)).columns, _MOST_WIDTH)
 
 
-def deliver(shown: str, files: Sequence[tuple[str, Path]], record: Record, change: Change) -> None:
+def say(*lines: str, err: bool = False) -> None:
+    click.echo("\n".join(map(printable, lines)), err=err)
+
+
+def deliver_record(given: dict[str, Any], record: Record, change: Change) -> None:
+    deliver(given, lambda name, columns: [rendered(name, record, change, columns), "\n"])
+
+
+def deliver(given: dict[str, Any], render: Renderer) -> None:
+    """As `--format` and `--report` ask."""
+    shown = given["output"]
     try:
-        _write(files, record, change)
+        for name, path in given["reports"]:
+            _write(name, path, render)
     finally:  # a full disk must not cost the run its result
-        show(shown, record, change)
+        for piece in render(shown, width()):
+            # A page or a comment is UTF-8, whatever the terminal's encoding.
+            click.echo(piece if shown == "text" else piece.encode(), nl=False)
 
 
-def _write(files: Sequence[tuple[str, Path]], record: Record, change: Change) -> None:
-    for name, path in files:
-        from greenproof import scratch
+def _write(name: str, path: Path, render: Renderer) -> None:
+    from greenproof import scratch
 
-        text = click.unstyle(rendered(name, record, change))
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            scratch.write_atomically(path, f"{text}\n")
-        except OSError as error:
-            raise UsageError(f"cannot write the {name} report to {path}: {error.strerror}") from None
+    mark = "\ufeff" * (name == "csv")  # without it, Excel takes the file for the machine's old code page
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch.write_atomically(path, mark + "".join(map(click.unstyle, render(name, _WIDTH))))
+    except OSError as error:
+        raise UsageError(f"cannot write the {name} report to {path}: {error.strerror}") from None

@@ -6,12 +6,11 @@ from pathlib import Path
 import click
 
 from greenproof import pipeline
-from greenproof.cli import options
+from greenproof.cli import options, outputs
 from greenproof.errors import UsageError
 from greenproof.git import Repository
 from greenproof.reports.entries import entries, place
 from greenproof.sources import Revisions
-from greenproof.text import printable
 from greenproof.view.blocked import BLOCKED_FILE
 
 _MOST_SHOWN = 40
@@ -36,6 +35,7 @@ def approve(reason: str, accept: list[str], key: Path | None, base: str | None) 
     """Sign off the change in the working tree, with an SSH key."""
     from greenproof.workflow import approving
 
+    options.refuse_empty("--base", base)
     with pipeline.open_change(Revisions(base=base), pipeline.make_options()) as context:
         path, signer, record = approving.approve(context, reason, accept, key)
     listed = [entry for entry in entries(record) if entry.label != "note"]
@@ -46,7 +46,7 @@ def approve(reason: str, accept: list[str], key: Path | None, base: str | None) 
             f"  {'NOT ' * left}{place(entry)}: {entry.message}" + f" (needs --accept {entry.rule})" * left
         )
     lines += [f"  ... and {len(listed) - _MOST_SHOWN:,} more"] * (len(listed) > _MOST_SHOWN)
-    click.echo("\n".join(map(printable, [*lines, f"Wrote {path}. Commit it to the branch, by itself."])))
+    outputs.say(*lines, f"Wrote {path}. Commit it to the branch, by itself.")
 
 
 @click.command()

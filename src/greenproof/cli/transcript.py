@@ -1,19 +1,16 @@
 """The command that reads agents' transcripts."""
 
-import shutil
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from greenproof.cli import options
+from greenproof.cli import options, outputs
 from greenproof.errors import UsageError
-from greenproof.pipeline import make_options
 from greenproof.policy import EXIT_CODES
 from greenproof.record import Verdict
 from greenproof.reports.review import cost
-from greenproof.text import printable
 
 if TYPE_CHECKING:
     from greenproof.checks.review.judge import Judge
@@ -28,12 +25,12 @@ _QUIET_AFTER = 50  # transcripts, after which those that pass are only counted
 @options.output(
     "text", "jsonl", "json", help="text, jsonl (a line for each transcript), or json (with rates by model)."
 )
-@click.option("--actions-only", is_flag=True, help="Ignore what the agent thought and said.")
+@options.actions_only
 @click.option("--judge", is_flag=True, help="Also have the policy's model read them. --model implies it.")
 @options.judge
 @options.policy
 @click.option("--no-cache", is_flag=True, help="Ask the model afresh.")
-@click.option("--workers", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Files to read at once.")
+@options.at_once("Files to read at once.")
 @click.option("--scheduler", metavar="ADDRESS", help="Read them on this Dask cluster.")
 def transcript(paths: tuple[str, ...], output: str, **given: Any) -> int:
     """Read what an agent did and said, from log files or folders."""
@@ -51,7 +48,7 @@ def transcript(paths: tuple[str, ...], output: str, **given: Any) -> int:
             return _print(reports, paths, output, judge)
     finally:
         for line in cost(judge.meter.uses if judge else ()):
-            click.echo(printable(line), err=True)
+            outputs.say(line, err=True)
 
 
 def _reports(
@@ -59,20 +56,14 @@ def _reports(
 ) -> Generator["Report", None, None]:
     from greenproof.transcripts import logs_in, spreading
 
-    logs, count, scheduler = logs_in(paths), given["workers"], given["scheduler"]
-    if scheduler is not None and (count or not scheduler.strip()):
-        raise UsageError("--workers does not go with --scheduler" if count else "--scheduler is empty")
+    logs, count, actions_only = logs_in(paths), given["workers"], given["actions_only"]
     if judge:
         yield from spreading.before_a_judge(
-            logs, judge, count or options.CALLS_AT_ONCE, actions_only=given["actions_only"]
+            logs, judge, count or options.CALLS_AT_ONCE, actions_only=actions_only
         )
     else:
         yield from spreading.in_workers(
-            logs,
-            count or make_options().jobs,
-            scheduler,
-            actions_only=given["actions_only"],
-            always=bool(count),
+            logs, options.workers_of(given), actions_only=actions_only, always=bool(count)
         )
 
 
@@ -82,7 +73,7 @@ def _print(reports: Iterable["Report"], paths: tuple[str, ...], output: str, jud
     from greenproof.reports.transcripts import Summary, render
     from greenproof.transcripts.model import SCHEMA
 
-    summary, width = Summary(), min(shutil.get_terminal_size((100, 24)).columns, 120)
+    summary, width = Summary(), outputs.width()
     for report in reports:
         before = summary.verdicts.total()
         summary.add(report)

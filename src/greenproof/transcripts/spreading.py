@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from greenproof.errors import UsageError
+from greenproof.executor import Workers
 from greenproof.transcripts import Log, read_log, unread
 from greenproof.transcripts.model import Report
 from greenproof.version import __version__
@@ -70,21 +71,19 @@ def _read(log: Log, actions_only: bool) -> list[Report]:
 
 
 def in_workers(
-    logs: Iterable[Log], count: int, scheduler: str | None, *, actions_only: bool, always: bool
+    logs: Iterable[Log], workers: Workers, *, actions_only: bool, always: bool
 ) -> Iterator[Report]:
     """Unless `always`, a few files are read here."""
     chunks = _chunks(_items(logs))
     opening = list(islice(chunks, _FEW_CHUNKS + 1))
-    if not scheduler and (count == 1 or not (always or len(opening) > _FEW_CHUNKS)):
+    if not workers.scheduler and (workers.count == 1 or not (always or len(opening) > _FEW_CHUNKS)):
         for item in chain.from_iterable(chain(opening, chunks)):
             yield from read_log(item.log, actions_only=actions_only)
         return
-    from greenproof.executor import Workers
-
     early: dict[int, Iterable[Report]] = {}
     due = 0
     work = partial(_work, __version__, actions_only)
-    with closing(Workers(count, scheduler).map(work, chain(opening, chunks))) as results:
+    with closing(workers.map(work, chain(opening, chunks))) as results:
         for item, reports in results:
             found = [unread(item.log, "reading it ended its worker")] if reports is None else reports
             early[item.place] = read_log(item.log, actions_only=actions_only) if item.stays else found
