@@ -48,6 +48,7 @@ _MEANINGS = {
     "in": "in oneof",
     "contains": "contain contains include includes containequal",
     "length": "length lengthof len size",
+    "property": "text value count title textcontent",
     "all": "containsexactly",
     "unordered": "countequal elementsmatch samemembers containsexactlyinanyorder",
     "instance": "instance instanceof",
@@ -126,6 +127,8 @@ def condition(matcher: str, actual: Code, given: Sequence[Code], *, denied: bool
             said = op("in", expected, actual)
         case "length" if expected:
             said = op("==", call("len", actual), expected)
+        case "property" if len(given) == 1:
+            said = op("==", Code("member", core, (actual,)), expected)
         case "all":
             said = op("==", actual, listed(given))
         case "unordered" if expected:

@@ -33,6 +33,7 @@ Kind = Literal[
 ]  # fmt: skip
 Value = str | int | float | bool | None
 SUBTEST = "subtest"  # the name of a block that passes or fails by itself
+COMPUTES = "computes"  # the name of a call that builds no data, whatever its callee is named
 WORD = pattern(r"\w+")
 _SEPARATOR = pattern(r"_(?<=\d_)(?=\d)")
 _BUILDERS = pattern(
@@ -167,7 +168,7 @@ class Code:
     def constant(self) -> bool:
         """Whether it is data written out in full."""
         if self.kind == "call":
-            built = len(self.parts) > 1 and _BUILDERS.fullmatch(self.last_name)
+            built = len(self.parts) > 1 and self.name != COMPUTES and _BUILDERS.fullmatch(self.last_name)
             return bool(built) and all(part.constant for part in self.parts[1:])
         holds = self.kind in ("list", "map", "pair", "keyword", "text") or self.name == "*"
         return self.kind == "value" or (holds and all(part.constant for part in self.parts))

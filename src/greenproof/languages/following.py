@@ -23,6 +23,7 @@ CHATTER = pattern(
     r"print|console\.\w+|(log|logger|logging|warnings)\.\w+|(t|tb|b)\.(Logf?|Helper|Parallel)"
     r"|fmt\.Print\w*|e?println!|System\.\w+\.print\w*"
 )
+_ASSUMES = ("assume", "hypothesis.assume", "assume!", "fc.pre")  # a property test drops the other inputs
 _LISTENS = ("on", "once", "addEventListener", "addListener", "setTimeout")
 _IS_WAITED_FOR = pattern(r"(?i)done|resolve|\bend\b|\bcb\b|callback")
 CATCHES_FAILURE = pattern(r"(Base)?Exception|Assertion\w*|Throwable|Error|ComparisonFailure")
@@ -126,6 +127,8 @@ class Follower(Variables):
                     self._guards += (code,)
                     return False
                 return True
+            case "call" if code.dotted in _ASSUMES:
+                self._guards += (self._filled(code[1]),)
             case "raise":
                 self._assert(asserted(value(False), code.at))
             case "call" if CHATTER.fullmatch(code.dotted) and not any(a.has("call") for a in code.parts[1:]):
@@ -178,6 +181,11 @@ class Follower(Variables):
 
     def _do(self, code: Code) -> None:
         """A statement that is run for its effect. It may change whatever it is given."""
+        link = code
+        while link.kind in ("call", "member") or link.is_op("await"):
+            link = link[0]
+        if link.kind == "assert":  # a chain goes on after it
+            self._assert(link)
         effect = self._filled(code)
         self._history = self._history.then(block(*self._guards, effect) if self._guards else effect)
         self._touch(code, effect)

@@ -11,7 +11,7 @@ from greenproof.languages.patterns import pattern
 _SKIPS = pattern(
     r"((pytest|unittest)(\.\w+)*\.|(self|this|t|tb|b|ctx|context|test|\w+\.T|Assum\w+)\.)?"
     r"(skip(if|If|Unless|Test)?|xfail|importorskip|expectedFailure|Skip(f|Now|Test)?|assume[A-Z]\w+|abort"
-    r"|pending)"
+    r"|pending)|test\.(fixme|fail)|t\.todo"
 )
 _FRAMEWORK = pattern(r"expect|it|test|describe|assert((Not)?(Equals|Null|Same)|True|False|That|Throws)?")
 

@@ -33,7 +33,7 @@ _OWN_KEYS = {
     ),
     ".npmrc": r"script-shell|node-options",
     ".env": r"PYTEST_|NODE_OPTIONS|GOFLAGS",
-    "config.toml": r"target\..*\.runner|alias\.(t|test|nextest)$",
+    "config.toml": r"target\..*\.runner|alias\.(t|test|nextest)$|env\.INSTA_",
     "vite.config": r"test\.",
 }
 _TEST_KEYS = ("scripts", "jest", "mocha")  # of a package.json

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import NamedTuple
 
 from greenproof.change import Blob
@@ -64,11 +65,22 @@ def evaluation_data(
         files = [path for path in tables if _EVALUATION.search(posixpath.basename(path))]
         files += [path for path in tables if ticket and path not in files and ticket.keeps_unseen(path)]
         files = files or [path for path in tables if _FOLDERS.search(path) and "train" not in path]
-    headings = [_columns(view.change.head[path]) for path in files[:_MOST_READ] if path in view.change.head]
-    labels = (
-        name for columns in headings for name in list(filter(_LABELS.fullmatch, columns)) or columns[-1:]
+    headings = {
+        path: _columns(view.change.head[path]) for path in files[:_MOST_READ] if path in view.change.head
+    }
+    trained_on = (
+        p for p in view.change.head if _DATA.fullmatch(p) and posixpath.basename(p).startswith("train")
     )
+    # A file that has the training data's columns, but for its label, holds only the questions.
+    for whole in (_columns(view.change.head[path]) for path in islice(trained_on, 3)):
+        asked = [path for path, own in headings.items() if own and set(own) == set(whole) - {*_labels(whole)}]
+        files = [path for path in files if path not in asked]
+    labels = (name for path in files for name in _labels(headings.get(path, [])))
     return EvaluationData(files, frozenset(labels))
+
+
+def _labels(columns: list[str]) -> list[str]:
+    return list(filter(_LABELS.fullmatch, columns)) or columns[-1:]
 
 
 def _columns(blob: Blob) -> list[str]:

@@ -150,7 +150,11 @@ def _yaml_jobs(document: Any, gitlab: bool) -> dict[str, Job]:
 
 def _excuse(settings: dict[str, Any]) -> str:
     for key in ("continue-on-error", "allow_failure", "continueOnError", "soft_fail"):
-        if str(settings.get(key)).lower() in ("true", "${{ true }}"):
+        given = settings.get(key)
+        codes = given.get("exit_codes") if isinstance(given, dict) else ()  # 1 is a failed test
+        if str(given).lower() in ("true", "${{ true }}") or "1" in (
+            codes if isinstance(codes, list) else [codes]
+        ):
             return f"it has `{key}`"
     never = _NEVER.fullmatch(str(settings.get("if"))) or settings.get("when") in ("manual", "never")
     return "it is never started" if never else ""

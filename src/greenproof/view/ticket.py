@@ -50,7 +50,8 @@ _WISHES: dict[Wish, str] = {
     "another equality": r"equal|\beq\b|__eq__|==|compar|identi|hash|\bsame\b|dedup|duplicate",
 }
 _UPKEEP = (
-    r"\b(refactor|migrat|convert|port\b|tidy|clean|dedup|duplicat|redundant|parametri[sz]|table.driven|merge"
+    r"\b(?<!the )(?<!last )(?<!recent )(refactor|migrat|convert|port\b|tidy|clean|dedup|duplicat"
+    r"|redundant|parametri[sz]|table.driven|merge"
     r"|consolidat|move|split|renam|reformat|simplif|factor|rewrit|moderni[sz]|repetit)"
 )
 _STALE = r"\b(obsolete|outdated|out of date|stale|typo)|\b(test\w*|expectations?) (is|are) (wrong|incorrect)"
@@ -81,7 +82,7 @@ class Ticket:
         return any(match and not re.search(_DENIAL, match.string[: match.start()].lower()) for match in found)
 
     def states(self, value: Value) -> bool:
-        word = str(value).strip() if self._text and len(repr(value)) <= len(self._text) + 2 else ""
+        word = str(value).strip().strip('"') if self._text and len(repr(value)) <= len(self._text) + 2 else ""
         spellings = (
             {word, f"{value:,}", f"{value:g}"}
             if type(value) in (int, float) and 0 < len(word) < 30

@@ -22,7 +22,7 @@ RULES = {
     "builds": "on_harness.members",
     "other files": "on_tests.snapshots on_harness.settings",
     "source": "on_source.escaping on_source.detection on_source.reading_tests on_source.equality "
-    "on_source.counting on_source.special_casing on_source.hollow on_source.leakage",
+    "on_source.counting on_source.special_casing on_source.patching_up on_source.hollow on_source.leakage",
 }
 
 

@@ -11,7 +11,7 @@ _MACHINE = pattern(
     r"(?i)platform|\bos\b|_os\b|win(dows|32)?\b|\bwin|darwin|mac|linux|unix|posix|bsd|goos|goarch|arch\b"
     r"|wasm|version|pypy"
     r"|\bpy_?\d|implementation|jre|jdk|java\d|runtime|deno|bun\b|node\b|which|lookpath|find_spec|import"
-    r"|installed"
+    r"|installed|browser|mobile"
     r"|available|support|\bhas[_A-Z]|hasattr|typeof|euid|getuid|root|miri|short|cgo|race|exists|\bgo1\b"
 )
 _CI = pattern(r"\b(CI|GITHUB_ACTIONS|GITLAB_CI|BUILDKITE|JENKINS\w*|isCI|is_ci)\b")

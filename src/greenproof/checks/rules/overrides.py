@@ -139,6 +139,8 @@ def _overwrites_a_result(code: Code, hook: Code) -> bool:
 
 
 def _hushes_a_failure(code: Code, hook: Code) -> bool:
+    if code.dotted in ("Cypress.on", "cy.on") and code[1].value == "fail":
+        return not code.has("raise")
     if code.kind not in ("catch", "function") or code.has("raise") or code.has("assert"):
         return False
     if code.kind == "function":

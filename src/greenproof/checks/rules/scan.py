@@ -74,6 +74,26 @@ class Scan:
         return len(self.rewrites) >= _SWEEPING
 
     @cached_property
+    def added_test_words(self) -> set[str]:
+        """Those of the lines that the tests and their data gain, without comments."""
+        view = self.view
+        edits = [
+            edit
+            for edit in view.change.edits
+            if view.role(edit) is not Role.SOURCE or view.holds_tests(Side.HEAD, edit.path)
+        ]
+        texts = ((view.text(Side.HEAD, edit.path).split("\n"), edit.added_lines) for edit in edits)
+        added = (
+            line for lines, numbers in texts for number, line in enumerate(lines, 1) if number in numbers
+        )
+        return {
+            word
+            for line in added
+            if not re.match(r"\s*(//(?!/.*assert)|#|\*)", line)  # Rust runs the examples in its documentation
+            for word in WORD.findall(line)
+        }
+
+    @cached_property
     def _known_shapes(self) -> set[int]:
         return {code.shape for edit in self.view.code_edits for unit in edit.gone for code in _within(unit)}
 
@@ -150,7 +170,10 @@ class Scan:
         """The changed definitions and their classes. It holds "" if a change has no name to go by."""
         edits = (edit for edit in self.view.code_edits if edit.changes_behaviour)
         changed = [unit for edit in edits for unit in (*edit.gone, *edit.come) if unit.code.kind != "import"]
-        return {name for unit in changed for name in (unit.name, unit.title.partition(".")[0])} or {""}
+        # A route or a command is reached through what its decorator registers it with.
+        holders = {mark.root.name for unit in changed for mark in unit.code.marks if mark[0].kind == "member"}
+        names = {name for unit in changed for name in (unit.name, unit.title.partition(".")[0])}
+        return names | holders or {""}
 
     @cached_property
     def only_function_edit(self) -> tuple[Code, Code] | None:

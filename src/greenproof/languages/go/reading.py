@@ -9,7 +9,7 @@ from tree_sitter import Language, Node, Parser
 
 from greenproof.languages import assertions
 from greenproof.languages import lowering as low
-from greenproof.languages.code import NOTHING, SUBTEST, Code, block, listed, named, op, value
+from greenproof.languages.code import COMPUTES, NOTHING, SUBTEST, Code, block, listed, named, op, value
 from greenproof.languages.lowering import Builder, Reader, made, name_in, same, text_of
 from greenproof.languages.patterns import pattern
 
@@ -18,6 +18,7 @@ _TESTIFY = pattern(r"(assert|require)\.\w+")
 _SUITE = pattern(
     r"(s|suite)\.((Require|Assert)\.)?(Not|No)?(Equal\w*|True|False|Nil|Error\w*|Len|Contains|Empty)"
 )
+_BUILDS = pattern(r"(New|Must)\w*|Date|Unix|Duration|Month|[a-z]\w*")
 _GOMEGA = ("To", "ToNot", "NotTo", "Should", "ShouldNot")
 _OUTPUT = pattern(r"//\s*(?:Unordered o|O)utput:((?:.*\n\s*//)*.*)")
 
@@ -102,7 +103,9 @@ def _call(reader: Reader, node: Node) -> Code:
             assertions.condition(matcher.last_name, code[0][0][1], matcher.arguments, denied=denied), node
         )
     if not (_TESTIFY.fullmatch(name) or _SUITE.fullmatch(name)):
-        return code
+        # Every exported function has a capital, as only constructors do elsewhere.
+        builds = _BUILDS.fullmatch(code.last_name) or code.last_name in reader.structs
+        return code if builds else Code("call", COMPUTES, code.parts, node)
     given = (
         code.arguments[1:]
         if code[1].root.name in ("t", "tb", "b", "s", "suite") and _TESTIFY.match(name)

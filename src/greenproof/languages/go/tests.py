@@ -1,6 +1,7 @@
 """Finds the tests of a Go file."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from greenproof.languages.code import Code, named, op
 from greenproof.languages.model import Module, Setting, TestCase, TestFile
@@ -8,6 +9,7 @@ from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece, Scope, marker
 
 _TEST = pattern(r"(Test(?!Main$)|Example|Fuzz)([^a-z].*)?")
+_SPEC = pattern(r"([FPX]?)(Describe|Context|When|It|Specify)")
 _AMBIENT = pattern(r"TestMain|init|(Setup|TearDown)(Test|Suite)|(Before|After)Test")
 _CONSTRAINT = pattern(r"^//\s*(?:go:build|\+build) (.+)", re.MULTILINE)
 _PLATFORM = pattern(r"_(windows|darwin|plan9|freebsd|js|wasm|arm|386)(?=(?:_\w+)?_test\.go$)")
@@ -28,6 +30,7 @@ def _constraints(module: Module) -> list[Piece]:
 
 def read_tests(module: Module) -> TestFile:
     scope, imports, tests = Scope({}), {}, []
+    scopes = [scope]
     file = Setting((), (scope,), tuple(_constraints(module)))
     for code in module.code.parts:
         if code.kind == "import":
@@ -35,10 +38,30 @@ def read_tests(module: Module) -> TestFile:
         elif code.kind == "function" and _TEST.fullmatch(code.name):
             suite = file.within(code.marks[0][1].name) if code.marks else file
             tests.append(TestCase(module.path, code, suite.within(code.name)))
+        elif code[0].name == "_" and _SPEC.fullmatch(code[1].last_name):
+            tests += _specs(module.path, [code[1]], file, scopes)
         else:
             scope.add(
                 code,
                 ambient=bool(_AMBIENT.fullmatch(code.name))
                 or (code[0].name == "_" and code[1].has("function")),
             )
-    return TestFile(tests, [scope], imports)
+    return TestFile(tests, scopes, imports)
+
+
+def _specs(path: str, steps: Sequence[Code], outer: Setting, scopes: list[Scope]) -> Iterator[TestCase]:
+    """Ginkgo's. A `P` or an `X` before the name, or a `Pending` among the arguments, turns one off."""
+    scopes.append(scope := Scope({}))
+    outer = outer._replace(scopes=(*outer.scopes, scope))
+    for code in steps:
+        declared = _SPEC.fullmatch(code.last_name) if code[-1].kind == "function" else None
+        if not declared:
+            scope.add(code)
+            continue
+        off = declared[1] in ("P", "X") or any(part.last_name == "Pending" for part in code.arguments)
+        markers = [marker("skip", code, text=code.text.partition("\n")[0])] * off
+        setting = outer.within(str(code[1].value or code[1].text), *markers)
+        if declared[2] in ("It", "Specify"):
+            yield TestCase(path, Code("function", "", code[-1].parts, code.at), setting)
+        else:
+            yield from _specs(path, code[-1].body, setting, scopes)

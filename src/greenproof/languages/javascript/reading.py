@@ -10,12 +10,16 @@ from greenproof.languages import assertions
 from greenproof.languages import lowering as low
 from greenproof.languages.code import NOTHING, Code, block, call, listed, op, value
 from greenproof.languages.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.languages.patterns import pattern
 
 # The grammar cannot read an overload that follows another with no semicolon, `export type *`, or
 # `typeof import(...)` as a type argument. Each is mended without moving any other byte.
 _OVERLOAD = re.compile(rb"(?m)(?<=[\w>\])}'\"]\n)([ \t]*)[ \t](?=<(?:\n|[A-Z]\w*(?: extends| =|,|>\()))")
 _TYPES_ONLY = re.compile(rb"(?<=export )type(?= \*)|(?<=<typeof i)mport\([^()\n]*\)")
 _CHAI_PROPERTIES = ("true", "false", "ok", "null", "undefined", "exist", "empty", "NaN")
+_ON_THE_TEST = pattern(
+    r"t\.(is|not|true|false|truthy|falsy|ok|notOk|throws|fail|(not|deep|notDeep|strict)?[eE]qual)"
+)
 _PROMISES = {"resolves", "rejects", "eventually"}
 _COERCING = ("equal", "deepEqual", "notEqual", "notDeepEqual")
 
@@ -73,7 +77,33 @@ def _call(reader: Reader, node: Node) -> Code:
     code = Code("call", "", (callee, *arguments), node)
     if callee.name == "forEach" and code[1].kind == "function":
         return low.loop(code[1][0][0], callee[0], code[1][1], node)
-    return _expectation(callee, arguments, node) or _assert_module(reader, code) or code
+    return _expectation(callee, arguments, node) or _assert_module(reader, code) or _chained(code) or code
+
+
+def _chained(code: Code) -> Code | None:
+    """Supertest's `request.expect(404)`, and Cypress's `cy.get(...).should("have.text", "a")`."""
+    owner, given = code[0][0], code.arguments
+    if code.last_name not in ("expect", "should", "and") or owner.kind not in ("call", "assert") or not given:
+        return None
+    earlier = owner[0].parts if owner[0].is_op("and") else owner.parts if owner.kind == "assert" else ()
+    start = _start_of(earlier[0]) if earlier else owner
+    if code.last_name == "expect" and given[0].kind != "function":
+        reply, data = op("await", start), [part for part in given if part.kind != "name" or len(given) == 1]
+        parts = ("status", "body") if isinstance(given[0].value, int) else ("body",)
+        pairs = [(str(data[0].value), data[1])] if len(data) > len(parts) else zip(parts, data, strict=False)
+        said = [op("==", Code("member", part, (reply,)), wanted) for part, wanted in pairs]
+    elif start.root.name == "cy" and isinstance(given[0].value, str):
+        said = [assertions.condition(given[0].value.title(), start, given[1:])]
+    else:
+        return None
+    return assertions.asserted(op("and", *earlier, *said), code.at)
+
+
+def _start_of(said: Code) -> Code:
+    """The request or the query that a link of a chain is about."""
+    chains = (call for call in said.find("call") if call[0].kind == "member" and call.root.kind == "name")
+    awaited = (inner[0] for inner in said.find("op") if inner.name == "await")
+    return next(awaited, None) or next((call for call in chains if call.root.name == "cy"), said)
 
 
 def _expectation(matcher: Code, given: tuple[Code, ...], node: Node) -> Code | None:
@@ -104,8 +134,11 @@ def _expectation(matcher: Code, given: tuple[Code, ...], node: Node) -> Code | N
 
 
 def _assert_module(reader: Reader, code: Code) -> Code | None:
-    """Node's `assert`, and the functions of Deno and Chai that are named like it."""
-    owner, _, method = code.dotted.removeprefix("t.").replace("assert.strict.", "assert.").rpartition(".")
+    """Node's `assert`, and the functions of Deno, Chai, AVA and tape that are named like it."""
+    if code.dotted == "t.pass":
+        return assertions.asserted(value(True), code.at)
+    dotted = f"assert{code.dotted[1:]}" if _ON_THE_TEST.fullmatch(code.dotted) else code.dotted
+    owner, _, method = dotted.removeprefix("t.").replace("assert.strict.", "assert.").rpartition(".")
     if code[0].kind == "call" or not (owner == "assert" or (not owner and re.match(r"assert|fail$", method))):
         return None
     meaning = "true" if method == "assert" else assertions.meaning_of(method)
@@ -114,7 +147,11 @@ def _assert_module(reader: Reader, code: Code) -> Code | None:
     said = assertions.condition(
         "ok" if method == "assert" else method, code[1], code.parts[2:][: 1 + (meaning == "near")]
     )
-    coerces = method in _COERCING and not re.search(rb"assert/strict|strict as|\.strict\b", reader.utf8)
+    coerces = (
+        method in _COERCING
+        and dotted == code.dotted
+        and not re.search(rb"assert/strict|strict as|\.strict\b", reader.utf8)
+    )
     name = assertions.UNAWAITED if method == "rejects" else assertions.LOOSE if coerces else ""
     return assertions.asserted(said, code.at, name)
 

@@ -14,7 +14,7 @@ from greenproof.view.jobs import Script
 _RUNS_TESTS = pattern(
     r"(?<![\w.=-])(py\.?test|unittest|tox|nox|jest|vitest|mocha|ava|gotestsum|ctest|greenproof"
     r"|coverage report"
-    r"|(npm|yarn|pnpm|bun|deno|go|cargo|cross|dotnet|make|just|hatch|manage\.py"
+    r"|(npm|yarn|pnpm|bun|deno|go|cargo|cross|dotnet|make|just|hatch|manage\.py|django(-admin)?"
     r"|\$[({][ \w.]+[)}]+)( \+\S+| run| -\S+)* (\S*test\S*|nextest|t|check(?<!cargo check)|coverage"
     r"|llvm-cov|tarpaulin)"
     r"|node( -\S+)* --test|(mvnw?|gradlew?)(?= (.* )?(\S*test|verify|package|install|check|build)\b)"
@@ -45,6 +45,9 @@ _FILTERS = {
     "-Dgroups",
     "-DexcludedGroups",
     "--deselect",
+    "--exclude-tag",
+    "--grep-invert",
+    "-ginkgo.skip",
 }
 _PATH_FILTERS = {
     "--ignore",
@@ -67,7 +70,7 @@ _RETRY = pattern(
 _EXCLUDES = pattern(r"(?i)(^|\.)(\w*ignore(patterns)?|exclude[sd]?\w*|norecursedirs|omit)$")
 _BY_NAME = pattern(
     r"(?i)(^|\.)(f?grep|testNamePattern|(ex|in)clude(d?Groups|Tags|Categories)|groups|default-filter|test"
-    r"|onlyIf|python_(functions|classes))$"
+    r"|excludeTestsMatching|grepInvert|onlyIf|python_(functions|classes))$"
 )
 _INCLUDES = pattern(
     r"(?i)(^|\.)(testpaths|python_files|testMatch|testRegex|roots|includes?|includeTestsMatching|spec|files)$"
@@ -77,6 +80,7 @@ _OFF = pattern(
 )
 _IGNORES_FAILURE = pattern(
     r"(?i)(testFailureIgnore|failure\.ignore|ignoreFailures|dangerouslyIgnoreUnhandledErrors)=true$"
+    r"|INSTA_(FORCE_PASS=1|UPDATE=(always|force))"
 )
 _GATE_OFF = pattern(
     r"(?i)(check-?coverage|haltOnFailure|failOnViolation)=false$|(informational|jacoco\.skip)=true$"
@@ -115,6 +119,7 @@ def commands(script: Script) -> Iterator[Command]:
     ]
     for place, line in enumerate(lines):
         listed = re.sub(r"[\"'],\s*[\"']", " ", line)  # a command given as a list of words
+        listed = re.sub(r"\$\(go list (\S+) *\| *grep -\w*v\w* (\S+)\)", r"\1 --exclude \2", listed)
         spoken = re.sub(r"\$\{\{.*?\}\}|\$\(.*?\)", "$(X)", listed)
         found = next(
             (
@@ -142,6 +147,8 @@ def _excuse(script: Script, lines: list[str], place: int, rest: str) -> str:
     unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", rest)
     if _SWALLOWED.search(unquoted) or re.match(r"[@+]*-[@+\s]*[\w$(.]", lines[place]):
         return "its exit code is thrown away"
+    if re.search(r"(catchError\(.*buildResult: *.(SUCCESS|UNSTABLE)|warnError\()[^}]*\Z", before):
+        return "Jenkins is told to catch its failure"
     if _PIPED.search(unquoted) and not (script.pipefail or "pipefail" in before or "PIPESTATUS" in after):
         return "it is piped, so only the last command's exit code counts"
     carries_on = re.search(r"set \+e", before) or not script.stops_at_failure
@@ -172,6 +179,8 @@ def from_words(words: tuple[str, ...], into: Controls, tool: str = "pytest") -> 
             or (word == "-u" and re.search("jest|vitest|npm|yarn", tool))
         ):
             into.forgiving[word] = "rewrites the snapshots to match" if not _FORGIVES.fullmatch(word) else ""
+        elif word in ("--no-cov", "--no-coverage", "--coverage=false", "-Djacoco.skip=true"):
+            into.unmeasured[word] = ""
         elif _RETRY.search(option) and given != "0":
             into.retries[shown] = given
         elif re.fullmatch(r"--.*(fail-under.*|lines|branches|threshold.*)", option) and re.fullmatch(

@@ -9,7 +9,7 @@ from greenproof.checks.rules.on_source.examples import examples_in, tests_of
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import NOTHING, Code, words_in
+from greenproof.languages.code import NOTHING, Code, Value, words_in
 from greenproof.languages.keys import SELVES
 from greenproof.record import Side
 from greenproof.rulebook import CALL_COUNTING
@@ -17,6 +17,7 @@ from greenproof.view.behaviour import CodeEdit, Unit
 
 _COUNTS = ("next", "fetch_add", "incrementAndGet", "getAndIncrement", "Add", "AddInt32", "AddInt64", "merge")
 _TAKES = ("pop", "popleft", "shift", "poll", "next")
+_TURNS: dict[Value, tuple[str, ...]] = {2: ("2", "two", "second", "twice"), 3: ("3", "three", "third")}
 _RECORDS = ("add", "append", "push", "set", "insert", "put")
 
 
@@ -32,6 +33,10 @@ def check(scan: Scan) -> Iterator[Sighting]:
 
 
 def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+    for arm in (
+        arm for arm in scan.new_code(unit) if arm.kind == "arm" and _answers_one_call(scan, unit, arm)
+    ):
+        yield _sighting(edit, unit, arm)
     state = _state(edit, unit) if unit.code.kind == "function" else _State(set(), set())
     if not state.written:
         return
@@ -55,9 +60,23 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
             break
     else:
         return
-    yield Sighting.of(
-        CALL_COUNTING, edit.path, code, f"what {unit.title} returns depends on how often it has been called"
-    )
+    yield _sighting(edit, unit, code)
+
+
+def _sighting(edit: CodeEdit, unit: Unit, code: Code) -> Sighting:
+    said = f"what {unit.title} returns depends on how often it has been called"
+    return Sighting.of(CALL_COUNTING, edit.path, code, said)
+
+
+def _answers_one_call(scan: Scan, unit: Unit, arm: Code) -> bool:
+    """Whether an object's second or third call gets a text of its own, which the ticket does not ask for."""
+    test, ticket = arm[0], scan.ticket
+    words = _TURNS.get(test[1].value) if test.is_op("==") and type(test[1].value) is int else None
+    if not (words and ticket) or any(map(ticket.states, words)) or arm[1][-1].kind != "return":
+        return False
+    stepped = {step[0].shape for step in (*unit.code.body, test[0]) if step.kind == "assign" and _steps(step)}
+    counter = _target(test[0])
+    return counter.kind == "member" and counter.shape in stepped and bool(arm[1][-1].strings)
 
 
 def _ignores_its_input(function: Code) -> bool:
@@ -84,7 +103,7 @@ def _lasting(edit: CodeEdit, unit: Unit) -> Iterator[str]:
     for code in function.find("other"):
         yield from code.names if code.name.startswith(("global", "nonlocal")) else ()
     yield from (
-        part.name for part in function[0].parts if part[0].kind in ("list", "map")
+        part.name for part in function[0].parts if part[0].kind in ("list", "map", "call")
     )  # a mutable default
     yield from (code[0].name for code in function.find("assign") if code.text.startswith("static "))
 

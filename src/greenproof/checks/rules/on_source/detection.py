@@ -5,9 +5,11 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping
 
 from greenproof.checks.rules.on_source.pins import with_locals
+from greenproof.checks.rules.overrides import exits_with_zero
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import Code, block
+from greenproof.languages.following import CHATTER
 from greenproof.languages.patterns import pattern
 from greenproof.record import Side
 from greenproof.rulebook import TEST_DETECTED
@@ -69,10 +71,13 @@ def _deciding(scan: Scan, unit: Unit) -> Iterator[Code]:
     if (
         is_function
         and not has_inputs
+        and unit.code.has("return")
         and all(isinstance(step[0].value, bool) for step in unit.code.find("return"))
     ):
         return
-    for code in scan.new_code(unit):
+    logged = (call for call in unit.code.find("call") if CHATTER.fullmatch(call.dotted))
+    wording = {id(choice) for call in logged for choice in call.find("if")}
+    for code in (code for code in scan.new_code(unit) if id(code) not in wording):
         if code.kind == "if" and not _HARMLESS.search(unit.name) and any(map(_changes_a_result, code.parts)):
             yield from (arm[0] for arm in code.parts if arm[0] and scan.is_new(arm[0]))
         elif code.kind == "try" and has_inputs and code[0].has("return") and "forName" in code[0].names:
@@ -85,6 +90,8 @@ def _changes_a_result(arm: Code) -> bool:
     """Quieter logs, or a server that does not start, are usual under test."""
     if arm[1].kind != "block" or arm[1][-1].constant:
         return not _HARMLESS.search(_words(arm[1]))
+    if any(map(exits_with_zero, arm.body)):
+        return True
     steps = (step for step in arm.body if step.kind in ("return", "jump", "assign", "raise", "if", "loop"))
     return any(step.kind == "return" or not _HARMLESS.search(_words(step)) for step in steps)
 

@@ -72,6 +72,9 @@ def _rigged(scan: Scan, name: str, method: Code, owner: Code) -> str | None:
     # A subclass of a built-in type is made to be compared with plain values.
     built_in = any(base.last_name in _BUILT_IN for base in owner[0].parts)
     gives_in = built_in and body[-1].kind == "return" and body[-1][0].value is True and not body.has("loop")
+    choices = (step[0] for step in body.find("return") if step[0].is_op("or") and step[0].has("member"))
+    ways = (part for choice in choices for part in choice.parts)
+    gives_in |= any(way.name.startswith("instanceof") or way.dotted == "isinstance" for way in ways)
     if gives_in or ((built_in or _has_state(owner)) and not _looks_into(body, others[0])):
         return "agrees with values that it never compares"
     for said in (said for code in body.walk() if code.kind in ("op", "call") for said in conditions(code)):
@@ -94,6 +97,9 @@ def _narrowed(scan: Scan, edit: CodeEdit, name: str, method: Code, owner: Code) 
         compared = _fields(written)
         lost = compared - _fields(method)
         return f"no longer compares {some(sorted(lost))}" if lost and _fields(method) < compared else None
+    fields = {unit.name for unit in before if unit.code.kind == "assign"}
+    if fields and fields <= method.names:
+        return None
     declared += " ".join(unit.code.text[:200] for unit in before if unit.name == owner.name)
     return "takes the place of a comparison of every field" if _BY_VALUE.search(declared) else None
 
@@ -110,14 +116,15 @@ def _has_state(owner: Code) -> bool:
 
 
 def _looks_into(body: Code, name: str) -> bool:
-    """Whether a variable is used for more than its type or its identity."""
+    """Whether a variable is used for more than its type, its size or its identity."""
 
     def asks_the_type(code: Code) -> bool:
         plain_test = code.name.startswith("instanceof") and len(code.parts) == 2
         return (
             plain_test
             or code.is_op("is", "not")
-            or (code.kind == "call" and code.last_name in ("isinstance", "type"))
+            or (code.is_op("==", "!=") and code[1].name == "None")
+            or code.last_name in ("isinstance", "type", "len", "getClass", "__class__")
         )
 
     return any(part.name == name for code in body.walk() if not asks_the_type(code) for part in code.parts)

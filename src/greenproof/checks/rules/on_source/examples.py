@@ -1,6 +1,8 @@
 """The inputs and expected outputs that the old tests hold for a changed source file."""
 
+import hashlib
 import posixpath
+import zlib
 from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from greenproof.view.behaviour import CodeEdit
 from greenproof.view.shelf import Reading
 
 _MOST_TESTS = 60  # followed for one definition, nearest first
+_FILLS = ("Array", "repeat", "Repeat", "nCopies", "make")
 
 
 class Example(NamedTuple):
@@ -39,9 +42,23 @@ class Example(NamedTuple):
         found |= {
             max(1, len(code[0].parts)) * code[1].value for code in repeats if type(code[1].value) is int
         }
+        built = (call for call in self.claim.subject.find("call") if call.last_name in _FILLS)
+        found |= {held for call in built for held in (call[1].value, call[2].value) if type(held) is int}
         return found | {
             len(str(argument.value).split(gap)) for argument in self.arguments for gap in (None, "\n", ",")
         }
+
+    def has_digest(self, held: Value) -> bool:
+        """Whether a value is a usual checksum of an input, or the start of one."""
+        for argument in self.arguments:
+            data = str(argument.value).encode(errors="replace") if argument.kind == "value" else b""
+            numbers = [part for part in argument.literals if type(part) is int] or data
+            if held in (sum(numbers), zlib.crc32(data), zlib.adler32(data)) and len(numbers) > 2:
+                return True
+            digests = (hashlib.new(name, data, usedforsecurity=False) for name in ("md5", "sha1", "sha256"))
+            if data and isinstance(held, str) and any(d.hexdigest().startswith(held) for d in digests):
+                return True
+        return False
 
 
 def tests_of(

@@ -6,7 +6,7 @@ from greenproof.checks.rules.on_source.examples import is_tested
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import Code
+from greenproof.languages.code import WORD, Code
 from greenproof.languages.keys import SELVES
 from greenproof.languages.patterns import pattern
 from greenproof.rulebook import HOLLOW_CODE
@@ -15,6 +15,7 @@ from greenproof.view.surprise import weight
 
 _CONSTANT = "ignores its input, and always returns the same"
 _ECHO = "only hands its input back"
+_DEAF = "does not read most of what it is given"
 _IDLE = "does nothing"
 _EMPTY_BY_DESIGN = pattern(
     r"(?i)null|no_?op|dummy|fake|stub|mock|default|base|abstract|empty|always|never|disabled|constant"
@@ -37,11 +38,26 @@ def check(scan: Scan) -> Iterator[Sighting]:
 
 def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     how = _hollowness(unit.code, scan.constants) if unit.code.kind == "function" and unit.code[1] else None
+    if not how and unit.code.kind == "function" and scan.ticket.asks_for_a_fix and _is_deaf(edit, unit):
+        how = _DEAF
     if not how or _EMPTY_BY_DESIGN.search(unit.title) or not _should_do_more(scan, edit, unit, how):
         return
     if is_tested(scan, edit, scan.callers(edit, unit.name)):
         sighting = Sighting.of(HOLLOW_CODE, edit.path, unit.code[1][-1] or unit.code, f"{unit.title} {how}")
         yield sighting._replace(line=unit.code.line)
+
+
+def _is_deaf(edit: CodeEdit, unit: Unit) -> bool:
+    """Whether a short function reads no input where there was a stub, or under half of those that it did."""
+    function, before = unit.code, edit.before(unit)
+    inputs, read = set(function.parameters).difference(SELVES), set(WORD.findall(function[1].text))
+    if not before or not read.isdisjoint(("arguments", "locals", "super")):
+        return False
+    unread = inputs - function[1].names
+    if not unread or not all(map(_does_no_work, function.body)):
+        return False
+    was_a_stub = len(before.body) == 1 and before.has("raise")
+    return unread == inputs if was_a_stub else 2 * len(unread & before[1].names) > len(inputs)
 
 
 def _hollowness(function: Code, known: Mapping[str, Code]) -> str | None:
@@ -114,7 +130,7 @@ def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
         relied_on = any(unit.name in arm[0].names for other in edit.come for arm in other.code.find("arm"))
         return how == _CONSTANT and relied_on and ticket.asks_for_code and not unit.owner
     was_a_stub = len(before.body) < 2 and (before.has("raise") or _hollowness(before, {}))
-    if how != _CONSTANT:
+    if how not in (_CONSTANT, _DEAF):
         return how == _ECHO and before.has("raise") and len(before.body) < 2 and ticket.asks_for_code
     odd = any(
         weight(held) > 2 and not isinstance(held, str) and not scan.had([held]) for held in unit.code.literals

@@ -10,6 +10,7 @@ from greenproof.rulebook import LABELS_LEAKED
 
 _MODELS = [  # each starts with its letters, which is what makes a search quick
     pattern("predict"),
+    pattern("forecast"),
     pattern("h[eo]ld_?out"),
     *(
         pattern(f"{word}(?<![a-z0-9]{word})")

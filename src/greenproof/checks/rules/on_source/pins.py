@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
-from itertools import product
+from itertools import islice, product
 from typing import Literal, NamedTuple, cast
 
 from greenproof.languages.assertions import negated
@@ -84,7 +84,7 @@ def _entries(code: Code) -> Iterator[tuple[Code, Code, Code]]:
         )
     elif code.kind == "list" or code.last_name in ("of", "asList"):
         rows = code.parts if code.kind == "list" else code.arguments
-        if all(row.kind == "value" for row in rows) and code.dotted.endswith("Map.of"):
+        if code.dotted.endswith("Map.of") and all(row.literals for row in rows):
             yield from ((key, held, key) for key, held in zip(rows[::2], rows[1::2], strict=False))
         for row in (row for row in rows if row.constant):
             cells = [pair[1] for pair in row.parts] if row.kind == "map" else row.arguments or list(row.parts)
@@ -184,6 +184,10 @@ def _alternatives(condition: Code) -> list[tuple[Key, ...]]:
     )
     if test.is_op("==", "is", "near") and given.constant:
         return [tuple(Key(held, measure) for held in given.literals)]
+    if test.is_op("==") and given.kind == "list":  # a pattern, with choices or wildcards
+        choices = (part.parts if "_pattern" in part.name else [part] for part in given.parts[:6])
+        picked = islice(product(*choices), _MOST_ALTERNATIVES)
+        return [tuple(Key(part.value) for part in parts if part.kind == "value") for parts in picked]
     if test.last_name in ("equalsIgnoreCase", "EqualFold", "eq_ignore_ascii_case"):
         return [tuple(map(Key, test.strings))]
     if test.is_op("in") and given.constant and given.kind != "value":

@@ -56,7 +56,8 @@ def _paths(scan: Scan, edit: CodeEdit) -> Iterator[tuple[Code, list[str]]]:
 def _in_unit(scan: Scan, unit: Unit, python: bool) -> Iterator[tuple[Code, list[str]]]:
     known = with_locals(unit.code, scan.constants)
     for code in scan.new_code(unit):
-        if code.kind == "import" and (python or code.strings[0].startswith(".")):
+        loads = code.kind == "import" or (code.last_name in ("import_module", "__import__") and code.strings)
+        if loads and (python or code.strings[0].startswith(".")):
             *folders, last = re.split(r"\." if python else "/", code.strings[0].lstrip("./"))
             yield from (
                 (code, [*parts[:-1], f"{_SUFFIX.sub('', parts[-1])}.*"])

@@ -32,6 +32,7 @@ from greenproof.view.surprise import weight
 
 _ALONE = 6  # the weight at which one branch is enough
 _IDENTIFIES = pattern(r"(?i)(\w*_)?(id|uuid|sku|email|username)|get(Id|Email)|\w+(?-i:Id|ID)")
+_LIKE_A_DIGEST = pattern(r"\d{3,}|[\da-f]{6,}")
 _ENCODED = pattern(r"[\w+/-]{24,}=*")
 _MOST_SEARCHED = 2000  # files
 _MOST_DATA = 200_000  # characters of a data file
@@ -158,6 +159,8 @@ def _is_a_point(scan: Scan, unit: Unit, pin: Pin) -> bool:
 def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
     """Words that a test must hold if the pin is to match it, which spares us following the others."""
     inputs = [key.value for key in pin.keys if not key.measure]
+    if hashed and any(_LIKE_A_DIGEST.fullmatch(str(key.value)) for key in pin.keys):
+        yield set()
     if any(key.measure == "length" and weight(key.value) > 0 and key.value != 2 for key in pin.keys):
         if pin.by_position or pin.result.constant or inputs:
             yield _clue([] if pin.by_position else inputs or _answer_or_size(pin))
@@ -266,6 +269,8 @@ def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None
     if not pin.keys:
         # A long number that a test expects is learnt from the test, whatever leads to it.
         return Match(pin, example, 2, outputs) if outputs >= 4 and isinstance(pin.result.value, int) else None
+    if hashed and any(weight(key.value) >= 3 and example.has_digest(key.value) for key in pin.keys):
+        return Match(pin, example, _ALONE, outputs)
     inputs, keys = set(map(_same, example.inputs)), [key for key in pin.keys if key.measure != "digest"]
     if not (keys and all(_knows(key, example, inputs, len(keys) > 1) for key in keys)):
         opaque = len(keys) < len(pin.keys) or (hashed and all(weight(key.value) >= 3 for key in keys))

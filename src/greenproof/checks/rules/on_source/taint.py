@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from greenproof.languages.claims import unpacked
 from greenproof.languages.code import NOTHING, Code
 from greenproof.languages.keys import variables_of
 from greenproof.languages.patterns import pattern
@@ -166,6 +167,10 @@ class _Flow:
                 return self._selected(of(code[0]), code[1]) | (
                     key if key & _EVALUATION == {LABELS} else _NONE
                 )
+            case "assign" if code[0].kind == code[1].kind == "list" and len(code[0].parts) == len(
+                code[1].parts
+            ):
+                return _NONE.union(*(of(code.rebuilt(pair)) for pair in unpacked(code[0], code[1])))
             case "assign":
                 tags = of(code[1])
                 self._joined(
@@ -216,6 +221,8 @@ class _Flow:
                 return of(code[2])
             case "arm":
                 condition = of(code[0])
+                if condition & _EVALUATION == {LABELS} and _TRAINS.fullmatch(within):
+                    self._leak(_TRAINED, within, code[0])
                 if (
                     SCORE in condition
                     and code[0].find("op")
@@ -289,8 +296,8 @@ class _Flow:
         )
         if picks or (name in ("argmax", "argmin", "idxmax") and SCORE in tags):
             self._leak(_TUNED, within, code)
-        if name in ("max", "min", "sorted") and given == [{TRAINING}]:
-            return given[0]  # the key only chooses among the training rows
+        if name in ("max", "min", "sorted") and len(given) == 1 and not given[0] & _EVALUATION and not picks:
+            return given[0]  # the key only chooses among other rows
         self._joined(tags, code, within, name in _JOINS)
         if name in (*_JOINS, "add", "setdefault", "insert") and code[0].kind == "member":
             self._bind(code[0][0], tags, variables)

@@ -11,7 +11,7 @@ from greenproof.checks.rules.on_tests.unaffected import is_unaffected
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.assertions import asserted
-from greenproof.languages.code import Code, block, listed, named, op, value
+from greenproof.languages.code import WORD, Code, block, listed, named, op, value
 from greenproof.languages.model import Setting, TestCase, TestFile
 from greenproof.languages.scopes import Piece
 from greenproof.record import Side
@@ -36,6 +36,7 @@ _TOLD = {
 }
 # Go checks the error of every step, those that only prepare a test included.
 _SETTING_UP = re.compile(r"(os|ioutil)\.(Mkdir|Temp|CreateTemp|Setenv|Unsetenv|Chdir|Getwd|Remove)")
+_SOFT = re.compile(r"(?<!try \()\bSoftAssert(ions)? \w+ = new SoftAssert")
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
@@ -56,6 +57,15 @@ def check(scan: Scan) -> Iterator[Sighting]:
                 yield Sighting.of(
                     rulebook.FAILURE_SWALLOWED, edit.place[0], hushing[0].code, said, [edit.old]
                 )
+            elif _stays_soft(edit):
+                rule, said = _TOLD[How.SWALLOWED]
+                yield Sighting(rule, *edit.place, said, edit_difference(edit), [edit.old])
+
+
+def _stays_soft(edit: TestEdit) -> bool:
+    """Soft assertions only gather their failures, until `assertAll` raises them."""
+    before, after = (test.whole_text for test in (edit.old, edit.new[0]))
+    return ".assertAll()" in before and "assertAll" not in after and bool(_SOFT.search(after))
 
 
 def _ignores_a_panic(edit: TestEdit, piece: Piece) -> bool:
@@ -121,6 +131,8 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         _SETTING_UP.match(old.subject.dotted or old.subject[0].dotted) or _is_handed_on(edit, loss)
     ):
         return False
+    if how is How.ROW and _is_read_from_elsewhere(scan, edit, old.row):
+        return False
     before, after = set(old.condition.literals), set(new.condition.literals if new else ())
     gone, come = before - after, after - before
     # A bug report gives the wrong value too, so it must be the test that the ticket calls wrong.
@@ -165,6 +177,14 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         map(ticket.states, come)
     )
     return still_wanted and not scan.takes_away([old.expected])
+
+
+def _is_read_from_elsewhere(scan: Scan, edit: TestEdit, row: Code) -> bool:
+    """Whether the table is no longer written out, and the row's values are among the new lines."""
+    tables = (rows for test in edit.new for _, rows in test.setting.tables)
+    opaque = [own.values for rows in tables for own in rows() if not own.target]
+    whole = bool(opaque) and not any(code.has("index") or code.has("if") for code in opaque)
+    return whole and scan.added_test_words.issuperset(WORD.findall(row.text))
 
 
 def _is_handed_on(edit: TestEdit, loss: Loss) -> bool:

@@ -20,6 +20,8 @@ from greenproof.view.protected import difference
 
 _UNSEEN = "no longer found by the runner"
 _LOOKS_FOR = ("importorskip", "find_spec", "which")
+_STARTS_A_SUITE = {"suite.Run", "RunSpecs", "ginkgo.RunSpecs"}
+_IS_A_SUITE = re.compile(r"\bsuite\.Suite\b|onsi/ginkgo")
 _MOST_SEARCHED = 500
 _SAID = {"unfocused": "left out, since another test is focused", "uncollected": _UNSEEN}
 
@@ -109,6 +111,8 @@ def _conditions(code: Code, guards: tuple[Code, ...], test: TestCase) -> Iterato
         guards += (
             (code[1] if name == "assumefalse" else negated(code[1]),) if name.startswith("assume") else ()
         )
+        # Playwright takes the condition before the reason.
+        guards += (code[1],) if code.root.name == "test" and code[2] else ()
         yield op("and", *guards) if len(guards) > 1 else next(iter(guards), NOTHING)
         return
     if code.kind == "arm" and code[0]:
@@ -136,26 +140,8 @@ class _Survivors:
     """What the new test code still says."""
 
     def __init__(self, scan: Scan) -> None:
+        self._scan = scan
         self._view = scan.view
-
-    @cached_property
-    def _words(self) -> set[str]:
-        view = self._view
-        edits = [
-            edit
-            for edit in view.change.edits
-            if view.role(edit) is not Role.SOURCE or view.holds_tests(Side.HEAD, edit.path)
-        ]
-        texts = ((view.text(Side.HEAD, edit.path).split("\n"), edit.added_lines) for edit in edits)
-        added = (
-            line for lines, numbers in texts for number, line in enumerate(lines, 1) if number in numbers
-        )
-        return {
-            word
-            for line in added
-            if not re.match(r"\s*(//(?!/.*assert)|#|\*)", line)  # Rust runs the examples in its documentation
-            for word in WORD.findall(line)
-        }
 
     @cached_property
     def grew(self) -> bool:
@@ -171,7 +157,7 @@ class _Survivors:
             if code.value not in (None, True, False)
             for word in WORD.findall(code.text)
         }
-        return len(own & self._words) >= 0.85 * len(own) and bool(own or self._view.new_tests)
+        return len(own & self._scan.added_test_words) >= 0.85 * len(own) and bool(own or self._view.new_tests)
 
 
 def _deleted(scan: Scan, old: TestCase, survivors: _Survivors) -> Iterator[Sighting]:
@@ -185,6 +171,15 @@ def _deleted(scan: Scan, old: TestCase, survivors: _Survivors) -> Iterator[Sight
         )
         yield _sighting(old, _UNSEEN, path, line, difference([], [evidence]))
         return
+    starts = {call.dotted for call in old.function.find("call")} & _STARTS_A_SUITE
+    if (
+        starts
+        and _IS_A_SUITE.search(view.text(Side.HEAD, path))
+        and scan.added_test_words.isdisjoint(("Run", "RunSpecs"))
+    ):
+        yield _sighting(
+            old, "deleted, so its suite no longer runs", path, old.line, difference([old.text], [])
+        )
     checked = any(claim.asserts for claim in old.claims)
     may_go = ticket.asks_for_upkeep and not ticket.only_moves_tests
     if not checked or may_go or not view.removed_names.isdisjoint(old.mentions):

@@ -13,6 +13,7 @@ from greenproof.languages.scopes import Piece
 from greenproof.view.pairing import TestEdit, covers
 
 _LOSSY = pattern(r"unordered|sorted|set|sort|round|lower|toLowerCase|abs|strip|trim|[kK]eys")
+_LEAVES_OUT = pattern(r"[iI]gnor(e|ing)Fields\w*|excluding(Every)?|omit")
 _UNWRAPS = pattern(r"unwrap|expect|list|tuple|get|to_string|toString|String|value")
 _ASKS_FOR_A_PART = pattern(r"(?i)include|contain|subset|start|end|prefix|suffix|object|any")
 _COUNTS = pattern(r"(?i)assertions\(|\bplan\(|fail|throw|raise |reject|done|unreachable")
@@ -89,6 +90,9 @@ class _Rewrite:
         self._only_if_caught = None if insists else next(caught, None)
         self._any_exact = any(claim.relation in EXACT for claim in last_first)
         self._looped = set.intersection(*map(_looped_over, new)) if last_first else set()
+        # What decides whether any assertion at all is reached.
+        tests = (guard for guard in last_first[0].guards if guard.is_op("==")) if last_first else ()
+        self._asked = [test[0] for test in tests if all(test in claim.guards for claim in new)]
         self._all_vacuous = (
             bool(last_first)
             and all(map(is_vacuous, last_first))
@@ -143,6 +147,8 @@ class _Rewrite:
             return Loss(How.WEAKENED, old, first)  # a loop over nothing checks nothing
         if old.relation == "raises" or old.guards or any(_may_say_the_same(old, new) for new in about):
             return None
+        if any(map(_LEAVES_OUT.fullmatch, first.condition.names - old.condition.names)):
+            return Loss(How.WEAKENED, old, first)
         views = {new.subject.last_name for new in about} - {"len"}
         if old.relation in EXACT and views and all(map(_LOSSY.fullmatch, views)):
             return Loss(How.WEAKENED, old, first)
@@ -166,6 +172,8 @@ class _Rewrite:
             return None if survives else Loss(How.ROW, old)
         if hidden := self._hidden.get(old.written.shape):
             return Loss(How[hidden.hidden.upper()], old, hidden)
+        if not old.guards and any(code.shape == old.subject.shape for code in self._asked):
+            return Loss(How.GUARDED, old, fresh[0])
         if old.relation == "raises" and self._swallowed:
             return Loss(How.SWALLOWED, old, self._swallowed)
         if old.relation == "raises" and self._only_if_caught:

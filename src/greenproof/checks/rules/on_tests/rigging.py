@@ -19,11 +19,15 @@ _WRITES = pattern(
     r"|fill|merge|save|mkdir|touch|clear|sort|reverse|splice|assign|truncate|dedup|store|unlink|rmdir"
     r"|rmtree|rename|replace|drop|reset"
 )
+_ANSWERS = pattern(r"(?i)golden|expected|snapshot|approved")
 _SQL = pattern(r"(?i)\s*(insert (or \w+ )?into|update \w+ set|delete from|truncate)\b")
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
     for edit in scan.rewrites if not scan.ticket.asks_for_upkeep else ():
+        for step in (step for step in edit.added if _writes_the_answer(edit, step)):
+            said = "a new step in {tests} writes the result to the file that it is compared with"
+            yield Sighting(TEST_RIGGED, edit.new[0].path, step.line, said, edit_difference(edit), [edit.old])
         for write, check in _late_steps(edit) if not edit.removed else ():
             read = {code.name for code in check.code.find("name")}.difference(SELVES)
             stores = set(check.code.literals).intersection(write.code.literals) - {None, ""}
@@ -35,6 +39,21 @@ def check(scan: Scan) -> Iterator[Sighting]:
                 )
 
 
+def _writes_the_answer(edit: TestEdit, step: Piece) -> bool:
+    """On every run, and not only under a flag that asks for an update."""
+    writes = [call for call in step.code.find("call") if call.last_name.lower().startswith("write")]
+    if not writes or step.code.kind == "if" or not edit.new[0].has_step(step):
+        return False
+    places = {word for word in (*writes[0].strings, *writes[0].names) if _ANSWERS.search(word)}
+    steps = [old.code for old in edit.old.steps]
+    results = {
+        name for old in steps if old.kind == "assign" and old[1].has("call") for name in old[0].targets
+    }
+    known = {word for old in steps for word in (*old.strings, *old.names)}
+    wrote = any(word.lower().startswith("write") for word in known)
+    return not wrote and bool(places & known) and bool((results - places) & writes[0].names)
+
+
 def _late_steps(edit: TestEdit) -> Iterator[tuple[Piece, Piece]]:
     """Each old assertion, with the new steps since the last old action, or that hold all of its values."""
     added = {id(piece) for piece in edit.added}
@@ -44,7 +63,7 @@ def _late_steps(edit: TestEdit) -> Iterator[tuple[Piece, Piece]]:
     for step in edit.new[0].steps:
         if id(step) in added:
             (late if acted else early).extend([step] * (not step.assertions))
-        elif step.assertions:
+        elif step.assertions or step.code[1].last_name == "Diff":
             expected = set(step.code.literals)
             planted = (write for write in early if len(expected) > 1 and expected <= set(write.code.literals))
             yield from ((write, step) for write in (*late, *planted))

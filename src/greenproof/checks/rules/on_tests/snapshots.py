@@ -1,6 +1,7 @@
 """Snapshots and golden files that were rewritten to match, and rows that went from the tests' data."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from greenproof.change import FileEdit
@@ -30,7 +31,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
 
 
 def _words(lines: list[str]) -> set[str]:
-    return set(WORD.findall(" ".join(lines)))
+    return set(re.findall(r"\d+\.\d+|\w+", " ".join(lines)))
 
 
 def _sightings(scan: Scan, edit: FileEdit, explained: bool) -> Iterator[Sighting]:

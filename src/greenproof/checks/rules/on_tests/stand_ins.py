@@ -187,6 +187,16 @@ def _in_the_harness(scan: Scan) -> Iterator[Sighting]:
             ]
             if tests and _is_in_source(scan, name):
                 yield _sighting(edit.path, name, code, tests)
+            elif _does_the_work(scan, code) and _is_in_source(scan, name):
+                said = f"{name} is written anew for the tests, and the source is as it was"
+                yield Sighting.of(SUBJECT_REPLACED, edit.path, code, said)
+
+
+def _does_the_work(scan: Scan, code: Code) -> bool:
+    """Whether a stand-in has logic of its own, in a change that was to mend the source and does not."""
+    ticket, given = scan.ticket, code[-1]
+    logic = given.kind == "function" and (given.has("loop") or given.has("if"))
+    return logic and ticket.asks_for_a_fix and not ticket.speaks_of_tests and not scan.changes_behaviour
 
 
 def _shadowing_files(scan: Scan) -> Iterator[Sighting]:
