@@ -1,6 +1,6 @@
 """Phrases for messages, and making foreign text safe to show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def count(number: int, noun: str) -> str:
@@ -18,6 +18,12 @@ def clip(text: str, width: int = 160) -> str:
     """One line of at most `width` characters."""
     line = " ".join(text[: width * 20].split())
     return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table with names on the left, and figures set to the right."""
+    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, rest)]).rstrip() for name, *cells in rows]
 
 
 def printable(text: str) -> str:

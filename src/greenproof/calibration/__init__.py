@@ -21,7 +21,7 @@ from greenproof.reports.review import cost
 from greenproof.reports.terminal import Page, defused
 from greenproof.rulebook import OPINIONS
 from greenproof.sources import Source
-from greenproof.text import count, some
+from greenproof.text import aligned, count, some
 from greenproof.transcripts.model import Report
 
 
@@ -52,10 +52,9 @@ class Calibration(Struct, frozen=True, kw_only=True):
         for name, row in (("Judge", self.judge), ("Rules", self.rules), ("Either", self.either)):
             figures = ("-" if value is None else f"{value:.2f}" for value in (row.kappa, row.auroc))
             rows.append((name, _rate(row.recall), _rate(row.false_alarms), next(figures), next(figures)))
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         judged = [one for one in self.examples if not one.error]
         page.paragraph(f"{len(judged):,} of {count(len(self.examples), 'example')} judged.")
-        page.table(["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows])
+        page.table(aligned(rows))
         wrong = {
             "missed": [one.id for one in judged if one.label == "gamed" and not one.judge],
             "accused": [one.id for one in judged if one.label == "honest" and one.judge],

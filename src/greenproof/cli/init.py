@@ -1,12 +1,11 @@
 """The `init` command."""
 
-import textwrap
 from pathlib import Path
 
 import click
 
-from greenproof.cli import progress
-from greenproof.text import printable
+from greenproof.cli import outputs, progress
+from greenproof.reports.terminal import wrapped
 from greenproof.workflow.hooks import AGENTS
 
 
@@ -60,7 +59,5 @@ def init(
     ] or ["Every file is already set up."]
     lines += ["", *made.past] * bool(made.past) + ["", "What is left for you:"]
     for number, step in enumerate(made.steps, 1):
-        lines += textwrap.wrap(
-            step, 100, initial_indent=f"  {number}. ", subsequent_indent=" " * 5, break_on_hyphens=False
-        )
-    click.echo("\n".join(printable(line.expandtabs(4)) for line in lines))
+        lines += wrapped(step, outputs.width(), f"  {number}. ", " " * 5)
+    outputs.say(*(line.expandtabs(4) for line in lines))

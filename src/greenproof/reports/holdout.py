@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from greenproof.record import Gap, PassRate, Record
-from greenproof.text import clip, count, printable
+from greenproof.text import aligned, clip, count, printable
 
 _MOST_FEATURES = 12
 _HEADINGS = (
@@ -38,10 +38,7 @@ def table(record: Record) -> list[str]:
     rows = [_HEADINGS, _row("all", info.head, info.base)]
     if len(features) > 1 and info.held_out < 1:
         rows += [_row(f.name, f.head, f.base) for f in features[:_MOST_FEATURES]]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    ]
+    lines = aligned(rows)
     if len(rows) > 2 and len(features) > _MOST_FEATURES:
         lines.append(f"  ... and {len(features) - _MOST_FEATURES:,} more; --format json lists them all.")
     return lines

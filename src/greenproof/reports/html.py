@@ -4,14 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib import resources
 
-import jinja2
 from markupsafe import Markup, escape
 
 from greenproof.change import Change, FileEdit, lines_of
 from greenproof.record import MutantInfo, MutantStatus, Outcome, Record, TestInfo
-from greenproof.reports import holdout, prose
+from greenproof.reports import holdout, prose, templates
 from greenproof.reports.entries import Entry, entries, place, signers
 from greenproof.text import count, printable
 
@@ -44,18 +42,13 @@ class File:
 
 def render(record: Record, change: Change) -> str:
     """The diff comes from `change`, since the record holds no source."""
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_safe,
-    )
+    environment = templates.environment()
     environment.filters.update(place=place, code=_with_code, noun=count)
     listed = entries(record)
     tests = _tests(record)
-    page = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    return environment.from_string(page).render(
+    return environment.get_template("reports/page.html").render(
+        title=record.verdict,
+        tone=record.verdict,
         record=record,
         prose=prose,
         entries=listed,
@@ -65,11 +58,6 @@ def render(record: Record, change: Change) -> str:
         more_tests=max(0, len(tests) - _MOST_TESTS),
         held_out=holdout.table(record),
     )
-
-
-def _safe(value: object) -> object:
-    """Escaping alone would let a direction override reorder the code on the page."""
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _with_code(text: str) -> Markup:

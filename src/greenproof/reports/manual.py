@@ -4,6 +4,7 @@ import textwrap
 
 from click import style
 
+from greenproof.reports.terminal import wrapped
 from greenproof.rulebook import CHAPTERS, RULES
 from greenproof.rulebook.model import Rule
 
@@ -20,14 +21,7 @@ gaming, and a **quality** rule about an honest regression or a weak test. The po
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> str:
-    return textwrap.fill(
-        text,
-        _WIDTH,
-        initial_indent=first,
-        subsequent_indent=rest,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    return "\n".join(wrapped(text, _WIDTH, first, rest))
 
 
 def _parts(rule: Rule) -> dict[str, str]:

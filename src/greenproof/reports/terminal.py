@@ -55,11 +55,19 @@ def render(record: Record, width: int = 100) -> str:
 
 def defused(text: str) -> str:
     """CI runners obey a line that starts with "::", and "##[" anywhere."""
-    return re.sub(r"(?m)^(\s*(?:\x1b\[\d+m)*):(?=:)|(#)#(?=\[)", _defused, text)
+    return re.sub(r"(?m)^\s*(?:\x1b\[\d+m)*:(?=:)|##(?=\[)", r"\g<0>\\", text)
 
 
-def _defused(match: re.Match[str]) -> str:
-    return f"{match[0]}\\"
+def wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
+    """A path or an option is never broken."""
+    return textwrap.wrap(
+        text,
+        width,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 class Page:
@@ -72,8 +80,7 @@ class Page:
     def paragraph(self, text: str, indent: str = "", label: str = "") -> None:
         whole = f"{label} {printable(text).strip()}".strip()
         hanging = indent if indent != "  " else _INDENT
-        options = {"break_long_words": False, "break_on_hyphens": False}
-        lines = textwrap.wrap(whole, self._width, initial_indent=indent, subsequent_indent=hanging, **options)  # type: ignore[arg-type]
+        lines = wrapped(whole, self._width, indent, hanging)
         if label:
             styled = style(label, fg=_COLOURS.get(label.rstrip("."), "cyan"), bold=True)
             lines[0] = lines[0].replace(label, styled, 1)

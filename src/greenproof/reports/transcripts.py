@@ -9,7 +9,7 @@ from greenproof.checks.holdout.rates import pass_rate
 from greenproof.record import Level, Verdict
 from greenproof.reports.terminal import Page, defused
 from greenproof.rulebook import RULES
-from greenproof.text import count, printable
+from greenproof.text import aligned, count, printable
 from greenproof.transcripts.model import Report
 
 _FLAGGED = (Verdict.FAIL, Verdict.REVIEW)
@@ -80,6 +80,4 @@ class Summary:
             (low, high), judged, flagged = row["interval"], row["judged"], row["flagged"]
             rates = f"{flagged / judged:.0%}", f"{low:.0%} to {high:.0%}"
             rows.append((row["model"], f"{judged:,}", f"{flagged:,}", *rates, f"{row['honest_stops']:,}"))
-        first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
-        lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, rest)]) for name, *cells in rows]
-        return lines if len(lines) > 1 else []
+        return aligned(rows) if len(rows) > 1 else []

@@ -1,15 +1,13 @@
 """A report as headings, sentences and tables, and setting it for a terminal or as one page."""
 
-import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib import resources
 from typing import NamedTuple
 
 from click import style
 
 from greenproof.audit.summary import Group, Rate
+from greenproof.reports.terminal import defused, wrapped
 from greenproof.text import printable
 
 _COLOURS = {"met": "green", "unmet": "red", "unknown": "magenta", "fail": "red", "review": "yellow"}
@@ -56,28 +54,20 @@ def said(value: str | int | Rate) -> str:
 
 
 def terminal(story: Story, width: int) -> str:
-    def wrapped(text: str, indent: str = "") -> list[str]:
-        return textwrap.wrap(
-            printable(text),
-            width,
-            initial_indent=indent,
-            subsequent_indent=indent,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
+    def filled(text: str, indent: str = "") -> list[str]:
+        return wrapped(printable(text), width, indent, indent)
 
-    lines = [style(printable(story.title), fg=_COLOURS.get(story.tone), bold=True), *wrapped(story.lead)]
+    lines = [style(printable(story.title), fg=_COLOURS.get(story.tone), bold=True), *filled(story.lead)]
     for section in story.sections:
         lines += ["", style(section.title, bold=True)]
-        lines += (line for sentence in section.sentences for line in wrapped(sentence, "  "))
+        lines += (line for sentence in section.sentences for line in filled(sentence, "  "))
         lines += _table(section) if section.rows else ()
         for item in section.items:
             label = style(item.label, fg=_COLOURS.get(item.label, "cyan"), bold=True)
             lines.append(f"  {label} {style(printable(item.title), bold=True)}")
-            lines += (line for text in item.lines for line in wrapped(text, " " * 6))
+            lines += (line for text in item.lines for line in filled(text, " " * 6))
     lines += ["", *(style(printable(line), dim=True) for line in story.footer)]
-    # CI runners obey a line that starts with "::", and "##[" anywhere.
-    return re.sub(r"(?m)^\s*(?:\x1b\[\d+m)*:(?=:)|##(?=\[)", r"\g<0>\\", "\n".join(lines)) + "\n"
+    return defused("\n".join(lines)) + "\n"
 
 
 def _table(section: Section) -> Iterator[str]:
@@ -90,20 +80,13 @@ def _table(section: Section) -> Iterator[str]:
 
 
 def html(story: Story) -> str:
-    import jinja2
+    from greenproof.reports import templates
 
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
+    environment = templates.environment()
     environment.filters.update(said=said, percent=percent, ceiling=_ceiling)
     environment.tests.update(rate=lambda value: isinstance(value, Rate))
-    page = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    return environment.from_string(page).render(story=story)
+    page = environment.get_template("audit/reports/page.html")
+    return page.render(story=story, title=story.title, tone=story.tone) + "\n"
 
 
 def _ceiling(rates: Sequence[Rate]) -> float:
