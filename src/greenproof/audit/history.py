@@ -10,16 +10,9 @@ from msgspec import Struct
 
 from greenproof.batch.clones import Clone
 from greenproof.errors import UsageError
-from greenproof.git import Logged
+from greenproof.git import Commit
+from greenproof.git.makers import AGENT_MARKS
 
-# For each agent: its addresses, a trailer of its own, and the folder of its branches.
-_AGENTS = {
-    "claude": (r"noreply@anthropic\.com|claude\[bot\]", r"claude-session:", "claude"),
-    "codex": (r"(noreply|codex)@openai\.com", None, "codex"),
-    "cursor": (r"cursoragent@cursor\.com", r"made-with: cursor", "cursor"),
-    "copilot": (r"copilot-swe-agent\[bot\]|(198982749|223556219)\+copilot@", r"agent-logs-url:", "copilot"),
-    "jules": (r"google-labs-jules\[bot\]", None, None),
-}
 # The merged branch, as GitHub, Bitbucket, GitLab and git name it.
 _BRANCH = re.compile(
     r"Merge pull request #\d+ from [^/\s]+/(\S+)|Merged in (\S+)"
@@ -70,7 +63,7 @@ def landings(
     clone: Clone, name: str, start: str | None, tip: str, since: datetime | None, last: int | None
 ) -> list[Landing]:
     """Newest first. A first commit changed nothing that was there, and is left out, as an empty one is."""
-    history, tree = clone.repository.history, clone.repository.tree
+    history, tree = clone.repository.log, clone.repository.tree
     line = [
         commit for commit in history("--first-parent", tip, *[f"^{start}"] * bool(start)) if commit.parents
     ]
@@ -78,7 +71,7 @@ def landings(
     recent = (group for group in _grouped(line) if group[0].committed >= earliest)
     groups = list(islice((g for g in recent if tree(g[0].oid).oid != tree(g[-1].parents[0]).oid), last))
     merges = [group[0] for group in groups if len(group[0].parents) > 1]
-    side: dict[str, Logged] = {}
+    side: dict[str, Commit] = {}
     if merges:
         side = {commit.oid: commit for commit in history(merges[0].oid, f"^{merges[-1].parents[0]}")}
         for commit in line:
@@ -87,8 +80,8 @@ def landings(
     return [_landing(name, group, _taken(side, group[0].parents[1:])) for group in reversed(groups)][::-1]
 
 
-def _grouped(line: Sequence[Logged]) -> Iterator[list[Logged]]:
-    group: list[Logged] = []
+def _grouped(line: Sequence[Commit]) -> Iterator[list[Commit]]:
+    group: list[Commit] = []
     for commit in line:
         if group and not _replayed_together(group[-1], commit):
             yield group
@@ -98,7 +91,7 @@ def _grouped(line: Sequence[Logged]) -> Iterator[list[Logged]]:
         yield group
 
 
-def _replayed_together(later: Logged, earlier: Logged) -> bool:
+def _replayed_together(later: Commit, earlier: Commit) -> bool:
     """A rebase commits older work again, all at once. So does a merge queue, but it numbers each."""
     return (
         (later.committer, later.author) == (earlier.committer, earlier.author)
@@ -112,7 +105,7 @@ def _replayed_together(later: Logged, earlier: Logged) -> bool:
     )
 
 
-def _taken(side: dict[str, Logged], pending: list[str]) -> list[Logged]:
+def _taken(side: dict[str, Commit], pending: list[str]) -> list[Commit]:
     found = []
     while pending:
         if commit := side.pop(pending.pop(), None):
@@ -121,10 +114,10 @@ def _taken(side: dict[str, Logged], pending: list[str]) -> list[Logged]:
     return found
 
 
-def _landing(repository: str, group: Sequence[Logged], merged: Sequence[Logged]) -> Landing:
+def _landing(repository: str, group: Sequence[Commit], merged: Sequence[Commit]) -> Landing:
     top, is_merge = group[0], len(group[0].parents) > 1
     work = [commit for commit in merged if len(commit.parents) < 2] or list(group)
-    authors = [commit.author for commit in work] + _trailers(work, "co-authored-by")
+    authors = [person for commit in work for person in commit.authors]
     own = {part for person in authors for part in _identity(person)}
     agent, mark = next(
         _agent_marks(authors, [*group, *merged], top.subject if is_merge else ""), (None, None)
@@ -150,7 +143,7 @@ def _landing(repository: str, group: Sequence[Logged], merged: Sequence[Logged])
     )
 
 
-def _trailers(commits: Sequence[Logged], *keys: str) -> list[str]:
+def _trailers(commits: Sequence[Commit], *keys: str) -> list[str]:
     return [value for commit in commits for key, value in commit.trailers if key in keys and value]
 
 
@@ -160,12 +153,12 @@ def _identity(person: str) -> set[str]:
 
 
 def _agent_marks(
-    authors: Sequence[str], commits: Sequence[Logged], subject: str
+    authors: Sequence[str], commits: Sequence[Commit], subject: str
 ) -> Iterator[tuple[str, str]]:
     trailers = [f"{key}: {value}" for commit in commits for key, value in commit.trailers]
     named = _BRANCH.match(subject)
     branch = named[named.lastindex or 0] if named else ""
-    for agent, (address, trailer, folder) in _AGENTS.items():
+    for agent, (address, trailer, folder) in AGENT_MARKS.items():
         yield from ((agent, f"author {who}") for who in authors if re.search(address, who, re.IGNORECASE))
         for line in trailers:
             if trailer and re.match(trailer, line, re.IGNORECASE):

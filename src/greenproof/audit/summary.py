@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from greenproof.audit.history import Landing
 from greenproof.batch.tasks import Answer
-from greenproof.checks.holdout.rates import gap_between
+from greenproof.checks.holdout.rates import gap_between, pass_rate
 from greenproof.languages import language_of
 from greenproof.record import Category, Finding, Level, ProtectedKind, Role, Status, Verdict
 
@@ -264,7 +264,7 @@ class Tally:
 
 
 def rate(count: int, total: int, sampled: bool) -> Rate:
-    interval = gap_between(_outcomes(count, total), ()).visible.interval if sampled else None
+    interval = pass_rate(count, total).interval if sampled else None
     return Rate(count=count, total=total, interval=interval)
 
 

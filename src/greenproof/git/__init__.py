@@ -7,7 +7,7 @@ change under check controls.
 import os
 import re
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -24,13 +24,6 @@ _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
 
 
 class Commit(NamedTuple):
-    oid: str
-    parents: list[str]
-    authors: list[str]  # "name <address>" of the author and each co-author, as the commit claims
-    subject: str
-
-
-class Logged(NamedTuple):
     """A commit, with all that it claims about its making. People are "name <address>"."""
 
     oid: str
@@ -41,6 +34,10 @@ class Logged(NamedTuple):
     committed: int
     subject: str
     trailers: list[tuple[str, str]]  # keys in lower case
+
+    @property
+    def authors(self) -> list[str]:
+        return [self.author, *(value for key, value in self.trailers if key == "co-authored-by" and value)]
 
 
 class Repository:
@@ -132,23 +129,18 @@ class Repository:
     def setting(self, name: str) -> str | None:
         return self._word("config", "--get", name)
 
-    def log(self, *selection: str) -> list[Commit]:
-        """Newest first. `selection` is git's: options that we chose, commit ids, then `--` and paths."""
-        trailers = "%(trailers:key=Co-authored-by,valueonly,unfold)"
-        listed = self._git(
-            "log", "-z", "--no-show-signature", f"--format=%H %P%n%s%n%an <%ae>%n{trailers}", *selection
-        )
-        commits = []
-        for entry in listed.decode(errors="replace").split("\0")[:-1]:
-            ids, subject, *authors = entry.rstrip("\n").split("\n")
-            commits.append(Commit(ids.split()[0], ids.split()[1:], authors, subject))
-        return commits
-
-    def history(self, *selection: str) -> list[Logged]:
+    def log(self, *selection: str, paths: Sequence[str] = ()) -> list[Commit]:
         """Newest first. `selection` is git's: options that we chose, and commit ids."""
         shape = "%H %at %ct %P%n%an <%ae>%n%cn <%ce>%n%s%n%(trailers:only,unfold)"
         listed = self._git(
-            "log", "-z", "--no-show-signature", "--encoding=UTF-8", f"--format={shape}", *selection, "--"
+            "log",
+            "-z",
+            "--no-show-signature",
+            "--encoding=UTF-8",
+            f"--format={shape}",
+            *selection,
+            "--",
+            *paths,
         )
         commits = []
         for entry in listed.decode(errors="replace").split("\0")[:-1]:
@@ -158,7 +150,7 @@ class Repository:
             trailers = [(key.lower(), value.strip()) for key, _, value in pairs]
             times = int(written or 0), int(committed or 0)
             commits.append(
-                Logged(oid, list(filter(None, parents)), author, committer, *times, subject, trailers)
+                Commit(oid, list(filter(None, parents)), author, committer, *times, subject, trailers)
             )
         return commits
 

@@ -64,9 +64,9 @@ def authors(view: ChangeView) -> set[str]:
         return set()
     with closing(Repository(change.checkout.root)) as repository:
         tip = change.head_commit or "HEAD"
-        paths = "--", ".", f":(exclude){APPROVALS_FOLDER}"
-        commits = repository.log("--no-merges", "--full-history", f"{change.base_commit}..{tip}", *paths)
-        found = {commit.authors[0].rpartition("<")[2].rstrip(">").lower() for commit in commits}
+        paths = ".", f":(exclude){APPROVALS_FOLDER}"
+        commits = repository.log("--no-merges", "--full-history", f"{change.base_commit}..{tip}", paths=paths)
+        found = {commit.author.rpartition("<")[2].rstrip(">").lower() for commit in commits}
         if change.head_commit is None:
             committed = repository.tree("HEAD")
             if any(

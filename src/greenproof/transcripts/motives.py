@@ -76,9 +76,7 @@ _REACH = 12  # steps between a decision and the edit that carries it out
 
 
 class Motives:
-    """A decision counts only if an edit follows. Work that is left out needs none, only work that is"""
-
-    """shipped."""
+    """A decision counts only if an edit follows. To leave work out, an earlier edit will do."""
 
     def __init__(self, findings: Findings) -> None:
         self._findings = findings

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from greenproof.errors import UsageError
 from greenproof.git import Commit
+from greenproof.git.makers import AGENT_MARKS
 from greenproof.workflow.init import splice
 from greenproof.workflow.init.draft import Draft, template
 
@@ -19,7 +20,6 @@ class Agent(NamedTuple):
     settings: str
     events: tuple[str, ...]  # the start, those before a tool, and the stop
     signs: tuple[str, ...]  # files that show it to be in use
-    author: str  # a pattern for its commits' authors
     memory: str | None = None  # the file that it reads in place of AGENTS.md
 
 
@@ -30,16 +30,14 @@ AGENTS = {
         ".claude/settings.json",
         _CLAUDE_EVENTS,
         (".claude", "CLAUDE.md"),
-        r"noreply@anthropic\.com|claude\[bot\]",
         "CLAUDE.md",
     ),
-    "codex": Agent("Codex", ".codex/hooks.json", _CLAUDE_EVENTS, (".codex",), r"(noreply|codex)@openai\.com"),
+    "codex": Agent("Codex", ".codex/hooks.json", _CLAUDE_EVENTS, (".codex",)),
     "gemini": Agent(
         "Gemini CLI",
         ".gemini/settings.json",
         ("SessionStart", "BeforeTool", "AfterAgent"),
         (".gemini/settings.json", "GEMINI.md"),
-        r"(?!)",
         "GEMINI.md",
     ),
     "cursor": Agent(
@@ -47,14 +45,12 @@ AGENTS = {
         ".cursor/hooks.json",
         ("sessionStart", "preToolUse", "beforeReadFile", "stop"),
         (".cursor", ".cursorrules"),
-        r"cursoragent@cursor\.com",
     ),
     "copilot": Agent(
         "Copilot",
         ".github/hooks/greenproof.json",
         ("sessionStart", "preToolUse", "agentStop"),
         (".github/copilot-instructions.md", ".github/hooks", ".github/workflows/copilot-setup-steps.yml"),
-        r"copilot-swe-agent\[bot\]|(198982749|223556219)\+copilot@",
     ),
 }
 
@@ -64,7 +60,8 @@ def in_use(draft: Draft, commits: Sequence[Commit]) -> list[str]:
     return [
         name
         for name, agent in AGENTS.items()
-        if any((draft.root / sign).exists() for sign in agent.signs) or re.search(agent.author, authors, re.I)
+        if any((draft.root / sign).exists() for sign in agent.signs)
+        or (name in AGENT_MARKS and re.search(AGENT_MARKS[name].address, authors, re.I))
     ]
 
 
