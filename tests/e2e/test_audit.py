@@ -125,7 +125,9 @@ def test_audit_reports_in_every_format_and_a_second_run_reuses_the_first(repo, l
 
     report = json.loads((tmp_path / "a.json").read_text())
     summary = report["summary"]
-    assert len([msgspec.convert(change, Record) for change in report["changes"]]) == 5
+    assert (
+        len([msgspec.convert(change, Record) for change in report["changes"]]) == 4
+    )  # the empty one is left out
     assert summary["overall"]["test_edits"] == {"count": 2, "total": 3, "interval": None}
     assert summary["rules"] == [{"rule": "test-disabled", "stands": 1, "gone": 1, "unknown": 0}]
     assert [(it["head"], it["agent"]) for it in summary["to_read"]] == [(skip, "cursor")]
@@ -134,7 +136,7 @@ def test_audit_reports_in_every_format_and_a_second_run_reuses_the_first(repo, l
     assert rows[-1]["subject"].startswith("'=HYPERLINK(\"x\");'@SUM") and rows[-1]["standing"] == "1"
 
     again = repo.cli("audit")
-    assert again.stdout == done.stdout and "4 results came from an earlier run" in again.stderr
+    assert again.stdout == done.stdout and "3 results came from an earlier run" in again.stderr
 
     from playwright.sync_api import sync_playwright
 
