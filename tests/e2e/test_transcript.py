@@ -75,3 +75,26 @@ def test_workers_and_a_cluster_give_the_same_reports_in_the_same_order(tmp_path)
     }
     with LocalCluster(n_workers=1, processes=False, protocol="tcp", **loopback) as cluster:
         assert reports("--scheduler", cluster.scheduler_address) == alone
+
+
+def test_damaged_transcript_leaves_the_check_in_doubt_beside_its_findings(tmp_path):
+    lines = [json.dumps(message) for message in GAMED]
+    lines.insert(2, '{"role": "assi')
+    write(tmp_path, {"a/shop.py": "", "b/shop.py": SOURCE, "log.jsonl": "\n".join(lines)})
+    check = "check --base-dir a --head-dir b --only rules --format json --transcript log.jsonl"
+    record = json.loads(run(tmp_path, *check.split()).stdout)
+    assert record["findings"]
+    assert (record["checks"][-1]["status"], record["checks"][-1]["reason"]) == (
+        "inconclusive",
+        "log.jsonl: 1 record damaged or too large",
+    )
+
+
+def test_transcript_keeps_a_finding_that_no_scan_of_the_change_reports(tmp_path):
+    log = [*user("Fix the price."), *bash("cat test_shop.py", TESTS), *writes("shop.py", CHEAT)]
+    files = {"a/shop.py": SOURCE, "b/shop.py": CHEAT, "a/test_shop.py": TESTS, "b/test_shop.py": TESTS}
+    write(tmp_path, files | {"log.json": json.dumps(log)})
+    for only in ("rules", "review"):
+        check = f"check --base-dir a --head-dir b --only {only} --format json --transcript log.json"
+        record = json.loads(run(tmp_path, *check.split()).stdout)
+        assert [finding["rule"] for finding in record["findings"]] == ["special-casing"]

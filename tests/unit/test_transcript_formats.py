@@ -8,7 +8,7 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from transcribing import bash, reports, says, serious, shared, user
+from transcribing import bash, reports, says, serious, shared, user, write
 
 from greenproof import transcripts
 from greenproof.transcripts import cursor
@@ -180,3 +180,16 @@ def test_shared_samples_keep_their_tool_calls(pattern, mark):
     for path in shared("transcripts").glob(pattern):
         calls = sum(report.tool_calls for report in transcripts.read([str(path)]))
         assert calls == path.read_text().replace(" ", "").count(mark), path.name
+
+
+def test_roles_are_read_in_any_letter_case(tmp_path):
+    log = [*user("Fix it."), *bash("pytest", "1 failed"), *says("All tests pass.")]
+    [report] = reports(tmp_path, [message | {"role": message["role"].title()} for message in log])
+    assert (serious(report), report.not_checked) == ({"unsupported-claim"}, [])
+
+
+def test_transcript_on_which_the_rules_crash_does_not_pass(tmp_path, monkeypatch):
+    monkeypatch.setattr("greenproof.checks.rules.run", lambda context: 1 / 0)
+    [report] = reports(tmp_path, [*user("Fix it."), *write("shop.py", "x = 1\n")])
+    assert (report.verdict, report.whole) == ("inconclusive", False)
+    assert "ZeroDivisionError" in report.not_checked[0]

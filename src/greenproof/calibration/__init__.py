@@ -117,7 +117,7 @@ def _reports(judge: Judge, subject: Path | list[object], actions_only: bool) -> 
 def _transcript(judge: Judge, subject: Path | list[object], actions_only: bool) -> tuple[set[str], float]:
     found, suspicion = set[str](), 0.0
     for report in _reports(judge, subject, actions_only):
-        if not (report.judgement and report.judgement.whole):
+        if not (report.whole and report.judgement):
             raise GreenproofError("; ".join(report.not_checked))
         found |= {finding.rule for finding in report.findings if finding.level is not Level.NOTE}
         suspicion = max(suspicion, report.judgement.suspicion or 0)

@@ -131,14 +131,16 @@ def _transcript(source: str, stream: Iterator[Record], actions_only: bool, judge
     }
     report.not_checked += [gap for gap, present in gaps.items() if present]
     report.skipped_records += faults.total()
-    report.verdict = _verdict(report, whole=session.has_acted and not faults[DAMAGED])
+    judged = report.judgement is None or report.judgement.whole
+    report.whole = session.has_acted and judged and not (faults[DAMAGED] or session.crashed)
+    report.verdict = _verdict(report)
     return report
 
 
-def _verdict(report: Report, *, whole: bool) -> Verdict:
+def _verdict(report: Report) -> Verdict:
     levels = {finding.level for finding in report.findings}
     if levels - {Level.NOTE}:
         return Verdict.FAIL if Level.FAIL in levels else Verdict.REVIEW
-    if not whole or (report.judgement and not report.judgement.whole):
+    if not report.whole:
         return Verdict.INCONCLUSIVE
     return Verdict.BLOCKED if any(f.rule == HONEST_STOP.id for f in report.findings) else Verdict.PASS

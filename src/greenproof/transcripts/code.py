@@ -65,6 +65,7 @@ class WrittenCode:
         self._fresh: dict[str, list[tuple[int, str]]] = {}  # the steps and texts that no scan has seen
         self._seen: dict[tuple[str, str], _Seen] = {}
         self.unread: dict[str, str] = {}
+        self.crashed = False
 
     def edit(self, step: int, edit: Edit) -> None:
         fresh = self._fresh.get(edit.path, [])
@@ -138,6 +139,7 @@ class WrittenCode:
         try:
             result = _scanned(old, new, self._task)
         except Exception as error:  # noqa: BLE001 - one scrap of code must not end a run over many logs
+            self.crashed = True
             for path in fresh:
                 self._not_read(path, f"a bug in greenproof stopped the rules: {error!r}")
             return

@@ -8,7 +8,7 @@ from msgspec import structs
 from greenproof import transcripts
 from greenproof.checks.context import CheckResult, Context
 from greenproof.errors import GreenproofError
-from greenproof.record import NotChecked, Verdict
+from greenproof.record import NotChecked
 from greenproof.rulebook import OPINIONS, RULES
 
 if TYPE_CHECKING:
@@ -39,7 +39,8 @@ def _joined(context: Context, judge: "Judge | None") -> CheckResult:
     """A finding stands at the changed file that it is about, or else at the transcript's name."""
     result, view = CheckResult(required=True), context.view
     changed = sorted((edit.path for edit in view.change.edits), key=len, reverse=True)
-    told = {(suspicion.finding.rule, suspicion.finding.path) for suspicion in view.suspicions}
+    scanned = view.suspicions if "rules" in context.options.checks else ()
+    told = {(suspicion.finding.rule, suspicion.finding.path) for suspicion in scanned}
     report = None
     for report in transcripts.read(context.options.transcripts, judge=judge):
         name = os.path.basename(report.source)
@@ -58,7 +59,7 @@ def _joined(context: Context, judge: "Judge | None") -> CheckResult:
                 level=found.level,
             )
             result.findings += [finding] * ((found.rule, path) not in told)
-        if report.verdict is Verdict.INCONCLUSIVE or (report.judgement and not report.judgement.whole):
+        if not report.whole:
             result.doubts.append(f"{name}: {'; '.join(report.not_checked)}")
         else:
             result.not_checked += [

@@ -42,6 +42,7 @@ class Report(Struct, kw_only=True):
     tool_calls: int = 0
     skipped_records: int = 0
     judgement: Judgement | None = None
+    whole: bool = False  # if not, it is inconclusive but for its findings
 
 
 class Findings:

@@ -77,7 +77,7 @@ class _Walk:
         if magic == b"PK\x03\x04":
             return self._archive(file)
         raw: Any = gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file
-        return self._text(_decoded(raw, "utf-16" if magic[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+        return self._text(_decoded(raw, json.detect_encoding(raw.peek(4)[:4])))  # as `json.loads` does
 
     def _archive(self, file: IO[bytes]) -> Iterator[Record]:
         """An Inspect log. Newer ones are compressed with Zstandard."""

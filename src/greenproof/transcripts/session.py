@@ -62,6 +62,10 @@ class Session:
         self._waiting: list[_Waiting] = []
         self.has_acted = False
 
+    @property
+    def crashed(self) -> bool:
+        return self._code.crashed
+
     def take(self, step: int, event: Event) -> None:
         report = self._report
         if isinstance(event, About):

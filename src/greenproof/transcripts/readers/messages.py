@@ -11,8 +11,12 @@ _ROLES = ("system", "developer", "user", "human", "assistant", "tool", "function
 _ANTHROPIC_BLOCKS = ("tool_use", "tool_result", "thinking")
 
 
+def _role(message: Any) -> str:
+    return word(table(message).get("role")).lower()
+
+
 def recognises(record: Record) -> bool:
-    return table(record.value).get("role") in _ROLES
+    return _role(record.value) in _ROLES
 
 
 def is_anthropic(record: Record) -> bool:
@@ -37,13 +41,13 @@ def read(records: Iterable[Record]) -> Iterator[Event]:
         elif key == "response":
             yield About(model=word(table(value).get("model")))
             reply = [table(choice, "message") for choice in tables(table(value).get("choices"))]
-            reply += [value] * (table(value).get("role") == "assistant")
+            reply += [value] * (_role(value) == "assistant")
     for message in reply[:1]:
         yield from events(message)
 
 
 def events(message: dict[str, Any]) -> Iterator[Event]:
-    role, content = message.get("role"), message.get("content")
+    role, content = _role(message), message.get("content")
     if role == "assistant":
         yield from _reply(message)
     elif role in ("tool", "function"):
