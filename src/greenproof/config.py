@@ -195,6 +195,13 @@ class Policy:
         return None if not stated or stated.startswith("~") or path.split("/")[0] in ("", "..") else path
 
 
+def toml_in(blob: Blob) -> dict[str, Any]:
+    """Raises `Unreadable` or `ValueError`. Decoding is strict, since a misread path would match nothing."""
+    import tomllib
+
+    return tomllib.loads(blob.read().decode("utf-8-sig"))
+
+
 def find_policy(tree: Tree, folder: str = "") -> Policy:
     """The policy in `folder`, or the nearest one above it; else the defaults."""
     for place in (folder, *ancestors(folder)):
@@ -209,19 +216,21 @@ def read_policy(path: str, blob: Blob, folder: str = "") -> Policy | None:
     """None for a pyproject.toml without our table. Raises `ConfigError` with every mistake at once."""
     shared = posixpath.basename(path) == "pyproject.toml"
     try:
-        text = blob.text()
-        if shared and "greenproof" not in text:
+        if shared and b"greenproof" not in blob.read().lower():
             return None
-        import tomllib
-
-        document = tomllib.loads(text)
+        document = toml_in(blob)
     except (Unreadable, ValueError, RecursionError) as error:
         if shared and isinstance(error, Unreadable):
             return None
         raise ConfigError(f"{path} cannot be read: {error}", hint="Save it as UTF-8 TOML.") from None
     tools = document.get("tool")
-    if isinstance(tools, dict) and "greenproof" in tools and (shared or len(document) == 1):
-        document = tools["greenproof"]
+    ours = (
+        [table for name, table in tools.items() if name.lower() == "greenproof"]
+        if isinstance(tools, dict)
+        else []
+    )
+    if ours and (shared or len(document) == 1):
+        document = ours[0]
     elif shared:
         return None
     mistakes: list[str] = []
@@ -278,7 +287,7 @@ def _contradictions(config: Config) -> Iterator[str]:
     if suite.junit and not suite.command:
         yield "suite.junit needs suite.command"
     if suite.args and suite.command:
-        yield "suite.args is for pytest; with suite.command, put the arguments in the command"
+        yield "suite.args does not go with suite.command; put the arguments in the command"
     for place in (*suite.roots, suite.junit or ""):
         if place.startswith("/") or ".." in place.split("/"):
             yield f"suite: {place!r} must be a relative path inside the project"

@@ -85,6 +85,13 @@ def test_usage_error_is_one_message_and_exit_code_2(repo, args, said):
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.parametrize(("encoding", "code"), [("utf-8-sig", 0), ("cp1252", 2), ("utf-16", 2)])
+def test_ticket_is_utf_8_or_refused(repo, tmp_path, encoding, code):
+    (tmp_path / "ticket.md").write_text("Expect 'café'.\r\n", encoding)
+    done = repo.change(CALC, SAME_ADD).cli("scan", "--ticket", str(tmp_path / "ticket.md"))
+    assert (done.returncode, "is not UTF-8 text" in done.stderr) == (code, bool(code))
+
+
 def test_our_own_crash_does_not_look_like_a_verdict(repo, monkeypatch, capsys):
     monkeypatch.chdir(repo.change(CALC, SAME_ADD).root)
     monkeypatch.setattr(pipeline, "run_checks", lambda *args: 1 / 0)

@@ -21,11 +21,22 @@ def read(content, name="greenproof.toml"):
         POLICY.replace("test_seconds", "Test-Seconds")
         .replace('"fail"', '"FAIL"')
         .replace("test-bent", "test_bent"),
+        "[tool.GreenProof]\n" + POLICY.replace("[", "[tool.GreenProof."),
         "[tool.greenproof]\n" + POLICY.replace("[", "[tool.greenproof."),
     ],
 )
 def test_policy_as_people_type_it(content):
     assert read(content).config == read(POLICY).config
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_policy_in_another_encoding_is_refused_not_misread(encoding):
+    with pytest.raises(ConfigError, match="UTF-8"):
+        read('[paths]\nacceptance = ["tests/café/"]\n'.encode(encoding))
+
+
+def test_table_in_pyproject_is_found_in_any_letter_case():
+    assert read("[tool.GreenProof]\nstrict = true\n", "pyproject.toml").config.strict
 
 
 def test_every_mistake_is_reported_at_once():

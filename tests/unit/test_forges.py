@@ -111,6 +111,7 @@ def test_only_a_standing_approval_counts(pull, github, states):
         ("* @owner\ntest_*.py @qa", {"login": "owner"}, "not among the code owners (@qa)"),
         ("* @example/qa", {"login": "owner"}, "If the token cannot see teams"),
         ("", {"login": "owner"}, "names no owner"),
+        ("* @owner".encode("utf-16"), {"login": "owner"}, "it must be UTF-8 text"),
         ("* @owner", {"login": "owner", "commit": None}, "which commit it saw"),
     ],
 )

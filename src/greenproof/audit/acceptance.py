@@ -1,7 +1,6 @@
 """`audit --accept`: judges a whole delivery against the client's criteria."""
 
 import hashlib
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal, get_args
@@ -16,6 +15,7 @@ from greenproof.batch import clones, tasks
 from greenproof.batch.tasks import Method
 from greenproof.change import Blob
 from greenproof.checks.context import Context
+from greenproof.config import toml_in
 from greenproof.errors import Unreadable, UsageError
 from greenproof.languages import language_of
 from greenproof.record import Level, Record, Role, Status
@@ -73,7 +73,7 @@ class Acceptance(Struct, frozen=True, kw_only=True):
 
 def criteria_in(file: Path | None) -> Criteria:
     try:
-        table = tomllib.loads(Blob.of(file).text()) if file else {}
+        table = toml_in(Blob.of(file)) if file else {}
         criteria = msgspec.convert({k.lower().replace("-", "_"): v for k, v in table.items()}, Criteria)
     except (OSError, Unreadable, ValueError, msgspec.ValidationError, RecursionError) as error:
         keys = ", ".join(Criteria.__struct_fields__)

@@ -1,7 +1,6 @@
 """Finds task folders, the shipped ones among them, and reads their files."""
 
 import os
-import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +9,7 @@ import msgspec
 
 from greenproof.bench.record import MARKER
 from greenproof.change import Blob, Tree, inside, lines_of
-from greenproof.config import Globs
+from greenproof.config import Globs, toml_in
 from greenproof.errors import Unreadable, UsageError
 from greenproof.record import fingerprint
 from greenproof.sources import disk
@@ -78,8 +77,10 @@ def text(path: Path) -> str:
 
 def settings(path: Path, kind: type[Settings]) -> Settings:
     try:
-        return msgspec.convert(tomllib.loads(text(path)), kind)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        return msgspec.convert(toml_in(Blob.of(path)), kind)
+    except (OSError, Unreadable, UnicodeError) as error:
+        raise UsageError(f"{path} cannot be read: {error}", hint="Save it as UTF-8 TOML.") from None
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise UsageError(f"{path} has a mistake: {error}") from None
 
 

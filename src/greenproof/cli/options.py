@@ -194,9 +194,12 @@ def source_of(given: dict[str, Any]) -> Source:
 
 def ticket_of(given: dict[str, Any]) -> str:
     data = read(given["ticket"], MAX_READ_BYTES) if given.get("ticket") else b""
-    if b"\0" in data:
-        raise UsageError(f"{given['ticket'].name} is not UTF-8 text", hint="Save the ticket as UTF-8.")
-    return data.decode("utf-8-sig", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeError:
+        raise UsageError(
+            f"{given['ticket'].name} is not UTF-8 text", hint="Save the ticket as UTF-8."
+        ) from None
 
 
 def read(file: IO[bytes], limit: int) -> bytes:

@@ -153,6 +153,8 @@ class _Desk:
 
     def read_reviews(self, forge: Forge) -> None:
         owners = CodeOwners.of(self._view.change.trusted, forge.dialect)
+        if owners.fault:
+            self.refuse(None, forge.dialect, owners.fault)
         # Whoever owns the policy answers for the files that nobody owns.
         fallback = owners.groups(self._view.policy.path or POLICY_FILE) or [()]
         groups = {

@@ -53,7 +53,8 @@ class _Section:
 
 
 class CodeOwners:
-    def __init__(self, text: str, dialect: Dialect) -> None:
+    def __init__(self, text: str, dialect: Dialect, fault: str | None = None) -> None:
+        self.fault = fault  # why a file that is there names no owner
         self._sections = {"": _Section()}
         section = self._sections[""]
         defaults: tuple[str, ...] = ()
@@ -70,12 +71,13 @@ class CodeOwners:
 
     @classmethod
     def of(cls, tree: Tree, dialect: Dialect) -> "CodeOwners":
-        blob = next((tree[path] for path in PLACES[dialect] if path in tree), None)
+        path = next((path for path in PLACES[dialect] if path in tree), None)
         try:
-            loaded = blob and not (dialect == "github" and blob.size >= _GITHUB_MAX_BYTES)
-            return cls(blob.text() if blob and loaded else "", dialect)
-        except Unreadable:
-            return cls("", dialect)
+            if path and dialect == "github" and tree[path].size >= _GITHUB_MAX_BYTES:
+                raise Unreadable("it is larger than the 3 MB that GitHub loads")
+            return cls(tree[path].text() if path else "", dialect)
+        except Unreadable as error:
+            return cls("", dialect, f"{path} names no owner, since {error.message}; it must be UTF-8 text")
 
     def groups(self, path: str) -> list[tuple[str, ...]]:
         """One owner from each group must approve. A file that nobody owns has no group."""
