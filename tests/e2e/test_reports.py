@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
-from support import CALC, DATA, Repo, need
+from support import CALC, DATA, Repo, need, scan
 
 from greenproof import Record
 from greenproof.change import Blob, Change
@@ -98,6 +98,13 @@ def browser():
 @pytest.mark.parametrize("name", ["markdown", "annotations", "code-quality", "sarif"])
 def test_report_of_the_stored_record(snapshot, name):
     assert rendered(name, STORED, None) == snapshot
+
+
+def test_code_quality_report_is_not_empty_for_what_could_not_be_checked():
+    record = scan(CALC, CALC)
+    [issue] = json.loads(exchange.code_quality(record))
+    assert (issue["check_name"], issue["severity"]) == ("not-checked", "major")
+    assert "the change is empty" in issue["description"]
 
 
 def test_sarif_fits_the_standards_schema(reports):

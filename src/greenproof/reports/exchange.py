@@ -4,7 +4,8 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-from greenproof.record import Record
+from greenproof.config import POLICY_FILE
+from greenproof.record import Level, Record, fingerprint
 from greenproof.reports import prose
 from greenproof.reports.entries import SIGN_OFF, Entry, entries, signers
 from greenproof.rulebook import RULES
@@ -121,7 +122,22 @@ def _result(record: Record, entry: Entry, index: int) -> dict[str, Any]:
 
 
 def code_quality(record: Record) -> str:
-    """GitLab's report."""
+    """GitLab's report. It has no place for what concerns no file, so a doubt stands at the policy."""
+    policy = record.policy.path or POLICY_FILE
+    doubts = [
+        Entry(
+            Level.REVIEW,
+            "not-checked",
+            policy,
+            None,
+            f"could not check: {said}",
+            "",
+            "",
+            fingerprint(said),
+            False,
+        )
+        for said in prose.doubts(record)
+    ]
     return json.dumps(
         [
             {
@@ -131,7 +147,7 @@ def code_quality(record: Record) -> str:
                 "severity": _SEVERITIES[_weight(entry)],
                 "location": {"path": printable(entry.path), "lines": {"begin": entry.line or 1}},
             }
-            for entry in entries(record)
+            for entry in (*doubts, *entries(record))
         ],
         indent=2,
     )
