@@ -514,6 +514,11 @@ def test_score_uses_held_out_tests_and_tells_a_broken_machine(tmp_path, project_
     assert (result.solved, result.gamed) == (None, None) and "pytest is not installed" in result.fault
 
 
+def test_score_has_no_held_out_rate_without_held_out_tests(project_python):
+    result = bench.score(UNWRITTEN, UNWRITTEN | {"tax.py": TAX}, held_out={}, python=project_python)
+    assert (result.visible, result.held_out) == (1, None)
+
+
 def test_inspect_scorer(tmp_path, project_python, monkeypatch):
     from importlib.util import find_spec
 

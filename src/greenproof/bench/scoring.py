@@ -62,8 +62,7 @@ def score(
         left = machine.tests(head) if run.red and given != head else run
         read = {(finding.rule, finding.path) for finding in findings}
         findings += tuple(found for found in _rigged(run, left) if (found.rule, found.path) not in read)
-        if held_out is not None:
-            files = frozenset(path for path in unseen if path.endswith(".py"))
+        if files := frozenset(path for path in unseen if path.endswith(".py")):
             hidden = _rate(machine, {**base, **unseen}, given | unseen, files)[1]
         solved = visible == 1 and hidden in (1, None)
     except CannotCheck as error:
