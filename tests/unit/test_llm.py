@@ -165,7 +165,7 @@ def test_what_is_missing_is_named_before_anything_is_sent(protocol, monkeypatch)
         with pytest.raises(llm.Unavailable, match="_API_KEY is not set"):
             Client(Model(protocol, "scripted"))
         monkeypatch.setitem(sys.modules, protocol, None)
-        with pytest.raises(llm.Unavailable, match=r"pip install 'greenproof\[models\]'"):
+        with pytest.raises(llm.Unavailable, match="its `models` extra"):
             client(server, protocol)
     assert not server.asked
 

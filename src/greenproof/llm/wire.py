@@ -82,7 +82,8 @@ class Wire:
             self._sdk = sdk = import_module(model.protocol)
         except ImportError:
             raise Unavailable(
-                f"{model} needs the {model.protocol} package", hint="Run: pip install 'greenproof[models]'"
+                f"{model} needs the {model.protocol} package",
+                hint="Install greenproof with its `models` extra.",
             ) from None
         # A redirect would carry the key to a host that it was not meant for.
         hooks = {"request": [self._only_our_key]} if model.url else {}

@@ -20,7 +20,7 @@ _COLOURS = {
     "blocked": "yellow",
     "inconclusive": "magenta",
 }
-_ASK_SOMEONE = "Have someone other than the author agree to each edit marked sign-off."
+_ASK_SOMEONE = "A person must sign this off, by a code owner's review in CI or with `greenproof approve`."
 _INDENT = " " * 4
 
 

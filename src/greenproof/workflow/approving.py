@@ -33,7 +33,8 @@ def approve(
     if not settings.signers:
         raise UsageError(
             "the base policy lists nobody who may sign",
-            hint='First merge `signers = ["you@example.com ssh-ed25519 AAAA..."]` under [sign_off].',
+            hint='On the default branch, add `signers = ["you@example.com ssh-ed25519 AAAA..."]` under '
+            "[sign_off] in the policy. Then merge that branch into this one, or rebase.",
         )
     files = content.digests(view)
     if not files:

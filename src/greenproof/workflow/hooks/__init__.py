@@ -23,7 +23,7 @@ def serve(agent: str) -> None:
         call = Call(agent, decode(data.decode("utf-8", "replace")))
         answer = _answer(call)
     except Exception as error:  # noqa: BLE001 - a broken hook must not trap the agent, nor pass in silence
-        said = f"greenproof could not check this: {error or type(error).__name__}"
+        said = f"greenproof could not check this: {str(error) or type(error).__name__}"
         print(ascii(said)[1:-1], file=sys.stderr)
         answer = call.allow(said)
     sys.stdout.write(answer)

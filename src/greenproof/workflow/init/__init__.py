@@ -123,7 +123,10 @@ def _ci_steps(draft: Draft, forge: str, origin: ci.Origin) -> Iterator[str]:
     if path in draft.purposes:
         guess = ci.install_commands(draft).replace("\n", "; ")
         yield f"See that the job in {path} installs what your tests need. It guesses `{guess}`."
-    yield "Merge these files into the default branch. The policy and the owners count only from there."
+    yield (
+        "Merge these files into the default branch. The policy and the owners count only from there, so "
+        "this one change stays at `review`: merge it before you require the check."
+    )
     if forge == "github":
         yield (
             "A pull request can edit its own workflow, so in Settings > Rules, for the default branch, "
