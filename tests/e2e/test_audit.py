@@ -149,6 +149,16 @@ def test_audit_reports_in_every_format_and_a_second_run_reuses_the_first(repo, l
         assert page.locator("figure svg rect").count() == 6
 
 
+@pytest.mark.parametrize(("changes", "said"), [(1, "could be chance"), (5, "more often, beyond chance")])
+def test_few_changes_show_no_difference_between_makers(repo, land, changes, said):
+    land({f"test_{number}.py": TEST for number in range(changes)})
+    for number in range(changes):
+        land({f"test_{number}.py": None}, by="Claude <noreply@anthropic.com>")
+    for number in range(5):
+        land({"notes.txt": str(number)})
+    assert said in " ".join(repo.cli("audit", "--workers", "1").stdout.split())
+
+
 def test_sample_is_drawn_from_all_repositories_by_its_seed(repo, tmp_path):
     other = Repo(tmp_path / "other")
     for number in range(6):

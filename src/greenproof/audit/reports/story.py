@@ -13,6 +13,7 @@ from greenproof.reports.entries import entries, place
 from greenproof.text import clip, count, some
 
 _MOST_SHOWN = 8
+_FEWEST_COMPARED = 5  # with fewer, the interval of a difference is too narrow
 _SIGN_OFFS = {
     "signed": "Signed approval, verified",
     "trailer": "Reviewer named in a trailer",
@@ -119,7 +120,8 @@ def _modules(scope: Scope, summary: Summary) -> Iterator[Section]:
 
 
 def _compared(one: Rate, other: Rate, words: tuple[str, str]) -> str | None:
-    low, high = difference(one, other) or (0, 0)
+    enough = min(one.total, other.total) >= _FEWEST_COMPARED
+    low, high = (difference(one, other) if enough else None) or (0, 0)
     return words[0] if low > 0 else words[1] if high < 0 else None
 
 
@@ -141,7 +143,7 @@ def _makers(summary: Summary) -> Section:
         sentences.append(
             f"Agents' changes {contrast}, beyond chance. Their tasks may differ too."
             if contrast
-            else "The differences between agents' changes and unmarked ones are within chance."
+            else "The differences between agents' changes and unmarked ones could be chance."
         )
     rows = [(_MAKERS[name], group.test_edits, group.flagged) for name, group in groups.items()]
     return Section("Agents and people", sentences, ("Made by", *_RATES), rows if len(rows) > 1 else [])
