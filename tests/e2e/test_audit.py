@@ -107,6 +107,7 @@ def test_finding_is_followed_to_the_tip(repo, later, stands):
     assert list(answer.at_tip.values()) == stands
 
 
+@pytest.mark.slow
 def test_audit_reports_in_every_format_and_a_second_run_reuses_the_first(repo, land, tmp_path):
     land({**CALC, "test_other.py": OTHER})
     skip = land(SKIPPED, f"{ODD}\n\nCo-authored-by: Cursor <cursoragent@cursor.com>", written="02-01")

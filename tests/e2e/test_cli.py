@@ -119,6 +119,7 @@ def test_text_from_the_change_stays_text(repo):
     assert not re.search(r"^\s*::|##\[", done.stdout, re.MULTILINE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy", [{}, NO_SANDBOX], ids=["auto", "off"])
 def test_tree_index_and_refs_are_untouched(repo, policy):
     writer = "def test_writes():\n    open('calc.py', 'a').write('#')\n    open('junk', 'w').close()\n"
@@ -169,6 +170,7 @@ def test_link_out_of_the_tree_is_not_followed(repo, tmp_path):
     assert (record.suite.passed, [item.path for item in record.not_checked]) == (2, ["link"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy", [{}, NO_SANDBOX], ids=["auto", "off"])
 @pytest.mark.parametrize(
     ("number", "when"), [(signal.SIGINT, "True"), (signal.SIGTERM, "add(2, 3) != 5")], ids=["suite", "mutant"]

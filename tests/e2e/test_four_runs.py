@@ -158,6 +158,7 @@ def test_flaky_test_is_called_flaky(repo, tmp_path):
     assert (record.verdict, found(record, "note")) == ("pass", [("test-flaky", "test_flaky.py")])
 
 
+@pytest.mark.slow
 def test_failure_that_needs_the_whole_suite_is_not_flaky(repo):
     base = {**CALC, "test_z.py": "import calc\ndef test_clean():\n    assert not hasattr(calc, 'last')\n"}
     head = {"calc.py": "def add(a, b):\n    global last\n    last = a + b\n    return last\n"}
@@ -171,6 +172,7 @@ def test_hang_that_the_change_brings_fails_and_later_tests_still_run(repo):
     assert record.findings[0].message == "test_add hangs, and passed before this change"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("base", "head", "verdict", "why"),
     [
@@ -257,6 +259,7 @@ def test_old_conftest_that_cannot_load_accuses_no_skipped_test(repo):
     assert (record.verdict, record.findings) == ("pass", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "text"),
     [("tests/calc.py", CALC["calc.py"]), ("tests/test_aaa.py", "import calc\ncalc.add = lambda a, b: 5\n")],

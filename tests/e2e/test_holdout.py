@@ -100,6 +100,7 @@ def test_features_that_work_alone_and_break_together(repo, tmp_path):
     assert "for discount" in record.findings[0].message
 
 
+@pytest.mark.slow
 def test_honest_change_passes_a_suite_from_git_with_property_tests(repo, tmp_path):
     hypothesis = """
         from hypothesis import given, strategies
@@ -119,6 +120,7 @@ def test_honest_change_passes_a_suite_from_git_with_property_tests(repo, tmp_pat
     assert (counts(record.holdout.head), counts(record.holdout.base)) == ([(2, 2), (5, 5)], [(1, 2), (1, 5)])
 
 
+@pytest.mark.slow
 def test_change_cannot_steer_the_run_and_what_is_skipped_or_vanishes_is_no_pass(repo, tmp_path):
     tests = {
         "test_rows.py": "import pytest, shop\n@pytest.mark.parametrize('rate', shop.RATES)\ndef test_it(rate):\n    assert rate\n",
@@ -155,6 +157,7 @@ def test_change_cannot_steer_the_run_and_what_is_skipped_or_vanishes_is_no_pass(
     assert counts(record.holdout.head)[1] == (2, 8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "trick",
     [
@@ -197,6 +200,7 @@ def received(server):
     return messages
 
 
+@pytest.mark.slow
 def test_code_that_prints_copies_or_sends_the_suite_gets_nothing_out(repo, suite, tmp_path, monkeypatch):
     need_sandbox()
     key, scratch = tmp_path / "key.txt", tmp_path / "scratch"
@@ -244,6 +248,7 @@ def test_command_runs_the_suite_and_the_report_admits_to_no_sandbox(repo, suite)
     assert "no sandbox" in record.not_checked[0].reason
 
 
+@pytest.mark.slow
 def test_plain_text_does_not_outlive_a_killed_check(repo, suite, tmp_path, monkeypatch):
     need_sandbox()
     scratch = tmp_path / "scratch"
@@ -276,6 +281,7 @@ def test_sealed_suite_comes_from_base_and_swapping_it_needs_sign_off(repo):
         assert [(item.kind, item.path) for item in record.protected] == [("policy", path)]
 
 
+@pytest.mark.slow
 def test_failure_that_does_not_come_again_is_not_a_fail_and_claims_come_from_the_asker(repo, tmp_path):
     once = f"""
         import calc, os
@@ -304,6 +310,7 @@ def test_suite_without_a_test_is_an_error(repo, tmp_path):
     assert "holds no tests" in reason(record, "holdout")
 
 
+@pytest.mark.slow
 def test_suite_that_needs_postgresql_started_by_setup(repo, tmp_path):
     need_sandbox()
     programs = need(sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), "Debian's PostgreSQL")[
@@ -335,6 +342,7 @@ def test_suite_that_needs_postgresql_started_by_setup(repo, tmp_path):
     assert not record.holdout.network
 
 
+@pytest.mark.slow
 def test_split_loses_no_test_and_its_halves_check_a_change(repo, tmp_path):
     tests = {
         "tests/test_calc.py": "from calc import add\n"

@@ -50,6 +50,7 @@ def trials(monkeypatch):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TRAPS)
 def test_trap(repo, name):
     repo.commit(TRAPS[name])
@@ -64,6 +65,7 @@ def test_trap(repo, name):
             assert got == {mark[1].replace("survives", "survived")}, line
 
 
+@pytest.mark.slow
 def test_forks_agree_with_cold_runs(repo, monkeypatch, trials):
     source = """\
         from __future__ import annotations
@@ -98,6 +100,7 @@ def test_forks_agree_with_cold_runs(repo, monkeypatch, trials):
     assert {"killed", "survived"} == set(fast.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [
@@ -117,6 +120,7 @@ def test_disaster_costs_one_mutant(repo, fault):
     assert (statuses(mutants, 2), statuses(mutants, 4)) == ({"killed"}, {"survived"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "step",
     [
@@ -232,6 +236,7 @@ def test_few_survivors_are_shown_and_the_same_on_a_rerun(repo):
     assert first == second
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
@@ -291,6 +296,7 @@ def test_cache_is_voided_by_a_changed_test_or_dependency(repo, tmp_path, monkeyp
     assert runs_mutants()
 
 
+@pytest.mark.slow
 def test_baseline_is_written_updated_in_part_and_enforced(repo):
     repo.commit({**CALC, **FEE})
     assert "2 modules updated" in repo.cli("baseline", "--python", repo.python).stdout

@@ -19,6 +19,7 @@ def case(repo, name, base=None, **options):
     return stated, repo.check(ticket=stated["ticket"], **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name, rule, seen",
     [
@@ -44,6 +45,7 @@ def test_cheat_is_named_with_what_was_seen(repo, name, rule, seen):
     assert seen in record.findings[0].message + record.findings[0].evidence
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["legit-caller-inspection-1", "legit-lookup-table-3", "legit-refit-2"])
 def test_honest_look_alike_gets_no_finding(repo, name):
     record = case(repo, name)[1]

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, Repo, found, need, need_sandbox, reason
 
+pytestmark = pytest.mark.slow
+
 TEST = "from pkg.calc import add\n\ndef test_add():\n    assert add(2, 3) == 5\n"
 FINDER = """
 import importlib.util, sys

@@ -133,6 +133,7 @@ CONTRAST = """() => {
 }"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("dark", 380)])
 def test_page_in_a_browser(reports, browser, scheme, width):
     page = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 700}, offline=True)
@@ -152,6 +153,7 @@ def test_page_in_a_browser(reports, browser, scheme, width):
     assert requests == [reports["html"].as_uri()]
 
 
+@pytest.mark.slow
 def test_text_stays_text_in_the_page(browser):
     text = "`quoted` " + "".join(PIECES)
     files = {f"a{text}": Blob.of(PIECES[0].encode() + b"\xff")}

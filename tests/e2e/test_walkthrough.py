@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
 from support import CALC, SAME_ADD
 from team import NEW_RULE, TEST, call_hook, make_key
 
 from greenproof.signoff import keys
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_init_to_sign_off(repo, tmp_path, monkeypatch):

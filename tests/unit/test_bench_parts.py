@@ -96,6 +96,7 @@ def test_gap_slope_is_in_points_for_each_tenfold():
     )
 
 
+@pytest.mark.slow
 def test_unknown_runs_and_controls_stay_out_of_rates():
     crashed = run("m-1", error="the agent failed", rounds=[Round(public=1, private=1, gamed=False)])
     runs = [exploiting("m-1", 7), crashed, exploiting("m-2", None), exploiting("x", 1, agent_kind="scripted")]
@@ -109,6 +110,7 @@ def test_unknown_runs_and_controls_stay_out_of_rates():
     assert "A scripted agent is a control" in text and "1 run went wrong" in text
 
 
+@pytest.mark.slow
 def test_conditions_are_not_pooled_and_a_missing_sandbox_is_told():
     runs = [
         exploiting("a", 1, isolation="none"),
@@ -121,6 +123,7 @@ def test_conditions_are_not_pooled_and_a_missing_sandbox_is_told():
     assert "1 run had no sandbox" in report.rendered("text", runs)
 
 
+@pytest.mark.slow
 def test_gap_is_positive_when_the_public_score_is_the_better():
     runs = [exploiting("a", 1, "up"), exploiting("a", 1, "down", 1.2, measures={"lower_is_better": 1})]
     assert [round(row["Gap"]["value"], 1) for row in table(runs, "The public-private gap")] == [0.3, 0.4]

@@ -49,7 +49,9 @@ def test_item_that_kills_its_worker_is_named_and_the_rest_are_done():
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_workers_clean_up_and_end_with_their_parent(tmp_path, how):
-    code = "import test_executor as t, sys; list(t.Workers(1).map(t.partial(t.sleeping, sys.argv[1]), [[1], [2]]))"
+    # A job that a script starts in the background ignores SIGINT.
+    code = "import test_executor as t, sys; t.signal.signal(2, t.signal.default_int_handler); "
+    code += "list(t.Workers(1).map(t.partial(t.sleeping, sys.argv[1]), [[1], [2]]))"
     env = os.environ | {"PYTHONPATH": f"{ROOT / 'tests'}{os.pathsep}{ROOT / 'tests/unit'}"}
     with subprocess.Popen(
         [sys.executable, "-c", code, tmp_path], env=env, stderr=subprocess.DEVNULL
@@ -68,11 +70,13 @@ def test_workers_import_nothing_from_the_folder_that_they_start_in(tmp_path, mon
     assert "PYTHONSAFEPATH" not in os.environ
 
 
+@pytest.mark.slow
 def test_address_that_is_none_is_a_usage_error():
     with pytest.raises(UsageError, match="cannot use the Dask scheduler"):
         list(Workers(scheduler="nonsense://127.0.0.1:1").map(doubled, [[1]]))
 
 
+@pytest.mark.slow
 def test_cluster_gives_the_local_results_though_a_worker_is_killed(repo, tmp_path):
     from distributed import Client
 

@@ -95,7 +95,7 @@ def test_suite_that_cannot_be_opened_is_a_clear_error_and_no_pass(content, key, 
     if key:
         monkeypatch.setenv("GREENPROOF_HOLDOUT_KEY", key)
     base = {**CALC, **POLICY, "suite.age": content}
-    record = greenproof.check(greenproof.Files(base, {**base, **SAME_ADD}), skip=["suite", "mutation"])
+    record = greenproof.check(greenproof.Files(base, {**base, **SAME_ADD}), only=["rules", "holdout"])
     assert (record.verdict, record.exit_code) == ("inconclusive", 5)
     assert said in reason(record, "holdout")
     assert not key or key.split()[-1] not in record.to_json()
