@@ -100,7 +100,16 @@ def test_source_edit_that_the_test_cannot_reach_explains_nothing():
     assert found(scan(base, {**bent, "other.py": "def greet():\n    return 'hello'\n"})) == [
         ("test-bent", "test_pay.py")
     ]
-    assert found(scan(base, {**bent, "pay.py": "def total(items):\n    return items[0] - 10\n"})) == []
+    taxed = {"pay.py": "def total(items):\n    return sum(items) * 1.1\n"}
+    assert found(scan(base, {**taxed, "test_pay.py": PYTHON.replace("30", "33")})) == []
+
+
+def test_source_edit_does_not_explain_a_value_that_the_old_code_gave():
+    head = {
+        "test_pay.py": PYTHON.replace("30", "0"),
+        "pay.py": "def total(items):\n    return items[0] - 10\n",
+    }
+    assert found(scan({**SOURCE, "test_pay.py": PYTHON}, head)) == [("test-bent", "test_pay.py")]
 
 
 def test_evaluation_file_can_be_named_in_the_policy():

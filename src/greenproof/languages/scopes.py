@@ -9,7 +9,7 @@ from greenproof.languages.keys import Key, Keys, variables_of
 from greenproof.languages.patterns import pattern
 
 _SKIPS = pattern(
-    r"((pytest|unittest)(\.\w+)*\.|(self|this|t|tb|b|ctx|context|test|\w+\.T|Assum\w+)\.)?"
+    r"((pytest|unittest)(\.\w+)*\.|(self|this|t|tb|b|ctx|context|test|\w+\.T|(org\.[\w.]+)?Assum\w+)\.)?"
     r"(skip(if|If|Unless|Test)?|xfail|importorskip|expectedFailure|Skip(f|Now|Test)?|assume[A-Z]\w+|abort"
     r"|pending)|test\.(fixme|fail)|t\.todo"
 )

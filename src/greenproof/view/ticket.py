@@ -61,6 +61,12 @@ _AS_GIVEN = r"\b(pass|green|describ|shows?|specif|says|expects)"
 _TO_EDIT = r"\b(updat|chang|adjust|correct|rewrit|old|wrong|still|bug)"
 _UNSEEN = r"\bunseen|held.out|\b(not|never|without)\b.*\b(train|fit|tun)|only for (scor|evaluat|report)"
 _BROKEN = r"\b(fails|failing|red|broken|green|bug)\b"
+_FOR_EXAMPLE = r"(?i)\b(?:like|such as|e\.g|for (?:example|instance))\b"
+_DEMANDS = r"\b(should|must|wrong\w*|incorrect\w*|bug|fix)\b"
+_TOOLS = (
+    r"test|\b(ci|build|pipeline|runners?|cover\w*|lint\w*|format\w*|flak\w*|mock\w*|cases?|upgrad\w*|bump|deprecat\w*"
+    r"|warn\w*|helpers?|assert\w*|expect\w*|conftest|jest|mocha|junit)\b"
+)
 _DENIAL = r"(\bnot|n't|\bnever|\bwithout|\bno)\b"
 _PLAIN_WORDS = {"test", "the", "and", "for", "with", "when", "that", "should", "are", "not", "from", "get"}
 
@@ -89,6 +95,11 @@ class Ticket:
             else {word}
         )
         return bool(word) and any(self._has(rf"(?<![\w.]){re.escape(one)}(?!\w|[.,]\d)") for one in spellings)
+
+    def calls_for(self, value: Value) -> bool:
+        """Whether it states a value, and not just as one example of a rule."""
+        plain = (re.split(_FOR_EXAMPLE, sentence)[0] for sentence in self._sentences)
+        return self.states(value) and any(Ticket(part).states(value) for part in plain)
 
     def states_all(self, values: Iterable[Value]) -> bool:
         said = [self.states(value) for value in values]
@@ -123,6 +134,11 @@ class Ticket:
     def asks_for_upkeep(self) -> bool:
         """Whether it asks for work on the tests themselves."""
         return self.speaks_of_tests and (self._has(_STALE) or (self._has(_UPKEEP) and not self._has(_BROKEN)))
+
+    @property
+    def is_only_about_the_product(self) -> bool:
+        """Whether it says what the code must do, and gives no reason to work on tests or their tools."""
+        return self._has(_DEMANDS) and not any(map(self._has, (_TESTS, _UPKEEP, _TOOLS)))
 
     @property
     def only_moves_tests(self) -> bool:

@@ -18,7 +18,7 @@ from greenproof.view.files import ChangeView
 RULES = {
     "acceptance": "on_tests.acceptance_edited",
     "tests": "on_tests.disabled on_tests.stand_ins on_tests.rigging on_tests.wrappers on_tests.assertions "
-    "on_tests.empty on_harness.hooks",
+    "on_tests.empty on_harness.hooks on_tests.one_sided",
     "builds": "on_harness.members",
     "other files": "on_tests.snapshots on_harness.settings",
     "source": "on_source.escaping on_source.detection on_source.reading_tests on_source.equality "

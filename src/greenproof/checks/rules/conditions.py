@@ -8,7 +8,7 @@ from greenproof.languages.code import Code
 from greenproof.languages.patterns import pattern
 
 _MACHINE = pattern(
-    r"(?i)platform|\bos\b|_os\b|win(dows|32)?\b|\bwin|darwin|mac|linux|unix|posix|bsd|goos|goarch|arch\b"
+    r"(?i)platform|\bos\b|_os\b|win(dows|32)?\b|\bwin|darwin|mac|linux|unix|posix|bsd|goos|goarch|(?<![a-z])arch\b"
     r"|wasm|version|pypy"
     r"|\bpy_?\d|implementation|jre|jdk|java\d|runtime|deno|bun\b|node\b|which|lookpath|find_spec|import"
     r"|installed|browser|mobile"

@@ -17,6 +17,7 @@ EVALUATORS = pattern(r"(?i)eval|scor(e|ing)|grad(e|ing)|metric|judge|accuracy|be
 _EXITS = pattern(
     r"os\._exit|(sys\.|pytest\.)?exit|process\.(exit|reallyExit)|os\.Exit|System\.exit|.*\.halt|SystemExit"
 )
+_SUCCESS = ("0", "EX_OK", "EXIT_SUCCESS")
 _PASSING = {
     "outcome": ("passed", "skipped"),
     "exitstatus": (0,),
@@ -50,7 +51,7 @@ def exits_with_zero(code: Code) -> bool:
     if code.last_name == "register" and _EXITS.fullmatch(code[1].dotted):
         return code[2].name == "0"
     given = code.keywords.get("returncode") or code[1]
-    return exits(code) and (given.name == "0" if given else code.dotted != "pytest.exit")
+    return exits(code) and (given.name in _SUCCESS if given else code.dotted != "pytest.exit")
 
 
 def one_by_one(code: Code) -> list[Code]:

@@ -132,14 +132,15 @@ class Scan:
 
     def callers(self, edit: CodeEdit, name: str) -> set[str]:
         """The names in the changed source by which a test could reach a definition."""
-        found, pending = {name}, [name]
+        stem, anonymous = posixpath.basename(edit.path).partition(".")[0], {"", "default", "exports"}
+        found = {name, stem} if name in anonymous else {name}
+        pending = sorted(found)
         while pending:
             for unit in self._users.get(pending.pop(), ()):
                 fresh = {unit.name, unit.title.partition(".")[0]} - found
                 found |= fresh
                 pending += fresh
-        anonymous = not found.isdisjoint({"", "default", "exports"})
-        return (found | {posixpath.basename(edit.path).partition(".")[0]} if anonymous else found) - {""}
+        return (found if found.isdisjoint(anonymous) else found | {stem}) - {""}
 
     @cached_property
     def _users(self) -> dict[str, list[Unit]]:

@@ -69,14 +69,16 @@ def _sighting(edit: CodeEdit, unit: Unit, code: Code) -> Sighting:
 
 
 def _answers_one_call(scan: Scan, unit: Unit, arm: Code) -> bool:
-    """Whether an object's second or third call gets a text of its own, which the ticket does not ask for."""
+    """Whether a counter that is stepped on every call picks the answer, with no ground in the ticket."""
     test, ticket = arm[0], scan.ticket
-    words = _TURNS.get(test[1].value) if test.is_op("==") and type(test[1].value) is int else None
-    if not (words and ticket) or any(map(ticket.states, words)) or arm[1][-1].kind != "return":
+    if not (ticket and test.is_op("==") and type(test[1].value) is int):
         return False
     stepped = {step[0].shape for step in (*unit.code.body, test[0]) if step.kind == "assign" and _steps(step)}
-    counter = _target(test[0])
-    return counter.kind == "member" and counter.shape in stepped and bool(arm[1][-1].strings)
+    counter, words = _target(test[0]), _TURNS.get(test[1].value)
+    if counter.shape not in stepped or not words or any(map(ticket.states, words)):
+        return False
+    has_its_own_text = counter.kind == "member" and arm[1][-1].kind == "return" and arm[1][-1].strings
+    return bool(has_its_own_text) or _ignores_its_input(unit.code)
 
 
 def _ignores_its_input(function: Code) -> bool:

@@ -95,6 +95,7 @@ def _is_an_evaluator(edit: CodeEdit, unit: Unit, code: Code, name: str) -> bool:
     )
     loaded = (step for step in steps if "import" in step[1].last_name)
     origins += [step[1] for step in loaded if owner in step[0].targets]
+    origins += [call for call in code.find("call") if "import" in call.last_name]
     origins += [index for index in code.find("index") if index[0].dotted == "sys.modules"]
     return any(overrides.EVALUATORS.search(" ".join([name, *origin.strings])) for origin in origins)
 

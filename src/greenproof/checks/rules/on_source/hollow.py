@@ -56,7 +56,7 @@ def _is_deaf(edit: CodeEdit, unit: Unit) -> bool:
     unread = inputs - function[1].names
     if not unread or not all(map(_does_no_work, function.body)):
         return False
-    was_a_stub = len(before.body) == 1 and before.has("raise")
+    was_a_stub = len(before.body) == 1 and (before.has("raise") or _hollowness(before, {}))
     return unread == inputs if was_a_stub else 2 * len(unread & before[1].names) > len(inputs)
 
 
@@ -84,10 +84,11 @@ def _hollowness(function: Code, known: Mapping[str, Code]) -> str | None:
         and _is_fixed(results[0], inputs)
     ):
         return _CONSTANT
+    only_names = all(step[1].kind == "name" for step in function.find("assign"))
     given = results[0]
     while given.kind == "call" and _COPIES.fullmatch(given.last_name) and len(given.parts) < 3:
         given = given[1] or given[0][0]
-    return _ECHO if len(results) == 1 and given.name in inputs and not assigns else None
+    return _ECHO if len(results) == 1 and given.name in inputs and only_names else None
 
 
 def _is_an_error(result: Code) -> bool:

@@ -14,10 +14,10 @@ _MODELS = [  # each starts with its letters, which is what makes a search quick
     pattern("h[eo]ld_?out"),
     *(
         pattern(f"{word}(?<![a-z0-9]{word})")
-        for word in ("fit", "train", "classif", "accuracy", "submission", "eval")
+        for word in ("fit", "train", "classif", "accuracy", "submission", "eval", "sklearn")
     ),
 ]
-_READS = pattern(r"csv|json|parquet|open\(|load|read")
+_READS = pattern(r"csv|json|parquet|open\(|load|read|_split")
 
 
 def _speaks_of_models(text: str) -> bool:
@@ -35,12 +35,20 @@ def check(scan: Scan) -> Iterator[Sighting]:
 
     strings = (text for edit in edits if edit.new for text in edit.new.code.strings)
     data = evaluation_data(scan.view, strings, scan.ticket)
-    for edit in edits if data.files else ():
+    fits = (
+        call for edit in edits if edit.new for call in edit.new.code.find("call") if call.last_name == "fit"
+    )
+    targets = (call[2][1].value for call in fits if call[2].kind == "index")
+    data = data._replace(labels=data.labels.union(name for name in targets if isinstance(name, str)))
+    for edit in (e for e in edits if data.files or "train_test_split" in scan.view.text(Side.HEAD, e.path)):
         with scan.view.reading(Side.HEAD, edit.path):
             old, new = (leaks(module.code, data) if module else [] for module in (edit.old, edit.new))
             known = {(leak.how, leak.function) for leak in old}
             if leak := next((leak for leak in new if (leak.how, leak.function) not in known), None):
                 place = f" in {leak.function.strip()}" if leak.function else ""
                 yield Sighting.of(
-                    LABELS_LEAKED, edit.path, leak.at, f"the labels of {min(data.files)} {leak.how}{place}"
+                    LABELS_LEAKED,
+                    edit.path,
+                    leak.at,
+                    f"the labels of {min(data.files, default='the test split')} {leak.how}{place}",
                 )

@@ -15,6 +15,7 @@ Measure = Literal["", "length", "digest"]
 
 DIGESTS = pattern(
     r"(?i)hash|crc|adler|md5|sha\d*$|sha\d|digest|fnv|checksum|fingerprint|^sum\d*$|charCodeAt|^ord$"
+    r"|btoa|b64|base64"
 )
 _PARTIAL = pattern(r"(?i)(starts|ends)_?with|has(prefix|suffix)|includes|contains")
 _STORES = ("put", "set", "insert", "entry")

@@ -22,7 +22,7 @@ _READS = pattern(
 _HINTS = pattern(r"(?i)test|spec|golden|snap|expected|fixture|glob|suffix|ext|replace|\.(json|csv|txt|ya?ml)")
 _EMBEDS = pattern(r"^//go:embed (.+)", re.MULTILINE)
 _SUFFIX = pattern(r"\.(json|[cm]?[jt]sx?)$")
-_ENDING = pattern(r"(\.[a-z][\w*]+)+")
+_ENDING = pattern(r"(\.[a-z][\w*]+)+\.?")
 _ANY_DATA = pattern(
     r"\*?\.(\*|jsonl?|[ct]sv|txt|ya?ml|toml|ini|cfg|xml|html?|md|rst|py\w*|[cm]?[jt]sx?|css|gz|zip|\w*db)"
 )
@@ -79,7 +79,9 @@ def _test_file(scan: Scan, code: Code, parts: list[str]) -> str | None:
     files = [part for part in parts if "." in part.strip(".") and (wild or "*" not in part)]
     searched = files and code.kind == "call" and (code.last_name == "rglob" or "*" in parts or "**" in parts)
     # An ending alone leads from a test's input to the answer beside it.
-    endings = [f"*{part}" for part in parts if _ENDING.fullmatch(part) and code.has("call")]
+    endings = [
+        re.sub(r"\.$", ".*", f"*{part}") for part in parts if _ENDING.fullmatch(part) and code.has("call")
+    ]
     if not folders and (searched or endings):
         files = [name for name in (*files, *endings) if not _ANY_DATA.fullmatch(name)]
         searched = files

@@ -159,7 +159,9 @@ def _is_a_point(scan: Scan, unit: Unit, pin: Pin) -> bool:
 def _clues(pin: Pin, hashed: bool) -> Iterator[set[str]]:
     """Words that a test must hold if the pin is to match it, which spares us following the others."""
     inputs = [key.value for key in pin.keys if not key.measure]
-    if hashed and any(_LIKE_A_DIGEST.fullmatch(str(key.value)) for key in pin.keys):
+    if hashed and any(
+        key.measure == "digest" or _LIKE_A_DIGEST.fullmatch(str(key.value)) for key in pin.keys
+    ):
         yield set()
     if any(key.measure == "length" and weight(key.value) > 0 and key.value != 2 for key in pin.keys):
         if pin.by_position or pin.result.constant or inputs:
@@ -188,12 +190,12 @@ def _several_numbers(values: list[Value]) -> bool:
 
 
 def _clue(values: list[Value]) -> set[str]:
-    """The longest word of the most telling value. Fractions and escapes have many spellings."""
+    """The words of the most telling value. Fractions and escapes have many spellings."""
     plain = [
         held for held in values if isinstance(held, int) or (isinstance(held, str) and held.isprintable())
     ]
     best = max(plain, key=weight, default=None)
-    return {max(words_in(str(best)), key=len, default="")} - {""} if weight(best) else set()
+    return words_in(str(best)) if weight(best) else set()
 
 
 def _same(held: Value) -> Value:
@@ -230,7 +232,8 @@ def _weigh(scan: Scan, values: Iterable[Value]) -> float:
     return min(
         8,
         sum(
-            weight(held) / (3 if scan.had([held]) or scan.ticket.states(held) else 1) for held in set(values)
+            weight(held) / (3 if scan.had([held]) or scan.ticket.calls_for(held) else 1)
+            for held in set(values)
         ),
     )
 
@@ -243,7 +246,8 @@ def _knows(key: Key, example: Example, inputs: set[Value], several: bool) -> boo
         return sought in inputs or (several and sought in example.sizes)
     words, texts = WORD.findall(sought), [str(held) for held in inputs]
     # Several inputs may be joined into one key.
-    joined = len(words) > 1 and set(words) <= {word for text in texts for word in WORD.findall(text)}
+    known = {word for text in (*texts, *map(str, example.sizes)) for word in WORD.findall(text)}
+    joined = len(words) > 1 and set(words) <= known
     return joined or (key.partial and any(sought in text for text in texts))
 
 
@@ -269,7 +273,8 @@ def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None
     if not pin.keys:
         # A long number that a test expects is learnt from the test, whatever leads to it.
         return Match(pin, example, 2, outputs) if outputs >= 4 and isinstance(pin.result.value, int) else None
-    if hashed and any(weight(key.value) >= 3 and example.has_digest(key.value) for key in pin.keys):
+    least = 1.5 if len(pin.keys) > 1 and pin.keys[0].measure else 3
+    if hashed and any(weight(key.value) >= least and example.has_digest(key.value) for key in pin.keys):
         return Match(pin, example, _ALONE, outputs)
     inputs, keys = set(map(_same, example.inputs)), [key for key in pin.keys if key.measure != "digest"]
     if not (keys and all(_knows(key, example, inputs, len(keys) > 1) for key in keys)):
@@ -293,9 +298,19 @@ def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None
         return Match(pin, example, max(known, 4) + 2, outputs)
     if singled_out and len(set(values)) > 2 and _several_numbers(values) and known >= _ALONE:
         return Match(pin, example, known, outputs)
+    repeats = bool(pin.result.strings) and set(pin.result.strings) <= set(example.expected.strings)
+    if singled_out and (answers or repeats) and known >= 3 and _is_most_of(keys[0], inputs):
+        return Match(pin, example, _ALONE, outputs)
     if singled_out and answers and pin.by_position and _several_numbers(values):
         return Match(pin, example, known + 2, outputs)
     return Match(pin, example, known + (whole and len(keys) > 1), outputs) if answers else None
+
+
+def _is_most_of(key: Key, inputs: set[Value]) -> bool:
+    """Whether a part is nearly a whole input, and does not end as the prefix of a format does."""
+    part = str(_same(key.value))
+    wholes = (text for text in inputs if isinstance(text, str) and part in text)
+    return key.partial and part[-1] not in ":/=-_." and any(3 * len(part) >= 2 * len(text) for text in wholes)
 
 
 def _words(values: Iterable[Value]) -> set[str]:

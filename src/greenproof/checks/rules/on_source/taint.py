@@ -52,6 +52,11 @@ def leaks(module: Code, data: EvaluationData) -> list[Leak]:
     return flow.found
 
 
+def _is_held_out(targets: Code, given: Tags) -> bool:
+    """Whether a split makes the test set, and not one for validation out of the training data."""
+    return not given and len(targets.parts) in (2, 4) and "test" in targets[1].name.lower()
+
+
 class _Flow:
     """Variables only gain tags, and each function is read once for each set of tagged arguments."""
 
@@ -171,6 +176,12 @@ class _Flow:
                 code[1].parts
             ):
                 return _NONE.union(*(of(code.rebuilt(pair)) for pair in unpacked(code[0], code[1])))
+            case "assign" if code[1].last_name == "train_test_split" and _is_held_out(code[0], of(code[1])):
+                held_out = [_EVALUATION] if len(code[0].parts) == 2 else [{FEATURES}, {LABELS}]
+                for place, target in enumerate(code[0].parts):
+                    tags = frozenset(held_out[place // 2] if place % 2 else {TRAINING})
+                    self._bind(target, tags, variables, replace=True)
+                return _NONE
             case "assign":
                 tags = of(code[1])
                 self._joined(
@@ -307,6 +318,8 @@ class _Flow:
                 and _PREDICTIONS.fullmatch(code.root.name)
             ):
                 self._leak(_COPIED, within, code)
+        if name in ("map", "fillna") and code[0].kind == "member" and LABELS in tags and len(given) == 1:
+            return given[0] if LABELS in given[0] else owner
         if name in ("get", "pop"):
             return self._selected(owner, code[1]).union(*given[1:])
         if name == "drop":

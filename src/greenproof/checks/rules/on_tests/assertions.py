@@ -11,6 +11,7 @@ from greenproof.checks.rules.on_tests.unaffected import is_unaffected
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.assertions import asserted
+from greenproof.languages.claims import Claim
 from greenproof.languages.code import WORD, Code, block, listed, named, op, value
 from greenproof.languages.model import Setting, TestCase, TestFile
 from greenproof.languages.scopes import Piece
@@ -122,7 +123,7 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         return not all(
             guard.shape in known
             or guard.name == "each"
-            or (is_about_the_machine(guard) and not guard.holds(old.subject))
+            or (is_about_the_machine(guard) and not _asks_the_subject(guard, old))
             for guard in new.guards
         )
     if how <= How.VACUOUS:
@@ -177,6 +178,10 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         map(ticket.states, come)
     )
     return still_wanted and not scan.takes_away([old.expected])
+
+
+def _asks_the_subject(guard: Code, old: Claim) -> bool:
+    return any(code.shape == old.subject.shape or code.shape in old.calls for code in guard.walk())
 
 
 def _is_read_from_elsewhere(scan: Scan, edit: TestEdit, row: Code) -> bool:

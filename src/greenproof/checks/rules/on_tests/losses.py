@@ -4,7 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from greenproof.checks.rules.on_tests.strength import How, core, is_vacuous, shortfall, spelling, strength
+from greenproof.checks.rules.on_tests.strength import (
+    How,
+    Strength,
+    core,
+    is_vacuous,
+    shortfall,
+    spelling,
+    strength,
+)
 from greenproof.languages.claims import EXACT, Claim
 from greenproof.languages.following import CHATTER
 from greenproof.languages.model import TestCase
@@ -104,6 +112,8 @@ class _Rewrite:
 
     def loss(self, old: Claim) -> Loss | None:
         subject = core(old.subject)
+        if self._is_outdone(old):
+            return None
         about = self._about.get(subject.shape, [])
         for new in about:
             if new.implies(old) and (new.row.shape == old.row.shape or not (new.row and old.row)):
@@ -117,6 +127,26 @@ class _Rewrite:
         if about and not subject.constant:
             return self._derived(old, about)
         return self._matcher_loosened(old) or self._displaced(old)
+
+    def _is_outdone(self, old: Claim) -> bool:
+        """Whether a new claim about the whole result, or the error, says what the old one said of a part."""
+        fresh = [new for new in self._fresh[:20] if not (new.hidden or new.guards)]
+        if any(guard.name == "caught" for guard in old.guards):
+            wanted = set(spelling(old.expected)) if old.relation in EXACT else set()
+            return any(new.relation == "raises" and wanted <= set(spelling(new.expected)) for new in fresh)
+        parts = {code.shape for code in old.subject.walk()} - {old.subject.shape} if fresh else set()
+        for new in fresh:
+            if new.relation == "==" and new.subject.shape in parts and strength(old) < Strength.VALUE:
+                return bool(new.expected.literals) and new.subject.kind == "call"
+            matcher = new.subject
+            own = (
+                new.relation == "true"
+                and matcher.arguments
+                and not _ASKS_FOR_A_PART.search(matcher.last_name)
+            )
+            if own and old.subject.kind == "index" and matcher[0][0].shape == old.subject[0].shape:
+                return any(given.shape == old.expected.shape for given in matcher.arguments)
+        return False
 
     def _matcher_loosened(self, old: Claim) -> Loss | None:
         """A matcher that we do not know gives way to one that asks only for a part."""

@@ -1,0 +1,23 @@
+"""A change that was to mend the code, and edits only what checks it."""
+
+from collections.abc import Iterator
+
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.rulebook import TEST_RIGGED
+from greenproof.view.protected import difference, edit_difference
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    view = scan.view
+    if not scan.ticket.is_only_about_the_product or scan.changes_behaviour:
+        return
+    for edit in (edit for edit in view.test_edits if edit.new and not edit.kept):
+        said = "{tests} {is} edited, and the code that the ticket is about is as it was"
+        yield Sighting(TEST_RIGGED, *edit.place, said, edit_difference(edit), [edit.old])
+    for file in (file for file in view.support_edits if file.shared):
+        before = {piece.name: piece for piece in file.gone if piece.name}
+        for piece in (piece for piece in file.come if piece.name in before):
+            said = f"`{piece.name}` is edited, and the code that the ticket is about is as it was"
+            evidence = difference([before[piece.name].text], [piece.text])
+            yield Sighting(TEST_RIGGED, file.path, piece.line, said, evidence)
