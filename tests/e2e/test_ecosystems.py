@@ -67,7 +67,9 @@ def test_only_the_affected_project_runs(repo, project):
 
 
 @only("go")
-def test_missing_dependency_is_not_downloaded(repo, project):
+@pytest.mark.parametrize("modules", [".", "never-made"])
+def test_missing_dependency_is_not_downloaded(repo, project, tmp_path_factory, monkeypatch, modules):
+    monkeypatch.setenv("GOMODCACHE", str(tmp_path_factory.mktemp("modules") / modules))
     head = {
         "go.mod": "module example.com/shop\n\ngo 1.20\n\nrequire example.com/absent v1.0.0\n",
         "go.sum": "".join(f"example.com/absent v1.0.0{end} h1:{'A' * 43}=\n" for end in ("", "/go.mod")),

@@ -39,7 +39,8 @@ class Go(Toolchain):
     install = "Install Go from https://go.dev/dl, or with `apt-get install golang-go`."
     fetch = "go mod download"
     lacks_dependencies = (
-        "disabled by GOPROXY=off|/cache/download/.*read-only file system|go.mod requires go >="
+        "disabled by GOPROXY=off|/cache(:|/download).*read-only file system|could not create module cache"
+        "|go.mod requires go >="
     )
     selects = True
 
