@@ -66,15 +66,13 @@ def weights():
     file = _CACHE / "greenproof-tests" / "SmolLM2-135M-Instruct-Q8_0.gguf"
     if not file.exists():
         need(find_spec("gguf") and find_spec("huggingface_hub"), "gguf and huggingface_hub")
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import hf_hub_download
 
-        wanted = ["config.json", "tokenizer*.json", "model.safetensors"]
-        folder = snapshot_download(
-            REPOSITORY, allow_patterns=wanted, cache_dir=_CACHE / "huggingface" / "hub"
-        )
+        for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+            fetched = hf_hub_download(REPOSITORY, name, cache_dir=_CACHE / "huggingface" / "hub")
         file.parent.mkdir(parents=True, exist_ok=True)
         draft = file.with_suffix(f".{os.getpid()}")
-        _convert(Path(folder), draft)
+        _convert(Path(fetched).parent, draft)
         draft.replace(file)
     return file
 
