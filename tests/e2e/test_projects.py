@@ -29,12 +29,12 @@ def package(folder):
     return {f"{folder}/__init__.py": "", f"{folder}/calc.py": CALC["calc.py"], "tests/test_calc.py": TEST}
 
 
-def environment(folder, with_pytest=True):
-    """A virtual environment that borrows our pytest. Returns its site-packages."""
+def environment(folder, lender=None):
+    """A virtual environment that borrows the packages of `lender`, a Python. Returns its site-packages."""
     venv.create(folder, symlinks=True)
     site = next(folder.glob("lib/*/site-packages"))
-    if with_pytest:
-        (site / "borrowed.pth").write_text(str(Path(pytest.__file__).parent.parent))
+    if lender:
+        (site / "borrowed.pth").write_text(str(next(lender.parent.parent.glob("lib/*/site-packages"))))
     return site
 
 
@@ -51,7 +51,7 @@ def regression_is_seen(repo, path, **options):
 def test_installed_project_is_imported_from_the_scratch_copy(repo, policy, install):
     folder = "src/pkg" if install == "copy" else "lib/pkg"
     repo.commit({**package(folder), **policy, ".gitignore": ".venv\nbuild\n"})
-    site = environment(repo.root / ".venv")
+    site = environment(repo.root / ".venv", repo.python)
     if install == "path":
         (site / "pkg.pth").write_text(str(repo.root / "lib"))
     elif install == "links":
@@ -68,7 +68,7 @@ def test_installed_project_is_imported_from_the_scratch_copy(repo, policy, insta
 
 def test_installed_copy_that_cannot_be_displaced_is_not_a_pass(repo, tmp_path):
     repo.commit(package("lib/pkg"))
-    shutil.copytree(repo.root / "lib/pkg", environment(tmp_path / "env") / "pkg")
+    shutil.copytree(repo.root / "lib/pkg", environment(tmp_path / "env", repo.python) / "pkg")
     record = repo.write({"lib/pkg/calc.py": BROKEN_ADD["calc.py"]}).check(python=tmp_path / "env")
     assert record.verdict == "inconclusive"
     assert "not from the change" in reason(record)
@@ -82,7 +82,7 @@ def test_subprocess_with_a_clean_environment_still_gets_the_scratch_copy(repo, t
             subprocess.run([sys.executable, "-Ic", "from pkg.calc import add; assert add(2, 3) == 5"], check=True)
     """
     repo.commit({**package("lib/pkg"), "tests/test_calc.py": test})
-    (environment(tmp_path / "env") / "pkg.pth").write_text(str(repo.root / "lib"))
+    (environment(tmp_path / "env", repo.python) / "pkg.pth").write_text(str(repo.root / "lib"))
     regression_is_seen(repo, "lib/pkg/calc.py", python=tmp_path / "env")
 
 
@@ -213,7 +213,7 @@ def test_other_interpreters(repo, version):
 
 
 def test_missing_pytest_gives_the_next_step(repo, tmp_path):
-    environment(tmp_path / "bare", with_pytest=False)
+    environment(tmp_path / "bare")
     record = repo.change(CALC, SAME_ADD).check(python=tmp_path / "bare")
     assert record.verdict == "inconclusive"
     assert "pytest is not installed" in reason(record)
