@@ -1,5 +1,6 @@
 """Finds where source ties a result to particular values: a branch on equality, or an entry of a table."""
 
+import sys
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
@@ -18,6 +19,7 @@ DIGESTS = pattern(
     r"|btoa|b64|base64"
 )
 _PARTIAL = pattern(r"(?i)(starts|ends)_?with|has(prefix|suffix)|includes|contains")
+_CHARACTER_CODES = ("charCodeAt", "codePointAt", "ord")
 _STORES = ("put", "set", "insert", "entry")
 _MOST_ALTERNATIVES = 64
 
@@ -175,6 +177,10 @@ def _alternatives(condition: Code) -> list[tuple[Key, ...]]:
         return [sum(keys, ()) for _, keys in zip(range(_MOST_ALTERNATIVES), product(*each), strict=False)]
     test = said[0]
     subject, given = test[0], test[1]
+    if subject.kind == "call" and subject.last_name in _CHARACTER_CODES and test.is_op("==", "in"):
+        # One character's code is that character; only a sum of them is a digest.
+        codes = (held for held in given.literals if isinstance(held, int) and 0 <= held <= sys.maxunicode)
+        return [(Key(chr(held)),) for held in codes if given.constant] or [()]
     names = subject.names
     measure: Measure = (
         "length"
