@@ -59,6 +59,18 @@ def test_stryker_judges_the_changed_line_only(repo, project, request):
     assert repo.snapshot() == before
 
 
+@only("jest")
+def test_failure_under_stryker_is_no_gap_where_it_has_no_fault_to_try(repo, project):
+    link_packages(repo, "@stryker-mutator/core", "@stryker-mutator/jest-runner", "jest-environment-node")
+    base, head = project.version(), project.version()
+    for files, size in ((base, 1), (head, 2)):
+        files[project.source] += f"exports.size = Math.abs({size})\n"
+        # Stryker's Jest runner sets this variable.
+        files[project.tests] += "it('has colour', () => { expect(process.env.FORCE_COLOR).not.toBe('0') })"
+    record = repo.change(base, head).check(only=["mutation"])
+    assert (record.verdict, record.not_checked) == ("pass", [])
+
+
 @only("node")
 def test_new_function_that_tests_run_and_never_check_is_named(repo, project):
     link_packages(repo, "@stryker-mutator/core")

@@ -42,7 +42,9 @@ def judge(order: Order) -> Verdicts:
     red = {test.path for test in project.head.red}
     runner = _ANY_COMMAND if script.tool == "node" else script.tool
     done = _run(order, node, runner, red)
-    if runner != _ANY_COMMAND and not done.entries and _NO_MUTANTS not in done.output:
+    if not done.entries and _NO_MUTANTS in done.output:
+        return Verdicts()  # it runs the tests even so, and how that ends does not matter
+    if runner != _ANY_COMMAND and not done.entries:
         upset = _upset(order, done.output)
         if upset and 4 * len(upset) <= len({test.path for test in project.head.passed}):
             red |= upset
