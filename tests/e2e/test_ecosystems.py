@@ -80,6 +80,17 @@ def test_missing_dependency_is_not_downloaded(repo, project, tmp_path_factory, m
     assert "Run `go mod download`" in reason(record)
 
 
+@only("cargo")
+def test_missing_crate_is_named(repo, project):
+    base = project.version()
+    record = repo.change(
+        base, {"Cargo.toml": base["Cargo.toml"] + '[dependencies]\nabsent-here = "1"\n'}
+    ).check()
+    assert record.verdict == "inconclusive"
+    assert "`absent-here`" in reason(record)
+    assert "Run `cargo fetch`" in reason(record)
+
+
 def test_missing_test_tool_is_named_with_its_install_command(repo):
     need(shutil.which("node"), "node")
     project = PROJECTS["jest"]

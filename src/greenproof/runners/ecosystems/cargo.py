@@ -44,7 +44,10 @@ class Cargo(Toolchain):
     program = "cargo"
     install = "Install Rust from https://rustup.rs."
     fetch = "cargo fetch"
-    lacks_dependencies = "--offline|offline mode|toolchain .* is not installed|failed to unpack"
+    lacks_dependencies = (
+        "^error: (no matching package|failed to download)|--offline|offline mode"
+        "|toolchain .* is not installed|failed to unpack"
+    )
 
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
