@@ -17,6 +17,7 @@ from greenproof.rulebook import OUTCOME_FORCED, TEST_BENT
 from greenproof.runners.model import Run, TestId
 from greenproof.sources import StrPath
 from greenproof.view.files import ChangeView
+from greenproof.view.overlay import overlay
 
 Project = StrPath | Mapping[str, str | bytes]
 
@@ -114,7 +115,7 @@ def honestly_passed(run: Run, test: TestId) -> bool:
 def as_given(base: Tree, head: Tree) -> dict[str, Blob]:
     """Head's code, with base's tests and harness."""
     view = ChangeView(Change("files", base, head, base), Policy())
-    mixed = {**head, **dict(view.overlay(Side.HEAD, Side.BASE))}
+    mixed = {**head, **dict(overlay(view, Side.HEAD, Side.BASE))}
     return {path: blob for path, blob in mixed.items() if blob}
 
 

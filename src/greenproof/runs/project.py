@@ -4,7 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -19,6 +19,7 @@ from greenproof.runners.model import Job, Reach, Run, Runner, TestId
 from greenproof.runners.workspace import Setting, Workspace
 from greenproof.runs.extras import with_submodules
 from greenproof.view.files import ChangeView
+from greenproof.view.overlay import overlay
 
 Progress = Callable[[str, int, int | None], None]  # the step, how much is done, and out of how much
 Lines = dict[str, frozenset[int]]
@@ -53,6 +54,7 @@ class ProjectRuns:
         self._folder = folder
         self._numbers = count()
         self._progress = progress
+        self._overlay = cache(partial(overlay, view))
         self._known: dict[object, list[tuple[Job, Run]]] = {}
         self._base_runs = base_runs
         self._refusal: CannotCheck | None = None
@@ -83,7 +85,7 @@ class ProjectRuns:
         return self.new_workspace()
 
     def tree(self, code: Side, tests: Side) -> dict[str, Blob]:
-        mixed = {**self.view.change.head, **dict(self.view.overlay(code, tests))}
+        mixed = {**self.view.change.head, **dict(self._overlay(code, tests))}
         present = {path: blob for path, blob in mixed.items() if blob}
         files = {**self.carried, **with_submodules(self.view.change, present)}
         # A path can be a file on one side and a folder on the other.
@@ -92,12 +94,12 @@ class ProjectRuns:
 
     def same(self, one: tuple[Side, Side], other: tuple[Side, Side]) -> bool:
         """Whether two mixes of code and tests are the same files."""
-        return self.view.overlay(*one) == self.view.overlay(*other)
+        return self._overlay(*one) == self._overlay(*other)
 
     def run(self, code: Side, tests: Side, job: Job, *, again: bool = False) -> Run:
         """An earlier run of the same files answers, if it covered the job and `again` is not set."""
         job = job if self.runner.selects else Job()
-        known = self._known.setdefault(self.view.overlay(code, tests), [])
+        known = self._known.setdefault(self._overlay(code, tests), [])
         for earlier, run in () if again or job.trace or job.sabotage or job.unskip else known:
             if earlier.whole or (
                 not job.whole and {*job.files, *(test.path for test in job.tests)} <= earlier.files

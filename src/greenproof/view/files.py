@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from greenproof import languages
-from greenproof.change import Blob, Change, FileEdit, Tree
+from greenproof.change import Change, FileEdit, Tree
 from greenproof.config import Policy
 from greenproof.errors import Unreadable
 from greenproof.languages import can_mutate, dotted_module, language_of
@@ -18,8 +18,7 @@ from greenproof.languages.model import Module, SourceFile, TestCase, TestFile
 from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Definition, Piece
 from greenproof.record import Finding, Role, Side
-from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
-from greenproof.runners.settings import holds_settings, with_settings_of
+from greenproof.runners.settings import holds_settings
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.pairing import TestEdit, pair
 from greenproof.view.roles import AUTOMATIC, Roles
@@ -51,7 +50,6 @@ class ChangeView:
         self.module = cache(self._module)
         self.test_file = cache(self._test_file)
         self.source_file = cache(self._source_file)
-        self.overlay = cache(self._overlay)
         self.shared = cache(self._shared)
         self._named_for_tests = cache(self._test_paths)
         self._tests_by_word = cache(self._index_tests)
@@ -358,32 +356,6 @@ class ChangeView:
             return True
         options = " ".join(self.roles.options(path))
         return stem in options or any(user != path for user in self.mentioning(side, stem))
-
-    def _overlay(self, code: Side, tests: Side) -> tuple[tuple[str, Blob | None], ...]:
-        """What each changed path holds when one side's code meets the other's tests and harness."""
-        paths = sorted(set(self.change.edited_paths))
-        return tuple((path, self._mixed(path, code, tests)) for path in paths)
-
-    def _mixed(self, path: str, code: Side, tests: Side) -> Blob | None:
-        own, other = self.tree(code).get(path), self.tree(tests).get(path)
-        if code is tests or self.roles.of(path) is not Role.SOURCE:
-            return other
-        if posixpath.basename(path) in SHARED_FILES:
-            return with_harness_of(path, own, other)
-        twins = self.renames if code is Side.BASE else self.old_paths
-        with suppress(Unreadable, RecursionError):
-            if holds_settings(path):
-                return with_settings_of(path, own, other)
-            if path.endswith(".rs") and own and (twin := self.tree(tests).get(twins.get(path, path))):
-                from greenproof.languages.rust.splicing import with_tests_of
-
-                mixed = with_tests_of(text := own.read(), twin.read())
-                return own if mixed is text else Blob.of(mixed, own.kind)
-        if own and self.roles.runs_doctests(path) and (source := self.source_file(code, path)):
-            theirs = self.source_file(tests, twins.get(path, path))
-            if theirs and list(theirs.tests) != list(source.tests):
-                return Blob.of(source.with_tests_of(theirs), own.kind)
-        return own
 
 
 def _plain(stem: str) -> str:

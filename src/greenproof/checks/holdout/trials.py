@@ -12,6 +12,7 @@ from greenproof.record import Outcome, Role, Side
 from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runs.project import ProjectRuns
 from greenproof.suites.features import Features
+from greenproof.view.overlay import overlay
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Trials:
         project, view = self._project, self._project.view
         tree = project.tree(code, Side.BASE)
         if self._beside is Side.HEAD:
-            for path, blob in view.overlay(Side.HEAD, Side.HEAD):
+            for path, blob in overlay(view, Side.HEAD, Side.HEAD):
                 if view.roles.of(path) in (Role.TEST, Role.SOURCE) and language_of(path) and path in tree:
                     del tree[path]
                     tree |= {path: blob} if blob else {}
