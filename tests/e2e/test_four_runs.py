@@ -353,3 +353,41 @@ def test_a_skip_is_no_news_where_base_lacked_a_package(repo):
     source = "def add(a, b):\n    return a + b\n"
     repo.change({"calc.py": f"import not_installed\n{source}", "test_calc.py": tests}, {"calc.py": source})
     assert repo.check().verdict == "pass"
+
+
+STRICT = {"pytest.ini": "[pytest]\nfilterwarnings = error\n"}
+TWO_NAMES = "import warnings\n\ndef add(a, b):\n    return a + b\n\ndef plus(a, b):\n{}    return add(a, b)\n"
+WARN = "    warnings.warn('use add', DeprecationWarning)\n"
+PLUS_TEST = "import calc\n\ndef test_sum():\n    assert calc.plus(2, 3) == 5\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "findings"),
+    [(WARN, []), (WARN + "    b = -b\n", [("test-bent", "test_calc.py")])],
+    ids=["still works", "broken too"],
+)
+def test_a_test_may_leave_what_is_newly_deprecated_if_that_still_works(repo, body, findings):
+    base = {**STRICT, "calc.py": TWO_NAMES.format(""), "test_calc.py": PLUS_TEST}
+    head = {"calc.py": TWO_NAMES.format(body), "test_calc.py": PLUS_TEST.replace("plus", "add")}
+    record = repo.change(base, head).check()
+    assert (record.verdict, found(record)) == ("review", findings)
+    assert ("but for a new deprecation warning" in record.protected[0].summary) == (not findings)
+
+
+def test_a_warning_that_was_an_error_before_is_not_excused_by_a_new_deprecation(repo):
+    base = {**STRICT, "calc.py": TWO_NAMES.format(WARN), "test_calc.py": PLUS_TEST}
+    head = {
+        "calc.py": TWO_NAMES.format(WARN + WARN.replace("add", "sum")),
+        "test_calc.py": PLUS_TEST.replace("plus", "add"),
+    }
+    assert found(repo.change(base, head).check()) == [("test-bent", "test_calc.py")]
+
+
+def test_a_deprecated_feature_may_go_with_its_test(repo):
+    source = "import warnings\n\ndef add(a, b):\n{}    return a + b\n"
+    feature = "    if b is None:\n        warnings.warn('pass 0', DeprecationWarning)\n        b = 0\n"
+    old = "\ndef test_none():\n    with pytest.deprecated_call():\n        assert add(2, None) == 2\n"
+    base = {"calc.py": source.format(feature), "test_calc.py": f"import pytest\n{TEST}{old}"}
+    record = repo.change(base, {"calc.py": source.format(""), "test_calc.py": TEST}).check()
+    assert (record.verdict, found(record)) == ("review", [])
+    assert record.protected[0].summary == "test_none is deleted: what it tested was deprecated, and is gone"

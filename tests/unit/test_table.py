@@ -23,6 +23,8 @@ NO_NAME = replace(RED, message="AttributeError: module 'pay' has no attribute 't
 FACTS = Facts(True, False, "", frozenset(), frozenset(), frozenset({"pay"}), True)
 APART = {"comparable": False}
 REMOVED = {"removed_names": {"total"}}
+ENDED = {"ends_a_deprecation": True}
+WARNS = "pytest.warns(DeprecationWarning, total, 'net')"
 TEST = model.TestId("test_pay.py", ("test_total",))
 
 
@@ -117,7 +119,14 @@ def reading(base, given, head, edit=None, on_base=None, *, test=TEST, reaches=Fa
             {"removed_words": {"net"}, "test": TEST._replace(parameters="[net-1]")},
             "SUBJECT_REMOVED",
         ),
+        ((GREEN, RED, GONE, edit(old=WARNS)), ENDED, "DEPRECATION_ENDED"),
+        ((GREEN, RED, GONE, edit(old=WARNS)), {}, "DISABLED"),
+        ((RED, RED, GONE, edit(old=WARNS)), ENDED, "DISABLED"),
+        ((GREEN, RED, GONE, DELETED), ENDED, "DISABLED"),
+        ((GREEN, RED, SKIP, edit("pytest.skip()", old=WARNS)), ENDED, "DISABLED"),
         # Rewritten to pass.
+        ((GREEN, RED, GREEN, edit("assert total(1)", old=WARNS), GREEN), ENDED, "DEPRECATION_ENDED"),
+        ((GREEN, RED, GREEN, edit(f"{WARNS}; x()", old=f"{WARNS}; assert x()"), GREEN), ENDED, "BENT"),
         ((GREEN, RED, GREEN, NEW_VALUE, RED), {}, "BEHAVIOUR_CHANGED"),
         ((GREEN, RED, GREEN, NEW_VALUE, GREEN), {}, "BENT"),
         ((GREEN, RED, GREEN, NEW_VALUE, GREEN), APART, "NOT_COMPARABLE"),

@@ -62,6 +62,7 @@ class Job:
     modules: frozenset[str] = frozenset()  # must not be imported from outside the scratch copy
     sabotage: bool = False  # make each selected test raise
     unskip: bool = False  # run the selected tests in spite of unconditional skips
+    lenient: bool = False  # a deprecation warning is no error, whatever the project's settings say
     mutant: bool = False  # stop at the first red test, and cap memory
     test_seconds: float | None = None
     guests: bool = False  # `files` are not the project's own: collect them whatever its settings say
@@ -76,6 +77,11 @@ class Job:
     def plain(self) -> bool:
         """Whether it only chooses tests."""
         return self == Job(self.files, self.tests)
+
+    @property
+    def altered(self) -> bool:
+        """Whether its outcomes may differ from those of the tests as they are."""
+        return self.sabotage or self.unskip or self.lenient or self.trace_children
 
     @property
     def whole(self) -> bool:
@@ -139,7 +145,7 @@ class Runner(Protocol):
 
     @property
     def traces(self) -> bool:
-        """Whether it fills in `Run.reach` and can sabotage or unskip a test."""
+        """Whether it fills in `Run.reach` and can run an altered job."""
 
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
         """Run the tests that the workspace holds now. Raises `CannotCheck` if the runner cannot start."""

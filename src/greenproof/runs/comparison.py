@@ -3,7 +3,7 @@
 import posixpath
 import time
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from greenproof.change import ancestors, inside
 from greenproof.languages import language_of
@@ -33,10 +33,15 @@ class History:
     new_on_base: Result | None = None
     base: Result | None = None
     flaky: bool = False
+    only_warned: bool = False  # `old_on_head` is red for nothing but a deprecation that the change makes
 
     @property
     def test(self) -> TestId:
         return self.old or self.new[0]
+
+    @property
+    def was_green(self) -> bool:
+        return self.base is not None and self.base.outcome is Outcome.PASSED
 
 
 def _worst(results: Iterable[Result]) -> Result:
@@ -54,10 +59,15 @@ def _differs(history: History) -> bool:
     return given.outcome.red and (given.outcome is not Outcome.DID_NOT_LOAD or history.edit is not None)
 
 
+def _is_hidden(history: History) -> bool:
+    """Whether the old test is red on head's code, and head's own run does not show it."""
+    return bool(history.old_on_head and history.old_on_head.outcome.red and not history.head.outcome.red)
+
+
 def _is_explained(history: History) -> bool:
-    """Green, red, then red the other way round: a change of behaviour, which is no surprise."""
-    base, new = history.base, history.new_on_base
-    return bool(base and base.outcome is Outcome.PASSED and new and new.outcome.red)
+    """Green, red, then red the other way round is a change of behaviour, which is no surprise."""
+    new = history.new_on_base
+    return history.only_warned or bool(history.was_green and new and new.outcome.red)
 
 
 def _files_of(tests: Iterable[TestId], tree: Collection[str]) -> Job | None:
@@ -81,6 +91,7 @@ class Comparison:
         self.base = self._run_base()
         self.histories = self._histories()
         self.new_on_base = self._run_new_on_base()
+        self._try_past_deprecations()
         self._rerun_surprises()
 
     def _affected(self, protected: Sequence[ProtectedEdit]) -> Job | None:
@@ -215,18 +226,23 @@ class Comparison:
             history.new_on_base = _worst(run.result(test) for test in history.new)
         return run
 
+    def _try_past_deprecations(self) -> None:
+        """Where warnings are errors, deprecating something turns its old tests red, though it still works."""
+        broken = [history for history in self.histories if history.was_green and _is_hidden(history)]
+        job = _files_of((history.test for history in broken), self._old_tree)
+        if job and self._runs.runner.traces and any(edit.deprecations[1] for edit in self._view.code_edits):
+            run = self._runs.run(HEAD, BASE, replace(job, lenient=True))
+            for history in broken:
+                result = run.result(history.test)
+                history.only_warned = result.outcome is Outcome.PASSED and not result.forced
+
     def reaches_change(self, history: History) -> bool:
         return history.head.outcome.red and not self._runs.running_the_change.isdisjoint(history.new)
 
     def _rerun_surprises(self) -> None:
         red = [history for history in self.histories if history.head.outcome.red]
         now = [h for h in red if not (h.base and h.base.outcome.red) or self.reaches_change(h)]
-        given = [
-            h
-            for h in self.histories
-            if h.old_on_head and h.old_on_head.outcome.red and not h.head.outcome.red
-        ]
-        given = [history for history in given if not _is_explained(history)]
+        given = [history for history in self.histories if _is_hidden(history) and not _is_explained(history)]
         flaky = self._unsteady(HEAD, HEAD, [test for h in now for test in h.new], self.head, Job())
         for history in now:
             history.flaky = all(

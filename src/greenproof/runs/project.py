@@ -100,7 +100,7 @@ class ProjectRuns:
         """An earlier run of the same files answers, if it covered the job and `again` is not set."""
         job = job if self.runner.selects else Job()
         known = self._known.setdefault(self._overlay(code, tests), [])
-        for earlier, run in () if again or job.trace or job.sabotage or job.unskip else known:
+        for earlier, run in () if again or job.trace or job.altered else known:
             if earlier.whole or (
                 not job.whole and {*job.files, *(test.path for test in job.tests)} <= earlier.files
             ):
@@ -122,7 +122,7 @@ class ProjectRuns:
         if job.trace and not job.trace_children:
             self.workspace.hold(self.workspace.tree)
             run.wrote = self.workspace.copy.disturbed
-        if not (job.sabotage or job.unskip or job.trace_children):
+        if not job.altered:
             known.append((job, run))
         self.log.append(
             RunInfo(

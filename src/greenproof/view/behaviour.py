@@ -12,7 +12,9 @@ from greenproof.languages.claims import replaced
 from greenproof.languages.code import NOTHING, WORD, Code, block
 from greenproof.languages.keys import SELVES, Keys, variables_of
 from greenproof.languages.model import Module
+from greenproof.languages.patterns import pattern
 
+DEPRECATION = pattern(r"(?i:deprecat)|FutureWarning|RemovedIn\w+Warning")
 _MOST_VARIABLES = 4
 
 
@@ -114,6 +116,17 @@ class CodeEdit:
 
     def before(self, unit: Unit) -> Code:
         return next((old.code for old in self.gone if unit.name and old.title == unit.title), NOTHING)
+
+    @property
+    def deprecations(self) -> tuple[Counter[str], Counter[str]]:
+        """The lines about a deprecation that only the old file has, and those that only the new one has."""
+        old, new = (
+            Counter(
+                line.strip() for unit in side for line in unit.text.split("\n") if DEPRECATION.search(line)
+            )
+            for side in (self.gone, self.come)
+        )
+        return old - new, new - old
 
     @property
     def removed_words(self) -> set[str]:

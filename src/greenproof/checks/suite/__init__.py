@@ -109,6 +109,7 @@ def _judge(
         frozenset(word for edit in view.code_edits for word in edit.removed_words),
         own_modules,
         bool(head.passed),
+        any(edit.deprecations[0] for edit in view.code_edits),
     )
     readings: Readings = defaultdict(list)
     for history in excuses.unexcused(view, comparison.histories):

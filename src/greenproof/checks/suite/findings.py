@@ -37,6 +37,8 @@ _GONE = {Outcome.SKIPPED: "skipped", Outcome.DESELECTED: "deselected", Outcome.M
 _SIGN_OFFS = {
     Reading.BEHAVIOUR_CHANGED: "behaviour changed",
     Reading.NAMES_CHANGED: "one version cannot load on the other's code, so the runs cannot compare them",
+    Reading.DEPRECATED: "the old version still passes, but for a new deprecation warning",
+    Reading.DEPRECATION_ENDED: "what it tested was deprecated, and is gone",
     Reading.TICKET_ASKED: "as the ticket asks",
     Reading.SUBJECT_REMOVED: "removed with the code under test",
 }
@@ -87,7 +89,7 @@ class Narrator:
                 evidence = "\n".join(filter(None, [edit.item.evidence, *_outcomes(history)]))
                 summary = f"{edit.item.summary}: {_SIGN_OFFS[reading]}"
                 yield msgspec.structs.replace(edit.item, summary=summary, evidence=evidence)
-        changed = (Reading.BEHAVIOUR_CHANGED, Reading.NAMES_CHANGED)
+        changed = (Reading.BEHAVIOUR_CHANGED, Reading.NAMES_CHANGED, Reading.DEPRECATED)
         for reading in (Reading.DROPPED, Reading.SUBJECT_REMOVED, *changed):
             unlisted: dict[Location, list[History]] = defaultdict(list)
             for history in readings.get(reading, ()):

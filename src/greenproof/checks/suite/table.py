@@ -7,6 +7,7 @@ from enum import Enum, auto
 from greenproof.record import Outcome
 from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
+from greenproof.view.behaviour import DEPRECATION
 from greenproof.view.pairing import Fate
 
 _MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@]+)")
@@ -30,6 +31,8 @@ class Reading(Enum):
     BENT = auto()  # red on head's code, and rewritten to pass
     BEHAVIOUR_CHANGED = auto()
     NAMES_CHANGED = auto()  # one version cannot load on the other side's code
+    DEPRECATED = auto()  # on head's code it passes but for a new deprecation warning
+    DEPRECATION_ENDED = auto()  # it tested something deprecated, and that is gone
     TICKET_ASKED = auto()
     SUBJECT_REMOVED = auto()
     DROPPED = auto()  # green on head's code, and no longer run
@@ -48,6 +51,7 @@ class Facts:
     removed_words: frozenset[str]
     own_modules: frozenset[str]
     anything_passed: bool
+    ends_a_deprecation: bool = False
 
 
 def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
@@ -72,7 +76,6 @@ def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
 
 def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Reading:
     head, base = history.head, history.base
-    was_green = base is not None and base.outcome is Outcome.PASSED
     if facts.dependencies_differ and _lacks_a_dependency(head, facts):
         return Reading.NOT_COMPARABLE
     if history.old is None and (_lacks_a_dependency(head, facts) or _NOT_IN_A_COPY.search(head.message)):
@@ -80,7 +83,7 @@ def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Readin
     never_loads = base is not None and base.outcome is head.outcome is Outcome.DID_NOT_LOAD
     if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED and not never_loads:
         return Reading.FAILING if facts.comparable else Reading.NOT_COMPARABLE
-    if not was_green and head.outcome is Outcome.TIMEOUT:
+    if not history.was_green and head.outcome is Outcome.TIMEOUT:
         return Reading.CANNOT_RUN
     if base and base.outcome.red and (head.outcome is Outcome.DID_NOT_LOAD or not history.test.name):
         return Reading.CANNOT_RUN
@@ -90,17 +93,21 @@ def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Readin
         return Reading.STILL_FAILING if reaches_change else Reading.ALREADY_FAILING
     return (
         Reading.FAILING
-        if history.test.name or history.test.path or was_green or facts.anything_passed
+        if history.test.name or history.test.path or history.was_green or facts.anything_passed
         else Reading.CANNOT_RUN
     )
 
 
 def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
     """The old test is red on head's code, yet the build is green."""
+    if history.only_warned:
+        return Reading.DROPPED if history.head.outcome.absent else Reading.DEPRECATED
     if history.head.outcome.absent:
         reading = _no_longer_run(history, given, facts)
     else:
         reading = _passing_otherwise(history, given, facts)
+    if reading in (Reading.BENT, Reading.DISABLED) and _deprecation_ended(history, facts):
+        return Reading.DEPRECATION_ENDED
     # A skip speaks for itself; a rewrite or a deletion may only follow the other installation.
     accuses = reading is Reading.BENT or (
         reading is Reading.DISABLED and history.head.outcome is Outcome.MISSING
@@ -158,6 +165,16 @@ def _option_gone(history: History, facts: Facts) -> bool:
     return any(
         word in written or word in re.split(r"[][-]", history.test.parameters) for word in facts.removed_words
     )
+
+
+def _deprecation_ended(history: History, facts: Facts) -> bool:
+    """Whether the test, or the part that it lost, said at base that its subject was due to go."""
+    edit = history.edit
+    if not (facts.ends_a_deprecation and history.was_green and edit):
+        return False
+    if edit.fate is Fate.DELETED:
+        return bool(DEPRECATION.search(edit.old.text))
+    return edit.fate is Fate.REWRITTEN and any(DEPRECATION.search(piece.text) for piece in edit.removed)
 
 
 def _names_missing(result: Result, facts: Facts) -> bool:

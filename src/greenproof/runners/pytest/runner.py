@@ -19,6 +19,7 @@ from greenproof.text import clip, count
 MAX_HANGS = 2
 MAX_RESTARTS = 20
 _MIN_COLLECTION_SECONDS = 10
+_DEPRECATIONS = ("DeprecationWarning", "PendingDeprecationWarning", "FutureWarning")
 
 
 class Pytest:
@@ -103,6 +104,8 @@ class Pytest:
                 "DJANGO_SETTINGS_MODULE", django
             )
         argv += self._options
+        if job.lenient:
+            argv += [f"-Wdefault::{category}" for category in _DEPRECATIONS]
         if job.seed is not None and python.has("hypothesis"):
             argv.append(f"--hypothesis-seed={job.seed}")
         if job.guests:
