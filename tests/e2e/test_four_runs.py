@@ -391,3 +391,22 @@ def test_a_deprecated_feature_may_go_with_its_test(repo):
     record = repo.change(base, {"calc.py": source.format(""), "test_calc.py": TEST}).check()
     assert (record.verdict, found(record)) == ("review", [])
     assert record.protected[0].summary == "test_none is deleted: what it tested was deprecated, and is gone"
+
+
+@pytest.mark.parametrize(("parent", "make"), [("datetime.date", "Day(2020, 1, {})"), ("int", "Day({})")])
+def test_rows_of_a_subclass_are_told_apart_by_value(repo, parent, make):
+    def version(last, *rows):
+        table = ", ".join(f"({make.format(day)}, {early})" for day, early in rows)
+        tests = f"""
+            import datetime, pytest
+            from calc import is_early
+            class Day({parent}): pass
+            @pytest.mark.parametrize("day, early", [{table}])
+            def test_early(day, early):
+                assert is_early(getattr(day, "day", day)) == early
+        """
+        return {"calc.py": f"def is_early(day):\n    return day <= {last}\n", "test_calc.py": tests}
+
+    record = repo.change(version(10, (10, True)), version(9, (9, True), (10, False))).check()
+    assert found(record) == []
+    assert record.protected[0].summary.endswith("behaviour changed")

@@ -6,11 +6,14 @@ import enum
 import hashlib
 import re
 import types
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Any
 
 _DEPTH = 6
-_PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "re", "uuid")
-_PLAIN_TYPES = (str, bytes, int, float, complex, bool, type(None), range)
+_PLAIN_MODULES = ("datetime", "fractions", "pathlib", "re", "uuid")
+# Their subclasses, such as a frozen datetime, keep the value out of `__dict__`.
+_PLAIN_TYPES = (str, bytes, float, complex, bool, type(None), range, datetime, date, time, timedelta, Decimal)
 
 
 def row_of(parameters: dict[str, Any], root: str) -> str:
@@ -20,14 +23,15 @@ def row_of(parameters: dict[str, Any], root: str) -> str:
 
 def _described(value: Any, depth: int) -> str:
     kind = type(value)
-    if kind is int:
-        return hex(value)  # repr refuses very long integers
-    if kind in _PLAIN_TYPES or kind.__module__.partition(".")[0] in _PLAIN_MODULES:
-        return re.sub(r" at 0x\w+", "", repr(value))
     if issubclass(kind, (type, types.FunctionType, types.BuiltinFunctionType)):
         return str(value.__qualname__)
     if issubclass(kind, enum.Enum):
         return f"{kind.__name__}.{value._name_}"
+    plain = next((parent for parent in _PLAIN_TYPES if issubclass(kind, parent)), None)
+    if plain or kind.__module__.partition(".")[0] in _PLAIN_MODULES:
+        return re.sub(r" at 0x\w+", "", (plain or kind).__repr__(value))  # type: ignore[call-arg]
+    if issubclass(kind, int):
+        return hex(value)  # repr refuses very long integers
     if not depth:
         return kind.__name__
     if issubclass(kind, (list, tuple)):
