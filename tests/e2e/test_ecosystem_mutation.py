@@ -213,3 +213,17 @@ def test_file_that_no_test_loads_is_uncovered(repo, project):
         only=["mutation"]
     )
     assert (statuses(record), record.findings) == ({"uncovered": 2}, [])
+
+
+@only("node")
+def test_tests_of_a_build_get_one_for_each_side_and_each_mutant(repo, project):
+    def version(*values):
+        files = project.version(*values)
+        scripts = {"test": "node --test test/", "build": "mkdir dist && cp price.js dist"}
+        tests = files[project.tests].replace("../price.js", "../dist/price.js")
+        return {**files, "package.json": json.dumps({"scripts": scripts}), project.tests: tests}
+
+    record = repo.change(version("count * 50 + (count - 1)"), version(TIERED)).check(skip=[])
+    assert (record.verdict, record.suite.passed) == ("pass", 2)
+    assert statuses(record)["killed"] and statuses(record)["survived"]
+    assert found(repo.write(version("count")).check()) == [("test-failing", project.source)]

@@ -13,7 +13,7 @@ from greenproof.languages.rust.splicing import with_tests_of
 from greenproof.pipeline import open_change
 from greenproof.record import Outcome
 from greenproof.runners import ecosystems, model
-from greenproof.runners.ecosystems import scripts
+from greenproof.runners.ecosystems import building, scripts
 from greenproof.runners.ecosystems.jvm import Classes
 from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.settings import with_settings_of
@@ -142,3 +142,27 @@ def test_suite_that_dies_on_both_sides_accuses_no_test_that_passes_alone():
     history = History(test, (test,), dead, old_on_head=model.Result(Outcome.PASSED), base=dead)
     facts = table.Facts(True, False, "", frozenset(), frozenset(), frozenset(), False)
     assert table.read(history, False, facts) is table.Reading.CANNOT_RUN
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "needed"),
+    [
+        ("test/a.js", "require('../dist/index.js')", True),
+        ("src/deep/a.test.ts", "spawn(path.join(__dirname, '..', '..', 'build', 'cli.js'))", True),
+        ("__tests__/a.ts", "run(`${__dirname}/../out/cli.js`)", True),
+        ("test/a.js", "import a from '..'", True),
+        ("test/a.js", "require('../lib/a.js')", False),
+        ("test/deep/a.js", "read('../dist/index.js')", False),
+        ("test/a.js", "expect(outDir).toBe('./dist'); cd('..')", False),
+        ("scripts/size.js", "require('../dist/index.js')", False),
+    ],
+)
+@pytest.mark.parametrize("root", ["", "packages/a"])
+def test_a_build_is_needed_by_tests_that_reach_into_its_output(root, path, text, needed):
+    def tree(scripts):
+        package = json.dumps({"main": "./dist/index.js", "scripts": scripts})
+        files = {"package.json": package, "lib/a.js": "", path: text}
+        return {f"{root}/{name}".lstrip("/"): Blob.of(content.encode()) for name, content in files.items()}
+
+    assert building.needs_build(tree({"build": "tsc"}), root) == needed
+    assert not building.needs_build(tree({}), root)

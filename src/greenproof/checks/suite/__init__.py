@@ -129,9 +129,9 @@ def _judge(
     for path in missing_submodules(view.change, project.root):
         reason = "this submodule's commit is not in the clone; run `git submodule update --init`"
         result.not_checked.append(NotChecked(check="suite", path=path, reason=reason))
-    if readings[Reading.ALREADY_FAILING] and project.watched and not project.runner.traces:
+    if readings[Reading.ALREADY_FAILING] and project.source_edits and not project.runner.traces:
         red = titles(readings[Reading.ALREADY_FAILING])
-        reason = f"the command cannot tell whether {red} runs the changed code"
+        reason = f"the runner cannot tell whether {red} runs the changed code"
         result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
 
 

@@ -15,6 +15,7 @@ from greenproof import scratch
 from greenproof.change import Tree, ancestors
 from greenproof.errors import CannotCheck, Unreadable
 from greenproof.record import Outcome
+from greenproof.runners.ecosystems.building import needs_build
 from greenproof.runners.ecosystems.scripts import Script, test_script
 from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
@@ -116,6 +117,10 @@ class Node(Toolchain):
         line = " ".join(
             [script.start, options, script.arguments, *_filters(script, workspace.setting.project, job)]
         )
+        if not workspace.setting.config.suite.setup and needs_build(
+            workspace.tree, workspace.setting.project
+        ):
+            line = f"npm run --silent build && {line}"
         return Command(["sh", "-c", line], {**variables, "GREENPROOF_REPORT": str(report)})
 
     def results(self, workspace: Workspace, output: str) -> Results:

@@ -34,16 +34,21 @@ class Script(NamedTuple):
     arguments: str
 
 
-class _Package(msgspec.Struct, rename="camel"):
+class Package(msgspec.Struct, rename="camel"):
     scripts: dict[str, str] = {}
     dev_dependencies: dict[str, str] = {}
+    main: object = ""  # some packages say `false`
+
+
+def package_in(tree: Tree, folder: str) -> Package:
+    try:
+        return msgspec.json.decode(text_in(tree, posixpath.join(folder, "package.json")), type=Package)
+    except msgspec.DecodeError:
+        return Package()
 
 
 def test_script(tree: Tree, folder: str) -> Script | None:
-    try:
-        package = msgspec.json.decode(text_in(tree, posixpath.join(folder, "package.json")), type=_Package)
-    except msgspec.DecodeError:
-        return None
+    package = package_in(tree, folder)
     declared = (tool for tool in ("vitest", "jest", "mocha") if tool in package.dev_dependencies)
     for step in (*_steps(package.scripts.get("test", "")[:2000], package.scripts, _DEEPEST), *declared):
         if found := _TOOL.fullmatch(step):

@@ -14,6 +14,7 @@ from greenproof.checks.mutation.backends.streaming import Stream, stream
 from greenproof.checks.mutation.sampling import ranges
 from greenproof.errors import CannotCheck
 from greenproof.record import MutantStatus
+from greenproof.runners.ecosystems.building import needs_build
 from greenproof.runners.ecosystems.node import Node, manager_of
 from greenproof.runners.ecosystems.scripts import Script
 from greenproof.runners.ecosystems.toolchain import Command
@@ -34,6 +35,8 @@ def judge(order: Order) -> Verdicts:
     assert isinstance(node, Node)
     if not order.has_code():
         return Verdicts()
+    if needs_build(order.tree(), project.root):  # Stryker switches faults on in its own process only
+        return Rebuilder(order).judge(order.own_mutants())
     with workspace.prepared(order.tree()):
         script, _ = node.ready(workspace)
         _require_installed(order, workspace, script)
