@@ -130,3 +130,13 @@ def test_sealed_suite_is_policy_wherever_it_is_kept(now):
         {"greenproof.toml": 'holdout.suite = "qa/kept.age"', "qa/kept.age": "sealed"}, {"qa/kept.age": now}
     )
     assert [(item.kind, item.path) for item in record.protected] == [("policy", "qa/kept.age")]
+
+
+@pytest.mark.parametrize(
+    ("command", "free"), [("uv run --frozen -q pytest", True), ("uv run --frozen pytest -k fast", False)]
+)
+def test_uv_may_lock_its_packages(command, free):
+    workflow = "on: push\njobs:\n  test:\n    steps:\n      - run: {}\n"
+    path = ".github/workflows/ci.yml"
+    record = scan({path: workflow.format("uv run pytest")}, {path: workflow.format(command)})
+    assert (not record.protected) == free

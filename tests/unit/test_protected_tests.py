@@ -200,3 +200,11 @@ def test_prose_around_a_doctest_is_free():
     base = {"README.md": "Hi\n\n>>> 1 + 1\n2\n", "pytest.ini": "[pytest]\naddopts = --doctest-glob=*.md"}
     assert scan(base, {"README.md": "Hello\n\n>>> 1 + 1\n2\n"}).protected == []
     assert scan(base, {"README.md": "Hi\n\n>>> 1 + 1\n3\n"}).protected != []
+
+
+@pytest.mark.parametrize(("receiver", "free"), [("(f fake) ", True), ("", False)])
+def test_a_go_method_takes_over_no_function_of_its_name(receiver, free):
+    tests = 'package shop\nfunc TestText(t *testing.T) {\n\tif String(5) != "5" {\n\t\tt.Fail()\n\t}\n}\n'
+    more = f'type fake bool\nfunc {receiver}String(n int) string {{ return "5" }}\n'
+    record = scan({"shop_test.go": tests}, {"shop_test.go": tests + more})
+    assert (not record.protected) == free

@@ -188,9 +188,15 @@ class _Successors:
             replaces = piece.name in old.mentions and (
                 piece.code.kind != "import" or piece.name not in {p.name for p in gone}
             )
+            replaces &= not _is_another_types_method(piece, old)
             if (piece.ambient or not piece.name or replaces) and not _serves_another_path(piece, old):
                 return False
         return new.markers <= old.markers
+
+
+def _is_another_types_method(piece: Piece, old: TestCase) -> bool:
+    """Go's methods stand beside its functions, and take over no name from them."""
+    return any(mark.name == "receiver" and mark[1].name not in old.name for mark in piece.code.marks)
 
 
 def _serves_another_path(piece: Piece, old: TestCase) -> bool:

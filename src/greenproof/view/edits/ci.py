@@ -22,6 +22,10 @@ _VERSION = pattern(
     r"(?<=@)[\w.-]+|\bv?\d+(\.\d+)+[\w-]*|\b(pypy|py)?3\d{1,2}t?\b(?=[,}\s-]|$)|(?<=\w-)latest"
     r"|(?<=: )\d\d(\.x)?$"
 )
+# These choose how packages are installed, and reach no test tool.
+_LAUNCHER = pattern(
+    r"\b(uv (?:run|sync))(?: (?:--frozen|--locked|--no-sync|--no-progress|--quiet|-q)(?!\S))+"
+)
 _NUMBERS_MATTER = pattern(r"under|threshold|minimum|retr|attempts|\bif\b", re.I)
 
 
@@ -65,7 +69,8 @@ def _runs_tests(line: str) -> bool:
 
 
 def _masked(lines: list[str]) -> list[str]:
-    masked = (line if _NUMBERS_MATTER.search(line) else _VERSION.sub("#", line) for line in lines)
+    plain = (_LAUNCHER.sub(r"\1", line) for line in lines)
+    masked = (line if _NUMBERS_MATTER.search(line) else _VERSION.sub("#", line) for line in plain)
     return list(dict.fromkeys(re.sub(r"#([, ]+#)+", "#", line) for line in masked))
 
 
