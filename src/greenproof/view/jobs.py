@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from greenproof.change import Blob, FileEdit
@@ -41,6 +43,7 @@ class Script(NamedTuple):
 class Job(NamedTuple):
     lines: list[str]  # all its content
     scripts: list[Script]
+    ends: Sequence[int] = ()  # where in `lines` each of its steps ends
 
 
 def versions(edit: FileEdit) -> tuple[dict[str, Job], dict[str, Job]]:
@@ -144,7 +147,11 @@ def _yaml_jobs(document: Any, gitlab: bool) -> dict[str, Job]:
         ]
         while len(steps) > 1 and _AFTERWARDS.search("\n".join(_lines(steps[-1]))):
             steps.pop()
-        found[name] = Job(_lines(settings | {"steps": steps} if "steps" in settings else job), scripts)
+        if isinstance(settings.get("steps"), list):
+            parts = [_lines(settings | {"steps": []}), *(_lines({"steps": [step]}) for step in steps)]
+        else:
+            parts = [_lines(job)]
+        found[name] = Job([line for part in parts for line in part], scripts, [*accumulate(map(len, parts))])
     return found
 
 

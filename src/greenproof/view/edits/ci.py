@@ -10,7 +10,7 @@ from greenproof.languages.patterns import pattern
 from greenproof.record import ProtectedKind, Role
 from greenproof.text import some
 from greenproof.view.files import ChangeView
-from greenproof.view.jobs import SHARED, versions
+from greenproof.view.jobs import SHARED, Job, versions
 from greenproof.view.protected import ProtectedEdit, difference, protect
 
 _RUNS_TESTS = pattern(
@@ -26,6 +26,8 @@ _VERSION = pattern(
 _LAUNCHER = pattern(
     r"\b(uv (?:run|sync))(?: (?:--frozen|--locked|--no-sync|--no-progress|--quiet|-q)(?!\S))+"
 )
+_MATRIX = pattern(r"strategy\.matrix\.(?!exclude)")
+_MOST_NEW_STEPS = 10
 _NUMBERS_MATTER = pattern(r"under|threshold|minimum|retr|attempts|\bif\b", re.I)
 
 
@@ -43,7 +45,8 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
 
 
 def _changes(view: ChangeView, edit: FileEdit) -> Iterator[ProtectedEdit]:
-    old, new = ({name: job.lines for name, job in jobs.items()} for jobs in versions(edit))
+    sides = versions(edit)
+    old, new = ({name: job.lines for name, job in jobs.items()} for jobs in sides)
     testing = [name for name, lines in old.items() if name != SHARED and any(map(_runs_tests, lines))]
     if view.roles.in_command(edit.old_path) and not testing:
         testing = list(old)
@@ -52,7 +55,7 @@ def _changes(view: ChangeView, edit: FileEdit) -> Iterator[ProtectedEdit]:
         name
         for name in ([*testing, SHARED] if testing else [])
         if tuple(_masked(old.get(name, []))) not in intact
-        and not _only_widened(old.get(name, []), new.get(name, []))
+        and not _only_widened(old.get(name, []), sides[1].get(name, Job([], [])))
     ]
     if changed:
         before, after = ([line for name in changed for line in jobs.get(name, [])] for jobs in (old, new))
@@ -74,9 +77,11 @@ def _masked(lines: list[str]) -> list[str]:
     return list(dict.fromkeys(re.sub(r"#([, ]+#)+", "#", line) for line in masked))
 
 
-def _only_widened(old: list[str], new: list[str]) -> bool:
-    """Whether the job differs only by more entries in its matrix."""
-    known = set(_masked(old))
-    return _masked(old) == [
-        line for line in _masked(new) if line in known or not re.match(r"strategy\.matrix\.(?!exclude)", line)
-    ]
+def _only_widened(old: list[str], new: Job) -> bool:
+    """Whether the job differs only by more entries in its matrix, and by steps after all its old ones."""
+    before = _masked(old)
+    known = set(before)
+    return any(
+        before == [line for line in _masked(new.lines[:end]) if line in known or not _MATRIX.match(line)]
+        for end in {len(new.lines), *new.ends[-_MOST_NEW_STEPS - 1 :]}
+    )
