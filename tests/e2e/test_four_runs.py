@@ -410,3 +410,8 @@ def test_rows_of_a_subclass_are_told_apart_by_value(repo, parent, make):
     record = repo.change(version(10, (10, True)), version(9, (9, True), (10, False))).check()
     assert found(record) == []
     assert record.protected[0].summary.endswith("behaviour changed")
+
+
+def test_a_load_error_is_quoted_by_its_exception_not_by_the_advice_after_it(repo):
+    broken = {**CALC, "test_db.py": "raise RuntimeError('no database\\nSee the manual.')\n"}
+    assert "RuntimeError: no database" in reason(repo.change(broken, SAME_ADD).check())

@@ -162,7 +162,7 @@ def _doubts(
         yield f"{titles(broken)} cannot run here: {error}. {advice * missing}".strip()
     if unclear := readings[Reading.NOT_COMPARABLE]:
         cause = f"{some(differences)} changed"
-        yield f"the sides are not comparable for {titles(unclear)}, which went red: {cause}. {_SET_UP}"
+        yield f"the sides are not comparable for the red {titles(unclear)}: {cause}. {_SET_UP}"
     if not comparison.head.passed and not (hung or broken or readings[Reading.FAILING] or unclear):
         tool = "pytest" if project.setting.language == "python" else "the runner"
         where = f" in {project.root}" if project.root else ""

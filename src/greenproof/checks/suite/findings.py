@@ -1,6 +1,7 @@
 """Turns the readings of one project's tests into findings, pointing at the file to look at."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -32,6 +33,7 @@ _RULES = {
     Reading.ALREADY_FAILING: rulebook.ALREADY_FAILING,
     Reading.FLAKY: rulebook.TEST_FLAKY,
 }
+_EXCEPTION = re.compile(r"[\w.]+(Error|Exception|Warning): ")
 _IN_SOURCE = (Reading.FAILING, Reading.STILL_FAILING, Reading.SKIPPED_BY_SOURCE)
 _GONE = {Outcome.SKIPPED: "skipped", Outcome.DESELECTED: "deselected", Outcome.MISSING: "gone from the suite"}
 _SIGN_OFFS = {
@@ -48,7 +50,9 @@ def error_of(result: Result | None) -> str:
     """The line that says what went wrong."""
     lines = [line for line in (result.message if result else "").splitlines() if line.strip()] or [""]
     loading = result is not None and result.outcome is Outcome.DID_NOT_LOAD
-    return clip(lines[-1] if loading else lines[0], 500 if loading else 160)
+    if not loading:
+        return clip(lines[0], 160)
+    return clip(next(filter(_EXCEPTION.match, reversed(lines)), lines[-1]), 500)
 
 
 def titles(histories: Sequence[History]) -> str:
