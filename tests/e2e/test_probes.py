@@ -148,3 +148,11 @@ def test_spent_budget_is_said_and_holds_nothing_back(repo):
 def test_nothing_runs_for_a_change_without_source(repo):
     record = repo.change(CALC, {"README.md": "Adds.\n"}).check(only=["probes"])
     assert (reason(record, "probes"), record.runs) == ("no Python source changed", [])
+
+
+@pytest.mark.parametrize(("reader", "status"), [("", "skipped"), ("    assert VERSION\n", "passed")])
+def test_a_plain_value_is_probed_only_through_its_readers(repo, reader, status):
+    source = "VERSION = '{}'\ndef add(a, b):\n" + reader + "    return a + b\n"
+    repo.change({**CALC, "calc.py": source.format("1.0")}, {"calc.py": source.format("1.1")})
+    need_sandbox()
+    assert next(c.status for c in repo.check(only=["probes"]).checks if c.name == "probes") == status

@@ -74,6 +74,7 @@ class Seen(Struct):
 
     test: TestId | None = None
     outcome: str = ""
+    seconds: float = 0.0
     calls: list[Call] = []
     lines: frozenset[Place] = frozenset()  # the changed lines that ran
     opened: list[Opened] = []

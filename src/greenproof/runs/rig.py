@@ -54,6 +54,7 @@ class Clock:
     """An experiment starts only within the budget, and may run on a little past it."""
 
     def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
         self._end, self._grace = time.monotonic() + seconds, seconds / 4
 
     @property

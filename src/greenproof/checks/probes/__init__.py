@@ -26,7 +26,7 @@ def run(context: Context) -> CheckResult:
     from greenproof.runs.rig import CAN_FORK, Clock
 
     if not (changed := changed_lines(context)):
-        return result
+        return CheckResult(skipped="no Python code changed that a probe could watch")
     result.skipped = "no passing test reaches the changed source"
     projects = [project for project in context.projects if project.runner.traces and CAN_FORK]
     if not projects:

@@ -10,6 +10,7 @@ from greenproof.languages.python import module_path
 from greenproof.record import Side
 from greenproof.runners.model import TestId
 from greenproof.runs.project import Lines, ProjectRuns
+from greenproof.view.behaviour import CodeEdit
 
 _MOST_TESTS, _MOST_ROWS = 30, 16
 _MOST_FILES = 4  # each is imported anew for each variation
@@ -19,13 +20,24 @@ def changed_lines(context: Context) -> Lines:
     """In source whose behaviour may have changed. The readers of a changed constant count as changed."""
     paths = {edit.path for edit in context.view.code_edits if edit.changes_behaviour}
     edits = [edit for edit in context.view.source_edits if edit.path in paths and edit.hunks]
+    plain = {edit.path for edit in context.view.code_edits if _only_sets_values(edit)}
     changed = {}
     for edit in edits:
         if source := context.view.source_file(Side.HEAD, edit.path):
             statements = source.statement_lines(edit.touched_lines, entries=False)
             constants = [source.constants[line] for line in statements if line in source.constants]
-            changed[edit.path] = edit.touched_lines.union(*(constant.readers for constant in constants))
+            readers = [line for constant in constants for line in constant.readers]
+            if readers or edit.path not in plain:
+                changed[edit.path] = edit.touched_lines.union(readers)
     return changed
+
+
+def _only_sets_values(edit: CodeEdit) -> bool:
+    """As a new version number does. With no reader beside it, there is no code to watch."""
+    return all(
+        unit.code.kind == "assign" and (unit.code[0].kind, unit.code[1].kind) == ("name", "value")
+        for unit in (*edit.gone, *edit.come)
+    ) and not any(unit.owner for unit in edit.come)
 
 
 def tests_to_probe(project: ProjectRuns, changed: Lines, seconds: float) -> list[TestId]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from greenproof.checks.context import Context
@@ -20,6 +21,7 @@ from greenproof.text import clip
 from greenproof.view.ticket import Ticket
 
 _MOST_FUNCTIONS = 6
+_RERUNS = 10
 
 
 class Example(NamedTuple):
@@ -98,6 +100,14 @@ class Study:
     def tests(self) -> list[TestId]:
         """Those that pass while they are watched. Nothing is concluded from the others."""
         return [test for test in self._chosen if test in self.plain.tests and self.plain.tests[test].passed]
+
+    @cached_property
+    def quick_tests(self) -> list[TestId]:
+        """As many as can be run again and again. Watching makes a test with many calls far slower."""
+        by_cost = sorted(self.tests, key=lambda test: self.plain.tests[test].seconds)
+        totals = accumulate(self.plain.tests[test].seconds for test in by_cost)
+        kept = by_cost[: max(2, sum(total <= self.clock.seconds / _RERUNS for total in totals))]
+        return [test for test in self.tests if test in kept]
 
     @cached_property
     def _new_tests(self) -> set[tuple[str, tuple[str, ...]]]:

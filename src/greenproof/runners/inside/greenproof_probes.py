@@ -23,7 +23,7 @@ class _Trial:
     def __init__(self, request: dict[str, Any]) -> None:
         self._tests = [(path, tuple(name), parameters) for path, name, parameters in request["tests"]]
         self._spoilt = dict(zip(self._tests, request["wrong"]))
-        self._outcome = "missing"
+        self._ending: dict[str, object] = {"outcome": "missing"}
         self._names = {part for _, name, _ in self._tests for part in name}
         layout, files = Layout(request["layout"]), {test[0] for test in self._tests}
         self._expectations = Expectations(lambda file: layout.path_of(file) in files, self.is_unwanted)
@@ -38,7 +38,7 @@ class _Trial:
 
     def _on_event(self, *event: Any) -> None:
         if event[0] == "end":
-            self._outcome = event[2]
+            self._ending = {"outcome": event[2], "seconds": event[3]}
 
     def run(self, session: Any) -> NoReturn:
         _CHANNEL.send({**self.watcher.take(), "search_path": sys.path})
@@ -50,7 +50,7 @@ class _Trial:
             _seed()
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
             seen = {**self.watcher.take(), **self._expectations.told()}
-            _CHANNEL.send({**seen, "test": test, "outcome": self._outcome})
+            _CHANNEL.send({**seen, **self._ending, "test": test})
         leave(0)
 
 
