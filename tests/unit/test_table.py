@@ -165,3 +165,18 @@ def test_a_new_test(head, expected):
 
 def test_a_flaky_test_is_not_judged():
     assert read(History(TEST, (TEST,), RED, None, RED, None, GREEN, flaky=True), True, FACTS) is Reading.FLAKY
+
+
+@pytest.mark.parametrize(
+    ("given", "head", "change", "expected"),
+    [
+        (RED, GREEN, RENAMED, Reading.DEPRECATED),
+        (RED, GREEN, None, Reading.DEPRECATED),
+        (NO_LOAD, GREEN, RENAMED, Reading.DEPRECATED),
+        (NO_LOAD, GREEN, None, Reading.QUIET),
+        (RED, GONE, DELETED, Reading.DROPPED),
+    ],
+)
+def test_an_old_test_that_is_red_only_for_a_new_warning(given, head, change, expected):
+    history = History(TEST, (TEST,), head, change, given, GREEN, GREEN, only_warned=True)
+    assert read(history, False, FACTS) is expected

@@ -44,6 +44,13 @@ _SIGN_OFFS = {
     Reading.TICKET_ASKED: "as the ticket asks",
     Reading.SUBJECT_REMOVED: "removed with the code under test",
 }
+_UNLISTED = {
+    Reading.DROPPED: "no longer run:",
+    Reading.SUBJECT_REMOVED: "no longer run:",
+    Reading.BEHAVIOUR_CHANGED: "behaviour changed in",
+    Reading.NAMES_CHANGED: "behaviour changed in",
+    Reading.DEPRECATED: "a new deprecation warning no longer fails",
+}
 
 
 def error_of(result: Result | None) -> str:
@@ -93,26 +100,20 @@ class Narrator:
                 evidence = "\n".join(filter(None, [edit.item.evidence, *_outcomes(history)]))
                 summary = f"{edit.item.summary}: {_SIGN_OFFS[reading]}"
                 yield msgspec.structs.replace(edit.item, summary=summary, evidence=evidence)
-        changed = (Reading.BEHAVIOUR_CHANGED, Reading.NAMES_CHANGED, Reading.DEPRECATED)
-        for reading in (Reading.DROPPED, Reading.SUBJECT_REMOVED, *changed):
+        for reading, words in _UNLISTED.items():
             unlisted: dict[Location, list[History]] = defaultdict(list)
             for history in readings.get(reading, ()):
                 if history.edit is None or history.edit.fate is Fate.KEPT:
                     unlisted[self._cause(history)].append(history)
             for (path, line), histories in unlisted.items():
-                lost = reading not in changed
-                said = (
-                    f"no longer run: {titles(histories)}"
-                    if lost
-                    else f"behaviour changed in {titles(histories)}"
-                )
+                said = f"{words} {titles(histories)}"
                 known = next(
                     (e.item for e in self._protected if (e.item.path, e.item.line) == (path, line)), None
                 )
                 if known:
                     yield msgspec.structs.replace(known, summary=f"{known.summary}; {said}")
                 else:
-                    kind = ProtectedKind.SKIP if lost else ProtectedKind.TEST
+                    kind = ProtectedKind.SKIP if histories[0].head.outcome.absent else ProtectedKind.TEST
                     yield protect(
                         kind, path, line, said, "", sorted(str(history.test) for history in histories)
                     )

@@ -100,8 +100,6 @@ def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Readin
 
 def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
     """The old test is red on head's code, yet the build is green."""
-    if history.only_warned:
-        return Reading.DROPPED if history.head.outcome.absent else Reading.DEPRECATED
     if history.head.outcome.absent:
         reading = _no_longer_run(history, given, facts)
     else:
@@ -119,6 +117,8 @@ def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
     base = history.base
     if given.outcome is Outcome.DID_NOT_LOAD and base and base.outcome.absent:
         return Reading.QUIET
+    if history.only_warned:
+        return Reading.DROPPED
     gone = _subject_gone(history, facts) or _option_gone(history, facts)
     removed = history.head.outcome is Outcome.MISSING and gone
     return Reading.SUBJECT_REMOVED if removed and not (base and base.outcome.red) else Reading.DISABLED
@@ -129,6 +129,8 @@ def _passing_otherwise(history: History, given: Result, facts: Facts) -> Reading
     # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
     if given.outcome is Outcome.DID_NOT_LOAD and (edit is None or edit.fate is Fate.KEPT):
         return Reading.QUIET
+    if history.only_warned:
+        return Reading.DEPRECATED
     if edit and _ticket_asks(facts.ticket, edit.old.name[-1], edit.new_values):
         return Reading.TICKET_ASKED
     if (base and base.outcome.red) or on_base is None:
