@@ -4,6 +4,7 @@ import shutil
 import venv
 from pathlib import Path
 
+import forge
 import projects
 import pytest
 from hypothesis import settings
@@ -49,3 +50,26 @@ def repo(tmp_path, project_python):
 def project(request, repo, monkeypatch):
     """One of tests/projects.py, chosen by its `only`."""
     return projects.set_up(request.param, repo, monkeypatch)
+
+
+@pytest.fixture
+def github(monkeypatch, tmp_path):
+    server = forge.GitHub(monkeypatch, tmp_path)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def gitlab(monkeypatch):
+    server = forge.GitLab(monkeypatch)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def sleeps(monkeypatch):
+    slept = []
+    clock = type("Clock", (), {"sleep": slept.append, "time": lambda: 1000})
+    for module in ("api", "github"):
+        monkeypatch.setattr(f"greenproof.signoff.forges.{module}.time", clock)
+    return slept

@@ -1,44 +1,18 @@
 """Reviews, tickets and comments, against loopback servers that follow the documented replies."""
 
-import time
 from dataclasses import replace
 
-import forge
 import pytest
 from forge import REPOSITORY, REQUEST, at
 from support import CALC, Repo
-from team import NEW_RULE, TEST
+from team import NEW_RULE, TEST, make_key
 
 from greenproof import GreenproofError, Revisions, pipeline
 from greenproof.config import Config
-from greenproof.signoff.codeowners import CodeOwners
-from greenproof.workflow import pulls
+from greenproof.workflow import approving, pulls
 
 REVIEWS = f"{REPOSITORY}/pulls/7/reviews"
 LOOSER = {"test_calc.py": TEST.replace("== 5", "> 5")}
-
-
-@pytest.fixture
-def github(monkeypatch, tmp_path):
-    server = forge.GitHub(monkeypatch, tmp_path)
-    yield server
-    server.close()
-
-
-@pytest.fixture
-def gitlab(monkeypatch):
-    server = forge.GitLab(monkeypatch)
-    yield server
-    server.close()
-
-
-@pytest.fixture
-def sleeps(monkeypatch):
-    slept = []
-    monkeypatch.setattr(
-        "greenproof.signoff.forges.api.time", type("Clock", (), {"sleep": slept.append, "time": time.time})
-    )
-    return slept
 
 
 @pytest.fixture
@@ -203,22 +177,6 @@ def test_failure_is_accepted_only_by_name_and_in_the_reviewers_own_words(pull, g
 
 
 @pytest.mark.parametrize(
-    ("fault", "slept"),
-    [
-        ((429, {"Retry-After": 7}, {}), 7),
-        ((403, {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 1}, {}), 1),
-        ((403, {}, {"message": "You have exceeded a secondary rate limit."}), 60),
-        ((502, {}, b"<html>"), 1),
-    ],
-)
-def test_rate_limit_is_waited_out(pull, github, sleeps, fault, slept):
-    repo = pull()
-    github.review("owner", repo.head)
-    github.faults[REVIEWS] = [fault]
-    assert (judged(repo).verdict, sleeps) == ("pass", [slept])
-
-
-@pytest.mark.parametrize(
     ("fault", "said"),
     [
         ((403, {}, {"message": "Resource not accessible by integration"}), "Check the token's permissions"),
@@ -288,17 +246,6 @@ def test_review_reruns_only_a_check_that_it_could_change(pull, github, head, rer
     assert len(github.writes()) == 1 + reruns
 
 
-@pytest.mark.parametrize(("status", "said"), [("completed", "running again"), ("queued", "still running")])
-def test_review_waits_for_a_check_that_may_have_missed_it(github, monkeypatch, status, said):
-    monkeypatch.setattr("greenproof.signoff.forges.github._POLL_SECONDS", 0)
-    run = {"id": 41, "path": ".github/workflows/greenproof.yml@main", "status": "in_progress"}
-    github.routes[f"{REPOSITORY}/actions/runs"] = {"workflow_runs": [run]}
-    github.routes[f"{REPOSITORY}/actions/runs/41"] = run | {"status": status}
-    github.routes[f"POST {REPOSITORY}/actions/runs/41/rerun"] = (201, {}, b"")
-    assert said in pulls.recheck("greenproof.yml")
-    assert len(github.writes()) == (status == "completed")
-
-
 def test_comment_outside_a_pull_request_is_an_error():
     with pytest.raises(GreenproofError, match="not a pull request"):
         pulls.recheck("greenproof.yml")
@@ -351,27 +298,57 @@ def test_gitlab_ticket_and_comment(pull, gitlab):
     ]
 
 
+def test_one_review_that_cannot_be_read_does_not_void_another(pull, github):
+    repo = pull("* @lost @owner")
+    github.review("lost", None)
+    assert [(one.by, one.credential) for one in judged(repo).refused] == [("@lost", "github:review/1")]
+    github.review("owner", repo.head, body="Agreed")
+    record = judged(repo)
+    assert [(one.by, one.reason) for one in record.approvals] == [("@owner", "Agreed")]
+    assert (record.verdict, record.awaiting) == ("pass", [])
+
+
+def test_each_owner_is_credited_with_their_own_files(pull, github):
+    head = {**NEW_RULE, "pytest.ini": "[pytest]\naddopts = -k add\n"}
+    repo = pull("* @owner\npytest.ini @ops", head=head)
+    github.review("owner", repo.head)
+    assert judged(repo).awaiting == ["@ops"]
+    github.review("ops", repo.head)
+    record = judged(repo)
+    paths = {item.fingerprint: item.path for item in (*record.protected, *record.findings)}
+    credited = {one.by: {paths[mark] for mark in one.fingerprints} for one in record.approvals}
+    assert credited == {"@owner": {"test_calc.py"}, "@ops": {"pytest.ini"}}
+
+
+def test_policy_can_let_the_author_review(pull, github):
+    repo = pull("* @author", "sign_off.self_approval = true")
+    github.review("author", repo.head)
+    assert judged(repo).verdict == "pass"
+
+
+def test_review_of_a_commit_with_another_history_does_not_count(pull, github):
+    repo = pull()
+    github.review("owner", repo.git("commit-tree", "-m", "Other", "HEAD^{tree}"))
+    assert "no history in common" in refusal(repo)
+
+
+@pytest.mark.parametrize(("owner", "hinted"), [("@a", False), ("@a/b", True), ("a@example.com", True)])
+def test_refusal_hints_at_the_policy_only_for_owners_that_may_be_unseen(pull, github, owner, hinted):
+    repo = pull(f"* {owner}")
+    github.review("other", repo.head)
+    assert refusal(repo).count("sign_off.reviewers") == hinted
+
+
 @pytest.mark.parametrize(
-    ("dialect", "text", "path", "groups"),
-    [
-        ("github", "* @a\n*.js @b # why @c", "x/y.js", [("@b",)]),
-        ("github", "* @a\n/apps/github", "apps/github/x", []),
-        ("github", "docs/* @a", "docs/x.md", [("@a",)]),
-        ("github", "docs/* @a", "docs/deep/x.md", []),
-        ("github", "apps/ @a", "x/apps/y/z", [("@a",)]),
-        ("github", "apps/ @a", "apps", []),
-        ("github", "**/logs @a", "x/logs/y", [("@a",)]),
-        ("github", "a/b @a", "x/a/b", []),
-        ("github", "/Tests/ @a", "tests/x", []),
-        ("github", "* @a\r\n!x @b\r\n[xy] @b\r\nx nobody\r\n", "x", [("@a",)]),
-        ("github", r"/my\ file a@example.com", "my file", [("a@example.com",)]),
-        ("gitlab", "a/b @a", "x/a/b", [("@a",)]),
-        ("gitlab", "/docs @a", "docs/x", []),
-        ("gitlab", "x @a # and @b", "x", [("@a", "@b")]),
-        ("gitlab", "!x\n* @a", "x", []),
-        ("gitlab", "[A] @a\n*\n[B][2]\n* @b\n[a]\nx @c", "x", [("@c",), ("@b",)]),
-        ("gitlab", "^[A]\n* @a", "x", [("@a",)]),
-    ],
+    ("signer", "policy", "verdict"),
+    [("@Author", "", "review"), ("@other", "", "pass"), ("@author", "sign_off.self_approval = true", "pass")],
 )
-def test_codeowners(dialect, text, path, groups):
-    assert CodeOwners(text, dialect).groups(path) == groups
+def test_key_of_the_pull_requests_author_does_not_count(pull, github, tmp_path, signer, policy, verdict):
+    key, line = make_key(tmp_path / "keys", "owner")
+    repo = pull(policy=f"{policy}\nsign_off.signers = [{line.replace('owner@example.com', signer)!r}]")
+    with pipeline.open_change(Revisions(repo.root), pipeline.make_options()) as context:
+        approving.approve(context, "Agreed", [], key)
+    repo.commit()
+    record = judged(repo)
+    assert record.verdict == verdict
+    assert ["is the author" in refused.reason for refused in record.refused] == [True] * (verdict == "review")

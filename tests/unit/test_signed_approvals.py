@@ -11,7 +11,10 @@ from team import NEW_RULE, SKIPPED, TEST, make_key
 
 from greenproof import GreenproofError, Revisions, pipeline
 from greenproof.change import Blob, FileEdit
+from greenproof.config import SignOff
+from greenproof.errors import Unreadable
 from greenproof.policy import matters
+from greenproof.signoff import keys
 from greenproof.signoff.content import digest
 from greenproof.workflow import approving
 
@@ -181,3 +184,58 @@ def test_different_edits_of_one_file_have_different_digests(old, one, other):
 def test_digest_survives_lines_added_elsewhere(old, new):
     before, after = (["top", *lines, "end"] for lines in (old, new))
     assert _digest(before, after) == _digest(["x", *before, "y"], ["x", *after, "y"])
+
+
+def test_digest_is_the_one_that_stored_approvals_hold():
+    assert _digest("abcabcab", "xbcabyab") == "b263cebf5fcaf1d7a8f905b7c65008c1"
+    assert _digest("abab", "abaxb") == "ecde97fd5fbe90448f0919a5e2fc107f"
+    assert digest(FileEdit("a", "a", None, Blob.of(b"\0"))) == "392f7c302ea7c59108bd5eaa037d205e"
+
+
+STATEMENT = keys.Statement(1, "Agreed", [], {}, {})
+
+
+def test_signature_names_its_key_among_several_and_binds_each_word(key, tmp_path):
+    lines = [make_key(tmp_path, "other")[1], key[1]]
+    signers = SignOff(signers=lines).keys
+    text = keys.sign(STATEMENT, key[0])
+    statement, signer, mark = keys.verify(Blob.of(text.encode()), signers)
+    assert (statement, signer.names[0], mark[:7]) == (STATEMENT, "owner@example.com", "SHA256:")
+    for given_text, known, said in [
+        (text.replace("Agreed", "Other"), signers, "does not fit"),
+        (text, signers[:1], "not signed with a key in"),
+        (text, [], "lists no key"),
+        ("{}", signers, "not an approval"),
+    ]:
+        with pytest.raises(GreenproofError, match=said):
+            keys.verify(Blob.of(given_text.encode()), known)
+
+
+def test_signing_needs_a_key_and_both_need_openssh(key, tmp_path, monkeypatch):
+    text = keys.sign(STATEMENT, key[0])
+    with pytest.raises(GreenproofError, match=r"cannot sign with .*No such file"):
+        keys.sign(STATEMENT, tmp_path / "absent")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(GreenproofError, match=r"ssh-keygen is not installed\. Install OpenSSH"):
+        keys.sign(STATEMENT, key[0])
+    with pytest.raises(Unreadable, match="ssh-keygen is not installed"):
+        keys.verify(Blob.of(text.encode()), SignOff(signers=[key[1]]).keys)
+
+
+@pytest.mark.parametrize(("number", "refusals"), [(100, 100), (101, 1)])
+def test_a_flood_of_approvals_is_refused_at_once(number, refusals):
+    flood = {f".greenproof/approvals/{n}.json": "" for n in range(number)}
+    assert len(scan(CALC, {**NEW_RULE, **flood}).refused) == refusals
+
+
+def test_committer_of_the_code_cannot_sign_it_but_may_commit_anothers_approval(repo, key, branch):
+    branch(NEW_RULE)
+    approve(repo, key)
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "Approve", "--author", "Owner <owner@example.com>")
+    assert verdict(repo) == "pass"
+    repo.write({"other.py": "X = 1\n"}).git("add", "-A")
+    repo.git("commit", "-qm", "More", "--author", "Owner <Owner@example.com>")
+    (refusal,) = repo.check(only=["rules"], head="HEAD").refused
+    assert refusal.reason.startswith("owner@example.com is the author")
+    assert repo.check(only=["rules"], head="HEAD~1").verdict == "pass"

@@ -1,0 +1,73 @@
+"""CODEOWNERS, as each forge reads it."""
+
+import pytest
+
+from greenproof.change import Blob
+from greenproof.signoff.codeowners import CodeOwners
+
+
+@pytest.mark.parametrize(
+    ("dialect", "text", "path", "groups"),
+    [
+        ("github", "* @a\n*.js @b # why @c", "x/y.js", [("@b",)]),
+        ("github", "* @a\n/apps/github", "apps/github/x", []),
+        ("github", "docs/* @a", "docs/x.md", [("@a",)]),
+        ("github", "docs/* @a", "docs/deep/x.md", []),
+        ("github", "apps/ @a", "x/apps/y/z", [("@a",)]),
+        ("github", "apps/ @a", "apps", []),
+        ("github", "**/logs @a", "x/logs/y", [("@a",)]),
+        ("github", "a/b @a", "x/a/b", []),
+        ("github", "/Tests/ @a", "tests/x", []),
+        ("github", "* @a\r\n!x @b\r\n[xy] @b\r\nx nobody\r\n", "x", [("@a",)]),
+        ("github", r"/my\ file a@example.com", "my file", [("a@example.com",)]),
+        ("gitlab", "a/b @a", "x/a/b", [("@a",)]),
+        ("gitlab", "/docs @a", "docs/x", []),
+        ("gitlab", "x @a # and @b", "x", [("@a", "@b")]),
+        ("gitlab", "!x\n* @a", "x", []),
+        ("gitlab", "[A] @a\n*\n[B][2]\n* @b\n[a]\nx @c", "x", [("@c",), ("@b",)]),
+        ("gitlab", "^[A]\n* @a", "x", [("@a",)]),
+        ("gitlab", "^[A]\n* @a\n[B]\n* @b", "x", [("@b",)]),
+        ("gitlab", "^[A]\n* @a\n^[B]\n* @b", "x", [("@a", "@b")]),
+        ("gitlab", "* @a\n^[B]\n* @b", "x", [("@a",)]),
+        ("gitlab", "* @a\n#x @b", "#x", [("@a",)]),
+        ("gitlab", "/a @a", "x/a", []),
+        ("gitlab", "/docs/ @a", "docs/x/y", [("@a",)]),
+        ("gitlab", "x", "x", []),
+        ("github", "* @a\n[B] @b\nx", "x", []),
+        ("github", "/a/** @a", "a", []),
+        ("github", "/a/** @a", "a/b/c", [("@a",)]),
+        ("github", "/a/**/b @a", "a/b", [("@a",)]),
+        ("github", "/a/**/a @a", "a", []),
+        ("github", "/a @a", "a/b", [("@a",)]),
+        ("github", r"a\*b @a", "a*b", [("@a",)]),
+        ("github", r"a\*b @a", "axb", []),
+    ],
+)
+def test_codeowners(dialect, text, path, groups):
+    assert CodeOwners(text, dialect).groups(path) == groups
+
+
+@pytest.mark.parametrize(
+    ("dialect", "places"),
+    [
+        ("github", [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"]),
+        ("gitlab", ["CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"]),
+    ],
+)
+def test_first_file_found_is_the_only_one_read(dialect, places):
+    tree = {place: Blob.of(f"* @team{number}".encode()) for number, place in enumerate(places)}
+    for number, place in enumerate(places):
+        assert CodeOwners.of(tree, dialect).groups("x") == [(f"@team{number}",)]
+        del tree[place]
+    owners = CodeOwners.of(tree, dialect)
+    assert (owners.groups("x"), owners.fault) == ([], None)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "size", "read"),
+    [("github", 2_999_999, True), ("github", 3_000_000, False), ("gitlab", 3_000_000, True)],
+)
+def test_github_loads_no_file_of_three_megabytes(dialect, size, read):
+    owners = CodeOwners.of({"CODEOWNERS": Blob.of(b"* @a\n".ljust(size, b"#"))}, dialect)
+    assert owners.groups("x") == [("@a",)] * read
+    assert ("CODEOWNERS names no owner, since it is larger" in str(owners.fault)) != read
