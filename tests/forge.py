@@ -51,6 +51,7 @@ class Forge:
     def answer(self, method, target, headers, body):
         path, query = urlsplit(target).path, parse_qs(urlsplit(target).query)
         self.calls.append((method, path, body))
+        self.last_headers = headers
         if TOKEN not in (
             headers.get("Authorization", "").removeprefix("Bearer "),
             headers.get("PRIVATE-TOKEN"),

@@ -31,6 +31,8 @@ def test_api_sends_and_reads_json(api, github):
     assert (api.get("/x", dict), api.find("/x", dict), api.find("/none", dict)) == ({"a": 1}, {"a": 1}, None)
     assert api.send("POST", f"{github.url}/x", [1], dict) == {"got": [1]}
     assert github.calls[0] == ("GET", "/x", None)
+    assert github.last_headers["Content-Type"] == "application/json"
+    assert github.last_headers["User-Agent"].startswith("greenproof/")
     assert failure(api.find, "/user", dict).status == 403
     assert "/x is not as documented" in failure(api.get, "/x", int).message
     github.faults["/x"] = [(201, {}, b"")]
@@ -46,6 +48,8 @@ def test_api_sends_and_reads_json(api, github):
         ([(429, {"X-RateLimit-Remaining": 5, "X-RateLimit-Reset": 1020}, {})], [60]),
         ([(429, {"X-RateLimit-Remaining": 0}, {})], [60]),
         ([(403, {}, {"message": "You have exceeded a secondary Rate Limit."})] * 2, [60, 120]),
+        ([(429, {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": "soon"}, {})], [60]),
+        ([(429, {"Retry-After": "Fri, 31 Dec 1999 23:59:59 GMT"}, {})], [60]),
         ([(500, {}, b"<html>")] * 2, [1, 2]),
     ],
 )
@@ -72,6 +76,15 @@ def test_api_gives_up_and_says_what_to_do(api, github, sleeps, method, fault, st
     assert (error.status, str(error), sleeps) == (status, f"{method} /x gave {said}", slept)
 
 
+def test_api_reads_long_lists_and_waits_three_minutes_at_most(api, github, sleeps):
+    github.routes["/pages"] = ["x" * 10_000] * 200
+    assert len(api.every("/pages", str)) == 200
+    github.routes["/pages"].append("")
+    assert "more than 100 pages" in failure(api.every, "/pages", str).message
+    github.faults["/x"] = [(429, {"Retry-After": 181}, {})]
+    assert (failure(api.get, "/x", dict).status, sleeps) == (429, [])
+
+
 def test_api_keeps_its_token_to_itself(api, github):
     github.faults["/x"] = [(302, {"Location": "/x"}, b"")]
     assert "Bad credentials" in failure(api.get, "/x", dict).message
@@ -83,11 +96,8 @@ def test_api_keeps_its_token_to_itself(api, github):
 
 def test_api_reads_pages_and_bytes_up_to_its_limits(api, github, monkeypatch):
     github.routes["/pages"] = pages = list(range(6))
-    monkeypatch.setattr("greenproof.signoff.forges.api._MOST_PAGES", 3)
     assert api.every("/pages", int) == pages
     assert api.every("/pages?page=3", int) == [4, 5]
-    pages.append(6)
-    assert "more than 3 pages" in failure(api.every, "/pages", int).message
     monkeypatch.setattr("greenproof.signoff.forges.api._MAX_BYTES", 2**20)
     github.faults["/x"] = [(200, {}, b"1".ljust(2**20 + more)) for more in (0, 1)]
     assert api.get("/x", int) == 1
@@ -118,6 +128,8 @@ def test_github_is_found_from_its_variables(github, monkeypatch):
     hub = forges.current()
     login = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
     assert (hub.dialect, hub.author()) == ("github", "author")
+    assert github.last_headers["Accept"] == "application/vnd.github+json"
+    assert github.last_headers["X-GitHub-Api-Version"] == "2022-11-28"
     assert hub.git_login == (github.url, f"Authorization: basic {login}")
     for name in ("GITHUB_TOKEN", "GREENPROOF_TOKEN"):
         monkeypatch.delenv(name)
@@ -160,7 +172,7 @@ def test_github_owners_and_writers(github):
         ("base_ref_changed", 9, [], A),
         ("base_ref_changed", 10, [], "base has been changed"),
         ("base_ref_force_pushed", 11, [], "base has been changed"),
-        ("head_ref_force_pushed", 11, [(A, 10), (C, 9), (B, 5)], C),
+        ("head_ref_force_pushed", 11, [(A, 10), (C, 9), (B, 5), (B, 4)], C),
         ("head_ref_force_pushed", 11, [(C, 9), (A, 5)], A),
         ("head_ref_force_pushed", 11, [(A, 11)], "does not say what it held"),
     ],
