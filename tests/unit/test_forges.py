@@ -345,6 +345,7 @@ def test_refusal_hints_at_the_policy_only_for_owners_that_may_be_unseen(pull, gi
 )
 def test_key_of_the_pull_requests_author_does_not_count(pull, github, tmp_path, signer, policy, verdict):
     key, line = make_key(tmp_path / "keys", "owner")
+    github.pull["user"]["login"] = "AUTHOR"
     repo = pull(policy=f"{policy}\nsign_off.signers = [{line.replace('owner@example.com', signer)!r}]")
     with pipeline.open_change(Revisions(repo.root), pipeline.make_options()) as context:
         approving.approve(context, "Agreed", [], key)

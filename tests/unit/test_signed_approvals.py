@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from support import CALC, DATA, SAME_ADD, need, scan
 from team import NEW_RULE, SKIPPED, TEST, make_key
 
-from greenproof import GreenproofError, Revisions, pipeline
+from greenproof import Files, GreenproofError, Revisions, pipeline
 from greenproof.change import Blob, FileEdit
 from greenproof.config import SignOff
 from greenproof.errors import Unreadable
 from greenproof.policy import matters
-from greenproof.signoff import keys
+from greenproof.signoff import content, keys
 from greenproof.signoff.content import digest
 from greenproof.workflow import approving
 
@@ -62,7 +62,7 @@ def test_rebase_and_other_work_leave_it_standing(repo, key, branch):
         "test_calc.py": True,
         "pytest.ini": False,
     }
-    assert "edited since" in record.refused[0].reason
+    assert (record.refused[0].by, "edited since" in record.refused[0].reason) == ("owner@example.com", True)
 
 
 def test_what_only_the_runs_show_is_bound_to_all_the_code_but_not_to_prose(repo, key, branch):
@@ -239,3 +239,21 @@ def test_committer_of_the_code_cannot_sign_it_but_may_commit_anothers_approval(r
     (refusal,) = repo.check(only=["rules"], head="HEAD").refused
     assert refusal.reason.startswith("owner@example.com is the author")
     assert repo.check(only=["rules"], head="HEAD~1").verdict == "pass"
+
+
+def test_digests_leave_out_new_approvals_and_tell_prose_from_what_runs():
+    folder = ".greenproof/approvals"
+    prose = ["a.md", "a.rst", "a.adoc"]
+    others = ["a.py", "tests/golden/out.md", "a.json", f"{folder}/a.txt", f"{folder}/old.json"]
+    head = dict.fromkeys([*prose, *others, f"{folder}/new.json"], "1\n")
+    with pipeline.open_change(Files({f"{folder}/old.json": ""}, head), pipeline.make_options()) as context:
+        paths = content.digests(context.view)
+        assert sorted(paths) == sorted([*prose, *others])
+        assert {path for path in paths if content.is_prose(context.view, path)} == set(prose)
+
+
+def test_digest_tells_apart_edits_among_like_lines_and_takes_any_file_name():
+    old = "aaaaaa"
+    assert len({_digest(old, f"{old[:at]}x{old[at:]}") for at in range(7)}) == 7
+    assert _digest("aaaaaa", "axaaxaxaa") == "d41f4f504b8f9cc4c5352d2cf9ebe16b"
+    assert digest(FileEdit("\udcff", "\udcff", None, Blob.of(b"1\n"))) == "16d043a4033f2d1a75e1ede51a8d5c06"
