@@ -202,9 +202,9 @@ def test_signature_names_its_key_among_several_and_binds_each_word(key, tmp_path
     statement, signer, mark = keys.verify(Blob.of(text.encode()), signers)
     assert (statement, signer.names[0], mark[:7]) == (STATEMENT, "owner@example.com", "SHA256:")
     for given_text, known, said in [
-        (text.replace("Agreed", "Other"), signers, "does not fit"),
-        (text, signers[:1], "not signed with a key in"),
-        (text, [], "lists no key"),
+        (text.replace("Agreed", "Other"), signers, "^its signature does not fit"),
+        (text, signers[:1], "^it is not signed with a key in"),
+        (text, [], "^the base policy lists no key"),
         ("{}", signers, "not an approval"),
     ]:
         with pytest.raises(GreenproofError, match=said):
@@ -216,7 +216,7 @@ def test_signing_needs_a_key_and_both_need_openssh(key, tmp_path, monkeypatch):
     with pytest.raises(GreenproofError, match=r"cannot sign with .*No such file"):
         keys.sign(STATEMENT, tmp_path / "absent")
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(GreenproofError, match=r"ssh-keygen is not installed\. Install OpenSSH"):
+    with pytest.raises(GreenproofError, match=r"^ssh-keygen is not installed\. Install OpenSSH"):
         keys.sign(STATEMENT, key[0])
     with pytest.raises(Unreadable, match="ssh-keygen is not installed"):
         keys.verify(Blob.of(text.encode()), SignOff(signers=[key[1]]).keys)
@@ -257,3 +257,15 @@ def test_digest_tells_apart_edits_among_like_lines_and_takes_any_file_name():
     assert len({_digest(old, f"{old[:at]}x{old[at:]}") for at in range(7)}) == 7
     assert _digest("aaaaaa", "axaaxaxaa") == "d41f4f504b8f9cc4c5352d2cf9ebe16b"
     assert digest(FileEdit("\udcff", "\udcff", None, Blob.of(b"1\n"))) == "16d043a4033f2d1a75e1ede51a8d5c06"
+
+
+@pytest.mark.parametrize(("terminal", "asks"), [(True, "never"), (False, "unset")])
+def test_signing_asks_for_a_passphrase_in_the_terminal_if_there_is_one(tmp_path, monkeypatch, terminal, asks):
+    program = tmp_path / "ssh-keygen"
+    program.write_text('#!/bin/sh\necho "${SSH_ASKPASS_REQUIRE-unset}"\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("SSH_ASKPASS_REQUIRE", raising=False)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
+    text = keys.sign(STATEMENT, program)
+    assert text.endswith(f'\n  "signature": [\n    "{asks}"\n  ]\n}}\n')
