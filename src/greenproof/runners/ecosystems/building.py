@@ -3,9 +3,9 @@
 import posixpath
 import re
 
-from greenproof.change import Blob, Tree, inside
-from greenproof.errors import Unreadable
+from greenproof.change import Tree, inside
 from greenproof.runners.ecosystems.scripts import package_in
+from greenproof.runners.ecosystems.toolchain import text_in
 
 _OUTPUT_FOLDERS = ("dist", "build", "lib", "out")
 _TEST_CODE = re.compile(r"(?:(?:^|/)(?:__)?(?:tests?|spec|e2e)(?:__)?/.*|[./](?:test|spec))\.[cm]?[jt]sx?$")
@@ -21,17 +21,14 @@ def needs_build(tree: Tree, root: str) -> bool:
     missing = set(_OUTPUT_FOLDERS) - {path.partition("/")[0] for path in own}
     places = (
         posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-        for path, blob in own.items()
+        for path in own
         if _TEST_CODE.search(path)
-        for target in _targets(blob)
+        for target in _targets(text_in(own, path))
     )
     main = posixpath.normpath(str(package.main))
     return any((main if place == "." else place).partition("/")[0] in missing for place in places)
 
 
-def _targets(blob: Blob) -> list[str]:
+def _targets(text: str) -> list[str]:
     """The paths in a file that lead out of its folder."""
-    try:
-        return [found[1] or found[2] for found in _UPWARDS.finditer(_JOINT.sub("/", blob.text()))]
-    except Unreadable:
-        return []
+    return [found[1] or found[2] for found in _UPWARDS.finditer(_JOINT.sub("/", text))]
