@@ -124,6 +124,7 @@ class Copy:
         self.folders: list[str] = []
         self.disturbed = False  # whether a run has ever rewritten one of its files
         self._written: dict[str, tuple[Blob, tuple[int, ...]]] = {}
+        self._linked: dict[Path, tuple[int, ...] | None] = {}  # what each link to a module last led to
 
     def sync(self, tree: Tree) -> None:
         """Links that lead out of the tree are left out."""
@@ -149,6 +150,7 @@ class Copy:
                 link = self.root / path
                 if link.is_symlink() and not Path(os.path.realpath(link)).is_relative_to(self.root):
                     link.unlink()
+            self._follow_links()
         except OSError as error:
             raise CannotCheck(
                 f"the scratch copy could not be written ({error})",
@@ -163,6 +165,7 @@ class Copy:
         try:
             remove(target)
             self._write(path, blob)
+            self._follow_links()
         except OSError as error:
             raise CannotCheck(f"the scratch copy could not be written ({error})") from error
 
@@ -198,17 +201,31 @@ class Copy:
             target.mkdir(exist_ok=True)
         elif blob.kind is Kind.SYMLINK:
             target.symlink_to(os.fsdecode(b"".join(blob.chunks())))
+            if target.suffix == ".py":
+                self._linked[target] = None
         else:
             with target.open("wb") as file:
                 file.writelines(blob.chunks())
             target.chmod(0o755 if blob.kind is Kind.EXECUTABLE else 0o644)
-        # Bytecode is trusted on size and whole seconds, which two versions of a file can share.
-        caches = target.parent / "__pycache__"
-        if path in self._written and caches.is_dir() and not caches.is_symlink():
-            for cached in caches.iterdir():
-                if cached.name.startswith(target.stem + "."):
-                    remove(cached)
+        if path in self._written:
+            _drop_bytecode(target)
         self._written[path] = (blob, _signature(target.lstat()))
+
+    def _follow_links(self) -> None:
+        """A module that is imported through a link has its bytecode beside the link."""
+        for link, before in self._linked.items():
+            self._linked[link] = now = _signature(link.stat()) if os.path.exists(link) else None
+            if now != before:
+                _drop_bytecode(link)
+
+
+def _drop_bytecode(module: Path) -> None:
+    """Bytecode is trusted on size and whole seconds, which two versions of a file can share."""
+    caches = module.parent / "__pycache__"
+    if caches.is_dir() and caches.resolve() == caches:
+        for cached in caches.iterdir():
+            if cached.name.startswith(module.stem + "."):
+                remove(cached)
 
 
 def _storable(path: str) -> bool:

@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import write
@@ -50,3 +55,35 @@ def test_large_folder_is_removed_without_following_its_links(tmp_path):
     (tmp_path / "build/link").symlink_to(tmp_path / "kept")
     scratch.remove(tmp_path / "build")
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["file", "kept"]
+
+
+@pytest.mark.parametrize("folder", ["real", "linked", "chained"])
+@pytest.mark.parametrize("whole", [True, False])
+def test_edit_of_the_same_size_in_the_same_second_is_what_runs(tmp_path, folder, whole):
+    def answer():
+        os.utime(copy.root / "real/calc.py", (1, 1))
+        argv = [sys.executable, "-Ec", "import calc; print(calc.ANSWER)"]
+        return subprocess.check_output(argv, cwd=copy.root / folder, text=True).strip()
+
+    copy = scratch.Copy(tmp_path / "copy")
+    links = {
+        "linked/calc.py": Blob.of(b"../real/calc.py", Kind.SYMLINK),
+        "chained/calc.py": Blob.of(b"../linked/calc.py", Kind.SYMLINK),
+    }
+    copy.sync({**links, "real/calc.py": Blob.of(b"ANSWER = 1")})
+    assert answer() == "1"
+    if whole:
+        copy.sync({**links, "real/calc.py": Blob.of(b"ANSWER = 2")})
+    else:
+        copy.put("real/calc.py", Blob.of(b"ANSWER = 2"))
+    assert answer() == "2"
+
+
+def test_bytecode_outside_the_copy_is_left_alone(tmp_path):
+    write(tmp_path, {"outside/__pycache__/calc.cpython-311.pyc": "", "outside/calc.py": ""})
+    copy = scratch.Copy(tmp_path / "copy")
+    copy.sync({"calc.py": Blob.of(b"1"), "linked/calc.py": Blob.of(b"../calc.py", Kind.SYMLINK)})
+    scratch.remove(copy.root / "linked")
+    (copy.root / "linked").symlink_to(tmp_path / "outside")
+    copy.put("calc.py", Blob.of(b"2"))
+    assert (tmp_path / "outside/__pycache__/calc.cpython-311.pyc").exists()
