@@ -144,3 +144,21 @@ def test_uv_may_lock_its_packages(command, free):
     path = ".github/workflows/ci.yml"
     record = scan({path: workflow.format("uv run pytest")}, {path: workflow.format(command)})
     assert (not record.protected) == free
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "free"),
+    [
+        (["pytest", "ruff check"], ["pytest", "lib --help", "ruff check"], True),
+        (["pytest", "ruff check"], ["lib --help", "pytest", "ruff check"], False),
+        (["pytest", "grep -L failure out.xml"], ["pytest", "lib --help"], False),
+        (["pytest a", "pytest b"], ["pytest a", "rm -r b", "pytest b"], False),
+        (["pytest", "./slow"], ["pytest", "echo >slow", "./slow"], False),
+        (["pip install .[test]", "make all"], ["pip install .[test]", "echo >Makefile", "make all"], False),
+    ],
+)
+def test_new_step_is_free_only_after_all_that_may_run_tests(before, after, free):
+    def workflow(steps):
+        return {CI: "on: push\njobs:\n  a:\n    steps:\n" + "".join(f"      - run: {s}\n" for s in steps)}
+
+    assert (scan(workflow(before), workflow(after)).protected == []) is free

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from greenproof.change import Blob, FileEdit
@@ -43,7 +42,7 @@ class Script(NamedTuple):
 class Job(NamedTuple):
     lines: list[str]  # all its content
     scripts: list[Script]
-    ends: Sequence[int] = ()  # where in `lines` each of its steps ends
+    steps: Sequence[list[str]] = ()  # the end of `lines`, step by step
 
 
 def versions(edit: FileEdit) -> tuple[dict[str, Job], dict[str, Job]]:
@@ -151,7 +150,7 @@ def _yaml_jobs(document: Any, gitlab: bool) -> dict[str, Job]:
             parts = [_lines(settings | {"steps": []}), *(_lines({"steps": [step]}) for step in steps)]
         else:
             parts = [_lines(job)]
-        found[name] = Job([line for part in parts for line in part], scripts, [*accumulate(map(len, parts))])
+        found[name] = Job([line for part in parts for line in part], scripts, parts[1:])
     return found
 
 

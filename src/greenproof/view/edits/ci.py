@@ -27,7 +27,10 @@ _LAUNCHER = pattern(
     r"\b(uv (?:run|sync))(?: (?:--frozen|--locked|--no-sync|--no-progress|--quiet|-q)(?!\S))+"
 )
 _MATRIX = pattern(r"strategy\.matrix\.(?!exclude)")
-_MOST_NEW_STEPS = 10
+# What these run is written elsewhere, and may be tests.
+_RUNS_A_SCRIPT = pattern(
+    r"\./|\w/\w+$|\.(sh|py|[cm]?js|ps1)\b|\b(make|just|task|npm|yarn|pnpm|hatch|pdm|poe|docker)\b"
+)
 _NUMBERS_MATTER = pattern(r"under|threshold|minimum|retr|attempts|\bif\b", re.I)
 
 
@@ -55,7 +58,7 @@ def _changes(view: ChangeView, edit: FileEdit) -> Iterator[ProtectedEdit]:
         name
         for name in ([*testing, SHARED] if testing else [])
         if tuple(_masked(old.get(name, []))) not in intact
-        and not _only_widened(old.get(name, []), sides[1].get(name, Job([], [])))
+        and not _only_widened(*(jobs.get(name, Job([], [])) for jobs in sides))
     ]
     if changed:
         before, after = ([line for name in changed for line in jobs.get(name, [])] for jobs in (old, new))
@@ -77,11 +80,18 @@ def _masked(lines: list[str]) -> list[str]:
     return list(dict.fromkeys(re.sub(r"#([, ]+#)+", "#", line) for line in masked))
 
 
-def _only_widened(old: list[str], new: Job) -> bool:
-    """Whether the job differs only by more entries in its matrix, and by steps after all its old ones."""
-    before = _masked(old)
-    known = set(before)
-    return any(
-        before == [line for line in _masked(new.lines[:end]) if line in known or not _MATRIX.match(line)]
-        for end in {len(new.lines), *new.ends[-_MOST_NEW_STEPS - 1 :]}
+def _only_widened(old: Job, new: Job) -> bool:
+    """Whether the job differs only by more entries in its matrix, and by new steps after its tests."""
+    testing = (
+        number
+        for number, step in enumerate(old.steps, 1)
+        if any(_runs_tests(line) or _RUNS_A_SCRIPT.search(line) for line in step)
+    )
+    last = max(testing, default=len(old.steps))
+    before, after = (
+        _masked(job.lines[: len(job.lines) - sum(map(len, job.steps[last:]))]) for job in (old, new)
+    )
+    known, later = set(before), map(_masked, new.steps[last:])
+    return before == [line for line in after if line in known or not _MATRIX.match(line)] and all(
+        _masked(step) in later for step in old.steps[last:]
     )
