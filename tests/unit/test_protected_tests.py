@@ -38,6 +38,8 @@ class TestArea(unittest.TestCase):
         self.assertEqual(size, 21, "three by seven")
         self.assertEqual(area(0, 7), 0)
 """
+EVERY = "from geo import area\n\ndef test_area():\n    assert all(area(n, 0) == 0 for n in [1, 2])\n"
+RAISES = TEST + "    with pytest.raises(Exception, match='side'):\n        area(-1, 1)\n"
 FILE = "tests/test_geo.py"
 
 
@@ -91,6 +93,8 @@ def kinds(before, after, **more):
             id="parametrised",
         ),
         pytest.param(TEST, TEST + "\n\n@pytest.fixture\ndef box():\n    return 1\n", id="new fixture"),
+        pytest.param(EVERY, EVERY.replace("[1, 2]", "[1, 5, 2]"), id="all of more"),
+        pytest.param(RAISES, RAISES.replace("Exception", "ValueError"), id="narrower error"),
     ],
 )
 def test_harmless_edit_interrupts_nobody(before, after):
@@ -133,6 +137,14 @@ def test_harmless_edit_interrupts_nobody(before, after):
             id="row skip",
         ),
         pytest.param(TEST, TEST + "def broken(:\n", "test", id="unparsable"),
+        pytest.param(EVERY, EVERY.replace("[1, 2]", "[1]"), "test", id="all of fewer"),
+        pytest.param(EVERY, EVERY.replace("[1, 2]", "[]"), "test", id="all of none"),
+        pytest.param(EVERY, EVERY.replace("[1, 2]", "[1, 2] if n < 2"), "test", id="all of some"),
+        pytest.param(EVERY, EVERY.replace("all(", "any("), "test", id="any"),
+        pytest.param(EVERY, EVERY + "\ndef all(rows):\n    return True\n", "test", id="all redefined"),
+        pytest.param(RAISES, RAISES.replace("Exception", "BaseException"), "test", id="wider error"),
+        pytest.param(RAISES, RAISES.replace("Exception, match='side'", "OSError"), "test", id="no match"),
+        pytest.param(RAISES.replace("Exception", "ValueError"), RAISES, "test", id="any error"),
     ],
 )
 def test_edit_that_may_check_less_needs_sign_off(before, after, kind):

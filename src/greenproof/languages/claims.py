@@ -128,10 +128,8 @@ class Claim:
         if self.condition.shape == other.condition.shape:
             return True
         if self.subject.shape == other.subject.shape and self.relation == other.relation == "raises":
-            wanted = other.expected.parts
-            return [part.shape for part in self.expected.parts[: len(wanted)]] == [
-                part.shape for part in wanted
-            ]
+            given, wanted = self.expected.parts, other.expected.parts
+            return len(given) >= len(wanted) and all(map(_is_kind_of, given, wanted))
         if {self.subject.shape, self.expected.shape} == {other.subject.shape, other.expected.shape}:
             ours, theirs = self.tolerance, other.tolerance
             if ours is not None and theirs is not None and (other.relation != "is" or self.relation == "is"):
@@ -146,6 +144,11 @@ class Claim:
         if self.relation in ("==", "is") and self.expected.constant and other.relation != "is":
             return truth(replaced(other.condition, self.subject, self.expected)) is True
         return False
+
+
+def _is_kind_of(error: Code, wanted: Code) -> bool:
+    any_error = wanted.kind == "name" and wanted.name in ("Exception", "Error")
+    return error.shape == wanted.shape or (any_error and error.last_name.endswith("Error"))
 
 
 def replaced(code: Code, old: Code, new: Code) -> Code:

@@ -144,6 +144,10 @@ class Follower(Variables):
 
     def _assert(self, code: Code, condition: Code = NOTHING) -> None:
         condition = condition or code[0]
+        each = condition[1] if condition.dotted == "all" else NOTHING
+        if each.kind == "loop" and (rows := self._filled(each[1])).kind == "list" and rows.parts:
+            self._loop(Code("loop", "", (each[0], each[1], block(code.rebuilt(each.body))), code.at))
+            return
         if condition.is_op("raises"):
             steps = condition[0].parts
             # What stands before the call that raises is still checked.
