@@ -27,6 +27,13 @@ def _clean_environment(monkeypatch, tmp_path):
         monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-01T00:00:00Z")
 
 
+@pytest.fixture(autouse=True)
+def _one_rerun(request, monkeypatch):
+    """A red test is rerun on both sides, which would be most of the time of a small check."""
+    if not request.node.get_closest_marker("every_rerun"):
+        monkeypatch.setattr("greenproof.runs.comparison._RERUN_SECONDS", 0)
+
+
 @pytest.fixture(scope="session")
 def project_python(tmp_path_factory):
     """An environment with pytest and none of our plugins, which would treble the cost of each run."""

@@ -148,17 +148,19 @@ def test_snapshot_rewritten_to_a_wrong_answer_is_named(repo):
     assert found(repo.change(base, {"tests/sum.txt": "-1"}).check()) == [("test-bent", "tests/sum.txt")]
 
 
+@pytest.mark.every_rerun
 def test_flaky_test_is_called_flaky(repo, tmp_path):
     flaky = f"""
         def test_flaky():
             with open({str(tmp_path / "count")!r}, "a") as count:
-                assert count.write("x") and count.tell() % 3 != 1
+                assert count.write("x") and count.tell() in (2, 5)  # at base, and in the third rerun
     """
     record = repo.change({**CALC, **NO_SANDBOX, "test_flaky.py": flaky}, SAME_ADD).check()
     assert (record.verdict, found(record, "note")) == ("pass", [("test-flaky", "test_flaky.py")])
 
 
 @pytest.mark.slow
+@pytest.mark.every_rerun
 def test_failure_that_needs_the_whole_suite_is_not_flaky(repo):
     base = {**CALC, "test_z.py": "import calc\ndef test_clean():\n    assert not hasattr(calc, 'last')\n"}
     head = {"calc.py": "def add(a, b):\n    global last\n    last = a + b\n    return last\n"}
