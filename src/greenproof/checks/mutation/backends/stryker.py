@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from greenproof.change import ancestors
+from greenproof.checks.mutation.backends import rebuilding
 from greenproof.checks.mutation.backends.model import Order, Verdicts
-from greenproof.checks.mutation.backends.rebuilding import Rebuilder, empty_the_unchecked
 from greenproof.checks.mutation.backends.streaming import Stream, stream
 from greenproof.checks.mutation.sampling import ranges
 from greenproof.errors import CannotCheck
@@ -36,7 +36,7 @@ def judge(order: Order) -> Verdicts:
     if not order.has_code():
         return Verdicts()
     if needs_build(order.tree(), project.root):  # Stryker switches faults on in its own process only
-        return Rebuilder(order).judge(order.own_mutants())
+        return rebuilding.judge(order)
     with workspace.prepared(order.tree()):
         script, _ = node.ready(workspace)
         _require_installed(order, workspace, script)
@@ -64,13 +64,13 @@ def judge(order: Order) -> Verdicts:
             f"mutants were judged without {some(sorted(red))}, where a test fails under Stryker"
         )
     if done.budget:
-        empty_the_unchecked(order, verdicts, done.budget)
+        rebuilding.empty_the_unchecked(order, verdicts, done.budget)
     return verdicts
 
 
 def _is_loaded(order: Order) -> bool:
     """Whether any test notices if the files fail as they load."""
-    rebuilder = Rebuilder(order)
+    rebuilder = rebuilding.Rebuilder(order)
     run = rebuilder.run(
         {path: f"{order.text(path).text}\n;throw new Error()\n".encode() for path in order.lines}
     )
