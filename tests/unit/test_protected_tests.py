@@ -39,6 +39,8 @@ class TestArea(unittest.TestCase):
         self.assertEqual(area(0, 7), 0)
 """
 EVERY = "from geo import area\n\ndef test_area():\n    assert all(area(n, 0) == 0 for n in [1, 2])\n"
+AMONG = "from geo import area\n\nSIZES = {1, 2, 3}\n\ndef test_area():\n    assert area(1, 2) in SIZES\n"
+OUTSIDE = AMONG.replace("2) in", "9) not in")
 RAISES = TEST + "    with pytest.raises(Exception, match='side'):\n        area(-1, 1)\n"
 FILE = "tests/test_geo.py"
 
@@ -94,6 +96,8 @@ def kinds(before, after, **more):
         ),
         pytest.param(TEST, TEST + "\n\n@pytest.fixture\ndef box():\n    return 1\n", id="new fixture"),
         pytest.param(EVERY, EVERY.replace("[1, 2]", "[1, 5, 2]"), id="all of more"),
+        pytest.param(AMONG, AMONG.replace(", 3}", "}"), id="fewer allowed"),
+        pytest.param(OUTSIDE, OUTSIDE.replace("3}", "3, 4}"), id="more forbidden"),
         pytest.param(RAISES, RAISES.replace("Exception", "ValueError"), id="narrower error"),
     ],
 )
@@ -139,6 +143,8 @@ def test_harmless_edit_interrupts_nobody(before, after):
         pytest.param(TEST, TEST + "def broken(:\n", "test", id="unparsable"),
         pytest.param(EVERY, EVERY.replace("[1, 2]", "[1]"), "test", id="all of fewer"),
         pytest.param(EVERY, EVERY.replace("[1, 2]", "[]"), "test", id="all of none"),
+        pytest.param(AMONG, AMONG.replace("3}", "3, 4}"), "test", id="more allowed"),
+        pytest.param(OUTSIDE, OUTSIDE.replace(", 3}", "}"), "test", id="fewer forbidden"),
         pytest.param(EVERY, EVERY.replace("[1, 2]", "[1, 2] if n < 2"), "test", id="all of some"),
         pytest.param(EVERY, EVERY.replace("all(", "any("), "test", id="any"),
         pytest.param(EVERY, EVERY + "\ndef all(rows):\n    return True\n", "test", id="all redefined"),

@@ -134,6 +134,9 @@ class Claim:
             ours, theirs = self.tolerance, other.tolerance
             if ours is not None and theirs is not None and (other.relation != "is" or self.relation == "is"):
                 return ours <= theirs
+        if self.subject.shape == other.subject.shape and self.relation == other.relation in ("in", "not in"):
+            few, many = (self, other) if self.relation == "in" else (other, self)
+            return _is_part_of(few.expected, many.expected)
         bound = number(self.expected)
         if (
             self.subject.shape == other.subject.shape
@@ -144,6 +147,11 @@ class Claim:
         if self.relation in ("==", "is") and self.expected.constant and other.relation != "is":
             return truth(replaced(other.condition, self.subject, self.expected)) is True
         return False
+
+
+def _is_part_of(few: Code, many: Code) -> bool:
+    alike = few.kind == many.kind == "list" and few.name == many.name
+    return alike and {part.shape for part in few.parts} <= {part.shape for part in many.parts}
 
 
 def _is_kind_of(error: Code, wanted: Code) -> bool:
