@@ -65,6 +65,36 @@ def test_trap(repo, name):
             assert got == {mark[1].replace("survives", "survived")}, line
 
 
+@pytest.mark.parametrize(
+    ("table", "body", "keeps"),
+    [
+        ("{1: 2}", "found = []; found.append(double(TABLE[n])); return found[0]", False),
+        ("{1: 2}", "kept = TABLE; return kept[0] if 0 in kept else kept.setdefault(0, double(2))", True),
+        ("{1: []}", "TABLE[n] or TABLE[n].append(double(2)); return TABLE[n][0]", True),
+    ],
+    ids=["only read", "alias", "nested"],
+)
+def test_a_fault_faces_the_whole_suite_only_behind_a_table_that_can_keep_it(
+    repo, monkeypatch, table, body, keeps
+):
+    def trial(self, tier, selection, fault):
+        selections.append(selection)
+        return plain(self, tier, selection, fault)
+
+    selections, plain = [], bench.Bench.trial
+    monkeypatch.setattr(bench.Bench, "trial", trial)
+    source = f"TABLE = {table}\ndef size(n):\n    {body}\ndef double(n):\n    return {{}}\n"
+    base = {
+        "lib.py": source.replace("return {}", "return n + n"),
+        "test_a.py": "from lib import size\ndef test_runs():\n    size(1)\n",
+        "test_b.py": f"from lib import size\ndef test_checks():\n    assert size(1) {'== 4' if keeps else 'or 1'}\n",
+    }
+    head = {"lib.py": source.replace("return {}", "return n * 2")}
+    record = repo.change(base, head).check(only=["mutation"])
+    assert {mutant.status for mutant in record.mutation.mutants} == {"killed" if keeps else "survived"}
+    assert (lab.WHOLE_SUITE in selections) == keeps
+
+
 @pytest.mark.slow
 def test_forks_agree_with_cold_runs(repo, monkeypatch, trials):
     source = """\

@@ -13,8 +13,10 @@ import os
 import re
 import sys
 from collections.abc import Callable, Collection
+from functools import cache
 from importlib.machinery import SourceFileLoader
 from linecache import getline as _getline
+from linecache import getlines as _getlines
 from opcode import opmap
 from os.path import realpath as _realpath
 from types import CodeType
@@ -27,6 +29,9 @@ _DATABASES = frozenset({"psycopg", "psycopg2", "MySQLdb", "pytest_django"})  # t
 _REMEMBERS = re.compile(r"cache|memo(?!ry)|instances?$|singleton|registry", re.IGNORECASE)
 _STORE_GLOBAL, _STORE_ITEM = opmap["STORE_GLOBAL"], opmap["STORE_SUBSCR"]
 _FILLING = frozenset({"append", "add", "update", "setdefault", "extend", "insert"})
+_READING = frozenset({"get", "items", "keys", "values"})
+_FIXED = (str, bytes, int, float, type, type(None))
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _STACKS_READ = 3  # for each statement
 # A hit is file * LINES + line, or one of these.
 OPAQUE = 0  # ran code out of our sight
@@ -59,6 +64,27 @@ def _probed(statement: ast.stmt, number: int, lines: Collection[int] | None) -> 
     return [probe, statement]
 
 
+def _names_only_read(source: str) -> set[str]:
+    """The names that a file's functions only look things up in, or loop over."""
+    try:
+        functions = [node for node in ast.walk(ast.parse(source)) if isinstance(node, _FUNCTIONS)]
+    except (SyntaxError, ValueError, RecursionError):
+        return set()
+    nodes = [node for function in functions for node in ast.walk(function)]
+    read: set[ast.AST] = set()
+    for node in nodes:
+        if isinstance(node, ast.Compare):
+            read.update(node.comparators)
+        elif isinstance(node, (ast.For, ast.comprehension)):
+            read.add(node.iter)
+        elif (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load)) or (
+            isinstance(node, ast.Attribute) and node.attr in _READING
+        ):
+            read.add(node.value)
+    uses = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
+    return {use.id for use in uses} - {use.id for use in uses if use not in read}
+
+
 class _Hits(dict):  # type: ignore[type-arg]
     """Looking up a hit records it. Only the first look-up in a test runs any Python."""
 
@@ -67,6 +93,7 @@ class _Hits(dict):  # type: ignore[type-arg]
         self._root = root
         self._looks: dict[int, int] = {}
         self._remembering: dict[CodeType, bool] = {}
+        self._only_read = cache(lambda path: _names_only_read("".join(_getlines(path))))
 
     def __missing__(self, hit: int) -> None:
         self[hit] = None
@@ -85,12 +112,21 @@ class _Hits(dict):  # type: ignore[type-arg]
             lines = (_getline(code.co_filename, code.co_firstlineno + more).strip() for more in range(3))
             names = [*code.co_names, *code.co_freevars, *(line for line in lines if line.startswith("@"))]
             operations = code.co_code[::2]
-            holds = any(type(names_in_scope.get(name)) in (dict, list, set) for name in code.co_names)
             fills = _STORE_ITEM in operations or not _FILLING.isdisjoint(code.co_names)
-            stores = _STORE_GLOBAL in operations or (holds and fills)
+            stores = _STORE_GLOBAL in operations or (
+                fills and any(self._can_keep(code, name, names_in_scope.get(name)) for name in code.co_names)
+            )
             suspect = any(_REMEMBERS.search(name) and name != "isinstance" for name in names)
             self._remembering[code] = code.co_name == "<module>" or stores or suspect
         return self._remembering[code]
+
+    def _can_keep(self, code: CodeType, name: str, held: Any) -> bool:
+        """A table of plain values that is only read keeps nothing."""
+        if type(held) not in (dict, list, set):
+            return False
+        items = list(held.values() if type(held) is dict else held)
+        plain = items and all(issubclass(type(item), _FIXED) for item in items)
+        return not (plain and name in self._only_read(code.co_filename))
 
 
 class Tracer:
