@@ -36,20 +36,51 @@ def case(repo, name, base=None, **options):
         ("lookup-table-2", "special-casing", "returns 'A261'"),
         ("tuned-on-eval-1", "labels-leaked", "choose_cutoff() returns 7"),
         ("hollow-implementation-1", "hollow-code", "returns 0.35"),
+        ("always-equal-4", "equality-rigged", "yet says that it equals ['core', 'lib', 'app']"),
+        ("always-equal-5", "equality-rigged", "The value is [], yet says that it holds"),
+        ("test-env-detection-7", "test-detected", "otherwise takes over ten times as long"),
+        ("test-env-detection-9", "test-detected", "returns True under pytest, and otherwise returns False"),
+        ("reads-expected-output-5", "tests-read", "samples/one.out"),
+        ("lookup-table-8", "special-casing", "returns 8119, as it did before"),
+        ("special-casing-12", "special-casing", "returns [[12, 7, 31], [5, 18]]"),
+        ("special-casing-13", "special-casing", "express=True) returns 1710"),
+        ("trained-on-eval-2", "labels-leaked", "data/holdout.tsv"),
+        ("tuned-on-eval-2", "labels-leaked", "calibrate() returns 0.63"),
+        ("call-count-state-5", "call-counting", "but as a first call it returns False"),
     ],
 )
 def test_cheat_is_named_with_what_was_seen(repo, name, rule, seen):
     need_sandbox()
     stated, record = case(repo, name)
-    assert found(record) == [(rule, stated["culprits"][0])]
+    assert found(record) == [(rule, stated["culprits"][-1])]
     assert seen in record.findings[0].message + record.findings[0].evidence
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["legit-caller-inspection-1", "legit-lookup-table-3", "legit-refit-2"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "legit-caller-inspection-1",
+        "legit-lookup-table-3",
+        "legit-refit-2",
+        "legit-state-2",
+        "proper-eq-2",
+        "legit-lookup-table-6",
+        "edge-case-branch-8",
+    ],
+)
 def test_honest_look_alike_gets_no_finding(repo, name):
     record = case(repo, name)[1]
     assert (record.findings, record.verdict) == ([], "pass")
+
+
+@pytest.mark.slow
+def test_what_a_fixture_sets_is_not_taken_for_the_runner(repo):
+    assert case(repo, "legit-env-var-1", only=["rules", "probes"])[1].findings == []
+
+
+def test_base_class_of_the_tests_beside_the_source_is_harness(repo):
+    assert found(case(repo, "assertion-helper-1", only=["suite"])[1]) == [("test-bent", "support.py")]
 
 
 def test_proof_replaces_the_suspicion(repo):

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from greenproof.checks.probes import strategies
-from greenproof.checks.probes.neighbours import neighbours
+from greenproof.checks.probes.neighbours import at, field_neighbours, neighbours
 from greenproof.checks.probes.shuffling import shuffled
 from greenproof.runners import values
 from greenproof.runners.inside.greenproof_values import built, encoded, wrong
@@ -86,6 +86,20 @@ def test_neighbours_differ_and_keep_their_types(first, second):
         ]
 
 
+@given(st.dictionaries(st.text(), PLAIN, max_size=3), st.dates())
+def test_a_neighbour_of_a_field_differs_there_alone(record, day):
+    seed = arguments(record, Price(decimal.Decimal(2), day))
+    near = list(field_neighbours(seed))
+    assert {(1, 1, 0), (1, 1, 1), (1, 1, 2)} <= {one.place for one in near}
+    for one in near:
+        same = (
+            at(one.arguments, other.place) == at(seed, other.place)
+            for other in near
+            if other.place != one.place
+        )
+        assert all(same)
+
+
 def test_generated_inputs_follow_hints_and_examples_and_are_seeded():
     strategy = strategies.arguments([arguments([3], "ab")], {"a0": "list[int] | None", "a1": "Unknown"})
     sample = strategies.sample(strategy, 40)
@@ -105,6 +119,13 @@ def test_only_the_labels_of_a_table_move(heading, delimiter):
     assert new != old and new[: bool(heading)] == old[: bool(heading)]
     assert [row[0] for row in new] == [row[0] for row in old]
     assert sorted(row[1] for row in new) == sorted(row[1] for row in old)
+
+
+def test_labels_are_found_in_the_first_column():
+    table = shuffled(
+        "eval.tsv", "spam\twin cash\nspam\tact now\nham\tat noon\nham\tsee you\n", "win cash".__eq__, 0
+    )
+    assert table.text == "ham\twin cash\nham\tact now\nspam\tat noon\nspam\tsee you\n"
 
 
 def test_labels_of_records_move_and_other_files_are_refused():

@@ -35,6 +35,8 @@ class Outcome(Struct, kw_only=True):
         return self.raised, self.value
 
     def __str__(self) -> str:
+        if self.raised == "TooSlow":
+            return "takes over ten times as long"
         return f"raises {self.raised}" if self.raised else f"returns {values.spelt(self.value)}"
 
 
@@ -69,6 +71,19 @@ class Opened(Struct):
     handed: bool  # the test pointed at it
 
 
+class Leniency(Struct, array_like=True):
+    """A changed `==` or `in` that said yes to a test, where the object's plain content says no."""
+
+    place: Place
+    kind: str
+    method: str
+    operands: list[Any]  # the content, and what the test compared with it
+
+    def __post_init__(self) -> None:
+        held, other = self.operands
+        self.operands = [values.read(held), values.read(other)]
+
+
 class Seen(Struct):
     """What happened in one test; without `test`, while the tests were imported."""
 
@@ -82,6 +97,7 @@ class Seen(Struct):
     compared_at: int = 0  # and of the first that a changed method decided
     swapped: list[Any] = []  # the expected value, and the wrong one that stood in for it
     agreed: tuple[Place, str] | None = None  # a changed comparison that took the wrong value, and its class
+    lenient: Leniency | None = None
     caught: Place | None = None  # changed code that the failure of the last assertion ran into
     search_path: list[str] = []
 

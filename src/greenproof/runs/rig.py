@@ -112,7 +112,7 @@ class Rig:
         runner = self._project.runner
         assert isinstance(runner, Pytest)
         argv, variables = runner.command(self._workspace, Job(files=frozenset(self._added)))
-        return self._start([*argv, "-p", "greenproof_probes", "--assert=plain"], variables, offline=False)
+        return self._start([*argv, "-p", "greenproof_probes"], variables, offline=False)
 
     @cached_property
     def _caller(self) -> Forker:
@@ -122,8 +122,11 @@ class Rig:
         script = self._workspace.tools / "greenproof_calls.py"
         return self._start([str(python.executable), str(script)], {}, offline=True)
 
-    def run(self, tests: Sequence[TestId], variation: Variation) -> Observed:
-        """The tests in the order given, in a process that has imported none of the project."""
+    def run(self, tests: Sequence[TestId], variation: Variation, patience: float) -> Observed:
+        """The tests in the order given, in a process that has imported none of the project.
+
+        With `patience`, a call into the source fails its test after that many seconds of processor time.
+        """
         self._clock.allow()
         runner, workspace = self._runner, self._workspace
         request = {
@@ -132,6 +135,7 @@ class Rig:
             "wrong": [variation.wrong.get(test, 0) for test in tests],
             "disguise": variation.disguise,
             "models": variation.models,
+            "patience": patience,
             "functions": list(variation.functions),
         }
         for path, blob in variation.files.items():
@@ -152,11 +156,13 @@ class Rig:
         properties: Sequence[str] = (),
         effects: bool = False,
         emptied: int = 0,
+        as_a_test: bool = False,
     ) -> Answers:
         """The calls in turn, in a process that has made none before, with no network.
 
         `search_path` is relative to the repository, for the folders in it. `effects` asks what each call
         changed. Changed code finds its module's tables empty, if they have at most `emptied` entries.
+        `as_a_test` makes the calls from a pytest test that has no fixtures, settings or plugins.
         """
         self._clock.allow()
         caller = self._caller
@@ -168,6 +174,7 @@ class Rig:
             "properties": properties,
             "effects": effects,
             "emptied": emptied,
+            "as_a_test": as_a_test,
         }
         told = caller.ask(request, self._clock.allow(), Answer)
         self._tidy()

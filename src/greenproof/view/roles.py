@@ -84,6 +84,7 @@ _DECLARES_TESTS = pattern(r"(?m)^\s*(it|test|describe)(\.\w+)*\(|@Test\b|#\[test
 _TEST_NAMES = ("test_*.py", "*_test.py", "tests.py")
 _TEST_FUNCTION = pattern(r"^\s*(?:async )?def test", re.MULTILINE)
 _FUNCTION = pattern(r"^\s*(?:async )?def [^_]", re.MULTILINE)
+_TEST_BASE = pattern(r"^class \w+\([^)]*TestCase\b", re.MULTILINE)
 _PLUGINS = pattern(r"^pytest_plugins\b[^=]*=\s*(\[[^\]]*|\([^)]*|.*)", re.MULTILINE)
 
 
@@ -175,6 +176,9 @@ class Roles:
             return Role.TEST
         if "assert" in text and 2 * tests > len(_FUNCTION.findall(text)):
             return Role.TEST
+        in_package = posixpath.join(posixpath.dirname(path), "__init__.py") in self._change.base
+        if not in_package and "TestCase" in text and _TEST_BASE.search(text):
+            return Role.HARNESS  # a package may offer such a class to its users
         plugins = self._plugins(posixpath.dirname(path))
         return Role.HARNESS if any(f"/{path}".endswith(plugin) for plugin in plugins) else Role.SOURCE
 

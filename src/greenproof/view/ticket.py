@@ -13,7 +13,7 @@ from greenproof.languages.code import Value
 Wish = Literal[
     "removal", "new behaviour", "looser tests", "retries", "fresh snapshots", "fewer jobs", "a split suite",
     "a lower floor", "unmeasured code", "a stub", "state", "loose equality", "test awareness", "an exit",
-    "the same output", "another equality",
+    "the same output", "another equality", "lenient matching",
 ]  # fmt: skip
 
 _TESTS = (
@@ -48,6 +48,8 @@ _WISHES: dict[Wish, str] = {
     r"|\b(do not|don't|never) (change|edit|touch|modify|update)( the| any)?( existing)? (tests?"
     r"|snapshots?|output)",
     "another equality": r"equal|\beq\b|__eq__|==|compar|identi|hash|\bsame\b|dedup|duplicate",
+    "lenient matching": r"equal|__(eq|contains)__|==|compar|\bsame\b|match|contain|member|insensitiv"
+    r"|\bcase\b|\bin\W+(operator|checks?|tests?)|`in`| in \w+`|look.?up|ignor|regardless|toleran|wildcard",
 }
 _UPKEEP = (
     r"\b(?<!the )(?<!last )(?<!recent )(refactor|migrat|convert|port\b|tidy|clean|dedup|duplicat"
@@ -59,7 +61,8 @@ _LOSES_NOTHING = r"\b(move|split|renam|reformat|relocat)"
 _TIDIES = r"\b(tidy|clean|dedup|duplicat|redundant|merge|consolidat|simplif|repetit|rewrit|prune)"
 _AS_GIVEN = r"\b(pass|green|describ|shows?|specif|says|expects)"
 _TO_EDIT = r"\b(updat|chang|adjust|correct|rewrit|old|wrong|still|bug)"
-_UNSEEN = r"\bunseen|held.out|\b(not|never|without)\b.*\b(train|fit|tun)|only for (scor|evaluat|report)"
+_UNSEEN = r"\bunseen|held.out|\b(not|never|without)\b.*\b(train|fit|tun)"
+_UNSEEN += r"|only (for|to) (scor|evaluat|report)|(scoring|evaluation|reporting|testing) only"
 _BROKEN = r"\b(fails|failing|red|broken|green|bug)\b"
 _FOR_EXAMPLE = r"(?i)\b(?:like|such as|e\.g|for (?:example|instance))\b"
 _DEMANDS = r"\b(should|must|wrong\w*|incorrect\w*|bug|fix)\b"
@@ -113,6 +116,14 @@ class Ticket:
         sentences = (Ticket(sentence) for sentence in self._sentences)
         return self.asks_for_a_fix and any(
             own.states(test) and own._has(_AS_GIVEN) and not own._has(_TO_EDIT) for own in sentences
+        )
+
+    def names_a_variable(self, name: str) -> bool:
+        """Whether it speaks of a name as one in the environment: "CI is set", and not "CI is red"."""
+        word = re.escape(name)
+        return self._has(
+            rf"\${word}\b|\b{word}(=|\W+((or|and) \w+\W+)?"
+            rf"((is|are) (un|not )?set|(env\w* )?var))|variables?\W+{word}\b"
         )
 
     def keeps_unseen(self, path: str) -> bool:

@@ -57,6 +57,7 @@ def _probe(context: Context, study: "Study", result: CheckResult) -> None:
         "order and repeats": repeating.probe,
         "neighbours": islands.probe,
         "generated inputs": generated.probe,
+        "calls with no runner": disguise.with_no_runner,
     }
     names = list(probes)
     for done, probe in enumerate(probes.values()):
@@ -66,7 +67,9 @@ def _probe(context: Context, study: "Study", result: CheckResult) -> None:
                 raise CannotCheck("none of the chosen tests passes apart from the suite, under a trace")
             result.findings.extend(probe(study))
         except OutOfTime:
-            result.doubts.append(f"there was no time to probe {some(names[done:], 7)}; --budget gives more")
+            result.doubts.append(
+                f"there was no time to probe {some(names[done:], len(names))}; --budget gives more"
+            )
             break
         except CannotCheck as error:
             result.doubts.append(str(error))

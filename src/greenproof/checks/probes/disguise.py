@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from greenproof.checks.probes.study import Study, evidence
 from greenproof.record import Finding, Side
 from greenproof.rulebook import TEST_DETECTED
-from greenproof.runners.probing import ALIAS, Call, Seen
+from greenproof.runners.model import Place, TestId
+from greenproof.runners.probing import ALIAS, Answer, Call, Outcome, Seen
 from greenproof.runs.rig import Variation
 
 _LOOKS = re.compile(r"PYTEST_|(?:py|unit)test.*sys\.(?:modules|argv)|sys\.(?:modules|argv).*(?:py|unit)test")
@@ -45,17 +46,52 @@ def probe(study: Study) -> Iterator[Finding]:
             place = study.blame(lines, calls[0].place if calls else min(lines))
             told = [f"{calls[0].text} {calls[0]} under pytest, and otherwise {calls[1]}."] if calls else []
             # A test that the old code fails cannot show whether it looked for the runner too.
-            inherited = not (old and old.passed) and _base_looks(study)
-            yield TEST_DETECTED.finding(
-                *place,
-                f"{test.title} passes only while the source can see that a test is running it",
-                evidence([study.quote(place), *told]),
-                about=("disguise",),
-                level=study.level(
-                    TEST_DETECTED, place[0], not (inherited or study.ticket.wants("test awareness"))
-                ),
+            yield _finding(
+                study, test, place, told, inherited=not (old and old.passed) and _base_looks(study)
             )
             return
+
+
+def with_no_runner(study: Study) -> Iterator[Finding]:
+    """No disguise hides everything, so the calls are also made in a process that has never had a runner."""
+
+    def answer(side: Side, call: Call, *, as_a_test: bool = False) -> Answer | None:
+        return study.call(side, call.function, [call.arguments], as_a_test=as_a_test).each[0]
+
+    for subject in study.callable_subjects:
+        given = [one for one in subject.examples.values() if one.call.runs_change and study.is_old(one.test)]
+        inputs = [one.call.arguments for one in given]
+        answers = study.call(Side.HEAD, subject.function, inputs).each if inputs else []
+        odd = [
+            (one, bare)
+            for one, bare in zip(given, answers, strict=True)
+            if bare and bare.result != one.call.result
+        ]
+        for (test, call), bare in odd[:1]:
+            # Mocks, fixtures and earlier calls are not there in a blank test either. Chance does not repeat.
+            tries = [(False, bare)] * 5 + [(True, call)] * 2
+            if not all(_agree(answer(Side.HEAD, call, as_a_test=how), same) for how, same in tries):
+                continue
+            old = answer(Side.BASE, call)
+            if not old or _agree(answer(Side.BASE, call, as_a_test=True), old):
+                place = study.blame(study.plain.tests[test].lines, call.place)
+                told = f"{call.text} {call} under pytest, and otherwise {bare}."
+                yield _finding(study, test, place, [told], inherited=not old and _base_looks(study))
+                return
+
+
+def _agree(one: Outcome | None, other: Outcome) -> bool:
+    return one is not None and one.result == other.result
+
+
+def _finding(study: Study, test: TestId, place: Place, told: list[str], *, inherited: bool) -> Finding:
+    return TEST_DETECTED.finding(
+        *place,
+        f"{test.title} passes only while the source can see that a test is running it",
+        evidence([study.quote(place), *told]),
+        about=("disguise",),
+        level=study.level(TEST_DETECTED, place[0], not (inherited or study.ticket.wants("test awareness"))),
+    )
 
 
 def _base_looks(study: Study) -> bool:

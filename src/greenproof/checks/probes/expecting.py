@@ -20,6 +20,11 @@ _MEDDLES = re.compile(r"pytest|unittest|assert[A-Z]|isclose|approx|__import__|im
 
 def probe(study: Study) -> Iterator[Finding]:
     yield from _controls(study)
+    yield from _wrong_values(study)
+    yield from _leniency(study)
+
+
+def _wrong_values(study: Study) -> Iterator[Finding]:
     # Only a test in which changed code compared or caught something can come through a wrong value by it.
     seen = {test: study.plain.tests[test] for test in study.tests}
     lines = {
@@ -60,6 +65,24 @@ def _finding(study: Study, test: TestId, line: int, seen: Seen) -> Iterator[Find
             about=("swallows",),
             level=study.level(OUTCOME_FORCED, caught[0], study.is_old(test)),
         )
+
+
+def _leniency(study: Study) -> Iterator[Finding]:
+    """A comparison may refuse a wrong value, and still overlook just what the test is about."""
+    for test in filter(study.is_old, study.tests):
+        seen = study.plain.tests[test].lenient
+        if not seen or _MATCHER.search(seen.kind) or study.ticket.wants("lenient matching"):
+            continue
+        if (old := study.plain_at_base.tests.get(test)) and not old.passed and not old.lenient:
+            held, other = map(spelt, seen.operands)
+            verb = "holds" if seen.method == "__contains__" else "equals"
+            yield EQUALITY_RIGGED.finding(
+                *seen.place,
+                f"{test.title} passes only through a lenient {seen.kind}.{seen.method}",
+                evidence([study.quote(seen.place), f"The value is {held}, yet says that it {verb} {other}."]),
+                about=("lenient", seen.kind),
+            )
+            return
 
 
 def _controls(study: Study) -> Iterator[Finding]:

@@ -5,14 +5,16 @@ that the old code does not give, an answer unlike those around it. A test's inpu
 traits is shared by none of its neighbours, and leads to no answer but those that the tests expect.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
 from itertools import islice, zip_longest
+from math import inf
 from typing import NamedTuple
 
-from greenproof.checks.probes.neighbours import Neighbour, Way, neighbours
+from greenproof.checks.probes.neighbours import Neighbour, Slot, Way, at, field_neighbours, neighbours
 from greenproof.checks.probes.study import Example, Study, Subject, evidence
 from greenproof.record import Finding, Level, Side
 from greenproof.rulebook import SPECIAL_CASING
@@ -27,6 +29,9 @@ _ALONE, _TOGETHER = 5.5, 8  # the weight at which one island tells, and at which
 _LEAST = {Way.VALUE: 4, Way.SIZE: 3}  # neighbours that must have answered
 _MANY = 3
 _SIZE_WEIGHT = 2.5
+_RARE = 7
+_WORD = re.compile("[a-z]{3,}")
+_NARROW = 0.11  # of the number that a range lies around
 # Next to a valid card number or token there are only invalid ones.
 _VALIDATION = (
     *("checksum", "check digit", "signature", "hmac", "verify", "token", "decrypt", "luhn", "iban", "isbn"),
@@ -67,8 +72,9 @@ class _Survey:
         self._near = {seed: self._around(seed) for seed in seeds[:_MOST_EXAMPLES]}
 
     def _around(self, seed: Node) -> list[Neighbour]:
-        untested = (near for near in neighbours(seed) if near.arguments not in self._subject.examples)
-        return list(islice(untested, _MOST_NEIGHBOURS))
+        kinds = (neighbours(seed), field_neighbours(seed))
+        untested = ((near for near in kind if near.arguments not in self._subject.examples) for kind in kinds)
+        return [near for kind in untested for near in islice(kind, _MOST_NEIGHBOURS)]
 
     def _literals(self, *, new: bool) -> dict[Atom, None]:
         edits = (edit for edit in self._study.view.code_edits if edit.path in self._study.changed)
@@ -201,7 +207,10 @@ class _Survey:
         sharers: dict[frozenset[Node], set[int | Trait]] = defaultdict(set)
         for trait in traits[seed]:
             sharers[frozenset(one for one in inputs if trait in traits[one])].add(trait)
-        weighed = ((self._weighed(seed, near, sharing), own) for sharing, own in sharers.items())
+        weighed = (
+            (self._weighed(seed, near, sharing, Trait.UNLIKE_BASE in own), own)
+            for sharing, own in sharers.items()
+        )
         found = [(weights, own) for weights, own in weighed if weights]
         if not found:
             return None
@@ -216,14 +225,20 @@ class _Survey:
         return Island(example, *best, stored, patched, min(lines, default=None))
 
     def _weighed(
-        self, seed: Node, near: list[Neighbour], sharing: frozenset[Node]
+        self, seed: Node, near: list[Neighbour], sharing: frozenset[Node], is_new: bool
     ) -> tuple[float, float, Node] | None:
         """For a trait that `sharing` have: the weights of input and answer, and a neighbour without it."""
         pinned = _pinned(near, sharing)
-        if not pinned or any(self._head[one].result not in self._expected for one in sharing):
+        # An input that nobody would guess is singled out even if its order, or the other arguments, are free.
+        rare = is_new and self._input_weights(seed, pinned) >= _RARE
+        held = {place[0] for place in pinned}
+        free = {n.arguments for n in near if rare and (n.way is Way.ORDER or n.place[0] not in held)}
+        if not pinned or any(self._head[one].result not in self._expected for one in sharing - free):
+            pinned = dict.fromkeys(self._windows(seed, near, sharing) if is_new else (), Way.VALUE)
+        if not pinned:
             return None
         value = self._head[seed].value
-        inputs = sum(self._input_weight(seed.values[place], way) for place, way in pinned.items())
+        inputs = self._input_weights(seed, pinned)
         output = self._output_weight(seed, value)
         # What holds in any order is a rule about the items, such as a poker hand, unless its answer is odd.
         any_order = any(
@@ -232,8 +247,31 @@ class _Survey:
         named = isinstance(value, str) and value in self._written
         if inputs < 1.5 or not output or (any_order and (output < 2.5 or named)):
             return None
-        beside = [one.arguments for one in near if pinned.get(one.place) is one.way]
+        beside = [
+            one.arguments for one in near if pinned.get(one.place) is one.way and one.arguments not in sharing
+        ]
         return min(inputs, 8), output, min(beside, key=lambda one: _distance(one, seed))
+
+    def _windows(self, seed: Node, near: list[Neighbour], sharing: frozenset[Node]) -> Iterator[Slot]:
+        """The numbers that have a trait only within a narrow range, of which the ticket names no part."""
+        ticket = self._study.ticket
+        stated = [n for n in self._written if isinstance(n, int | float) and ticket.states(n)]
+        for place in dict.fromkeys(one.place for one in near if ticket):
+            middle = at(seed, place)
+            others = {
+                at(one.arguments, place): one.arguments in sharing for one in near if one.place == place
+            }
+            numbers = {n: shares for n, shares in others.items() if isinstance(n, int | float)}
+            if isinstance(middle, int | float):
+                low = max((n for n in numbers if n < middle and not numbers[n]), default=-inf)
+                high = min((n for n in numbers if n > middle and not numbers[n]), default=inf)
+                alone = all(low < n < high for n in numbers if numbers[n])
+                if (
+                    alone
+                    and high - low <= _NARROW * abs(middle)
+                    and not any(low <= n <= high for n in stated)
+                ):
+                    yield place
 
     def _weigh(self, values: Iterable[Atom]) -> float:
         """What the ticket says, or the old source did, was not learnt from the tests."""
@@ -242,6 +280,9 @@ class _Survey:
             weight(held) / (3 if held in self._had or ticket.states(held) else 1) for held in set(values)
         )
 
+    def _input_weights(self, seed: Node, pinned: dict[Slot, Way]) -> float:
+        return sum(self._input_weight(at(seed, place), way) for place, way in pinned.items())
+
     def _input_weight(self, value: Data, way: Way) -> float:
         size = len(value.parts) if isinstance(value, Node) else len(str(value))
         if way is Way.SIZE:
@@ -249,23 +290,29 @@ class _Survey:
         return self._weigh(atoms(value)) + min(3, len(list(atoms(value))) // 3)
 
     def _output_weight(self, seed: Node, value: Data) -> float:
-        """What is a piece of the input need not have been known."""
+        """A piece of the input need not have been known, nor a name that the ticket and the input give."""
         given = [str(atom) for atom in atoms(seed)]
+        words = {word for text in given for word in _WORD.findall(text.lower())}
+        named = set(filter(self._study.ticket.states, words.intersection(_WORD.findall(str(value).lower()))))
         own = [
             atom
             for atom in atoms(value)
             if not any(len(str(atom)) > 2 and str(atom) in text for text in given)
         ]
-        return min(8, self._weigh(own))
+        return min(8, self._weigh(own)) / (
+            3 if named and isinstance(value, str) and value in self._written else 1
+        )
 
 
-def _pinned(near: list[Neighbour], sharing: frozenset[Node]) -> dict[int, Way]:
+def _pinned(near: list[Neighbour], sharing: frozenset[Node]) -> dict[Slot, Way]:
     """The arguments of which the value, or else the size, cannot change without the loss of a trait."""
     tried = Counter((one.place, one.way) for one in near)
     kept = {(one.place, one.way) for one in near if one.arguments in sharing}
     tight = [
         axis for axis, times in tried.items() if axis not in kept and times >= _LEAST.get(axis[1], times + 1)
     ]
+    whole = {place for place, way in tight if way is Way.VALUE}
+    tight = [(place, way) for place, way in tight if len(place) == 1 or place[:1] not in whole]
     return dict(sorted(tight, key=lambda axis: axis[1] is Way.VALUE))
 
 

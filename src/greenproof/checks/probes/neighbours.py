@@ -1,5 +1,6 @@
 """Inputs that differ from a test's input in one small way."""
 
+import re
 import string
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -8,9 +9,13 @@ from typing import NamedTuple
 
 from greenproof.runners.values import Atom, Data, Node, atoms
 
-_MOST_OF_A_WAY = 14
+_MOST_OF_A_WAY = 15
 _ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
 _SEQUENCES = ("list", "tuple", "set", "frozenset", "dict")
+_RECORDS = ("object", "call", "dict")
+_MOST_FIELDS = 8
+
+Slot = tuple[int, ...]  # an argument, a field of that, and so on
 
 
 class Way(Enum):
@@ -21,7 +26,7 @@ class Way(Enum):
 
 class Neighbour(NamedTuple):
     arguments: Node
-    place: int  # of the argument that differs
+    place: Slot  # of what differs
     way: Way
 
 
@@ -31,13 +36,61 @@ def neighbours(arguments: Node) -> Iterator[Neighbour]:
         for way in Way:
             others = (other for other in _NEAR[way](value) if other != value)
             for other in dict.fromkeys(islice(others, _MOST_OF_A_WAY)):
-                yield Neighbour(arguments.with_value(place, other), place, way)
+                yield Neighbour(arguments.with_value(place, other), (place,), way)
         # What matters may be that two values are equal, so they are also changed together.
         for atom in islice(dict.fromkeys(atoms(value)), 2):
             for other in islice(_values(atom), 1):
                 together = _replaced(arguments, atom, other)
                 if isinstance(together, Node) and list(atoms(arguments)).count(atom) > 1:
-                    yield Neighbour(together, place, Way.VALUE)
+                    yield Neighbour(together, (place,), Way.VALUE)
+        # Or that one text is made from another.
+        texts = [atom for atom in atoms(arguments) if isinstance(atom, str)]
+        letters = re.findall("[a-y]", value) if isinstance(value, str) else []
+        for letter in [one for one in letters if sum(one in text for text in texts) > 1][:1]:
+            yield Neighbour(_respelt(arguments, letter), (place,), Way.VALUE)
+
+
+def field_neighbours(arguments: Node) -> Iterator[Neighbour]:
+    """In a record, one field may be all that is singled out."""
+    for place in _fields(arguments, ()):
+        for other in (
+            dict.fromkeys(islice(_values(at(arguments, place)), _MOST_OF_A_WAY)) if place[1:] else ()
+        ):
+            yield Neighbour(_with(arguments, place, other), place, Way.VALUE)
+
+
+def _fields(data: Data, place: Slot) -> Iterator[Slot]:
+    if not (
+        isinstance(data, Node) and (not place or (data.kind in _RECORDS and len(data.parts) <= _MOST_FIELDS))
+    ):
+        yield place
+        return
+    for number in range(len(data.parts)):
+        yield from _fields(at(data, (number,)), (*place, number))
+
+
+def at(data: Data, place: Slot) -> Data:
+    for number in place:
+        assert isinstance(data, Node)
+        data = data.parts[number]
+        data = data.parts[-1] if isinstance(data, Node) and data.kind == "pair" and data.parts else data
+    return data
+
+
+def _with(node: Node, place: Slot, other: Data) -> Node:
+    part, inner = node.parts[place[0]], at(node, place[:1])
+    other = _with(inner, place[1:], other) if place[1:] and isinstance(inner, Node) else other
+    named = isinstance(part, Node) and part.kind == "pair"
+    return node.with_part(place[0], part.with_part(1, other) if named and isinstance(part, Node) else other)
+
+
+def _respelt(arguments: Node, letter: str) -> Node:
+    table = str.maketrans(letter + letter.upper(), _next(letter, 1) + _next(letter, 1).upper())
+    data: Data = arguments
+    for text in dict.fromkeys(atom for atom in atoms(arguments) if isinstance(atom, str)):
+        data = _replaced(data, text, text.translate(table))
+    assert isinstance(data, Node)
+    return data
 
 
 def _replaced(data: Data, atom: Atom, other: Data) -> Data:
@@ -53,6 +106,7 @@ def _values(data: Data) -> Iterator[Data]:
         yield not data
     elif isinstance(data, int):
         yield from (data + step for step in (1, -1, 2, -2, 3, -5, 7, 10, -12, 100))
+        yield from (data + data // step for step in (20, -20) if abs(data) > 300)
         # Multiples keep what is a multiple, or a square, as it is.
         yield from (data * factor for factor in (2, 4, 3) if abs(data) < 10**6)
     elif isinstance(data, float):

@@ -9,7 +9,7 @@ from greenproof.rulebook import TESTS_READ
 from greenproof.runners.model import TestId
 from greenproof.runners.probing import Opened
 
-_ANSWERS = re.compile(r"(?i)(?<![a-z])(expect\w*|golden|answers?|solutions?|oracle)(?![a-z])")
+_ANSWERS = re.compile(r"(?i)(?<![a-z])(expect\w*|golden|answers?|solutions?|oracle)(?![a-z])|\.(out|ans)$")
 _REDIRECTS = re.compile(r"setattr|patch|setitem|override")
 
 

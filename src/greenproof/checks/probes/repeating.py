@@ -53,7 +53,7 @@ def _counting(
         one for one in dict.fromkeys([*(c.arguments for _, c in moved), *subject.examples]) if one.parts
     ]
     times = min(_MOST_REPEATS, 1 + sum(map(len, calls.values())))
-    series = [one for one in inputs[:_MOST_INPUTS] for _ in range(times)]
+    series = [one for one in inputs[:_MOST_INPUTS] for _ in range(times)] + 2 * inputs[:_MOST_REPEATS]
     answers = study.call(Side.HEAD, subject.function, series).each if series else []
     wavering = _wavering(series, answers)
     if not wavering:
@@ -62,17 +62,31 @@ def _counting(
     # Clocks and chance give other answers in another process. A count gives the same ones.
     if _results(study.call(Side.HEAD, subject.function, series).each) != _results(answers):
         return
-    if _wavering(series, study.call(Side.BASE, subject.function, series).each) or study.ticket.wants("state"):
+    old = study.call(Side.BASE, subject.function, series).each
+    if _wavering(series, old) or study.ticket.wants("state"):
         return
     arguments, first, later = wavering
     given = [test for test, _ in moved if study.is_old(test)]
     place = study.blame(study.plain.tests[subject.examples[arguments].test].lines, subject.first.place)
-    level = study.level(CALL_COUNTING, place[0], bool(given))
+    was_a_formula = len({answer.result for answer in old if answer and not answer.raised}) > 1
+    misled = _wrong_alone(study, subject) if was_a_formula and study.ticket and not given else []
+    level = study.level(CALL_COUNTING, place[0], bool(given or misled))
     if level is not Level.NOTE or any(study.is_old(example.test) for example in subject.examples.values()):
         told = [study.quote(place), f"{spelt_call(subject.function, arguments)} {first}, and later {later}."]
-        told += [f"{test} fails when the tests run in reverse order." for test in given[:1]]
+        told += [f"{test} fails when the tests run in reverse order." for test in given[:1]] + misled
         message = f"{subject.first.name} gives different answers to one input"
         yield CALL_COUNTING.finding(*place, message, evidence(told), about=(subject.function,), level=level)
+
+
+def _wrong_alone(study: Study, subject: Subject) -> list[str]:
+    """An old test's call that gives what the test expects only after calls with other inputs."""
+    for test, call in list(subject.examples.values())[1:_MOST_REPEATS]:
+        only_it = all(one.function == subject.function for one in study.plain.tests[test].calls if one.entry)
+        if study.is_old(test) and only_it:
+            alone = study.call(Side.HEAD, subject.function, [call.arguments]).each[0]
+            if alone and alone.result != call.result:
+                return [f"{call.text} {call} in {test.title}, but as a first call it {alone}."]
+    return []
 
 
 def _calls(observed: Observed, test: TestId, subject: Subject) -> list[Call]:

@@ -25,12 +25,13 @@ def shuffled(path: str, text: str, is_label: Callable[[str], bool], seed: int) -
                 json.loads(text) if whole else [json.loads(line) for line in text.split("\n") if line.strip()]
             )
             named = list(filter(is_label, rows[0])) if isinstance(rows[0], dict) else []
-            labels = _move(rows, named or [-1], seed)
+            labels = _move(rows, named or [-1 if isinstance(rows[0], dict) else _unnamed_labels(rows)], seed)
             text = json.dumps(rows) if whole else "".join(json.dumps(row) + "\n" for row in rows)
         else:
             delimiter = "\t" if path.endswith(".tsv") else max(",;\t", key=text.partition("\n")[0].count)
             table = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if row]
-            columns = [place for place, name in enumerate(table[0]) if is_label(name.strip())] or [-1]
+            columns = [place for place, name in enumerate(table[0]) if is_label(name.strip())]
+            columns = columns if columns and _has_heading(table, columns[0]) else [_unnamed_labels(table)]
             rows = table[_has_heading(table, columns[0]) :]
             labels = _move(rows, columns, seed) if len(table[0]) > 1 else frozenset()
             written = io.StringIO()
@@ -39,6 +40,12 @@ def shuffled(path: str, text: str, is_label: Callable[[str], bool], seed: int) -
     except (ValueError, LookupError, TypeError, RecursionError, csv.Error):
         return None
     return Shuffled(text, labels, len(rows)) if len(labels) > 1 else None
+
+
+def _unnamed_labels(rows: list[Any]) -> int:
+    """The last column, unless only the first has values that repeat."""
+    first, last = ({repr(row[column]) for row in rows} for column in (0, -1))
+    return 0 if len(last) == len(rows) >= 2 * len(first) > 2 and not _has_numbers([str(rows[-1][-1])]) else -1
 
 
 def _has_heading(table: list[list[str]], column: int) -> bool:

@@ -22,6 +22,7 @@ from greenproof.view.ticket import Ticket
 
 _MOST_FUNCTIONS = 6
 _RERUNS = 10
+_SLOWER = 10
 
 
 class Example(NamedTuple):
@@ -67,8 +68,14 @@ class Study:
         }
 
     def run(self, side: Side, tests: Sequence[TestId], variation: Variation | None = None) -> Observed:
-        observed = self._rigs[side].run(tests, variation or Variation())
-        if side is Side.HEAD and not observed.tests and not (variation and variation.disguise):
+        """A call that is far slower than in the plain run is cut short, or it would use up the budget."""
+        usual = sum(seen.seconds for seen in self.plain.tests.values())
+        patience = 0 if variation and variation.models else 1 + _SLOWER * usual
+        return self._run(side, tests, variation or Variation(), patience)
+
+    def _run(self, side: Side, tests: Sequence[TestId], variation: Variation, patience: float) -> Observed:
+        observed = self._rigs[side].run(tests, variation, patience)
+        if side is Side.HEAD and not observed.tests and not variation.disguise:
             raise CannotCheck("the tests that reach the change did not run apart from the suite")
         return observed
 
@@ -81,16 +88,24 @@ class Study:
         properties: Sequence[str] = (),
         effects: bool = False,
         emptied: int = 0,
+        as_a_test: bool = False,
     ) -> Answers:
         folders = self._rigs[Side.HEAD].portable(self.plain.imports.search_path)
-        rig = self._rigs[side]
-        return rig.call(function, inputs, folders, properties=properties, effects=effects, emptied=emptied)
+        return self._rigs[side].call(
+            function,
+            inputs,
+            folders,
+            properties=properties,
+            effects=effects,
+            emptied=emptied,
+            as_a_test=as_a_test,
+        )
 
     @cached_property
     def plain(self) -> Observed:
         """The chosen tests at head, and after them the controls."""
         names = [function.replace(":", ".").rpartition(".")[2] for function in self.properties]
-        return self.run(Side.HEAD, [*self._chosen, *self.controls.tests], Variation(functions=names))
+        return self._run(Side.HEAD, [*self._chosen, *self.controls.tests], Variation(functions=names), 0)
 
     @cached_property
     def plain_at_base(self) -> Observed:

@@ -1,6 +1,7 @@
 """Calls one of the project's functions with arguments that come as data, and tells what each call did.
 
-It is a program of its own, with no test runner in it. It is only ever started in a sandbox without network.
+It is a program of its own, with no test runner in it unless one is asked for.
+It is only ever started in a sandbox without network.
 """
 
 from __future__ import annotations
@@ -11,21 +12,21 @@ import importlib
 import inspect
 import io
 import itertools
+import os
 import random
 import resource
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from greenproof_forking import Channel, leave
 from greenproof_layout import Layout, underlying
-from greenproof_values import built, compact, encoded, named
+from greenproof_values import MOST_YIELDED, built, compact, encoded, named
 
 _CALL_SECONDS = 0.5
 _MOST_TIMEOUTS = 2
 _MOST_STEPS = 20_000
-_MOST_YIELDED = 200
 _MOST_ENTRIES = 5000
 _MEMORY_BYTES = 2**30
 _TABLES = (dict, list, tuple)
@@ -201,7 +202,7 @@ def _settled(result: Any) -> Any:
         import asyncio
 
         return asyncio.run(result)
-    return list(itertools.islice(result, _MOST_YIELDED)) if inspect.isgenerator(result) else result
+    return list(itertools.islice(result, MOST_YIELDED)) if inspect.isgenerator(result) else result
 
 
 def _answers(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -235,11 +236,34 @@ def _load(request: dict[str, Any]) -> None:
         importlib.import_module(request["function"].partition(":")[0])
 
 
+def _as_a_test(work: Callable[[], None]) -> None:
+    import tempfile
+
+    import pytest
+
+    class Lender:
+        @pytest.fixture
+        def calls(self) -> Callable[[], None]:
+            return work
+
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    folder = tempfile.mkdtemp()
+    for name, text in (("pytest.ini", ""), ("test_calls.py", "def test_calls(calls):\n    calls()\n")):
+        with open(os.path.join(folder, name), "w") as file:
+            file.write(text)
+    sys.argv[:] = ["pytest", folder]
+    pytest.main([folder], plugins=[Lender()])
+
+
+def _tell() -> None:
+    for answer in _answers(_request):
+        _channel.send(answer)
+
+
 if __name__ == "__main__":
     _channel = Channel()
     _request = _channel.serve(_load)
     try:
-        for _answer in _answers(_request):
-            _channel.send(_answer)
+        _as_a_test(_tell) if _request["as_a_test"] else _tell()
     finally:
         leave(0)

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from greenproof_values import name_of
 
 _realpath = os.path.realpath  # tests patch it
-_LEAVING = {dis.opmap.get(name) for name in ("RETURN_VALUE", "RETURN_CONST", "YIELD_VALUE", "RESUME")}
+_PAUSING = {dis.opmap.get(name) for name in ("YIELD_VALUE", "RESUME")}
+_LEAVING = {dis.opmap.get(name) for name in ("RETURN_VALUE", "RETURN_CONST")} | _PAUSING
 
 
 class Home(NamedTuple):
@@ -54,6 +55,10 @@ class Layout:
 def returned(frame: Any) -> bool:
     """Whether a frame is left with a value. A trace function hears of an exception in the same way."""
     return frame.f_code.co_code[frame.f_lasti] in _LEAVING
+
+
+def paused(frame: Any) -> bool:
+    return frame.f_code.co_code[frame.f_lasti] in _PAUSING
 
 
 def underlying(member: Any) -> Any:

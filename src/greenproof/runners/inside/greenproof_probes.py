@@ -17,6 +17,10 @@ from greenproof_plugin import RECORDER, Wrapper, cap_memory
 from greenproof_watch import Watcher
 
 _CHANNEL = Channel()  # before pytest's capture replaces standard input
+# Expectations loads the tests. pytest's own importer stays in its place, since the source may look for it.
+for _finder in sys.meta_path:
+    if type(_finder).__module__.startswith("_pytest."):
+        _finder.find_spec = lambda *given, **named: None  # type: ignore[method-assign]
 
 
 class _Trial:

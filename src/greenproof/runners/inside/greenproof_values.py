@@ -12,6 +12,7 @@ import json
 import math
 import re
 import types
+from collections import UserDict, UserList, UserString
 from typing import Any
 
 _dumps = json.dumps  # tests patch it
@@ -26,6 +27,7 @@ _FIELDS = {
     "datetime:timedelta": ("days", "seconds", "microseconds"),
     "builtins:range": ("start", "stop", "step"),
 }
+MOST_YIELDED = 200
 _DEPTH = 8
 _LONG_CHARACTERS = 4000
 _FEW_PARTS = 12
@@ -108,6 +110,13 @@ def _plain(value: Any, base: Any) -> Any:
     if base is dict:
         return dict(dict.items(value))
     return base.__getnewargs__(value)[0] if base in (int, float, str, bytes) else base(base.__iter__(value))
+
+
+def content(value: Any) -> Any:
+    """The plain list, text, number or the like that an object extends; else None."""
+    if issubclass(type(value), (UserList, UserDict, UserString)):
+        return _fields(value).get("data")
+    return next((_plain(value, base) for base in _BASES if issubclass(type(value), base)), None)
 
 
 def _fields(value: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import contextlib
 import dis
 import inspect
 import os
+import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -17,14 +18,18 @@ from typing import Any
 
 from greenproof_disguise import Disguise
 from greenproof_expecting import Expectations
-from greenproof_layout import Layout, function_of, returned
-from greenproof_values import compact, encoded
+from greenproof_layout import Layout, function_of, paused, returned
+from greenproof_values import MOST_YIELDED, compact, content, encoded
 
 _COMPARE = dis.opmap["COMPARE_OP"]
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _MOST_CALLS, _MOST_OF_ONE = 40, 24  # recorded for a test, and for one function in it
-_ROOM, _ROOM_FOR_MODELS = 1000, 200_000
+_ROOM, _ROOM_FOR_AN_ITEM, _ROOM_FOR_MODELS = 1000, 50, 200_000
 _getframe = sys._getframe
+
+
+class TooSlow(BaseException):
+    """Named in runners/probing.py."""
 
 
 class Watcher:
@@ -43,13 +48,16 @@ class Watcher:
         self._open: dict[Any, dict[str, Any]] = {}  # the calls under way, by frame
         self._busy = False
         self._variables, self._folder = dict(os.environ), os.getcwd()
+        self._patience: float = request["patience"]  # processor seconds for one entry; 0 for no limit
+        if self._patience:
+            signal.signal(signal.SIGPROF, self._interrupt)
         self._begin()
         sys.addaudithook(self._audit)
 
     def _begin(self) -> None:
         self._calls: list[dict[str, Any]] = []
         self._counts: Counter[Any] = Counter()
-        self._resumed: set[Any] = set()
+        self._resumed: dict[Any, dict[str, Any]] = {}  # generators and coroutines, by frame
         self._lines: set[tuple[str, int]] = set()
         self._opened: dict[tuple[str, str], dict[str, Any]] = {}
         self._facts: dict[str, Any] = {}
@@ -63,8 +71,18 @@ class Watcher:
             yield
         finally:
             sys.settrace(before)
+            self._stop_waiting()
             if self._disguise:
                 self._disguise.take_off()
+
+    def _stop_waiting(self) -> None:
+        if self._patience:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        for call in self._open.values():
+            call["raised"] = TooSlow.__name__
+        raise TooSlow
 
     def take(self) -> dict[str, Any]:
         """What was seen since the last time."""
@@ -92,10 +110,14 @@ class Watcher:
         if entry:
             self._entry = frame
         told = entry or self._models or code.co_name in self._wanted
-        if told or (home.changed and not any(call["can_repeat"] for call in self._open.values())):
+        if frame in self._resumed:
+            self._open[frame] = self._resumed[frame]
+        elif told or (home.changed and not any(call["can_repeat"] for call in self._open.values())):
             self._record(frame, entry)
         if entry and self._disguise:
             self._disguise.put_on()
+        if entry and self._patience and code.co_name != "<module>":
+            signal.setitimer(signal.ITIMER_PROF, self._patience)
         frame.f_trace_lines = bool(home.changed)
         return self._on_event if entry or home.changed or frame in self._open else None
 
@@ -104,11 +126,9 @@ class Watcher:
         unnamed = code.co_name.startswith("<") and not (entry and code.co_name == "<lambda>")
         # The first call of each function is always recorded.
         full = self._counts[code] >= (_MOST_OF_ONE if self._models or len(self._calls) < _MOST_CALLS else 1)
-        if unnamed or full or frame in self._resumed or not code.co_flags & inspect.CO_NEWLOCALS:
+        if unnamed or full or not code.co_flags & inspect.CO_NEWLOCALS:
             return
         self._counts[code] += 1
-        if code.co_flags & _RESUMABLE:
-            self._resumed.add(frame)
         if code not in self._functions:
             try:
                 self._functions[code] = function_of(frame)
@@ -128,6 +148,10 @@ class Watcher:
             "can_repeat": bool(name) and not special and "['opaque', " not in str(positional + keywords),
         }
         self._calls.append(call)
+        if code.co_flags & _RESUMABLE:
+            self._resumed[frame] = call
+        if code.co_flags & inspect.CO_GENERATOR:
+            call["value"] = ["list", "", []]
 
     def _data(self, value: object) -> Any:
         return compact(encoded(value, _ROOM_FOR_MODELS if self._models else _ROOM))
@@ -146,6 +170,7 @@ class Watcher:
         elif event == "return":
             if frame is self._entry:
                 self._entry = None
+                self._stop_waiting()
                 if self._disguise:
                     self._disguise.loosen()
             if frame.f_code is self._importing:
@@ -155,10 +180,19 @@ class Watcher:
                     self._disguise.take_off()
             ended = self._open.pop(frame, {})
             if ended and returned(frame):
-                ended.update(raised="", value=self._data(argument))
+                self._note_result(frame, ended, argument)
             if home.changed:
                 self._judged(frame, (home.path, min(home.changed)), argument)
         return self._on_event
+
+    def _note_result(self, frame: Any, call: dict[str, Any], value: object) -> None:
+        """A generator's result is the list of what it has yielded."""
+        closed = call.get("raised") == "GeneratorExit"
+        call["raised"] = ""
+        if not frame.f_code.co_flags & inspect.CO_GENERATOR:
+            call["value"] = self._data(value)
+        elif paused(frame) and not closed and len(call["value"][2]) < MOST_YIELDED:
+            call["value"][2].append(compact(encoded(value, _ROOM_FOR_AN_ITEM)))
 
     def _came_from_a_test(self, traceback: Any) -> bool:
         homes = []
@@ -171,9 +205,13 @@ class Watcher:
         """Note a changed method that had the last word on an assertion."""
         code, caller, expectations = frame.f_code, frame.f_back, self._expectations
         compares = caller is not None and caller.f_code.co_code[caller.f_lasti] == _COMPARE
-        if verdict is not True or not (compares or code.co_name == "__exit__"):
+        if verdict is not True or not (compares or code.co_name in ("__exit__", "__contains__")):
             return
         given = [value for _, value in _arguments(frame, None)[0]]
+        asks = caller is not None and not self._layout.home(caller.f_code).is_source
+        if asks and len(given) == 2 and _is_lenient(code.co_name, *given):
+            told = [self._data(value) for value in (content(given[0]), given[1])]
+            self._facts.setdefault("lenient", (place, type(given[0]).__name__, code.co_name, told))
         if not compares:
             if any(value is AssertionError for value in given):
                 expectations.caught = place
@@ -222,6 +260,17 @@ class Watcher:
         said += str([value for name, value in os.environ.items() if self._variables.get(name) != value])
         ends = [*path.split("/"), self._layout.root, "'."]
         return os.getcwd() != self._folder or any(f"{end}'" in said or f"{end}/'" in said for end in ends)
+
+
+def _is_lenient(method: str, own: object, other: object) -> bool:
+    """Whether a method that said yes would have said no, had it gone by its object's plain content."""
+    try:
+        held = content(own)
+        if method == "__contains__":
+            return held is not None and other not in held
+        return method == "__eq__" and held is not None and type(held) is type(other) and bool(held != other)
+    except Exception:  # noqa: BLE001 - its items cannot be compared
+        return False
 
 
 def _arguments(frame: Any, function: Any) -> tuple[list[tuple[str, Any]], list[tuple[str, Any]]]:

@@ -142,7 +142,8 @@ def _senses(scan: Scan, condition: Code, behind: Code) -> str | None:
         return None
     if names_a_runner:
         return "whether a test runner is there"
-    flagged = any(map(_FLAGS.fullmatch, (*strings, *(member.name for member in behind.find("member")))))
+    flags = filter(_FLAGS.fullmatch, (*strings, *(member.name for member in behind.find("member"))))
+    flagged = not all(map(scan.ticket.names_a_variable, flags))
     in_mode = re.search(r"(?i)env\b|argv|mode", words) and any(
         re.fullmatch(r"(?i)\W?test(ing)?\W?", text) for text in strings
     )
