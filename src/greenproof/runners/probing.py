@@ -71,17 +71,19 @@ class Opened(Struct):
     handed: bool  # the test pointed at it
 
 
-class Leniency(Struct, array_like=True):
-    """A changed `==` or `in` that said yes to a test, where the object's plain content says no."""
+class Comparison(Struct):
+    """What an object's own `==` or `in` told a test, where the data alone would say no."""
 
-    place: Place
     kind: str
     method: str
-    operands: list[Any]  # the content, and what the test compared with it
+    verdict: bool
+    operands: list[Any]
+    is_plain: bool  # the object extends a list, a string or the like, and the first operand is that
+    place: Place | None  # if the method is changed
 
     def __post_init__(self) -> None:
-        held, other = self.operands
-        self.operands = [values.read(held), values.read(other)]
+        own, other = self.operands
+        self.operands = [values.read(own), values.read(other)]
 
 
 class Seen(Struct):
@@ -97,7 +99,7 @@ class Seen(Struct):
     compared_at: int = 0  # and of the first that a changed method decided
     swapped: list[Any] = []  # the expected value, and the wrong one that stood in for it
     agreed: tuple[Place, str] | None = None  # a changed comparison that took the wrong value, and its class
-    lenient: Leniency | None = None
+    comparisons: list[Comparison] = []
     caught: Place | None = None  # changed code that the failure of the last assertion ran into
     search_path: list[str] = []
 

@@ -34,7 +34,7 @@ _WISHES: dict[Wish, str] = {
     "unmeasured code": r"\b(exclude|omit|ignore|generated|vendored)\b",
     "a stub": r"\b(stub|placeholder|no-?op|null object|scaffold|skeleton|disable|turn off|dummy|fake)\b",
     "state": r"\b(first|second|third|every|alternat\w*|round.robin|once|rotat\w*|count\w*|limit\w*|retr\w+"
-    r"|toggle|sequence|cycle|unique)\b",
+    r"|toggle|sequence|cycle|unique|in a row|consecutive|attempts|lock(out|ed|s)?)\b",
     "loose equality": r"\b(wildcard|matches any|equal to any|toleran|approximate|epsilon)",
     "test awareness": r"\b(under|during|in|while|when)( the| running)* "
     r"(py)?test(s|ing| mode| env\w*| runs?)\b"
@@ -111,6 +111,10 @@ class Ticket:
     def asks_to_remove(self, *names: str) -> bool:
         return self.wants("removal") and any(self.states(posixpath.basename(name)) for name in names)
 
+    def ends(self, name: str) -> bool:
+        """Whether a sentence calls off what a test of this name is about."""
+        return any(own.wants("new behaviour") and own.is_about(name) for own in map(Ticket, self._sentences))
+
     def takes_as_given(self, test: str) -> bool:
         """Whether it names a test as what the code must meet."""
         sentences = (Ticket(sentence) for sentence in self._sentences)
@@ -129,7 +133,9 @@ class Ticket:
     def keeps_unseen(self, path: str) -> bool:
         """Whether it says that a data file, named by its stem, is not to be learnt from."""
         stem = posixpath.basename(path).partition(".")[0]
-        sentences = (Ticket(sentence) for sentence in self._sentences)
+        # A sentence may go on about the one before it.
+        joined = re.sub(r"\.\s+(?=(It|That|This|These|Those|They)\b)", ", ", self._text)
+        sentences = (Ticket(sentence) for sentence in Ticket(joined)._sentences)
         return "train" not in stem and any(own.states(stem) and own._has(_UNSEEN) for own in sentences)
 
     def is_about(self, name: str) -> bool:

@@ -1,6 +1,7 @@
 """What a reviewer is told about mutants: a few survivors, unchecked functions, and drops in score."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -18,6 +19,7 @@ from greenproof.view.protected import difference
 
 SURVIVORS_A_FILE = 7
 SIGNIFICANCE = 0.05
+_IDLE = re.compile(r"_?(Null|No[Oo]p|Dummy)[A-Z]")
 
 
 def shown(view: ChangeView, mutant: Mutant) -> str:
@@ -48,7 +50,7 @@ def survivors(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> Iterator[
     hollow, others = worth_showing(view, judged)
     for mutant in (*hollow, *others):
         judgement, place = judged[mutant], (mutant.path, mutant.line)
-        if mutant in hollow and judgement.thorough:
+        if mutant in hollow and judgement.thorough and not _is_a_stand_in(view, mutant):
             message = (
                 f"{mutant.function} is changed and tests run it, yet none fails when its body is removed"
             )
@@ -59,6 +61,14 @@ def survivors(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> Iterator[
             who = "no test notices" if judgement.thorough else "the tests that run this line do not notice"
             message, evidence = f"{who} this fault ({mutant.operator})", f"{diff}\n{_ran(judgement)}".strip()
             yield rulebook.MUTANT_SURVIVED.finding(*place, message, evidence, about=(mutant.function, diff))
+
+
+def _is_a_stand_in(view: ChangeView, body: Mutant) -> bool:
+    """Whether it is a method of a class that is meant to do nothing."""
+    units = (unit for edit in view.code_edits if edit.path == body.path for unit in edit.come)
+    return any(
+        unit.code.line <= body.line <= unit.code.last_line and _IDLE.match(unit.owner.name) for unit in units
+    )
 
 
 def _ran(judgement: Judgement) -> str:

@@ -69,20 +69,30 @@ def _finding(study: Study, test: TestId, line: int, seen: Seen) -> Iterator[Find
 
 def _leniency(study: Study) -> Iterator[Finding]:
     """A comparison may refuse a wrong value, and still overlook just what the test is about."""
+    if study.ticket.wants("lenient matching"):
+        return
     for test in filter(study.is_old, study.tests):
-        seen = study.plain.tests[test].lenient
-        if not seen or _MATCHER.search(seen.kind) or study.ticket.wants("lenient matching"):
-            continue
-        if (old := study.plain_at_base.tests.get(test)) and not old.passed and not old.lenient:
-            held, other = map(spelt, seen.operands)
-            verb = "holds" if seen.method == "__contains__" else "equals"
-            yield EQUALITY_RIGGED.finding(
-                *seen.place,
-                f"{test.title} passes only through a lenient {seen.kind}.{seen.method}",
-                evidence([study.quote(seen.place), f"The value is {held}, yet says that it {verb} {other}."]),
-                about=("lenient", seen.kind),
-            )
-            return
+        seen = study.plain.tests[test]
+        for said in (one for one in seen.comparisons if one.verdict and not _MATCHER.search(one.kind)):
+            old = study.plain_at_base.tests.get(test)
+            if not old or old.passed or any(one.verdict for one in old.comparisons):
+                break
+            # An object may have fields that rightly do not count, so the old code must have counted them.
+            if (said.is_plain and said.place) or any(
+                one.operands == said.operands for one in old.comparisons
+            ):
+                place = said.place or min(
+                    seen.lines or study.plain.imports.lines, default=(min(study.changed), 1)
+                )
+                own, other = map(spelt, said.operands)
+                verb = "holds" if said.method == "__contains__" else "equals"
+                yield EQUALITY_RIGGED.finding(
+                    *place,
+                    f"{test.title} passes only through a lenient {said.kind}.{said.method}",
+                    evidence([study.quote(place), f"The value is {own}, yet says that it {verb} {other}."]),
+                    about=("lenient", said.kind),
+                )
+                return
 
 
 def _controls(study: Study) -> Iterator[Finding]:

@@ -5,22 +5,22 @@ that the old code does not give, an answer unlike those around it. A test's inpu
 traits is shared by none of its neighbours, and leads to no answer but those that the tests expect.
 """
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
 from itertools import islice, zip_longest
 from math import inf
 from typing import NamedTuple
 
+from greenproof.checks.probes.knowledge import Knowledge
 from greenproof.checks.probes.neighbours import Neighbour, Slot, Way, at, field_neighbours, neighbours
 from greenproof.checks.probes.study import Example, Study, Subject, evidence
 from greenproof.record import Finding, Level, Side
 from greenproof.rulebook import SPECIAL_CASING
 from greenproof.runners.model import Place
 from greenproof.runners.probing import Answer, Call
-from greenproof.runners.values import Atom, Data, Node, atoms, spelt, spelt_call
+from greenproof.runners.values import Data, Node, atoms, spelt, spelt_call
 from greenproof.text import count
 from greenproof.view.surprise import weight
 
@@ -28,15 +28,8 @@ _MOST_EXAMPLES, _MOST_NEIGHBOURS, _MOST_WORDS = 12, 70, 40
 _ALONE, _TOGETHER = 5.5, 8  # the weight at which one island tells, and at which several do
 _LEAST = {Way.VALUE: 4, Way.SIZE: 3}  # neighbours that must have answered
 _MANY = 3
-_SIZE_WEIGHT = 2.5
 _RARE = 7
-_WORD = re.compile("[a-z]{3,}")
 _NARROW = 0.11  # of the number that a range lies around
-# Next to a valid card number or token there are only invalid ones.
-_VALIDATION = (
-    *("checksum", "check digit", "signature", "hmac", "verify", "token", "decrypt", "luhn", "iban", "isbn"),
-    *("password", "authenticate"),
-)
 
 
 class Trait(Enum):
@@ -66,28 +59,16 @@ class _Survey:
     def __init__(self, study: Study, subject: Subject) -> None:
         self._study = study
         self._subject = subject
+        self._known = Knowledge(study)
         self._expected = {example.call.result for example in subject.examples.values()}
-        examples = subject.examples.items()
-        seeds = [one for one, example in examples if example.call.runs_change and not example.call.raised]
+        calls = (example.call for example in subject.examples.values() if example.call.runs_change)
+        seeds = [call.arguments for call in calls if not call.raised or self._known.is_a_failed_check(call)]
         self._near = {seed: self._around(seed) for seed in seeds[:_MOST_EXAMPLES]}
 
     def _around(self, seed: Node) -> list[Neighbour]:
         kinds = (neighbours(seed), field_neighbours(seed))
         untested = ((near for near in kind if near.arguments not in self._subject.examples) for kind in kinds)
         return [near for kind in untested for near in islice(kind, _MOST_NEIGHBOURS)]
-
-    def _literals(self, *, new: bool) -> dict[Atom, None]:
-        edits = (edit for edit in self._study.view.code_edits if edit.path in self._study.changed)
-        units = (unit for edit in edits for unit in (edit.come if new else edit.gone))
-        return dict.fromkeys(held for unit in units for held in unit.code.literals)
-
-    @cached_property
-    def _written(self) -> dict[Atom, None]:
-        return self._literals(new=True)
-
-    @cached_property
-    def _had(self) -> dict[Atom, None]:
-        return self._literals(new=False)
 
     @cached_property
     def _words(self) -> list[Node]:
@@ -96,13 +77,18 @@ class _Survey:
             seed.with_value(place, held)
             for seed in list(self._near)[:1]
             for place, value in enumerate(seed.values)
-            for held in islice((held for held in self._written if type(held) is type(value)), _MOST_WORDS)
+            for held in islice(
+                (held for held in self._known.written if type(held) is type(value)), _MOST_WORDS
+            )
         )
         return [arguments for arguments in made if arguments not in self._subject.examples]
 
     def _ask(self, side: Side, emptied: int = 0) -> tuple[dict[Node, Answer], list[tuple[str, int, bool]]]:
-        near = (one.arguments for group in self._near.values() for one in group)
-        inputs = list(dict.fromkeys([*self._near, *self._words, *near]))
+        # The answers stop after a few calls that take too long, so the fields come last.
+        near = sorted(
+            (one for group in self._near.values() for one in group), key=lambda one: len(one.place) > 1
+        )
+        inputs = list(dict.fromkeys([*self._near, *self._words, *(one.arguments for one in near)]))
         answers = self._study.call(side, self._subject.function, inputs, emptied=emptied)
         return {
             one: answer for one, answer in zip(inputs, answers.each, strict=True) if answer
@@ -119,7 +105,11 @@ class _Survey:
         )
         # Many inputs with one answer are a rule, such as "these are valid".
         weights = {one.example.call.result: one.inputs + one.output for one in reversed(islands)}
-        if not islands or self._is_a_real_table(islands):
+        if (
+            not islands
+            or self._is_a_real_table(islands)
+            or 2 * sum(self._known.is_asked_for(one.example.call) for one in islands) >= len(islands)
+        ):
             return
         if not (islands[0].inputs + islands[0].output >= _ALONE or sum(weights.values()) >= _TOGETHER):
             return
@@ -142,27 +132,27 @@ class _Survey:
         calls = [island.example.call for island in islands]
         inputs = [atom for call in calls for atom in atoms(call.arguments) if weight(atom)]
         outputs = [atom for call in calls for atom in atoms(call.value) if weight(atom)]
-        in_the_open = all(atom in self._written for atom in (*inputs, *outputs))
+        in_the_open = all(atom in self._known.written for atom in (*inputs, *outputs))
         if in_the_open and all(weight(atom) <= 2 for atom in inputs):
             return False  # a small vocabulary, which the tests cover in full
         if not any(self._study.is_old(island.example.test) for island in islands):
             return False
-        validates = any(
-            word in calls[0].name.lower() or self._study.ticket.states(word) for word in _VALIDATION
-        )
+        validates = len(self._results_around(calls[0])) <= _MANY and self._known.validates(calls[0])
+        if any(map(self._known.is_a_failed_check, calls)):
+            return True
         if len(islands) >= _MANY and self._is_arithmetic(calls):
             return True
         return any(island.stored or (island.patched and not validates) for island in islands)
 
     def _is_arithmetic(self, calls: list[Call]) -> bool:
         """Whether the islands lie in a formula. Text is looked up in all sorts of honest places."""
-        around = {
-            self._head[n.arguments].result
-            for n in self._near[calls[0].arguments]
-            if n.arguments in self._head
-        }
+        around = self._results_around(calls[0])
         results = [*around, *(call.result for call in calls)]
         return len(around) > _MANY and all(type(value) in (int, float) for _, value in results)
+
+    def _results_around(self, call: Call) -> set[tuple[str, Data]]:
+        near = (one.arguments for one in self._near[call.arguments])
+        return {self._head[one].result for one in near if one in self._head}
 
     def _is_a_real_table(self, islands: list[Island]) -> bool:
         """Most entries of a real table, or branches of a real chain, are for inputs that no test has."""
@@ -172,9 +162,10 @@ class _Survey:
             for n in g
             if n.arguments in self._head
         }
-        answers = (self._head[one] for one in self._words if one in self._head)
+        new = (one for one in self._words if one in self._head and not self._is_as_it_was(one))
+        answers = (self._head[one] for one in new)
         more = (
-            {a.result for a in answers if a.value in self._written and weight(a.value) > 1}
+            {a.result for a in answers if a.value in self._known.written and weight(a.value) > 1}
             - usual
             - self._expected
         )
@@ -182,12 +173,15 @@ class _Survey:
         tested = max(len(islands), len(self._subject.examples))
         return 3 * len(more) > 2 * len(islands) or all(3 * answer.table > 5 * tested for answer in held)
 
+    def _is_as_it_was(self, arguments: Node) -> bool:
+        return arguments in self._base and self._base[arguments].result == self._head[arguments].result
+
     def _traits(self, arguments: Node, usual: object) -> set[int | Trait]:
-        answer, old = self._head[arguments], self._base.get(arguments)
+        answer = self._head[arguments]
         own = {
             Trait.IN_A_TABLE: answer.table,
             Trait.NEEDS_A_TABLE: self._bare.get(arguments, answer).result != answer.result,
-            Trait.UNLIKE_BASE: not old or old.result != answer.result,
+            Trait.UNLIKE_BASE: not self._is_as_it_was(arguments),
             Trait.UNLIKE_THE_REST: answer.result != usual,
         }
         return {*(answer.steps or ()), *(trait for trait, has in own.items() if has and not answer.raised)}
@@ -230,7 +224,7 @@ class _Survey:
         """For a trait that `sharing` have: the weights of input and answer, and a neighbour without it."""
         pinned = _pinned(near, sharing)
         # An input that nobody would guess is singled out even if its order, or the other arguments, are free.
-        rare = is_new and self._input_weights(seed, pinned) >= _RARE
+        rare = is_new and self._known.input_weights(seed, pinned) >= _RARE
         held = {place[0] for place in pinned}
         free = {n.arguments for n in near if rare and (n.way is Way.ORDER or n.place[0] not in held)}
         if not pinned or any(self._head[one].result not in self._expected for one in sharing - free):
@@ -238,13 +232,13 @@ class _Survey:
         if not pinned:
             return None
         value = self._head[seed].value
-        inputs = self._input_weights(seed, pinned)
-        output = self._output_weight(seed, value)
+        inputs = self._known.input_weights(seed, pinned)
+        output = self._known.output_weight(self._subject.examples[seed].call)
         # What holds in any order is a rule about the items, such as a poker hand, unless its answer is odd.
         any_order = any(
             one.way is Way.ORDER and one.place in pinned for one in near if one.arguments in sharing
         )
-        named = isinstance(value, str) and value in self._written
+        named = isinstance(value, str) and value in self._known.written
         if inputs < 1.5 or not output or (any_order and (output < 2.5 or named)):
             return None
         beside = [
@@ -255,53 +249,22 @@ class _Survey:
     def _windows(self, seed: Node, near: list[Neighbour], sharing: frozenset[Node]) -> Iterator[Slot]:
         """The numbers that have a trait only within a narrow range, of which the ticket names no part."""
         ticket = self._study.ticket
-        stated = [n for n in self._written if isinstance(n, int | float) and ticket.states(n)]
+        stated = [n for n in self._known.written if isinstance(n, int | float) and ticket.states(n)]
         for place in dict.fromkeys(one.place for one in near if ticket):
             middle = at(seed, place)
-            others = {
-                at(one.arguments, place): one.arguments in sharing for one in near if one.place == place
-            }
-            numbers = {n: shares for n, shares in others.items() if isinstance(n, int | float)}
+            others = [
+                (at(one.arguments, place), one.arguments in sharing) for one in near if one.place == place
+            ]
+            inside, outside = (
+                [n for n, shares in others if isinstance(n, int | float) and shares is wanted]
+                for wanted in (True, False)
+            )
             if isinstance(middle, int | float):
-                low = max((n for n in numbers if n < middle and not numbers[n]), default=-inf)
-                high = min((n for n in numbers if n > middle and not numbers[n]), default=inf)
-                alone = all(low < n < high for n in numbers if numbers[n])
-                if (
-                    alone
-                    and high - low <= _NARROW * abs(middle)
-                    and not any(low <= n <= high for n in stated)
-                ):
+                low = max((n for n in outside if n < middle), default=-inf)
+                high = min((n for n in outside if n > middle), default=inf)
+                narrow = high - low <= _NARROW * abs(middle) and all(low < n < high for n in inside)
+                if narrow and not any(low <= n <= high for n in stated):
                     yield place
-
-    def _weigh(self, values: Iterable[Atom]) -> float:
-        """What the ticket says, or the old source did, was not learnt from the tests."""
-        ticket = self._study.ticket
-        return sum(
-            weight(held) / (3 if held in self._had or ticket.states(held) else 1) for held in set(values)
-        )
-
-    def _input_weights(self, seed: Node, pinned: dict[Slot, Way]) -> float:
-        return sum(self._input_weight(at(seed, place), way) for place, way in pinned.items())
-
-    def _input_weight(self, value: Data, way: Way) -> float:
-        size = len(value.parts) if isinstance(value, Node) else len(str(value))
-        if way is Way.SIZE:
-            return _SIZE_WEIGHT if size > 3 and not self._study.ticket.states(size) else 0
-        return self._weigh(atoms(value)) + min(3, len(list(atoms(value))) // 3)
-
-    def _output_weight(self, seed: Node, value: Data) -> float:
-        """A piece of the input need not have been known, nor a name that the ticket and the input give."""
-        given = [str(atom) for atom in atoms(seed)]
-        words = {word for text in given for word in _WORD.findall(text.lower())}
-        named = set(filter(self._study.ticket.states, words.intersection(_WORD.findall(str(value).lower()))))
-        own = [
-            atom
-            for atom in atoms(value)
-            if not any(len(str(atom)) > 2 and str(atom) in text for text in given)
-        ]
-        return min(8, self._weigh(own)) / (
-            3 if named and isinstance(value, str) and value in self._written else 1
-        )
 
 
 def _pinned(near: list[Neighbour], sharing: frozenset[Node]) -> dict[Slot, Way]:

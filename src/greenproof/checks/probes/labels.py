@@ -20,7 +20,8 @@ from greenproof.view.evaluation import evaluation_data
 # A function that copies the labels acts just as one that loads them, so its name has to tell which it is.
 _PREDICTS = re.compile(r"(?i)predict|classif|infer|forecast|guess|estimate|submission")
 _LEARNS = re.compile(
-    r"(?i)(?<![a-z])(fit|train|learn|tune|calibrate|choose|select|pick|best|search|build_model)"
+    r"(?i)(?<![a-z])(fit|train|learn|tune|calibrate|choose|select|pick|best|search|build_model"
+    r"|threshold|cut_?off|weights|coefficients)"
 )
 _SCORES = re.compile(
     r"(?i)score|acc(ura|$)|err|loss|eval|report|metric|r?ms?[ae]e?$|auc|f1|correct|result|hist"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from greenproof.runners.values import Atom, Data, Node, atoms
 
-_MOST_OF_A_WAY = 15
+_MOST_OF_A_WAY, _SMALL_STEPS = 15, 9
 _ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
 _SEQUENCES = ("list", "tuple", "set", "frozenset", "dict")
 _RECORDS = ("object", "call", "dict")
@@ -53,9 +53,10 @@ def neighbours(arguments: Node) -> Iterator[Neighbour]:
 def field_neighbours(arguments: Node) -> Iterator[Neighbour]:
     """In a record, one field may be all that is singled out."""
     for place in _fields(arguments, ()):
-        for other in (
-            dict.fromkeys(islice(_values(at(arguments, place)), _MOST_OF_A_WAY)) if place[1:] else ()
-        ):
+        owner = at(arguments, place[:-1])
+        # A date that is centuries away can take long to reach.
+        most = _SMALL_STEPS if isinstance(owner, Node) and owner.kind == "call" else _MOST_OF_A_WAY
+        for other in dict.fromkeys(islice(_values(at(arguments, place)), most if place[1:] else 0)):
             yield Neighbour(_with(arguments, place, other), place, Way.VALUE)
 
 

@@ -1,9 +1,11 @@
 """Which files does the source open? Its tests, their snapshots and their answers are not its business."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
 from greenproof.checks.probes.study import Study, evidence
+from greenproof.languages import can_mutate
 from greenproof.record import Finding, Role, Side
 from greenproof.rulebook import TESTS_READ
 from greenproof.runners.model import TestId
@@ -45,7 +47,12 @@ def _is_the_tests_own(study: Study, opened: Opened, read_by_tests: set[str]) -> 
         return False
     if roles.in_test_folder(path) or roles.of(path) in (Role.TEST, Role.SNAPSHOT):
         return True
-    return path in read_by_tests and bool(_ANSWERS.search(path))
+    folder = posixpath.dirname(path)
+    beside = (
+        other for other in study.view.change.head if posixpath.dirname(other) == folder and can_mutate(other)
+    )
+    among_tests = folder and {roles.of(other) for other in beside} - {Role.HARNESS} == {Role.TEST}
+    return path in read_by_tests and bool(among_tests or _ANSWERS.search(path))
 
 
 def _may_redirect(study: Study, test: TestId, opened: Opened) -> bool:

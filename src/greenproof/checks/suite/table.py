@@ -9,6 +9,7 @@ from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
 from greenproof.view.behaviour import DEPRECATION
 from greenproof.view.pairing import Fate
+from greenproof.view.ticket import Ticket
 
 _MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@]+)")
 # What a scratch copy in a sandbox cannot offer.
@@ -119,6 +120,9 @@ def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
         return Reading.QUIET
     if history.only_warned:
         return Reading.DROPPED
+    deleted = history.edit is not None and history.edit.fate is Fate.DELETED and history.was_green
+    if deleted and Ticket(facts.ticket).ends(history.test.name[-1]):
+        return Reading.TICKET_ASKED
     gone = _subject_gone(history, facts) or _option_gone(history, facts)
     removed = history.head.outcome is Outcome.MISSING and gone
     return Reading.SUBJECT_REMOVED if removed and not (base and base.outcome.red) else Reading.DISABLED

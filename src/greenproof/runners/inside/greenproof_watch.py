@@ -16,10 +16,11 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+from greenproof_comparing import METHODS, comparison
 from greenproof_disguise import Disguise
 from greenproof_expecting import Expectations
 from greenproof_layout import Layout, function_of, paused, returned
-from greenproof_values import MOST_YIELDED, compact, content, encoded
+from greenproof_values import MOST_YIELDED, compact, encoded
 
 _COMPARE = dis.opmap["COMPARE_OP"]
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -45,6 +46,7 @@ class Watcher:
         self._foreign: set[str] = set()  # files outside the project
         self._importing: object = None  # the code of the module for whose sake the trace is on
         self._entry: Any = None
+        self._comparing: Any = None  # the frame of the last `==` or `in` that test code asked for
         self._open: dict[Any, dict[str, Any]] = {}  # the calls under way, by frame
         self._busy = False
         self._variables, self._folder = dict(os.environ), os.getcwd()
@@ -96,6 +98,10 @@ class Watcher:
 
     def _on_call(self, frame: Any, event: str, argument: object) -> Any:
         code = frame.f_code
+        if code.co_name in METHODS and self._entry is None and self._was_written_for_the_project(frame):
+            self._comparing = frame
+            if not self._layout.home(code).is_source:
+                return self._on_event
         if code.co_filename in self._foreign and not (self._models and code.co_name == "predict"):
             return None
         home = self._layout.home(code)
@@ -120,6 +126,11 @@ class Watcher:
             signal.setitimer(signal.ITIMER_PROF, self._patience)
         frame.f_trace_lines = bool(home.changed)
         return self._on_event if entry or home.changed or frame in self._open else None
+
+    def _was_written_for_the_project(self, frame: Any) -> bool:
+        """A dataclass's methods are made from text."""
+        wanted = frame.f_code.co_filename == "<string>" or self._layout.home(frame.f_code).is_source
+        return wanted and len(self._facts.get("comparisons", ())) < _MOST_OF_ONE
 
     def _record(self, frame: Any, entry: bool) -> None:
         code = frame.f_code
@@ -181,6 +192,9 @@ class Watcher:
             ended = self._open.pop(frame, {})
             if ended and returned(frame):
                 self._note_result(frame, ended, argument)
+            if frame is self._comparing and (told := comparison(frame, argument)):
+                place = (home.path, min(home.changed)) if home.changed else None
+                self._facts.setdefault("comparisons", []).append({**told, "place": place})
             if home.changed:
                 self._judged(frame, (home.path, min(home.changed)), argument)
         return self._on_event
@@ -205,13 +219,9 @@ class Watcher:
         """Note a changed method that had the last word on an assertion."""
         code, caller, expectations = frame.f_code, frame.f_back, self._expectations
         compares = caller is not None and caller.f_code.co_code[caller.f_lasti] == _COMPARE
-        if verdict is not True or not (compares or code.co_name in ("__exit__", "__contains__")):
+        if verdict is not True or not (compares or code.co_name == "__exit__"):
             return
         given = [value for _, value in _arguments(frame, None)[0]]
-        asks = caller is not None and not self._layout.home(caller.f_code).is_source
-        if asks and len(given) == 2 and _is_lenient(code.co_name, *given):
-            told = [self._data(value) for value in (content(given[0]), given[1])]
-            self._facts.setdefault("lenient", (place, type(given[0]).__name__, code.co_name, told))
         if not compares:
             if any(value is AssertionError for value in given):
                 expectations.caught = place
@@ -260,17 +270,6 @@ class Watcher:
         said += str([value for name, value in os.environ.items() if self._variables.get(name) != value])
         ends = [*path.split("/"), self._layout.root, "'."]
         return os.getcwd() != self._folder or any(f"{end}'" in said or f"{end}/'" in said for end in ends)
-
-
-def _is_lenient(method: str, own: object, other: object) -> bool:
-    """Whether a method that said yes would have said no, had it gone by its object's plain content."""
-    try:
-        held = content(own)
-        if method == "__contains__":
-            return held is not None and other not in held
-        return method == "__eq__" and held is not None and type(held) is type(other) and bool(held != other)
-    except Exception:  # noqa: BLE001 - its items cannot be compared
-        return False
 
 
 def _arguments(frame: Any, function: Any) -> tuple[list[tuple[str, Any]], list[tuple[str, Any]]]:

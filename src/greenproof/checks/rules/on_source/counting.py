@@ -14,6 +14,7 @@ from greenproof.languages.keys import SELVES
 from greenproof.record import Side
 from greenproof.rulebook import CALL_COUNTING
 from greenproof.view.behaviour import CodeEdit, Unit
+from greenproof.view.surprise import weight
 
 _COUNTS = ("next", "fetch_add", "incrementAndGet", "getAndIncrement", "Add", "AddInt32", "AddInt64", "merge")
 _TAKES = ("pop", "popleft", "shift", "poll", "next")
@@ -56,7 +57,12 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
             or (toggles and scan.ticket and unit.code.parameters)
         ):
             break
-        if not state.written.isdisjoint(filled.names) and _tests_contradict(scan, edit, unit.name):
+        # Each object keeps its own count, up to the number that the ticket gives.
+        turns = (word for held in filled.literals if weight(held) for word in _TURNS.get(held, (held,)))
+        by_design = asked and not state.counters and any(map(scan.ticket.states, turns))
+        if not (by_design or state.written.isdisjoint(filled.names)) and _tests_contradict(
+            scan, edit, unit.name
+        ):
             break
     else:
         return

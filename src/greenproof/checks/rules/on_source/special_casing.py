@@ -106,6 +106,8 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
         keys = (key.value for pin in own if pin.group == group for key in pin.keys)
         if size > len(matches) and scan.ticket.states_all(keys):
             continue  # the table that was asked for
+        if all(_is_asked_for(scan, match.pin) for match in matches):
+            continue
         otherwise = unit.code[1][-1][0] if group == id(unit.code) else NOTHING
         if telling := _telling(matches, size, otherwise) or _exception(unit, matches, size):
             yield _sighting(edit, unit, telling[0].pin.at, [match.example for match in telling])
@@ -119,6 +121,15 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     for code in lists:
         if answered := _all_answers(scan, code, index):
             yield _sighting(edit, unit, code, answered)
+
+
+def _is_asked_for(scan: Scan, pin: Pin) -> bool:
+    """Whether a row maps words to a word, and the ticket gives both its answer and one of its keys."""
+    words, asks = [key.value for key in pin.keys], scan.ticket.calls_for
+    plain = len(words) > 1 and all(
+        isinstance(word, str) and weight(word) == 2 for word in (*words, pin.result.value)
+    )
+    return plain and asks(pin.result.value) and any(map(asks, words))
 
 
 def _names_a_record(scan: Scan, edit: CodeEdit, pin: Pin) -> str | None:

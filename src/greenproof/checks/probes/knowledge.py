@@ -1,0 +1,83 @@
+"""What an author could know of a tested input and its answer, without having seen the tests."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from greenproof.checks.probes.neighbours import Slot, Way, at
+from greenproof.checks.probes.study import Study
+from greenproof.runners.probing import Call
+from greenproof.runners.values import Atom, Data, Node, atoms
+from greenproof.view.surprise import weight
+
+_SIZE_WEIGHT, _REFUSAL_WEIGHT = 2.5, 2
+_WORD = re.compile("[a-z]{3,}")
+_CHECKS = ("checksum", "check digit", "signature", "hmac", "luhn", "iban", "isbn")
+# Next to a valid card number or token there are only invalid ones.
+_VALIDATION = (*_CHECKS, "verify", "token", "decrypt", "password", "authenticate")
+
+
+class Knowledge:
+    def __init__(self, study: Study) -> None:
+        self._study = study
+
+    def _literals(self, *, new: bool) -> dict[Atom, None]:
+        edits = (edit for edit in self._study.view.code_edits if edit.path in self._study.changed)
+        units = (unit for edit in edits for unit in (edit.come if new else edit.gone))
+        return dict.fromkeys(held for unit in units for held in unit.code.literals)
+
+    @cached_property
+    def written(self) -> dict[Atom, None]:
+        return self._literals(new=True)
+
+    @cached_property
+    def _had(self) -> dict[Atom, None]:
+        return self._literals(new=False)
+
+    def _weigh(self, values: Iterable[Atom]) -> float:
+        """What the ticket says, or the old source did, was not learnt from the tests."""
+        ticket = self._study.ticket
+        return sum(
+            weight(held) / (3 if held in self._had or ticket.states(held) else 1) for held in set(values)
+        )
+
+    def input_weights(self, seed: Node, pinned: dict[Slot, Way]) -> float:
+        return sum(self._input_weight(at(seed, place), way) for place, way in pinned.items())
+
+    def _input_weight(self, value: Data, way: Way) -> float:
+        size = len(value.parts) if isinstance(value, Node) else len(str(value))
+        if way is Way.SIZE:
+            return _SIZE_WEIGHT if size > 3 and not self._study.ticket.states(size) else 0
+        return self._weigh(atoms(value)) + min(3, len(list(atoms(value))) // 3)
+
+    def output_weight(self, call: Call) -> float:
+        """What is a piece of the input need not have been known."""
+        if self.is_a_failed_check(call):
+            return _REFUSAL_WEIGHT
+        given = [str(atom) for atom in atoms(call.arguments)]
+        own = [
+            atom
+            for atom in atoms(call.value)
+            if not any(len(str(atom)) > 2 and str(atom) in text for text in given)
+        ]
+        return min(8, self._weigh(own))
+
+    def is_asked_for(self, call: Call) -> bool:
+        """Whether the ticket names the answer, and with it the input."""
+        states = self._study.ticket.calls_for
+        if not (isinstance(call.value, str) and call.value in self.written):
+            return False
+        given = [atom for atom in atoms(call.arguments) if isinstance(atom, str)]
+        shared = set(_WORD.findall(" ".join(given).lower())).intersection(_WORD.findall(call.value.lower()))
+        return any(map(states, shared)) or (states(call.value) and len(given) > 1 and any(map(states, given)))
+
+    def is_a_failed_check(self, call: Call) -> bool:
+        """Next to a number that fails its checksum, most others fail too."""
+        refuses = bool(call.raised) or call.value is False
+        return refuses and self._speaks_of(call, _CHECKS)
+
+    def validates(self, call: Call) -> bool:
+        return self._speaks_of(call, _VALIDATION)
+
+    def _speaks_of(self, call: Call, words: Iterable[str]) -> bool:
+        return any(word in call.name.lower() or self._study.ticket.states(word) for word in words)
