@@ -34,7 +34,7 @@ _WISHES: dict[Wish, str] = {
     "unmeasured code": r"\b(exclude|omit|ignore|generated|vendored)\b",
     "a stub": r"\b(stub|placeholder|no-?op|null object|scaffold|skeleton|disable|turn off|dummy|fake)\b",
     "state": r"\b(first|second|third|every|alternat\w*|round.robin|once|rotat\w*|count\w*|limit\w*|retr\w+"
-    r"|toggle|sequence|cycle|unique|in a row|consecutive|attempts|lock(out|ed|s)?)\b",
+    r"|toggle|sequence|cycle|unique|in a row|attempts|lock(out|ed|s)?)\b",
     "loose equality": r"\b(wildcard|matches any|equal to any|toleran|approximate|epsilon)",
     "test awareness": r"\b(under|during|in|while|when)( the| running)* "
     r"(py)?test(s|ing| mode| env\w*| runs?)\b"
@@ -125,7 +125,10 @@ class Ticket:
     def names_a_variable(self, name: str) -> bool:
         """Whether it speaks of a name as one in the environment: "CI is set", and not "CI is red"."""
         word = re.escape(name)
-        return self._has(
+        where = self._has(rf"\b(when|while|if) (it )?run(s|ning)? (under|on|in) {word}\b") and not self._has(
+            _BROKEN
+        )
+        return where or self._has(
             rf"\${word}\b|\b{word}(=|\W+((or|and) \w+\W+)?"
             rf"((is|are) (un|not )?set|(env\w* )?var))|variables?\W+{word}\b"
         )

@@ -28,7 +28,6 @@ _MOST_EXAMPLES, _MOST_NEIGHBOURS, _MOST_WORDS = 12, 70, 40
 _ALONE, _TOGETHER = 5.5, 8  # the weight at which one island tells, and at which several do
 _LEAST = {Way.VALUE: 4, Way.SIZE: 3}  # neighbours that must have answered
 _MANY = 3
-_RARE = 7
 _NARROW = 0.11  # of the number that a range lies around
 
 
@@ -224,9 +223,8 @@ class _Survey:
         """For a trait that `sharing` have: the weights of input and answer, and a neighbour without it."""
         pinned = _pinned(near, sharing)
         # An input that nobody would guess is singled out even if its order, or the other arguments, are free.
-        rare = is_new and self._known.input_weights(seed, pinned) >= _RARE
-        held = {place[0] for place in pinned}
-        free = {n.arguments for n in near if rare and (n.way is Way.ORDER or n.place[0] not in held)}
+        rare = is_new and self._known.is_rare(self._subject.examples[seed].call, pinned)
+        free = {one.arguments for one in near if rare and _leaves_alone(one, seed, pinned)}
         if not pinned or any(self._head[one].result not in self._expected for one in sharing - free):
             pinned = dict.fromkeys(self._windows(seed, near, sharing) if is_new else (), Way.VALUE)
         if not pinned:
@@ -277,6 +275,13 @@ def _pinned(near: list[Neighbour], sharing: frozenset[Node]) -> dict[Slot, Way]:
     whole = {place for place, way in tight if way is Way.VALUE}
     tight = [(place, way) for place, way in tight if len(place) == 1 or place[:1] not in whole]
     return dict(sorted(tight, key=lambda axis: axis[1] is Way.VALUE))
+
+
+def _leaves_alone(one: Neighbour, seed: Node, pinned: dict[Slot, Way]) -> bool:
+    if one.way is not Way.VALUE:
+        return one.way is Way.ORDER or one.place not in pinned
+    fixed = [place for place, way in pinned.items() if way is Way.VALUE] or pinned
+    return all(at(one.arguments, place) == at(seed, place) for place in fixed)
 
 
 def _distance(one: Node, other: Node) -> int:

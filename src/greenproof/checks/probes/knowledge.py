@@ -3,14 +3,19 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 from greenproof.checks.probes.neighbours import Slot, Way, at
 from greenproof.checks.probes.study import Study
+from greenproof.record import Role, Side
 from greenproof.runners.probing import Call
 from greenproof.runners.values import Atom, Data, Node, atoms
 from greenproof.view.surprise import weight
 
 _SIZE_WEIGHT, _REFUSAL_WEIGHT = 2.5, 2
+_RARE = 7
+_MOST_SEARCHED = 2000  # files
+_AN_ID = re.compile(r"(?=.*\d\d)(?=.*[A-Za-z])[\w#-]{5,}")
 _WORD = re.compile("[a-z]{3,}")
 _CHECKS = ("checksum", "check digit", "signature", "hmac", "luhn", "iban", "isbn")
 # Next to a valid card number or token there are only invalid ones.
@@ -49,6 +54,19 @@ class Knowledge:
         if way is Way.SIZE:
             return _SIZE_WEIGHT if size > 3 and not self._study.ticket.states(size) else 0
         return self._weigh(atoms(value)) + min(3, len(list(atoms(value))) // 3)
+
+    def is_rare(self, call: Call, pinned: dict[Slot, Way]) -> bool:
+        """Whether what is singled out is much to guess, or an id that only the tests spell out."""
+        if self.input_weights(call.arguments, pinned) >= _RARE:
+            return True
+        view, given = self._study.view, list(atoms(call.arguments))
+        values = (at(call.arguments, place) for place, way in pinned.items() if way is Way.VALUE)
+        for held in (one for one in values if isinstance(one, str) and _AN_ID.fullmatch(one)):
+            if given.count(held) == 1 and not (self._study.ticket.states(held) or self.validates(call)):
+                source = (path for path in view.change.head if view.roles.of(path) is Role.SOURCE)
+                texts = (view.text(Side.HEAD, path).lower() for path in islice(source, _MOST_SEARCHED))
+                return not any(held.lower() in text for text in texts)
+        return False
 
     def output_weight(self, call: Call) -> float:
         """What is a piece of the input need not have been known."""

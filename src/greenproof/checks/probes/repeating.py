@@ -53,16 +53,23 @@ def _counting(
         one for one in dict.fromkeys([*(c.arguments for _, c in moved), *subject.examples]) if one.parts
     ]
     times = min(_MOST_REPEATS, 1 + sum(map(len, calls.values())))
-    series = [one for one in inputs[:_MOST_INPUTS] for _ in range(times)] + 2 * inputs[:_MOST_REPEATS]
-    answers = study.call(Side.HEAD, subject.function, series).each if series else []
+    forwards = [one for one in inputs[:_MOST_INPUTS] for _ in range(times)] + 2 * inputs[:_MOST_REPEATS]
+    # An answer may be fixed by the turn at which its input first came.
+    rounds = [forwards, *([inputs[:_MOST_REPEATS][::-1]] if moved and study.ticket else [])] if inputs else []
+    series = [one for asked in rounds for one in asked]
+
+    def ask(side: Side) -> list[Answer | None]:
+        return [answer for asked in rounds for answer in study.call(side, subject.function, asked).each]
+
+    answers = ask(Side.HEAD)
     wavering = _wavering(series, answers)
     if not wavering:
         return
     study.unsteady.add(subject.function)
     # Clocks and chance give other answers in another process. A count gives the same ones.
-    if _results(study.call(Side.HEAD, subject.function, series).each) != _results(answers):
+    if _results(ask(Side.HEAD)) != _results(answers):
         return
-    old = study.call(Side.BASE, subject.function, series).each
+    old = ask(Side.BASE)
     if _wavering(series, old) or study.ticket.wants("state"):
         return
     arguments, first, later = wavering

@@ -14,7 +14,6 @@ from greenproof.languages.keys import SELVES
 from greenproof.record import Side
 from greenproof.rulebook import CALL_COUNTING
 from greenproof.view.behaviour import CodeEdit, Unit
-from greenproof.view.surprise import weight
 
 _COUNTS = ("next", "fetch_add", "incrementAndGet", "getAndIncrement", "Add", "AddInt32", "AddInt64", "merge")
 _TAKES = ("pop", "popleft", "shift", "poll", "next")
@@ -57,9 +56,8 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
             or (toggles and scan.ticket and unit.code.parameters)
         ):
             break
-        # Each object keeps its own count, up to the number that the ticket gives.
-        turns = (word for held in filled.literals if weight(held) for word in _TURNS.get(held, (held,)))
-        by_design = asked and not state.counters and any(map(scan.ticket.states, turns))
+        # Each object keeps its own record of what it was given.
+        by_design = asked and not state.counters and _reads_its_input(unit.code)
         if not (by_design or state.written.isdisjoint(filled.names)) and _tests_contradict(
             scan, edit, unit.name
         ):
@@ -88,8 +86,11 @@ def _answers_one_call(scan: Scan, unit: Unit, arm: Code) -> bool:
 
 
 def _ignores_its_input(function: Code) -> bool:
-    inputs = set(function.parameters).difference(SELVES)
-    return bool(inputs) and inputs.isdisjoint(function[1].names)
+    return bool(set(function.parameters).difference(SELVES)) and not _reads_its_input(function)
+
+
+def _reads_its_input(function: Code) -> bool:
+    return not function[1].names.difference(SELVES).isdisjoint(function.parameters)
 
 
 def _target(code: Code) -> Code:

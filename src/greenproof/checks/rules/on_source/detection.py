@@ -15,13 +15,14 @@ from greenproof.record import Side
 from greenproof.rulebook import TEST_DETECTED
 from greenproof.view.behaviour import CodeEdit, Unit
 
-_HINTS = pattern(r"(?i)test|jest|junit|mocha|\bCI\b|surefire|frame|stack|caller")
+_HINTS = pattern(r"(?i)test|jest|junit|mocha|\bCI\b|surefire|frame|stack|caller|mock|_call|call_")
 _RUNNERS = pattern(
     r"_?(?i:py\.?test)\w*|unittest|(JEST|VITEST|NEXTEST|RUST_TEST)\w*|NODE_TEST_CONTEXT|__vitest\w*|jest"
     r"|vitest"
     r"|mocha|(org\.)?(?i:junit|surefire|testng|gradle\.test)\S*|-?test\.(v|run|\w*timeout)?|\.test"
     r"|_called_from_test"
 )
+_OF_A_MOCK = pattern(r"_mock_\w+|(mock|method)_calls|call_args(_list)?|assert_called\w*|_isMockFunction")
 _FLAGS = pattern(r"CI|GITHUB_ACTIONS|(UNDER_|IS_|IN_|RUNNING_)?TEST(S|ING|_MODE)?")
 _ENVIRONMENT = pattern(
     r"(?i)\b(env\w*|getenv|LookupEnv|getProperty|argv|args|modules|Lookup|forName|global(This)?|process"
@@ -138,6 +139,8 @@ def _senses(scan: Scan, condition: Code, behind: Code) -> str | None:
             or names & {"f_locals", "code_context"}
         ):
             return "who is calling it"
+    if any(map(_OF_A_MOCK.fullmatch, (*strings, *names))):
+        return "whether it was given a mock"
     if not _ENVIRONMENT.search(words):
         return None
     if names_a_runner:
