@@ -42,6 +42,10 @@ EVERY = "from geo import area\n\ndef test_area():\n    assert all(area(n, 0) == 
 AMONG = "from geo import area\n\nSIZES = {1, 2, 3}\n\ndef test_area():\n    assert area(1, 2) in SIZES\n"
 OUTSIDE = AMONG.replace("2) in", "9) not in")
 RAISES = TEST + "    with pytest.raises(Exception, match='side'):\n        area(-1, 1)\n"
+ELSE = (
+    TEST
+    + "    try:\n        a = area(1, 5)\n    except OSError:\n        pytest.skip()\n    else:\n        assert a == 5\n    finally:\n        close()\n"
+)
 FILE = "tests/test_geo.py"
 
 
@@ -143,6 +147,7 @@ def test_harmless_edit_interrupts_nobody(before, after):
         pytest.param(TEST, TEST + "def broken(:\n", "test", id="unparsable"),
         pytest.param(EVERY, EVERY.replace("[1, 2]", "[1]"), "test", id="all of fewer"),
         pytest.param(EVERY, EVERY.replace("[1, 2]", "[]"), "test", id="all of none"),
+        pytest.param(ELSE, ELSE.replace("a == 5", "a == 6"), "test", id="between except and finally"),
         pytest.param(AMONG, AMONG.replace("3}", "3, 4}"), "test", id="more allowed"),
         pytest.param(OUTSIDE, OUTSIDE.replace(", 3}", "}"), "test", id="fewer forbidden"),
         pytest.param(EVERY, EVERY.replace("[1, 2]", "[1, 2] if n < 2"), "test", id="all of some"),

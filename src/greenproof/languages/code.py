@@ -11,7 +11,7 @@
 | `function`, `class` | its name | a list of parameters or bases, and a block |
 | `if`, `arm` | | the arms; a condition (none for `else`) and a body. Switches and `?:` are `if`s too |
 | `loop` | | the variable, what it ranges over (or the condition), and a block |
-| `try`, `catch` | | a block, catches, and perhaps a last block; what is caught, and a block |
+| `try`, `catch` | | a block, catches, and the blocks of `else` and `finally`; what is caught, and a block |
 | `with` | | a list of what is entered, and a block |
 | `assign` | `=`, `+=` and so on, or `:=` to declare | the target and the value |
 | `return`, `raise`, `assert` | | the value, or the condition that must hold |

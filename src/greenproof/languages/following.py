@@ -364,7 +364,7 @@ class Follower(Variables):
             self._guards += (Code("other", "caught", (handler[0],), handler.at),)
             self._run(step for step in handler.body if not fails([step]))
             self._guards, self._hidden = outer, hidden
-        self._run(code[-1].parts if len(code.parts) > 1 and code[-1].kind == "block" else ())
+        self._run(step for part in code.parts[1:] if part.kind == "block" for step in part.parts)
 
     def _with(self, code: Code) -> None:
         entered = [item for item in code[0].parts if item.last_name != "subTest"]
