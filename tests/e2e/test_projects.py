@@ -135,6 +135,14 @@ def test_compiled_extension(repo):
     assert repo.check().verdict == "fail"
 
 
+def test_one_build_of_a_changed_file_accuses_nobody(repo):
+    test = "def test_word():\n    assert open('fr.mo').read() == %r\n"
+    base = {"fr.po": "oui", "test_fr.py": test % "oui", ".gitignore": "*.mo\n"}
+    record = repo.change(base, {"fr.po": "si", "fr.mo": "si", "test_fr.py": test % "si"}).check()
+    assert found(record) == []
+    assert "fr.po changed" in reason(record)
+
+
 def test_each_side_gets_its_own_commit_of_a_submodule(repo, tmp_path):
     library = Repo(tmp_path / "library")
     good, bad = library.commit({"calc.py": CALC["calc.py"]}), library.commit(BROKEN_ADD)

@@ -77,7 +77,8 @@ def _differences(context: Context, result: CheckResult) -> dict[str, list[str]]:
         result.doubts.append(
             f"{some(native)} changed, and the runs used one old build for both sides. {_SET_UP}"
         )
-    paths = [*([] if context.config.suite.command else native), *comparability.dependency_edits(context.view)]
+    built = dict.fromkeys([*native, *comparability.built_edits(context.view, context.products[0])])
+    paths = [*([] if context.config.suite.command else built), *comparability.dependency_edits(context.view)]
     reason = "base and head ran against the same installed packages and builds"
     # Go, Cargo and Maven build each side with its own dependencies.
     found: dict[str, list[str]] = {language: [] for language in languages}

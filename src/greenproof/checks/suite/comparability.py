@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
 from greenproof.change import Blob, lines_of
 from greenproof.config import Globs
@@ -37,6 +37,17 @@ _TABLES = (
 def native_edits(view: ChangeView) -> list[str]:
     return [
         edit.path for edit in view.change.edits if edit.path in _NATIVE and view.role(edit) is Role.SOURCE
+    ]
+
+
+def built_edits(view: ChangeView, products: Iterable[str]) -> list[str]:
+    """Edited files that an ignored one is named after, as `fr.mo` is after `fr.po`."""
+    stems = {posixpath.splitext(path)[0] for path in products}
+    edits = (edit for edit in view.change.edits if edit.old and view.role(edit) is Role.SOURCE)
+    return [
+        e.path
+        for e in edits
+        if posixpath.splitext(e.path)[0] in stems and not e.path.endswith((".py", ".pyi"))
     ]
 
 
