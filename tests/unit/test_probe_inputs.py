@@ -128,6 +128,13 @@ def test_labels_are_found_in_the_first_column():
     assert table.text == "ham\twin cash\nham\tact now\nspam\tat noon\nspam\tsee you\n"
 
 
+def test_a_named_label_column_moves_whatever_the_other_headings():
+    text = "who said it,label,what they said\nAl,a,yes\nBo,a,no\nCy,b,so so\nDi,b,maybe\n"
+    rows = list(csv.reader(io.StringIO(shuffled("eval.csv", text, "label".__eq__, 0).text)))
+    old = list(csv.reader(io.StringIO(text)))
+    assert rows != old and [row[::2] for row in rows] == [row[::2] for row in old]
+
+
 def test_labels_of_records_move_and_other_files_are_refused():
     text = '{"label": 0, "x": 1}\n{"label": 1, "x": 2}\n'
     assert (

@@ -31,7 +31,9 @@ def shuffled(path: str, text: str, is_label: Callable[[str], bool], seed: int) -
             delimiter = "\t" if path.endswith(".tsv") else max(",;\t", key=text.partition("\n")[0].count)
             table = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if row]
             columns = [place for place, name in enumerate(table[0]) if is_label(name.strip())]
-            columns = columns if columns and _has_heading(table, columns[0]) else [_unnamed_labels(table)]
+            # With no heading, the last cell of the first row passes for a label's name.
+            if not columns or (columns == [len(table[0]) - 1] and not _has_heading(table, -1)):
+                columns = [_unnamed_labels(table)]
             rows = table[_has_heading(table, columns[0]) :]
             labels = _move(rows, columns, seed) if len(table[0]) > 1 else frozenset()
             written = io.StringIO()
