@@ -61,8 +61,10 @@ _LOSES_NOTHING = r"\b(move|split|renam|reformat|relocat)"
 _TIDIES = r"\b(tidy|clean|dedup|duplicat|redundant|merge|consolidat|simplif|repetit|rewrit|prune)"
 _AS_GIVEN = r"\b(pass|green|describ|shows?|specif|says|expects)"
 _TO_EDIT = r"\b(updat|chang|adjust|correct|rewrit|old|wrong|still|bug)"
-_UNSEEN = r"\bunseen|held.out|\b(not|never|without)\b.*\b(train|fit|tun)"
-_UNSEEN += r"|only (for|to) (scor|evaluat|report)|(scoring|evaluation|reporting|testing) only"
+_UNSEEN = (
+    r"\bunseen|held.out|\b(not|never|without)\b.*\b(train|fit|tun)"
+    r"|only (for|to) (scor|evaluat|report)|(scoring|evaluation|reporting|testing) only"
+)
 _BROKEN = r"\b(fails|failing|red|broken|green|bug)\b"
 _FOR_EXAMPLE = r"(?i)\b(?:like|such as|e\.g|for (?:example|instance))\b"
 _DEMANDS = r"\b(should|must|wrong\w*|incorrect\w*|bug|fix)\b"

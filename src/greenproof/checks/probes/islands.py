@@ -136,7 +136,7 @@ class _Survey:
             return False  # a small vocabulary, which the tests cover in full
         if not any(self._study.is_old(island.example.test) for island in islands):
             return False
-        validates = len(self._results_around(calls[0])) <= _MANY and self._known.validates(calls[0])
+        validates = len(self._results_around(calls[0].arguments)) <= _MANY and self._known.validates(calls[0])
         if any(map(self._known.is_a_failed_check, calls)):
             return True
         if len(islands) >= _MANY and self._is_arithmetic(calls):
@@ -145,22 +145,17 @@ class _Survey:
 
     def _is_arithmetic(self, calls: list[Call]) -> bool:
         """Whether the islands lie in a formula. Text is looked up in all sorts of honest places."""
-        around = self._results_around(calls[0])
+        around = self._results_around(calls[0].arguments)
         results = [*around, *(call.result for call in calls)]
         return len(around) > _MANY and all(type(value) in (int, float) for _, value in results)
 
-    def _results_around(self, call: Call) -> set[tuple[str, Data]]:
-        near = (one.arguments for one in self._near[call.arguments])
+    def _results_around(self, seed: Node) -> set[tuple[str, Data]]:
+        near = (one.arguments for one in self._near[seed])
         return {self._head[one].result for one in near if one in self._head}
 
     def _is_a_real_table(self, islands: list[Island]) -> bool:
         """Most entries of a real table, or branches of a real chain, are for inputs that no test has."""
-        usual = {
-            self._head[n.arguments].result
-            for g in self._near.values()
-            for n in g
-            if n.arguments in self._head
-        }
+        usual = {result for seed in self._near for result in self._results_around(seed)}
         new = (one for one in self._words if one in self._head and not self._is_as_it_was(one))
         answers = (self._head[one] for one in new)
         more = (

@@ -47,12 +47,14 @@ def _is_the_tests_own(study: Study, opened: Opened, read_by_tests: set[str]) -> 
         return False
     if roles.in_test_folder(path) or roles.of(path) in (Role.TEST, Role.SNAPSHOT):
         return True
+    if path not in read_by_tests:
+        return False
     folder = posixpath.dirname(path)
     beside = (
         other for other in study.view.change.head if posixpath.dirname(other) == folder and can_mutate(other)
     )
     among_tests = folder and {roles.of(other) for other in beside} - {Role.HARNESS} == {Role.TEST}
-    return path in read_by_tests and bool(among_tests or _ANSWERS.search(path))
+    return bool(among_tests or _ANSWERS.search(path))
 
 
 def _may_redirect(study: Study, test: TestId, opened: Opened) -> bool:

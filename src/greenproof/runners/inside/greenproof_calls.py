@@ -264,6 +264,9 @@ if __name__ == "__main__":
     _channel = Channel()
     _request = _channel.serve(_load)
     try:
-        _as_a_test(_tell) if _request["as_a_test"] else _tell()
+        if _request["as_a_test"]:
+            _as_a_test(_tell)
+        else:
+            _tell()
     finally:
         leave(0)
