@@ -48,6 +48,8 @@ class Isolation(Struct, frozen=True):
     env: dict[str, str] = {}
     read: tuple[str, ...] = ()
     hide: tuple[str, ...] = ()
+    network: Literal["none", "setup", "tests", "all"] = "none"
+    ports: tuple[Annotated[int, Meta(ge=1, le=65535)], ...] = ()
 
 
 class Holdout(Struct, frozen=True):
