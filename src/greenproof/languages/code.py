@@ -1,23 +1,35 @@
 """Code in one form for every language. Rules read this, and never a grammar's own nodes.
 
-| Kind | `name` | `parts` |
+| Kind | `name` | Its `parts`, in order, by the names that read them |
 |---|---|---|
-| `name`, `value` | the name; a literal's `repr` | |
+| `name` | the name | |
+| `value` | the literal's `repr` | |
 | `text` | | the literal and computed pieces of a string |
-| `member`, `index` | the member | the owner; and the key |
-| `call`, `keyword` | ; the keyword | the callee and the arguments; the argument |
-| `op` | the operator, in Python's spelling | the operands |
-| `list`, `map`, `pair` | | the items; the pairs; the key and the value |
-| `function`, `class` | its name | a list of parameters or bases, and a block |
-| `if`, `arm` | | the arms; a condition (none for `else`) and a body. Switches and `?:` are `if`s too |
-| `loop` | | the variable, what it ranges over (or the condition), and a block |
-| `try`, `catch` | | a block, catches, and the blocks of `else` and `finally`; what is caught, and a block |
-| `with` | | a list of what is entered, and a block |
-| `assign` | `=`, `+=` and so on, or `:=` to declare | the target and the value |
-| `return`, `raise`, `assert` | | the value, or the condition that must hold |
+| `member` | the member | `owner` |
+| `index` | | `owner`, `key` |
+| `call` | | `callee`, then `first_argument`, `second_argument` and any others |
+| `keyword` | the keyword | `assigned` |
+| `op` | the operator, in Python's spelling | `operand`; or `left`, `right` and any others |
+| `list`, `map` | | the items; the pairs |
+| `pair` | | `key`, `assigned` |
+| `function` | its name | `signature` (a list of parameters), `block` |
+| `class` | its name | `bases` (a list), `block` |
+| `if` | | `arms`, from `first_arm` to `last_arm`. Switches and `?:` are `if`s too |
+| `arm` | | `condition` (nothing for `else`), `consequence` |
+| `loop` | | `variable`, `iterable` (or the condition of a `while`), `block` |
+| `try` | | `attempted` (a block), the catches, and the blocks of `else` and `finally` |
+| `catch` | | `caught`, `block` |
+| `with` | | `entered` (a list), `block` |
+| `assign` | `=`, `+=` and so on, or `:=` to declare | `target`, `assigned` |
+| `return`, `raise` | | `returned`; `raised` |
+| `assert` | | `condition`, which must hold |
 | `jump` | `break` or `continue` | |
-| `import` | the local name | its origin, as a value |
-| `block`, `other` | | statements; the children of any other construct |
+| `import` | the local name | `origin`, as a value |
+| `block` | | statements, from `first_statement` to `last_statement` |
+| `other` | the construct | its children |
+
+`first` and `last` read the parts of any kind. A named part does not check the kind, and a part that is
+missing is `NOTHING`, which is false and has no parts itself. So `call.callee.owner.name` never raises.
 """
 
 import operator
@@ -36,13 +48,15 @@ SUBTEST = "subtest"  # the name of a block that passes or fails by itself
 COMPUTES = "computes"  # the name of a call that builds no data, whatever its callee is named
 WORD = pattern(r"\w+")
 _SEPARATOR = pattern(r"_(?<=\d_)(?=\d)")
-_BUILDERS = pattern(
+_DATA_CONSTRUCTORS = pattern(
     r"[A-Z]\w*|of|ofEntries|entry|asList|from|new|valueOf|freeze|(frozen)?set|tuple|list|dict|to_vec"
     r"|date(time)?|time(delta)?|byte(s|array)|array"
 )
 
 
 class Place(Protocol):
+    """Where code is written. Rows and byte columns count from 0."""
+
     @property
     def start_point(self) -> tuple[int, int]: ...
 
@@ -94,6 +108,128 @@ class Code:
         return f"({' '.join(filter(None, [self.kind, self.name, *map(repr, self.parts)]))})"
 
     @property
+    def first(self) -> "Code":
+        return self[0]
+
+    @property
+    def last(self) -> "Code":
+        return self[-1]
+
+    @property
+    def owner(self) -> "Code":
+        return self[0]
+
+    @property
+    def key(self) -> "Code":
+        return self[0] if self.kind == "pair" else self[1]
+
+    @property
+    def callee(self) -> "Code":
+        return self[0]
+
+    @property
+    def first_argument(self) -> "Code":
+        """Positional or not."""
+        return self[1]
+
+    @property
+    def second_argument(self) -> "Code":
+        return self[2]
+
+    @property
+    def operand(self) -> "Code":
+        return self[0]
+
+    @property
+    def left(self) -> "Code":
+        return self[0]
+
+    @property
+    def right(self) -> "Code":
+        return self[1]
+
+    @property
+    def target(self) -> "Code":
+        return self[0]
+
+    @property
+    def assigned(self) -> "Code":
+        return self[0] if self.kind == "keyword" else self[1]
+
+    @property
+    def signature(self) -> "Code":
+        return self[0]
+
+    @property
+    def bases(self) -> "Code":
+        return self[0]
+
+    @property
+    def block(self) -> "Code":
+        return self[-1]
+
+    @property
+    def first_arm(self) -> "Code":
+        return self[0]
+
+    @property
+    def last_arm(self) -> "Code":
+        return self[-1]
+
+    @property
+    def condition(self) -> "Code":
+        return self[0]
+
+    @property
+    def consequence(self) -> "Code":
+        """A block, or the value of one side of `?:`."""
+        return self[1]
+
+    @property
+    def variable(self) -> "Code":
+        return self[0]
+
+    @property
+    def iterable(self) -> "Code":
+        return self[1]
+
+    @property
+    def attempted(self) -> "Code":
+        return self[0]
+
+    @property
+    def caught(self) -> "Code":
+        return self[0]
+
+    @property
+    def entered(self) -> "Code":
+        return self[0]
+
+    @property
+    def returned(self) -> "Code":
+        return self[0]
+
+    @property
+    def raised(self) -> "Code":
+        return self[0]
+
+    @property
+    def origin(self) -> "Code":
+        return self[0]
+
+    @property
+    def first_statement(self) -> "Code":
+        return self.body[0] if self.body else NOTHING
+
+    @property
+    def last_statement(self) -> "Code":
+        return self.body[-1] if self.body else NOTHING
+
+    @property
+    def arms(self) -> "tuple[Code, ...]":
+        return self.parts
+
+    @property
     def shape(self) -> int:
         """Equal, within one process, for code that differs only in how it is written."""
         if self._shape is None:
@@ -116,16 +252,16 @@ class Code:
     def dotted(self) -> str:
         """What it names or calls, such as `os.environ.get`. It starts with a dot if the owner is computed."""
         if self.kind == "call":
-            return self[0].dotted
+            return self.callee.dotted
         if self.kind == "member":
-            return f"{self[0].dotted}.{self.name}"
+            return f"{self.owner.dotted}.{self.name}"
         return self.name if self.kind == "name" else ""
 
     @property
     def last_name(self) -> str:
         """The last part of `dotted`."""
         if self.kind == "call":
-            return self[0].last_name
+            return self.callee.last_name
         return self.name if self.kind in ("name", "member") else ""
 
     @property
@@ -133,7 +269,7 @@ class Code:
         """What a chain of members, calls and indexes starts from."""
         code = self
         while code.kind in ("member", "call", "index"):
-            code = code[0]
+            code = code.first
         return code
 
     @property
@@ -143,16 +279,16 @@ class Code:
 
     @property
     def keywords(self) -> "dict[str, Code]":
-        return {part.name: part[0] for part in self.parts if part.kind == "keyword"}
+        return {part.name: part.assigned for part in self.parts if part.kind == "keyword"}
 
     @property
     def body(self) -> "tuple[Code, ...]":
         """The statements of a block, or of the block with which the construct ends."""
-        return self.parts if self.kind == "block" else self[-1].parts
+        return self.parts if self.kind == "block" else self.block.parts
 
     @property
     def parameters(self) -> list[str]:
-        return [name for part in self[0].parts for name in part.targets]
+        return [name for part in self.signature.parts for name in part.targets]
 
     @property
     def targets(self) -> list[str]:
@@ -168,10 +304,14 @@ class Code:
     def constant(self) -> bool:
         """Whether it is data written out in full."""
         if self.kind == "call":
-            built = len(self.parts) > 1 and self.name != COMPUTES and _BUILDERS.fullmatch(self.last_name)
-            return bool(built) and all(part.constant for part in self.parts[1:])
-        holds = self.kind in ("list", "map", "pair", "keyword", "text") or self.name == "*"
-        return self.kind == "value" or (holds and all(part.constant for part in self.parts))
+            given = self.parts[1:]
+            if not given or self.name == COMPUTES or not _DATA_CONSTRUCTORS.fullmatch(self.last_name):
+                return False
+            return all(argument.constant for argument in given)
+        if self.kind == "value":
+            return True
+        is_container = self.kind in ("list", "map", "pair", "keyword", "text") or self.name == "*"
+        return is_container and all(part.constant for part in self.parts)
 
     def is_op(self, *names: str) -> bool:
         return self.kind == "op" and self.name in names
@@ -185,26 +325,31 @@ class Code:
         while pending:
             code = pending.pop()
             yield code
-            inner = code.marks + code.parts if functions or code is self or code.kind not in _SCOPES else ()
+            if not functions and code.kind in _DEFINITIONS and code is not self:
+                continue
+            inner = code.marks + code.parts
             # Filling in variables makes one value a part of many others.
             if inner and id(code) not in seen:
                 seen.add(id(code))
                 pending += inner[::-1]
 
-    def _held(self) -> int:
+    def _kinds_within(self) -> int:
+        """One bit for each kind that occurs in it, so that a search can pass over the rest."""
         if not self._kinds:
             kinds = _BITS[self.kind]
             for part in self.marks + self.parts:
-                kinds |= part._kinds or part._held()
+                kinds |= part._kinds or part._kinds_within()
             self._kinds = kinds
         return self._kinds
 
     def has(self, kind: Kind) -> bool:
-        return bool(self._held() & _BITS[kind])
+        return bool(self._kinds_within() & _BITS[kind])
 
     def find(self, kind: Kind) -> "Iterator[Code]":
-        bit, seen = _BITS[kind], set()
-        pending = [self] * self.has(kind)
+        """All the code of one kind within it, itself included, in order."""
+        if not self.has(kind):
+            return
+        bit, pending, seen = _BITS[kind], [self], set()
         while pending:
             code = pending.pop()
             if code.kind == kind:
@@ -231,13 +376,14 @@ class Code:
 
 
 _BITS = {kind: 1 << place for place, kind in enumerate(get_args(Kind))}
-_SCOPES = ("function", "class")
+_DEFINITIONS = ("function", "class")
 NOTHING = Code("nothing")
 
 
 def value(held: Value, at: Place | None = None) -> Code:
     # Python refuses to print an integer of thousands of digits.
-    code = Code("value", hex(held) if isinstance(held, int) and abs(held) > 2**999 else repr(held), (), at)
+    written = hex(held) if isinstance(held, int) and abs(held) > 2**999 else repr(held)
+    code = Code("value", written, (), at)
     code.value = held
     return code
 
@@ -274,12 +420,20 @@ def block(*statements: Code, at: Place | None = None, name: str = "") -> Code:
 def number(code: Code) -> float | None:
     """The value of arithmetic on literals."""
     if code.kind == "value":
-        fits = isinstance(code.value, int | float) and not isinstance(code.value, bool)
-        return code.value if fits and abs(code.value) < 1e300 else None  # type: ignore[arg-type,return-value]
-    known = [number(part) for part in code.parts] if code.is_op(*_ARITHMETIC) else []
-    operands = [float(operand) for operand in known if operand is not None]
+        held = code.value
+        if isinstance(held, bool) or not isinstance(held, int | float):
+            return None
+        return held if abs(held) < 1e300 else None
+    if not code.is_op(*_ARITHMETIC) or not code.parts:
+        return None
+    operands = []
+    for part in code.parts:
+        operand = number(part)
+        if operand is None:
+            return None
+        operands.append(float(operand))
     try:
-        result = _ARITHMETIC[code.name](*operands) if known and len(operands) == len(known) else None
+        result = _ARITHMETIC[code.name](*operands)
     except (ArithmeticError, TypeError):
         return None
     return result if isinstance(result, float) else None
