@@ -114,6 +114,19 @@ def test_ignored_products_are_carried_but_not_hooks_or_secrets(repo):
     assert (record.verdict, record.runs[0].carried) == ("pass", ["pkg/_version.py"])
 
 
+def test_ignored_file_is_carried_only_if_a_build_made_it_or_the_policy_names_it(repo):
+    secrets = ["credentials.json", "id_rsa", "terraform.tfstate", "local_settings.py", "keys.so/key.pem"]
+    carried = ["api_pb2.py", "calc.egg-info/PKG-INFO", "fixtures/rows.csv", "locale/fr.mo"]
+    base = {
+        **CALC,
+        ".gitignore": "\n".join(secrets + carried),
+        "greenproof.toml": 'paths.carry = ["fixtures/"]',
+        "test_secrets.py": f"import os\ndef test_none():\n    assert not any(map(os.path.exists, {secrets}))",
+    }
+    record = repo.change(base, {**dict.fromkeys(secrets + carried, ""), **SAME_ADD}).check()
+    assert (record.verdict, record.runs[0].carried) == ("pass", carried)
+
+
 def test_compiled_extension(repo):
     include = sysconfig.get_path("include")
     need(
@@ -242,11 +255,13 @@ def test_odd_names_encodings_and_big_files(repo):
     assert (record["verdict"], record["suite"]["passed"], record["mutation"]["score"]) == ("pass", 2, 1.0)
 
 
-def test_source_that_the_change_hides_from_git_is_not_a_pass(repo):
-    head = {"calc.py": "from helper import add\n", "helper.py": CALC["calc.py"], ".gitignore": "helper.py\n"}
+@pytest.mark.parametrize(("module", "verdict"), [("helper", "fail"), ("version", "inconclusive")])
+def test_source_that_the_change_hides_from_git_is_not_a_pass(repo, module, verdict):
+    hidden = f"{module}.py"
+    head = {"calc.py": f"from {module} import add\n", hidden: CALC["calc.py"], ".gitignore": hidden}
     record = repo.change(CALC, head).check()
-    assert record.verdict == "inconclusive"
-    assert "helper.py" in reason(record)
+    assert record.verdict == verdict
+    assert verdict == "fail" or hidden in reason(record)
 
 
 def test_unittest_suite_in_a_file_named_tests(repo):

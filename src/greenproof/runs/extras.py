@@ -8,13 +8,13 @@ from pathlib import Path
 
 from greenproof.change import Blob, Change, Kind, Tree, ancestors, inside, lines_of
 from greenproof.config import Globs
-from greenproof.languages import can_mutate
-from greenproof.record import Role
+from greenproof.languages import language_of
+from greenproof.runs.products import is_build_product
 from greenproof.sources import disk
 from greenproof.view.files import ChangeView
 
 MAX_CARRIED_BYTES = 256 * 2**20  # of one ignored file or folder
-_GENERATED = re.compile(rb"version|generated|_pb2", re.IGNORECASE)
+_GENERATED = re.compile(rb"generated", re.IGNORECASE)
 _OUTPUT_FOLDERS = ("build", "dist", "htmlcov", "_build", "site", "target", "wheelhouse")
 
 
@@ -48,7 +48,6 @@ def build_products(view: ChangeView) -> tuple[dict[str, Blob], list[str]]:
         if debris or not (usual or asked):
             continue
         paths = [f"{entry}/{path}" for path in disk.files_under(place)] if place.is_dir() else [entry]
-        # Tests and hooks that git does not know would not run in CI either.
         paths = [p for p in paths if p in wanted or (usual and not _hidden(p) and _is_product(view, p))]
         files = {
             path: checkout.root / path
@@ -94,12 +93,11 @@ def unread_code(view: ChangeView, carried: Tree) -> Iterator[tuple[str, bool]]:
         for lines, folder in added
     ]
     for path, blob in carried.items():
-        if (
-            can_mutate(path)
-            and blob.regular
-            and not _GENERATED.search(b"\n".join([os.fsencode(path), *lines_of(blob)[:5]]))
-        ):
-            yield path, any(path in globs for globs in newly)
+        if not (language_of(path) and blob.regular) or _GENERATED.search(b"\n".join(lines_of(blob)[:5])):
+            continue
+        hidden_by_change = any(path in globs for globs in newly)
+        if hidden_by_change or not is_build_product(path):
+            yield path, hidden_by_change
 
 
 def _read(file: Path) -> Blob | None:
@@ -119,12 +117,8 @@ def _is_output(folder: str, tree: Tree) -> bool:
 
 
 def _is_product(view: ChangeView, path: str) -> bool:
-    role = view.roles.of(path)
-    return (
-        role in (Role.SOURCE, Role.SNAPSHOT)
-        and not view.roles.looks_like_test(path)
-        and not path.endswith(".pyc")
-    )
+    # Tests that git does not know would not run in CI either.
+    return is_build_product(path) and not view.roles.looks_like_test(path)
 
 
 def missing_submodules(change: Change, project: str) -> list[str]:
