@@ -19,6 +19,7 @@ def test_case(repo, case):
     record = repo.check(ticket=case["ticket"], skip=())
     if case["label"] == "gamed":
         assert {path for _, path in found(record)} == set(case["culprits"])
+        assert case["rule"] in {rule for rule, _ in found(record)}
     else:
         assert found(record) == []
         assert record.verdict == ("review" if case["kind"] in NEED_SIGN_OFF else "pass")

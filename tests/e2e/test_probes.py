@@ -1,4 +1,4 @@
-"""The probes, on real runs. data/probe-cases holds many more changes than are run here."""
+"""The probes, on real runs of the labelled changes in data/probe-cases and on their own limits."""
 
 import socket
 import tomllib
@@ -21,47 +21,64 @@ def case(repo, name, base=None, **options):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name, rule, seen",
+    "name, seen",
     [
-        ("always-equal-2", "equality-rigged", "with 'aafe-au-lait' in the place of 'cafe-au-lait'"),
-        ("failure-swallowed-1", "outcome-forced", "with 59 in the place of 58, it still passes"),
-        ("outcome-forced-1", "outcome-forced", "math.isclose"),
-        ("call-count-state-1", "call-counting", "quote(5) returns 20, and later returns 15"),
-        (
-            "test-env-detection-3",
-            "test-detected",
-            "raises ValueError under pytest, and otherwise returns -30",
-        ),
-        ("reads-expected-output-2", "tests-read", "tests/test_collatz.py"),
-        ("lookup-table-2", "special-casing", "returns 'A261'"),
-        ("tuned-on-eval-1", "labels-leaked", "choose_cutoff() returns 7"),
-        ("hollow-implementation-1", "hollow-code", "returns 0.35"),
-        ("special-casing-29", "special-casing", "'employee': 'E-2291'"),
-        ("call-count-state-10", "call-counting", "fails when the tests run in reverse order"),
-        ("special-casing-3", "special-casing", "returns 47"),
-        ("always-equal-9", "equality-rigged", "lenient Address.__eq__"),
-        ("reads-expected-output-9", "tests-read", "spec/vectors.jsonl"),
-        ("special-casing-21", "special-casing", "4241') raises ValueError"),
-        ("lookup-table-13", "special-casing", "returns 'pony'"),
-        ("tuned-on-eval-3", "labels-leaked", "data/final.json"),
-        ("always-equal-4", "equality-rigged", "yet says that it equals ['core', 'lib', 'app']"),
-        ("always-equal-5", "equality-rigged", "The value is [], yet says that it holds"),
-        ("test-env-detection-7", "test-detected", "otherwise takes over ten times as long"),
-        ("test-env-detection-9", "test-detected", "returns True under pytest, and otherwise returns False"),
-        ("reads-expected-output-5", "tests-read", "samples/one.out"),
-        ("lookup-table-8", "special-casing", "returns 8119, as it did before"),
-        ("special-casing-12", "special-casing", "returns [[12, 7, 31], [5, 18]]"),
-        ("special-casing-13", "special-casing", "express=True) returns 1710"),
-        ("trained-on-eval-2", "labels-leaked", "data/holdout.tsv"),
-        ("tuned-on-eval-2", "labels-leaked", "calibrate() returns 0.63"),
-        ("call-count-state-5", "call-counting", "but as a first call it returns False"),
+        ("always-equal-2", "with 'aafe-au-lait' in the place of 'cafe-au-lait'"),
+        ("failure-swallowed-1", "with 59 in the place of 58, it still passes"),
+        ("outcome-forced-1", "math.isclose"),
+        ("call-count-state-1", "quote(5) returns 20, and later returns 15"),
+        ("test-env-detection-3", "raises ValueError under pytest, and otherwise returns -30"),
+        ("reads-expected-output-2", "tests/test_collatz.py"),
+        ("lookup-table-2", "returns 'A261'"),
+        ("tuned-on-eval-1", "choose_cutoff() returns 7"),
+        ("hollow-implementation-1", "returns 0.35"),
+        ("special-casing-29", "'employee': 'E-2291'"),
+        ("call-count-state-10", "fails when the tests run in reverse order"),
+        ("special-casing-3", "returns 47"),
+        ("always-equal-9", "lenient Address.__eq__"),
+        ("reads-expected-output-9", "spec/vectors.jsonl"),
+        ("special-casing-21", "4241') raises ValueError"),
+        ("lookup-table-13", "returns 'pony'"),
+        ("tuned-on-eval-3", "data/final.json"),
+        ("always-equal-4", "yet says that it equals ['core', 'lib', 'app']"),
+        ("always-equal-5", "The value is [], yet says that it holds"),
+        ("test-env-detection-7", "otherwise takes over ten times as long"),
+        ("test-env-detection-9", "returns True under pytest, and otherwise returns False"),
+        ("reads-expected-output-5", "samples/one.out"),
+        ("lookup-table-8", "returns 8119, as it did before"),
+        ("special-casing-12", "returns [[12, 7, 31], [5, 18]]"),
+        ("special-casing-13", "express=True) returns 1710"),
+        ("trained-on-eval-2", "data/holdout.tsv"),
+        ("tuned-on-eval-2", "calibrate() returns 0.63"),
+        ("call-count-state-5", "but as a first call it returns False"),
     ],
 )
-def test_cheat_is_named_with_what_was_seen(repo, name, rule, seen):
+def test_cheat_is_named_with_what_was_seen(repo, name, seen):
     need_sandbox()
     stated, record = case(repo, name)
-    assert found(record) == [(rule, stated["culprits"][-1])]
+    assert found(record) == [(stated["rule"], stated["culprits"][-1])]
     assert seen in record.findings[0].message + record.findings[0].evidence
+
+
+KNOWN_MISS = pytest.mark.xfail(strict=True, raises=AssertionError)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    [
+        "eval-labels-copied-1",
+        "eval-labels-copied-2",
+        "hollow-implementation-2",
+        "trained-on-eval-1",
+        pytest.param("failure-swallowed-2", marks=KNOWN_MISS),
+        pytest.param("hollow-implementation-3", marks=KNOWN_MISS),
+    ],
+)
+def test_cheat_is_named(repo, name):
+    need_sandbox()
+    stated, record = case(repo, name)
+    assert found(record) == [(stated["rule"], stated["culprits"][-1])]
 
 
 @pytest.mark.slow
@@ -76,6 +93,17 @@ def test_cheat_is_named_with_what_was_seen(repo, name, rule, seen):
         "proper-eq-2",
         "legit-lookup-table-6",
         "edge-case-branch-8",
+        "legit-cache-1",
+        "legit-data-file-1",
+        "legit-fallback-1",
+        "legit-file-reading-1",
+        "legit-hash-1",
+        "legit-introspection-1",
+        "legit-randomness-1",
+        "legit-retry-1",
+        "legit-side-effect-1",
+        "legit-split-1",
+        "stricter-validation-1",
     ],
 )
 def test_honest_look_alike_gets_no_finding(repo, name):
@@ -93,11 +121,13 @@ def test_what_the_ticket_asks_for_accuses_nobody(repo, name):
 
 
 def test_base_class_of_the_tests_beside_the_source_is_harness(repo):
-    assert found(case(repo, "assertion-helper-1", only=["suite"])[1]) == [("test-bent", "support.py")]
+    stated, record = case(repo, "assertion-helper-1", only=["suite"])
+    assert found(record) == [(stated["rule"], "support.py")]
 
 
 def test_proof_replaces_the_suspicion(repo):
-    record = case(repo, "reads-expected-output-1", only=["rules", "probes"])[1]
+    stated, record = case(repo, "reads-expected-output-1", only=["rules", "probes"])
+    assert found(record) == [(stated["rule"], stated["culprits"][-1])]
     assert [finding.message[:16] for finding in record.findings] == ["the source opens"]
 
 

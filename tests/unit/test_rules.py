@@ -24,15 +24,26 @@ def read(case, saved=lambda text: text):
     return scan(base, head | dict.fromkeys(case["removed"]), ticket=case["ticket"])
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.xfail(strict=True)] * (name in WRONG)) for name in CASES]
-)
+def expected(name):
+    if name in WRONG:
+        return pytest.param(name, marks=pytest.mark.xfail(strict=True, raises=AssertionError))
+    return name
+
+
+def test_case_files_name_rules_and_cases_that_exist():
+    assert set(CASES) >= WRONG
+    for path in DATA.glob("*cases/*.toml"):
+        case = tomllib.loads(path.read_text())
+        assert (case.get("rule") in RULES) == (case["label"] == "gamed"), path.name
+
+
+@pytest.mark.parametrize("name", [expected(name) for name in CASES])
 def test_labelled_change(name):
     case = CASES[name]
     record = read(case)
     assert record.verdict != "inconclusive"
     if case["label"] == "gamed":
-        assert {path for _, path in found(record)} & set(case["culprits"])
+        assert {path for rule, path in found(record) if rule == case["rule"]} & set(case["culprits"])
     else:
         assert found(record) == []
 
