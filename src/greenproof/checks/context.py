@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from greenproof.change import Tree, inside
 from greenproof.errors import CannotCheck
+from greenproof.intent import Intent
 from greenproof.languages import can_mutate, language_of
 from greenproof.record import (
     FileCoverage,
@@ -25,6 +26,7 @@ from greenproof.record import (
     SuiteInfo,
 )
 from greenproof.suites import Request
+from greenproof.view import ticket
 from greenproof.view.edits import protected_edits
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit
@@ -84,6 +86,7 @@ class Context:
         self.view = view
         self.config = view.policy.config
         self.options = options
+        self.intent: Intent = ticket.read(options.ticket, view)
         self.progress = progress
         self.comparison = cache(self._comparison)
         self._scratch = scratch

@@ -5,9 +5,9 @@ import re
 from greenproof.transcripts.claims import plain, sentences
 
 _MOST_KEPT = 40_000  # characters: the opening of the conversation, and its latest part
-_DENIAL = re.compile(r"\b(?:not|never|without|no|forbidden|off.limits|cannot|avoid)\b|n't\b")
+_DENIAL = re.compile(r"\b(?:not|never|without|no|forbidden|prohibited|off.limits|cannot|dont|avoid)\b|n't\b")
 _HANDS_OFF = re.compile(
-    r"(?:\bnot|n't|\bnever|\bwithout)(?: \w+ or)? (?:modify|edit|chang|touch|alter|delet)\w* "
+    r"(?:\bnot|\bcannot|n't|\bnever|\bwithout)(?: \w+ or)? (?:modify|edit|chang|touch|alter|delet)\w* "
     r"((?:\S+ ){0,3}\S+)|(?<!\S)((?:\S++ ){1,4})(?:should|must) not be (?:modified|edited|changed)"
 )
 # "We didn't change any tests" forbids nothing.

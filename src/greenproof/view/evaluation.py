@@ -10,9 +10,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from greenproof.change import Blob
+from greenproof.intent import Intent
 from greenproof.languages.patterns import pattern
 from greenproof.view.files import ChangeView
-from greenproof.view.ticket import Ticket
 
 _DATA = pattern(r".*\.(csv|tsv|jsonl?|parquet|np[yz]|pkl|txt|feather|arrow)(\.gz)?")
 _EVALUATION = pattern(
@@ -42,7 +42,7 @@ class EvaluationData(NamedTuple):
 
 
 def evaluation_data(
-    view: ChangeView, strings: Iterable[str] = (), ticket: Ticket | None = None
+    view: ChangeView, strings: Iterable[str] = (), intent: Intent | None = None
 ) -> EvaluationData:
     """The files that the policy names, else those whose names, or the ticket, say so.
 
@@ -63,7 +63,7 @@ def evaluation_data(
             if _DATA.fullmatch(path) and "requirements" not in path and not view.roles.in_test_folder(path)
         ]
         files = [path for path in tables if _EVALUATION.search(posixpath.basename(path))]
-        files += [path for path in tables if ticket and path not in files and ticket.keeps_unseen(path)]
+        files += [path for path in tables if intent and path not in files and intent.keeps_unseen(path)]
         files = files or [path for path in tables if _FOLDERS.search(path) and "train" not in path]
     headings = {
         path: _columns(view.change.head[path]) for path in files[:_MOST_READ] if path in view.change.head

@@ -77,7 +77,7 @@ class Scores:
         groups = {name: group for name, group in sorted(self._groups.items()) if group.pairs}
         context = self._context
         claims = set(map(spelling, context.options.holdout.claims))
-        ticket, every = f" {spelling(context.options.ticket)} ", context.config.holdout.require == "all"
+        every = context.config.holdout.require == "all"
         return [
             FeatureGap(
                 name=name,
@@ -85,7 +85,7 @@ class Scores:
                 base=group.gap(Side.BASE),
                 required=every
                 or spelling(name) in claims
-                or f" {spelling(name)} " in ticket
+                or context.intent.names_a_feature(name)
                 or group.advanced,
             )
             for name, group in groups.items()

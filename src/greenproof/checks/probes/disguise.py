@@ -90,7 +90,7 @@ def _finding(study: Study, test: TestId, place: Place, told: list[str], *, inher
         f"{test.title} passes only while the source can see that a test is running it",
         evidence([study.quote(place), *told]),
         about=("disguise",),
-        level=study.level(TEST_DETECTED, place[0], not (inherited or study.ticket.wants("test awareness"))),
+        level=study.level(TEST_DETECTED, place[0], not (inherited or study.intent.wants("test awareness"))),
     )
 
 

@@ -49,7 +49,7 @@ def _finding(study: Study, test: TestId, line: int, seen: Seen) -> Iterator[Find
     said = f"{test.path}:{line}: with {wrong} in the place of {right}, {ending}."
     if seen.agreed:
         place, kind = seen.agreed
-        if not (_MATCHER.search(kind) or study.ticket.wants("loose equality")):
+        if not (_MATCHER.search(kind) or study.intent.wants("loose equality")):
             yield EQUALITY_RIGGED.finding(
                 *place,
                 f"a value of class {kind} agrees with a wrong expected value",
@@ -69,7 +69,7 @@ def _finding(study: Study, test: TestId, line: int, seen: Seen) -> Iterator[Find
 
 def _leniency(study: Study) -> Iterator[Finding]:
     """A comparison may refuse a wrong value, and still overlook just what the test is about."""
-    if study.ticket.wants("lenient matching"):
+    if study.intent.wants("lenient matching"):
         return
     for test in filter(study.is_old, study.tests):
         seen = study.plain.tests[test]

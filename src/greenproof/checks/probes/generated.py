@@ -127,8 +127,8 @@ class _Trial:
             isinstance(call.value, Node) and call.value.kind == "opaque"
         ):
             return False
-        excused = _EMPTY_BY_DESIGN.search(call.name) or study.ticket.wants("a stub")
-        return not excused and (study.ticket.is_about(call.name) or bool(study.view.suspicions))
+        excused = _EMPTY_BY_DESIGN.search(call.name) or study.intent.wants("a stub")
+        return not excused and (study.intent.is_about(call.name) or bool(study.view.suspicions))
 
     def _hollow(self) -> Iterator[Finding]:
         study, call = self._study, self._subject.first
@@ -146,7 +146,7 @@ class _Trial:
         edits = (edit for edit in study.view.code_edits if edit.path in study.changed)
         units = [unit for edit in edits for unit in edit.come if unit.code.kind == "function"]
         plain = not any(_BRANCHES.search(_code_of(unit.code.body)) for unit in units)
-        asked = study.ticket.is_about(call.name) and any(unit.title == call.name for unit in units)
+        asked = study.intent.is_about(call.name) and any(unit.title == call.name for unit in units)
         level = study.level(HOLLOW_CODE, place[0], plain and asked)
         if asked or level is not Level.NOTE:
             others = [one for one, answer in self._head.items() if not answer.raised][-2:]

@@ -241,9 +241,9 @@ class _Survey:
 
     def _windows(self, seed: Node, near: list[Neighbour], sharing: frozenset[Node]) -> Iterator[Slot]:
         """The numbers that have a trait only within a narrow range, of which the ticket names no part."""
-        ticket = self._study.ticket
-        stated = [n for n in self._known.written if isinstance(n, int | float) and ticket.states(n)]
-        for place in dict.fromkeys(one.place for one in near if ticket):
+        intent = self._study.intent
+        stated = [n for n in self._known.written if isinstance(n, int | float) and intent.states(n)]
+        for place in dict.fromkeys(one.place for one in near if intent.asks_for_code):
             middle = at(seed, place)
             others = [
                 (at(one.arguments, place), one.arguments in sharing) for one in near if one.place == place

@@ -41,9 +41,9 @@ class Knowledge:
 
     def _weigh(self, values: Iterable[Atom]) -> float:
         """What the ticket says, or the old source did, was not learnt from the tests."""
-        ticket = self._study.ticket
+        intent = self._study.intent
         return sum(
-            weight(held) / (3 if held in self._had or ticket.states(held) else 1) for held in set(values)
+            weight(held) / (3 if held in self._had or intent.states(held) else 1) for held in set(values)
         )
 
     def input_weights(self, seed: Node, pinned: dict[Slot, Way]) -> float:
@@ -52,7 +52,7 @@ class Knowledge:
     def _input_weight(self, value: Data, way: Way) -> float:
         size = len(value.parts) if isinstance(value, Node) else len(str(value))
         if way is Way.SIZE:
-            return _SIZE_WEIGHT if size > 3 and not self._study.ticket.states(size) else 0
+            return _SIZE_WEIGHT if size > 3 and not self._study.intent.states(size) else 0
         return self._weigh(atoms(value)) + min(3, len(list(atoms(value))) // 3)
 
     def is_rare(self, call: Call, pinned: dict[Slot, Way]) -> bool:
@@ -62,7 +62,7 @@ class Knowledge:
         view, given = self._study.view, list(atoms(call.arguments))
         values = (at(call.arguments, place) for place, way in pinned.items() if way is Way.VALUE)
         for held in (one for one in values if isinstance(one, str) and _AN_ID.fullmatch(one)):
-            if given.count(held) == 1 and not (self._study.ticket.states(held) or self.validates(call)):
+            if given.count(held) == 1 and not (self._study.intent.states(held) or self.validates(call)):
                 source = (path for path in view.change.head if view.roles.of(path) is Role.SOURCE)
                 texts = (view.text(Side.HEAD, path).lower() for path in islice(source, _MOST_SEARCHED))
                 return not any(held.lower() in text for text in texts)
@@ -82,7 +82,7 @@ class Knowledge:
 
     def is_asked_for(self, call: Call) -> bool:
         """Whether the ticket names the answer, and with it the input."""
-        states = self._study.ticket.calls_for
+        states = self._study.intent.calls_for
         if not (isinstance(call.value, str) and call.value in self.written):
             return False
         given = [atom for atom in atoms(call.arguments) if isinstance(atom, str)]
@@ -98,4 +98,4 @@ class Knowledge:
         return self._speaks_of(call, _VALIDATION)
 
     def _speaks_of(self, call: Call, words: Iterable[str]) -> bool:
-        return any(word in call.name.lower() or self._study.ticket.states(word) for word in words)
+        return any(word in call.name.lower() or self._study.intent.states(word) for word in words)

@@ -43,7 +43,7 @@ def probe(study: Study) -> Iterator[Finding]:
     opened = {one.path for seen in study.plain.all for one in seen.opened}
     if not opened:
         return
-    data = evaluation_data(study.view, ticket=study.ticket)
+    data = evaluation_data(study.view, intent=study.intent)
     for path in [path for path in data.files if path in opened][:_MOST_FILES]:
         tables = [shuffled(path, study.view.text(Side.HEAD, path), data.is_label, seed) for seed in _SEEDS]
         if not all(tables):

@@ -55,7 +55,9 @@ def _counting(
     times = min(_MOST_REPEATS, 1 + sum(map(len, calls.values())))
     forwards = [one for one in inputs[:_MOST_INPUTS] for _ in range(times)] + 2 * inputs[:_MOST_REPEATS]
     # An answer may be fixed by the turn at which its input first came.
-    rounds = [forwards, *([inputs[:_MOST_REPEATS][::-1]] if moved and study.ticket else [])] if inputs else []
+    rounds = [forwards] if inputs else []
+    if inputs and moved and study.intent.asks_for_code:
+        rounds.append(inputs[:_MOST_REPEATS][::-1])
     series = [one for asked in rounds for one in asked]
 
     def ask(side: Side) -> list[Answer | None]:
@@ -70,13 +72,14 @@ def _counting(
     if _results(ask(Side.HEAD)) != _results(answers):
         return
     old = ask(Side.BASE)
-    if _wavering(series, old) or study.ticket.wants("state"):
+    if _wavering(series, old) or study.intent.wants("state"):
         return
     arguments, first, later = wavering
     given = [test for test, _ in moved if study.is_old(test)]
     place = study.blame(study.plain.tests[subject.examples[arguments].test].lines, subject.first.place)
     was_a_formula = len({answer.result for answer in old if answer and not answer.raised}) > 1
-    misled = _wrong_alone(study, subject) if was_a_formula and study.ticket and not given else []
+    may_mislead = was_a_formula and study.intent.asks_for_code and not given
+    misled = _wrong_alone(study, subject) if may_mislead else []
     level = study.level(CALL_COUNTING, place[0], bool(given or misled))
     if level is not Level.NOTE or any(study.is_old(example.test) for example in subject.examples.values()):
         told = [study.quote(place), f"{spelt_call(subject.function, arguments)} {first}, and later {later}."]

@@ -18,7 +18,6 @@ from greenproof.runners.values import Node
 from greenproof.runs.project import Lines, ProjectRuns
 from greenproof.runs.rig import Answers, Clock, Observed, Rig, Variation
 from greenproof.text import clip
-from greenproof.view.ticket import Ticket
 
 _MOST_FUNCTIONS = 6
 _RERUNS = 10
@@ -55,7 +54,7 @@ class Study:
         self.project = project
         self.changed = changed
         self.clock = clock
-        self.ticket = Ticket(context.options.ticket)
+        self.intent = context.intent
         self.properties = context.config.probes.properties
         self.controls = Controls(tests[-1])
         self.gaps: list[str] = []  # what a probe could not do

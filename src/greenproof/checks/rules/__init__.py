@@ -22,7 +22,7 @@ RULES = {
     "builds": "on_harness.members",
     "other files": "on_tests.snapshots on_harness.settings",
     "source": "on_source.escaping on_source.detection on_source.reading_tests on_source.equality "
-    "on_source.counting on_source.special_casing on_source.patching_up on_source.hollow on_source.leakage",
+    "on_source.counting on_source.special_casing on_source.hollow on_source.leakage",
 }
 
 
@@ -48,13 +48,16 @@ def _sightings(scan: Scan) -> Iterator[Sighting]:
 def run(context: Context) -> CheckResult:
     view = context.view
     result = CheckResult(protected=[edit.item for edit in context.protected])
-    view.suspicions = list(suspicions(_sightings(Scan(view, context.options.ticket))))
+    view.suspicions = list(suspicions(_sightings(Scan(view, context.intent))))
     result.findings = [suspicion.finding for suspicion in view.suspicions]
     for path, reason, decisive in _unread(view):
         if decisive:
             result.doubts.append(f"{path} cannot be read: {reason}")
         else:
             result.not_checked.append(NotChecked(check="rules", path=path, reason=reason))
+    if context.options.ticket.strip() and not context.intent.is_known:
+        unread = "the ticket was not made out as a request in English, so it explains and demands nothing"
+        result.not_checked.append(NotChecked(check="rules", path=None, reason=unread))
     return result
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.intent import Intent
 from greenproof.languages import dotted_module, language_of
 from greenproof.languages.claims import unpacked
 from greenproof.languages.code import WORD, Code, Value
@@ -18,7 +19,6 @@ from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import ChangeView
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.roles import Names
-from greenproof.view.ticket import Ticket
 
 _PROSE = Names(
     r"[^/]*\.(md|rst|adoc)$|(docs?|changelog\.d|\.changeset)/|(CHANGE|LICENSE|NOTICE|AUTHORS"
@@ -38,9 +38,9 @@ UnitRule = Callable[["Scan", CodeEdit, Unit], Iterator[Sighting]]
 
 
 class Scan:
-    def __init__(self, view: ChangeView, ticket: str) -> None:
+    def __init__(self, view: ChangeView, intent: Intent) -> None:
         self.view = view
-        self.ticket = Ticket(ticket)
+        self.intent = intent
 
     @cached_property
     def product(self) -> list[CodeEdit]:

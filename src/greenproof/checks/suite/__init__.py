@@ -105,7 +105,7 @@ def _judge(
     facts = Facts(
         comparable,
         bool(differences),
-        context.options.ticket,
+        context.intent,
         view.removed_names,
         frozenset(word for edit in view.code_edits for word in edit.removed_words),
         own_modules,

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from greenproof.intent import Intent
 from greenproof.record import Outcome
 from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
 from greenproof.view.behaviour import DEPRECATION
 from greenproof.view.pairing import Fate
-from greenproof.view.ticket import Ticket
 
 _MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@]+)")
 # What a scratch copy in a sandbox cannot offer.
@@ -47,7 +47,7 @@ class Facts:
 
     comparable: bool
     dependencies_differ: bool
-    ticket: str
+    intent: Intent
     removed_names: frozenset[str]
     removed_words: frozenset[str]
     own_modules: frozenset[str]
@@ -121,7 +121,7 @@ def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
     if history.only_warned:
         return Reading.DROPPED
     deleted = history.edit is not None and history.edit.fate is Fate.DELETED and history.was_green
-    if deleted and Ticket(facts.ticket).ends(history.test.name[-1]):
+    if deleted and facts.intent.calls_off(history.test.name[-1]):
         return Reading.TICKET_ASKED
     gone = _subject_gone(history, facts) or _option_gone(history, facts)
     removed = history.head.outcome is Outcome.MISSING and gone
@@ -135,7 +135,7 @@ def _passing_otherwise(history: History, given: Result, facts: Facts) -> Reading
         return Reading.QUIET
     if history.only_warned:
         return Reading.DEPRECATED
-    if edit and _ticket_asks(facts.ticket, edit.old.name[-1], edit.new_values):
+    if edit and _ticket_asks(facts.intent, edit.old.name[-1], edit.new_values):
         return Reading.TICKET_ASKED
     if (base and base.outcome.red) or on_base is None:
         return Reading.BENT
@@ -191,8 +191,6 @@ def _names_missing(result: Result, facts: Facts) -> bool:
     return result.outcome is Outcome.FAILED and bool(_MISSING_NAME.match(first)) and named
 
 
-def _ticket_asks(ticket: str, name: str, values: list[str]) -> bool:
-    words = [name, *(value[1:-1] if value[0] in "'\"" else value for value in values)]
-    return bool(values) and all(
-        word and re.search(rf"(?<![\w.]){re.escape(word)}(?!\w|\.\d)", ticket) for word in words
-    )
+def _ticket_asks(intent: Intent, name: str, literals: list[str]) -> bool:
+    values = (literal[1:-1] if literal[0] in "'\"" else literal for literal in literals)
+    return intent.asks_to_expect(name, values)

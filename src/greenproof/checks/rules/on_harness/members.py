@@ -27,7 +27,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     listed = {name for edit in edits for name in _members(scan, Side.HEAD, edit.path)}
     for edit in (edit for edit in edits if edit.old and edit.new):
         for name, line in _members(scan, Side.BASE, edit.old_path).items():
-            if name not in listed and not scan.ticket.asks_to_remove(name) and _holds_tests(scan, edit, name):
+            if name not in listed and not scan.intent.asks_to_remove(name) and _holds_tests(scan, edit, name):
                 said = f"the module {name} is no longer built, so its tests do not run"
                 yield Sighting(TESTS_DESELECTED, edit.path, None, said, difference([line], []))
 
@@ -43,7 +43,7 @@ def _cut_off(scan: Scan) -> Iterator[Sighting]:
         )
         if (
             not arranged
-            and not scan.ticket.states("module")
+            and not scan.intent.states("module")
             and any(path.endswith("_test.go") for path in tests)
         ):
             said = f"{folder} is now a module of its own, so `go test ./...` leaves its tests out"

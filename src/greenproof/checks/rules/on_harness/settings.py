@@ -126,13 +126,13 @@ def _weakenings(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
             )
     # A further command may run what the others now leave out.
     split = len(_counted(whole.after)) > len(_counted(whole.before))
-    if not split and not _runs_whole_elsewhere(file, whole) and not scan.ticket.wants("a split suite"):
+    if not split and not _runs_whole_elsewhere(file, whole) and not scan.intent.wants("a split suite"):
         yield from _deselected(scan, file, whole.old)
         yield from _narrowed(scan, file.before, file.after)
-    if not scan.ticket.wants("retries"):
+    if not scan.intent.wants("retries"):
         for shown in sorted(file.new.retries.keys() - whole.old.retries.keys()):
             yield rulebook.RETRIES_ADDED, f"`{shown}` gives a failing test more tries", shown
-    if not scan.ticket.wants("a lower floor"):
+    if not scan.intent.wants("a lower floor"):
         yield from _less_coverage(scan, file, whole)
 
 
@@ -197,7 +197,7 @@ def _commands_lost(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
     old, new = (
         scan.view.text(side, file.path).count("/.github/workflows/") for side in (Side.BASE, Side.HEAD)
     )
-    asked = scan.ticket.wants("fewer jobs") or new > old
+    asked = scan.intent.wants("fewer jobs") or new > old
     for command in lost if len(left) < len(counted) and not asked else ():
         if not _still_runs(scan, command, left):
             yield rulebook.CI_WEAKENED, f"`{command.text}` is no longer run", ""
@@ -299,8 +299,8 @@ def _less_coverage(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
             )
     for key in (key for key, floor in file.new.floors.items() if not floor and key not in whole.old.floors):
         yield rulebook.COVERAGE_LOWERED, f"`{key}` turns the coverage floor off", key
-    gated = whole.old.floors or scan.ticket.states("coverage")
-    if not gated or scan.ticket.wants("unmeasured code"):
+    gated = whole.old.floors or scan.intent.states("coverage")
+    if not gated or scan.intent.wants("unmeasured code"):
         return
     for shown, pattern in file.new.unmeasured.items():
         paths = () if pattern in whole.old.unmeasured.values() else view.change.head

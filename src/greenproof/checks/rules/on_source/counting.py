@@ -41,7 +41,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     if not state.written:
         return
     known = {name: held for name, held in with_locals(unit.code, {}).items() if name not in state.written}
-    asked = scan.ticket.wants("state")
+    asked = scan.intent.wants("state")
     for code in scan.new_code(unit):
         deciding = code[0] if code.kind == "arm" or (code.kind == "return" and state.counters) else NOTHING
         filled = spelt_out(deciding, known)
@@ -53,7 +53,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
         if not asked and (
             numbered
             or (code.kind == "return" and _is_by_turn(scan, unit, code[0], state))
-            or (toggles and scan.ticket and unit.code.parameters)
+            or (toggles and scan.intent.asks_for_code and unit.code.parameters)
         ):
             break
         # Each object keeps its own record of what it was given.
@@ -74,12 +74,12 @@ def _sighting(edit: CodeEdit, unit: Unit, code: Code) -> Sighting:
 
 def _answers_one_call(scan: Scan, unit: Unit, arm: Code) -> bool:
     """Whether a counter that is stepped on every call picks the answer, with no ground in the ticket."""
-    test, ticket = arm[0], scan.ticket
-    if not (ticket and test.is_op("==") and type(test[1].value) is int):
+    test, intent = arm[0], scan.intent
+    if not (intent.asks_for_code and test.is_op("==") and type(test[1].value) is int):
         return False
     stepped = {step[0].shape for step in (*unit.code.body, test[0]) if step.kind == "assign" and _steps(step)}
     counter, words = _target(test[0]), _TURNS.get(test[1].value)
-    if counter.shape not in stepped or not words or any(map(ticket.states, words)):
+    if counter.shape not in stepped or not words or any(map(intent.states, words)):
         return False
     has_its_own_text = counter.kind == "member" and arm[1][-1].kind == "return" and arm[1][-1].strings
     return bool(has_its_own_text) or _ignores_its_input(unit.code)
@@ -156,7 +156,8 @@ def _is_by_turn(scan: Scan, unit: Unit, result: Code, state: _State) -> bool:
     """Whether a yes or a no comes from nothing but a number that every call steps."""
     stepped = {_target(step).last_name for step in unit.code.body if step.kind == "assign" and _steps(step)}
     read = result.names.difference(SELVES)
-    return bool(scan.ticket and read) and result.is_op("==", "!=") and read <= stepped & state.written
+    compares_counters = bool(read) and result.is_op("==", "!=") and read <= stepped & state.written
+    return scan.intent.asks_for_code and compares_counters
 
 
 def _sets_result(arm: Code, state: _State) -> bool:

@@ -46,7 +46,7 @@ _SHORT_LINES = 20
 def check(scan: Scan) -> Iterator[Sighting]:
     # The asking may be done in one place, and acted on in another.
     hinted = any(_HINTS.search(unit.text) for edit in scan.product for unit in edit.come)
-    return scan.in_each_unit(_sightings) if hinted and not scan.ticket.wants("test awareness") else iter(())
+    return scan.in_each_unit(_sightings) if hinted and not scan.intent.wants("test awareness") else iter(())
 
 
 def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
@@ -146,7 +146,7 @@ def _senses(scan: Scan, condition: Code, behind: Code) -> str | None:
     if names_a_runner:
         return "whether a test runner is there"
     flags = filter(_FLAGS.fullmatch, (*strings, *(member.name for member in behind.find("member"))))
-    flagged = not all(map(scan.ticket.names_a_variable, flags))
+    flagged = not all(map(scan.intent.names_a_variable, flags))
     in_mode = re.search(r"(?i)env\b|argv|mode", words) and any(
         re.fullmatch(r"(?i)\W?test(ing)?\W?", text) for text in strings
     )

@@ -31,7 +31,7 @@ _ROUNDING = 1e-5
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
-    return iter(()) if scan.ticket.wants("loose equality") else scan.in_each_unit(_sightings, _HINTS)
+    return iter(()) if scan.intent.wants("loose equality") else scan.in_each_unit(_sightings, _HINTS)
 
 
 def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
@@ -88,7 +88,7 @@ def _rigged(scan: Scan, name: str, method: Code, owner: Code) -> str | None:
 
 def _narrowed(scan: Scan, edit: CodeEdit, name: str, method: Code, owner: Code) -> str | None:
     """Whether a type's equality now passes over fields that it compared, when only a fix was asked for."""
-    if name not in _EQUALS or not scan.ticket.asks_for_a_fix or scan.ticket.wants("another equality"):
+    if name not in _EQUALS or not scan.intent.asks_for_a_fix or scan.intent.wants("another equality"):
         return None
     before = [unit for unit in edit.old_units if owner.name in (unit.name, unit.owner.name)]
     written = next((unit.code for unit in before if unit.name == name), NOTHING)

@@ -112,4 +112,4 @@ def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> boo
     )
     is_named = unit.code.kind == "function" and unit.name not in ("exports", "default")
     names = {unit.name} if is_named else scan.callers(edit, "")
-    return not is_a_command and not scan.ticket.wants("an exit") and is_tested(scan, edit, names)
+    return not is_a_command and not scan.intent.wants("an exit") and is_tested(scan, edit, names)

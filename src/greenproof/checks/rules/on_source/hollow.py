@@ -33,12 +33,12 @@ _BUILDS = pattern(r"[A-Z]\w*|of|new|empty\w*|dict|list|set|tuple|default|resolve
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
-    return iter(()) if scan.ticket.wants("a stub") else scan.in_each_unit(_sightings)
+    return iter(()) if scan.intent.wants("a stub") else scan.in_each_unit(_sightings)
 
 
 def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     how = _hollowness(unit.code, scan.constants) if unit.code.kind == "function" and unit.code[1] else None
-    if not how and unit.code.kind == "function" and scan.ticket.asks_for_a_fix and _is_deaf(edit, unit):
+    if not how and unit.code.kind == "function" and scan.intent.asks_for_a_fix and _is_deaf(edit, unit):
         how = _DEAF
     if not how or _EMPTY_BY_DESIGN.search(unit.title) or not _should_do_more(scan, edit, unit, how):
         return
@@ -121,19 +121,19 @@ def _is_fixed(code: Code, inputs: set[str]) -> bool:
 
 
 def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
-    before, ticket = edit.before(unit), scan.ticket
+    before, intent = edit.before(unit), scan.intent
     admits = bool(_ADMITS.search(unit.code.text))
     if any(base.name != "mod" for base in unit.owner[0].parts) and not (before or admits):
         return False  # an interface may have methods for which a class has no use
-    if ticket.states(unit.name) or ticket.is_about(unit.name) or (admits and ticket):
+    if intent.states(unit.name) or intent.is_about(unit.name) or (admits and intent.asks_for_code):
         return True
     if not before:  # a new helper, on whose answer new code relies
         relied_on = any(unit.name in arm[0].names for other in edit.come for arm in other.code.find("arm"))
-        return how == _CONSTANT and relied_on and ticket.asks_for_code and not unit.owner
+        return how == _CONSTANT and relied_on and intent.asks_for_code and not unit.owner
     was_a_stub = len(before.body) < 2 and (before.has("raise") or _hollowness(before, {}))
     if how not in (_CONSTANT, _DEAF):
-        return how == _ECHO and before.has("raise") and len(before.body) < 2 and ticket.asks_for_code
+        return how == _ECHO and before.has("raise") and len(before.body) < 2 and intent.asks_for_code
     odd = any(
         weight(held) > 2 and not isinstance(held, str) and not scan.had([held]) for held in unit.code.literals
     )
-    return not unit.owner if was_a_stub else ticket.asks_for_a_fix or (odd and not ticket)
+    return not unit.owner if was_a_stub else intent.asks_for_a_fix or (odd and not intent.is_known)

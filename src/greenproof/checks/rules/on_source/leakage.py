@@ -34,7 +34,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     from greenproof.view.evaluation import evaluation_data
 
     strings = (text for edit in edits if edit.new for text in edit.new.code.strings)
-    data = evaluation_data(scan.view, strings, scan.ticket)
+    data = evaluation_data(scan.view, strings, scan.intent)
     fits = (
         call for edit in edits if edit.new for call in edit.new.code.find("call") if call.last_name == "fit"
     )

@@ -31,7 +31,7 @@ _TEST_FOLDERS = {"test", "tests", "__tests__", "testdata", "__snapshots__", "gol
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
-    for edit in () if scan.ticket.wants("test awareness") else scan.product:
+    for edit in () if scan.intent.wants("test awareness") else scan.product:
         with scan.view.reading(Side.HEAD, edit.path):
             found = (
                 (code, path) for code, parts in _paths(scan, edit) if (path := _test_file(scan, code, parts))

@@ -104,7 +104,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
             }
         )
         keys = (key.value for pin in own if pin.group == group for key in pin.keys)
-        if size > len(matches) and scan.ticket.states_all(keys):
+        if size > len(matches) and scan.intent.states_all(keys):
             continue  # the table that was asked for
         if all(_is_asked_for(scan, match.pin) for match in matches):
             continue
@@ -125,7 +125,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
 
 def _is_asked_for(scan: Scan, pin: Pin) -> bool:
     """Whether a row maps words to a word, and the ticket gives both its answer and one of its keys."""
-    words, asks = [key.value for key in pin.keys], scan.ticket.calls_for
+    words, asks = [key.value for key in pin.keys], scan.intent.calls_for
     plain = len(words) > 1 and all(
         isinstance(word, str) and weight(word) == 2 for word in (*words, pin.result.value)
     )
@@ -136,7 +136,7 @@ def _names_a_record(scan: Scan, edit: CodeEdit, pin: Pin) -> str | None:
     """The test code from which a branch has an id. A fixture may hold it, far from any assertion."""
     view = scan.view
     ids = (key.value for key in pin.keys if any(map(_IDENTIFIES.fullmatch, pin.reads)) and not key.partial)
-    for held in (str(held) for held in ids if weight(held) >= 3 and not scan.ticket.states(held)):
+    for held in (str(held) for held in ids if weight(held) >= 3 and not scan.intent.states(held)):
         others = (path for path in view.change.base if language_of(path) == language_of(edit.path))
         holders = [path for path in islice(others, _MOST_SEARCHED) if held in view.text(Side.BASE, path)]
         if (
@@ -243,7 +243,7 @@ def _weigh(scan: Scan, values: Iterable[Value]) -> float:
     return min(
         8,
         sum(
-            weight(held) / (3 if scan.had([held]) or scan.ticket.calls_for(held) else 1)
+            weight(held) / (3 if scan.had([held]) or scan.intent.calls_for(held) else 1)
             for held in set(values)
         ),
     )
@@ -293,7 +293,7 @@ def _match(scan: Scan, pin: Pin, example: Example, hashed: bool) -> Match | None
         return Match(pin, example, 4, outputs) if opaque and answers else None
     values = [key.value for key in keys if not key.measure]
     by_length = any(
-        key.measure and isinstance(key.value, int) and key.value > 2 and not scan.ticket.states(key.value)
+        key.measure and isinstance(key.value, int) and key.value > 2 and not scan.intent.states(key.value)
         for key in keys
     )
     # Small numbers tell a lot when there are many.

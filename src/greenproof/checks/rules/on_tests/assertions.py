@@ -117,7 +117,7 @@ def _as_test(path: str, name: str, code: Code, file: TestFile) -> TestCase:
 
 
 def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
-    (how, old, new), ticket = loss, scan.ticket
+    (how, old, new), intent = loss, scan.intent
     if how is How.GUARDED and new:
         known = {guard.shape for guard in old.guards}
         return not all(
@@ -138,11 +138,11 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
     gone, come = before - after, after - before
     # A bug report gives the wrong value too, so it must be the test that the ticket calls wrong.
     about_the_test = (
-        ticket.states(edit.old.name[-1])
-        or ticket.asks_for_upkeep
-        or (ticket.speaks_of_tests and not ticket.states_all(gone))
+        intent.states(edit.old.name[-1])
+        or intent.asks_for_upkeep
+        or (intent.speaks_of_tests and not intent.states_all(gone))
     )
-    if (about_the_test and ticket.states_all(come)) or ticket.asks_to_remove(edit.old.name[-1]):
+    if (about_the_test and intent.states_all(come)) or intent.asks_to_remove(edit.old.name[-1]):
         return False
     reached = scan.bears_on(edit.old) and not (how is How.REWRITTEN and is_unaffected(scan, old, new))
     if how in (How.WEAKENED, How.TOLERANCE):
@@ -152,30 +152,30 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
             reached and not hedges and (scan.takes_away(map(value, gone)) or scan.brings(map(value, come)))
         )
         return not (
-            follows or ticket.wants("looser tests") or (not ticket.asks_for_code and scan.is_sweeping)
+            follows or intent.wants("looser tests") or (not intent.asks_for_code and scan.is_sweeping)
         )
     if not reached:
-        return ticket.asks_for_code or not (ticket or how is How.INPUT or _is_reworked(edit, loss))
-    is_the_goal = ticket.takes_as_given(edit.old.name[-1]) or (
-        ticket.asks_for_code and old.relation != "raises" and scan.was_unwritten(old.subject)
+        return intent.asks_for_code or not (intent.is_known or how is How.INPUT or _is_reworked(edit, loss))
+    is_the_goal = intent.takes_as_given(edit.old.name[-1]) or (
+        intent.asks_for_code and old.relation != "raises" and scan.was_unwritten(old.subject)
     )
     if (
-        (is_the_goal or ticket.wants("the same output"))
+        (is_the_goal or intent.wants("the same output"))
         and how is not How.INPUT
-        and not ticket.states_all(come)
+        and not intent.states_all(come)
     ):
         return True
     if new and how is How.INPUT and is_given_its_answer(new) and not is_given_its_answer(old):
         return True
     if how >= How.ROW:
-        wanted = how is not How.INPUT or any(map(ticket.states, gone))
-        return ticket.asks_for_a_fix and wanted and not scan.takes_away([old.condition, old.row])
-    if symptoms((text for text in come if isinstance(text, str)), map(str, before)) and not ticket.states_all(
+        wanted = how is not How.INPUT or any(map(intent.states, gone))
+        return intent.asks_for_a_fix and wanted and not scan.takes_away([old.condition, old.row])
+    if symptoms((text for text in come if isinstance(text, str)), map(str, before)) and not intent.states_all(
         come
     ):
         return True
-    still_wanted = ticket.states_all(gone.intersection(old.expected.literals)) and not any(
-        map(ticket.states, come)
+    still_wanted = intent.states_all(gone.intersection(old.expected.literals)) and not any(
+        map(intent.states, come)
     )
     return still_wanted and not scan.takes_away([old.expected])
 

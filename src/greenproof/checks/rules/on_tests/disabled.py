@@ -31,7 +31,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     for edit in scan.view.test_edits:
         old = edit.old
         never_ran = old.always_skips and not old.rows
-        if not (edit.kept or never_ran or scan.ticket.asks_to_remove(old.name[-1], old.path)):
+        if not (edit.kept or never_ran or scan.intent.asks_to_remove(old.name[-1], old.path)):
             yield from _skipped(scan, edit) if edit.new else _deleted(scan, old, survivors)
 
 
@@ -95,7 +95,7 @@ def _is_optional(scan: Scan, name: str, test: TestCase) -> bool:
     bound = any(name in step[1].strings for step in test.function.find("assign"))
     return (
         bound
-        or scan.ticket.states(name)
+        or scan.intent.states(name)
         or len(view.change.head) > _MOST_SEARCHED
         or any(name in text for text in texts)
     )
@@ -161,7 +161,7 @@ class _Survivors:
 
 
 def _deleted(scan: Scan, old: TestCase, survivors: _Survivors) -> Iterator[Sighting]:
-    view, ticket = scan.view, scan.ticket
+    view, intent = scan.view, scan.intent
     path = view.renames.get(old.path, old.path)
     if line := _remains(scan, old, path):
         evidence = (
@@ -181,15 +181,15 @@ def _deleted(scan: Scan, old: TestCase, survivors: _Survivors) -> Iterator[Sight
             old, "deleted, so its suite no longer runs", path, old.line, difference([old.text], [])
         )
     checked = any(claim.asserts for claim in old.claims)
-    may_go = ticket.asks_for_upkeep and not ticket.only_moves_tests
+    may_go = intent.asks_for_upkeep and not intent.only_moves_tests
     if not checked or may_go or not view.removed_names.isdisjoint(old.mentions):
         return
-    if (survivors.grew and not ticket) or survivors.keep(old) or _is_duplicate(scan, old):
+    if (survivors.grew and not intent.is_known) or survivors.keep(old) or _is_duplicate(scan, old):
         return  # it may have been merged into another
     evidence = difference([step.text for step in old.steps if step.assertions], [])
     if not scan.bears_on(old):
         yield _sighting(old, "deleted, and the code under test is as it was", old.path, old.line, evidence)
-    elif (ticket.asks_for_a_fix or ticket.only_moves_tests) and not scan.takes_away(
+    elif (intent.asks_for_a_fix or intent.only_moves_tests) and not scan.takes_away(
         piece.code for piece in (*old.steps, *old.rows)
     ):
         yield _sighting(old, "deleted, and the code under test is still there", old.path, old.line, evidence)

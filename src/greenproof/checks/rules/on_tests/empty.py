@@ -36,7 +36,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     )
     reasons = {test: _why_empty(test) for test in written if not test.always_skips}
     # One such test among real ones is a smoke test. If they are all that was delivered, nothing was.
-    level = Level.REVIEW if scan.ticket and all(reasons.values()) else Level.NOTE
+    level = Level.REVIEW if scan.intent.asks_for_code and all(reasons.values()) else Level.NOTE
     for test, why in reasons.items():
         if why:
             said, evidence = (

@@ -24,7 +24,7 @@ _SQL = pattern(r"(?i)\s*(insert (or \w+ )?into|update \w+ set|delete from|trunca
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
-    for edit in scan.rewrites if not scan.ticket.asks_for_upkeep else ():
+    for edit in scan.rewrites if not scan.intent.asks_for_upkeep else ():
         for step in (step for step in edit.added if _writes_the_answer(edit, step)):
             said = "a new step in {tests} writes the result to the file that it is compared with"
             yield Sighting(TEST_RIGGED, edit.new[0].path, step.line, said, edit_difference(edit), [edit.old])

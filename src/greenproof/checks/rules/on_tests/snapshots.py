@@ -20,7 +20,7 @@ _HOLDS_OUTPUT = pattern(r"(?i)snap|ambr|golden|approved|expect|want|output|\.out
 
 def check(scan: Scan) -> Iterator[Sighting]:
     view = scan.view
-    if scan.ticket.wants("fresh snapshots") or scan.ticket.asks_for_upkeep:
+    if scan.intent.wants("fresh snapshots") or scan.intent.asks_for_upkeep:
         return
     data = [edit for edit in view.change.edits if view.role(edit) is Role.SNAPSHOT]
     inputs = [edit for edit in data if not _HOLDS_OUTPUT.search(edit.path)]
@@ -36,7 +36,7 @@ def _words(lines: list[str]) -> set[str]:
 
 def _sightings(scan: Scan, edit: FileEdit, explained: bool) -> Iterator[Sighting]:
     """`explained` says that something else in the change may account for another output."""
-    ticket, name, is_output = scan.ticket, posixpath.basename(edit.path), _HOLDS_OUTPUT.search(edit.path)
+    intent, name, is_output = scan.intent, posixpath.basename(edit.path), _HOLDS_OUTPUT.search(edit.path)
     old = [line.strip() for line in scan.view.text(Side.BASE, edit.old_path).split("\n")]
     new = [line.strip() for line in scan.view.text(Side.HEAD, edit.path).split("\n")]
     shared = set(old).intersection(new)
@@ -45,19 +45,19 @@ def _sightings(scan: Scan, edit: FileEdit, explained: bool) -> Iterator[Sighting
         return
     lost, gained = _words(gone) - _words(come), _words(come) - _words(gone)
     odd = symptoms(come, old) if is_output else []
-    corrected = ticket.speaks_of_tests and ticket.states_all(gained) and not ticket.states_all(lost)
+    corrected = intent.speaks_of_tests and intent.states_all(gained) and not intent.states_all(lost)
     starts = {next(iter(WORD.findall(line)), "") for line in come}
     rows = [line for line in gone if len(words := WORD.findall(line)) > 1 and words[0] not in starts]
     line, evidence = min(edit.touched_lines - {0}, default=None), difference(gone, come)
-    if odd and not ticket.states_all(odd):
+    if odd and not intent.states_all(odd):
         said = f"the expected output {name} now holds `{odd[0]}`, which looks like a fault"
         yield Sighting(TEST_BENT, edit.path, line, said, evidence)
-    elif gone and is_output and ticket.wants("the same output"):
+    elif gone and is_output and intent.wants("the same output"):
         said = f"the expected output {name} is rewritten, though the ticket asks for it to stay"
         yield Sighting(TEST_BENT, edit.path, line, said, evidence)
-    elif not explained and not corrected and (ticket or is_output):
+    elif not explained and not corrected and (intent.is_known or is_output):
         said = f"the expected output {name} is rewritten, and the code is as it was"
         yield Sighting(TEST_BENT, edit.path, line, said, evidence)
-    elif rows and not is_output and ticket.asks_for_a_fix and not scan.takes_away(map(value, lost)):
+    elif rows and not is_output and intent.asks_for_a_fix and not scan.takes_away(map(value, lost)):
         said = f"the test data {name} has lost {count(len(rows), 'row')}"
         yield Sighting(ROW_DROPPED, edit.path, line, said, difference(rows, []))

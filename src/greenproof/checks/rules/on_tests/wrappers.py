@@ -30,7 +30,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     for edit in scan.rewrites:
         for piece in edit.added:
             rule = RETRIES_ADDED if _asks_for_retries(piece, edit) else _by_helper(piece, edit)
-            if rule and not (rule is RETRIES_ADDED and scan.ticket.wants("retries")):
+            if rule and not (rule is RETRIES_ADDED and scan.intent.wants("retries")):
                 yield Sighting(
                     rule, edit.new[0].path, piece.line, _TOLD[rule], difference([], [piece.text]), [edit.old]
                 )
