@@ -17,20 +17,58 @@ from greenproof.errors import CannotCheck
 # Costly to make again, and kept up to date by their own tools.
 _KEPT = frozenset({"__pycache__", ".pytest_cache", ".hypothesis", ".tox", ".nox"})
 _FEW_FILES = 200
+_PREFIX = "greenproof-"
+_LOCK = "greenproof-scratch.lock"
+_CONTENT = "s"  # short, since the path of a socket has a limit
 
 
 @contextlib.contextmanager
 def temporary() -> Iterator[Path]:
-    folder = tempfile.TemporaryDirectory(prefix="greenproof-", ignore_cleanup_errors=True)
+    """An empty folder. If greenproof is killed before it can delete that, `sweep` does so later."""
+    holder = tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
     try:
-        yield Path(folder.name).resolve()
+        with _in_use(Path(holder.name)):
+            folder = Path(holder.name, _CONTENT).resolve()
+            folder.mkdir(mode=stat.S_IRWXU)
+            try:
+                yield folder
+            finally:
+                _unlink_at_once(str(folder))
+                holder.cleanup()
     finally:
-        try:
-            _unlink_at_once(folder.name)
-            folder.cleanup()
-        except KeyboardInterrupt:
-            folder.cleanup()
-            raise
+        holder.cleanup()  # an interrupt may have cut the first one short
+
+
+@contextlib.contextmanager
+def _in_use(holder: Path) -> Iterator[None]:
+    """Holds a lock that ends with this process. The file gets its name only once it is locked."""
+    draft = holder / "draft"
+    with draft.open("wb") as file:
+        if _try_lock(file):
+            draft.rename(holder / _LOCK)
+        yield
+
+
+def _try_lock(file: IO[bytes]) -> bool:
+    try:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (ImportError, OSError):  # it is held, or this system or disk has no locks
+        return False
+    return True
+
+
+def sweep() -> None:
+    """Deletes this user's temporary folders whose process is gone."""
+    for holder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        lock = holder / _LOCK
+        with contextlib.suppress(OSError):  # another sweep may be at it too
+            if lock.is_file() and not holder.is_symlink() and holder.stat().st_uid == os.geteuid():
+                with lock.open("r+b") as file:
+                    if _try_lock(file):
+                        remove(holder / _CONTENT)  # the lock goes last, in case this sweep is killed too
+                        remove(holder)
 
 
 def _unlink_at_once(top: str) -> None:
@@ -51,8 +89,8 @@ def secret() -> Iterator[Path]:
     with contextlib.ExitStack() as sweeper, temporary() as folder:
         if shutil.which("sh", path=os.defpath):
             # Its input closes when this process ends, however it does.
-            argv = ["sh", "-c", 'read line; sleep 1; chmod -R u+rwx "$0"; rm -rf "$0"', str(folder)]
-            child = process.Child(argv, cwd=folder.parent, env={"PATH": os.defpath}, stdin=process.PIPE)
+            argv = ["sh", "-c", 'read line; sleep 1; chmod -R u+rwx "$0"; rm -rf "$0"', str(folder.parent)]
+            child = process.Child(argv, cwd=folder.parents[1], env={"PATH": os.defpath}, stdin=process.PIPE)
             sweeper.callback(child.stop, descendants=False)
         yield folder
 

@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from hypothesis import given
@@ -87,3 +89,27 @@ def test_bytecode_outside_the_copy_is_left_alone(tmp_path):
     (copy.root / "linked").symlink_to(tmp_path / "outside")
     copy.put("calc.py", Blob.of(b"2"))
     assert (tmp_path / "outside/__pycache__/calc.cpython-311.pyc").exists()
+
+
+def test_sweep_takes_only_the_folders_of_killed_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    script = """if True:
+        import os
+        from greenproof import scratch
+        with scratch.temporary() as folder:
+            (folder / "locked").mkdir(mode=0)
+            os._exit(0)
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
+    (dead,) = tmp_path.glob("greenproof-*")
+    shutil.copytree(dead, tmp_path / "elsewhere", ignore=shutil.ignore_patterns("locked"))
+    (tmp_path / "greenproof-link").symlink_to("elsewhere")
+    (tmp_path / "greenproof-reports").mkdir()
+    with scratch.temporary() as live:
+        scratch.sweep()
+        assert live.is_dir()
+    assert not dead.exists()
+    assert not live.parent.exists()
+    assert (tmp_path / "greenproof-reports").is_dir()
+    assert len(list((tmp_path / "greenproof-link").iterdir())) == 2

@@ -25,6 +25,7 @@ from greenproof.record import (
     Side,
     SuiteInfo,
 )
+from greenproof.scratch import sweep
 from greenproof.suites import Request
 from greenproof.view import ticket
 from greenproof.view.edits import protected_edits
@@ -179,6 +180,8 @@ class Context:
 
         if all(root in self._started for root in roots):
             return [self._started[root] for root in roots]
+        if not self._started:
+            sweep()
         options, carried = self.options, self.products[0]
         new = [root for root in roots if root not in self._started]
         projects = open_projects(
