@@ -1,5 +1,6 @@
 """The four runs on JavaScript, Go, Java and Rust projects, with each one's own tools."""
 
+import json
 import shutil
 
 import pytest
@@ -141,3 +142,38 @@ def test_tests_do_not_see_our_options(repo, project):
     test = "it('has none', () => { expect(process.argv.slice(2)).toEqual([]) })"
     record = repo.change({**project.version(), project.tests: test}, {"price.js": "exports.a = 1"}).check()
     assert (record.verdict, record.suite.passed) == ("pass", 1)
+
+
+@only("vitest")
+def test_failure_in_one_of_vitests_projects_is_not_overwritten(repo, project):
+    passes = [{"test": {"name": name, "globals": True, "env": {"PASS": name}}} for name in "abc"]
+    config = {"vitest.config.mjs": f"export default {json.dumps({'test': {'projects': passes}})}"}
+    head = project.version("count * (process.env.PASS === 'b' ? 49 : 50)")
+    assert found(repo.change(project.version() | config, head).check()) == [("test-failing", project.source)]
+
+
+@only("go")
+def test_go_test_that_ends_the_process_has_failed(repo, project):
+    source = """
+        package price
+        import "log"
+        func total(count int) int {
+            if count == 1 { log.Fatal("too few") }
+            return count * 50
+        }
+    """
+    record = repo.change(project.version(), {project.source: source}).check()
+    assert record.verdict == "fail", reason(record)
+    assert any("too few" in finding.evidence for finding in record.findings)
+
+
+@only("cargo")
+@pytest.mark.parametrize(("formula", "verdict"), [("50 * count", "pass"), (DISCOUNT, "fail")])
+def test_output_of_a_child_does_not_hide_cargos_result(repo, project, formula, verdict):
+    child = 'std::process::Command::new("echo").arg("hello").status().unwrap(); '
+    policy = {"greenproof.toml": 'suite = { reruns = 1, args = ["--", "--test-threads=1"] }'}
+    record = repo.change(
+        project.version(child + "count * 50") | policy, project.version(child + formula)
+    ).check()
+    assert record.verdict == verdict, reason(record)
+    assert sum(record.runs[0].outcomes.values()) == 2

@@ -13,7 +13,7 @@ from greenproof.languages.rust.splicing import with_tests_of
 from greenproof.pipeline import open_change
 from greenproof.record import Outcome
 from greenproof.runners import ecosystems, model
-from greenproof.runners.ecosystems import building, scripts
+from greenproof.runners.ecosystems import building, scripts, toolchain
 from greenproof.runners.ecosystems.jvm import Classes
 from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.settings import with_settings_of
@@ -37,6 +37,11 @@ from greenproof.runs.comparison import History
         ("node --import tsx --test 'test/**/*.ts'", ("node", "node --import tsx --test", "'test/**/*.ts'")),
         ("run-s lint unit", ("mocha", "mocha", "")),
         ("yarn unit -- spec/", ("mocha", "mocha", "spec/")),
+        ("jest -w 2 -b --coverageDirectory out --bail 1", ("jest", "jest", "-w 2")),
+        ("jest --reporters default junit --watchman --no-coverage", ("jest", "jest", "--watchman")),
+        ("mocha --ui tdd -w -O a=b -u tdd spec/", ("mocha", "mocha", "--ui tdd -u tdd spec/")),
+        ("vitest --ui --coverage.provider v8 --bail 1 -w src", ("vitest", "vitest", "src")),
+        ("node --test --test-reporter spec --watch-path src t/", ("node", "node --test", "t/")),
         ("npm test", None),
         ("echo jest", None),
     ],
@@ -166,3 +171,11 @@ def test_a_build_is_needed_by_tests_that_reach_into_its_output(root, path, text,
 
     assert building.needs_build(tree({"build": "tsc"}), root) == needed
     assert not building.needs_build(tree({}), root)
+
+
+def test_long_error_keeps_its_cause_and_whole_words():
+    words = ["Failed", *["org.example:artifact:1.0"] * 40, "is", "missing"]
+    said = toolchain.shortened(" ".join(words))
+    assert said.startswith("Failed ")
+    assert said.endswith(" is missing")
+    assert set(said.split()) == {*words, "..."}

@@ -19,7 +19,10 @@ from greenproof.runners.workspace import Workspace
 
 _OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
 _TARGET = re.compile(r"^\s+(?:Running .*\((.+)\)|Doc-tests \S+)$", re.MULTILINE)
-_RESULT = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b", re.MULTILINE)
+# What a test's child process prints is not captured, and can land anywhere in the line of a result.
+_STARTED = re.compile(r"test (\S+|\S+ - .*?\(line \d+\).*?)(?: - should panic)? \.\.\. ")
+_ENDING = re.compile(r"\A(ok|FAILED|ignored)|(ok|FAILED|ignored)(?:, .*)?$", re.MULTILINE)
+_FAILED_LIST = re.compile(r"\nfailures:\n((?:    .+\n)+)\ntest result: FAILED")
 _FAILURE = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.MULTILINE)
 _DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
 _INTEGRATION = re.compile(r"(?:^|/)tests/([^/.]+)(?:\.rs|/.*)$")
@@ -95,7 +98,7 @@ class Cargo(Toolchain):
         for program, printed in zip(sections[::2], sections[1::2], strict=True):
             crate = crates.get(posixpath.basename(program or ""), root)
             failures = dict(_FAILURE.findall(printed))
-            for name, ending in _RESULT.findall(printed):
+            for name, ending in _endings(printed):
                 if doctest := _DOCTEST.fullmatch(name):
                     test = TestId(
                         posixpath.join(root, doctest[1]), (*filter(None, doctest[2].split("::")), "doctest")
@@ -119,6 +122,21 @@ class Cargo(Toolchain):
         ):
             results[TestId(root)] = Result(Outcome.DID_NOT_LOAD, errors[0])
         return results
+
+
+def _endings(printed: str) -> Iterator[tuple[str, str]]:
+    """Each test of one program, and the word for how it ended. The closing list of failures decides."""
+    lists = _FAILED_LIST.findall(printed)
+    failed = [line.strip() for line in lists[-1].splitlines()] if lists else []
+    _, *pieces = _STARTED.split(_FAILURE.sub("", printed))
+    for name, rest in zip(pieces[::2], pieces[1::2], strict=True):
+        if name not in failed and (found := _ENDING.search(rest)):
+            ending = found[1] or found[2]
+            if ending == "FAILED" and not lists and "\ntest result: ok" in printed:
+                ending = "ok"  # the word was the child's
+            yield name, ending
+    for name in failed:
+        yield name, "FAILED"
 
 
 def _artifacts(output: str) -> Iterator[_Artifact]:

@@ -80,29 +80,49 @@ class Go(Toolchain):
         packages = _Packages(workspace.tree, workspace.setting.project)
         results: Results = {}
         printed: dict[tuple[str, str], list[str]] = defaultdict(list)
+        running: dict[str, set[str]] = defaultdict(set)  # by package
+        finished: dict[str, set[Outcome]] = defaultdict(set)
+
+        def finish(package: str, name: str, outcome: Outcome, seconds: float = 0.0) -> None:
+            test, origin = packages.identify(package, name)
+            said = "\n".join(filter(None, printed.pop((package, name), ())))[:2000]
+            add_result(results, test, Result(outcome, said, seconds, origin, test.parameters))
+            running[package].discard(name)
+            finished[package].add(outcome)
+
         for event in _events(output):
-            key = (event.package or event.import_path, event.test)
+            package = event.package or event.import_path
             if event.output and not _FRAME.match(event.output):
-                printed[key].append(event.output.strip())
+                printed[package, event.test].append(event.output.strip())
+            elif event.action in ("run", "cont"):
+                running[package].add(event.test)
+            elif event.action == "pause":
+                running[package].discard(event.test)
             elif event.test and event.action in _OUTCOMES:
-                test, origin = packages.identify(event.package, event.test)
-                said = "\n".join(filter(None, printed.pop(key, ())))[:2000]
-                add_result(
-                    results,
-                    test,
-                    Result(_OUTCOMES[event.action], said, event.elapsed, origin, test.parameters),
-                )
+                finish(package, event.test, _OUTCOMES[event.action], event.elapsed)
             elif event.action == "fail":
-                # It did not compile, or a panic kept the later tests from running.
-                said = "\n".join(printed[event.failed_build or event.package, ""])
-                ended = not event.failed_build and any(
-                    t.path in packages.files(event.package) for t in results
-                )
-                for path, name in packages.tests(event.package).values():
-                    if TestId(path, name) not in results and (not ended or "panic" in output):
-                        why = "an earlier test ended the process" if ended else first_error(said or output)
-                        results[TestId(path)] = Result(Outcome.DID_NOT_LOAD, why)
+                # A test that calls `os.Exit`, as `log.Fatal` does, gets no result of its own.
+                cut_short = sorted(running[package])
+                for name in cut_short:
+                    finish(package, name, Outcome.FAILED)
+                why = first_error("\n".join(printed[event.failed_build or package, ""]) or output)
+                if not finished[package]:  # it did not compile, or did not start
+                    results |= _not_run(packages, package, results, why)
+                elif cut_short or "panic" in output:
+                    results |= _not_run(packages, package, results, "an earlier test ended the process")
+                if finished[package] and Outcome.FAILED not in finished[package]:
+                    printed[package, "TestMain"] = [why]
+                    finish(package, "TestMain", Outcome.FAILED)
         return results
+
+
+def _not_run(packages: "_Packages", package: str, results: Results, why: str) -> Results:
+    """The files of a package that hold a test with no result."""
+    return {
+        TestId(path): Result(Outcome.DID_NOT_LOAD, why)
+        for path, name in packages.tests(package).values()
+        if TestId(path, name) not in results
+    }
 
 
 def _events(output: str) -> Iterator[_Event]:

@@ -15,11 +15,10 @@ from greenproof.change import Tree, ancestors
 from greenproof.errors import CannotCheck
 from greenproof.record import Outcome
 from greenproof.runners.ecosystems.jvm import Classes, Jvm, Launch
-from greenproof.runners.ecosystems.toolchain import Command, first_error, text_in
+from greenproof.runners.ecosystems.toolchain import Command, first_error, shortened, text_in
 from greenproof.runners.junit import read_reports
 from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
-from greenproof.text import clip
 
 _SETTINGS = ("settings.gradle", "settings.gradle.kts")
 _BUILDS = ("build.gradle", "build.gradle.kts")
@@ -83,7 +82,7 @@ class Gradle(Jvm):
                 add_result(results, test, result)
         if "BUILD FAILED" in output:
             error = _ERROR.search(output)
-            why = clip(error[1] or error[2], 400) if error else first_error(output)
+            why = shortened(error[1] or error[2]) if error else first_error(output)
             folders = {posixpath.join(root, name.replace(":", "/")) for name in _FAILED.findall(output)}
             known = all(any(posixpath.join(f, name) in workspace.tree for name in _BUILDS) for f in folders)
             for place in folders if folders and known and results else [root]:

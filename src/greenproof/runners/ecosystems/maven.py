@@ -13,16 +13,17 @@ from greenproof import scratch
 from greenproof.change import Tree, ancestors, inside
 from greenproof.record import Outcome
 from greenproof.runners.ecosystems.jvm import Classes, Jvm, Launch, repository
-from greenproof.runners.ecosystems.toolchain import Command, text_in
+from greenproof.runners.ecosystems.toolchain import Command, first_error, shortened, text_in
 from greenproof.runners.junit import read_reports
 from greenproof.runners.model import Job, Result, Results, TestId
 from greenproof.runners.workspace import Workspace
 from greenproof.sandbox import environment
-from greenproof.text import clip
 
 _ERROR = re.compile(
     r"^\[ERROR\] (?:\S*/)?(\w+\.java:\[.*(?:\n +symbol:.*)?|Failed to execute goal.*)", re.MULTILINE
 )
+# What stands around the cause in a goal's error.
+_GOAL = re.compile(r"^Failed to execute goal .*?on project \S+: | -> \[Help \d+\]$")
 _SUMMARY = re.compile(r"^\[INFO\] (?!BUILD FAILURE)(.+?) \.* ?(FAILURE|SKIPPED)(?: \[.*)?$", re.MULTILINE)
 _OTHERS = re.compile(r"(?s)<!--.*?-->|<(parent|licenses|developers|organization|dependencies|build)>.*?</\1>")
 # Surefire 2.12, the default up to Maven 3.8, gives the class path nowhere else.
@@ -65,9 +66,8 @@ class Maven(Jvm):
             places = list(_unbuilt(workspace, output)) if results else []
             for folder, said in places or [(workspace.setting.project, output)]:
                 error = _ERROR.search(said) or re.search(r"(?m)^\[ERROR\] (.+)", said)
-                results[TestId(folder)] = Result(
-                    Outcome.DID_NOT_LOAD, clip(error[1], 400) if error else said[-400:]
-                )
+                why = shortened(_GOAL.sub("", error[1])) if error else first_error(said)
+                results[TestId(folder)] = Result(Outcome.DID_NOT_LOAD, why)
         return results
 
     def read_launches(self, workspace: Workspace, output: str) -> Iterator[Launch]:

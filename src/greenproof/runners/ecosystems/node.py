@@ -19,7 +19,7 @@ from greenproof.runners.ecosystems.building import needs_build
 from greenproof.runners.ecosystems.scripts import Script, test_script
 from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
-from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, TestId
+from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
 
 _OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
@@ -138,9 +138,9 @@ class Node(Toolchain):
                 test = titles.identify((*case.ancestor_titles, case.title))
                 said = "\n".join(case.failure_messages or ())[:2000]
                 outcome = _OUTCOMES.get(case.status, Outcome.SKIPPED)
-                results[test] = Result(
-                    outcome, _summary(said), (case.duration or 0) / 1000, test[:2], test.parameters
-                )
+                seconds = (case.duration or 0) / 1000
+                # A file is reported once for each of Vitest's or Jest's `projects` that runs it.
+                add_result(results, test, Result(outcome, _summary(said), seconds, test[:2], test.parameters))
             if file.status == "failed" and not any(
                 case.status == "failed" for case in file.assertion_results
             ):

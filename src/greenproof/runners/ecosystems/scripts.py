@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from greenproof.change import Tree
+from greenproof.runners.ecosystems.options import kept_arguments
 from greenproof.runners.ecosystems.toolchain import text_in
 
 _WORD = r"""(?:"[^"]*"|'[^']*'|[^\s"'&|;])++"""
@@ -18,12 +19,6 @@ _TOOL = re.compile(
     rf"(?:(?:npx|nyc|c8|yarn|pnpm(?: exec)?)(?: --?{_WORD})* )*"
     r"(?P<start>(?:node (?:--\S+ )*\S*/)?_?(?P<tool>jest|vitest|mocha)(?:\.js)?(?: run| watch)?"
     r"|(?:node|tsx)(?: \S+)*? --test)(?P<arguments> .*|$)"
-)
-# Options that watch, stop early, write snapshots, or choose another report.
-_DROPPED = re.compile(
-    r" (?:--(?:(?:test-)?reporter(?:s|-options?|-destination)?|outputFile\S*?)(?:=| +)\S+"
-    r"|-R +\S+|--bail(?:[= ]\d+)?|--(?:run|ci|json|ui)|-[buw]"
-    r"|--(?:coverage|collectCoverage|watch|update|experimental-test-coverage)\S*)(?= |$)"
 )
 _DEEPEST = 4
 
@@ -53,7 +48,8 @@ def test_script(tree: Tree, folder: str) -> Script | None:
     for step in (*_steps(package.scripts.get("test", "")[:2000], package.scripts, _DEEPEST), *declared):
         if found := _TOOL.fullmatch(step):
             start = found["variables"] + re.sub(r" (run|watch)$", "", found["start"])
-            return Script(found["tool"] or "node", start, _DROPPED.sub("", found["arguments"]).strip())
+            tool, words = found["tool"] or "node", re.findall(_WORD, found["arguments"])
+            return Script(tool, start, " ".join(kept_arguments(tool, words)))
     return None
 
 

@@ -5,6 +5,7 @@ import shutil
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -25,6 +26,7 @@ from greenproof.runners.model import (
 from greenproof.runners.workspace import Workspace
 from greenproof.text import clip
 
+_MESSAGE_CHARACTERS = 400
 _ERROR = pattern(r"(?m)^.*(\berror\b|Error\b|\.\w+:\[?\d+).*$")
 
 
@@ -105,7 +107,7 @@ class Toolchain(ABC):
         ran = any(result.outcome in telling for result in results.values())
         if code and not ran and (lack := pattern(rf"(?m)^.*({self.lacks_dependencies}).*$").search(output)):
             raise CannotCheck(
-                f"a dependency is not on this machine: {clip(lack[0], 240)}",
+                f"a dependency is not on this machine: {shortened(lack[0])}",
                 hint=f"Run `{self.fetch}`, at base too if its dependencies differ.",
             )
         if job.keep:
@@ -128,7 +130,22 @@ class Toolchain(ABC):
 def first_error(output: str) -> str:
     """The line of a tool's output that is likeliest to say why nothing ran."""
     found = _ERROR.search(output[-100_000:])
-    return clip(found[0] if found else output[-400:], 400)
+    return shortened(found[0] if found else "\n".join(output.strip().splitlines()[-5:]))
+
+
+def shortened(message: str) -> str:
+    """On one line, cut between words. The middle goes, since a long error names its cause last."""
+    words = message[:100_000].split()
+    if len(" ".join(words)) <= _MESSAGE_CHARACTERS:
+        return clip(" ".join(words), _MESSAGE_CHARACTERS)
+    room = _MESSAGE_CHARACTERS // 2 - len(" ... ")
+    start, end = _fitting(words, room), _fitting(words[::-1], room)[::-1]
+    return clip(" ".join([*start, "...", *end]) if start or end else message, _MESSAGE_CHARACTERS)
+
+
+def _fitting(words: list[str], characters: int) -> list[str]:
+    lengths = accumulate(len(word) + 1 for word in words)
+    return [word for word, length in zip(words, lengths, strict=True) if length <= characters]
 
 
 def text_in(tree: Tree, path: str) -> str:
