@@ -17,6 +17,7 @@ from greenproof.sandbox import sight
 from greenproof.sandbox.room import Room
 from greenproof.suites import Request, locating
 from greenproof.view.files import ChangeView
+from greenproof.view.projects import changed_siblings
 
 SharedRuns = dict[Hashable, BaseRuns]  # by how a project's runner is set up
 
@@ -64,7 +65,8 @@ def open_projects(
         env = sandboxes.environment(config.sandbox)
         room = Room(folder / "probe", sight.everything(secrets), config.limits)
         described = interpreter.inspect(found, cwd, original, sandbox, env, room) if found else None
-        setting = Setting(root, original, config, sandbox, described, needs, secrets)
+        siblings = changed_siblings(view, root)
+        setting = Setting(root, original, config, sandbox, described, needs, secrets, siblings=siblings)
         runner: Runner = Pytest(
             [other for other, kind in roots if kind == "python" and other != root and inside(other, root)],
             _options(view, root),

@@ -2,44 +2,89 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache, partial
+from itertools import chain
 
-from greenproof.change import ancestors, inside
+from greenproof.change import Tree, ancestors, inside
 from greenproof.languages import language_of
-from greenproof.record import Side
-from greenproof.runners import ecosystems
+from greenproof.record import Role, Side
+from greenproof.runners import ecosystems, python_packages
+from greenproof.runners.ecosystems.packages import Graph, folders_with, nearest, reached
 from greenproof.view.files import ChangeView
 
-_MARKERS = (
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
-    "pytest.ini",
-    "pytest.toml",
-    "tox.ini",
-    "requirements.txt",
-    "manage.py",
-)
+_SHARED_ROLES = (Role.SOURCE, Role.HARNESS)  # no other package reads the tests of this one
+_PROSE = (".md", ".rst", ".adoc")
 
 
 def other_projects(view: ChangeView, paths: list[str]) -> dict[tuple[str, str], list[str]]:
     """The root and language of each suite outside Python that `paths` can affect, with those that do."""
-    suite, found = view.policy.config.suite, defaultdict(list)
-    trees, python = (view.change.base, view.change.head), _suites(view, Side.BASE)
-    for language in () if suite.command else ecosystems.MODULES:
-        if not (code := [path for path in view.change.head if language_of(path) == language]):
-            continue
-        manifests = {name for tools in ecosystems.toolchains_of(language) for name in tools.manifests}
-        has_tests = cache(partial(_has_tests, view, code))
-        for path in paths:
-            own = language_of(path) == language or posixpath.basename(path) in manifests
-            # Any suite may read data or a template, but the Python one is the likelier where there is one.
-            if own or (not language_of(path) and python.isdisjoint(ancestors(path))):
-                for root in {ecosystems.root_of(language, tree, path) for tree in trees}:
-                    if root is not None and has_tests(root):
-                        found[root, language].append(path)
-    stated = _stated_roots(view)
-    return {key: found[key] for key in sorted(found) if not suite.roots or key[0] in stated}
+    suite = view.policy.config.suite
+    if suite.command:
+        return {}
+    python, stated = _suites(view, Side.BASE), _stated_roots(view)
+    found = {
+        (root, language): affecting
+        for language in ecosystems.MODULES
+        for root, affecting in _roots_in(view, language, paths, python).items()
+        if not suite.roots or root in stated
+    }
+    return dict(sorted(found.items()))
+
+
+def _roots_in(view: ChangeView, language: str, paths: list[str], python: set[str]) -> dict[str, list[str]]:
+    """`python` holds the roots of the Python suites."""
+    code = [path for path in view.change.head if language_of(path) == language]
+    if not code:
+        return {}
+    toolchains = ecosystems.toolchains_of(language)
+    manifests = {name for tools in toolchains for name in tools.manifests}
+    folders: dict[str, set[str]] = {}  # for each path, those whose tests it can affect
+    for path in paths:
+        own = language_of(path) == language or posixpath.basename(path) in manifests
+        # Any suite may read data or a template, but the Python one is the likelier where there is one.
+        if own or (not language_of(path) and python.isdisjoint(ancestors(path))):
+            folders[path] = {posixpath.dirname(path)}
+    for tools in toolchains:
+        if dependents := _dependents(view, list(folders), tools.graph):
+            # A package that its workspace no longer lists needs a sign-off, and may not build alone.
+            dropped = tools.members(view.change.base).keys() - tools.members(view.change.head).keys()
+            for path, packages in dependents.items():
+                folders[path] |= set(packages) - dropped
+
+    @cache
+    def roots_of(folder: str) -> set[str]:
+        trees = (view.change.base, view.change.head)
+        roots = {ecosystems.root_of(language, tree, posixpath.join(folder, "x")) for tree in trees}
+        return {root for root in roots if root is not None and _has_tests(view, code, root)}
+
+    found = defaultdict(list)
+    for path, affected in folders.items():
+        for root in {root for folder in affected for root in roots_of(folder)}:
+            found[root].append(path)
+    return found
+
+
+def _dependents(
+    view: ChangeView, paths: list[str], graph_of: Callable[[Tree], Graph]
+) -> dict[str, list[str]]:
+    """For each path, the other packages that are built from it, directly or through others."""
+    shared = [path for path in paths if view.roles.of(path) in _SHARED_ROLES and not path.endswith(_PROSE)]
+    if not shared:
+        return {}
+    graphs = [graph_of(view.change.head)]
+    # Only base knows who used a package that is gone, renamed or no longer listed.
+    gone = any(path not in view.change.head for path in shared)
+    if gone or not all(map(language_of, shared)):
+        graphs.append(graph_of(view.change.base))
+    users: Graph = {}
+    for graph in graphs:
+        for package, used in graph.items():
+            users.setdefault(package, set())
+            for other in used:
+                users.setdefault(other, set()).add(package)
+    owners = {path: nearest(path, users) for path in shared}
+    return {path: reached(users, owner) for path, owner in owners.items() if owner is not None}
 
 
 def _has_tests(view: ChangeView, code: list[str], root: str) -> bool:
@@ -51,7 +96,7 @@ def python_projects(
 ) -> list[str]:
     """Those to run beside `others`. Rust may be an extension module, which Python's tests then run too."""
     if not others:
-        return affected_projects(view, paths)
+        return _with_dependents(view, paths, affected_projects(view, paths))
     taken = {path for (_, language), own in others.items() if language != "rust" for path in own}
     left = [path for path in paths if path not in taken]
     old = _suites(view, Side.BASE)
@@ -60,7 +105,33 @@ def python_projects(
     else:
         roots = sorted(old.intersection(f for path in left for f in ancestors(path)))
     suites = old | _suites(view, Side.HEAD)
-    return [root for root in roots if any(inside(suite, root) for suite in suites)]
+    return _with_dependents(view, left, [root for root in roots if any(inside(s, root) for s in suites)])
+
+
+def _with_dependents(view: ChangeView, paths: list[str], roots: list[str]) -> list[str]:
+    suite = view.policy.config.suite
+    if suite.roots or suite.command or not (unchosen := _suites(view, Side.HEAD).difference(roots)):
+        return roots
+    dependents = _dependents(view, paths, partial(_python_graph, view))
+    return sorted({*roots, *unchosen.intersection(chain.from_iterable(dependents.values()))})
+
+
+def changed_siblings(view: ChangeView, root: str) -> tuple[str, ...]:
+    """The import folders of the changed Python packages that a project uses, which may also be installed."""
+    head, paths = view.change.head, view.change.edited_paths
+    projects = folders_with(head, *python_packages.MARKERS) - {root}
+    changed = {
+        project
+        for project in projects.intersection(folder for path in paths for folder in ancestors(path))
+        if python_packages.distribution_name(head, project)
+    }
+    used = reached(_python_graph(view, head), root) if changed else []
+    return tuple(python_packages.import_root(head, project) for project in used if project in changed)
+
+
+def _python_graph(view: ChangeView, tree: Tree) -> Graph:
+    roles = view.roles
+    return python_packages.graph(tree, lambda path: roles.in_test_folder(path) or roles.looks_like_test(path))
 
 
 def _stated_roots(view: ChangeView) -> list[str]:
@@ -96,6 +167,10 @@ def _suites(view: ChangeView, side: Side) -> set[str]:
 def _root_of(view: ChangeView, side: Side, path: str) -> str:
     tree, here = view.tree(side), view.change.checkout.folder if view.change.checkout else ""
     folders = [folder for folder in ancestors(path) if not view.roles.in_test_folder(f"{folder}/x")]
-    marked = (folder for folder in folders if any(posixpath.join(folder, name) in tree for name in _MARKERS))
+    marked = (
+        folder
+        for folder in folders
+        if any(posixpath.join(folder, name) in tree for name in python_packages.MARKERS)
+    )
     standing = here in folders and posixpath.join(here, "__init__.py") not in tree
     return next(marked, here if standing else "")

@@ -1,9 +1,10 @@
 """The test tools outside Python. A new ecosystem is one module here, and one line in the table."""
 
+import posixpath
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from greenproof.change import Tree
+from greenproof.change import Tree, ancestors
 
 if TYPE_CHECKING:
     from greenproof.runners.ecosystems.toolchain import Toolchain
@@ -25,3 +26,15 @@ def root_of(language: str, tree: Tree, path: str) -> str | None:
 def toolchain_at(language: str, root: str, *trees: Tree) -> "type[Toolchain]":
     known, path = toolchains_of(language), f"{root}/x".lstrip("/")
     return next((tools for tree in trees for tools in known if tools.root_of(tree, path) == root), known[0])
+
+
+def package_of(language: str, tree: Tree, path: str) -> str | None:
+    """The nearest folder above a path that has a manifest."""
+    names = [tools.manifests[0] for tools in toolchains_of(language)]
+    marked = (f for f in ancestors(path) if any(posixpath.join(f, name) in tree for name in names))
+    return next(marked, None)
+
+
+def members(language: str, tree: Tree) -> dict[str, str]:
+    """The folder of each package that a workspace takes in, with the file that lists it."""
+    return {folder: path for tools in toolchains_of(language) for folder, path in tools.members(tree).items()}

@@ -13,7 +13,9 @@ import msgspec
 
 from greenproof.change import Tree
 from greenproof.record import Outcome
-from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error, text_in
+from greenproof.runners.ecosystems import cargo_crates
+from greenproof.runners.ecosystems.packages import Graph
+from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
 from greenproof.runners.model import Job, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
 
@@ -54,9 +56,19 @@ class Cargo(Toolchain):
 
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
-        marked = list(cls._marked(tree, path))
-        workspaces = (f for f in marked if "[workspace" in text_in(tree, posixpath.join(f, "Cargo.toml")))
-        return next(workspaces, marked[0] if marked else None)
+        crate = next(cls._marked(tree, path), None)
+        if crate is None:
+            return None
+        workspace = cargo_crates.workspace_of(tree, crate)
+        return crate if workspace is None else workspace
+
+    @classmethod
+    def graph(cls, tree: Tree) -> Graph:
+        return cargo_crates.graph(tree)
+
+    @classmethod
+    def members(cls, tree: Tree) -> dict[str, str]:
+        return cargo_crates.members(tree)
 
     def needs(self) -> list[Path]:
         """Not all of Cargo's home, which holds the user's tokens."""

@@ -14,6 +14,8 @@ import msgspec
 from greenproof import process
 from greenproof.change import Tree, inside
 from greenproof.record import Outcome
+from greenproof.runners.ecosystems import go_modules
+from greenproof.runners.ecosystems.packages import Graph
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error, text_in
 from greenproof.runners.model import Job, Origin, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
@@ -34,7 +36,7 @@ class _Event(msgspec.Struct, rename="pascal"):
 
 
 class Go(Toolchain):
-    manifests = ("go.mod", "go.sum")
+    manifests = ("go.mod", "go.sum", "go.work")
     program = "go"
     install = "Install Go from https://go.dev/dl, or with `apt-get install golang-go`."
     fetch = "go mod download"
@@ -43,6 +45,14 @@ class Go(Toolchain):
         "|go.mod requires go >="
     )
     selects = True
+
+    @classmethod
+    def graph(cls, tree: Tree) -> Graph:
+        return go_modules.graph(tree)
+
+    @classmethod
+    def members(cls, tree: Tree) -> dict[str, str]:
+        return go_modules.members(tree)
 
     @cached_property
     def _places(self) -> list[Path]:
@@ -63,6 +73,8 @@ class Go(Toolchain):
         if not workspace.cache.exists():
             _link_builds(builds, workspace.cache)
         places = {"GOMODCACHE": str(modules), "GOCACHE": str(workspace.cache)}
+        if workspace.setting.project not in go_modules.members(workspace.tree):
+            places["GOWORK"] = "off"  # Go refuses a module under a go.work that does not list it
         return {**places, "GOPROXY": "off", "GOTOOLCHAIN": "local"}
 
     def testing(self, workspace: Workspace, packages: Collection[str], *options: str) -> Command:
@@ -145,10 +157,7 @@ class _Packages:
 
     def __init__(self, tree: Tree, root: str) -> None:
         self._tree, self._root = tree, root
-        named = re.search(
-            r'^\s*module\s+"?([^\s"]+)', text_in(tree, posixpath.join(root, "go.mod")), re.MULTILINE
-        )
-        self._module = named[1] if named else ""
+        self._module = go_modules.module_name(tree, root)
         self._files: dict[str, list[str]] = defaultdict(list)
         for path in (path for path in tree if path.endswith("_test.go") and inside(path, root)):
             self._files[posixpath.dirname(path)].append(path)

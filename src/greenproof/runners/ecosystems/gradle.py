@@ -15,6 +15,7 @@ from greenproof.change import Tree, ancestors
 from greenproof.errors import CannotCheck
 from greenproof.record import Outcome
 from greenproof.runners.ecosystems.jvm import Classes, Jvm, Launch
+from greenproof.runners.ecosystems.packages import Graph, folders_with, resolved
 from greenproof.runners.ecosystems.toolchain import Command, first_error, shortened, text_in
 from greenproof.runners.junit import read_reports
 from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
@@ -24,6 +25,7 @@ _SETTINGS = ("settings.gradle", "settings.gradle.kts")
 _BUILDS = ("build.gradle", "build.gradle.kts")
 _WRAPPER = "gradle/wrapper/gradle-wrapper.properties"
 _DISTRIBUTION = re.compile(r"(?m)^distributionUrl=.*/(gradle-[\w.-]+)\.zip")
+_INCLUDED_BUILD = re.compile(r"""\bincludeBuild[\s(]*(?:file\(\s*)?["']([^"']+)""")
 _FAILED = re.compile(r"(?m)^> Task :(?:(\S+):)?\w+ FAILED$")
 _ERROR = re.compile(r"(?m)^(?:\S*/)?(\w+\.java:\d+: error: .*|e: .*)|^\* What went wrong:\n(.*(?:\n> .*)?)")
 # Each would let Gradle answer without running the tests, or outlive the run.
@@ -55,6 +57,14 @@ class Gradle(Jvm):
             and posixpath.basename(folder) != "buildSrc"
         )
         return next(marked, None)
+
+    @classmethod
+    def graph(cls, tree: Tree) -> Graph:
+        uses: Graph = {}
+        for folder in folders_with(tree, *_SETTINGS):
+            settings = "\n".join(text_in(tree, posixpath.join(folder, name)) for name in _SETTINGS)
+            uses[folder] = {resolved(folder, path) for path in _INCLUDED_BUILD.findall(settings)}
+        return uses
 
     def needs(self) -> list[Path]:
         """Not gradle.properties or init scripts, which hold the user's passwords."""

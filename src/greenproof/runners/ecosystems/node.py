@@ -16,6 +16,8 @@ from greenproof.change import Tree, ancestors
 from greenproof.errors import CannotCheck, Unreadable
 from greenproof.record import Outcome
 from greenproof.runners.ecosystems.building import needs_build
+from greenproof.runners.ecosystems.node_packages import PNPM_WORKSPACE, Packages, members
+from greenproof.runners.ecosystems.packages import Graph, reached
 from greenproof.runners.ecosystems.scripts import Script, test_script
 from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
@@ -77,7 +79,7 @@ class _Report(msgspec.Struct, rename="camel"):
 
 
 class Node(Toolchain):
-    manifests = ("package.json", *_MANAGERS)
+    manifests = ("package.json", PNPM_WORKSPACE, *_MANAGERS)
     program = "node"
     install = "Install Node.js 20 or newer from https://nodejs.org."
     fetch = "npm install"
@@ -86,6 +88,14 @@ class Node(Toolchain):
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
         return next((folder for folder in cls._marked(tree, path) if test_script(tree, folder)), None)
+
+    @classmethod
+    def graph(cls, tree: Tree) -> Graph:
+        return Packages(tree).graph()
+
+    @classmethod
+    def members(cls, tree: Tree) -> dict[str, str]:
+        return members(tree)
 
     def installed(self, original: Path, tree: Tree) -> list[Path]:
         folders = {posixpath.dirname(path) for path in tree if posixpath.basename(path) == "package.json"}
@@ -100,6 +110,7 @@ class Node(Toolchain):
         if not (script := test_script(workspace.tree, root)):
             raise CannotCheck("package.json no longer starts Jest, Vitest, Mocha or `node --test`")
         _link_packages(workspace)
+        _link_siblings(workspace)
         folders = [workspace.root / folder / "node_modules" / ".bin" for folder in (root, *ancestors(root))]
         if script.tool != "node" and not any((folder / script.tool).exists() for folder in folders):
             hint = f"Run `{manager_of(workspace.tree, root).install}`."
@@ -117,10 +128,8 @@ class Node(Toolchain):
         line = " ".join(
             [script.start, options, script.arguments, *_filters(script, workspace.setting.project, job)]
         )
-        if not workspace.setting.config.suite.setup and needs_build(
-            workspace.tree, workspace.setting.project
-        ):
-            line = f"npm run --silent build && {line}"
+        if not workspace.setting.config.suite.setup:
+            line = "".join([*_builds(workspace), line])
         return Command(["sh", "-c", line], {**variables, "GREENPROOF_REPORT": str(report)})
 
     def results(self, workspace: Workspace, output: str) -> Results:
@@ -212,6 +221,36 @@ def _link_packages(workspace: Workspace) -> None:
                 link.chmod(0o755)
             else:
                 link.symlink_to(target)
+
+
+def _link_siblings(workspace: Workspace) -> None:
+    """Some package managers install a sibling by copying it, and a new sibling is not installed at all."""
+    packages, root = Packages(workspace.tree), workspace.setting.project
+    for folder in (root, *reached(packages.declared(), root)):
+        for name, sibling, certain in packages.links(folder):
+            places = [
+                workspace.root / above / "node_modules" / name for above in (folder, *ancestors(folder))
+            ]
+            installed = next((place.resolve() for place in places if place.exists()), None)
+            link, target = places[0], workspace.root / sibling
+            if (
+                installed != target
+                and (certain or installed is None)
+                and link.parent.resolve() == link.parent
+            ):
+                link.parent.mkdir(parents=True, exist_ok=True)
+                scratch.remove(link)
+                link.symlink_to(target)
+
+
+def _builds(workspace: Workspace) -> Iterator[str]:
+    """The start of a shell line that builds what the tests import and the copy lacks."""
+    packages, root = Packages(workspace.tree), workspace.setting.project
+    for sibling in filter(packages.unbuilt, reached(packages.declared(), root)):
+        # The tests may read its source instead, so they run even if this fails.
+        yield f"(cd {shlex.quote(str(workspace.root / sibling))} && npm run --silent build); "
+    if needs_build(workspace.tree, root):
+        yield "npm run --silent build && "
 
 
 TOOLCHAIN = Node

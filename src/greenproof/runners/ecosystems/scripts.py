@@ -33,6 +33,23 @@ class Package(msgspec.Struct, rename="camel"):
     scripts: dict[str, str] = {}
     dev_dependencies: dict[str, str] = {}
     main: object = ""  # some packages say `false`
+    name: object = ""
+    exports: object = None
+    workspaces: object = None
+    dependencies: object = None
+    peer_dependencies: object = None
+    optional_dependencies: object = None
+
+    @property
+    def requirements(self) -> dict[str, str]:
+        """The version that it asks for of each dependency, of any kind."""
+        tables = (
+            self.peer_dependencies,
+            self.optional_dependencies,
+            self.dependencies,
+            self.dev_dependencies,
+        )
+        return {name: str(table[name]) for table in tables if isinstance(table, dict) for name in table}
 
 
 def package_in(tree: Tree, folder: str) -> Package:

@@ -13,6 +13,7 @@ from greenproof.change import Tree, ancestors
 from greenproof.errors import CannotCheck, Unreadable
 from greenproof.languages.patterns import pattern
 from greenproof.record import Outcome
+from greenproof.runners.ecosystems.packages import Graph
 from greenproof.runners.model import (
     MAX_OUTPUT_BYTES,
     MAX_REPORT_BYTES,
@@ -58,6 +59,16 @@ class Toolchain(ABC):
     @classmethod
     def _marked(cls, tree: Tree, path: str) -> Iterator[str]:
         return (folder for folder in ancestors(path) if posixpath.join(folder, cls.manifests[0]) in tree)
+
+    @classmethod
+    def graph(cls, tree: Tree) -> Graph:
+        """What each package of the repository is built from, for a tool that runs them apart."""
+        return {}
+
+    @classmethod
+    def members(cls, tree: Tree) -> dict[str, str]:
+        """The folder of each package that a workspace takes in, with the file that lists it."""
+        return {}
 
     def needs(self) -> list[Path]:
         """What a run must see of this machine, beside the system and the programs on PATH."""

@@ -1,10 +1,19 @@
 """Lists the edits that need a person's sign-off, one module for each thing that can be edited."""
 
-from greenproof.view.edits import ci, examples, files, hooks, settings, support, tests
+from greenproof.view.edits import ci, examples, files, hooks, projects, settings, support, tests
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit
 
-FINDERS = (tests.find, support.find, settings.find, ci.find, files.find, hooks.find, examples.find)
+FINDERS = (
+    tests.find,
+    support.find,
+    settings.find,
+    ci.find,
+    files.find,
+    hooks.find,
+    examples.find,
+    projects.find,
+)
 
 
 def protected_edits(view: ChangeView) -> list[ProtectedEdit]:
