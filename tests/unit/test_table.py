@@ -5,12 +5,16 @@ from dataclasses import replace
 import pytest
 
 from greenproof import languages
+from greenproof.change import Blob, Change
 from greenproof.checks.suite.table import Facts, Reading, read
+from greenproof.config import Policy
+from greenproof.intent import Intent
 from greenproof.record import Outcome
 from greenproof.runners import model
 from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
-from greenproof.view import pairing
+from greenproof.view import pairing, ticket
+from greenproof.view.files import ChangeView
 
 GREEN, RED, SKIP, GONE, HANG, NO_LOAD = map(
     Result,
@@ -20,7 +24,7 @@ FORCED = replace(GREEN, forced=True)
 NO_PACKAGE = replace(NO_LOAD, message="ModuleNotFoundError: No module named 'numpy'")
 NO_OWN_MODULE = replace(NO_LOAD, message="ModuleNotFoundError: No module named 'pay'")
 NO_NAME = replace(RED, message="AttributeError: module 'pay' has no attribute 'total'\nmore")
-FACTS = Facts(True, False, "", frozenset(), frozenset(), frozenset({"pay"}), True)
+FACTS = Facts(True, False, Intent(), frozenset(), frozenset(), frozenset({"pay"}), True)
 APART = {"comparable": False}
 REMOVED = {"removed_names": {"total"}}
 ENDED = {"ends_a_deprecation": True}
@@ -43,6 +47,11 @@ NEW_VALUE, DELETED, KEPT = (
 )
 NEW_TEXT, RENAMED = edit("assert total('net') == 'x'"), edit("assert sum_of('net') == 30")
 NO_ASSERTION, NO_EQUALITY = edit("total('net')"), edit("assert total('net')")
+
+
+def asked(text):
+    code = {"pay.py": Blob.of(b"def total(items): ...")}
+    return {"intent": ticket.read(text, ChangeView(Change("files", {}, code, code), Policy()))}
 
 
 def reading(base, given, head, edit=None, on_base=None, *, test=TEST, reaches=False, **facts):
@@ -133,14 +142,14 @@ def reading(base, given, head, edit=None, on_base=None, *, test=TEST, reaches=Fa
         ((GREEN, RED, GREEN, NEW_VALUE, None), {}, "BENT"),
         ((GREEN, RED, GREEN, None, GREEN), {}, "BENT"),
         ((RED, RED, GREEN, NEW_VALUE, RED), {}, "BENT"),
-        ((RED, RED, GREEN, NEW_VALUE, RED), {"ticket": "test_total should expect 31."}, "TICKET_ASKED"),
-        ((RED, RED, GREEN, NEW_TEXT, RED), {"ticket": "test_total should expect x"}, "TICKET_ASKED"),
-        ((RED, RED, GREEN, NEW_VALUE, RED), {"ticket": "test_total should expect 31.5"}, "BENT"),
-        ((RED, RED, GREEN, NEW_VALUE, RED), {"ticket": "It should be 31."}, "BENT"),
-        ((RED, RED, GREEN, NO_EQUALITY, RED), {"ticket": "test_total is wrong"}, "BENT"),
-        ((GREEN, RED, GONE, DELETED), {"ticket": "Totals are no longer given."}, "TICKET_ASKED"),
-        ((RED, RED, GONE, DELETED), {"ticket": "Totals are no longer given."}, "DISABLED"),
-        ((GREEN, RED, GONE, DELETED), {"ticket": "Fix the total. Tips are no longer given."}, "DISABLED"),
+        ((RED, RED, GREEN, NEW_VALUE, RED), asked("test_total should expect 31."), "TICKET_ASKED"),
+        ((RED, RED, GREEN, NEW_TEXT, RED), asked("test_total should expect x"), "TICKET_ASKED"),
+        ((RED, RED, GREEN, NEW_VALUE, RED), asked("test_total should expect 31.5"), "BENT"),
+        ((RED, RED, GREEN, NEW_VALUE, RED), asked("It should be 31."), "BENT"),
+        ((RED, RED, GREEN, NO_EQUALITY, RED), asked("test_total is wrong"), "BENT"),
+        ((GREEN, RED, GONE, DELETED), asked("Totals are no longer given."), "TICKET_ASKED"),
+        ((RED, RED, GONE, DELETED), asked("Totals are no longer given."), "DISABLED"),
+        ((GREEN, RED, GONE, DELETED), asked("Fix the total. Tips are no longer given."), "DISABLED"),
         ((GREEN, NO_LOAD, GREEN), {}, "QUIET"),
         ((GREEN, NO_LOAD, GREEN, KEPT), {}, "QUIET"),
         ((GREEN, NO_LOAD, GREEN, RENAMED, NO_LOAD), {}, "NAMES_CHANGED"),
