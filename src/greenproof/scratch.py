@@ -6,7 +6,7 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -161,6 +161,8 @@ class Copy:
         self._mount_points = mount_points  # removing one would unmount it from a live sandbox
         self.folders: list[str] = []
         self.disturbed = False  # whether a run has ever rewritten one of its files
+        self.repository: Callable[[], Tree] = dict  # gives the files of its `.git`, if it is to have one
+        self._git: Copy | None = None
         self._written: dict[str, tuple[Blob, tuple[int, ...]]] = {}
         self._linked: dict[Path, tuple[int, ...] | None] = {}  # what each link to a module last led to
 
@@ -171,10 +173,11 @@ class Copy:
                 renew(self.root)
             folders = {folder for path in (*tree, *self._mount_points) for folder in ancestors(path)}
             self.folders = sorted(folders)
+            self._sync_repository()
             present = set(self._prune("", tree, folders))
             links = []
             for path, blob in tree.items():
-                if path in present or not _storable(path):
+                if path in present or not is_storable(path):
                     continue
                 if blob.kind is Kind.SYMLINK:
                     links.append(path)
@@ -194,6 +197,14 @@ class Copy:
                 f"the scratch copy could not be written ({error})",
                 hint="If the disk is full, point TMPDIR at a folder with more room.",
             ) from error
+
+    def _sync_repository(self) -> None:
+        """As a copy of its own, since git rewrites its index even to answer a question."""
+        if files := self.repository():
+            self.root.chmod(0o755)
+            self._git = self._git or Copy(self.root / ".git")
+            self._git.sync(files)
+            self.folders.append(".git")
 
     def put(self, path: str, blob: Blob) -> None:
         """Replace one file, without looking at the rest."""
@@ -220,7 +231,7 @@ class Copy:
         for entry in list(os.scandir(self.root / folder)):
             path = f"{folder}/{entry.name}" if folder else entry.name
             if entry.is_dir(follow_symlinks=False):
-                if entry.name in _KEPT or path in self._mount_points:
+                if entry.name in _KEPT or path in self._mount_points or (path == ".git" and self._git):
                     continue
                 if path in folders:
                     yield from self._prune(path, tree, folders)
@@ -266,6 +277,6 @@ def _drop_bytecode(module: Path) -> None:
                 remove(cached)
 
 
-def _storable(path: str) -> bool:
+def is_storable(path: str) -> bool:
     # A crafted git tree can name any of these; committed bytecode would run in place of its source.
     return {"", "..", ".git", "__pycache__"}.isdisjoint(path.lower().split("/"))

@@ -140,7 +140,7 @@ def test_sandboxed_tests_cannot_write_outside_and_get_no_secrets(repo, tmp_path,
         def test_confined():
             assert ("A_TOKEN" in os.environ, os.environ["A_SETTING"]) == (False, "fine")
             assert not os.access("/usr", os.W_OK)
-            assert not os.path.exists({str(repo.root / ".git")!r})
+            assert not os.path.exists({str(repo.root / ".git/logs")!r})
             open({str(repo.root / "written")!r}, "w").close()
     """
     record = repo.change(

@@ -215,6 +215,9 @@ class Repository:
         """Tracked files that may differ from the index, judged by size and time."""
         return self._paths("diff-files", "--name-only", "--ignore-submodules=none")
 
+    def tracked(self) -> list[str]:
+        return self._paths("ls-files")
+
     def untracked(self) -> list[str]:
         return self._paths("ls-files", "--others", "--exclude-standard")
 
@@ -222,6 +225,11 @@ class Repository:
         """A folder that is ignored whole is one entry."""
         listed = self._paths("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
         return [path.rstrip("/") for path in listed]
+
+    def lfs_store(self) -> Path:
+        """The folder in which Git LFS keeps the content that it has."""
+        shared = os.fsdecode(self._git("rev-parse", "--git-common-dir").removesuffix(b"\n"))
+        return self.root / shared / (self.setting("lfs.storage") or "lfs") / "objects"
 
     def write_objects_to(self, folder: Path) -> None:
         """Send new objects to `folder`, as `patched` and `merged` require."""

@@ -17,6 +17,7 @@ from greenproof.languages.python import module_path
 from greenproof.record import RunInfo, Side
 from greenproof.runners.model import Job, Reach, Run, Runner, TestId
 from greenproof.runners.workspace import Setting, Workspace
+from greenproof.runs.checkout import CheckoutParts
 from greenproof.runs.extras import with_submodules
 from greenproof.view.files import ChangeView
 from greenproof.view.overlay import overlay
@@ -55,6 +56,8 @@ class ProjectRuns:
         self._numbers = count()
         self._progress = progress
         self._overlay = cache(partial(overlay, view))
+        self._checkout = CheckoutParts(view.change, carried, folder)
+        self._repositories: dict[object, Tree] = {}  # the `.git` of each mix of sides
         self._known: dict[object, list[tuple[Job, Run]]] = {}
         self._base_runs = base_runs
         self._refusal: CannotCheck | None = None
@@ -72,7 +75,9 @@ class ProjectRuns:
         return [e for e in own if language_of(e.path) == self.setting.language and inside(e.path, self.root)]
 
     def new_workspace(self, cancel: Event | None = None) -> Workspace:
-        return Workspace(self.setting, self._folder / str(next(self._numbers)), cancel)
+        workspace = Workspace(self.setting, self._folder / str(next(self._numbers)), cancel)
+        workspace.copy.repository = self._checkout.for_experiments
+        return workspace
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -85,12 +90,21 @@ class ProjectRuns:
         return self.new_workspace()
 
     def tree(self, code: Side, tests: Side) -> dict[str, Blob]:
+        committed = self._committed(code, tests)
+        return _without_folders({**self.carried, **committed, **self._checkout.large_files(committed)})
+
+    def _committed(self, code: Side, tests: Side) -> dict[str, Blob]:
         mixed = {**self.view.change.head, **dict(self._overlay(code, tests))}
         present = {path: blob for path, blob in mixed.items() if blob}
-        files = {**self.carried, **with_submodules(self.view.change, present)}
-        # A path can be a file on one side and a folder on the other.
-        folders = {folder for path in files for folder in ancestors(path)}
-        return {path: blob for path, blob in files.items() if path not in folders}
+        return with_submodules(self.view.change, present)
+
+    def _repository(self, code: Side, tests: Side) -> Tree:
+        mix = self._overlay(code, tests)
+        if mix not in self._repositories:
+            self._repositories[mix] = self._checkout.repository(
+                _without_folders(self._committed(code, tests))
+            )
+        return self._repositories[mix]
 
     def same(self, one: tuple[Side, Side], other: tuple[Side, Side]) -> bool:
         """Whether two mixes of code and tests are the same files."""
@@ -110,18 +124,15 @@ class ProjectRuns:
         asked = replace(
             job, keep=job.whole and not known and self.same((code, tests), (Side.HEAD, Side.HEAD))
         )
-        tree = self.tree(code, tests)
+        tree, repository = self.tree(code, tests), partial(self._repository, code, tests)
         if self._base_runs is not None and (code, tests) == (Side.BASE, Side.BASE) and job.plain:
             files = hash(frozenset((path, blob.kind, blob.oid) for path, blob in tree.items()))
             key = files, job.files, job.tests, sum(earlier == job for earlier, _ in known)
             if key not in self._base_runs:
-                self._base_runs[key] = self._run_in(self._untouched, tree, job, step)
+                self._base_runs[key] = self._run_in(self._untouched, tree, repository, job, step)
             run = self._base_runs[key]
         else:
-            run = self._run_in(self.workspace, tree, asked, step)
-        if job.trace and not job.trace_children:
-            self.workspace.hold(self.workspace.tree)
-            run.wrote = self.workspace.copy.disturbed
+            run = self._run_in(self.workspace, tree, repository, asked, step)
         if not job.altered:
             known.append((job, run))
         self.log.append(
@@ -139,9 +150,19 @@ class ProjectRuns:
         )
         return run
 
-    def _run_in(self, workspace: Workspace, tree: Tree, job: Job, step: str) -> Run:
-        with workspace.prepared(tree):
-            return self.runner.run(workspace, job, partial(self._progress, step))
+    def _run_in(
+        self, workspace: Workspace, tree: Tree, repository: Callable[[], Tree], job: Job, step: str
+    ) -> Run:
+        workspace.copy.repository = repository
+        try:
+            with workspace.prepared(tree):
+                run = self.runner.run(workspace, job, partial(self._progress, step))
+            if job.trace and not job.trace_children:
+                workspace.hold(workspace.tree)
+                run.wrote = workspace.copy.disturbed
+        finally:
+            workspace.copy.repository = self._checkout.for_experiments
+        return run
 
     def run_apart(self, tree: Tree, job: Job, step: str, *, network: bool) -> Run:
         """A run that leaves no trace: in a copy of its own, neither remembered nor logged."""
@@ -149,6 +170,7 @@ class ProjectRuns:
         setting = replace(self.setting, network=network)
         with scratch.secret() as folder:
             workspace = Workspace(setting, folder / "0")
+            workspace.copy.repository = self._checkout.for_experiments
             with workspace.prepared(tree):
                 run = self.runner.run(workspace, job)
             run.wrote = any(map(workspace.copy.rewritten, job.files))
@@ -197,6 +219,12 @@ class ProjectRuns:
             for line in source.statement_lines(edit.touched_lines, entries=False) if source else ():
                 tests.update(self.reach.tests.get((edit.path, line), ()) if self.reach else ())
         return tests
+
+
+def _without_folders(files: Tree) -> dict[str, Blob]:
+    """A path can be a file on one side and a folder on the other."""
+    folders = {folder for path in files for folder in ancestors(path)}
+    return {path: blob for path, blob in files.items() if path not in folders}
 
 
 def _module_names(tree: Tree, paths: Collection[str]) -> Iterator[str]:

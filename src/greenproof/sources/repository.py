@@ -10,7 +10,7 @@ from pathlib import Path
 
 from greenproof.change import Blob, Change, Checkout, Kind, SourceKind, Tree, ancestors, differences
 from greenproof.errors import GitError, Unreadable
-from greenproof.git import Repository
+from greenproof.git import Repository, lfs
 from greenproof.sources import disk
 
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
@@ -120,24 +120,30 @@ class Reader:
         repository, root = self._repository, self._repository.root
         algorithm = _algorithm(tip)
         index, unwatched = repository.tree(tip).edited(repository.indexed(tip)), repository.unwatched()
-        debris = cache(lambda folder: bool(folder) and disk.is_debris(root / folder))
-        untracked = [path for path in repository.untracked() if not any(map(debris, ancestors(path)))]
         edits: dict[str, Blob | None] = {}
-        for path in {*repository.touched(), *unwatched, *untracked}:
+        for path in {*repository.touched(), *unwatched, *_untracked(repository)}:
             known = index.get(path)
             if known and known.kind is Kind.SUBMODULE:
-                edits[path] = self._submodule_on_disk(path, known)
+                edits[path] = self._submodule_on_disk(root / path) or known
             elif blob := disk.read_file(root / path, algorithm, hold=True):
                 edits[path] = known if known and _same_text(known, blob) else blob
             elif not unwatched.get(path):
                 edits[path] = None
         return index.edited(edits)
 
-    def _submodule_on_disk(self, path: str, known: Blob) -> Blob:
-        folder = self._repository.root / path
-        tree = disk.read_folder(folder)[0] if folder.is_dir() else {}
+    def _submodule_on_disk(self, folder: Path) -> Blob | None:
+        """With only the files that its own repository would commit, since it may ignore secrets too."""
+        if not (folder / ".git").exists():
+            return None
+        with closing(Repository(folder)) as submodule:
+            names = sorted({*submodule.tracked(), *_untracked(submodule)})
+        tree = {}
+        for name in names:
+            file = folder / name
+            if blob := disk.read_file(file) or self._submodule_on_disk(file):
+                tree[name.rstrip("/")] = blob
         if not tree:
-            return known
+            return None
         listing = json.dumps({name: blob.oid for name, blob in tree.items()})
         blob = Blob.of(listing.encode(), Kind.SUBMODULE)
         self._on_disk[blob.oid] = tree
@@ -155,12 +161,19 @@ class Reader:
         return found
 
 
+def _untracked(repository: Repository) -> list[str]:
+    debris = cache(lambda folder: bool(folder) and disk.is_debris(repository.root / folder))
+    return [path for path in repository.untracked() if not any(map(debris, ancestors(path)))]
+
+
 def _algorithm(commit: str) -> str:
     return "sha1" if len(commit) == 40 else "sha256"
 
 
 def _same_text(committed: Blob, on_disk: Blob) -> bool:
-    """Git may check a file out with other line endings or, on some disks, another mode."""
+    """Git may check a file out with other line endings, from LFS or, on some disks, with another mode."""
+    if on_disk.regular and (pointer := lfs.pointer_in(committed)) and pointer.describes(on_disk):
+        return True
     try:
         same = committed.oid == on_disk.oid or committed.read() == on_disk.read().replace(b"\r\n", b"\n")
     except Unreadable:

@@ -1,7 +1,8 @@
-"""The options of each JavaScript test tool that watch, stop early, write snapshots or choose a report.
+"""The options of each JavaScript test tool that are left out of a run.
 
-They are left out of a run. One letter means different things to different tools: `-w` is Jest's
-number of workers and Mocha's watch mode.
+They watch, stop early, write snapshots, choose a report, or run only what git says has changed.
+One letter means different things to different tools: `-w` is Jest's number of workers
+and Mocha's watch mode.
 """
 
 import re
@@ -19,8 +20,9 @@ class _Dropped(NamedTuple):
 
 _DROPPED = {
     "jest": _Dropped(
-        switches="-b|-u|--(bail|ci|json|coverage|collectCoverage|updateSnapshot|watch|watchAll)",
-        with_value="--(outputFile|collectCoverageFrom|coverage(Directory|Provider|Threshold))",
+        switches="-b|-o|-u|--(bail|ci|json|coverage|collectCoverage|updateSnapshot|watch|watchAll"
+        "|onlyChanged|lastCommit|changedFilesWithAncestor)",
+        with_value="--(changedSince|outputFile|collectCoverageFrom|coverage(Directory|Provider|Threshold))",
         with_list="--(reporters|coverageReporters|(coverage|watch)PathIgnorePatterns)",
     ),
     "vitest": _Dropped(
@@ -28,6 +30,7 @@ _DROPPED = {
         r"|--coverage\.(enabled|all|clean|cleanOnRerun|reportOnFailure|allowExternal|skipFull"
         r"|thresholds\.(100|perFile|autoUpdate))",
         with_value=r"--(bail|reporter|outputFile(\..+)?|coverage\..+)",
+        with_list="--changed",
     ),
     "mocha": _Dropped(
         switches="-b|-w|--(bail|watch)",
