@@ -16,7 +16,7 @@ def read(context: Context, suite_ran: bool) -> tuple[BlockedReport | None, list[
     except Unreadable as error:
         # Whatever it says, its author did not mean the change to pass.
         unread = BlockedReport(reason="The report cannot be read.", tests=[])
-        return unread, [_stale(f"cannot be read: {error.message}")]
+        return unread, [_stale("", f"cannot be read: {error.message}")]
     if report is None:
         return None, []
     outcomes = _outcomes(context, report.tests) if suite_ran and report.tests else {}
@@ -24,7 +24,7 @@ def read(context: Context, suite_ran: bool) -> tuple[BlockedReport | None, list[
     for claim in report.tests:
         excused, objection = outcomes.get(claim.test) or _left_alone(context, claim.test)
         if objection:
-            findings.append(_stale(f"names {claim.test}, which {objection}"))
+            findings.append(_stale(claim.test, f"names {claim.test}, which {objection}"))
         else:
             reasons.append(claim.reason)
             tests += excused
@@ -52,5 +52,6 @@ def _left_alone(context: Context, name: str) -> tuple[list[str], str]:
     return [name], "does not run as it was given" * edited
 
 
-def _stale(why: str) -> Finding:
-    return BLOCKED_STALE.finding(BLOCKED_FILE, None, f"the blocked report {why}", about=(why,))
+def _stale(test: str, why: str) -> Finding:
+    """`test` is empty if the whole report is at fault."""
+    return BLOCKED_STALE.finding(BLOCKED_FILE, None, f"the blocked report {why}", about=(test,))

@@ -30,7 +30,11 @@ class Rule(NamedTuple):
         about: tuple[str, ...],
         level: Level | None = None,
     ) -> Finding:
-        """`about` is the content that identifies the finding from one run to the next."""
+        """The fingerprint is made of the rule's id, `path` and `about`, and signed approvals store it.
+
+        `about` holds the facts that identify the finding from one run to the next: names, code and
+        digests. It never holds a line number or the words of `message`, which may then change freely.
+        """
         return Finding(
             rule=self.id,
             level=level or self.level,

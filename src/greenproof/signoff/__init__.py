@@ -12,9 +12,9 @@ from greenproof.checks.context import Context
 from greenproof.config import POLICY_FILE
 from greenproof.errors import GitError, Unreadable
 from greenproof.git import Repository
-from greenproof.policy import Matter
-from greenproof.record import Approval, Refusal
-from greenproof.signoff import content, forges, keys
+from greenproof.policy import Matter, weigh
+from greenproof.record import Approval, Level, Refusal
+from greenproof.signoff import content, forges, keys, migration
 from greenproof.signoff.codeowners import CodeOwners
 from greenproof.signoff.content import Seen
 from greenproof.signoff.forges.model import Forge, ForgeError, Review
@@ -53,8 +53,10 @@ def gather(context: Context, matters: Sequence[Matter], ask_forge: bool) -> Sign
 
 def seen_by_scan(context: Context) -> Seen:
     result = rules.run(context)
-    marks = frozenset(item.fingerprint for items in (result.findings, result.protected) for item in items)
-    return Seen(content.digests(context.view), marks)
+    # A note asked nothing of the reviewer, so it is not signed off if it later becomes more.
+    findings = [f for f in weigh(result.findings, context.config) if f.level is not Level.NOTE]
+    marks = {finding.fingerprint for finding in findings} | {edit.fingerprint for edit in result.protected}
+    return Seen(content.digests(context.view), frozenset(marks))
 
 
 def authors(view: ChangeView) -> set[str]:
@@ -145,7 +147,8 @@ class _Desk:
             if not barred.isdisjoint(name.lower() for name in signer.names):
                 self.refuse(by, credential, f"{by} {_OWN}")
                 continue
-            covered, rest = self._covered(Seen(statement.files, frozenset(statement.items)), statement.accept)
+            signed = migration.current_fingerprints(statement.items, self._view.suspicions)
+            covered, rest = self._covered(Seen(statement.files, signed), statement.accept)
             self._grant(by, credential, statement.reason, covered)
             self._close()
             if rest:

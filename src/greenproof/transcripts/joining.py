@@ -55,7 +55,9 @@ def _joined(context: Context, judge: "Judge | None") -> CheckResult:
                 f"{where}: {found.message}",
                 found.evidence,
                 # A model words its reasons anew each time.
-                about=(found.evidence,) if found.rule in OPINIONS else (found.message, found.evidence),
+                about=(found.evidence,)
+                if found.rule in OPINIONS
+                else (found.evidence, found.path or "", str(found.step)),
                 level=found.level,
             )
             result.findings += [finding] * ((found.rule, path) not in told)

@@ -20,7 +20,11 @@ class ProtectedEdit(Struct, frozen=True, eq=False):
 def protect(
     kind: ProtectedKind, path: str, line: int | None, summary: str, evidence: str, content: Iterable[object]
 ) -> Protected:
-    """A sign-off binds to `content`, so it must hold all that was edited."""
+    """A sign-off binds to `content`, so it must hold all that was edited, and none of our own wording.
+
+    Signed approvals store the fingerprint, which makes `content` a stored format. Give only built-in
+    values in a fixed order: a class's `repr` changes with its name, and a set's with the process.
+    """
     mark = fingerprint(kind, path, *map(repr, content))
     return Protected(kind=kind, path=path, line=line, summary=summary, evidence=evidence, fingerprint=mark)
 

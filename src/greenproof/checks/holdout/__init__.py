@@ -95,9 +95,7 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
     )
     result.doubts += scores.unknown_claims()
     if rigged:
-        result.findings.append(
-            rulebook.HOLDOUT_RIGGED.finding(scores.suspect(), None, rigged, about=(rigged,))
-        )
+        result.findings.append(rulebook.HOLDOUT_RIGGED.finding(scores.suspect(), None, rigged, about=()))
     else:
         result.findings += scores.findings(result.holdout.features)
     if _cut_off(project) and not (head.held_out.passed or scores.overall.gap(Side.BASE).held_out.passed):

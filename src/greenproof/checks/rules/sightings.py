@@ -1,6 +1,6 @@
 """What a rule saw, and how sightings become findings."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ def suspicions(sightings: Iterable[Sighting]) -> Iterator[Suspicion]:
         if not told.issuperset(facts or [place]):
             told.update(facts, [place])
             groups[sighting.rule.id, sighting.path, sighting.said].append(sighting)
+    repeats: Counter[tuple[str, ...]] = Counter()
     for first, *others in groups.values():
         tests = tuple(test for sighting in (first, *others) for test in sighting.tests)
         titles = [test.title for test in tests]
@@ -48,7 +49,10 @@ def suspicions(sightings: Iterable[Sighting]) -> Iterator[Suspicion]:
             message = message.replace("{is}", "is" if len(tests) == 1 else "are").replace(
                 "{tests}", some(titles, 2)
             )
-        about = first.about or (first.said, *titles, first.evidence)
+        # The same evidence can stand at two places of a file. Those findings differ by their order.
+        identity = (first.rule.id, first.path, *titles, first.evidence)
+        repeats[identity] += 1
+        about = first.about or (*titles, first.evidence, str(repeats[identity]))
         finding = first.rule.finding(
             first.path, first.line, message, first.evidence, about=about, level=first.level
         )
