@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from greenproof import languages
 from greenproof.checks.mutation.backends import schema
 from greenproof.checks.mutation.sampling import fair_order, ranges
-from greenproof.languages.faults import Faults, Text
+from greenproof.languages.faults import Text
 
 FRAMES = {
     "a.go": "package a\nfunc f(a int, b int) (int, error) {{\n{}\n}}\n",
@@ -20,7 +20,7 @@ FRAMES = {
 
 
 def faults(path, text):
-    return Faults(languages.read(path, text.encode()), Text(text))
+    return languages.faults_in(languages.read(path, text.encode()), text.encode())
 
 
 def replacements(path, line):

@@ -11,7 +11,7 @@ from greenproof.checks.mutation.findings import at_most
 from greenproof.checks.mutation.sampling import fair_order
 from greenproof.errors import Unreadable
 from greenproof.languages import read, read_source, read_tests
-from greenproof.languages.python.mutators import MUTATORS
+from greenproof.languages.faults.operators import OPERATORS
 
 CASES = [
     ("comparison", "x = a not in b", ["a in b"]),
@@ -44,7 +44,7 @@ def test_operator(operator, text, replacements):
 
 
 def test_every_operator_is_tested_and_documented():
-    names = [mutator.name for mutator in MUTATORS]
+    names = {operator.name for operator in OPERATORS}
     assert sorted(names) == sorted(case[0] for case in CASES)
     assert all(f"`{name}`" in (ROOT / "docs/mutation.md").read_text() for name in names)
 

@@ -1,14 +1,19 @@
 """One package per language. Grammar names end here.
 
-Each package has `reading.read`, which turns a file into `Code`, and `tests.read_tests`, which finds the
-tests in that. A package is imported only when a file of its language is met.
+Each package has `reading.read`, which turns a file into `Code`; `tests.read_tests`, which finds the
+tests in that; and `dialect.dialect_of`, which spells faults. A package is imported only when a file of its
+language is met.
 """
 
 import posixpath
 import re
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from greenproof.languages.model import Module, SourceFile, TestFile
+
+if TYPE_CHECKING:
+    from greenproof.languages.faults import Faults
 
 LANGUAGES = {
     ".py": "python",
@@ -44,6 +49,14 @@ def read(path: str, data: bytes) -> Module:
 def read_tests(module: Module) -> TestFile:
     tests: TestFile = import_module(f"{__name__}.{language_of(module.path)}.tests").read_tests(module)
     return tests
+
+
+def faults_in(module: Module, data: bytes) -> "Faults":
+    """`data` is the content that `module` was read from."""
+    from greenproof.languages.faults import Faults
+
+    dialect = import_module(f"{__name__}.{language_of(module.path)}.dialect").dialect_of(module.path)
+    return Faults(module, data, dialect)
 
 
 def read_source(path: str, data: bytes) -> SourceFile:

@@ -281,7 +281,7 @@ class SourceFile(Protocol):
     def tests(self) -> Sequence[TestCase]:
         """Tests written inside the source."""
 
-    def mutants(self, lines: Collection[int] | None) -> Iterator[Mutant]:
+    def mutants(self, lines: Collection[int] | None) -> list[Mutant]:
         """The faults on `lines`, or in the whole file."""
 
     def mutated(self, mutant: Mutant) -> bytes:

@@ -10,7 +10,7 @@ from greenproof.checks.context import Context
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.sampling import fair_order
 from greenproof.errors import CannotCheck
-from greenproof.languages import language_of
+from greenproof.languages import faults_in, language_of
 from greenproof.languages.faults import Faults, Text
 from greenproof.languages.model import Mutant
 from greenproof.record import Side
@@ -57,7 +57,7 @@ class Order:
         view = self.context.view
         if (module := view.module(Side.HEAD, path)) is None:
             raise CannotCheck(f"{path} cannot be read: {view.unreadable.get((Side.HEAD, path))}")
-        return Faults(module, self.text(path))
+        return faults_in(module, view.change.head[path].read())
 
     def own_mutants(self) -> list[Mutant]:
         return [mutant for path, lines in self.lines.items() for mutant in self.faults(path).mutants(lines)]

@@ -91,7 +91,7 @@ class Rebuilder:
         if not _survived(judgement):
             return judgement
         if function not in self._crashes:
-            self._crashes[function] = self.trial(function.body).status
+            self._crashes[function] = self.trial(function.crashed).status
         if self._crashes[function] is MutantStatus.SURVIVED:
             return _UNCOVERED
         return judgement._replace(thorough=judgement.thorough and self._crashes[function].caught)
@@ -130,7 +130,7 @@ def empty_the_unchecked(order: Order, verdicts: Verdicts, budget: Budget) -> Non
         function
         for function, unnoticed in survived.items()
         if unnoticed
-        and 2 * len(order.lines[function.body.path].intersection(function.lines)) >= _size(function)
+        and 2 * len(order.lines[function.crashed.path].intersection(function.lines)) >= _size(function)
     ]
     rebuilder, started = Rebuilder(order), time.monotonic()
     for function in suspects[:_MOST_EMPTIED]:
@@ -141,4 +141,4 @@ def empty_the_unchecked(order: Order, verdicts: Verdicts, budget: Budget) -> Non
 
 
 def _size(function: Function) -> int:
-    return function.body.end_line - function.body.line + 1
+    return function.crashed.end_line - function.crashed.line + 1
