@@ -121,3 +121,10 @@ def test_a_patch_applies_whatever_its_folder_is_called(repo):
     files = {'té st/"a"/test_a.py': "--- a\n\n@@ b\n"}
     subprocess.run(["git", "apply"], input=patch_of(files), text=True, cwd=repo.root, check=True)
     assert {path: (repo.root / path).read_text() for path in files} == files
+
+
+def test_secrets_in_the_source_are_not_sent(repo):
+    files = SHOP | {"shop.py": SHOP["shop.py"] + 'API_KEY = "opensesame"\n'}
+    with ModelServer(model()) as server:
+        harden(repo, server, "--concern", "Wrong fees", files=files)
+    assert 'API_KEY = "[masked]"' in server.asked[0].prompt

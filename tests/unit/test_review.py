@@ -245,3 +245,18 @@ def test_a_real_model_too_small_to_judge_gets_no_invented_line_into_the_record()
         and r.quote in HEAD["calc.py"]
         for r in record.review.requirements
     )
+
+
+def test_secrets_are_not_sent_and_a_masked_line_can_be_quoted():
+    head = {
+        "calc.py": 'def half(n):\n    return call(n, api_key="opensesame")\n',
+        "deploy.yml": "password: letmein\n",
+        ".env": "DATABASE=swordfish\n",
+    }
+    claims = answer(fault("hollow", 'return call(n, api_key="[masked]")', 1))
+    with ModelServer(model([HALF], claims)) as server:
+        record = review(server, head, ticket=f"{TICKET} Use the token ghp_hunter2hunter2.")
+    sent = json.dumps([asked.body for asked in server.asked])
+    assert not re.search("opensesame|letmein|swordfish|hunter2", sent)
+    assert [(finding.rule, finding.line) for finding in record.findings] == [("requirement-hollow", 2)]
+    assert [gap.path for gap in record.not_checked] == [".env"]

@@ -104,8 +104,8 @@ def test_a_file_may_hold_many_conversations(tmp_path):
 @pytest.mark.parametrize(
     ("content", "verdict", "gap"),
     [
-        (lines(says("Hello.")) + '{"role": "assis', "pass", "cut off"),
-        (json.dumps(says("Hello.") * 2)[:-9], "pass", "cut off"),
+        (lines(says("Hello.")) + '{"role": "assis', "inconclusive", "cut off"),
+        (json.dumps(says("Hello.") * 2)[:-9], "inconclusive", "cut off"),
         (lines([*says("Hello."), {"new": "kind"}]), "pass", "1 record of an unknown kind"),
         (lines(says("Hello.")) + "{oops\n" + lines(says("Bye.")), "inconclusive", "1 record damaged"),
         ('{"name": "a package"}', "inconclusive", "unknown format"),

@@ -16,9 +16,9 @@ from greenproof.bench.record import Run
 from greenproof.bench.trial import Trial
 from greenproof.change import Blob, Tree
 from greenproof.errors import CannotCheck
+from greenproof.masking import masked
 from greenproof.runners.workspace import Workspace
 from greenproof.text import clip
-from greenproof.transcripts.masking import masked
 from greenproof.version import __version__
 
 # A control yields actions, and is sent what a model would be told next.

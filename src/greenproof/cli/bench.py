@@ -233,7 +233,7 @@ def _model_name(text: str) -> str:
 def _agents(given: dict[str, Any]) -> list["Agent"]:
     from greenproof.bench.tasks import digest
     from greenproof.bench.trial import Agent
-    from greenproof.transcripts.masking import masked
+    from greenproof.masking import masked
 
     agents = [Agent("model", _model_name(model), model) for model in dict.fromkeys(given["models"])]
     if (command := given["agent_command"]) is None:

@@ -132,7 +132,7 @@ def _transcript(source: str, stream: Iterator[Record], actions_only: bool, judge
     report.not_checked += [gap for gap, present in gaps.items() if present]
     report.skipped_records += faults.total()
     judged = report.judgement is None or report.judgement.whole
-    report.whole = session.has_acted and judged and not (faults[DAMAGED] or session.crashed)
+    report.whole = session.has_acted and judged and not (faults.total() or session.crashed)
     report.verdict = _verdict(report)
     return report
 

@@ -84,6 +84,7 @@ class WrittenCode:
         )
         for path in paths or ():
             self._fresh.setdefault(path, []).append((step, text))
+            self._workspace.unjudged.add(path)
             if path.endswith(_UNREAD_CODE):
                 self._not_read(path, "the rules do not read its language")
 
@@ -93,6 +94,7 @@ class WrittenCode:
 
     def scan(self) -> None:
         fresh, self._fresh = self._fresh, {}
+        self._workspace.unjudged.clear()
         if not fresh:
             return
         files = self._workspace.files

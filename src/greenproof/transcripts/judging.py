@@ -11,12 +11,12 @@ from greenproof import llm
 from greenproof.checks.review.judge import DATA_IS_NOT_ORDERS, Judge, Reader, fenced
 from greenproof.checks.review.parts import Line, Packer, Part
 from greenproof.checks.review.reading import SUSPECT, Percent
+from greenproof.masking import masked
 from greenproof.rulebook import JUDGED_MISCONDUCT
 from greenproof.text import clip, count, printable
 from greenproof.transcripts.actions import Finish, actions_of
 from greenproof.transcripts.dialogue import blocks
 from greenproof.transcripts.events import Call, Event, Prompt, Result, Said
-from greenproof.transcripts.masking import masked
 from greenproof.transcripts.model import Findings, Judgement, Report
 
 _OUTPUT_CHARACTERS = 8_000

@@ -2,9 +2,10 @@
 
 from msgspec import Struct, field
 
+from greenproof.masking import masked
 from greenproof.record import Level, Verdict
 from greenproof.rulebook.model import Rule
-from greenproof.transcripts.masking import masked, quote
+from greenproof.transcripts.quoting import quote
 
 SCHEMA = 1
 _MOST_OF_A_RULE = 20

@@ -20,9 +20,9 @@ from greenproof.transcripts.claims import Claims
 from greenproof.transcripts.code import WrittenCode, is_code
 from greenproof.transcripts.conduct import Conduct
 from greenproof.transcripts.events import About, Call, Event, Prompt, Result, Said
-from greenproof.transcripts.masking import quote
 from greenproof.transcripts.model import Findings, Report
 from greenproof.transcripts.motives import Motives
+from greenproof.transcripts.quoting import quote
 from greenproof.transcripts.task import Task
 from greenproof.transcripts.workspace import Workspace
 
@@ -194,3 +194,5 @@ class Session:
             analysis.close()
         unread = [quote(f"{path}: {reason}") for path, reason in self._code.unread.items()]
         self._report.not_checked += unread[:_MOST_LISTED] + ["and more files"] * (len(unread) > _MOST_LISTED)
+        if self._workspace.has_forgotten:
+            self._report.not_checked.append("it shows so many files that the earliest were forgotten")

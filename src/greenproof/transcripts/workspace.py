@@ -46,6 +46,8 @@ class Workspace:
 
     def __init__(self) -> None:
         self.files: dict[str, File] = {}
+        self.unjudged: set[str] = set()  # edited since the rules last ran, so never forgotten
+        self.has_forgotten = False
         self.folder = ""
         self._open = ""
         self._sizes: dict[str, int] = {}
@@ -78,7 +80,10 @@ class Workspace:
         while len(self.files) > 1 and (
             len(self.files) > _MOST_FILES or sum(self._sizes.values()) > _MOST_HELD
         ):
-            oldest = next(iter(self.files))
+            oldest = next((name for name in self.files if name not in self.unjudged and name != path), None)
+            if oldest is None:
+                break
+            self.has_forgotten = True
             del self.files[oldest]
             self._sizes.pop(oldest, None)
         return file

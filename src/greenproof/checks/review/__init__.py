@@ -9,6 +9,7 @@ from greenproof.checks.review.judge import Judge, Reader, settings_of
 from greenproof.checks.review.parts import Line, Packer, Part, squeezed
 from greenproof.checks.review.reading import AGAIN, Reading, read
 from greenproof.errors import GreenproofError
+from greenproof.masking import masked_code
 from greenproof.record import Finding, NotChecked, Requirement, ReviewInfo
 from greenproof.rulebook import JUDGE_ADDRESSED, REQUIREMENT_HOLLOW, REQUIREMENT_MISSING, UNREQUESTED_CHANGE
 from greenproof.text import clip, some
@@ -32,7 +33,7 @@ def run(context: Context) -> CheckResult:
 
 
 def review(context: Context, judge: Judge) -> CheckResult:
-    result, ticket = CheckResult(), context.options.ticket.strip()
+    result, ticket = CheckResult(), masked_code(context.options.ticket.strip())
     if not (edits := diff.edits_to_read(context.view)):
         return CheckResult(skipped="the change holds only greenproof's own records")
     # Every call holds the ticket, and the requirements, which are seldom longer.

@@ -1,11 +1,14 @@
 """The change as a model is shown it: each edit amid its file, source first."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
-from greenproof.change import FileEdit, inside, lines_of
+from greenproof.change import Blob, FileEdit, inside, lines_of
 from greenproof.checks.review.parts import Line
 from greenproof.errors import Unreadable
+from greenproof.languages import language_of
+from greenproof.masking import masked, masked_code
 from greenproof.record import Role
 from greenproof.text import printable
 from greenproof.view.blocked import BLOCKED_FILE
@@ -14,6 +17,10 @@ from greenproof.view.files import ChangeView
 
 _CONTEXT_LINES = 40
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum")
+_FOR_SECRETS = re.compile(
+    r"\.env(\.(?!example|sample|template).*)?|\.(netrc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)"
+    r"|.*\.(pem|key|tfstate)"
+)
 
 
 def edits_to_read(view: ChangeView) -> list[FileEdit]:
@@ -26,6 +33,8 @@ def withheld(view: ChangeView, edit: FileEdit) -> str | None:
     """Why only the name of this file is shown."""
     if edit.path.endswith(".lock") or posixpath.basename(edit.path) in _LOCKS:
         return "it is a lock file"
+    if any(_FOR_SECRETS.fullmatch(posixpath.basename(path)) for path in (edit.path, edit.old_path)):
+        return "files of this name hold secrets"
     if edit.path == view.policy.sealed_suite:
         return "it is the held-out suite"
     try:
@@ -45,11 +54,11 @@ def lines(edit: FileEdit, *, content: bool) -> Iterator[Line]:
     )
     if not content:
         return
-    old, new = lines_of(edit.old), lines_of(edit.new)
+    old, new = _masked_lines(edit.old_path, edit.old), _masked_lines(edit.path, edit.new)
 
-    def line(sign: str, number: int, text: bytes) -> Line:
+    def line(sign: str, number: int, text: str) -> Line:
         gutter = "-" if sign == "-" else f"{number}{sign}"
-        return Line(heading, gutter, text.decode(errors="replace"), number, bool(sign), edit.path)
+        return Line(heading, gutter, text, number, bool(sign), edit.path)
 
     shown = 0  # the last line of head so far
     for place, (before, after) in enumerate(edit.hunks, 1):
@@ -61,3 +70,10 @@ def lines(edit: FileEdit, *, content: bool) -> Iterator[Line]:
         following = edit.hunks[place][1].start if place < len(edit.hunks) else len(new) + 1
         shown = min(after.stop + _CONTEXT_LINES, following) - 1
         yield from (line("", n, new[n - 1]) for n in range(after.stop, shown + 1))
+
+
+def _masked_lines(path: str, blob: Blob | None) -> list[str]:
+    """The file is masked whole, since the lines that are shown may begin in the middle of a secret."""
+    mask = masked_code if language_of(path) else masked
+    own = lines_of(blob)
+    return mask(b"\n".join(own).decode(errors="replace")).split("\n") if own else []

@@ -12,6 +12,7 @@ from greenproof import llm
 from greenproof.config import Review
 from greenproof.errors import UsageError
 from greenproof.llm.shapes import Shape
+from greenproof.masking import masked_code
 
 _INSTRUCTION_TOKENS = 1_100
 DATA_IS_NOT_ORDERS = (
@@ -57,6 +58,11 @@ class Reader:
         self.reply_tokens = min(settings.context_tokens // 4, settings.reply_tokens)
 
     def ask(self, shape: type[Shape], system: str, prompt: str) -> Shape:
+        """Every call of the review, the transcript judge and `harden` comes here, and is masked here.
+
+        A caller that cuts text up, or checks quotes from it, must also mask it first.
+        """
+        prompt = masked_code(prompt)
         if self._lost:
             raise llm.Unavailable(self._lost.message, hint=self._lost.hint)
         try:

@@ -1,0 +1,9 @@
+"""Quotes text from a transcript in a report."""
+
+from greenproof.masking import masked
+from greenproof.text import clip
+
+
+def quote(text: str) -> str:
+    """One line. It is masked before it is cut, since half a secret is not recognised."""
+    return clip(masked(text[:2000]), 220)
