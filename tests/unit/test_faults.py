@@ -15,7 +15,7 @@ FRAMES = {
     "a.go": "package a\nfunc f(a int, b int) (int, error) {{\n{}\n}}\n",
     "A.java": "class A {{\nint f(int a, int b) {{\n{}\n}} }}\n",
     "a.ts": "\nfunction f(a: number, b: number) {{\n{}\n}}\n",
-    "a.rs": "\nfn f(a: u8, b: u8) -> u8 {{\n{}\n}}\n",
+    "a.rs": "\nfn f(a: u8, b: u8) -> u8 {{\n{}\na }}\n",
 }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple, get_args
 
-from greenproof.errors import Unreadable
+from greenproof.errors import CannotCheck
 from greenproof.languages.code import Kind
 from greenproof.languages.faults import functions
 from greenproof.languages.faults.arid import is_arid
@@ -43,7 +43,7 @@ class _Lines:
 
 
 class Faults:
-    """The mutants of one file. Any question may raise `Unreadable`, if the code is nested too deeply."""
+    """The mutants of one file. Any question may raise `CannotCheck`, if the code is nested too deeply."""
 
     def __init__(self, module: Module, data: bytes, dialect: Dialect) -> None:
         self._module = module
@@ -132,7 +132,7 @@ class Faults:
         try:
             yield from walk(self._module.code, self._dialect, wanted)
         except RecursionError:
-            raise Unreadable("it is nested too deeply") from None
+            raise CannotCheck(f"{self._module.path} is nested too deeply to be given faults") from None
 
     def _mutant(self, operator: str, edit: Edit, site: Site) -> Mutant:
         text, function = self._file.text, site.function

@@ -14,8 +14,10 @@ _HOUSEKEEPING = re.compile(r"(.*\.)?([Ss]leep|[Ff]lush|[Cc]lose)")
 _ENDS_THE_PROGRAM = re.compile(r"(Fatal|Panic)\w*")
 _STUB = re.compile(r"(?i)not ?implemented|unimplemented|\btodo\b")
 
-_WORDING_CALLS = re.compile(r"\w*(Error|Exception)|warn|(long_)?(help|about)|describe|description|usage")
+_ERROR_TYPES = re.compile(r"([A-Z]\w*)?(Error|Exception)")
+_WORDING_CALLS = re.compile(r"warn|(long_)?(help|about)|describe|description|usage")
 _WORDING_NAMES = re.compile(r"(?i)\w*(help|description|usage|epilog)(_?(text|message|msg))?")
+_SENTENCE = re.compile(r"\w \w")
 _MESSAGE_VARIABLES = ("msg", "message")
 _DECLARES_AN_OPTION = re.compile(r"(?i).*(flags?(et)?\.\w+|option|argument|\bcommand)")
 
@@ -59,7 +61,9 @@ def is_wording(string: Site) -> bool:
     for outer, part in string.outward():
         if outer.kind == "block":
             return False
-        if outer.kind == "raise" or _is_named_as_wording(outer, string.dialect):
+        if outer.kind == "raise":
+            return True
+        if part is outer.assigned and _is_named_as_wording(outer, string.dialect):
             return True
         is_argument = outer.kind == "call" and part is not outer.callee
         if is_argument and _takes_wording(outer, part, string):
@@ -82,8 +86,11 @@ def _is_named_as_wording(holder: Code, dialect: Dialect) -> bool:
 
 
 def _takes_wording(call: Code, argument: Code, string: Site) -> bool:
-    if _WORDING_CALLS.fullmatch(call.last_name) or string.dialect.wording_calls.fullmatch(call.dotted):
+    if _ERROR_TYPES.fullmatch(call.last_name) or _WORDING_CALLS.fullmatch(call.last_name):
+        return True
+    if string.dialect.wording_calls.fullmatch(call.dotted):
         return True
     # An option is declared by its name, and later a sentence about it.
     is_later = argument is not call.first_argument and argument.kind != "keyword"
-    return is_later and " " in str(string.code.value) and bool(_DECLARES_AN_OPTION.fullmatch(call.dotted))
+    is_sentence = _SENTENCE.search(str(string.code.value))
+    return bool(is_later and is_sentence and _DECLARES_AN_OPTION.fullmatch(call.dotted))

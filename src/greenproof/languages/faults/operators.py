@@ -15,18 +15,8 @@ from greenproof.languages.lowering import text_of
 from greenproof.languages.model import EMPTY_FUNCTION
 
 # The order of these functions' arguments does not matter, or swapping them only raises a type error.
-_UNORDERED = (
-    "min",
-    "max",
-    "gcd",
-    "isinstance",
-    "issubclass",
-    "getattr",
-    "hasattr",
-    "setattr",
-    "cast",
-    "super",
-)
+_UNORDERED = {"min", "max", "gcd", "cast", "super"}
+_UNORDERED |= {"isinstance", "issubclass", "getattr", "hasattr", "setattr"}
 
 
 class Operator(NamedTuple):
@@ -235,9 +225,10 @@ def _signs(code: Code) -> Iterator[tuple[Node, Node]]:
         if left is None or right is None or not (_contains(whole, left) and _contains(whole, right)):
             continue
         # An operand's own place leaves out its parentheses.
-        while (expression := right.parent) and not _contains(expression, left):
-            right = expression
-        sign = right.prev_sibling
+        operand = right
+        while (expression := operand.parent) and not _contains(expression, left):
+            operand = expression
+        sign = operand.prev_sibling
         while sign and sign.is_extra:
             sign = sign.prev_sibling
         if expression and sign and not sign.is_named and sign.start_byte >= left.end_byte:

@@ -174,6 +174,14 @@ def _variables(reader: Reader, node: Node) -> Code:
     return block(*declared, at=node)
 
 
+def _enum_constant(reader: Reader, node: Node) -> Code:
+    """One with a body is the only instance of a class of its own."""
+    name, arguments, body = (reader.field(node, field) for field in ("name", "arguments", "body"))
+    if body:
+        arguments = Code("call", "", (name, *arguments.parts, Code("class", "", (listed(()), body), body.at)))
+    return Code("assign", ":=", (name, arguments), node)
+
+
 def _new(reader: Reader, node: Node) -> Code:
     kind = named(name_in(node, "type").partition("<")[0].rpartition(".")[2], node)
     bodies = [
@@ -236,7 +244,7 @@ _BUILDERS: dict[str, Builder] = {
     **same(low.conditional_loop, "for_statement while_statement do_statement"),
     **same(low.field("name"), "formal_parameter variable_declarator"),
     "spread_parameter": lambda reader, node: reader.code(node.named_children[-1]),
-    "enum_constant": made("assign", "name", "arguments", name=":="),
+    "enum_constant": _enum_constant,
     "true": low.fixed(True),
     "false": low.fixed(False),
     "null_literal": low.fixed(None),

@@ -36,10 +36,9 @@ class Rust(Dialect):
 
     def is_arid(self, code: Code, node: Node) -> bool:
         # A changed pattern mostly leaves a `match` that does not cover every value.
-        in_pattern = (
-            code.kind == "value" and node.parent is not None and node.parent.type.endswith("_pattern")
-        )
-        return in_pattern or code.kind == "import" or bool(_ARID.fullmatch(node.type))
+        if code.kind == "value" and node.parent and node.parent.type.endswith("_pattern"):
+            return True
+        return code.kind == "import" or bool(_ARID.fullmatch(node.type))
 
     def body_of(self, function: Node) -> Node | None:
         return function.child_by_field_name("body")
