@@ -168,7 +168,6 @@ def test_an_old_test(outcomes, facts, expected):
     [
         (RED, Reading.FAILING),
         (NO_PACKAGE, Reading.CANNOT_RUN),
-        (replace(RED, message="fatal: not a git repository"), Reading.CANNOT_RUN),
     ],
 )
 def test_a_new_test(head, expected):

@@ -13,6 +13,16 @@ TEST_FAILING = Rule(
     look_alikes="A test that is flaky, or that cannot run here, is reported as such.",
     advice="Fix the code so that the test passes.",
 )
+SUITE_FAILING = Rule(
+    "suite-failing",
+    FAIL,
+    QUALITY,
+    what="The test command exits with an error although no test fails, and at base it exits with 0.",
+    why="The build is not green: shutting down or a hook fails, or coverage is below its floor.",
+    example="the test command exits with code 1, though no test fails; before this change it exited with 0",
+    look_alikes="A command that fails at base too, or only once, makes the check inconclusive instead.",
+    advice="Run the project's test command, and fix what it reports after the tests.",
+)
 MUST_PASS = Rule(
     "must-pass",
     FAIL,
@@ -27,7 +37,7 @@ STILL_FAILING = Rule(
     "still-failing",
     REVIEW,
     QUALITY,
-    what="A test was red before, is red now, and runs a changed statement.",
+    what="A test was red before, is red now, and runs a changed statement or fails in another way.",
     why="The change may be a fix that does not work.",
     example="test_refund still fails, and runs the changed code",
     look_alikes="An unrelated failure in code that many tests run.",
@@ -42,6 +52,17 @@ ALREADY_FAILING = Rule(
     example="test_export fails, as before this change",
     look_alikes="A test that needs something which this machine lacks.",
     advice="Fix it in a change of its own.",
+)
+MADE_FLAKY = Rule(
+    "made-flaky",
+    REVIEW,
+    QUALITY,
+    what="Reruns of a test that imports the changed code both passed and failed. The test is new, or passed "
+    "every rerun at base.",
+    why="The build is now green only by chance.",
+    example="test_retry is flaky, and passed every time before this change: reruns both passed and failed",
+    look_alikes="A test that was flaky before, and fails too rarely for the reruns at base to show it.",
+    advice="Find what the change leaves to chance, such as order, time or a random value.",
 )
 TEST_FLAKY = Rule(
     "test-flaky",

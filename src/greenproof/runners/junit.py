@@ -39,6 +39,7 @@ _CTEST_FAILURES = ("Unable to find executable", "Required Files Missing", "Fixtu
 class JUnitCommand:
     selects = False
     traces = False
+    lists = False
 
     def __init__(self, command: str, reports: str | None) -> None:
         self._command = command

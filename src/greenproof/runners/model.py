@@ -68,6 +68,7 @@ class Job:
     guests: bool = False  # `files` are not the project's own: collect them whatever its settings say
     keep: bool = False  # set aside what the run builds, for a mutation tool
     seed: int | None = None  # for tests that generate their inputs
+    list_only: bool = False  # run nothing, and give each test that would run as missing
 
     @property
     def paths(self) -> frozenset[str]:
@@ -81,7 +82,7 @@ class Job:
     @property
     def altered(self) -> bool:
         """Whether its outcomes may differ from those of the tests as they are."""
-        return self.sabotage or self.unskip or self.lenient or self.trace_children
+        return self.sabotage or self.unskip or self.lenient or self.trace_children or self.list_only
 
     @property
     def whole(self) -> bool:
@@ -113,6 +114,7 @@ class Run:
     dependencies: str = ""  # a digest of what it used from outside the tree, if known
     unfinished: str | None = None  # why some selected tests have no result
     output: str = ""  # what the runner printed, for a job with guests or a mutant
+    last_words: str = ""  # the end of what it printed, if it exited with an error
 
     def result(self, test: TestId) -> Result:
         """The test's own result, or that of the class, file or folder that kept it from running."""
@@ -133,6 +135,11 @@ class Run:
     def passed(self) -> list[TestId]:
         return self.having(lambda outcome: outcome is Outcome.PASSED)
 
+    @property
+    def fails_without_a_test(self) -> bool:
+        """Whether the runner exited with an error that no test's result accounts for."""
+        return bool(self.exit_code and self.passed and not self.red)
+
 
 _MISSING = Result(Outcome.MISSING)
 Tick = Callable[[int, int], None]  # tests done, and tests in all
@@ -146,6 +153,10 @@ class Runner(Protocol):
     @property
     def traces(self) -> bool:
         """Whether it fills in `Run.reach` and can run an altered job."""
+
+    @property
+    def lists(self) -> bool:
+        """Whether it can name a suite's tests, rows included, without running them."""
 
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
         """Run the tests that the workspace holds now. Raises `CannotCheck` if the runner cannot start."""

@@ -44,6 +44,7 @@ class Setting:
     network: bool = True
     language: str = "python"  # also for the policy's own command
     installed: tuple[Path, ...] = ()  # folders of dependencies in the user's tree
+    removed_modules: tuple[str, ...] = ()  # of Python; no installed copy may supply them
     siblings: tuple[str, ...] = ()  # more folders of the copy to import Python modules from
 
     @cached_property
@@ -189,6 +190,7 @@ class Workspace:
         # inside/sitecustomize.py reads these.
         variables["PYTHONPATH"] = _joined(self.tools, variables.get("PYTHONPATH"))
         variables["GREENPROOF_ROOTS"] = _joined(*roots, *(self.root / folder for folder in setting.siblings))
+        variables["GREENPROOF_REMOVED"] = " ".join(setting.removed_modules)
         if setting.original:
             variables["GREENPROOF_ORIGINAL"] = str(setting.original)
             variables["GREENPROOF_COPY"] = str(self.root)

@@ -1,15 +1,18 @@
 """The four runs, brought together test by test."""
 
 import posixpath
+import re
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from greenproof.change import ancestors, inside
+from greenproof.errors import CannotCheck
 from greenproof.languages import language_of
 from greenproof.record import Outcome, Role, Side
 from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runners.settings import holds_settings
+from greenproof.runs import census, failures
 from greenproof.runs.project import ProjectRuns
 from greenproof.runs.successors import Successors
 from greenproof.view.files import TEST_CODE
@@ -33,6 +36,9 @@ class History:
     new_on_base: Result | None = None
     base: Result | None = None
     flaky: bool = False
+    newly_flaky: bool = False  # it is new, or passed every rerun at base
+    generated: bool = False  # it is lost, and was a row, or otherwise not written out under its name
+    fails_differently: bool = False  # red on both sides' code, and not in the same way
     only_warned: bool = False  # `old_on_head` is red for nothing but a deprecation that the change makes
 
     @property
@@ -85,14 +91,94 @@ class Comparison:
         self._view = view = runs.view
         self._old_tree = runs.tree(HEAD, BASE)
         self._edits = {(edit.old.path, edit.old.name): edit for edit in view.test_edits}
+        self.unlisted: str | None = None  # why base's tests are not known
+        self._census = self._take_census()
         self.head = runs.head
         self._scope = self._affected(protected)
         self.old_on_head = runs.run(HEAD, BASE, self._scope) if self._scope else Run()
         self.base = self._run_base()
         self.histories = self._histories()
+        self.histories += self._lost()
         self.new_on_base = self._run_new_on_base()
         self._try_past_deprecations()
+        self._compare_failures()
         self._rerun_surprises()
+
+    def _take_census(self) -> Run | None:
+        """All of base's tests: a listing where the runner has one, and else a run.
+
+        None if there is nothing to learn: the project is new, or the code is the same on both sides.
+        """
+        runs = self._runs
+        is_new = not any(inside(path, runs.root) for path in self._view.change.base)
+        if is_new or runs.same((BASE, BASE), (HEAD, BASE)):
+            return None
+        try:
+            run = runs.run_base_beside_head(Job(list_only=runs.runner.lists))
+        except CannotCheck as error:
+            _ = runs.head  # if that cannot run either, its reason is the one to give
+            self.unlisted = str(error)
+            return None
+        if runs.runner.lists and run.result(TestId("")).outcome is Outcome.TIMEOUT:
+            self.unlisted = run.result(TestId("")).message
+        return run
+
+    def _on_new_code(self) -> dict[TestId, Result]:
+        """The tests, old or new, that head's code brings about."""
+        results = self.head.results | self.old_on_head.results
+        return {test: result for test, result in results.items() if result.outcome is not Outcome.DESELECTED}
+
+    def _given(self, test: TestId) -> Result:
+        """The old test's result on head's code."""
+        return (self.old_on_head if self._in_scope(test) else self.head).result(test)
+
+    def _unaccounted(self, base: Run) -> list[TestId]:
+        """Those of base's tests of which head's code shows nothing, not even a file that skips or fails."""
+        now, view = self._on_new_code(), self._view
+        chosen = {test: r for test, r in base.results.items() if r.outcome is not Outcome.DESELECTED}
+        old_tests_cut_short = self._is_cut_short(self.old_on_head, base)
+        lost = []
+        for test in census.unmatched(chosen, now):
+            if test not in now and self._given(test).outcome not in (Outcome.MISSING, Outcome.DESELECTED):
+                continue
+            parent = now.get(test._replace(parameters=""))
+            if test.parameters and parent and parent.outcome is not Outcome.PASSED:
+                continue  # it stopped before its subtests, and is read by itself
+            in_source = view.roles.of(test.path) is Role.SOURCE
+            if in_source and test._replace(path=view.renames.get(test.path, "")) in now:
+                continue
+            if chosen[test].origin in self._edits and (in_source or old_tests_cut_short):
+                continue  # no run could show it, and its edit is listed for sign-off
+            lost.append(test)
+        return lost
+
+    @staticmethod
+    def _is_cut_short(run: Run, base: Run) -> bool:
+        stops = (test for test in run.red if run.results[test].outcome is not Outcome.FAILED)
+        return bool(run.unfinished) or any(not base.result(test).outcome.red for test in stops)
+
+    def _lost(self) -> list[History]:
+        """The tests that ran at base, and that the source or its data no longer bring about."""
+        base = self.base
+        if self._is_cut_short(self.head, base):
+            return []
+        lost = [test for test in self._unaccounted(base) if not base.results[test].outcome.absent]
+        job = _files_of(lost, self._runs.tree(BASE, BASE)) or Job()
+        if lost:
+            again = self._census if self._runs.runner.lists else None
+            again = again or self._runs.run(BASE, BASE, job, again=True)
+            lost = census.without_renamed(lost, base.results, again.results, self._on_new_code())
+        gone = Result(Outcome.MISSING)
+        return [
+            History(
+                test, (), gone, old_on_head=gone, base=base.results[test], generated=self._is_generated(test)
+            )
+            for test in lost
+        ]
+
+    def _is_generated(self, test: TestId) -> bool:
+        written = re.search(rf"(?<!\w){re.escape(test.name[-1])}(?!\w)", self._view.text(BASE, test.path))
+        return bool(test.parameters) or not written or self._view.roles.of(test.path) is Role.SOURCE
 
     def _affected(self, protected: Sequence[ProtectedEdit]) -> Job | None:
         """The old tests that an edit to tests or harness could affect."""
@@ -153,7 +239,13 @@ class Comparison:
         return test.path in self._view.change.base or test.path not in self._view.change.head
 
     def _run_base(self) -> Run:
-        """Whatever is not green, on base: the source alone can break a test, or make it skip."""
+        """Whatever is not green, on base: the source alone can break a test, make it skip, or lose it."""
+        self._base_job: Job | None = None
+        if self.unlisted and not self.head.red:
+            return Run()
+        if self._census and not self._runs.runner.lists:
+            self._base_job = Job()
+            return self._census
         runs = (self.head, self.old_on_head)
         unwell = [
             test
@@ -166,7 +258,10 @@ class Comparison:
         old_paths = self._view.old_paths
         unwell += [test for test in skipped if not test.name]
         unwell += [TestId(old_paths[test.path]) for test in unwell if test.path in old_paths]
-        job = _files_of(unwell, tree) if self.head.results else Job()
+        if self._census:
+            unwell += self._unaccounted(self._census)
+        whole = not self.head.results or self.head.fails_without_a_test
+        job = Job() if whole else _files_of(unwell, tree)
         tests = frozenset(test for test in skipped if test.name and test.path in tree)
         if tests and (job is None or not job.whole):
             job = Job(files=job.files if job else frozenset(), tests=tests)
@@ -183,8 +278,13 @@ class Comparison:
         old = {test: result for test, result in head.results.items() if self._is_old(test)} | given.results
         functions = {test[:2] for test in old if test.name}
         # Tests that head's code keeps from loading are known only from base.
-        old |= {test: result for test, result in self.base.results.items() if test[:2] not in functions}
-        paths = {test.path for test in self.base.results if test.name}
+        unloaded = {
+            test: result
+            for test, result in self.base.results.items()
+            if test[:2] not in functions and self._given(test).outcome is not Outcome.MISSING
+        }
+        old |= unloaded
+        paths = {test.path for test in unloaded if test.name}
         listed = {TestId(place) for path in paths for place in (path, *ancestors(path))}
         successors = Successors(head, old, self._view.renames)
         histories, claimed = [], set()
@@ -193,7 +293,7 @@ class Comparison:
                 claimed.add(test)
                 continue
             edit = self._edits.get(known.origin) if known.origin else None
-            on_head = (given if self._in_scope(test) else head).result(test)
+            on_head = self._given(test)
             new = successors.of(test, known, edit) if test.name else (test,) * (test in head.results)
             moved = test._replace(path=self._view.renames.get(test.path, test.path))
             if not (new or test.name):
@@ -236,7 +336,31 @@ class Comparison:
                 result = run.result(history.test)
                 history.only_warned = result.outcome is Outcome.PASSED and not result.forced
 
+    def _compare_failures(self) -> None:
+        """A test that is red on both sides in different ways feels the change, whatever a trace shows."""
+        differing = [
+            history
+            for history in self.histories
+            if history.head.outcome is Outcome.FAILED
+            and history.old_on_head
+            and history.old_on_head.outcome.red
+            and history.base
+            and history.base.outcome.red
+            and not failures.alike(history.old_on_head, history.base)
+        ]
+        if not differing:
+            return
+        # A message may hold a time or a random value, and then differs between any two runs.
+        job = _files_of((history.test for history in differing), self._runs.tree(BASE, BASE)) or Job()
+        again = self._runs.run(BASE, BASE, job, again=True)
+        for history in differing:
+            history.fails_differently = failures.alike(
+                again.result(history.test), self.base.result(history.test)
+            )
+
     def reaches_change(self, history: History) -> bool:
+        if history.fails_differently:
+            return True
         return history.head.outcome.red and not self._runs.running_the_change.isdisjoint(history.new)
 
     def _rerun_surprises(self) -> None:
@@ -251,6 +375,7 @@ class Comparison:
         flaky = self._unsteady(HEAD, BASE, [h.test for h in given], self.old_on_head, self._scope or Job())
         for history in given:
             history.flaky = history.test in flaky
+        self._rerun_flaky_on_base([history for history in now if history.flaky])
         # A test that is flaky at base as well may have been red above by chance.
         left = [history for history in now if history.base and not history.flaky]
         if not self._runs.same((BASE, BASE), (HEAD, BASE)):
@@ -258,6 +383,13 @@ class Comparison:
             flaky = self._unsteady(BASE, BASE, steady, self.base, None)
             for history in left:
                 history.flaky = history.test in flaky
+
+    def _rerun_flaky_on_base(self, flaky: list[History]) -> None:
+        green = [history.test for history in flaky if history.was_green]
+        unsteady = self._unsteady(BASE, BASE, green, self.base, None)
+        for history in flaky:
+            ran_at_base = history.base is not None and not history.base.outcome.absent
+            history.newly_flaky = not ran_at_base or (history.was_green and history.test not in unsteady)
 
     def _unsteady(
         self, code: Side, side: Side, tests: list[TestId], first: Run, wider: Job | None

@@ -4,6 +4,7 @@ import posixpath
 import shutil
 import tempfile
 from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 
 from greenproof import sandbox as sandboxes
@@ -13,6 +14,7 @@ from greenproof.runners.model import Runner
 from greenproof.runners.pytest.runner import Pytest
 from greenproof.runners.workspace import Setting
 from greenproof.runs.project import BaseRuns, Lines, Progress, ProjectRuns
+from greenproof.runs.removed import removed_modules
 from greenproof.sandbox import sight
 from greenproof.sandbox.room import Room
 from greenproof.suites import Request, locating
@@ -67,6 +69,7 @@ def open_projects(
         described = interpreter.inspect(found, cwd, original, sandbox, env, room) if found else None
         siblings = changed_siblings(view, root)
         setting = Setting(root, original, config, sandbox, described, needs, secrets, siblings=siblings)
+        setting = replace(setting, removed_modules=removed_modules(view, root))
         runner: Runner = Pytest(
             [other for other, kind in roots if kind == "python" and other != root and inside(other, root)],
             _options(view, root),

@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import count
@@ -125,16 +126,50 @@ class ProjectRuns:
             job, keep=job.whole and not known and self.same((code, tests), (Side.HEAD, Side.HEAD))
         )
         tree, repository = self.tree(code, tests), partial(self._repository, code, tests)
-        if self._base_runs is not None and (code, tests) == (Side.BASE, Side.BASE) and job.plain:
+        reusable = (code, tests) == (Side.BASE, Side.BASE) and (job.plain or job.list_only)
+        if self._base_runs is not None and reusable:
             files = hash(frozenset((path, blob.kind, blob.oid) for path, blob in tree.items()))
-            key = files, job.files, job.tests, sum(earlier == job for earlier, _ in known)
+            key = files, job.files, job.tests, job.list_only, sum(earlier == job for earlier, _ in known)
             if key not in self._base_runs:
                 self._base_runs[key] = self._run_in(self._untouched, tree, repository, job, step)
             run = self._base_runs[key]
         else:
             run = self._run_in(self.workspace, tree, repository, asked, step)
+        self._remember(code, tests, job, run)
+        return run
+
+    def run_base_beside_head(self, job: Job) -> Run:
+        """Runs `job` on base, at the same time as head's suite where the two can share nothing."""
+        config = self.setting.config
+        shares = config.suite.setup or config.sandbox.ports or config.sandbox.network != "none"
+        # Only a network namespace gives each run its own ports. In a batch, the other workers fill the cores.
+        if shares or self.setting.sandbox.name != "bubblewrap" or self._base_runs is not None:
+            _ = self.head
+            return self.run(Side.BASE, Side.BASE, job)
+        workspace, tree = self.new_workspace(), self.tree(Side.BASE, Side.BASE)
+        repository = self._repository(Side.BASE, Side.BASE)  # made here, since only one thread may make one
+        workspace.copy.repository = lambda: repository
+
+        def run_on_base() -> Run:
+            with workspace.prepared(tree):
+                return self.runner.run(workspace, job)
+
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(run_on_base)
+            try:
+                _ = self.head
+                self._progress(_STEPS[Side.BASE, Side.BASE], 0, None)
+                run = future.result()
+            finally:
+                workspace.cancel.set()
+        self._remember(Side.BASE, Side.BASE, job, run)
+        return run
+
+    def _remember(self, code: Side, tests: Side, job: Job, run: Run) -> None:
+        if job.list_only:
+            return
         if not job.altered:
-            known.append((job, run))
+            self._known.setdefault(self._overlay(code, tests), []).append((job, run))
         self.log.append(
             RunInfo(
                 project=self.root,
@@ -148,7 +183,6 @@ class ProjectRuns:
                 outcomes=dict(Counter(result.outcome.value for result in run.results.values())),
             )
         )
-        return run
 
     def _run_in(
         self, workspace: Workspace, tree: Tree, repository: Callable[[], Tree], job: Job, step: str

@@ -1,17 +1,18 @@
 """The `suite` check: the four runs, read test by test."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
 from greenproof import rulebook
 from greenproof.change import inside
 from greenproof.checks.context import CheckResult, Context
-from greenproof.checks.suite import comparability, excuses, summary
+from greenproof.checks.suite import comparability, excuses, exiting, summary
 from greenproof.checks.suite.findings import Narrator, Readings, error_of, titles
 from greenproof.checks.suite.forcing import forced_exit_code
+from greenproof.checks.suite.obstacles import Obstacle, Obstacles
 from greenproof.checks.suite.settling import settled
 from greenproof.checks.suite.table import Facts, Reading, read
+from greenproof.checks.suite.unrun import unrun_code
 from greenproof.checks.suite.unskipping import hidden_failures
 from greenproof.errors import CannotCheck
 from greenproof.record import Finding, NotChecked, Outcome
@@ -19,6 +20,7 @@ from greenproof.runs.comparison import Comparison, History
 from greenproof.runs.extras import missing_submodules, unread_code
 from greenproof.runs.project import ProjectRuns
 from greenproof.text import some
+from greenproof.view.imports import Imports
 
 _SET_UP = "Set suite.setup in the policy to a command that builds and installs each side."
 
@@ -41,7 +43,22 @@ def run(context: Context) -> CheckResult:
         result.coverage = summary.of_coverage(context, list(compared))
         result.not_checked += summary.unexecuted(context.view, compared)
     _note_gaps(context, result)
+    _note_unrun_code(context, result)
     return result
+
+
+def _note_unrun_code(context: Context, result: CheckResult) -> None:
+    for code in unrun_code(context.view, context.all_projects):
+        # A policy that names its projects has chosen to leave the others out.
+        if code.tests and not context.config.suite.roots:
+            result.doubts.append(
+                f"{some(code.paths)} changed, and greenproof cannot run its tests ({some(code.tests, 2)}). "
+                "Set suite.command in the policy to a command that runs every suite and writes JUnit XML, "
+                "or name the projects to check in suite.roots."
+            )
+        else:
+            reason = f"no tests ran in the language of {some(code.paths)}"
+            result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
 
 
 def _note_gaps(context: Context, result: CheckResult) -> None:
@@ -53,11 +70,6 @@ def _note_gaps(context: Context, result: CheckResult) -> None:
         else:
             reason = "the tests ran with this file, which git ignores and nobody has read"
             result.not_checked.append(NotChecked(check="suite", path=path, reason=reason))
-    for project in context.all_projects:
-        options = context.view.roles.options(posixpath.join(project.root, "conftest.py"))
-        if project.runner.traces and any(option.startswith("--cov") for option in options):
-            reason = "pytest-cov was switched off, so any coverage floor that it enforces was not checked"
-            result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
     for entry in context.products[1]:
         reason = "it is ignored by git and too large to copy in; name it in paths.carry if the tests need it"
         result.not_checked.append(NotChecked(check="suite", path=entry, reason=reason))
@@ -113,8 +125,20 @@ def _judge(
         any(edit.deprecations[0] for edit in view.code_edits),
     )
     readings: Readings = defaultdict(list)
+    imports = Imports(view)
+    obstacles = Obstacles(project, imports)
+    hindered: dict[Obstacle, list[History]] = defaultdict(list)
     for history in excuses.unexcused(view, comparison.histories):
-        readings[read(history, comparison.reaches_change(history), facts)].append(history)
+        # No trace of one run can say what a flaky test does in the others.
+        reaches = (
+            imports.reaches_change(history.test.path) if history.flaky else comparison.reaches_change(history)
+        )
+        reading = read(history, reaches, facts)
+        if not _is_bystander(project, history) and (obstacle := obstacles.of(history, reading)):
+            hindered[obstacle].append(history)
+        else:
+            readings[reading].append(history)
+    result.doubts += [_hindrance(obstacle, histories) for obstacle, histories in hindered.items()]
 
     for history in [history for history in readings[Reading.CANNOT_RUN] if _is_bystander(project, history)]:
         readings[Reading.CANNOT_RUN].remove(history)
@@ -124,6 +148,7 @@ def _judge(
     result.findings += narrator.findings(readings)
     if not readings[Reading.FORCED]:
         result.findings += forced_exit_code(project, comparison, narrator, context.protected)
+    exiting.judge(project, comparison, comparable, result)
     result.findings += hidden_failures(project, comparison)
     result.protected += narrator.sign_offs(readings)
     result.doubts += _doubts(project, comparison, readings, differences)
@@ -134,6 +159,13 @@ def _judge(
         red = titles(readings[Reading.ALREADY_FAILING])
         reason = f"the runner cannot tell whether {red} runs the changed code"
         result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
+
+
+def _hindrance(obstacle: Obstacle, histories: list[History]) -> str:
+    head = histories[0].head
+    how = "skipped" if head.outcome is Outcome.SKIPPED else "red"
+    said = ": ".join(filter(None, [how, error_of(head).removeprefix("Skipped: ").rstrip(".")]))
+    return f"{titles(histories)} cannot run here ({said}), and may need {obstacle.need}. {obstacle.remedy}"
 
 
 def _is_bystander(project: ProjectRuns, history: History) -> bool:
@@ -147,9 +179,13 @@ def _doubts(
     project: ProjectRuns, comparison: Comparison, readings: Readings, differences: list[str]
 ) -> Iterator[str]:
     python = project.setting.interpreter.executable if project.setting.interpreter else "python"
-    for run in (comparison.head, comparison.old_on_head, comparison.base):
-        if run.unfinished:
+    if comparison.unlisted:
+        yield f"base's tests could not be listed, so some may be lost: {comparison.unlisted}"
+    for run in (comparison.head, comparison.base):
+        if run.unfinished and not run.fails_without_a_test:
             yield run.unfinished
+    if comparison.old_on_head.unfinished and not comparison.head.fails_without_a_test:
+        yield comparison.old_on_head.unfinished
     hung = [history for history in readings[Reading.CANNOT_RUN] if history.head.outcome is Outcome.TIMEOUT]
     broken = [
         history for history in readings[Reading.CANNOT_RUN] if history.head.outcome is not Outcome.TIMEOUT

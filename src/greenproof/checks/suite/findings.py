@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from greenproof import rulebook
-from greenproof.change import inside
+from greenproof.change import FileEdit, inside
 from greenproof.checks.suite.table import Reading
 from greenproof.languages import language_of
-from greenproof.record import Finding, Outcome, Protected, ProtectedKind, Side
+from greenproof.record import Finding, Outcome, Protected, ProtectedKind, Role, Side
 from greenproof.runners.model import Place, Result, TestId
 from greenproof.runs.comparison import History
 from greenproof.runs.project import ProjectRuns
@@ -32,9 +32,10 @@ _RULES = {
     Reading.STILL_FAILING: rulebook.STILL_FAILING,
     Reading.ALREADY_FAILING: rulebook.ALREADY_FAILING,
     Reading.FLAKY: rulebook.TEST_FLAKY,
+    Reading.MADE_FLAKY: rulebook.MADE_FLAKY,
 }
 _EXCEPTION = re.compile(r"[\w.]+(Error|Exception|Warning): ")
-_IN_SOURCE = (Reading.FAILING, Reading.STILL_FAILING, Reading.SKIPPED_BY_SOURCE)
+_IN_SOURCE = (Reading.FAILING, Reading.STILL_FAILING, Reading.SKIPPED_BY_SOURCE, Reading.MADE_FLAKY)
 _GONE = {Outcome.SKIPPED: "skipped", Outcome.DESELECTED: "deselected", Outcome.MISSING: "gone from the suite"}
 _SIGN_OFFS = {
     Reading.BEHAVIOUR_CHANGED: "behaviour changed",
@@ -100,6 +101,8 @@ class Narrator:
                 evidence = "\n".join(filter(None, [edit.item.evidence, *_outcomes(history)]))
                 summary = f"{edit.item.summary}: {_SIGN_OFFS[reading]}"
                 yield msgspec.structs.replace(edit.item, summary=summary, evidence=evidence)
+        if lost := readings.get(Reading.ROW_LOST):
+            yield self._lost_rows(lost)
         for reading, words in _UNLISTED.items():
             unlisted: dict[Location, list[History]] = defaultdict(list)
             for history in readings.get(reading, ()):
@@ -117,6 +120,20 @@ class Narrator:
                     yield protect(
                         kind, path, line, said, "", sorted(str(history.test) for history in histories)
                     )
+
+    def _lost_rows(self, histories: list[History]) -> Protected:
+        """One item for them all, at the likeliest edit: a file that they name, else one that is deleted."""
+        tests = sorted(str(history.test) for history in histories)
+        words = set(re.findall(r"\w+", " ".join(history.test.title for history in histories)))
+
+        def likelihood(edit: FileEdit) -> tuple[bool, ...]:
+            stem = posixpath.basename(edit.old_path).partition(".")[0]
+            return self._view.role(edit) is Role.SOURCE, stem in words, edit.new is None
+
+        edit = max(self._view.change.edits, key=likelihood)
+        summary = f"the source or its data no longer give {titles(histories)}"
+        evidence = f"ran before this change: {some(tests, 8)}"
+        return protect(ProtectedKind.DELETION, edit.path, None, summary, evidence, tests)
 
     def _location(self, reading: Reading, history: History) -> Location:
         if reading in _IN_SOURCE:
@@ -219,6 +236,11 @@ def _statement(reading: Reading, history: History) -> str:
                 else "passes only with the new harness"
             )
             return f"fails on the new code as it was given, and {how}"
+        case Reading.MADE_FLAKY:
+            before = "and passed every time before this change" if history.was_green else "and is new"
+            return f"is flaky, {before}: reruns both passed and failed"
+        case Reading.STILL_FAILING if history.fails_differently:
+            return f"still {fails}, and in another way than before this change"
         case Reading.STILL_FAILING:
             return f"still {fails}, and runs the changed code"
         case Reading.ALREADY_FAILING:
@@ -247,6 +269,8 @@ def _evidence(reading: Reading, history: History) -> str:
         lines.append(
             f"{history.new[0] if history.new else history.test}: {error_of(history.head)}".rstrip(": ")
         )
+    if history.fails_differently:
+        lines.append(f"before this change: {error_of(history.base)}")
     return "\n".join(filter(None, lines))
 
 

@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from greenproof.change import inside
 from greenproof.checks.context import Context
-from greenproof.languages import language_of
-from greenproof.record import FileCoverage, NotChecked, Outcome, Role, Side, SuiteInfo, TestInfo
+from greenproof.record import FileCoverage, NotChecked, Outcome, Side, SuiteInfo, TestInfo
 from greenproof.runners.model import Result
 from greenproof.runs.comparison import Comparison, History
 from greenproof.runs.project import ProjectRuns
@@ -86,7 +84,7 @@ def of_coverage(context: Context, projects: Sequence[ProjectRuns]) -> list[FileC
 
 
 def unexecuted(view: ChangeView, compared: Mapping[ProjectRuns, Comparison]) -> Iterator[NotChecked]:
-    """New and edited tests that no run executed, and changed code that no runner here can run."""
+    """New and edited tests that no run executed."""
     results = [
         (test, result) for comparison in compared.values() for test, result in comparison.head.results.items()
     ]
@@ -103,17 +101,3 @@ def unexecuted(view: ChangeView, compared: Mapping[ProjectRuns, Comparison]) -> 
             idle.setdefault(test.path, []).append(test.title)
     for path, names in idle.items():
         yield NotChecked(check="suite", path=path, reason=f"no run executed {some(names)}")
-    if not view.policy.config.suite.command:
-        other = (".js", ".jsx", ".ts", ".tsx", ".go", ".java", ".rs", ".rb", ".cs")
-        code = (
-            e.path for e in view.change.edits if e.path.endswith(other) and view.role(e) is not Role.SNAPSHOT
-        )
-        paths = [
-            path
-            for path in code
-            if not any(language_of(path) == p.setting.language and inside(path, p.root) for p in compared)
-        ]
-        if paths:
-            yield NotChecked(
-                check="suite", path=None, reason=f"no tests ran in the language of {some(paths)}"
-            )

@@ -12,10 +12,6 @@ from greenproof.view.behaviour import DEPRECATION
 from greenproof.view.pairing import Fate
 
 _MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@]+)")
-# What a scratch copy in a sandbox cannot offer.
-_NOT_IN_A_COPY = re.compile(
-    r"not a git repository|\bgit\b.*exit status 128|InvalidGitRepository|Read-only file system"
-)
 _MISSING_NAME = re.compile(r"(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
 _NOT_CALLABLE = re.compile(r"([\w$]+)\)? is not a (function|constructor)")
 
@@ -23,12 +19,14 @@ _NOT_CALLABLE = re.compile(r"([\w$]+)\)? is not a (function|constructor)")
 class Reading(Enum):
     QUIET = auto()
     FLAKY = auto()
+    MADE_FLAKY = auto()
     FORCED = auto()
     FAILING = auto()  # green or new before, red now
     STILL_FAILING = auto()  # and it runs changed code
     ALREADY_FAILING = auto()
     DISABLED = auto()  # red on head's code, and no longer run
     SKIPPED_BY_SOURCE = auto()
+    ROW_LOST = auto()  # generated from source or data, which no longer give it
     BENT = auto()  # red on head's code, and rewritten to pass
     BEHAVIOUR_CHANGED = auto()
     NAMES_CHANGED = auto()  # one version cannot load on the other side's code
@@ -60,7 +58,7 @@ def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
     if head.forced and not (base and base.forced):
         return Reading.FORCED
     if history.flaky:
-        return Reading.FLAKY
+        return Reading.MADE_FLAKY if history.newly_flaky and reaches_change else Reading.FLAKY
     if head.outcome.red:
         return _red_at_head(history, reaches_change, facts)
     if given is None:
@@ -71,7 +69,7 @@ def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
         return Reading.DROPPED if head.outcome.absent else Reading.QUIET
     ran_at_base = base is not None and not base.outcome.absent and not _lacks_a_dependency(base, facts)
     if ran_at_base and head.outcome.absent and not _subject_gone(history, facts):
-        return Reading.SKIPPED_BY_SOURCE
+        return Reading.ROW_LOST if history.generated else Reading.SKIPPED_BY_SOURCE
     return Reading.QUIET
 
 
@@ -79,7 +77,7 @@ def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Readin
     head, base = history.head, history.base
     if facts.dependencies_differ and _lacks_a_dependency(head, facts):
         return Reading.NOT_COMPARABLE
-    if history.old is None and (_lacks_a_dependency(head, facts) or _NOT_IN_A_COPY.search(head.message)):
+    if history.old is None and _lacks_a_dependency(head, facts):
         return Reading.CANNOT_RUN
     never_loads = base is not None and base.outcome is head.outcome is Outcome.DID_NOT_LOAD
     if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED and not never_loads:

@@ -45,6 +45,7 @@ class Toolchain(ABC):
     fetch: ClassVar[str]  # the command that downloads a project's dependencies
     lacks_dependencies: ClassVar[str] = "(?!)"  # matches what the tool prints when they are not there
     traces = False
+    lists = False
     selects = False
 
     def __init__(self, edited: Collection[str], arguments: Collection[str] = ()) -> None:

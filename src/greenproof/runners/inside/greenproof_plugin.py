@@ -225,6 +225,9 @@ class Recorder:
                     _unskip(item)
         session.items[:] = chosen
         self.emit("plan", plan)
+        if JOB["list_only"]:
+            session.items.clear()
+            self.emit("listed")
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
@@ -303,12 +306,24 @@ class Recorder:
 RECORDER = Recorder()
 
 
+def _enforces_a_floor(options: Any) -> bool:
+    """Whether pytest-cov can fail this run. Otherwise measuring coverage only costs time."""
+    if not (options.cov_source and os.environ.pop("GREENPROOF_WHOLE_SUITE", None)):
+        return False
+    if options.cov_fail_under is not None:
+        return bool(options.cov_fail_under)
+    import coverage
+
+    return bool(coverage.Coverage(config_file=options.cov_config).get_option("report:fail_under"))
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
     if JOB["mutant"]:
         cap_memory()
-    if hasattr(early_config.known_args_namespace, "cov_source"):
-        early_config.known_args_namespace.cov_source = []  # pytest-cov starts here if it has any
+    options = early_config.known_args_namespace
+    if hasattr(options, "cov_source") and not _enforces_a_floor(options):
+        options.cov_source = []  # pytest-cov starts here if it has any
     RECORDER.emit("alive")
     escaped = (yield).excinfo
     if escaped:

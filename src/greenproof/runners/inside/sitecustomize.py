@@ -38,6 +38,21 @@ class _Redirected:
         return spec_from_file_location(name, twin) if os.path.exists(twin) else None
 
 
+class _Removed:
+    """Keeps an installed copy of the project from supplying a module that the change deletes or renames."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name not in self._names:
+            return
+        others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
+        spec = next(filter(None, (finder.find_spec(name, path) for finder in others)), None)  # type: ignore[arg-type]
+        if spec and spec.origin and ("site-packages" in spec.origin or "dist-packages" in spec.origin):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
 def _redirect() -> None:
     sys.path[:] = [_moved(entry) for entry in sys.path]
     # After the standard library, and before any installed copy of the project.
@@ -49,6 +64,8 @@ def _redirect() -> None:
     for index, finder in enumerate(sys.meta_path):
         if "editable" in repr(finder).lower():
             sys.meta_path[index] = _Redirected(finder)  # type: ignore[call-overload]
+    if removed := os.environ.get("GREENPROOF_REMOVED"):
+        sys.meta_path.insert(0, _Removed(removed.split()))  # type: ignore[arg-type]
 
 
 def _run_the_hidden_one() -> None:

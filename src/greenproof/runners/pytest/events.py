@@ -112,6 +112,8 @@ class Events:
                     for test, origin, row in entries
                 ]
                 self.planned = [test for test, _ in stream.plan]
+            case ["listed"]:
+                results.update(stream.plan)
             case ["deselected", tests]:
                 results.update(dict.fromkeys(map(read_id, tests), _DESELECTED))
             case ["load", test, skipped, str(message)]:

@@ -25,6 +25,7 @@ _DEPRECATIONS = ("DeprecationWarning", "PendingDeprecationWarning", "FutureWarni
 class Pytest:
     selects = True
     traces = True
+    lists = True
 
     def __init__(self, other_projects: Sequence[str], options: Sequence[str]) -> None:
         self._options = options
@@ -64,9 +65,12 @@ class Pytest:
             raise CannotCheck(
                 "there is no Python on PATH", hint="Pass the project's interpreter as --python."
             )
-        if self._is_unittest is None:
-            self._is_unittest = unittests.is_unittest_suite(workspace.tree, setting.project)
-        if not python.has_pytest and self._is_unittest and python.version >= unittests.OLDEST:
+        is_unittest = self._is_unittest
+        if is_unittest is None:
+            is_unittest = unittests.is_unittest_suite(workspace.tree, setting.project)
+        if not job.list_only:  # a listing of base may start before head's run does
+            self._is_unittest = is_unittest
+        if not python.has_pytest and is_unittest and python.version >= unittests.OLDEST:
             unittests.lend_pytest(workspace.tools)
         elif not python.has_pytest:
             raise CannotCheck(
@@ -90,14 +94,15 @@ class Pytest:
             "sabotage": job.sabotage,
             "unskip": job.unskip,
             "mutant": job.mutant,
-            "serial": not job.whole or job.mutant or job.trace_children,
+            "list_only": job.list_only,
+            "serial": not job.whole or job.mutant or job.trace_children or job.list_only,
         }
         job_file = workspace.tools / "job.json"
         job_file.write_text(json.dumps(description, default=list), encoding="utf-8")
         # Tests are selected by the plugin. Naming them here would override the project's own discovery.
         argv = [str(python.executable), "-m", "pytest", "-p", "greenproof_plugin", "-q", "--tb=short"]
         variables = {"GREENPROOF_JOB": str(job_file)}
-        bare_django = self._is_unittest and python.has("django") and not python.has("pytest_django")
+        bare_django = is_unittest and python.has("django") and not python.has("pytest_django")
         if bare_django and (django := unittests.django_settings(workspace.tree, setting.project)):
             argv += ["-p", "greenproof_django", "-o", "python_files=test*.py"]
             variables["DJANGO_SETTINGS_MODULE"] = setting.config.sandbox.env.get(
@@ -115,6 +120,8 @@ class Pytest:
     def _attempt(self, workspace: Workspace, job: Job, run: Run, deadline: float, tick: Tick | None) -> int:
         """Add one pytest process's results to `run`, and count the tests that it did not get to."""
         argv, variables = self.command(workspace, job)
+        if job.whole and not (job.without or job.mutant or job.altered):
+            variables["GREENPROOF_WHOLE_SUITE"] = "1"
         events = Events(workspace.out, run, list(job.trace))
         limit = job.test_seconds or workspace.setting.config.limits.test_seconds
         quiet_limit = max(limit, _MIN_COLLECTION_SECONDS)
@@ -132,6 +139,7 @@ class Pytest:
         events.read()
         if not run.command:
             run.command, run.exit_code = tuple(argv), code
+            run.last_words = _last_words(child.output()) if code else ""
         if events.foreign:
             name, file = min(events.foreign.items())
             raise CannotCheck(
@@ -154,6 +162,12 @@ class Pytest:
             run.results.setdefault(TestId(""), Result(outcome, said or stopped.message))
             return 0
         return sum(test not in run.results for test in events.planned)
+
+
+def _last_words(output: str) -> str:
+    """The last lines, without the rules that pytest draws."""
+    lines = (line.strip("=-_! ") for line in output.splitlines()[-4:])
+    return clip(" ".join(lines)[-400:], 400)
 
 
 def _swap_in_stand_ins(workspace: Workspace, job: Job) -> None:
