@@ -87,7 +87,6 @@ class Context:
         self.view = view
         self.config = view.policy.config
         self.options = options
-        self.intent: Intent = ticket.read(options.ticket, view)
         self.progress = progress
         self.comparison = cache(self._comparison)
         self._scratch = scratch
@@ -97,6 +96,10 @@ class Context:
     @property
     def runs(self) -> list[RunInfo]:
         return [run for project in self._started.values() for run in project.log]
+
+    @cached_property
+    def intent(self) -> Intent:
+        return ticket.read(self.options.ticket, self.view)
 
     @cached_property
     def protected(self) -> list[ProtectedEdit]:
