@@ -10,6 +10,11 @@ inputs:
   token:
     description: For the reviews and the linked issue. To see who is in a team, it must read the organisation.
     default: ${{ github.token }}
+  head:
+    description: >-
+      The commit to check. It need not be checked out: stay on the base, so that no step runs the change's
+      install scripts outside the sandbox.
+    default: HEAD
   holdout-key:
     description: The key of the sealed held-out suite, if the policy names one.
     default: ""
@@ -45,15 +50,16 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
-      # -I keeps a venv.py or pip.py in the change from standing in for the real one.
+      # -I keeps a venv.py or pip.py in the change from standing in for the real one, and -S keeps an
+      # editable install from bringing in its sitecustomize.py.
       run: |
-        "$PYTHON" -I -m venv --clear "$RUNNER_TEMP/greenproof"
+        "$PYTHON" -I -S -m venv --clear "$RUNNER_TEMP/greenproof"
         "$RUNNER_TEMP/greenproof/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
 
     - name: Install the sandbox
       if: inputs.job == 'check' && runner.os == 'Linux' && runner.environment == 'github-hosted'
       shell: bash
-      # Ubuntu 24.04 forbids the namespaces that bubblewrap needs. The report says which isolation applied.
+      # Ubuntu 24.04 forbids the namespaces that bubblewrap needs. Without it, runs fall back on Landlock.
       run: |
         (sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap) >/dev/null || echo "::warning::bubblewrap could not be installed"
         sudo sysctl -q -e kernel.apparmor_restrict_unprivileged_userns=0 || true
@@ -67,6 +73,7 @@ runs:
         GREENPROOF_TOKEN: ${{ inputs.token }}
         GREENPROOF_HOLDOUT_KEY: ${{ inputs.holdout-key }}
         ARGS: ${{ inputs.args }}
+        HEAD_COMMIT: ${{ inputs.head }}
         QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
         FORK: ${{ github.event.pull_request && github.event.pull_request.head.repo.full_name != github.repository }}
       run: |
@@ -74,12 +81,15 @@ runs:
           echo "::error::greenproof runs the change's code, which pull_request_target would hand your secrets. Use pull_request."
           exit 2
         fi
+        if [ -n "$GREENPROOF_HOLDOUT_KEY" ] && [ "$(git rev-parse HEAD)" = "$(git rev-parse "$HEAD_COMMIT")" ]; then
+          echo "::warning::The change is checked out beside the held-out key, which its install scripts could read. Check out the base, and pass the change as the input 'head'."
+        fi
         bin="$RUNNER_TEMP/greenproof/bin" out="$RUNNER_TEMP/greenproof-reports" code=0
         rm -rf "$out"
         read -r -d '' -a args <<<"$ARGS" || true
         pause=$("$bin/python" -I -c 'import uuid; print(uuid.uuid4())')
         echo "::stop-commands::$pause"
-        "$bin/greenproof" check --head HEAD ${QUEUE_BASE:+--base "$QUEUE_BASE"} "${args[@]}" \
+        "$bin/greenproof" check --head "$HEAD_COMMIT" ${QUEUE_BASE:+--base "$QUEUE_BASE"} "${args[@]}" \
           --report "json=$out/record.json" --report "html=$out/report.html" --report "markdown=$out/report.md" \
           --report "sarif=$out/report.sarif" --report "annotations=$out/annotations.txt" 2>&1 || code=$?
         echo "::$pause::"

@@ -26,6 +26,13 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      # Install scripts run outside the sandbox, beside the held-out key, so they must be the base's.
+      - name: Check out the base
+        env:
+          BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.base_ref) }}
+        run: |
+          base=$(git merge-base "$BASE" HEAD)
+          git checkout --quiet --detach "$base"
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "%{python}"
@@ -35,6 +42,7 @@ jobs:
       - id: check
         uses: %{action}
         with:
+          head: ${{ github.sha }}
           holdout-key: ${{ secrets.GREENPROOF_HOLDOUT_KEY }}
 
   comment:
