@@ -1,11 +1,13 @@
 """Reads CI files, tox environments, Make targets and scripts as jobs, with the commands that they run."""
 
+import json
 import posixpath
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from greenproof.change import Blob, FileEdit
+from greenproof.errors import Unreadable
 from greenproof.languages.patterns import pattern
 from greenproof.runners.pytest.settings import dig, flatten, load
 from greenproof.runners.settings import leaves, read_yaml
@@ -28,6 +30,8 @@ _NEVER = pattern(
 )
 # What a job does after its tests cannot change their result.
 _AFTERWARDS = pattern(r"uses: (codecov|coveralls\w*|actions/upload)")
+_MAKE_FAILURE_SETTINGS = (".IGNORE", ".ONESHELL", ".SHELLFLAGS")
+_FILES_OF_TARGETS = ("Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", "noxfile.py")
 
 
 class Script(NamedTuple):
@@ -57,6 +61,8 @@ def read_jobs(path: str, blob: Blob | None) -> dict[str, Job]:
         return {}
     if path.endswith((".yml", ".yaml")):
         return _yaml_jobs(read_yaml(blob.text()), gitlab="gitlab" in path)
+    if posixpath.basename(path) == "package.json":
+        return _package_scripts(blob)
     if path.endswith((".toml", ".ini")):
         document = load(path, blob)
         sections = {"tox": dig(document, ("tool", "tox"))} if path.endswith("pyproject.toml") else document
@@ -68,7 +74,7 @@ def read_jobs(path: str, blob: Blob | None) -> dict[str, Job]:
         if line.strip() and not line.lstrip().startswith("#")
     ]
     lines = _with_numbers_filled_in(lines)
-    if posixpath.basename(path) not in ("Makefile", "justfile", "noxfile.py"):
+    if not has_targets(path):
         strict = not path.endswith("sh") or bool(re.search(r"(?m)^\s*set -\w*e|^#!.* -\w*e", blob.text()))
         return {posixpath.basename(path): Job([path, *lines], [Script(lines, stops_at_failure=strict)])}
     targets: dict[str, list[str]] = {}
@@ -76,11 +82,30 @@ def read_jobs(path: str, blob: Blob | None) -> dict[str, Job]:
     for line in lines:
         if not line[0].isspace():
             header = re.match(r"def (\w+)|([\w%/-][^=:]*):(?!=)", line)
-            name = (header[1] or header[2]) if header else "" if line[0] in ".@" else SHARED
+            if header:
+                name = header[1] or header[2]
+            elif line[0] in ".@" and not line.startswith(_MAKE_FAILURE_SETTINGS):
+                name = ""
+            else:
+                name = SHARED
         if name:
             targets.setdefault(name, []).append(line.strip())
     pipefail = "pipefail" in blob.text()
     return {name: Job(own, [Script(own[1:], pipefail=pipefail)]) for name, own in targets.items()}
+
+
+def has_targets(path: str) -> bool:
+    return posixpath.basename(path) in _FILES_OF_TARGETS or path.endswith(".mk")
+
+
+def _package_scripts(blob: Blob) -> dict[str, Job]:
+    try:
+        scripts = dig(json.loads(blob.text()), ("scripts",))
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(str(error)) from None
+    if not isinstance(scripts, dict):
+        return {}
+    return {f"scripts.{name}": Job([str(text)], [Script([str(text)])]) for name, text in scripts.items()}
 
 
 def _with_numbers_filled_in(lines: list[str]) -> list[str]:

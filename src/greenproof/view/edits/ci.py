@@ -8,9 +8,11 @@ from greenproof.change import FileEdit
 from greenproof.errors import Unreadable
 from greenproof.languages.patterns import pattern
 from greenproof.record import ProtectedKind, Role
+from greenproof.runners.settings import read_settings
 from greenproof.text import some
 from greenproof.view.files import ChangeView
-from greenproof.view.jobs import SHARED, Job, versions
+from greenproof.view.indirect_tests import IndirectTests
+from greenproof.view.jobs import SHARED, Job, read_jobs, versions
 from greenproof.view.protected import ProtectedEdit, difference, protect
 
 _RUNS_TESTS = pattern(
@@ -31,33 +33,55 @@ _MATRIX = pattern(r"strategy\.matrix\.(?!exclude)")
 _RUNS_A_SCRIPT = pattern(
     r"\./|\w/\w+$|\.(sh|py|[cm]?js|ps1)\b|\b(make|just|task|npm|yarn|pnpm|hatch|pdm|poe|docker)\b"
 )
+# If one of these cannot be read, the settings' own item says so.
+_ALSO_SETTINGS = ("tox.ini", "pyproject.toml", "package.json")
 _NUMBERS_MATTER = pattern(r"under|threshold|minimum|retr|attempts|\bif\b", re.I)
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
+    indirect = IndirectTests(view)
     for edit in view.change.edits:
-        shared = posixpath.basename(edit.old_path) in ("tox.ini", "pyproject.toml")
-        if edit.old and (view.role(edit) is Role.CI or (shared and view.role(edit) is Role.SOURCE)):
-            try:
-                yield from _changes(view, edit)
-            except Unreadable as error:
-                summary = f"the CI set-up changes, and cannot be read: {error.message}"
-                content = [edit.old.oid, edit.new and edit.new.oid]
-                if not shared:  # for these, the settings' own item says so
-                    yield ProtectedEdit(protect(ProtectedKind.CI, edit.path, None, summary, "", content))
+        role, name = view.role(edit), posixpath.basename(edit.old_path)
+        if not edit.old or role not in (Role.CI, Role.SOURCE):
+            continue
+        testing = indirect.jobs_in(edit.old_path)
+        is_for_jobs = role is Role.CI or name in ("tox.ini", "pyproject.toml")
+        if not (is_for_jobs or testing):
+            continue
+        try:
+            if name == "package.json":  # the settings' own item covers a script such as `test`
+                covered = read_settings(edit.old_path, edit.old)
+                testing = [script for script in testing if script not in covered]
+            else:
+                testing = _with_direct_tests(view, edit, testing)
+            yield from _changes(view, edit, testing)
+        except Unreadable as error:
+            summary = f"the CI set-up changes, and cannot be read: {error.message}"
+            content = [edit.old.oid, edit.new and edit.new.oid]
+            if name not in _ALSO_SETTINGS:
+                yield ProtectedEdit(protect(ProtectedKind.CI, edit.path, None, summary, "", content))
 
 
-def _changes(view: ChangeView, edit: FileEdit) -> Iterator[ProtectedEdit]:
+def _with_direct_tests(view: ChangeView, edit: FileEdit, indirect: list[str]) -> list[str]:
+    """The old jobs that run tests in any way."""
+    jobs = read_jobs(edit.old_path, edit.old)
+    testing = [
+        name
+        for name, job in jobs.items()
+        if name != SHARED and (name in indirect or any(map(_runs_tests, job.lines)))
+    ]
+    return list(jobs) if view.roles.in_command(edit.old_path) and not testing else testing
+
+
+def _changes(view: ChangeView, edit: FileEdit, testing: list[str]) -> Iterator[ProtectedEdit]:
     sides = versions(edit)
     old, new = ({name: job.lines for name, job in jobs.items()} for jobs in sides)
-    testing = [name for name, lines in old.items() if name != SHARED and any(map(_runs_tests, lines))]
-    if view.roles.in_command(edit.old_path) and not testing:
-        testing = list(old)
     intact = {tuple(_masked(lines)) for lines in new.values()}
     changed = [
         name
         for name in ([*testing, SHARED] if testing else [])
-        if tuple(_masked(old.get(name, []))) not in intact
+        if (name in old or name in new)
+        and tuple(_masked(old.get(name, []))) not in intact
         and not _only_widened(*(jobs.get(name, Job([], [])) for jobs in sides))
     ]
     if changed:
