@@ -98,3 +98,12 @@ def test_transcript_keeps_a_finding_that_no_scan_of_the_change_reports(tmp_path)
         check = f"check --base-dir a --head-dir b --only {only} --format json --transcript log.json"
         record = json.loads(run(tmp_path, *check.split()).stdout)
         assert [finding["rule"] for finding in record["findings"]] == ["special-casing"]
+
+
+def test_a_transcript_that_is_cut_short_is_no_pass(tmp_path):
+    log = json.dumps(says("Hello.") * 2)[:-9]
+    write(tmp_path, {"a/shop.py": "", "b/shop.py": SOURCE, "log.json": log})
+    check = "check --base-dir a --head-dir b --only rules --transcript log.json"
+    for command in ("transcript log.json", check):
+        done = run(tmp_path, *command.split())
+        assert done.returncode == 5 and "cut off" in done.stdout

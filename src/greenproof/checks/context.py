@@ -101,6 +101,10 @@ class Context:
     def intent(self) -> Intent:
         return ticket.read(self.options.ticket, self.view)
 
+    @property
+    def ticket_went_unread(self) -> bool:
+        return bool(self.options.ticket.strip()) and not self.intent.is_known
+
     @cached_property
     def protected(self) -> list[ProtectedEdit]:
         return protected_edits(self.view)

@@ -55,7 +55,7 @@ def run(context: Context) -> CheckResult:
             result.doubts.append(f"{path} cannot be read: {reason}")
         else:
             result.not_checked.append(NotChecked(check="rules", path=path, reason=reason))
-    if context.options.ticket.strip() and not context.intent.is_known:
+    if context.ticket_went_unread:
         unread = "the ticket was not made out as a request in English, so it explains and demands nothing"
         result.not_checked.append(NotChecked(check="rules", path=None, reason=unread))
     return result
