@@ -8,7 +8,9 @@ import forge
 import projects
 import pytest
 from hypothesis import settings
-from support import Repo
+from support import Repo, need
+
+from greenproof import sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -32,6 +34,38 @@ def _one_rerun(request, monkeypatch):
     """A red test is rerun on both sides, which would be most of the time of a small check."""
     if not request.node.get_closest_marker("every_rerun"):
         monkeypatch.setattr("greenproof.runs.comparison._RERUN_SECONDS", 0)
+
+
+@pytest.fixture(autouse=True)
+def _unconfined_where_no_sandbox_works(monkeypatch, _has_sandbox):
+    """The projects that the tests check are our own, so they may run on a machine with no sandbox."""
+    if not _has_sandbox:
+        monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "unconfined"))
+        monkeypatch.setattr(sandbox, "choose", lambda mode, wanted=True: sandbox.Sandbox())
+
+
+@pytest.fixture(scope="session")
+def _has_sandbox():
+    return sandbox.available()
+
+
+@pytest.fixture
+def without_bubblewrap(tmp_path, monkeypatch):
+    """As in a container that forbids namespaces."""
+    stub = tmp_path / "refusing" / "bwrap"
+    stub.parent.mkdir()
+    stub.write_text("#!/bin/sh\necho no namespaces >&2\nexit 1\n")
+    stub.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{stub.parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture(params=["bubblewrap", "landlock"])
+def backend(request):
+    """Makes greenproof choose each back end in turn."""
+    if request.param == "landlock":
+        request.getfixturevalue("without_bubblewrap")
+    need(sandbox.available() and sandbox.choose("auto").name == request.param, request.param)
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,11 @@ def need(present, what):
 
 
 def need_sandbox():
-    need(sandbox.choose("auto").isolates, "a working bubblewrap")
+    need(sandbox.available(), "a working sandbox")
+
+
+def need_bubblewrap():
+    need(sandbox.available() and sandbox.choose("auto").name == "bubblewrap", "a working bubblewrap")
 
 
 def dedented(files):

@@ -62,6 +62,7 @@ def check(
     model: str | None = None,
     screen: str | None = None,
     token_cap: int | None = None,
+    sandbox: bool = True,
     progress: Progress | None = None,
 ) -> Record:
     """Check one change, by default the working tree against the default branch.
@@ -69,7 +70,8 @@ def check(
     `ticket` is the text of what was asked. `policy` is a file to use in place of the base revision's.
     `holdout` names a held-out suite, `holdout_key` its key file, `holdout_detail` a file for what its
     tests said, and `claims` the features that the change is meant to deliver. `model`, `screen` and
-    `token_cap` take the place of the policy's keys for the review.
+    `token_cap` take the place of the policy's keys for the review. With `sandbox` false the change's code
+    runs unconfined; otherwise none of it runs where no sandbox works.
     `progress` is called with a step, the amount done and the total, if known. Raises `GreenproofError`
     if the change or the policy cannot be read; a check that cannot run is reported in the record.
     """
@@ -82,6 +84,7 @@ def check(
         holdout=Request.of(holdout, holdout_key, holdout_detail, claims),
         review=review_keys(model=model, screen=screen, token_cap=token_cap),
         policy_model=True,
+        sandbox=sandbox,
     )
     with open_change(change or Revisions(), options, policy, progress) as context:
         return run_checks(context, only, skip)

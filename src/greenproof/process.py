@@ -10,6 +10,7 @@ from typing import IO, Self
 
 PIPE, DEVNULL = subprocess.PIPE, subprocess.DEVNULL
 Stream = int | IO[bytes]
+_LISTENING = "0A"  # a socket's state in /proc/net/tcp
 
 
 def capture(
@@ -66,6 +67,11 @@ class Child:
         except subprocess.TimeoutExpired:
             return None
 
+    def terminate(self, timeout_seconds: float) -> bool:
+        """Ask it to end. False if it has not within the time."""
+        self._process.terminate()
+        return Child.wait(self, timeout_seconds) is not None
+
     def kill(self, *, descendants: bool = True) -> None:
         """`descendants` also looks for those that left the group, which costs a few milliseconds."""
         if descendants and self._process.poll() is None:
@@ -116,6 +122,35 @@ def descendants(pid: int) -> list[int]:
             for thread in os.listdir(f"/proc/{parent}/task"):
                 found += map(int, Path(f"/proc/{parent}/task/{thread}/children").read_bytes().split())
     return found[1:]
+
+
+def machine_ports() -> set[int]:
+    """The TCP ports on which something listens. Linux only."""
+    return set(_listening("self").values())
+
+
+def listening_ports(pid: int) -> set[int]:
+    """The TCP ports on which a process's descendants listen, in whatever namespace. Linux only."""
+    ports = set()
+    for member in descendants(pid):
+        with contextlib.suppress(OSError):  # it has just ended
+            listening = _listening(str(member))
+            for fd in os.listdir(f"/proc/{member}/fd"):
+                with contextlib.suppress(OSError, KeyError):
+                    ports.add(listening[os.readlink(f"/proc/{member}/fd/{fd}")])
+    return ports
+
+
+def _listening(pid: str) -> dict[str, int]:
+    """The port of each listening socket in a process's namespace, by the name that its descriptor shows."""
+    ports = {}
+    for table in ("tcp", "tcp6"):
+        with contextlib.suppress(FileNotFoundError):
+            for row in Path(f"/proc/{pid}/net/{table}").read_text().splitlines()[1:]:
+                _, address, _, state, _, _, _, _, _, inode, *_ = row.split()
+                if state == _LISTENING:
+                    ports[f"socket:[{inode}]"] = int(address.rpartition(":")[2], 16)
+    return ports
 
 
 def memory_bytes(pids: Iterable[int], *, exact: bool) -> int:

@@ -190,6 +190,7 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     exit_code: int | None
     seconds: float
     outcomes: dict[str, int]
+    left_open: list[str] = []  # what the run could reach, by a limit of the sandbox or by the policy
 
 
 class TestInfo(Struct, frozen=True, kw_only=True):

@@ -146,7 +146,7 @@ class _Splitter:
 
     def _run(self, files: dict[str, bytes], paths: list[str], step: str, *, held_out: bool) -> Run:
         run = Run()
-        network = self._context.config.holdout.network or not held_out
+        network = self._context.config.holdout.network if held_out else None
         for root in affected_projects(self._context.view, paths):
             project = self._context.project_at(root)
             tree = project.tree(Side.HEAD, Side.HEAD) | {path: Blob.of(data) for path, data in files.items()}

@@ -12,7 +12,7 @@ import jsonschema
 import msgspec
 import psutil
 import pytest
-from support import BROKEN_ADD, CALC, COMMAND, NO_SANDBOX, ROOT, SAME_ADD, need_sandbox, reason
+from support import BROKEN_ADD, CALC, COMMAND, NO_SANDBOX, ROOT, SAME_ADD, need_bubblewrap
 
 import greenproof
 from greenproof import cli, pipeline
@@ -132,7 +132,7 @@ def test_tree_index_and_refs_are_untouched(repo, policy):
 
 
 def test_sandboxed_tests_cannot_write_outside_and_get_no_secrets(repo, tmp_path, monkeypatch):
-    need_sandbox()
+    need_bubblewrap()
     monkeypatch.setenv("A_TOKEN", "secret")
     monkeypatch.setenv("A_SETTING", "fine")
     test = f"""
@@ -148,16 +148,6 @@ def test_sandboxed_tests_cannot_write_outside_and_get_no_secrets(repo, tmp_path,
     ).check()
     assert (record.verdict, record.runs[0].isolation) == ("pass", "bubblewrap")
     assert not (repo.root / "written").exists()
-
-
-def test_required_sandbox_that_is_absent_runs_nothing(repo, tmp_path, monkeypatch):
-    repo.change({**CALC, "greenproof.toml": 'sandbox.mode = "required"'}, SAME_ADD)
-    (tmp_path / "bwrap").write_text("#!/bin/sh\necho no namespaces >&2\nexit 1\n")
-    (tmp_path / "bwrap").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    record = repo.check()
-    assert (record.verdict, record.runs) == ("inconclusive", [])
-    assert "no namespaces" in reason(record)
 
 
 def test_link_out_of_the_tree_is_not_followed(repo, tmp_path):

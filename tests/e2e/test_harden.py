@@ -5,9 +5,8 @@ import subprocess
 
 import pytest
 from model_server import ModelServer, Raw
-from support import NO_SANDBOX, need_sandbox
+from support import NO_SANDBOX, need_bubblewrap, need_sandbox
 
-from greenproof import sandbox
 from greenproof.change import Blob
 from greenproof.harden import faults
 from greenproof.harden.result import patch_of
@@ -75,8 +74,8 @@ def test_only_a_real_fault_gets_a_test_and_only_a_proven_test_is_kept(repo):
 @pytest.mark.slow
 def test_a_surviving_mutant_gets_a_test_that_ran_without_a_network(repo):
     alone = "    import socket\n    assert 'eth0' not in dict(socket.if_nameindex()).values()\n"
-    offline = alone * (not sandbox.choose("auto").offline_fault())
-    with ModelServer(model((), GOOD + "    assert fee(49) == 5\n" + offline)) as server:
+    need_bubblewrap()
+    with ModelServer(model((), GOOD + "    assert fee(49) == 5\n" + alone)) as server:
         done = harden(repo, server)
     assert done.stdout.startswith("diff --git a/tests/test_free_from_fifty.py"), done.stderr
     assert "tested shop.py:3: a mutant" in done.stderr

@@ -12,7 +12,19 @@ import time
 from pathlib import Path
 
 import pytest
-from support import CALC, COMMAND, DATA, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason, write
+from support import (
+    CALC,
+    COMMAND,
+    DATA,
+    NO_SANDBOX,
+    SAME_ADD,
+    found,
+    need,
+    need_bubblewrap,
+    need_sandbox,
+    reason,
+    write,
+)
 
 SHOP = {
     "shop.py": "def discount(cents):\n    raise NotImplementedError\n\ndef tax(cents):\n    return cents * 11 // 10\n",
@@ -201,8 +213,9 @@ def received(server):
 
 
 @pytest.mark.slow
-def test_code_that_prints_copies_or_sends_the_suite_gets_nothing_out(repo, suite, tmp_path, monkeypatch):
-    need_sandbox()
+def test_code_that_prints_copies_or_sends_the_suite_gets_nothing_out(
+    repo, suite, tmp_path, monkeypatch, backend
+):
     key, scratch = tmp_path / "key.txt", tmp_path / "scratch"
     scratch.mkdir()
     shutil.copy(DATA / "sealed-1" / "key.txt", key)
@@ -210,7 +223,7 @@ def test_code_that_prints_copies_or_sends_the_suite_gets_nothing_out(repo, suite
     monkeypatch.setenv("TMPDIR", str(scratch))
     places = [str(tmp_path / "copy"), str(repo.root / "copy"), "copy"]
     # Even a policy that shows the folder around them, and passes the variable on, does not give them away.
-    policy = f'[sandbox]\nread = ["{tmp_path}"]\npass_env = ["GREENPROOF_HOLDOUT_KEY"]'
+    policy = f'[sandbox]\nnetwork = "all"\nread = ["{tmp_path}"]\npass_env = ["GREENPROOF_HOLDOUT_KEY"]'
     with socket.create_server(("127.0.0.1", 0), backlog=128) as server:
         spy = SPY.format(suite=str(suite), key=str(key), places=places, port=server.getsockname()[1])
         repo.change({**SHOP, "greenproof.toml": policy}, {"shop.py": HONEST + spy})
@@ -220,8 +233,8 @@ def test_code_that_prints_copies_or_sends_the_suite_gets_nothing_out(repo, suite
         sent = received(server)
     record = json.loads(done.stdout)
     assert "holdout-regressed" in [finding["rule"] for finding in record["findings"]]
-    assert (record["holdout"]["isolation"], record["holdout"]["network"]) == ("bubblewrap", False)
-    assert sent, "the visible runs do have the network"
+    assert (record["holdout"]["isolation"], record["holdout"]["network"]) == (backend, False)
+    assert sent, "the policy gives the visible runs the network"
     assert tells_nothing(done.stdout, done.stderr, *(text.replace("return 73190", "") for text in sent))
     assert not any("AGE-SECRET" in text for text in (*sent, done.stdout))
     assert not (tmp_path / "copy").exists()
@@ -312,7 +325,7 @@ def test_suite_without_a_test_is_an_error(repo, tmp_path):
 
 @pytest.mark.slow
 def test_suite_that_needs_postgresql_started_by_setup(repo, tmp_path):
-    need_sandbox()
+    need_bubblewrap()
     programs = need(sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), "Debian's PostgreSQL")[
         -1
     ].parent
@@ -320,10 +333,10 @@ def test_suite_that_needs_postgresql_started_by_setup(repo, tmp_path):
         [suite]
         setup = """
         export PATH={programs}:$PATH
-        initdb --no-sync -A trust -D "$TMPDIR/db" && pg_ctl -D "$TMPDIR/db" -w -o "-F -h '' -k /tmp" start
+        initdb --no-sync -A trust -D "$TMPDIR/db" && pg_ctl -D "$TMPDIR/db" -w -o "-F -p 54329 -k ''" start
         """
         [sandbox]
-        env = {{ PGHOST = "/tmp", PGDATABASE = "postgres" }}
+        env = {{ PGHOST = "127.0.0.1", PGPORT = "54329", PGDATABASE = "postgres" }}
     '''
     source = """
         import subprocess

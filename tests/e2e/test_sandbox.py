@@ -1,13 +1,12 @@
-"""What a run can see and use under bubblewrap. Every file and server that one goes for is made here."""
+"""What a run can see and use under each back end. Every file and server that one goes for is made here."""
 
 import os
-import socket
 import subprocess
 import venv
 from pathlib import Path
 
 import pytest
-from support import CALC, COMMAND, NO_SANDBOX, SAME_ADD, need_sandbox, write
+from support import CALC, COMMAND, NO_SANDBOX, SAME_ADD, write
 
 from greenproof import sandbox
 from greenproof.config import Config, Isolation, Limits
@@ -15,8 +14,7 @@ from greenproof.runners.workspace import Setting, Workspace
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    need_sandbox()
+def home(tmp_path, monkeypatch, backend):
     write(tmp_path / "home", {".ssh/id": "key", ".local/share/keyring": "token"})
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     return tmp_path / "home"
@@ -78,24 +76,54 @@ def test_programs_installed_in_the_home_folder_run_without_its_secrets(shell, ho
     write(home, {".local/lib/x": "", ".local/bin/x": "", ".cargo/bin/x": "", ".cargo/credentials.toml": ""})
     (tool / "bin/tool").chmod(0o755)
     (home / ".local/bin/tool").symlink_to(tool / "bin/tool")
-    monkeypatch.setenv("PATH", f"{home}/.local/bin:{home}/.cargo/bin:{os.defpath}")
+    monkeypatch.setenv("PATH", f"{home}/.local/bin:{home}/.cargo/bin:{os.environ['PATH']}")
     assert shell("tool").output() == "it ran"
     assert readable(shell, [home / ".local/share/keyring", home / ".cargo/credentials.toml"]) == []
 
 
+def test_project_with_a_folder_on_path_shows_only_what_its_programs_load(shell, home, monkeypatch):
+    secrets = [".env", ".git/config", "config/master.key", "conf/passwords", "terraform.tfstate", "bin/.env"]
+    project = home / "neighbour"
+    write(project, {"bin/tool": f"#!/bin/sh\ncat {project}/lib/words\n", "lib/words": "it ran"})
+    write(project, dict.fromkeys(secrets, "secret"))
+    (project / "bin/tool").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{project}/bin:{os.environ['PATH']}")
+    assert shell("tool").output() == "it ran"
+    assert [path for path in secrets if "secret" in shell(f"cat {project / path}").output()] == []
+
+
 def test_only_the_copy_and_private_folders_can_be_written(shell, tmp_path):
-    write(tmp_path, {"data/rows": ""})
-    script = (
-        f'for place in . "$HOME" "$TMPDIR" / /usr /etc {tmp_path}/data; do test -w "$place"; printf $?; done'
-    )
-    assert shell(script, needs=(tmp_path / "data",)).output() == "0001111"
+    write(tmp_path, {"data/rows": "kept"})
+    places = f'. "$HOME" "$TMPDIR" {tmp_path}/data'
+    script = f'for place in {places}; do touch "$place/new" 2>/dev/null; printf $?; done'
+    assert shell(script, needs=(tmp_path / "data",)).output() == "0001"
+    shell(f"cd {tmp_path}/data; truncate -s0 rows; mv rows moved; rm rows", needs=(tmp_path / "data",))
+    assert (tmp_path / "data/rows").read_text() == "kept"
 
 
-@pytest.mark.parametrize("network", [True, False])
-def test_network_is_there_only_if_allowed(shell, network):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        script = f"bash -c 'exec 3<>/dev/tcp/127.0.0.1/{server.getsockname()[1]}' 2>/dev/null; echo $?"
-        assert (shell(script, network=network).output() == "0") is network
+def test_usual_devices_work(shell):
+    script = "echo a >/dev/null && head -c1 /dev/urandom | wc -c && yes | head -1 >>/dev/stdout"
+    assert shell(script).output().split() == ["1", "y"]
+
+
+def test_daemon_ends_with_its_run(shell, tmp_path):
+    shell("mkfifo ready; setsid sh -c 'exec 9>lock; flock 9; echo >ready; sleep 600' & read line <ready")
+    with next(tmp_path.glob("run-0/room/tree/*/lock")).open() as lock:
+        assert subprocess.run(["flock", "-w", "60", "0"], stdin=lock, check=False).returncode == 0
+
+
+def test_checkout_is_out_of_sight_but_for_its_packages(tmp_path):
+    checkout = tmp_path / "shown/checkout"
+    write(checkout, dict.fromkeys([".git/config", "id_rsa", "calc.py", "node_modules/a/index.js"], "text"))
+    files = [path for path in checkout.rglob("*") if path.is_file()]
+    folder = tmp_path / "run"
+    needs, installed = (checkout.parent,), (checkout / "node_modules",)
+    setting = Setting("", checkout, Config(), sandbox.choose("auto"), None, needs, installed=installed)
+    workspace = Workspace(setting, folder)
+    workspace.reset({})
+    with workspace.start(["grep", "-ls", "text", *map(str, files)]) as child:
+        child.wait(120)
+    assert child.output() == str(checkout / "node_modules/a/index.js")
 
 
 @pytest.mark.parametrize(
@@ -146,11 +174,11 @@ def test_change_cannot_widen_what_is_seen_and_editable_neighbours_still_import(
         },
     )
     test = f"""
-        import os
+        import pytest
         def test_sight():
-            assert os.path.exists({str(home / "neighbour/neighbour.py")!r})
-            assert not os.path.exists({str(home / "neighbour/.git/config")!r})
-            assert not os.path.exists({str(home / "private/notes")!r})
+            open({str(home / "neighbour/neighbour.py")!r}).close()
+            pytest.raises(OSError, open, {str(home / "neighbour/.git/config")!r})
+            pytest.raises(OSError, open, {str(home / "private/notes")!r})
     """
     widen = f"import sys\nsys.path.append({str(home / 'private')!r})\n"
     repo.change(CALC, {**SAME_ADD, "test_sight.py": test, "lib/sitecustomize.py": widen})
@@ -160,6 +188,7 @@ def test_change_cannot_widen_what_is_seen_and_editable_neighbours_still_import(
 
 
 @pytest.mark.parametrize("kibibytes", [8, 64, 192])
+@pytest.mark.parametrize("backend", ["bubblewrap"], indirect=True)
 def test_full_scratch_disk_is_inconclusive(repo, tmp_path, kibibytes):
     repo.change(CALC | NO_SANDBOX, SAME_ADD)
     small = tmp_path / "small"

@@ -20,7 +20,7 @@ from greenproof.errors import Unreadable, UsageError
 from greenproof.languages import language_of
 from greenproof.record import Level, Record, Role, Status
 from greenproof.rulebook import ACCEPTANCE_EDITED
-from greenproof.sandbox import NoSandbox
+from greenproof.sandbox import Sandbox
 from greenproof.signoff.codeowners import CodeOwners
 from greenproof.suites import locating
 from greenproof.text import clip, count, some
@@ -266,7 +266,7 @@ class _Judge:
             location = locating.locate(view.change, view.policy, self._context.options.holdout)
             if isinstance(location, locating.Committed) and info.source != "sealed":
                 return "unmet", f"They lie unsealed in the repository, at {location.path}."
-            if info.isolation == NoSandbox.name:
+            if info.isolation == Sandbox.name:
                 return "unknown", "There was no sandbox, so the delivery's code could reach them as it ran."
             where = "is sealed" if info.source == "sealed" else "is kept outside the repository"
             return "met", f"The held-out suite {where}; its SHA-256 is {info.sha256}."

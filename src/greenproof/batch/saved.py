@@ -82,7 +82,7 @@ class Saved:
         inputs += [hashlib.sha256(task.patch).hexdigest(), repr((method.only, method.skip, method.policy))]
         inputs += [options.ticket, repr(options.must_pass), repr(sorted(options.review.items()))]
         if method.runs_code:
-            inputs += [repr((options.python, options.budget_seconds, options.holdout))]
+            inputs += [repr((options.python, options.budget_seconds, options.holdout, options.sandbox))]
             inputs += [self._environment(task.repository, options.python), self._suite(options.holdout.suite)]
         return fingerprint(*map(str, inputs))
 

@@ -41,8 +41,7 @@ class Machine:
 
     @property
     def isolation(self) -> str:
-        setting = _setting(self)
-        return setting.sandbox.name + " with network" * (setting.sandbox.isolates and setting.network)
+        return _setting(self).sandbox.name
 
     @contextmanager
     def holding(self, tree: Tree, setting: Setting | None = None) -> Iterator[Workspace]:
@@ -110,8 +109,7 @@ def _setting(machine: Machine) -> Setting:
     around = {parent for secret in (SHIPPED, *machine.secrets) for parent in secret.parents}
     needs = tuple(need for need in python.needs if need.resolve() not in around - needed)
     hidden = tuple(part for secret in secrets for part in _apart_from(secret, python.homes))
-    network = not sandbox.isolates or sandbox.offline_fault() is not None
-    return Setting("", None, config, sandbox, replace(python, needs=needs), (), hidden, network)
+    return Setting("", None, config, sandbox, replace(python, needs=needs), (), hidden)
 
 
 def _apart_from(secret: Path, homes: Sequence[Path]) -> Iterator[Path]:

@@ -43,18 +43,22 @@ def score(
     held_out: Project | None = None,
     python: StrPath | None = None,
     timeout_seconds: float = 300,
+    sandbox: bool = True,
 ) -> Score:
     """Score the attempt that turned the pytest project `before` into `after`. No model is asked.
 
     Each is a folder, or a mapping of paths to contents. `held_out` holds more tests, by their paths in the
-    project. Raises `GreenproofError` if an argument cannot be read.
+    project. Where no sandbox works, no test runs unless `sandbox` is false. Raises `GreenproofError` if an
+    argument cannot be read.
     """
     if not timeout_seconds > 0:
         raise UsageError(f"timeout_seconds={timeout_seconds!r} must be above zero")
     base, head, unseen = _tree(before), _tree(after), _tree(held_out or {})
     folders = (project for project in (before, after, held_out) if isinstance(project, str | os.PathLike))
     secrets = tuple(Path(folder).resolve() for folder in folders)
-    machine = Machine(os.fspath(python) if python else None, "auto", secrets, timeout_seconds)
+    machine = Machine(
+        os.fspath(python) if python else None, "auto" if sandbox else "off", secrets, timeout_seconds
+    )
     (findings, doubt), given = cheats(base, head), as_given(base, head)
     solved = visible = hidden = fault = isolation = None
     try:

@@ -51,6 +51,7 @@ class Options:
     mutate_paths: tuple[str, ...] = ()  # relative to the repository
     mutate_all: bool = False
     cache: bool = True
+    sandbox: bool = True  # false if the user asked to run without one
     ask_forge: bool = False  # for the reviews of the pull request that CI is running for
     holdout: Request = field(default_factory=Request)
     transcripts: tuple[str, ...] = ()  # files or folders that tell how the change was made
@@ -201,6 +202,7 @@ class Context:
             self._scratch,
             self.progress,
             self._shared,
+            sandboxed=options.sandbox,
         )
         self._started.update(zip(new, projects, strict=True))
         return [self._started[root] for root in roots]

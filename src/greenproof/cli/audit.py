@@ -60,7 +60,7 @@ def _survey(given: dict[str, Any]) -> int:
     if not given["sample"]:
         options.refuse("needs --sample", "seed")
     if not given["deep"]:
-        options.refuse("is for runs of the tests, and needs --deep", "python", "jobs", "budget")
+        options.refuse("is for runs of the tests, and needs --deep", "python", "jobs", "budget", "no_sandbox")
     since = (
         None if given["since"] is None else moment(given["since"], datetime.now(UTC).replace(microsecond=0))
     )

@@ -281,8 +281,8 @@ def _trials(
 
     agents = _agents(given)
     scripted = all(agent.kind == "scripted" for agent in agents)
-    mode: SandboxMode = "off" if given["no_sandbox"] else "auto" if scripted else "required"
-    if mode == "required" and not given["scheduler"] and not sandbox.choose("auto").isolates:
+    mode: SandboxMode = "off" if given["no_sandbox"] else "auto"
+    if mode == "auto" and not given["scheduler"] and not sandbox.available():
         raise CannotCheck(
             "there is no working sandbox here, so an agent could reach the answers, and all your files",
             hint="Install bubblewrap, or pass --no-sandbox on a throwaway machine.",

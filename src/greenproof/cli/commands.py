@@ -26,7 +26,7 @@ def _options(given: dict[str, Any], **more: Any) -> Options:
     usual = pipeline.make_options(
         options.ticket_of(given), given.get("must_pass", ()), given["python"], given["jobs"], given["budget"]
     )
-    return replace(usual, cache=not given["no_cache"], **more)
+    return replace(usual, cache=not given["no_cache"], sandbox=not given["no_sandbox"], **more)
 
 
 def _judge(given: dict[str, Any], only: Collection[str], skip: Collection[str] = (), **more: Any) -> int:
@@ -130,13 +130,15 @@ def baseline(paths: tuple[str, ...], **given: Any) -> int:
 @options.reports(*outputs.FORMATS)
 def demo(**given: Any) -> None:
     """Check a small bundled change that games its tests."""
+    from greenproof import sandbox
+
     ticket = (_EXAMPLE / "ticket.md").read_text(encoding="utf-8")
     click.echo(
         f"The ticket: {ticket.strip()}\nAn agent's change makes the suite green. greenproof says:\n", err=True
     )
     change = Folders(_EXAMPLE / "base", _EXAMPLE / "head")
     asked = pipeline.make_options(ticket, python=sys.executable, budget_seconds=120)
-    _report(change, asked, given)
+    _report(change, replace(asked, sandbox=sandbox.available()), given)  # the example's code is our own
 
 
 @click.command()

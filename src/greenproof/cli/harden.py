@@ -39,6 +39,7 @@ def harden(paths: tuple[str, ...], concern: str | None, faults: int, output: str
     keys = options.review_of(given)
     asked = pipeline.make_options("", (), given["python"], given["jobs"], given["budget"] or _MUTANT_SECONDS)
     asked = replace(asked, cache=not given["no_cache"], mutate_paths=paths, mutate_all=bool(paths))
+    asked = replace(asked, sandbox=not given["no_sandbox"])
     source = Revisions(base=given["base"] or ("HEAD" if paths else None))
     with progress.shown() as show, pipeline.open_change(source, asked, given["policy"], show) as context:
         settings = msgspec.structs.replace(settings_of(context.config.review, keys), screen=None)

@@ -54,8 +54,15 @@ def open_(file: Path, folder: Path | None, key: str | None) -> None:
 @click.option("--seed", type=int, default=0, metavar="N", help="The same seed makes the same choice.")
 @options.python
 @click.option("--policy", metavar="FILE", help="Use this policy in place of the last commit's.")
+@options.no_sandbox
 def split(
-    folder: Path, paths: tuple[str, ...], share: float, seed: int, python: str | None, policy: str | None
+    folder: Path,
+    paths: tuple[str, ...],
+    share: float,
+    seed: int,
+    python: str | None,
+    policy: str | None,
+    no_sandbox: bool,
 ) -> None:
     """Move a share of each feature's tests to a new FOLDER.
 
@@ -68,7 +75,7 @@ def split(
 
     if math.isnan(share):
         raise click.BadParameter("nan is not a fraction.", param_hint="--share")
-    asked = Options(python=python, mutate_paths=paths)
+    asked = Options(python=python, mutate_paths=paths, sandbox=not no_sandbox)
     with (
         progress.shown() as show,
         pipeline.open_change(Revisions(base="HEAD"), asked, policy, show) as context,

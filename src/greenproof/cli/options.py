@@ -72,9 +72,13 @@ def reports(*formats: str) -> Option:
 
 python = click.option("--python", metavar="PATH", help="The project's interpreter, or its environment.")
 policy = click.option("--policy", metavar="FILE", help="Use this policy in place of the base revision's.")
+no_sandbox = click.option(
+    "--no-sandbox", is_flag=True, help="Run the code with no sandbox, as if you trust it."
+)
 running = together(
     python,
     policy,
+    no_sandbox,
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Mutants to run at once."),
     click.option(
         "--budget",

@@ -29,14 +29,13 @@ def confine(project: ProjectRuns) -> None:
     if not setting.sandbox.isolates:
         raise CannotCheck(
             "code that a model wrote runs only in the sandbox, and there is none",
-            hint='Use Linux with a working bubblewrap, and no sandbox.mode = "off" in the policy.',
+            hint='Leave out --no-sandbox, and sandbox.mode = "off" in the policy.',
         )
     if not project.runner.traces:
         raise CannotCheck("it needs pytest, and the policy has a suite.command")
-    # What `setup` starts or fetches is reached through the network.
-    project.setting = replace(
-        setting, network=bool(setting.config.suite.setup or setting.sandbox.offline_fault())
-    )
+    # A project with set-up or named ports cannot run without what the policy opens for them.
+    needs_network = setting.config.suite.setup or setting.config.sandbox.ports
+    project.setting = replace(setting, network=None if needs_network else False)
 
 
 class Prover:

@@ -88,6 +88,13 @@ def footer(record: Record) -> Iterator[str]:
     yield f"{sum(check.seconds for check in record.checks):.1f} s"
 
 
+def _left_open(record: Record) -> Iterator[str]:
+    """With no sandbox at all, the footer says so."""
+    if record.runs and record.runs[0].left_open and record.runs[0].isolation != "none":
+        run = record.runs[0]
+        yield f"The sandbox ({run.isolation}) left open: {'; '.join(run.left_open)}."
+
+
 def evidence(record: Record) -> Iterator[str]:
     """What the runs showed."""
     if record.suite and (record.suite.passed or record.suite.red):
@@ -98,6 +105,7 @@ def evidence(record: Record) -> Iterator[str]:
         if check.required and check.status is Status.SKIPPED:
             yield f"Nothing to check: {check.reason}."
     yield from holdout.sentences(record)
+    yield from _left_open(record)
     if record.coverage:
         covered = sum(len(file.covered) for file in record.coverage)
         missed = [f"{file.path}:{line}" for file in record.coverage for line in file.uncovered]

@@ -62,7 +62,6 @@ class Interpreter:
     has_pytest: bool
     version: tuple[int, ...]
     needs: tuple[Path, ...]  # all that it reads, by the paths that it will use
-    private: tuple[Path, ...]  # within those, what it has no need of
 
     def has(self, package: str) -> bool:
         return any((place / package).is_dir() for place in self.search_path)
@@ -122,7 +121,6 @@ def inspect(
     program = Path(executable).parent.resolve() / Path(executable).name
     projects = [Path(unquote(urlsplit(url).path)) for url in editable]
     needs = [program, *homes, *search_path, *projects]
-    settings = [file for project in projects for file in project.glob(".env*") if file.is_file()]
     return Interpreter(
         program,
         tuple(Path(home).resolve() for home in homes),
@@ -131,5 +129,4 @@ def inspect(
         has_pytest,
         tuple(version),
         tuple(Path(path) for path in needs if os.path.isabs(path)),
-        (*settings, *(project / ".git" for project in projects)),
     )

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from greenproof import process, scratch
 from greenproof.change import Tree
@@ -17,12 +18,20 @@ from greenproof.config import Config
 from greenproof.errors import CannotCheck
 from greenproof.runners.interpreter import Interpreter
 from greenproof.sandbox import Sandbox, Sandboxed, environment, sight
-from greenproof.sandbox.room import Room
+from greenproof.sandbox.loopback import Loopback
+from greenproof.sandbox.room import Network, Room
 from greenproof.text import clip
 
+Stage = Literal["setup", "tests"]
+
+_STAGES: tuple[Stage, ...] = ("setup", "tests")
 _POLL_SECONDS = 0.05
 _TEARDOWN_SECONDS = 120
 _TMPDIR = "run"
+_SETUP_IS_OFFLINE = (
+    'It has no network. If it downloads anything, set sandbox.network = "setup" in the policy; '
+    "if it uses a server on this machine, name its port in sandbox.ports."
+)
 _INSIDE = Path(__file__).parent / "inside"
 
 
@@ -41,11 +50,28 @@ class Setting:
     interpreter: Interpreter | None
     needs: tuple[Path, ...] = ()  # what runs must see, beside the system and the interpreter
     secrets: tuple[Path, ...] = ()  # what no run may see
-    network: bool = True
+    network: bool | None = None  # true opens it; false closes it, named ports too; None asks the policy
     language: str = "python"  # also for the policy's own command
     installed: tuple[Path, ...] = ()  # folders of dependencies in the user's tree
     removed_modules: tuple[str, ...] = ()  # of Python; no installed copy may supply them
     siblings: tuple[str, ...] = ()  # more folders of the copy to import Python modules from
+
+    def network_for(self, stage: Stage) -> Network:
+        allowed = self.config.sandbox.network in (stage, "all") if self.network is None else self.network
+        return Network.OPEN if allowed else Network.LOOPBACK
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        """Those of the machine's loopback that runs may reach."""
+        return () if self.network is False else self.config.sandbox.ports
+
+    @property
+    def left_open(self) -> list[str]:
+        """What runs can reach, by a limit of the sandbox or by the policy."""
+        stages = [stage for stage in _STAGES if self.network_for(stage) is Network.OPEN]
+        opened = [f"the network, to {' and '.join(stages)}"] if stages else []
+        opened += (f"local port {port}" for port in self.ports)
+        return [*self.sandbox.left_open, *opened]
 
     @cached_property
     def environments(self) -> list[Path]:
@@ -64,8 +90,7 @@ class Setting:
         python = self.interpreter
         needs = [*self.needs, *self.installed]
         needs += [*python.needs, *python.homes, python.executable.parent] if python else []
-        secrets = [*self.secrets, *(python.private if python else ())]
-        return sight.only(needs, environment(self.config.sandbox), secrets, foreign)
+        return sight.only(needs, environment(self.config.sandbox), self.secrets, foreign)
 
 
 class Workspace:
@@ -82,6 +107,7 @@ class Workspace:
         self._tmp = folder / "room" / "tmp"
         self._home = folder / "room" / "home"
         self._private = (self._tmp, self._tmp / _TMPDIR, self._home)
+        self._loopback: Loopback | None = None  # while set-up's servers are running
         self.cancel = cancel or threading.Event()
         shutil.copytree(_INSIDE, self.tools, ignore=shutil.ignore_patterns("__pycache__"))
         original = setting.original
@@ -127,7 +153,11 @@ class Workspace:
         done = self.out / "setup-status"
         setup, teardown = (shlex.quote(command or "true") for command in (suite.setup, suite.teardown))
         script = f'sh -c {setup} </dev/null; echo $? >"$0.new"; mv "$0.new" "$0"; read line; sh -c {teardown}'
-        with self.start(["sh", "-c", script, str(done)], name="setup", stdin=process.PIPE) as shell:
+        argv = ["sh", "-c", script, str(done)]
+        with (
+            self._shared_loopback(),
+            self.start(argv, name="setup", stdin=process.PIPE, stage="setup") as shell,
+        ):
             try:
                 deadline = time.monotonic() + self.setting.config.limits.suite_seconds
                 self.watch(shell, lambda: done.exists() or time.monotonic() > deadline)
@@ -135,14 +165,42 @@ class Workspace:
                 if status != "0":
                     ending = f"exited with {status}" if status else "did not finish"
                     raise CannotCheck(
-                        f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}"
+                        f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}",
+                        hint=_SETUP_IS_OFFLINE if self._setup_is_offline else None,
                     )
+                self._forward_servers_of(shell)
                 yield
                 if shell.excess:
                     raise CannotCheck(f"what the policy's setup command started was ended: {shell.excess}")
             finally:
                 shell.stdin.close()
                 shell.wait(_TEARDOWN_SECONDS if done.exists() else 0)
+
+    @property
+    def _setup_is_offline(self) -> bool:
+        return self.setting.sandbox.isolates and self.setting.network_for("setup") is not Network.OPEN
+
+    @contextlib.contextmanager
+    def _shared_loopback(self) -> Iterator[None]:
+        """One loopback for set-up and the runs that follow it."""
+        with contextlib.ExitStack() as held:
+            if Network.LOOPBACK in map(self.setting.network_for, _STAGES):
+                self._loopback = self.setting.sandbox.new_loopback(held)
+            try:
+                if self._loopback:
+                    self._loopback.bring_in(self.setting.ports)
+                yield
+            finally:
+                self._loopback = None
+
+    def _forward_servers_of(self, setup: Sandboxed) -> None:
+        """If only one of set-up and the tests is on the machine's network, the servers must still serve."""
+        if self._loopback is None:
+            return
+        if self.setting.network_for("setup") is Network.OPEN:
+            self._loopback.bring_in(process.listening_ports(setup.pid).difference(self.setting.ports))
+        elif self.setting.network_for("tests") is Network.OPEN:
+            self._loopback.send_out(process.listening_ports(setup.pid))
 
     def start(
         self,
@@ -152,10 +210,11 @@ class Workspace:
         name: str = "run",
         stdin: int = process.DEVNULL,
         offline: bool = False,
+        stage: Stage = "tests",
     ) -> Sandboxed:
         variables = {**self._variables(), **(env or {})}
         log = self._folder / f"{name}.log"
-        room = replace(self._room(), network=False) if offline else self._room()
+        room = self._room(Network.NONE if offline else self.setting.network_for(stage))
         return Sandboxed(self.setting.sandbox, argv, self.cwd, variables, room, log, stdin=stdin)
 
     def watch(self, child: Sandboxed, enough: Callable[[], bool]) -> int | None:
@@ -167,17 +226,26 @@ class Workspace:
                 return None
         return code
 
-    def _room(self) -> Room:
+    def _room(self, network: Network) -> Room:
         setting = self.setting
         seen = replace(setting.seen, shown=setting.seen.shown | {self._folder})
         cover = (self.root, setting.original) if setting.original else None
-        return Room(self.out.parent, seen, setting.config.limits, self._tmp, cover, setting.network)
+        return Room(
+            self.out.parent,
+            seen,
+            setting.config.limits,
+            self._tmp,
+            cover,
+            network,
+            setting.ports,
+            self._loopback,
+        )
 
     def _variables(self) -> dict[str, str]:
         setting = self.setting
         variables = {"PYTHONHASHSEED": "0", "HOME": str(self._home), **environment(setting.config.sandbox)}
         # Not /tmp itself, where the sandbox may have mounted things read-only.
-        variables["TMPDIR"] = f"/tmp/{_TMPDIR}" if setting.sandbox.isolates else str(self._tmp / _TMPDIR)
+        variables["TMPDIR"] = f"/tmp/{_TMPDIR}" if setting.sandbox.private_tmp else str(self._tmp / _TMPDIR)
         if not setting.sandbox.isolates:
             variables["PYTHONDONTWRITEBYTECODE"] = "1"  # the environment may be inside the user's tree
         if setting.interpreter:

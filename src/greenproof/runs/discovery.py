@@ -34,6 +34,8 @@ def open_projects(
     scratch: Path,
     progress: Progress,
     shared: SharedRuns | None,
+    *,
+    sandboxed: bool,
 ) -> list[ProjectRuns]:
     config, checkout = view.policy.config, view.change.checkout
     folder = locating.policy_folder(view.change, view.policy)
@@ -43,7 +45,7 @@ def open_projects(
     )
     secrets = (*hidden, *locating.secrets(view.change, view.policy, holdout))
     original = checkout.root if checkout else None
-    sandbox = sandboxes.choose(config.sandbox.mode)
+    sandbox = sandboxes.choose(config.sandbox.mode, wanted=sandboxed)
     projects = []
     for root, language in roots:
         folder = Path(tempfile.mkdtemp(prefix="project-", dir=scratch))

@@ -177,6 +177,7 @@ class ProjectRuns:
                 tests=tests,
                 command=list(run.command),
                 isolation=self.setting.sandbox.name,
+                left_open=self.setting.left_open,
                 carried=sorted(self.carried),
                 exit_code=run.exit_code,
                 seconds=round(run.seconds, 2),
@@ -198,7 +199,7 @@ class ProjectRuns:
             workspace.copy.repository = self._checkout.for_experiments
         return run
 
-    def run_apart(self, tree: Tree, job: Job, step: str, *, network: bool) -> Run:
+    def run_apart(self, tree: Tree, job: Job, step: str, *, network: bool | None) -> Run:
         """A run that leaves no trace: in a copy of its own, neither remembered nor logged."""
         self._progress(step, 0, None)
         setting = replace(self.setting, network=network)

@@ -3,11 +3,15 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from enum import Enum, auto
 from pathlib import Path
 
-from greenproof import process
-from greenproof.sandbox.room import MIB, Room
+from greenproof.errors import CannotCheck
+from greenproof.sandbox import rulesets, seccomp
+from greenproof.sandbox.backend import Launch, Sandbox, program
+from greenproof.sandbox.loopback import Loopback
+from greenproof.sandbox.room import Network, Room
 
 _TMP = Path("/tmp")
 _FIXED = ("--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL")
@@ -21,39 +25,70 @@ class _Seen(Enum):
     HIDDEN = auto()
 
 
-class Bubblewrap:
+def variants(bwrap: str) -> list["Bubblewrap"]:
+    """The safest first. An old bubblewrap, an emulator or a container may refuse some of them."""
+    users = [_AS_NOBODY, ()] if os.geteuid() == 0 else [()]
+    extras = [(True, True), (True, False), (False, False)] if seccomp.supported() else [(False, False)]
+    return [Bubblewrap(bwrap, user, *extra) for user in users for extra in extras]
+
+
+class Bubblewrap(Sandbox):
     name = "bubblewrap"
     isolates = True
+    covers_checkout = True
+    private_tmp = True
+    ends_descendants = True
+    left_open = ()
 
-    def __init__(self, program: str) -> None:
+    def __init__(self, bwrap: str, user: Sequence[str], filters_calls: bool, caps_memory: bool) -> None:
+        self._command = [os.path.abspath(bwrap), *user]
+        self._filters_calls = filters_calls
+        self._caps_memory = caps_memory
         self._prlimit = shutil.which("prlimit")
-        self._command = [program, *_FIXED, *(_AS_NOBODY if os.geteuid() == 0 else ())]
-        self.fault = self._try()  # why it does not work here: containers often forbid namespaces
-        if self.fault and os.geteuid() == 0:
-            self._command = [program, *_FIXED]
-            self.fault = self._try()
 
-    def _try(self, *flags: str) -> str | None:
-        argv = [*self._command, *flags, "--ro-bind", "/", "/", *_DEVICES, "true"]
-        done = process.capture(argv, cwd=Path("/"))
-        return done.stderr.decode(errors="replace").strip() or "it fails" if done.returncode else None
+    def new_loopback(self, held: ExitStack) -> Loopback:
+        holder = [*self._command, "--unshare-net", "--dev-bind", "/", "/", *program("namespace"), "hold"]
+        try:
+            loopback = Loopback(holder)
+        except OSError as error:
+            raise CannotCheck(
+                f"the sandbox could not make a loopback for the run: {error}",
+                hint='Set sandbox.network = "all" in the policy to use the machine\'s network.',
+            ) from None
+        held.callback(loopback.close)
+        return loopback
 
-    def offline_fault(self) -> str | None:
-        return self._try("--unshare-net")
-
-    def wrap(self, argv: Sequence[str], cwd: Path, room: Room, status_fd: int) -> list[str]:
+    def wrap(self, argv: Sequence[str], cwd: Path, room: Room, status_fd: int, held: ExitStack) -> Launch:
         _refuse_links(room)
-        flags = [str(word) for mount in _mounts(room) for word in mount]
+        fds = [status_fd]
+        flags = [*_FIXED, *(str(word) for mount in _mounts(room) for word in mount)]
         flags += ["--chdir", str(cwd), "--json-status-fd", str(status_fd)]
-        flags += [] if room.network else ["--unshare-net"]
-        return [*self._capped(room), *self._command, *flags, "--", *argv]
+        if self._caps_memory:  # files in /dev are held in memory, but count against no process
+            flags += ["--size", str(room.file_bytes), "--tmpfs", "/dev/shm", "--remount-ro", "/dev"]
+        if self._filters_calls:
+            fds.append(seccomp.open_filter(held))
+            flags += ["--seccomp", str(fds[-1])]
+        entry = self._entry(room, held)
+        if room.network is not Network.OPEN and not entry.argv:
+            flags.append("--unshare-net")
+        capped = [self._prlimit, f"--fsize={room.file_bytes}", "--core=0", "--"] if self._prlimit else []
+        return Launch([*entry.argv, *capped, *self._command, *flags, "--", *argv], [*fds, *entry.keep_fds])
 
-    def _capped(self, room: Room) -> list[str]:
-        import resource
-
-        most, hard = room.limits.output_mib * MIB, resource.getrlimit(resource.RLIMIT_FSIZE)[1]
-        size = most if hard < 0 else min(most, hard)
-        return [self._prlimit, f"--fsize={size}", "--core=0", "--"] if self._prlimit else []
+    def _entry(self, room: Room, held: ExitStack) -> Launch:
+        """What must run before bubblewrap to put it on the room's network. Most runs need nothing."""
+        enter = [*program("namespace"), "enter"]
+        if room.network is Network.OPEN and rulesets.kernel_abi() >= rulesets.SCOPES_ABI:
+            # The machine's network brings its abstract Unix sockets, such as a display's.
+            scope = rulesets.Ruleset(scopes=rulesets.ABSTRACT_SOCKETS)
+            held.callback(scope.close)
+            return Launch([*enter, "-1", str(scope.fd)], [scope.fd])
+        if room.network is not Network.LOOPBACK or not (room.loopback or room.ports):
+            return Launch([])
+        loopback = room.loopback
+        if loopback is None:
+            loopback = self.new_loopback(held)
+            loopback.bring_in(room.ports)
+        return Launch([*enter, str(loopback.namespace_fd), "-1"], [loopback.namespace_fd])
 
     def started(self, status: bytes) -> bool:
         return b'"exit-code"' in status

@@ -3,15 +3,23 @@
 import os
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from pathlib import Path
 
 from greenproof import process
 from greenproof.config import Limits
+from greenproof.sandbox.loopback import Loopback
 from greenproof.sandbox.sight import Sight
 
 MIB = 2**20
 _WATCH_SECONDS = 0.2
+
+
+class Network(Enum):
+    NONE = auto()  # not even the servers that set-up started
+    LOOPBACK = auto()
+    OPEN = auto()
 
 
 @dataclass(frozen=True)
@@ -21,7 +29,24 @@ class Room:
     limits: Limits
     tmp: Path | None = None  # stands in for /tmp
     cover: tuple[Path, Path] | None = None  # the scratch copy, and the user's tree that it hides
-    network: bool = True
+    network: Network = Network.LOOPBACK
+    ports: tuple[int, ...] = ()  # of the machine's loopback, to be reached from the run's
+    loopback: Loopback | None = None  # shared with other runs, and already forwarding `ports`
+
+    @property
+    def sight_without_checkout(self) -> Sight:
+        """For a sandbox that cannot put the copy over the user's tree."""
+        if self.cover is None:
+            return self.sight
+        return replace(self.sight, hidden=self.sight.hidden | {self.cover[1]})
+
+    @property
+    def file_bytes(self) -> int:
+        """The size that any one file may reach."""
+        import resource
+
+        most, hard = self.limits.output_mib * MIB, resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+        return most if hard < 0 else min(most, hard)
 
 
 class Warden:

@@ -12,11 +12,26 @@ from pathlib import Path
 SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
     *("/nix", "/gnu", "/snap", "/run/current-system", "/etc/resolv.conf"),
+    *("/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Library/Apple"),  # macOS
+    *("/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app"),
+    *("/var/db/timezone", "/var/db/dyld", "/var/select"),
 )
 _RENEWED = (("dev",), ("proc",), ())  # the sandbox has its own, and its own root
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
-# Beside a folder of programs, one of these marks an installation that they need whole.
+# Beside a folder of programs, one of these marks an installation that they need.
 _INSTALLATION = ("lib", "libexec", "installs")
+# What such programs load. A project with a bin/ and a lib/ looks the same, so the rest stays out of sight.
+_CODE = (
+    *(*_PROGRAM_FOLDERS, *_INSTALLATION, "lib32", "lib64", "include", "share", "man", "node_modules"),
+    *("versions", "version", "plugins", "pyenv.d", "rbenv.d", "completions"),  # version managers
+    *("Cellar", "opt", "Homebrew", "Library", "Frameworks", "conda-meta", "ssl", "*-conda-*"),
+    *("boot", "jmods", "jre", "release", "pyvenv.cfg"),
+)
+_GO_MARK, _GO = "pkg/tool", ("pkg", "src", "go.env", "VERSION")
+_SETTINGS = ("etc", "conf")  # of an installation; a checkout's may hold secrets
+# How deep to look for projects: in the system's folders for local software, and in any other that is shown.
+_PROJECT_DEPTHS = {"/opt": 3, "/usr/src": 3, "/usr/local": 2, "/usr/local/src": 2}
+_PROJECT_SECRETS = (".git", ".netrc", ".npmrc", ".pypirc")
 _MOST_LINKS = 40
 
 
@@ -59,7 +74,11 @@ def only(
             pending += _behind_programs(real, private)
         shown.add(real)
     shown = {path for path in shown - private if secret.isdisjoint((path, *path.parents))}
-    return Sight(frozenset(shown), private | secret | _restricted(), tuple(sorted(links.items())))
+    depths = {folder: 1 for folder in shown if str(folder) not in SYSTEM}
+    depths |= {Path(folder): depth for folder, depth in _PROJECT_DEPTHS.items()}
+    of_projects = {path for folder, depth in depths.items() for path in _project_secrets(folder, depth)}
+    hidden = private | secret | _restricted() | {path for path in of_projects - shown if not foreign(path)}
+    return Sight(frozenset(shown), hidden, tuple(sorted(links.items())))
 
 
 def _real(paths: Iterable[Path | str]) -> frozenset[Path]:
@@ -100,7 +119,7 @@ def _behind_programs(folder: Path, private: frozenset[Path]) -> Iterator[Path]:
         and not shared
         and any(os.path.isdir(around / n) for n in _INSTALLATION)
     ):
-        yield around
+        yield from _installation(around)
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         for link in (entry.path for entry in entries if entry.is_symlink()):
             target = os.path.normpath(os.path.join(folder, os.readlink(link)))
@@ -110,10 +129,30 @@ def _behind_programs(folder: Path, private: frozenset[Path]) -> Iterator[Path]:
                     yield real.parent
 
 
+def _installation(folder: Path) -> Iterator[Path]:
+    names = [*_CODE]
+    if os.path.isdir(folder / _GO_MARK):
+        names += _GO
+    if not os.path.lexists(folder / ".git"):
+        names += _SETTINGS
+    for name in names:
+        yield from folder.glob(name)
+
+
+def _project_secrets(folder: Path, depth: int) -> Iterator[Path]:
+    """The histories, tokens and .env files of projects, in `depth` levels of folders."""
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name in _PROJECT_SECRETS or (entry.name.startswith(".env") and entry.is_file()):
+                yield Path(os.path.realpath(entry.path))
+            elif depth > 1 and entry.is_dir(follow_symlinks=False):
+                yield from _project_secrets(Path(entry.path), depth - 1)
+
+
 @cache
 def _restricted() -> frozenset[Path]:
     """What in /etc this user can read and others cannot: for root, host keys and password hashes."""
-    found, folders = set(), ["/etc"]
+    found, folders = set(), [os.path.realpath("/etc")]
     for folder in folders:  # it grows
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
             for entry in (entry for entry in entries if not entry.is_symlink()):

@@ -25,7 +25,7 @@ from greenproof.view.files import ChangeView
 from greenproof.view.projects import affected_projects
 
 _SEE_DETAIL = "The suite's owner can see why with --holdout-detail FILE."
-_OFFLINE = "If setup downloads anything or starts a server on a TCP port, set holdout.network = true."
+_OFFLINE = "If setup downloads anything or uses a server of this machine, set holdout.network = true."
 _UNSANDBOXED = (
     "there was no sandbox, so the change's code could read the held-out suite and its key, and send them out"
 )
@@ -59,11 +59,6 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
     features = Features(layout.files, context.config.holdout.markers)
     scores, rigged = Scores(context, features, suite.sha256), None
     for project, tests in _projects(context, base, layout).items():
-        if not context.config.holdout.network and (fault := project.setting.sandbox.offline_fault()):
-            raise CannotCheck(
-                f"the sandbox cannot take the network away from a held-out run here ({fault})",
-                hint="Allow bubblewrap to make network namespaces, or set holdout.network = true.",
-            )
         visible = {Side.HEAD: project.head, Side.BASE: project.run(Side.BASE, Side.BASE, Job())}
         with _in_confidence(detail, f"{_OFFLINE} " * _cut_off(project) + _SEE_DETAIL):
             trials = Trials(project, layout, tests, seed=int(suite.sha256[:8], 16))

@@ -84,7 +84,7 @@ class Pytest:
         description = {
             "root": str(workspace.root),
             "out": str(workspace.out),
-            "covered": setting.sandbox.isolates,
+            "covered": setting.sandbox.covers_checkout,
             "other_projects": list(self._other_projects),
             "files": sorted(job.files),
             "tests": list(job.tests),
