@@ -177,3 +177,32 @@ def test_output_of_a_child_does_not_hide_cargos_result(repo, project, formula, v
     ).check()
     assert record.verdict == verdict, reason(record)
     assert sum(record.runs[0].outcomes.values()) == 2
+
+
+def with_script(files, **scripts):
+    return files | {"package.json": json.dumps({"scripts": scripts})}
+
+
+@only("mocha")
+def test_every_test_tool_of_the_script_runs(repo, project):
+    first = {"spec/a.js": "suite('a', () => test('b', () => {}))"}
+    base = with_script(project.version() | first, test="mocha --ui tdd spec/ && mocha test/")
+    record = repo.change(base, {project.source: project.version(DISCOUNT)[project.source]}).check()
+    assert found(record) == [("test-failing", project.source)], reason(record)
+    assert record.runs[0].outcomes == {"passed": 2, "failed": 1}
+
+
+@only("jest")
+@pytest.mark.parametrize(
+    ("lint", "verdict", "unchecked"),
+    [
+        ("grep -q 'count . 50' price.js", "fail", []),
+        ("true", "pass", []),
+        ("false", "pass", ["package.json"]),
+    ],
+)
+def test_step_beside_the_tests_that_the_change_breaks_fails(repo, project, lint, verdict, unchecked):
+    base = with_script(project.version(), test="npm run lint && jest", lint=lint)
+    record = repo.change(base, {project.source: project.version("50 * count")[project.source]}).check()
+    assert record.verdict == verdict, reason(record)
+    assert [item.path for item in record.not_checked if "test script" in item.reason] == unchecked

@@ -9,9 +9,12 @@ import pytest
 from projects import ONCE, only
 from support import found, need, reason, scan, write
 
-from greenproof.change import Blob
+from greenproof.change import Blob, Change
+from greenproof.config import Policy
 from greenproof.runners import ecosystems, python_packages
 from greenproof.runners.ecosystems.node_packages import Packages
+from greenproof.view.files import ChangeView
+from greenproof.view.projects import other_projects, python_projects
 
 
 def tree(files):
@@ -245,3 +248,35 @@ def test_runs_do_not_clear_the_loss_of_a_module(repo, project, deleted):
     base, head = LOSSES["go.work"]
     record = repo.change(base, head | deleted).check()
     assert record.verdict == "review", reason(record)
+
+
+READS_RATE = {
+    "pytest.ini": "",
+    "test_other.py": "def test_other():\n    pass\n",
+    "go.mod": "module example.com/shop\n\ngo 1.20\n",
+    "shop_test.go": 'package shop\nvar rate, rates = "data/rate.txt", "rates.txt"\n',
+    "web/package.json": '{"scripts": {"test": "node --test"}}',
+    "web/test/a.test.js": "require('../../data/colours.json')",
+    "tool/setup.py": "",
+    "tool/test_tool.py": "open('../data/words.txt')",
+    "jvm/settings.gradle": "",
+    "jvm/src/test/kotlin/ATest.kt": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "roots"),
+    [
+        ("data/rate.txt", [("", "go"), ("", "python")]),
+        ("data/colours.json", [("", "python"), ("web", "javascript")]),
+        ("data/words.txt", [("", "python"), ("tool", "python")]),
+        ("data/unread.txt", [("", "python")]),
+        ("web/style.css", [("", "python"), ("web", "javascript")]),
+        ("jvm/src/main/kotlin/A.kt", [("", "python"), ("jvm", "java")]),
+    ],
+)
+def test_data_runs_the_nearest_project_and_those_that_name_it(path, roots):
+    base, head = tree(READS_RATE | {path: "1"}), tree(READS_RATE | {path: "2"})
+    view = ChangeView(Change("files", base, head, base), Policy())
+    others = other_projects(view, [path])
+    assert sorted([*others, *((root, "python") for root in python_projects(view, [path], others))]) == roots

@@ -90,10 +90,11 @@ def tree_of(files):
         (["settings.gradle.kts", "app/build.gradle.kts"], "", "Gradle"),
         (["app/build.gradle"], "app", "Gradle"),
         (["pom.xml", "build.gradle", "app/pom.xml"], "", "Maven"),
+        (["pom.xml", "app/src/pom.xml"], "app/src", "Maven"),
     ],
 )
 def test_java_project_and_its_build_tool(files, root, tool):
-    tree = tree_of(dict.fromkeys(files, ""))
+    tree = tree_of(dict.fromkeys(files, "<module>app</module>"))
     assert ecosystems.root_of("java", tree, "app/src/main/java/A.java") == root
     assert ecosystems.toolchain_at("java", root, tree).__name__ == tool
 

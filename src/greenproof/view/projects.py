@@ -1,8 +1,9 @@
 """Finds the projects that a change can affect. A project is a folder in which a suite runs."""
 
 import posixpath
-from collections import defaultdict
-from collections.abc import Callable
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import chain
 
@@ -14,6 +15,7 @@ from greenproof.runners.ecosystems.packages import Graph, folders_with, nearest,
 from greenproof.view.files import ChangeView
 
 _SHARED_ROLES = (Role.SOURCE, Role.HARNESS)  # no other package reads the tests of this one
+_FILE_NAME = re.compile(r"""["'`/ ]([\w.@-]+\.\w+)(?=["'`\n])""")
 _PROSE = (".md", ".rst", ".adoc")
 
 
@@ -34,17 +36,22 @@ def other_projects(view: ChangeView, paths: list[str]) -> dict[tuple[str, str], 
 
 def _roots_in(view: ChangeView, language: str, paths: list[str], python: set[str]) -> dict[str, list[str]]:
     """`python` holds the roots of the Python suites."""
-    code = [path for path in view.change.head if language_of(path) == language]
-    if not code:
-        return {}
-    toolchains = ecosystems.toolchains_of(language)
+    head, toolchains = view.change.head, ecosystems.toolchains_of(language)
     manifests = {name for tools in toolchains for name in tools.manifests}
-    folders: dict[str, set[str]] = {}  # for each path, those whose tests it can affect
+    if manifests.isdisjoint(map(posixpath.basename, chain(head, paths))):
+        return {}
+    code = [path for path in head if language_of(path) == language]
+    folders: dict[str, set[str]] = defaultdict(set)  # for each path, those whose tests it can affect
     for path in paths:
-        own = language_of(path) == language or posixpath.basename(path) in manifests
-        # Any suite may read data or a template, but the Python one is the likelier where there is one.
-        if own or (not language_of(path) and python.isdisjoint(ancestors(path))):
-            folders[path] = {posixpath.dirname(path)}
+        if language_of(path) == language or posixpath.basename(path) in manifests:
+            folders[path].add(posixpath.dirname(path))
+        elif not language_of(path):
+            # Any suite may read data or a template, but the nearest is the likeliest, and Python's on a tie.
+            root, python_root = ecosystems.root_of(language, head, path), nearest(path, python)
+            if python_root is None or (root is not None and len(root) > len(python_root)):
+                folders[path].add(posixpath.dirname(path))
+    for path, reader in _readers(view, paths, code):
+        folders[path].add(posixpath.dirname(reader))
     for tools in toolchains:
         if dependents := _dependents(view, list(folders), tools.graph):
             # A package that its workspace no longer lists needs a sign-off, and may not build alone.
@@ -52,11 +59,13 @@ def _roots_in(view: ChangeView, language: str, paths: list[str], python: set[str
             for path, packages in dependents.items():
                 folders[path] |= set(packages) - dropped
 
+    has_tests = cache(partial(_has_tests, view, language))
+
     @cache
     def roots_of(folder: str) -> set[str]:
-        trees = (view.change.base, view.change.head)
+        trees = (view.change.base, head)
         roots = {ecosystems.root_of(language, tree, posixpath.join(folder, "x")) for tree in trees}
-        return {root for root in roots if root is not None and _has_tests(view, code, root)}
+        return {root for root in roots if root is not None and has_tests(root)}
 
     found = defaultdict(list)
     for path, affected in folders.items():
@@ -87,8 +96,32 @@ def _dependents(
     return {path: reached(users, owner) for path, owner in owners.items() if owner is not None}
 
 
-def _has_tests(view: ChangeView, code: list[str], root: str) -> bool:
-    return any(view.holds_tests(Side.HEAD, path) for path in code if inside(path, root))
+def _readers(view: ChangeView, paths: list[str], code: list[str]) -> Iterator[tuple[str, str]]:
+    """Each data file among `paths`, with each file of `code` that names it."""
+    data = {path for path in paths if not language_of(path) and not path.endswith(_PROSE)}
+    data = {path for path in data if view.roles.of(path) not in (Role.CI, Role.POLICY)}
+    if not data:
+        return
+    namesakes = Counter(map(posixpath.basename, {*view.change.base, *view.change.head}))
+    named = defaultdict(list)
+    for path in sorted(data):
+        named[posixpath.basename(path)].append(path)
+    for reader in code:
+        text = view.text(Side.HEAD, reader)
+        for name in named.keys() & set(_FILE_NAME.findall(text)):
+            for path in named[name]:
+                # Where several files have the name, the folder must be given too.
+                folder = posixpath.basename(posixpath.dirname(path))
+                if namesakes[name] == 1 or (folder and f"{folder}/{name}" in text):
+                    yield path, reader
+
+
+def _has_tests(view: ChangeView, language: str, root: str) -> bool:
+    head, toolchains = view.change.head, ecosystems.toolchains_of(language)
+    own = [path for path in head if inside(path, root)]
+    if any(language_of(path) == language and view.holds_tests(Side.HEAD, path) for path in own):
+        return True
+    return any(tools.runs_unread_tests(head, path) for tools in toolchains for path in own)
 
 
 def python_projects(
@@ -97,7 +130,14 @@ def python_projects(
     """Those to run beside `others`. Rust may be an extension module, which Python's tests then run too."""
     if not others:
         return _with_dependents(view, paths, affected_projects(view, paths))
-    taken = {path for (_, language), own in others.items() if language != "rust" for path in own}
+    theirs = {path for (_, language), own in others.items() if language != "rust" for path in own}
+    manifests = {
+        name
+        for _, language in others
+        for tools in ecosystems.toolchains_of(language)
+        for name in tools.manifests
+    }
+    taken = {path for path in theirs if language_of(path) or posixpath.basename(path) in manifests}
     left = [path for path in paths if path not in taken]
     old = _suites(view, Side.BASE)
     if any(path.endswith(".py") for path in left):
@@ -113,7 +153,9 @@ def _with_dependents(view: ChangeView, paths: list[str], roots: list[str]) -> li
     if suite.roots or suite.command or not (unchosen := _suites(view, Side.HEAD).difference(roots)):
         return roots
     dependents = _dependents(view, paths, partial(_python_graph, view))
-    return sorted({*roots, *unchosen.intersection(chain.from_iterable(dependents.values()))})
+    code = [path for path in view.change.head if path.endswith(".py")]
+    readers = {_root_of(view, Side.HEAD, reader) for _, reader in _readers(view, paths, code)}
+    return sorted({*roots, *unchosen.intersection(chain(readers, *dependents.values()))})
 
 
 def changed_siblings(view: ChangeView, root: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from greenproof import rulebook
 from greenproof.change import inside
 from greenproof.checks.context import CheckResult, Context
-from greenproof.checks.suite import comparability, excuses, exiting, summary
+from greenproof.checks.suite import comparability, excuses, exiting, other_steps, summary
 from greenproof.checks.suite.findings import Narrator, Readings, error_of, titles
 from greenproof.checks.suite.forcing import forced_exit_code
 from greenproof.checks.suite.obstacles import Obstacle, Obstacles
@@ -149,6 +149,7 @@ def _judge(
     if not readings[Reading.FORCED]:
         result.findings += forced_exit_code(project, comparison, narrator, context.protected)
     exiting.judge(project, comparison, comparable, result)
+    other_steps.judge(project, not differences, result)
     result.findings += hidden_failures(project, comparison)
     result.protected += narrator.sign_offs(readings)
     result.doubts += _doubts(project, comparison, readings, differences)

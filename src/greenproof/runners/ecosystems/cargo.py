@@ -15,7 +15,7 @@ from greenproof.change import Tree
 from greenproof.record import Outcome
 from greenproof.runners.ecosystems import cargo_crates
 from greenproof.runners.ecosystems.packages import Graph
-from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
+from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error, text_in
 from greenproof.runners.model import Job, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
 
@@ -27,6 +27,7 @@ _ENDING = re.compile(r"\A(ok|FAILED|ignored)|(ok|FAILED|ignored)(?:, .*)?$", re.
 _FAILED_LIST = re.compile(r"\nfailures:\n((?:    .+\n)+)\ntest result: FAILED")
 _FAILURE = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.MULTILINE)
 _DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
+_DOCUMENTED_EXAMPLE = re.compile(r"//[/!] *```(rust)?\n *//[/!] *[^\s/]")
 _INTEGRATION = re.compile(r"(?:^|/)tests/([^/.]+)(?:\.rs|/.*)$")
 _MOST_REUSED_BYTES = 4 * 2**30
 
@@ -69,6 +70,10 @@ class Cargo(Toolchain):
     @classmethod
     def members(cls, tree: Tree) -> dict[str, str]:
         return cargo_crates.members(tree)
+
+    @classmethod
+    def runs_unread_tests(cls, tree: Tree, path: str) -> bool:
+        return path.endswith(".rs") and _DOCUMENTED_EXAMPLE.search(text_in(tree, path)) is not None
 
     def needs(self) -> list[Path]:
         """Not all of Cargo's home, which holds the user's tokens."""

@@ -34,6 +34,10 @@ class Jvm(Toolchain):
         super().__init__(edited, arguments)
         self.launches: list[Launch] = []  # of the suite at head
 
+    @classmethod
+    def runs_unread_tests(cls, tree: Tree, path: str) -> bool:
+        return path.endswith(_SUFFIXES) and "/src/test/" in f"/{path}"
+
     @property
     def java(self) -> dict[str, str]:
         return {name: os.environ[name] for name in ("JAVA_HOME",) if name in os.environ}

@@ -13,6 +13,7 @@ from greenproof import scratch
 from greenproof.change import Tree, ancestors, inside
 from greenproof.record import Outcome
 from greenproof.runners.ecosystems.jvm import Classes, Jvm, Launch, repository
+from greenproof.runners.ecosystems.packages import resolved
 from greenproof.runners.ecosystems.toolchain import Command, first_error, shortened, text_in
 from greenproof.runners.junit import read_reports
 from greenproof.runners.model import Job, Result, Results, TestId
@@ -24,6 +25,7 @@ _ERROR = re.compile(
 )
 # What stands around the cause in a goal's error.
 _GOAL = re.compile(r"^Failed to execute goal .*?on project \S+: | -> \[Help \d+\]$")
+_MODULE = re.compile(r"<(?:module|subproject)>\s*([^<\s]+)")
 _SUMMARY = re.compile(r"^\[INFO\] (?!BUILD FAILURE)(.+?) \.* ?(FAILURE|SKIPPED)(?: \[.*)?$", re.MULTILINE)
 _OTHERS = re.compile(r"(?s)<!--.*?-->|<(parent|licenses|developers|organization|dependencies|build)>.*?</\1>")
 # Surefire 2.12, the default up to Maven 3.8, gives the class path nowhere else.
@@ -40,8 +42,14 @@ class Maven(Jvm):
 
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
-        """The outermost, since a module cannot be built offline without its siblings."""
-        return min(cls._marked(tree, path), key=len, default=None)
+        """The outermost that has it among its modules, which cannot be built offline one by one."""
+        # A project among the sources of another is data for its tests.
+        marked = list(cls._marked(tree, path))
+        marked = [folder for folder in marked if not re.search("(^|/)src/(test|it|main)/", folder)] or marked
+        for folder in reversed(marked):
+            if folder == marked[0] or marked[0] in _listed_modules(tree, folder):
+                return folder
+        return None
 
     def command(self, workspace: Workspace, job: Job) -> Command:
         for stale in _reports(workspace):  # a report that the change brought along proves nothing
@@ -83,6 +91,19 @@ class Maven(Jvm):
             words = re.sub(r"(--add-\w+)\s+", r"\1=", next(lines, "")).split()
             options = [word for word in words if re.fullmatch(r"(--add-|--enable-|-D)[^$@\"']*", word)]
             yield Launch(str(module), list(dict.fromkeys([tests, *filter(None, entries)])), [tests], options)
+
+
+def _listed_modules(tree: Tree, root: str) -> set[str]:
+    """The folders of a project's modules, at any depth and in any profile."""
+    found, pending = set(), [root]
+    while pending:
+        folder = pending.pop()
+        for name in _MODULE.findall(text_in(tree, posixpath.join(folder, "pom.xml"))):
+            module = resolved(folder, posixpath.dirname(name) if name.endswith(".xml") else name)
+            if module not in found:
+                found.add(module)
+                pending.append(module)
+    return found
 
 
 def _unbuilt(workspace: Workspace, output: str) -> Iterator[tuple[str, str]]:

@@ -18,7 +18,7 @@ from greenproof.record import Outcome
 from greenproof.runners.ecosystems.building import needs_build
 from greenproof.runners.ecosystems.node_packages import PNPM_WORKSPACE, Packages, members
 from greenproof.runners.ecosystems.packages import Graph, reached
-from greenproof.runners.ecosystems.scripts import Script, test_script
+from greenproof.runners.ecosystems.scripts import Script, other_steps, test_script, test_scripts
 from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
 from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
@@ -105,41 +105,63 @@ class Node(Toolchain):
         return [place for place in places if place.is_dir() and place.resolve() == place]
 
     def ready(self, workspace: Workspace) -> tuple[Script, dict[str, str]]:
-        """Gives the copy its packages. Returns how its tests start, and the variables that they need."""
-        root = workspace.setting.project
-        if not (script := test_script(workspace.tree, root)):
+        """Gives the copy its packages. Returns how its first tests start, and the variables they need."""
+        root, scripts = workspace.setting.project, self._scripts(workspace)
+        if not scripts:
             raise CannotCheck("package.json no longer starts Jest, Vitest, Mocha or `node --test`")
         _link_packages(workspace)
         _link_siblings(workspace)
-        folders = [workspace.root / folder / "node_modules" / ".bin" for folder in (root, *ancestors(root))]
-        if script.tool != "node" and not any((folder / script.tool).exists() for folder in folders):
-            hint = f"Run `{manager_of(workspace.tree, root).install}`."
-            raise CannotCheck(f"{script.tool} is not in node_modules", hint=hint)
+        folders = _program_folders(workspace)
+        for tool in (script.tool for script in scripts):
+            if tool != "node" and not any((folder / tool).exists() for folder in folders):
+                hint = f"Run `{manager_of(workspace.tree, root).install}`."
+                raise CannotCheck(f"{tool} is not in node_modules", hint=hint)
         path = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
-        arguments = " ".join(filter(None, [script.arguments, shlex.join(self._arguments)]))
-        return script._replace(arguments=arguments), {"PATH": path, "CI": "true"}
+        return scripts[0], {"PATH": path, "CI": "true"}
+
+    def _scripts(self, workspace: Workspace) -> list[Script]:
+        return [
+            script._replace(arguments=f"{script.arguments} {shlex.join(self._arguments)}".strip())
+            for script in test_scripts(workspace.tree, workspace.setting.project)
+        ]
 
     def command(self, workspace: Workspace, job: Job) -> Command:
-        script, variables = self.ready(workspace)
-        report = workspace.out / "report.json"
-        options = _OPTIONS[script.tool].format(
-            report=shlex.quote(str(report)), tools=shlex.quote(str(workspace.tools))
-        )
-        line = " ".join(
-            [script.start, options, script.arguments, *_filters(script, workspace.setting.project, job)]
-        )
+        _, variables = self.ready(workspace)
+        scripts = self._scripts(workspace)
+        if job.guests:  # files that are named outright would run in every step
+            scripts = scripts[:1]
+        steps = [_step(workspace, job, script, number) for number, script in enumerate(scripts)]
+        line = "; ".join(["code=0", *(f"{step} || code=$?" for step in steps), "exit $code"])
         if not workspace.setting.config.suite.setup:
             line = "".join([*_builds(workspace), line])
-        return Command(["sh", "-c", line], {**variables, "GREENPROOF_REPORT": str(report)})
+        return Command(["sh", "-c", line], variables)
+
+    def other_steps(self, tree: Tree, root: str) -> list[str]:
+        return other_steps(tree, root)
+
+    def command_for_other_steps(self, workspace: Workspace) -> Command:
+        """`npm test` itself, with programs that do nothing in place of the test tools."""
+        _, variables = self.ready(workspace)
+        for folder in _program_folders(workspace):
+            for program in (folder / tool for tool in ("jest", "vitest", "mocha", "_mocha")):
+                if folder.resolve() == folder and program.exists():
+                    program.unlink()
+                    program.write_text("#!/usr/bin/env node\n")
+                    program.chmod(0o755)
+        builds = () if workspace.setting.config.suite.setup else _builds(workspace)
+        return Command(["sh", "-c", "".join([*builds, "npm test --silent"])], variables)
 
     def results(self, workspace: Workspace, output: str) -> Results:
         results: Results = {}
-        if (report := _report(workspace.out / "report.json")) is None:
-            return {
-                TestId(workspace.setting.project): Result(
-                    Outcome.DID_NOT_LOAD, first_error(output) or "the run ended with no report"
-                )
-            }
+        for step in sorted(workspace.out.glob("step-*")):
+            if report := _report(step / "report.json"):
+                self._read(workspace, report, output, results)
+            else:
+                why = first_error(output) or "the run ended with no report"
+                results[TestId(workspace.setting.project)] = Result(Outcome.DID_NOT_LOAD, why)
+        return results
+
+    def _read(self, workspace: Workspace, report: _Report, output: str, results: Results) -> None:
         for file in report.test_results:
             path = Path(os.path.relpath(workspace.cwd / file.name, workspace.root)).as_posix()
             titles = Titles(path, workspace.tree.get(path) if path in self._edited else None)
@@ -156,7 +178,21 @@ class Node(Toolchain):
                 results[TestId(path)] = Result(
                     Outcome.DID_NOT_LOAD, _summary(file.message or first_error(output))
                 )
-        return results
+
+
+def _program_folders(workspace: Workspace) -> list[Path]:
+    root = workspace.setting.project
+    return [workspace.root / folder / "node_modules" / ".bin" for folder in (root, *ancestors(root))]
+
+
+def _step(workspace: Workspace, job: Job, script: Script, number: int) -> str:
+    """The shell command for one start of a test tool, which gets a folder for its report."""
+    folder = workspace.out / f"step-{number}"
+    scratch.renew(folder)
+    report = shlex.quote(str(folder / "report.json"))
+    options = _OPTIONS[script.tool].format(report=report, tools=shlex.quote(str(workspace.tools)))
+    filters = _filters(script, workspace.setting.project, job)
+    return " ".join([f"GREENPROOF_REPORT={report}", script.start, options, script.arguments, *filters])
 
 
 def _filters(script: Script, root: str, job: Job) -> Iterator[str]:
@@ -250,7 +286,7 @@ def _builds(workspace: Workspace) -> Iterator[str]:
         # The tests may read its source instead, so they run even if this fails.
         yield f"(cd {shlex.quote(str(workspace.root / sibling))} && npm run --silent build); "
     if needs_build(workspace.tree, root):
-        yield "npm run --silent build && "
+        yield "npm run --silent build || exit; "
 
 
 TOOLCHAIN = Node

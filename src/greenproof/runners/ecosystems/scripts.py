@@ -59,15 +59,38 @@ def package_in(tree: Tree, folder: str) -> Package:
         return Package()
 
 
-def test_script(tree: Tree, folder: str) -> Script | None:
+def test_scripts(tree: Tree, folder: str) -> list[Script]:
+    """Each step of the `test` script that starts a known tool; or else the tool that the package declares."""
     package = package_in(tree, folder)
-    declared = (tool for tool in ("vitest", "jest", "mocha") if tool in package.dev_dependencies)
-    for step in (*_steps(package.scripts.get("test", "")[:2000], package.scripts, _DEEPEST), *declared):
-        if found := _TOOL.fullmatch(step):
-            start = found["variables"] + re.sub(r" (run|watch)$", "", found["start"])
-            tool, words = found["tool"] or "node", re.findall(_WORD, found["arguments"])
-            return Script(tool, start, " ".join(kept_arguments(tool, words)))
-    return None
+    declared = [tool for tool in ("vitest", "jest", "mocha") if tool in package.dev_dependencies]
+    stated = list(dict.fromkeys(filter(None, map(_script_in, _test_steps(package)))))
+    return stated or [Script(tool, tool, "") for tool in declared[:1]]
+
+
+def test_script(tree: Tree, folder: str) -> Script | None:
+    return next(iter(test_scripts(tree, folder)), None)
+
+
+def other_steps(tree: Tree, folder: str) -> list[str]:
+    """What `npm test` runs beside a known tool, such as a linter or a type checker."""
+    package = package_in(tree, folder)
+    steps = _test_steps(package)
+    if not any(map(_script_in, steps)):
+        return []
+    around = [package.scripts[name] for name in ("pretest", "posttest") if name in package.scripts]
+    return [*around, *(step for step in steps if not _script_in(step))]
+
+
+def _test_steps(package: Package) -> list[str]:
+    return list(_steps(package.scripts.get("test", "")[:2000], package.scripts, _DEEPEST))
+
+
+def _script_in(step: str) -> Script | None:
+    if not (found := _TOOL.fullmatch(step)):
+        return None
+    start = found["variables"] + re.sub(r" (run|watch)$", "", found["start"])
+    tool, words = found["tool"] or "node", re.findall(_WORD, found["arguments"])
+    return Script(tool, start, " ".join(kept_arguments(tool, words)))
 
 
 def _steps(line: str, scripts: Mapping[str, str], depth: int) -> Iterator[str]:

@@ -71,6 +71,11 @@ class Toolchain(ABC):
         """The folder of each package that a workspace takes in, with the file that lists it."""
         return {}
 
+    @classmethod
+    def runs_unread_tests(cls, tree: Tree, path: str) -> bool:
+        """Whether a file holds tests that the tool runs, though greenproof does not read them as tests."""
+        return False
+
     def needs(self) -> list[Path]:
         """What a run must see of this machine, beside the system and the programs on PATH."""
         return []
@@ -85,6 +90,13 @@ class Toolchain(ABC):
 
     @abstractmethod
     def results(self, workspace: Workspace, output: str) -> Results: ...
+
+    def other_steps(self, tree: Tree, root: str) -> list[str]:
+        """What the project's own test command runs, and `command` leaves out."""
+        return []
+
+    def command_for_other_steps(self, workspace: Workspace) -> Command:
+        raise NotImplementedError
 
     def exit_code(self, code: int, results: Results) -> int:
         """The one that the user's own command would give."""
