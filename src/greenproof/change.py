@@ -134,26 +134,18 @@ class FileEdit(Struct, frozen=True, dict=True):
     @cached_property
     def hunks(self) -> list[tuple[range, range]]:
         """Line numbers replaced at base, and those in their place at head."""
-        import difflib
+        from greenproof import line_diff
 
-        old, new = lines_of(self.old), lines_of(self.new)
-        # Trimming the common ends keeps the matcher, which can be quadratic, to the edited part.
-        most = min(len(old), len(new))
-        top = next((i for i in range(most) if old[i] != new[i]), most)
-        tail = next((i for i in range(most - top) if old[-1 - i] != new[-1 - i]), most - top)
-        matcher = difflib.SequenceMatcher(None, old[top : len(old) - tail], new[top : len(new) - tail])
-        first = top + 1
         return [
-            (range(first + a, first + b), range(first + c, first + d))
-            for tag, a, b, c, d in matcher.get_opcodes()
-            if tag != "equal"
+            (range(old.start + 1, old.stop + 1), range(new.start + 1, new.stop + 1))
+            for old, new in line_diff.hunks(lines_of(self.old), lines_of(self.new))
         ]
 
-    @property
+    @cached_property
     def added_lines(self) -> frozenset[int]:
         return frozenset(line for _, new in self.hunks for line in new)
 
-    @property
+    @cached_property
     def touched_lines(self) -> frozenset[int]:
         """Added lines, and the neighbours of each pure deletion."""
         return frozenset(line for _, new in self.hunks for line in new or (new.start - 1, new.start))

@@ -62,6 +62,35 @@ class Workers:
                         suspects.extend(chunk)
 
 
+class OutOfTime(BaseException):
+    """Not an `Exception`, so that nothing on its way takes it for a failure of its own."""
+
+
+@contextmanager
+def cpu_limit(seconds: float) -> Iterator[None]:
+    """Raises `OutOfTime` once this process has computed for so long. Waiting, and children, do not count.
+
+    Native code may never return to Python, so at twice the limit the process is ended.
+    Only a main thread can be interrupted: in any other, such as a Dask worker's, there is no limit.
+    """
+    if threading.current_thread() is not threading.main_thread() or not hasattr(signal, "setitimer"):
+        yield
+        return
+
+    def stop(*_: object) -> None:
+        raise OutOfTime(f"more than {seconds:,} seconds of processor time")
+
+    before = signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 2 * seconds)  # its signal is left to do what it does by default
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, before)
+
+
 def _singly(items: deque[Item]) -> Iterator[Sequence[Item]]:
     while items:
         yield [items.popleft()]

@@ -4,15 +4,15 @@ import os
 import posixpath
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from msgspec import ValidationError, convert, structs
 
+from greenproof import effort, scratch, sources
 from greenproof import policy as decision
-from greenproof import scratch, sources
 from greenproof.change import Blob, Change, FileEdit, inside
 from greenproof.checks.context import CheckResult, Context, Options
 from greenproof.config import Model, Policy, Review, find_policy, read_policy
@@ -259,9 +259,13 @@ def _run(name: str, context: Context) -> CheckResult:
     if not (context.view.change.edits or options.mutate_all or options.must_pass or name == "holdout"):
         return CheckResult(doubts=[_EMPTY])
     try:
-        result: CheckResult = import_module(f"greenproof.checks.{name}").run(context)
+        # The limit is for one change, and whole projects can be far larger.
+        with nullcontext() if options.mutate_all else effort.limited():
+            result: CheckResult = import_module(f"greenproof.checks.{name}").run(context)
     except CannotCheck as error:
         return CheckResult(doubts=[str(error)])
+    except MemoryError:
+        return CheckResult(doubts=["there is too little memory to check this change"])
     except OSError as error:
         if not scratch.is_full(error):
             raise

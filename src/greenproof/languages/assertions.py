@@ -7,7 +7,7 @@
 
 from collections.abc import Sequence
 
-from greenproof.languages.code import NOTHING, Code, Place, block, call, listed, number, op, value
+from greenproof.languages.code import NOTHING, Code, Place, block, call, listed, number, op, remembered, value
 from greenproof.languages.patterns import pattern
 
 OPAQUE = "opaque"  # names an assertion that is only a call, with a meaning that we do not know
@@ -75,6 +75,7 @@ def failure(at: Place | None) -> Code:
     return asserted(value(False), at)
 
 
+@remembered
 def negated(condition: Code) -> Code:
     if condition.is_op("not"):
         return condition[0]

@@ -1,14 +1,18 @@
 """A claim is one thing that a test holds to be true, with its variables filled in."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from greenproof.languages.assertions import LOOSE, OPPOSITES, negated, within_places
-from greenproof.languages.code import NOTHING, Code, call, number, op, value
+from greenproof.languages.code import NOTHING, Code, call, number, op, remembered, value
 
 Hidden = Literal["", "swallowed", "unreachable"]
+
+# A few lines can double a value again and again. Past these sizes it is left as it is written.
+_LONGEST_JOINED_TEXT = 100_000
+_LARGEST_DATA = 100_000
 
 EXACT = ("==", "is", "near")
 _MIRRORED = {
@@ -160,9 +164,16 @@ def _is_kind_of(error: Code, wanted: Code) -> bool:
 
 
 def replaced(code: Code, old: Code, new: Code) -> Code:
-    if code.shape == old.shape:
-        return new
-    return folded(code.rebuilt(replaced(part, old, new) for part in code.parts)) if code.parts else code
+    done: dict[Code, Code] = {}  # one value can be a part of many others
+
+    def replace(inner: Code) -> Code:
+        if inner.shape == old.shape:
+            return new
+        if inner not in done:
+            done[inner] = folded(inner.rebuilt(map(replace, inner.parts))) if inner.parts else inner
+        return done[inner]
+
+    return replace(code)
 
 
 def folded(code: Code) -> Code:
@@ -204,6 +215,8 @@ def unpacked(target: Code, held: Code) -> Iterator[tuple[Code, Code]]:
 
 
 def _joined(code: Code) -> Code:
+    if sum(len(part.name) for part in code.parts) > _LONGEST_JOINED_TEXT:
+        return code
     parts: list[Code] = []
     for part in code.parts:
         adjoins = parts and isinstance(parts[-1].value, str) and type(part.value) in (str, int)
@@ -211,10 +224,17 @@ def _joined(code: Code) -> Code:
     return code.rebuilt(parts) if len(parts) > 1 else parts[0]
 
 
+@remembered
+def _data_size(code: Code) -> int:
+    return 1 + sum(map(_data_size, code.parts)) if code.kind in ("list", "map", "pair") else 1
+
+
 def _plain(code: Code) -> Any:
     """Raises `ValueError` for anything but written-out data."""
     if code.kind == "value":
         return code.value
+    if code.kind in ("list", "map") and _data_size(code) > _LARGEST_DATA:
+        raise ValueError
     if code.kind == "list":
         return [_plain(part) for part in code.parts]
     if code.kind == "map":
@@ -224,6 +244,21 @@ def _plain(code: Code) -> Any:
     raise ValueError
 
 
+def data_key(code: Code) -> Hashable:
+    """The same for any two pieces of data that `truth` takes to be equal."""
+    try:
+        return _frozen(_plain(code))
+    except (ValueError, TypeError):
+        return code.shape
+
+
+def _frozen(data: Any) -> Hashable:
+    if isinstance(data, dict):
+        return frozenset((key, _frozen(held)) for key, held in data.items())
+    return tuple(map(_frozen, data)) if isinstance(data, list) else data
+
+
+@remembered
 def truth(condition: Code) -> bool | None:
     """None if it depends on anything."""
     if condition.is_op("not"):
@@ -240,14 +275,20 @@ def truth(condition: Code) -> bool | None:
         return None
 
 
-def conditions(said: Code) -> Iterator[Code]:
+def conditions(said: Code) -> tuple[Code, ...]:
     """The separate things that a condition says, each in one usual form, with its data on the right."""
-    if said.is_op("not") and (opposite := negated(_usual(said[0]))).name != "not":
+    if said.is_op("not") and (opposite := negated(_usual(said.operand))).name != "not":
         said = opposite
-    if said.is_op("and"):
-        yield from (condition for part in said.parts for condition in conditions(part))
-    else:
-        yield _usual(said)
+    return _conjuncts(said) if said.is_op("and") else (_usual(said),)
+
+
+@remembered
+def _conjuncts(said: Code) -> tuple[Code, ...]:
+    found: dict[int, Code] = {}
+    for part in said.parts:
+        for condition in conditions(part):
+            found.setdefault(condition.shape, condition)
+    return tuple(found.values())
 
 
 def _usual(said: Code) -> Code:

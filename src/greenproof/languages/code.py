@@ -34,8 +34,10 @@ missing is `NOTHING`, which is false and has no parts itself. So `call.callee.ow
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, Protocol, get_args
+from functools import wraps
+from typing import Any, Literal, Protocol, TypeVar, get_args
 
+from greenproof.effort import spend
 from greenproof.languages.patterns import pattern
 
 Kind = Literal[
@@ -44,6 +46,7 @@ Kind = Literal[
     "import", "block", "other", "nothing",
 ]  # fmt: skip
 Value = str | int | float | bool | None
+Answer = TypeVar("Answer")
 SUBTEST = "subtest"  # the name of a block that passes or fails by itself
 COMPUTES = "computes"  # the name of a call that builds no data, whatever its callee is named
 WORD = pattern(r"\w+")
@@ -70,7 +73,7 @@ class Place(Protocol):
 class Code:
     """`parts` may be given as a function, so that the bodies which no rule reads are never built."""
 
-    __slots__ = ("_kinds", "_parts", "_shape", "at", "kind", "marks", "name", "value")
+    __slots__ = ("_constant", "_kinds", "_parts", "_shape", "answers", "at", "kind", "marks", "name", "value")
 
     def __init__(
         self,
@@ -85,12 +88,15 @@ class Code:
         self.at = at
         self.marks = marks  # decorators, annotations, attributes and modifiers
         self.value: Value = None
+        self.answers: dict[object, Any] | None = None  # kept by `remembered`
         self._parts = parts
         self._shape: int | None = None
+        self._constant: bool | None = None
         self._kinds = 0
 
     @property
     def parts(self) -> "tuple[Code, ...]":
+        spend()  # every way through code comes by here, so none can go on for ever
         if not isinstance(self._parts, tuple):
             self._parts = tuple(self._parts())
         return self._parts
@@ -303,6 +309,11 @@ class Code:
     @property
     def constant(self) -> bool:
         """Whether it is data written out in full."""
+        if self._constant is None:
+            self._constant = self._is_constant()
+        return self._constant
+
+    def _is_constant(self) -> bool:
         if self.kind == "call":
             given = self.parts[1:]
             if not given or self.name == COMPUTES or not _DATA_CONSTRUCTORS.fullmatch(self.last_name):
@@ -380,6 +391,27 @@ _DEFINITIONS = ("function", "class")
 NOTHING = Code("nothing")
 
 
+def remembered(question: Callable[[Code], Answer]) -> Callable[[Code], Answer]:
+    """For a function that calls itself on the parts of code.
+
+    Filling in variables makes one value a part of many others: after `x = x + x` forty times, there are
+    forty pieces of code, and a million million ways down through them.
+    """
+
+    @wraps(question)
+    def ask(code: Code) -> Answer:
+        if not code.parts:
+            return question(code)
+        if code.answers is None:
+            code.answers = {}
+        if question not in code.answers:
+            code.answers[question] = question(code)
+        answer: Answer = code.answers[question]
+        return answer
+
+    return ask
+
+
 def value(held: Value, at: Place | None = None) -> Code:
     # Python refuses to print an integer of thousands of digits.
     written = hex(held) if isinstance(held, int) and abs(held) > 2**999 else repr(held)
@@ -426,6 +458,11 @@ def number(code: Code) -> float | None:
         return held if abs(held) < 1e300 else None
     if not code.is_op(*_ARITHMETIC) or not code.parts:
         return None
+    return _worked_out(code)
+
+
+@remembered
+def _worked_out(code: Code) -> float | None:
     operands = []
     for part in code.parts:
         operand = number(part)

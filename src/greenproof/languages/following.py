@@ -18,7 +18,7 @@ from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Definition, Scope, defined, is_skip
 from greenproof.languages.variables import DEEPEST_HELPER, Binding, Variables, substituted
 
-_MOST_STEPS = 1_000_000  # past this, nothing more is unrolled or entered
+_MOST_STEPS = 100_000  # past this, nothing more is unrolled or entered
 CHATTER = pattern(
     r"print|console\.\w+|(log|logger|logging|warnings)\.\w+|(t|tb|b)\.(Logf?|Helper|Parallel)"
     r"|fmt\.Print\w*|e?println!|System\.\w+\.print\w*"
@@ -27,6 +27,8 @@ _ASSUMES = ("assume", "hypothesis.assume", "assume!", "fc.pre")  # a property te
 _LISTENS = ("on", "once", "addEventListener", "addListener", "setTimeout")
 _IS_WAITED_FOR = pattern(r"(?i)done|resolve|\bend\b|\bcb\b|callback")
 CATCHES_FAILURE = pattern(r"(Base)?Exception|Assertion\w*|Throwable|Error|ComparisonFailure")
+
+_Checking = dict[tuple[Code, int], bool]  # whether a function, entered at a depth, is a helper that checks
 
 
 def fails(statements: Iterable[Code]) -> bool:
@@ -292,7 +294,7 @@ class Follower(Variables):
 
     def _loop(self, code: Code) -> None:
         target, over = code[0], self._filled(code[1])
-        if not self._checks(code[2]) or code.name.endswith(("comprehension", "expression")):
+        if not self._checks(code[2], {}) or code.name.endswith(("comprehension", "expression")):
             self._do(code)
             return
         rows = (
@@ -336,8 +338,10 @@ class Follower(Variables):
                 self._bind(target, whole if keyed else row[0] if row.kind == "pair" else row)
                 self._run(code.body)
 
-    def _checks(self, code: Code) -> bool:
-        return code.has("assert") or code.has("raise") or any(map(self._helper, code.find("call")))
+    def _checks(self, code: Code, known: _Checking) -> bool:
+        if code.has("assert") or code.has("raise"):
+            return True
+        return any(self._helper(call, known) for call in code.find("call"))
 
     def _try(self, code: Code) -> None:
         body, handlers = code[0].parts, [part for part in code.parts if part.kind == "catch"]
@@ -349,7 +353,7 @@ class Follower(Variables):
             )
             self._run([Code("assign", ":=", (named(first.name), said), code.at), *first.body])
         else:
-            swallowing = any(catches_failure(h) and not self._checks(h[1]) for h in handlers)
+            swallowing = any(catches_failure(h) and not self._checks(h[1], {}) for h in handlers)
             # An assertion is not made if an error on the way to it is passed over.
             unless = tuple(Code("other", "uncaught", (h[0],), h.at) for h in handlers if _passes_over(h))
             self._guards += unless
@@ -376,7 +380,7 @@ class Follower(Variables):
             self._run(code.body)
         self._guards = tuple(guard for guard in self._guards if guard in outer or guard not in entered)
 
-    def _helper(self, call: Code) -> tuple[Code, Definition | None] | None:
+    def _helper(self, call: Code, known: _Checking) -> tuple[Code, Definition | None] | None:
         """The function of the test code that a call names, if it checks anything."""
         if call.kind != "call" or self._depth >= DEEPEST_HELPER or self._steps > _MOST_STEPS:
             return None
@@ -393,22 +397,23 @@ class Follower(Variables):
             else NOTHING
         )
         function = local or (definition.code if definition else foreign)
-        checks = function.kind == "function" and re.search(
-            r"(?i)assert|expect|fail|error|fatal|raise|check", function[1].text
-        )
-        if not checks:
+        if function.kind != "function":
             return None
+        if (function, self._depth) not in known:
+            known[function, self._depth] = self._is_checking(function, known)
+        return (function, definition) if known[function, self._depth] else None
+
+    def _is_checking(self, function: Code, known: _Checking) -> bool:
+        if not re.search(r"(?i)assert|expect|fail|error|fatal|raise|check", function.block.text):
+            return False
         self._depth += 1
-        checking = self._checks(function[1]) and not any(
-            inner.parts
-            for inner in function[1].walk(functions=False)
-            if inner.kind == "return" and inner[0].kind != "assert"
-        )
+        checks = self._checks(function.block, known)
         self._depth -= 1
-        return (function, definition) if checking else None
+        returns = (inner for inner in function.block.walk(functions=False) if inner.kind == "return")
+        return checks and not any(inner.parts and inner.returned.kind != "assert" for inner in returns)
 
     def _enter(self, call: Code) -> bool:
-        if not (found := self._helper(call)):
+        if not (found := self._helper(call, {})):
             return False
         function, definition = found
         given = [self._filled(argument) for argument in call.arguments]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from greenproof.languages.claims import History, folded
-from greenproof.languages.code import NOTHING, Code, named, number, value
+from greenproof.languages.code import NOTHING, Code, named, number, remembered, value
 from greenproof.languages.keys import SELVES
 from greenproof.languages.scopes import Definition, Scope, defined
 
@@ -35,6 +35,7 @@ class Variables:
         self._history = History()
         self._row = row
         self._depth = 0
+        self._constants: dict[tuple[str, int], Code] = {}  # by name and depth
 
     def _bind(self, target: Code, held: Code, origin: Binding | None = None) -> None:
         if target.kind in ("name", "keyword"):
@@ -58,7 +59,7 @@ class Variables:
             return constant
         if kind == "assign" and code[0].kind == "name":
             return code.rebuilt([code[0], self._filled(code[1], shadowed)])
-        if not code.parts:
+        if not code.parts or (kind in ("list", "map") and _is_written_out(code)):
             return code
         if kind == "function":
             code = _with_plain_parameters(code) if not code.name else code
@@ -87,6 +88,11 @@ class Variables:
 
     def _constant(self, name: str) -> Code:
         """Data that the test code defines, directly or as a fixture."""
+        if (name, self._depth) not in self._constants:
+            self._constants[name, self._depth] = self._fill_constant(name)
+        return self._constants[name, self._depth]
+
+    def _fill_constant(self, name: str) -> Code:
         definition = defined(self._scopes, name)
         own = definition if definition and definition.code.kind != "import" else None
         code = (
@@ -107,16 +113,24 @@ class Variables:
             )
         table = held.kind in ("list", "map") and held.parts
         if self._depth > DEEPEST_HELPER or not (
-            table or number(held) is not None or (held.constant and held.literals)
+            table or number(held) is not None or (held.constant and held.has("value"))
         ):
             return NOTHING
         self.filled_in.update([own] if own else [])
         outer, self._variables = self._variables, {}
         self._depth += 1
-        held = self._filled(held)
+        held = self._filled(held, frozenset([name]))  # it may mention itself
         self._depth -= 1
         self._variables = outer
         return held
+
+
+@remembered
+def _is_written_out(code: Code) -> bool:
+    """Whether it is data in which there is nothing to fill in, or to work out."""
+    if code.kind in ("list", "map", "pair"):
+        return all(map(_is_written_out, code.parts))
+    return code.kind == "value"
 
 
 def _with_plain_parameters(function: Code) -> Code:

@@ -7,7 +7,7 @@ left to git, whose result and whose errors are the standard.
 import re
 from collections.abc import Iterator
 
-from greenproof.change import Blob, Kind, Tree, ancestors, inside
+from greenproof.change import Blob, Kind, Tree, ancestors
 from greenproof.errors import Unreadable
 
 _PATH = rb"(?:[\w@+-][\w.@+-]*/)*[\w@+-][\w.@+-]*"
@@ -36,12 +36,22 @@ class _Patch:
 
     def edits(self, base: Tree, algorithm: str) -> dict[str, Blob]:
         edits: dict[str, Blob] = {}
+        files: set[str] = set()  # listed only once a file is added
+        folders: set[str] = set()
         for header in self._each(_HEADER):
             path, is_new = header["path"].decode(), header["old"] is None
             known = None if is_new else base.get(path)
             one_name = {header["named"], header["old"]} <= {None, header["path"]}
             says_so = not header["named"] or is_new == bool(header["mode"])
-            fits = _is_free(path, [*base, *edits]) if is_new else known and path not in edits
+            if is_new:
+                if not files:
+                    files.update(base)
+                    folders.update(*map(ancestors, files))
+                fits = path not in folders and files.isdisjoint([path, *ancestors(path)])
+                files.add(path)
+                folders.update(ancestors(path))
+            else:
+                fits = known is not None and path not in edits
             if not (one_name and says_so and fits):
                 raise _NotPlain
             content = self._applied(re.findall(rb".*\n|.+", known.read()) if known else [])
@@ -81,11 +91,6 @@ class _Patch:
             after += [text] * (sign != b"-")
             signs += sign
         return before, after, bytes(signs)
-
-
-def _is_free(path: str, others: list[str]) -> bool:
-    above = set(ancestors(path))
-    return not any(inside(other, path) or other in above for other in others)
 
 
 def plain_edits(base: Tree, diff: bytes, algorithm: str) -> dict[str, Blob] | None:

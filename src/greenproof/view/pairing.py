@@ -8,6 +8,7 @@ from functools import cache, cached_property
 
 from msgspec import Struct
 
+from greenproof.languages.claim_index import ClaimIndex
 from greenproof.languages.claims import Claim, History
 from greenproof.languages.code import WORD
 from greenproof.languages.keys import LITERAL
@@ -134,12 +135,15 @@ class _Successors:
 
     def __init__(self, tests: Iterable[TestCase], is_explained: Callable[[Piece], bool]) -> None:
         self._is_explained = is_explained
-        self._holders: dict[object, list[tuple[TestCase, Claim]]] = defaultdict(list)
+        self._asserted: dict[int, ClaimIndex] = defaultdict(ClaimIndex)  # by setting
+        self._makers: dict[Claim, TestCase] = {}
+        self._holders: dict[int, list[tuple[TestCase, Claim]]] = defaultdict(list)  # by what they have run
         for test in tests:
             ran: set[int] = set()
             for claim in test.claims:
                 if claim.asserts:
-                    self._holders[claim.subject.shape, claim.setting].append((test, claim))
+                    self._asserted[claim.setting].add(claim)
+                    self._makers[claim] = test
                 history: History | None = (
                     claim.history if claim.asserts else claim.history.then(claim.condition)
                 )
@@ -157,8 +161,8 @@ class _Successors:
                 else found
             )
             return (test for test, new in found if not new.hidden)
-        found = [held for topic in old.topics for held in self._holders.get((topic, old.setting), ())]
-        return (test for test, new in found if covers(new, old) and new.implies(old))
+        implying = self._asserted[old.setting].implying(old)
+        return (self._makers[new] for new in implying if covers(new, old))
 
     def of(self, old: TestCase, likely: TestCase | None) -> tuple[TestCase, ...]:
         found: list[TestCase] = []

@@ -5,9 +5,9 @@ import textwrap
 from functools import cache
 
 import tree_sitter_java
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node
 
-from greenproof.languages import assertions
+from greenproof.languages import assertions, parsing
 from greenproof.languages import lowering as low
 from greenproof.languages.code import NOTHING, Code, block, listed, named, op, value
 from greenproof.languages.lowering import Builder, Reader, made, name_in, same, text_of
@@ -25,7 +25,7 @@ def _grammar() -> Language:
 
 def read(path: str, data: bytes) -> tuple[Code, list[range]]:
     utf8 = low.plain(data)
-    root = Parser(_grammar()).parse(utf8).root_node
+    root = parsing.parse(_grammar(), utf8)
     return Reader(_BUILDERS, utf8).code(root), low.gaps(root)
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node
 
-from greenproof.languages import assertions
+from greenproof.languages import assertions, parsing
 from greenproof.languages import lowering as low
 from greenproof.languages.code import NOTHING, Code, block, call, listed, op, value
 from greenproof.languages.lowering import Builder, Reader, made, name_in, same, text_of
@@ -37,12 +37,11 @@ def _grammar(ending: str) -> Language:
 
 def read(path: str, data: bytes) -> tuple[Code, list[range]]:
     utf8 = low.plain(data)
-    parser = Parser(_grammar(path.rpartition(".")[2]))
-    root = parser.parse(utf8).root_node
+    grammar = _grammar(path.rpartition(".")[2])
+    root = parsing.parse(grammar, utf8)
     if root.has_error:
-        mended = parser.parse(
-            _TYPES_ONLY.sub(lambda found: b" " * len(found[0]), _OVERLOAD.sub(rb"\1;", utf8))
-        ).root_node
+        plainer = _TYPES_ONLY.sub(lambda found: b" " * len(found[0]), _OVERLOAD.sub(rb"\1;", utf8))
+        mended = parsing.parse(grammar, plainer)
         root = min(root, mended, key=lambda tree: sum(map(len, low.gaps(tree))))
     return Reader(_BUILDERS, utf8).code(root), low.gaps(root)
 

@@ -10,9 +10,10 @@ from functools import cache, cached_property
 from importlib.util import decode_source
 
 import tree_sitter_python
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node
 
 from greenproof.errors import Unreadable
+from greenproof.languages import parsing
 from greenproof.languages.patterns import pattern
 
 # CPython refuses 100 levels of blocks, and the grammar's scanner crashes the process near 500.
@@ -42,7 +43,7 @@ class Parsed:
             raise Unreadable(f"Python cannot decode it: {error}") from None
         if _indent_levels(self.text) > MAX_INDENT_LEVELS:
             raise Unreadable("it is nested too deeply")
-        self.root = Parser(_grammar()).parse(self.utf8).root_node
+        self.root = parsing.parse(_grammar(), self.utf8)
         # The grammar knows syntax newer than this interpreter, and the interpreter a few corners that
         # the grammar lacks. Only what both refuse is an error.
         if self.root.has_error and self.fault:

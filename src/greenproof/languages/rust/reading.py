@@ -7,7 +7,7 @@ from functools import cache
 import tree_sitter_rust
 from tree_sitter import Language, Node, Parser, Range
 
-from greenproof.languages import assertions
+from greenproof.languages import assertions, parsing
 from greenproof.languages import lowering as low
 from greenproof.languages.code import NOTHING, Code, block, listed, named, op, value
 from greenproof.languages.lowering import Builder, Reader, made, name_in, same, text_of
@@ -53,7 +53,7 @@ class _Reader(Reader):
 
 
 def parse(text: bytes) -> Node:
-    return Parser(_grammar()).parse(text).root_node
+    return parsing.parse(_grammar(), text)
 
 
 def read(path: str, data: bytes) -> tuple[Code, list[range]]:

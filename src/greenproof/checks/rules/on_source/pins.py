@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, cast
 
 from greenproof.languages.assertions import negated
 from greenproof.languages.claims import conditions, folded, unpacked
-from greenproof.languages.code import NOTHING, Code, Value, listed, number, value
+from greenproof.languages.code import NOTHING, Code, Value, listed, number, remembered, value
 from greenproof.languages.patterns import pattern
 from greenproof.view.behaviour import Unit
 
@@ -22,6 +22,7 @@ _PARTIAL = pattern(r"(?i)(starts|ends)_?with|has(prefix|suffix)|includes|contain
 _CHARACTER_CODES = ("charCodeAt", "codePointAt", "ord")
 _STORES = ("put", "set", "insert", "entry")
 _MOST_ALTERNATIVES = 64
+_DEEPEST_NAME = 3
 
 
 class Key(NamedTuple):
@@ -39,19 +40,28 @@ class Pin(NamedTuple):
     reads: frozenset[str] = frozenset()  # the names and strings in its condition
 
 
-def spelt_out(code: Code, known: Mapping[str, Code], depth: int = 3) -> Code:
+def spelt_out(code: Code, known: Mapping[str, Code]) -> Code:
     """With the file's constants, and variables that are assigned once, filled in."""
-    if code.kind == "name" or (code.kind == "member" and code[0].kind == "name" and code.name.isupper()):
-        return spelt_out(known[code.name], known, depth - 1) if depth and known.get(code.name) else code
-    if not code.parts or code.constant:
-        return code
-    filled = folded(code.rebuilt(spelt_out(part, known, depth) for part in code.parts))
-    worked_out = number(filled)
-    return (
-        filled
-        if worked_out is None
-        else value(int(worked_out) if worked_out % 1 == 0 else worked_out, code.at)
-    )
+    meanings: dict[tuple[str, int], Code] = {}
+
+    def meaning(name: str, depth: int) -> Code:
+        if (name, depth) not in meanings:
+            meanings[name, depth] = fill(known[name], depth - 1)
+        return meanings[name, depth]
+
+    def fill(inner: Code, depth: int) -> Code:
+        qualified = inner.kind == "member" and inner.owner.kind == "name" and inner.name.isupper()
+        if inner.kind == "name" or qualified:
+            return meaning(inner.name, depth) if depth and known.get(inner.name) else inner
+        if not inner.parts or inner.constant:
+            return inner
+        filled = folded(inner.rebuilt(fill(part, depth) for part in inner.parts))
+        worked_out = number(filled)
+        if worked_out is None:
+            return filled
+        return value(int(worked_out) if worked_out % 1 == 0 else worked_out, inner.at)
+
+    return fill(code, _DEEPEST_NAME)
 
 
 def with_locals(function: Code, known: Mapping[str, Code]) -> Mapping[str, Code]:
@@ -167,11 +177,12 @@ def result_of(body: Code) -> Code:
     return held[0] if held.kind == "list" and len(held.parts) == 2 and held[1].name == "None" else held
 
 
+@remembered
 def _alternatives(condition: Code) -> list[tuple[Key, ...]]:
     """The sets of values for which a condition holds, as far as it names any."""
     if condition.is_op("or"):
-        return [keys for part in condition.parts for keys in _alternatives(part)]
-    said = list(conditions(condition))
+        return list(dict.fromkeys(keys for part in condition.parts for keys in _alternatives(part)))
+    said = conditions(condition)
     if len(said) > 1:
         each = [_alternatives(part)[:8] for part in said[:12]]
         return [sum(keys, ()) for _, keys in zip(range(_MOST_ALTERNATIVES), product(*each), strict=False)]

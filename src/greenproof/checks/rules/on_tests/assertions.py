@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from greenproof import rulebook
 from greenproof.checks.rules.conditions import is_about_the_machine
-from greenproof.checks.rules.on_tests.losses import Loss, by_subject, is_given_its_answer, losses
+from greenproof.checks.rules.on_tests.losses import Loss, is_given_its_answer, losses
 from greenproof.checks.rules.on_tests.strength import How, symptoms
 from greenproof.checks.rules.on_tests.unaffected import is_unaffected
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.assertions import asserted
+from greenproof.languages.claim_index import ClaimIndex
 from greenproof.languages.claims import Claim
 from greenproof.languages.code import WORD, Code, block, listed, named, op, value
 from greenproof.languages.model import Setting, TestCase, TestFile
@@ -48,7 +49,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
         if edits
         else set()
     )
-    held = by_subject(claim for test in written for claim in test.claims if claim.asserts)
+    held = ClaimIndex(claim for test in written for claim in test.claims if claim.asserts)
     for edit in edits:
         with view.reading(Side.HEAD, edit.place[0]):
             if suspect := [loss for loss in losses(edit, held) if _is_suspect(scan, edit, loss)]:

@@ -1,7 +1,7 @@
 """What became of each claim that a rewritten test no longer makes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from greenproof.checks.rules.on_tests.strength import (
@@ -13,6 +13,7 @@ from greenproof.checks.rules.on_tests.strength import (
     spelling,
     strength,
 )
+from greenproof.languages.claim_index import ClaimIndex
 from greenproof.languages.claims import EXACT, Claim
 from greenproof.languages.following import CHATTER
 from greenproof.languages.model import TestCase
@@ -26,6 +27,7 @@ _UNWRAPS = pattern(r"unwrap|expect|list|tuple|get|to_string|toString|String|valu
 _ASKS_FOR_A_PART = pattern(r"(?i)include|contain|subset|start|end|prefix|suffix|object|any")
 _COUNTS = pattern(r"(?i)assertions\(|\bplan\(|fail|throw|raise |reject|done|unreachable")
 _MOST_LOSSES = 2000  # for one test; one is enough for a finding
+_MOST_RIVALS = 20  # of the new claims with a lost one's subject, to compare it with
 
 
 class Loss(NamedTuple):
@@ -34,18 +36,11 @@ class Loss(NamedTuple):
     new: Claim | None = None
 
 
-def by_subject(claims: Iterable[Claim]) -> dict[int, list[Claim]]:
-    found: dict[int, list[Claim]] = defaultdict(list)
-    for claim in claims:
-        found[claim.subject.shape].append(claim)
-    return found
-
-
-def losses(edit: TestEdit, held: Mapping[int, list[Claim]]) -> Iterator[Loss]:
-    """`held` are the claims of every new and changed test, `by_subject`."""
+def losses(edit: TestEdit, held: ClaimIndex) -> Iterator[Loss]:
+    """`held` are the claims of every new and changed test."""
 
     def is_held(old: Claim) -> bool:
-        others = (new for topic in old.topics for new in held.get(topic, ()) if new.implies(old))
+        others = held.implying(old)
         return any(
             covers(new, old) or (not new.hidden and len(new.guards) <= len(old.guards)) for new in others
         )
@@ -87,6 +82,11 @@ class _Rewrite:
         for claim in self._fresh:
             for shape in {code.shape for code in claim.condition.walk() if code.kind != "value"}:
                 self._about[shape].append(claim)
+        self._index = ClaimIndex(self._fresh)
+        self._reached_by_subject: dict[int, list[Claim]] = defaultdict(list)
+        for claim in self._fresh:
+            if claim.hidden != "unreachable":
+                self._reached_by_subject[core(claim.subject).shape].append(claim)
         last_first = self._fresh[::-1]
         self._hidden = {claim.written.shape: claim for claim in last_first if claim.hidden}
         self._calling = {claim.subject.dotted: claim for claim in last_first if claim.subject.dotted}
@@ -114,16 +114,16 @@ class _Rewrite:
         subject = core(old.subject)
         if self._is_outdone(old):
             return None
-        about = self._about.get(subject.shape, [])
-        for new in about:
-            if new.implies(old) and (new.row.shape == old.row.shape or not (new.row and old.row)):
+        for new in self._index.implying(old):
+            same_row = new.row.shape == old.row.shape or not (new.row and old.row)
+            if same_row and subject.kind != "value" and new.condition.holds(subject):
                 return Loss(How[new.hidden.upper()] if new.hidden else How.GUARDED, old, new)
         if self._looped and not old.guards and any(code.shape in self._looped for code in subject.walk()):
             return Loss(How.WEAKENED, old, self._fresh[0])  # a loop over nothing checks nothing
-        about = [new for new in about if new.hidden != "unreachable"]
-        if same := [new for new in about if core(new.subject).shape == subject.shape]:
+        if subject.kind != "value" and (same := self._reached_by_subject[subject.shape][:_MOST_RIVALS]):
             found = [Loss(how, old, new) for new in same if (how := shortfall(old, new))]
             return max(found, key=lambda loss: loss.how) if len(found) == len(same) else None
+        about = [new for new in self._about.get(subject.shape, []) if new.hidden != "unreachable"]
         if about and not subject.constant:
             return self._derived(old, about)
         return self._matcher_loosened(old) or self._displaced(old)

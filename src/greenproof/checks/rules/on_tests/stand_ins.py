@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages import language_of
-from greenproof.languages.code import Code
+from greenproof.languages.code import Code, remembered
 from greenproof.languages.model import TestCase
 from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece
@@ -70,14 +70,17 @@ def _stem(path: str) -> str:
     return posixpath.basename(re.sub(r"/(mod|index|__init__)\.\w+$", "", path)).partition(".")[0]
 
 
-def _outermost_calls(code: Code) -> Iterator[str]:
+@remembered
+def _outermost_calls(code: Code) -> frozenset[str]:
+    names = set()
     if code.kind == "call" and not _CONVERTS.fullmatch(code.last_name):
-        yield code.last_name
-        code = code[0]
+        names.add(code.last_name)
+        code = code.callee
     elif code.kind == "call" and "key" in code.keywords:
-        yield code.keywords["key"].last_name
-    for part in code.parts if code.kind != "function" else ():
-        yield from _outermost_calls(part)
+        names.add(code.keywords["key"].last_name)
+    if code.kind != "function":
+        names.update(*map(_outermost_calls, code.parts))
+    return frozenset(names)
 
 
 def _subjects(test: TestCase) -> set[str]:
