@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -337,3 +338,55 @@ def test_store_that_cannot_be_used_says_so_and_holds_nothing():
     write(cache_folder(), {"results-1.sqlite": "not a database" * 20})
     saved = Saved()
     assert "not being saved" in saved.fault and saved.get(tasks.Task("r", "a", "b", SCAN)) is None
+
+
+def verdicts_and_reuse(repo, tmp_path, method, *patches):
+    line = {"repository": str(repo.root), "python": str(repo.python)}
+    (tmp_path / "batch").write_text("".join(json.dumps(line | {"patch": patch}) + "\n" for patch in patches))
+    with batch.started(Workers(), quiet) as running, (tmp_path / "batch").open("rb") as file:
+        return [done.answer.record.verdict for done in lines.check(file, method, running)], running.reused
+
+
+@pytest.mark.parametrize("damage", [b"{", b"\xff", b'{"record": 1}', "text", 7])
+def test_damaged_saved_result_is_worked_out_again(repo, tmp_path, damage):
+    repo.commit(CALC)
+    patch = patch_of(repo, SAME_ADD)
+    verdicts_and_reuse(repo, tmp_path, SCAN, patch)
+    with closing(sqlite3.connect(cache_folder() / "results-1.sqlite", isolation_level=None)) as database:
+        assert database.execute("UPDATE answers SET answer = ?", [damage]).rowcount == 1
+    assert verdicts_and_reuse(repo, tmp_path, SCAN, patch) == (["pass"], 0)
+
+
+def test_saved_result_does_not_outlive_a_change_to_a_carried_file(repo, tmp_path):
+    policy = '[paths]\ncarry = ["offset.txt"]\n[sandbox]\nmode = "off"\n'
+    repo.commit({**CALC, ".gitignore": "offset.txt\n", "greenproof.toml": policy})
+    patch = patch_of(repo, {"calc.py": "def add(a, b):\n    return a + b + int(open('offset.txt').read())\n"})
+    seen = []
+    for offset in "001":
+        repo.write({"offset.txt": offset})
+        seen.append(verdicts_and_reuse(repo, tmp_path, tasks.Method(("suite",)), patch))
+    assert seen == [(["pass"], 0), (["pass"], 1), (["fail"], 0)]
+
+
+def test_change_past_the_limit_on_steps_is_an_error_and_so_in_no_rate(repo, monkeypatch):
+    repo.commit(CALC)
+    monkeypatch.setattr("greenproof.effort.MOST_STEPS", 10)
+    task = tasks.Task(str(repo.root), "HEAD", None, SCAN, patch_of(repo, SAME_ADD).encode())
+    (data,) = tasks.work(tasks.build(), tasks.check, [task])
+    assert "more than 10 steps" in tasks.decoded(data).error
+
+
+def test_change_that_never_ends_is_inconclusive_and_the_next_is_checked(repo, monkeypatch):
+    repo.commit(CALC)
+    patch = patch_of(repo, SAME_ADD).encode()
+    monkeypatch.setattr(tasks, "_SCAN_CPU_SECONDS", 0.5)
+
+    def question(clone, task):
+        while not task.patch:
+            pass
+        return tasks.Answer(record=tasks.unreadable("").record)
+
+    asked = [tasks.Task(str(repo.root), "HEAD", None, SCAN, text) for text in (b"", patch)]
+    stalled, following = map(tasks.decoded, tasks.work(tasks.build(), question, asked))
+    assert (stalled.record.verdict, following.error) == ("inconclusive", None)
+    assert "0.5 seconds of processor time" in stalled.error

@@ -16,7 +16,7 @@ from greenproof.pipeline import Progress
 
 _MOST_IN_A_CHUNK = 256
 _MOST_BYTES_IN_A_CHUNK = 8 * 2**20
-_DIED = "the worker died each time that it checked this change"
+_DIED = "the worker died each time that it checked this change: it crashed, ran out of memory or hung"
 
 Numbered = tuple[int, Task]
 
@@ -61,7 +61,7 @@ class Batch:
 
         def new() -> Iterator[Numbered]:
             for number, task in wanted:
-                if task.method.options.cache and (data := self.saved.get(task)):
+                if data := self.saved.get(task):
                     answers.put(number, data)
                     self.reused += 1
                     self.progress(step, len(answers), total)
@@ -82,7 +82,7 @@ class Batch:
 @contextmanager
 def started(workers: Workers, progress: Progress) -> Iterator[Batch]:
     with ExitStack() as stack:
-        yield Batch(workers, stack.enter_context(closing(Saved())), progress, stack)
+        yield Batch(workers, stack.enter_context(closing(Saved(workers.scheduler))), progress, stack)
 
 
 def _work(build: str, question: Question, chunk: Sequence[Numbered]) -> list[bytes]:

@@ -1,19 +1,19 @@
 """Keeps answers as they come, so that a killed run resumes and a repeated one does only what is new."""
 
 import hashlib
-import os
-import shutil
 import sqlite3
+import sys
 import time
-from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from greenproof.batch import clones, tasks
+import msgspec
+
+from greenproof.batch import clones, surroundings, tasks
 from greenproof.batch.tasks import Answer, Task
 from greenproof.places import cache_folder
 from greenproof.record import Status, fingerprint
-from greenproof.sources import disk
 
 _DAYS_KEPT = 90
 _BUSY_SECONDS = 30
@@ -28,12 +28,12 @@ CREATE INDEX IF NOT EXISTS by_age ON answers (saved);
 class Saved:
     """A store that cannot be used only costs time; `fault` then says why."""
 
-    def __init__(self) -> None:
+    def __init__(self, scheduler: str | None = None) -> None:
         self.path = cache_folder() / "results-1.sqlite"
         self.fault: str | None = None
         self._database: sqlite3.Connection | None = None
-        self._environment = cache(_environment)
-        self._suite = cache(_suite)
+        self._scheduler = scheduler  # a cluster has packages of its own
+        self._surroundings: dict[tuple[str | None, ...], str | None] = {}
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             self.path.touch(0o600)
@@ -60,50 +60,60 @@ class Saved:
             self._give_up(error)
         return row
 
+    def _key(self, task: Task) -> str | None:
+        """All that the task's answer depends on, as it stood when first asked. None if that is unknown."""
+        method = task.method
+        options = replace(method.options, jobs=1, cache=True)
+        inputs = [tasks.build(), _parsers(), clones.without_secrets(task.repository)]
+        inputs += map(str, (task.base, task.head, task.tip, hashlib.sha256(task.patch).hexdigest()))
+        inputs.append(repr(replace(method, options=options)))
+        if method.runs_code:
+            place = _place_of(task)
+            if place not in self._surroundings:
+                self._surroundings[place] = surroundings.digest(task)
+            if self._surroundings[place] is None:
+                return None
+            inputs.append(repr((self._surroundings[place], self._scheduler)))
+        return fingerprint(*inputs)
+
     def get(self, task: Task) -> bytes | None:
-        row = self._execute("SELECT answer FROM answers WHERE key = ?", self._key(task))
-        return row[0] if row else None
+        """Ask before the task is done, even if no saved answer is wanted. A damaged answer is none."""
+        key = self._key(task)
+        if key is None or not task.method.options.cache:
+            return None
+        row = self._execute("SELECT CAST(answer AS BLOB) FROM answers WHERE key = ?", key)
+        try:
+            return tasks.encoded(tasks.decoded(row[0])) if row else None
+        except (msgspec.DecodeError, ValueError, TypeError, RecursionError):
+            return None
 
     def put(self, task: Task, data: bytes) -> None:
-        if self._lasts(task, tasks.decoded(data)):
-            self._execute("REPLACE INTO answers VALUES (?, ?, ?)", self._key(task), time.time(), data)
+        key = self._key(task)
+        if key and self._lasts(task, tasks.decoded(data)):
+            self._execute("REPLACE INTO answers VALUES (?, ?, ?)", key, time.time(), data)
 
     def _lasts(self, task: Task, answer: Answer) -> bool:
         """What could not run may run next time, and a suite that we cannot see may have changed."""
         record = answer.record
-        ran = (check for check in record.checks if check.required and check.name != "rules")
-        unseen_suite = record.holdout and not self._suite(task.method.options.holdout.suite)
-        unrun = record.change.files and any(check.status is Status.INCONCLUSIVE for check in ran)
-        return not (answer.error or unseen_suite or unrun)
-
-    def _key(self, task: Task) -> str:
-        method, options = task.method, task.method.options
-        inputs = [tasks.build(), clones.without_secrets(task.repository), task.base, task.head, task.tip]
-        inputs += [hashlib.sha256(task.patch).hexdigest(), repr((method.only, method.skip, method.policy))]
-        inputs += [options.ticket, repr(options.must_pass), repr(sorted(options.review.items()))]
-        if method.runs_code:
-            inputs += [repr((options.python, options.budget_seconds, options.holdout, options.sandbox))]
-            inputs += [self._environment(task.repository, options.python), self._suite(options.holdout.suite)]
-        return fingerprint(*map(str, inputs))
+        unrun = any(check.required and check.status is Status.INCONCLUSIVE for check in record.checks)
+        if answer.error or (record.change.files and unrun):
+            return False
+        if record.holdout and not surroundings.suite_digest(task.method.options.holdout.suite):
+            return False
+        # If a file was rebuilt meanwhile, nobody knows which version the tests met.
+        return not task.method.runs_code or surroundings.digest(task) == self._surroundings[_place_of(task)]
 
 
-def _environment(repository: str, python: str | None) -> str:
-    """When packages last came or went, in each environment that a run might choose."""
-    programs = filter(None, map(shutil.which, [python or "python", "python3"]))
-    places = [Path(program).parent.parent for program in programs]
-    places += map(Path, filter(None, [python, *map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX"))]))
-    places += (Path(repository, name) for name in (".venv", "venv", "env", ".env"))
-    folders = [Path(repository, "node_modules")]
-    for pattern in ("lib/*/site-packages", "Lib/site-packages"):
-        folders += (folder for place in places for folder in sorted(place.glob(pattern)))
-    return repr([(str(folder), folder.stat().st_mtime_ns) for folder in folders if folder.is_dir()])
+def _place_of(task: Task) -> tuple[str | None, ...]:
+    """Tasks of one batch that agree in these have the same surroundings."""
+    options = task.method.options
+    return task.repository, task.base, task.head, options.python, options.holdout.suite
 
 
-def _suite(place: str | None) -> str | None:
-    """A digest of a held-out suite, if it is a file or a folder here."""
-    with suppress(OSError):
-        if place and os.path.isdir(place):
-            return fingerprint(*(path + blob.oid for path, blob in disk.read_folder(Path(place))[0].items()))
-        if place and (blob := disk.read_file(Path(place).resolve())):
-            return blob.oid
-    return None
+@cache
+def _parsers() -> str:
+    """The versions of the grammars, and of the Python that settles what they cannot parse."""
+    import tree_sitter
+
+    installed = Path(tree_sitter.__file__).parent.parent.glob("tree_sitter*-info")
+    return repr([sys.version, *sorted(folder.name for folder in installed)])

@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from greenproof import pipeline, scratch
+from greenproof import effort, pipeline, scratch
 from greenproof.batch import clones
 from greenproof.change import Change
 from greenproof.checks.context import Context, Options
 from greenproof.config import Policy, find_policy
 from greenproof.errors import GreenproofError, UsageError
+from greenproof.executor import OutOfTime, cpu_limit
 from greenproof.policy import EXIT_CODES
 from greenproof.record import ChangeInfo, Check, PolicyInfo, Record, Role, Status, Verdict
 from greenproof.version import __version__
@@ -27,6 +28,10 @@ from greenproof.view.shelf import Shelf
 
 if TYPE_CHECKING:
     from greenproof.runs.discovery import SharedRuns
+
+# For what counting steps cannot bound, such as a grammar or a regular expression. Test runs are not included.
+_SCAN_CPU_SECONDS = 300
+_CHECK_CPU_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -72,8 +77,9 @@ def policy_in(file: str | None) -> Policy | None:
 def build() -> str:
     """A digest of this copy's code. Installs from different commits can share a version."""
     digest, root = hashlib.sha256(), Path(__file__).parent.parent
-    for path in sorted(root.rglob("*.py")):
-        digest.update(path.read_bytes())
+    for path in sorted(root.rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
@@ -148,7 +154,13 @@ def work(expected_build: str, question: "Question", tasks: Sequence[Task]) -> li
                 clone = clone or stack.enter_context(
                     clones.opened(task.repository, task.tip or task.head or task.base)
                 )
-                answer = question(clone, task)
+                seconds = _CHECK_CPU_SECONDS if task.method.runs_code else _SCAN_CPU_SECONDS
+                with cpu_limit(seconds), effort.limited():
+                    answer = question(clone, task)
+            except OutOfTime as stop:
+                answer = unreadable(f"checking this change took {stop}", task.base, task.head)
+            except MemoryError:
+                answer = unreadable("there is too little memory to check this change", task.base, task.head)
             except (GreenproofError, OSError) as error:
                 answer = unreadable(str(error), task.base, task.head)
             except Exception as error:  # noqa: BLE001 - the record says so, and is never a pass

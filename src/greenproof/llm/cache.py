@@ -31,7 +31,7 @@ def file_for(*request: object) -> Path:
 def recall(file: Path) -> Reply | None:
     try:
         return msgspec.structs.replace(msgspec.json.decode(file.read_bytes(), type=Reply), cached=True)
-    except (OSError, ValueError):  # a cache that cannot be read is empty
+    except (OSError, ValueError, msgspec.DecodeError, RecursionError):  # a cache that cannot be read is empty
         return None
 
 
