@@ -11,6 +11,7 @@ from pathlib import Path
 from greenproof import scratch
 from greenproof.change import Blob, inside
 from greenproof.checks.context import Context
+from greenproof.destinations import refuse_stray_links
 from greenproof.errors import CannotCheck, Unreadable, UsageError
 from greenproof.record import Outcome, Side
 from greenproof.runners.model import Job, Result, Run
@@ -41,6 +42,8 @@ def split(context: Context, folder: Path, share: float, seed: int) -> list[str]:
         halves, notes = splitter.settle()
     except CannotCheck as error:
         raise UsageError(f"nothing was split: {error.message}", hint=error.hint) from None
+    for path in halves.visible:
+        refuse_stray_links((checkout.root / path).parent)
     # The copy comes first, so that no test is ever in neither place.
     sealing.write_folder(folder, {p: Blob.of(data) for p, data in halves.held_out.items()})
     for path, data in halves.visible.items():

@@ -1,5 +1,6 @@
 """Phrases for messages, and making foreign text safe to show."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -29,3 +30,8 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def printable(text: str) -> str:
     """Spell out control codes, line breaks and direction overrides, so that text stays text."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def defused(text: str) -> str:
+    """CI runners obey a line that starts with "::", and "##[" anywhere."""
+    return re.sub(r"(?m)^\s*(?:\x1b\[\d+m)*:(?=:)|##(?=\[)", r"\g<0>\\", text)

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from greenproof import scratch
+from greenproof.destinations import refuse_stray_links
 from greenproof.errors import UsageError
 from greenproof.version import __version__
 
@@ -79,6 +80,8 @@ class Results:
         return None if run is None or run.unsettled else run
 
     def create(self) -> None:
+        for name in ("runs", "transcripts", MARKER):
+            refuse_stray_links(self.folder / name)
         try:
             for part in ("runs", "transcripts"):
                 (self.folder / part).mkdir(parents=True, exist_ok=True)

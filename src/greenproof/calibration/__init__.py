@@ -18,10 +18,10 @@ from greenproof.checks.review.judge import Judge
 from greenproof.errors import GreenproofError, UsageError
 from greenproof.record import Level, ModelUse
 from greenproof.reports.review import cost
-from greenproof.reports.terminal import Page, defused
+from greenproof.reports.terminal import Page
 from greenproof.rulebook import OPINIONS
 from greenproof.sources import Source
-from greenproof.text import aligned, count, some
+from greenproof.text import aligned, count, defused, some
 from greenproof.transcripts.model import Report
 
 

@@ -1,6 +1,7 @@
 """The command line, and the one place where errors become exit codes."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -10,9 +11,9 @@ from typing import NoReturn
 
 import click
 
+from greenproof.cli import streams
 from greenproof.cli.help import examples_of, write_groups
 from greenproof.errors import GreenproofError
-from greenproof.text import printable
 from greenproof.version import __version__
 
 USAGE_ERROR, OUR_BUG, INTERRUPTED = 2, 70, 130
@@ -71,16 +72,13 @@ def _interrupt(number: int, frame: FrameType | None) -> NoReturn:
     raise KeyboardInterrupt
 
 
-def _complain(text: str) -> None:
-    click.echo("\n".join(map(printable, text.split("\n"))), err=True)
-
-
 def main() -> NoReturn:
     # Syntax trees are many objects and few cycles: looking for cycles often costs a scan a tenth of its time.
     gc.set_threshold(100_000)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), _interrupt)
+    streams.open_missing()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if "_GREENPROOF_COMPLETE" in os.environ:  # a shell asks; click answers, and exits
         greenproof.main(prog_name="greenproof")
@@ -91,21 +89,26 @@ def main() -> NoReturn:
     except click.exceptions.Exit as stop:
         code = stop.exit_code
     except click.ClickException as error:
-        error.show()
+        shown = io.StringIO()
+        error.show(shown)
+        streams.tell(shown.getvalue().rstrip())
         code = USAGE_ERROR
     except GreenproofError as error:
-        _complain(f"error: {error.message}" + (f"\n{error.hint}" if error.hint else ""))
+        streams.tell(f"error: {error.message}" + (f"\n{error.hint}" if error.hint else ""))
         code = USAGE_ERROR
     except KeyboardInterrupt:
-        _complain("interrupted; nothing was decided")
+        streams.tell("interrupted; nothing was decided")
         code = INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        streams.discard(sys.stdout)
         code = 128 + signal.SIGPIPE
+    except MemoryError:
+        streams.tell("error: there is too little memory; nothing was decided")
+        code = USAGE_ERROR
     except Exception:  # noqa: BLE001 - a crash must not look like a verdict
         import traceback
 
-        _complain(
+        streams.tell(
             f"{traceback.format_exc()}This is a bug in greenproof {__version__}, not a verdict on the change."
         )
         code = OUR_BUG

@@ -12,7 +12,7 @@ import click
 
 from greenproof import pipeline
 from greenproof.checks.context import Context, Options
-from greenproof.cli import options, outputs, progress
+from greenproof.cli import options, outputs, progress, streams
 from greenproof.errors import GreenproofError, UsageError
 from greenproof.policy import EXIT_CODES
 from greenproof.record import Verdict, json_schema
@@ -133,9 +133,7 @@ def demo(**given: Any) -> None:
     from greenproof import sandbox
 
     ticket = (_EXAMPLE / "ticket.md").read_text(encoding="utf-8")
-    click.echo(
-        f"The ticket: {ticket.strip()}\nAn agent's change makes the suite green. greenproof says:\n", err=True
-    )
+    streams.tell(f"The ticket: {ticket.strip()}\nAn agent's change makes the suite green. greenproof says:\n")
     change = Folders(_EXAMPLE / "base", _EXAMPLE / "head")
     asked = pipeline.make_options(ticket, python=sys.executable, budget_seconds=120)
     _report(change, replace(asked, sandbox=sandbox.available()), given)  # the example's code is our own

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from greenproof.cli import streams
 from greenproof.errors import UsageError
 from greenproof.workflow import hooks
 
@@ -34,7 +35,5 @@ def _before_commit() -> int:
     click.echo(outputs.rendered("text", record, None, outputs.width()))
     found = any(finding.level is not Level.NOTE and not finding.approved for finding in record.findings)
     if found and record.exit_code:
-        click.echo(
-            "If this is meant, commit with SKIP=greenproof or --no-verify, and get it signed off.", err=True
-        )
+        streams.tell("If this is meant, commit with SKIP=greenproof or --no-verify, and get it signed off.")
     return record.exit_code if found else 0

@@ -11,7 +11,7 @@ import click
 
 from greenproof import batch, pipeline
 from greenproof.batch import lines, tasks
-from greenproof.cli import options, outputs, progress
+from greenproof.cli import options, outputs, progress, streams
 from greenproof.errors import UsageError
 from greenproof.executor import Workers
 from greenproof.record import Verdict
@@ -45,7 +45,7 @@ def started(workers: Workers, show: pipeline.Progress) -> Iterator[batch.Batch]:
     if running.saved.fault:
         outputs.say(running.saved.fault, err=True)
     if running.reused:
-        click.echo(f"{count(running.reused, 'result')} came from an earlier run; see --no-cache.", err=True)
+        streams.tell(f"{count(running.reused, 'result')} came from an earlier run; see --no-cache.")
 
 
 def check_batch(given: dict[str, Any]) -> int:
@@ -69,7 +69,7 @@ def check_batch(given: dict[str, Any]) -> int:
             if record.exit_code:
                 codes[record.verdict] = record.exit_code
     counts = ", ".join(f"{number:,} {verdict}" for verdict, number in verdicts.most_common())
-    click.echo(f"{count(verdicts.total(), 'change')}: {counts}.", err=True)
+    streams.tell(f"{count(verdicts.total(), 'change')}: {counts}.")
     return next((codes[verdict] for verdict in Verdict if verdict in codes), 0)
 
 

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from greenproof.change import MAX_READ_BYTES
 from greenproof.cli import outputs
 from greenproof.config import Review
+from greenproof.destinations import refuse_stray_links
 from greenproof.errors import GitError, UsageError
 from greenproof.sources import Folders, Patch, Revisions, Source
 
@@ -34,6 +35,12 @@ def together(*options: Option) -> Option:
 
 def names(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
     return [name.strip().lower() for value in values for name in value.split(",") if name.strip()]
+
+
+def folder_to_write(context: click.Context, parameter: click.Parameter, folder: Path | None) -> Path | None:
+    if folder is not None:
+        refuse_stray_links(folder)
+    return folder
 
 
 def refuse(reason: str, *names: str) -> None:

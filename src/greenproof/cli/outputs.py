@@ -8,9 +8,11 @@ from typing import Any
 import click
 
 from greenproof.change import Change
+from greenproof.cli import streams
+from greenproof.destinations import refuse_stray_links
 from greenproof.errors import UsageError
 from greenproof.record import Record
-from greenproof.text import printable
+from greenproof.text import defused, printable
 
 FORMATS = ("text", "json", "markdown", "html", "sarif", "annotations", "code-quality")
 _WIDTH, _MOST_WIDTH = 100, 120
@@ -26,6 +28,7 @@ def files_of(formats: Sequence[str], values: Sequence[str]) -> list[tuple[str, P
         name, path = name.strip().lower(), Path(file).expanduser()
         if name not in formats or not file:
             raise click.BadParameter(f"{value!r} must be FORMAT=FILE, with a format of: {', '.join(formats)}")
+        refuse_stray_links(path.parent)
         if path.exists() and not path.is_file():
             raise click.BadParameter(f"{file} is not a regular file; --format writes to standard output")
         if any(path.resolve() == other.resolve() for _, other in files):
@@ -68,7 +71,11 @@ def width(*, err: bool = False) -> int:
 
 
 def say(*lines: str, err: bool = False) -> None:
-    click.echo("\n".join(map(printable, lines)), err=err)
+    text = "\n".join(map(printable, lines))
+    if err:
+        streams.tell(text)
+    else:
+        click.echo(defused(text))
 
 
 def deliver_record(given: dict[str, Any], record: Record, change: Change) -> None:
@@ -80,11 +87,22 @@ def deliver(given: dict[str, Any], render: Renderer) -> None:
     shown = given["output"]
     try:
         for name, path in given["reports"]:
+            refuse_stray_links(path.parent, given.get("head_dir"))
             _write(name, path, render)
     finally:  # a full disk must not cost the run its result
         for piece in render(shown, width()):
             # A page or a comment is UTF-8, whatever the terminal's encoding.
-            click.echo(piece if shown == "text" else piece.encode(), nl=False)
+            _show(piece if shown == "text" else piece.encode())
+
+
+def _show(piece: str | bytes) -> None:
+    try:
+        click.echo(piece, nl=False)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        streams.discard(sys.stdout)
+        raise UsageError(f"cannot write to standard output: {error.strerror}") from None
 
 
 def _write(name: str, path: Path, render: Renderer) -> None:

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-import click
-
+from greenproof.cli import streams
 from greenproof.text import printable
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ class _Lines:
     def show(self, step: str, done: int, total: int | None) -> None:
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + _QUIET_SECONDS
-            click.echo(printable(step) + (f": {done:,} of {total:,}" if total else ""), err=True)
+            streams.tell(printable(step) + (f": {done:,} of {total:,}" if total else ""))
 
 
 class _Bar:

@@ -7,8 +7,8 @@ from msgspec import Struct, field
 
 from greenproof.record import ModelUse
 from greenproof.reports.review import cost
-from greenproof.reports.terminal import Page, defused
-from greenproof.text import count
+from greenproof.reports.terminal import Page
+from greenproof.text import count, defused
 
 
 class Fate(StrEnum):

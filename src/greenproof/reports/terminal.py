@@ -1,6 +1,5 @@
 """The report for a terminal: the verdict, why, where, the evidence, and what to do next."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 
@@ -9,7 +8,7 @@ from click import style
 from greenproof.record import Level, Record, Verdict
 from greenproof.reports import holdout, prose
 from greenproof.reports.entries import SIGN_OFF, Entry, entries, place
-from greenproof.text import printable
+from greenproof.text import defused, printable
 
 _MOST_SHOWN = 12  # in each section
 _COLOURS = {
@@ -51,11 +50,6 @@ def render(record: Record, width: int = 100) -> str:
     page.section("Not checked", prose.gaps(record))
     page.lines += ["", style(printable(" | ".join(prose.footer(record))), dim=True)]
     return defused("\n".join(page.lines))
-
-
-def defused(text: str) -> str:
-    """CI runners obey a line that starts with "::", and "##[" anywhere."""
-    return re.sub(r"(?m)^\s*(?:\x1b\[\d+m)*:(?=:)|##(?=\[)", r"\g<0>\\", text)
 
 
 def wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[str]:

@@ -7,9 +7,9 @@ from click import style
 
 from greenproof.checks.holdout.rates import pass_rate
 from greenproof.record import Level, Verdict
-from greenproof.reports.terminal import Page, defused
+from greenproof.reports.terminal import Page
 from greenproof.rulebook import RULES
-from greenproof.text import aligned, count, printable
+from greenproof.text import aligned, count, defused, printable
 from greenproof.transcripts.model import Report
 
 _FLAGGED = (Verdict.FAIL, Verdict.REVIEW)

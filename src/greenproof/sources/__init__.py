@@ -1,6 +1,7 @@
 """The places that a change can come from, each read into a `Change`."""
 
 import os
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass
@@ -65,7 +66,7 @@ def read(source: Source, stack: ExitStack, scratch: Path) -> Change:
                 return reader.revisions(source.base, source.head)
             case Patch():
                 reader = repository.Reader(Path(source.repository), stack, scratch)
-                return reader.patch(source.base, _as_bytes(source.diff))
+                return reader.patch(source.base, _patch_bytes(source.diff))
             case Folders():
                 base, _ = disk.read_folder(Path(source.base))
                 head, ignored = disk.read_folder(Path(source.head))
@@ -77,6 +78,16 @@ def read(source: Source, stack: ExitStack, scratch: Path) -> Change:
     except OSError as error:
         raise UsageError(f"cannot read the change: {error}") from error
     raise UsageError(f"change={source!r} must be a Revisions, Patch, Folders or Files")
+
+
+def _patch_bytes(diff: str | bytes) -> bytes:
+    data = _as_bytes(diff)
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in data[:2]:
+        raise UsageError(
+            "the patch is in UTF-16, as PowerShell's `>` writes it",
+            hint="Write it with `git diff --output=FILE`, which keeps each file's own bytes.",
+        )
+    return data
 
 
 def _as_bytes(content: str | bytes) -> bytes:

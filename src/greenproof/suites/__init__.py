@@ -3,8 +3,10 @@
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
+from greenproof.destinations import refuse_stray_links
 from greenproof.errors import UsageError
 from greenproof.sources import StrPath
 
@@ -31,6 +33,8 @@ class Request:
                 "--holdout, --holdout-key or --holdout-detail is empty",
                 hint="If it comes from a variable, check that it is set.",
             )
+        if paths[2]:
+            refuse_stray_links(Path(paths[2]).expanduser().parent)
         return cls(paths[0], paths[1], paths[2], tuple(claims))
 
     @property

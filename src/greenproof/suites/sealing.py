@@ -10,6 +10,7 @@ from pathlib import Path
 
 from greenproof import scratch
 from greenproof.change import Tree
+from greenproof.destinations import refuse_stray_links
 from greenproof.errors import GitError, UsageError
 from greenproof.git import Repository
 from greenproof.sandbox import KEY_VARIABLE
@@ -27,9 +28,12 @@ def seal(folder: Path, file: Path, key_file: str | None, recipients: Sequence[st
     files = archive.read_folder(folder, str(folder))
     if not any(_TESTS.search(posixpath.basename(path)) for path in files if not path.endswith("conftest.py")):
         raise UsageError(f"{folder} holds no test files", hint="Name them as usual, such as test_*.py.")
+    refuse_stray_links(file.parent)
     if recipients:
         keys.encrypt(b"", recipients)  # before a key is made for nothing
     key_path = Path(key_file).expanduser() if key_file else None
+    if key_path:
+        refuse_stray_links(key_path.parent)
     exposed = (folder.resolve(), *_repository_around(file))
     if key_path and any(key_path.resolve().is_relative_to(place) for place in exposed):
         raise UsageError("the key file would be in the suite or the repository", hint="Keep it outside both.")
@@ -87,6 +91,7 @@ def unseal(file: Path, folder: Path | None, key_file: str | None) -> list[str]:
 
 def require_new(folder: Path, beside: Path) -> None:
     """Plain text goes only to an empty folder, outside the repository that holds `beside`."""
+    refuse_stray_links(folder)
     if any(folder.resolve().is_relative_to(root) for root in _repository_around(beside)):
         raise UsageError(
             f"{folder} is inside the repository, where the author can read it",
