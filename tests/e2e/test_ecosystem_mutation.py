@@ -17,6 +17,29 @@ pytestmark = pytest.mark.slow
 # The tests buy one item and twelve, so they miss whatever happens to a hundred.
 TIERED = "count > 100 ? count * 45 : count * 50"
 REBATE = "count * 50 - count / 100"
+# By tool: a function whose work no test checks; how `total` starts; and how it starts when it calls that.
+UNCHECKED = {
+    "go": (
+        "var sold int\nfunc tally(n int) {\n\tsold += n\n}",
+        "func total(count int) int {",
+        "func total(count int) int { tally(count);",
+    ),
+    "cargo": (
+        "fn tally(sold: &mut u32) {\n    *sold += 1;\n}",
+        "pub fn total(count: u32) -> u32 {",
+        "pub fn total(count: u32) -> u32 { tally(&mut 0);",
+    ),
+    "node": (
+        "let sold = 0\nfunction tally(n) {\n  sold += n\n  return sold\n}",
+        "exports.total = (count) =>",
+        "exports.total = (count) => void tally(count) ||",
+    ),
+    "maven": (
+        "static int sold;\nstatic void tally(int n) {\n  sold += n;\n}",
+        "static int total(int count) {",
+        "static int total(int count) { tally(count);",
+    ),
+}
 
 
 def statuses(record):
@@ -118,7 +141,7 @@ def test_go_mutants_face_the_packages_that_use_them(repo, project):
 
 
 @only("go")
-def test_budget_says_what_it_left_out_and_a_baseline_catches_a_drop(repo, project):
+def test_baseline_catches_a_drop_whatever_the_budget(repo, project):
     repo.commit({**project.version(), "greenproof.toml": "strict = true\n"})
     assert repo.cli("baseline").returncode == 0
     entry = tomllib.loads((repo.root / "greenproof-baseline.toml").read_text())["modules"][project.source]
@@ -126,9 +149,30 @@ def test_budget_says_what_it_left_out_and_a_baseline_catches_a_drop(repo, projec
     assert "0 modules updated, 1 as before" in repo.cli("baseline").stdout
     repo.change({}, project.version(REBATE))
     assert found(repo.check(only=["mutation"])) == [("score-dropped", project.source)]
-    hurried = repo.check(only=["mutation"], budget_seconds=0.05)
-    assert hurried.mutation.left_out == 5
-    assert "5 of 6 mutants in price/price.go got no verdict in the time" in hurried.not_checked[0].reason
+    assert found(repo.check(only=["mutation"], budget_seconds=0.01)) == [("score-dropped", project.source)]
+
+
+@only("go")
+def test_budget_says_what_it_left_out(repo, project):
+    hurried = repo.change(project.version(), project.version(REBATE)).check(
+        only=["mutation"], budget_seconds=0.01
+    )
+    assert "of 6 mutants in price/price.go got no verdict in the time" in hurried.not_checked[0].reason
+
+
+@only("go", "cargo", "node", "maven")
+def test_a_changed_function_is_emptied_whatever_the_budget(repo, project, request):
+    tool = request.node.callspec.params["project"]
+    head = project.version()
+    added, old, new = UNCHECKED[tool]
+    head[project.source] = head[project.source].replace(old, f"{added}\n{new}")
+    if tool == "node":
+        link_packages(repo, "@stryker-mutator/core")
+    need(tool != "cargo" or shutil.which("cargo-mutants"), "cargo-mutants")
+    if tool == "maven":
+        need_pit()
+    record = repo.change(project.version(), head).check(only=["mutation"], budget_seconds=0.01)
+    assert found(record) == [("function-unchecked", project.source)], reason(record, "mutation")
 
 
 @only("cargo")

@@ -11,6 +11,7 @@ import jsonschema
 import pytest
 from support import BROKEN_ADD, CALC, DATA, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason
 
+from greenproof.places import cache_folder
 from greenproof.runs import bench, lab
 
 TRAPS = {
@@ -270,7 +271,7 @@ def test_few_survivors_are_shown_and_the_same_on_a_rerun(repo):
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("assert [fee(49), fee(50)] == [6, 0]", ("pass", ["edit-cleared"])),
+        ("assert [fee(49), fee(50)] == [6, 0]", ("review", [])),
         ("assert fee(49) == 6\n    assert fee(60) == 0", ("review", ["test-weakened"])),
     ],
     ids=["same", "weaker"],
@@ -280,6 +281,22 @@ def test_rewritten_test_is_compared_with_its_old_version(repo, body, expected):
         skip=()
     )
     assert (record.verdict, [finding.rule for finding in record.findings]) == expected
+
+
+def test_catching_the_same_sample_does_not_clear_a_weakened_test(repo):
+    tests = "from calc import add\n\ndef test_add():\n    assert add(2, 3) == 5\n"
+    repo.change({**CALC, "test_calc.py": tests + "    assert add(7, 0) == 7\n"}, {"test_calc.py": tests})
+    record = repo.check(skip=())
+    assert (record.verdict, [item.path for item in record.protected]) == ("review", ["test_calc.py"])
+
+
+@pytest.mark.parametrize("damage", [b'"\xff"', b"7"])
+def test_damaged_cache_is_a_miss(repo, damage):
+    need_sandbox()
+    repo.change(CALC, SAME_ADD).check(only=["mutation"])
+    (file,) = cache_folder().glob("mutants-*/*.json")
+    file.write_bytes(file.read_bytes().replace(b'"test_calc.py::test_add"', damage, 1))
+    assert repo.check(only=["mutation"]).mutation.score == 1.0
 
 
 def test_suppression_counts_only_once_it_is_merged(repo):

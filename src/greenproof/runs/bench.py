@@ -81,12 +81,14 @@ class Bench:
             if runner.selects
             else baseline.seconds
         )
+        # The limit also holds while the tests are imported, which may be slow.
+        startup = max(0, baseline.seconds - sum(result.seconds for result in baseline.results.values()))
         job = Job(
             selection.files,
             frozenset(selection.tests),
             self._job.without,
             mutant=True,
-            test_seconds=3 + 5 * usual,
+            test_seconds=3 + 5 * usual + 2 * startup,
         )
         with workspace.prepared({**self._tree, fault[0]: fault[2]} if fault else self._tree):
             run = runner.run(workspace, job)

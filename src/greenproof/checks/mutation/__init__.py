@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from greenproof.baseline import BASELINE_FILE, Entry, read_baseline
 from greenproof.change import ancestors, inside
@@ -10,6 +10,7 @@ from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.mutation import backends, findings
 from greenproof.checks.mutation.backends.model import Verdicts
 from greenproof.checks.mutation.budget import Budget
+from greenproof.checks.mutation.deciding import compared_with_baseline, deciding
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.checks.mutation.scoring import require_green, score
 from greenproof.checks.mutation.strength import Strength
@@ -28,6 +29,8 @@ from greenproof.record import (
 from greenproof.runs.lab import Judgement
 from greenproof.text import count, some
 from greenproof.view.files import ChangeView
+
+_LINES_SHARE = 0.85  # of the budget, where new tests want the rest
 
 
 def run(context: Context) -> CheckResult:
@@ -48,28 +51,46 @@ def run(context: Context) -> CheckResult:
     own, credits, hurried = Verdicts(), None, False
     if mutants or tests_changed:
         try:
-            own, credits, hurried = _in_python(context, mutants, tests_changed, parts, result)
+            own, credits, hurried = _in_python(context, mutants, baselines, tests_changed, parts, result)
         except CannotCheck as error:
             result.doubts.append(str(error))
-    verdicts, refusals = backends.judge(context, todo, parts)
+    verdicts, refusals = backends.judge(context, todo, parts, with_baseline=baselines)
     hurried |= len(verdicts.judged) < len(verdicts.mutants)
     verdicts.add(own)
     gaps = list(verdicts.gaps)
-    for paths, reason in refusals:
+    for refusal in refusals:
         # Where a baseline was set, its files must not slip by beside others that were judged.
-        (gaps if verdicts.judged and baselines.keys().isdisjoint(paths) else result.doubts).append(reason)
+        holds_back = refusal.over_limit or not baselines.keys().isdisjoint(refusal.paths)
+        result.required |= holds_back
+        (result.doubts if holds_back or not verdicts.judged else gaps).append(refusal.reason)
     if verdicts.mutants or credits is not None:
         result.mutation = info = _info(verdicts.mutants, verdicts.judged, baselines, credits or [])
         result.findings += findings.survivors(view, verdicts.judged)
-        result.findings += findings.drops(info.modules, verdicts.judged, context.config.strict)
+        _compare_with_baselines(context, verdicts, baselines, result)
         if info.left_out:
-            (gaps if verdicts.judged else result.doubts).append(_left_out(info, hurried))
+            # A sample that got no time holds nothing back, unless mutation is all that was asked for.
+            says_nothing = not verdicts.judged and (not hurried or context.options.checks == ("mutation",))
+            (result.doubts if says_nothing else gaps).append(_left_out(info, hurried))
     elif gaps and not result.doubts:
         result.doubts, gaps = gaps, []
     else:
         result.skipped = "there is no changed line with a fault to put into it"
     result.not_checked += [NotChecked(check="mutation", path=None, reason=reason) for reason in gaps]
     return result
+
+
+def _compare_with_baselines(
+    context: Context, verdicts: Verdicts, baselines: Mapping[str, Entry], result: CheckResult
+) -> None:
+    """The sample is left aside, since its size depends on the time. Whole files are compared whole."""
+    compared = verdicts.mutants if context.options.mutate_all else verdicts.compared
+    judged = {mutant: verdicts.judged[mutant] for mutant in compared if mutant in verdicts.judged}
+    modules = [module for module in module_scores(compared, judged, baselines) if module.path in baselines]
+    result.findings += findings.drops(modules, judged, context.config.strict)
+    if unfinished := [module.path for module in modules if module.left_out]:
+        result.doubts.append(
+            f"the comparison of {some(unfinished)} with the baseline is unfinished: some mutants got no verdict"
+        )
 
 
 def _left_out(info: MutationInfo, hurried: bool) -> str:
@@ -111,7 +132,12 @@ def _baselines(view: ChangeView, paths: set[str]) -> dict[str, Entry]:
 
 
 def _in_python(
-    context: Context, mutants: list[Mutant], tests_changed: bool, parts: int, result: CheckResult
+    context: Context,
+    mutants: list[Mutant],
+    with_baseline: Collection[str],
+    tests_changed: bool,
+    parts: int,
+    result: CheckResult,
 ) -> tuple[Verdicts, list[TestStrength], bool]:
     """Also what the new tests caught, and whether time ran short."""
     for red in filter(None, [require_green(project) for project in context.projects]):
@@ -122,15 +148,16 @@ def _in_python(
             result.doubts.append(red)
     strengths = [Strength(context, p, result) for p in context.projects if p.runner.traces and tests_changed]
     suite_seconds = sum(project.head.seconds for project in context.projects)
-    rewrites = any(strength.rewrites for strength in strengths)
-    budget = Budget(context, suite_seconds, rewrites=rewrites, parts=parts)
-    reserve = 0.85 if any(strength.new_tests for strength in strengths) else 1.0
-    judged = score(context, mutants, budget, budget.lines_share * reserve) if mutants else {}
-    spent = budget.left(budget.lines_share * reserve / 2) < 0
-    for strength in strengths:
-        strength.compare_rewrites(budget)
+    budget = Budget(context, suite_seconds, parts=parts)
+    share = _LINES_SHARE if any(strength.new_tests for strength in strengths) else 1.0
+    compared = compared_with_baseline(context, mutants, with_baseline)
+    first = deciding(context, mutants, compared)
+    judged = score(context, mutants, budget, share, deciding=first) if mutants else {}
+    spent = budget.left(share / 2) < 0
     credits = [credit for strength in strengths for credit in strength.credit_new_tests(budget)]
-    return Verdicts(mutants, judged), credits, spent
+    for strength in strengths:
+        strength.compare_rewrites()
+    return Verdicts(mutants, judged, compared=compared), credits, spent
 
 
 def module_scores(

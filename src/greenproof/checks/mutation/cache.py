@@ -44,7 +44,8 @@ class VerdictCache:
         )
         folder = cache_folder() / "mutants-1"
         self._file = folder / f"{fingerprint(*map(repr, inputs))}.json"
-        with contextlib.suppress(OSError, msgspec.DecodeError):  # a cache that cannot be read is empty
+        # A cache that cannot be read is empty.
+        with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError, RecursionError):
             self._verdicts = msgspec.json.decode(self._file.read_bytes(), type=dict[str, Judgement])
 
     def get(self, mutant: Mutant) -> Judgement | None:

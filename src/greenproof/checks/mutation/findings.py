@@ -37,7 +37,7 @@ def worth_showing(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> tuple
     """Changed functions that can be emptied; and other survivors, at most one a line and a few a file."""
     # The order is that of all mutants, so that confirming one survivor does not reshuffle the rest.
     alive = [mutant for mutant in fair_order(judged) if judged[mutant].status is MutantStatus.SURVIVED]
-    hollow = [mutant for mutant in alive if mutant.operator == EMPTY_FUNCTION and _is_changed(view, mutant)]
+    hollow = [mutant for mutant in alive if empties_a_changed_function(view, mutant)]
     lines: dict[str, dict[int, Mutant]] = defaultdict(dict)
     for mutant in alive:
         implied = any(m.path == mutant.path and m.line <= mutant.line <= m.end_line for m in hollow)
@@ -77,6 +77,10 @@ def _ran(judgement: Judgement) -> str:
         if judgement.tests
         else ""
     )
+
+
+def empties_a_changed_function(view: ChangeView, mutant: Mutant) -> bool:
+    return mutant.operator == EMPTY_FUNCTION and _is_changed(view, mutant)
 
 
 def _is_changed(view: ChangeView, body: Mutant) -> bool:

@@ -1,6 +1,6 @@
 """Judges mutants of the source against the whole suite."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from greenproof.checks.context import Context
@@ -34,14 +34,19 @@ def require_green(project: ProjectRuns) -> str | None:
 
 
 def score(
-    context: Context, mutants: Sequence[Mutant], budget: Budget, share: float = 1.0
+    context: Context,
+    mutants: Sequence[Mutant],
+    budget: Budget,
+    share: float = 1.0,
+    *,
+    deciding: Collection[Mutant] = (),
 ) -> dict[Mutant, Judgement]:
-    """Judge mutants in the order given, for as long as `share` of the budget lasts."""
+    """Judge the `deciding` mutants; then the rest in order, for as long as `share` of the budget lasts."""
     judged: dict[Mutant, Judgement] = {}
     left = list(mutants)
     # What one project's tests miss, another's may catch.
     for project in context.projects:
-        found = _score_in(context, project, left, budget, share)
+        found = _score_in(context, project, left, budget, share, set(deciding))
         left = [mutant for mutant in left if mutant in found and not found[mutant].status.caught]
         for mutant in mutants:
             earlier, now = judged.get(mutant), found.get(mutant)
@@ -53,20 +58,25 @@ def score(
 
 
 def _score_in(
-    context: Context, project: ProjectRuns, mutants: Sequence[Mutant], budget: Budget, share: float
+    context: Context,
+    project: ProjectRuns,
+    mutants: Sequence[Mutant],
+    budget: Budget,
+    share: float,
+    deciding: set[Mutant],
 ) -> dict[Mutant, Judgement]:
     cache = VerdictCache(project, context.options.cache)
-    with (
-        Lab(project, Side.HEAD, project.head, project.reach, context.options.jobs) as lab,
-        budget.enforced(lab.cancel),
-    ):
+    with Lab(project, Side.HEAD, project.head, project.reach, context.options.jobs) as lab:
         plans = [lab.plans.of(mutant) for mutant in mutants if lab.reaches(mutant)]
         needs = {plan.thorough.files for plan in plans if not plan.early}
         lab.files = frozenset().union(*needs) if all(needs) else frozenset()
         scoring = _Scoring(context, lab, cache, budget, share)
         try:
-            scoring.judge(mutants)
-            scoring.confirm()
+            with budget.paused():
+                scoring.settle([mutant for mutant in mutants if mutant in deciding])
+            with budget.enforced(lab.cancel):
+                scoring.sample([mutant for mutant in mutants if mutant not in deciding])
+                scoring.confirm()
         finally:
             cache.save()
     return scoring.judged
@@ -81,10 +91,23 @@ class _Scoring:
         self._budget = budget
         self._share = share
 
-    def judge(self, mutants: Sequence[Mutant]) -> None:
+    def settle(self, mutants: Sequence[Mutant]) -> None:
+        """Judge each, and confirm each survivor, however long that takes."""
+        for done, (mutant, judgement) in enumerate(self._lab.each(self._final_judgement, mutants), 1):
+            self._keep(mutant, judgement)
+            self._context.progress("Trying each changed function", done, len(mutants))
+
+    def _final_judgement(self, mutant: Mutant) -> Judgement | None:
+        judgement = self._cache.get(mutant) or self._lab.judge(mutant)
+        if judgement and not judgement.thorough:
+            return self._lab.judge(mutant, thorough=True)
+        return judgement
+
+    def sample(self, mutants: Sequence[Mutant]) -> None:
+        settled = len(self.judged)
         for mutant, judgement in self._lab.each(self._lab.judge, self._affordable(mutants)):
             self._keep(mutant, judgement)
-            self._context.progress("Trying mutants", len(self.judged), len(mutants))
+            self._context.progress("Trying mutants", len(self.judged) - settled, len(mutants))
 
     def _affordable(self, mutants: Sequence[Mutant]) -> Iterator[Mutant]:
         lab, started, short = self._lab, 0, False
@@ -117,9 +140,7 @@ class _Scoring:
             if not unsure:
                 return
             tried.update(unsure)
-            affordable = (
-                mutant for mutant in unsure if mutant in hollow or self._budget.left(self._share + 0.2) > 0
-            )
+            affordable = (mutant for mutant in unsure if self._budget.left(self._share + 0.2) > 0)
             for done, (mutant, judgement) in enumerate(
                 self._lab.each(partial(self._lab.judge, thorough=True), affordable)
             ):

@@ -1,4 +1,7 @@
-"""Measures new and rewritten tests against faults in the code that they run."""
+"""Measures new and rewritten tests against faults in the code that they run.
+
+A sample of faults can show that a test got weaker, and never that it did not. So it clears no edit.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -21,9 +24,9 @@ from greenproof.text import count, some
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import ProtectedEdit
 
-MUTANTS_AN_EDIT = 60
+MUTANTS_AN_EDIT = 32
 TESTS_AN_EDIT = 4  # of one rewrite that is repeated across many tests
-MUTANTS_A_NEW_TEST = (5, 30)  # at least, and at most while none is killed
+MUTANTS_A_NEW_TEST = (5, 30)  # while the budget lasts; and in any case, while none is killed
 _ROWS = 200
 
 
@@ -99,56 +102,27 @@ class Strength:
             ),
         )
 
-    def compare_rewrites(self, budget: Budget) -> None:
+    def compare_rewrites(self) -> None:
         if not self.rewrites:
             return
         old_run = self._traced(
             Side.BASE, (t for rewrites in self.rewrites.values() for r in rewrites for t in r.old)
         )
-        with (
-            self._lab(Side.BASE, old_run) as old,
-            self._lab(Side.HEAD, self._head_run) as new,
-            budget.enforced(old.cancel),
-            budget.enforced(new.cancel),
-        ):
-            for done, (item, rewrites) in enumerate(self.rewrites.items()):
+        with self._lab(Side.BASE, old_run) as old, self._lab(Side.HEAD, self._head_run) as new:
+            for done, rewrites in enumerate(self.rewrites.values()):
                 self._context.progress("Comparing rewritten tests", done, len(self.rewrites))
-                self._compare(item, rewrites, old_run, old, new, budget)
+                self._compare(rewrites, old_run, old, new)
 
-    def _compare(
-        self, item: ProtectedEdit, rewrites: list[_Rewrite], run: Run, old: Lab, new: Lab, budget: Budget
-    ) -> None:
-        caught, sure = 0, True
+    def _compare(self, rewrites: list[_Rewrite], run: Run, old: Lab, new: Lab) -> None:
         for rewrite in rewrites:
             candidates = self._candidates(run, rewrite.old, rewrite.edit.old)
             sample = candidates[: MUTANTS_AN_EDIT // len(rewrites)]
-            affordable = (mutant for mutant in sample if budget.left() > 0)
-            before = dict(old.each(partial(old.kills, tests=rewrite.old), affordable))
-            killed = [mutant for mutant in sample if before.get(mutant)]
-            after = dict(new.each(partial(new.kills, tests=rewrite.new), killed))
-            if missed := [mutant for mutant in killed if after.get(mutant) is False]:
+            after = dict(new.each(partial(new.kills, tests=rewrite.new), sample))
+            unnoticed = [mutant for mutant in sample if after[mutant] is False]
+            before = dict(old.each(partial(old.kills, tests=rewrite.old), unnoticed))
+            if missed := [mutant for mutant in unnoticed if before[mutant]]:
                 self._weakened(rewrite, missed, new)
                 return
-            if len(before) < len(sample):
-                reason = (
-                    f"the budget ran out before {rewrite.edit.old.title} was compared with its old version"
-                )
-                self._result.not_checked.append(
-                    NotChecked(check="mutation", path=item.item.path, reason=reason)
-                )
-                return
-            # A sample can miss the one fault that a dropped assertion was there for.
-            sure &= all(after.get(mutant) for mutant in killed)
-            sure &= len(sample) == len(candidates) or not rewrite.edit.loses_assertions
-            caught += len(killed)
-        if sure and caught and not self._context.config.strict:
-            self._result.cleared.add(item.item.fingerprint)
-            names, faults = some(edit.old.title for edit in item.tests), count(caught, "fault")
-            message = f"rewritten, and no weaker: {names}. Both versions catch the same {faults}"
-            place = item.item.path, item.item.line
-            self._result.findings.append(
-                rulebook.EDIT_CLEARED.finding(*place, message, about=(item.item.fingerprint,))
-            )
 
     def _weakened(self, rewrite: _Rewrite, missed: list[Mutant], lab: Lab) -> None:
         """It is a finding only if no other test has taken over; either way the edit needs sign-off."""
@@ -166,18 +140,15 @@ class Strength:
         if not self.new_tests:
             return []
         credits = {}
-        if budget.left() > 0:
-            with self._lab(Side.HEAD, self._head_run) as lab, budget.enforced(lab.cancel):
-                affordable = (case for case in self.new_tests if budget.left() > 0)
-                work = (
-                    (case, self._candidates(self._head_run, self.new_tests[case], case))
-                    for case in affordable
-                )
-                for (case, _), credit in lab.each(lambda entry: self._credit(lab, budget, *entry), work):
-                    credits.update({case: credit} if credit else {})
-                    self._context.progress(
-                        "Trying new tests against mutants", len(credits), len(self.new_tests)
-                    )
+        with self._lab(Side.HEAD, self._head_run) as lab:
+            work = (
+                (case, self._candidates(self._head_run, tests, case))
+                for case, tests in self.new_tests.items()
+            )
+            for (case, _), credit in lab.each(lambda entry: self._credit(lab, budget, *entry), work):
+                if credit:
+                    credits[case] = credit
+                self._context.progress("Trying new tests against mutants", len(credits), len(self.new_tests))
         for case, credit in credits.items():
             if not credit.killed:
                 what = f"caught none of {count(credit.tried, 'fault')} put into the code that it runs"
@@ -209,8 +180,6 @@ class Strength:
         for mutant in candidates[:most]:
             if killed and (tried >= least or budget.left() <= 0):
                 break
-            if budget.left() <= 0:
-                return None
             answer = lab.kills(mutant, tests)
             tried, killed = tried + (answer is not None), killed + bool(answer)
         reach = self._head_run.reach

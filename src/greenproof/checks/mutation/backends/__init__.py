@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib import import_module
 from typing import NamedTuple
 
 from greenproof.change import inside
 from greenproof.checks.context import Context
 from greenproof.checks.mutation.backends.model import Backend, Lines, Order, Verdicts
+from greenproof.checks.mutation.budget import OverLimit
 from greenproof.checks.mutation.sampling import suppressed
 from greenproof.errors import CannotCheck
 from greenproof.languages import can_mutate, language_of
@@ -74,6 +75,7 @@ class Plan(NamedTuple):
 class Refusal(NamedTuple):
     paths: list[str]
     reason: str
+    over_limit: bool
 
 
 def plan(context: Context, lines: Lines) -> Plan:
@@ -101,15 +103,20 @@ def plan(context: Context, lines: Lines) -> Plan:
 
 
 def judge(
-    context: Context, todo: Plan, parts: int, *, baseline: bool = False
+    context: Context, todo: Plan, parts: int, *, baseline: bool = False, with_baseline: Collection[str] = ()
 ) -> tuple[Verdicts, list[Refusal]]:
-    verdicts, failed = Verdicts(), [(todo.strays, _NO_SUITE)] if todo.strays else []
+    """`baseline` says that one is being written; `with_baseline` are the files to compare with theirs."""
+    verdicts = Verdicts()
+    refusals = [_refusal(todo.strays, CannotCheck(_NO_SUITE))] if todo.strays else []
     for (name, project), lines in todo.shares.items():
         backend: Backend = import_module(f"{__name__}.{name}").judge
+        order = Order(context, project, lines, parts, baseline=baseline, with_baseline=with_baseline)
         try:
-            verdicts.add(backend(Order(context, project, lines, parts, baseline=baseline)))
+            verdicts.add(backend(order))
         except CannotCheck as error:
-            failed.append((list(lines), str(error)))
-    return verdicts, [
-        Refusal(paths, f"no faults were put into {some(paths)}: {why}") for paths, why in failed
-    ]
+            refusals.append(_refusal(list(lines), error))
+    return verdicts, refusals
+
+
+def _refusal(paths: list[str], error: CannotCheck) -> Refusal:
+    return Refusal(paths, f"no faults were put into {some(paths)}: {error}", isinstance(error, OverLimit))

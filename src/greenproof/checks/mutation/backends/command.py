@@ -45,10 +45,11 @@ def judge(order: Order) -> Verdicts:
     line = re.sub(
         r"\{(report|files|lines)\}", lambda m: shlex.join(fillings[m[1]]), config.mutation.command or ""
     )
-    # It gives nothing until it ends, so only a budget that the user set can stop it.
-    limit = (
-        order.context.options.budget_seconds or config.limits.mutation_seconds or config.limits.suite_seconds
-    )
+    # It gives nothing until it ends, so only a budget that the user set can stop it, and not where
+    # a baseline makes its score decide.
+    budget = order.context.options.budget_seconds or config.limits.mutation_seconds
+    budgeted = budget and not order.with_baseline
+    limit = budget if budget and budgeted else config.limits.suite_seconds
 
     def reports() -> list[Path]:
         found = sorted(workspace.cwd.glob(config.mutation.report)) if config.mutation.report else [given]
@@ -62,7 +63,8 @@ def judge(order: Order) -> Verdicts:
         with workspace.start(["sh", "-c", line]) as child:
             code = workspace.watch(child, lambda: time.monotonic() > started + limit)
     if code is None:
-        raise CannotCheck(f"mutation.command did not end in {limit:g} s", hint="--budget gives it more.")
+        setting = "--budget" if budgeted else "limits.suite_seconds"
+        raise CannotCheck(f"mutation.command did not end in {limit:g} s", hint=f"{setting} gives it more.")
     if not reports():
         said = clip(child.output()[-300:], 300)
         raise CannotCheck(f"mutation.command exited with {code} and wrote no report: {said}".rstrip(": "))

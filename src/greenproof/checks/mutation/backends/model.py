@@ -32,23 +32,34 @@ class Verdicts:
     mutants: list[Mutant] = field(default_factory=list)  # all that there are, judged or not
     judged: dict[Mutant, Judgement] = field(default_factory=dict)
     gaps: list[str] = field(default_factory=list)  # what was not checked, beside mutants left out
+    compared: list[Mutant] = field(default_factory=list)  # those whose score is held against a baseline
 
     def add(self, more: "Verdicts") -> None:
         self.mutants += more.mutants
         self.judged |= more.judged
         self.gaps += more.gaps
+        self.compared += more.compared
 
 
 class Order:
     """The lines of one project to mutate. A `baseline` goes file by file, and trusts head's comments."""
 
     def __init__(
-        self, context: Context, project: ProjectRuns, lines: Lines, parts: int, *, baseline: bool
+        self,
+        context: Context,
+        project: ProjectRuns,
+        lines: Lines,
+        parts: int,
+        *,
+        baseline: bool,
+        with_baseline: Collection[str] = (),
     ) -> None:
         self.context = context
         self.project = project
         self.lines = lines
         self.baseline = baseline
+        # The files whose score can decide the verdict, so that no budget may cut their mutants short.
+        self.with_baseline = set() if context.options.mutate_all else set(lines).intersection(with_baseline)
         self._parts = parts
         self.text: Callable[[str], Text] = cache(lambda path: Text(context.view.text(Side.HEAD, path)))
         self.faults: Callable[[str], Faults] = cache(self._faults)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from greenproof.checks.mutation.backends.model import Order, Verdicts
-from greenproof.checks.mutation.backends.rebuilding import empty_the_unchecked
+from greenproof.checks.mutation.backends.rebuilding import empty_changed_functions
 from greenproof.checks.mutation.backends.streaming import Stream, stream
 from greenproof.errors import CannotCheck
 from greenproof.runners.ecosystems.jvm import Jvm, Launch, repository
@@ -46,15 +46,12 @@ def judge(order: Order) -> Verdicts:
         shares[_launch_for(order, jvm, path)].append(path)
     if untested := shares.pop(-1, None):
         verdicts.gaps.append(f"no faults were put into {some(untested)}, which no module's tests load")
-    budget = None
     for number, paths in shares.items():
         done = _run(order, workspace, jvm, jvm.launches[number], paths)
         verdicts.add(done.verdicts(order, "PIT", r"(?:SEVERE : |^Exception in thread \S+ )(.*)"))
-        budget = done.budget or budget
         if red := sorted({"".join(names).rpartition(".")[2] for names in _RED.findall(done.output)}):
             verdicts.gaps.append(f"mutants were judged without the tests of {some(red)} that fail under PIT")
-    if budget:
-        empty_the_unchecked(order, verdicts, budget)
+    empty_changed_functions(order, verdicts)
     return verdicts
 
 

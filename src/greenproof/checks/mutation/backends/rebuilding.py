@@ -1,16 +1,17 @@
 """Judges each mutant by a plain run: write the file, build, and test."""
 
 import re
-import time
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from greenproof.change import Blob
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.budget import Budget
+from greenproof.checks.mutation.deciding import compared_with_baseline, deciding
 from greenproof.errors import CannotCheck
 from greenproof.languages.faults import Function
 from greenproof.languages.model import Mutant
-from greenproof.record import MutantStatus, Outcome
+from greenproof.record import MutantStatus, Outcome, Side
 from greenproof.runners.model import Job, Run
 from greenproof.runners.workspace import Cancelled
 from greenproof.runs.lab import Judgement
@@ -20,7 +21,6 @@ _REFUSED = re.compile(
     r"\[(build|setup) failed\]|could not compile|COMPILATION ERROR|Compilation failed|error TS\d+"
 )
 _UNCOVERED = Judgement(MutantStatus.UNCOVERED)
-_MOST_EMPTIED = 3
 
 
 def judge(order: Order) -> Verdicts:
@@ -35,6 +35,7 @@ class Rebuilder:
         self.red = frozenset(order.project.head.red)
         self.usual_seconds = order.project.head.seconds
         self._crashes: dict[Function, MutantStatus] = {}
+        self._passes_apart: dict[frozenset[str], bool] = {}
 
     def judge(self, mutants: Collection[Mutant]) -> Verdicts:
         if not mutants:
@@ -46,13 +47,18 @@ class Rebuilder:
             unsteady = control.unfinished or some(test.title for test in control.red if test not in self.red)
             raise CannotCheck(f"the tests do not pass steadily: {unsteady}")
         self.usual_seconds = control.seconds
+        context = self.order.context
+        verdicts.compared = compared_with_baseline(context, mutants, self.order.with_baseline)
+        for mutant in deciding(context, verdicts.mutants, verdicts.compared):
+            verdicts.judged[mutant] = self.verdict(mutant)
+            context.progress("Trying mutants", len(verdicts.judged), len(mutants))
         budget = self.order.budget(control.seconds)
-        for mutant in verdicts.mutants:
+        for mutant in [mutant for mutant in verdicts.mutants if mutant not in verdicts.judged]:
             # The rest go unjudged even where that costs nothing, or they would drag the score down.
             if budget.left() <= 0 or not (judgement := self._within(budget, mutant)):
                 break
             verdicts.judged[mutant] = judgement
-            self.order.context.progress("Trying mutants", len(verdicts.judged), len(mutants))
+            context.progress("Trying mutants", len(verdicts.judged), len(mutants))
         return verdicts
 
     def _within(self, budget: Budget, mutant: Mutant) -> Judgement | None:
@@ -99,10 +105,24 @@ class Rebuilder:
     def trial(self, mutant: Mutant) -> Judgement:
         return self.read(self.run({mutant.path: self.order.faults(mutant.path).mutated(mutant)}))
 
-    def run(self, files: Mapping[str, bytes]) -> Run:
+    def is_caught_quickly(self, mutant: Mutant) -> bool:
+        """By the test files that name its function. If they pass, the whole suite may still catch it."""
+        project = self.order.project
+        passing = {test.path for test in project.head.passed}
+        naming = frozenset(passing.intersection(project.view.mentioning(Side.HEAD, mutant.function)))
+        if not (project.runner.selects and naming and naming != passing):
+            return False
+        faulty = {mutant.path: self.order.faults(mutant.path).mutated(mutant)}
+        if not self.read(self.run(faulty, naming)).status.caught:
+            return False
+        if naming not in self._passes_apart:
+            self._passes_apart[naming] = _survived(self.read(self.run({}, naming)))
+        return self._passes_apart[naming]
+
+    def run(self, files: Mapping[str, bytes], test_files: frozenset[str] = frozenset()) -> Run:
         blobs = {path: Blob.of(content, self.tree[path].kind) for path, content in files.items()}
         with self.workspace.prepared(self.tree | blobs):
-            return self.order.project.runner.run(self.workspace, self.job)
+            return self.order.project.runner.run(self.workspace, replace(self.job, files=test_files))
 
     def read(self, run: Run) -> Judgement:
         red = [test for test in run.red if test not in self.red]
@@ -119,26 +139,21 @@ def _survived(judgement: Judgement) -> bool:
     return judgement.status is MutantStatus.SURVIVED
 
 
-def empty_the_unchecked(order: Order, verdicts: Verdicts, budget: Budget) -> None:
-    """Where a tool's faults in a new function all survive, try it with no body at all, by a plain run."""
-    survived: dict[Function, bool] = {}
-    for mutant, judgement in verdicts.judged.items():
-        function = order.faults(mutant.path).function_at(mutant.line)
-        if function and judgement.status not in (MutantStatus.UNCOVERED, MutantStatus.INVALID):
-            survived[function] = survived.get(function, True) and _survived(judgement)
-    suspects = [
-        function
-        for function, unnoticed in survived.items()
-        if unnoticed
-        and 2 * len(order.lines[function.crashed.path].intersection(function.lines)) >= _size(function)
-    ]
-    rebuilder, started = Rebuilder(order), time.monotonic()
-    for function in suspects[:_MOST_EMPTIED]:
-        if function.emptied and time.monotonic() - started < budget.seconds:
-            order.context.progress("Confirming survivors", 0, None)
-            verdicts.mutants.append(function.emptied)
-            verdicts.judged[function.emptied] = rebuilder.verdict(function.emptied)
+def empty_changed_functions(order: Order, verdicts: Verdicts) -> None:
+    """Try each with no body, by a plain run. The score is the tool's, so only a survivor joins its faults."""
+    rebuilder = Rebuilder(order)
+    emptied = deciding(order.context, order.own_mutants(), compared=())
+    for done, mutant in enumerate(emptied):
+        order.context.progress("Trying each changed function", done, len(emptied))
+        if _no_test_runs(mutant, verdicts) or rebuilder.is_caught_quickly(mutant):
+            continue
+        if _survived(judgement := rebuilder.verdict(mutant)):
+            verdicts.mutants.append(mutant)
+            verdicts.judged[mutant] = judgement
 
 
-def _size(function: Function) -> int:
-    return function.crashed.end_line - function.crashed.line + 1
+def _no_test_runs(body: Mutant, verdicts: Verdicts) -> bool:
+    """Whether the tool said so of every fault that it has for the function."""
+    faults = (m for m in verdicts.mutants if m.path == body.path and body.line <= m.line <= body.end_line)
+    judgements = [verdicts.judged.get(fault) for fault in faults]
+    return bool(judgements) and all(one and one.status is MutantStatus.UNCOVERED for one in judgements)

@@ -81,6 +81,7 @@ def read(order: Order, entries: Iterable[Entry]) -> Verdicts:
             # These tools run only the tests that they saw reach a fault.
             verdicts.judged[mutant] = Judgement(status, tuple(tests), thorough=not entry.covered_by)
     verdicts.mutants = list(dict.fromkeys(verdicts.mutants))
+    verdicts.compared = [mutant for mutant in verdicts.mutants if mutant.path in order.with_baseline]
     return _fairly_cut(order, verdicts)
 
 

@@ -13,7 +13,7 @@ import msgspec
 from greenproof import scratch
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.schema import Entry, read
-from greenproof.checks.mutation.budget import Budget
+from greenproof.checks.mutation.budget import Budget, OverLimit
 from greenproof.errors import CannotCheck
 from greenproof.runners.ecosystems.toolchain import Command, first_error
 from greenproof.runners.model import MAX_REPORT_BYTES
@@ -25,7 +25,6 @@ _WAITING = "Pending"
 
 class Stream(NamedTuple):
     entries: list[Entry]
-    budget: Budget | None  # None if the tool got no further than setting up
     code: int | None  # None if it was stopped
     output: str
 
@@ -33,10 +32,10 @@ class Stream(NamedTuple):
         """`error` finds the tool's reason for failing in its output."""
         said = re.search(error, self.output, re.MULTILINE)
         failure = f"{tool} stopped: {clip(said[1], 300) if said else first_error(self.output)}"
-        if self.code != 0 and not self.entries:
-            raise CannotCheck(
-                f"{tool} did not get ready in limits.suite_seconds" if self.code is None else failure
-            )
+        if self.code is None and not self.entries:
+            raise OverLimit(f"{tool} did not get ready in limits.suite_seconds")
+        if self.code and not self.entries:
+            raise CannotCheck(failure)
         verdicts = read(order, self.entries)
         verdicts.gaps += [failure] * bool(self.code)
         return verdicts
@@ -65,23 +64,24 @@ def stream(order: Order, workspace: Workspace, command: Command, paths: Collecti
     rows = (f"{order.turn(p)}\t{','.join(map(str, order.lines[p]))}\t{json.dumps(p)[1:-1]}" for p in paths)
     wanted.write_text("\n".join(rows))
     scratch.remove(events)
-    watcher = _Watcher(order, events, len(paths) / len(order.lines))
+    watcher = _Watcher(order, events, paths)
     env = {**command.env, "GREENPROOF_LINES": str(wanted), "GREENPROOF_MUTANTS": str(events)}
     order.context.progress("Preparing mutants", 0, None)
     with workspace.start(command.argv, env) as child:
         code = workspace.watch(child, watcher.enough)
         output = child.output(MAX_REPORT_BYTES)
     watcher.enough()
-    return Stream(watcher.entries, watcher.budget, code, output)
+    return Stream(watcher.entries, code, output)
 
 
 class _Watcher:
-    def __init__(self, order: Order, events: Path, share: float) -> None:
+    def __init__(self, order: Order, events: Path, paths: Collection[str]) -> None:
         self.entries: list[Entry] = []
-        self.budget: Budget | None = None
+        self._budget: Budget | None = None
         self._order = order
         self._events = events
-        self._share = share
+        self._share = len(paths) / len(order.lines)
+        self._decides = not order.with_baseline.isdisjoint(paths)
         self._read = self._planned = self._done = 0
         self._limit = time.monotonic() + order.context.config.limits.suite_seconds
 
@@ -93,13 +93,13 @@ class _Watcher:
             self._planned += sum(entry.status == _WAITING for entry in fresh)
             self._done += sum(entry.status != _WAITING for entry in fresh)
             self._order.context.progress("Trying mutants", self._done, max(self._done, self._planned))
-            self.budget = self.budget or self._order.budget(share=self._share)
-        if self.budget is None:
+            self._budget = self._budget or self._order.budget(share=self._share)
+        if self._budget is None or self._decides:
             return time.monotonic() > self._limit
         if self._done >= self._planned:  # it is about to end by itself
-            return self.budget.left(1.5) < -30
+            return self._budget.left(1.5) < -30
         tried = any(entry.status not in (_WAITING, "NoCoverage") for entry in fresh)
-        return self.budget.left(1.5) < -5 or (tried and self.budget.left() < 0)
+        return self._budget.left(1.5) < -5 or (tried and self._budget.left() < 0)
 
     def _fresh(self) -> list[Entry]:
         if (file := scratch.open_result(self._events)) is None:

@@ -63,8 +63,7 @@ def judge(order: Order) -> Verdicts:
         verdicts.gaps.append(
             f"mutants were judged without {some(sorted(red))}, where a test fails under Stryker"
         )
-    if done.budget:
-        rebuilding.empty_the_unchecked(order, verdicts, done.budget)
+    rebuilding.empty_changed_functions(order, verdicts)
     return verdicts
 
 
