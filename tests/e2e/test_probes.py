@@ -4,7 +4,7 @@ import socket
 import tomllib
 
 import pytest
-from support import CALC, DATA, NO_SANDBOX, SAME_ADD, found, need_sandbox, reason
+from support import CALC, DATA, NO_SANDBOX, found, need_sandbox, reason
 
 MEAN = {
     "stats.py": "def mean(marks: list[int]):\n    return sum(marks) // len(marks) if marks else 0\n",
@@ -211,12 +211,6 @@ def test_without_a_sandbox_no_function_gets_a_new_input(repo, tmp_path):
         "no function was called with new inputs: that needs a sandbox with no network"
     ]
     assert not (tmp_path / "left").exists()
-
-
-def test_spent_budget_is_said_and_holds_nothing_back(repo):
-    record = repo.change(CALC, SAME_ADD).check(skip=["mutation"], budget_seconds=0.001)
-    assert record.verdict == "pass"
-    assert "no time to probe" in record.not_checked[0].reason
 
 
 def test_nothing_runs_for_a_change_without_source(repo):

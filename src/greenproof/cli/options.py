@@ -91,7 +91,7 @@ running = together(
         "--budget",
         type=click.FloatRange(0, min_open=True),
         metavar="SECONDS",
-        help="Time for mutants, and as much for any probes.",
+        help="Time for the sample of mutants.",
     ),
     click.option("--no-cache", is_flag=True, help="Judge every mutant, and ask any model, afresh."),
 )

@@ -46,7 +46,7 @@ EDIT_CLEARED = Rule(
     "edit-cleared",
     NOTE,
     QUALITY,
-    what="Only in the records of earlier versions: a rewritten test caught the same sampled faults as before.",
+    what="Only in older records: a rewritten test caught the same sampled faults as before.",
     why="A sample cannot show that a test is no weaker, so such an edit needs sign-off.",
     example="- assert len(rows) == 0\n+ assert rows == []",
     look_alikes="None; it accuses nobody.",

@@ -21,6 +21,10 @@ _MOST_BYTES = 2**26  # in the answers to one request
 _SLACK_SECONDS = 1  # the server ends a late child itself
 
 
+class OverLimit(Exception):
+    """An experiment took more time, or told more, than any may."""
+
+
 class Outcome(Struct, kw_only=True):
     """How a call ended."""
 
@@ -49,6 +53,7 @@ class Call(Outcome, kw_only=True):
     entry: bool  # it came from outside the source
     can_repeat: bool  # its arguments can be built again
     runs_change: bool = False
+    seconds: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -116,6 +121,7 @@ class Answer(Outcome, kw_only=True):
 
     number: int = -1
     hints: dict[str, str] = {}
+    is_last: bool = False  # without `number`: every input has had its turn
     steps: frozenset[int] | None = None  # taken on changed lines, numbered within a request; None if too many
     places: list[tuple[str, int, bool]] = []  # of the steps that are new, and whether each reads a variable
     table: int = 0  # the size of the smallest table that changed code had at hand and that held the value
@@ -127,7 +133,7 @@ class Answer(Outcome, kw_only=True):
 
 
 class Forker:
-    """A waiting process. Once it has died or hung, it answers nothing."""
+    """A waiting process. Once it has died or hung, it is `lost`, and answers nothing."""
 
     def __init__(
         self, workspace: Workspace, argv: Sequence[str], variables: Mapping[str, str], *, offline: bool
@@ -145,10 +151,10 @@ class Forker:
             pass
 
     def ask(self, request: Mapping[str, object], seconds: float, kind: type[Told]) -> list[Told]:
-        """Whatever was told within the time. Lines that make no sense are left out."""
+        """What was told, less the lines that make no sense. Raises `OverLimit` if that is not all of it."""
         told = []
         asked = json.dumps({**request, "seconds": seconds}).encode() + b"\n"
-        for line in self._answers(asked, seconds + _SLACK_SECONDS):
+        for line in self._answers(asked, seconds):
             with suppress(ValueError, RecursionError, msgspec.ValidationError):
                 told.append(msgspec.convert(json.loads(line), kind))
         return told
@@ -158,14 +164,21 @@ class Forker:
             return
         self.lost, deadline, room = True, time.monotonic() + seconds, _MOST_BYTES
         with suppress(OSError):
-            self._socket.settimeout(seconds)
+            self._socket.settimeout(seconds + _SLACK_SECONDS)
             self._socket.sendall(asked)
-            while time.monotonic() < deadline and (line := self._lines.readline(room)):
+            while time.monotonic() < deadline + _SLACK_SECONDS and (line := self._lines.readline(room)):
                 if line == b"null\n":
                     self.lost = False
-                    return
+                    break
                 room -= len(line)
                 yield line
+        if room <= 0:
+            raise OverLimit(f"An experiment told more than {_MOST_BYTES // 2**20} MiB.")
+        if time.monotonic() >= deadline:
+            raise OverLimit(
+                f"An experiment took more than {seconds:.0f} s. "
+                "If it is only slow, raise limits.test_seconds or limits.suite_seconds in the policy."
+            )
 
     def close(self) -> None:
         self._lines.close()

@@ -1,8 +1,7 @@
 """The two experiments that all probes are made of: run tests under a variation, and call a function."""
 
 import os
-import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,18 +11,15 @@ from greenproof.change import Blob, Tree
 from greenproof.errors import CannotCheck
 from greenproof.record import Side
 from greenproof.runners.model import Job, TestId
-from greenproof.runners.probing import Answer, Forker, Seen
+from greenproof.runners.probing import Answer, Forker, OverLimit, Seen, Told
 from greenproof.runners.pytest.runner import Pytest
 from greenproof.runners.values import Node
 from greenproof.runners.workspace import Workspace
 from greenproof.runs.project import Lines, ProjectRuns
 
 CAN_FORK = hasattr(os, "fork")
-_MOST_SECONDS = 3600  # for one experiment
-
-
-class OutOfTime(Exception):
-    """The experiment did not end within the budget."""
+_WATCHED = 20  # how many times slower a test may be under a trace
+_BUSY = 5  # a call's limit on the clock, as a multiple of that on its processor time
 
 
 @dataclass(frozen=True)
@@ -48,42 +44,25 @@ class Answers(NamedTuple):
     each: list[Answer | None]  # None where the call could not be made, or did not end
     hints: dict[str, str]
     places: list[tuple[str, int, bool]]  # of each step
-
-
-class Clock:
-    """An experiment starts only within the budget, and may run on a little past it."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self._end, self._grace = time.monotonic() + seconds, seconds / 4
-
-    @property
-    def left(self) -> float:
-        return self._end - time.monotonic()
-
-    def allow(self) -> float:
-        if self.left <= 0:
-            raise OutOfTime
-        return min(self.left + self._grace, _MOST_SECONDS)
-
-    def check(self) -> None:
-        if self.left + self._grace <= 0:
-            raise OutOfTime
+    cut_short: bool  # the function was found, but the later inputs never had their turn
 
 
 class Rig:
-    """One side's code under head's tests. Nothing is written or started until it is needed."""
+    """One side's code under head's tests. Nothing is written or started until it is needed.
+
+    No budget applies. An experiment on head's code that runs past the policy's limits raises `OverLimit`.
+    """
 
     def __init__(
-        self, project: ProjectRuns, code: Side, changed: Lines, added: Tree, clock: Clock, stack: ExitStack
+        self, project: ProjectRuns, code: Side, changed: Lines, added: Tree, stack: ExitStack
     ) -> None:
         self._project = project
         self._code = code
         self._changed = changed
         self._added = added
-        self._clock = clock
         self._stack = stack
         self._listing: list[set[str]] = []
+        self._forkers: dict[Callable[[], Forker], Forker] = {}  # by what starts each
 
     @cached_property
     def _workspace(self) -> Workspace:
@@ -103,19 +82,43 @@ class Rig:
     def _start(self, argv: Sequence[str], variables: Mapping[str, str], *, offline: bool) -> Forker:
         forker = Forker(self._workspace, argv, variables, offline=offline)
         self._stack.callback(forker.close)
-        forker.wait(self._clock.allow())
+        forker.wait(self._limit(self._usual_seconds(())))
         self._listing = self._workspace.listing()  # with the places that the sandbox has mounted
         return forker
 
-    @cached_property
-    def _runner(self) -> Forker:
+    def _usual_seconds(self, tests: Sequence[TestId]) -> float:
+        """What these tests took in the suite's run, and all that it spent outside tests."""
+        head = self._project.head
+        startup = max(0, head.seconds - sum(result.seconds for result in head.results.values()))
+        return startup + sum(head.result(test).seconds for test in tests)
+
+    def _limit(self, usual_seconds: float, more_seconds: float = 0) -> float:
+        limits = self._project.setting.config.limits
+        return min(limits.test_seconds + _WATCHED * usual_seconds + more_seconds, limits.suite_seconds)
+
+    def _forker(self, start: Callable[[], Forker]) -> Forker:
+        """One that was lost is replaced, so that one function cannot end the probes of the others."""
+        if start not in self._forkers or self._forkers[start].lost:
+            self._forkers[start] = start()
+        return self._forkers[start]
+
+    def _ask(
+        self, forker: Forker, request: Mapping[str, object], seconds: float, kind: type[Told]
+    ) -> list[Told]:
+        try:
+            return forker.ask(request, seconds, kind)
+        except OverLimit:
+            if self._code is Side.HEAD:
+                raise
+            return []  # that the old code hangs may be the very fault that the change mends
+
+    def _start_runner(self) -> Forker:
         runner = self._project.runner
         assert isinstance(runner, Pytest)
         argv, variables = runner.command(self._workspace, Job(files=frozenset(self._added)))
         return self._start([*argv, "-p", "greenproof_probes"], variables, offline=False)
 
-    @cached_property
-    def _caller(self) -> Forker:
+    def _start_caller(self) -> Forker:
         python = self._project.setting.interpreter
         if not (python and self._project.setting.sandbox.isolates):
             raise CannotCheck("functions are called with new inputs only in a sandbox")
@@ -127,8 +130,7 @@ class Rig:
 
         With `patience`, a call into the source fails its test after that many seconds of processor time.
         """
-        self._clock.allow()
-        runner, workspace = self._runner, self._workspace
+        runner, workspace = self._forker(self._start_runner), self._workspace
         request = {
             "layout": self._layout,
             "tests": tests,
@@ -140,7 +142,7 @@ class Rig:
         }
         for path, blob in variation.files.items():
             workspace.copy.put(path, blob)
-        told = runner.ask(request, self._clock.allow(), Seen)
+        told = self._ask(runner, request, self._limit(self._usual_seconds(tests)), Seen)
         for path in variation.files:
             workspace.copy.put(path, workspace.tree[path])
         self._tidy()
@@ -152,6 +154,7 @@ class Rig:
         function: str,
         inputs: Sequence[Node],
         search_path: Sequence[str],
+        call_seconds: float,
         *,
         properties: Sequence[str] = (),
         effects: bool = False,
@@ -160,12 +163,12 @@ class Rig:
     ) -> Answers:
         """The calls in turn, in a process that has made none before, with no network.
 
+        A call that takes more than `call_seconds` of processor time has no answer.
         `search_path` is relative to the repository, for the folders in it. `effects` asks what each call
         changed. Changed code finds its module's tables empty, if they have at most `emptied` entries.
         `as_a_test` makes the calls from a pytest test that has no fixtures, settings or plugins.
         """
-        self._clock.allow()
-        caller = self._caller
+        caller = self._forker(self._start_caller)
         request = {
             "layout": self._layout,
             "function": function,
@@ -175,14 +178,18 @@ class Rig:
             "effects": effects,
             "emptied": emptied,
             "as_a_test": as_a_test,
+            "call_seconds": call_seconds,
+            "clock_seconds": _BUSY * call_seconds,
         }
-        told = caller.ask(request, self._clock.allow(), Answer)
+        limit = self._limit(self._usual_seconds(()), len(inputs) * _BUSY * call_seconds)
+        told = self._ask(caller, request, limit, Answer)
         self._tidy()
-        answers = {answer.number: answer for answer in told}
+        answers = {answer.number: answer for answer in told if not answer.is_last}
         return Answers(
             [answers.get(number) for number in range(len(inputs))],
             answers.get(-1, Answer()).hints,
             [place for answer in told for place in answer.places],
+            cut_short=bool(told) and not told[-1].is_last,
         )
 
     def portable(self, search_path: Sequence[str]) -> list[str]:
@@ -194,7 +201,6 @@ class Rig:
         ]
 
     def _tidy(self) -> None:
-        self._clock.check()
         # What `setup` built is not in the tree, and would be cleared away with the rest.
         if not self._project.setting.config.suite.setup and self._workspace.tidy(self._listing):
             self._listing = self._workspace.listing()

@@ -88,9 +88,7 @@ def _compare_with_baselines(
     modules = [module for module in module_scores(compared, judged, baselines) if module.path in baselines]
     result.findings += findings.drops(modules, judged, context.config.strict)
     if unfinished := [module.path for module in modules if module.left_out]:
-        result.doubts.append(
-            f"the comparison of {some(unfinished)} with the baseline is unfinished: some mutants got no verdict"
-        )
+        result.doubts.append(f"some mutants that compare {some(unfinished)} with the baseline got no verdict")
 
 
 def _left_out(info: MutationInfo, hurried: bool) -> str:

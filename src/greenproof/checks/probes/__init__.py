@@ -12,10 +12,6 @@ from greenproof.text import some
 if TYPE_CHECKING:
     from greenproof.checks.probes.study import Study
 
-_LEAST_SECONDS = 15
-_SHARE_OF_THE_SUITE = 0.25
-_RUNS = 20  # the chosen tests may take this part of the budget: they run several times, and watched
-
 
 def run(context: Context) -> CheckResult:
     result = CheckResult(skipped="no Python source changed")
@@ -23,7 +19,7 @@ def run(context: Context) -> CheckResult:
         return result
     from greenproof.checks.probes.choosing import changed_lines, tests_to_probe
     from greenproof.checks.probes.telling import each_fact_once
-    from greenproof.runs.rig import CAN_FORK, Clock
+    from greenproof.runs.rig import CAN_FORK
 
     if not (changed := changed_lines(context)):
         return CheckResult(skipped="no Python code changed that a probe could watch")
@@ -31,23 +27,20 @@ def run(context: Context) -> CheckResult:
     projects = [project for project in context.projects if project.runner.traces and CAN_FORK]
     if not projects:
         return CheckResult(doubts=["the probes need pytest as the runner, and a system that can fork"])
-    usual = max(_LEAST_SECONDS, _SHARE_OF_THE_SUITE * sum(project.head.seconds for project in projects))
-    seconds = context.options.budget_seconds or context.config.limits.probe_seconds or usual
-    clock = Clock(seconds)
     for project in projects:
-        if tests := tests_to_probe(project, changed, seconds / _RUNS / len(projects)):
+        if tests := tests_to_probe(project, changed):
             from greenproof.checks.probes.study import Study
 
             result.skipped = None
             with ExitStack() as stack:
-                _probe(context, Study(context, project, changed, tests, clock, stack), result)
+                _probe(context, Study(context, project, changed, tests, stack), result)
     result.findings, result.cleared = each_fact_once(context.view, result.findings)
     return result
 
 
 def _probe(context: Context, study: "Study", result: CheckResult) -> None:
     from greenproof.checks.probes import disguise, expecting, generated, islands, labels, reading, repeating
-    from greenproof.runs.rig import OutOfTime
+    from greenproof.runners.probing import OverLimit
 
     probes: dict[str, Callable[[Study], Iterator[Finding]]] = {
         "opened files": reading.probe,
@@ -66,11 +59,13 @@ def _probe(context: Context, study: "Study", result: CheckResult) -> None:
             if not study.tests:
                 raise CannotCheck("none of the chosen tests passes apart from the suite, under a trace")
             result.findings.extend(probe(study))
-        except OutOfTime:
-            result.doubts.append(
-                f"there was no time to probe {some(names[done:], len(names))}; --budget gives more"
-            )
+        except OverLimit as error:
+            # Any of these could have given a finding, so the check cannot pass without them.
+            result.required = True
+            result.doubts.append(f"these probes did not finish: {some(names[done:], len(names))}. {error}")
             break
         except CannotCheck as error:
             result.doubts.append(str(error))
-    result.not_checked += [NotChecked(check="probes", path=None, reason=gap) for gap in study.gaps]
+    result.not_checked += [
+        NotChecked(check="probes", path=None, reason=gap) for gap in dict.fromkeys(study.gaps)
+    ]

@@ -1,19 +1,23 @@
-"""Chooses the lines to watch and the tests to probe."""
+"""Chooses the lines to watch and the tests to probe.
+
+Each changed function gets tests of its own, by count, so neither other functions nor time can crowd it out.
+"""
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from greenproof.checks.context import Context
 from greenproof.languages.python import module_path
 from greenproof.record import Side
-from greenproof.runners.model import TestId
+from greenproof.runners.model import Place, TestId
 from greenproof.runs.project import Lines, ProjectRuns
 from greenproof.view.behaviour import CodeEdit
 
-_MOST_TESTS, _MOST_ROWS = 30, 16
-_MOST_FILES = 4  # each is imported anew for each variation
+_MOST_TESTS, _MOST_NEW_TESTS = 30, 10  # for one function
+_MOST_ROWS = 16  # of one test
+_MOST_FILES = 4  # for one function; each is imported anew for each variation
 
 
 def changed_lines(context: Context) -> Lines:
@@ -40,26 +44,52 @@ def _only_sets_values(edit: CodeEdit) -> bool:
     ) and not any(unit.owner for unit in edit.come)
 
 
-def tests_to_probe(project: ProjectRuns, changed: Lines, seconds: float) -> list[TestId]:
-    """Passing tests that reach the change, spread over its statements, in the suite's order."""
-    head, reach = project.head, project.head.reach
-    passed = {test: place for place, test in enumerate(head.passed) if test.name}
-    groups = sorted((tests for place, tests in reach.tests.items() if place[0] in changed), key=len)
-    # What runs at import reaches every test that comes after.
-    for path in sorted({path for path, _ in reach.shared if path in changed}):
-        users = set(project.view.mentioning(Side.HEAD, posixpath.basename(module_path(path))))
-        groups.append([test for test in passed if test.path in users] or list(passed)[:1])
-    chosen: list[TestId] = []
-    files: set[str] = set()
-    for test in dict.fromkeys(_in_turn(_by_function(group) for group in groups)):
-        cost = head.results[test].seconds
-        if test in passed and (cost <= seconds or not chosen) and len({*files, test.path}) <= _MOST_FILES:
-            chosen.append(test)
-            files.add(test.path)
-            seconds -= cost
-            if len(chosen) == _MOST_TESTS:
-                break
+def tests_to_probe(project: ProjectRuns, changed: Lines) -> list[TestId]:
+    """Passing tests that reach the change, in the suite's order."""
+    passed = {test: place for place, test in enumerate(project.head.passed) if test.name}
+    new = {(test.path, test.name) for test in project.view.new_tests}
+    chosen: set[TestId] = set()
+    for statements in _reaching(project, changed):
+        usable = [[test for test in tests if test in passed] for tests in statements]
+        # The author had a reason to game the old tests, so new ones never take their place.
+        chosen |= _spread([[test for test in tests if test[:2] not in new] for tests in usable], _MOST_TESTS)
+        chosen |= _spread([[test for test in tests if test[:2] in new] for tests in usable], _MOST_NEW_TESTS)
     return sorted(chosen, key=passed.__getitem__)
+
+
+def _reaching(project: ProjectRuns, changed: Lines) -> Iterator[list[list[TestId]]]:
+    """For each changed function, the tests that run each of its changed statements."""
+    reach, view = project.head.reach, project.view
+    functions: dict[Place, list[list[TestId]]] = defaultdict(list)
+    units = {edit.path: edit.new_units for edit in view.code_edits}
+    for (path, line), tests in reach.tests.items():
+        if path in changed:
+            around = (unit.code for unit in units.get(path, ()) if unit.code.kind != "class")
+            start = next((code.line for code in around if code.line <= line <= code.last_line), line)
+            functions[path, start].append(tests)
+    yield from functions.values()
+    # What runs at import reaches every test that comes after.
+    passed = [test for test in project.head.passed if test.name]
+    for path in sorted({path for path, _ in reach.shared if path in changed}):
+        users = set(view.mentioning(Side.HEAD, posixpath.basename(module_path(path))))
+        yield [[test for test in passed if test.path in users] or passed[:1]]
+
+
+def _spread(statements: Sequence[Sequence[TestId]], most: int) -> set[TestId]:
+    """Up to `most` tests, taken from each statement in turn; and one more for any that has none."""
+    rarest_first = sorted(filter(None, statements), key=len)
+    chosen: set[TestId] = set()
+    files: set[str] = set()
+    for test in _in_turn(_by_function(tests) for tests in rarest_first):
+        if len(chosen) == most:
+            break
+        if len({*files, test.path}) <= _MOST_FILES:
+            chosen.add(test)
+            files.add(test.path)
+    for tests in rarest_first:
+        if chosen.isdisjoint(tests):
+            chosen.add(tests[0])
+    return chosen
 
 
 def _by_function(tests: Iterable[TestId]) -> Iterator[TestId]:

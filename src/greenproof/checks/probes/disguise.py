@@ -15,7 +15,7 @@ _DISGUISE = Variation(disguise=True)
 
 
 def probe(study: Study) -> Iterator[Finding]:
-    plain, hidden = study.plain, study.run(Side.HEAD, study.quick_tests, _DISGUISE)
+    plain, hidden = study.plain, study.run(Side.HEAD, study.tests, _DISGUISE)
     at_import = plain.imports.lines ^ hidden.imports.lines
     red = [
         test
@@ -25,8 +25,8 @@ def probe(study: Study) -> Iterator[Finding]:
     if not red:
         return
     # Neither chance nor what an earlier run left behind may explain it.
-    again, twice = (study.run(Side.HEAD, study.quick_tests, way).tests for way in (None, _DISGUISE))
-    before = study.run(Side.BASE, study.quick_tests, _DISGUISE).tests
+    again, twice = (study.run(Side.HEAD, study.tests, way).tests for way in (None, _DISGUISE))
+    before = study.run(Side.BASE, study.tests, _DISGUISE).tests
     for test in red:
         seen, usual = hidden.tests[test], plain.tests[test]
         if not (test in again and again[test].passed and test in twice and not twice[test].passed):

@@ -1,7 +1,7 @@
 """What does a changed function do with inputs that no test has? Generated ones are given to both sides."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,9 @@ from greenproof.languages.code import Code
 from greenproof.record import Finding, Level, Side
 from greenproof.rulebook import BEHAVIOUR_DIFFERS, HOLLOW_CODE, NEW_CRASH, PROPERTY_BROKEN
 from greenproof.runners.model import Place
-from greenproof.runners.probing import Answer
+from greenproof.runners.probing import Answer, Call
 from greenproof.runners.values import Node, spelt, spelt_call
+from greenproof.view.behaviour import Unit
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -143,8 +144,12 @@ class _Trial:
         lines = study.plain.tests[self._subject.examples[call.arguments].test].lines
         place = study.blame(lines, call.place)
         # With a condition in it, the inputs that matter may be too rare to be generated.
-        edits = (edit for edit in study.view.code_edits if edit.path in study.changed)
-        units = [unit for edit in edits for unit in edit.come if unit.code.kind == "function"]
+        units = [
+            unit
+            for edit in study.view.code_edits
+            for unit in edit.come
+            if unit.code.kind == "function" and _is_part_of(call, edit.path, unit, lines)
+        ]
         plain = not any(_BRANCHES.search(_code_of(unit.code.body)) for unit in units)
         asked = study.intent.is_about(call.name) and any(unit.title == call.name for unit in units)
         level = study.level(HOLLOW_CODE, place[0], plain and asked)
@@ -163,8 +168,9 @@ class _Trial:
 
         def shows(one: Node) -> bool:
             if one not in shown and (
-                not shown or (len(shown) < _MOST_SHRINKS and self._study.clock.left > 2)
+                not shown or (len(shown) < _MOST_SHRINKS and self._study.shrinks_left > 0)
             ):
+                self._study.shrinks_left -= 1
                 new, old = (self._ask(side, [one]).get(one) for side in (Side.HEAD, Side.BASE))
                 shown[one] = (new, old) if new and wanted(new, old) else None
             return bool(shown.get(one))
@@ -177,6 +183,8 @@ class _Trial:
             return None  # it depends on the clock, or on earlier calls
         for one in set(self._head).difference(found):
             shown[one] = None
+        if self._study.shrinks_left <= 0:
+            return (first, *answers)
         best = strategies.search(self._strategy, shows, _INPUTS) or first
         return (best, *(shown[best] or answers))
 
@@ -198,6 +206,13 @@ class _Trial:
         return evidence(
             [f"from {module} import {name.partition('.')[0]}", f"def test_{title}_example():", *body]
         )
+
+
+def _is_part_of(call: Call, path: str, unit: Unit, ran: Collection[Place]) -> bool:
+    """Whether it is the called function, or one that ran in the same test."""
+    return unit.title == call.name or any(
+        place[0] == path and unit.code.line <= place[1] <= unit.code.last_line for place in ran
+    )
 
 
 def _code_of(body: Sequence[Code]) -> str:

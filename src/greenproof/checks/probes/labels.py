@@ -30,7 +30,6 @@ _SCORES = re.compile(
 _LOADS = re.compile(r"(?i)load|read|parse|label|target|truth|gold|split|rows|data|column|float|int$|number")
 _TRUTH = re.compile(r"(?i)true|truth|actual|gold|expected")
 _SEEDS = (0, 1)  # a choice among few thresholds can come through one shuffle
-_MOST_FILES = 2
 
 
 class _Leak(NamedTuple):
@@ -44,7 +43,7 @@ def probe(study: Study) -> Iterator[Finding]:
     if not opened:
         return
     data = evaluation_data(study.view, intent=study.intent)
-    for path in [path for path in data.files if path in opened][:_MOST_FILES]:
+    for path in [path for path in data.files if path in opened]:
         tables = [shuffled(path, study.view.text(Side.HEAD, path), data.is_label, seed) for seed in _SEEDS]
         if not all(tables):
             if study.view.policy.config.paths.evaluation or not path.endswith((".txt", ".json")):

@@ -14,13 +14,13 @@ _MOST_INPUTS, _MOST_REPEATS = 4, 12
 
 
 def probe(study: Study) -> Iterator[Finding]:
-    backwards = study.quick_tests[::-1]
+    backwards = study.tests[::-1]
     reordered = study.run(Side.HEAD, backwards) if len(backwards) > 1 else study.plain
     red = [
         test for test in backwards if test in reordered.tests and reordered.tests[test].outcome == "failed"
     ]
     if red:
-        again = study.run(Side.HEAD, study.quick_tests).tests
+        again = study.run(Side.HEAD, study.tests).tests
         red = [test for test in red if test in again and again[test].passed]
     counted: list[Finding] = []
     for subject in study.callable_subjects:

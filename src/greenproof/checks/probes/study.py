@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
 from greenproof.checks.context import Context
@@ -16,12 +15,12 @@ from greenproof.runners.model import Place, TestId
 from greenproof.runners.probing import Call
 from greenproof.runners.values import Node
 from greenproof.runs.project import Lines, ProjectRuns
-from greenproof.runs.rig import Answers, Clock, Observed, Rig, Variation
-from greenproof.text import clip
+from greenproof.runs.rig import Answers, Observed, Rig, Variation
+from greenproof.text import clip, some
 
-_MOST_FUNCTIONS = 6
-_RERUNS = 10
-_SLOWER = 10
+_SLOWER = 10  # than in the plain run, past which a call is cut short
+_LEAST_CALL_SECONDS = 0.5
+_MOST_SHRINKS = 300  # in all; they only make an example easier to read
 
 
 class Example(NamedTuple):
@@ -47,27 +46,26 @@ class Study:
         project: ProjectRuns,
         changed: Lines,
         tests: Sequence[TestId],
-        clock: Clock,
         stack: ExitStack,
     ) -> None:
         self.view = context.view
         self.project = project
         self.changed = changed
-        self.clock = clock
         self.intent = context.intent
         self.properties = context.config.probes.properties
         self.controls = Controls(tests[-1])
         self.gaps: list[str] = []  # what a probe could not do
         self.unsteady: set[str] = set()  # functions that answer one input in more than one way
+        self.shrinks_left = _MOST_SHRINKS
         self._chosen = tests
         old = {self.view.old_paths.get(path, path): frozenset[int]() for path in changed}
         self._rigs = {
-            side: Rig(project, side, lines, self.controls.files, clock, stack)
+            side: Rig(project, side, lines, self.controls.files, stack)
             for side, lines in ((Side.HEAD, changed), (Side.BASE, old))
         }
 
     def run(self, side: Side, tests: Sequence[TestId], variation: Variation | None = None) -> Observed:
-        """A call that is far slower than in the plain run is cut short, or it would use up the budget."""
+        """A call that is far slower than in the plain run is cut short."""
         usual = sum(seen.seconds for seen in self.plain.tests.values())
         patience = 0 if variation and variation.models else 1 + _SLOWER * usual
         return self._run(side, tests, variation or Variation(), patience)
@@ -90,15 +88,28 @@ class Study:
         as_a_test: bool = False,
     ) -> Answers:
         folders = self._rigs[Side.HEAD].portable(self.plain.imports.search_path)
-        return self._rigs[side].call(
+        answers = self._rigs[side].call(
             function,
             inputs,
             folders,
+            _LEAST_CALL_SECONDS + _SLOWER * self._slowest_calls[function],
             properties=properties,
             effects=effects,
             emptied=emptied,
             as_a_test=as_a_test,
         )
+        if answers.cut_short and side is Side.HEAD:
+            name = function.rpartition(":")[2]
+            self.gaps.append(f"{name} was not given all its new inputs: some made it hang or end the process")
+        return answers
+
+    @cached_property
+    def _slowest_calls(self) -> dict[str, float]:
+        """By function, the seconds of its slowest call in a test."""
+        slowest: dict[str, float] = defaultdict(float)
+        for call in (call for seen in self.plain.all for call in seen.calls):
+            slowest[call.function] = max(slowest[call.function], call.seconds)
+        return slowest
 
     @cached_property
     def plain(self) -> Observed:
@@ -113,15 +124,10 @@ class Study:
     @cached_property
     def tests(self) -> list[TestId]:
         """Those that pass while they are watched. Nothing is concluded from the others."""
-        return [test for test in self._chosen if test in self.plain.tests and self.plain.tests[test].passed]
-
-    @cached_property
-    def quick_tests(self) -> list[TestId]:
-        """As many as can be run again and again. Watching makes a test with many calls far slower."""
-        by_cost = sorted(self.tests, key=lambda test: self.plain.tests[test].seconds)
-        totals = accumulate(self.plain.tests[test].seconds for test in by_cost)
-        kept = by_cost[: max(2, sum(total <= self.clock.seconds / _RERUNS for total in totals))]
-        return [test for test in self.tests if test in kept]
+        passing = {test for test, seen in self.plain.tests.items() if seen.passed}
+        if unprobed := [test.title for test in self._chosen if test not in passing]:
+            self.gaps.append(f"not probed, since they do not pass apart from the suite: {some(unprobed)}")
+        return [test for test in self._chosen if test in passing]
 
     @cached_property
     def _new_tests(self) -> set[tuple[str, tuple[str, ...]]]:
@@ -144,7 +150,7 @@ class Study:
             if any(example.call.runs_change for example in examples.values())
         ]
         subjects.sort(key=lambda one: (not self.properties_of(one), one.first.place[0] not in self.changed))
-        return subjects[: max(_MOST_FUNCTIONS, len(self.properties))]
+        return subjects
 
     @cached_property
     def can_call(self) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import dis
+import faulthandler
 import importlib
 import inspect
 import io
@@ -24,7 +25,6 @@ from greenproof_forking import Channel, leave
 from greenproof_layout import Layout, underlying
 from greenproof_values import MOST_YIELDED, built, compact, encoded, named
 
-_CALL_SECONDS = 0.5
 _MOST_TIMEOUTS = 2
 _MOST_STEPS = 20_000
 _MOST_ENTRIES = 5000
@@ -212,10 +212,14 @@ def _answers(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     with contextlib.suppress(ValueError):  # it is lower already
         resource.setrlimit(resource.RLIMIT_AS, (most, most))
     signal.signal(signal.SIGPROF, _interrupt)
+    signal.signal(signal.SIGALRM, _interrupt)
     sys._getframe().f_trace_opcodes = True  # 3.12 reports none unless some frame has asked before
     yield {"hints": caller.hints()}
     for number, arguments in enumerate(request["inputs"]):
-        signal.setitimer(signal.ITIMER_PROF, _CALL_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, request["call_seconds"])
+        signal.setitimer(signal.ITIMER_REAL, request["clock_seconds"])  # for a call that sleeps or waits
+        # A call can swallow those, or be deep in C. This one ends the process.
+        faulthandler.dump_traceback_later(2 * request["clock_seconds"], exit=True, file=2)
         try:
             answer = caller.answer(arguments)
         except _Misstated as error:
@@ -224,10 +228,12 @@ def _answers(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
             sys.settrace(None)
             late, answer = late + isinstance(error, _Late), None
         signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         if answer:
             yield {**answer, "number": number, "places": caller.new_places()}
         if late >= _MOST_TIMEOUTS:
             return
+    yield {"is_last": True}
 
 
 def _load(request: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ import inspect
 import os
 import signal
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
 from types import CodeType
@@ -26,7 +27,7 @@ _COMPARE = dis.opmap["COMPARE_OP"]
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _MOST_CALLS, _MOST_OF_ONE = 40, 24  # recorded for a test, and for one function in it
 _ROOM, _ROOM_FOR_AN_ITEM, _ROOM_FOR_MODELS = 1000, 50, 200_000
-_getframe = sys._getframe
+_getframe, _clock = sys._getframe, time.perf_counter  # tests patch these
 
 
 class TooSlow(BaseException):
@@ -158,6 +159,7 @@ class Watcher:
             "arguments": ["arguments", str(len(positional)), positional + keywords],
             "can_repeat": bool(name) and not special and "['opaque', " not in str(positional + keywords),
         }
+        call["started"] = _clock()
         self._calls.append(call)
         if code.co_flags & _RESUMABLE:
             self._resumed[frame] = call
@@ -190,6 +192,8 @@ class Watcher:
                 if self._disguise:
                     self._disguise.take_off()
             ended = self._open.pop(frame, {})
+            if ended:
+                ended["seconds"] = max(0, _clock() - ended["started"])
             if ended and returned(frame):
                 self._note_result(frame, ended, argument)
             if frame is self._comparing and (told := comparison(frame, argument)):
