@@ -67,6 +67,24 @@ def test_arid_code_is_left_alone(text):
     assert mutants(text) == []
 
 
+@pytest.mark.parametrize(
+    ("case", "replacements"),
+    [
+        ("[a, *b]", ["[a, *b] if False"]),
+        ("a, b", ["a, b if False"]),
+        ("['go', -1]", ["['go', -1] if False", "'XXgo'", "2"]),
+        ("1 | None", ["1 | None if False", "2"]),
+        ("[a] if a", ["not (a)"]),
+        ("_", []),
+    ],
+)
+def test_patterns_of_a_match_statement(case, replacements):
+    text = f"match x:\n    case {case}:\n        pass\n"
+    source = read_source("m.py", text.encode())
+    assert [mutant.replacement for mutant in source.mutants({2})] == replacements
+    assert all(source.accepts(mutant) and mutant.statement == 1 for mutant in source.mutants({2}))
+
+
 def test_only_changed_lines_and_their_function_are_mutated():
     text = "def f(a):\n    b = a + 1\n    return g(\n        b < 2,\n        b * 3,\n    )\n"
     assert [(m.line, m.statement, m.replacement) for m in mutants(text, {4})] == [

@@ -4,7 +4,8 @@
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple, get_args
 
@@ -42,6 +43,15 @@ class _Lines:
         return bisect_left(self._sorted, first) < bisect_left(self._sorted, last + 1)
 
 
+@contextmanager
+def _refusing_deep_code() -> Iterator[None]:
+    """`Code` is built as it is asked for, so any question may be the first to reach a deep part."""
+    try:
+        yield
+    except RecursionError:
+        raise CannotCheck("some code is nested too deeply to be given faults") from None
+
+
 class Faults:
     """The mutants of one file. Any question may raise `CannotCheck`, if the code is nested too deeply."""
 
@@ -51,6 +61,7 @@ class Faults:
         self._file = dialect.stored(data)
         self._built: dict[Mutant, str] = {}  # what is written into the file for each mutant
 
+    @_refusing_deep_code()
     def mutants(self, lines: Collection[int] | None) -> list[Mutant]:
         """The faults on `lines`, or in the whole file."""
         if self._dialect.is_generated(self._module.path, self._file.text.text):
@@ -79,10 +90,15 @@ class Faults:
         return self._file.text.mutated(mutant, self._built.get(mutant))
 
     @cached_property
+    @_refusing_deep_code()
     def functions(self) -> list[Function]:
         """Outermost first. A callback with no name, inside another function, counts as a part of that."""
+
+        def wanted(site: Site) -> bool:
+            return site.code.has("function") and not self._dialect.is_test(site.code)
+
         found = []
-        for site in self._walk(lambda site: site.code.has("function") and not self._is_test(site)):
+        for site in walk(self._module.code, self._dialect, wanted):
             name = functions.name_of(site) if site.code.kind == "function" else ""
             crash = functions.crashed(site) if name else None
             if crash is None:
@@ -97,6 +113,7 @@ class Faults:
         """The innermost."""
         return next((function for function in reversed(self.functions) if line in function.lines), None)
 
+    @_refusing_deep_code()
     def has_code(self, lines: Collection[int]) -> bool:
         """Whether any tool could find a fault to put there."""
         return bool(self.mutants(lines)) or any(
@@ -104,6 +121,7 @@ class Faults:
             for site in self._sites(_Lines(lines))
         )
 
+    @_refusing_deep_code()
     def extents(self, lines: Collection[int]) -> dict[int, int]:
         """For each line, the last line of the code that starts on it."""
         ends = {line: line for line in lines}
@@ -111,9 +129,6 @@ class Faults:
             if site.outer and site.code.line in ends:
                 ends[site.code.line] = max(ends[site.code.line], site.code.last_line)
         return ends
-
-    def _is_test(self, site: Site) -> bool:
-        return self._dialect.is_test(site.code)
 
     def _sites(self, asked: _Lines) -> Iterator[Site]:
         """The code that is worth a fault, in the statements that lie on the lines."""
@@ -126,13 +141,7 @@ class Faults:
                     return False
             return not is_arid(code, self._dialect)
 
-        return self._walk(wanted)
-
-    def _walk(self, wanted: Callable[[Site], bool]) -> Iterator[Site]:
-        try:
-            yield from walk(self._module.code, self._dialect, wanted)
-        except RecursionError:
-            raise CannotCheck(f"{self._module.path} is nested too deeply to be given faults") from None
+        return walk(self._module.code, self._dialect, wanted)
 
     def _mutant(self, operator: str, edit: Edit, site: Site) -> Mutant:
         text, function = self._file.text, site.function

@@ -16,7 +16,7 @@ _STUB = re.compile(r"(?i)not ?implemented|unimplemented|\btodo\b")
 
 _ERROR_TYPES = re.compile(r"([A-Z]\w*)?(Error|Exception)")
 _WORDING_CALLS = re.compile(r"warn|(long_)?(help|about)|describe|description|usage")
-_WORDING_NAMES = re.compile(r"(?i)\w*(help|description|usage|epilog)(_?(text|message|msg))?")
+WORDING_NAMES = re.compile(r"(?i)\w*(help|description|usage|epilog)(_?(text|message|msg))?")
 _SENTENCE = re.compile(r"\w \w")
 _MESSAGE_VARIABLES = ("msg", "message")
 _DECLARES_AN_OPTION = re.compile(r"(?i).*(flags?(et)?\.\w+|option|argument|\bcommand)")
@@ -82,7 +82,7 @@ def _is_named_as_wording(holder: Code, dialect: Dialect) -> bool:
         name = holder.name
     else:
         return False
-    return bool(_WORDING_NAMES.fullmatch(name) or dialect.wording_names.fullmatch(name))
+    return bool(WORDING_NAMES.fullmatch(name) or dialect.wording_names.fullmatch(name))
 
 
 def _takes_wording(call: Code, argument: Code, string: Site) -> bool:

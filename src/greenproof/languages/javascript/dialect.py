@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from tree_sitter import Node
 
 from greenproof.languages.code import Code
+from greenproof.languages.faults.arid import WORDING_NAMES
 from greenproof.languages.faults.dialect import Dialect
 from greenproof.languages.faults.sites import function_around
 from greenproof.languages.lowering import name_in, text_of
@@ -32,6 +33,8 @@ class JavaScript(Dialect):
     arid_calls = re.compile(r"(.*\.)?(console\.\w+|lock|unlock)|require")
 
     def is_arid(self, code: Code, node: Node) -> bool:
+        if node.type == "jsx_attribute":
+            return bool(WORDING_NAMES.fullmatch(code.first.text))
         return code.kind == "import" or bool(_TYPES.fullmatch(node.type))
 
     def body_of(self, function: Node) -> Node | None:
@@ -60,14 +63,26 @@ class TypeScript(JavaScript):
 
     def guarded(self, statement: str, place: Node) -> str:
         function = function_around(place, self)
-        if statement == "return;" and function and _may_return_a_value(function):
-            statement = "return undefined as never;"  # which fits any type
+        if function and statement == "return;":
+            statement = _typed_return(function)
         return super().guarded(statement, place)
 
 
-def _may_return_a_value(function: Node) -> bool:
-    is_setter = any(child.type == "set" for child in function.children)
-    return not is_setter and name_in(function) != "constructor"
+def _typed_return(function: Node) -> str:
+    """A `return` that the compiler accepts, whatever the types. It takes `never` for any of them."""
+    if any(child.type == "set" for child in function.children):
+        return "return;"
+    if name_in(function) != "constructor" or function.parent is None:
+        return "return undefined as never;"
+    unset = (name_in(field) for field in function.parent.named_children if _must_be_assigned(field))
+    return "".join(f"this.{name} = undefined as never; " for name in unset) + "return;"
+
+
+def _must_be_assigned(field: Node) -> bool:
+    """Whether a constructor may not return before it has given the field a value."""
+    if field.type != "public_field_definition" or not re.fullmatch(r"#?[\w$]+", name_in(field)):
+        return False
+    return not any(child.type in ("=", "?", "!", "static", "declare", "abstract") for child in field.children)
 
 
 def dialect_of(path: str) -> Dialect:
