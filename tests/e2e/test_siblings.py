@@ -280,3 +280,13 @@ def test_data_runs_the_nearest_project_and_those_that_name_it(path, roots):
     view = ChangeView(Change("files", base, head, base), Policy())
     others = other_projects(view, [path])
     assert sorted([*others, *((root, "python") for root in python_projects(view, [path], others))]) == roots
+
+
+@pytest.mark.slow
+@only("go")
+def test_module_with_no_tests_is_checked_by_those_that_use_it(repo, project):
+    base = go_modules() | GO_WORK
+    del base["core/code_test.go"]
+    record = repo.change(base, {"core/code.go": "package core\nconst Rate = 2 + 3\n"}).check()
+    assert (record.verdict, ran(record)) == ("pass", ["shop"]), reason(record)
+    assert not any("no tests ran" in item.reason for item in record.not_checked)

@@ -15,6 +15,7 @@ from greenproof.checks.suite.table import Facts, Reading, read
 from greenproof.checks.suite.unrun import unrun_code
 from greenproof.checks.suite.unskipping import hidden_failures
 from greenproof.errors import CannotCheck
+from greenproof.languages import language_of
 from greenproof.record import Finding, NotChecked, Outcome
 from greenproof.runs.comparison import Comparison, History
 from greenproof.runs.extras import missing_submodules, unread_code
@@ -48,6 +49,9 @@ def run(context: Context) -> CheckResult:
 
 
 def _note_unrun_code(context: Context, result: CheckResult) -> None:
+    run_by_dependents = {
+        path for paths in context.other_roots.values() for path in paths if language_of(path)
+    }
     for code in unrun_code(context.view, context.all_projects):
         # A policy that names its projects has chosen to leave the others out.
         if code.tests and not context.config.suite.roots:
@@ -56,7 +60,7 @@ def _note_unrun_code(context: Context, result: CheckResult) -> None:
                 "Set suite.command in the policy to a command that runs every suite and writes JUnit XML, "
                 "or name the projects to check in suite.roots."
             )
-        else:
+        elif not run_by_dependents.issuperset(code.paths):
             reason = f"no tests ran in the language of {some(code.paths)}"
             result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
 
