@@ -227,7 +227,7 @@ def test_own_faults_go_through_the_policys_test_command(repo):
         skip=()
     )
     assert sorted(survivors(record)) == ["0 / count", "count * 50 - 0 * count"]
-    assert statuses(record)["killed"] == 3
+    assert statuses(record)["killed"] == 4  # one of them empties the arrow function
 
 
 def test_command_that_writes_the_schema(repo):
