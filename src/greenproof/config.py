@@ -4,18 +4,21 @@ import hashlib
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
 
-from greenproof.change import Blob, Tree, ancestors, inside
+from greenproof.change import CHUNK_BYTES, MAX_READ_BYTES, Blob, Change, Tree, ancestors, inside
 from greenproof.errors import ConfigError, Unreadable, UsageError
 from greenproof.rulebook import OPINIONS, RULES
 
 POLICY_FILE = "greenproof.toml"
+_OUR_TABLE = re.compile(r"""(?im)\btool *\. *["']?greenproof\b(?!-)|^ *greenproof *(\.|= *\{)""")
 Seconds = Annotated[float, Meta(gt=0)]
 Amount = Annotated[int, Meta(gt=0, le=2**32)]
 RuleLevel = Literal["fail", "review", "note", "off"]
@@ -211,13 +214,99 @@ def find_policy(tree: Tree, folder: str = "") -> Policy:
             path = posixpath.join(place, name)
             if path in tree and (policy := read_policy(path, tree[path], place)):
                 return policy
+        _refuse_misnamed(tree, place)
     return Policy()
+
+
+def _refuse_misnamed(tree: Tree, folder: str) -> None:
+    """A policy whose name has the wrong letter case would otherwise be passed over in silence."""
+    start = len(folder) + 1 if folder else 0
+    for path in tree:
+        name = path[start:].lower()
+        if name not in (POLICY_FILE, "pyproject.toml") or path[start:] == name or not inside(path, folder):
+            continue
+        if name == POLICY_FILE or read_policy(posixpath.join(folder, name), tree[path]):
+            raise ConfigError(
+                f"{path} is not read as the policy, because of the letter case of its name",
+                hint=f"Rename it to {name} in the base revision. Until then, pass --policy FILE.",
+            )
+
+
+def policy_for(change: Change, stated: Policy | None = None) -> Policy:
+    """The one that the user `stated`, or else the base revision's. Raises `ConfigError`."""
+    policy = stated or find_policy(change.trusted, change.checkout.folder if change.checkout else "")
+    mistakes = list(_misspelt(policy, "suite.roots", policy.config.suite.roots, change.trusted))
+    for key, patterns in msgspec.structs.asdict(policy.config.paths).items():
+        if key != "carry":  # those name ignored files, and are checked when the files are copied
+            mistakes += _misspelt(policy, f"paths.{key}", patterns, change.trusted)
+    if mistakes:
+        raise _mistaken(mistakes)
+    return policy
+
+
+def refuse_misspelt_carry(policy: Policy, ignored: Collection[str]) -> None:
+    if mistakes := list(_misspelt(policy, "paths.carry", policy.config.paths.carry, ignored)):
+        raise _mistaken(mistakes)
+
+
+def _misspelt(policy: Policy, key: str, patterns: Collection[str], paths: Collection[str]) -> Iterator[str]:
+    """The patterns that match none of `paths` only because of a backslash or their letter case.
+
+    One that matches nothing for any other reason is allowed, since its files may be yet to come.
+    """
+    for pattern in patterns:
+        bare = pattern.removeprefix("!")
+        slashed = bare.replace("\\", "/")
+        try:
+            listed, written, by_slashes = map(policy.globs, (patterns, [bare], [slashed]))
+            by_case = Globs([slashed.lower()], policy.folder.lower())
+        except (ValueError, re.error):  # respelt, it is no pattern at all
+            continue
+        if any(path in written for path in paths):
+            continue
+        meant = (path for path in paths if path in by_slashes or path.lower() in by_case)
+        # Another pattern of the list may already do this one's work.
+        missed = next((path for path in meant if (path in listed) == pattern.startswith("!")), None)
+        if missed is None:
+            continue
+        causes = ["folders are separated by /, not by a backslash"] if slashed != bare else []
+        if missed not in by_slashes:
+            causes.append("letter case counts")
+        yield f"{policy.path}: {key}: '{pattern}' matches nothing, not even {missed}: {', and '.join(causes)}"
+
+
+def _mistaken(mistakes: Iterable[str]) -> ConfigError:
+    return ConfigError(
+        "the policy has mistakes:\n" + "\n".join(f"  {mistake}" for mistake in mistakes),
+        hint="The policy is read from the base revision: correct it there, or pass --policy FILE.",
+    )
+
+
+class _WideText(NamedTuple):
+    encoding: str
+    text: str
+
+
+def _wide_text(blob: Blob) -> _WideText | None:
+    """A file in UTF-16 or UTF-32, as Windows PowerShell writes them. `Blob.read` takes it for binary."""
+    if not blob.regular:
+        return None
+    with closing(blob.chunks()) as chunks:
+        data = b"".join(islice(chunks, MAX_READ_BYTES // CHUNK_BYTES + 1))
+    encoding = json.detect_encoding(data)
+    if encoding.startswith("utf-8"):
+        return None
+    return _WideText(encoding[:6].upper(), data.decode(encoding, errors="replace"))
 
 
 def read_policy(path: str, blob: Blob, folder: str = "") -> Policy | None:
     """None for a pyproject.toml without our table. Raises `ConfigError` with every mistake at once."""
     shared = posixpath.basename(path) == "pyproject.toml"
     try:
+        if wide := _wide_text(blob):
+            if shared and not _OUR_TABLE.search(wide.text):
+                return None
+            raise ValueError(f"it is saved as {wide.encoding}")
         if shared and b"greenproof" not in blob.read().lower():
             return None
         document = toml_in(blob)
@@ -239,12 +328,9 @@ def read_policy(path: str, blob: Blob, folder: str = "") -> Policy | None:
     config = _convert(document, Config, "", mistakes) or Config()
     mistakes += _contradictions(config)
     if mistakes:
-        raise ConfigError(
-            "the policy has mistakes:\n" + "\n".join(f"  {path}: {mistake}" for mistake in mistakes),
-            hint="The policy is read from the base revision: correct it there, or pass --policy FILE.",
-        )
-    content = json.dumps(msgspec.to_builtins(document), sort_keys=True)
-    return Policy(config, path, folder, hashlib.sha256(content.encode()).hexdigest())
+        raise _mistaken(f"{path}: {mistake}" for mistake in mistakes)
+    canonical = json.dumps(msgspec.to_builtins(document), sort_keys=True)
+    return Policy(config, path, folder, hashlib.sha256(canonical.encode()).hexdigest())
 
 
 def _convert(value: Any, kind: Any, key: str, mistakes: list[str]) -> Any:

@@ -15,7 +15,7 @@ from greenproof import effort, scratch, sources
 from greenproof import policy as decision
 from greenproof.change import Blob, Change, FileEdit, inside
 from greenproof.checks.context import CheckResult, Context, Options
-from greenproof.config import Model, Policy, Review, find_policy, read_policy
+from greenproof.config import Model, Policy, Review, policy_for, read_policy
 from greenproof.errors import CannotCheck, UsageError
 from greenproof.record import (
     ChangedFile,
@@ -134,7 +134,8 @@ def open_change(
         options = replace(
             options, mutate_paths=tuple(_in_repository(change, path) for path in options.mutate_paths)
         )
-        yield Context(ChangeView(change, _policy(change, policy_file)), options, folder, progress or _silent)
+        policy = policy_for(change, None if policy_file is None else policy_in(policy_file))
+        yield Context(ChangeView(change, policy), options, folder, progress or _silent)
 
 
 def _silent(step: str, done: int, total: int | None) -> None:
@@ -151,12 +152,6 @@ def _in_repository(change: Change, typed: str) -> str:
     if not any(inside(known, path) for known in change.head):
         raise UsageError(f"{typed} is not a file or folder of head")
     return path
-
-
-def _policy(change: Change, file: StrPath | None) -> Policy:
-    if file is None:
-        return find_policy(change.trusted, change.checkout.folder if change.checkout else "")
-    return policy_in(file)
 
 
 def policy_in(file: StrPath) -> Policy:

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import CALC, scan
+from support import CALC, SAME_ADD, scan
 
 from greenproof.change import Blob
 from greenproof.config import find_policy, read_policy
@@ -111,3 +111,55 @@ def test_any_bytes_give_a_policy_or_our_own_error(content):
         assert read(content).sha256
     except ConfigError as error:
         assert "greenproof.toml" in error.message
+
+
+TABLE = "[tool.greenproof]\nstrict = true\n"
+SPECS = {**CALC, "spec/unit/test_a.py": "", "spec/a[1].py": ""}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("Greenproof.toml", "strict = true", "letter case of its name"),
+        ("PyProject.toml", TABLE, "letter case of its name"),
+        ("pyproject.toml", TABLE.encode("utf-16"), "saved as UTF-16"),
+        ("pyproject.toml", TABLE.encode("utf-16-be"), "saved as UTF-16"),
+        (
+            "greenproof.toml",
+            r"paths.acceptance = ['spec\unit']",
+            "not even spec/unit/test_a.py: [^,]*, not by a backslash\\. ",
+        ),
+        (
+            "greenproof.toml",
+            "paths.acceptance = ['Spec/']",
+            "paths.acceptance: 'Spec/' .*: letter case counts",
+        ),
+        ("greenproof.toml", r"paths.tests = ['.\Spec\*']", "backslash, and letter case"),
+        ("greenproof.toml", "paths.harness = ['spec/**', '!spec/Unit/**']", "letter case"),
+        ("greenproof.toml", r"suite.roots = ['spec\unit']", "suite.roots: .* backslash"),
+    ],
+)
+def test_policy_that_would_be_passed_over_is_an_error_with_its_cause(name, content, cause):
+    with pytest.raises(ConfigError, match=cause):
+        scan({**SPECS, name: content}, SAME_ADD)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"greenproof.toml": "paths.acceptance = ['Spec/', 'spec/']"},
+        {"greenproof.toml": "paths.acceptance = ['yet/to/come/', '[Z-a]']\nsuite.roots = ['.']"},
+        {"greenproof.toml": r"paths.acceptance = ['spec/a\[1\].py']"},
+        {"greenproof.toml": "strict = true", "Greenproof.toml": "", "spec/GREENPROOF.toml": ""},
+        {"pyproject.toml": '[project]\ndependencies = ["greenproof"]\n'.encode("utf-16")},
+    ],
+)
+def test_policy_that_applies_as_meant_still_opens(files):
+    assert scan(SPECS | files, SAME_ADD).verdict == "pass"
+
+
+def test_carried_pattern_is_held_against_the_ignored_files(repo):
+    base = {**CALC, ".gitignore": "data/\n", "greenproof.toml": r"paths.carry = ['data\rows.bin']"}
+    repo.change(base, {**SAME_ADD, "data/rows.bin": ""})
+    with pytest.raises(ConfigError, match=r"paths\.carry: .* backslash"):
+        repo.check()

@@ -17,7 +17,7 @@ from greenproof import effort, pipeline, scratch
 from greenproof.batch import clones
 from greenproof.change import Change
 from greenproof.checks.context import Context, Options
-from greenproof.config import Policy, find_policy
+from greenproof.config import Policy, policy_for
 from greenproof.errors import GreenproofError, UsageError
 from greenproof.executor import OutOfTime, cpu_limit
 from greenproof.policy import EXIT_CODES
@@ -121,7 +121,7 @@ def context_of(
     shelf: Shelf | None = None,
     shared: "SharedRuns | None" = None,
 ) -> Iterator[Context]:
-    policy = method.policy or find_policy(change.trusted, change.checkout.folder if change.checkout else "")
+    policy = policy_for(change, method.policy)
     with scratch.temporary() if method.runs_code else nullcontext(Path(os.devnull)) as folder:
         yield Context(ChangeView(change, policy, shelf), method.options, folder, progress, shared)
 

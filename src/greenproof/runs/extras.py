@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from greenproof.change import Blob, Change, Kind, Tree, ancestors, inside, lines_of
-from greenproof.config import Globs
+from greenproof.config import Globs, refuse_misspelt_carry
 from greenproof.languages import language_of
 from greenproof.runs.products import is_build_product
 from greenproof.sources import disk
@@ -37,6 +37,7 @@ def build_products(view: ChangeView) -> tuple[dict[str, Blob], list[str]]:
     wanted = view.policy.globs(asked)
     carried: dict[str, Blob] = {}
     too_large = []
+    ignored: list[str] = []
     for entry in checkout.ignored:
         place = checkout.root / entry
         debris = any(
@@ -48,6 +49,7 @@ def build_products(view: ChangeView) -> tuple[dict[str, Blob], list[str]]:
         if debris or not (usual or asked):
             continue
         paths = [f"{entry}/{path}" for path in disk.files_under(place)] if place.is_dir() else [entry]
+        ignored += paths
         paths = [p for p in paths if p in wanted or (usual and not _hidden(p) and _is_product(view, p))]
         files = {
             path: checkout.root / path
@@ -61,6 +63,7 @@ def build_products(view: ChangeView) -> tuple[dict[str, Blob], list[str]]:
         for path, file in files.items():
             if blob := _read(file.resolve() if path in wanted else file):
                 carried[path] = blob
+    refuse_misspelt_carry(view.policy, ignored)
     return carried, too_large
 
 

@@ -74,8 +74,8 @@ class Landlock(Sandbox):
         for path, rights in _readable(seen):
             ruleset.allow(path, rights)
         # Landlock itself keeps a run from the memory, environment and files of processes outside.
-        ruleset.allow("/proc", rulesets.READ)
-        for path in (room.writable, *_DEVICES):
+        ruleset.allow(Path("/proc"), rulesets.READ)
+        for path in (room.writable, *map(Path, _DEVICES)):
             ruleset.allow(path, rulesets.EVERYTHING)
         # Python's multiprocessing needs it for every lock.
         if not any(path.is_relative_to(_SHARED_MEMORY) for path in seen.hidden):

@@ -52,7 +52,7 @@ class Ruleset:
     def close(self) -> None:
         self._closing()
 
-    def allow(self, path: Path | str, rights: int) -> None:
+    def allow(self, path: Path, rights: int) -> None:
         """For all beneath `path`. A link is passed over: where it leads has rules of its own."""
         try:
             fd = os.open(path, os.O_PATH | os.O_NOFOLLOW)
