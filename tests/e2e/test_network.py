@@ -165,7 +165,7 @@ def test_each_version_of_landlock_closes_a_socket_or_says_that_it_is_open(
 
 
 @pytest.mark.parametrize("backend", ["landlock"], indirect=True)
-def test_landlock_gives_only_tcp_sockets_that_are_tied_to_the_loopback_device(backend, workspace):
+def test_landlock_gives_only_sockets_that_are_tied_to_the_loopback_device(backend, workspace):
     script = """if True:
         from socket import *
         def refused(function, *arguments):
@@ -177,6 +177,28 @@ def test_landlock_gives_only_tcp_sockets_that_are_tied_to_the_loopback_device(ba
         tcp = socket()
         print(tcp.getsockopt(SOL_SOCKET, SO_BINDTODEVICE, 16).rstrip(bytes(1)).decode())
         print(refused(tcp.setsockopt, SOL_SOCKET, SO_BINDTODEVICE, b""))
-        print(refused(socket, AF_INET, SOCK_DGRAM), refused(socket, AF_INET6))
+        print(refused(socket, AF_INET6))
     """
-    assert run(workspace(), script).split() == ["lo", "True", "True", "True"]
+    assert run(workspace(), script).split() == ["lo", "True", "True"]
+
+
+def test_no_datagram_reaches_the_machine(backend, workspace):
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        script = f"""if True:
+            import contextlib, ctypes, socket
+            udp, address = socket.socket(type=socket.SOCK_DGRAM), {server.getsockname()}
+            def send():
+                for flags in (0, socket.MSG_MORE, 0):
+                    with contextlib.suppress(OSError):
+                        udp.sendto(b"x", flags, address)
+            send()
+            udp.connect(address)
+            send()
+            ctypes.CDLL(None).connect(udp.fileno(), bytes(16), 16)  # disconnects, and forgets its device
+            send()
+            print("tried")
+        """
+        assert run(workspace(), script) == "tried"
+        with pytest.raises(BlockingIOError):
+            server.recv(1, socket.MSG_DONTWAIT)

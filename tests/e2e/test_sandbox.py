@@ -106,6 +106,10 @@ def test_usual_devices_work(shell):
     assert shell(script).output().split() == ["1", "y"]
 
 
+def test_file_can_be_linked_into_another_folder(shell):
+    assert shell("echo text >file && mkdir other && ln file other/link && cat other/link").output() == "text"
+
+
 def test_daemon_ends_with_its_run(shell, tmp_path):
     shell("mkfifo ready; setsid sh -c 'exec 9>lock; flock 9; echo >ready; sleep 600' & read line <ready")
     with next(tmp_path.glob("run-0/room/tree/*/lock")).open() as lock:

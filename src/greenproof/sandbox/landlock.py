@@ -52,7 +52,7 @@ class Landlock(Sandbox):
         if room.network is Network.LOOPBACK and self._abi >= rulesets.TCP_ABI:
             layers.append(_all_ports_but(self._machine_ports.difference(room.ports)))
         held.callback(layers.clear)  # until then, none may be closed by leaving the cache
-        sockets = ["tcp"] if room.network is Network.LOOPBACK else []
+        sockets = ["ip"] if room.network is Network.LOOPBACK else []
         # An older kernel cannot tell a run's own sockets from those of Docker, D-Bus or an SSH agent.
         unix = self._abi >= rulesets.NAMED_SOCKETS_ABI or not closed
         if unix:

@@ -12,7 +12,7 @@ from pathlib import Path
 TRUNCATING_ABI, TCP_ABI, DEVICE_CONTROL_ABI, SCOPES_ABI, NAMED_SOCKETS_ABI = 3, 4, 5, 6, 9
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, LIST = 1 << 0, 1 << 1, 1 << 2, 1 << 3
-_TRUNCATE, _CONTROL_DEVICE, _CONNECT_SOCKET = 1 << 14, 1 << 15, 1 << 16
+_MOVE, _TRUNCATE, _CONTROL_DEVICE, _CONNECT_SOCKET = 1 << 13, 1 << 14, 1 << 15, 1 << 16
 EVERYTHING = (1 << 17) - 1
 READ = _EXECUTE | _READ_FILE | LIST | _CONNECT_SOCKET
 _FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _CONTROL_DEVICE | _CONNECT_SOCKET
@@ -69,7 +69,9 @@ class Ruleset:
 
 def all_ports_but(closed: Collection[int]) -> Ruleset:
     """Landlock can only allow ports, one at a time. So this takes a tenth of a second."""
-    ruleset = Ruleset(network=_CONNECT_TCP)
+    # A ruleset that says nothing of moving files between folders forbids it.
+    ruleset = Ruleset(files=_MOVE, network=_CONNECT_TCP)
+    ruleset.allow(Path("/"), _MOVE)
     rule = (ctypes.c_uint64 * 2)(_CONNECT_TCP, 0)
     call, fd, kind, flags = map(ctypes.c_long, (_ADD_RULE, ruleset.fd, _PORT_RULE, 0))
     for port in range(1, 2**16):

@@ -20,6 +20,7 @@ _NUMBERS = {
     "sendmmsg": (307, 269),
     "sendmsg": (46, 211),
     "sendto": (44, 206),
+    "setsockopt": (54, 208),
     "socket": (41, 198),
     "socketpair": (53, 199),
     "userfaultfd": (323, 282),
@@ -34,6 +35,7 @@ _CALL, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # offsets in what the kernel gives 
 _ALLOW, _ASK_SUPERVISOR, _ERROR = 0x7FFF0000, 0x7FC00000, 0x00050000
 _X32_CALLS = 0x40000000
 _NEW_LISTENER, _MSG_FASTOPEN, _AF_VSOCK = 8, 0x20000000, 40
+_JOIN_MULTICAST_OPTIONS = (35, 39, 42, 46)
 _ALL_BITS, _SOCKET_TYPE = 0xFFFFFFFF, 0xF
 
 
@@ -65,6 +67,9 @@ def open_filter(held: ExitStack, *, supervised_sockets: bool = False, datagram_p
         # Fast Open connects without connect(), which is where Landlock checks the port.
         for call, flags in (("sendto", 3), ("sendmsg", 2), ("sendmmsg", 3)):
             steps.append(_rule(call, _ERROR | errno.EOPNOTSUPP, flags, _MSG_FASTOPEN, _MSG_FASTOPEN))
+        # To join a multicast group is to announce it on the machine's network.
+        for option in _JOIN_MULTICAST_OPTIONS:
+            steps.append(_rule("setsockopt", _ERROR | errno.EPERM, 2, _ALL_BITS, option))
     if not datagram_pairs:  # one of such a pair can still send to any named socket
         for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
             steps.append(_rule("socketpair", _ERROR | errno.EACCES, 1, _SOCKET_TYPE, kind))

@@ -4,7 +4,7 @@ It makes the command's sockets, so that they can reach only the loopback device,
 that the command leaves. It runs as a script, with only the standard library, once for each run.
 
 Arguments: STATUS FILTER SECCOMP_CALL FILE_BYTES SOCKETS RULESETS COMMAND...
-STATUS, FILTER and RULESETS are file descriptors. SOCKETS lists the kinds allowed, of "tcp" and "unix".
+STATUS, FILTER and RULESETS are file descriptors. SOCKETS lists the kinds allowed, of "ip" and "unix".
 """
 
 import _socket  # `socket` would double the time that this script takes to start
@@ -85,13 +85,14 @@ def _answer(listener: int, allowed: list[str]) -> None:
     fcntl.ioctl(listener, _NOTIF_RECV, notification)
     call, *_, family, kind, protocol, _, _, _ = _NOTIFICATION.unpack(notification)
     tcp = kind & _SOCKET_TYPE == _socket.SOCK_STREAM and protocol in (0, _socket.IPPROTO_TCP)
+    udp = kind & _SOCKET_TYPE == _socket.SOCK_DGRAM and protocol in (0, _socket.IPPROTO_UDP)
     lists_interfaces = family == _socket.AF_NETLINK and protocol == _socket.NETLINK_ROUTE
     error = errno.EACCES
     if lists_interfaces or (family == _socket.AF_UNIX and "unix" in allowed):
         error = 0
     elif family == _socket.AF_INET6:
         error = errno.EAFNOSUPPORT  # an IPv6 socket can leave its device; programs fall back to IPv4
-    elif family == _socket.AF_INET and tcp and "tcp" in allowed:
+    elif family == _socket.AF_INET and (tcp or udp) and "ip" in allowed:
         try:
             _give_loopback_socket(listener, call, kind)
             return
@@ -101,10 +102,14 @@ def _answer(listener: int, allowed: list[str]) -> None:
 
 
 def _give_loopback_socket(listener: int, call: int, kind: int) -> None:
-    made = _socket.socket()
+    made = _socket.socket(_socket.AF_INET, kind & _SOCKET_TYPE)
     try:
         # Only a process with capabilities can undo this.
         made.setsockopt(_socket.SOL_SOCKET, _socket.SO_BINDTODEVICE, b"lo")
+        if made.type == _socket.SOCK_DGRAM:
+            # A UDP socket can leave its device, so it may never send. Programs still need one to list the
+            # machine's addresses, or to hold a port. The call takes effect though it reports an error.
+            _libc.shutdown(made.fileno(), _socket.SHUT_WR)
         made.setblocking(not kind & _socket.SOCK_NONBLOCK)
         request = struct.pack("QIIII", call, _ADDFD_AND_ANSWER, made.fileno(), 0, kind & os.O_CLOEXEC)
         fcntl.ioctl(listener, _NOTIF_ADDFD, request)
