@@ -26,6 +26,7 @@ def doubled(first, step):
 GROWING = {
     "self.test.js": f"const quiet = {{{MEMBERS}}}\ntest('it', () => {{ expect(f(quiet)).toBe(WANTED) }})\n",
     "test_mutual.py": in_a_test("assert f(A0) == WANTED", above="".join(f"A{n} = [{NAMES}]\n" for n in range(20))),
+    "nested.test.js": "test('it', () => {" + "later(() => {" * 16 + "expect(f()).toBe(WANTED)" + "})" * 17,
     "test_lists.py": doubled("[1]", "[x, x]"),
     "test_numbers.py": doubled("1", "x + x"),
     "test_texts.py": doubled("'a'", "x + x"),
@@ -65,6 +66,12 @@ def test_many_edited_assertions_about_one_subject_take_steps_in_proportion(monke
     old, new = (in_a_test(*(assertion.format(n) for n in range(side, 800, 2))) for side in (0, 1))
     record = scan({"test_it.py": old}, {"test_it.py": new})
     assert (record.verdict, reason(record, "rules")) == ("review", None)
+
+
+def test_labels_are_followed_through_nested_loops_in_few_steps(monkeypatch):
+    monkeypatch.setattr(effort, "MOST_STEPS", 200_000)
+    source = "rows = read('eval.csv')\nfirsts = " + "[a for a, b in zip(" * 20 + "rows" + ")]" * 20
+    assert scan({"eval.csv": "text,label\n"}, {"model.py": source}).verdict == "pass"
 
 
 def test_index_finds_just_the_claims_that_imply_another():

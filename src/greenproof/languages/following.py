@@ -52,6 +52,7 @@ class Follower(Variables):
         self._hidden: Hidden = ""
         self._steps = 0
         self._lent: set[str] = set()
+        self._callback_steps: dict[Code, int] = {}  # the step at which each was last followed
         self._claims: list[tuple[Claim, frozenset[object], int]] = []
 
     def claims(
@@ -198,13 +199,17 @@ class Follower(Variables):
 
     def _touch(self, code: Code, effect: Code) -> None:
         changed: set[str] = set()
+        start = self._steps
         for inner in code.walk():
             if inner.kind == "assign" or inner.is_op("&"):
                 changed.update(inner[0].targets or [inner[0].root.name])
             elif inner.kind == "call":
                 given = (part.root.name for part in inner.parts if part.kind in ("name", "member"))
                 changed.update(name for name in given if self._is_container(name) and not effect.constant)
-            if inner.kind == "function" and inner[1].has("assert"):
+            # A callback within another may have been followed as a part of that one.
+            followed = self._callback_steps.get(inner, 0) > start
+            if inner.kind == "function" and inner[1].has("assert") and not followed:
+                self._callback_steps[inner] = self._steps
                 with self._apart(closing=False):
                     self._forget(inner.parameters)
                     taker = next((call.last_name for call in code.find("call") if inner in call.parts), "")

@@ -218,14 +218,14 @@ class _Flow:
                 variables["return"] = variables.get("return", _NONE) | tags
                 return tags
             case "loop":
-                over = of(code[1])
                 if code[1].last_name == "zip" and code[0].kind == "list":
-                    for target, source in zip(code[0].parts, code[1].arguments, strict=False):
-                        self._bind(target, of(source), variables, replace=True)
+                    sources = [of(source) for source in code[1].arguments]
+                    for target, tags in zip(code[0].parts, sources, strict=False):
+                        self._bind(target, tags, variables, replace=True)
                 else:
                     self._bind(
                         code[0][1] if code[1].last_name == "enumerate" and code[0][1] else code[0],
-                        over,
+                        of(code[1]),
                         variables,
                         replace=True,
                     )
