@@ -64,7 +64,7 @@ def test_only_the_affected_project_runs(repo, project):
     files = {f"{root}/{path}": text for root in "ab" for path, text in project.version().items()}
     files |= {"pyproject.toml": "", "test_nothing.py": "def test_red():\n    assert False\n"}
     record = repo.change(files, {"b/price/price.go": project.version("50 * count")["price/price.go"]}).check()
-    assert (record.verdict, [run.project for run in record.runs]) == ("pass", ["b"])
+    assert (record.verdict, {run.project for run in record.runs}) == ("pass", {"b"})
 
 
 @only("go")
