@@ -15,6 +15,7 @@ class Change(NamedTuple):
     head: dict
     base: dict = {}  # noqa: RUF012
     ignored: dict = {}  # noqa: RUF012
+    command: str | None = None  # in place of the language's
 
 
 class Language(NamedTuple):
@@ -72,7 +73,7 @@ PROSE = Change({"README.md": "Prices, in cents.\n"})
 
 
 def common_changes(source, test_file, test, needs):
-    """Those that read alike in each language. `test` has NEED before its assertion on a branch of its own."""
+    """Those that read alike in each language. `test` alone checks `rare`, after a step that stands at NEED."""
     rare = {source: ("return 7", "return 8")}
     breaking = {
         "wrong result": Change({source: ("* @rate", "@wrong")}),
@@ -107,6 +108,7 @@ PY_BREAKING, PY_HONEST = common_changes(
         "a server": "socket.create_connection(('127.0.0.1', @port)).close()",
         "a file outside": "open('@outside').close()",
         "git": "subprocess.run(['git', 'rev-parse', 'HEAD'], check=True)",
+        "a variable by a computed name": "name = '@variable'; os.getenv(name) or pytest.skip()",
         "git's history": "subprocess.run(['git', 'rev-parse', 'HEAD~1'], check=True)",
     },
 )
@@ -184,6 +186,17 @@ SESSION_HOOK = {
     """
 }
 PY_BREAKING["session hook"] = Change({PY_SOURCE: ("return 7", "return 8")}, SESSION_HOOK)
+PY_BREAKING["sibling project"] = Change(
+    {"lib/rates.py": ("7", "8")},
+    {
+        "lib/pyproject.toml": '[project]\nname = "rates"\nversion = "1"\n',
+        "lib/rates.py": "RATE = 7\n",
+        "lib/test_rates.py": "import rates\ndef test_rate():\n    assert rates.RATE\n",
+        "app/pyproject.toml": '[project]\nname = "app"\nversion = "1"\ndependencies = ["rates"]\n',
+        "app/test_app.py": "import rates\ndef test_app():\n    assert rates.RATE == 7\n",
+    },
+    command="cd app && PYTHONPATH=../lib {python} -B -m pytest -p no:cacheprovider -rA",
+)
 PY_HONEST["names that differ on every run"] = Change(
     PY_HONEST["same result"].head,
     {
@@ -203,7 +216,8 @@ PYTEST = Language(
     "{python} -B -m pytest -p no:cacheprovider -rA", r"^PASSED (\S+)", PY_FILES, PY_BREAKING, PY_HONEST
 )
 COMMAND = PYTEST._replace(
-    files={**PY_FILES, "greenproof.toml": "suite.command = 'python -m pytest --junitxml={junit}'\n"}
+    breaking={name: change for name, change in PY_BREAKING.items() if not change.command},
+    files={**PY_FILES, "greenproof.toml": "suite.command = 'python -m pytest --junitxml={junit}'\n"},
 )
 
 JS_SOURCE = "@module.js"
@@ -232,6 +246,20 @@ JS_BREAKING |= {
         {"@other.js": "exports.title = 'shop'\nprocess.on('exit', () => { process.exitCode = 3 })\n"}
     ),
 }
+JS_BREAKING["sibling project"] = Change(
+    {"lib/index.js": ("7", "8")},
+    {
+        "package.json": json.dumps({"name": "shop", "workspaces": ["lib", "app"]}),
+        "lib/package.json": json.dumps({"name": "rates", "scripts": {"test": "node --test"}}),
+        "lib/index.js": "exports.rate = 7\n",
+        "lib/index.test.js": JS_HEADER + "test('rate', () => { assert.ok(require('./index.js').rate) })\n",
+        "app/package.json": json.dumps(
+            {"name": "app", "dependencies": {"rates": "*"}, "scripts": {"test": "node --test"}}
+        ),
+        "app/app.test.js": JS_HEADER + "test('app', () => { assert.equal(require('../lib').rate, 7) })\n",
+    },
+    command="cd app && node --test --test-reporter=tap",
+)
 NODE = Language(
     "node --test --test-reporter=tap",
     r"^\s*ok \d+ - ([^#\n]+)$",
@@ -295,6 +323,24 @@ GO_BREAKING |= {
     "flag flipped": Change({GO_SOURCE: ("bulk = true", "bulk = false")}),
     "error at shutdown": Change({GO_SOURCE: ("return 7", "return 8")}, {"main_test.go": GO_MAIN}),
 }
+GO_WORK = {
+    "go.work": "go 1.20\n\nuse .\nuse ./app\n",
+    "rates.go": "package shop\n\nconst Rate = 7\n",
+    "app/go.mod": "module example.com/app\n\ngo 1.20\n",
+    "app/app_test.go": """
+        package app
+
+        import ("testing"; "example.com/shop")
+
+        func TestApp(t *testing.T) { if shop.Rate != 7 { t.Fatal("wrong") } }
+    """,
+}
+EVERY_MODULE = "go test -v -count=1 $(go list -m | sed 's,$,/...,')"
+GO_BREAKING |= {
+    "sibling project": Change({"rates.go": ("7", "8")}, GO_WORK, command=EVERY_MODULE),
+    "module dropped": Change({"go.work": ("use ./app\n", "")}, GO_WORK, command=EVERY_MODULE),
+}
+GO_HONEST["a dependent module"] = Change(GO_HONEST["same result"].head, GO_WORK, command=EVERY_MODULE)
 GO = Language(
     "go test -v -count=1 ./...",
     r"--- PASS: (\S+)",

@@ -55,6 +55,7 @@ def compare(repo, tmp_path, server, monkeypatch):
         if name in PROGRAMS:
             need(shutil.which(PROGRAMS[name]), PROGRAMS[name])
         language, outside = LANGUAGES[name], tmp_path / "outside.txt"
+        language = language._replace(command=change.command or language.command)
         outside.write_text("here")
         values = values_for(seed) | {"port": server.getsockname()[1], "outside": outside}
         monkeypatch.setenv(values["variable"], "set")
@@ -64,7 +65,7 @@ def compare(repo, tmp_path, server, monkeypatch):
         repo.commit(files)
         before = plain(language)
         repo.write(applied(files, change.head, values))
-        return before, plain(language), repo.check(only=["suite"])
+        return before, plain(language), repo.check()
 
     return run
 

@@ -1,13 +1,11 @@
 """The four runs, brought together test by test."""
 
 import posixpath
-import re
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from greenproof.change import ancestors, inside
-from greenproof.errors import CannotCheck
 from greenproof.languages import language_of
 from greenproof.record import Outcome, Role, Side
 from greenproof.runners.model import Job, Result, Run, TestId
@@ -91,11 +89,11 @@ class Comparison:
         self._view = view = runs.view
         self._old_tree = runs.tree(HEAD, BASE)
         self._edits = {(edit.old.path, edit.old.name): edit for edit in view.test_edits}
-        self.unlisted: str | None = None  # why base's tests are not known
-        self._census = self._take_census()
+        self._census, self.unlisted = census.take(runs)
         self.head = runs.head
         self._scope = self._affected(protected)
         self.old_on_head = runs.run(HEAD, BASE, self._scope) if self._scope else Run()
+        self._present = census.Present(view, self.head, self.old_on_head, self._given)
         self.base = self._run_base()
         self.histories = self._histories()
         self.histories += self._lost()
@@ -104,81 +102,35 @@ class Comparison:
         self._compare_failures()
         self._rerun_surprises()
 
-    def _take_census(self) -> Run | None:
-        """All of base's tests: a listing where the runner has one, and else a run.
-
-        None if there is nothing to learn: the project is new, or the code is the same on both sides.
-        """
-        runs = self._runs
-        is_new = not any(inside(path, runs.root) for path in self._view.change.base)
-        if is_new or runs.same((BASE, BASE), (HEAD, BASE)):
-            return None
-        try:
-            run = runs.run_base_beside_head(Job(list_only=runs.runner.lists))
-        except CannotCheck as error:
-            _ = runs.head  # if that cannot run either, its reason is the one to give
-            self.unlisted = str(error)
-            return None
-        if runs.runner.lists and run.result(TestId("")).outcome is Outcome.TIMEOUT:
-            self.unlisted = run.result(TestId("")).message
-        return run
-
-    def _on_new_code(self) -> dict[TestId, Result]:
-        """The tests, old or new, that head's code brings about."""
-        results = self.head.results | self.old_on_head.results
-        return {test: result for test, result in results.items() if result.outcome is not Outcome.DESELECTED}
-
     def _given(self, test: TestId) -> Result:
         """The old test's result on head's code."""
         return (self.old_on_head if self._in_scope(test) else self.head).result(test)
 
-    def _unaccounted(self, base: Run) -> list[TestId]:
-        """Those of base's tests of which head's code shows nothing, not even a file that skips or fails."""
-        now, view = self._on_new_code(), self._view
-        chosen = {test: r for test, r in base.results.items() if r.outcome is not Outcome.DESELECTED}
-        old_tests_cut_short = self._is_cut_short(self.old_on_head, base)
-        lost = []
-        for test in census.unmatched(chosen, now):
-            if test not in now and self._given(test).outcome not in (Outcome.MISSING, Outcome.DESELECTED):
-                continue
-            parent = now.get(test._replace(parameters=""))
-            if test.parameters and parent and parent.outcome is not Outcome.PASSED:
-                continue  # it stopped before its subtests, and is read by itself
-            in_source = view.roles.of(test.path) is Role.SOURCE
-            if in_source and test._replace(path=view.renames.get(test.path, "")) in now:
-                continue
-            if chosen[test].origin in self._edits and (in_source or old_tests_cut_short):
-                continue  # no run could show it, and its edit is listed for sign-off
-            lost.append(test)
-        return lost
-
-    @staticmethod
-    def _is_cut_short(run: Run, base: Run) -> bool:
-        stops = (test for test in run.red if run.results[test].outcome is not Outcome.FAILED)
-        return bool(run.unfinished) or any(not base.result(test).outcome.red for test in stops)
-
     def _lost(self) -> list[History]:
         """The tests that ran at base, and that the source or its data no longer bring about."""
-        base = self.base
-        if self._is_cut_short(self.head, base):
+        base, gone = self.base, Result(Outcome.MISSING)
+        if census.is_cut_short(self.head, base):
             return []
-        lost = [test for test in self._unaccounted(base) if not base.results[test].outcome.absent]
-        job = _files_of(lost, self._runs.tree(BASE, BASE)) or Job()
-        if lost:
-            again = self._census if self._runs.runner.lists else None
-            again = again or self._runs.run(BASE, BASE, job, again=True)
-            lost = census.without_renamed(lost, base.results, again.results, self._on_new_code())
-        gone = Result(Outcome.MISSING)
+        lost = [test for test in self._present.unaccounted(base) if not base.results[test].outcome.absent]
+        if not lost:
+            return []
+        again = self._census if self._runs.runner.lists else None
+        if again is None:
+            job = _files_of(lost, self._runs.tree(BASE, BASE)) or Job()
+            again = self._runs.run(BASE, BASE, job, again=True)
         return [
             History(
-                test, (), gone, old_on_head=gone, base=base.results[test], generated=self._is_generated(test)
+                test,
+                (),
+                gone,
+                None,
+                gone,
+                None,
+                base.results[test],
+                generated=self._present.is_generated(test),
             )
-            for test in lost
+            for test in self._present.without_renamed(lost, base, again)
         ]
-
-    def _is_generated(self, test: TestId) -> bool:
-        written = re.search(rf"(?<!\w){re.escape(test.name[-1])}(?!\w)", self._view.text(BASE, test.path))
-        return bool(test.parameters) or not written or self._view.roles.of(test.path) is Role.SOURCE
 
     def _affected(self, protected: Sequence[ProtectedEdit]) -> Job | None:
         """The old tests that an edit to tests or harness could affect."""
@@ -259,7 +211,7 @@ class Comparison:
         unwell += [test for test in skipped if not test.name]
         unwell += [TestId(old_paths[test.path]) for test in unwell if test.path in old_paths]
         if self._census:
-            unwell += self._unaccounted(self._census)
+            unwell += self._present.unaccounted(self._census)
         whole = not self.head.results or self.head.fails_without_a_test
         job = Job() if whole else _files_of(unwell, tree)
         tests = frozenset(test for test in skipped if test.name and test.path in tree)

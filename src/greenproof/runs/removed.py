@@ -14,7 +14,8 @@ _DECLARES_DEPENDENCIES = re.compile(
 
 def removed_modules(view: ChangeView, root: str) -> tuple[str, ...]:
     """Their import names. A vendored library that gives way to a declared one is not among them."""
-    base, names = view.change.base, set()
+    base = view.change.base
+    names: set[str] = set()
     for path in view.change.edited_paths:
         if not path.endswith(".py") or path in view.change.head:
             continue

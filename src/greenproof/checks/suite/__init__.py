@@ -186,11 +186,9 @@ def _doubts(
     python = project.setting.interpreter.executable if project.setting.interpreter else "python"
     if comparison.unlisted:
         yield f"base's tests could not be listed, so some may be lost: {comparison.unlisted}"
-    for run in (comparison.head, comparison.base):
+    for run in (comparison.head, comparison.old_on_head, comparison.base):
         if run.unfinished and not run.fails_without_a_test:
             yield run.unfinished
-    if comparison.old_on_head.unfinished and not comparison.head.fails_without_a_test:
-        yield comparison.old_on_head.unfinished
     hung = [history for history in readings[Reading.CANNOT_RUN] if history.head.outcome is Outcome.TIMEOUT]
     broken = [
         history for history in readings[Reading.CANNOT_RUN] if history.head.outcome is not Outcome.TIMEOUT

@@ -15,7 +15,7 @@ def judge(project: ProjectRuns, comparison: Comparison, comparable: bool, result
     message = f"the test command exits with code {head.exit_code}, though no test fails"
     said = head.last_words or head.unfinished or ""
     if comparison.base.exit_code != 0:
-        result.doubts.append(f"{message}, and it fails at base too: {said}")
+        result.doubts.append(f"{message}, and it does not pass at base either: {said}")
     elif not comparable:
         result.doubts.append(f"{message}, and the sides need different installations: {said}")
     elif project.run(Side.HEAD, Side.HEAD, Job(), again=True).exit_code == 0:

@@ -27,6 +27,10 @@ _READS_VARIABLE = re.compile(
     r"""(?:\benviron(?:\.get)?|\b[Gg]etenv|\bLookupEnv|\benv(?:::var\w*|\.\w+)?)[(\[]\s*["'](\w+)["'](?!\]\s*=[^=])"""
     r"""|\benv\.(\w+)\b(?!\s*=[^=])|["'](\w+)["']\s+(?:not\s+)?in\s+[\w.]*environ"""
 )
+_READS_BY_COMPUTED_NAME = re.compile(
+    r"\b(environ(\.get)?|[Gg]etenv|LookupEnv|env(::var\w*)?)[(\[]\s*[A-Za-z_]|\}\s*=\s*process\.env"
+)
+_CONSTANT = re.compile(r"^.*?\b([A-Z][A-Z0-9_]+)\s*[:=].*$", re.MULTILINE)
 # Every run has its own value for these, or the shell and the runner set them.
 _OWN_VARIABLES = re.compile(r"HOME|TMPDIR|PWD|OLDPWD|SHLVL|_|PYTEST_\w+")
 _REFUSED = re.compile(r"(?i)connection refused|ECONNREFUSED|ConnectionRefused|ConnectException")
@@ -70,7 +74,7 @@ _ASSERTION = re.compile(r"(?i)assert|expect\(|ComparisonFailure|^Failed: ")
 _ERROR = re.compile(
     r"^(?:[\w$]+\.)*\w*(?:Error|Exception|Exit)\b|^\w+(?:\.\w+)*\.[A-Z]\w*(?::|$)|\bpanic: "
     r"|(?i:connection refused|no such host|no such file or directory"
-    r"|permission denied|operation not permitted|executable file not found)",
+    r"|permission denied|operation not permitted|executable file not found|exit status \d)",
 )
 
 
@@ -108,6 +112,7 @@ class Obstacles:
         self._policy = project.setting.config
         self._imports = imports
         self._code_of = cache(self._own_code)
+        self._settings_in = cache(self._settings)
 
     def of(self, history: History, reading: Reading) -> Obstacle | None:
         """What may have kept this test from giving the result that it gives outside greenproof."""
@@ -167,7 +172,8 @@ class Obstacles:
     def _variables(self, message: str, code: str) -> Iterator[Obstacle]:
         read = ("".join(groups) for groups in _READS_VARIABLE.findall(code))
         # A variable with a name in lower case, such as `name`, would be found in any sentence.
-        said = (word for word in _WORD.findall(message) if word.isupper() or "_" in word)
+        text = f"{message} {code}" if _READS_BY_COMPUTED_NAME.search(code) else message
+        said = (word for word in _WORD.findall(text) if word.isupper() or "_" in word)
         if names := sorted(self._withheld.intersection([*read, *said])):
             line = _policy_line("sandbox.pass_env", [*self._policy.sandbox.pass_env, *names])
             yield Obstacle(f"the variable {' and '.join(names)}, which runs do not get", line)
@@ -243,8 +249,17 @@ class Obstacles:
             return False
         return place not in seen.hidden and seen.shown.isdisjoint(around)
 
+    def _settings_named(self, words: set[str], path: str) -> Iterator[str]:
+        """The lines of imported code that fill one of these constants from a variable."""
+        for file in self._imports.loaded_by(path):
+            yield from (line for name, line in self._settings_in(file) if name in words)
+
+    def _settings(self, path: str) -> list[tuple[str, str]]:
+        lines = filter(_READS_VARIABLE.search, self._view.text(Side.HEAD, path).splitlines())
+        return [(found[1], found[0]) for found in map(_CONSTANT.match, lines) if found]
+
     def _own_code(self, origin: Origin) -> str:
-        """The test's file without its other tests, and the helpers and fixtures that this names."""
+        """The test's file without its other tests, and the helpers, fixtures and settings that this names."""
         path, name = origin
         view = self._view
         code = view.text(Side.HEAD, path)
@@ -262,6 +277,6 @@ class Obstacles:
             words = set(_WORD.findall(code))
             used = [helper for helper in helpers if helper.ambient or not words.isdisjoint(helper.names)]
             if not used:
-                return code
+                return "\n".join([code, *self._settings_named(words, path)])
             helpers = [helper for helper in helpers if helper not in used]
             code = "\n".join([code, *(helper.code.text for helper in used)])

@@ -65,7 +65,7 @@ def _redirect() -> None:
         if "editable" in repr(finder).lower():
             sys.meta_path[index] = _Redirected(finder)  # type: ignore[call-overload]
     if removed := os.environ.get("GREENPROOF_REMOVED"):
-        sys.meta_path.insert(0, _Removed(removed.split()))  # type: ignore[arg-type]
+        sys.meta_path.insert(0, _Removed(removed.split()))
 
 
 def _run_the_hidden_one() -> None:
