@@ -211,3 +211,13 @@ def test_code_whose_tests_cannot_be_run_is_no_pass_and_code_with_none_is_named(r
     record = repo.change({**CALC, **tests, path: "1\n"}, {path: "2\n"}).check(only=["suite"])
     assert record.verdict == verdict
     assert path in " ".join([reason(record) or "", *(item.reason for item in record.not_checked)])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("project", ["jest"], indirect=True)
+def test_a_coverage_floor_of_jest_is_enforced(repo, project):
+    floor = {"jest.config.js": "module.exports = { coverageThreshold: { global: { functions: 100 } } }\n"}
+    repo.change({**project.version(), **floor}, project.version("50 * count"))
+    assert repo.check().verdict == "pass"
+    record = repo.write(project.version("50 * count\nexports.untested = () => 1")).check()
+    assert found(record) == [("suite-failing", "price.js")]

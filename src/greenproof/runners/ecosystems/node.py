@@ -18,7 +18,13 @@ from greenproof.record import Outcome
 from greenproof.runners.ecosystems.building import needs_build
 from greenproof.runners.ecosystems.node_packages import PNPM_WORKSPACE, Packages, members
 from greenproof.runners.ecosystems.packages import Graph, reached
-from greenproof.runners.ecosystems.scripts import Script, other_steps, test_script, test_scripts
+from greenproof.runners.ecosystems.scripts import (
+    Script,
+    other_steps,
+    sets_a_coverage_floor,
+    test_script,
+    test_scripts,
+)
 from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
 from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
@@ -28,12 +34,13 @@ _OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
 # All four write a report in the form of Jest's, and none may write a snapshot or stop early.
 _OPTIONS = {
     "jest": "--reporters=default --reporters={tools}/greenproof_jest.cjs"
-    " --ci --json --outputFile={report} --coverage=false --bail=0 --passWithNoTests",
-    "vitest": "--run --reporter=dot --reporter=json --outputFile={report} --coverage.enabled=false --bail=0"
+    " --ci --json --outputFile={report} --bail=0 --passWithNoTests",
+    "vitest": "--run --reporter=dot --reporter=json --outputFile={report} --bail=0"
     " --passWithNoTests --allowOnly",
     "mocha": "--reporter={tools}/greenproof_mocha.cjs --no-bail",
     "node": "--test-reporter={tools}/greenproof_node.mjs --test-reporter-destination={report}",
 }
+_NO_COVERAGE = {"jest": " --coverage=false", "vitest": " --coverage.enabled=false"}
 # Vitest has the type checker keep its notes among Vitest's own files, which a run can only read.
 _TYPE_CHECKER = """#!/bin/sh
 case "$*" in *--tsBuildInfoFile*) set -- "$@" --tsBuildInfoFile "$TMPDIR/tsbuildinfo" ;; esac
@@ -119,18 +126,24 @@ class Node(Toolchain):
         path = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
         return scripts[0], {"PATH": path, "CI": "true"}
 
-    def _scripts(self, workspace: Workspace) -> list[Script]:
+    def _scripts(self, workspace: Workspace, *, coverage: bool = False) -> list[Script]:
         return [
             script._replace(arguments=f"{script.arguments} {shlex.join(self._arguments)}".strip())
-            for script in test_scripts(workspace.tree, workspace.setting.project)
+            for script in test_scripts(workspace.tree, workspace.setting.project, coverage=coverage)
         ]
 
     def command(self, workspace: Workspace, job: Job) -> Command:
         _, variables = self.ready(workspace)
-        scripts = self._scripts(workspace)
+        # Measuring coverage only costs time, unless the whole suite can fail by it.
+        floor = (
+            job.whole and not job.mutant and sets_a_coverage_floor(workspace.tree, workspace.setting.project)
+        )
+        scripts = self._scripts(workspace, coverage=floor)
         if job.guests:  # files that are named outright would run in every step
             scripts = scripts[:1]
-        steps = [_step(workspace, job, script, number) for number, script in enumerate(scripts)]
+        steps = [
+            _step(workspace, job, script, number, coverage=floor) for number, script in enumerate(scripts)
+        ]
         line = "; ".join(["code=0", *(f"{step} || code=$?" for step in steps), "exit $code"])
         if not workspace.setting.config.suite.setup:
             line = "".join([*_builds(workspace), line])
@@ -185,12 +198,14 @@ def _program_folders(workspace: Workspace) -> list[Path]:
     return [workspace.root / folder / "node_modules" / ".bin" for folder in (root, *ancestors(root))]
 
 
-def _step(workspace: Workspace, job: Job, script: Script, number: int) -> str:
+def _step(workspace: Workspace, job: Job, script: Script, number: int, *, coverage: bool) -> str:
     """The shell command for one start of a test tool, which gets a folder for its report."""
     folder = workspace.out / f"step-{number}"
     scratch.renew(folder)
     report = shlex.quote(str(folder / "report.json"))
     options = _OPTIONS[script.tool].format(report=report, tools=shlex.quote(str(workspace.tools)))
+    if not coverage:
+        options += _NO_COVERAGE.get(script.tool, "")
     filters = _filters(script, workspace.setting.project, job)
     return " ".join([f"GREENPROOF_REPORT={report}", script.start, options, script.arguments, *filters])
 

@@ -44,14 +44,16 @@ _DROPPED = {
 _SWITCH_VALUE = re.compile(r"\d+|true|false")
 
 
-def kept_arguments(tool: str, words: Sequence[str]) -> Iterator[str]:
+def kept_arguments(tool: str, words: Sequence[str], *, coverage: bool = False) -> Iterator[str]:
     """The shell words that are left when each dropped option has taken its values with it."""
     dropped, left = _DROPPED[tool], list(words)
     while left:
         word = left.pop(0)
         spelling, equals, _ = word.partition("=")
         name = _camel_case(spelling)
-        if re.fullmatch(dropped.switches, name):
+        if coverage and "coverage" in name.lower():
+            yield word
+        elif re.fullmatch(dropped.switches, name):
             if left and not equals and _SWITCH_VALUE.fullmatch(left[0]):
                 left.pop(0)
         elif re.fullmatch(dropped.with_value, name):

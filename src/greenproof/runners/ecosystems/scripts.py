@@ -16,9 +16,14 @@ _STEP = re.compile(rf"(?:{_WORD}\s*)+")
 _CALL = re.compile(r"(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?(?: -s| --silent)? ([\w:.-]+)(?: --)?(.*)")
 _TOOL = re.compile(
     rf"(?:cross-env )?(?P<variables>(?:\w+={_WORD} )*)"
-    rf"(?:(?:npx|nyc|c8|yarn|pnpm(?: exec)?)(?: --?{_WORD})* )*"
+    rf"(?P<wrappers>(?:(?:npx|nyc|c8|yarn|pnpm(?: exec)?)(?: --?{_WORD})* )*)"
     r"(?P<start>(?:node (?:--\S+ )*\S*/)?_?(?P<tool>jest|vitest|mocha)(?:\.js)?(?: run| watch)?"
     r"|(?:node|tsx)(?: \S+)*? --test)(?P<arguments> .*|$)"
+)
+_COVERAGE_TOOL = re.compile(rf"\b(nyc|c8)(?: --?{_WORD})* ")
+_COVERAGE_SETTINGS = re.compile(r"package\.json|(jest|vitest|vite|nyc)\.config\.\w+|\.(nyc|c8)rc(\.\w+)?")
+_FLOOR = re.compile(
+    r"(?i)coverage-?threshold|\bthresholds\b|check-?coverage|test-coverage-(lines|branches|func)"
 )
 _DEEPEST = 4
 
@@ -59,11 +64,18 @@ def package_in(tree: Tree, folder: str) -> Package:
         return Package()
 
 
-def test_scripts(tree: Tree, folder: str) -> list[Script]:
+def sets_a_coverage_floor(tree: Tree, folder: str) -> bool:
+    own = (path for path in tree if posixpath.dirname(path) == folder)
+    settings = (path for path in own if _COVERAGE_SETTINGS.fullmatch(posixpath.basename(path)))
+    return any(_FLOOR.search(text_in(tree, path)) for path in settings)
+
+
+def test_scripts(tree: Tree, folder: str, *, coverage: bool = False) -> list[Script]:
     """Each step of the `test` script that starts a known tool; or else the tool that the package declares."""
     package = package_in(tree, folder)
     declared = [tool for tool in ("vitest", "jest", "mocha") if tool in package.dev_dependencies]
-    stated = list(dict.fromkeys(filter(None, map(_script_in, _test_steps(package)))))
+    scripts = (_script_in(step, coverage=coverage) for step in _test_steps(package))
+    stated = list(dict.fromkeys(filter(None, scripts)))
     return stated or [Script(tool, tool, "") for tool in declared[:1]]
 
 
@@ -85,12 +97,17 @@ def _test_steps(package: Package) -> list[str]:
     return list(_steps(package.scripts.get("test", "")[:2000], package.scripts, _DEEPEST))
 
 
-def _script_in(step: str) -> Script | None:
+def _script_in(step: str, *, coverage: bool = False) -> Script | None:
     if not (found := _TOOL.fullmatch(step)):
         return None
-    start = found["variables"] + re.sub(r" (run|watch)$", "", found["start"])
+    measuring = _COVERAGE_TOOL.search(found["wrappers"]) if coverage else None
+    start = (
+        found["variables"]
+        + (measuring[0] if measuring else "")
+        + re.sub(r" (run|watch)$", "", found["start"])
+    )
     tool, words = found["tool"] or "node", re.findall(_WORD, found["arguments"])
-    return Script(tool, start, " ".join(kept_arguments(tool, words)))
+    return Script(tool, start, " ".join(kept_arguments(tool, words, coverage=coverage)))
 
 
 def _steps(line: str, scripts: Mapping[str, str], depth: int) -> Iterator[str]:
