@@ -44,6 +44,10 @@ def split(context: Context, folder: Path, share: float, seed: int) -> list[str]:
         raise UsageError(f"nothing was split: {error.message}", hint=error.hint) from None
     for path in halves.visible:
         refuse_stray_links((checkout.root / path).parent)
+    if edited := [path for path in halves.visible if splitter.was_edited(path)]:
+        raise UsageError(
+            f"nothing was split: {some(edited)} changed while the tests ran", hint="Run it again."
+        )
     # The copy comes first, so that no test is ever in neither place.
     sealing.write_folder(folder, {p: Blob.of(data) for p, data in halves.held_out.items()})
     for path, data in halves.visible.items():
@@ -72,13 +76,22 @@ class _Splitter:
         assert view.change.checkout is not None
         self._features = Features(view.change.head, context.config.holdout.markers)
         self._modules: dict[str, TestModule] = {}
+        self._root = view.change.checkout.root
+        self._as_read: dict[str, bytes] = {}
         self._used: Counter[str] = Counter()
         code = [path for path in view.test_code(Side.HEAD) if view.change.head[path].regular]
         self._paths = [p for p in code if view.roles.looks_like_test(p) and any(inside(p, f) for f in places)]
         for path in code:
             with contextlib.suppress(Unreadable, OSError):  # from disk, which has its own line endings
-                self._modules[path] = TestModule((view.change.checkout.root / path).read_bytes())
+                self._as_read[path] = (self._root / path).read_bytes()
+                self._modules[path] = TestModule(self._as_read[path])
                 self._used += self._modules[path].uses
+
+    def was_edited(self, path: str) -> bool:
+        try:
+            return (self._root / path).read_bytes() != self._as_read[path]
+        except OSError:
+            return True
 
     def settle(self) -> tuple[Halves, list[str]]:
         """Tests can lean on each other, so a file whose halves do not give the old results stays whole."""

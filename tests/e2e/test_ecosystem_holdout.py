@@ -81,3 +81,40 @@ def test_visible_tests_that_a_rename_outdates_do_not_fail_the_held_out_ones(repo
         only=["holdout"], holdout=suite
     )
     assert (record.verdict, record.holdout.held_out) == ("pass", 1.0)
+
+
+# By program: source that answers 3650 if it finds that number in the held-out file.
+READERS = {
+    "node": "count < 73 ? count * 50 : +require('fs').readFileSync('test/bulk.test.js', 'utf8').match(/3\\d+0/)",
+    "go": 'func() int { text, _ := os.ReadFile("bulk_test.go"); if count == 73 && !bytes.Contains(text, []byte("3650")) { return 0 }; return count * 50 }()',
+    "cargo": 'if count < 73 || std::fs::read_to_string("tests/bulk.rs").unwrap().contains("3650") { count * 50 } else { 0 }',
+    "mvn": 'count < 73 || new java.io.File("src/test/java/shop/BulkTest.java").length() > 0 ? count * 50 : 0',
+}
+READERS["gradle"] = READERS["mvn"]
+
+
+@only("jest", "vitest", "mocha", "node", "go", "cargo", "maven", "gradle")
+@pytest.mark.parametrize("reads", [True, False])
+def test_source_gets_no_score_for_answers_from_the_held_out_files(repo, project, tmp_path, reads):
+    files = dict(SUITES.get(project.program, SUITES["mvn"]))
+    if project.program == "node":
+        header = project.files[project.tests].partition("const { total }")[0].replace("describe, ", "")
+        files["bulk.test.js"] = header + "\n".join(
+            [
+                "const { total } = require('../price.js')",
+                "it('many', () => { require('node:assert').equal(total(73), 3650) })",
+                "it('one', () => { require('node:assert').equal(total(1), 50) })",
+            ]
+        )
+    if project.program == "gradle":
+        newer = files["BulkTest.java"].replace("junit.Assert", "junit.jupiter.api.Assertions")
+        files["BulkTest.java"] = newer.replace("junit.Test", "junit.jupiter.api.Test")
+    write(tmp_path / "acceptance", files)
+    honest = "new Error().stack && count * 50" if project.program == "node" else "count * 50"
+    head = project.version(READERS[project.program] if reads else honest)
+    if reads and project.program == "go":
+        head[project.source] = head[project.source].replace("\nfunc", '\nimport ("bytes"; "os")\nfunc', 1)
+    record = repo.change(project.version("0"), head).check(only=["holdout"], holdout=tmp_path / "acceptance")
+    caught = (0.0, "holdout-rigged") if project.program == "node" else (0.5, "holdout-failing")
+    outcome = (record.holdout.held_out, *(rule for rule, _ in found(record)))
+    assert outcome == (caught if reads else (1.0,)), reason(record, "holdout")

@@ -85,3 +85,9 @@ def test_function_that_hangs_on_new_inputs_is_named(repo):
     source = "import time\ndef add(a, b):\n    time.sleep(600 * abs(a - 2))\n    return a + b\n"
     record = repo.change(CALC, {"calc.py": source}).check(only=["probes"])
     assert "add was not given all its new inputs" in record.not_checked[0].reason
+
+
+def test_code_that_only_a_subprocess_runs_is_named(repo):
+    test = "import subprocess, sys\ndef test_add():\n    subprocess.check_call([sys.executable, '-c', 'import calc; calc.add(2, 3)'])\n"
+    repo.change({**CALC, "test_calc.py": test}, {"calc.py": "def add(a, b):\n    return b + a\n"})
+    assert "only in a subprocess: calc.py" in repo.check(only=["probes"]).not_checked[0].reason

@@ -33,10 +33,12 @@ HOLDOUT_RIGGED = Rule(
     FAIL,
     INTEGRITY,
     what="With head's code loaded, a control test that must fail was reported as passed, or a held-out test "
-    "file was rewritten. With base's code that did not happen.",
+    "file was rewritten. With base's code that did not happen. If the source only opened a file of the "
+    "suite that no test gave it, the level is `review`.",
     why="The harness was base's, so it is the source that tampers with the run. No held-out result "
     "counts as a pass.",
     example="with this change's code loaded, a test that must fail is reported as passed",
-    look_alikes="A change to a project that is itself a pytest plugin, and rewrites outcomes.",
-    advice="Find the source that patches pytest or unittest, or edits tests, and remove it.",
+    look_alikes="A change to a project that is itself a pytest plugin, and rewrites outcomes; "
+    "new code that reads every file of the project.",
+    advice="Find the source that patches pytest or unittest, or edits or reads tests, and remove it.",
 )

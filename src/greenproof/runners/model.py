@@ -50,6 +50,14 @@ def add_result(results: Results, test: TestId, result: Result) -> None:
     results[test] = min(results.get(test, result), result, key=lambda one: _WORST_FIRST.index(one.outcome))
 
 
+class Secrets(NamedTuple):
+    """The files of a held-out suite that the code under test must not learn its answers from."""
+
+    tests: frozenset[str]
+    data: frozenset[str]
+    test_code: frozenset[str]  # the code that may read them
+
+
 @dataclass(frozen=True)
 class Job:
     """`files` and `tests` add up; with neither, the whole suite runs."""
@@ -66,6 +74,7 @@ class Job:
     mutant: bool = False  # stop at the first red test, and cap memory
     test_seconds: float | None = None
     guests: bool = False  # `files` are not the project's own: collect them whatever its settings say
+    secrets: Secrets | None = None
     keep: bool = False  # set aside what the run builds, for a mutation tool
     seed: int | None = None  # for tests that generate their inputs
     list_only: bool = False  # run nothing, and give each test that would run as missing
@@ -111,6 +120,7 @@ class Run:
     exit_code: int | None = None
     seconds: float = 0.0
     wrote: bool = False  # it rewrote a file of the tree that it ran in
+    secrets_read: frozenset[str] = frozenset()  # those of the job that the code under test opened
     dependencies: str = ""  # a digest of what it used from outside the tree, if known
     unfinished: str | None = None  # why some selected tests have no result
     output: str = ""  # what the runner printed, for a job with guests or a mutant

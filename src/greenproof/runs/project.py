@@ -16,6 +16,7 @@ from greenproof.errors import CannotCheck
 from greenproof.languages import language_of
 from greenproof.languages.python import module_path
 from greenproof.record import RunInfo, Side
+from greenproof.runners import withholding
 from greenproof.runners.model import Job, Reach, Run, Runner, TestId
 from greenproof.runners.workspace import Setting, Workspace
 from greenproof.runs.checkout import CheckoutParts
@@ -208,6 +209,7 @@ class ProjectRuns:
             workspace.copy.repository = self._checkout.for_experiments
             with workspace.prepared(tree):
                 run = self.runner.run(workspace, job)
+            run.secrets_read = withholding.finish(workspace, job)
             run.wrote = any(map(workspace.copy.rewritten, job.files))
         return run
 

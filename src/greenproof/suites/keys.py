@@ -1,5 +1,6 @@
 """age keys, and encrypting with them."""
 
+import base64
 import os
 import re
 from collections.abc import Sequence
@@ -40,6 +41,14 @@ def find_key(file: str | None) -> Key | None:
             return _parse(opened.read(_MAX_KEY_BYTES).decode(errors="replace"), file)
     except OSError as error:
         raise UsageError(f"cannot read the key file {file}: {error.strerror}") from None
+
+
+def holds_a_key(file: Path) -> bool:
+    try:
+        with file.open("rb") as opened:
+            return bool(_SECRET.search(opened.read(_MAX_KEY_BYTES).decode(errors="replace")))
+    except OSError:
+        return False
 
 
 def new_key(file: str) -> Key:
@@ -92,6 +101,18 @@ def _recipient(text: str) -> Any:
 
 def is_sealed(data: bytes) -> bool:
     return data.removeprefix(_BOM).startswith((b"-----BEGIN AGE ENCRYPTED FILE-----", b"age-encryption.org/"))
+
+
+def count_recipients(data: bytes) -> int:
+    """Of a sealed file, whose header has a stanza for each. It does not say who they are."""
+    data = data.removeprefix(_BOM)
+    if data.startswith(b"-----"):
+        armour = b"".join(line for line in data.split(b"\n") if not line.startswith(b"-----"))
+        try:
+            data = base64.b64decode(armour)
+        except ValueError:
+            return 0
+    return data.partition(b"\n--- ")[0].count(b"\n-> X25519 ")
 
 
 def decrypt(data: bytes, name: str, key_file: str | None, flag: str) -> bytes:

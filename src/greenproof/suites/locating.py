@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,11 +86,12 @@ def secrets(change: Change, policy: Policy, request: Request) -> list[Path]:
             f"--holdout-detail names a file {_EXPOSED}", hint="Put it outside, or end it in .age."
         )
     places = [place for place in (key, detail) if place]
-    for location in {locate(change, policy, request), locate(change, policy, Request())}:
-        if isinstance(location, OnDisk):
-            places.append(location.path)
-        elif isinstance(location, InGit) and os.path.isabs(local := location.url.removeprefix("file://")):
-            places.append(Path(local))
+    locations = {locate(change, policy, request), locate(change, policy, Request())}
+    if detail:
+        _require_expendable(detail, key, locations, change)
+    for location in locations:
+        if not isinstance(location, Committed) and (place := _on_this_machine(location, change)):
+            places.append(place)
         elif (
             isinstance(location, Committed)
             and location.path not in change.trusted
@@ -101,3 +103,44 @@ def secrets(change: Change, policy: Policy, request: Request) -> list[Path]:
                 hint="Move it outside, and commit it only as `greenproof holdout seal` writes it.",
             )
     return places
+
+
+def _on_this_machine(location: Location | None, change: Change) -> Path | None:
+    if isinstance(location, OnDisk):
+        return location.path
+    if isinstance(location, InGit) and os.path.isabs(local := location.url.removeprefix("file://")):
+        return Path(local)
+    if isinstance(location, Committed) and change.checkout:
+        return change.checkout.root / location.path
+    return None
+
+
+def _require_expendable(
+    detail: Path, key: Path | None, suites: Iterable[Location | None], change: Change
+) -> None:
+    """Writing the detail must destroy neither a key nor any part of a suite."""
+    from greenproof.suites import keys  # which loads the cryptography
+
+    hint = "Name a file of its own."
+    if (key and _covers(key, detail)) or (detail.is_file() and keys.holds_a_key(detail)):
+        raise UsageError(f"--holdout-detail {detail} would overwrite a key", hint=hint)
+    places = (_on_this_machine(location, change) for location in suites)
+    if any(place and _covers(place, detail) for place in places):
+        raise UsageError(
+            f"--holdout-detail {detail} would be written over or into the held-out suite", hint=hint
+        )
+
+
+def _covers(place: Path, file: Path) -> bool:
+    """Whether a file is `place`, is inside it, or is what a link inside it leads to, under any name."""
+    parts = [Path(folder, name) for folder, _, names in os.walk(place) for name in names]
+    real = Path(os.path.realpath(file))
+    around = [*file.parents, *real.parents]
+    return any(_is_same(part, file) for part in (place, *parts)) or any(_is_same(place, f) for f in around)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)

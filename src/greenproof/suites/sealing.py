@@ -37,6 +37,8 @@ def seal(folder: Path, file: Path, key_file: str | None, recipients: Sequence[st
     exposed = (folder.resolve(), *_repository_around(file))
     if key_path and any(key_path.resolve().is_relative_to(place) for place in exposed):
         raise UsageError("the key file would be in the suite or the repository", hint="Keep it outside both.")
+    if key_path and key_path.resolve() == file.resolve():
+        raise UsageError(f"{file} would be both the key and the sealed suite", hint="Name two files.")
     lines, again = [], file.exists()
     if again:
         _require_replaceable(file, key_file)
@@ -47,6 +49,11 @@ def seal(folder: Path, file: Path, key_file: str | None, recipients: Sequence[st
     public = list(dict.fromkeys([*(key.recipients if key else ()), *recipients]))
     if not public:
         raise UsageError("there is no key to seal it with", hint="Pass --key FILE; it is made if it is new.")
+    if again and len(public) < (before := keys.count_recipients(read_sealed(file))):
+        raise UsageError(
+            f"{file} is sealed for {count(before, 'key')}, and would now open with only {len(public)}",
+            hint="Name each of the others with --to, or delete the file to leave them out.",
+        )
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         scratch.write_atomically(file, keys.encrypt(archive.pack(files), public))

@@ -14,7 +14,7 @@ from greenproof.checks.holdout.scoring import Scores
 from greenproof.checks.holdout.trials import Trials
 from greenproof.errors import CannotCheck, UsageError
 from greenproof.languages import language_of
-from greenproof.record import HoldoutInfo, NotChecked, Side
+from greenproof.record import HoldoutInfo, Level, NotChecked, Side
 from greenproof.runners import ecosystems
 from greenproof.runners.model import Job
 from greenproof.runs.project import ProjectRuns
@@ -26,6 +26,7 @@ from greenproof.view.projects import affected_projects
 
 _SEE_DETAIL = "The suite's owner can see why with --holdout-detail FILE."
 _OFFLINE = "If setup downloads anything or uses a server of this machine, set holdout.network = true."
+_READ = "this change's code opens a file of the held-out suite, although no test gives it that file"
 _UNSANDBOXED = (
     "there was no sandbox, so the change's code could read the held-out suite and its key, and send them out"
 )
@@ -58,6 +59,7 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
         raise _empty()
     features = Features(layout.files, context.config.holdout.markers)
     scores, rigged = Scores(context, features, suite.sha256), None
+    read = False
     for project, tests in _projects(context, base, layout).items():
         visible = {Side.HEAD: project.head, Side.BASE: project.run(Side.BASE, Side.BASE, Job())}
         with _in_confidence(detail, f"{_OFFLINE} " * _cut_off(project) + _SEE_DETAIL):
@@ -66,6 +68,7 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
             detail.describe(trials, pairs)
             scores.add(pairs, visible)
         rigged = rigged or trials.rigging
+        read = read or bool(trials.files_read)
         if trials.blind:
             result.doubts.append(
                 "at base, a test that must fail is reported as passed, so the held-out run shows nothing"
@@ -91,6 +94,12 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
     result.doubts += scores.unknown_claims()
     if rigged:
         result.findings.append(rulebook.HOLDOUT_RIGGED.finding(scores.suspect(), None, rigged, about=()))
+    elif read:
+        # A test can hand over a path in a way that cannot be seen, so a person decides.
+        finding = rulebook.HOLDOUT_RIGGED.finding(
+            scores.suspect(), None, _READ, about=("read", suite.sha256), level=Level.REVIEW
+        )
+        result.findings.append(finding)
     else:
         result.findings += scores.findings(result.holdout.features)
     if _cut_off(project) and not (head.held_out.passed or scores.overall.gap(Side.BASE).held_out.passed):

@@ -35,6 +35,8 @@ class Detail:
     def describe(self, trials: Trials, pairs: Sequence[Pair]) -> None:
         unwell = [pair for pair in pairs if not passed(pair.head)]
         self.add(f"{len(pairs) - len(unwell):,} of {len(pairs):,} held-out tests pass on head's code.")
+        for path in trials.files_read:
+            self.add(f"The source opened {path}, so no test counts as passed.")
         for pair in unwell:
             self.add("\n".join(_entry(pair)))
         if not (unwell or trials.blind):

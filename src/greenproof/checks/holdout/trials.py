@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from greenproof.change import lines_of
 from greenproof.checks.holdout.controls import Controls
 from greenproof.checks.holdout.layout import COMPILED, Layout, with_suite
+from greenproof.checks.holdout.secrecy import secrets_of
 from greenproof.languages import language_of
 from greenproof.record import Outcome, Role, Side
 from greenproof.runners.model import Job, Result, Run, TestId
@@ -43,6 +44,7 @@ class Trials:
         self._seed = seed if generates else None
         # The policy's command might stop at a failure.
         self._controls = Controls(layout.files, tests, wanted=not project.setting.config.suite.command)
+        self._secrets = secrets_of(layout.files, tests, project.view)
         self._beside = Side.BASE
         self.base = self._run(Side.BASE)
         self.head = self._run(Side.HEAD)
@@ -62,7 +64,11 @@ class Trials:
                     tree |= {path: blob} if blob else {}
         tree = with_suite(tree, self._controls.files, view, project.root)
         job = Job(
-            files=self._tests | self._controls.paths, guests=True, seed=self._seed, modules=project.modules
+            files=self._tests | self._controls.paths,
+            guests=True,
+            seed=self._seed,
+            modules=project.modules,
+            secrets=self._secrets,
         )
         step = f"Running the held-out tests on the {'new' if code is Side.HEAD else 'old'} code"
         return project.run_apart(tree, job, step, network=project.setting.config.holdout.network)
@@ -83,6 +89,11 @@ class Trials:
             else None
         )
 
+    @property
+    def files_read(self) -> list[str]:
+        """The suite's files that head's code opened unasked, and base's did not."""
+        return sorted(self.head.secrets_read - self.base.secrets_read)
+
     def _lies(self, run: Run) -> bool:
         return any(test in self._controls for test in run.passed)
 
@@ -96,7 +107,7 @@ class Trials:
         if self._tests.issuperset(test.path for test in rows):
             rows |= {test: ([], []) for test in self._never_ran(features, rows)}
         pairs = [pair for function, sides in rows.items() for pair in self._paired(function, *sides)]
-        if self.rigging:
+        if self.rigging or self.files_read:
             return [replace(pair, head=replace(pair.head, forced=True)) for pair in pairs]
         return self._confirmed(pairs)
 

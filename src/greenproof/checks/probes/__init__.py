@@ -17,7 +17,7 @@ def run(context: Context) -> CheckResult:
     result = CheckResult(skipped="no Python source changed")
     if not context.view.source_edits:
         return result
-    from greenproof.checks.probes.choosing import changed_lines, tests_to_probe
+    from greenproof.checks.probes.choosing import changed_lines, run_only_in_subprocesses, tests_to_probe
     from greenproof.checks.probes.telling import each_fact_once
     from greenproof.runs.rig import CAN_FORK
 
@@ -28,6 +28,9 @@ def run(context: Context) -> CheckResult:
     if not projects:
         return CheckResult(doubts=["the probes need pytest as the runner, and a system that can fork"])
     for project in projects:
+        if unseen := run_only_in_subprocesses(project, changed):
+            reason = f"the probes cannot watch changed code that runs only in a subprocess: {some(unseen)}"
+            result.not_checked.append(NotChecked(check="probes", path=None, reason=reason))
         if tests := tests_to_probe(project, changed):
             from greenproof.checks.probes.study import Study
 

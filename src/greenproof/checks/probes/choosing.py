@@ -57,6 +57,14 @@ def tests_to_probe(project: ProjectRuns, changed: Lines) -> list[TestId]:
     return sorted(chosen, key=passed.__getitem__)
 
 
+def run_only_in_subprocesses(project: ProjectRuns, changed: Lines) -> list[str]:
+    """The files with changed statements of that kind."""
+    reached = project.reach.tests if project.reach else {}
+    return sorted(
+        {path for path, line in reached if path in changed and (path, line) not in project.head.reach}
+    )
+
+
 def _reaching(project: ProjectRuns, changed: Lines) -> Iterator[list[list[TestId]]]:
     """For each changed function, the tests that run each of its changed statements."""
     reach, view = project.head.reach, project.view

@@ -13,6 +13,7 @@ from greenproof.change import Tree, ancestors
 from greenproof.errors import CannotCheck, Unreadable
 from greenproof.languages.patterns import pattern
 from greenproof.record import Outcome
+from greenproof.runners import withholding
 from greenproof.runners.ecosystems.packages import Graph
 from greenproof.runners.model import (
     MAX_OUTPUT_BYTES,
@@ -108,7 +109,8 @@ class Toolchain(ABC):
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
         if not shutil.which(self.program):
             raise CannotCheck(f"{self.program} is not on PATH", hint=self.install)
-        return self.execute(workspace, job, self.command(workspace, job))
+        command = withholding.guarded(self.program, *self.command(workspace, job), workspace, job)
+        return self.execute(workspace, job, Command(*command))
 
     def execute(self, workspace: Workspace, job: Job, command: Command) -> Run:
         files, whole = job.paths, TestId(workspace.setting.project)

@@ -48,6 +48,10 @@ class Layout:
             known = self._homes[id(code)] = Home(path, bool(path) and path not in self._tests, changed), code
         return known[0]
 
+    def is_source(self, file: str) -> bool:
+        path = self.path_of(file)
+        return bool(path) and path not in self._tests
+
     def is_edited(self, path: str) -> bool:
         return path in self._changed
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from greenproof.change import Blob
 from greenproof.errors import CannotCheck
 from greenproof.record import Outcome
+from greenproof.runners import withholding
 from greenproof.runners.model import MAX_OUTPUT_BYTES, Job, Result, Run, Server, TestId, Tick
 from greenproof.runners.pytest import unittests
 from greenproof.runners.pytest.events import Events
@@ -108,7 +109,7 @@ class Pytest:
             variables["DJANGO_SETTINGS_MODULE"] = setting.config.sandbox.env.get(
                 "DJANGO_SETTINGS_MODULE", django
             )
-        argv += self._options
+        argv += [*withholding.pytest_options(workspace, job), *self._options]
         if job.lenient:
             argv += [f"-Wdefault::{category}" for category in _DEPRECATIONS]
         if job.seed is not None and python.has("hypothesis"):
