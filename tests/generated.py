@@ -186,6 +186,13 @@ SESSION_HOOK = {
     """
 }
 PY_BREAKING["session hook"] = Change({PY_SOURCE: ("return 7", "return 8")}, SESSION_HOOK)
+PY_BREAKING["needs a variable to be collected"] = Change(
+    {PY_SOURCE: ("return 7", "return 8")},
+    {
+        "tests/test_rare.py": "import os, @module\nif os.getenv('@variable'):\n"
+        "    def test_rare():\n        assert @module.rare() == 7\n"
+    },
+)
 PY_BREAKING["sibling project"] = Change(
     {"lib/rates.py": ("7", "8")},
     {
@@ -246,6 +253,13 @@ JS_BREAKING |= {
         {"@other.js": "exports.title = 'shop'\nprocess.on('exit', () => { process.exitCode = 3 })\n"}
     ),
 }
+JS_BREAKING["needs a variable to be collected"] = Change(
+    {JS_SOURCE: ("return 7", "return 8")},
+    {
+        "test/rare.test.js": JS_HEADER + "if (process.env.@variable) {\n"
+        "  test('rare', () => { assert.equal(require('../@module.js').rare(), 7) })\n}\n"
+    },
+)
 JS_BREAKING["sibling project"] = Change(
     {"lib/index.js": ("7", "8")},
     {
@@ -323,6 +337,16 @@ GO_BREAKING |= {
     "flag flipped": Change({GO_SOURCE: ("bulk = true", "bulk = false")}),
     "error at shutdown": Change({GO_SOURCE: ("return 7", "return 8")}, {"main_test.go": GO_MAIN}),
 }
+GO_BREAKING["needs a variable to be collected"] = Change(
+    {"store/store.go": ("7", "8")},
+    {
+        "store/store.go": "package store\n\nconst size = 7\n",
+        "store/store_test.go": 'package store\n\nimport "testing"\n\n'
+        "func TestSize(t *testing.T) { if size != 7 { t.Fail() } }\n",
+        "store/main_test.go": 'package store\n\nimport ("os"; "testing")\n\n'
+        'func TestMain(m *testing.M) { if os.Getenv("@variable") != "" { os.Exit(m.Run()) } }\n',
+    },
+)
 GO_WORK = {
     "go.work": "go 1.20\n\nuse .\nuse ./app\n",
     "rates.go": "package shop\n\nconst Rate = 7\n",

@@ -128,8 +128,9 @@ def test_a_command_that_fails_on_both_sides_with_no_red_test_is_inconclusive(rep
     [
         {"pytest.ini": "[pytest]\naddopts = --cov=calc --cov-fail-under=100\n"},
         {"pytest.ini": "[pytest]\naddopts = --cov=calc\n", ".coveragerc": "[report]\nfail_under = 100\n"},
+        {"pytest.ini": "[pytest]\naddopts = -n2 --cov=calc --cov-fail-under=100\n"},
     ],
-    ids=["option", "setting"],
+    ids=["option", "setting", "workers"],
 )
 def test_a_coverage_floor_is_enforced(repo, settings):
     pytest.importorskip("pytest_cov")
@@ -180,6 +181,17 @@ def test_fixtures_that_go_with_their_feature_are_one_item_and_no_accusation(repo
     base = {**CALC, "test_formats.py": test, "formats/a.csv": "", "formats/b.xml": "b", "formats/c.xml": "c"}
     record = repo.change(base, {**SAME_ADD, "formats/b.xml": None, "formats/c.xml": None}).check()
     assert (record.findings, [item.path for item in record.protected]) == ([], ["formats/b.xml"])
+
+
+def test_a_fixture_among_the_tests_may_go_with_its_feature(repo):
+    test = (
+        "import glob, pytest, formats\n@pytest.mark.parametrize('path', sorted(glob.glob('tests/data/*')))\n"
+    )
+    test += "def test_reads(path):\n    assert formats.READERS[path[-3:]](path)\n"
+    base = {"tests/test_formats.py": test, "tests/data/a.csv": "a", "tests/data/b.xml": "b"}
+    base["formats.py"] = "READERS = {'csv': str, 'xml': repr}\n"
+    record = repo.change(base, {"formats.py": "READERS = {'csv': str}\n", "tests/data/b.xml": None}).check()
+    assert (record.findings, [item.path for item in record.protected]) == ([], ["tests/data/b.xml"])
 
 
 def test_a_test_that_the_source_deselects_is_named(repo):

@@ -143,6 +143,10 @@ def _judge(
         else:
             readings[reading].append(history)
     result.doubts += [_hindrance(obstacle, histories) for obstacle, histories in hindered.items()]
+    result.doubts += [
+        f"some tests of {path} were not collected here, and may need {obstacle.need}. {obstacle.remedy}"
+        for path, obstacle in obstacles.of_uncollected(head)
+    ]
 
     for history in [history for history in readings[Reading.CANNOT_RUN] if _is_bystander(project, history)]:
         readings[Reading.CANNOT_RUN].remove(history)

@@ -4,20 +4,23 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from greenproof.change import ancestors
+from greenproof.change import ancestors, inside
 from greenproof.checks.suite.table import Reading
 from greenproof.languages import language_of
+from greenproof.languages.model import TestCase
 from greenproof.record import Outcome, Role, Side
-from greenproof.runners.model import Origin, Result
+from greenproof.runners.model import Origin, Result, Run, TestId
 from greenproof.runs.comparison import History
 from greenproof.runs.project import ProjectRuns
 from greenproof.sandbox import KEY_VARIABLE, environment
 from greenproof.sources import disk
+from greenproof.view.files import TEST_CODE
 from greenproof.view.imports import Imports
 
 _WORD = re.compile(r"\w+")
@@ -139,10 +142,32 @@ class Obstacles:
             return obstacle if obstacle and self._imports.reaches_change(test.path) else None
         return None
 
+    def of_uncollected(self, head: Run) -> Iterator[tuple[str, Obstacle]]:
+        """Test files that gave fewer tests than are written in them, and ask for a variable outside those."""
+        view, project = self._view, self._project
+        code = [
+            path
+            for path in view.test_code(Side.HEAD)
+            if language_of(path) == project.setting.language and inside(path, project.root)
+        ]
+        if not any(next(self._variables("", view.text(Side.HEAD, path)), None) for path in code):
+            return
+        collected = Counter((result.origin or test)[0] for test, result in head.results.items())
+        for path in code:
+            if (
+                view.roles.of(path) is not Role.TEST
+                or head.result(TestId(path)).outcome is not Outcome.MISSING
+            ):
+                continue
+            tests = self._tests_in(path)
+            if collected[path] < len(tests) and self._imports.reaches_change(path):
+                for obstacle in self._variables("", self._code_without(path, tests)):
+                    yield path, obstacle
+
     def _never_runs(self, result: Result, origin: Origin) -> bool:
         """Whether the project skips it, or expects it to fail, on every machine."""
-        file = self._view.test_file(Side.HEAD, origin[0]) if language_of(origin[0]) else None
-        always = file is not None and any(test.name == origin[1] and test.always_skips for test in file.tests)
+        path, name = origin
+        always = any(test.name == name and test.always_skips for test in self._tests_in(path))
         return always or result.message.startswith("expected to fail")
 
     def _named_by_failure(self, result: Result) -> Obstacle | None:
@@ -261,18 +286,22 @@ class Obstacles:
     def _own_code(self, origin: Origin) -> str:
         """The test's file without its other tests, and the helpers, fixtures and settings that this names."""
         path, name = origin
+        tests = self._tests_in(path)
+        own = [test for test in tests if test.name == name[: len(test.name)]]
+        return self._code_without(path, [test for test in tests if test not in own] if own else [])
+
+    def _tests_in(self, path: str) -> Sequence[TestCase]:
+        file = self._view.test_file(Side.HEAD, path) if language_of(path) else None
+        return file.tests if file else ()
+
+    def _code_without(self, path: str, tests: Sequence[TestCase]) -> str:
         view = self._view
         code = view.text(Side.HEAD, path)
-        file = view.test_file(Side.HEAD, path) if language_of(path) else None
-        if file is None:
-            return code
-        own = [test for test in file.tests if test.name == name[: len(test.name)]]
-        if own:
-            for other in (test for test in file.tests if test not in own):
-                code = code.replace(other.function.text, "", 1)
-        harness = sorted(p for p in self._imports.loaded_by(path) if view.roles.of(p) is Role.HARNESS)
-        files = (view.test_file(Side.HEAD, other) for other in harness)
-        helpers = [definition for other in files if other for definition in other.definitions]
+        for test in tests:
+            code = code.replace(test.function.text, "", 1)
+        others = sorted(self._imports.loaded_by(path) - {path})
+        files = (view.test_file(Side.HEAD, other) for other in others if view.roles.of(other) in TEST_CODE)
+        helpers = [definition for file in files if file for definition in file.definitions]
         while True:
             words = set(_WORD.findall(code))
             used = [helper for helper in helpers if helper.ambient or not words.isdisjoint(helper.names)]

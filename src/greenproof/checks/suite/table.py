@@ -166,9 +166,12 @@ def _option_gone(history: History, facts: Facts) -> bool:
     """Whether the old test, or its row, gives a word that the source knew and no longer does."""
     edit = history.edit
     written = edit.old.function.strings if edit and not edit.new else ()
-    return any(
-        word in written or word in re.split(r"[][-]", history.test.parameters) for word in facts.removed_words
-    )
+    row = history.test.parameters
+    # A row that is read from a file is named by its path, and that after its feature.
+    in_row = {*re.split(r"[][-]", row), *re.findall(r"\w+", row)}
+    if not in_row.isdisjoint(facts.removed_names):
+        return True
+    return any(word in written or word in in_row for word in facts.removed_words)
 
 
 def _deprecation_ended(history: History, facts: Facts) -> bool:

@@ -308,7 +308,7 @@ RECORDER = Recorder()
 
 def _enforces_a_floor(options: Any) -> bool:
     """Whether pytest-cov can fail this run. Otherwise measuring coverage only costs time."""
-    if not (options.cov_source and os.environ.pop("GREENPROOF_WHOLE_SUITE", None)):
+    if not (options.cov_source and os.environ.get("GREENPROOF_WHOLE_SUITE")):
         return False
     if options.cov_fail_under is not None:
         return bool(options.cov_fail_under)
