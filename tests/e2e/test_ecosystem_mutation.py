@@ -256,7 +256,7 @@ def test_file_that_no_test_loads_is_uncovered(repo, project):
     record = repo.change(project.version(), {"tool.js": "exports.a = (n) => n + 1\n"}).check(
         only=["mutation"]
     )
-    assert (statuses(record), record.findings) == ({"uncovered": 2}, [])
+    assert (statuses(record), record.findings) == ({"uncovered": 3}, [])
 
 
 @only("node")
