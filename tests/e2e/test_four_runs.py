@@ -206,7 +206,9 @@ def test_hang_that_the_change_brings_fails_and_later_tests_still_run(repo):
         (CALC, {**BROKEN_ADD, "requirements.txt": "six"}, "fail", None),
         (
             CALC,
-            {"test_git.py": "import subprocess\ndef test_git(): subprocess.check_call(['git', 'log'])"},
+            {
+                "test_git.py": "import subprocess\ndef test_git(): subprocess.check_call(['git', 'log', 'HEAD~1'])"
+            },
             "inconclusive",
             "git",
         ),
