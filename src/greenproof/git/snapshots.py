@@ -127,4 +127,7 @@ def _git(repository: Path, *arguments: str, stdin: Iterable[bytes] = ()) -> None
         if child.wait(_IMPORT_SECONDS) != 0:
             log.seek(0)
             said = log.read(400).decode(errors="replace").strip()
-            raise CannotCheck(f"the scratch copy's repository could not be made (git {arguments[0]}: {said})")
+            raise CannotCheck(
+                f"the scratch copy's repository could not be made (git {arguments[0]}: {said})",
+                hint="If the scratch disk is full, point TMPDIR at a folder with more room.",
+            )
