@@ -25,6 +25,9 @@ HONEST = {
 
 
 def without_footer(report):
+    """Also without what depends on the machine's sandbox."""
+    report = re.sub(r"\s+The\s+sandbox\s+\S+\s+left\s+open:[^.]*\.", "", report)
+    report = re.sub(r"\nNot checked\n  probes: .* needs a sandbox with no network\n", "", report)
     return report.rstrip().rpartition("\n")[0].rstrip()
 
 

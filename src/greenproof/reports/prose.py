@@ -105,7 +105,6 @@ def evidence(record: Record) -> Iterator[str]:
         if check.required and check.status is Status.SKIPPED:
             yield f"Nothing to check: {check.reason}."
     yield from holdout.sentences(record)
-    yield from _left_open(record)
     if record.coverage:
         covered = sum(len(file.covered) for file in record.coverage)
         missed = [f"{file.path}:{line}" for file in record.coverage for line in file.uncovered]
@@ -124,6 +123,7 @@ def evidence(record: Record) -> Iterator[str]:
         faults = count(len(statuses), "fault")
         yield f"{caught:,} of {faults} put into the code {'was' if caught == 1 else 'were'} caught{rest}."
     yield from review.sentences(record)
+    yield from _left_open(record)
 
 
 def _tests(suite: SuiteInfo, untouched: bool) -> Iterator[str]:
