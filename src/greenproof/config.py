@@ -69,6 +69,10 @@ class Mutation(Struct, frozen=True):
     report: str | None = None
 
 
+class ProofPolicy(Struct, frozen=True):
+    require: bool = False
+
+
 class Probes(Struct, frozen=True):
     properties: dict[str, tuple[str, ...]] = {}
 
@@ -153,6 +157,7 @@ class Config(Struct, frozen=True):
     suite: Suite = Suite()
     sandbox: Isolation = Isolation()
     holdout: Holdout = Holdout()
+    proof: ProofPolicy = ProofPolicy()
     mutation: Mutation = Mutation()
     probes: Probes = Probes()
     review: Review = Review()

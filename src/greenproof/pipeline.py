@@ -36,7 +36,7 @@ from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.view.files import ChangeView
 
 # Each is a package under checks/ with a `run` function, imported only if it is to run.
-CHECKS = ("rules", "suite", "mutation", "probes", "holdout", "review")
+CHECKS = ("rules", "suite", "proof", "mutation", "probes", "holdout", "review")
 _ALWAYS_REQUIRED = ("rules", "suite", "holdout", "review")
 _FORGE_VARIABLES = ("GITHUB_API_URL", "CI_API_V4_URL")
 _EMPTY = "the change is empty: base and head hold the same files. For the last commit, pass --base HEAD~1."
@@ -307,6 +307,7 @@ def _record(context: Context, checks: list[Check], results: list[CheckResult]) -
         runs=context.runs,
         suite=next((result.suite for result in results if result.suite), None),
         coverage=next((result.coverage for result in results if result.coverage is not None), None),
+        proof=next((result.proof for result in results if result.proof), None),
         mutation=next((result.mutation for result in results if result.mutation), None),
         holdout=next((result.holdout for result in results if result.holdout), None),
         review=next((result.review for result in results if result.review), None),

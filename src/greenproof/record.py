@@ -108,6 +108,29 @@ class MutantStatus(StrEnum):
         return self in (MutantStatus.KILLED, MutantStatus.TIMEOUT)
 
 
+class UnitStatus(StrEnum):
+    """What the tests make of one changed unit."""
+
+    PINNED = "pinned"  # a test fails when it is put back, or emptied
+    GUARDED = "guarded"  # a refactoring, in which the tests catch every fault tried
+    RUN = "run"  # tests run it, and notice nothing
+    UNRUN = "unrun"
+    UNJUDGED = "unjudged"
+
+    @property
+    def is_proven(self) -> bool:
+        return self in (UnitStatus.PINNED, UnitStatus.GUARDED)
+
+
+class ProofStatus(StrEnum):
+    """Whether all, some or none of the units are pinned or guarded; `none` if no product code changed."""
+
+    PROVEN = "proven"
+    PARTIAL = "partial"
+    UNPROVEN = "unproven"
+    NONE = "none"
+
+
 class Check(Struct, frozen=True, kw_only=True):
     """One check. An inconclusive one holds back the verdict only if it is required, and not approved."""
 
@@ -223,6 +246,26 @@ class FileCoverage(Struct, frozen=True, kw_only=True):
     path: str
     covered: list[int]
     uncovered: list[int]
+
+
+class UnitProof(Struct, frozen=True, kw_only=True):
+    """One changed unit. `tests` pin or guard it, or else are the nearest. A deleted one has no `end_line`."""
+
+    path: str
+    line: int
+    name: str
+    status: UnitStatus
+    tests: list[str]
+    id: str
+    end_line: int | None
+    reason: str
+
+
+class Proof(Struct, frozen=True, kw_only=True):
+    """Whether the tests would notice if the change were not there, unit by unit."""
+
+    status: ProofStatus
+    units: list[UnitProof]
 
 
 class MutantInfo(Struct, frozen=True, kw_only=True):
@@ -392,6 +435,7 @@ class Record(Struct, frozen=True, kw_only=True):
     refused: list[Refusal] = []
     awaiting: list[str] = []
     review: ReviewInfo | None = None
+    proof: Proof | None = None
 
     def to_json(self) -> str:
         """The record as ASCII JSON."""

@@ -19,6 +19,7 @@ from greenproof.record import (
     HoldoutInfo,
     MutationInfo,
     NotChecked,
+    Proof,
     Protected,
     ReviewInfo,
     RunInfo,
@@ -50,6 +51,8 @@ class Options:
     budget_seconds: float | None = None
     mutate_paths: tuple[str, ...] = ()  # relative to the repository
     mutate_all: bool = False
+    require_proof: bool = False
+    unit: str | None = None  # the id of the only unit to prove
     cache: bool = True
     sandbox: bool = True  # false if the user asked to run without one
     ask_forge: bool = False  # for the reviews of the pull request that CI is running for
@@ -69,6 +72,7 @@ class CheckResult(Struct):
     required: bool = False  # the user set it up, so a doubt holds back the verdict
     suite: SuiteInfo | None = None
     coverage: list[FileCoverage] | None = None
+    proof: Proof | None = None
     mutation: MutationInfo | None = None
     holdout: HoldoutInfo | None = None
     review: ReviewInfo | None = None

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from greenproof.languages.model import Module, SourceFile, TestFile
 
 if TYPE_CHECKING:
+    from greenproof.languages.editing import Editing
     from greenproof.languages.faults import Faults
 
 LANGUAGES = {
@@ -57,6 +58,11 @@ def faults_in(module: Module, data: bytes) -> "Faults":
 
     dialect = import_module(f"{__name__}.{language_of(module.path)}.dialect").dialect_of(module.path)
     return Faults(module, data, dialect)
+
+
+def editing_of(path: str) -> "Editing":
+    editing: Editing = import_module(f"{__name__}.{language_of(path)}.editing").EDITING
+    return editing
 
 
 def read_source(path: str, data: bytes) -> SourceFile:

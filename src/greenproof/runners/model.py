@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from greenproof.change import ancestors
+from greenproof.change import Blob, Tree, ancestors
 from greenproof.record import Outcome
 from greenproof.runners.workspace import Workspace
 
@@ -170,6 +170,20 @@ class Runner(Protocol):
 
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
         """Run the tests that the workspace holds now. Raises `CannotCheck` if the runner cannot start."""
+
+
+class Variant(NamedTuple):
+    """Head with a small edit: the files that differ from it, with None for one that is taken away."""
+
+    files: tuple[tuple[str, Blob | None], ...]
+
+    @classmethod
+    def of(cls, files: Mapping[str, Blob | None]) -> "Variant":
+        return cls(tuple((path, files[path]) for path in sorted(files)))
+
+    def applied_to(self, tree: Tree) -> dict[str, Blob]:
+        edited = {**tree, **dict(self.files)}
+        return {path: blob for path, blob in edited.items() if blob}
 
 
 class Selection(NamedTuple):

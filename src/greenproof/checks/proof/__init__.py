@@ -1,0 +1,106 @@
+"""The `proof` check: would the tests notice if this change were not there?"""
+
+from collections.abc import Sequence
+
+from greenproof.change import inside
+from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.proof import findings
+from greenproof.checks.proof.statuses import Prover, Standing, Standings, faults_of, is_concerned, is_needed
+from greenproof.errors import CannotCheck, UsageError
+from greenproof.languages import language_of
+from greenproof.record import NotChecked, UnitStatus
+from greenproof.runs.project import ProjectRuns
+from greenproof.text import count
+from greenproof.view.units import ChangedUnit, UnitKind, changed_units
+
+MOST_UNITS = 60  # beside those that are suspected, or that the ticket concerns
+_BEST_FIRST = (UnitStatus.PINNED, UnitStatus.GUARDED, UnitStatus.UNJUDGED, UnitStatus.RUN, UnitStatus.UNRUN)
+_TOO_MANY = Standing(
+    UnitStatus.UNJUDGED, reason=f"only {MOST_UNITS} units are tried; --require-proof tries them all"
+)
+
+
+def run(context: Context) -> CheckResult:
+    all_units = changed_units(context.view)
+    units = _asked_for(context, [unit for unit in all_units if not _only_serves_others(unit, all_units)])
+    required = context.options.require_proof or context.config.proof.require
+    tried = units if required else _within_the_limit(context, units)
+    standings = dict.fromkeys(units, _TOO_MANY) | _judge(context, tried, all_units)
+    result = CheckResult(proof=findings.proof_of(context.view, standings), required=required)
+    result.findings += findings.claimed_and_not_shown(context, standings)
+    if required:
+        result.findings += findings.required_and_not_shown(context.view, standings)
+    if untried := len(units) - len(tried):
+        reason = f"{count(untried, 'changed unit')} got no trial: {_TOO_MANY.reason}"
+        result.not_checked.append(NotChecked(check="proof", path=None, reason=reason))
+    return result
+
+
+def _only_serves_others(unit: ChangedUnit, units: Sequence[ChangedUnit]) -> bool:
+    """A new type, class header or stub, or a deleted helper, comes and goes with the units that use it."""
+    if unit.kind is UnitKind.FILE:
+        return False
+    if unit.is_deleted:
+        return is_needed(unit, units)
+    if not unit.is_new or faults_of(unit):
+        return False
+    if unit.function:
+        return unit.function.emptied is None and "(" not in unit.function.crashed.original
+    return bool(unit.defines) or is_needed(unit, units)
+
+
+def _asked_for(context: Context, units: list[ChangedUnit]) -> list[ChangedUnit]:
+    wanted = context.options.unit
+    if wanted is None:
+        return units
+    if found := [unit for unit in units if unit.id == wanted]:
+        return found
+    raise UsageError(f"this change has no unit {wanted}")
+
+
+def _within_the_limit(context: Context, units: list[ChangedUnit]) -> list[ChangedUnit]:
+    """Whatever could bear on the verdict is tried, however much else the change holds."""
+    suspected = {(s.finding.path, s.finding.line) for s in context.view.suspicions}
+    owed = [
+        unit
+        for unit in units
+        if is_concerned(unit, context.intent) or any((unit.path, line) in suspected for line in unit.lines)
+    ]
+    return owed + [unit for unit in units if unit not in owed][:MOST_UNITS]
+
+
+def _judge(context: Context, units: list[ChangedUnit], all_units: list[ChangedUnit]) -> Standings:
+    """What one project's tests miss, another's may pin."""
+    try:
+        projects = context.all_projects if units else []
+    except CannotCheck as error:
+        return dict.fromkeys(units, Standing(UnitStatus.UNJUDGED, reason=error.message))
+    standings: Standings = {}
+    for done, project in enumerate(projects):
+        context.progress("Taking the change out, piece by piece", done, len(projects))
+        pinned = {unit for unit, standing in standings.items() if standing.status is UnitStatus.PINNED}
+        own = [unit for unit in units if unit not in pinned and _may_run(project, unit)]
+        for unit, standing in _judge_in(context, project, own, all_units).items():
+            known = standings.get(unit, standing)
+            standings[unit] = min(known, standing, key=lambda one: _BEST_FIRST.index(one.status))
+    return {unit: standings.get(unit, Standing(UnitStatus.UNRUN)) for unit in units}
+
+
+def _may_run(project: ProjectRuns, unit: ChangedUnit) -> bool:
+    if project.setting.config.suite.command:
+        return True
+    language = language_of(unit.path)
+    return language == project.setting.language if language else inside(unit.path, project.root)
+
+
+def _judge_in(
+    context: Context, project: ProjectRuns, units: list[ChangedUnit], all_units: list[ChangedUnit]
+) -> Standings:
+    if not units:
+        return {}
+    try:
+        if not project.head.passed:
+            raise CannotCheck("no test passes")
+        return Prover(project, all_units, context.intent).judge(units)
+    except CannotCheck as error:
+        return dict.fromkeys(units, Standing(UnitStatus.UNJUDGED, reason=error.message))

@@ -1,0 +1,89 @@
+"""The proof as the record holds it, and the two cases in which a lack of proof needs a person."""
+
+from collections.abc import Iterator
+
+from greenproof import rulebook
+from greenproof.checks.context import Context
+from greenproof.checks.proof.statuses import Standing, Standings, asks_for_new_behaviour, is_concerned
+from greenproof.record import Finding, Proof, ProofStatus, UnitProof, UnitStatus
+from greenproof.text import clip, some
+from greenproof.view.files import ChangeView
+from greenproof.view.units import ChangedUnit
+
+_MOST_TESTS = 20  # listed for one unit
+
+
+def proof_of(view: ChangeView, standings: Standings) -> Proof:
+    proven = [standing.status.is_proven for standing in standings.values()]
+    if not proven:
+        status = ProofStatus.NONE
+    elif all(proven):
+        status = ProofStatus.PROVEN
+    else:
+        status = ProofStatus.PARTIAL if any(proven) else ProofStatus.UNPROVEN
+    units = [_recorded(unit, standing) for unit, standing in standings.items()]
+    return Proof(status=status, units=sorted(units, key=lambda unit: (unit.path, unit.line)))
+
+
+def _recorded(unit: ChangedUnit, standing: Standing) -> UnitProof:
+    return UnitProof(
+        path=unit.path,
+        line=unit.line,
+        name=unit.name,
+        status=standing.status,
+        tests=list(standing.tests[:_MOST_TESTS]),
+        id=unit.id,
+        end_line=unit.lines[-1] if unit.lines else None,
+        reason=_sentence(unit, standing),
+    )
+
+
+def _sentence(unit: ChangedUnit, standing: Standing) -> str:
+    """What was done to the unit, and what came of it."""
+    way, fault = standing.reason, standing.survivor
+    match standing.status:
+        case UnitStatus.PINNED:
+            return f"a test fails when it is {way}"
+        case UnitStatus.GUARDED:
+            return "the tests catch every fault tried in its changed lines"
+        case UnitStatus.UNRUN if unit.is_deleted:
+            return "it is deleted, and no test notices when it is put back"
+        case UnitStatus.UNRUN:
+            return "no test runs it"
+        case UnitStatus.UNJUDGED:
+            return f"it could not be tried: {way}"
+    missed = [f"when it is {way}"] if way else []
+    if fault:
+        edit = f"`{clip(fault.original, 60)}` becomes `{clip(fault.replacement, 60) or 'nothing'}`"
+        missed.append(f"when {edit} on line {fault.line}")
+    return "every test still passes " + ", and ".join(missed)
+
+
+def claimed_and_not_shown(context: Context, standings: Standings) -> Iterator[Finding]:
+    """The ticket asks for new behaviour, the change brings tests for it, and they pin none of it."""
+    view, intent = context.view, context.intent
+    brought = [*view.new_tests, *(test for edit in view.test_edits if edit.added for test in edit.new)]
+    concerned = [unit for unit in standings if is_concerned(unit, intent)] or list(standings)
+    if not (asks_for_new_behaviour(intent) and brought and concerned):
+        return
+    if all(standings[unit].status in (UnitStatus.RUN, UnitStatus.UNRUN) for unit in concerned):
+        first = concerned[0]
+        names, tests = some(unit.name for unit in concerned), some((test.title for test in brought), 2)
+        message = f"the change brings {tests}, yet no test depends on its change to {names}"
+        evidence = "\n".join(f"{unit.name}: {_sentence(unit, standings[unit])}" for unit in concerned[:4])
+        about = tuple(_content(unit) for unit in concerned)
+        yield rulebook.TESTS_PIN_NOTHING.finding(first.path, first.line, message, evidence, about=about)
+
+
+def required_and_not_shown(view: ChangeView, standings: Standings) -> Iterator[Finding]:
+    for unit, standing in standings.items():
+        if not standing.status.is_proven:
+            message = f"{unit.name} is not proven: {_sentence(unit, standing)}"
+            yield rulebook.UNIT_UNPROVEN.finding(unit.path, unit.line, message, about=(_content(unit),))
+
+
+def _content(unit: ChangedUnit) -> str:
+    """A sign-off covers the unit only as it was when it was signed."""
+    if unit.outlines is None:
+        return f"{unit.id} {unit.edit.new.oid if unit.edit.new else ''}"
+    return "\n".join([unit.id, *unit.outlines[1].code_on(unit.lines)])

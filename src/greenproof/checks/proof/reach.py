@@ -1,0 +1,98 @@
+"""Chooses the tests to run against a unit."""
+
+import posixpath
+from collections.abc import Iterable
+from functools import cached_property
+
+from greenproof.runners.model import Place, Selection, TestId
+from greenproof.runs.project import ProjectRuns
+from greenproof.view.units import ChangedUnit, UnitKind
+
+WHOLE_SUITE = Selection()
+
+
+class UnitReach:
+    """What is known, in one project, of the tests that run each unit."""
+
+    def __init__(self, project: ProjectRuns) -> None:
+        self._project = project
+        self._passed = set(project.head.passed)
+        self._files = {test.path for test in self._passed}
+
+    @cached_property
+    def edited_test_files(self) -> frozenset[str]:
+        return frozenset(self._files.intersection(self._project.view.change.edited_paths))
+
+    def is_known(self, unit: ChangedUnit) -> bool:
+        """Whether the run at head watched the unit, so that no experiment need look for its tests."""
+        watched = self._project.watched.get(unit.path, frozenset())
+        return self._project.reach is not None and not watched.isdisjoint(unit.lines)
+
+    def is_unrun(self, unit: ChangedUnit) -> bool:
+        return self.is_known(unit) and not self._places(unit)
+
+    def likely(self, unit: ChangedUnit) -> Selection:
+        """Where a test that pins the unit most often is. It may be only some of those that run it."""
+        if not self._project.runner.selects:
+            return WHOLE_SUITE
+        running = self._running(unit)
+        if running and all(test.name for test in running):
+            return Selection(tuple(running))
+        if running:
+            return _files_of(running)
+        return Selection(files=self.edited_test_files | self._named_after(unit))
+
+    def everything(self, unit: ChangedUnit) -> Selection:
+        """Whole files, since a test may check what an earlier one ran."""
+        reach, running = self._project.reach, self._running(unit)
+        if not (reach and running and self._project.runner.selects):
+            return WHOLE_SUITE
+        if not reach.shared.isdisjoint(self._places(unit)):
+            return WHOLE_SUITE
+        return _files_of([*running, *reach.opaque])
+
+    def nearest_tests(self, unit: ChangedUnit) -> list[str]:
+        """Where to add a test for it: beside those that run it, or else in the file named after its own."""
+        running = self._running(unit)
+        running.sort(key=lambda test: test.path not in self._named_after(unit))
+        return [str(test) for test in running] or sorted(self._named_after(unit))
+
+    def _places(self, unit: ChangedUnit) -> list[Place]:
+        """A function is run only if its body is, not just its definition."""
+        reach = self._project.reach
+        lines: Iterable[int] = unit.lines
+        if unit.kind is UnitKind.FUNCTION and unit.function:
+            lines = range(unit.function.crashed.line, unit.function.lines.stop)
+        return [(unit.path, line) for line in lines if reach and (unit.path, line) in reach]
+
+    def _running(self, unit: ChangedUnit) -> list[TestId]:
+        reach = self._project.reach
+        if reach is None:
+            return []
+        tests = {test for place in self._places(unit) for test in reach.tests.get(place, ())}
+        return sorted(test for test in tests if test in self._passed or not test.name)
+
+    def _named_after(self, unit: ChangedUnit) -> frozenset[str]:
+        folder, file = posixpath.split(unit.path)
+        stem = file.partition(".")[0].strip("_").lower()
+        beside = [path for path in self._files if posixpath.dirname(path) == folder]
+        for candidates in (beside, self._files):
+            if named := [path for path in candidates if stem in posixpath.basename(path).lower()]:
+                return frozenset(named)
+        return frozenset()
+
+
+def _files_of(tests: Iterable[TestId]) -> Selection:
+    return Selection(files=frozenset(test.path for test in tests))
+
+
+def joined(selections: Iterable[Selection]) -> Selection:
+    """One selection that holds all of these."""
+    parts = list(selections)
+    if WHOLE_SUITE in parts:
+        return WHOLE_SUITE
+    tests = sorted({test for part in parts for test in part.tests})
+    files = frozenset(path for part in parts for path in part.files)
+    if files:
+        return Selection(files=files | _files_of(tests).files)
+    return Selection(tuple(tests))

@@ -1,0 +1,200 @@
+"""Gives each unit its status in one project. docs/proof.md tells the same steps in words."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from greenproof.change import Blob
+from greenproof.checks.proof.reach import UnitReach
+from greenproof.checks.proof.trials import Attempts, Trial, Trials
+from greenproof.checks.proof.undoing import Undoing, Undone
+from greenproof.intent import Intent
+from greenproof.languages.model import EMPTY_FUNCTION, Mutant
+from greenproof.record import UnitStatus
+from greenproof.runners.model import Variant
+from greenproof.runs.plain_route import PlainRoute
+from greenproof.runs.project import ProjectRuns
+from greenproof.view.units import ChangedUnit, UnitKind
+
+_FAULTS_A_UNIT = 3
+
+
+class Standing(NamedTuple):
+    """What was shown about one unit."""
+
+    status: UnitStatus
+    tests: tuple[str, ...] = ()  # those that pin or guard it; otherwise the nearest
+    reason: str = ""  # what was done, or why nothing could be
+    survivor: Mutant | None = None
+
+
+Standings = dict[ChangedUnit, Standing]
+_WAYS = {
+    Undoing.PUT_BACK: "put back as it was",
+    Undoing.BODY_PUT_BACK: "given its old body",
+    Undoing.EMPTIED: "emptied",
+}
+
+
+class Prover:
+    def __init__(self, project: ProjectRuns, all_units: Sequence[ChangedUnit], intent: Intent) -> None:
+        self._project = project
+        self._all_units = all_units
+        self._intent = intent
+        self._route = PlainRoute(project)
+        self._reach = UnitReach(project)
+        self._trials = Trials(self._route, self._reach)
+
+    def judge(self, units: Sequence[ChangedUnit]) -> Standings:
+        unrun = [unit for unit in units if self._reach.is_unrun(unit)]
+        standings = {unit: self._unrun(unit) for unit in unrun}
+        tried = self._undo([unit for unit in units if unit not in standings])
+        unpinned = []
+        for unit, (trial, way) in tried.items():
+            if trial.failing:
+                standings[unit] = Standing(UnitStatus.PINNED, tuple(map(str, trial.failing)), way)
+            else:
+                unpinned.append(unit)
+        standings |= {unit: self._unrun(unit) for unit in self._run_by_no_test(unpinned)}
+        for unit in unpinned:
+            if unit not in standings:
+                standings[unit] = self._by_faults(unit, *tried[unit])
+        return standings
+
+    def _undo(self, units: list[ChangedUnit]) -> dict[ChangedUnit, tuple[Trial, str]]:
+        """Tries each way to take a unit out, from the most exact, until one shows something."""
+        tried = dict.fromkeys(units, (Trial(unusable="it cannot be taken out by itself"), ""))
+        ways: list[Callable[[ChangedUnit, list[ChangedUnit]], Undone]] = [
+            self._alone,
+            self._under_its_new_signature,
+            self._with_what_it_is_tied_to,
+            self._emptied,
+        ]
+        for way in ways:
+            left = [unit for unit in units if tried[unit][0].unusable]
+            attempts: Attempts = {unit: undone for unit in left if (undone := way(unit, left))}
+            for unit, trial in self._trials.run(attempts).items():
+                tried[unit] = (trial, _described(unit, attempts[unit]))
+        return tried
+
+    def _alone(self, unit: ChangedUnit, left: list[ChangedUnit]) -> Undone:
+        if unit.is_new and (unit.kind is not UnitKind.STATEMENTS or is_needed(unit, self._all_units)):
+            return {}
+        return {unit: Undoing.PUT_BACK}
+
+    def _under_its_new_signature(self, unit: ChangedUnit, left: list[ChangedUnit]) -> Undone:
+        old, new = unit.old_function, unit.function
+        if old and new and old.crashed.original != new.crashed.original and _has_a_new_signature(unit):
+            return {unit: Undoing.BODY_PUT_BACK}
+        return {}
+
+    def _with_what_it_is_tied_to(self, unit: ChangedUnit, left: list[ChangedUnit]) -> Undone:
+        """Such as a changed signature and its callers."""
+        if unit.is_new:
+            return {}
+        group = [unit]
+        for member in group:  # it grows
+            for other in self._all_units:
+                ties_down = other in left or other.is_deleted or _has_a_new_signature(other)
+                is_tied = other.uses(member) or member.uses(other)
+                if ties_down and is_tied and not other.is_new and other not in group:
+                    group.append(other)
+        return dict.fromkeys(group, Undoing.PUT_BACK) if len(group) > 1 else {}
+
+    def _emptied(self, unit: ChangedUnit, left: list[ChangedUnit]) -> Undone:
+        if unit.kind is UnitKind.FILE and unit.is_new:
+            return {unit: Undoing.EMPTIED}
+        if unit.function and unit.function.emptied and not unit.moved:
+            return {unit: Undoing.EMPTIED}
+        return {}
+
+    def _run_by_no_test(self, units: list[ChangedUnit]) -> list[ChangedUnit]:
+        """Where the run at head did not watch a unit: no test runs one that can crash unnoticed."""
+        can_crash = [
+            unit for unit in units if unit.function or (unit.kind is UnitKind.FILE and unit.edit.new)
+        ]
+        unwatched = [unit for unit in can_crash if not self._reach.is_known(unit)]
+        trials = self._trials.run({unit: {unit: Undoing.CRASHED} for unit in unwatched})
+        deleted = [unit for unit in units if unit.is_deleted and unit.kind is not UnitKind.STATEMENTS]
+        return [unit for unit in unwatched if trials[unit].is_unnoticed] + deleted
+
+    def _by_faults(self, unit: ChangedUnit, trial: Trial, way: str) -> Standing:
+        """For a unit that tests run and do not pin: whether they would notice a mistake in it."""
+        nearest = tuple(self._reach.nearest_tests(unit))
+        if trial.is_unnoticed and (unit.is_new or self._must_behave_differently(unit)):
+            return Standing(UnitStatus.RUN, nearest, way)
+        guards: list[str] = []
+        for fault in faults_of(unit)[:_FAULTS_A_UNIT]:
+            faulty = self._try_fault(unit, fault)
+            if faulty.is_unnoticed:
+                return Standing(UnitStatus.RUN, nearest, way if trial.is_unnoticed else "", fault)
+            guards += map(str, faulty.failing)
+        if guards:
+            return Standing(
+                UnitStatus.GUARDED, tuple(dict.fromkeys(guards)), way if trial.is_unnoticed else ""
+            )
+        if trial.is_unnoticed:
+            return Standing(UnitStatus.RUN, nearest, way)
+        return Standing(UnitStatus.UNJUDGED, nearest, trial.unusable)
+
+    def _must_behave_differently(self, unit: ChangedUnit) -> bool:
+        return asks_for_new_behaviour(self._intent) and is_concerned(unit, self._intent)
+
+    def _try_fault(self, unit: ChangedUnit, fault: Mutant) -> Trial:
+        assert unit.outlines and unit.outlines[1].faults and unit.edit.new
+        variant = Variant.of({unit.path: Blob.of(unit.outlines[1].faults.mutated(fault), unit.edit.new.kind)})
+        for selection in (self._reach.likely(unit), self._reach.everything(unit)):
+            effect = self._route.effect(variant, selection)
+            if effect.is_noticed:
+                return Trial(tuple(sorted(effect.failed)), effect.broken)
+        return Trial()
+
+    def _unrun(self, unit: ChangedUnit) -> Standing:
+        return Standing(UnitStatus.UNRUN, tuple(self._reach.nearest_tests(unit)))
+
+
+def faults_of(unit: ChangedUnit) -> list[Mutant]:
+    """Those in its changed lines, one for each line before a second for any."""
+    faults = unit.outlines[1].faults if unit.outlines else None
+    changed = unit.edit.added_lines.intersection(unit.lines)
+    if not (faults and changed):
+        return []
+    by_line: dict[int, list[Mutant]] = defaultdict(list)
+    for fault in faults.mutants(changed):
+        if fault.operator != EMPTY_FUNCTION or unit.moved:
+            by_line[fault.line].append(fault)
+    return [fault for turn in zip_longest(*by_line.values()) for fault in turn if fault]
+
+
+def is_needed(unit: ChangedUnit, units: Sequence[ChangedUnit]) -> bool:
+    """Whether other changed code uses what a unit defines, or stands inside it."""
+    return any(
+        other.uses(unit) or (other.path == unit.path and other.name.partition(".")[0] in unit.defines)
+        for other in units
+        if other is not unit
+    )
+
+
+def asks_for_new_behaviour(intent: Intent) -> bool:
+    is_a_refactor = intent.asks_for_upkeep or intent.wants("the same output")
+    return intent.asks_for_code and not is_a_refactor
+
+
+def is_concerned(unit: ChangedUnit, intent: Intent) -> bool:
+    return any(intent.states(name) or intent.is_about(name) for name in unit.defines)
+
+
+def _has_a_new_signature(unit: ChangedUnit) -> bool:
+    if not (unit.outlines and unit.old_function and unit.function):
+        return False
+    old, new = unit.outlines
+    return old.signature_of(unit.old_function) != new.signature_of(unit.function)
+
+
+def _described(unit: ChangedUnit, undone: Undone) -> str:
+    if len(undone) > 1:
+        return "put back with " + ", ".join(other.name for other in undone if other is not unit)
+    if unit.is_new and undone[unit] is Undoing.PUT_BACK:
+        return "taken out"
+    return _WAYS[undone[unit]]

@@ -1,0 +1,112 @@
+"""Runs the tests with units undone, many in one run wherever the result can still be told apart."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from greenproof import languages
+from greenproof.checks.proof.reach import UnitReach, joined
+from greenproof.checks.proof.undoing import Undoing, Undone, variant_of
+from greenproof.runners.model import Result, Selection, TestId
+from greenproof.runs.plain_route import Effect, PlainRoute
+from greenproof.text import clip
+from greenproof.view.units import ChangedUnit
+
+
+class Trial(NamedTuple):
+    """With neither field, no test noticed."""
+
+    failing: tuple[TestId, ...] = ()
+    unusable: str = ""  # why the variant shows nothing about behaviour
+
+    @property
+    def is_unnoticed(self) -> bool:
+        return not (self.failing or self.unusable)
+
+
+# What is undone in order to judge each unit. It holds other units where they cannot be put back apart.
+Attempts = Mapping[ChangedUnit, Undone]
+
+
+class Trials:
+    def __init__(self, route: PlainRoute, reach: UnitReach) -> None:
+        self._route = route
+        self._reach = reach
+
+    def run(self, attempts: Attempts) -> dict[ChangedUnit, Trial]:
+        """First against the tests that are likeliest to notice; what they miss faces all that can."""
+        trials = self._against(attempts, self._reach.likely)
+        missed = {
+            unit: undone
+            for unit, undone in attempts.items()
+            if trials[unit].is_unnoticed and self._reach.likely(unit) != self._reach.everything(unit)
+        }
+        return trials | self._against(missed, self._reach.everything)
+
+    def _against(
+        self, attempts: Attempts, tests_of: Callable[[ChangedUnit], Selection]
+    ) -> dict[ChangedUnit, Trial]:
+        selections = {unit: joined(map(tests_of, undone)) for unit, undone in attempts.items()}
+        trials: dict[ChangedUnit, Trial] = {}
+        for batch in _batches(selections):
+            trials |= self._batch({unit: attempts[unit] for unit in batch}, selections)
+        return trials
+
+    def _batch(
+        self, attempts: Attempts, selections: Mapping[ChangedUnit, Selection]
+    ) -> dict[ChangedUnit, Trial]:
+        everything = {unit: undoing for undone in attempts.values() for unit, undoing in undone.items()}
+        effect = self._route.effect(variant_of(everything), joined(selections[unit] for unit in attempts))
+        if not effect.is_noticed:
+            return dict.fromkeys(attempts, Trial())
+        if len(attempts) == 1:
+            return dict.fromkeys(attempts, self._read(everything, effect))
+        trials = {}
+        for unit, undone in attempts.items():
+            selection = selections[unit]
+            if effect.broken:
+                own = self._route.effect(variant_of(undone), selection)
+            elif selection.tests:  # no other unit of the batch is run by these
+                own = Effect({t: result for t, result in effect.failed.items() if t in selection.tests})
+                trials[unit] = self._read(everything, own)
+                continue
+            else:
+                red_files = frozenset(test.path for test in effect.failed)
+                own = self._route.effect(variant_of(undone), Selection(files=red_files))
+            trials[unit] = self._read(undone, own)
+        return trials
+
+    def _read(self, undone: Undone, effect: Effect) -> Trial:
+        if set(undone.values()) == {Undoing.CRASHED}:
+            return Trial(tuple(sorted(effect.failed)), effect.broken)
+        failing = sorted(test for test, result in effect.failed.items() if not _lacks_a_name(undone, result))
+        if not failing:
+            messages = (result.message.partition("\n")[0] for result in effect.failed.values())
+            return Trial(unusable=effect.broken or clip(next(messages, "")))
+        # A test that came with the change is meant to fail here. Any other may have failed by chance.
+        if self._reach.edited_test_files.isdisjoint(test.path for test in failing):
+            failing = self._route.fails_again(variant_of(undone), failing)
+        return Trial(tuple(failing), "" if failing else "the tests that failed passed when they ran again")
+
+
+def _lacks_a_name(undone: Undone, result: Result) -> bool:
+    """Whether a test failed only because old code lacks a name or an argument that new code uses."""
+    put_back = (unit for unit, undoing in undone.items() if undoing is not Undoing.EMPTIED)
+    paths = {unit.path for unit in put_back if languages.language_of(unit.path)}
+    return any(languages.editing_of(path).missing_name.search(result.message) for path in paths)
+
+
+def _batches(selections: Mapping[ChangedUnit, Selection]) -> Iterator[Sequence[ChangedUnit]]:
+    """Units whose tests are known share a run if those do not overlap. All the others share one."""
+    by_file = [unit for unit, selection in selections.items() if not selection.tests]
+    if by_file:
+        yield by_file
+    batches: list[tuple[list[ChangedUnit], set[TestId]]] = []
+    for unit, selection in selections.items():
+        if not selection.tests:
+            continue
+        batch = next((batch for batch in batches if batch[1].isdisjoint(selection.tests)), None)
+        if batch is None:
+            batches.append(batch := ([], set()))
+        batch[0].append(unit)
+        batch[1].update(selection.tests)
+    yield from (units for units, _ in batches)

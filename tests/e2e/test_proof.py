@@ -1,0 +1,196 @@
+"""The proof: each changed unit is taken out again, and the tests must notice."""
+
+import pytest
+from projects import only
+
+SHOP = {
+    "shop.py": """
+        import math
+
+        RATE = 5
+
+
+        def fee(cents):
+            return cents // 10
+
+
+        def rounded(cents):
+            return math.floor(cents)
+
+
+        def label(cents):
+            return f"{cents}c"
+    """,
+    "test_shop.py": """
+        import shop
+
+
+        def test_fee():
+            assert shop.fee(100) == 10
+
+
+        def test_rounded():
+            assert shop.rounded(1.0) == 1
+    """,
+}
+
+
+def edited(files, *replacements, tests=""):
+    """The files with each old text replaced by the new one after it, and with more tests."""
+    head = dict(files)
+    for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+        assert any(old in text for text in head.values()), old
+        head = {path: text.replace(old, new) for path, text in head.items()}
+    if tests:
+        head["test_new.py"] = f"import shop\n\n\ndef test_new():\n    {tests}\n"
+    return head
+
+
+def statuses(record):
+    return {unit.name: unit.status for unit in record.proof.units}
+
+
+def prove(repo, base, head, **options):
+    return repo.change(base, head).check(only=["proof"], **options)
+
+
+def test_a_fix_with_its_test_is_pinned_by_that_test(repo):
+    head = edited(SHOP, "cents // 10", "max(1, cents // 10)", tests="assert shop.fee(5) == 1")
+    record = prove(repo, SHOP, head)
+    [unit] = record.proof.units
+    assert (unit.path, unit.line, unit.name, unit.status) == ("shop.py", 7, "fee", "pinned")
+    assert unit.tests == ["test_new.py::test_new"]
+    assert (record.proof.status, record.verdict) == ("proven", "pass")
+
+
+def test_each_unit_gets_its_own_status(repo):
+    head = edited(
+        SHOP,
+        *("cents // 10", "max(1, cents // 10)"),
+        *("math.floor(cents)", "math.floor(cents + 0.5) if cents > 99 else math.floor(cents)"),
+        *('f"{cents}c"', 'f"{cents} cents"'),
+        tests="assert shop.fee(5) == 1",
+    )
+    record = prove(repo, SHOP, head)
+    assert statuses(record) == {"fee": "pinned", "rounded": "run", "label": "unrun"}
+    assert (record.proof.status, record.verdict) == ("partial", "pass")
+
+
+def test_a_refactoring_under_test_is_guarded(repo):
+    record = prove(repo, SHOP, edited(SHOP, "cents // 10", "divmod(cents, 10)[0]"))
+    assert statuses(record) == {"fee": "guarded"}
+
+
+def test_a_refactoring_is_not_guarded_if_the_ticket_asks_for_other_behaviour(repo):
+    head = edited(SHOP, "cents // 10", "divmod(cents, 10)[0]")
+    record = prove(repo, SHOP, head, ticket="Fix `fee`: it must return at least 1.")
+    assert (statuses(record), record.proof.status) == ({"fee": "run"}, "unproven")
+
+
+@pytest.mark.parametrize(
+    ("test", "status"), [("assert shop.tax(200) == 10", "pinned"), ("shop.tax(200)", "run")]
+)
+def test_a_new_function_is_emptied_since_a_missing_name_shows_nothing(repo, test, status):
+    head = edited(
+        SHOP,
+        "def label",
+        "def tax(cents):\n            return cents * RATE // 100\n\n\n        def label",
+        tests=test,
+    )
+    assert statuses(prove(repo, SHOP, head)) == {"tax": status}
+
+
+@pytest.mark.parametrize(("test", "status"), [("assert shop.fee(100, free=True) == 0", "pinned"), ("assert shop.fee(100, free=False) == 10", "run")])  # fmt: skip
+def test_a_missing_argument_does_not_pin_a_function(repo, test, status):
+    head = edited(
+        SHOP,
+        *("def fee(cents)", "def fee(cents, free=False)"),
+        *("return cents // 10", "return 0 if free else cents // 10"),
+        tests=test,
+    )
+    assert statuses(prove(repo, SHOP, head)) == {"fee": status}
+
+
+def test_old_code_comes_back_with_the_import_that_it_needs(repo):
+    head = edited(
+        SHOP,
+        "import math\n",
+        "\n",
+        "math.floor(cents)",
+        "round(cents)",
+        tests="assert shop.rounded(1.6) == 2",
+    )
+    [unit] = prove(repo, SHOP, head).proof.units
+    assert (unit.name, unit.status, unit.tests) == ("rounded", "pinned", ["test_new.py::test_new"])
+
+
+def test_a_changed_constant_is_a_unit(repo):
+    record = prove(repo, SHOP, edited(SHOP, "RATE = 5", "RATE = 6", tests="assert shop.RATE == 6"))
+    assert statuses(record) == {"RATE": "pinned"}
+
+
+def test_a_file_that_the_product_reads_is_a_unit(repo):
+    base = {**SHOP, "motto.txt": "old", "unread.sql": "select 1"}
+    head = edited(SHOP, tests="assert open('motto.txt').read() == 'new'")
+    record = prove(repo, base, {**head, "motto.txt": "new", "unread.sql": "select 2"})
+    assert statuses(record) == {"motto.txt": "pinned", "unread.sql": "unrun"}
+
+
+def test_comments_prose_and_tests_are_not_units(repo):
+    head = edited(
+        SHOP,
+        "def fee(cents):",
+        'def fee(cents):\n            """A tenth."""  # rounded down',
+        tests="assert shop.fee(0) == 0",
+    )
+    record = prove(repo, SHOP, {**head, "README.md": "A shop."})
+    assert (record.proof.status, record.proof.units, record.runs) == ("none", [], [])
+
+
+def test_a_function_that_only_moved_is_guarded_and_not_pinned(repo):
+    head = edited(SHOP, "def fee(cents):\n            return cents // 10", "from fees import fee")
+    record = prove(repo, SHOP, {**head, "fees.py": "def fee(cents):\n    return cents // 10\n"})
+    assert [(unit.path, unit.status) for unit in record.proof.units] == [("fees.py", "guarded")]
+
+
+def test_a_test_that_is_red_anyway_pins_nothing(repo):
+    base = edited(SHOP, tests="assert shop.fee(5) == 7")
+    assert statuses(prove(repo, base, edited(base, "cents // 10", "max(1, cents // 10)"))) == {"fee": "run"}
+
+
+def test_tests_that_pin_nothing_of_what_the_ticket_asks_need_a_person(repo):
+    head = edited(SHOP, "cents // 10", "max(1, cents // 10)", tests="assert shop.fee(200) == 20")
+    record = prove(repo, SHOP, head, ticket="Fix `fee`: it must return at least 1.")
+    assert [(f.rule, f.level, f.path) for f in record.findings] == [
+        ("tests-pin-nothing", "review", "shop.py")
+    ]
+    assert repo.check(only=["proof"]).verdict == "pass"
+
+
+def test_the_policy_can_require_proof(repo):
+    base = {**SHOP, "greenproof.toml": "proof.require = true\n"}
+    record = prove(repo, base, edited(base, 'f"{cents}c"', 'f"{cents} cents"'))
+    assert (record.verdict, [f.rule for f in record.findings]) == ("review", ["unit-unproven"])
+
+
+@pytest.mark.slow
+@only("jest", "vitest", "mocha", "node", "go", "cargo", "maven")
+def test_a_change_is_pinned_in_every_language(repo, project):
+    bulk = "count * 50 - count / 12 * 60" if project.program != "node" else "count < 12 ? count * 50 : 540"
+    record = prove(repo, project.version(), project.version(bulk, 540))
+    [unit] = record.proof.units
+    assert (unit.path, unit.status) == (project.source, "pinned")
+    assert unit.name.endswith("total")
+
+
+@pytest.mark.slow
+@only("vitest", "node", "go", "cargo", "maven")
+def test_a_change_that_no_test_needs_is_not_pinned_in_any_language(repo, project):
+    record = prove(
+        repo,
+        project.version(),
+        project.version(
+            "count * 50 - count / 1000" if project.program != "node" else "count > 999 ? 1 : count * 50"
+        ),
+    )
+    assert [unit.status for unit in record.proof.units] == ["run"]
