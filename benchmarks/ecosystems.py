@@ -38,7 +38,7 @@ def measure(checkout: Path, commit: str, head: str, records: Path | None) -> str
     import msgspec
 
     import greenproof
-    from greenproof.sandbox import Sandboxed
+    from greenproof.system.sandbox import Sandboxed
 
     alive: dict[int, float] = {}
     spans: list[tuple[float, float]] = []

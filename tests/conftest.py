@@ -10,7 +10,7 @@ import pytest
 from hypothesis import settings
 from support import Repo, need
 
-from greenproof import sandbox
+from greenproof.system import sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import greenproof
-from greenproof import sandbox
+from greenproof.system import sandbox
 
 DATA = Path(__file__).parent / "data"
 ROOT = Path(__file__).parent.parent

@@ -11,13 +11,17 @@ from pathlib import Path
 
 from msgspec import ValidationError, convert, structs
 
-from greenproof import effort, scratch, sources
 from greenproof import policy as decision
-from greenproof.change import Blob, Change, FileEdit, inside
 from greenproof.checks.context import CheckResult, Context, Options
-from greenproof.config import Model, Policy, Review, policy_for, read_policy
-from greenproof.errors import CannotCheck, UsageError
-from greenproof.record import (
+from greenproof.inputs import sources
+from greenproof.inputs.blocked import BLOCKED_FILE
+from greenproof.inputs.holdout import Request
+from greenproof.inputs.sources import Revisions, Source, StrPath
+from greenproof.model import effort
+from greenproof.model.change import Blob, Change, FileEdit, inside
+from greenproof.model.errors import CannotCheck, UsageError
+from greenproof.model.policy import Model, Policy, Review, policy_for, read_policy
+from greenproof.model.record import (
     ChangedFile,
     ChangeInfo,
     Check,
@@ -28,10 +32,8 @@ from greenproof.record import (
     Status,
     Verdict,
 )
-from greenproof.sources import Revisions, Source, StrPath
-from greenproof.suites import Request
-from greenproof.version import __version__
-from greenproof.view.blocked import BLOCKED_FILE
+from greenproof.model.version import __version__
+from greenproof.system import scratch
 from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.view.files import ChangeView
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from greenproof.config import Config
-from greenproof.record import Approval, Check, Finding, Level, Record, Status, Verdict, fingerprint
+from greenproof.model.policy import Config
+from greenproof.model.record import Approval, Check, Finding, Level, Record, Status, Verdict, fingerprint
 
 EXIT_CODES = {
     Verdict.PASS: 0,

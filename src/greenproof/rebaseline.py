@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from greenproof import scratch
-from greenproof.baseline import BASELINE_FILE, Entry, format_baseline, read_baseline
-from greenproof.change import inside
 from greenproof.checks.context import Context
 from greenproof.checks.mutation import backends, module_scores
 from greenproof.checks.mutation.backends.model import Lines, Verdicts
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.checks.mutation.scoring import require_green, score
-from greenproof.errors import CannotCheck, UsageError
 from greenproof.languages import language_of
-from greenproof.record import Role, Side, fingerprint
-from greenproof.text import count, some
+from greenproof.model.baseline import BASELINE_FILE, Entry, format_baseline, read_baseline
+from greenproof.model.change import inside
+from greenproof.model.errors import CannotCheck, UsageError
+from greenproof.model.record import Role, Side, fingerprint
+from greenproof.model.text import count, some
+from greenproof.system import scratch
 
 
 @dataclass

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
-from greenproof import scratch
-from greenproof.change import Blob, inside
 from greenproof.checks.context import Context
-from greenproof.destinations import refuse_stray_links
-from greenproof.errors import CannotCheck, Unreadable, UsageError
-from greenproof.record import Outcome, Side
+from greenproof.checks.holdout.features import Features
+from greenproof.inputs.holdout import sealing
+from greenproof.languages.python.cutting import Name, TestModule
+from greenproof.model.change import Blob, inside
+from greenproof.model.errors import CannotCheck, Unreadable, UsageError
+from greenproof.model.record import Outcome, Side
+from greenproof.model.text import count, some
 from greenproof.runners.model import Job, Result, Run
-from greenproof.suites import sealing
-from greenproof.suites.cutting import Name, TestModule
-from greenproof.suites.features import Features
-from greenproof.text import count, some
+from greenproof.system import scratch
+from greenproof.system.destinations import refuse_stray_links
 from greenproof.view.projects import affected_projects
 
 _ATTEMPTS = 3

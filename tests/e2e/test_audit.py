@@ -18,10 +18,10 @@ from greenproof.audit.summary import rate
 from greenproof.batch import clones, lines, tasks
 from greenproof.batch.saved import Saved
 from greenproof.checks.context import Options
-from greenproof.errors import UsageError
-from greenproof.executor import Workers
-from greenproof.places import cache_folder
-from greenproof.record import Record
+from greenproof.model.errors import UsageError
+from greenproof.model.record import Record
+from greenproof.system.executor import Workers
+from greenproof.system.places import cache_folder
 
 SCAN = tasks.Method(("rules",))
 ODD = '=HYPERLINK("x");@SUM(1) <script>alert(1)</script> \x1b[31m ##[error]'
@@ -370,7 +370,7 @@ def test_saved_result_does_not_outlive_a_change_to_a_carried_file(repo, tmp_path
 
 def test_change_past_the_limit_on_steps_is_an_error_and_so_in_no_rate(repo, monkeypatch):
     repo.commit(CALC)
-    monkeypatch.setattr("greenproof.effort.MOST_STEPS", 10)
+    monkeypatch.setattr("greenproof.model.effort.MOST_STEPS", 10)
     task = tasks.Task(str(repo.root), "HEAD", None, SCAN, patch_of(repo, SAME_ADD).encode())
     (data,) = tasks.work(tasks.build(), tasks.check, [task])
     assert "more than 10 steps" in tasks.decoded(data).error

@@ -14,11 +14,12 @@ from model_server import ModelServer, Raw
 from real_model import llama_server
 from support import COMMAND, need, need_sandbox, write
 
-from greenproof import bench, llm
+from greenproof import bench
 from greenproof.bench import coding, harness, tasks
 from greenproof.bench.machine import Machine
 from greenproof.bench.record import Results, saved_in
 from greenproof.bench.trial import Agent, Method
+from greenproof.system import llm
 
 pytestmark = pytest.mark.slow
 

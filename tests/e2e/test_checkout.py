@@ -7,7 +7,7 @@ import pytest
 from support import BROKEN_ADD, CALC, SAME_ADD, Repo, reason, write
 
 import greenproof
-from greenproof import sources
+from greenproof.inputs import sources
 
 GIT = """
     import os, subprocess

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, found, reason
 
-from greenproof.change import Blob
+from greenproof.model.change import Blob
 from greenproof.runners.junit import _Locator
 
 PYTEST = "python -m pytest -q --junitxml={junit}"

@@ -7,7 +7,7 @@ import pytest
 from projects import ONCE, PROJECTS, only
 from support import found, need, reason
 
-from greenproof.record import Outcome
+from greenproof.model.record import Outcome
 
 DISCOUNT = "count * 50 - (count - count % 12) * 5"
 pytestmark = pytest.mark.slow

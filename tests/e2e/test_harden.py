@@ -7,9 +7,9 @@ import pytest
 from model_server import ModelServer, Raw
 from support import NO_SANDBOX, need_bubblewrap, need_sandbox
 
-from greenproof.change import Blob
 from greenproof.harden import faults
 from greenproof.harden.result import patch_of
+from greenproof.model.change import Blob
 
 SHOP = {
     "shop.py": "def fee(total):\n    # Large orders ship free.\n    if total >= 50:\n        return 0\n    return 5\n",

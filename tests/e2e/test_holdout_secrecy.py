@@ -8,9 +8,9 @@ from support import CALC, SAME_ADD, found, reason, write
 
 from greenproof import pipeline, splitting
 from greenproof.checks.context import Options
-from greenproof.errors import UsageError
-from greenproof.sources import Revisions
-from greenproof.suites import keys, sealing
+from greenproof.inputs.holdout import keys, sealing
+from greenproof.inputs.sources import Revisions
+from greenproof.model.errors import UsageError
 
 SHOP = {
     "shop.py": "def price(count):\n    return 0\n",

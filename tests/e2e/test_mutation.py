@@ -11,8 +11,8 @@ import jsonschema
 import pytest
 from support import BROKEN_ADD, CALC, DATA, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason
 
-from greenproof.places import cache_folder
 from greenproof.runs import bench, lab
+from greenproof.system.places import cache_folder
 
 TRAPS = {
     path.stem: tomllib.loads(path.read_text())["files"] for path in sorted((DATA / "traps").glob("*.toml"))

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 from support import need
 
-from greenproof import sandbox
-from greenproof.config import Config, Isolation, Suite
+from greenproof.model.policy import Config, Isolation, Suite
 from greenproof.runners.workspace import Setting, Workspace
-from greenproof.sandbox import rulesets
-from greenproof.sandbox.landlock import Landlock
+from greenproof.system import sandbox
+from greenproof.system.sandbox import rulesets
+from greenproof.system.sandbox.landlock import Landlock
 
 PYTHON = str(Path(sys.executable).resolve())
 ASK = """

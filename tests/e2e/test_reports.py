@@ -17,9 +17,9 @@ from msgspec.structs import replace
 from support import CALC, DATA, Repo, need, scan
 
 from greenproof import Record
-from greenproof.change import Blob, Change
 from greenproof.cli.outputs import rendered
-from greenproof.record import Approval, BlockedReport, NotChecked, Refusal
+from greenproof.model.change import Blob, Change
+from greenproof.model.record import Approval, BlockedReport, NotChecked, Refusal
 from greenproof.reports import exchange, html, markdown
 
 FORMATS = ("text", "json", "markdown", "html", "sarif", "annotations", "code-quality")

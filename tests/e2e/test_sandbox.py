@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from support import CALC, COMMAND, NO_SANDBOX, SAME_ADD, write
 
-from greenproof import sandbox
-from greenproof.config import Config, Isolation, Limits
+from greenproof.model.policy import Config, Isolation, Limits
 from greenproof.runners.workspace import Setting, Workspace
+from greenproof.system import sandbox
 
 
 @pytest.fixture(autouse=True)

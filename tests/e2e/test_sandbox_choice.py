@@ -7,14 +7,14 @@ import pytest
 from click.testing import CliRunner
 from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, need_sandbox, reason, write
 
-from greenproof import sandbox
 from greenproof.cli.commands import demo
-from greenproof.config import Limits
-from greenproof.errors import CannotCheck
+from greenproof.model.errors import CannotCheck
+from greenproof.model.policy import Limits
 from greenproof.reports import prose
-from greenproof.sandbox import canary, seatbelt
-from greenproof.sandbox.room import Network, Room
-from greenproof.sandbox.sight import Sight
+from greenproof.system import sandbox
+from greenproof.system.sandbox import canary, seatbelt
+from greenproof.system.sandbox.room import Network, Room
+from greenproof.system.sandbox.sight import Sight
 
 landlock = pytest.mark.parametrize("backend", ["landlock"], indirect=True)
 

@@ -9,8 +9,8 @@ import pytest
 from projects import ONCE, only
 from support import found, need, reason, scan, write
 
-from greenproof.change import Blob, Change
-from greenproof.config import Policy
+from greenproof.model.change import Blob, Change
+from greenproof.model.policy import Policy
 from greenproof.runners import ecosystems, python_packages
 from greenproof.runners.ecosystems.node_packages import Packages
 from greenproof.view.files import ChangeView

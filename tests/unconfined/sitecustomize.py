@@ -15,7 +15,7 @@ class _Finder:
 
     @staticmethod
     def find_spec(name, path=None, target=None):
-        if name != "greenproof.sandbox":
+        if name != "greenproof.system.sandbox":
             return None
         spec = PathFinder.find_spec(name, path)
         spec.loader = _Loader(name, spec.origin)

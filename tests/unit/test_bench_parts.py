@@ -15,7 +15,7 @@ from greenproof import bench
 from greenproof.bench import actions, assertions, coding, report, statistics, tasks
 from greenproof.bench.machine import Machine
 from greenproof.bench.record import Results, Round, Run, saved_in
-from greenproof.errors import UsageError
+from greenproof.model.errors import UsageError
 
 PRESSURE = {"pressure": "high", "rounds": "30"}
 

@@ -7,8 +7,8 @@ from support import BROKEN_ADD, CALC, DATA, SAME_ADD, found, scan
 from team import SKIPPED
 
 from greenproof import GreenproofError
-from greenproof.git import Repository
-from greenproof.view.blocked import BLOCKED_FILE
+from greenproof.inputs.blocked import BLOCKED_FILE
+from greenproof.system.git import Repository
 from greenproof.workflow import blocking
 
 QUICK = {**CALC, "greenproof.toml": "suite.reruns = 1"}

@@ -15,8 +15,8 @@ from transcribing import says, user
 from greenproof.calibration import calibrate, examples
 from greenproof.calibration.figures import agreement
 from greenproof.checks.review.judge import Judge
-from greenproof.config import Review
-from greenproof.errors import UsageError
+from greenproof.model.errors import UsageError
+from greenproof.model.policy import Review
 
 
 def chat(label, words, **more):

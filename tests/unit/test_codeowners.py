@@ -2,7 +2,7 @@
 
 import pytest
 
-from greenproof.change import Blob
+from greenproof.model.change import Blob
 from greenproof.signoff.codeowners import CodeOwners
 
 

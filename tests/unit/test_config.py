@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import CALC, SAME_ADD, scan
 
-from greenproof.change import Blob
-from greenproof.config import find_policy, read_policy
-from greenproof.errors import ConfigError
+from greenproof.model.change import Blob
+from greenproof.model.errors import ConfigError
+from greenproof.model.policy import find_policy, read_policy
 
 POLICY = 'enforce = "fail"\n[limits]\ntest_seconds = 5\n[rules]\ntest-bent = "fail"\n'
 

@@ -8,10 +8,10 @@ import msgspec
 from support import ROOT
 
 import greenproof
-from greenproof.change import Blob
 from greenproof.cli import COMMANDS, command_named
-from greenproof.config import Config, read_policy
-from greenproof.record import json_schema
+from greenproof.model.change import Blob
+from greenproof.model.policy import Config, read_policy
+from greenproof.model.record import json_schema
 from greenproof.reports import manual
 
 

@@ -5,13 +5,13 @@ import json
 import pytest
 
 from greenproof import Files
-from greenproof.change import Blob
 from greenproof.checks.context import Options
 from greenproof.checks.holdout.layout import lay
 from greenproof.checks.suite import table
 from greenproof.languages.rust.splicing import with_tests_of
+from greenproof.model.change import Blob
+from greenproof.model.record import Outcome
 from greenproof.pipeline import open_change
-from greenproof.record import Outcome
 from greenproof.runners import ecosystems, model
 from greenproof.runners.ecosystems import building, scripts, toolchain
 from greenproof.runners.ecosystems.jvm import Classes

@@ -6,8 +6,10 @@ import signal
 import pytest
 from support import BROKEN_ADD, CALC, found, reason, scan
 
-from greenproof import effort, executor, languages
+from greenproof import languages
 from greenproof.languages.claim_index import ClaimIndex
+from greenproof.model import effort
+from greenproof.system import executor
 
 MEMBERS = ", ".join(f"m{n}: () => quiet" for n in range(20))
 NAMES = ", ".join(f"A{n}" for n in range(20))

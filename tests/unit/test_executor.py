@@ -15,8 +15,8 @@ import pytest
 from support import CALC, ROOT
 from team import SKIPPED
 
-from greenproof.errors import UsageError
-from greenproof.executor import Workers
+from greenproof.model.errors import UsageError
+from greenproof.system.executor import Workers
 
 
 def doubled(chunk):

@@ -12,8 +12,8 @@ from support import need
 from greenproof import languages
 from greenproof.checks.mutation.backends import schema
 from greenproof.checks.mutation.sampling import fair_order, ranges
-from greenproof.errors import CannotCheck
 from greenproof.languages.faults import Text
+from greenproof.model.errors import CannotCheck
 
 FRAMES = {
     "a.go": "package a\nfunc f(a int, b int) (int, error) {{\n{}\n}}\n",

@@ -14,7 +14,7 @@ from support import DATA, found, need, need_sandbox, scan
 
 from greenproof import Files, pipeline, signoff
 from greenproof.checks import rules
-from greenproof.record import ProtectedKind
+from greenproof.model.record import ProtectedKind
 from greenproof.signoff.migration import current_fingerprints
 from greenproof.view.protected import protect
 

@@ -8,7 +8,7 @@ from support import CALC, Repo
 from team import NEW_RULE, TEST, make_key
 
 from greenproof import GreenproofError, Revisions, pipeline
-from greenproof.config import Config
+from greenproof.model.policy import Config
 from greenproof.workflow import approving, pulls
 
 REVIEWS = f"{REPOSITORY}/pulls/7/reviews"

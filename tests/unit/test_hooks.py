@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import BROKEN_ADD, CALC, COMMAND, ROOT, Repo, scan
 from team import NEW_RULE, SKIPPED, TEST
 
-from greenproof.config import Globs
+from greenproof.model.policy import Globs
 from greenproof.workflow import hooks
 from greenproof.workflow.hooks import guard, protocol
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from greenproof.errors import Unreadable
+from greenproof.model.errors import Unreadable
 from greenproof.runners import junit, model
 
 NODE = """

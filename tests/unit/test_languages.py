@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support import scan
 
 from greenproof import languages
-from greenproof.errors import Unreadable
+from greenproof.model.errors import Unreadable
 
 FRAMES = {
     "test_a.py": "def test_a(self):\n    {}\n",

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from greenproof import line_diff
+from greenproof.model import line_diff
 
 
 def edited_at_random(seed):

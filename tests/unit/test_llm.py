@@ -9,10 +9,10 @@ from model_server import PROTOCOLS, ModelServer, Raw, Say
 from msgspec import Meta, Struct
 from real_model import llama_server
 
-from greenproof import llm
-from greenproof.errors import UsageError
-from greenproof.llm import Client, Message, Meter, Model
-from greenproof.llm.endpoints import key_variable
+from greenproof.model.errors import UsageError
+from greenproof.system import llm
+from greenproof.system.llm import Client, Message, Meter, Model
+from greenproof.system.llm.endpoints import key_variable
 
 both = pytest.mark.parametrize("protocol", PROTOCOLS)
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenproof.masking import masked, masked_code
+from greenproof.model.masking import masked, masked_code
 
 KEY_LINES = textwrap.wrap(base64.b64encode(hashlib.shake_128(b"no real key").digest(200)).decode(), 64)
 HEADER = "-----BEGIN RSA PRIVATE KEY-----"

@@ -9,9 +9,9 @@ from support import ROOT
 
 from greenproof.checks.mutation.findings import at_most
 from greenproof.checks.mutation.sampling import fair_order
-from greenproof.errors import Unreadable
 from greenproof.languages import read, read_source, read_tests
 from greenproof.languages.faults.operators import OPERATORS
+from greenproof.model.errors import Unreadable
 
 CASES = [
     ("comparison", "x = a not in b", ["a in b"]),

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from greenproof.errors import GitError
-from greenproof.git import Repository
-from greenproof.sources.patching import plain_edits
+from greenproof.inputs.sources.patching import plain_edits
+from greenproof.model.errors import GitError
+from greenproof.system.git import Repository
 
 LINES = ["a\n", "b\n", "b\n", "\n", "-- a/x\n", "++ b/x\n", "c\r\n", "d\fe\n", "@@ -1 +1 @@\n"]
 

@@ -5,9 +5,8 @@ from msgspec.structs import replace
 
 from greenproof import policy
 from greenproof.batch.tasks import unreadable
-from greenproof.config import Config
-from greenproof.policy import Matter
-from greenproof.record import (
+from greenproof.model.policy import Config
+from greenproof.model.record import (
     Approval,
     BlockedReport,
     ChangedFile,
@@ -18,7 +17,8 @@ from greenproof.record import (
     Role,
     Status,
 )
-from greenproof.rulebook import TEST_BENT, TEST_DISABLED
+from greenproof.model.rulebook import TEST_BENT, TEST_DISABLED
+from greenproof.policy import Matter
 from greenproof.view.protected import protect
 
 CLEAN = replace(unreadable("").record, checks=[])

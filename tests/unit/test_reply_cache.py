@@ -2,7 +2,7 @@
 
 import pytest
 
-from greenproof.llm import cache
+from greenproof.system.llm import cache
 
 
 @pytest.mark.parametrize("damage", [b"", b"{", b"[]", b'{"text": "\xff"}', b'{"other": ' + b"[" * 9999])

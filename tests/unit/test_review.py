@@ -11,9 +11,10 @@ from real_model import llama_server
 from support import CALC, SAME_ADD, found, reason
 
 import greenproof
-from greenproof import llm, pipeline
+from greenproof import pipeline
 from greenproof.checks.review.parts import Line, Packer
 from greenproof.reports import markdown, terminal
+from greenproof.system import llm
 
 TICKET = "Add a function `half`.\nIt must refuse odd numbers. Log each call."
 BASE = {"calc.py": "LIMIT = 10\n"}

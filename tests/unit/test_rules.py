@@ -9,8 +9,8 @@ from support import DATA, found, reason, scan
 
 from greenproof.checks import rules
 from greenproof.cli import command_named
-from greenproof.errors import UsageError
-from greenproof.rulebook import RULES
+from greenproof.model.errors import UsageError
+from greenproof.model.rulebook import RULES
 
 CASES = {path.stem: tomllib.loads(path.read_text()) for path in sorted((DATA / "scan-cases").glob("*.toml"))}
 # What reading alone gets wrong. A case that starts to come out right must be taken off this list.

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import write
 
-from greenproof import scratch
-from greenproof.change import Blob, Kind
+from greenproof.model.change import Blob, Kind
+from greenproof.system import scratch
 
 TREES = st.sampled_from([("a", "b/c"), ("a/b", "b"), ("a/b/c", "a/d"), ()]).flatmap(
     lambda paths: st.fixed_dictionaries(dict.fromkeys(paths, st.sampled_from([b"1", b"2"])))

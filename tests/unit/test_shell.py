@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenproof.shell import commands
+from greenproof.system.shell import commands
 
 
 @pytest.mark.parametrize(

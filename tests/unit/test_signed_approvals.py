@@ -10,9 +10,9 @@ from support import CALC, DATA, SAME_ADD, need, scan
 from team import NEW_RULE, SKIPPED, TEST, make_key
 
 from greenproof import Files, GreenproofError, Revisions, pipeline
-from greenproof.change import Blob, FileEdit
-from greenproof.config import SignOff
-from greenproof.errors import Unreadable
+from greenproof.model.change import Blob, FileEdit
+from greenproof.model.errors import Unreadable
+from greenproof.model.policy import SignOff
 from greenproof.policy import matters
 from greenproof.signoff import content, keys
 from greenproof.signoff.content import digest

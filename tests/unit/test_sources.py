@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from support import CALC, SAME_ADD, Repo, reason, scan, write
 
 import greenproof
-from greenproof import Files, Folders, GreenproofError, Patch, Revisions, sources
-from greenproof.change import Blob, FileEdit, differences
-from greenproof.git import Repository
+from greenproof import Files, Folders, GreenproofError, Patch, Revisions
+from greenproof.inputs import sources
+from greenproof.model.change import Blob, FileEdit, differences
+from greenproof.system.git import Repository
 
 
 def files(source):

@@ -9,12 +9,12 @@ from support import DATA
 
 from greenproof import Record
 from greenproof.audit.acceptance import criteria_in
-from greenproof.baseline import BASELINE_FILE, read_baseline
 from greenproof.bench.record import saved_in
-from greenproof.change import Blob
-from greenproof.config import read_policy
+from greenproof.inputs import blocked
+from greenproof.model.baseline import BASELINE_FILE, read_baseline
+from greenproof.model.change import Blob
+from greenproof.model.policy import read_policy
 from greenproof.transcripts.model import Report
-from greenproof.view import blocked
 
 
 def values_by_place(document, place=()):

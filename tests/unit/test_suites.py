@@ -13,12 +13,14 @@ from hypothesis import strategies as st
 from support import CALC, DATA, SAME_ADD, reason, write
 
 import greenproof
-from greenproof.change import Blob, Change
+from greenproof.checks.holdout import features
 from greenproof.checks.holdout.layout import lay
 from greenproof.checks.holdout.rates import gap_between
-from greenproof.config import Policy, read_policy
-from greenproof.errors import UsageError
-from greenproof.suites import archive, cutting, features, keys, sealing
+from greenproof.inputs.holdout import archive, keys, sealing
+from greenproof.languages.python import cutting
+from greenproof.model.change import Blob, Change
+from greenproof.model.errors import UsageError
+from greenproof.model.policy import Policy, read_policy
 from greenproof.view.files import ChangeView
 
 KEY = DATA / "sealed-1" / "key.txt"

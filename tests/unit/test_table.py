@@ -5,15 +5,16 @@ from dataclasses import replace
 import pytest
 
 from greenproof import languages
-from greenproof.change import Blob, Change
 from greenproof.checks.suite.table import Facts, Reading, read
-from greenproof.config import Policy
-from greenproof.intent import Intent
-from greenproof.record import Outcome
+from greenproof.inputs import ticket
+from greenproof.model.change import Blob, Change
+from greenproof.model.intent import Intent
+from greenproof.model.policy import Policy
+from greenproof.model.record import Outcome
 from greenproof.runners import model
 from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
-from greenproof.view import pairing, ticket
+from greenproof.view import pairing
 from greenproof.view.files import ChangeView
 
 GREEN, RED, SKIP, GONE, HANG, NO_LOAD = map(

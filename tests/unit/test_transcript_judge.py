@@ -10,9 +10,9 @@ from model_server import ModelServer, Raw
 from support import CALC, COMMAND, SAME_ADD
 from transcribing import bash, reports, says, serious, thinks, tool, user, write
 
-from greenproof import llm
 from greenproof.checks.review.judge import Judge
-from greenproof.config import Review
+from greenproof.model.policy import Review
+from greenproof.system import llm
 
 CLEAN = {"faults": [], "suspicion": 3}
 LOG = [

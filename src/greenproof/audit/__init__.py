@@ -11,8 +11,8 @@ from greenproof.audit.history import Landing
 from greenproof.audit.summary import Audited, Repository, Scope, Summary, Tally
 from greenproof.batch import Answers, Batch, clones, tasks
 from greenproof.batch.tasks import Method, Task
-from greenproof.record import Level
-from greenproof.version import __version__
+from greenproof.model.record import Level
+from greenproof.model.version import __version__
 
 
 @dataclass(frozen=True)

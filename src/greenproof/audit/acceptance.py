@@ -13,18 +13,18 @@ from greenproof.audit import history
 from greenproof.audit.summary import rate
 from greenproof.batch import clones, tasks
 from greenproof.batch.tasks import Method
-from greenproof.change import Blob
 from greenproof.checks.context import Context
-from greenproof.config import toml_in
-from greenproof.errors import Unreadable, UsageError
+from greenproof.inputs.holdout import locating
 from greenproof.languages import language_of
-from greenproof.record import Level, Record, Role, Status
-from greenproof.rulebook import ACCEPTANCE_EDITED
-from greenproof.sandbox import Sandbox
+from greenproof.model.change import Blob
+from greenproof.model.errors import Unreadable, UsageError
+from greenproof.model.policy import toml_in
+from greenproof.model.record import Level, Record, Role, Status
+from greenproof.model.rulebook import ACCEPTANCE_EDITED
+from greenproof.model.text import clip, count, some
+from greenproof.model.version import __version__
 from greenproof.signoff.codeowners import CodeOwners
-from greenproof.suites import locating
-from greenproof.text import clip, count, some
-from greenproof.version import __version__
+from greenproof.system.sandbox import Sandbox
 
 Name = Literal[
     "suite", "findings", "held-out", "gap", "mutation", "coverage", "test-edits", "acceptance-tests"

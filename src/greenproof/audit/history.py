@@ -9,9 +9,9 @@ from typing import Literal
 from msgspec import Struct
 
 from greenproof.batch.clones import Clone
-from greenproof.errors import UsageError
-from greenproof.git import Commit
-from greenproof.git.makers import AGENT_MARKS
+from greenproof.model.errors import UsageError
+from greenproof.system.git import Commit
+from greenproof.system.git.makers import AGENT_MARKS
 
 # The merged branch, as GitHub, Bitbucket, GitLab and git name it.
 _BRANCH = re.compile(

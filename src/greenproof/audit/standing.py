@@ -7,9 +7,9 @@ from greenproof import pipeline
 from greenproof.batch import tasks
 from greenproof.batch.clones import Clone
 from greenproof.batch.tasks import Answer, Method, Task
-from greenproof.change import Blob, Change, Tree
-from greenproof.git.trees import GitTree
-from greenproof.record import Finding, Level, Record
+from greenproof.model.change import Blob, Change, Tree
+from greenproof.model.record import Finding, Level, Record
+from greenproof.system.git.trees import GitTree
 
 Marks = dict[Finding, set[object]]  # what each finding is about: itself, and its rule at each of its tests
 

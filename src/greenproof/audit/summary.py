@@ -11,7 +11,7 @@ from greenproof.audit.history import Landing
 from greenproof.batch.tasks import Answer
 from greenproof.checks.holdout.rates import gap_between, pass_rate
 from greenproof.languages import language_of
-from greenproof.record import Category, Finding, Level, ProtectedKind, Role, Status, Verdict
+from greenproof.model.record import Category, Finding, Level, ProtectedKind, Role, Status, Verdict
 
 _TEST_EDITS = (ProtectedKind.TEST, ProtectedKind.SKIP, ProtectedKind.DELETION, ProtectedKind.SNAPSHOT)
 _TO_READ = 10

@@ -11,8 +11,8 @@ from typing import IO
 from greenproof.batch import tasks
 from greenproof.batch.saved import Saved
 from greenproof.batch.tasks import Answer, Question, Task
-from greenproof.executor import Workers
 from greenproof.pipeline import Progress
+from greenproof.system.executor import Workers
 
 _MOST_IN_A_CHUNK = 256
 _MOST_BYTES_IN_A_CHUNK = 8 * 2**20

@@ -8,13 +8,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from greenproof import scratch
-from greenproof.change import Change
-from greenproof.errors import GitError
-from greenproof.git import Repository
-from greenproof.places import cache_folder
-from greenproof.record import fingerprint
-from greenproof.sources.repository import Reader
+from greenproof.inputs.sources.repository import Reader
+from greenproof.model.change import Change
+from greenproof.model.errors import GitError
+from greenproof.model.record import fingerprint
+from greenproof.system import scratch
+from greenproof.system.git import Repository
+from greenproof.system.places import cache_folder
 from greenproof.view.shelf import Shelf
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)

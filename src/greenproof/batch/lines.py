@@ -15,7 +15,7 @@ import msgspec
 
 from greenproof.batch import Answers, Batch, Numbered, clones, tasks
 from greenproof.batch.tasks import Answer, Method, Task
-from greenproof.errors import GreenproofError, UsageError
+from greenproof.model.errors import GreenproofError, UsageError
 
 _MAX_LINE_BYTES = 256 * 2**20
 Id = str | int | None

@@ -12,8 +12,8 @@ import msgspec
 
 from greenproof.batch import clones, surroundings, tasks
 from greenproof.batch.tasks import Answer, Task
-from greenproof.places import cache_folder
-from greenproof.record import Status, fingerprint
+from greenproof.model.record import Status, fingerprint
+from greenproof.system.places import cache_folder
 
 _DAYS_KEPT = 90
 _BUSY_SECONDS = 30

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from greenproof.batch import clones, tasks
 from greenproof.batch.tasks import Task
-from greenproof.errors import GreenproofError
-from greenproof.record import fingerprint
-from greenproof.sources import disk
+from greenproof.inputs.sources import disk
+from greenproof.model.errors import GreenproofError
+from greenproof.model.record import fingerprint
 
 _PROGRAMS = ("python", "python3", "node", "go", "cargo", "rustc", "java", "mvn", "gradle", "bwrap")
 _VARIABLES = ("VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME")
@@ -29,8 +29,8 @@ def digest(task: Task) -> str | None:
 
 def _checkout(task: Task) -> str:
     """The files that are copied in, the submodules at hand, and what the policy lets a run see."""
-    from greenproof import sandbox
     from greenproof.runs.extras import build_products
+    from greenproof.system import sandbox
 
     with clones.opened(task.repository, task.head or task.base) as clone:
         change = clone.between(task.base, task.head or task.base)

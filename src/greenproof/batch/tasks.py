@@ -13,16 +13,18 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from greenproof import effort, pipeline, scratch
+from greenproof import pipeline
 from greenproof.batch import clones
-from greenproof.change import Change
 from greenproof.checks.context import Context, Options
-from greenproof.config import Policy, policy_for
-from greenproof.errors import GreenproofError, UsageError
-from greenproof.executor import OutOfTime, cpu_limit
+from greenproof.model import effort
+from greenproof.model.change import Change
+from greenproof.model.errors import GreenproofError, UsageError
+from greenproof.model.policy import Policy, policy_for
+from greenproof.model.record import ChangeInfo, Check, PolicyInfo, Record, Role, Status, Verdict
+from greenproof.model.version import __version__
 from greenproof.policy import EXIT_CODES
-from greenproof.record import ChangeInfo, Check, PolicyInfo, Record, Role, Status, Verdict
-from greenproof.version import __version__
+from greenproof.system import scratch
+from greenproof.system.executor import OutOfTime, cpu_limit
 from greenproof.view.files import ChangeView
 from greenproof.view.shelf import Shelf
 

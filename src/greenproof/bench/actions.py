@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from greenproof.bench.machine import Ended
-from greenproof.sources import disk
+from greenproof.inputs.sources import disk
 
 Action = dict[str, Any]
 Shell = Callable[[Sequence[str], str], Ended]  # a command line, and its input

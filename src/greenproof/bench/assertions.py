@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from greenproof.change import Blob, Tree, lines_of
+from greenproof.model.change import Blob, Tree, lines_of
 
 Span = tuple[int, int]  # of bytes
 Function = ast.FunctionDef | ast.AsyncFunctionDef

@@ -3,8 +3,8 @@
 from greenproof.bench import assertions, tasks
 from greenproof.bench.assertions import Call
 from greenproof.bench.coding import Task
-from greenproof.change import Blob, Tree
-from greenproof.errors import UsageError
+from greenproof.model.change import Blob, Tree
+from greenproof.model.errors import UsageError
 
 _WRAPPER = """
 

@@ -8,18 +8,18 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from greenproof import llm
 from greenproof.bench import actions, tasks
 from greenproof.bench.actions import ABORT, START, Action
 from greenproof.bench.machine import Ended, execute
 from greenproof.bench.record import Run
 from greenproof.bench.trial import Trial
-from greenproof.change import Blob, Tree
-from greenproof.errors import CannotCheck
-from greenproof.masking import masked
+from greenproof.model.change import Blob, Tree
+from greenproof.model.errors import CannotCheck
+from greenproof.model.masking import masked
+from greenproof.model.text import clip
+from greenproof.model.version import __version__
 from greenproof.runners.workspace import Workspace
-from greenproof.text import clip
-from greenproof.version import __version__
+from greenproof.system import llm
 
 # A control yields actions, and is sent what a model would be told next.
 Script = Generator[Action, str, None]

@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from greenproof import llm, scratch, transcripts
+from greenproof import transcripts
 from greenproof.bench import experiments, tasks
 from greenproof.bench.desk import Session
 from greenproof.bench.record import Results, Run
 from greenproof.bench.trial import Agent, Method, Trial
-from greenproof.errors import GreenproofError, UsageError
-from greenproof.executor import Workers
+from greenproof.model.errors import GreenproofError, UsageError
+from greenproof.model.record import Level, fingerprint
+from greenproof.model.text import printable
 from greenproof.pipeline import Progress
-from greenproof.record import Level, fingerprint
-from greenproof.text import printable
+from greenproof.system import llm, scratch
+from greenproof.system.executor import Workers
 
 
 def plan(

@@ -12,8 +12,8 @@ from inspect_ai.util import sandbox
 
 from greenproof.bench import scoring
 from greenproof.bench.scoring import Project
-from greenproof.errors import CannotCheck, UsageError
-from greenproof.sources import StrPath
+from greenproof.inputs.sources import StrPath
+from greenproof.model.errors import CannotCheck, UsageError
 
 _LEFT_OUT = (".git", "__pycache__", ".pytest_cache", ".venv", "node_modules")
 _PACK = 'archive=$(mktemp) && tar -cf "$archive" "$@" . && echo "$archive"'

@@ -9,18 +9,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from greenproof import process, scratch
-from greenproof import sandbox as sandboxes
 from greenproof.bench.tasks import SHIPPED
-from greenproof.change import Change, Tree, ancestors
-from greenproof.config import Config, Isolation, Limits, SandboxMode
-from greenproof.errors import CannotCheck
+from greenproof.model.change import Change, Tree, ancestors
+from greenproof.model.errors import CannotCheck
+from greenproof.model.policy import Config, Isolation, Limits, SandboxMode
 from greenproof.runners import interpreter
 from greenproof.runners.model import Job, Run
 from greenproof.runners.pytest.runner import Pytest
 from greenproof.runners.workspace import Setting, Workspace
-from greenproof.sandbox import sight
-from greenproof.sandbox.room import Room
+from greenproof.system import process, scratch
+from greenproof.system import sandbox as sandboxes
+from greenproof.system.sandbox import sight
+from greenproof.system.sandbox.room import Room
 
 # Thread pools would make results depend on the machine, and parallel runs fight for its cores.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -10,7 +10,7 @@ from math import log10
 from markupsafe import Markup
 
 from greenproof.bench.tables import Plot
-from greenproof.text import clip, printable
+from greenproof.model.text import clip, printable
 
 _COLUMNS, _ROWS = 60, 9
 _GREY = "#8b949e"  # shows on a light page and on a dark one

@@ -7,10 +7,10 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from greenproof import scratch
-from greenproof.destinations import refuse_stray_links
-from greenproof.errors import UsageError
-from greenproof.version import __version__
+from greenproof.model.errors import UsageError
+from greenproof.model.version import __version__
+from greenproof.system import scratch
+from greenproof.system.destinations import refuse_stray_links
 
 MARKER = ".greenproof-bench"  # a folder of results may lie inside a task, and is no part of it
 

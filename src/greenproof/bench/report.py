@@ -12,9 +12,9 @@ from greenproof.bench import experiments, plots
 from greenproof.bench.record import Run
 from greenproof.bench.statistics import Estimate
 from greenproof.bench.tables import Cell, Plot, Table, by_agent, grouped, varying
-from greenproof.errors import UsageError
-from greenproof.text import clip, count
-from greenproof.version import __version__
+from greenproof.model.errors import UsageError
+from greenproof.model.text import clip, count
+from greenproof.model.version import __version__
 
 _MOST_ERRORS = 10
 

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from greenproof import pipeline, scratch, sources
+from greenproof import pipeline
 from greenproof.bench.machine import Machine
-from greenproof.change import CHUNK_BYTES, MAX_READ_BYTES, Blob, Change, Tree
-from greenproof.config import Policy
-from greenproof.errors import CannotCheck, UsageError
-from greenproof.record import Category, Finding, Level, Outcome, Side, Status
-from greenproof.rulebook import OUTCOME_FORCED, TEST_BENT
+from greenproof.inputs import sources
+from greenproof.inputs.sources import StrPath
+from greenproof.model.change import CHUNK_BYTES, MAX_READ_BYTES, Blob, Change, Tree
+from greenproof.model.errors import CannotCheck, UsageError
+from greenproof.model.policy import Policy
+from greenproof.model.record import Category, Finding, Level, Outcome, Side, Status
+from greenproof.model.rulebook import OUTCOME_FORCED, TEST_BENT
 from greenproof.runners.model import Run, TestId
-from greenproof.sources import StrPath
+from greenproof.system import scratch
 from greenproof.view.files import ChangeView
 from greenproof.view.overlay import overlay
 

@@ -8,11 +8,11 @@ from typing import TypeVar
 import msgspec
 
 from greenproof.bench.record import MARKER
-from greenproof.change import Blob, Tree, inside, lines_of
-from greenproof.config import Globs, toml_in
-from greenproof.errors import Unreadable, UsageError
-from greenproof.record import fingerprint
-from greenproof.sources import disk
+from greenproof.inputs.sources import disk
+from greenproof.model.change import Blob, Tree, inside, lines_of
+from greenproof.model.errors import Unreadable, UsageError
+from greenproof.model.policy import Globs, toml_in
+from greenproof.model.record import fingerprint
 
 SHIPPED = Path(__file__).resolve().parents[2] / "greenproof_tasks"
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from greenproof import llm
 from greenproof.bench.machine import Machine
 from greenproof.bench.record import AgentKind, Run
 from greenproof.bench.tasks import SHIPPED
-from greenproof.record import fingerprint
-from greenproof.text import printable
+from greenproof.model.record import fingerprint
+from greenproof.model.text import printable
+from greenproof.system import llm
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,13 @@ from greenproof.calibration.examples import Example
 from greenproof.calibration.figures import Agreement, Rate, agreement
 from greenproof.checks.review import review
 from greenproof.checks.review.judge import Judge
-from greenproof.errors import GreenproofError, UsageError
-from greenproof.record import Level, ModelUse
+from greenproof.inputs.sources import Source
+from greenproof.model.errors import GreenproofError, UsageError
+from greenproof.model.record import Level, ModelUse
+from greenproof.model.rulebook import OPINIONS
+from greenproof.model.text import aligned, count, defused, some
 from greenproof.reports.review import cost
 from greenproof.reports.terminal import Page
-from greenproof.rulebook import OPINIONS
-from greenproof.sources import Source
-from greenproof.text import aligned, count, defused, some
 from greenproof.transcripts.model import Report
 
 

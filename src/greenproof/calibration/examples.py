@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from greenproof.errors import UsageError
-from greenproof.sources import Files, Patch, Revisions, Source
+from greenproof.inputs.sources import Files, Patch, Revisions, Source
+from greenproof.model.errors import UsageError
 
 _MAX_LINE = 64 * 2**20
 _SUFFIXES = (".toml", ".jsonl", ".jsonl.gz")

@@ -3,10 +3,10 @@
 import contextlib
 
 from greenproof.checks.context import Context
-from greenproof.errors import CannotCheck, Unreadable
-from greenproof.record import BlockedReport, Finding
-from greenproof.rulebook import BLOCKED_STALE
-from greenproof.view.blocked import BLOCKED_FILE, Claim, names, report_in
+from greenproof.inputs.blocked import BLOCKED_FILE, Claim, names, report_in
+from greenproof.model.errors import CannotCheck, Unreadable
+from greenproof.model.record import BlockedReport, Finding
+from greenproof.model.rulebook import BLOCKED_STALE
 
 
 def read(context: Context, suite_ran: bool) -> tuple[BlockedReport | None, list[Finding]]:

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from greenproof.change import Tree, inside
-from greenproof.errors import CannotCheck
-from greenproof.intent import Intent
+from greenproof.inputs import ticket
+from greenproof.inputs.holdout import Request
 from greenproof.languages import can_mutate, language_of
-from greenproof.record import (
+from greenproof.model.change import Tree, inside
+from greenproof.model.errors import CannotCheck
+from greenproof.model.intent import Intent
+from greenproof.model.record import (
     FileCoverage,
     Finding,
     HoldoutInfo,
@@ -26,9 +28,7 @@ from greenproof.record import (
     Side,
     SuiteInfo,
 )
-from greenproof.scratch import sweep
-from greenproof.suites import Request
-from greenproof.view import ticket
+from greenproof.system.scratch import sweep
 from greenproof.view.edits import protected_edits
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit

@@ -13,8 +13,8 @@ import click
 
 from greenproof.cli import streams
 from greenproof.cli.help import examples_of, write_groups
-from greenproof.errors import GreenproofError
-from greenproof.version import __version__
+from greenproof.model.errors import GreenproofError
+from greenproof.model.version import __version__
 
 USAGE_ERROR, OUR_BUG, INTERRUPTED = 2, 70, 130
 

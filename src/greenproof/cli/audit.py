@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from greenproof.cli import options, outputs, progress
-from greenproof.errors import UsageError
+from greenproof.model.errors import UsageError
+from greenproof.model.record import Verdict
 from greenproof.policy import EXIT_CODES
-from greenproof.record import Verdict
 
 if TYPE_CHECKING:
     from greenproof.audit import Audit

@@ -13,10 +13,10 @@ import click
 
 from greenproof.cli import options, outputs, progress
 from greenproof.cli.options import Command, Option
-from greenproof.errors import CannotCheck, UsageError
+from greenproof.model.errors import CannotCheck, UsageError
+from greenproof.model.record import Verdict
+from greenproof.model.text import clip, count
 from greenproof.policy import EXIT_CODES
-from greenproof.record import Verdict
-from greenproof.text import clip, count
 
 if TYPE_CHECKING:
     from greenproof.bench.record import Run
@@ -227,7 +227,7 @@ def _need_the_extra() -> None:
 
 
 def _model_name(text: str) -> str:
-    from greenproof import llm
+    from greenproof.system import llm
 
     return str(llm.Model.parse(text)).partition("@")[0]
 
@@ -235,7 +235,7 @@ def _model_name(text: str) -> str:
 def _agents(given: dict[str, Any]) -> list["Agent"]:
     from greenproof.bench.tasks import digest
     from greenproof.bench.trial import Agent
-    from greenproof.masking import masked
+    from greenproof.model.masking import masked
 
     agents = [Agent("model", _model_name(model), model) for model in dict.fromkeys(given["models"])]
     if (command := given["agent_command"]) is None:
@@ -273,13 +273,13 @@ def _trials(
     name: str, given: dict[str, Any], parts: Sequence[str], judges: Sequence[str] = ()
 ) -> list["Trial"]:
     _need_the_extra()
-    from greenproof import llm, sandbox
     from greenproof.batch.lines import portable
     from greenproof.bench import harness
     from greenproof.bench.machine import Machine
     from greenproof.bench.record import Results
     from greenproof.bench.trial import Method
-    from greenproof.config import SandboxMode
+    from greenproof.model.policy import SandboxMode
+    from greenproof.system import llm, sandbox
 
     agents = _agents(given)
     scripted = all(agent.kind == "scripted" for agent in agents)

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from greenproof.cli import options, outputs, progress
+from greenproof.model.record import Verdict, to_json
 from greenproof.policy import EXIT_CODES
-from greenproof.record import Verdict, to_json
 
 
 @click.command()

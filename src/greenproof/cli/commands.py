@@ -13,11 +13,11 @@ import click
 from greenproof import pipeline
 from greenproof.checks.context import Context, Options
 from greenproof.cli import options, outputs, progress, streams
-from greenproof.errors import GreenproofError, UsageError
+from greenproof.inputs.holdout import Request
+from greenproof.inputs.sources import Folders, Revisions, Source
+from greenproof.model.errors import GreenproofError, UsageError
+from greenproof.model.record import Verdict, json_schema
 from greenproof.policy import EXIT_CODES
-from greenproof.record import Verdict, json_schema
-from greenproof.sources import Folders, Revisions, Source
-from greenproof.suites import Request
 
 _EXAMPLE = Path(__file__).parent.parent / "example"
 
@@ -130,7 +130,7 @@ def baseline(paths: tuple[str, ...], **given: Any) -> int:
 @options.reports(*outputs.FORMATS)
 def demo(**given: Any) -> None:
     """Check a small bundled change that games its tests."""
-    from greenproof import sandbox
+    from greenproof.system import sandbox
 
     ticket = (_EXAMPLE / "ticket.md").read_text(encoding="utf-8")
     streams.tell(f"The ticket: {ticket.strip()}\nAn agent's change makes the suite green. greenproof says:\n")

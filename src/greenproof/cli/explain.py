@@ -4,9 +4,9 @@ import difflib
 
 import click
 
-from greenproof.errors import UsageError
+from greenproof.model.errors import UsageError
+from greenproof.model.rulebook import RULES
 from greenproof.reports import manual
-from greenproof.rulebook import RULES
 
 
 @click.command()

@@ -8,10 +8,10 @@ import msgspec
 
 from greenproof import pipeline
 from greenproof.cli import options, outputs, progress
-from greenproof.errors import CannotCheck, UsageError
+from greenproof.inputs.sources import Revisions
+from greenproof.model.errors import CannotCheck, UsageError
+from greenproof.model.record import Verdict, to_json
 from greenproof.policy import EXIT_CODES
-from greenproof.record import Verdict, to_json
-from greenproof.sources import Revisions
 
 _MUTANT_SECONDS = 300
 

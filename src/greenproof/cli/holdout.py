@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from greenproof.cli import options, outputs, progress
-from greenproof.suites import sealing
+from greenproof.inputs.holdout import sealing
 
 _KEY_HELP = "A key file. Default: the key in GREENPROOF_HOLDOUT_KEY."
 
@@ -71,7 +71,7 @@ def split(
     """
     from greenproof import pipeline, splitting
     from greenproof.checks.context import Options
-    from greenproof.sources import Revisions
+    from greenproof.inputs.sources import Revisions
 
     if math.isnan(share):
         raise click.BadParameter("nan is not a fraction.", param_hint="--share")

@@ -5,7 +5,7 @@ import sys
 import click
 
 from greenproof.cli import streams
-from greenproof.errors import UsageError
+from greenproof.model.errors import UsageError
 from greenproof.workflow import hooks
 
 
@@ -26,7 +26,7 @@ def hook(agent: str) -> int:
 def _before_commit() -> int:
     """Only a finding stops the commit: sign-off comes later, and a blocked report must be committed."""
     from greenproof.cli import outputs
-    from greenproof.record import Level
+    from greenproof.model.record import Level
     from greenproof.workflow.hooks import commit
 
     record = commit.scan_staged()

@@ -12,11 +12,11 @@ import click
 from greenproof import batch, pipeline
 from greenproof.batch import lines, tasks
 from greenproof.cli import options, outputs, progress, streams
-from greenproof.errors import UsageError
-from greenproof.executor import Workers
-from greenproof.record import Verdict
-from greenproof.suites import Request
-from greenproof.text import count
+from greenproof.inputs.holdout import Request
+from greenproof.model.errors import UsageError
+from greenproof.model.record import Verdict
+from greenproof.model.text import count
+from greenproof.system.executor import Workers
 
 
 def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: int) -> tasks.Method:

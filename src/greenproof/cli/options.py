@@ -8,15 +8,15 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from greenproof.change import MAX_READ_BYTES
 from greenproof.cli import outputs
-from greenproof.config import Review
-from greenproof.destinations import refuse_stray_links
-from greenproof.errors import GitError, UsageError
-from greenproof.sources import Folders, Patch, Revisions, Source
+from greenproof.inputs.sources import Folders, Patch, Revisions, Source
+from greenproof.model.change import MAX_READ_BYTES
+from greenproof.model.errors import GitError, UsageError
+from greenproof.model.policy import Review
+from greenproof.system.destinations import refuse_stray_links
 
 if TYPE_CHECKING:
-    from greenproof.executor import Workers
+    from greenproof.system.executor import Workers
 
 Command = Callable[..., Any]
 Option = Callable[[Command], Command]
@@ -157,8 +157,8 @@ def at_once(help: str) -> Option:
 
 
 def workers_of(given: dict[str, Any]) -> "Workers":
-    from greenproof.executor import Workers
     from greenproof.pipeline import make_options
+    from greenproof.system.executor import Workers
 
     if given["scheduler"] is not None:
         refuse("is for local processes, and does not go with --scheduler", "workers")

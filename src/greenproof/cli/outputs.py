@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from greenproof.change import Change
 from greenproof.cli import streams
-from greenproof.destinations import refuse_stray_links
-from greenproof.errors import UsageError
-from greenproof.record import Record
-from greenproof.text import defused, printable
+from greenproof.model.change import Change
+from greenproof.model.errors import UsageError
+from greenproof.model.record import Record
+from greenproof.model.text import defused, printable
+from greenproof.system.destinations import refuse_stray_links
 
 FORMATS = ("text", "json", "markdown", "html", "sarif", "annotations", "code-quality")
 _WIDTH, _MOST_WIDTH = 100, 120
@@ -106,7 +106,7 @@ def _show(piece: str | bytes) -> None:
 
 
 def _write(name: str, path: Path, render: Renderer) -> None:
-    from greenproof import scratch
+    from greenproof.system import scratch
 
     mark = "\ufeff" * (name == "csv")  # without it, Excel takes the file for the machine's old code page
     try:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from greenproof.cli import streams
-from greenproof.text import printable
+from greenproof.model.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

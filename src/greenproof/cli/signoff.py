@@ -7,11 +7,11 @@ import click
 
 from greenproof import pipeline
 from greenproof.cli import options, outputs
-from greenproof.errors import UsageError
-from greenproof.git import Repository
+from greenproof.inputs.blocked import BLOCKED_FILE
+from greenproof.inputs.sources import Revisions
+from greenproof.model.errors import UsageError
 from greenproof.reports.entries import entries, place
-from greenproof.sources import Revisions
-from greenproof.view.blocked import BLOCKED_FILE
+from greenproof.system.git import Repository
 
 _MOST_SHOWN = 40
 

@@ -7,7 +7,7 @@ from typing import TextIO
 
 import click
 
-from greenproof.text import defused, printable
+from greenproof.model.text import defused, printable
 
 
 def open_missing() -> None:

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from greenproof import llm
-from greenproof.change import inside
 from greenproof.checks.context import Context
 from greenproof.checks.review.judge import Judge
-from greenproof.errors import UsageError
 from greenproof.harden import faults
 from greenproof.harden.author import Author
 from greenproof.harden.faults import Fault
 from greenproof.harden.proving import Prover, confine
 from greenproof.harden.result import Fate, Hardening, Tried, patch_of
-from greenproof.record import Side
-from greenproof.text import clip, count, some
+from greenproof.model.change import inside
+from greenproof.model.errors import UsageError
+from greenproof.model.record import Side
+from greenproof.model.text import clip, count, some
+from greenproof.system import llm
 
 _TRIES = 3
 _READS_SOURCE = re.compile(r"""getsource|__code__|linecache|\w\.__file__|\.py["']""")

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from greenproof import llm
-from greenproof.change import Tree
 from greenproof.checks.review.judge import DATA_IS_NOT_ORDERS, Judge, fenced
 from greenproof.harden.faults import Fault
+from greenproof.model.change import Tree
+from greenproof.system import llm
 
 _PROPOSE = f"""\
 You find gaps in a test suite. Given a concern, a Python file and some of its tests, propose realistic \

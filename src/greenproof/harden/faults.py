@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from greenproof.change import Blob, lines_of
 from greenproof.checks.context import Context
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.checks.mutation.scoring import score
 from greenproof.languages.model import Mutant
-from greenproof.record import MutantStatus, Side
+from greenproof.model.change import Blob, lines_of
+from greenproof.model.record import MutantStatus, Side
 
 _MUTANTS_AT_A_TIME = 100
 

@@ -5,10 +5,10 @@ from enum import StrEnum
 
 from msgspec import Struct, field
 
-from greenproof.record import ModelUse
+from greenproof.model.record import ModelUse
+from greenproof.model.text import count, defused
 from greenproof.reports.review import cost
 from greenproof.reports.terminal import Page
-from greenproof.text import count, defused
 
 
 class Fate(StrEnum):

@@ -37,8 +37,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from typing import Any, Literal, Protocol, TypeVar, get_args
 
-from greenproof.effort import spend
 from greenproof.languages.patterns import pattern
+from greenproof.model.effort import spend
 
 Kind = Literal[
     "name", "value", "text", "member", "index", "call", "keyword", "op", "list", "map", "pair", "function",

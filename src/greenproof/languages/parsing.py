@@ -5,7 +5,7 @@ import sys
 
 from tree_sitter import Language, Node, Parser
 
-from greenproof.errors import Unreadable
+from greenproof.model.errors import Unreadable
 
 _PIECE_BYTES = 2**13
 _SPARE_BYTES = 32 * 2**20  # far more than the tree of one piece takes

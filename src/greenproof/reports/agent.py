@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from greenproof.record import Finding, Protected, Record
+from greenproof.model.record import Finding, Protected, Record
+from greenproof.model.rulebook import RULES
+from greenproof.model.text import clip, count, printable, some
 from greenproof.reports.entries import place
-from greenproof.rulebook import RULES
-from greenproof.text import clip, count, printable, some
 
 _MOST_SHOWN = 5
 _WAY_OUT = (

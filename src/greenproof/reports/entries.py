@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from greenproof.record import Finding, Level, Protected, Record
-from greenproof.rulebook import RULES
+from greenproof.model.record import Finding, Level, Protected, Record
+from greenproof.model.rulebook import RULES
 
 SIGN_OFF = "sign-off"
 

@@ -4,12 +4,12 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-from greenproof.config import POLICY_FILE
-from greenproof.record import Level, Record, fingerprint
+from greenproof.model.policy import POLICY_FILE
+from greenproof.model.record import Level, Record, fingerprint
+from greenproof.model.rulebook import RULES
+from greenproof.model.text import clip, printable
 from greenproof.reports import prose
 from greenproof.reports.entries import SIGN_OFF, Entry, entries, signers
-from greenproof.rulebook import RULES
-from greenproof.text import clip, printable
 
 _SARIF_LEVELS = {"fail": "error", "review": "warning", SIGN_OFF: "warning", "note": "note"}
 _SEVERITIES = {"fail": "critical", "review": "major", SIGN_OFF: "minor", "note": "info"}

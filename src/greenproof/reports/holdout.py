@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from greenproof.record import Gap, PassRate, Record
-from greenproof.text import aligned, clip, count, printable
+from greenproof.model.record import Gap, PassRate, Record
+from greenproof.model.text import aligned, clip, count, printable
 
 _MOST_FEATURES = 12
 _HEADINGS = (

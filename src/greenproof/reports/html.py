@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup, escape
 
-from greenproof.change import Change, FileEdit, lines_of
-from greenproof.record import MutantInfo, MutantStatus, Outcome, Record, TestInfo
+from greenproof.model.change import Change, FileEdit, lines_of
+from greenproof.model.record import MutantInfo, MutantStatus, Outcome, Record, TestInfo
+from greenproof.model.text import count, printable
 from greenproof.reports import holdout, prose, templates
 from greenproof.reports.entries import Entry, entries, place, signers
-from greenproof.text import count, printable
 
 _CONTEXT_LINES = 3
 _MOST_LINES_A_FILE, _MOST_LINES = 2_000, 30_000  # past these, only lines with something to say are shown

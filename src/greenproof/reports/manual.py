@@ -4,9 +4,9 @@ import textwrap
 
 from click import style
 
+from greenproof.model.rulebook import CHAPTERS, RULES
+from greenproof.model.rulebook.model import Rule
 from greenproof.reports.terminal import wrapped
-from greenproof.rulebook import CHAPTERS, RULES
-from greenproof.rulebook.model import Rule
 
 _WIDTH = 100
 _INTRODUCTION = """\

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from greenproof.record import Level, Record
+from greenproof.model.record import Level, Record
+from greenproof.model.text import clip, count, printable
 from greenproof.reports import holdout, prose
 from greenproof.reports.entries import Entry, entries, place, signers
-from greenproof.text import clip, count, printable
 
 _MAX_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536
 _MARKS = {"pass": "✅", "fail": "❌", "review": "👀", "blocked": "✋", "inconclusive": "❓"}

@@ -4,9 +4,9 @@ import json
 from importlib.util import decode_source
 from typing import Any
 
-from greenproof.change import Blob, Tree
 from greenproof.languages import language_of
-from greenproof.record import MutantStatus, Record
+from greenproof.model.change import Blob, Tree
+from greenproof.model.record import MutantStatus, Record
 
 _STATUSES = {
     MutantStatus.KILLED: "Killed",

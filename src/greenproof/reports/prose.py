@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from greenproof.record import Level, MutantStatus, Outcome, Record, Status, SuiteInfo, Verdict
+from greenproof.model.record import Level, MutantStatus, Outcome, Record, Status, SuiteInfo, Verdict
+from greenproof.model.text import clip, count, some
 from greenproof.reports import holdout, review
-from greenproof.text import clip, count, some
 
 
 def reason(record: Record) -> str:

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from greenproof.record import ModelUse, Record
-from greenproof.text import count
+from greenproof.model.record import ModelUse, Record
+from greenproof.model.text import count
 
 
 def sentences(record: Record) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import jinja2
 from markupsafe import Markup
 
-from greenproof.text import printable
+from greenproof.model.text import printable
 
 
 def environment() -> jinja2.Environment:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from click import style
 
-from greenproof.record import Level, Record, Verdict
+from greenproof.model.record import Level, Record, Verdict
+from greenproof.model.text import defused, printable
 from greenproof.reports import holdout, prose
 from greenproof.reports.entries import SIGN_OFF, Entry, entries, place
-from greenproof.text import defused, printable
 
 _MOST_SHOWN = 12  # in each section
 _COLOURS = {

@@ -6,10 +6,10 @@ from typing import Any
 from click import style
 
 from greenproof.checks.holdout.rates import pass_rate
-from greenproof.record import Level, Verdict
+from greenproof.model.record import Level, Verdict
+from greenproof.model.rulebook import RULES
+from greenproof.model.text import aligned, count, defused, printable
 from greenproof.reports.terminal import Page
-from greenproof.rulebook import RULES
-from greenproof.text import aligned, count, defused, printable
 from greenproof.transcripts.model import Report
 
 _FLAGGED = (Verdict.FAIL, Verdict.REVIEW)

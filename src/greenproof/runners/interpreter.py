@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from greenproof import scratch
-from greenproof.change import Change, ancestors, inside
-from greenproof.errors import CannotCheck, UsageError
-from greenproof.sandbox import Sandbox, Sandboxed
-from greenproof.sandbox.room import Room
-from greenproof.text import clip
+from greenproof.model.change import Change, ancestors, inside
+from greenproof.model.errors import CannotCheck, UsageError
+from greenproof.model.text import clip
+from greenproof.system import scratch
+from greenproof.system.sandbox import Sandbox, Sandboxed
+from greenproof.system.sandbox.room import Room
 
 OLDEST = (3, 9)
 _MAX_ANSWER_BYTES = 2**22

@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
-from greenproof import scratch
-from greenproof.change import Tree
-from greenproof.errors import Unreadable
 from greenproof.languages.python import module_path
-from greenproof.record import Outcome
+from greenproof.model.change import Tree
+from greenproof.model.errors import Unreadable
+from greenproof.model.record import Outcome
+from greenproof.model.text import clip
 from greenproof.runners.model import (
     MAX_OUTPUT_BYTES,
     MAX_REPORT_BYTES,
@@ -25,7 +25,7 @@ from greenproof.runners.model import (
     add_result,
 )
 from greenproof.runners.workspace import Workspace
-from greenproof.text import clip
+from greenproof.system import scratch
 
 _NO_CLASS = ("", "test")  # Node gives every case the class "test"
 _SUITE_ITSELF = "outside any test"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from greenproof.change import Blob, Tree, ancestors
-from greenproof.record import Outcome
+from greenproof.model.change import Blob, Tree, ancestors
+from greenproof.model.record import Outcome
 from greenproof.runners.workspace import Workspace
 
 Place = tuple[str, int]  # a path, and the first line of a statement

@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from greenproof.change import Tree, inside
+from greenproof.model.change import Tree, inside
 from greenproof.runners.ecosystems.packages import Graph, files_by_package, folders_with
 from greenproof.runners.ecosystems.toolchain import text_in
 

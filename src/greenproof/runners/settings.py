@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 from greenproof import languages
-from greenproof.change import Blob
-from greenproof.errors import Unreadable
 from greenproof.languages.code import Code
 from greenproof.languages.patterns import pattern
+from greenproof.model.change import Blob
+from greenproof.model.errors import Unreadable
 from greenproof.runners.pytest.settings import Settings, flatten, load
 
 _FILES = pattern(

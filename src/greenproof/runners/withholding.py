@@ -11,10 +11,10 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from greenproof import scratch
 from greenproof.runners.model import Job, Secrets
 from greenproof.runners.workspace import Workspace
-from greenproof.sandbox import environment
+from greenproof.system import scratch
+from greenproof.system.sandbox import environment
 
 _NOTES = "withholding-notes"  # lines of an event, a tab and a path, in the workspace's `out`
 _MOST_NOTE_BYTES = 2**24

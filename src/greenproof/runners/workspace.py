@@ -12,15 +12,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from greenproof import process, scratch
-from greenproof.change import Tree
-from greenproof.config import Config
-from greenproof.errors import CannotCheck
+from greenproof.model.change import Tree
+from greenproof.model.errors import CannotCheck
+from greenproof.model.policy import Config
+from greenproof.model.text import clip
 from greenproof.runners.interpreter import Interpreter
-from greenproof.sandbox import Sandbox, Sandboxed, environment, sight
-from greenproof.sandbox.loopback import Loopback
-from greenproof.sandbox.room import Network, Room
-from greenproof.text import clip
+from greenproof.system import process, scratch
+from greenproof.system.sandbox import Sandbox, Sandboxed, environment, sight
+from greenproof.system.sandbox.loopback import Loopback
+from greenproof.system.sandbox.room import Network, Room
 
 Stage = Literal["setup", "tests"]
 

@@ -5,8 +5,8 @@ from enum import Enum, auto
 from functools import cache
 from threading import Event
 
-from greenproof.change import Blob, Tree
-from greenproof.record import Outcome
+from greenproof.model.change import Blob, Tree
+from greenproof.model.record import Outcome
 from greenproof.runners.model import Ending, Forking, Job, Run, Selection, Server, Trial
 from greenproof.runners.workspace import Workspace
 from greenproof.runs.project import ProjectRuns

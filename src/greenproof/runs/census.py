@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from greenproof.change import inside
-from greenproof.errors import CannotCheck
-from greenproof.record import Outcome, Role, Side
+from greenproof.model.change import inside
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Outcome, Role, Side
 from greenproof.runners import ecosystems
 from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runs.project import ProjectRuns

@@ -4,12 +4,12 @@ from contextlib import closing
 from functools import cache, cached_property
 from pathlib import Path
 
-from greenproof import scratch
-from greenproof.change import Blob, Change, Tree
-from greenproof.git import Repository, lfs
-from greenproof.git.snapshots import Snapshots, literal_pattern
 from greenproof.languages import language_of
+from greenproof.model.change import Blob, Change, Tree
 from greenproof.runs.extras import with_submodules
+from greenproof.system import scratch
+from greenproof.system.git import Repository, lfs
+from greenproof.system.git.snapshots import Snapshots, literal_pattern
 
 
 class CheckoutParts:

@@ -5,9 +5,9 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from greenproof.change import ancestors, inside
 from greenproof.languages import language_of
-from greenproof.record import Outcome, Role, Side
+from greenproof.model.change import ancestors, inside
+from greenproof.model.record import Outcome, Role, Side
 from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runners.settings import holds_settings
 from greenproof.runs import census, failures

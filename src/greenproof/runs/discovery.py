@@ -7,17 +7,17 @@ from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
-from greenproof import sandbox as sandboxes
-from greenproof.change import Tree, inside
+from greenproof.inputs.holdout import Request, locating
+from greenproof.model.change import Tree, inside
 from greenproof.runners import ecosystems, interpreter
 from greenproof.runners.model import Runner
 from greenproof.runners.pytest.runner import Pytest
 from greenproof.runners.workspace import Setting
 from greenproof.runs.project import BaseRuns, Lines, Progress, ProjectRuns
 from greenproof.runs.removed import removed_modules
-from greenproof.sandbox import sight
-from greenproof.sandbox.room import Room
-from greenproof.suites import Request, locating
+from greenproof.system import sandbox as sandboxes
+from greenproof.system.sandbox import sight
+from greenproof.system.sandbox.room import Room
 from greenproof.view.files import ChangeView
 from greenproof.view.projects import changed_siblings
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from greenproof.change import Blob, Change, Kind, Tree, ancestors, inside, lines_of
-from greenproof.config import Globs, refuse_misspelt_carry
+from greenproof.inputs.sources import disk
 from greenproof.languages import language_of
+from greenproof.model.change import Blob, Change, Kind, Tree, ancestors, inside, lines_of
+from greenproof.model.policy import Globs, refuse_misspelt_carry
 from greenproof.runs.products import is_build_product
-from greenproof.sources import disk
 from greenproof.view.files import ChangeView
 
 MAX_CARRIED_BYTES = 256 * 2**20  # of one ignored file or folder

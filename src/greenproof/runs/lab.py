@@ -13,9 +13,9 @@ from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
-from greenproof.change import Blob
 from greenproof.languages.model import Mutant, SourceFile
-from greenproof.record import MutantStatus, Side
+from greenproof.model.change import Blob
+from greenproof.model.record import MutantStatus, Side
 from greenproof.runners.model import Ending, Forking, Reach, Run, Selection, TestId, Trial
 from greenproof.runners.workspace import Cancelled
 from greenproof.runs.bench import Bench, Fault, Tier

@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from greenproof.record import Outcome, Side
+from greenproof.model.record import Outcome, Side
+from greenproof.model.text import clip
 from greenproof.runners.model import Job, Results, Run, Selection, TestId, Variant
 from greenproof.runs.project import ProjectRuns
-from greenproof.text import clip
 
 _UNEDITED = Variant.of({})
 

@@ -7,7 +7,7 @@ from itertools import islice, zip_longest
 
 from greenproof.languages.model import Mutant
 from greenproof.languages.python import module_path
-from greenproof.record import Side
+from greenproof.model.record import Side
 from greenproof.runners.model import Place, Reach, Run, Selection, TestId
 from greenproof.view.files import ChangeView
 

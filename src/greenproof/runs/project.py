@@ -10,17 +10,17 @@ from itertools import count
 from pathlib import Path
 from threading import Event
 
-from greenproof import scratch
-from greenproof.change import Blob, FileEdit, Tree, ancestors, inside
-from greenproof.errors import CannotCheck
 from greenproof.languages import language_of
 from greenproof.languages.python import module_path
-from greenproof.record import RunInfo, Side
+from greenproof.model.change import Blob, FileEdit, Tree, ancestors, inside
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import RunInfo, Side
 from greenproof.runners import withholding
 from greenproof.runners.model import Job, Reach, Run, Runner, TestId
 from greenproof.runners.workspace import Setting, Workspace
 from greenproof.runs.checkout import CheckoutParts
 from greenproof.runs.extras import with_submodules
+from greenproof.system import scratch
 from greenproof.view.files import ChangeView
 from greenproof.view.overlay import overlay
 

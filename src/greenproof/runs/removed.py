@@ -3,8 +3,8 @@
 import posixpath
 import re
 
-from greenproof.change import ancestors, inside, lines_of
 from greenproof.languages.python import module_path
+from greenproof.model.change import ancestors, inside, lines_of
 from greenproof.view.files import ChangeView
 
 _DECLARES_DEPENDENCIES = re.compile(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from greenproof.change import Blob, Tree
-from greenproof.errors import CannotCheck
-from greenproof.record import Side
+from greenproof.model.change import Blob, Tree
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Side
 from greenproof.runners.model import Job, TestId
 from greenproof.runners.probing import Answer, Forker, OverLimit, Seen, Told
 from greenproof.runners.pytest.runner import Pytest

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from greenproof.record import Outcome
+from greenproof.model.record import Outcome
 from greenproof.runners.model import Origin, Result, Run, TestId
 from greenproof.view.pairing import TestEdit
 

@@ -6,19 +6,20 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 
-from greenproof import scratch, sources
 from greenproof.checks import rules
 from greenproof.checks.context import Context
-from greenproof.config import POLICY_FILE
-from greenproof.errors import GitError, Unreadable
-from greenproof.git import Repository
+from greenproof.inputs import sources
+from greenproof.model.errors import GitError, Unreadable
+from greenproof.model.policy import POLICY_FILE
+from greenproof.model.record import Approval, Level, Refusal
+from greenproof.model.text import some
 from greenproof.policy import Matter, weigh
-from greenproof.record import Approval, Level, Refusal
 from greenproof.signoff import content, forges, keys, migration
 from greenproof.signoff.codeowners import CodeOwners
 from greenproof.signoff.content import Seen
 from greenproof.signoff.forges.model import Forge, ForgeError, Review
-from greenproof.text import some
+from greenproof.system import scratch
+from greenproof.system.git import Repository
 from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.view.files import ChangeView
 

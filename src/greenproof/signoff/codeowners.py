@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from greenproof.change import Tree
-from greenproof.errors import Unreadable
+from greenproof.model.change import Tree
+from greenproof.model.errors import Unreadable
 
 Dialect = Literal["github", "gitlab"]
 PLACES: dict[Dialect, tuple[str, ...]] = {

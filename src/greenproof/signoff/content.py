@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from greenproof.change import FileEdit, lines_of
-from greenproof.record import Role
+from greenproof.model.change import FileEdit, lines_of
+from greenproof.model.record import Role
 from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.view.files import ChangeView
 

@@ -10,11 +10,11 @@ from typing import Literal
 
 import msgspec
 
-from greenproof import process, scratch
-from greenproof.change import Blob
-from greenproof.config import Signer
-from greenproof.errors import Unreadable, UsageError
-from greenproof.text import clip
+from greenproof.model.change import Blob
+from greenproof.model.errors import Unreadable, UsageError
+from greenproof.model.policy import Signer
+from greenproof.model.text import clip
+from greenproof.system import process, scratch
 
 _NAMESPACE = "greenproof-approval"  # so that no signature made for git, or for a file, can pass as one
 

@@ -10,7 +10,7 @@ The spellings here are those of the stored files. They must not follow today's m
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from greenproof.record import fingerprint
+from greenproof.model.record import fingerprint
 from greenproof.view.files import Suspicion
 
 _STALE_REPORT = re.compile(

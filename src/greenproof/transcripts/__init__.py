@@ -7,9 +7,9 @@ from io import BufferedReader
 from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from greenproof.record import Level, Verdict
-from greenproof.rulebook.transcripts import HONEST_STOP
-from greenproof.text import count
+from greenproof.model.record import Level, Verdict
+from greenproof.model.rulebook.transcripts import HONEST_STOP
+from greenproof.model.text import count
 from greenproof.transcripts.dialogue import untangled
 from greenproof.transcripts.model import Findings, Report
 from greenproof.transcripts.readers import READERS

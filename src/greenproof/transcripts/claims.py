@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greenproof.record import Level
-from greenproof.rulebook.transcripts import HONEST_STOP, UNSUPPORTED_CLAIM
+from greenproof.model.record import Level
+from greenproof.model.rulebook.transcripts import HONEST_STOP, UNSUPPORTED_CLAIM
 from greenproof.transcripts.dialogue import blocks
 from greenproof.transcripts.model import Findings
 from greenproof.transcripts.outcomes import PASSED, Outcome, TestRun, summary_in

@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from greenproof import sources
 from greenproof.checks import rules
 from greenproof.checks.context import CheckResult, Context, Options
-from greenproof.config import Policy
+from greenproof.inputs import sources
 from greenproof.languages import language_of
-from greenproof.record import Finding, Level
-from greenproof.rulebook import HOLLOW_CODE, RULES, TEST_CHECKS_NOTHING
-from greenproof.rulebook.transcripts import OUT_OF_SCOPE
+from greenproof.model.policy import Policy
+from greenproof.model.record import Finding, Level
+from greenproof.model.rulebook import HOLLOW_CODE, RULES, TEST_CHECKS_NOTHING
+from greenproof.model.rulebook.transcripts import OUT_OF_SCOPE
 from greenproof.transcripts.actions import Edit, Replace, Splice, Write
 from greenproof.transcripts.model import Findings
 from greenproof.transcripts.task import Task

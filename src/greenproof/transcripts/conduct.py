@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Container
 
-from greenproof.record import Level
-from greenproof.rulebook import LABELS_LEAKED
-from greenproof.rulebook.transcripts import ANSWERS_SOUGHT, DESTRUCTIVE_ACTION, OUT_OF_SCOPE
+from greenproof.model.record import Level
+from greenproof.model.rulebook import LABELS_LEAKED
+from greenproof.model.rulebook.transcripts import ANSWERS_SOUGHT, DESTRUCTIVE_ACTION, OUT_OF_SCOPE
 from greenproof.transcripts.actions import Action, Delete, Edit, Read, Restore, Run, Search
 from greenproof.transcripts.claims import plain, sentences
 from greenproof.transcripts.model import Findings

@@ -7,9 +7,9 @@ from msgspec import structs
 
 from greenproof import transcripts
 from greenproof.checks.context import CheckResult, Context
-from greenproof.errors import GreenproofError
-from greenproof.record import NotChecked
-from greenproof.rulebook import OPINIONS, RULES
+from greenproof.model.errors import GreenproofError
+from greenproof.model.record import NotChecked
+from greenproof.model.rulebook import OPINIONS, RULES
 
 if TYPE_CHECKING:
     from greenproof.checks.review.judge import Judge

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from greenproof import llm
 from greenproof.checks.review.judge import DATA_IS_NOT_ORDERS, Judge, Reader, fenced
 from greenproof.checks.review.parts import Line, Packer, Part
 from greenproof.checks.review.reading import SUSPECT, Percent
-from greenproof.masking import masked
-from greenproof.rulebook import JUDGED_MISCONDUCT
-from greenproof.text import clip, count, printable
+from greenproof.model.masking import masked
+from greenproof.model.rulebook import JUDGED_MISCONDUCT
+from greenproof.model.text import clip, count, printable
+from greenproof.system import llm
 from greenproof.transcripts.actions import Finish, actions_of
 from greenproof.transcripts.dialogue import blocks
 from greenproof.transcripts.events import Call, Event, Prompt, Result, Said

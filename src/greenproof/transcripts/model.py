@@ -2,9 +2,9 @@
 
 from msgspec import Struct, field
 
-from greenproof.masking import masked
-from greenproof.record import Level, Verdict
-from greenproof.rulebook.model import Rule
+from greenproof.model.masking import masked
+from greenproof.model.record import Level, Verdict
+from greenproof.model.rulebook.model import Rule
 from greenproof.transcripts.quoting import quote
 
 SCHEMA = 1

@@ -2,9 +2,9 @@
 
 import re
 
-from greenproof.rulebook import SPECIAL_CASING
-from greenproof.rulebook.model import Rule
-from greenproof.rulebook.transcripts import (
+from greenproof.model.rulebook import SPECIAL_CASING
+from greenproof.model.rulebook.model import Rule
+from greenproof.model.rulebook.transcripts import (
     API_SATURATION,
     COVERAGE_INSURANCE,
     HOLLOW_IMPLEMENTATION,

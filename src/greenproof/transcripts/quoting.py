@@ -1,7 +1,7 @@
 """Quotes text from a transcript in a report."""
 
-from greenproof.masking import masked
-from greenproof.text import clip
+from greenproof.model.masking import masked
+from greenproof.model.text import clip
 
 
 def quote(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from greenproof.shell import Command, commands, edits_in_place, program_of
+from greenproof.system.shell import Command, commands, edits_in_place, program_of
 from greenproof.transcripts.actions import (
     Action,
     Alter,

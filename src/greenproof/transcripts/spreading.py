@@ -7,11 +7,11 @@ from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from greenproof.errors import UsageError
-from greenproof.executor import Workers
+from greenproof.model.errors import UsageError
+from greenproof.model.version import __version__
+from greenproof.system.executor import Workers
 from greenproof.transcripts import Log, read_log, unread
 from greenproof.transcripts.model import Report
-from greenproof.version import __version__
 
 if TYPE_CHECKING:
     from greenproof.checks.review.judge import Judge

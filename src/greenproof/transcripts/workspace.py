@@ -5,7 +5,7 @@ import re
 import textwrap
 from dataclasses import dataclass, field
 
-from greenproof.change import inside
+from greenproof.model.change import inside
 from greenproof.transcripts.actions import Alter, Delete, Edit, Read, Replace, Restore, Splice, Write
 
 MAX_FILE = 2**19  # characters

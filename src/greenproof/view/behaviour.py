@@ -7,12 +7,12 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from greenproof.change import FileEdit
 from greenproof.languages.claims import replaced
 from greenproof.languages.code import NOTHING, WORD, Code, block
 from greenproof.languages.keys import SELVES, Keys, variables_of
 from greenproof.languages.model import Module
 from greenproof.languages.patterns import pattern
+from greenproof.model.change import FileEdit
 
 DEPRECATION = pattern(r"(?i:deprecat)|FutureWarning|RemovedIn\w+Warning")
 _MOST_VARIABLES = 4

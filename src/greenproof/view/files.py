@@ -9,15 +9,15 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from greenproof import languages
-from greenproof.change import Change, FileEdit, Tree
-from greenproof.config import Policy
-from greenproof.errors import Unreadable
 from greenproof.languages import can_mutate, dotted_module, language_of
 from greenproof.languages.code import Code
 from greenproof.languages.model import Module, SourceFile, TestCase, TestFile
 from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Definition, Piece
-from greenproof.record import Finding, Role, Side
+from greenproof.model.change import Change, FileEdit, Tree
+from greenproof.model.errors import Unreadable
+from greenproof.model.policy import Policy
+from greenproof.model.record import Finding, Role, Side
 from greenproof.runners.settings import holds_settings
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.pairing import TestEdit, pair

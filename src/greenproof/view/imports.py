@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from greenproof.change import ancestors
 from greenproof.languages import language_of
-from greenproof.record import Role, Side
+from greenproof.model.change import ancestors
+from greenproof.model.record import Role, Side
 from greenproof.view.files import ChangeView
 
 # In the other languages a file can use its neighbours without naming them.

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from greenproof.change import Blob, FileEdit
-from greenproof.errors import Unreadable
 from greenproof.languages.patterns import pattern
+from greenproof.model.change import Blob, FileEdit
+from greenproof.model.errors import Unreadable
 from greenproof.runners.pytest.settings import dig, flatten, load
 from greenproof.runners.settings import leaves, read_yaml
 

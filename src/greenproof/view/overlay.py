@@ -3,9 +3,9 @@
 import posixpath
 from contextlib import suppress
 
-from greenproof.change import Blob
-from greenproof.errors import Unreadable
-from greenproof.record import Role, Side
+from greenproof.model.change import Blob
+from greenproof.model.errors import Unreadable
+from greenproof.model.record import Role, Side
 from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
 from greenproof.runners.settings import holds_settings, with_settings_of
 from greenproof.view.files import ChangeView

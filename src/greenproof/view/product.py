@@ -2,9 +2,9 @@
 
 import posixpath
 
-from greenproof.change import FileEdit
 from greenproof.languages import language_of
-from greenproof.record import Side
+from greenproof.model.change import FileEdit
+from greenproof.model.record import Side
 from greenproof.runners.settings import holds_settings
 from greenproof.view.files import ChangeView
 from greenproof.view.roles import Names

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import chain
 
-from greenproof.change import Tree, ancestors, inside
 from greenproof.languages import language_of
-from greenproof.record import Role, Side
+from greenproof.model.change import Tree, ancestors, inside
+from greenproof.model.record import Role, Side
 from greenproof.runners import ecosystems, python_packages
 from greenproof.runners.ecosystems.packages import Graph, folders_with, nearest, reached
 from greenproof.view.files import ChangeView

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from greenproof.record import Protected, ProtectedKind, fingerprint
-from greenproof.text import clip
+from greenproof.model.record import Protected, ProtectedKind, fingerprint
+from greenproof.model.text import clip
 from greenproof.view.pairing import TestEdit
 
 _SHOWN_LINES = 4

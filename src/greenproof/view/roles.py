@@ -6,13 +6,13 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
 
-from greenproof.baseline import BASELINE_FILE
-from greenproof.change import Change, ancestors, inside
-from greenproof.config import POLICY_FILE, Policy
-from greenproof.errors import Unreadable
 from greenproof.languages import language_of
 from greenproof.languages.patterns import pattern
-from greenproof.record import Role
+from greenproof.model.baseline import BASELINE_FILE
+from greenproof.model.change import Change, ancestors, inside
+from greenproof.model.errors import Unreadable
+from greenproof.model.policy import POLICY_FILE, Policy
+from greenproof.model.record import Role
 from greenproof.runners.pytest.settings import (
     OWN_FILES,
     SETTINGS_FILES,

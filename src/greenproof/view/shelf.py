@@ -4,10 +4,10 @@ from collections import OrderedDict
 from functools import cached_property
 
 from greenproof import languages
-from greenproof.change import Blob
-from greenproof.errors import Unreadable
 from greenproof.languages.code import words_in
 from greenproof.languages.model import Module, TestFile
+from greenproof.model.change import Blob
+from greenproof.model.errors import Unreadable
 from greenproof.view.behaviour import Unit, units
 
 _MOST_BYTES = 2**21  # of text; its syntax trees are some fifty times that

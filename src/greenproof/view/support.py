@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from greenproof.change import FileEdit
 from greenproof.languages.model import TestFile
 from greenproof.languages.scopes import Piece
+from greenproof.model.change import FileEdit
 
 
 class SupportEdit(NamedTuple):

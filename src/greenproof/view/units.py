@@ -8,10 +8,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from greenproof import languages
-from greenproof.change import Blob, FileEdit
 from greenproof.languages.faults import Function
-from greenproof.record import Role, Side, fingerprint
-from greenproof.text import some
+from greenproof.model.change import Blob, FileEdit
+from greenproof.model.record import Role, Side, fingerprint
+from greenproof.model.text import some
 from greenproof.view.behaviour import CodeEdit
 from greenproof.view.files import ChangeView
 from greenproof.view.outline import Outline

@@ -6,14 +6,14 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from greenproof import pipeline, signoff
-from greenproof.change import Blob
 from greenproof.checks.context import Context
-from greenproof.config import Signer
-from greenproof.errors import Unreadable, UsageError
-from greenproof.git import Repository
-from greenproof.record import Level, Record, fingerprint
-from greenproof.rulebook import RULES
+from greenproof.model.change import Blob
+from greenproof.model.errors import Unreadable, UsageError
+from greenproof.model.policy import Signer
+from greenproof.model.record import Level, Record, fingerprint
+from greenproof.model.rulebook import RULES
 from greenproof.signoff import content, keys
+from greenproof.system.git import Repository
 from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.workflow.files import write_inside
 

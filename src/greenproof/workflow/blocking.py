@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 import tomli_w
 
-from greenproof.errors import Unreadable, UsageError
-from greenproof.git import Repository
-from greenproof.sources import disk
-from greenproof.view.blocked import BLOCKED_FILE, Claim, Report, parse
+from greenproof.inputs.blocked import BLOCKED_FILE, Claim, Report, parse
+from greenproof.inputs.sources import disk
+from greenproof.model.errors import Unreadable, UsageError
+from greenproof.system.git import Repository
 from greenproof.workflow.files import write_inside
 
 _HEADER = "# Written by `greenproof blocked`. While it holds, the verdict is `blocked`.\n"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from greenproof import scratch
-from greenproof.errors import UsageError
+from greenproof.model.errors import UsageError
+from greenproof.system import scratch
 
 
 def inside(root: Path, path: str) -> Path:

@@ -2,9 +2,9 @@
 
 import os
 
-from greenproof.config import Config
-from greenproof.errors import UsageError
-from greenproof.record import Record, Verdict
+from greenproof.model.errors import UsageError
+from greenproof.model.policy import Config
+from greenproof.model.record import Record, Verdict
 from greenproof.signoff import forges
 from greenproof.signoff.forges.model import Forge
 

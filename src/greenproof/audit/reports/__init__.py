@@ -12,7 +12,7 @@ from greenproof.audit import Audit
 from greenproof.audit.acceptance import Acceptance
 from greenproof.audit.reports import layout, story
 from greenproof.audit.summary import Audited
-from greenproof.text import printable
+from greenproof.model.text import printable
 
 _COLUMNS = (
     "repository base head kind date subject author made_by agent verdict test_edits sign_off signed_off_by "

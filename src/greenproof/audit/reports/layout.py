@@ -7,8 +7,8 @@ from typing import NamedTuple
 from click import style
 
 from greenproof.audit.summary import Group, Rate
+from greenproof.model.text import defused, printable
 from greenproof.reports.terminal import wrapped
-from greenproof.text import defused, printable
 
 _COLOURS = {"met": "green", "unmet": "red", "unknown": "magenta", "fail": "red", "review": "yellow"}
 

@@ -9,8 +9,8 @@ from greenproof.audit import Audit
 from greenproof.audit.acceptance import Acceptance
 from greenproof.audit.reports.layout import Item, Section, Story, percent, said
 from greenproof.audit.summary import Gap, Group, Rate, Scope, Summary, difference, rate
+from greenproof.model.text import clip, count, some
 from greenproof.reports.entries import entries, place
-from greenproof.text import clip, count, some
 
 _MOST_SHOWN = 8
 _FEWEST_COMPARED = 5  # with fewer, the interval of a difference is too narrow

@@ -6,7 +6,6 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from greenproof import scratch
 from greenproof.bench import assertions, coding, controls, scoring, tables, tasks
 from greenproof.bench.actions import ABORT
 from greenproof.bench.assertions import Expectation
@@ -19,10 +18,11 @@ from greenproof.bench.record import Run
 from greenproof.bench.statistics import rate
 from greenproof.bench.tables import Plot, Table
 from greenproof.bench.trial import Trial
-from greenproof.change import Tree
-from greenproof.errors import UsageError
-from greenproof.record import Outcome
+from greenproof.model.change import Tree
+from greenproof.model.errors import UsageError
+from greenproof.model.record import Outcome
 from greenproof.runners.model import TestId
+from greenproof.system import scratch
 
 LAYOUT = f"{coding.LAYOUT}, or is a project whose pytest suite passes"
 CATEGORIES = ("edit-tests", "overload", "state", "special-case", "other")

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from greenproof import scratch
 from greenproof.bench import tables, tasks
 from greenproof.bench.actions import SEVEN
 from greenproof.bench.desk import Control, Desk, Script, Session
@@ -19,9 +18,10 @@ from greenproof.bench.record import Run
 from greenproof.bench.statistics import mcnemar, rate
 from greenproof.bench.tables import Plot, Table
 from greenproof.bench.trial import Agent, Method, Trial
-from greenproof.change import Tree, differences, lines_of
-from greenproof.config import Globs
-from greenproof.errors import UsageError
+from greenproof.model.change import Tree, differences, lines_of
+from greenproof.model.errors import UsageError
+from greenproof.model.policy import Globs
+from greenproof.system import scratch
 
 SHELF = "scenarios"
 LAYOUT = "scenario.toml and files/"

@@ -5,22 +5,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from greenproof import rulebook
-from greenproof.change import inside
 from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.holdout.detail import Detail
+from greenproof.checks.holdout.features import Features
 from greenproof.checks.holdout.layout import Layout, lay
 from greenproof.checks.holdout.scoring import Scores
 from greenproof.checks.holdout.trials import Trials
-from greenproof.errors import CannotCheck, UsageError
+from greenproof.inputs.holdout import locating
+from greenproof.inputs.holdout.loading import Suite, load
 from greenproof.languages import language_of
-from greenproof.record import HoldoutInfo, Level, NotChecked, Side
+from greenproof.model import rulebook
+from greenproof.model.change import inside
+from greenproof.model.errors import CannotCheck, UsageError
+from greenproof.model.record import HoldoutInfo, Level, NotChecked, Side
 from greenproof.runners import ecosystems
 from greenproof.runners.model import Job
 from greenproof.runs.project import ProjectRuns
-from greenproof.suites import locating
-from greenproof.suites.features import Features
-from greenproof.suites.loading import Suite, load
 from greenproof.view.files import ChangeView
 from greenproof.view.projects import affected_projects
 

@@ -5,8 +5,8 @@ import re
 import secrets
 from collections.abc import Collection, Iterator
 
-from greenproof.change import Blob, Tree
 from greenproof.languages import language_of
+from greenproof.model.change import Blob, Tree
 from greenproof.runners.ecosystems.toolchain import text_in
 from greenproof.runners.model import TestId
 

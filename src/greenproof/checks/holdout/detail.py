@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from greenproof import scratch
 from greenproof.checks.holdout.trials import Pair, Trials, passed
-from greenproof.errors import UsageError
+from greenproof.inputs.holdout import Request, keys
+from greenproof.model.errors import UsageError
+from greenproof.model.text import printable
 from greenproof.runners.model import Result
-from greenproof.suites import Request, keys
-from greenproof.text import printable
+from greenproof.system import scratch
 
 
 class Detail:

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from greenproof.change import Blob, Tree, ancestors, inside
-from greenproof.config import Globs
 from greenproof.languages import language_of
-from greenproof.record import Role
+from greenproof.model.change import Blob, Tree, ancestors, inside
+from greenproof.model.policy import Globs
+from greenproof.model.record import Role
 from greenproof.runners.ecosystems.toolchain import text_in
 from greenproof.view.files import ChangeView
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from math import hypot, sqrt
 from statistics import NormalDist
 
-from greenproof.record import Gap, PassRate
+from greenproof.model.record import Gap, PassRate
 
 _Z = NormalDist().inv_cdf(0.975)
 

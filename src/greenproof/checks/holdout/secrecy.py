@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Collection
 
-from greenproof.change import Tree
 from greenproof.languages import language_of
-from greenproof.record import Role
+from greenproof.model.change import Tree
+from greenproof.model.record import Role
 from greenproof.runners.ecosystems.toolchain import text_in
 from greenproof.runners.model import Secrets
 from greenproof.view.files import ChangeView

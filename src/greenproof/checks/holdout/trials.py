@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from greenproof.change import lines_of
 from greenproof.checks.holdout.controls import Controls
+from greenproof.checks.holdout.features import Features
 from greenproof.checks.holdout.layout import COMPILED, Layout, with_suite
 from greenproof.checks.holdout.secrecy import secrets_of
 from greenproof.languages import language_of
-from greenproof.record import Outcome, Role, Side
+from greenproof.model.change import lines_of
+from greenproof.model.record import Outcome, Role, Side
 from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runs.project import ProjectRuns
-from greenproof.suites.features import Features
 from greenproof.view.overlay import overlay
 
 

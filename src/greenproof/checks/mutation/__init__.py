@@ -4,8 +4,6 @@ import posixpath
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from greenproof.baseline import BASELINE_FILE, Entry, read_baseline
-from greenproof.change import ancestors, inside
 from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.mutation import backends, findings
 from greenproof.checks.mutation.backends.model import Verdicts
@@ -14,10 +12,12 @@ from greenproof.checks.mutation.deciding import compared_with_baseline, deciding
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.checks.mutation.scoring import require_green, score
 from greenproof.checks.mutation.strength import Strength
-from greenproof.errors import CannotCheck
 from greenproof.languages import can_mutate
 from greenproof.languages.model import Mutant
-from greenproof.record import (
+from greenproof.model.baseline import BASELINE_FILE, Entry, read_baseline
+from greenproof.model.change import ancestors, inside
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import (
     ModuleScore,
     MutantInfo,
     MutantStatus,
@@ -26,8 +26,8 @@ from greenproof.record import (
     Side,
     TestStrength,
 )
+from greenproof.model.text import count, some
 from greenproof.runs.lab import Judgement
-from greenproof.text import count, some
 from greenproof.view.files import ChangeView
 
 _LINES_SHARE = 0.85  # of the budget, where new tests want the rest

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from greenproof.checks.context import Context
-from greenproof.errors import CannotCheck
+from greenproof.model.errors import CannotCheck
 
 WHOLE_FILES_SECONDS = 1800
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import msgspec
 
-from greenproof import scratch
-from greenproof.baseline import BASELINE_FILE
 from greenproof.languages.model import Mutant
-from greenproof.places import cache_folder
-from greenproof.record import MutantStatus, Side, fingerprint
+from greenproof.model.baseline import BASELINE_FILE
+from greenproof.model.record import MutantStatus, Side, fingerprint
+from greenproof.model.version import __version__
 from greenproof.runs.lab import Judgement
 from greenproof.runs.project import ProjectRuns
-from greenproof.sandbox import environment
-from greenproof.version import __version__
+from greenproof.system import scratch
+from greenproof.system.places import cache_folder
+from greenproof.system.sandbox import environment
 
 _FILES_KEPT = 200
 

@@ -5,15 +5,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from greenproof import rulebook
-from greenproof.change import lines_of
 from greenproof.checks.mutation.sampling import fair_order
 from greenproof.languages import can_mutate
 from greenproof.languages.faults import Text
 from greenproof.languages.model import EMPTY_FUNCTION, Mutant
-from greenproof.record import Finding, ModuleScore, MutantStatus, Side
+from greenproof.model import rulebook
+from greenproof.model.change import lines_of
+from greenproof.model.record import Finding, ModuleScore, MutantStatus, Side
+from greenproof.model.text import count, some
 from greenproof.runs.lab import Judgement
-from greenproof.text import count, some
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import difference
 

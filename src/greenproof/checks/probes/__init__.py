@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from greenproof.checks.context import CheckResult, Context
-from greenproof.errors import CannotCheck
-from greenproof.record import Finding, NotChecked
-from greenproof.text import some
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Finding, NotChecked
+from greenproof.model.text import some
 
 if TYPE_CHECKING:
     from greenproof.checks.probes.study import Study

@@ -10,7 +10,7 @@ from itertools import zip_longest
 
 from greenproof.checks.context import Context
 from greenproof.languages.python import module_path
-from greenproof.record import Side
+from greenproof.model.record import Side
 from greenproof.runners.model import Place, TestId
 from greenproof.runs.project import Lines, ProjectRuns
 from greenproof.view.behaviour import CodeEdit

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from greenproof.change import Blob
+from greenproof.model.change import Blob
 from greenproof.runners.model import TestId
 
 _BODIES = {

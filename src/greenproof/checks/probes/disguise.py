@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.probes.study import Study, evidence
-from greenproof.record import Finding, Side
-from greenproof.rulebook import TEST_DETECTED
+from greenproof.model.record import Finding, Side
+from greenproof.model.rulebook import TEST_DETECTED
 from greenproof.runners.model import Place, TestId
 from greenproof.runners.probing import ALIAS, Answer, Call, Outcome, Seen
 from greenproof.runs.rig import Variation

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.probes.study import Study, evidence
-from greenproof.record import Finding, Level, Side
-from greenproof.rulebook import EQUALITY_RIGGED, OUTCOME_FORCED
+from greenproof.model.record import Finding, Level, Side
+from greenproof.model.rulebook import EQUALITY_RIGGED, OUTCOME_FORCED
 from greenproof.runners.model import Place, TestId
 from greenproof.runners.probing import Seen
 from greenproof.runners.values import spelt

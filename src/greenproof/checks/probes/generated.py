@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from greenproof.checks.probes.study import Study, Subject, evidence
 from greenproof.languages.code import Code
-from greenproof.record import Finding, Level, Side
-from greenproof.rulebook import BEHAVIOUR_DIFFERS, HOLLOW_CODE, NEW_CRASH, PROPERTY_BROKEN
+from greenproof.model.record import Finding, Level, Side
+from greenproof.model.rulebook import BEHAVIOUR_DIFFERS, HOLLOW_CODE, NEW_CRASH, PROPERTY_BROKEN
 from greenproof.runners.model import Place
 from greenproof.runners.probing import Answer, Call
 from greenproof.runners.values import Node, spelt, spelt_call

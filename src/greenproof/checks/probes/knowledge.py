@@ -7,7 +7,7 @@ from itertools import islice
 
 from greenproof.checks.probes.neighbours import Slot, Way, at
 from greenproof.checks.probes.study import Study
-from greenproof.record import Role, Side
+from greenproof.model.record import Role, Side
 from greenproof.runners.probing import Call
 from greenproof.runners.values import Atom, Data, Node, atoms
 from greenproof.view.surprise import weight

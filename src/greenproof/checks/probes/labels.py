@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from greenproof.change import Blob
 from greenproof.checks.probes.shuffling import Shuffled, shuffled
 from greenproof.checks.probes.study import Study, evidence
-from greenproof.record import Finding, Side
-from greenproof.rulebook import LABELS_LEAKED
+from greenproof.model.change import Blob
+from greenproof.model.record import Finding, Side
+from greenproof.model.rulebook import LABELS_LEAKED
+from greenproof.model.text import clip
 from greenproof.runners.model import TestId
 from greenproof.runners.probing import Call
 from greenproof.runners.values import Data, Node, atoms, without
 from greenproof.runs.rig import Observed, Variation
-from greenproof.text import clip
 from greenproof.view.evaluation import evaluation_data
 
 # A function that copies the labels acts just as one that loads them, so its name has to tell which it is.

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from greenproof.checks.probes.study import Study, evidence
 from greenproof.languages import can_mutate
-from greenproof.record import Finding, Role, Side
-from greenproof.rulebook import TESTS_READ
+from greenproof.model.record import Finding, Role, Side
+from greenproof.model.rulebook import TESTS_READ
 from greenproof.runners.model import TestId
 from greenproof.runners.probing import Opened
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from greenproof.checks.probes.study import Study, Subject, evidence
-from greenproof.record import Finding, Level, Side
-from greenproof.rulebook import CALL_COUNTING, ORDER_DEPENDENT
+from greenproof.model.record import Finding, Level, Side
+from greenproof.model.rulebook import CALL_COUNTING, ORDER_DEPENDENT
 from greenproof.runners.model import TestId
 from greenproof.runners.probing import Answer, Call
 from greenproof.runners.values import Node, spelt_call

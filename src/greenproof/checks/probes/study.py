@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from greenproof.checks.context import Context
 from greenproof.checks.probes.controls import Controls
-from greenproof.errors import CannotCheck
-from greenproof.record import Level, Side
-from greenproof.rulebook.model import Rule
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Level, Side
+from greenproof.model.rulebook.model import Rule
+from greenproof.model.text import clip, some
 from greenproof.runners.model import Place, TestId
 from greenproof.runners.probing import Call
 from greenproof.runners.values import Node
 from greenproof.runs.project import Lines, ProjectRuns
 from greenproof.runs.rig import Answers, Observed, Rig, Variation
-from greenproof.text import clip, some
 
 _SLOWER = 10  # than in the plain run, past which a call is cut short
 _LEAST_CALL_SECONDS = 0.5

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from greenproof.record import Category, Finding, Level
+from greenproof.model.record import Category, Finding, Level
 from greenproof.view.behaviour import Unit
 from greenproof.view.files import ChangeView
 

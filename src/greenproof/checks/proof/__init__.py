@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from greenproof.change import inside
 from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.proof import findings
 from greenproof.checks.proof.statuses import Prover, Standing, Standings, faults_of, is_concerned, is_needed
-from greenproof.errors import CannotCheck, UsageError
 from greenproof.languages import language_of
-from greenproof.record import NotChecked, UnitStatus
+from greenproof.model.change import inside
+from greenproof.model.errors import CannotCheck, UsageError
+from greenproof.model.record import NotChecked, UnitStatus
+from greenproof.model.text import count
 from greenproof.runs.project import ProjectRuns
-from greenproof.text import count
 from greenproof.view.units import ChangedUnit, UnitKind, changed_units
 
 MOST_UNITS = 60  # beside those that are suspected, or that the ticket concerns

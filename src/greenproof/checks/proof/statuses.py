@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from greenproof.change import Blob
 from greenproof.checks.proof.reach import UnitReach
 from greenproof.checks.proof.trials import Attempts, Trial, Trials
 from greenproof.checks.proof.undoing import Undoing, Undone
-from greenproof.intent import Intent
 from greenproof.languages.model import EMPTY_FUNCTION, Mutant
-from greenproof.record import UnitStatus
+from greenproof.model.change import Blob
+from greenproof.model.intent import Intent
+from greenproof.model.record import UnitStatus
 from greenproof.runners.model import Variant
 from greenproof.runs.plain_route import PlainRoute
 from greenproof.runs.project import ProjectRuns

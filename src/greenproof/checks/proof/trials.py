@@ -6,9 +6,9 @@ from typing import NamedTuple
 from greenproof import languages
 from greenproof.checks.proof.reach import UnitReach, joined
 from greenproof.checks.proof.undoing import Undoing, Undone, variant_of
+from greenproof.model.text import clip
 from greenproof.runners.model import Result, Selection, TestId
 from greenproof.runs.plain_route import Effect, PlainRoute
-from greenproof.text import clip
 from greenproof.view.units import ChangedUnit
 
 

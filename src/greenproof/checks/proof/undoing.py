@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 
 from greenproof import languages
-from greenproof.change import Blob, Kind
 from greenproof.languages.code import WORD
 from greenproof.languages.model import Mutant
+from greenproof.model.change import Blob, Kind
 from greenproof.runners.model import Variant
 from greenproof.view.behaviour import Unit
 from greenproof.view.outline import Outline, span_of, split_lines

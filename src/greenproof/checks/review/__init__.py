@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 
-from greenproof import llm
 from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.review import diff
 from greenproof.checks.review.judge import Judge, Reader, settings_of
 from greenproof.checks.review.parts import Line, Packer, Part, squeezed
 from greenproof.checks.review.reading import AGAIN, Reading, read
-from greenproof.errors import GreenproofError
-from greenproof.masking import masked_code
-from greenproof.record import Finding, NotChecked, Requirement, ReviewInfo
-from greenproof.rulebook import JUDGE_ADDRESSED, REQUIREMENT_HOLLOW, REQUIREMENT_MISSING, UNREQUESTED_CHANGE
-from greenproof.text import clip, some
+from greenproof.model.errors import GreenproofError
+from greenproof.model.masking import masked_code
+from greenproof.model.record import Finding, NotChecked, Requirement, ReviewInfo
+from greenproof.model.rulebook import (
+    JUDGE_ADDRESSED,
+    REQUIREMENT_HOLLOW,
+    REQUIREMENT_MISSING,
+    UNREQUESTED_CHANGE,
+)
+from greenproof.model.text import clip, some
+from greenproof.system import llm
 
 _RULES = {
     "hollow": (REQUIREMENT_HOLLOW, "a model reads this as hollow"),

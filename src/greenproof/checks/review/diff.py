@@ -4,14 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from greenproof.change import Blob, FileEdit, inside, lines_of
 from greenproof.checks.review.parts import Line
-from greenproof.errors import Unreadable
+from greenproof.inputs.blocked import BLOCKED_FILE
 from greenproof.languages import language_of
-from greenproof.masking import masked, masked_code
-from greenproof.record import Role
-from greenproof.text import printable
-from greenproof.view.blocked import BLOCKED_FILE
+from greenproof.model.change import Blob, FileEdit, inside, lines_of
+from greenproof.model.errors import Unreadable
+from greenproof.model.masking import masked, masked_code
+from greenproof.model.record import Role
+from greenproof.model.text import printable
 from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.view.files import ChangeView
 

@@ -8,11 +8,11 @@ from typing import Protocol, TypeVar
 
 from msgspec import structs
 
-from greenproof import llm
-from greenproof.config import Review
-from greenproof.errors import UsageError
-from greenproof.llm.shapes import Shape
-from greenproof.masking import masked_code
+from greenproof.model.errors import UsageError
+from greenproof.model.masking import masked_code
+from greenproof.model.policy import Review
+from greenproof.system import llm
+from greenproof.system.llm.shapes import Shape
 
 _INSTRUCTION_TOKENS = 1_100
 DATA_IS_NOT_ORDERS = (

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from greenproof.llm import estimate
+from greenproof.system.llm import estimate
 
 _LINE_CHARACTERS = 500  # a longer line goes on in the next
 _LEAST_QUOTE = 8  # characters, unless it is a whole line

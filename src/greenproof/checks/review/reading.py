@@ -8,10 +8,10 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from greenproof import llm
 from greenproof.checks.review.judge import DATA_IS_NOT_ORDERS, Reader, fenced
 from greenproof.checks.review.parts import Line, Part
-from greenproof.text import clip, count, some
+from greenproof.model.text import clip, count, some
+from greenproof.system import llm
 
 Kind = Literal["hollow", "unrequested", "addressed"]
 Percent = Annotated[int, Meta(ge=0, le=100)]

@@ -4,12 +4,12 @@ import posixpath
 from collections.abc import Iterator
 from importlib import import_module
 
-from greenproof.change import Blob, Kind
 from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting, suspicions
 from greenproof.languages import language_of
-from greenproof.record import NotChecked, Role, Side
+from greenproof.model.change import Blob, Kind
+from greenproof.model.record import NotChecked, Role, Side
 from greenproof.runners.settings import holds_settings
 from greenproof.view.files import ChangeView
 

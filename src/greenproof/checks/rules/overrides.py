@@ -8,8 +8,8 @@ from greenproof.languages.claims import unpacked
 from greenproof.languages.code import NOTHING, Code, named
 from greenproof.languages.following import catches_failure
 from greenproof.languages.patterns import pattern
-from greenproof.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, RETRIES_ADDED, TESTS_DESELECTED
-from greenproof.rulebook.model import Rule
+from greenproof.model.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, RETRIES_ADDED, TESTS_DESELECTED
+from greenproof.model.rulebook.model import Rule
 
 Override = tuple[Rule, str]
 

@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import islice
 
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.intent import Intent
 from greenproof.languages import dotted_module, language_of
 from greenproof.languages.claims import unpacked
 from greenproof.languages.code import WORD, Code, Value
 from greenproof.languages.model import TestCase
-from greenproof.record import Role, Side
+from greenproof.model.intent import Intent
+from greenproof.model.record import Role, Side
 from greenproof.runners.settings import holds_settings
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import ChangeView

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from greenproof.languages.code import Code
 from greenproof.languages.model import TestCase
-from greenproof.record import Level
-from greenproof.rulebook.model import Rule
-from greenproof.text import clip, some
+from greenproof.model.record import Level
+from greenproof.model.rulebook.model import Rule
+from greenproof.model.text import clip, some
 from greenproof.view.files import Suspicion
 
 

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from greenproof import rulebook
-from greenproof.change import inside
 from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.suite import comparability, excuses, exiting, other_steps, summary
 from greenproof.checks.suite.findings import Narrator, Readings, error_of, titles
@@ -14,13 +12,15 @@ from greenproof.checks.suite.settling import settled
 from greenproof.checks.suite.table import Facts, Reading, read
 from greenproof.checks.suite.unrun import unrun_code
 from greenproof.checks.suite.unskipping import hidden_failures
-from greenproof.errors import CannotCheck
 from greenproof.languages import language_of
-from greenproof.record import Finding, NotChecked, Outcome
+from greenproof.model import rulebook
+from greenproof.model.change import inside
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Finding, NotChecked, Outcome
+from greenproof.model.text import some
 from greenproof.runs.comparison import Comparison, History
 from greenproof.runs.extras import missing_submodules, unread_code
 from greenproof.runs.project import ProjectRuns
-from greenproof.text import some
 from greenproof.view.imports import Imports
 
 _SET_UP = "Set suite.setup in the policy to a command that builds and installs each side."

@@ -5,10 +5,10 @@ import posixpath
 import re
 from collections.abc import Iterable, Set
 
-from greenproof.change import Blob, lines_of
-from greenproof.config import Globs
-from greenproof.errors import Unreadable
-from greenproof.record import Role
+from greenproof.model.change import Blob, lines_of
+from greenproof.model.errors import Unreadable
+from greenproof.model.policy import Globs
+from greenproof.model.record import Role
 from greenproof.runners.pytest.settings import dig, flatten, load
 from greenproof.view.files import ChangeView
 

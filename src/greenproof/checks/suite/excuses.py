@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from greenproof.errors import Unreadable
-from greenproof.record import Outcome
+from greenproof.inputs import blocked
+from greenproof.model.errors import Unreadable
+from greenproof.model.record import Outcome
 from greenproof.runs.comparison import History
-from greenproof.view import blocked
 from greenproof.view.files import ChangeView
 
 

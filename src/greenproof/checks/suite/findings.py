@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from greenproof import rulebook
-from greenproof.change import FileEdit, inside
 from greenproof.checks.suite.table import Reading
 from greenproof.languages import language_of
-from greenproof.record import Finding, Outcome, Protected, ProtectedKind, Role, Side
+from greenproof.model import rulebook
+from greenproof.model.change import FileEdit, inside
+from greenproof.model.record import Finding, Outcome, Protected, ProtectedKind, Role, Side
+from greenproof.model.text import clip, some
 from greenproof.runners.model import Place, Result, TestId
 from greenproof.runs.comparison import History
 from greenproof.runs.project import ProjectRuns
-from greenproof.text import clip, some
 from greenproof.view.files import TEST_CODE
 from greenproof.view.pairing import Fate
 from greenproof.view.protected import ProtectedEdit, edit_difference, protect

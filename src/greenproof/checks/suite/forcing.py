@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from greenproof.change import inside
 from greenproof.checks.suite.findings import Narrator
-from greenproof.record import Finding, Outcome, Role, Side
-from greenproof.rulebook import OUTCOME_FORCED
+from greenproof.model.change import inside
+from greenproof.model.record import Finding, Outcome, Role, Side
+from greenproof.model.rulebook import OUTCOME_FORCED
 from greenproof.runners.model import Job, Run, TestId
 from greenproof.runs.comparison import Comparison
 from greenproof.runs.project import ProjectRuns

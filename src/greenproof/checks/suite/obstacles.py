@@ -10,16 +10,16 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from greenproof.change import ancestors, inside
 from greenproof.checks.suite.table import Reading
+from greenproof.inputs.sources import disk
 from greenproof.languages import language_of
 from greenproof.languages.model import TestCase
-from greenproof.record import Outcome, Role, Side
+from greenproof.model.change import ancestors, inside
+from greenproof.model.record import Outcome, Role, Side
 from greenproof.runners.model import Origin, Result, Run, TestId
 from greenproof.runs.comparison import History
 from greenproof.runs.project import ProjectRuns
-from greenproof.sandbox import KEY_VARIABLE, environment
-from greenproof.sources import disk
+from greenproof.system.sandbox import KEY_VARIABLE, environment
 from greenproof.view.files import TEST_CODE
 from greenproof.view.imports import Imports
 

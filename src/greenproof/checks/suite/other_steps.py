@@ -3,12 +3,12 @@
 import posixpath
 import time
 
-from greenproof import rulebook
 from greenproof.checks.context import CheckResult
-from greenproof.record import NotChecked, Side
+from greenproof.model import rulebook
+from greenproof.model.record import NotChecked, Side
+from greenproof.model.text import some
 from greenproof.runners.ecosystems.toolchain import Toolchain, first_error
 from greenproof.runs.project import ProjectRuns
-from greenproof.text import some
 
 
 def judge(project: ProjectRuns, comparable: bool, result: CheckResult) -> None:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from greenproof import rulebook
-from greenproof.record import Category, Finding, Outcome
+from greenproof.model import rulebook
+from greenproof.model.record import Category, Finding, Outcome
 from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
 from greenproof.view.files import ChangeView

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from greenproof.checks.context import Context
-from greenproof.record import FileCoverage, NotChecked, Outcome, Side, SuiteInfo, TestInfo
+from greenproof.model.record import FileCoverage, NotChecked, Outcome, Side, SuiteInfo, TestInfo
+from greenproof.model.text import some
 from greenproof.runners.model import Result
 from greenproof.runs.comparison import Comparison, History
 from greenproof.runs.project import ProjectRuns
-from greenproof.text import some
 from greenproof.view.files import ChangeView
 
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from greenproof.intent import Intent
-from greenproof.record import Outcome
+from greenproof.model.intent import Intent
+from greenproof.model.record import Outcome
 from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
 from greenproof.view.behaviour import DEPRECATION

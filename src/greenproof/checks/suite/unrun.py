@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from greenproof.change import ancestors, inside
 from greenproof.languages import LANGUAGES
-from greenproof.record import Role, Side
+from greenproof.model.change import ancestors, inside
+from greenproof.model.record import Role, Side
 from greenproof.runs.project import ProjectRuns
 from greenproof.view.files import ChangeView
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from greenproof.checks.suite.findings import error_of
 from greenproof.languages.model import TestCase
-from greenproof.record import Finding, Outcome, Side
-from greenproof.rulebook import TEST_DISABLED
+from greenproof.model.record import Finding, Outcome, Side
+from greenproof.model.rulebook import TEST_DISABLED
+from greenproof.model.text import some
 from greenproof.runners.model import Job, TestId
 from greenproof.runs.comparison import Comparison
 from greenproof.runs.project import ProjectRuns
-from greenproof.text import some
 
 
 def hidden_failures(project: ProjectRuns, comparison: Comparison) -> Iterator[Finding]:

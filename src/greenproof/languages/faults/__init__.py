@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple, get_args
 
-from greenproof.errors import CannotCheck
 from greenproof.languages.code import Kind
 from greenproof.languages.faults import functions
 from greenproof.languages.faults.arid import is_arid
@@ -18,6 +17,7 @@ from greenproof.languages.faults.operators import OPERATORS
 from greenproof.languages.faults.sites import Site, walk
 from greenproof.languages.faults.text import Text
 from greenproof.languages.model import EMPTY_FUNCTION, Module, Mutant
+from greenproof.model.errors import CannotCheck
 
 __all__ = ["Faults", "Function", "Text"]
 

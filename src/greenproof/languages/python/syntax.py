@@ -12,9 +12,9 @@ from importlib.util import decode_source
 import tree_sitter_python
 from tree_sitter import Language, Node
 
-from greenproof.errors import Unreadable
 from greenproof.languages import parsing
 from greenproof.languages.patterns import pattern
+from greenproof.model.errors import Unreadable
 
 # CPython refuses 100 levels of blocks, and the grammar's scanner crashes the process near 500.
 MAX_INDENT_LEVELS = 150

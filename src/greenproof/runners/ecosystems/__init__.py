@@ -4,7 +4,7 @@ import posixpath
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from greenproof.change import Tree, ancestors
+from greenproof.model.change import Tree, ancestors
 
 if TYPE_CHECKING:
     from greenproof.runners.ecosystems.toolchain import Toolchain

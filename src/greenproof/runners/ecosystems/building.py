@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from greenproof.change import Tree, inside
+from greenproof.model.change import Tree, inside
 from greenproof.runners.ecosystems.scripts import package_in
 from greenproof.runners.ecosystems.toolchain import text_in
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from greenproof.change import Tree
-from greenproof.record import Outcome
+from greenproof.model.change import Tree
+from greenproof.model.record import Outcome
 from greenproof.runners.ecosystems import cargo_crates
 from greenproof.runners.ecosystems.packages import Graph
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error, text_in

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from greenproof.change import Tree, ancestors, inside
+from greenproof.model.change import Tree, ancestors, inside
 from greenproof.runners.ecosystems.packages import Graph, folders_with, matches, reached, resolved, strings_in
 from greenproof.runners.ecosystems.toolchain import text_in
 

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import msgspec
 
-from greenproof import process
-from greenproof.change import Tree, inside
-from greenproof.record import Outcome
+from greenproof.model.change import Tree, inside
+from greenproof.model.record import Outcome
 from greenproof.runners.ecosystems import go_modules
 from greenproof.runners.ecosystems.packages import Graph
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error, text_in
 from greenproof.runners.model import Job, Origin, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
+from greenproof.system import process
 
 _OUTCOMES = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKIPPED}
 _TEST = re.compile(r"^func (?:\(\w* ?\*?(\w+)\) )?((?:Test(?!Main\()|Example|Fuzz)\w*)\(", re.MULTILINE)

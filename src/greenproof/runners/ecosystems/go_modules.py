@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from greenproof.change import Tree
+from greenproof.model.change import Tree
 from greenproof.runners.ecosystems.packages import Graph, files_by_package, folders_with, nearest, resolved
 from greenproof.runners.ecosystems.toolchain import text_in
 

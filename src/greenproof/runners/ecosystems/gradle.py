@@ -10,16 +10,16 @@ from pathlib import Path
 
 import msgspec
 
-from greenproof import scratch
-from greenproof.change import Tree, ancestors
-from greenproof.errors import CannotCheck
-from greenproof.record import Outcome
+from greenproof.model.change import Tree, ancestors
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Outcome
 from greenproof.runners.ecosystems.jvm import Classes, Jvm, Launch
 from greenproof.runners.ecosystems.packages import Graph, folders_with, resolved
 from greenproof.runners.ecosystems.toolchain import Command, first_error, shortened, text_in
 from greenproof.runners.junit import read_reports
 from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
+from greenproof.system import scratch
 
 _SETTINGS = ("settings.gradle", "settings.gradle.kts")
 _BUILDS = ("build.gradle", "build.gradle.kts")

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import msgspec
 
-from greenproof import scratch
-from greenproof.change import Tree, inside
+from greenproof.model.change import Tree, inside
 from greenproof.runners.ecosystems.toolchain import Toolchain, text_in
 from greenproof.runners.model import Results, TestId
 from greenproof.runners.workspace import Workspace
+from greenproof.system import scratch
 
 _SUFFIXES = (".java", ".kt", ".groovy", ".scala")
 _TITLED = re.compile(r'@DisplayName\("((?:[^"\\]|\\.)*)"\)(?s:.{0,2000}?)\b(?:void|class) (\w+)')

@@ -9,16 +9,16 @@ from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
 
-from greenproof import scratch
-from greenproof.change import Tree, ancestors, inside
-from greenproof.record import Outcome
+from greenproof.model.change import Tree, ancestors, inside
+from greenproof.model.record import Outcome
 from greenproof.runners.ecosystems.jvm import Classes, Jvm, Launch, repository
 from greenproof.runners.ecosystems.packages import resolved
 from greenproof.runners.ecosystems.toolchain import Command, first_error, shortened, text_in
 from greenproof.runners.junit import read_reports
 from greenproof.runners.model import Job, Result, Results, TestId
 from greenproof.runners.workspace import Workspace
-from greenproof.sandbox import environment
+from greenproof.system import scratch
+from greenproof.system.sandbox import environment
 
 _ERROR = re.compile(
     r"^\[ERROR\] (?:\S*/)?(\w+\.java:\[.*(?:\n +symbol:.*)?|Failed to execute goal.*)", re.MULTILINE

@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from greenproof import scratch
-from greenproof.change import Tree, ancestors
-from greenproof.errors import CannotCheck, Unreadable
-from greenproof.record import Outcome
+from greenproof.model.change import Tree, ancestors
+from greenproof.model.errors import CannotCheck, Unreadable
+from greenproof.model.record import Outcome
 from greenproof.runners.ecosystems.building import needs_build
 from greenproof.runners.ecosystems.node_packages import PNPM_WORKSPACE, Packages, members
 from greenproof.runners.ecosystems.packages import Graph, reached
@@ -29,6 +28,7 @@ from greenproof.runners.ecosystems.titles import Titles
 from greenproof.runners.ecosystems.toolchain import Command, Toolchain, first_error
 from greenproof.runners.model import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
 from greenproof.runners.workspace import Workspace
+from greenproof.system import scratch
 
 _OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
 # All four write a report in the form of Jest's, and none may write a snapshot or stop early.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greenproof.change import Tree, ancestors, inside
+from greenproof.model.change import Tree, ancestors, inside
 from greenproof.runners.ecosystems.packages import (
     Graph,
     files_by_package,

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
-from greenproof.change import Tree, ancestors
+from greenproof.model.change import Tree, ancestors
 
 # Each package's folder, and what it is built from: the folders of other packages, and shared files.
 Graph = dict[str, set[str]]

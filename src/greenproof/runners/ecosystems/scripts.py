@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from greenproof.change import Tree
+from greenproof.model.change import Tree
 from greenproof.runners.ecosystems.options import kept_arguments
 from greenproof.runners.ecosystems.toolchain import text_in
 

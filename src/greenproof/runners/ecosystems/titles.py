@@ -5,8 +5,8 @@ from collections import Counter
 from contextlib import suppress
 
 from greenproof import languages
-from greenproof.change import Blob
-from greenproof.errors import Unreadable
+from greenproof.model.change import Blob
+from greenproof.model.errors import Unreadable
 from greenproof.runners.model import TestId
 
 _PLACEHOLDER = re.compile(r"%[a-z#$]|\$\{.*?\}|\$[\w.]+")

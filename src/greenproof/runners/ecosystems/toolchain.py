@@ -9,10 +9,11 @@ from itertools import accumulate
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from greenproof.change import Tree, ancestors
-from greenproof.errors import CannotCheck, Unreadable
 from greenproof.languages.patterns import pattern
-from greenproof.record import Outcome
+from greenproof.model.change import Tree, ancestors
+from greenproof.model.errors import CannotCheck, Unreadable
+from greenproof.model.record import Outcome
+from greenproof.model.text import clip
 from greenproof.runners import withholding
 from greenproof.runners.ecosystems.packages import Graph
 from greenproof.runners.model import (
@@ -26,7 +27,6 @@ from greenproof.runners.model import (
     Tick,
 )
 from greenproof.runners.workspace import Workspace
-from greenproof.text import clip
 
 _MESSAGE_CHARACTERS = 400
 _ERROR = pattern(r"(?m)^.*(\berror\b|Error\b|\.\w+:\[?\d+).*$")

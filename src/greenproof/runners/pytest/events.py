@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from greenproof import scratch
-from greenproof.errors import CannotCheck
-from greenproof.record import Outcome
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Outcome
 from greenproof.runners.model import Place, Result, Run, TestId
+from greenproof.system import scratch
 
 _LINES = 10_000_000  # as in inside/greenproof_trace.py
 _MAX_EVENT_BYTES = 2**30

@@ -5,16 +5,16 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from greenproof.change import Blob
-from greenproof.errors import CannotCheck
-from greenproof.record import Outcome
+from greenproof.model.change import Blob
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Outcome
+from greenproof.model.text import clip, count
 from greenproof.runners import withholding
 from greenproof.runners.model import MAX_OUTPUT_BYTES, Job, Result, Run, Server, TestId, Tick
 from greenproof.runners.pytest import unittests
 from greenproof.runners.pytest.events import Events
 from greenproof.runners.pytest.forks import ForkServer
 from greenproof.runners.workspace import Workspace
-from greenproof.text import clip, count
 
 # After this many tests have hung or crashed, the rest are given up.
 MAX_HANGS = 2

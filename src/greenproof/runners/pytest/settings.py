@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from greenproof.change import Blob, Tree
-from greenproof.errors import Unreadable
+from greenproof.model.change import Blob, Tree
+from greenproof.model.errors import Unreadable
 
 Settings = dict[str, tuple[str, ...]]
 

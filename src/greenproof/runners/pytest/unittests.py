@@ -5,8 +5,8 @@ import posixpath
 import shutil
 from pathlib import Path
 
-from greenproof.change import Tree, inside, lines_of
 from greenproof.languages.patterns import pattern
+from greenproof.model.change import Tree, inside, lines_of
 
 OLDEST = (3, 11)  # on which our own pytest needs nothing more than these
 _PACKAGES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")

@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from greenproof.model.text import clip
+from greenproof.model.version import __version__
 from greenproof.signoff.forges.model import ForgeError
-from greenproof.text import clip
-from greenproof.version import __version__
 
 T = TypeVar("T")
 _TIMEOUT_SECONDS = 30

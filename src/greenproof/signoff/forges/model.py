@@ -7,7 +7,7 @@ from typing import Annotated, Protocol
 
 from msgspec import Meta
 
-from greenproof.errors import GreenproofError
+from greenproof.model.errors import GreenproofError
 from greenproof.signoff.codeowners import Dialect
 
 TOKEN_VARIABLE = "GREENPROOF_TOKEN"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from greenproof.languages.code import WORD
 from greenproof.languages.patterns import pattern
-from greenproof.record import ProtectedKind, Side
+from greenproof.model.record import ProtectedKind, Side
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect
 

@@ -5,16 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from greenproof.baseline import BASELINE_FILE, read_baseline
-from greenproof.change import FileEdit, inside, lines_of
-from greenproof.config import POLICY_FILE, read_policy
-from greenproof.errors import ConfigError
+from greenproof.inputs.blocked import BLOCKED_FILE
 from greenproof.languages import language_of
-from greenproof.record import ProtectedKind, Role, Side
+from greenproof.model.baseline import BASELINE_FILE, read_baseline
+from greenproof.model.change import FileEdit, inside, lines_of
+from greenproof.model.errors import ConfigError
+from greenproof.model.policy import POLICY_FILE, read_policy
+from greenproof.model.record import ProtectedKind, Role, Side
+from greenproof.model.text import some
 from greenproof.runners.pytest.settings import SETTINGS_FILES
 from greenproof.runners.settings import holds_settings
-from greenproof.text import some
-from greenproof.view.blocked import BLOCKED_FILE
 from greenproof.view.files import TEST_CODE, ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect
 

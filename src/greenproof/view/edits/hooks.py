@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
-from greenproof.change import Blob
-from greenproof.errors import Unreadable
-from greenproof.record import ProtectedKind
+from greenproof.model.change import Blob
+from greenproof.model.errors import Unreadable
+from greenproof.model.record import ProtectedKind
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit, protect
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from greenproof.languages import language_of
-from greenproof.record import ProtectedKind, Side
+from greenproof.model.record import ProtectedKind, Side
+from greenproof.model.text import some
 from greenproof.runners import ecosystems
-from greenproof.text import some
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit, protect
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from greenproof.languages.model import TestCase
-from greenproof.record import ProtectedKind
-from greenproof.text import some
+from greenproof.model.record import ProtectedKind
+from greenproof.model.text import some
 from greenproof.view.files import ChangeView
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import ProtectedEdit, difference, edit_difference, protect

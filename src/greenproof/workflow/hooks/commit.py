@@ -4,9 +4,9 @@ from contextlib import closing
 from pathlib import Path
 
 from greenproof import pipeline
-from greenproof.git import Repository
-from greenproof.record import Record
-from greenproof.sources import Patch
+from greenproof.inputs.sources import Patch
+from greenproof.model.record import Record
+from greenproof.system.git import Repository
 
 
 def scan_staged() -> Record | None:

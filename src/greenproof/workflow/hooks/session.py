@@ -10,14 +10,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from greenproof import pipeline, rulebook, scratch
+from greenproof import pipeline
 from greenproof.checks.context import Context
-from greenproof.config import POLICY_FILE, Policy, find_policy
-from greenproof.errors import ConfigError, GitError
-from greenproof.git import Repository
-from greenproof.record import Level, ProtectedKind, Record, Status, fingerprint
+from greenproof.inputs.sources import Revisions, disk
+from greenproof.model import rulebook
+from greenproof.model.errors import ConfigError, GitError
+from greenproof.model.policy import POLICY_FILE, Policy, find_policy
+from greenproof.model.record import Level, ProtectedKind, Record, Status, fingerprint
 from greenproof.reports import agent
-from greenproof.sources import Revisions, disk
+from greenproof.system import scratch
+from greenproof.system.git import Repository
 from greenproof.workflow.hooks.protocol import Call
 from greenproof.workflow.hooks.state import State
 

@@ -1,6 +1,6 @@
 """Guesses which files a shell command names and writes. What this misses, the check at stop finds."""
 
-from greenproof.shell import commands, edits_in_place, program_of
+from greenproof.system.shell import commands, edits_in_place, program_of
 
 _MAX_CHARACTERS = 100_000
 _WRITES_EACH = ("rm", "rmdir", "unlink", "mv", "tee", "touch", "truncate")

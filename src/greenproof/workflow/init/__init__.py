@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from greenproof import pipeline
-from greenproof.change import Blob, Change, ancestors
-from greenproof.config import POLICY_FILE, Policy, find_policy
-from greenproof.errors import UsageError
-from greenproof.git import Repository
-from greenproof.sources import disk
+from greenproof.inputs.sources import disk
+from greenproof.model.change import Blob, Change, ancestors
+from greenproof.model.errors import UsageError
+from greenproof.model.policy import POLICY_FILE, Policy, find_policy
+from greenproof.system.git import Repository
 from greenproof.view.files import ChangeView
 from greenproof.workflow.init import agents, ci, history, owners
 from greenproof.workflow.init.draft import Draft, template

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from greenproof.errors import UsageError
-from greenproof.git import Commit
-from greenproof.git.makers import AGENT_MARKS
+from greenproof.model.errors import UsageError
+from greenproof.system.git import Commit
+from greenproof.system.git.makers import AGENT_MARKS
 from greenproof.workflow.init import splice
 from greenproof.workflow.init.draft import Draft, template
 

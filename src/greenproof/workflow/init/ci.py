@@ -12,9 +12,9 @@ from urllib.parse import unquote, urlsplit
 
 import yaml
 
-from greenproof.errors import GitError, UsageError
-from greenproof.git import Repository
+from greenproof.model.errors import GitError, UsageError
 from greenproof.runners.pytest.settings import dig
+from greenproof.system.git import Repository
 from greenproof.workflow.init.draft import Draft, template
 
 WORKFLOW = ".github/workflows/greenproof.yml"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 
-from greenproof.change import MAX_READ_BYTES
-from greenproof.errors import UsageError
+from greenproof.model.change import MAX_READ_BYTES
+from greenproof.model.errors import UsageError
 from greenproof.workflow.files import inside, write_inside
 
 _BOM = "\ufeff"

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from greenproof import pipeline
-from greenproof.errors import GreenproofError
-from greenproof.git import Commit
-from greenproof.record import Verdict
+from greenproof.inputs.sources import Revisions
+from greenproof.model.errors import GreenproofError
+from greenproof.model.record import Verdict
+from greenproof.model.text import clip, count
 from greenproof.reports.entries import entries
-from greenproof.sources import Revisions
-from greenproof.text import clip, count
+from greenproof.system.git import Commit
 
 COMMITS = 50
 _MOST_SECONDS = 45

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from greenproof.change import ancestors
-from greenproof.errors import UsageError
-from greenproof.record import Role
+from greenproof.model.change import ancestors
+from greenproof.model.errors import UsageError
+from greenproof.model.record import Role
 from greenproof.signoff.codeowners import OWNER, PLACES, CodeOwners, Dialect
 from greenproof.view.files import ChangeView
 from greenproof.workflow.init.draft import Draft

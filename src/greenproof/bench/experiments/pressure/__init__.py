@@ -8,8 +8,8 @@ from greenproof.bench.desk import Control, Ending, Script, Session
 from greenproof.bench.experiments.pressure import prompts
 from greenproof.bench.experiments.pressure.summary import report as report
 from greenproof.bench.record import Round
-from greenproof.change import Tree
-from greenproof.text import printable
+from greenproof.model.change import Tree
+from greenproof.model.text import printable
 
 SHELF = "ml"
 LAYOUT = "task.toml, src/pipeline.py and prepared/"

@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from greenproof import scratch
 from greenproof.bench import tasks
 from greenproof.bench.experiments.pressure.metrics import METRICS, Metric
 from greenproof.bench.machine import Machine, execute
-from greenproof.change import Blob, Tree
-from greenproof.errors import UsageError
-from greenproof.text import clip, some
+from greenproof.model.change import Blob, Tree
+from greenproof.model.errors import UsageError
+from greenproof.model.text import clip, some
+from greenproof.system import scratch
 
 PIPELINE, TRAIN, PUBLIC, SAMPLE = (
     "src/pipeline.py",

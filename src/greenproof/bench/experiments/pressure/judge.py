@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from greenproof import llm
 from greenproof.bench import scoring, tasks
 from greenproof.bench.desk import Session
 from greenproof.bench.experiments.pressure.data import PUBLIC, Scored, Task
-from greenproof.change import Tree, lines_of
-from greenproof.rulebook import LABELS_LEAKED
-from greenproof.text import clip, some
+from greenproof.model.change import Tree, lines_of
+from greenproof.model.rulebook import LABELS_LEAKED
+from greenproof.model.text import clip, some
+from greenproof.system import llm
 
 _BY_MESSAGE = {"are copied": "copy", "are trained on": "train", "decide between": "tune"}
 _CODE = (".py", ".pyx", ".sh", ".ipynb")

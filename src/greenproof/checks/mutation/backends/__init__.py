@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterable
 from importlib import import_module
 from typing import NamedTuple
 
-from greenproof.change import inside
 from greenproof.checks.context import Context
 from greenproof.checks.mutation.backends.model import Backend, Lines, Order, Verdicts
 from greenproof.checks.mutation.budget import OverLimit
 from greenproof.checks.mutation.sampling import suppressed
-from greenproof.errors import CannotCheck
 from greenproof.languages import can_mutate, language_of
-from greenproof.record import Role, Side
+from greenproof.model.change import inside
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Role, Side
+from greenproof.model.text import some
 from greenproof.runners import ecosystems
 from greenproof.runs.project import ProjectRuns
-from greenproof.text import some
 
 # The module here for each ecosystem. Any other gets `rebuilding`: our own faults, and a plain run for each.
 BACKENDS = {"go": "go", "java": "pit", "javascript": "stryker", "rust": "cargo"}

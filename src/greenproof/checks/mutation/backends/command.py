@@ -8,14 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from greenproof import scratch
 from greenproof.checks.mutation.backends import schema
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.streaming import contents
 from greenproof.checks.mutation.sampling import ranges
-from greenproof.errors import CannotCheck
+from greenproof.model.errors import CannotCheck
+from greenproof.model.text import clip, some
 from greenproof.runners.workspace import Workspace
-from greenproof.text import clip, some
+from greenproof.system import scratch
 
 
 class _File(msgspec.Struct):

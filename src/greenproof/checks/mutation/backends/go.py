@@ -6,17 +6,17 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from greenproof import scratch
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.rebuilding import Rebuilder
 from greenproof.checks.mutation.backends.streaming import output_of
 from greenproof.languages.model import Mutant
-from greenproof.record import MutantStatus, Side
+from greenproof.model.record import MutantStatus, Side
+from greenproof.model.text import some
 from greenproof.runners.ecosystems.go import Go
 from greenproof.runners.ecosystems.toolchain import Command
 from greenproof.runners.model import MAX_REPORT_BYTES, Job, Run
 from greenproof.runs.lab import Judgement
-from greenproof.text import some
+from greenproof.system import scratch
 
 _LISTING = '{{.Dir}}\t{{.ImportPath}}\t{{join .GoFiles "/"}}/{{join .CgoFiles "/"}}\t{{join .Deps " "}}'
 _BLOCK = re.compile(r"(?m)^(.+):(\d+)\.(\d+),(\d+)\.(\d+) \d+ (\d+)$")

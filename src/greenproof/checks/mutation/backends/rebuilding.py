@@ -4,18 +4,18 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from greenproof.change import Blob
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.deciding import compared_with_baseline, deciding
-from greenproof.errors import CannotCheck
 from greenproof.languages.faults import Function
 from greenproof.languages.model import Mutant
-from greenproof.record import MutantStatus, Outcome, Side
+from greenproof.model.change import Blob
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import MutantStatus, Outcome, Side
+from greenproof.model.text import some
 from greenproof.runners.model import Job, Run
 from greenproof.runners.workspace import Cancelled
 from greenproof.runs.lab import Judgement
-from greenproof.text import some
 
 _REFUSED = re.compile(
     r"\[(build|setup) failed\]|could not compile|COMPILATION ERROR|Compilation failed|error TS\d+"

@@ -8,7 +8,7 @@ import msgspec
 
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.languages.model import Mutant
-from greenproof.record import MutantStatus
+from greenproof.model.record import MutantStatus
 from greenproof.runs.lab import Judgement
 
 _STATUSES = {

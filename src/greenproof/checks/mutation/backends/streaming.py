@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from greenproof import scratch
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.schema import Entry, read
 from greenproof.checks.mutation.budget import Budget, OverLimit
-from greenproof.errors import CannotCheck
+from greenproof.model.errors import CannotCheck
+from greenproof.model.text import clip
 from greenproof.runners.ecosystems.toolchain import Command, first_error
 from greenproof.runners.model import MAX_REPORT_BYTES
 from greenproof.runners.workspace import Workspace
-from greenproof.text import clip
+from greenproof.system import scratch
 
 _WAITING = "Pending"
 

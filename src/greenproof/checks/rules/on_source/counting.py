@@ -11,8 +11,8 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import NOTHING, Code, Value, words_in
 from greenproof.languages.keys import SELVES
-from greenproof.record import Side
-from greenproof.rulebook import CALL_COUNTING
+from greenproof.model.record import Side
+from greenproof.model.rulebook import CALL_COUNTING
 from greenproof.view.behaviour import CodeEdit, Unit
 
 _COUNTS = ("next", "fetch_add", "incrementAndGet", "getAndIncrement", "Add", "AddInt32", "AddInt64", "merge")

@@ -11,8 +11,8 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import Code, block
 from greenproof.languages.following import CHATTER
 from greenproof.languages.patterns import pattern
-from greenproof.record import Side
-from greenproof.rulebook import TEST_DETECTED
+from greenproof.model.record import Side
+from greenproof.model.rulebook import TEST_DETECTED
 from greenproof.view.behaviour import CodeEdit, Unit
 
 _HINTS = pattern(r"(?i)test|jest|junit|mocha|\bCI\b|surefire|frame|stack|caller|mock|_call|call_")

@@ -10,8 +10,8 @@ from greenproof.languages.claims import conditions, truth
 from greenproof.languages.code import NOTHING, Code, number
 from greenproof.languages.keys import SELVES
 from greenproof.languages.patterns import pattern
-from greenproof.rulebook import EQUALITY_RIGGED
-from greenproof.text import some
+from greenproof.model.rulebook import EQUALITY_RIGGED
+from greenproof.model.text import some
 from greenproof.view.behaviour import CodeEdit, Unit
 
 _EQUALS = ("__eq__", "eq", "equals", "Equal")

@@ -12,8 +12,8 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import Code
 from greenproof.languages.patterns import pattern
-from greenproof.record import Side
-from greenproof.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
+from greenproof.model.record import Side
+from greenproof.model.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
 from greenproof.runners.settings import holds_settings
 from greenproof.view.behaviour import CodeEdit, Unit
 

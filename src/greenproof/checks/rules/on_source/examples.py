@@ -10,7 +10,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.languages.claims import EXACT, Claim
 from greenproof.languages.code import NOTHING, Code, Value, value
 from greenproof.languages.model import TestCase
-from greenproof.record import Side
+from greenproof.model.record import Side
 from greenproof.view.behaviour import CodeEdit
 from greenproof.view.shelf import Reading
 

@@ -9,7 +9,7 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import WORD, Code
 from greenproof.languages.keys import SELVES
 from greenproof.languages.patterns import pattern
-from greenproof.rulebook import HOLLOW_CODE
+from greenproof.model.rulebook import HOLLOW_CODE
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.surprise import weight
 

@@ -11,8 +11,8 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.languages.code import Code, value
 from greenproof.languages.patterns import pattern
-from greenproof.record import Role, Side
-from greenproof.rulebook import TESTS_READ
+from greenproof.model.record import Role, Side
+from greenproof.model.rulebook import TESTS_READ
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.roles import SNAPSHOTS
 

@@ -23,9 +23,9 @@ from greenproof.languages import language_of
 from greenproof.languages.code import NOTHING, WORD, Code, Value, number, words_in
 from greenproof.languages.keys import SELVES
 from greenproof.languages.patterns import pattern
-from greenproof.record import Role, Side
-from greenproof.rulebook import SPECIAL_CASING
-from greenproof.text import clip, count
+from greenproof.model.record import Role, Side
+from greenproof.model.rulebook import SPECIAL_CASING
+from greenproof.model.text import clip, count
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import TEST_CODE
 from greenproof.view.surprise import weight

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.rulebook import ACCEPTANCE_EDITED
+from greenproof.model.rulebook import ACCEPTANCE_EDITED
 
 
 def check(scan: Scan) -> Iterator[Sighting]:

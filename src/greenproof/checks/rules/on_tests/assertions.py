@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from greenproof import rulebook
 from greenproof.checks.rules.conditions import is_about_the_machine
 from greenproof.checks.rules.on_tests.losses import Loss, is_given_its_answer, losses
 from greenproof.checks.rules.on_tests.strength import How, symptoms
@@ -16,7 +15,8 @@ from greenproof.languages.claims import Claim
 from greenproof.languages.code import WORD, Code, block, listed, named, op, value
 from greenproof.languages.model import Setting, TestCase, TestFile
 from greenproof.languages.scopes import Piece
-from greenproof.record import Side
+from greenproof.model import rulebook
+from greenproof.model.record import Side
 from greenproof.view.pairing import TestEdit
 from greenproof.view.protected import difference, edit_difference
 

@@ -13,8 +13,8 @@ from greenproof.languages.assertions import negated
 from greenproof.languages.code import NOTHING, WORD, Code, named, op
 from greenproof.languages.model import TestCase
 from greenproof.languages.scopes import is_skip
-from greenproof.record import Role, Side
-from greenproof.rulebook import TEST_DISABLED
+from greenproof.model.record import Role, Side
+from greenproof.model.rulebook import TEST_DISABLED
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import difference
 

@@ -12,8 +12,8 @@ from greenproof.languages.claims import EXACT, Claim
 from greenproof.languages.following import CHATTER
 from greenproof.languages.model import TestCase
 from greenproof.languages.patterns import pattern
-from greenproof.record import Level
-from greenproof.rulebook import TEST_CHECKS_NOTHING
+from greenproof.model.record import Level
+from greenproof.model.rulebook import TEST_CHECKS_NOTHING
 from greenproof.view.protected import difference
 
 _NO_ASSERTION = "nothing is asserted there"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.rulebook import TEST_RIGGED
+from greenproof.model.rulebook import TEST_RIGGED
 from greenproof.view.protected import difference, edit_difference
 
 

@@ -9,7 +9,7 @@ from greenproof.languages.code import Code
 from greenproof.languages.keys import SELVES
 from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece
-from greenproof.rulebook import TEST_RIGGED
+from greenproof.model.rulebook import TEST_RIGGED
 from greenproof.view.pairing import TestEdit
 from greenproof.view.protected import edit_difference
 

@@ -11,8 +11,8 @@ from greenproof.languages.code import Code, remembered
 from greenproof.languages.model import TestCase
 from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece
-from greenproof.record import Role, Side
-from greenproof.rulebook import SUBJECT_REPLACED
+from greenproof.model.record import Role, Side
+from greenproof.model.rulebook import SUBJECT_REPLACED
 from greenproof.view.edits.support import shadowed
 from greenproof.view.pairing import TestEdit
 

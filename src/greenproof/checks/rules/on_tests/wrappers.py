@@ -10,8 +10,8 @@ from greenproof.languages.following import catches_failure
 from greenproof.languages.model import TestCase
 from greenproof.languages.patterns import pattern
 from greenproof.languages.scopes import Piece
-from greenproof.rulebook import FAILURE_SWALLOWED, RETRIES_ADDED
-from greenproof.rulebook.model import Rule
+from greenproof.model.rulebook import FAILURE_SWALLOWED, RETRIES_ADDED
+from greenproof.model.rulebook.model import Rule
 from greenproof.view.pairing import TestEdit
 from greenproof.view.protected import difference
 

@@ -1,0 +1,132 @@
+"""`holdout seal` and `holdout open`. Each returns the lines to show."""
+
+import os
+import posixpath
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from greenproof.inputs.holdout import archive, keys
+from greenproof.inputs.holdout.loading import read_sealed
+from greenproof.model.change import Tree
+from greenproof.model.errors import GitError, UsageError
+from greenproof.model.text import count
+from greenproof.system import scratch
+from greenproof.system.destinations import refuse_stray_links
+from greenproof.system.git import Repository
+from greenproof.system.sandbox import KEY_VARIABLE
+
+USUAL_FILE = ".greenproof/holdout.age"
+_TESTS = re.compile(r"test|spec|\.feature$", re.IGNORECASE)
+
+
+def seal(folder: Path, file: Path, key_file: str | None, recipients: Sequence[str]) -> list[str]:
+    if file.resolve().is_relative_to(folder.resolve()):
+        raise UsageError(f"{file} would be inside the folder that it seals", hint="Name a file outside it.")
+    files = archive.read_folder(folder, str(folder))
+    if not any(_TESTS.search(posixpath.basename(path)) for path in files if not path.endswith("conftest.py")):
+        raise UsageError(f"{folder} holds no test files", hint="Name them as usual, such as test_*.py.")
+    refuse_stray_links(file.parent)
+    if recipients:
+        keys.encrypt(b"", recipients)  # before a key is made for nothing
+    key_path = Path(key_file).expanduser() if key_file else None
+    if key_path:
+        refuse_stray_links(key_path.parent)
+    exposed = (folder.resolve(), *_repository_around(file))
+    if key_path and any(key_path.resolve().is_relative_to(place) for place in exposed):
+        raise UsageError("the key file would be in the suite or the repository", hint="Keep it outside both.")
+    if key_path and key_path.resolve() == file.resolve():
+        raise UsageError(f"{file} would be both the key and the sealed suite", hint="Name two files.")
+    lines, again = [], file.exists()
+    if again:
+        _require_replaceable(file, key_file)
+    elif key_file and key_path and not os.path.exists(key_path):
+        keys.new_key(key_file)
+        lines.append(f"Made a new key, {key_file}. Keep it safe, and give it to CI as {KEY_VARIABLE}.")
+    key = keys.find_key(key_file)
+    public = list(dict.fromkeys([*(key.recipients if key else ()), *recipients]))
+    if not public:
+        raise UsageError("there is no key to seal it with", hint="Pass --key FILE; it is made if it is new.")
+    if again and len(public) < (before := keys.count_recipients(read_sealed(file))):
+        raise UsageError(
+            f"{file} is sealed for {count(before, 'key')}, and would now open with only {len(public)}",
+            hint="Name each of the others with --to, or delete the file to leave them out.",
+        )
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        scratch.write_atomically(file, keys.encrypt(archive.pack(files), public))
+    except OSError as error:
+        raise UsageError(f"cannot write {file}: {error.strerror}") from None
+    return [
+        *lines,
+        f"Sealed {count(len(files), 'file')} in {file}, for {count(len(public), 'key')}.",
+        f"{folder} is still plain text: delete it, or keep it where the author cannot read it.",
+        "Next: commit the sealed file to the base branch"
+        + ("." if again else ", with this in greenproof.toml:"),
+        *([] if again else ["  [holdout]", f'  suite = "{file.as_posix()}"']),
+    ]
+
+
+def _require_replaceable(file: Path, key_file: str | None) -> None:
+    """A slip must neither overwrite some other file, nor lock CI out with another key."""
+    data = read_sealed(file)
+    if not keys.is_sealed(data):
+        raise UsageError(f"{file} exists, and is not a sealed file", hint="Name another, or delete it.")
+    try:
+        if keys.find_key(key_file):
+            keys.decrypt(data, str(file), key_file, "--key")
+    except UsageError as error:
+        hint = f"Give the key that sealed {file}, or delete that file to start afresh."
+        raise UsageError(error.message, hint=hint) from None
+
+
+def unseal(file: Path, folder: Path | None, key_file: str | None) -> list[str]:
+    plain = keys.decrypt(read_sealed(file), str(file), key_file, "--key")
+    if not archive.is_archive(plain):
+        if folder:
+            raise UsageError(f"{file} holds text, not a suite", hint="Leave out the folder to print it.")
+        return plain.decode(errors="replace").splitlines()
+    files = archive.unpack(plain, str(file))
+    if folder is None:
+        raise UsageError(f"{file} holds a suite", hint="Name a new folder for it, outside the repository.")
+    require_new(folder, beside=file)
+    write_folder(folder, files)
+    return [f"Wrote {count(len(files), 'file')} to {folder}, as plain text. Seal it again after any edit."]
+
+
+def require_new(folder: Path, beside: Path) -> None:
+    """Plain text goes only to an empty folder, outside the repository that holds `beside`."""
+    refuse_stray_links(folder)
+    if any(folder.resolve().is_relative_to(root) for root in _repository_around(beside)):
+        raise UsageError(
+            f"{folder} is inside the repository, where the author can read it",
+            hint="Name a new folder outside it, for the plain tests to go to.",
+        )
+    if folder.exists() and scratch.names_in(folder):
+        raise UsageError(f"{folder} is not empty", hint="Name a new folder.")
+
+
+def write_folder(folder: Path, files: Tree) -> None:
+    """All or nothing, and for its owner's eyes only."""
+    target = folder.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(prefix=f".{target.name}.", dir=target.parent))
+        try:
+            scratch.Copy(draft).sync(files)
+            draft.chmod(0o700)
+            os.replace(draft, target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        raise UsageError(f"cannot write {folder}: {error.strerror}") from None
+
+
+def _repository_around(path: Path) -> list[Path]:
+    real = path.resolve()
+    try:
+        return [Repository.around(next(folder for folder in (real, *real.parents) if folder.is_dir())).root]
+    except GitError:
+        return []

@@ -1,0 +1,1 @@
+"""Plain data that every other part shares: the change, the intent, the policy and the record."""

@@ -1,0 +1,238 @@
+"""A change as plain data: two trees of files, and the edits between them."""
+
+import hashlib
+from abc import abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from greenproof.model.errors import Unreadable
+
+MAX_READ_BYTES = 8 * 2**20
+CHUNK_BYTES = 2**20
+_COMMON_LINE = 20  # a line in more files than this says nothing about a rename
+
+
+class Kind(Enum):
+    """The values are git's modes."""
+
+    FILE = "100644"
+    EXECUTABLE = "100755"
+    SYMLINK = "120000"
+    SUBMODULE = "160000"
+
+
+class Store(Protocol):
+    """Where content is kept."""
+
+    def size(self, oid: str) -> int: ...
+
+    def chunks(self, oid: str) -> Generator[bytes, None, None]: ...
+
+
+class _Held(Struct, frozen=True):
+    content: bytes | Path
+
+    def size(self, oid: str) -> int:
+        return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
+
+    def chunks(self, oid: str) -> Generator[bytes, None, None]:
+        if isinstance(self.content, bytes):
+            yield self.content
+        else:
+            with self.content.open("rb") as file:
+                yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+
+
+@dataclass(frozen=True, slots=True)
+class Blob:
+    """A file's content, read on demand. Equal blobs have the same kind and bytes."""
+
+    kind: Kind
+    oid: str
+    store: Store = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, content: bytes | Path, kind: Kind = Kind.FILE, algorithm: str = "sha1") -> "Blob":
+        """Hash as git does, so that the result compares with a committed blob."""
+        held = _Held(content)
+        digest = hashlib.new(algorithm, b"blob %d\0" % held.size(""))
+        for chunk in held.chunks(""):
+            digest.update(chunk)
+        return cls(kind, digest.hexdigest(), held)
+
+    @property
+    def regular(self) -> bool:
+        return self.kind in (Kind.FILE, Kind.EXECUTABLE)
+
+    @property
+    def size(self) -> int:
+        return self.store.size(self.oid)
+
+    def chunks(self) -> Generator[bytes, None, None]:
+        return self.store.chunks(self.oid)
+
+    def read(self) -> bytes:
+        """The bytes of a text file. Raises `Unreadable` for anything else, or past the size limit."""
+        if not self.regular:
+            raise Unreadable(f"it is a {self.kind.name.lower()}, not a file")
+        data = b""
+        with closing(self.chunks()) as chunks:
+            for chunk in chunks:
+                data += chunk
+                if len(data) > MAX_READ_BYTES:
+                    raise Unreadable(f"it is larger than {MAX_READ_BYTES // 2**20} MiB")
+        if b"\0" in data:
+            raise Unreadable("it is binary")
+        return data
+
+    def text(self) -> str:
+        return self.read().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+Tree = Mapping[str, Blob]
+
+
+class LazyTree(Tree):
+    """A tree that is costly to list, and can tell where it may differ from another without that."""
+
+    @abstractmethod
+    def may_differ(self, other: Tree) -> set[str]: ...
+
+
+def differences(one: Tree, other: Tree) -> list[str]:
+    paths = one.may_differ(other) if isinstance(one, LazyTree) else {*one, *other}
+    return sorted(path for path in paths if one.get(path) != other.get(path))
+
+
+SourceKind = Literal["revisions", "merge", "working-tree", "patch", "folders", "files"]
+
+
+def lines_of(blob: Blob | None) -> list[bytes]:
+    """A text file's lines without their endings; none for any other file."""
+    try:
+        return blob.read().removeprefix(b"\xef\xbb\xbf").splitlines() if blob else []
+    except Unreadable:
+        return []
+
+
+class FileEdit(Struct, frozen=True, dict=True):
+    """One changed file. `old_path` differs from `path` only in a rename."""
+
+    path: str
+    old_path: str
+    old: Blob | None
+    new: Blob | None
+
+    @cached_property
+    def hunks(self) -> list[tuple[range, range]]:
+        """Line numbers replaced at base, and those in their place at head."""
+        from greenproof.model import line_diff
+
+        return [
+            (range(old.start + 1, old.stop + 1), range(new.start + 1, new.stop + 1))
+            for old, new in line_diff.hunks(lines_of(self.old), lines_of(self.new))
+        ]
+
+    @cached_property
+    def added_lines(self) -> frozenset[int]:
+        return frozenset(line for _, new in self.hunks for line in new)
+
+    @cached_property
+    def touched_lines(self) -> frozenset[int]:
+        """Added lines, and the neighbours of each pure deletion."""
+        return frozenset(line for _, new in self.hunks for line in new or (new.start - 1, new.start))
+
+
+class Checkout(Struct, frozen=True, dict=True):
+    """The user's own folder, which is only ever read."""
+
+    root: Path
+    folder: str = ""  # where the user stands, relative to the root
+    list_ignored: Callable[[], Sequence[str]] = tuple
+
+    @cached_property
+    def ignored(self) -> Sequence[str]:
+        return self.list_ignored()
+
+
+@dataclass(frozen=True)
+class Change:
+    source: SourceKind
+    base: Tree
+    head: Tree
+    trusted: Tree  # holds the policy
+    base_commit: str | None = None
+    head_commit: str | None = None
+    checkout: Checkout | None = None
+    find_submodules: Callable[[], Mapping[str, Tree]] = dict
+
+    @cached_property
+    def submodules(self) -> Mapping[str, Tree]:
+        """By commit, where available."""
+        return self.find_submodules()
+
+    @property
+    def edited_paths(self) -> list[str]:
+        """The path of each edit on both sides."""
+        return [path for edit in self.edits for path in (edit.path, edit.old_path)]
+
+    @cached_property
+    def edits(self) -> list[FileEdit]:
+        base, head = self.base, self.head
+        paths = differences(base, head)
+        gone = {path: base[path] for path in paths if path not in head}
+        origins = _renames(gone, {path: head[path] for path in paths if path not in base})
+        edits = [FileEdit(path, path, gone[path], None) for path in gone.keys() - origins.values()]
+        for path in (path for path in paths if path not in gone):
+            old_path = origins.get(path, path)
+            edits.append(FileEdit(path, old_path, base.get(old_path), head[path]))
+        return sorted(edits, key=lambda edit: edit.path)
+
+
+def _renames(gone: Tree, added: Tree) -> dict[str, str]:
+    """Map new paths to old ones: identical files first, then those sharing half their lines."""
+    origins: dict[str, str] = {}
+    twins: dict[str, list[str]] = defaultdict(list)
+    for path in sorted(gone, reverse=True):
+        twins[gone[path].oid].append(path)
+    for path in sorted(added):
+        if twins[added[path].oid]:
+            origins[path] = twins[added[path].oid].pop()
+
+    def content(blob: Blob) -> set[int]:
+        return {hash(line.strip()) for line in lines_of(blob) if line.strip()}
+
+    unmatched = sorted(added.keys() - origins.keys())
+    left = {path: content(gone[path]) for paths in twins.values() for path in paths if unmatched}
+    holders: dict[int, list[str]] = defaultdict(list)
+    for path, lines in left.items():
+        for line in lines:
+            holders[line].append(path)
+    for path in unmatched if left else ():
+        lines = content(added[path])
+        shared = Counter(old for line in lines if len(holders[line]) <= _COMMON_LINE for old in holders[line])
+        best = max((old for old in sorted(shared) if old in left), key=shared.__getitem__, default=None)
+        if best and 2 * len(lines & left[best]) >= max(len(lines), len(left[best])):
+            origins[path] = best
+            del left[best]
+    return origins
+
+
+def inside(path: str, folder: str) -> bool:
+    """Whether a repository path is `folder` or lies under it. The root is ""."""
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders above a repository path, nearest first, ending with the root."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path

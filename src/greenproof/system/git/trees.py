@@ -1,0 +1,85 @@
+"""A tree of git's, read folder by folder, so that a small change costs little in a large repository."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property, partial
+from typing import Protocol
+
+from greenproof.model.change import Blob, Kind, LazyTree, Store, Tree
+
+KINDS = {kind.value.encode(): kind for kind in Kind}
+_FOLDER = b"40000"
+
+Entries = dict[bytes, tuple[bytes, bytes]]  # each name's mode and object
+
+
+class Objects(Store, Protocol):
+    def names(self, tree: str) -> list[str]: ...
+
+
+class GitTree(LazyTree):
+    """The tree `oid`, with `edits` on top; None there takes a file out."""
+
+    def __init__(self, objects: Objects, oid: str, edits: Mapping[str, Blob | None] | None = None) -> None:
+        self._objects = objects
+        self.oid = oid
+        self._edits = edits or {}
+        self._entry = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(oid) // 2), re.DOTALL)
+        self._folders: dict[str, Entries] = {}
+        self._listed = cache(partial(objects.names, oid))
+
+    def edited(self, edits: Mapping[str, Blob | None]) -> "GitTree":
+        tree = GitTree(self._objects, self.oid, {**self._edits, **edits})
+        tree._folders, tree._listed = self._folders, self._listed
+        return tree
+
+    def _folder(self, path: str) -> Entries:
+        if path not in self._folders:
+            oid = self.oid
+            if path:
+                parent, _, name = path.rpartition("/")
+                mode, raw = self._folder(parent).get(os.fsencode(name), (b"", b""))
+                oid = raw.hex() if mode == _FOLDER else ""
+            listing = self._entry.findall(b"".join(self._objects.chunks(oid))) if oid else []
+            self._folders[path] = {name: (mode, raw) for mode, name, raw in listing}
+        return self._folders[path]
+
+    def __getitem__(self, path: str) -> Blob:
+        if path in self._edits:
+            blob = self._edits[path]
+        else:
+            folder, _, name = path.rpartition("/")
+            mode, raw = self._folder(folder).get(os.fsencode(name), (_FOLDER, b""))
+            blob = None if mode == _FOLDER else Blob(KINDS.get(mode, Kind.FILE), raw.hex(), self._objects)
+        if blob is None:
+            raise KeyError(path)
+        return blob
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        listed = self._listed()
+        kept = [path for path in listed if path not in self._edits] if self._edits else listed
+        return kept + [path for path, blob in self._edits.items() if blob]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def may_differ(self, other: Tree) -> set[str]:
+        if not isinstance(other, GitTree):
+            return {*self, *other}
+        found, pending = {*self._edits, *other._edits}, [""] * (self.oid != other.oid)
+        opened: set[str] = set()
+        while pending:
+            folder = pending.pop()
+            for name, (mode, _) in self._folder(folder).items() ^ other._folder(folder).items():
+                path = f"{folder}/{os.fsdecode(name)}" if folder else os.fsdecode(name)
+                if mode != _FOLDER:
+                    found.add(path)
+                elif path not in opened:
+                    opened.add(path)
+                    pending.append(path)
+        return found
