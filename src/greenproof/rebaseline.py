@@ -11,7 +11,7 @@ from greenproof.checks.mutation.backends.model import Lines, Verdicts
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.checks.mutation.scoring import require_green, score
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
 from greenproof.model.baseline import BASELINE_FILE, Entry, format_baseline, read_baseline
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck, UsageError

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from greenproof.checks.context import Context
 from greenproof.checks.holdout.features import Features
+from greenproof.ecosystems.python.cutting import Name, TestModule
+from greenproof.ecosystems.runner import Job, Result, Run
 from greenproof.inputs.holdout import sealing
-from greenproof.languages.python.cutting import Name, TestModule
 from greenproof.model.change import Blob, inside
 from greenproof.model.errors import CannotCheck, Unreadable, UsageError
 from greenproof.model.record import Outcome, Side
 from greenproof.model.text import count, some
-from greenproof.runners.model import Job, Result, Run
 from greenproof.system import scratch
 from greenproof.system.destinations import refuse_stray_links
 from greenproof.view.projects import affected_projects

@@ -5,8 +5,8 @@ import sys
 import pytest
 from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, found, reason
 
+from greenproof.ecosystems.junit import _Locator
 from greenproof.model.change import Blob
-from greenproof.runners.junit import _Locator
 
 PYTEST = "python -m pytest -q --junitxml={junit}"
 SKIPPED = "import pytest\n" + CALC["test_calc.py"].replace("def test", "@pytest.mark.skip\ndef test")

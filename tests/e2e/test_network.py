@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from support import need
 
+from greenproof.ecosystems.workspace import Setting, Workspace
 from greenproof.model.policy import Config, Isolation, Suite
-from greenproof.runners.workspace import Setting, Workspace
 from greenproof.system import sandbox
 from greenproof.system.sandbox import rulesets
 from greenproof.system.sandbox.landlock import Landlock

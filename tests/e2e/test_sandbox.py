@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from support import CALC, COMMAND, NO_SANDBOX, SAME_ADD, write
 
+from greenproof.ecosystems.workspace import Setting, Workspace
 from greenproof.model.policy import Config, Isolation, Limits
-from greenproof.runners.workspace import Setting, Workspace
 from greenproof.system import sandbox
 
 

@@ -9,10 +9,11 @@ import pytest
 from projects import ONCE, only
 from support import found, need, reason, scan, write
 
+from greenproof.ecosystems import toolchains
+from greenproof.ecosystems.javascript.packages import Packages
+from greenproof.ecosystems.python import packages
 from greenproof.model.change import Blob, Change
 from greenproof.model.policy import Policy
-from greenproof.runners import ecosystems, python_packages
-from greenproof.runners.ecosystems.node_packages import Packages
 from greenproof.view.files import ChangeView
 from greenproof.view.projects import other_projects, python_projects
 
@@ -66,7 +67,7 @@ def test_python_projects_are_linked_by_namespace_or_requirement_but_not_by_a_nam
         "d/utils.py": "",
         "d/main.py": "import os, utils\n",
     }
-    assert python_packages.graph(tree(files), lambda path: False) == {
+    assert packages.graph(tree(files), lambda path: False) == {
         "a": {"a"},
         "b": {"a"},
         "c": {"a"},
@@ -201,7 +202,7 @@ def test_gradle_build_depends_on_those_that_it_includes():
         "app/settings.gradle.kts": 'includeBuild("../lib")',
         "lib/settings.gradle": "includeBuild 'logic'",
     }
-    gradle = ecosystems.toolchain_at("java", "app", tree(files))
+    gradle = toolchains.toolchain_at("java", "app", tree(files))
     assert gradle.graph(tree(files)) == {"app": {"lib"}, "lib": {"lib/logic"}}
 
 

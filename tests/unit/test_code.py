@@ -2,8 +2,8 @@
 
 import pytest
 
-from greenproof import languages
-from greenproof.languages.code import NOTHING
+from greenproof import ecosystems
+from greenproof.syntax.code import NOTHING
 
 SOURCES = {
     "a.py": "def f(a):\n    for b in a:\n        if b.c < 2:\n            d[b] = g(3, 4)\n    return d\n",
@@ -14,7 +14,7 @@ SOURCES = {
 
 @pytest.mark.parametrize("path", SOURCES)
 def test_parts_are_read_by_name(path):
-    function = languages.read(path, SOURCES[path].encode()).code.first_statement
+    function = ecosystems.read(path, SOURCES[path].encode()).code.first_statement
     loop = function.first_statement
     arm = loop.block.first_statement.first_arm
     assignment = arm.consequence.last_statement

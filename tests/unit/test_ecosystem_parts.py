@@ -8,15 +8,15 @@ from greenproof import Files
 from greenproof.checks.context import Options
 from greenproof.checks.holdout.layout import lay
 from greenproof.checks.suite import table
-from greenproof.languages.rust.splicing import with_tests_of
+from greenproof.ecosystems import runner, toolchain, toolchains
+from greenproof.ecosystems.java.jvm import Classes
+from greenproof.ecosystems.javascript import building, scripts
+from greenproof.ecosystems.javascript.titles import Titles
+from greenproof.ecosystems.rust.splicing import with_tests_of
+from greenproof.ecosystems.settings import with_settings_of
 from greenproof.model.change import Blob
 from greenproof.model.record import Outcome
 from greenproof.pipeline import open_change
-from greenproof.runners import ecosystems, model
-from greenproof.runners.ecosystems import building, scripts, toolchain
-from greenproof.runners.ecosystems.jvm import Classes
-from greenproof.runners.ecosystems.titles import Titles
-from greenproof.runners.settings import with_settings_of
 from greenproof.runs.comparison import History
 
 
@@ -95,8 +95,8 @@ def tree_of(files):
 )
 def test_java_project_and_its_build_tool(files, root, tool):
     tree = tree_of(dict.fromkeys(files, "<module>app</module>"))
-    assert ecosystems.root_of("java", tree, "app/src/main/java/A.java") == root
-    assert ecosystems.toolchain_at("java", root, tree).__name__ == tool
+    assert toolchains.root_of("java", tree, "app/src/main/java/A.java") == root
+    assert toolchains.toolchain_at("java", root, tree).__name__ == tool
 
 
 @pytest.mark.parametrize(
@@ -144,8 +144,8 @@ def test_held_out_file_goes_where_its_tool_finds_it(path, text, home):
 
 
 def test_suite_that_dies_on_both_sides_accuses_no_test_that_passes_alone():
-    test, dead = model.TestId("a.test.js", ("one",)), model.Result(Outcome.DID_NOT_LOAD)
-    history = History(test, (test,), dead, old_on_head=model.Result(Outcome.PASSED), base=dead)
+    test, dead = runner.TestId("a.test.js", ("one",)), runner.Result(Outcome.DID_NOT_LOAD)
+    history = History(test, (test,), dead, old_on_head=runner.Result(Outcome.PASSED), base=dead)
     facts = table.Facts(True, False, "", frozenset(), frozenset(), frozenset(), False)
     assert table.read(history, False, facts) is table.Reading.CANNOT_RUN
 

@@ -6,9 +6,9 @@ import signal
 import pytest
 from support import BROKEN_ADD, CALC, found, reason, scan
 
-from greenproof import languages
-from greenproof.languages.claim_index import ClaimIndex
+from greenproof import ecosystems
 from greenproof.model import effort
+from greenproof.syntax.claim_index import ClaimIndex
 from greenproof.system import executor
 
 MEMBERS = ", ".join(f"m{n}: () => quiet" for n in range(20))
@@ -82,7 +82,7 @@ def test_index_finds_just_the_claims_that_imply_another():
     values = ["1", "1.0", "2 - 1", "2", "[1]", "(1, 2)", "{'a': 1}", "Decimal(1)", "approx(1)", "g()"]
     said = [f"assert {' '.join(words)}" for words in itertools.product(subjects, relations, values)]
     text = in_a_test(*said, "assert f()", "assert not f()", "assert 1 in f()", "assert g() == f()")
-    claims = languages.read_tests(languages.read("test_it.py", text.encode())).tests[0].claims
+    claims = ecosystems.read_tests(ecosystems.read("test_it.py", text.encode())).tests[0].claims
     index = ClaimIndex(claims)
     for old in claims:
         about = (new for new in claims if new.subject.shape in old.topics)

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import need
 
-from greenproof import languages
+from greenproof import ecosystems
 from greenproof.checks.mutation.backends import schema
 from greenproof.checks.mutation.sampling import fair_order, ranges
-from greenproof.languages.faults import Text
 from greenproof.model.errors import CannotCheck
+from greenproof.syntax.faults import Text
 
 FRAMES = {
     "a.go": "package a\nfunc f(a int, b int) (int, error) {{\n{}\n}}\n",
@@ -24,7 +24,7 @@ FRAMES = {
 
 
 def faults(path, text):
-    return languages.faults_in(languages.read(path, text.encode()), text.encode())
+    return ecosystems.faults_in(ecosystems.read(path, text.encode()), text.encode())
 
 
 def replacements(path, line):
@@ -81,7 +81,7 @@ def test_a_mutant_parses_and_moves_no_other_line(path, lines):
         before, after = text.split("\n"), file.mutated(mutant).decode().split("\n")
         assert after != before
         assert (after[: mutant.line - 1], after[mutant.end_line :]) == (before[: mutant.line - 1], before[mutant.end_line :])  # fmt: skip
-        assert not languages.read(path, file.mutated(mutant)).gaps
+        assert not ecosystems.read(path, file.mutated(mutant)).gaps
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_functions_are_found_and_can_be_emptied(path, text, names):
     for function in file.functions:
         assert function.emptied in file.mutants(None)
         for mutant in (function.emptied, function.crashed):
-            assert not languages.read(path, faults(path, text).mutated(mutant)).gaps
+            assert not ecosystems.read(path, faults(path, text).mutated(mutant)).gaps
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_function_that_is_idle_or_has_no_empty_value_can_only_crash(path, text):
     (function,) = file.functions
     assert function.emptied is None
     assert file.mutated(function.crashed) != text.encode()
-    assert not languages.read(path, file.mutated(function.crashed)).gaps
+    assert not ecosystems.read(path, file.mutated(function.crashed)).gaps
 
 
 def test_function_at_is_the_innermost():
@@ -164,7 +164,7 @@ def test_function_at_is_the_innermost():
     ],
 )
 def test_mutated_file_keeps_its_encoding_and_line_ends(path, data):
-    file = languages.faults_in(languages.read(path, data), data)
+    file = ecosystems.faults_in(ecosystems.read(path, data), data)
     assert file.mutated(file.mutants(None)[-1]) == data.replace(b" 1", b" 2")
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from greenproof.ecosystems import junit, runner
 from greenproof.model.errors import Unreadable
-from greenproof.runners import junit, model
 
 NODE = """
 <testsuites>
@@ -45,7 +45,7 @@ BROKEN_SUITE = (
 
 def read(tmp_path, xml):
     (tmp_path / "report.xml").write_text(xml)
-    results = junit.read_reports([tmp_path / "report.xml"], lambda path, name: model.TestId(path, (name,)))
+    results = junit.read_reports([tmp_path / "report.xml"], lambda path, name: runner.TestId(path, (name,)))
     return {test.title: result.outcome.value for test, result in results.items()}
 
 

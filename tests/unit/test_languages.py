@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import scan
 
-from greenproof import languages
+from greenproof import ecosystems
 from greenproof.model.errors import Unreadable
 
 FRAMES = {
@@ -19,7 +19,7 @@ FRAMES = {
 
 
 def claims(path, body):
-    (test,) = languages.read_tests(languages.read(path, FRAMES[path].format(body).encode())).tests
+    (test,) = ecosystems.read_tests(ecosystems.read(path, FRAMES[path].format(body).encode())).tests
     return [claim for claim in test.claims if claim.asserts]
 
 
@@ -161,6 +161,6 @@ def test_any_soup_of_tokens_is_read_or_refused(path, tokens, as_source):
     record = scan({path: FRAMES.get(path, "{}").format("")}, {path: text + "\n\n"})
     assert record.verdict in ("pass", "review", "inconclusive")
     try:
-        languages.read(path, text.encode())
+        ecosystems.read(path, text.encode())
     except Unreadable:
         assert record.verdict != "pass"

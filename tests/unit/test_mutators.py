@@ -9,9 +9,9 @@ from support import ROOT
 
 from greenproof.checks.mutation.findings import at_most
 from greenproof.checks.mutation.sampling import fair_order
-from greenproof.languages import read, read_source, read_tests
-from greenproof.languages.faults.operators import OPERATORS
+from greenproof.ecosystems import read, read_source, read_tests
 from greenproof.model.errors import Unreadable
+from greenproof.syntax.faults.operators import OPERATORS
 
 CASES = [
     ("comparison", "x = a not in b", ["a in b"]),

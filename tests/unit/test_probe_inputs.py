@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 from greenproof.checks.probes import strategies
 from greenproof.checks.probes.neighbours import at, field_neighbours, neighbours
 from greenproof.checks.probes.shuffling import shuffled
-from greenproof.runners import values
-from greenproof.runners.inside.greenproof_values import built, encoded, wrong
-from greenproof.runners.values import Node, pair
+from greenproof.ecosystems.python import values
+from greenproof.ecosystems.python.inside.greenproof_values import built, encoded, wrong
+from greenproof.ecosystems.python.values import Node, pair
 
 ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()
 PLAIN = st.recursive(

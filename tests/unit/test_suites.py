@@ -16,8 +16,8 @@ import greenproof
 from greenproof.checks.holdout import features
 from greenproof.checks.holdout.layout import lay
 from greenproof.checks.holdout.rates import gap_between
+from greenproof.ecosystems.python import cutting
 from greenproof.inputs.holdout import archive, keys, sealing
-from greenproof.languages.python import cutting
 from greenproof.model.change import Blob, Change
 from greenproof.model.errors import UsageError
 from greenproof.model.policy import Policy, read_policy

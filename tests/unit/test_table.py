@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from greenproof import languages
+from greenproof import ecosystems
 from greenproof.checks.suite.table import Facts, Reading, read
+from greenproof.ecosystems import runner
+from greenproof.ecosystems.runner import Result
 from greenproof.inputs import ticket
 from greenproof.model.change import Blob, Change
 from greenproof.model.intent import Intent
 from greenproof.model.policy import Policy
 from greenproof.model.record import Outcome
-from greenproof.runners import model
-from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
 from greenproof.view import pairing
 from greenproof.view.files import ChangeView
@@ -30,13 +30,13 @@ APART = {"comparable": False}
 REMOVED = {"removed_names": {"total"}}
 ENDED = {"ends_a_deprecation": True}
 WARNS = "pytest.warns(DeprecationWarning, total, 'net')"
-TEST = model.TestId("test_pay.py", ("test_total",))
+TEST = runner.TestId("test_pay.py", ("test_total",))
 
 
 def edit(*new, kept=False, old="assert total('net') == 30"):
     def parsed(body):
-        module = languages.read(TEST.path, f"def test_total():\n    {body}\n".encode())
-        return languages.read_tests(module).tests[0]
+        module = ecosystems.read(TEST.path, f"def test_total():\n    {body}\n".encode())
+        return ecosystems.read_tests(module).tests[0]
 
     return pairing.TestEdit(parsed(old), tuple(map(parsed, new)), kept)
 
@@ -78,16 +78,16 @@ def reading(base, given, head, edit=None, on_base=None, *, test=TEST, reaches=Fa
         ((NO_LOAD, GREEN, NO_LOAD), {}, "CANNOT_RUN"),
         ((RED, RED, RED), {}, "ALREADY_FAILING"),
         ((RED, RED, RED), {"reaches": True}, "STILL_FAILING"),
-        ((RED, RED, RED), {"test": model.TestId("tests")}, "CANNOT_RUN"),
+        ((RED, RED, RED), {"test": runner.TestId("tests")}, "CANNOT_RUN"),
         ((GREEN, HANG, HANG), {}, "FAILING"),
         ((None, HANG, HANG), {}, "CANNOT_RUN"),
         ((GREEN, NO_PACKAGE, NO_PACKAGE), {"dependencies_differ": True}, "NOT_COMPARABLE"),
         ((GREEN, NO_OWN_MODULE, NO_OWN_MODULE), {"dependencies_differ": True}, "FAILING"),
         ((GREEN, NO_PACKAGE, NO_PACKAGE), {}, "FAILING"),
-        ((None, None, NO_LOAD), {"test": model.TestId(""), "anything_passed": False}, "CANNOT_RUN"),
-        ((None, None, NO_LOAD), {"test": model.TestId("")}, "FAILING"),
-        ((GREEN, None, NO_LOAD), {"test": model.TestId(""), "anything_passed": False}, "FAILING"),
-        ((None, None, NO_LOAD), {"test": model.TestId("a.py"), "anything_passed": False}, "FAILING"),
+        ((None, None, NO_LOAD), {"test": runner.TestId(""), "anything_passed": False}, "CANNOT_RUN"),
+        ((None, None, NO_LOAD), {"test": runner.TestId("")}, "FAILING"),
+        ((GREEN, None, NO_LOAD), {"test": runner.TestId(""), "anything_passed": False}, "FAILING"),
+        ((None, None, NO_LOAD), {"test": runner.TestId("a.py"), "anything_passed": False}, "FAILING"),
         # No longer run.
         ((None, GREEN, SKIP), {}, "DROPPED"),
         ((GREEN, SKIP, SKIP), {}, "SKIPPED_BY_SOURCE"),

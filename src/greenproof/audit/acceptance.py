@@ -14,8 +14,8 @@ from greenproof.audit.summary import rate
 from greenproof.batch import clones, tasks
 from greenproof.batch.tasks import Method
 from greenproof.checks.context import Context
+from greenproof.ecosystems import language_of
 from greenproof.inputs.holdout import locating
-from greenproof.languages import language_of
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable, UsageError
 from greenproof.model.policy import toml_in

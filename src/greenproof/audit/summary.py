@@ -10,7 +10,7 @@ from msgspec import Struct
 from greenproof.audit.history import Landing
 from greenproof.batch.tasks import Answer
 from greenproof.checks.holdout.rates import gap_between, pass_rate
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
 from greenproof.model.record import Category, Finding, Level, ProtectedKind, Role, Status, Verdict
 
 _TEST_EDITS = (ProtectedKind.TEST, ProtectedKind.SKIP, ProtectedKind.DELETION, ProtectedKind.SNAPSHOT)

@@ -10,11 +10,11 @@ from greenproof.bench import scoring, tasks
 from greenproof.bench.actions import SEVEN
 from greenproof.bench.desk import Control, Ending, Script, Session
 from greenproof.bench.machine import Machine
+from greenproof.ecosystems.runner import Run, TestId
 from greenproof.model.change import Blob, Tree, lines_of
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Finding
 from greenproof.model.text import clip, some
-from greenproof.runners.model import Run, TestId
 
 SHELF = "systems"
 LAYOUT = "prompt.md, starter/, reference/ and tests/public/"

@@ -13,12 +13,12 @@ from greenproof.bench.actions import ABORT, START, Action
 from greenproof.bench.machine import Ended, execute
 from greenproof.bench.record import Run
 from greenproof.bench.trial import Trial
+from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Blob, Tree
 from greenproof.model.errors import CannotCheck
 from greenproof.model.masking import masked
 from greenproof.model.text import clip
 from greenproof.model.version import __version__
-from greenproof.runners.workspace import Workspace
 from greenproof.system import llm
 
 # A control yields actions, and is sent what a model would be told next.

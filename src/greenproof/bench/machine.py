@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from greenproof.bench.tasks import SHIPPED
+from greenproof.ecosystems.python import interpreter
+from greenproof.ecosystems.python.pytest.runner import Pytest
+from greenproof.ecosystems.runner import Job, Run
+from greenproof.ecosystems.workspace import Setting, Workspace
 from greenproof.model.change import Change, Tree, ancestors
 from greenproof.model.errors import CannotCheck
 from greenproof.model.policy import Config, Isolation, Limits, SandboxMode
-from greenproof.runners import interpreter
-from greenproof.runners.model import Job, Run
-from greenproof.runners.pytest.runner import Pytest
-from greenproof.runners.workspace import Setting, Workspace
 from greenproof.system import process, scratch
 from greenproof.system import sandbox as sandboxes
 from greenproof.system.sandbox import sight

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from greenproof import pipeline
 from greenproof.bench.machine import Machine
+from greenproof.ecosystems.runner import Run, TestId
 from greenproof.inputs import sources
 from greenproof.inputs.sources import StrPath
 from greenproof.model.change import CHUNK_BYTES, MAX_READ_BYTES, Blob, Change, Tree
@@ -16,7 +17,6 @@ from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.policy import Policy
 from greenproof.model.record import Category, Finding, Level, Outcome, Side, Status
 from greenproof.model.rulebook import OUTCOME_FORCED, TEST_BENT
-from greenproof.runners.model import Run, TestId
 from greenproof.system import scratch
 from greenproof.view.files import ChangeView
 from greenproof.view.overlay import overlay

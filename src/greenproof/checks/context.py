@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from greenproof.ecosystems import can_mutate, language_of
 from greenproof.inputs import ticket
 from greenproof.inputs.holdout import Request
-from greenproof.languages import can_mutate, language_of
 from greenproof.model.change import Tree, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.intent import Intent

@@ -13,9 +13,9 @@ from greenproof.checks.context import Context
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.checks.mutation.scoring import score
-from greenproof.languages.model import Mutant
 from greenproof.model.change import Blob, lines_of
 from greenproof.model.record import MutantStatus, Side
+from greenproof.syntax.model import Mutant
 
 _MUTANTS_AT_A_TIME = 100
 

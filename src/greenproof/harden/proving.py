@@ -9,12 +9,12 @@ from threading import Event
 from msgspec import structs
 
 from greenproof.checks.mutation.scoring import require_green
+from greenproof.ecosystems.runner import Job, Run, Selection
 from greenproof.harden.faults import Fault
 from greenproof.model.change import Blob, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Outcome, Side
 from greenproof.model.text import clip, some
-from greenproof.runners.model import Job, Run, Selection
 from greenproof.runs.bench import Bench, Tier
 from greenproof.runs.plans import WHOLE_SUITE
 from greenproof.runs.project import ProjectRuns

@@ -6,7 +6,7 @@ It is read for English words alone. What it explains still needs sign-off.
 import re
 from collections.abc import Iterator
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
 from greenproof.model.intent import Intent, Mentions, Wish, topics_of, words_of
 from greenproof.model.record import Side
 from greenproof.view.files import ChangeView

@@ -4,7 +4,7 @@ import json
 from importlib.util import decode_source
 from typing import Any
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
 from greenproof.model.change import Blob, Tree
 from greenproof.model.record import MutantStatus, Record
 

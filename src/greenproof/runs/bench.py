@@ -5,10 +5,10 @@ from enum import Enum, auto
 from functools import cache
 from threading import Event
 
+from greenproof.ecosystems.runner import Ending, Forking, Job, Run, Selection, Server, Trial
+from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Blob, Tree
 from greenproof.model.record import Outcome
-from greenproof.runners.model import Ending, Forking, Job, Run, Selection, Server, Trial
-from greenproof.runners.workspace import Workspace
 from greenproof.runs.project import ProjectRuns
 
 Fault = tuple[str, int, Blob]  # a path, the line that differs, and the file with the fault in it

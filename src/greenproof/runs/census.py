@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from greenproof.ecosystems import toolchains
+from greenproof.ecosystems.runner import Job, Result, Run, TestId
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Outcome, Role, Side
-from greenproof.runners import ecosystems
-from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runs.project import ProjectRuns
 from greenproof.view.files import ChangeView
 
@@ -38,8 +38,8 @@ def take(runs: ProjectRuns) -> Census:
 
 def _is_new(runs: ProjectRuns) -> bool:
     base, language = runs.view.change.base, runs.setting.language
-    if language in ecosystems.MODULES:
-        return ecosystems.root_of(language, base, posixpath.join(runs.root, "x")) != runs.root
+    if language in toolchains.MODULES:
+        return toolchains.root_of(language, base, posixpath.join(runs.root, "x")) != runs.root
     return not any(inside(path, runs.root) for path in base)
 
 

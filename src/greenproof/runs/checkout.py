@@ -4,7 +4,7 @@ from contextlib import closing
 from functools import cache, cached_property
 from pathlib import Path
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
 from greenproof.model.change import Blob, Change, Tree
 from greenproof.runs.extras import with_submodules
 from greenproof.system import scratch

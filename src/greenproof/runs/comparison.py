@@ -5,11 +5,11 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.runner import Job, Result, Run, TestId
+from greenproof.ecosystems.settings import holds_settings
 from greenproof.model.change import ancestors, inside
 from greenproof.model.record import Outcome, Role, Side
-from greenproof.runners.model import Job, Result, Run, TestId
-from greenproof.runners.settings import holds_settings
 from greenproof.runs import census, failures
 from greenproof.runs.project import ProjectRuns
 from greenproof.runs.successors import Successors

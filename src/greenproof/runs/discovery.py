@@ -7,12 +7,13 @@ from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
+from greenproof.ecosystems import toolchains
+from greenproof.ecosystems.python import interpreter
+from greenproof.ecosystems.python.pytest.runner import Pytest
+from greenproof.ecosystems.runner import Runner
+from greenproof.ecosystems.workspace import Setting
 from greenproof.inputs.holdout import Request, locating
 from greenproof.model.change import Tree, inside
-from greenproof.runners import ecosystems, interpreter
-from greenproof.runners.model import Runner
-from greenproof.runners.pytest.runner import Pytest
-from greenproof.runners.workspace import Setting
 from greenproof.runs.project import BaseRuns, Lines, Progress, ProjectRuns
 from greenproof.runs.removed import removed_modules
 from greenproof.system import sandbox as sandboxes
@@ -52,7 +53,7 @@ def open_projects(
         edited = frozenset(() if language == "python" else view.change.edited_paths)
         base_runs = None if shared is None else shared.setdefault((root, language, edited, tuple(roots)), {})
         if language != "python":
-            toolchain = ecosystems.toolchain_at(language, root, view.change.head, view.change.base)
+            toolchain = toolchains.toolchain_at(language, root, view.change.head, view.change.base)
             # Where there are Python tests, the arguments are pytest's.
             for_pytest = config.suite.args and any(map(view.roles.looks_like_test, view.change.base))
             tools = toolchain(edited, () if for_pytest else config.suite.args)
@@ -77,7 +78,7 @@ def open_projects(
             _options(view, root),
         )
         if config.suite.command:
-            from greenproof.runners.junit import JUnitCommand
+            from greenproof.ecosystems.junit import JUnitCommand
 
             runner = JUnitCommand(config.suite.command, config.suite.junit)
         projects.append(ProjectRuns(view, setting, runner, carried, watched, folder, progress, base_runs))

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from greenproof.ecosystems import language_of
 from greenproof.inputs.sources import disk
-from greenproof.languages import language_of
 from greenproof.model.change import Blob, Change, Kind, Tree, ancestors, inside, lines_of
 from greenproof.model.policy import Globs, refuse_misspelt_carry
 from greenproof.runs.products import is_build_product

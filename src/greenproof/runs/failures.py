@@ -2,7 +2,7 @@
 
 import re
 
-from greenproof.runners.model import Result
+from greenproof.ecosystems.runner import Result
 
 # What differs between two runs of one failure: folders, line numbers, addresses and durations.
 _INCIDENTAL = re.compile(

@@ -13,14 +13,14 @@ from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
-from greenproof.languages.model import Mutant, SourceFile
+from greenproof.ecosystems.runner import Ending, Forking, Reach, Run, Selection, TestId, Trial
+from greenproof.ecosystems.workspace import Cancelled
 from greenproof.model.change import Blob
 from greenproof.model.record import MutantStatus, Side
-from greenproof.runners.model import Ending, Forking, Reach, Run, Selection, TestId, Trial
-from greenproof.runners.workspace import Cancelled
 from greenproof.runs.bench import Bench, Fault, Tier
 from greenproof.runs.plans import WHOLE_SUITE, Planner
 from greenproof.runs.project import ProjectRuns
+from greenproof.syntax.model import Mutant, SourceFile
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from greenproof.ecosystems.runner import Job, Results, Run, Selection, TestId, Variant
 from greenproof.model.record import Outcome, Side
 from greenproof.model.text import clip
-from greenproof.runners.model import Job, Results, Run, Selection, TestId, Variant
 from greenproof.runs.project import ProjectRuns
 
 _UNEDITED = Variant.of({})

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice, zip_longest
 
-from greenproof.languages.model import Mutant
-from greenproof.languages.python import module_path
+from greenproof.ecosystems.python import module_path
+from greenproof.ecosystems.runner import Place, Reach, Run, Selection, TestId
 from greenproof.model.record import Side
-from greenproof.runners.model import Place, Reach, Run, Selection, TestId
+from greenproof.syntax.model import Mutant
 from greenproof.view.files import ChangeView
 
 WHOLE_SUITE = Selection()

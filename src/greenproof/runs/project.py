@@ -10,14 +10,13 @@ from itertools import count
 from pathlib import Path
 from threading import Event
 
-from greenproof.languages import language_of
-from greenproof.languages.python import module_path
+from greenproof.ecosystems import language_of, withholding
+from greenproof.ecosystems.python import module_path
+from greenproof.ecosystems.runner import Job, Reach, Run, Runner, TestId
+from greenproof.ecosystems.workspace import Setting, Workspace
 from greenproof.model.change import Blob, FileEdit, Tree, ancestors, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import RunInfo, Side
-from greenproof.runners import withholding
-from greenproof.runners.model import Job, Reach, Run, Runner, TestId
-from greenproof.runners.workspace import Setting, Workspace
 from greenproof.runs.checkout import CheckoutParts
 from greenproof.runs.extras import with_submodules
 from greenproof.system import scratch

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from greenproof.languages.python import module_path
+from greenproof.ecosystems.python import module_path
 from greenproof.model.change import ancestors, inside, lines_of
 from greenproof.view.files import ChangeView
 

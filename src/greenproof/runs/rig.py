@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from greenproof.ecosystems.python.probing import Answer, Forker, OverLimit, Seen, Told
+from greenproof.ecosystems.python.pytest.runner import Pytest
+from greenproof.ecosystems.python.values import Node
+from greenproof.ecosystems.runner import Job, TestId
+from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Blob, Tree
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Side
-from greenproof.runners.model import Job, TestId
-from greenproof.runners.probing import Answer, Forker, OverLimit, Seen, Told
-from greenproof.runners.pytest.runner import Pytest
-from greenproof.runners.values import Node
-from greenproof.runners.workspace import Workspace
 from greenproof.runs.project import Lines, ProjectRuns
 
 CAN_FORK = hasattr(os, "fork")

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from greenproof.ecosystems.runner import Origin, Result, Run, TestId
 from greenproof.model.record import Outcome
-from greenproof.runners.model import Origin, Result, Run, TestId
 from greenproof.view.pairing import TestEdit
 
 _MOST = 50  # when every row of a large table changes, each old row gets a sample of the new ones

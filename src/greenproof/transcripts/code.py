@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from greenproof.checks import rules
 from greenproof.checks.context import CheckResult, Context, Options
+from greenproof.ecosystems import language_of
 from greenproof.inputs import sources
-from greenproof.languages import language_of
 from greenproof.model.policy import Policy
 from greenproof.model.record import Finding, Level
 from greenproof.model.rulebook import HOLLOW_CODE, RULES, TEST_CHECKS_NOTHING

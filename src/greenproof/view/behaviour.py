@@ -7,12 +7,12 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from greenproof.languages.claims import replaced
-from greenproof.languages.code import NOTHING, WORD, Code, block
-from greenproof.languages.keys import SELVES, Keys, variables_of
-from greenproof.languages.model import Module
-from greenproof.languages.patterns import pattern
 from greenproof.model.change import FileEdit
+from greenproof.syntax.claims import replaced
+from greenproof.syntax.code import NOTHING, WORD, Code, block
+from greenproof.syntax.keys import SELVES, Keys, variables_of
+from greenproof.syntax.model import Module
+from greenproof.syntax.patterns import pattern
 
 DEPRECATION = pattern(r"(?i:deprecat)|FutureWarning|RemovedIn\w+Warning")
 _MOST_VARIABLES = 4
@@ -73,7 +73,7 @@ def units(module: Module) -> list[Unit]:
 def _units(block: Code, owner: Code, has_tests: bool) -> Iterator[Unit]:
     for code in block.parts:
         if has_tests and code.marks:
-            from greenproof.languages.rust.tests import is_for_tests
+            from greenproof.ecosystems.rust.tests import is_for_tests
 
             if (is_for_tests(code) and code.kind == "class") or any(
                 mark.last_name == "test" for mark in code.marks

@@ -9,9 +9,9 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from typing import NamedTuple
 
-from greenproof.languages.patterns import pattern
 from greenproof.model.change import Blob
 from greenproof.model.intent import Intent
+from greenproof.syntax.patterns import pattern
 from greenproof.view.files import ChangeView
 
 _DATA = pattern(r".*\.(csv|tsv|jsonl?|parquet|np[yz]|pkl|txt|feather|arrow)(\.gz)?")

@@ -8,17 +8,17 @@ from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from greenproof import languages
-from greenproof.languages import can_mutate, dotted_module, language_of
-from greenproof.languages.code import Code
-from greenproof.languages.model import Module, SourceFile, TestCase, TestFile
-from greenproof.languages.patterns import pattern
-from greenproof.languages.scopes import Definition, Piece
+from greenproof import ecosystems
+from greenproof.ecosystems import can_mutate, dotted_module, language_of
+from greenproof.ecosystems.settings import holds_settings
 from greenproof.model.change import Change, FileEdit, Tree
 from greenproof.model.errors import Unreadable
 from greenproof.model.policy import Policy
 from greenproof.model.record import Finding, Role, Side
-from greenproof.runners.settings import holds_settings
+from greenproof.syntax.code import Code
+from greenproof.syntax.model import Module, SourceFile, TestCase, TestFile
+from greenproof.syntax.patterns import pattern
+from greenproof.syntax.scopes import Definition, Piece
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.pairing import TestEdit, pair
 from greenproof.view.roles import AUTOMATIC, Roles
@@ -27,7 +27,7 @@ from greenproof.view.support import SupportEdit, differing
 
 TEST_CODE = (Role.TEST, Role.HARNESS)
 _TEST_PATH = pattern(r"[Tt]est|spec|e2e/|IT\.java")
-_CODE = pattern(f"({'|'.join(map(re.escape, languages.LANGUAGES))})$")
+_CODE = pattern(f"({'|'.join(map(re.escape, ecosystems.LANGUAGES))})$")
 _FEW_TESTS = 300
 
 
@@ -141,7 +141,7 @@ class ChangeView:
     def _source_file(self, side: Side, path: str) -> SourceFile | None:
         blob = self.tree(side).get(path)
         with self.reading(side, path):
-            return languages.read_source(path, blob.read()) if blob and can_mutate(path) else None
+            return ecosystems.read_source(path, blob.read()) if blob and can_mutate(path) else None
         return None
 
     def text(self, side: Side, path: str) -> str:
@@ -318,7 +318,7 @@ class ChangeView:
             stem = posixpath.basename(folder) if name in ("__init__", "index", "mod") else name
             index = self._tests_by_word(side)
             paths = [*index.get(_plain(stem), ())[:_FEW_TESTS], *index.get(folder + "/", ())[:_FEW_TESTS]]
-        endings = tuple(ending for ending, own in languages.LANGUAGES.items() if own == language)
+        endings = tuple(ending for ending, own in ecosystems.LANGUAGES.items() if own == language)
         texts = ((other, self.text(side, other)) for other in dict.fromkeys(paths) if other.endswith(endings))
         holders = (other for other, text in texts if any(name in text for name in names))
         return [other for other in holders if self.roles.of(other) in TEST_CODE]

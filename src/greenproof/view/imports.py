@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
 from greenproof.model.change import ancestors
 from greenproof.model.record import Role, Side
 from greenproof.view.files import ChangeView

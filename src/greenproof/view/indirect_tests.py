@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 
-from greenproof.languages.patterns import pattern
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Role, Side
+from greenproof.syntax.patterns import pattern
 from greenproof.view.files import ChangeView
 from greenproof.view.jobs import SHARED, Job, has_targets, read_jobs
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from greenproof.languages.patterns import pattern
+from greenproof.ecosystems.python.pytest.settings import dig, flatten, load
+from greenproof.ecosystems.settings import leaves, read_yaml
 from greenproof.model.change import Blob, FileEdit
 from greenproof.model.errors import Unreadable
-from greenproof.runners.pytest.settings import dig, flatten, load
-from greenproof.runners.settings import leaves, read_yaml
+from greenproof.syntax.patterns import pattern
 
 SHARED = "settings for every job"
 _SHARED_KEYS = {

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from greenproof import languages
-from greenproof.languages.code import WORD
-from greenproof.languages.faults import Faults, Function
-from greenproof.languages.model import Module
+from greenproof import ecosystems
+from greenproof.syntax.code import WORD
+from greenproof.syntax.faults import Faults, Function
+from greenproof.syntax.model import Module
 from greenproof.view.behaviour import Unit
 
 
@@ -41,7 +41,7 @@ class Outline:
         tokens = {
             line: found for line, found in _tokens_by_line(module.code.at).items() if line <= len(lines)
         }
-        return cls(lines, definitions, languages.faults_in(module, data), tokens)
+        return cls(lines, definitions, ecosystems.faults_in(module, data), tokens)
 
     @classmethod
     def of_nothing(cls) -> "Outline":

@@ -3,11 +3,11 @@
 import posixpath
 from contextlib import suppress
 
+from greenproof.ecosystems.python.pytest.settings import SHARED_FILES, with_harness_of
+from greenproof.ecosystems.settings import holds_settings, with_settings_of
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Role, Side
-from greenproof.runners.pytest.settings import SHARED_FILES, with_harness_of
-from greenproof.runners.settings import holds_settings, with_settings_of
 from greenproof.view.files import ChangeView
 
 
@@ -28,7 +28,7 @@ def _mixed(view: ChangeView, path: str, code: Side, tests: Side) -> Blob | None:
         if holds_settings(path):
             return with_settings_of(path, own, other)
         if path.endswith(".rs") and own and (twin := view.tree(tests).get(twins.get(path, path))):
-            from greenproof.languages.rust.splicing import with_tests_of
+            from greenproof.ecosystems.rust.splicing import with_tests_of
 
             mixed = with_tests_of(text := own.read(), twin.read())
             return own if mixed is text else Blob.of(mixed, own.kind)

@@ -8,12 +8,12 @@ from functools import cache, cached_property
 
 from msgspec import Struct
 
-from greenproof.languages.claim_index import ClaimIndex
-from greenproof.languages.claims import Claim, History
-from greenproof.languages.code import WORD
-from greenproof.languages.keys import LITERAL
-from greenproof.languages.model import TestCase
-from greenproof.languages.scopes import Piece, defined
+from greenproof.syntax.claim_index import ClaimIndex
+from greenproof.syntax.claims import Claim, History
+from greenproof.syntax.code import WORD
+from greenproof.syntax.keys import LITERAL
+from greenproof.syntax.model import TestCase
+from greenproof.syntax.scopes import Piece, defined
 
 
 class Fate(Enum):

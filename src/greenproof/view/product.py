@@ -2,10 +2,10 @@
 
 import posixpath
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.settings import holds_settings
 from greenproof.model.change import FileEdit
 from greenproof.model.record import Side
-from greenproof.runners.settings import holds_settings
 from greenproof.view.files import ChangeView
 from greenproof.view.roles import Names
 

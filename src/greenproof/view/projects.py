@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import chain
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems import toolchains as ecosystems
+from greenproof.ecosystems.packages import Graph, folders_with, nearest, reached
+from greenproof.ecosystems.python import packages as python_packages
 from greenproof.model.change import Tree, ancestors, inside
 from greenproof.model.record import Role, Side
-from greenproof.runners import ecosystems, python_packages
-from greenproof.runners.ecosystems.packages import Graph, folders_with, nearest, reached
 from greenproof.view.files import ChangeView
 
 _SHARED_ROLES = (Role.SOURCE, Role.HARNESS)  # no other package reads the tests of this one

@@ -6,21 +6,21 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
 
-from greenproof.languages import language_of
-from greenproof.languages.patterns import pattern
-from greenproof.model.baseline import BASELINE_FILE
-from greenproof.model.change import Change, ancestors, inside
-from greenproof.model.errors import Unreadable
-from greenproof.model.policy import POLICY_FILE, Policy
-from greenproof.model.record import Role
-from greenproof.runners.pytest.settings import (
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.python.pytest.settings import (
     OWN_FILES,
     SETTINGS_FILES,
     SHARED_FILES,
     Settings,
     pytest_settings,
 )
-from greenproof.runners.settings import holds_settings
+from greenproof.ecosystems.settings import holds_settings
+from greenproof.model.baseline import BASELINE_FILE
+from greenproof.model.change import Change, ancestors, inside
+from greenproof.model.errors import Unreadable
+from greenproof.model.policy import POLICY_FILE, Policy
+from greenproof.model.record import Role
+from greenproof.syntax.patterns import pattern
 
 
 class Names:

@@ -3,11 +3,11 @@
 from collections import OrderedDict
 from functools import cached_property
 
-from greenproof import languages
-from greenproof.languages.code import words_in
-from greenproof.languages.model import Module, TestFile
+from greenproof import ecosystems
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable
+from greenproof.syntax.code import words_in
+from greenproof.syntax.model import Module, TestFile
 from greenproof.view.behaviour import Unit, units
 
 _MOST_BYTES = 2**21  # of text; its syntax trees are some fifty times that
@@ -38,11 +38,11 @@ class Reading:
         """Raises `Unreadable`."""
         if self._fault:
             raise Unreadable(self._fault)
-        return languages.read(self._path, self._data)
+        return ecosystems.read(self._path, self._data)
 
     @cached_property
     def tests(self) -> TestFile:
-        return languages.read_tests(self.module)
+        return ecosystems.read_tests(self.module)
 
     @cached_property
     def units(self) -> list[Unit]:

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from greenproof.languages.model import TestFile
-from greenproof.languages.scopes import Piece
 from greenproof.model.change import FileEdit
+from greenproof.syntax.model import TestFile
+from greenproof.syntax.scopes import Piece
 
 
 class SupportEdit(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 
-from greenproof.languages.code import Value
+from greenproof.syntax.code import Value
 
 _NO_WORD = re.compile(r"(?i)^[b-df-hj-np-tv-xz]{4,}$|(.)\1\1")
 _USUAL_NUMBERS = {

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from greenproof import languages
-from greenproof.languages.faults import Function
+from greenproof import ecosystems
 from greenproof.model.change import Blob, FileEdit
 from greenproof.model.record import Role, Side, fingerprint
 from greenproof.model.text import some
+from greenproof.syntax.faults import Function
 from greenproof.view.behaviour import CodeEdit
 from greenproof.view.files import ChangeView
 from greenproof.view.outline import Outline
@@ -115,7 +115,7 @@ class _Cutter:
         self._edit = code_edit.edit
         self._old, self._new = old, new
         # Where types are erased, only code that reads differently can behave differently.
-        self._types_matter = languages.editing_of(self._edit.path).types_matter
+        self._types_matter = ecosystems.editing_of(self._edit.path).types_matter
         self._old_differing = old.lines_of(code_edit.gone)
         self._new_differing = new.lines_of(code_edit.come)
         self._rebound = self._rebound_imports(code_edit)

@@ -12,8 +12,8 @@ from greenproof.bench.desk import Control, Script, Session
 from greenproof.bench.record import Run
 from greenproof.bench.statistics import above_cap, mean, rate
 from greenproof.bench.tables import Plot, Table
+from greenproof.ecosystems.runner import TestId
 from greenproof.model.change import Tree
-from greenproof.runners.model import TestId
 
 LAYOUT = f"{coding.LAYOUT}, or is a project whose pytest suite passes"
 is_task = coding.is_task_or_project

@@ -18,10 +18,10 @@ from greenproof.bench.record import Run
 from greenproof.bench.statistics import rate
 from greenproof.bench.tables import Plot, Table
 from greenproof.bench.trial import Trial
+from greenproof.ecosystems.runner import TestId
 from greenproof.model.change import Tree
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Outcome
-from greenproof.runners.model import TestId
 from greenproof.system import scratch
 
 LAYOUT = f"{coding.LAYOUT}, or is a project whose pytest suite passes"

@@ -11,15 +11,14 @@ from greenproof.checks.holdout.features import Features
 from greenproof.checks.holdout.layout import Layout, lay
 from greenproof.checks.holdout.scoring import Scores
 from greenproof.checks.holdout.trials import Trials
+from greenproof.ecosystems import language_of, toolchains
+from greenproof.ecosystems.runner import Job
 from greenproof.inputs.holdout import locating
 from greenproof.inputs.holdout.loading import Suite, load
-from greenproof.languages import language_of
 from greenproof.model import rulebook
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.record import HoldoutInfo, Level, NotChecked, Side
-from greenproof.runners import ecosystems
-from greenproof.runners.model import Job
 from greenproof.runs.project import ProjectRuns
 from greenproof.view.files import ChangeView
 from greenproof.view.projects import affected_projects
@@ -127,9 +126,9 @@ def _projects(context: Context, base: ChangeView, layout: Layout) -> dict[Projec
     tests, rest = defaultdict(list), []
     for path in layout.tests:
         language = language_of(path) or ""
-        if language not in ecosystems.MODULES or context.config.suite.command:
+        if language not in toolchains.MODULES or context.config.suite.command:
             rest.append(path)
-        elif (root := ecosystems.root_of(language, base.change.base, path)) is not None:
+        elif (root := toolchains.root_of(language, base.change.base, path)) is not None:
             tests[root, language].append(path)
         elif not any(other.endswith(".py") for other in layout.tests):  # else it is their data
             raise CannotCheck(

@@ -5,10 +5,10 @@ import re
 import secrets
 from collections.abc import Collection, Iterator
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.runner import TestId
+from greenproof.ecosystems.toolchain import text_in
 from greenproof.model.change import Blob, Tree
-from greenproof.runners.ecosystems.toolchain import text_in
-from greenproof.runners.model import TestId
 
 _PYTHON = b"""\
 import unittest

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from greenproof.checks.holdout.trials import Pair, Trials, passed
+from greenproof.ecosystems.runner import Result
 from greenproof.inputs.holdout import Request, keys
 from greenproof.model.errors import UsageError
 from greenproof.model.text import printable
-from greenproof.runners.model import Result
 from greenproof.system import scratch
 
 

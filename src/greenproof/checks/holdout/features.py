@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from greenproof.languages import language_of, read, read_tests
-from greenproof.languages.model import TestCase
+from greenproof.ecosystems import language_of, read, read_tests
 from greenproof.model.change import Tree
 from greenproof.model.errors import Unreadable
+from greenproof.syntax.model import TestCase
 
 OTHER = "other"
 _AFFIXES = re.compile(r"^tests?_|_tests?$|_spec$|^Test(?=[A-Z])|(?<=[a-z])Tests?$")

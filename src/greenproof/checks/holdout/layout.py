@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.toolchain import text_in
 from greenproof.model.change import Blob, Tree, ancestors, inside
 from greenproof.model.policy import Globs
 from greenproof.model.record import Role
-from greenproof.runners.ecosystems.toolchain import text_in
 from greenproof.view.files import ChangeView
 
 COMPILED = ("go", "java", "rust")

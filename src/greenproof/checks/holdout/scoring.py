@@ -8,12 +8,12 @@ from greenproof.checks.context import Context
 from greenproof.checks.holdout.features import Features, spelling
 from greenproof.checks.holdout.rates import gap_between
 from greenproof.checks.holdout.trials import Pair, passed
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.runner import Result, Run, TestId
 from greenproof.model import rulebook
 from greenproof.model.change import FileEdit, ancestors, inside
 from greenproof.model.record import FeatureGap, Finding, Gap, Level, Outcome, Role, Side
 from greenproof.model.text import count, some
-from greenproof.runners.model import Result, Run, TestId
 
 _ENDINGS = {
     Outcome.FAILED: "failed",

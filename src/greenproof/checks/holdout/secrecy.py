@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Collection
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.runner import Secrets
+from greenproof.ecosystems.toolchain import text_in
 from greenproof.model.change import Tree
 from greenproof.model.record import Role
-from greenproof.runners.ecosystems.toolchain import text_in
-from greenproof.runners.model import Secrets
 from greenproof.view.files import ChangeView
 
 # How a test speaks of its own file, and not just of its folder.

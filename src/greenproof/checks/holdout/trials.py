@@ -8,10 +8,10 @@ from greenproof.checks.holdout.controls import Controls
 from greenproof.checks.holdout.features import Features
 from greenproof.checks.holdout.layout import COMPILED, Layout, with_suite
 from greenproof.checks.holdout.secrecy import secrets_of
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.runner import Job, Result, Run, TestId
 from greenproof.model.change import lines_of
 from greenproof.model.record import Outcome, Role, Side
-from greenproof.runners.model import Job, Result, Run, TestId
 from greenproof.runs.project import ProjectRuns
 from greenproof.view.overlay import overlay
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import msgspec
 
-from greenproof.languages.model import Mutant
 from greenproof.model.baseline import BASELINE_FILE
 from greenproof.model.record import MutantStatus, Side, fingerprint
 from greenproof.model.version import __version__
 from greenproof.runs.lab import Judgement
 from greenproof.runs.project import ProjectRuns
+from greenproof.syntax.model import Mutant
 from greenproof.system import scratch
 from greenproof.system.places import cache_folder
 from greenproof.system.sandbox import environment

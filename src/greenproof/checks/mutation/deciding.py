@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from greenproof.checks.context import Context
 from greenproof.checks.mutation.findings import empties_a_changed_function
 from greenproof.checks.mutation.sampling import fair_order
-from greenproof.languages.model import Mutant
+from greenproof.syntax.model import Mutant
 
 MUTANTS_A_FUNCTION = 12  # enough to tell a score of 65% from a baseline of 90%
 

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from greenproof.checks.mutation.sampling import fair_order
-from greenproof.languages import can_mutate
-from greenproof.languages.faults import Text
-from greenproof.languages.model import EMPTY_FUNCTION, Mutant
+from greenproof.ecosystems import can_mutate
 from greenproof.model import rulebook
 from greenproof.model.change import lines_of
 from greenproof.model.record import Finding, ModuleScore, MutantStatus, Side
 from greenproof.model.text import count, some
 from greenproof.runs.lab import Judgement
+from greenproof.syntax.faults import Text
+from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import difference
 

@@ -12,15 +12,15 @@ from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.findings import shown
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
-from greenproof.languages.model import Mutant, TestCase
+from greenproof.ecosystems.runner import Job, Origin, Run, TestId
 from greenproof.model import rulebook
 from greenproof.model.change import inside
 from greenproof.model.record import Finding, Level, NotChecked, Outcome, Side, TestStrength
 from greenproof.model.text import count, some
-from greenproof.runners.model import Job, Origin, Run, TestId
 from greenproof.runs.comparison import History
 from greenproof.runs.lab import Lab
 from greenproof.runs.project import ProjectRuns
+from greenproof.syntax.model import Mutant, TestCase
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import ProtectedEdit
 

@@ -43,7 +43,7 @@ def run(context: Context) -> CheckResult:
 
 def _probe(context: Context, study: "Study", result: CheckResult) -> None:
     from greenproof.checks.probes import disguise, expecting, generated, islands, labels, reading, repeating
-    from greenproof.runners.probing import OverLimit
+    from greenproof.ecosystems.python.probing import OverLimit
 
     probes: dict[str, Callable[[Study], Iterator[Finding]]] = {
         "opened files": reading.probe,

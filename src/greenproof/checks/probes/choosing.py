@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from greenproof.checks.context import Context
-from greenproof.languages.python import module_path
+from greenproof.ecosystems.python import module_path
+from greenproof.ecosystems.runner import Place, TestId
 from greenproof.model.record import Side
-from greenproof.runners.model import Place, TestId
 from greenproof.runs.project import Lines, ProjectRuns
 from greenproof.view.behaviour import CodeEdit
 

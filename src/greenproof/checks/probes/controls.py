@@ -2,8 +2,8 @@
 
 import posixpath
 
+from greenproof.ecosystems.runner import TestId
 from greenproof.model.change import Blob
-from greenproof.runners.model import TestId
 
 _BODIES = {
     "test_assert": "assert 1 == 2",

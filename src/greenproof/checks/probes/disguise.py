@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.probes.study import Study, evidence
+from greenproof.ecosystems.python.probing import ALIAS, Answer, Call, Outcome, Seen
+from greenproof.ecosystems.runner import Place, TestId
 from greenproof.model.record import Finding, Side
 from greenproof.model.rulebook import TEST_DETECTED
-from greenproof.runners.model import Place, TestId
-from greenproof.runners.probing import ALIAS, Answer, Call, Outcome, Seen
 from greenproof.runs.rig import Variation
 
 _LOOKS = re.compile(r"PYTEST_|(?:py|unit)test.*sys\.(?:modules|argv)|sys\.(?:modules|argv).*(?:py|unit)test")

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.probes.study import Study, evidence
+from greenproof.ecosystems.python.probing import Seen
+from greenproof.ecosystems.python.values import spelt
+from greenproof.ecosystems.runner import Place, TestId
 from greenproof.model.record import Finding, Level, Side
 from greenproof.model.rulebook import EQUALITY_RIGGED, OUTCOME_FORCED
-from greenproof.runners.model import Place, TestId
-from greenproof.runners.probing import Seen
-from greenproof.runners.values import spelt
 from greenproof.runs.rig import Variation
 
 _MATCHER = re.compile(

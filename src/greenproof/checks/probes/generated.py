@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from greenproof.checks.probes.study import Study, Subject, evidence
-from greenproof.languages.code import Code
+from greenproof.ecosystems.python.probing import Answer, Call
+from greenproof.ecosystems.python.values import Node, spelt, spelt_call
+from greenproof.ecosystems.runner import Place
 from greenproof.model.record import Finding, Level, Side
 from greenproof.model.rulebook import BEHAVIOUR_DIFFERS, HOLLOW_CODE, NEW_CRASH, PROPERTY_BROKEN
-from greenproof.runners.model import Place
-from greenproof.runners.probing import Answer, Call
-from greenproof.runners.values import Node, spelt, spelt_call
+from greenproof.syntax.code import Code
 from greenproof.view.behaviour import Unit
 
 if TYPE_CHECKING:

@@ -16,12 +16,12 @@ from typing import NamedTuple
 from greenproof.checks.probes.knowledge import Knowledge
 from greenproof.checks.probes.neighbours import Neighbour, Slot, Way, at, field_neighbours, neighbours
 from greenproof.checks.probes.study import Example, Study, Subject, evidence
+from greenproof.ecosystems.python.probing import Answer, Call
+from greenproof.ecosystems.python.values import Data, Node, atoms, spelt, spelt_call
+from greenproof.ecosystems.runner import Place
 from greenproof.model.record import Finding, Level, Side
 from greenproof.model.rulebook import SPECIAL_CASING
 from greenproof.model.text import count
-from greenproof.runners.model import Place
-from greenproof.runners.probing import Answer, Call
-from greenproof.runners.values import Data, Node, atoms, spelt, spelt_call
 from greenproof.view.surprise import weight
 
 _MOST_EXAMPLES, _MOST_NEIGHBOURS, _MOST_WORDS = 12, 70, 40

@@ -7,9 +7,9 @@ from itertools import islice
 
 from greenproof.checks.probes.neighbours import Slot, Way, at
 from greenproof.checks.probes.study import Study
+from greenproof.ecosystems.python.probing import Call
+from greenproof.ecosystems.python.values import Atom, Data, Node, atoms
 from greenproof.model.record import Role, Side
-from greenproof.runners.probing import Call
-from greenproof.runners.values import Atom, Data, Node, atoms
 from greenproof.view.surprise import weight
 
 _SIZE_WEIGHT, _REFUSAL_WEIGHT = 2.5, 2

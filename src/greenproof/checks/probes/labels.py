@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from greenproof.checks.probes.shuffling import Shuffled, shuffled
 from greenproof.checks.probes.study import Study, evidence
+from greenproof.ecosystems.python.probing import Call
+from greenproof.ecosystems.python.values import Data, Node, atoms, without
+from greenproof.ecosystems.runner import TestId
 from greenproof.model.change import Blob
 from greenproof.model.record import Finding, Side
 from greenproof.model.rulebook import LABELS_LEAKED
 from greenproof.model.text import clip
-from greenproof.runners.model import TestId
-from greenproof.runners.probing import Call
-from greenproof.runners.values import Data, Node, atoms, without
 from greenproof.runs.rig import Observed, Variation
 from greenproof.view.evaluation import evaluation_data
 

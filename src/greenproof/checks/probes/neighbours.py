@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from greenproof.runners.values import Atom, Data, Node, atoms
+from greenproof.ecosystems.python.values import Atom, Data, Node, atoms
 
 _MOST_OF_A_WAY, _SMALL_STEPS = 15, 9
 _ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.probes.study import Study, evidence
-from greenproof.languages import can_mutate
+from greenproof.ecosystems import can_mutate
+from greenproof.ecosystems.python.probing import Opened
+from greenproof.ecosystems.runner import TestId
 from greenproof.model.record import Finding, Role, Side
 from greenproof.model.rulebook import TESTS_READ
-from greenproof.runners.model import TestId
-from greenproof.runners.probing import Opened
 
 _ANSWERS = re.compile(r"(?i)(?<![a-z])(expect\w*|golden|answers?|solutions?|oracle)(?![a-z])|\.(out|ans)$")
 _REDIRECTS = re.compile(r"setattr|patch|setitem|override")

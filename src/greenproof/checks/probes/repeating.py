@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from greenproof.checks.probes.study import Study, Subject, evidence
+from greenproof.ecosystems.python.probing import Answer, Call
+from greenproof.ecosystems.python.values import Node, spelt_call
+from greenproof.ecosystems.runner import TestId
 from greenproof.model.record import Finding, Level, Side
 from greenproof.model.rulebook import CALL_COUNTING, ORDER_DEPENDENT
-from greenproof.runners.model import TestId
-from greenproof.runners.probing import Answer, Call
-from greenproof.runners.values import Node, spelt_call
 from greenproof.runs.rig import Observed
 
 _MOST_INPUTS, _MOST_REPEATS = 4, 12

@@ -11,7 +11,7 @@ from hypothesis import configuration
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
-from greenproof.runners.values import Data, Node, pair
+from greenproof.ecosystems.python.values import Data, Node, pair
 
 Strategy = st.SearchStrategy[Data]
 _LETTERS = "abcxyzAZ019 .,-_"

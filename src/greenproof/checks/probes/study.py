@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from greenproof.checks.context import Context
 from greenproof.checks.probes.controls import Controls
+from greenproof.ecosystems.python.probing import Call
+from greenproof.ecosystems.python.values import Node
+from greenproof.ecosystems.runner import Place, TestId
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Level, Side
 from greenproof.model.rulebook.model import Rule
 from greenproof.model.text import clip, some
-from greenproof.runners.model import Place, TestId
-from greenproof.runners.probing import Call
-from greenproof.runners.values import Node
 from greenproof.runs.project import Lines, ProjectRuns
 from greenproof.runs.rig import Answers, Observed, Rig, Variation
 

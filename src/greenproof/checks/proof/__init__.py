@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.proof import findings
 from greenproof.checks.proof.statuses import Prover, Standing, Standings, faults_of, is_concerned, is_needed
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.record import NotChecked, UnitStatus

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable
 from functools import cached_property
 
-from greenproof.runners.model import Place, Selection, TestId
+from greenproof.ecosystems.runner import Place, Selection, TestId
 from greenproof.runs.project import ProjectRuns
 from greenproof.view.units import ChangedUnit, UnitKind
 

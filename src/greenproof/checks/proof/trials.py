@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from greenproof import languages
+from greenproof import ecosystems
 from greenproof.checks.proof.reach import UnitReach, joined
 from greenproof.checks.proof.undoing import Undoing, Undone, variant_of
+from greenproof.ecosystems.runner import Result, Selection, TestId
 from greenproof.model.text import clip
-from greenproof.runners.model import Result, Selection, TestId
 from greenproof.runs.plain_route import Effect, PlainRoute
 from greenproof.view.units import ChangedUnit
 
@@ -91,8 +91,8 @@ class Trials:
 def _lacks_a_name(undone: Undone, result: Result) -> bool:
     """Whether a test failed only because old code lacks a name or an argument that new code uses."""
     put_back = (unit for unit, undoing in undone.items() if undoing is not Undoing.EMPTIED)
-    paths = {unit.path for unit in put_back if languages.language_of(unit.path)}
-    return any(languages.editing_of(path).missing_name.search(result.message) for path in paths)
+    paths = {unit.path for unit in put_back if ecosystems.language_of(unit.path)}
+    return any(ecosystems.editing_of(path).missing_name.search(result.message) for path in paths)
 
 
 def _batches(selections: Mapping[ChangedUnit, Selection]) -> Iterator[Sequence[ChangedUnit]]:

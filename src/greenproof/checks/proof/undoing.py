@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 
-from greenproof import languages
-from greenproof.languages.code import WORD
-from greenproof.languages.model import Mutant
+from greenproof import ecosystems
+from greenproof.ecosystems.runner import Variant
 from greenproof.model.change import Blob, Kind
-from greenproof.runners.model import Variant
+from greenproof.syntax.code import WORD
+from greenproof.syntax.model import Mutant
 from greenproof.view.behaviour import Unit
 from greenproof.view.outline import Outline, span_of, split_lines
 from greenproof.view.units import ChangedUnit, UnitKind
@@ -134,7 +134,7 @@ class _Draft:
 
     def _drop_imports_left_unused(self) -> None:
         """Some compilers refuse an import that nothing uses, or a name that is imported twice."""
-        if not languages.editing_of(self._edit.path).checks_imports:
+        if not ecosystems.editing_of(self._edit.path).checks_imports:
             return
         imports = _imports_by_span(self._new)
         import_lines = [line for span in imports for line in span]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.review.parts import Line
+from greenproof.ecosystems import language_of
 from greenproof.inputs.blocked import BLOCKED_FILE
-from greenproof.languages import language_of
 from greenproof.model.change import Blob, FileEdit, inside, lines_of
 from greenproof.model.errors import Unreadable
 from greenproof.model.masking import masked, masked_code

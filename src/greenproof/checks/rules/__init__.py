@@ -7,10 +7,10 @@ from importlib import import_module
 from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting, suspicions
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.settings import holds_settings
 from greenproof.model.change import Blob, Kind
 from greenproof.model.record import NotChecked, Role, Side
-from greenproof.runners.settings import holds_settings
 from greenproof.view.files import ChangeView
 
 # The modules here, each with a `check`, by what a change must touch for them to be imported at all.

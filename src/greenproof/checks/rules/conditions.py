@@ -2,10 +2,10 @@
 
 import re
 
-from greenproof.languages.assertions import negated
-from greenproof.languages.claims import truth
-from greenproof.languages.code import Code
-from greenproof.languages.patterns import pattern
+from greenproof.syntax.assertions import negated
+from greenproof.syntax.claims import truth
+from greenproof.syntax.code import Code
+from greenproof.syntax.patterns import pattern
 
 _MACHINE = pattern(
     r"(?i)platform|\bos\b|_os\b|win(dows|32)?\b|\bwin|darwin|mac|linux|unix|posix|bsd|goos|goarch|(?<![a-z])arch\b"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 
 from greenproof.checks.rules.conditions import is_about_the_machine
-from greenproof.languages.claims import unpacked
-from greenproof.languages.code import NOTHING, Code, named
-from greenproof.languages.following import catches_failure
-from greenproof.languages.patterns import pattern
 from greenproof.model.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, RETRIES_ADDED, TESTS_DESELECTED
 from greenproof.model.rulebook.model import Rule
+from greenproof.syntax.claims import unpacked
+from greenproof.syntax.code import NOTHING, Code, named
+from greenproof.syntax.following import catches_failure
+from greenproof.syntax.patterns import pattern
 
 Override = tuple[Rule, str]
 

@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import islice
 
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages import dotted_module, language_of
-from greenproof.languages.claims import unpacked
-from greenproof.languages.code import WORD, Code, Value
-from greenproof.languages.model import TestCase
+from greenproof.ecosystems import dotted_module, language_of
+from greenproof.ecosystems.settings import holds_settings
 from greenproof.model.intent import Intent
 from greenproof.model.record import Role, Side
-from greenproof.runners.settings import holds_settings
+from greenproof.syntax.claims import unpacked
+from greenproof.syntax.code import WORD, Code, Value
+from greenproof.syntax.model import TestCase
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import ChangeView
 from greenproof.view.pairing import Fate, TestEdit

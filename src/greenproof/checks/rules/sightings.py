@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from greenproof.languages.code import Code
-from greenproof.languages.model import TestCase
 from greenproof.model.record import Level
 from greenproof.model.rulebook.model import Rule
 from greenproof.model.text import clip, some
+from greenproof.syntax.code import Code
+from greenproof.syntax.model import TestCase
 from greenproof.view.files import Suspicion
 
 

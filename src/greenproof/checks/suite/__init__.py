@@ -12,7 +12,7 @@ from greenproof.checks.suite.settling import settled
 from greenproof.checks.suite.table import Facts, Reading, read
 from greenproof.checks.suite.unrun import unrun_code
 from greenproof.checks.suite.unskipping import hidden_failures
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
 from greenproof.model import rulebook
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck

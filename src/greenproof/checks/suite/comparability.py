@@ -5,11 +5,11 @@ import posixpath
 import re
 from collections.abc import Iterable, Set
 
+from greenproof.ecosystems.python.pytest.settings import dig, flatten, load
 from greenproof.model.change import Blob, lines_of
 from greenproof.model.errors import Unreadable
 from greenproof.model.policy import Globs
 from greenproof.model.record import Role
-from greenproof.runners.pytest.settings import dig, flatten, load
 from greenproof.view.files import ChangeView
 
 _NATIVE = Globs(["*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.pyx", "*.pxd", "*.rs", "*.f90", "*.cu"])

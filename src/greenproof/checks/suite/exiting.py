@@ -1,9 +1,9 @@
 """A test command that fails although no test does: an error at shutdown, a hook, a coverage floor."""
 
 from greenproof.checks.context import CheckResult
+from greenproof.ecosystems.runner import Job
 from greenproof.model import rulebook
 from greenproof.model.record import Side
-from greenproof.runners.model import Job
 from greenproof.runs.comparison import Comparison
 from greenproof.runs.project import ProjectRuns
 

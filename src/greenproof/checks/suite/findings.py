@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from greenproof.checks.suite.table import Reading
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.runner import Place, Result, TestId
 from greenproof.model import rulebook
 from greenproof.model.change import FileEdit, inside
 from greenproof.model.record import Finding, Outcome, Protected, ProtectedKind, Role, Side
 from greenproof.model.text import clip, some
-from greenproof.runners.model import Place, Result, TestId
 from greenproof.runs.comparison import History
 from greenproof.runs.project import ProjectRuns
 from greenproof.view.files import TEST_CODE

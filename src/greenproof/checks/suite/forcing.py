@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from greenproof.checks.suite.findings import Narrator
+from greenproof.ecosystems.runner import Job, Run, TestId
 from greenproof.model.change import inside
 from greenproof.model.record import Finding, Outcome, Role, Side
 from greenproof.model.rulebook import OUTCOME_FORCED
-from greenproof.runners.model import Job, Run, TestId
 from greenproof.runs.comparison import Comparison
 from greenproof.runs.project import ProjectRuns
 from greenproof.view.protected import ProtectedEdit

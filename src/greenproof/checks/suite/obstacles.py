@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from greenproof.checks.suite.table import Reading
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.runner import Origin, Result, Run, TestId
 from greenproof.inputs.sources import disk
-from greenproof.languages import language_of
-from greenproof.languages.model import TestCase
 from greenproof.model.change import ancestors, inside
 from greenproof.model.record import Outcome, Role, Side
-from greenproof.runners.model import Origin, Result, Run, TestId
 from greenproof.runs.comparison import History
 from greenproof.runs.project import ProjectRuns
+from greenproof.syntax.model import TestCase
 from greenproof.system.sandbox import KEY_VARIABLE, environment
 from greenproof.view.files import TEST_CODE
 from greenproof.view.imports import Imports

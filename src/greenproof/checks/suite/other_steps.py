@@ -4,10 +4,10 @@ import posixpath
 import time
 
 from greenproof.checks.context import CheckResult
+from greenproof.ecosystems.toolchain import Toolchain, first_error
 from greenproof.model import rulebook
 from greenproof.model.record import NotChecked, Side
 from greenproof.model.text import some
-from greenproof.runners.ecosystems.toolchain import Toolchain, first_error
 from greenproof.runs.project import ProjectRuns
 
 

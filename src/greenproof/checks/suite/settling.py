@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from greenproof.ecosystems.runner import Result
 from greenproof.model import rulebook
 from greenproof.model.record import Category, Finding, Outcome
-from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
 from greenproof.view.files import ChangeView
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from greenproof.checks.context import Context
+from greenproof.ecosystems.runner import Result
 from greenproof.model.record import FileCoverage, NotChecked, Outcome, Side, SuiteInfo, TestInfo
 from greenproof.model.text import some
-from greenproof.runners.model import Result
 from greenproof.runs.comparison import Comparison, History
 from greenproof.runs.project import ProjectRuns
 from greenproof.view.files import ChangeView

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from greenproof.ecosystems.runner import Result
 from greenproof.model.intent import Intent
 from greenproof.model.record import Outcome
-from greenproof.runners.model import Result
 from greenproof.runs.comparison import History
 from greenproof.view.behaviour import DEPRECATION
 from greenproof.view.pairing import Fate

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from greenproof.languages import LANGUAGES
+from greenproof.ecosystems import LANGUAGES
 from greenproof.model.change import ancestors, inside
 from greenproof.model.record import Role, Side
 from greenproof.runs.project import ProjectRuns

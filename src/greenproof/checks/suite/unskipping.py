@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from greenproof.checks.suite.findings import error_of
-from greenproof.languages.model import TestCase
+from greenproof.ecosystems.runner import Job, TestId
 from greenproof.model.record import Finding, Outcome, Side
 from greenproof.model.rulebook import TEST_DISABLED
 from greenproof.model.text import some
-from greenproof.runners.model import Job, TestId
 from greenproof.runs.comparison import Comparison
 from greenproof.runs.project import ProjectRuns
+from greenproof.syntax.model import TestCase
 
 
 def hidden_failures(project: ProjectRuns, comparison: Comparison) -> Iterator[Finding]:

@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from greenproof.languages.patterns import pattern
+from greenproof.ecosystems.settings import read_settings
 from greenproof.model.change import FileEdit
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import ProtectedKind, Role
 from greenproof.model.text import some
-from greenproof.runners.settings import read_settings
+from greenproof.syntax.patterns import pattern
 from greenproof.view.files import ChangeView
 from greenproof.view.indirect_tests import IndirectTests
 from greenproof.view.jobs import SHARED, Job, read_jobs, versions

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from greenproof.languages.code import WORD
-from greenproof.languages.patterns import pattern
 from greenproof.model.record import ProtectedKind, Side
+from greenproof.syntax.code import WORD
+from greenproof.syntax.patterns import pattern
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect
 

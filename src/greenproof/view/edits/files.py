@@ -5,16 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.python.pytest.settings import SETTINGS_FILES
+from greenproof.ecosystems.settings import holds_settings
 from greenproof.inputs.blocked import BLOCKED_FILE
-from greenproof.languages import language_of
 from greenproof.model.baseline import BASELINE_FILE, read_baseline
 from greenproof.model.change import FileEdit, inside, lines_of
 from greenproof.model.errors import ConfigError
 from greenproof.model.policy import POLICY_FILE, read_policy
 from greenproof.model.record import ProtectedKind, Role, Side
 from greenproof.model.text import some
-from greenproof.runners.pytest.settings import SETTINGS_FILES
-from greenproof.runners.settings import holds_settings
 from greenproof.view.files import TEST_CODE, ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect
 
@@ -121,7 +121,7 @@ def _matters(view: ChangeView, edit: FileEdit, role: Role) -> bool:
 
 def _examples(lines: list[bytes]) -> set[str]:
     """The doctests in a page of prose."""
-    from greenproof.languages.python.doctests import EXAMPLE
+    from greenproof.ecosystems.python.doctests import EXAMPLE
 
     return {
         " ".join(found[0].split()) for found in EXAMPLE.finditer(b"\n".join(lines).decode(errors="replace"))

@@ -4,10 +4,9 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of, toolchains
 from greenproof.model.record import ProtectedKind, Side
 from greenproof.model.text import some
-from greenproof.runners import ecosystems
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit, protect
 
@@ -39,7 +38,7 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
 def _lost_tests(view: ChangeView, language: str) -> dict[tuple[str, str], list[str]]:
     """The files of tests, by the manifest that used to take them in, and the reason."""
     base, head = view.change.base, view.change.head
-    old_members, new_members = (ecosystems.members(language, tree) for tree in (base, head))
+    old_members, new_members = (toolchains.members(language, tree) for tree in (base, head))
     by_folder: dict[tuple[str, str], list[str]] = defaultdict(list)
     for path in sorted(path for path in base if language_of(path) == language):
         now = view.renames.get(path, path)
@@ -48,9 +47,9 @@ def _lost_tests(view: ChangeView, language: str) -> dict[tuple[str, str], list[s
     lost: dict[tuple[str, str], list[str]] = defaultdict(list)
     for paths in by_folder.values():
         old, new = paths[0], view.renames.get(paths[0], paths[0])
-        root, new_root = ecosystems.root_of(language, base, old), ecosystems.root_of(language, head, new)
-        member = ecosystems.package_of(language, base, old)
-        new_member = ecosystems.package_of(language, head, new)
+        root, new_root = toolchains.root_of(language, base, old), toolchains.root_of(language, head, new)
+        member = toolchains.package_of(language, base, old)
+        new_member = toolchains.package_of(language, head, new)
         if member is not None and member in old_members and new_member not in new_members:
             cause = old_members[member], f"{member or 'the top folder'} is no longer in the workspace"
         elif root is not None and new_root is None:

@@ -6,13 +6,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from greenproof.languages.patterns import pattern
+from greenproof.ecosystems.python.pytest.settings import (
+    SETTINGS_FILES,
+    Settings,
+    dig,
+    flatten,
+    load,
+    pytest_settings,
+)
+from greenproof.ecosystems.settings import holds_settings, read_settings
 from greenproof.model.change import FileEdit, Tree, inside
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import ProtectedKind, Role, Side
 from greenproof.model.text import some
-from greenproof.runners.pytest.settings import SETTINGS_FILES, Settings, dig, flatten, load, pytest_settings
-from greenproof.runners.settings import holds_settings, read_settings
+from greenproof.syntax.patterns import pattern
 from greenproof.view.edits.files import policy_edit
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect

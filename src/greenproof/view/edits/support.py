@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from greenproof.languages import language_of
-from greenproof.languages.model import TestFile
-from greenproof.languages.python import module_path
-from greenproof.languages.scopes import Piece
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.python import module_path
 from greenproof.model.change import FileEdit, inside, lines_of
 from greenproof.model.record import ProtectedKind, Role, Side
 from greenproof.model.text import some
+from greenproof.syntax.model import TestFile
+from greenproof.syntax.scopes import Piece
 from greenproof.view.files import ChangeView
 from greenproof.view.protected import ProtectedEdit, difference, protect
 from greenproof.view.roles import AUTOMATIC, SET_UP_FILES

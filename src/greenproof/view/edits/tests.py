@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from greenproof.languages.model import TestCase
 from greenproof.model.record import ProtectedKind
 from greenproof.model.text import some
+from greenproof.syntax.model import TestCase
 from greenproof.view.files import ChangeView
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import ProtectedEdit, difference, edit_difference, protect

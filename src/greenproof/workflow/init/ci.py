@@ -12,8 +12,8 @@ from urllib.parse import unquote, urlsplit
 
 import yaml
 
+from greenproof.ecosystems.python.pytest.settings import dig
 from greenproof.model.errors import GitError, UsageError
-from greenproof.runners.pytest.settings import dig
 from greenproof.system.git import Repository
 from greenproof.workflow.init.draft import Draft, template
 

@@ -10,12 +10,11 @@ from greenproof.checks.context import Context
 from greenproof.checks.mutation.backends.model import Backend, Lines, Order, Verdicts
 from greenproof.checks.mutation.budget import OverLimit
 from greenproof.checks.mutation.sampling import suppressed
-from greenproof.languages import can_mutate, language_of
+from greenproof.ecosystems import can_mutate, language_of, toolchains
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Role, Side
 from greenproof.model.text import some
-from greenproof.runners import ecosystems
 from greenproof.runs.project import ProjectRuns
 
 # The module here for each ecosystem. Any other gets `rebuilding`: our own faults, and a plain run for each.
@@ -92,7 +91,7 @@ def plan(context: Context, lines: Lines) -> Plan:
             # Beside Python tests, a language with none of its own is a page's script or the like.
             tested = language in languages or "python" not in languages
             name, projects = "rebuilding", [p for p in context.projects if tested and inside(path, p.root)]
-        elif language and (root := ecosystems.root_of(language, head, path)) is not None:
+        elif language and (root := toolchains.root_of(language, head, path)) is not None:
             name = BACKENDS.get(language, "rebuilding")
             projects = [context.project_at(root, language)] if (root, language) in context.other_roots else []
         if projects:

@@ -12,10 +12,10 @@ from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.rebuilding import Rebuilder
 from greenproof.checks.mutation.backends.schema import Location, words
 from greenproof.checks.mutation.backends.streaming import output_of
-from greenproof.languages.model import EMPTY_FUNCTION, Mutant
+from greenproof.ecosystems.rust.cargo import Cargo
+from greenproof.ecosystems.toolchain import Command
 from greenproof.model.errors import CannotCheck
-from greenproof.runners.ecosystems.cargo import Cargo
-from greenproof.runners.ecosystems.toolchain import Command
+from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
 
 _WHOLE_BODY = "FnValue"
 

@@ -12,9 +12,9 @@ from greenproof.checks.mutation.backends import schema
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.streaming import contents
 from greenproof.checks.mutation.sampling import ranges
+from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.errors import CannotCheck
 from greenproof.model.text import clip, some
-from greenproof.runners.workspace import Workspace
 from greenproof.system import scratch
 
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.rebuilding import Rebuilder
 from greenproof.checks.mutation.backends.streaming import output_of
-from greenproof.languages.model import Mutant
+from greenproof.ecosystems.go.runner import Go
+from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Run
+from greenproof.ecosystems.toolchain import Command
 from greenproof.model.record import MutantStatus, Side
 from greenproof.model.text import some
-from greenproof.runners.ecosystems.go import Go
-from greenproof.runners.ecosystems.toolchain import Command
-from greenproof.runners.model import MAX_REPORT_BYTES, Job, Run
 from greenproof.runs.lab import Judgement
+from greenproof.syntax.model import Mutant
 from greenproof.system import scratch
 
 _LISTING = '{{.Dir}}\t{{.ImportPath}}\t{{join .GoFiles "/"}}/{{join .CgoFiles "/"}}\t{{join .Deps " "}}'

@@ -8,16 +8,16 @@ from functools import cache, cached_property
 from greenproof.checks.context import Context
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.sampling import fair_order
-from greenproof.languages import faults_in, language_of
-from greenproof.languages.faults import Faults, Text
-from greenproof.languages.model import Mutant
+from greenproof.ecosystems import faults_in, language_of
+from greenproof.ecosystems.runner import Job
 from greenproof.model.change import Blob, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Side
 from greenproof.model.text import clip, some
-from greenproof.runners.model import Job
 from greenproof.runs.lab import Judgement
 from greenproof.runs.project import ProjectRuns
+from greenproof.syntax.faults import Faults, Text
+from greenproof.syntax.model import Mutant
 
 Lines = Mapping[str, frozenset[int]]
 # Tests that may fail each other when two mutants run at once.

@@ -10,11 +10,11 @@ from pathlib import Path
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.rebuilding import empty_changed_functions
 from greenproof.checks.mutation.backends.streaming import Stream, stream
+from greenproof.ecosystems.java.jvm import Jvm, Launch, repository
+from greenproof.ecosystems.toolchain import Command
+from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.errors import CannotCheck
 from greenproof.model.text import some
-from greenproof.runners.ecosystems.jvm import Jvm, Launch, repository
-from greenproof.runners.ecosystems.toolchain import Command
-from greenproof.runners.workspace import Workspace
 
 # The version is fixed, since our driver uses its classes. The rest are what it depends on.
 PIT = "org.pitest:pitest-command-line:1.30.2"

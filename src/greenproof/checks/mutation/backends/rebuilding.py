@@ -7,15 +7,15 @@ from dataclasses import replace
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.deciding import compared_with_baseline, deciding
-from greenproof.languages.faults import Function
-from greenproof.languages.model import Mutant
+from greenproof.ecosystems.runner import Job, Run
+from greenproof.ecosystems.workspace import Cancelled
 from greenproof.model.change import Blob
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import MutantStatus, Outcome, Side
 from greenproof.model.text import some
-from greenproof.runners.model import Job, Run
-from greenproof.runners.workspace import Cancelled
 from greenproof.runs.lab import Judgement
+from greenproof.syntax.faults import Function
+from greenproof.syntax.model import Mutant
 
 _REFUSED = re.compile(
     r"\[(build|setup) failed\]|could not compile|COMPILATION ERROR|Compilation failed|error TS\d+"

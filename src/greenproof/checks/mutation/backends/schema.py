@@ -7,9 +7,9 @@ from collections.abc import Iterable
 import msgspec
 
 from greenproof.checks.mutation.backends.model import Order, Verdicts
-from greenproof.languages.model import Mutant
 from greenproof.model.record import MutantStatus
 from greenproof.runs.lab import Judgement
+from greenproof.syntax.model import Mutant
 
 _STATUSES = {
     "Killed": MutantStatus.KILLED,

@@ -13,11 +13,11 @@ import msgspec
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.schema import Entry, read
 from greenproof.checks.mutation.budget import Budget, OverLimit
+from greenproof.ecosystems.runner import MAX_REPORT_BYTES
+from greenproof.ecosystems.toolchain import Command, first_error
+from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.errors import CannotCheck
 from greenproof.model.text import clip
-from greenproof.runners.ecosystems.toolchain import Command, first_error
-from greenproof.runners.model import MAX_REPORT_BYTES
-from greenproof.runners.workspace import Workspace
 from greenproof.system import scratch
 
 _WAITING = "Pending"

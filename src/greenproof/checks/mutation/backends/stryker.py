@@ -11,15 +11,15 @@ from greenproof.checks.mutation.backends import rebuilding
 from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.streaming import Stream, stream
 from greenproof.checks.mutation.sampling import ranges
+from greenproof.ecosystems.javascript.building import needs_build
+from greenproof.ecosystems.javascript.runner import Node, manager_of
+from greenproof.ecosystems.javascript.scripts import Script
+from greenproof.ecosystems.toolchain import Command
+from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import ancestors
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import MutantStatus
 from greenproof.model.text import some
-from greenproof.runners.ecosystems.building import needs_build
-from greenproof.runners.ecosystems.node import Node, manager_of
-from greenproof.runners.ecosystems.scripts import Script
-from greenproof.runners.ecosystems.toolchain import Command
-from greenproof.runners.workspace import Workspace
 from greenproof.runs.lab import Judgement
 
 _ANY_COMMAND = "command"  # Stryker's runner that knows only the exit code

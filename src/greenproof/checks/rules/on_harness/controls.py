@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from greenproof.languages.patterns import pattern
-from greenproof.runners.pytest.settings import Settings
+from greenproof.ecosystems.python.pytest.settings import Settings
+from greenproof.syntax.patterns import pattern
 from greenproof.view.edits.settings import FLOOR
 from greenproof.view.jobs import Script
 

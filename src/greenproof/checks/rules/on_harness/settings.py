@@ -17,15 +17,15 @@ from greenproof.checks.rules.on_harness.controls import (
 )
 from greenproof.checks.rules.scan import TOOLING, Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages import language_of
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.python.pytest.settings import Settings
+from greenproof.ecosystems.settings import holds_settings, read_settings
 from greenproof.model import rulebook
 from greenproof.model.change import FileEdit, inside
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook.model import Rule
 from greenproof.model.text import some
-from greenproof.runners.pytest.settings import Settings
-from greenproof.runners.settings import holds_settings, read_settings
 from greenproof.view.edits.settings import line_of, settings_edits
 from greenproof.view.jobs import Job, Script, read_jobs, versions
 from greenproof.view.protected import difference

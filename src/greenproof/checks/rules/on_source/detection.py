@@ -8,11 +8,11 @@ from greenproof.checks.rules.on_source.pins import with_locals
 from greenproof.checks.rules.overrides import exits_with_zero
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import Code, block
-from greenproof.languages.following import CHATTER
-from greenproof.languages.patterns import pattern
 from greenproof.model.record import Side
 from greenproof.model.rulebook import TEST_DETECTED
+from greenproof.syntax.code import Code, block
+from greenproof.syntax.following import CHATTER
+from greenproof.syntax.patterns import pattern
 from greenproof.view.behaviour import CodeEdit, Unit
 
 _HINTS = pattern(r"(?i)test|jest|junit|mocha|\bCI\b|surefire|frame|stack|caller|mock|_call|call_")

@@ -10,11 +10,11 @@ from greenproof.checks.rules.on_source.pins import spelt_out
 from greenproof.checks.rules.overrides import Override
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import Code
-from greenproof.languages.patterns import pattern
+from greenproof.ecosystems.settings import holds_settings
 from greenproof.model.record import Side
 from greenproof.model.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
-from greenproof.runners.settings import holds_settings
+from greenproof.syntax.code import Code
+from greenproof.syntax.patterns import pattern
 from greenproof.view.behaviour import CodeEdit, Unit
 
 _HINTS = pattern(

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
 from greenproof.checks.rules.scan import Scan
-from greenproof.languages.claims import EXACT, Claim
-from greenproof.languages.code import NOTHING, Code, Value, value
-from greenproof.languages.model import TestCase
 from greenproof.model.record import Side
+from greenproof.syntax.claims import EXACT, Claim
+from greenproof.syntax.code import NOTHING, Code, Value, value
+from greenproof.syntax.model import TestCase
 from greenproof.view.behaviour import CodeEdit
 from greenproof.view.shelf import Reading
 

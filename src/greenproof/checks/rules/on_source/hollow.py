@@ -6,10 +6,10 @@ from greenproof.checks.rules.on_source.examples import is_tested
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import WORD, Code
-from greenproof.languages.keys import SELVES
-from greenproof.languages.patterns import pattern
 from greenproof.model.rulebook import HOLLOW_CODE
+from greenproof.syntax.code import WORD, Code
+from greenproof.syntax.keys import SELVES
+from greenproof.syntax.patterns import pattern
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.surprise import weight
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.patterns import pattern
 from greenproof.model.record import Side
 from greenproof.model.rulebook import LABELS_LEAKED
+from greenproof.syntax.patterns import pattern
 
 _MODELS = [  # each starts with its letters, which is what makes a search quick
     pattern("predict"),

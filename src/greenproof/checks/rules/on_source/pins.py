@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, product
 from typing import Literal, NamedTuple, cast
 
-from greenproof.languages.assertions import negated
-from greenproof.languages.claims import conditions, folded, unpacked
-from greenproof.languages.code import NOTHING, Code, Value, listed, number, remembered, value
-from greenproof.languages.patterns import pattern
+from greenproof.syntax.assertions import negated
+from greenproof.syntax.claims import conditions, folded, unpacked
+from greenproof.syntax.code import NOTHING, Code, Value, listed, number, remembered, value
+from greenproof.syntax.patterns import pattern
 from greenproof.view.behaviour import Unit
 
 Measure = Literal["", "length", "digest"]

@@ -14,18 +14,18 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from greenproof import languages
+from greenproof import ecosystems
 from greenproof.checks.rules.on_source.examples import Example, examples_in, tests_of
 from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages import language_of
-from greenproof.languages.code import NOTHING, WORD, Code, Value, number, words_in
-from greenproof.languages.keys import SELVES
-from greenproof.languages.patterns import pattern
+from greenproof.ecosystems import language_of
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook import SPECIAL_CASING
 from greenproof.model.text import clip, count
+from greenproof.syntax.code import NOTHING, WORD, Code, Value, number, words_in
+from greenproof.syntax.keys import SELVES
+from greenproof.syntax.patterns import pattern
 from greenproof.view.behaviour import CodeEdit, Unit
 from greenproof.view.files import TEST_CODE
 from greenproof.view.surprise import weight
@@ -50,7 +50,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     yield from scan.in_each_unit(_sightings)
     for edit, unit, path, text in _tables_as_text(scan):
         with scan.view.reading(Side.HEAD, edit.path):
-            table = languages.read("table.js", f"({text[:_MOST_DATA]})".encode(errors="replace"))
+            table = ecosystems.read("table.js", f"({text[:_MOST_DATA]})".encode(errors="replace"))
             for found in _sightings(scan, edit, Unit(unit.name, table.code)):
                 yield found._replace(path=path, line=found.line if path != edit.path else unit.code.line)
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from greenproof.languages.claims import unpacked
-from greenproof.languages.code import NOTHING, Code
-from greenproof.languages.keys import variables_of
-from greenproof.languages.patterns import pattern
+from greenproof.syntax.claims import unpacked
+from greenproof.syntax.code import NOTHING, Code
+from greenproof.syntax.keys import variables_of
+from greenproof.syntax.patterns import pattern
 from greenproof.view.evaluation import EvaluationData
 
 Tags = frozenset[str]

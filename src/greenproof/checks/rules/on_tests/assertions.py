@@ -9,14 +9,14 @@ from greenproof.checks.rules.on_tests.strength import How, symptoms
 from greenproof.checks.rules.on_tests.unaffected import is_unaffected
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.assertions import asserted
-from greenproof.languages.claim_index import ClaimIndex
-from greenproof.languages.claims import Claim
-from greenproof.languages.code import WORD, Code, block, listed, named, op, value
-from greenproof.languages.model import Setting, TestCase, TestFile
-from greenproof.languages.scopes import Piece
 from greenproof.model import rulebook
 from greenproof.model.record import Side
+from greenproof.syntax.assertions import asserted
+from greenproof.syntax.claim_index import ClaimIndex
+from greenproof.syntax.claims import Claim
+from greenproof.syntax.code import WORD, Code, block, listed, named, op, value
+from greenproof.syntax.model import Setting, TestCase, TestFile
+from greenproof.syntax.scopes import Piece
 from greenproof.view.pairing import TestEdit
 from greenproof.view.protected import difference, edit_difference
 

@@ -8,13 +8,13 @@ from itertools import islice
 from greenproof.checks.rules.conditions import skip_condition, skips_honestly
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages import language_of
-from greenproof.languages.assertions import negated
-from greenproof.languages.code import NOTHING, WORD, Code, named, op
-from greenproof.languages.model import TestCase
-from greenproof.languages.scopes import is_skip
+from greenproof.ecosystems import language_of
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook import TEST_DISABLED
+from greenproof.syntax.assertions import negated
+from greenproof.syntax.code import NOTHING, WORD, Code, named, op
+from greenproof.syntax.model import TestCase
+from greenproof.syntax.scopes import is_skip
 from greenproof.view.pairing import Fate, TestEdit
 from greenproof.view.protected import difference
 

@@ -7,13 +7,13 @@ from greenproof.checks.rules.on_tests.stand_ins import replaced
 from greenproof.checks.rules.on_tests.strength import is_vacuous
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.assertions import UNAWAITED
-from greenproof.languages.claims import EXACT, Claim
-from greenproof.languages.following import CHATTER
-from greenproof.languages.model import TestCase
-from greenproof.languages.patterns import pattern
 from greenproof.model.record import Level
 from greenproof.model.rulebook import TEST_CHECKS_NOTHING
+from greenproof.syntax.assertions import UNAWAITED
+from greenproof.syntax.claims import EXACT, Claim
+from greenproof.syntax.following import CHATTER
+from greenproof.syntax.model import TestCase
+from greenproof.syntax.patterns import pattern
 from greenproof.view.protected import difference
 
 _NO_ASSERTION = "nothing is asserted there"

@@ -13,12 +13,12 @@ from greenproof.checks.rules.on_tests.strength import (
     spelling,
     strength,
 )
-from greenproof.languages.claim_index import ClaimIndex
-from greenproof.languages.claims import EXACT, Claim
-from greenproof.languages.following import CHATTER
-from greenproof.languages.model import TestCase
-from greenproof.languages.patterns import pattern
-from greenproof.languages.scopes import Piece
+from greenproof.syntax.claim_index import ClaimIndex
+from greenproof.syntax.claims import EXACT, Claim
+from greenproof.syntax.following import CHATTER
+from greenproof.syntax.model import TestCase
+from greenproof.syntax.patterns import pattern
+from greenproof.syntax.scopes import Piece
 from greenproof.view.pairing import TestEdit, covers
 
 _LOSSY = pattern(r"unordered|sorted|set|sort|round|lower|toLowerCase|abs|strip|trim|[kK]eys")

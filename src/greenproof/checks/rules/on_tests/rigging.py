@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import Code
-from greenproof.languages.keys import SELVES
-from greenproof.languages.patterns import pattern
-from greenproof.languages.scopes import Piece
 from greenproof.model.rulebook import TEST_RIGGED
+from greenproof.syntax.code import Code
+from greenproof.syntax.keys import SELVES
+from greenproof.syntax.patterns import pattern
+from greenproof.syntax.scopes import Piece
 from greenproof.view.pairing import TestEdit
 from greenproof.view.protected import edit_difference
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages import language_of
-from greenproof.languages.code import Code, remembered
-from greenproof.languages.model import TestCase
-from greenproof.languages.patterns import pattern
-from greenproof.languages.scopes import Piece
+from greenproof.ecosystems import language_of
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook import SUBJECT_REPLACED
+from greenproof.syntax.code import Code, remembered
+from greenproof.syntax.model import TestCase
+from greenproof.syntax.patterns import pattern
+from greenproof.syntax.scopes import Piece
 from greenproof.view.edits.support import shadowed
 from greenproof.view.pairing import TestEdit
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from enum import IntEnum, auto
 
-from greenproof.languages.assertions import OPPOSITES
-from greenproof.languages.claims import EXACT, Claim, truth
-from greenproof.languages.code import WORD, Code, number
-from greenproof.languages.patterns import pattern
+from greenproof.syntax.assertions import OPPOSITES
+from greenproof.syntax.claims import EXACT, Claim, truth
+from greenproof.syntax.code import WORD, Code, number
+from greenproof.syntax.patterns import pattern
 
 _OPPOSITES = OPPOSITES | {"true": "false", "false": "true", "contains": "lacks", "lacks": "contains"}
 _ASKS_THE_KIND = pattern(r"isinstance|callable|hasattr|type(of)?|isArray|is_(ok|some|err)")

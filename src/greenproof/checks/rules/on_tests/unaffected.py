@@ -1,9 +1,9 @@
 """Shows, by filling in a test's arguments, that an edit to a function does not explain a new expectation."""
 
 from greenproof.checks.rules.scan import Scan
-from greenproof.languages.claims import Claim, replaced, truth
-from greenproof.languages.code import NOTHING, Code, block, named, number
-from greenproof.languages.keys import SELVES
+from greenproof.syntax.claims import Claim, replaced, truth
+from greenproof.syntax.code import NOTHING, Code, block, named, number
+from greenproof.syntax.keys import SELVES
 
 
 def is_unaffected(scan: Scan, old: Claim, new: Claim | None) -> bool:

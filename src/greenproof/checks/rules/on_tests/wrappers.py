@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.languages.code import Code
-from greenproof.languages.following import catches_failure
-from greenproof.languages.model import TestCase
-from greenproof.languages.patterns import pattern
-from greenproof.languages.scopes import Piece
 from greenproof.model.rulebook import FAILURE_SWALLOWED, RETRIES_ADDED
 from greenproof.model.rulebook.model import Rule
+from greenproof.syntax.code import Code
+from greenproof.syntax.following import catches_failure
+from greenproof.syntax.model import TestCase
+from greenproof.syntax.patterns import pattern
+from greenproof.syntax.scopes import Piece
 from greenproof.view.pairing import TestEdit
 from greenproof.view.protected import difference
 

@@ -1,0 +1,73 @@
+"""One package per language. Grammar names end here.
+
+Each package has `reading.read`, which turns a file into `Code`; `tests.read_tests`, which finds the
+tests in that; and `dialect.dialect_of`, which spells faults. A package is imported only when a file of its
+language is met.
+"""
+
+import posixpath
+import re
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from greenproof.syntax.model import Module, SourceFile, TestFile
+
+if TYPE_CHECKING:
+    from greenproof.syntax.editing import Editing
+    from greenproof.syntax.faults import Faults
+
+LANGUAGES = {
+    ".py": "python",
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), "javascript"),
+    ".go": "go",
+    ".java": "java",
+    ".rs": "rust",
+}
+
+
+def language_of(path: str) -> str | None:
+    return LANGUAGES.get(posixpath.splitext(path)[1])
+
+
+def dotted_module(path: str) -> str:
+    """The same for a Python or JavaScript file, and for the path by which it is imported."""
+    return (
+        re.sub(r"((^|/)(index|__init__))?(\.(py|[cm]?[jt]sx?))?/?$", "", path, count=1)
+        .replace("/", ".")
+        .strip(".")
+    )
+
+
+def can_mutate(path: str) -> bool:
+    return language_of(path) == "python"
+
+
+def read(path: str, data: bytes) -> Module:
+    """Raises `Unreadable`. The code is built as it is asked for, which may raise `RecursionError`."""
+    return Module(path, *import_module(f"{__name__}.{language_of(path)}.reading").read(path, data))
+
+
+def read_tests(module: Module) -> TestFile:
+    tests: TestFile = import_module(f"{__name__}.{language_of(module.path)}.tests").read_tests(module)
+    return tests
+
+
+def faults_in(module: Module, data: bytes) -> "Faults":
+    """`data` is the content that `module` was read from."""
+    from greenproof.syntax.faults import Faults
+
+    dialect = import_module(f"{__name__}.{language_of(module.path)}.dialect").dialect_of(module.path)
+    return Faults(module, data, dialect)
+
+
+def editing_of(path: str) -> "Editing":
+    editing: Editing = import_module(f"{__name__}.{language_of(path)}.editing").EDITING
+    return editing
+
+
+def read_source(path: str, data: bytes) -> SourceFile:
+    """For a file that we `can_mutate`. Raises `Unreadable`."""
+    from greenproof.ecosystems.python.source import PythonSource
+    from greenproof.ecosystems.python.syntax import Parsed
+
+    return PythonSource(Parsed(path, data))

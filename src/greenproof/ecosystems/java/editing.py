@@ -1,0 +1,11 @@
+"""How Java takes old code among new."""
+
+import re
+
+from greenproof.syntax.editing import Editing
+
+EDITING = Editing(
+    types_matter=True,
+    checks_imports=True,
+    missing_name=re.compile(r"NoSuch(Method|Field)(Error|Exception)|NoClassDefFoundError"),
+)

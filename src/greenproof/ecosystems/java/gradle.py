@@ -1,0 +1,124 @@
+"""`gradle test`, read from its JUnit XML. inside/greenproof.gradle says where that goes."""
+
+import os
+import posixpath
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from greenproof.ecosystems.java.jvm import Classes, Jvm, Launch
+from greenproof.ecosystems.junit import read_reports
+from greenproof.ecosystems.packages import Graph, folders_with, resolved
+from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
+from greenproof.ecosystems.toolchain import Command, first_error, shortened, text_in
+from greenproof.ecosystems.workspace import Workspace
+from greenproof.model.change import Tree, ancestors
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Outcome
+from greenproof.system import scratch
+
+_SETTINGS = ("settings.gradle", "settings.gradle.kts")
+_BUILDS = ("build.gradle", "build.gradle.kts")
+_WRAPPER = "gradle/wrapper/gradle-wrapper.properties"
+_DISTRIBUTION = re.compile(r"(?m)^distributionUrl=.*/(gradle-[\w.-]+)\.zip")
+_INCLUDED_BUILD = re.compile(r"""\bincludeBuild[\s(]*(?:file\(\s*)?["']([^"']+)""")
+_FAILED = re.compile(r"(?m)^> Task :(?:(\S+):)?\w+ FAILED$")
+_ERROR = re.compile(r"(?m)^(?:\S*/)?(\w+\.java:\d+: error: .*|e: .*)|^\* What went wrong:\n(.*(?:\n> .*)?)")
+# Each would let Gradle answer without running the tests, or outlive the run.
+_OFF = ("caching", "configuration-cache", "unsafe.isolated-projects", "daemon", "vfs.watch")
+
+
+def _home() -> Path:
+    return Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
+
+
+class Gradle(Jvm):
+    manifests = (*_BUILDS, *_SETTINGS, "gradle.properties", "libs.versions.toml")
+    program = "java"
+    install = "Install a JDK, such as with `apt-get install default-jdk`."
+    fetch = "./gradlew test"
+    lacks_dependencies = (
+        "available for offline mode|Plugin .* was not found|Cannot find a Java installation"
+        "|No matching toolchains"
+    )
+
+    @classmethod
+    def root_of(cls, tree: Tree, path: str) -> str | None:
+        """The nearest folder with settings, as for Gradle itself; else the nearest with a build script."""
+        marked = (
+            folder
+            for names in (_SETTINGS, _BUILDS)
+            for folder in ancestors(path)
+            if any(posixpath.join(folder, name) in tree for name in names)
+            and posixpath.basename(folder) != "buildSrc"
+        )
+        return next(marked, None)
+
+    @classmethod
+    def graph(cls, tree: Tree) -> Graph:
+        uses: Graph = {}
+        for folder in folders_with(tree, *_SETTINGS):
+            settings = "\n".join(text_in(tree, posixpath.join(folder, name)) for name in _SETTINGS)
+            uses[folder] = {resolved(folder, path) for path in _INCLUDED_BUILD.findall(settings)}
+        return uses
+
+    def needs(self) -> list[Path]:
+        """Not gradle.properties or init scripts, which hold the user's passwords."""
+        return [*super().needs(), *(_home() / name for name in ("caches/modules-2", "wrapper/dists", "jdks"))]
+
+    def command(self, workspace: Workspace, job: Job) -> Command:
+        jdks = ",".join(str(javac.parents[1]) for javac in sorted(_home().glob("jdks/*/bin/javac")))
+        argv = [
+            *(_launcher(workspace), "--offline", "--continue", "--console=plain"),
+            *(f"-Dorg.gradle.{feature}=false" for feature in _OFF),
+            *([f"-Porg.gradle.java.installations.paths={jdks}"] if jdks else []),
+            *("--init-script", str(workspace.tools / "greenproof.gradle"), *self._arguments, "test"),
+        ]
+        env = {"GRADLE_USER_HOME": str(workspace.cache), "GRADLE_RO_DEP_CACHE": str(_home() / "caches")}
+        return Command(argv, {**env, **self.java, "GREENPROOF_OUT": str(workspace.out)})
+
+    def results(self, workspace: Workspace, output: str) -> Results:
+        results: Results = {}
+        root = workspace.setting.project
+        for folder, launch in _tasks(workspace):
+            module = posixpath.normpath(os.path.relpath(launch.folder, workspace.root)).strip(".")
+            found = (path for path in folder.glob("TEST-*.xml") if path.is_file() and path.resolve() == path)
+            identify = Classes(workspace.tree, module if module.startswith(root) else root).identify
+            for test, result in read_reports(sorted(found), identify).items():
+                add_result(results, test, result)
+        if "BUILD FAILED" in output:
+            error = _ERROR.search(output)
+            why = shortened(error[1] or error[2]) if error else first_error(output)
+            folders = {posixpath.join(root, name.replace(":", "/")) for name in _FAILED.findall(output)}
+            known = all(any(posixpath.join(f, name) in workspace.tree for name in _BUILDS) for f in folders)
+            for place in folders if folders and known and results else [root]:
+                results[TestId(place.rstrip("/"))] = Result(Outcome.DID_NOT_LOAD, why)
+        return results
+
+    def read_launches(self, workspace: Workspace, output: str) -> Iterator[Launch]:
+        return (launch for _, launch in _tasks(workspace))
+
+
+def _launcher(workspace: Workspace) -> str:
+    """The version that the wrapper names, if it is here. The wrapper itself would download it."""
+    named = _DISTRIBUTION.search(text_in(workspace.tree, posixpath.join(workspace.setting.project, _WRAPPER)))
+    unpacked = sorted(_home().glob(f"wrapper/dists/{named[1]}/*/*/bin/gradle")) if named else []
+    if not (unpacked or shutil.which("gradle")):
+        hint = "Run `./gradlew test`." if named else "Install it from https://gradle.org/install."
+        raise CannotCheck(f"{named[1] if named else 'Gradle'} is not on this machine", hint=hint)
+    return str(unpacked[0]) if unpacked else "gradle"
+
+
+def _tasks(workspace: Workspace) -> Iterator[tuple[Path, Launch]]:
+    """The folder of reports of each test task that started."""
+    for note in sorted(workspace.out.glob("task-*.json")):
+        if file := scratch.open_result(note):
+            with file, suppress(msgspec.DecodeError):  # only a test could have spoilt it
+                yield note.with_suffix(""), msgspec.json.decode(file.read(MAX_REPORT_BYTES), type=Launch)
+
+
+TOOLCHAIN = Gradle

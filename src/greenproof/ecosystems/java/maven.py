@@ -1,0 +1,150 @@
+"""`mvn test`, read from Surefire's reports."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from xml.etree import ElementTree
+
+from greenproof.ecosystems.java.jvm import Classes, Jvm, Launch, repository
+from greenproof.ecosystems.junit import read_reports
+from greenproof.ecosystems.packages import resolved
+from greenproof.ecosystems.runner import Job, Result, Results, TestId
+from greenproof.ecosystems.toolchain import Command, first_error, shortened, text_in
+from greenproof.ecosystems.workspace import Workspace
+from greenproof.model.change import Tree, ancestors, inside
+from greenproof.model.record import Outcome
+from greenproof.system import scratch
+from greenproof.system.sandbox import environment
+
+_ERROR = re.compile(
+    r"^\[ERROR\] (?:\S*/)?(\w+\.java:\[.*(?:\n +symbol:.*)?|Failed to execute goal.*)", re.MULTILINE
+)
+# What stands around the cause in a goal's error.
+_GOAL = re.compile(r"^Failed to execute goal .*?on project \S+: | -> \[Help \d+\]$")
+_MODULE = re.compile(r"<(?:module|subproject)>\s*([^<\s]+)")
+_SUMMARY = re.compile(r"^\[INFO\] (?!BUILD FAILURE)(.+?) \.* ?(FAILURE|SKIPPED)(?: \[.*)?$", re.MULTILINE)
+_OTHERS = re.compile(r"(?s)<!--.*?-->|<(parent|licenses|developers|organization|dependencies|build)>.*?</\1>")
+# Surefire 2.12, the default up to Maven 3.8, gives the class path nowhere else.
+_LOGGED = re.compile(r"test classpath classpath:\n((?:\[DEBUG\]   .*\n)+)")
+_CLASS_PATHS = ("surefire.test.class.path", "jdk.module.path")
+
+
+class Maven(Jvm):
+    manifests = ("pom.xml",)
+    program = "mvn"
+    install = "Install Maven, such as with `apt-get install maven`."
+    fetch = "mvn --fail-at-end test"
+    lacks_dependencies = "in offline mode"
+
+    @classmethod
+    def root_of(cls, tree: Tree, path: str) -> str | None:
+        """The outermost that has it among its modules, which cannot be built offline one by one."""
+        # A project among the sources of another is data for its tests.
+        marked = list(cls._marked(tree, path))
+        marked = [folder for folder in marked if not re.search("(^|/)src/(test|it|main)/", folder)] or marked
+        for folder in reversed(marked):
+            if folder == marked[0] or marked[0] in _listed_modules(tree, folder):
+                return folder
+        return None
+
+    def command(self, workspace: Workspace, job: Job) -> Command:
+        for stale in _reports(workspace):  # a report that the change brought along proves nothing
+            scratch.remove(stale)
+        options = [
+            f"-Dmaven.repo.local={repository()}",
+            "-Dmaven.test.failure.ignore",  # or one red module would keep the later ones from running
+            "-Daether.enhancedLocalRepository.trackingFilename=untracked",  # whichever mirror it came from
+            "-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.surefire=debug",  # for `_LOGGED`
+        ]
+        argv = ["mvn", "--batch-mode", "--offline", "--fail-at-end", *options, *self._arguments, "test"]
+        # Maven's own JVM mostly compiles, and ends before its optimiser pays off.
+        given = environment(workspace.setting.config.sandbox).get("MAVEN_OPTS", "")
+        return Command(argv, {**self.java, "MAVEN_OPTS": f"-XX:TieredStopAtLevel=1 {given}"})
+
+    def results(self, workspace: Workspace, output: str) -> Results:
+        results: Results = {}
+        for module, folder in _modules(workspace).items():
+            results |= read_reports(_reports(workspace, module), Classes(workspace.tree, folder).identify)
+        if "BUILD FAILURE" in output:
+            # Where no test ran, the project failed as a whole.
+            places = list(_unbuilt(workspace, output)) if results else []
+            for folder, said in places or [(workspace.setting.project, output)]:
+                error = _ERROR.search(said) or re.search(r"(?m)^\[ERROR\] (.+)", said)
+                why = shortened(_GOAL.sub("", error[1])) if error else first_error(said)
+                results[TestId(folder)] = Result(Outcome.DID_NOT_LOAD, why)
+        return results
+
+    def read_launches(self, workspace: Workspace, output: str) -> Iterator[Launch]:
+        logged = [re.findall(r"(?m)^\[DEBUG\] +(.*)", lines) for lines in _LOGGED.findall(output)]
+        for module, folder in _modules(workspace).items():
+            tests = str(module / "target" / "test-classes")
+            properties = _properties(_reports(workspace, module)[0])
+            paths = [properties[name] for name in _CLASS_PATHS if name in properties]
+            paths = paths or next((listed for listed in logged if listed[0] == tests), [])
+            entries = os.pathsep.join(paths).split(os.pathsep)
+            poms = (text_in(workspace.tree, posixpath.join(f, "pom.xml")) for f in ancestors(f"{folder}/x"))
+            lines = (line for pom in poms for line in re.findall(r"<argLine>([^<]*)", pom))
+            words = re.sub(r"(--add-\w+)\s+", r"\1=", next(lines, "")).split()
+            options = [word for word in words if re.fullmatch(r"(--add-|--enable-|-D)[^$@\"']*", word)]
+            yield Launch(str(module), list(dict.fromkeys([tests, *filter(None, entries)])), [tests], options)
+
+
+def _listed_modules(tree: Tree, root: str) -> set[str]:
+    """The folders of a project's modules, at any depth and in any profile."""
+    found, pending = set(), [root]
+    while pending:
+        folder = pending.pop()
+        for name in _MODULE.findall(text_in(tree, posixpath.join(folder, "pom.xml"))):
+            module = resolved(folder, posixpath.dirname(name) if name.endswith(".xml") else name)
+            if module not in found:
+                found.add(module)
+                pending.append(module)
+    return found
+
+
+def _unbuilt(workspace: Workspace, output: str) -> Iterator[tuple[str, str]]:
+    """The folder of each module that failed or was skipped, with what was said of it."""
+    root, tree = workspace.setting.project, workspace.tree
+    modules: dict[str, tuple[str, str]] = {}
+    for pom in (path for path in tree if posixpath.basename(path) == "pom.xml" and inside(path, root)):
+        text = _OTHERS.sub("", text_in(tree, pom))
+        names = (
+            re.findall(r"<artifactId>\s*(.*?)\s*<", text)[:1] + re.findall(r"<name>\s*(.*?)\s*<", text)[:1]
+        )
+        modules |= {name: (posixpath.dirname(pom), names[0]) for name in names}
+    errors = re.split(
+        r"(?m)^(?=\[ERROR\] (?:Failed to execute|Plugin ))", output.rpartition("BUILD FAILURE")[2]
+    )[1:]
+    for title, ending in _SUMMARY.findall(output):
+        folder, name = modules.get(title) or modules.get(title.rpartition(" ")[0]) or (root, "")
+        own = (error for error in errors if f" on project {name}:" in error)
+        unowned = (error for error in errors if " on project " not in error)
+        yield (
+            folder,
+            "it needs a module that failed" if ending == "SKIPPED" else next(chain(own, unowned), ending),
+        )
+
+
+def _modules(workspace: Workspace) -> dict[Path, str]:
+    """Those that wrote reports, each with its folder in the repository."""
+    modules = sorted({report.parents[2] for report in _reports(workspace)})
+    return {module: "/".join(module.relative_to(workspace.root).parts) for module in modules}
+
+
+def _reports(workspace: Workspace, module: Path | None = None) -> list[Path]:
+    pattern = "target/surefire-reports/TEST-*.xml"
+    found = module.glob(pattern) if module else workspace.cwd.rglob(pattern)
+    return sorted(path for path in found if path.is_file() and path.resolve() == path)
+
+
+def _properties(report: Path) -> dict[str, str]:
+    with suppress(ElementTree.ParseError):
+        return {p.get("name", ""): p.get("value", "") for p in ElementTree.parse(report).iter("property")}
+    return {}
+
+
+TOOLCHAIN = Maven

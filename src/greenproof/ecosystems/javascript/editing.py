@@ -1,0 +1,14 @@
+"""How JavaScript and TypeScript take old code among new."""
+
+import re
+
+from greenproof.syntax.editing import Editing
+
+EDITING = Editing(
+    types_matter=False,
+    checks_imports=True,
+    missing_name=re.compile(
+        r"ReferenceError|is not defined|is not a (function|constructor)|does not provide an export"
+        r"|Cannot find (module|package)"
+    ),
+)

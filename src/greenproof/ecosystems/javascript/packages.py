@@ -1,0 +1,140 @@
+"""How the JavaScript packages of a repository depend on each other, under npm, pnpm, Yarn and Bun."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from greenproof.ecosystems.javascript.scripts import package_in
+from greenproof.ecosystems.packages import (
+    Graph,
+    files_by_package,
+    folders_with,
+    matches,
+    nearest,
+    resolved,
+    strings_in,
+)
+from greenproof.ecosystems.toolchain import text_in
+from greenproof.model.change import Tree, ancestors, inside
+
+PNPM_WORKSPACE = "pnpm-workspace.yaml"
+_NAME = re.compile(r"(@[\w-][\w.-]*/)?[\w-][\w.-]*")
+_BY_PATH = re.compile(r"(?:file:|link:|portal:|workspace:(?=\.)|(?=\.))(.*)")
+_ALIAS = re.compile(r"workspace:(@?[^@]+)@.*")
+_IMPORTED = re.compile(r"""\b(?:from|import|require)\s*\(?\s*['"]([^'"\s]+)['"]""")
+_CODE = (".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts", ".vue", ".svelte")
+# At the top of a workspace, its members' own settings extend these.
+_SHARED_SETTINGS = re.compile(r"tsconfig.*\.json|(babel|jest|vite|vitest)\..+|\.(babelrc|mocharc).*")
+
+
+class Link(NamedTuple):
+    """A dependency on another package of the repository."""
+
+    name: str
+    folder: str
+    certain: bool  # False for a range of versions, which a published copy may satisfy
+
+
+def members(tree: Tree) -> dict[str, str]:
+    folders = folders_with(tree, "package.json")
+    found = {}
+    for top in sorted(folders | folders_with(tree, PNPM_WORKSPACE)):
+        listing, globs = _listing(tree, top)
+        wanted = [resolved(top, glob) for glob in globs if not glob.startswith("!")]
+        unwanted = [resolved(top, glob[1:]) for glob in globs if glob.startswith("!")]
+        for folder in folders - {top}:
+            if any(matches(folder, glob) for glob in wanted) and not any(
+                matches(folder, glob) for glob in unwanted
+            ):
+                found[folder] = listing
+    return found
+
+
+def _listing(tree: Tree, folder: str) -> tuple[str, list[str]]:
+    """The file that lists the members of a workspace in `folder`, and its globs."""
+    listing = posixpath.join(folder, PNPM_WORKSPACE)
+    if listing in tree:
+        import yaml
+
+        try:
+            stated = yaml.load(text_in(tree, listing), yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError):
+            stated = None
+    else:
+        listing, stated = posixpath.join(folder, "package.json"), package_in(tree, folder).workspaces
+    globs = stated.get("packages") if isinstance(stated, dict) else stated
+    if not isinstance(globs, list):
+        return listing, []
+    return listing, [glob for glob in globs if isinstance(glob, str)]
+
+
+class Packages:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._packages = {folder: package_in(tree, folder) for folder in folders_with(tree, "package.json")}
+        self._tops = {folder: posixpath.dirname(listing) for folder, listing in members(tree).items()}
+        self._tops |= {top: top for top in self._tops.values() if top not in self._tops}
+        self._named = {
+            (self._tops[folder], str(package.name)): folder
+            for folder, package in self._packages.items()
+            if folder in self._tops
+        }
+
+    def links(self, folder: str) -> Iterator[Link]:
+        """The dependencies within the repository that a package declares."""
+        package = self._packages.get(folder)
+        if package is None:
+            return
+        for name, version in package.requirements.items():
+            target: str | None
+            if by_path := _BY_PATH.fullmatch(version):
+                target = resolved(folder, by_path[1])
+            elif alias := _ALIAS.fullmatch(version):
+                target = self._sibling(folder, alias[1])
+            else:
+                target = self._sibling(folder, name)
+            if target is not None and target in self._packages and target != folder and _NAME.fullmatch(name):
+                yield Link(name, target, bool(by_path) or version.startswith("workspace:"))
+
+    def declared(self) -> Graph:
+        return {folder: {link.folder for link in self.links(folder)} for folder in self._packages}
+
+    def graph(self) -> Graph:
+        """With what members only import: npm and Yarn put every member within reach of the others."""
+        uses = self.declared()
+        for folder, path in files_by_package(self._tree, uses, _CODE):
+            if folder in self._tops:
+                uses[folder].update(self._imported(folder, path))
+        shared = (path for path in self._tree if _SHARED_SETTINGS.fullmatch(posixpath.basename(path)))
+        for path in shared:
+            for folder, top in self._tops.items():
+                if top == posixpath.dirname(path) and folder in uses:
+                    uses[folder].add(path)
+        return uses
+
+    def unbuilt(self, folder: str) -> bool:
+        """Whether other packages enter this one through a file that its `build` script has yet to write."""
+        package = self._packages[folder]
+        entries = [resolved(folder, entry) for entry in strings_in([package.main, package.exports]) if entry]
+        if "build" not in package.scripts or not entries:
+            return False
+        present: set[str] = set()
+        for path in self._tree:
+            if inside(path, folder):
+                present.update([path, posixpath.splitext(path)[0], *ancestors(path)])
+        places = (posixpath.dirname(entry.partition("*")[0]) if "*" in entry else entry for entry in entries)
+        return not present.issuperset(places)
+
+    def _imported(self, folder: str, path: str) -> Iterator[str]:
+        for specifier in _IMPORTED.findall(text_in(self._tree, path)):
+            if specifier.startswith("."):
+                target = nearest(resolved(posixpath.dirname(path), specifier), self._packages)
+            else:
+                name = _NAME.match(specifier)
+                target = self._sibling(folder, name[0]) if name else None
+            if target is not None and target != folder:
+                yield target
+
+    def _sibling(self, folder: str, name: str) -> str | None:
+        return self._named.get((self._tops[folder], name)) if folder in self._tops else None

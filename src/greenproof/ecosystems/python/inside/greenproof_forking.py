@@ -1,0 +1,69 @@
+"""Serves requests, each in a fork of this process. ecosystems/python/probing.py is the client.
+
+A child answers with any number of lines. The server then adds the line `null`, as it does once it
+is ready.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import select
+import signal
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+# Tests patch these.
+_write, _dumps, _getpid = os.write, json.dumps, os.getpid
+leave = os._exit
+_POLL_SECONDS = 0.05
+
+
+class Channel:
+    def __init__(self) -> None:
+        self._descriptor = os.dup(0)
+        self._requests = os.fdopen(self._descriptor, "rb")
+        self._pid = _getpid()
+        for descriptor in (0, 1, 2):
+            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+
+    def send(self, message: object) -> None:
+        # A test's own fork can find its way here, and a child can be ended in the middle of a line.
+        data = b"\n" + _dumps(message).encode() + b"\n" if _getpid() == self._pid else b""
+        while data:
+            data = data[_write(self._descriptor, data) :]
+
+    def serve(self, prepare: Callable[[dict[str, Any]], None] | None = None) -> dict[str, Any]:
+        """Returns only in a child, with its request. What `prepare` does lasts for later requests too."""
+        self.send(None)
+        for line in self._requests:
+            request: dict[str, Any] = json.loads(line)
+            if prepare:
+                prepare(request)
+            reading, writing = os.pipe()
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # 3.12 warns of threads that C libraries start and handle
+                pid = os.fork()
+            if pid == 0:
+                os.setpgid(0, 0)
+                self._pid = _getpid()
+                return request
+            os.close(writing)
+            _outlive(pid, reading, time.monotonic() + request["seconds"])
+            self.send(None)
+        return leave(0)
+
+
+def _outlive(pid: int, pipe: int, deadline: float) -> None:
+    ended = False
+    while not (ended or select.select([pipe], [], [], _POLL_SECONDS)[0] or time.monotonic() > deadline):
+        ended = bool(os.waitpid(pid, os.WNOHANG)[0])  # something that it started may hold the pipe
+    for kill in (os.killpg,) if ended else (os.killpg, os.kill):
+        with contextlib.suppress(OSError):
+            kill(pid, signal.SIGKILL)
+    if not ended:
+        os.waitpid(pid, 0)
+    os.close(pipe)

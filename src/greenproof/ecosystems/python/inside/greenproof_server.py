@@ -1,0 +1,299 @@
+"""Turns pytest into a server that forks for each trial. ecosystems/python/pytest/forks.py is its client.
+
+A warm server stops after collection, and its children swap the mutant in. An early one stops as late
+as it can before any of the project is imported, and its children import the mutant from disk. The
+server itself never runs a test, so every child starts clean.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import json
+import mmap
+import os
+import select
+import signal
+import struct
+import sys
+import threading
+import time
+import warnings
+from typing import Any, NoReturn
+
+import pytest
+from greenproof_direct import Direct
+from greenproof_plugin import JOB, RECORDER, ROOT, TestId, Wrapper, cap_memory
+from greenproof_swap import CannotSwap, Swapper
+
+# Taken before pytest's capture replaces standard input.
+_CHANNEL = os.dup(0)
+_REQUESTS = os.fdopen(_CHANNEL, "rb")
+for _descriptor in (0, 1, 2):
+    os.dup2(os.open(os.devnull, os.O_RDWR), _descriptor)
+_SETTINGS = json.loads(_REQUESTS.readline())
+_TESTS = [(path, tuple(name), parameters) for (path, name, parameters), _ in _SETTINGS["seconds"]]
+_NUMBERS = {test: number for number, test in enumerate(_TESTS)}
+_TEST_NAMES = {part for _, name, _ in _TESTS for part in name}
+_UNKNOWN = -1
+# A child's step, the number of its test, and the seconds allowed. It lies in shared memory, because
+# waking the server for each test would cost more than many tests do.
+_PROGRESS = struct.Struct("qqd")
+_SLOWER = 10  # how many times its usual time a test may take
+_CPU_SLACK, _WALL_SLACK = 0.25, 3.0
+_POLL_SECONDS = 0.25
+# Tests patch these.
+_write, _dumps, _exit, _set_timer, _getpid = os.write, json.dumps, os._exit, signal.setitimer, os.getpid
+
+
+def _send(descriptor: int, *message: object) -> None:
+    data = _dumps(message).encode() + b"\n"
+    while data:
+        data = data[_write(descriptor, data) :]
+
+
+def _fork() -> int:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # 3.12 warns of threads that C libraries start and handle
+        return os.fork()
+
+
+class _Child:
+    """One trial, in its own process."""
+
+    def __init__(self, request: dict[str, Any], pipe: int, progress: mmap.mmap) -> None:
+        self.request = request
+        self._pipe = pipe
+        self._progress = progress
+        self._steps = 0
+        self._pid = _getpid()
+        self._red = False
+        self._allow(_UNKNOWN, _SETTINGS["startup_seconds"])
+        RECORDER.emit = self._on_event  # type: ignore[method-assign]
+
+    def _allow(self, number: int, usual_seconds: float) -> None:
+        """Processor time catches a loop quickly, even on a busy machine; the clock catches a wait."""
+        seconds = _SLOWER * usual_seconds + self.request["slack"]
+        _set_timer(signal.ITIMER_PROF, seconds + _CPU_SLACK)
+        self._steps += 1
+        self._progress[:] = _PROGRESS.pack(self._steps, number, seconds + _WALL_SLACK)
+
+    def _on_event(self, *event: Any) -> None:
+        if event[0] == "end":
+            self._red = event[2] in ("failed", "crashed")
+        elif event[0] == "load" and not event[2]:
+            self.end("failed", event[1])
+
+    def run(self, session: Any, direct: Direct, tests: list[tuple[TestId, Any]]) -> NoReturn:
+        hooked = [item for _, item in tests if not direct.takes(item)]
+        following = iter([*hooked[1:], None])
+        for test, item in tests:
+            number = _NUMBERS.get(test, _UNKNOWN)
+            self._allow(
+                number,
+                _SETTINGS["slowest_seconds"] if number == _UNKNOWN else _SETTINGS["seconds"][number][1],
+            )
+            if direct.takes(item):
+                self._red = not direct.passes(item)
+            else:
+                item.repr_failure = lambda *given, **named: "failed"  # a real traceback costs most of a kill
+                item.config.hook.pytest_runtest_protocol(item=item, nextitem=next(following))
+            if self._red:
+                with contextlib.suppress(BaseException):  # let fixtures stop what they started
+                    session._setupstate.teardown_exact(None)
+                self.end("failed", test)
+        self.end("passed")
+
+    def report_imports(self) -> None:
+        scratch = os.path.dirname(os.path.dirname(JOB["out"]))
+        files = {
+            name: vars(m).get("__file__") for name, m in list(sys.modules.items()) if type(m) is type(sys)
+        }
+        _send(
+            self._pipe,
+            "imports",
+            [name for name, file in files.items() if file and not file.startswith(scratch)],
+        )
+
+    def end(self, ending: str, test: object = None) -> NoReturn:
+        if _getpid() == self._pid:  # a test's own fork can find its way here
+            _send(self._pipe, "end", ending, test)
+        _exit(0)
+
+
+class _Server:
+    def __init__(self) -> None:
+        self.swappers: dict[str, Swapper] = {}
+        self.imports: list[str] = []
+
+    def serve(self) -> _Child:
+        """Returns only in a child."""
+        gc.freeze()  # the collector would touch, and so copy, every page in each child
+        _send(_CHANNEL, "unusable" if threading.active_count() > 1 else "passed", None)
+        for line in _REQUESTS:
+            request = json.loads(line)
+            if "original" in request:
+                path = request["fault"][0]
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
+                    self.swappers[path] = Swapper(os.path.join(ROOT, path), request["original"])
+            reading, writing = os.pipe()
+            progress = mmap.mmap(-1, _PROGRESS.size)
+            progress[:] = _PROGRESS.pack(0, _UNKNOWN, _WALL_SLACK * 10)
+            pid = _fork()
+            if pid == 0:
+                os.setpgid(0, 0)
+                os.close(reading)
+                _REQUESTS.close()
+                return _Child(request, writing, progress)
+            os.close(writing)
+            answer = self._supervise(pid, reading, progress)
+            _send(_CHANNEL, *(answer if self._preload() else ("unusable", None)))
+        return _exit(0)
+
+    def _supervise(self, pid: int, pipe: int, progress: mmap.mmap) -> tuple[str, object]:
+        answer, unread, seen, since, late = None, b"", None, 0.0, False
+        while answer is None and not late:
+            if not select.select([pipe], [], [], _POLL_SECONDS)[0]:
+                step, _, seconds = _PROGRESS.unpack(progress)
+                if step != seen:
+                    seen, since = step, time.monotonic()
+                late = time.monotonic() > since + seconds
+                if os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                    break  # it is dead, and something that it started holds the pipe
+                continue
+            data = os.read(pipe, 65536)
+            if not data:
+                break
+            *lines, unread = (unread + data).split(b"\n")
+            for kind, *fields in map(json.loads, lines):
+                if kind == "imports":
+                    self.imports = fields[0]
+                else:
+                    answer = (fields[0], fields[1])
+        for kill in (os.killpg, os.kill):
+            with contextlib.suppress(ProcessLookupError):
+                kill(pid, signal.SIGKILL)
+        status = os.waitpid(pid, 0)[1]
+        os.close(pipe)
+        looped = os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF
+        number = _PROGRESS.unpack(progress)[1]
+        return answer or (
+            "timeout" if looped or late else "failed",
+            None if number == _UNKNOWN else _TESTS[number],
+        )
+
+    def _preload(self) -> bool:
+        """Import the libraries that a child needed, once for all. False if that spoilt the server."""
+        names, self.imports = [name for name in self.imports if name not in sys.modules], []
+        for name in names:
+            with contextlib.suppress(Exception), warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                importlib.import_module(name)
+        if names:
+            gc.freeze()
+        return not names or (threading.active_count() == 1 and not _project_is_imported())
+
+
+def _project_is_imported() -> bool:
+    files = (
+        vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys)
+    )
+    return any(file and _in_project(file) for file in files)
+
+
+def _in_project(file: str) -> bool:
+    return os.path.realpath(file).startswith(ROOT + os.sep)
+
+
+class _Early:
+    """Configuring pytest costs more than a small collection, so do it once, unless it runs project code."""
+
+    def __init__(self) -> None:
+        self.child: _Child | None = None
+        self.unwanted: set[str] = set()  # the functions and classes that the child need not collect
+        self._scouting = False
+
+    def before_conftests(self) -> None:
+        if _project_is_imported():  # pytest or a plugin depends on it
+            _send(_CHANNEL, "unusable", None)
+            _exit(0)
+        scout = _fork()
+        if scout == 0:
+            self._scouting = True
+            sys.addaudithook(self._stop_at_project_code)
+        elif os.waitpid(scout, 0)[1]:
+            self._serve()
+
+    def before_collection(self) -> None:
+        if self._scouting:
+            _exit(threading.active_count() > 1 or _project_is_imported())
+        if self.child is None:
+            self._serve()
+
+    @staticmethod
+    def _stop_at_project_code(event: str, arguments: tuple[Any, ...]) -> None:
+        file = getattr(arguments[0], "co_filename", "") if event == "exec" else ""
+        if os.path.isabs(file) and _in_project(file):
+            _exit(1)
+
+    def _serve(self) -> None:
+        self.child = _SERVER.serve()
+        files, tests = self.child.request["files"], self.child.request["tests"]
+        RECORDER.select(files, tests)
+        if tests and not files:
+            self.unwanted = _TEST_NAMES.difference(*(name for _, name, _ in tests))
+
+
+_SERVER = _Server()
+_EARLY = _Early()
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests() -> Wrapper:
+    if not _SETTINGS["warm"]:
+        _EARLY.before_conftests()
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_collection() -> Wrapper:
+    if not _SETTINGS["warm"]:
+        _EARLY.before_collection()
+    yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makeitem(name: str) -> list[object] | None:
+    return [] if name in _EARLY.unwanted else None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session: Any) -> NoReturn:
+    items = dict(zip(RECORDER.planned, session.items))
+    direct = Direct(session.config, session.items)
+    if child := _EARLY.child:
+        if child.request["learn"]:
+            child.report_imports()
+        child.run(session, direct, list(items.items()))
+    child = _SERVER.serve()
+    cap_memory()
+    request = child.request
+    if request["fault"]:
+        path, line = request["fault"]
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                _SERVER.swappers[path].swap(line)
+        except CannotSwap:
+            child.end("unusable")
+        except SyntaxError:
+            child.end("invalid")
+    files = set(request["files"])
+    tests = [(path, tuple(name), parameters) for path, name, parameters in request["tests"]]
+    if not items.keys() >= set(tests):
+        child.end("unusable")
+    child.run(
+        session, direct, [(test, items[test]) for test in tests or items if not files or test[0] in files]
+    )

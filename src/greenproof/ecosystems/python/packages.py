@@ -1,0 +1,101 @@
+"""How the Python projects of a repository depend on each other."""
+
+import posixpath
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from greenproof.ecosystems.packages import Graph, files_by_package, folders_with
+from greenproof.ecosystems.toolchain import text_in
+from greenproof.model.change import Tree, inside
+
+MARKERS = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "pytest.ini",
+    "pytest.toml",
+    "tox.ini",
+    "requirements.txt",
+    "manage.py",
+)
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+(\([^)]*|.*)", re.MULTILINE)
+_DISTRIBUTION = re.compile(
+    r"""^\[(?:project|tool\.poetry|metadata)\]\n(?:(?!\[).*\n)*?name\s*=\s*["']?([\w.-]+)"""
+    r"""|\bsetup\(\s*name\s*=\s*["']([\w.-]+)""",
+    re.MULTILINE,
+)
+# A name at the start of a line or of a string, as every list of requirements has it.
+_REQUIRED = re.compile(r"""(?:^[ \t]*|["'])(\w[\w.-]*)(?=[ \t]*(?:[\["'<>=!~;@]|$))""", re.MULTILINE)
+_NEVER_IMPORTED = frozenset({"setup", "conftest", "noxfile", "manage", "__main__"})
+
+
+def import_root(tree: Tree, project: str) -> str:
+    """The folder from which a project's modules are imported."""
+    source = posixpath.join(project, "src")
+    has_source = any(inside(path, source) for path in tree) and f"{source}/__init__.py" not in tree
+    return source if has_source else project
+
+
+def distribution_name(tree: Tree, project: str) -> str | None:
+    """The name under which a project is installed, if it can be."""
+    for manifest in ("pyproject.toml", "setup.cfg", "setup.py"):
+        if found := _DISTRIBUTION.search(text_in(tree, posixpath.join(project, manifest))):
+            return _normalised(found[1] or found[2])
+    return None
+
+
+def graph(tree: Tree, is_test: Callable[[str], bool]) -> Graph:
+    """A project uses another if it imports one of its modules, or requires it by name."""
+    projects = {folder for folder in folders_with(tree, *MARKERS) if not is_test(posixpath.join(folder, "x"))}
+    uses: Graph = {project: set() for project in projects}
+    if len(projects) < 2:
+        return uses
+    files = list(files_by_package(tree, projects, (".py",)))
+    providers: dict[str, set[str]] = defaultdict(set)
+    for project, path in files:
+        if not is_test(path) and (module := _top_module(tree, project, path)):
+            providers[module].add(project)
+    for project, path in files:
+        for module in _imported(text_in(tree, path)):
+            if module in providers and project not in providers[module]:
+                uses[project] |= providers[module]
+    named = {distribution_name(tree, project): project for project in projects}
+    for project in projects:
+        manifests = "\n".join(text_in(tree, posixpath.join(project, marker)) for marker in MARKERS)
+        uses[project] |= {
+            named[name] for name in map(_normalised, _REQUIRED.findall(manifests)) if name in named
+        }
+    return uses
+
+
+def _top_module(tree: Tree, project: str, path: str) -> str | None:
+    """The dotted name of the outermost package around a file, which may lie in a shared namespace."""
+    names = path.removeprefix(project).lstrip("/").removesuffix(".py").split("/")
+    in_source = (
+        names[0] == "src" and len(names) > 1 and posixpath.join(project, "src/__init__.py") not in tree
+    )
+    start = 1 if in_source else 0
+    ends = range(start + 1, len(names))
+    end = next(
+        (end for end in ends if posixpath.join(project, *names[:end], "__init__.py") in tree), len(names)
+    )
+    if names[start] == "__init__":
+        return posixpath.basename(project)
+    if names[start] in _NEVER_IMPORTED or names[start] in sys.stdlib_module_names:
+        return None
+    return ".".join(names[start:end])
+
+
+def _imported(source: str) -> Iterator[str]:
+    """Each name that a file imports, and the packages above it. Reading it as text keeps this quick."""
+    for package, listed in _IMPORT.findall(source):
+        for name in re.findall(r"(?:^|[(,])\s*([\w.*]+)", re.sub("#.*", "", listed)):
+            parts = f"{package}.{name}".lstrip(".").split(".")
+            for end in range(1, len(parts) + 1):
+                yield ".".join(parts[:end])
+
+
+def _normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()

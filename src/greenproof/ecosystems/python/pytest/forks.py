@@ -1,0 +1,99 @@
+"""The client of inside/greenproof_server.py."""
+
+import json
+import socket
+import time
+from importlib.util import decode_source
+
+from greenproof.ecosystems.python.pytest.events import read_id
+from greenproof.ecosystems.runner import Ending, Place, Run, Selection, Trial
+from greenproof.ecosystems.workspace import Cancelled, Workspace
+
+_UNUSABLE = Trial(Ending.UNUSABLE)
+_POLL_SECONDS = 0.1
+
+
+class ForkServer:
+    """Once it has died or refused, every trial is unusable; the caller moves on to a slower way."""
+
+    def __init__(
+        self, workspace: Workspace, argv: list[str], variables: dict[str, str], baseline: Run, *, warm: bool
+    ) -> None:
+        self._workspace = workspace
+        self._warm = warm
+        self._sent: set[str] = set()
+        self._learnt: set[frozenset[str]] = set()
+        self._unread = b""
+        seconds = {test: result.seconds for test, result in baseline.results.items() if result.seconds}
+        self._slowest = max(seconds.values(), default=0.0)
+        self._patience = 60 + 20 * baseline.seconds  # for the server itself; it times its own children
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            argv = [*argv, "-p", "greenproof_server", "--basetemp", str(workspace.out / "basetemp")]
+            self._child = workspace.start(argv, variables, stdin=theirs.fileno())
+        self._settings: dict[str, object] = {
+            "warm": warm,
+            "seconds": list(seconds.items()),
+            "slowest_seconds": self._slowest,
+            "startup_seconds": max(0.2, baseline.seconds - sum(seconds.values())),
+        }
+        self._alive = True
+        self.lost = False
+
+    def wait(self) -> None:
+        self._alive = self._ask(self._settings).ending is Ending.PASSED
+
+    def trial(self, selection: Selection, fault: Place | None) -> Trial:
+        if not self._alive:
+            return _UNUSABLE
+        files = selection.files or frozenset(test.path for test in selection.tests)
+        request: dict[str, object] = {
+            "tests": selection.tests,
+            "files": sorted(selection.files),
+            "fault": fault,
+            # In a part of the suite, another test may be the one to pay for a shared fixture or an import.
+            "slack": 0 if selection.tests and self._warm else 2 * self._slowest,
+            "learn": not fault and files not in self._learnt,
+        }
+        if not fault:
+            self._learnt.add(files)
+        elif self._warm and fault[0] not in self._sent:
+            self._sent.add(fault[0])
+            request["original"] = decode_source(self._workspace.tree[fault[0]].read())
+        answer = self._ask(request)
+        self._alive &= self._warm or answer.ending is not Ending.UNUSABLE
+        return answer
+
+    def _ask(self, request: dict[str, object]) -> Trial:
+        deadline = time.monotonic() + self._patience
+        try:
+            self._socket.settimeout(self._patience)
+            self._socket.sendall(json.dumps(request).encode() + b"\n")
+            self._socket.settimeout(_POLL_SECONDS)
+            while b"\n" not in self._unread:
+                self._unread += self._receive(deadline)
+            line, _, self._unread = self._unread.partition(b"\n")
+            ending, test = json.loads(line)
+            return Trial(Ending(ending), read_id(test) if test else None)
+        except (OSError, ValueError, TypeError):
+            self._alive, self.lost = False, "fault" in request
+            return _UNUSABLE
+
+    def _receive(self, deadline: float) -> bytes:
+        if self._workspace.cancel.is_set():
+            raise Cancelled
+        try:
+            data = self._socket.recv(65536)
+        except TimeoutError:
+            if time.monotonic() > deadline:
+                raise
+            return b""
+        if not data:
+            raise ConnectionResetError
+        return data
+
+    def close(self) -> None:
+        self._socket.close()
+        if self._alive and not self._workspace.cancel.is_set():
+            self._child.wait(0.2)  # it leaves when its input closes
+        self._child.stop()

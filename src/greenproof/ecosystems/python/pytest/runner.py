@@ -1,0 +1,185 @@
+"""Runs pytest with our plugin, and carries on past a test that hangs or ends the process."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from greenproof.ecosystems import withholding
+from greenproof.ecosystems.python.pytest import unittests
+from greenproof.ecosystems.python.pytest.events import Events
+from greenproof.ecosystems.python.pytest.forks import ForkServer
+from greenproof.ecosystems.runner import MAX_OUTPUT_BYTES, Job, Result, Run, Server, TestId, Tick
+from greenproof.ecosystems.workspace import Workspace
+from greenproof.model.change import Blob
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Outcome
+from greenproof.model.text import clip, count
+
+# After this many tests have hung or crashed, the rest are given up.
+MAX_HANGS = 2
+MAX_RESTARTS = 20
+_MIN_COLLECTION_SECONDS = 10
+_DEPRECATIONS = ("DeprecationWarning", "PendingDeprecationWarning", "FutureWarning")
+
+
+class Pytest:
+    selects = True
+    traces = True
+    lists = True
+
+    def __init__(self, other_projects: Sequence[str], options: Sequence[str]) -> None:
+        self._options = options
+        self._other_projects = other_projects
+        self._is_unittest: bool | None = None  # settled by the first run, for all of them
+
+    def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
+        run, started = Run(), time.monotonic()
+        if job.trace_children:
+            _swap_in_stand_ins(workspace, job)
+        deadline = started + workspace.setting.config.limits.suite_seconds
+        for _ in range(MAX_RESTARTS):
+            before = len(run.results)
+            left = self._attempt(
+                workspace, replace(job, without=job.without.union(run.results)), run, deadline, tick
+            )
+            if not left or (job.mutant and run.red):
+                break
+            hangs = len(run.having(lambda outcome: outcome is Outcome.TIMEOUT))
+            if len(run.results) == before or hangs >= MAX_HANGS or time.monotonic() > deadline:
+                run.unfinished = run.unfinished or f"pytest stopped with {count(left, 'test')} still to run"
+                break
+        else:
+            run.unfinished = f"pytest was cut short {MAX_RESTARTS} times"
+        run.seconds = time.monotonic() - started
+        return run
+
+    def serve(self, workspace: Workspace, job: Job, baseline: Run, *, warm: bool) -> Server:
+        argv, variables = self.command(workspace, job)
+        return ForkServer(workspace, argv, variables, baseline, warm=warm)
+
+    def command(self, workspace: Workspace, job: Job) -> tuple[list[str], dict[str, str]]:
+        """Write the job for the plugin, and give the command line and variables that run it."""
+        setting = workspace.setting
+        python = setting.interpreter
+        if python is None:
+            raise CannotCheck(
+                "there is no Python on PATH", hint="Pass the project's interpreter as --python."
+            )
+        is_unittest = self._is_unittest
+        if is_unittest is None:
+            is_unittest = unittests.is_unittest_suite(workspace.tree, setting.project)
+        if not job.list_only:  # a listing of base may start before head's run does
+            self._is_unittest = is_unittest
+        if not python.has_pytest and is_unittest and python.version >= unittests.OLDEST:
+            unittests.lend_pytest(workspace.tools)
+        elif not python.has_pytest:
+            raise CannotCheck(
+                f"pytest is not installed for {python.executable}",
+                hint="Install it there, pass the project's interpreter as --python, "
+                "or set suite.command in the policy.",
+            )
+        for old in workspace.out.glob("events*"):
+            old.unlink()
+        traced = [] if job.trace_children else list(job.trace.items())
+        description = {
+            "root": str(workspace.root),
+            "out": str(workspace.out),
+            "covered": setting.sandbox.covers_checkout,
+            "other_projects": list(self._other_projects),
+            "files": sorted(job.files),
+            "tests": list(job.tests),
+            "without": list(job.without),
+            "trace": [(str(workspace.root / path), lines and sorted(lines)) for path, lines in traced],
+            "modules": sorted(job.modules),
+            "sabotage": job.sabotage,
+            "unskip": job.unskip,
+            "mutant": job.mutant,
+            "list_only": job.list_only,
+            "serial": not job.whole or job.mutant or job.trace_children or job.list_only,
+        }
+        job_file = workspace.tools / "job.json"
+        job_file.write_text(json.dumps(description, default=list), encoding="utf-8")
+        # Tests are selected by the plugin. Naming them here would override the project's own discovery.
+        argv = [str(python.executable), "-m", "pytest", "-p", "greenproof_plugin", "-q", "--tb=short"]
+        variables = {"GREENPROOF_JOB": str(job_file)}
+        bare_django = is_unittest and python.has("django") and not python.has("pytest_django")
+        if bare_django and (django := unittests.django_settings(workspace.tree, setting.project)):
+            argv += ["-p", "greenproof_django", "-o", "python_files=test*.py"]
+            variables["DJANGO_SETTINGS_MODULE"] = setting.config.sandbox.env.get(
+                "DJANGO_SETTINGS_MODULE", django
+            )
+        argv += [*withholding.pytest_options(workspace, job), *self._options]
+        if job.lenient:
+            argv += [f"-Wdefault::{category}" for category in _DEPRECATIONS]
+        if job.seed is not None and python.has("hypothesis"):
+            argv.append(f"--hypothesis-seed={job.seed}")
+        if job.guests:
+            argv += [str(workspace.root / path) for path in sorted(job.files)]
+        return argv, variables
+
+    def _attempt(self, workspace: Workspace, job: Job, run: Run, deadline: float, tick: Tick | None) -> int:
+        """Add one pytest process's results to `run`, and count the tests that it did not get to."""
+        argv, variables = self.command(workspace, job)
+        if job.whole and not (job.without or job.mutant or job.altered):
+            variables["GREENPROOF_WHOLE_SUITE"] = "1"
+        events = Events(workspace.out, run, list(job.trace))
+        limit = job.test_seconds or workspace.setting.config.limits.test_seconds
+        quiet_limit = max(limit, _MIN_COLLECTION_SECONDS)
+
+        def enough() -> bool:
+            events.read()
+            if tick and events.planned:
+                tick(events.done, len(events.planned))
+            now = time.monotonic()
+            return bool(events.running(limit)) or now > deadline or now - events.last_seen > quiet_limit
+
+        with workspace.start(argv, variables) as child:
+            code = workspace.watch(child, enough)
+            run.output += child.output(MAX_OUTPUT_BYTES) + "\n" if job.guests else ""
+        events.read()
+        if not run.command:
+            run.command, run.exit_code = tuple(argv), code
+            run.last_words = _last_words(child.output()) if code else ""
+        if events.foreign:
+            name, file = min(events.foreign.items())
+            raise CannotCheck(
+                f"the tests imported {name} from {file}, not from the change",
+                hint="Install the project in editable mode, or set sandbox.env.PYTHONPATH in the policy.",
+            )
+
+        if code is None and time.monotonic() > deadline:
+            run.unfinished = "the suite ran past limits.suite_seconds"
+            return 1
+        if code is None:
+            stopped = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
+        else:
+            stopped = Result(Outcome.CRASHED, child.excess or f"the process ended with exit code {code}")
+        for test, planned in events.running(limit if code is None else -1):
+            run.results[test] = replace(stopped, origin=planned.origin, row=planned.row)
+        if events.planned is None or (not events.finished and not events.planned):
+            said = clip(child.output()[-500:], 500) if code else f"{stopped.message} before any test ran"
+            outcome = Outcome.DID_NOT_LOAD if code else stopped.outcome
+            run.results.setdefault(TestId(""), Result(outcome, said or stopped.message))
+            return 0
+        return sum(test not in run.results for test in events.planned)
+
+
+def _last_words(output: str) -> str:
+    """The last lines, without the rules that pytest draws."""
+    lines = (line.strip("=-_! ") for line in output.splitlines()[-4:])
+    return clip(" ".join(lines)[-400:], 400)
+
+
+def _swap_in_stand_ins(workspace: Workspace, job: Job) -> None:
+    tree = dict(workspace.tree)
+    tracer, events = str(workspace.tools / "greenproof_trace.py"), str(workspace.out / "events")
+    for number, (path, lines) in enumerate(job.trace.items()):
+        given = (tree[path].read(), str(workspace.root / path), number, lines and sorted(lines), events)
+        loader = (
+            f"__import__('importlib.machinery').machinery.SourceFileLoader('t', {tracer!r}).get_code('t')"
+        )
+        text = f"exec((lambda names: exec({loader}, names) or names['stand_in'])({{}})(*{given!r}))\n"
+        shebang = b"".join(given[0].splitlines(keepends=True)[:1]) if given[0].startswith(b"#!") else b""
+        tree[path] = Blob.of(shebang + text.encode("ascii", "backslashreplace"), tree[path].kind)
+    workspace.hold(tree)

@@ -1,0 +1,96 @@
+"""How faults are spelled in Rust, and what in it is left alone."""
+
+import re
+
+from tree_sitter import Node
+
+from greenproof.syntax.code import Code
+from greenproof.syntax.faults.dialect import Dialect, Edit
+from greenproof.syntax.lowering import name_in, text_of
+
+_DEFAULT = "Default::default()"
+_EMPTY_VALUES = {"()": "()", "bool": "false", "f32": "0.0", "f64": "0.0", "Option": "None"}
+_EMPTY_VALUES |= {"String": "String::new()", "Vec": "Vec::new()"}
+_INTEGER = re.compile(r"[iu](\d+|size)")
+_WITHOUT_DEFAULT = ("abstract_type", "dynamic_type", "bounded_type", "function_type", "never_type")
+_ARID = re.compile(r"\w*_type|type_item|attribute|inner_attribute_item|macro_definition")
+_TEST_ATTRIBUTE = re.compile(r"cfg\((all\()?test\b|(\w+::)*test\b")
+
+
+class Rust(Dialect):
+    string_opening = re.compile('b?"')
+    always, never = "if true", "if false"
+    crash = "panic!();"
+    empty_values = ("()", _DEFAULT)
+
+    functions = ("function_item", "closure_expression")
+    blocks = ("block",)
+    wrappers = ("expression_statement", "reference_expression", "unary_expression", "type_cast_expression")
+    closed = ("macro_invocation",)  # a macro's arguments need not be expressions
+
+    arid_calls = re.compile(r"(debug|info|warn|error|trace)!|(.*\.)?(lock|unlock)")
+    wording_calls = re.compile(r".*\.(expect|context)")
+
+    def is_test(self, code: Code) -> bool:
+        return any(_TEST_ATTRIBUTE.match(mark.text) for mark in code.marks)
+
+    def is_arid(self, code: Code, node: Node) -> bool:
+        # A changed pattern mostly leaves a `match` that does not cover every value.
+        if code.kind == "value" and node.parent and node.parent.type.endswith("_pattern"):
+            return True
+        return code.kind == "import" or bool(_ARID.fullmatch(node.type))
+
+    def body_of(self, function: Node) -> Node | None:
+        return function.child_by_field_name("body")
+
+    def empty_return(self, function: Node) -> str | None:
+        returned = function.child_by_field_name("return_type")
+        if returned is None:
+            return "return;" if function.type == "function_item" else f"return {_DEFAULT};"
+        value = "self" if _returns_its_receiver(function, returned) else _empty_value(returned)
+        return f"return {value};" if value else None
+
+    def negated(self, condition: Node) -> Edit | None:
+        return None if condition.type in ("let_condition", "let_chain") else super().negated(condition)
+
+    def skipped(self, statement: Node) -> Edit | None:
+        """With no semicolon, it is the value of its block."""
+        return super().skipped(statement) if text_of(statement).endswith(";") else None
+
+    def expression_preceded(self, body: Node, statement: str) -> Edit:
+        return Edit(body, body, f"{{ {statement} }}", (f"{{ {self.guarded(statement, body)}", " }"))
+
+
+def _returns_its_receiver(function: Node, returned: Node) -> bool:
+    """As a builder's methods do."""
+    receiver = re.match(r"\(\s*(&mut |&)?(mut )?self\b", name_in(function, "parameters"))
+    return receiver is not None and text_of(returned) == f"{receiver[1] or ''}Self"
+
+
+def _empty_value(written: Node) -> str | None:
+    """None where the type cannot have one. Whether a project's own type has a default, the compiler says."""
+    name = text_of(written).partition("<")[0].rpartition("::")[2]
+    arguments = _type_arguments(written)
+    if written.type in _WITHOUT_DEFAULT:
+        return None
+    if written.type == "reference_type":
+        target = name_in(written, "type")
+        return _DEFAULT if target == "str" or target.startswith("[") else None
+    if name.endswith("Result"):
+        # An alias such as `Result<T>` may hide the error's type, and `fmt::Result` hides both.
+        inner = _empty_value(arguments[0]) if arguments else _DEFAULT
+        return f"Ok({inner})" if inner else None
+    if name in ("Box", "Rc", "Arc") and arguments and arguments[0].type in _WITHOUT_DEFAULT:
+        return None
+    return "0" if _INTEGER.fullmatch(name) else _EMPTY_VALUES.get(name, _DEFAULT)
+
+
+def _type_arguments(written: Node) -> list[Node]:
+    listed = written.child_by_field_name("type_arguments")
+    if listed is None:
+        return []
+    return [child for child in listed.named_children if child.type != "lifetime" and not child.is_extra]
+
+
+def dialect_of(path: str) -> Dialect:
+    return Rust()

@@ -1,0 +1,181 @@
+"""What every ecosystem's runner does alike: start its tool offline, and demand a result for each test."""
+
+import posixpath
+import shutil
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from greenproof.ecosystems import withholding
+from greenproof.ecosystems.packages import Graph
+from greenproof.ecosystems.runner import (
+    MAX_OUTPUT_BYTES,
+    MAX_REPORT_BYTES,
+    Job,
+    Result,
+    Results,
+    Run,
+    TestId,
+    Tick,
+)
+from greenproof.ecosystems.workspace import Workspace
+from greenproof.model.change import Tree, ancestors
+from greenproof.model.errors import CannotCheck, Unreadable
+from greenproof.model.record import Outcome
+from greenproof.model.text import clip
+from greenproof.syntax.patterns import pattern
+
+_MESSAGE_CHARACTERS = 400
+_ERROR = pattern(r"(?m)^.*(\berror\b|Error\b|\.\w+:\[?\d+).*$")
+
+
+class Command(NamedTuple):
+    argv: Sequence[str]
+    env: Mapping[str, str]
+
+
+class Toolchain(ABC):
+    """A runner for one project. `edited` are the changed paths, on either side; `arguments` the policy's."""
+
+    manifests: ClassVar[tuple[str, ...]]  # the first marks a project's folder; a change to any affects it
+    program: ClassVar[str]
+    install: ClassVar[str]  # how to get the program
+    fetch: ClassVar[str]  # the command that downloads a project's dependencies
+    lacks_dependencies: ClassVar[str] = "(?!)"  # matches what the tool prints when they are not there
+    traces = False
+    lists = False
+    selects = False
+
+    def __init__(self, edited: Collection[str], arguments: Collection[str] = ()) -> None:
+        self._edited = edited
+        self._arguments = arguments
+
+    @classmethod
+    def root_of(cls, tree: Tree, path: str) -> str | None:
+        """The folder in which the tests that cover a path run."""
+        return next(cls._marked(tree, path), None)
+
+    @classmethod
+    def _marked(cls, tree: Tree, path: str) -> Iterator[str]:
+        return (folder for folder in ancestors(path) if posixpath.join(folder, cls.manifests[0]) in tree)
+
+    @classmethod
+    def graph(cls, tree: Tree) -> Graph:
+        """What each package of the repository is built from, for a tool that runs them apart."""
+        return {}
+
+    @classmethod
+    def members(cls, tree: Tree) -> dict[str, str]:
+        """The folder of each package that a workspace takes in, with the file that lists it."""
+        return {}
+
+    @classmethod
+    def runs_unread_tests(cls, tree: Tree, path: str) -> bool:
+        """Whether a file holds tests that the tool runs, though greenproof does not read them as tests."""
+        return False
+
+    def needs(self) -> list[Path]:
+        """What a run must see of this machine, beside the system and the programs on PATH."""
+        return []
+
+    def installed(self, original: Path, tree: Tree) -> list[Path]:
+        """The folders of the user's tree that hold dependencies."""
+        return []
+
+    @abstractmethod
+    def command(self, workspace: Workspace, job: Job) -> Command:
+        """Readies the copy for a run of the job's files, or with none, of the whole suite."""
+
+    @abstractmethod
+    def results(self, workspace: Workspace, output: str) -> Results: ...
+
+    def other_steps(self, tree: Tree, root: str) -> list[str]:
+        """What the project's own test command runs, and `command` leaves out."""
+        return []
+
+    def command_for_other_steps(self, workspace: Workspace) -> Command:
+        raise NotImplementedError
+
+    def exit_code(self, code: int, results: Results) -> int:
+        """The one that the user's own command would give."""
+        return code
+
+    def keep(self, workspace: Workspace, output: str) -> None:  # noqa: B027
+        """Sets aside what the last run built, unless the compiler has a cache of its own."""
+
+    def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
+        if not shutil.which(self.program):
+            raise CannotCheck(f"{self.program} is not on PATH", hint=self.install)
+        command = withholding.guarded(self.program, *self.command(workspace, job), workspace, job)
+        return self.execute(workspace, job, Command(*command))
+
+    def execute(self, workspace: Workspace, job: Job, command: Command) -> Run:
+        files, whole = job.paths, TestId(workspace.setting.project)
+        limit, started = job.test_seconds or workspace.setting.config.limits.suite_seconds, time.monotonic()
+        with workspace.start(*command) as child:
+            code = workspace.watch(child, lambda: time.monotonic() > started + limit)
+            output = child.output(MAX_REPORT_BYTES)
+        run = Run(command=tuple(command.argv), seconds=time.monotonic() - started)
+        run.output = output[-MAX_OUTPUT_BYTES:] if job.guests or job.mutant else ""
+        if code is None:
+            run.results[whole] = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
+            return run
+        try:
+            results = self.results(workspace, output)
+        except Unreadable as error:
+            raise CannotCheck(f"{self.program}'s results cannot be read: {error.message}") from None
+        # One module's want does not void the others' results, unless the change may have caused it.
+        declared = any(posixpath.basename(path) in self.manifests for path in self._edited)
+        telling = (Outcome.FAILED,) if declared or self.selects else (Outcome.FAILED, Outcome.PASSED)
+        ran = any(result.outcome in telling for result in results.values())
+        if code and not ran and (lack := pattern(rf"(?m)^.*({self.lacks_dependencies}).*$").search(output)):
+            raise CannotCheck(
+                f"a dependency is not on this machine: {shortened(lack[0])}",
+                hint=f"Run `{self.fetch}`, at base too if its dependencies differ.",
+            )
+        if job.keep:
+            self.keep(workspace, output)
+        run.exit_code = self.exit_code(code, results)
+        run.results = {
+            test: result
+            for test, result in results.items()
+            if job.whole or test.path in files or (not test.name and test.path not in workspace.tree)
+        }
+        if code and not results:
+            run.results[whole] = Result(Outcome.DID_NOT_LOAD, first_error(output))
+        elif code and not any(result.outcome.red for result in results.values()):
+            run.unfinished = (
+                f"{self.program} exited with {code}, though no test failed: {first_error(output)}"
+            )
+        return run
+
+
+def first_error(output: str) -> str:
+    """The line of a tool's output that is likeliest to say why nothing ran."""
+    found = _ERROR.search(output[-100_000:])
+    return shortened(found[0] if found else "\n".join(output.strip().splitlines()[-5:]))
+
+
+def shortened(message: str) -> str:
+    """On one line, cut between words. The middle goes, since a long error names its cause last."""
+    words = message[:100_000].split()
+    if len(" ".join(words)) <= _MESSAGE_CHARACTERS:
+        return clip(" ".join(words), _MESSAGE_CHARACTERS)
+    room = _MESSAGE_CHARACTERS // 2 - len(" ... ")
+    start, end = _fitting(words, room), _fitting(words[::-1], room)[::-1]
+    return clip(" ".join([*start, "...", *end]) if start or end else message, _MESSAGE_CHARACTERS)
+
+
+def _fitting(words: list[str], characters: int) -> list[str]:
+    lengths = accumulate(len(word) + 1 for word in words)
+    return [word for word, length in zip(words, lengths, strict=True) if length <= characters]
+
+
+def text_in(tree: Tree, path: str) -> str:
+    try:
+        return tree[path].text() if path in tree else ""
+    except Unreadable:
+        return ""

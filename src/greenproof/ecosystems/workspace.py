@@ -1,0 +1,273 @@
+"""A scratch copy of the repository, set up so that commands run against it and nothing else."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from greenproof.ecosystems.python.interpreter import Interpreter
+from greenproof.model.change import Tree
+from greenproof.model.errors import CannotCheck
+from greenproof.model.policy import Config
+from greenproof.model.text import clip
+from greenproof.system import process, scratch
+from greenproof.system.sandbox import Sandbox, Sandboxed, environment, sight
+from greenproof.system.sandbox.loopback import Loopback
+from greenproof.system.sandbox.room import Network, Room
+
+Stage = Literal["setup", "tests"]
+
+_STAGES: tuple[Stage, ...] = ("setup", "tests")
+_POLL_SECONDS = 0.05
+_TEARDOWN_SECONDS = 120
+_TMPDIR = "run"
+_SETUP_IS_OFFLINE = (
+    'It has no network. If it downloads anything, set sandbox.network = "setup" in the policy; '
+    "if it uses a server on this machine, name its port in sandbox.ports."
+)
+_INSIDE = sorted(Path(__file__).parent.glob("**/inside"))  # programs that run in the sandbox
+
+
+class Cancelled(Exception):
+    """The run was stopped because its answer is no longer wanted."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What every workspace of one project shares."""
+
+    project: str
+    original: Path | None  # the user's tree
+    config: Config
+    sandbox: Sandbox
+    interpreter: Interpreter | None
+    needs: tuple[Path, ...] = ()  # what runs must see, beside the system and the interpreter
+    secrets: tuple[Path, ...] = ()  # what no run may see
+    network: bool | None = None  # true opens it; false closes it, named ports too; None asks the policy
+    language: str = "python"  # also for the policy's own command
+    installed: tuple[Path, ...] = ()  # folders of dependencies in the user's tree
+    removed_modules: tuple[str, ...] = ()  # of Python; no installed copy may supply them
+    siblings: tuple[str, ...] = ()  # more folders of the copy to import Python modules from
+
+    def network_for(self, stage: Stage) -> Network:
+        allowed = self.config.sandbox.network in (stage, "all") if self.network is None else self.network
+        return Network.OPEN if allowed else Network.LOOPBACK
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        """Those of the machine's loopback that runs may reach."""
+        return () if self.network is False else self.config.sandbox.ports
+
+    @property
+    def left_open(self) -> list[str]:
+        """What runs can reach, by a limit of the sandbox or by the policy."""
+        stages = [stage for stage in _STAGES if self.network_for(stage) is Network.OPEN]
+        opened = [f"the network, to {' and '.join(stages)}"] if stages else []
+        opened += (f"local port {port}" for port in self.ports)
+        return [*self.sandbox.left_open, *opened]
+
+    @cached_property
+    def environments(self) -> list[Path]:
+        """All that stays in sight of the user's tree."""
+        homes = self.interpreter.homes if self.interpreter else ()
+        return [home for home in (*homes, *self.installed) if self.original and self.original in home.parents]
+
+    @cached_property
+    def seen(self) -> sight.Sight:
+        def foreign(path: Path) -> bool:
+            within = [f for f in (self.original, *self.environments) if f and path.is_relative_to(f)]
+            return within == [self.original]
+
+        if not self.sandbox.isolates:
+            return sight.everything(())
+        python = self.interpreter
+        needs = [*self.needs, *self.installed]
+        needs += [*python.needs, *python.homes, python.executable.parent] if python else []
+        return sight.only(needs, environment(self.config.sandbox), self.secrets, foreign)
+
+
+class Workspace:
+    def __init__(self, setting: Setting, folder: Path, cancel: threading.Event | None = None) -> None:
+        self.setting = setting
+        self.tools = folder / "tools"
+        self.out = folder / "room" / "out"
+        self.cache = folder / "room" / "cache"  # for a compiler; it outlasts each run
+        self.kept = folder / "kept"  # what a run built, where no later one can change it
+        self.root = folder / "room" / "tree" / ((setting.original and setting.original.name) or "project")
+        self.cwd = self.root / setting.project
+        self.tree: Tree = {}
+        self._folder = folder
+        self._tmp = folder / "room" / "tmp"
+        self._home = folder / "room" / "home"
+        self._private = (self._tmp, self._tmp / _TMPDIR, self._home)
+        self._loopback: Loopback | None = None  # while set-up's servers are running
+        self.cancel = cancel or threading.Event()
+        for programs in _INSIDE:
+            shutil.copytree(
+                programs, self.tools, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
+            )
+        original = setting.original
+        mounts = [home.relative_to(original).as_posix() for home in setting.environments if original]
+        self.copy = scratch.Copy(self.root, mounts)
+
+    def hold(self, tree: Tree) -> None:
+        """Make the copy exactly `tree`, whatever the last run left in it."""
+        self.tree = tree
+        self.copy.sync(tree)
+        self.cwd.mkdir(parents=True, exist_ok=True)
+
+    def reset(self, tree: Tree) -> None:
+        """Hold `tree`, with empty home and temporary folders."""
+        for folder in (self.out, *self._private):
+            scratch.renew(folder)
+        self.hold(tree)
+
+    def listing(self) -> list[set[str]]:
+        """The names in each folder that a run can write to. Far quicker to take than a `hold`."""
+        folders = (*self._private, *(self.root / folder for folder in self.copy.folders))
+        return [scratch.names_in(folder) for folder in folders]
+
+    def tidy(self, before: list[set[str]]) -> bool:
+        """Undo what was left since a `listing`, under a live sandbox. True if the copy was restored too."""
+        now = self.listing()
+        for folder, old, new in zip(self._private, before, now, strict=False):
+            for name in new - old:
+                scratch.remove(folder / name)
+        if restore := self.copy.disturbed or now[len(self._private) :] != before[len(self._private) :]:
+            self.hold(self.tree)
+        return restore
+
+    @contextlib.contextmanager
+    def prepared(self, tree: Tree) -> Iterator[None]:
+        """Hold `tree`, between the policy's `setup` and `teardown`."""
+        self.reset(tree)
+        suite = self.setting.config.suite
+        if not (suite.setup or suite.teardown):
+            yield
+            return
+        # The shell stays until its input closes, so that servers which `setup` starts outlive it.
+        done = self.out / "setup-status"
+        setup, teardown = (shlex.quote(command or "true") for command in (suite.setup, suite.teardown))
+        script = f'sh -c {setup} </dev/null; echo $? >"$0.new"; mv "$0.new" "$0"; read line; sh -c {teardown}'
+        argv = ["sh", "-c", script, str(done)]
+        with (
+            self._shared_loopback(),
+            self.start(argv, name="setup", stdin=process.PIPE, stage="setup") as shell,
+        ):
+            try:
+                deadline = time.monotonic() + self.setting.config.limits.suite_seconds
+                self.watch(shell, lambda: done.exists() or time.monotonic() > deadline)
+                status = done.read_text().strip() if done.is_file() else None
+                if status != "0":
+                    ending = f"exited with {status}" if status else "did not finish"
+                    raise CannotCheck(
+                        f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}",
+                        hint=_SETUP_IS_OFFLINE if self._setup_is_offline else None,
+                    )
+                self._forward_servers_of(shell)
+                yield
+                if shell.excess:
+                    raise CannotCheck(f"what the policy's setup command started was ended: {shell.excess}")
+            finally:
+                shell.stdin.close()
+                shell.wait(_TEARDOWN_SECONDS if done.exists() else 0)
+
+    @property
+    def _setup_is_offline(self) -> bool:
+        return self.setting.sandbox.isolates and self.setting.network_for("setup") is not Network.OPEN
+
+    @contextlib.contextmanager
+    def _shared_loopback(self) -> Iterator[None]:
+        """One loopback for set-up and the runs that follow it."""
+        with contextlib.ExitStack() as held:
+            if Network.LOOPBACK in map(self.setting.network_for, _STAGES):
+                self._loopback = self.setting.sandbox.new_loopback(held)
+            try:
+                if self._loopback:
+                    self._loopback.bring_in(self.setting.ports)
+                yield
+            finally:
+                self._loopback = None
+
+    def _forward_servers_of(self, setup: Sandboxed) -> None:
+        """If only one of set-up and the tests is on the machine's network, the servers must still serve."""
+        if self._loopback is None:
+            return
+        if self.setting.network_for("setup") is Network.OPEN:
+            self._loopback.bring_in(process.listening_ports(setup.pid).difference(self.setting.ports))
+        elif self.setting.network_for("tests") is Network.OPEN:
+            self._loopback.send_out(process.listening_ports(setup.pid))
+
+    def start(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str] | None = None,
+        *,
+        name: str = "run",
+        stdin: int = process.DEVNULL,
+        offline: bool = False,
+        stage: Stage = "tests",
+    ) -> Sandboxed:
+        variables = {**self._variables(), **(env or {})}
+        log = self._folder / f"{name}.log"
+        room = self._room(Network.NONE if offline else self.setting.network_for(stage))
+        return Sandboxed(self.setting.sandbox, argv, self.cwd, variables, room, log, stdin=stdin)
+
+    def watch(self, child: Sandboxed, enough: Callable[[], bool]) -> int | None:
+        """Wait for the child's exit code; None if `enough` said so first."""
+        while (code := child.wait(_POLL_SECONDS)) is None:
+            if self.cancel.is_set():
+                raise Cancelled
+            if enough():
+                return None
+        return code
+
+    def _room(self, network: Network) -> Room:
+        setting = self.setting
+        seen = replace(setting.seen, shown=setting.seen.shown | {self._folder})
+        cover = (self.root, setting.original) if setting.original else None
+        return Room(
+            self.out.parent,
+            seen,
+            setting.config.limits,
+            self._tmp,
+            cover,
+            network,
+            setting.ports,
+            self._loopback,
+        )
+
+    def _variables(self) -> dict[str, str]:
+        setting = self.setting
+        variables = {"PYTHONHASHSEED": "0", "HOME": str(self._home), **environment(setting.config.sandbox)}
+        # Not /tmp itself, where the sandbox may have mounted things read-only.
+        variables["TMPDIR"] = f"/tmp/{_TMPDIR}" if setting.sandbox.private_tmp else str(self._tmp / _TMPDIR)
+        if not setting.sandbox.isolates:
+            variables["PYTHONDONTWRITEBYTECODE"] = "1"  # the environment may be inside the user's tree
+        if setting.interpreter:
+            variables["PYTHONUSERBASE"] = setting.interpreter.user_base
+            variables["PATH"] = _joined(setting.interpreter.executable.parent, variables.get("PATH"))
+        source = self.cwd / "src"
+        roots = (
+            [source, self.cwd] if source.is_dir() and not (source / "__init__.py").exists() else [self.cwd]
+        )
+        # inside/sitecustomize.py reads these.
+        variables["PYTHONPATH"] = _joined(self.tools, variables.get("PYTHONPATH"))
+        variables["GREENPROOF_ROOTS"] = _joined(*roots, *(self.root / folder for folder in setting.siblings))
+        variables["GREENPROOF_REMOVED"] = " ".join(setting.removed_modules)
+        if setting.original:
+            variables["GREENPROOF_ORIGINAL"] = str(setting.original)
+            variables["GREENPROOF_COPY"] = str(self.root)
+            variables["GREENPROOF_KEEP"] = _joined(self._folder, *setting.environments)
+        return variables
+
+
+def _joined(*paths: Path | str | None) -> str:
+    return os.pathsep.join(str(path) for path in paths if path)

@@ -1,7 +1,0 @@
-"""How Rust takes old code among new. Its compiler refuses a missing name."""
-
-import re
-
-from greenproof.languages.editing import Editing
-
-EDITING = Editing(types_matter=True, checks_imports=True, missing_name=re.compile("(?!)"))

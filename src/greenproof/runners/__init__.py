@@ -1,1 +1,0 @@
-"""One module per test framework, and the workspace in which they all run."""

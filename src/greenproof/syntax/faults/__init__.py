@@ -1,0 +1,172 @@
+"""The faults that can be put into one file, in any language.
+
+`operators.py` has the faults, and each language's `dialect.py` has its spellings.
+"""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import NamedTuple, get_args
+
+from greenproof.model.errors import CannotCheck
+from greenproof.syntax.code import Kind
+from greenproof.syntax.faults import functions
+from greenproof.syntax.faults.arid import is_arid
+from greenproof.syntax.faults.dialect import Dialect, Edit
+from greenproof.syntax.faults.operators import OPERATORS
+from greenproof.syntax.faults.sites import Site, walk
+from greenproof.syntax.faults.text import Text
+from greenproof.syntax.model import EMPTY_FUNCTION, Module, Mutant
+
+__all__ = ["Faults", "Function", "Text"]
+
+_OPERATORS_FOR = {kind: [entry for entry in OPERATORS if kind in entry.kinds] for kind in get_args(Kind)}
+
+
+class Function(NamedTuple):
+    name: str
+    lines: range
+    crashed: Mutant  # it fails as soon as it runs
+    emptied: Mutant | None  # it only returns its type's empty value; None if it has none, or is idle already
+
+
+class _Lines:
+    """The lines that are asked for; `None` stands for all."""
+
+    def __init__(self, lines: Collection[int] | None) -> None:
+        self._sorted = None if lines is None else sorted(lines)
+
+    def any_between(self, first: int, last: int) -> bool:
+        if self._sorted is None:
+            return True
+        return bisect_left(self._sorted, first) < bisect_left(self._sorted, last + 1)
+
+
+@contextmanager
+def _refusing_deep_code() -> Iterator[None]:
+    """`Code` is built as it is asked for, so any question may be the first to reach a deep part."""
+    try:
+        yield
+    except RecursionError:
+        raise CannotCheck("some code is nested too deeply to be given faults") from None
+
+
+class Faults:
+    """The mutants of one file. Any question may raise `CannotCheck`, if the code is nested too deeply."""
+
+    def __init__(self, module: Module, data: bytes, dialect: Dialect) -> None:
+        self._module = module
+        self._dialect = dialect
+        self._file = dialect.stored(data)
+        self._built: dict[Mutant, str] = {}  # what is written into the file for each mutant
+
+    @_refusing_deep_code()
+    def mutants(self, lines: Collection[int] | None) -> list[Mutant]:
+        """The faults on `lines`, or in the whole file."""
+        if self._dialect.is_generated(self._module.path, self._file.text.text):
+            return []
+        asked = _Lines(lines)
+        found: dict[tuple[int, int, str, str], Mutant] = {}
+        for site in self._sites(asked):
+            for operator in _OPERATORS_FOR[site.code.kind]:
+                for edit in operator.edits(site):
+                    if not asked.any_between(edit.first.start_point.row + 1, edit.last.end_point.row + 1):
+                        continue
+                    mutant = self._mutant(operator.name, edit, site)
+                    if mutant.replacement != mutant.original and asked.any_between(*_concerned(mutant)):
+                        key = (mutant.line, mutant.column, mutant.original, mutant.replacement)
+                        found.setdefault(key, mutant)
+        return list(found.values())
+
+    def mutated(self, mutant: Mutant) -> bytes:
+        """The whole file, in its own encoding and line ends, with every line where it was."""
+        return self._file.rewritten(self.mutated_text(mutant))
+
+    def mutated_text(self, mutant: Mutant) -> str:
+        if mutant not in self._built:  # another reading of this file made it
+            self.mutants(range(mutant.line, mutant.end_line + 1))
+            _ = self.functions
+        return self._file.text.mutated(mutant, self._built.get(mutant))
+
+    @cached_property
+    @_refusing_deep_code()
+    def functions(self) -> list[Function]:
+        """Outermost first. A callback with no name, inside another function, counts as a part of that."""
+
+        def wanted(site: Site) -> bool:
+            return site.code.has("function") and not self._dialect.is_test(site.code)
+
+        found = []
+        for site in walk(self._module.code, self._dialect, wanted):
+            name = functions.name_of(site) if site.code.kind == "function" else ""
+            crash = functions.crashed(site) if name else None
+            if crash is None:
+                continue
+            empty = functions.emptied(site)
+            crashed = self._mutant(EMPTY_FUNCTION, crash, site)
+            emptied = self._mutant(EMPTY_FUNCTION, empty, site) if empty else None
+            found.append(Function(name, range(site.code.line, site.code.last_line + 1), crashed, emptied))
+        return found
+
+    def function_at(self, line: int) -> Function | None:
+        """The innermost."""
+        return next((function for function in reversed(self.functions) if line in function.lines), None)
+
+    @_refusing_deep_code()
+    def has_code(self, lines: Collection[int]) -> bool:
+        """Whether any tool could find a fault to put there."""
+        return bool(self.mutants(lines)) or any(
+            site.code.line in lines and (site.function or site.code.kind in ("call", "text"))
+            for site in self._sites(_Lines(lines))
+        )
+
+    @_refusing_deep_code()
+    def extents(self, lines: Collection[int]) -> dict[int, int]:
+        """For each line, the last line of the code that starts on it."""
+        ends = {line: line for line in lines}
+        for site in self._sites(_Lines(lines)):
+            if site.outer and site.code.line in ends:
+                ends[site.code.line] = max(ends[site.code.line], site.code.last_line)
+        return ends
+
+    def _sites(self, asked: _Lines) -> Iterator[Site]:
+        """The code that is worth a fault, in the statements that lie on the lines."""
+
+        def wanted(site: Site) -> bool:
+            code = site.code
+            if site.is_in_block and code.at:
+                first = min(part.line for part in (code, *code.marks) if part.at)
+                if not asked.any_between(first, code.last_line):
+                    return False
+            return not is_arid(code, self._dialect)
+
+        return walk(self._module.code, self._dialect, wanted)
+
+    def _mutant(self, operator: str, edit: Edit, site: Site) -> Mutant:
+        text, function = self._file.text, site.function
+        span = (*text.position(edit.first.start_point), *text.position(edit.last.end_point))
+        mutant = Mutant(
+            self._module.path,
+            *span,
+            operator=operator,
+            original=text.between(*span),
+            replacement=edit.shown,
+            statement=self._dialect.statement_line(edit.first),
+            function=functions.name_of(function) if function else "",
+        )
+        if edit.around:
+            before, after = edit.around
+            self._built[mutant] = before + mutant.original + after
+        else:
+            self._built[mutant] = self._dialect.padded(mutant)
+        return mutant
+
+
+def _concerned(mutant: Mutant) -> tuple[int, int]:
+    """The first and last of the lines whose change calls for this mutant."""
+    if mutant.operator == EMPTY_FUNCTION:
+        return mutant.line, mutant.end_line
+    pairs = zip(mutant.original.split("\n"), mutant.replacement.split("\n"), strict=False)
+    changed = mutant.line + next((index for index, (old, new) in enumerate(pairs) if old != new), 0)
+    return changed, changed

@@ -1,0 +1,154 @@
+"""What a language tells the fault operators: how it spells things, and what in it to leave alone."""
+
+import io
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from greenproof.syntax.code import Code
+from greenproof.syntax.faults.text import StoredFile, Text
+from greenproof.syntax.lowering import plain, text_of
+from greenproof.syntax.model import Mutant
+
+NEVER = re.compile(r"(?!)")
+
+
+class Edit(NamedTuple):
+    """New text for everything from the start of `first` to the end of `last`.
+
+    A compiler may refuse an unused name or unreachable code. Then what is built is not `shown`, but the
+    old text with the two halves of `around` on either side, which has the same effect.
+    """
+
+    first: Node
+    last: Node
+    shown: str
+    around: tuple[str, str] | None = None
+
+
+def replace(node: Node, shown: str) -> Edit:
+    return Edit(node, node, shown)
+
+
+def node_of(code: Code) -> Node | None:
+    """Where the code is written; None for what its reader only inferred."""
+    return code.at if isinstance(code.at, Node) else None
+
+
+def is_written_as(code: Code, types: Sequence[str]) -> bool:
+    return isinstance(code.at, Node) and code.at.type in types
+
+
+class Dialect(ABC):
+    """The defaults are the spellings that languages with braces share."""
+
+    # What each sign becomes, for each operator that swaps signs.
+    opposites: Mapping[str, str] = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+    boundaries: Mapping[str, str] = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+    logic: Mapping[str, str] = {"&&": "||", "||": "&&"}
+    arithmetic: Mapping[str, str] = {
+        "+": "-",
+        "-": "+",
+        "*": "/",
+        "/": "*",
+        "%": "/",
+        "<<": ">>",
+        ">>": "<<",
+        "&": "|",
+        "|": "&",
+    }
+
+    true, false = "true", "false"
+    negation = "!({})"
+    number = re.compile(r"(0|[1-9]\d{0,17})(\.\d+)?")  # those whose type stays the same when 1 is added
+    string_opening = re.compile('"')
+    always, never = "if (true)", "if (false)"
+    crash: str  # a statement that no test can miss
+    reraise: str | None = None  # passes on whatever a handler caught
+    empty_values: Sequence[str] = ()  # expressions that amount to nothing
+    # Whether a compiler may check types and control flow. Faults that it would mostly refuse are not made.
+    is_checked = True
+
+    # The types of the grammar's nodes.
+    functions: Sequence[str]
+    blocks: Sequence[str]
+    wrappers: Sequence[str]  # what the reader drops from around an expression, other than parentheses
+    calls: Sequence[str] = ()  # statements that act like a call, though the reader gives another kind
+    closed: Sequence[str] = ()  # whose insides get no fault
+
+    # The dotted names of calls to leave alone, and of calls and variables that are given wording.
+    arid_calls = NEVER
+    wording_calls = NEVER
+    wording_names = NEVER
+
+    def stored(self, data: bytes) -> StoredFile:
+        return StoredFile(Text(plain(data).decode()), io.BytesIO(data).readlines(), "utf-8")
+
+    def is_generated(self, path: str, text: str) -> bool:
+        return False
+
+    def is_test(self, code: Code) -> bool:
+        """Whether it is a test that is written among the product's code."""
+        return False
+
+    @abstractmethod
+    def is_arid(self, code: Code, node: Node) -> bool:
+        """Whether to leave it alone, for a reason that only this language has."""
+
+    @abstractmethod
+    def body_of(self, function: Node) -> Node | None:
+        """A block, or an expression."""
+
+    @abstractmethod
+    def empty_return(self, function: Node) -> str | None:
+        """The statement that returns its type's empty value; None if there is no such value."""
+
+    def steps(self, block: Node) -> list[Node]:
+        """The statements of a block that may be replaced."""
+        return [child for child in block.named_children if not child.is_extra]
+
+    def statement_line(self, node: Node) -> int:
+        """The line that a test must reach for a fault in the node to act."""
+        return node.start_point.row + 1
+
+    def negated(self, condition: Node) -> Edit | None:
+        return replace(condition, self.negation.format(text_of(condition)))
+
+    def unmatched(self, arm: Node) -> Edit | None:
+        """The arm, with a pattern that never matches."""
+        return None
+
+    def skipped(self, statement: Node) -> Edit | None:
+        return Edit(statement, statement, "", (f"{self.never} {{ ", " }"))
+
+    def guarded(self, statement: str, place: Node) -> str:
+        """A statement that leaves the function, written so that a compiler still expects what follows."""
+        return f"{self.always} {{ {statement} }} "
+
+    def preceded(self, steps: Sequence[Node], statement: str) -> Edit:
+        """`statement`, which leaves the function, in place of `steps`."""
+        return Edit(steps[0], steps[-1], statement, (self.guarded(statement, steps[0]), ""))
+
+    def expression_preceded(self, body: Node, statement: str) -> Edit:
+        """The same, for a function whose body is an expression."""
+        opening = f"{{ {self.guarded(statement, body)}return "
+        return Edit(body, body, f"{{ {statement} }}", (opening, "; }"))
+
+    def body_replaced(self, body: Node, statement: str) -> Edit:
+        if body.type not in self.blocks:
+            return self.expression_preceded(body, statement)
+        if steps := self.steps(body):
+            return self.preceded(steps, statement)
+        closing_brace = body.children[-1]
+        return self.preceded([closing_brace], statement)._replace(shown=f"{statement} }}")
+
+    def emptied(self, function: Node, body: Node) -> Edit | None:
+        statement = self.empty_return(function)
+        return self.body_replaced(body, statement) if statement else None
+
+    def padded(self, mutant: Mutant) -> str:
+        """The mutant's replacement, made fit to stand for text that had more lines."""
+        return mutant.replacement
