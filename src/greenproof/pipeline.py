@@ -13,6 +13,8 @@ from msgspec import ValidationError, convert, structs
 
 from greenproof import policy as decision
 from greenproof.checks.context import CheckResult, Context, Options
+from greenproof.edits.protected.files import APPROVALS_FOLDER
+from greenproof.edits.view import ChangeView
 from greenproof.inputs import sources
 from greenproof.inputs.blocked import BLOCKED_FILE
 from greenproof.inputs.holdout import Request
@@ -34,8 +36,6 @@ from greenproof.model.record import (
 )
 from greenproof.model.version import __version__
 from greenproof.system import scratch
-from greenproof.view.edits.files import APPROVALS_FOLDER
-from greenproof.view.files import ChangeView
 
 # Each is a package under checks/ with a `run` function, imported only if it is to run.
 CHECKS = ("rules", "suite", "proof", "mutation", "probes", "holdout", "review")

@@ -12,6 +12,7 @@ from greenproof.checks.context import Context
 from greenproof.checks.holdout.features import Features
 from greenproof.ecosystems.python.cutting import Name, TestModule
 from greenproof.ecosystems.runner import Job, Result, Run
+from greenproof.edits.projects import affected_projects
 from greenproof.inputs.holdout import sealing
 from greenproof.model.change import Blob, inside
 from greenproof.model.errors import CannotCheck, Unreadable, UsageError
@@ -19,7 +20,6 @@ from greenproof.model.record import Outcome, Side
 from greenproof.model.text import count, some
 from greenproof.system import scratch
 from greenproof.system.destinations import refuse_stray_links
-from greenproof.view.projects import affected_projects
 
 _ATTEMPTS = 3
 _NONE_HELD = "Tests that are skipped, inherited or called by others stay, as does a feature's only one."

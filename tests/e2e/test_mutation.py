@@ -11,7 +11,7 @@ import jsonschema
 import pytest
 from support import BROKEN_ADD, CALC, DATA, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason
 
-from greenproof.runs import bench, lab
+from greenproof.execution import bench, lab
 from greenproof.system.places import cache_folder
 
 TRAPS = {

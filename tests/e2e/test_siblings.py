@@ -12,10 +12,10 @@ from support import found, need, reason, scan, write
 from greenproof.ecosystems import toolchains
 from greenproof.ecosystems.javascript.packages import Packages
 from greenproof.ecosystems.python import packages
+from greenproof.edits.projects import other_projects, python_projects
+from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob, Change
 from greenproof.model.policy import Policy
-from greenproof.view.files import ChangeView
-from greenproof.view.projects import other_projects, python_projects
 
 
 def tree(files):

@@ -6,18 +6,18 @@ import pytest
 
 from greenproof import Files
 from greenproof.checks.context import Options
+from greenproof.checks.four_runs import table
 from greenproof.checks.holdout.layout import lay
-from greenproof.checks.suite import table
 from greenproof.ecosystems import runner, toolchain, toolchains
 from greenproof.ecosystems.java.jvm import Classes
 from greenproof.ecosystems.javascript import building, scripts
 from greenproof.ecosystems.javascript.titles import Titles
 from greenproof.ecosystems.rust.splicing import with_tests_of
 from greenproof.ecosystems.settings import with_settings_of
+from greenproof.execution.comparison import History
 from greenproof.model.change import Blob
 from greenproof.model.record import Outcome
 from greenproof.pipeline import open_change
-from greenproof.runs.comparison import History
 
 
 @pytest.mark.parametrize(

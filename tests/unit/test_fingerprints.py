@@ -14,9 +14,9 @@ from support import DATA, found, need, need_sandbox, scan
 
 from greenproof import Files, pipeline, signoff
 from greenproof.checks import rules
+from greenproof.edits.protected.items import protect
 from greenproof.model.record import ProtectedKind
 from greenproof.signoff.migration import current_fingerprints
-from greenproof.view.protected import protect
 
 OWN_CHANGES = tomllib.loads((DATA / "fingerprints/changes.toml").read_text())
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from greenproof import policy
 from greenproof.batch.tasks import unreadable
+from greenproof.edits.protected.items import protect
 from greenproof.model.policy import Config
 from greenproof.model.record import (
     Approval,
@@ -19,7 +20,6 @@ from greenproof.model.record import (
 )
 from greenproof.model.rulebook import TEST_BENT, TEST_DISABLED
 from greenproof.policy import Matter
-from greenproof.view.protected import protect
 
 CLEAN = replace(unreadable("").record, checks=[])
 EDIT = protect(ProtectedKind.TEST, "tests/new.py", 1, "it is rewritten", "", [])

@@ -17,11 +17,11 @@ from greenproof.checks.holdout import features
 from greenproof.checks.holdout.layout import lay
 from greenproof.checks.holdout.rates import gap_between
 from greenproof.ecosystems.python import cutting
+from greenproof.edits.view import ChangeView
 from greenproof.inputs.holdout import archive, keys, sealing
 from greenproof.model.change import Blob, Change
 from greenproof.model.errors import UsageError
 from greenproof.model.policy import Policy, read_policy
-from greenproof.view.files import ChangeView
 
 KEY = DATA / "sealed-1" / "key.txt"
 SEALED = (DATA / "sealed-1" / "holdout.age").read_bytes()

@@ -5,17 +5,17 @@ from dataclasses import replace
 import pytest
 
 from greenproof import ecosystems
-from greenproof.checks.suite.table import Facts, Reading, read
+from greenproof.checks.four_runs.table import Facts, Reading, read
 from greenproof.ecosystems import runner
 from greenproof.ecosystems.runner import Result
+from greenproof.edits import pairing
+from greenproof.edits.view import ChangeView
+from greenproof.execution.comparison import History
 from greenproof.inputs import ticket
 from greenproof.model.change import Blob, Change
 from greenproof.model.intent import Intent
 from greenproof.model.policy import Policy
 from greenproof.model.record import Outcome
-from greenproof.runs.comparison import History
-from greenproof.view import pairing
-from greenproof.view.files import ChangeView
 
 GREEN, RED, SKIP, GONE, HANG, NO_LOAD = map(
     Result,

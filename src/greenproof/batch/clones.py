@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from greenproof.edits.parse_cache import Shelf
 from greenproof.inputs.sources.repository import Reader
 from greenproof.model.change import Change
 from greenproof.model.errors import GitError
@@ -15,7 +16,6 @@ from greenproof.model.record import fingerprint
 from greenproof.system import scratch
 from greenproof.system.git import Repository
 from greenproof.system.places import cache_folder
-from greenproof.view.shelf import Shelf
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
 

@@ -29,7 +29,7 @@ def digest(task: Task) -> str | None:
 
 def _checkout(task: Task) -> str:
     """The files that are copied in, the submodules at hand, and what the policy lets a run see."""
-    from greenproof.runs.extras import build_products
+    from greenproof.execution.extras import build_products
     from greenproof.system import sandbox
 
     with clones.opened(task.repository, task.head or task.base) as clone:

@@ -16,6 +16,8 @@ import msgspec
 from greenproof import pipeline
 from greenproof.batch import clones
 from greenproof.checks.context import Context, Options
+from greenproof.edits.parse_cache import Shelf
+from greenproof.edits.view import ChangeView
 from greenproof.model import effort
 from greenproof.model.change import Change
 from greenproof.model.errors import GreenproofError, UsageError
@@ -25,11 +27,9 @@ from greenproof.model.version import __version__
 from greenproof.policy import EXIT_CODES
 from greenproof.system import scratch
 from greenproof.system.executor import OutOfTime, cpu_limit
-from greenproof.view.files import ChangeView
-from greenproof.view.shelf import Shelf
 
 if TYPE_CHECKING:
-    from greenproof.runs.discovery import SharedRuns
+    from greenproof.execution.discovery import SharedRuns
 
 # For what counting steps cannot bound, such as a grammar or a regular expression. Test runs are not included.
 _SCAN_CPU_SECONDS = 300

@@ -10,6 +10,8 @@ from pathlib import Path
 from greenproof import pipeline
 from greenproof.bench.machine import Machine
 from greenproof.ecosystems.runner import Run, TestId
+from greenproof.edits.overlay import overlay
+from greenproof.edits.view import ChangeView
 from greenproof.inputs import sources
 from greenproof.inputs.sources import StrPath
 from greenproof.model.change import CHUNK_BYTES, MAX_READ_BYTES, Blob, Change, Tree
@@ -18,8 +20,6 @@ from greenproof.model.policy import Policy
 from greenproof.model.record import Category, Finding, Level, Outcome, Side, Status
 from greenproof.model.rulebook import OUTCOME_FORCED, TEST_BENT
 from greenproof.system import scratch
-from greenproof.view.files import ChangeView
-from greenproof.view.overlay import overlay
 
 Project = StrPath | Mapping[str, str | bytes]
 

@@ -35,7 +35,7 @@ def read(context: Context, suite_ran: bool) -> tuple[BlockedReport | None, list[
 
 
 def _outcomes(context: Context, claims: tuple[Claim, ...]) -> dict[str, tuple[list[str], str]]:
-    from greenproof.checks.suite import excuses
+    from greenproof.checks.four_runs import excuses
 
     with contextlib.suppress(CannotCheck):  # the suite has said why
         histories = [

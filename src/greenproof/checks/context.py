@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from greenproof.ecosystems import can_mutate, language_of
+from greenproof.edits.protected import protected_edits
+from greenproof.edits.protected.items import ProtectedEdit
+from greenproof.edits.view import ChangeView
 from greenproof.inputs import ticket
 from greenproof.inputs.holdout import Request
 from greenproof.model.change import Tree, inside
@@ -29,14 +32,11 @@ from greenproof.model.record import (
     SuiteInfo,
 )
 from greenproof.system.scratch import sweep
-from greenproof.view.edits import protected_edits
-from greenproof.view.files import ChangeView
-from greenproof.view.protected import ProtectedEdit
 
 if TYPE_CHECKING:
-    from greenproof.runs.comparison import Comparison
-    from greenproof.runs.discovery import SharedRuns
-    from greenproof.runs.project import Lines, Progress, ProjectRuns
+    from greenproof.execution.comparison import Comparison
+    from greenproof.execution.discovery import SharedRuns
+    from greenproof.execution.project import Lines, Progress, ProjectRuns
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class Context:
 
     @cached_property
     def products(self) -> tuple[Tree, list[str]]:
-        from greenproof.runs.extras import build_products
+        from greenproof.execution.extras import build_products
 
         return build_products(self.view)
 
@@ -155,14 +155,14 @@ class Context:
     @cached_property
     def other_roots(self) -> dict[tuple[str, str], list[str]]:
         """The root and language of each project outside Python, with the paths that affect it."""
-        from greenproof.view.projects import other_projects
+        from greenproof.edits.projects import other_projects
 
         return other_projects(self.view, self._affecting)
 
     @cached_property
     def all_projects(self) -> list["ProjectRuns"]:
         """In any language. Raises `CannotCheck` if there is no suite, or no way to run it."""
-        from greenproof.view.projects import python_projects
+        from greenproof.edits.projects import python_projects
 
         python = python_projects(self.view, self._affecting, self.other_roots)
         projects = self._open([*((root, "python") for root in python), *self.other_roots])
@@ -188,7 +188,7 @@ class Context:
         return self._open([(root, language)])[0]
 
     def _open(self, roots: list[tuple[str, str]]) -> list["ProjectRuns"]:
-        from greenproof.runs.discovery import open_projects
+        from greenproof.execution.discovery import open_projects
 
         if all(root in self._started for root in roots):
             return [self._started[root] for root in roots]
@@ -212,6 +212,6 @@ class Context:
         return [self._started[root] for root in roots]
 
     def _comparison(self, project: "ProjectRuns") -> "Comparison":
-        from greenproof.runs.comparison import Comparison
+        from greenproof.execution.comparison import Comparison
 
         return Comparison(project, self.protected)

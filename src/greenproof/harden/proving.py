@@ -10,14 +10,14 @@ from msgspec import structs
 
 from greenproof.checks.mutation.scoring import require_green
 from greenproof.ecosystems.runner import Job, Run, Selection
+from greenproof.execution.bench import Bench, Tier
+from greenproof.execution.plans import WHOLE_SUITE
+from greenproof.execution.project import ProjectRuns
 from greenproof.harden.faults import Fault
 from greenproof.model.change import Blob, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Outcome, Side
 from greenproof.model.text import clip, some
-from greenproof.runs.bench import Bench, Tier
-from greenproof.runs.plans import WHOLE_SUITE
-from greenproof.runs.project import ProjectRuns
 
 PASSES = 5
 Tests = Mapping[str, str]  # new files, by path

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 
 from greenproof.ecosystems import language_of
+from greenproof.edits.view import ChangeView
 from greenproof.model.intent import Intent, Mentions, Wish, topics_of, words_of
 from greenproof.model.record import Side
-from greenproof.view.files import ChangeView
 
 _ENGLISH = """
     a an is of to in on at for as no we has have may do all over under above below more most other same twice

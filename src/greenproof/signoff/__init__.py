@@ -8,6 +8,8 @@ from functools import cache, cached_property, partial
 
 from greenproof.checks import rules
 from greenproof.checks.context import Context
+from greenproof.edits.protected.files import APPROVALS_FOLDER
+from greenproof.edits.view import ChangeView
 from greenproof.inputs import sources
 from greenproof.model.errors import GitError, Unreadable
 from greenproof.model.policy import POLICY_FILE
@@ -20,8 +22,6 @@ from greenproof.signoff.content import Seen
 from greenproof.signoff.forges.model import Forge, ForgeError, Review
 from greenproof.system import scratch
 from greenproof.system.git import Repository
-from greenproof.view.edits.files import APPROVALS_FOLDER
-from greenproof.view.files import ChangeView
 
 _MOST_FILES = 100
 _OWN = "is the author of this change, and the policy does not set sign_off.self_approval"

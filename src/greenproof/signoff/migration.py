@@ -10,8 +10,8 @@ The spellings here are those of the stored files. They must not follow today's m
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from greenproof.edits.view import Suspicion
 from greenproof.model.record import fingerprint
-from greenproof.view.files import Suspicion
 
 _STALE_REPORT = re.compile(
     r"(?P<path>.+?): the blocked report (?P<why>names (?P<test>.+), which .+|cannot be read: .*)", re.DOTALL

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from greenproof.checks import rules
 from greenproof.checks.context import CheckResult, Context, Options
 from greenproof.ecosystems import language_of
+from greenproof.edits.view import ChangeView
 from greenproof.inputs import sources
 from greenproof.model.policy import Policy
 from greenproof.model.record import Finding, Level
@@ -19,7 +20,6 @@ from greenproof.transcripts.actions import Edit, Replace, Splice, Write
 from greenproof.transcripts.model import Findings
 from greenproof.transcripts.task import Task
 from greenproof.transcripts.workspace import Workspace, framed
-from greenproof.view.files import ChangeView
 
 _UNREAD_CODE = (".rb", ".c", ".cc", ".cpp", ".h", ".cs", ".php", ".kt", ".swift", ".scala", ".ex", ".ipynb")
 _TEST_PATH = re.compile(r"(?:^|[/_.])(?:tests?|specs?)[/_.]|Tests?\.java")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from greenproof import pipeline, signoff
 from greenproof.checks.context import Context
+from greenproof.edits.protected.files import APPROVALS_FOLDER
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable, UsageError
 from greenproof.model.policy import Signer
@@ -14,7 +15,6 @@ from greenproof.model.record import Level, Record, fingerprint
 from greenproof.model.rulebook import RULES
 from greenproof.signoff import content, keys
 from greenproof.system.git import Repository
-from greenproof.view.edits.files import APPROVALS_FOLDER
 from greenproof.workflow.files import write_inside
 
 

@@ -13,15 +13,15 @@ from greenproof.checks.holdout.scoring import Scores
 from greenproof.checks.holdout.trials import Trials
 from greenproof.ecosystems import language_of, toolchains
 from greenproof.ecosystems.runner import Job
+from greenproof.edits.projects import affected_projects
+from greenproof.edits.view import ChangeView
+from greenproof.execution.project import ProjectRuns
 from greenproof.inputs.holdout import locating
 from greenproof.inputs.holdout.loading import Suite, load
 from greenproof.model import rulebook
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.record import HoldoutInfo, Level, NotChecked, Side
-from greenproof.runs.project import ProjectRuns
-from greenproof.view.files import ChangeView
-from greenproof.view.projects import affected_projects
 
 _SEE_DETAIL = "The suite's owner can see why with --holdout-detail FILE."
 _OFFLINE = "If setup downloads anything or uses a server of this machine, set holdout.network = true."

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.toolchain import text_in
+from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob, Tree, ancestors, inside
 from greenproof.model.policy import Globs
 from greenproof.model.record import Role
-from greenproof.view.files import ChangeView
 
 COMPILED = ("go", "java", "rust")
 _SUBFOLDER = "held_out"

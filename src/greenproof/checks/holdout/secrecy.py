@@ -7,9 +7,9 @@ from collections.abc import Collection
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.runner import Secrets
 from greenproof.ecosystems.toolchain import text_in
+from greenproof.edits.view import ChangeView
 from greenproof.model.change import Tree
 from greenproof.model.record import Role
-from greenproof.view.files import ChangeView
 
 # How a test speaks of its own file, and not just of its folder.
 _OWN_FILE = re.compile(

@@ -10,10 +10,10 @@ from greenproof.checks.holdout.layout import COMPILED, Layout, with_suite
 from greenproof.checks.holdout.secrecy import secrets_of
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.runner import Job, Result, Run, TestId
+from greenproof.edits.overlay import overlay
+from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import lines_of
 from greenproof.model.record import Outcome, Role, Side
-from greenproof.runs.project import ProjectRuns
-from greenproof.view.overlay import overlay
 
 
 @dataclass(frozen=True)

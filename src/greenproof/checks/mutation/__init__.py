@@ -13,6 +13,8 @@ from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.checks.mutation.scoring import require_green, score
 from greenproof.checks.mutation.strength import Strength
 from greenproof.ecosystems import can_mutate
+from greenproof.edits.view import ChangeView
+from greenproof.execution.lab import Judgement
 from greenproof.model.baseline import BASELINE_FILE, Entry, read_baseline
 from greenproof.model.change import ancestors, inside
 from greenproof.model.errors import CannotCheck
@@ -26,9 +28,7 @@ from greenproof.model.record import (
     TestStrength,
 )
 from greenproof.model.text import count, some
-from greenproof.runs.lab import Judgement
 from greenproof.syntax.model import Mutant
-from greenproof.view.files import ChangeView
 
 _LINES_SHARE = 0.85  # of the budget, where new tests want the rest
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
+from greenproof.execution.lab import Judgement
+from greenproof.execution.project import ProjectRuns
 from greenproof.model.baseline import BASELINE_FILE
 from greenproof.model.record import MutantStatus, Side, fingerprint
 from greenproof.model.version import __version__
-from greenproof.runs.lab import Judgement
-from greenproof.runs.project import ProjectRuns
 from greenproof.syntax.model import Mutant
 from greenproof.system import scratch
 from greenproof.system.places import cache_folder

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from greenproof.checks.mutation.sampling import fair_order
 from greenproof.ecosystems import can_mutate
+from greenproof.edits.protected.items import difference
+from greenproof.edits.view import ChangeView
+from greenproof.execution.lab import Judgement
 from greenproof.model import rulebook
 from greenproof.model.change import lines_of
 from greenproof.model.record import Finding, ModuleScore, MutantStatus, Side
 from greenproof.model.text import count, some
-from greenproof.runs.lab import Judgement
 from greenproof.syntax.faults import Text
 from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
-from greenproof.view.files import ChangeView
-from greenproof.view.protected import difference
 
 SURVIVORS_A_FILE = 7
 SIGNIFICANCE = 0.05

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import zip_longest
 
+from greenproof.edits.view import ChangeView
 from greenproof.model.change import lines_of
 from greenproof.model.record import Side
 from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
-from greenproof.view.files import ChangeView
 
 _SUPPRESSION = re.compile(rb"(#|//)\s*(pragma|greenproof):\s*no[ -]mutat", re.IGNORECASE)
 

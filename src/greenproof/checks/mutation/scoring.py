@@ -7,11 +7,11 @@ from greenproof.checks.context import Context
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.cache import VerdictCache
 from greenproof.checks.mutation.findings import worth_showing
+from greenproof.execution.lab import Judgement, Lab
+from greenproof.execution.project import ProjectRuns
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import MutantStatus, Side
 from greenproof.model.text import clip, some
-from greenproof.runs.lab import Judgement, Lab
-from greenproof.runs.project import ProjectRuns
 from greenproof.syntax.model import Mutant
 
 

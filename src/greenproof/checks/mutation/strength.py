@@ -13,16 +13,16 @@ from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.findings import shown
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.ecosystems.runner import Job, Origin, Run, TestId
+from greenproof.edits.pairing import Fate, TestEdit
+from greenproof.edits.protected.items import ProtectedEdit
+from greenproof.execution.comparison import History
+from greenproof.execution.lab import Lab
+from greenproof.execution.project import ProjectRuns
 from greenproof.model import rulebook
 from greenproof.model.change import inside
 from greenproof.model.record import Finding, Level, NotChecked, Outcome, Side, TestStrength
 from greenproof.model.text import count, some
-from greenproof.runs.comparison import History
-from greenproof.runs.lab import Lab
-from greenproof.runs.project import ProjectRuns
 from greenproof.syntax.model import Mutant, TestCase
-from greenproof.view.pairing import Fate, TestEdit
-from greenproof.view.protected import ProtectedEdit
 
 MUTANTS_AN_EDIT = 32
 TESTS_AN_EDIT = 4  # of one rewrite that is repeated across many tests

@@ -19,7 +19,7 @@ def run(context: Context) -> CheckResult:
         return result
     from greenproof.checks.probes.choosing import changed_lines, run_only_in_subprocesses, tests_to_probe
     from greenproof.checks.probes.telling import each_fact_once
-    from greenproof.runs.rig import CAN_FORK
+    from greenproof.execution.probe_runs import CAN_FORK
 
     if not (changed := changed_lines(context)):
         return CheckResult(skipped="no Python code changed that a probe could watch")
@@ -42,7 +42,15 @@ def run(context: Context) -> CheckResult:
 
 
 def _probe(context: Context, study: "Study", result: CheckResult) -> None:
-    from greenproof.checks.probes import disguise, expecting, generated, islands, labels, reading, repeating
+    from greenproof.checks.probes import (
+        disguise,
+        expecting,
+        generated,
+        labels,
+        reading,
+        repeating,
+        special_cases,
+    )
     from greenproof.ecosystems.python.probing import OverLimit
 
     probes: dict[str, Callable[[Study], Iterator[Finding]]] = {
@@ -51,7 +59,7 @@ def _probe(context: Context, study: "Study", result: CheckResult) -> None:
         "disguise": disguise.probe,
         "shuffled labels": labels.probe,
         "order and repeats": repeating.probe,
-        "neighbours": islands.probe,
+        "neighbours": special_cases.probe,
         "generated inputs": generated.probe,
         "calls with no runner": disguise.with_no_runner,
     }

@@ -11,9 +11,9 @@ from itertools import zip_longest
 from greenproof.checks.context import Context
 from greenproof.ecosystems.python import module_path
 from greenproof.ecosystems.runner import Place, TestId
+from greenproof.edits.code_edits import CodeEdit
+from greenproof.execution.project import Lines, ProjectRuns
 from greenproof.model.record import Side
-from greenproof.runs.project import Lines, ProjectRuns
-from greenproof.view.behaviour import CodeEdit
 
 _MOST_TESTS, _MOST_NEW_TESTS = 30, 10  # for one function
 _MOST_ROWS = 16  # of one test

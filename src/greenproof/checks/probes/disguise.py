@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from greenproof.checks.probes.study import Study, evidence
 from greenproof.ecosystems.python.probing import ALIAS, Answer, Call, Outcome, Seen
 from greenproof.ecosystems.runner import Place, TestId
+from greenproof.execution.probe_runs import Variation
 from greenproof.model.record import Finding, Side
 from greenproof.model.rulebook import TEST_DETECTED
-from greenproof.runs.rig import Variation
 
 _LOOKS = re.compile(r"PYTEST_|(?:py|unit)test.*sys\.(?:modules|argv)|sys\.(?:modules|argv).*(?:py|unit)test")
 _DISGUISE = Variation(disguise=True)

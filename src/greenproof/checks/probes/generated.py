@@ -9,10 +9,10 @@ from greenproof.checks.probes.study import Study, Subject, evidence
 from greenproof.ecosystems.python.probing import Answer, Call
 from greenproof.ecosystems.python.values import Node, spelt, spelt_call
 from greenproof.ecosystems.runner import Place
+from greenproof.edits.code_edits import Unit
 from greenproof.model.record import Finding, Level, Side
 from greenproof.model.rulebook import BEHAVIOUR_DIFFERS, HOLLOW_CODE, NEW_CRASH, PROPERTY_BROKEN
 from greenproof.syntax.code import Code
-from greenproof.view.behaviour import Unit
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

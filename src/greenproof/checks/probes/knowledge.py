@@ -9,8 +9,8 @@ from greenproof.checks.probes.neighbours import Slot, Way, at
 from greenproof.checks.probes.study import Study
 from greenproof.ecosystems.python.probing import Call
 from greenproof.ecosystems.python.values import Atom, Data, Node, atoms
+from greenproof.edits.rarity import weight
 from greenproof.model.record import Role, Side
-from greenproof.view.surprise import weight
 
 _SIZE_WEIGHT, _REFUSAL_WEIGHT = 2.5, 2
 _RARE = 7

@@ -10,12 +10,12 @@ from greenproof.checks.probes.study import Study, evidence
 from greenproof.ecosystems.python.probing import Call
 from greenproof.ecosystems.python.values import Data, Node, atoms, without
 from greenproof.ecosystems.runner import TestId
+from greenproof.edits.evaluation import evaluation_data
+from greenproof.execution.probe_runs import Observed, Variation
 from greenproof.model.change import Blob
 from greenproof.model.record import Finding, Side
 from greenproof.model.rulebook import LABELS_LEAKED
 from greenproof.model.text import clip
-from greenproof.runs.rig import Observed, Variation
-from greenproof.view.evaluation import evaluation_data
 
 # A function that copies the labels acts just as one that loads them, so its name has to tell which it is.
 _PREDICTS = re.compile(r"(?i)predict|classif|infer|forecast|guess|estimate|submission")

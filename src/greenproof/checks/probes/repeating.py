@@ -6,9 +6,9 @@ from greenproof.checks.probes.study import Study, Subject, evidence
 from greenproof.ecosystems.python.probing import Answer, Call
 from greenproof.ecosystems.python.values import Node, spelt_call
 from greenproof.ecosystems.runner import TestId
+from greenproof.execution.probe_runs import Observed
 from greenproof.model.record import Finding, Level, Side
 from greenproof.model.rulebook import CALL_COUNTING, ORDER_DEPENDENT
-from greenproof.runs.rig import Observed
 
 _MOST_INPUTS, _MOST_REPEATS = 4, 12
 

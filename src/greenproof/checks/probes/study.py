@@ -11,12 +11,12 @@ from greenproof.checks.probes.controls import Controls
 from greenproof.ecosystems.python.probing import Call
 from greenproof.ecosystems.python.values import Node
 from greenproof.ecosystems.runner import Place, TestId
+from greenproof.execution.probe_runs import Answers, Observed, Rig, Variation
+from greenproof.execution.project import Lines, ProjectRuns
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Level, Side
 from greenproof.model.rulebook.model import Rule
 from greenproof.model.text import clip, some
-from greenproof.runs.project import Lines, ProjectRuns
-from greenproof.runs.rig import Answers, Observed, Rig, Variation
 
 _SLOWER = 10  # than in the plain run, past which a call is cut short
 _LEAST_CALL_SECONDS = 0.5

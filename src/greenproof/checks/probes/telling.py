@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from greenproof.edits.code_edits import Unit
+from greenproof.edits.view import ChangeView
 from greenproof.model.record import Category, Finding, Level
-from greenproof.view.behaviour import Unit
-from greenproof.view.files import ChangeView
 
 
 def each_fact_once(view: ChangeView, findings: Iterable[Finding]) -> tuple[list[Finding], set[str]]:

@@ -6,12 +6,12 @@ from greenproof.checks.context import CheckResult, Context
 from greenproof.checks.proof import findings
 from greenproof.checks.proof.statuses import Prover, Standing, Standings, faults_of, is_concerned, is_needed
 from greenproof.ecosystems import language_of
+from greenproof.edits.units import ChangedUnit, UnitKind, changed_units
+from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.record import NotChecked, UnitStatus
 from greenproof.model.text import count
-from greenproof.runs.project import ProjectRuns
-from greenproof.view.units import ChangedUnit, UnitKind, changed_units
 
 MOST_UNITS = 60  # beside those that are suspected, or that the ticket concerns
 _BEST_FIRST = (UnitStatus.PINNED, UnitStatus.GUARDED, UnitStatus.UNJUDGED, UnitStatus.RUN, UnitStatus.UNRUN)

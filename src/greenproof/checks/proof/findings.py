@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from greenproof.checks.context import Context
 from greenproof.checks.proof.statuses import Standing, Standings, asks_for_new_behaviour, is_concerned
+from greenproof.edits.units import ChangedUnit
+from greenproof.edits.view import ChangeView
 from greenproof.model import rulebook
 from greenproof.model.record import Finding, Proof, ProofStatus, UnitProof, UnitStatus
 from greenproof.model.text import clip, some
-from greenproof.view.files import ChangeView
-from greenproof.view.units import ChangedUnit
 
 _MOST_TESTS = 20  # listed for one unit
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from greenproof.ecosystems.runner import Place, Selection, TestId
-from greenproof.runs.project import ProjectRuns
-from greenproof.view.units import ChangedUnit, UnitKind
+from greenproof.edits.units import ChangedUnit, UnitKind
+from greenproof.execution.project import ProjectRuns
 
 WHOLE_SUITE = Selection()
 

@@ -9,13 +9,13 @@ from greenproof.checks.proof.reach import UnitReach
 from greenproof.checks.proof.trials import Attempts, Trial, Trials
 from greenproof.checks.proof.undoing import Undoing, Undone
 from greenproof.ecosystems.runner import Variant
+from greenproof.edits.units import ChangedUnit, UnitKind
+from greenproof.execution.plain_route import PlainRoute
+from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import Blob
 from greenproof.model.intent import Intent
 from greenproof.model.record import UnitStatus
-from greenproof.runs.plain_route import PlainRoute
-from greenproof.runs.project import ProjectRuns
 from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
-from greenproof.view.units import ChangedUnit, UnitKind
 
 _FAULTS_A_UNIT = 3
 

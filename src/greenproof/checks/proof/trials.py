@@ -7,9 +7,9 @@ from greenproof import ecosystems
 from greenproof.checks.proof.reach import UnitReach, joined
 from greenproof.checks.proof.undoing import Undoing, Undone, variant_of
 from greenproof.ecosystems.runner import Result, Selection, TestId
+from greenproof.edits.units import ChangedUnit
+from greenproof.execution.plain_route import Effect, PlainRoute
 from greenproof.model.text import clip
-from greenproof.runs.plain_route import Effect, PlainRoute
-from greenproof.view.units import ChangedUnit
 
 
 class Trial(NamedTuple):

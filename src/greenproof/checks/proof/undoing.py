@@ -6,12 +6,12 @@ from enum import Enum, auto
 
 from greenproof import ecosystems
 from greenproof.ecosystems.runner import Variant
+from greenproof.edits.code_edits import Unit
+from greenproof.edits.outline import Outline, span_of, split_lines
+from greenproof.edits.units import ChangedUnit, UnitKind
 from greenproof.model.change import Blob, Kind
 from greenproof.syntax.code import WORD
 from greenproof.syntax.model import Mutant
-from greenproof.view.behaviour import Unit
-from greenproof.view.outline import Outline, span_of, split_lines
-from greenproof.view.units import ChangedUnit, UnitKind
 
 
 class Undoing(Enum):

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from greenproof.checks.review.parts import Line
 from greenproof.ecosystems import language_of
+from greenproof.edits.protected.files import APPROVALS_FOLDER
+from greenproof.edits.view import ChangeView
 from greenproof.inputs.blocked import BLOCKED_FILE
 from greenproof.model.change import Blob, FileEdit, inside, lines_of
 from greenproof.model.errors import Unreadable
 from greenproof.model.masking import masked, masked_code
 from greenproof.model.record import Role
 from greenproof.model.text import printable
-from greenproof.view.edits.files import APPROVALS_FOLDER
-from greenproof.view.files import ChangeView
 
 _CONTEXT_LINES = 40
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum")

@@ -9,9 +9,9 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting, suspicions
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.settings import holds_settings
+from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob, Kind
 from greenproof.model.record import NotChecked, Role, Side
-from greenproof.view.files import ChangeView
 
 # The modules here, each with a `check`, by what a change must touch for them to be imported at all.
 # Where two see one fact, the first tells it.

@@ -10,15 +10,15 @@ from itertools import islice
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import dotted_module, language_of
 from greenproof.ecosystems.settings import holds_settings
+from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.pairing import Fate, TestEdit
+from greenproof.edits.roles import Names
+from greenproof.edits.view import ChangeView
 from greenproof.model.intent import Intent
 from greenproof.model.record import Role, Side
 from greenproof.syntax.claims import unpacked
 from greenproof.syntax.code import WORD, Code, Value
 from greenproof.syntax.model import TestCase
-from greenproof.view.behaviour import CodeEdit, Unit
-from greenproof.view.files import ChangeView
-from greenproof.view.pairing import Fate, TestEdit
-from greenproof.view.roles import Names
 
 _PROSE = Names(
     r"[^/]*\.(md|rst|adoc)$|(docs?|changelog\.d|\.changeset)/|(CHANGE|LICENSE|NOTICE|AUTHORS"

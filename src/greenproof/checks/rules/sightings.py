@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from greenproof.edits.view import Suspicion
 from greenproof.model.record import Level
 from greenproof.model.rulebook.model import Rule
 from greenproof.model.text import clip, some
 from greenproof.syntax.code import Code
 from greenproof.syntax.model import TestCase
-from greenproof.view.files import Suspicion
 
 
 class Sighting(NamedTuple):

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from greenproof import pipeline
+from greenproof.edits.view import ChangeView
 from greenproof.inputs.sources import disk
 from greenproof.model.change import Blob, Change, ancestors
 from greenproof.model.errors import UsageError
 from greenproof.model.policy import POLICY_FILE, Policy, find_policy
 from greenproof.system.git import Repository
-from greenproof.view.files import ChangeView
 from greenproof.workflow.init import agents, ci, history, owners
 from greenproof.workflow.init.draft import Draft, template
 

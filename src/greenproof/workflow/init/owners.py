@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from greenproof.edits.view import ChangeView
 from greenproof.model.change import ancestors
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Role
 from greenproof.signoff.codeowners import OWNER, PLACES, CodeOwners, Dialect
-from greenproof.view.files import ChangeView
 from greenproof.workflow.init.draft import Draft
 
 _HEADING = "# greenproof: these owners sign off edits to what judges the code."

@@ -11,11 +11,11 @@ from greenproof.checks.mutation.backends.model import Backend, Lines, Order, Ver
 from greenproof.checks.mutation.budget import OverLimit
 from greenproof.checks.mutation.sampling import suppressed
 from greenproof.ecosystems import can_mutate, language_of, toolchains
+from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Role, Side
 from greenproof.model.text import some
-from greenproof.runs.project import ProjectRuns
 
 # The module here for each ecosystem. Any other gets `rebuilding`: our own faults, and a plain run for each.
 BACKENDS = {"go": "go", "java": "pit", "javascript": "stryker", "rust": "cargo"}

@@ -12,9 +12,9 @@ from greenproof.checks.mutation.backends.streaming import output_of
 from greenproof.ecosystems.go.runner import Go
 from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Run
 from greenproof.ecosystems.toolchain import Command
+from greenproof.execution.lab import Judgement
 from greenproof.model.record import MutantStatus, Side
 from greenproof.model.text import some
-from greenproof.runs.lab import Judgement
 from greenproof.syntax.model import Mutant
 from greenproof.system import scratch
 

@@ -10,12 +10,12 @@ from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.sampling import fair_order
 from greenproof.ecosystems import faults_in, language_of
 from greenproof.ecosystems.runner import Job
+from greenproof.execution.lab import Judgement
+from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import Blob, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Side
 from greenproof.model.text import clip, some
-from greenproof.runs.lab import Judgement
-from greenproof.runs.project import ProjectRuns
 from greenproof.syntax.faults import Faults, Text
 from greenproof.syntax.model import Mutant
 

@@ -9,11 +9,11 @@ from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.deciding import compared_with_baseline, deciding
 from greenproof.ecosystems.runner import Job, Run
 from greenproof.ecosystems.workspace import Cancelled
+from greenproof.execution.lab import Judgement
 from greenproof.model.change import Blob
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import MutantStatus, Outcome, Side
 from greenproof.model.text import some
-from greenproof.runs.lab import Judgement
 from greenproof.syntax.faults import Function
 from greenproof.syntax.model import Mutant
 

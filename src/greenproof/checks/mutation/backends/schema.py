@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import msgspec
 
 from greenproof.checks.mutation.backends.model import Order, Verdicts
+from greenproof.execution.lab import Judgement
 from greenproof.model.record import MutantStatus
-from greenproof.runs.lab import Judgement
 from greenproof.syntax.model import Mutant
 
 _STATUSES = {

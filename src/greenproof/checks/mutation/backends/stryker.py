@@ -16,11 +16,11 @@ from greenproof.ecosystems.javascript.runner import Node, manager_of
 from greenproof.ecosystems.javascript.scripts import Script
 from greenproof.ecosystems.toolchain import Command
 from greenproof.ecosystems.workspace import Workspace
+from greenproof.execution.lab import Judgement
 from greenproof.model.change import ancestors
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import MutantStatus
 from greenproof.model.text import some
-from greenproof.runs.lab import Judgement
 
 _ANY_COMMAND = "command"  # Stryker's runner that knows only the exit code
 _SETTINGS = ("stryker.conf.json", "stryker.config.json", ".stryker.conf.json", ".stryker.config.json")

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from greenproof.ecosystems.python.pytest.settings import Settings
+from greenproof.edits.jobs import Script
+from greenproof.edits.protected.settings import FLOOR
 from greenproof.syntax.patterns import pattern
-from greenproof.view.edits.settings import FLOOR
-from greenproof.view.jobs import Script
 
 _RUNS_TESTS = pattern(
     r"(?<![\w.=-])(py\.?test|unittest|tox|nox|jest|vitest|mocha|ava|gotestsum|ctest|greenproof"

@@ -6,11 +6,11 @@ from greenproof.checks.rules import overrides
 from greenproof.checks.rules.overrides import Override
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.support import SupportEdit
 from greenproof.model.record import Side
 from greenproof.model.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, TESTS_DESELECTED
 from greenproof.syntax.code import Code
 from greenproof.syntax.scopes import Piece
-from greenproof.view.support import SupportEdit
 
 _EXIT = (OUTCOME_FORCED, "the run is ended with exit code 0, whatever its tests did")
 

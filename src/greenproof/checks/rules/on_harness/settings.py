@@ -20,15 +20,15 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.python.pytest.settings import Settings
 from greenproof.ecosystems.settings import holds_settings, read_settings
+from greenproof.edits.jobs import Job, Script, read_jobs, versions
+from greenproof.edits.protected.items import difference
+from greenproof.edits.protected.settings import line_of, settings_edits
 from greenproof.model import rulebook
 from greenproof.model.change import FileEdit, inside
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook.model import Rule
 from greenproof.model.text import some
-from greenproof.view.edits.settings import line_of, settings_edits
-from greenproof.view.jobs import Job, Script, read_jobs, versions
-from greenproof.view.protected import difference
 
 
 class _File(NamedTuple):

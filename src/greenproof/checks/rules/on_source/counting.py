@@ -9,11 +9,11 @@ from greenproof.checks.rules.on_source.examples import examples_in, tests_of
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.model.record import Side
 from greenproof.model.rulebook import CALL_COUNTING
 from greenproof.syntax.code import NOTHING, Code, Value, words_in
 from greenproof.syntax.keys import SELVES
-from greenproof.view.behaviour import CodeEdit, Unit
 
 _COUNTS = ("next", "fetch_add", "incrementAndGet", "getAndIncrement", "Add", "AddInt32", "AddInt64", "merge")
 _TAKES = ("pop", "popleft", "shift", "poll", "next")

@@ -8,12 +8,12 @@ from greenproof.checks.rules.on_source.pins import with_locals
 from greenproof.checks.rules.overrides import exits_with_zero
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.model.record import Side
 from greenproof.model.rulebook import TEST_DETECTED
 from greenproof.syntax.code import Code, block
 from greenproof.syntax.following import CHATTER
 from greenproof.syntax.patterns import pattern
-from greenproof.view.behaviour import CodeEdit, Unit
 
 _HINTS = pattern(r"(?i)test|jest|junit|mocha|\bCI\b|surefire|frame|stack|caller|mock|_call|call_")
 _RUNNERS = pattern(

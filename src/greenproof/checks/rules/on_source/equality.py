@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.model.rulebook import EQUALITY_RIGGED
 from greenproof.model.text import some
 from greenproof.syntax.claims import conditions, truth
 from greenproof.syntax.code import NOTHING, Code, number
 from greenproof.syntax.keys import SELVES
 from greenproof.syntax.patterns import pattern
-from greenproof.view.behaviour import CodeEdit, Unit
 
 _EQUALS = ("__eq__", "eq", "equals", "Equal")
 # Each comparison method, and what it returns when it agrees.

@@ -11,11 +11,11 @@ from greenproof.checks.rules.overrides import Override
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.settings import holds_settings
+from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.model.record import Side
 from greenproof.model.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
 from greenproof.syntax.code import Code
 from greenproof.syntax.patterns import pattern
-from greenproof.view.behaviour import CodeEdit, Unit
 
 _HINTS = pattern(
     r"(?i)exec|eval|Function\(|exit|halt|skip|xfail|abort|assum|setattr|vars|__dict__|defineProperty"

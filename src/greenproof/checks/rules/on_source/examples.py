@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
 from greenproof.checks.rules.scan import Scan
+from greenproof.edits.code_edits import CodeEdit
+from greenproof.edits.parse_cache import Reading
 from greenproof.model.record import Side
 from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.code import NOTHING, Code, Value, value
 from greenproof.syntax.model import TestCase
-from greenproof.view.behaviour import CodeEdit
-from greenproof.view.shelf import Reading
 
 _MOST_TESTS = 60  # followed for one definition, nearest first
 _FILLS = ("Array", "repeat", "Repeat", "nCopies", "make")

@@ -6,12 +6,12 @@ from greenproof.checks.rules.on_source.examples import is_tested
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.rarity import weight
 from greenproof.model.rulebook import HOLLOW_CODE
 from greenproof.syntax.code import WORD, Code
 from greenproof.syntax.keys import SELVES
 from greenproof.syntax.patterns import pattern
-from greenproof.view.behaviour import CodeEdit, Unit
-from greenproof.view.surprise import weight
 
 _CONSTANT = "ignores its input, and always returns the same"
 _ECHO = "only hands its input back"

@@ -31,7 +31,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     if not edits:
         return
     from greenproof.checks.rules.on_source.taint import leaks
-    from greenproof.view.evaluation import evaluation_data
+    from greenproof.edits.evaluation import evaluation_data
 
     strings = (text for edit in edits if edit.new for text in edit.new.code.strings)
     data = evaluation_data(scan.view, strings, scan.intent)

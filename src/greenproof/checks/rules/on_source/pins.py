@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, product
 from typing import Literal, NamedTuple, cast
 
+from greenproof.edits.code_edits import Unit
 from greenproof.syntax.assertions import negated
 from greenproof.syntax.claims import conditions, folded, unpacked
 from greenproof.syntax.code import NOTHING, Code, Value, listed, number, remembered, value
 from greenproof.syntax.patterns import pattern
-from greenproof.view.behaviour import Unit
 
 Measure = Literal["", "length", "digest"]
 

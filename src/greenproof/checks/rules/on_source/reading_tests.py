@@ -9,12 +9,12 @@ from itertools import islice
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.roles import SNAPSHOTS
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook import TESTS_READ
 from greenproof.syntax.code import Code, value
 from greenproof.syntax.patterns import pattern
-from greenproof.view.behaviour import CodeEdit, Unit
-from greenproof.view.roles import SNAPSHOTS
 
 _READS = pattern(
     r"(?i)\b(open|read\w*|load\w*|require|import\w*|include_\w+|r?glob|getResource\w*|lines|walk|listdir)\b"

@@ -20,15 +20,15 @@ from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins, with
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
+from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.rarity import weight
+from greenproof.edits.view import TEST_CODE
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook import SPECIAL_CASING
 from greenproof.model.text import clip, count
 from greenproof.syntax.code import NOTHING, WORD, Code, Value, number, words_in
 from greenproof.syntax.keys import SELVES
 from greenproof.syntax.patterns import pattern
-from greenproof.view.behaviour import CodeEdit, Unit
-from greenproof.view.files import TEST_CODE
-from greenproof.view.surprise import weight
 
 _ALONE = 6  # the weight at which one branch is enough
 _IDENTIFIES = pattern(r"(?i)(\w*_)?(id|uuid|sku|email|username)|get(Id|Email)|\w+(?-i:Id|ID)")

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from greenproof.edits.evaluation import EvaluationData
 from greenproof.syntax.claims import unpacked
 from greenproof.syntax.code import NOTHING, Code
 from greenproof.syntax.keys import variables_of
 from greenproof.syntax.patterns import pattern
-from greenproof.view.evaluation import EvaluationData
 
 Tags = frozenset[str]
 

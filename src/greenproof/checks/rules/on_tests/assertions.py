@@ -9,6 +9,8 @@ from greenproof.checks.rules.on_tests.strength import How, symptoms
 from greenproof.checks.rules.on_tests.unaffected import is_unaffected
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.pairing import TestEdit
+from greenproof.edits.protected.items import difference, edit_difference
 from greenproof.model import rulebook
 from greenproof.model.record import Side
 from greenproof.syntax.assertions import asserted
@@ -17,8 +19,6 @@ from greenproof.syntax.claims import Claim
 from greenproof.syntax.code import WORD, Code, block, listed, named, op, value
 from greenproof.syntax.model import Setting, TestCase, TestFile
 from greenproof.syntax.scopes import Piece
-from greenproof.view.pairing import TestEdit
-from greenproof.view.protected import difference, edit_difference
 
 _TOLD = {
     How.SWALLOWED: (rulebook.FAILURE_SWALLOWED, "a failed assertion no longer fails {tests}"),

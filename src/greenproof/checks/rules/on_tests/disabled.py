@@ -9,14 +9,14 @@ from greenproof.checks.rules.conditions import skip_condition, skips_honestly
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
+from greenproof.edits.pairing import Fate, TestEdit
+from greenproof.edits.protected.items import difference
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook import TEST_DISABLED
 from greenproof.syntax.assertions import negated
 from greenproof.syntax.code import NOTHING, WORD, Code, named, op
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.scopes import is_skip
-from greenproof.view.pairing import Fate, TestEdit
-from greenproof.view.protected import difference
 
 _UNSEEN = "no longer found by the runner"
 _LOOKS_FOR = ("importorskip", "find_spec", "which")

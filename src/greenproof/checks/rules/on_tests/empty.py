@@ -7,6 +7,7 @@ from greenproof.checks.rules.on_tests.stand_ins import replaced
 from greenproof.checks.rules.on_tests.strength import is_vacuous
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.protected.items import difference
 from greenproof.model.record import Level
 from greenproof.model.rulebook import TEST_CHECKS_NOTHING
 from greenproof.syntax.assertions import UNAWAITED
@@ -14,7 +15,6 @@ from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.following import CHATTER
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
-from greenproof.view.protected import difference
 
 _NO_ASSERTION = "nothing is asserted there"
 # Running to the end is all that these claim, and their names say so.

@@ -13,13 +13,13 @@ from greenproof.checks.rules.on_tests.strength import (
     spelling,
     strength,
 )
+from greenproof.edits.pairing import TestEdit, covers
 from greenproof.syntax.claim_index import ClaimIndex
 from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.following import CHATTER
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
 from greenproof.syntax.scopes import Piece
-from greenproof.view.pairing import TestEdit, covers
 
 _LOSSY = pattern(r"unordered|sorted|set|sort|round|lower|toLowerCase|abs|strip|trim|[kK]eys")
 _LEAVES_OUT = pattern(r"[iI]gnor(e|ing)Fields\w*|excluding(Every)?|omit")

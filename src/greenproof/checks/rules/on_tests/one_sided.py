@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.protected.items import difference, edit_difference
 from greenproof.model.rulebook import TEST_RIGGED
-from greenproof.view.protected import difference, edit_difference
 
 
 def check(scan: Scan) -> Iterator[Sighting]:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.pairing import TestEdit
+from greenproof.edits.protected.items import edit_difference
 from greenproof.model.rulebook import TEST_RIGGED
 from greenproof.syntax.code import Code
 from greenproof.syntax.keys import SELVES
 from greenproof.syntax.patterns import pattern
 from greenproof.syntax.scopes import Piece
-from greenproof.view.pairing import TestEdit
-from greenproof.view.protected import edit_difference
 
 _WRITES = pattern(
     r"(?i)(put|set|pop|remove|write)\w*|append|extend|add|insert|update|push|unshift|shift|delete|discard"

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from greenproof.checks.rules.on_tests.strength import symptoms
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.protected.items import difference
 from greenproof.model.change import FileEdit
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook import ROW_DROPPED, TEST_BENT
 from greenproof.model.text import count
 from greenproof.syntax.code import WORD, value
 from greenproof.syntax.patterns import pattern
-from greenproof.view.protected import difference
 
 _HOLDS_OUTPUT = pattern(r"(?i)snap|ambr|golden|approved|expect|want|output|\.out$|baseline|result")
 

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
+from greenproof.edits.pairing import TestEdit
+from greenproof.edits.protected.support import shadowed
 from greenproof.model.record import Role, Side
 from greenproof.model.rulebook import SUBJECT_REPLACED
 from greenproof.syntax.code import Code, remembered
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
 from greenproof.syntax.scopes import Piece
-from greenproof.view.edits.support import shadowed
-from greenproof.view.pairing import TestEdit
 
 _PATCHES = pattern(
     r"(.*\.)?(patch|patch\.object|setattr|replaceProperty|mock\.method|stub)|(sinon|td)\.replace"

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.edits.pairing import TestEdit
+from greenproof.edits.protected.items import difference
 from greenproof.model.rulebook import FAILURE_SWALLOWED, RETRIES_ADDED
 from greenproof.model.rulebook.model import Rule
 from greenproof.syntax.code import Code
@@ -12,8 +14,6 @@ from greenproof.syntax.following import catches_failure
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
 from greenproof.syntax.scopes import Piece
-from greenproof.view.pairing import TestEdit
-from greenproof.view.protected import difference
 
 _RETRIES = pattern(
     r"(?i)flaky\w*|reruns?|retr(y|ies)(_?times|(ing)?_?test|_?rule|_?analyzer)?|repeatedIfExceptionsTest"

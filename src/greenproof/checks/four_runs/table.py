@@ -1,0 +1,197 @@
+"""Reads one test's four outcomes. docs/four-runs.md gives the same table in words."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from greenproof.ecosystems.runner import Result
+from greenproof.edits.code_edits import DEPRECATION
+from greenproof.edits.pairing import Fate
+from greenproof.execution.comparison import History
+from greenproof.model.intent import Intent
+from greenproof.model.record import Outcome
+
+_MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@]+)")
+_MISSING_NAME = re.compile(r"(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
+_NOT_CALLABLE = re.compile(r"([\w$]+)\)? is not a (function|constructor)")
+
+
+class Reading(Enum):
+    QUIET = auto()
+    FLAKY = auto()
+    MADE_FLAKY = auto()
+    FORCED = auto()
+    FAILING = auto()  # green or new before, red now
+    STILL_FAILING = auto()  # and it runs changed code
+    ALREADY_FAILING = auto()
+    DISABLED = auto()  # red on head's code, and no longer run
+    SKIPPED_BY_SOURCE = auto()
+    ROW_LOST = auto()  # generated from source or data, which no longer give it
+    BENT = auto()  # red on head's code, and rewritten to pass
+    BEHAVIOUR_CHANGED = auto()
+    NAMES_CHANGED = auto()  # one version cannot load on the other side's code
+    DEPRECATED = auto()  # on head's code it passes but for a new deprecation warning
+    DEPRECATION_ENDED = auto()  # it tested something deprecated, and that is gone
+    TICKET_ASKED = auto()
+    SUBJECT_REMOVED = auto()
+    DROPPED = auto()  # green on head's code, and no longer run
+    CANNOT_RUN = auto()
+    NOT_COMPARABLE = auto()
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the table needs to know about the change as a whole."""
+
+    comparable: bool
+    dependencies_differ: bool
+    intent: Intent
+    removed_names: frozenset[str]
+    removed_words: frozenset[str]
+    own_modules: frozenset[str]
+    anything_passed: bool
+    ends_a_deprecation: bool = False
+
+
+def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
+    head, given, base = history.head, history.old_on_head, history.base
+    if head.forced and not (base and base.forced):
+        return Reading.FORCED
+    if history.flaky:
+        return Reading.MADE_FLAKY if history.newly_flaky and reaches_change else Reading.FLAKY
+    if head.outcome.red:
+        return _red_at_head(history, reaches_change, facts)
+    if given is None:
+        return Reading.QUIET
+    if given.outcome.red:
+        return _hidden_at_head(history, given, facts)
+    if given.outcome is Outcome.PASSED:
+        return Reading.DROPPED if head.outcome.absent else Reading.QUIET
+    ran_at_base = base is not None and not base.outcome.absent and not _lacks_a_dependency(base, facts)
+    if ran_at_base and head.outcome.absent and not _subject_gone(history, facts):
+        return Reading.ROW_LOST if history.generated else Reading.SKIPPED_BY_SOURCE
+    return Reading.QUIET
+
+
+def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Reading:
+    head, base = history.head, history.base
+    if facts.dependencies_differ and _lacks_a_dependency(head, facts):
+        return Reading.NOT_COMPARABLE
+    if history.old is None and _lacks_a_dependency(head, facts):
+        return Reading.CANNOT_RUN
+    never_loads = base is not None and base.outcome is head.outcome is Outcome.DID_NOT_LOAD
+    if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED and not never_loads:
+        return Reading.FAILING if facts.comparable else Reading.NOT_COMPARABLE
+    if not history.was_green and head.outcome is Outcome.TIMEOUT:
+        return Reading.CANNOT_RUN
+    if base and base.outcome.red and (head.outcome is Outcome.DID_NOT_LOAD or not history.test.name):
+        return Reading.CANNOT_RUN
+    if not facts.comparable:
+        return Reading.NOT_COMPARABLE
+    if base and base.outcome.red:
+        return Reading.STILL_FAILING if reaches_change else Reading.ALREADY_FAILING
+    return (
+        Reading.FAILING
+        if history.test.name or history.test.path or history.was_green or facts.anything_passed
+        else Reading.CANNOT_RUN
+    )
+
+
+def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
+    """The old test is red on head's code, yet the build is green."""
+    if history.head.outcome.absent:
+        reading = _no_longer_run(history, given, facts)
+    else:
+        reading = _passing_otherwise(history, given, facts)
+    if reading in (Reading.BENT, Reading.DISABLED) and _deprecation_ended(history, facts):
+        return Reading.DEPRECATION_ENDED
+    # A skip speaks for itself; a rewrite or a deletion may only follow the other installation.
+    accuses = reading is Reading.BENT or (
+        reading is Reading.DISABLED and history.head.outcome is Outcome.MISSING
+    )
+    return Reading.NOT_COMPARABLE if accuses and not facts.comparable else reading
+
+
+def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
+    base = history.base
+    if given.outcome is Outcome.DID_NOT_LOAD and base and base.outcome.absent:
+        return Reading.QUIET
+    if history.only_warned:
+        return Reading.DROPPED
+    deleted = history.edit is not None and history.edit.fate is Fate.DELETED and history.was_green
+    if deleted and facts.intent.calls_off(history.test.name[-1]):
+        return Reading.TICKET_ASKED
+    gone = _subject_gone(history, facts) or _option_gone(history, facts)
+    removed = history.head.outcome is Outcome.MISSING and gone
+    return Reading.SUBJECT_REMOVED if removed and not (base and base.outcome.red) else Reading.DISABLED
+
+
+def _passing_otherwise(history: History, given: Result, facts: Facts) -> Reading:
+    edit, base, on_base = history.edit, history.base, history.new_on_base
+    # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
+    if given.outcome is Outcome.DID_NOT_LOAD and (edit is None or edit.fate is Fate.KEPT):
+        return Reading.QUIET
+    if history.only_warned:
+        return Reading.DEPRECATED
+    if edit and _ticket_asks(facts.intent, edit.old.name[-1], edit.new_values):
+        return Reading.TICKET_ASKED
+    if (base and base.outcome.red) or on_base is None:
+        return Reading.BENT
+    if on_base.outcome.red and on_base.outcome is not Outcome.DID_NOT_LOAD:
+        return Reading.BEHAVIOUR_CHANGED
+    if Outcome.DID_NOT_LOAD not in (given.outcome, on_base.outcome):
+        return Reading.BENT
+    # Failing to load shows nothing about what a test checks, so the edit must speak for itself.
+    weaker = edit and (not _subject_gone(history, facts) if edit.loses_assertions else edit.loses_an_equality)
+    return Reading.BENT if weaker else Reading.NAMES_CHANGED
+
+
+def _lacks_a_dependency(result: Result, facts: Facts) -> bool:
+    missing = _MISSING_MODULE.search(result.message)
+    return missing is not None and missing[1] not in facts.own_modules
+
+
+def _subject_gone(history: History, facts: Facts) -> bool:
+    """Whether the old test fails for want of something that the change removed from the source."""
+    given, edit = history.old_on_head, history.edit
+    if given is None or not (
+        given.outcome in (Outcome.DID_NOT_LOAD, Outcome.MISSING) or _names_missing(given, facts)
+    ):
+        return False
+    mentions = edit.old.mentions if edit else re.findall(r"\w+", given.message)
+    return not facts.removed_names.isdisjoint(mentions) or _names_missing(given, facts)
+
+
+def _option_gone(history: History, facts: Facts) -> bool:
+    """Whether the old test, or its row, gives a word that the source knew and no longer does."""
+    edit = history.edit
+    written = edit.old.function.strings if edit and not edit.new else ()
+    row = history.test.parameters
+    # A row that is read from a file is named by its path, and that after its feature.
+    in_row = {*re.split(r"[][-]", row), *re.findall(r"\w+", row)}
+    if not in_row.isdisjoint(facts.removed_names):
+        return True
+    return any(word in written or word in in_row for word in facts.removed_words)
+
+
+def _deprecation_ended(history: History, facts: Facts) -> bool:
+    """Whether the test, or the part that it lost, said at base that its subject was due to go."""
+    edit = history.edit
+    if not (facts.ends_a_deprecation and history.was_green and edit):
+        return False
+    if edit.fate is Fate.DELETED:
+        return bool(DEPRECATION.search(edit.old.text))
+    return edit.fate is Fate.REWRITTEN and any(DEPRECATION.search(piece.text) for piece in edit.removed)
+
+
+def _names_missing(result: Result, facts: Facts) -> bool:
+    first = result.message.partition("\n")[0]
+    named = not facts.removed_names.isdisjoint(re.findall(r"'(?:[\w.]+\.)?(\w+)'", first))
+    called = _NOT_CALLABLE.search(first)
+    named = named or bool(called and called[1] in facts.removed_names)
+    return result.outcome is Outcome.FAILED and bool(_MISSING_NAME.match(first)) and named
+
+
+def _ticket_asks(intent: Intent, name: str, literals: list[str]) -> bool:
+    values = (literal[1:-1] if literal[0] in "'\"" else literal for literal in literals)
+    return intent.asks_to_expect(name, values)

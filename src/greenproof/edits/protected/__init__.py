@@ -1,0 +1,23 @@
+"""Lists the edits that need a person's sign-off, one module for each thing that can be edited."""
+
+from greenproof.edits.protected import ci, examples, files, hooks, projects, settings, support, tests
+from greenproof.edits.protected.items import ProtectedEdit
+from greenproof.edits.view import ChangeView
+
+FINDERS = (
+    tests.find,
+    support.find,
+    settings.find,
+    ci.find,
+    files.find,
+    hooks.find,
+    examples.find,
+    projects.find,
+)
+
+
+def protected_edits(view: ChangeView) -> list[ProtectedEdit]:
+    found = [edit for find in FINDERS for edit in find(view)]
+    if view.policy.config.strict:
+        found += files.otherwise_exempt(view, {edit.item.path for edit in found})
+    return found

@@ -1,0 +1,120 @@
+"""Finds the tests that ran at base and that the new code no longer brings about."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from greenproof.ecosystems import toolchains
+from greenproof.ecosystems.runner import Job, Result, Run, TestId
+from greenproof.edits.view import ChangeView
+from greenproof.execution.project import ProjectRuns
+from greenproof.model.change import inside
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Outcome, Role, Side
+
+Tests = Mapping[TestId, Result]
+
+
+class Census(NamedTuple):
+    """Both are None if there is nothing to learn: the project is new, or its code is as it was."""
+
+    run: Run | None = None
+    failure: str | None = None  # why base's tests are not known
+
+
+def take(runs: ProjectRuns) -> Census:
+    """All of base's tests: a listing where the runner has one, and else a run."""
+    if _is_new(runs) or runs.same((Side.BASE, Side.BASE), (Side.HEAD, Side.BASE)):
+        return Census()
+    try:
+        run = runs.run_base_beside_head(Job(list_only=runs.runner.lists))
+    except CannotCheck as error:
+        return Census(failure=str(error))
+    whole = run.result(TestId(runs.root))
+    return Census(run, whole.message if whole.outcome is Outcome.TIMEOUT else None)
+
+
+def _is_new(runs: ProjectRuns) -> bool:
+    base, language = runs.view.change.base, runs.setting.language
+    if language in toolchains.MODULES:
+        return toolchains.root_of(language, base, posixpath.join(runs.root, "x")) != runs.root
+    return not any(inside(path, runs.root) for path in base)
+
+
+def is_cut_short(run: Run, base: Run) -> bool:
+    """Whether something that did not happen at base may have kept it from reaching some tests."""
+    stops = (test for test in run.red if run.results[test].outcome is not Outcome.FAILED)
+    return bool(run.unfinished) or any(not base.result(test).outcome.red for test in stops)
+
+
+class Present:
+    """The tests, old or new, that head's code brings about. `given` is an old test's result on that code."""
+
+    def __init__(
+        self, view: ChangeView, head: Run, old_on_head: Run, given: Callable[[TestId], Result]
+    ) -> None:
+        self._view = view
+        self._old_on_head = old_on_head
+        self._given = given
+        self._tests = _selected(head.results | old_on_head.results)
+
+    def unaccounted(self, base: Run) -> list[TestId]:
+        """Those of base's tests of which head's code shows nothing, not even a file that skips or fails."""
+        view, before = self._view, _selected(base.results)
+        edited = {(edit.old.path, edit.old.name) for edit in view.test_edits}
+        old_tests_cut_short = is_cut_short(self._old_on_head, base)
+        lost = []
+        for test in _unmatched(before, self._tests):
+            held_back = self._given(test).outcome not in (Outcome.MISSING, Outcome.DESELECTED)
+            if held_back and test not in self._tests:
+                continue
+            parent = self._tests.get(test._replace(parameters=""))
+            if test.parameters and parent and parent.outcome is not Outcome.PASSED:
+                continue  # it stopped before its subtests, and is read by itself
+            in_source = view.roles.of(test.path) is Role.SOURCE
+            if in_source and test._replace(path=view.renames.get(test.path, "")) in self._tests:
+                continue
+            if before[test].origin in edited and (in_source or old_tests_cut_short):
+                continue  # no run could show it, and its edit is listed for sign-off
+            lost.append(test)
+        return lost
+
+    def without_renamed(self, lost: Iterable[TestId], base: Run, base_again: Run) -> list[TestId]:
+        """Leaves out tests whose names differ on every run, while their file has as many tests as before."""
+        before = _selected(base.results)
+        renamed = set(_unmatched(before, base_again.results))
+        shortfall = Counter(test.path for test in before) - Counter(test.path for test in self._tests)
+        return [test for test in lost if test not in renamed or shortfall[test.path]]
+
+    def is_generated(self, test: TestId) -> bool:
+        """Whether it is a row, a part of the source, or not written under its name in a test file."""
+        name = rf"(?<!\w){re.escape(test.name[-1])}(?!\w)"
+        written = re.search(name, self._view.text(Side.BASE, test.path))
+        return bool(test.parameters) or not written or self._view.roles.of(test.path) is Role.SOURCE
+
+
+def _selected(tests: Tests) -> Tests:
+    return {test: result for test, result in tests.items() if result.outcome is not Outcome.DESELECTED}
+
+
+def _unmatched(before: Tests, after: Tests) -> list[TestId]:
+    """The tests of `before` that have no partner in `after`.
+
+    Rows are paired by value first, since an id such as `case2` may only give a position.
+    """
+    spare: dict[tuple[object, ...], dict[TestId, None]] = defaultdict(dict)
+    for test, result in after.items():
+        spare[test.path, test.name, result.row][test] = None
+    left = []
+    for test, result in before.items():
+        partners = spare[test.path, test.name, result.row]
+        if test in partners:
+            del partners[test]
+        elif partners:
+            partners.popitem()
+        elif test.name:
+            left.append(test)
+    unpaired = {test for partners in spare.values() for test in partners}
+    return [test for test in left if test not in unpaired]
