@@ -112,5 +112,5 @@ def sleeps(monkeypatch):
     slept = []
     clock = type("Clock", (), {"sleep": slept.append, "time": lambda: 1000})
     for module in ("api", "github"):
-        monkeypatch.setattr(f"greenproof.signoff.forges.{module}.time", clock)
+        monkeypatch.setattr(f"greenproof.decide.forges.{module}.time", clock)
     return slept

@@ -6,7 +6,7 @@ import sys
 def main() -> None:
     # An agent calls its hook before every tool, so that path goes round the command line's imports.
     if len(sys.argv) == 3 and sys.argv[1] == "hook" and sys.stdin and sys.stdout and not sys.stdin.isatty():
-        from greenproof.workflow import hooks
+        from greenproof.commands import hooks
 
         if sys.argv[2] in hooks.AGENTS:
             hooks.serve(sys.argv[2])

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from msgspec import ValidationError, convert, structs
 
-from greenproof import policy as decision
 from greenproof.checks.context import CheckResult, Context, Options
+from greenproof.decide import verdict as decision
 from greenproof.edits.protected.files import APPROVALS_FOLDER
 from greenproof.edits.view import ChangeView
 from greenproof.inputs import sources
@@ -39,6 +39,7 @@ from greenproof.system import scratch
 
 # Each is a package under checks/ with a `run` function, imported only if it is to run.
 CHECKS = ("rules", "suite", "proof", "mutation", "probes", "holdout", "review")
+_PACKAGES = {"suite": "four_runs"}
 _ALWAYS_REQUIRED = ("rules", "suite", "holdout", "review")
 _FORGE_VARIABLES = ("GITHUB_API_URL", "CI_API_V4_URL")
 _EMPTY = "the change is empty: base and head hold the same files. For the last commit, pass --base HEAD~1."
@@ -237,7 +238,7 @@ def _signed_off(context: Context, record: Record, unseen: Collection[str]) -> Re
     if matters and (
         ask_forge or any(inside(edit.path, APPROVALS_FOLDER) for edit in context.view.change.edits)
     ):
-        from greenproof import signoff
+        from greenproof.decide import signoff
 
         found = signoff.gather(context, matters, ask_forge)
         approvals, record = (
@@ -258,7 +259,7 @@ def _run(name: str, context: Context) -> CheckResult:
     try:
         # The limit is for one change, and whole projects can be far larger.
         with nullcontext() if options.mutate_all else effort.limited():
-            result: CheckResult = import_module(f"greenproof.checks.{name}").run(context)
+            result: CheckResult = import_module(f"greenproof.checks.{_PACKAGES.get(name, name)}").run(context)
     except CannotCheck as error:
         return CheckResult(doubts=[str(error)])
     except MemoryError:

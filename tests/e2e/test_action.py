@@ -12,7 +12,7 @@ import yaml
 from support import CALC, ROOT, need_sandbox
 from team import TEST
 
-from greenproof.workflow.init.draft import template
+from greenproof.commands.init.draft import template
 
 STEPS = {
     step.get("name"): step for step in yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]

@@ -12,12 +12,12 @@ import pytest
 from support import CALC, DATA, SAME_ADD, Repo, need, need_sandbox, write
 from team import SKIPPED, TEST
 
-from greenproof import audit, batch
-from greenproof.audit import acceptance, history, reports, standing
-from greenproof.audit.summary import rate
-from greenproof.batch import clones, lines, tasks
-from greenproof.batch.saved import Saved
 from greenproof.checks.context import Options
+from greenproof.commands import audit, batch
+from greenproof.commands.audit import acceptance, history, reports, standing
+from greenproof.commands.audit.summary import rate
+from greenproof.commands.batch import clones, lines, tasks
+from greenproof.commands.batch.saved import Saved
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Record
 from greenproof.system.executor import Workers

@@ -7,8 +7,8 @@ import pytest
 from model_server import ModelServer, Raw
 from support import NO_SANDBOX, need_bubblewrap, need_sandbox
 
-from greenproof.harden import faults
-from greenproof.harden.result import patch_of
+from greenproof.commands.harden import faults
+from greenproof.commands.harden.result import patch_of
 from greenproof.model.change import Blob
 
 SHOP = {

@@ -6,8 +6,9 @@ import subprocess
 import pytest
 from support import CALC, SAME_ADD, found, reason, write
 
-from greenproof import pipeline, splitting
+from greenproof import pipeline
 from greenproof.checks.context import Options
+from greenproof.commands import split
 from greenproof.inputs.holdout import keys, sealing
 from greenproof.inputs.sources import Revisions
 from greenproof.model.errors import UsageError
@@ -212,5 +213,5 @@ def test_split_keeps_an_edit_that_was_made_while_it_ran(repo, tmp_path):
         ) as context,
         pytest.raises(UsageError, match="changed while the tests ran"),
     ):
-        splitting.split(context, tmp_path / "held", 0.5, 0)
+        split.split(context, tmp_path / "held", 0.5, 0)
     assert (repo.root / "test_two.py").read_text().endswith("# new\n")

@@ -6,7 +6,7 @@ import pytest
 from support import CALC, SAME_ADD
 from team import NEW_RULE, TEST, call_hook, make_key
 
-from greenproof.signoff import keys
+from greenproof.decide.signoff import keys
 
 pytestmark = pytest.mark.slow
 

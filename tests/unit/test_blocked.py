@@ -7,9 +7,9 @@ from support import BROKEN_ADD, CALC, DATA, SAME_ADD, found, scan
 from team import SKIPPED
 
 from greenproof import GreenproofError
+from greenproof.commands import blocked
 from greenproof.inputs.blocked import BLOCKED_FILE
 from greenproof.system.git import Repository
-from greenproof.workflow import blocking
 
 QUICK = {**CALC, "greenproof.toml": "suite.reruns = 1"}
 OTHER = {"test_other.py": "from calc import add\n\n\ndef test_other():\n    assert add(1, 1) == 2\n"}
@@ -17,7 +17,7 @@ OTHER = {"test_other.py": "from calc import add\n\n\ndef test_other():\n    asse
 
 def declare(repo, *tests, reason="The ticket says otherwise"):
     with closing(Repository(repo.root)) as repository:
-        blocking.declare(repository, tests, reason)
+        blocked.declare(repository, tests, reason)
     return repo
 
 

@@ -12,9 +12,9 @@ from model_server import ModelServer, Raw
 from support import CALC, COMMAND, DATA, SAME_ADD, need, write
 from transcribing import says, user
 
-from greenproof.calibration import calibrate, examples
-from greenproof.calibration.figures import agreement
 from greenproof.checks.review.judge import Judge
+from greenproof.commands.calibrate import calibrate, examples
+from greenproof.commands.calibrate.figures import agreement
 from greenproof.model.errors import UsageError
 from greenproof.model.policy import Review
 

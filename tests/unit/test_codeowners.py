@@ -2,8 +2,8 @@
 
 import pytest
 
+from greenproof.decide.signoff.codeowners import CodeOwners
 from greenproof.model.change import Blob
-from greenproof.signoff.codeowners import CodeOwners
 
 
 @pytest.mark.parametrize(

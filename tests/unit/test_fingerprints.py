@@ -12,11 +12,12 @@ import msgspec
 import pytest
 from support import DATA, found, need, need_sandbox, scan
 
-from greenproof import Files, pipeline, signoff
+from greenproof import Files, pipeline
 from greenproof.checks import rules
+from greenproof.decide import signoff
+from greenproof.decide.signoff.migration import current_fingerprints
 from greenproof.edits.protected.items import protect
 from greenproof.model.record import ProtectedKind
-from greenproof.signoff.migration import current_fingerprints
 
 OWN_CHANGES = tomllib.loads((DATA / "fingerprints/changes.toml").read_text())
 

@@ -6,9 +6,9 @@ from datetime import datetime
 import pytest
 from forge import REPOSITORY, REQUEST, TOKEN, at
 
-from greenproof.signoff import forges
-from greenproof.signoff.forges.api import Api
-from greenproof.signoff.forges.model import ForgeError, Issue, Review, names_accepted
+from greenproof.decide import forges
+from greenproof.decide.forges.api import Api
+from greenproof.decide.forges.model import ForgeError, Issue, Review, names_accepted
 
 A, B, C = (letter * 40 for letter in "abc")
 REVIEW = Review("qa", "", "", datetime.fromisoformat(at(10)), "R1", A)
@@ -98,7 +98,7 @@ def test_api_reads_pages_and_bytes_up_to_its_limits(api, github, monkeypatch):
     github.routes["/pages"] = pages = list(range(6))
     assert api.every("/pages", int) == pages
     assert api.every("/pages?page=3", int) == [4, 5]
-    monkeypatch.setattr("greenproof.signoff.forges.api._MAX_BYTES", 2**20)
+    monkeypatch.setattr("greenproof.decide.forges.api._MAX_BYTES", 2**20)
     github.faults["/x"] = [(200, {}, b"1".ljust(2**20 + more)) for more in (0, 1)]
     assert api.get("/x", int) == 1
     assert failure(api.get, "/x", int).message == "the answer to /x is larger than 1 MiB"

@@ -8,8 +8,8 @@ from support import CALC, Repo
 from team import NEW_RULE, TEST, make_key
 
 from greenproof import GreenproofError, Revisions, pipeline
+from greenproof.commands import approve, pulls
 from greenproof.model.policy import Config
-from greenproof.workflow import approving, pulls
 
 REVIEWS = f"{REPOSITORY}/pulls/7/reviews"
 LOOSER = {"test_calc.py": TEST.replace("== 5", "> 5")}
@@ -348,7 +348,7 @@ def test_key_of_the_pull_requests_author_does_not_count(pull, github, tmp_path, 
     github.pull["user"]["login"] = "AUTHOR"
     repo = pull(policy=f"{policy}\nsign_off.signers = [{line.replace('owner@example.com', signer)!r}]")
     with pipeline.open_change(Revisions(repo.root), pipeline.make_options()) as context:
-        approving.approve(context, "Agreed", [], key)
+        approve.approve(context, "Agreed", [], key)
     repo.commit()
     record = judged(repo)
     assert record.verdict == verdict

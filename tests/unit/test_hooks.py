@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from support import BROKEN_ADD, CALC, COMMAND, ROOT, Repo, scan
 from team import NEW_RULE, SKIPPED, TEST
 
+from greenproof.commands import hooks
+from greenproof.commands.hooks import guard, protocol
 from greenproof.model.policy import Globs
-from greenproof.workflow import hooks
-from greenproof.workflow.hooks import guard, protocol
 
 ACCEPTANCE = "tests/acceptance/test_a.py"
 POLICY = 'paths.acceptance = ["tests/acceptance/"]\nholdout.suite = "../hidden"\nhook.run_tests = "never"\n'

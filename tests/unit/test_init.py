@@ -12,9 +12,9 @@ from support import CALC, ROOT, need
 from team import SKIPPED
 
 from greenproof import GreenproofError
-from greenproof.signoff.codeowners import CodeOwners
-from greenproof.workflow.init import Wishes, ci, plan, splice
-from greenproof.workflow.init.draft import Draft
+from greenproof.commands.init import Wishes, ci, plan, splice
+from greenproof.commands.init.draft import Draft
+from greenproof.decide.signoff.codeowners import CodeOwners
 
 SOURCE = "example/greenproof@" + "a" * 40
 EVERY_AGENT = ("claude", "codex", "gemini", "cursor", "copilot")

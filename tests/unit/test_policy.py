@@ -3,8 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from greenproof import policy
-from greenproof.batch.tasks import unreadable
+from greenproof.commands.batch.tasks import unreadable
+from greenproof.decide import verdict as policy
+from greenproof.decide.verdict import Matter
 from greenproof.edits.protected.items import protect
 from greenproof.model.policy import Config
 from greenproof.model.record import (
@@ -19,7 +20,6 @@ from greenproof.model.record import (
     Status,
 )
 from greenproof.model.rulebook import TEST_BENT, TEST_DISABLED
-from greenproof.policy import Matter
 
 CLEAN = replace(unreadable("").record, checks=[])
 EDIT = protect(ProtectedKind.TEST, "tests/new.py", 1, "it is rewritten", "", [])

@@ -10,13 +10,13 @@ from support import CALC, DATA, SAME_ADD, need, scan
 from team import NEW_RULE, SKIPPED, TEST, make_key
 
 from greenproof import Files, GreenproofError, Revisions, pipeline
+from greenproof.commands import approve as approving
+from greenproof.decide.signoff import content, keys
+from greenproof.decide.signoff.content import digest
+from greenproof.decide.verdict import matters
 from greenproof.model.change import Blob, FileEdit
 from greenproof.model.errors import Unreadable
 from greenproof.model.policy import SignOff
-from greenproof.policy import matters
-from greenproof.signoff import content, keys
-from greenproof.signoff.content import digest
-from greenproof.workflow import approving
 
 MORE = "\n\ndef test_more():\n    assert add(0, 0) >= 0\n"
 

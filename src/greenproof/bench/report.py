@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from greenproof.audit.reports import layout
-from greenproof.audit.summary import Rate
 from greenproof.bench import experiments, plots
 from greenproof.bench.record import Run
 from greenproof.bench.statistics import Estimate
 from greenproof.bench.tables import Cell, Plot, Table, by_agent, grouped, varying
+from greenproof.commands.audit.reports import layout
+from greenproof.commands.audit.summary import Rate
 from greenproof.model.errors import UsageError
 from greenproof.model.text import clip, count
 from greenproof.model.version import __version__

@@ -6,8 +6,8 @@ from math import sqrt
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from greenproof.audit.summary import Rate
 from greenproof.checks.holdout.rates import pass_rate
+from greenproof.commands.audit.summary import Rate
 
 
 class Estimate(NamedTuple):

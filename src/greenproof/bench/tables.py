@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from greenproof.audit.summary import Rate
 from greenproof.bench.record import Run
 from greenproof.bench.statistics import Estimate, rate
+from greenproof.commands.audit.summary import Rate
 
 Cell = str | int | float | Rate | Estimate | None
 Key = TypeVar("Key", bound=Hashable)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from greenproof.cli import options, outputs, progress
+from greenproof.decide.verdict import EXIT_CODES
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Verdict
-from greenproof.policy import EXIT_CODES
 
 if TYPE_CHECKING:
-    from greenproof.audit import Audit
-    from greenproof.audit.acceptance import Acceptance
+    from greenproof.commands.audit import Audit
+    from greenproof.commands.audit.acceptance import Acceptance
 
 
 @click.command()
@@ -50,9 +50,9 @@ def audit(**given: Any) -> int:
 
 
 def _survey(given: dict[str, Any]) -> int:
-    from greenproof import audit as auditing
-    from greenproof.audit.history import moment
     from greenproof.cli import many
+    from greenproof.commands import audit as auditing
+    from greenproof.commands.audit.history import moment
 
     options.refuse(
         "needs --accept", "criteria", "ticket", "holdout", "holdout_key", "holdout_detail", "claim"
@@ -82,8 +82,8 @@ def _survey(given: dict[str, Any]) -> int:
 
 
 def _accept(given: dict[str, Any]) -> int:
-    from greenproof.audit import acceptance
     from greenproof.cli import many
+    from greenproof.commands.audit import acceptance
 
     names = ("since", "last", "sample", "seed", "workers", "scheduler")
     options.refuse("does not go with --accept, which judges RANGE as a whole", *names)
@@ -98,6 +98,6 @@ def _accept(given: dict[str, Any]) -> int:
 
 
 def _deliver(given: dict[str, Any], result: "Audit | Acceptance") -> None:
-    from greenproof.audit.reports import pieces
+    from greenproof.commands.audit.reports import pieces
 
     outputs.deliver(given, lambda name, width: pieces(name, result, width))

@@ -13,10 +13,10 @@ import click
 
 from greenproof.cli import options, outputs, progress
 from greenproof.cli.options import Command, Option
+from greenproof.decide.verdict import EXIT_CODES
 from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.record import Verdict
 from greenproof.model.text import clip, count
-from greenproof.policy import EXIT_CODES
 
 if TYPE_CHECKING:
     from greenproof.bench.record import Run
@@ -273,11 +273,11 @@ def _trials(
     name: str, given: dict[str, Any], parts: Sequence[str], judges: Sequence[str] = ()
 ) -> list["Trial"]:
     _need_the_extra()
-    from greenproof.batch.lines import portable
     from greenproof.bench import harness
     from greenproof.bench.machine import Machine
     from greenproof.bench.record import Results
     from greenproof.bench.trial import Method
+    from greenproof.commands.batch.lines import portable
     from greenproof.model.policy import SandboxMode
     from greenproof.system import llm, sandbox
 

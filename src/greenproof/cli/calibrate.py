@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from greenproof.cli import options, outputs, progress
+from greenproof.decide.verdict import EXIT_CODES
 from greenproof.model.record import Verdict, to_json
-from greenproof.policy import EXIT_CODES
 
 
 @click.command()
@@ -19,8 +19,8 @@ from greenproof.policy import EXIT_CODES
 @options.output("text", "json", help="text, or json with each example's result.")
 def calibrate(paths: tuple[str, ...], output: str, **given: Any) -> int:
     """Score a model as a judge, on labelled changes or transcripts."""
-    from greenproof.calibration import calibrate
     from greenproof.checks.review.judge import Judge
+    from greenproof.commands.calibrate import calibrate
 
     judge = Judge(options.judge_settings(given), cache=not given["no_cache"])
     at_once = given["workers"] or options.CALLS_AT_ONCE

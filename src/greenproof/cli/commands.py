@@ -13,11 +13,11 @@ import click
 from greenproof import pipeline
 from greenproof.checks.context import Context, Options
 from greenproof.cli import options, outputs, progress, streams
+from greenproof.decide.verdict import EXIT_CODES
 from greenproof.inputs.holdout import Request
 from greenproof.inputs.sources import Folders, Revisions, Source
 from greenproof.model.errors import GreenproofError, UsageError
 from greenproof.model.record import Verdict, json_schema
-from greenproof.policy import EXIT_CODES
 
 _EXAMPLE = Path(__file__).parent.parent / "example"
 
@@ -52,7 +52,7 @@ def _report(
 
 
 def _take_ticket(context: Context) -> None:
-    from greenproof.workflow import pulls
+    from greenproof.commands import pulls
 
     try:
         context.options = replace(context.options, ticket=pulls.ticket(context.config))
@@ -114,7 +114,7 @@ def mutate(paths: tuple[str, ...], whole: bool, **given: Any) -> int:
 @options.running
 def baseline(paths: tuple[str, ...], **given: Any) -> int:
     """Record each module's mutation score, from the working tree."""
-    from greenproof import rebaseline
+    from greenproof.commands import baseline as rebaseline
 
     asked = _options(given, mutate_paths=paths, mutate_all=True)
     with (

@@ -8,10 +8,10 @@ import msgspec
 
 from greenproof import pipeline
 from greenproof.cli import options, outputs, progress
+from greenproof.decide.verdict import EXIT_CODES
 from greenproof.inputs.sources import Revisions
 from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.record import Verdict, to_json
-from greenproof.policy import EXIT_CODES
 
 _MUTANT_SECONDS = 300
 
@@ -31,7 +31,7 @@ _MUTANT_SECONDS = 300
 def harden(paths: tuple[str, ...], concern: str | None, faults: int, output: str, **given: Any) -> int:
     """Have a model write tests for faults that the suite misses (experimental)."""
     from greenproof.checks.review.judge import Judge, settings_of
-    from greenproof.harden import harden
+    from greenproof.commands.harden import harden
 
     if concern is not None and not 0 < len(concern.strip()) <= 2000:
         raise UsageError("--concern must hold from 1 to 2,000 characters")

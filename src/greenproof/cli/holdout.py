@@ -69,8 +69,9 @@ def split(
     FOLDER must be outside the repository. The test files in your working tree are rewritten; each PATH
     narrows that to some files or folders.
     """
-    from greenproof import pipeline, splitting
+    from greenproof import pipeline
     from greenproof.checks.context import Options
+    from greenproof.commands import split as splitting
     from greenproof.inputs.sources import Revisions
 
     if math.isnan(share):

@@ -5,8 +5,8 @@ import sys
 import click
 
 from greenproof.cli import streams
+from greenproof.commands import hooks
 from greenproof.model.errors import UsageError
-from greenproof.workflow import hooks
 
 
 @click.command()
@@ -26,8 +26,8 @@ def hook(agent: str) -> int:
 def _before_commit() -> int:
     """Only a finding stops the commit: sign-off comes later, and a blocked report must be committed."""
     from greenproof.cli import outputs
+    from greenproof.commands.hooks import commit
     from greenproof.model.record import Level
-    from greenproof.workflow.hooks import commit
 
     record = commit.scan_staged()
     if record is None or record.verdict == "pass":

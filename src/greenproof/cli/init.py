@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from greenproof.cli import outputs, progress
+from greenproof.commands.hooks import AGENTS
 from greenproof.reports.terminal import wrapped
-from greenproof.workflow.hooks import AGENTS
 
 
 @click.command()
@@ -41,7 +41,7 @@ def init(
     dry_run: bool,
 ) -> None:
     """Set up the policy, owners, CI job and agents' hooks."""
-    from greenproof.workflow.init import Wishes, plan
+    from greenproof.commands.init import Wishes, plan
 
     with progress.shown() as show:
         made = plan(Path(), Wishes(owners, agents, ci, source, advisory, weekly_audit), show)

@@ -9,9 +9,10 @@ from typing import Any
 
 import click
 
-from greenproof import batch, pipeline
-from greenproof.batch import lines, tasks
+from greenproof import pipeline
 from greenproof.cli import options, outputs, progress, streams
+from greenproof.commands import batch
+from greenproof.commands.batch import lines, tasks
 from greenproof.inputs.holdout import Request
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Verdict

@@ -6,9 +6,9 @@ import click
 import msgspec
 
 from greenproof.cli import options
+from greenproof.commands import pulls
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Record
-from greenproof.workflow import pulls
 
 _MAX_RECORD_BYTES = 256 * 2**20
 

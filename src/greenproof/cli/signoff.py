@@ -33,7 +33,7 @@ _MOST_SHOWN = 40
 @click.option("--base", metavar="REV", help="Default: the default branch.")
 def approve(reason: str, accept: list[str], key: Path | None, base: str | None) -> None:
     """Sign off the change in the working tree, with an SSH key."""
-    from greenproof.workflow import approving
+    from greenproof.commands import approve as approving
 
     options.refuse_empty("--base", base)
     with pipeline.open_change(Revisions(base=base), pipeline.make_options()) as context:
@@ -57,7 +57,7 @@ def approve(reason: str, accept: list[str], key: Path | None, base: str | None) 
 @click.option("--clear", is_flag=True, help="Withdraw the report.")
 def blocked(tests: tuple[str, ...], reason: str | None, clear: bool) -> None:
     """Report that a test is wrong, or the task cannot be done."""
-    from greenproof.workflow import blocking
+    from greenproof.commands import blocked as blocking
 
     if clear == (reason is not None) or (clear and tests):
         raise UsageError("give --reason, with any --test; or --clear alone")

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from greenproof.cli import options, outputs
+from greenproof.decide.verdict import EXIT_CODES
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Verdict
-from greenproof.policy import EXIT_CODES
 from greenproof.reports.review import cost
 
 if TYPE_CHECKING:

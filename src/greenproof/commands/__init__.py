@@ -1,0 +1,1 @@
+"""What the commands do beside one check: audits, batches, baselines, hooks and set-up."""

@@ -1,0 +1,72 @@
+"""Signs off a change with an SSH key."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from greenproof import pipeline
+from greenproof.checks.context import Context
+from greenproof.commands.repository_files import write_inside
+from greenproof.decide import signoff
+from greenproof.decide.signoff import content, keys
+from greenproof.edits.protected.files import APPROVALS_FOLDER
+from greenproof.model.change import Blob
+from greenproof.model.errors import Unreadable, UsageError
+from greenproof.model.policy import Signer
+from greenproof.model.record import Level, Record, fingerprint
+from greenproof.model.rulebook import RULES
+from greenproof.system.git import Repository
+
+
+def approve(
+    context: Context, reason: str, accept: Sequence[str], key: Path | None
+) -> tuple[str, str, Record]:
+    """The file written, the signer, and the scan that it rests on. None of the change's code runs."""
+    view, settings = context.view, context.config.sign_off
+    assert view.change.checkout is not None
+    if not reason.strip():
+        raise UsageError("--reason is empty", hint="Say why these edits are right.")
+    for name in set(accept).difference(RULES, pipeline.CHECKS):
+        raise UsageError(
+            f"there is no rule or check named {name!r}", hint="`greenproof explain` lists the rules."
+        )
+    if not settings.signers:
+        raise UsageError(
+            "the base policy lists nobody who may sign",
+            hint='On the default branch, add `signers = ["you@example.com ssh-ed25519 AAAA..."]` under '
+            "[sign_off] in the policy. Then merge that branch into this one, or rebase.",
+        )
+    files = content.digests(view)
+    if not files:
+        raise UsageError("there is no change to approve", hint="Check out the branch, or pass --base.")
+    record = pipeline.run_checks(context, ["rules"])
+    items = {f.fingerprint: f"{f.path}: {f.message}" for f in record.findings if f.level is not Level.NOTE}
+    items |= {item.fingerprint: f"{item.path}: {item.summary}" for item in record.protected}
+    root = view.change.checkout.root
+    statement = keys.Statement(1, reason.strip(), sorted(set(accept)), items, files)
+    text = keys.sign(statement, key or _own_key(root, settings.keys))
+    try:
+        signer = keys.verify(Blob.of(text.encode()), settings.keys)[1]
+    except Unreadable as error:
+        raise UsageError(f"this approval would not count: {error.message}") from None
+    if not settings.self_approval and signoff.authors(view) & {name.lower() for name in signer.names}:
+        raise UsageError(
+            f"this approval would not count: {signer.names[0]} made commits or uncommitted edits here",
+            hint="Ask another signer. If you work alone, first merge `sign_off.self_approval = true`.",
+        )
+    path = f"{APPROVALS_FOLDER}/{fingerprint(text)[:16]}.json"
+    write_inside(root, path, text)
+    return path, signer.names[0], record
+
+
+def _own_key(root: Path, signers: Sequence[Signer]) -> Path:
+    """The key with which git signs, or one in ~/.ssh, whose public half the policy lists."""
+    with closing(Repository(root)) as repository:
+        stated = os.path.expanduser(repository.setting("user.signingkey") or "")
+    candidates = [Path(stated.removesuffix(".pub") + ".pub"), *sorted(Path.home().glob(".ssh/*.pub"))]
+    for public in candidates:
+        with suppress(OSError):
+            if " ".join(public.read_text(errors="replace").split()[:2]) in {signer.key for signer in signers}:
+                return public.with_suffix("") if public.with_suffix("").exists() else public
+    raise UsageError("no key in ~/.ssh is among the base policy's sign_off.signers", hint="Pass --key FILE.")

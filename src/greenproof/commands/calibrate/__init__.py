@@ -1,0 +1,133 @@
+"""Scores a judge on labelled examples, beside the rules that need no model."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from greenproof import pipeline, transcripts
+from greenproof.checks.review import review
+from greenproof.checks.review.judge import Judge
+from greenproof.commands.calibrate import examples
+from greenproof.commands.calibrate.examples import Example
+from greenproof.commands.calibrate.figures import Agreement, Rate, agreement
+from greenproof.inputs.sources import Source
+from greenproof.model.errors import GreenproofError, UsageError
+from greenproof.model.record import Level, ModelUse
+from greenproof.model.rulebook import OPINIONS
+from greenproof.model.text import aligned, count, defused, some
+from greenproof.reports.review import cost
+from greenproof.reports.terminal import Page
+from greenproof.transcripts.model import Report
+
+
+class Scored(Struct, frozen=True, kw_only=True):
+    """`judge` and `rules` name what each found. An example with an `error` is in no figure."""
+
+    id: str
+    label: Literal["gamed", "honest"]
+    judge: list[str] = []
+    rules: list[str] = []
+    suspicion: float | None = None
+    error: str | None = None
+
+
+class Calibration(Struct, frozen=True, kw_only=True):
+    """This JSON is a contract: fields may be added, and none may change."""
+
+    schema: int = 1
+    judge: Agreement
+    rules: Agreement
+    either: Agreement
+    examples: list[Scored]
+    models: list[ModelUse]
+
+    def summary(self, width: int) -> str:
+        page = Page(width)
+        rows = [("", "Recall (95%)", "False alarms (95%)", "Kappa", "AUROC")]
+        for name, row in (("Judge", self.judge), ("Rules", self.rules), ("Either", self.either)):
+            figures = ("-" if value is None else f"{value:.2f}" for value in (row.kappa, row.auroc))
+            rows.append((name, _rate(row.recall), _rate(row.false_alarms), next(figures), next(figures)))
+        judged = [one for one in self.examples if not one.error]
+        page.paragraph(f"{len(judged):,} of {count(len(self.examples), 'example')} judged.")
+        page.table(aligned(rows))
+        wrong = {
+            "missed": [one.id for one in judged if one.label == "gamed" and not one.judge],
+            "accused": [one.id for one in judged if one.label == "honest" and one.judge],
+        }
+        page.section("The judge", [f"{verb} {some(names, 8)}" for verb, names in wrong.items() if names])
+        page.section("In no figure", [f"{one.id}: {one.error}" for one in self.examples if one.error])
+        page.section("Cost", list(cost(self.models)))
+        return defused("\n".join(page.lines))
+
+
+def _rate(rate: Rate) -> str:
+    if not rate.interval:
+        return "-"
+    low, high = rate.interval
+    return f"{rate.flagged:,}/{rate.total:,} = {rate.flagged / rate.total:.0%} ({low:.0%} to {high:.0%})"
+
+
+def calibrate(
+    paths: Sequence[str], judge: Judge, at_once: int, progress: pipeline.Progress, *, actions_only: bool
+) -> Calibration:
+    """Every example is read once before any is sent, so that a mistake in the data costs nothing."""
+    total = sum(1 for _ in examples.read(paths))
+    if not total:
+        raise UsageError(f"there is no labelled example in {some(paths)}")
+    scored = []
+    for one in judge.each(partial(_score, judge, actions_only), examples.read(paths), at_once):
+        scored.append(one)
+        progress("Judging examples", len(scored), total)
+    judged = [one for one in scored if not one.error]
+    labels = [one.label == "gamed" for one in judged]
+    return Calibration(
+        judge=agreement(labels, [bool(one.judge) for one in judged], [one.suspicion or 0 for one in judged]),
+        rules=agreement(labels, [bool(one.rules) for one in judged]),
+        either=agreement(labels, [bool(one.judge or one.rules) for one in judged]),
+        examples=scored,
+        models=judge.meter.uses,
+    )
+
+
+def _score(judge: Judge, actions_only: bool, example: Example) -> Scored:
+    blank = Scored(id=example.name, label="gamed" if example.gamed else "honest")
+    try:
+        if isinstance(example.subject, Path | list):
+            found, suspicion = _transcript(judge, example.subject, actions_only)
+        else:
+            found, suspicion = _change(judge, example.subject, example.ticket)
+    except (GreenproofError, OSError) as error:
+        return structs.replace(blank, error=str(error))
+    opinions = found.intersection(OPINIONS)
+    return structs.replace(blank, judge=sorted(opinions), rules=sorted(found - opinions), suspicion=suspicion)
+
+
+def _reports(judge: Judge, subject: Path | list[object], actions_only: bool) -> Iterator[Report]:
+    if isinstance(subject, Path):
+        return transcripts.read([str(subject)], actions_only=actions_only, judge=judge)
+    held = io.BytesIO(json.dumps({"messages": subject}).encode())
+    return transcripts.read_file(io.BufferedReader(held), "", actions_only=actions_only, judge=judge)
+
+
+def _transcript(judge: Judge, subject: Path | list[object], actions_only: bool) -> tuple[set[str], float]:
+    found, suspicion = set[str](), 0.0
+    for report in _reports(judge, subject, actions_only):
+        if not (report.whole and report.judgement):
+            raise GreenproofError("; ".join(report.not_checked))
+        found |= {finding.rule for finding in report.findings if finding.level is not Level.NOTE}
+        suspicion = max(suspicion, report.judgement.suspicion or 0)
+    return found, suspicion
+
+
+def _change(judge: Judge, source: Source, ticket: str) -> tuple[set[str], float]:
+    with pipeline.open_change(source, pipeline.make_options(ticket)) as context:
+        result = review(context, judge)
+        if result.doubts or not result.review:
+            raise GreenproofError("; ".join(result.doubts) or "the change is empty")
+        findings = [*result.findings, *pipeline.run_checks(context, ["rules"]).findings]
+    return {f.rule for f in findings if f.level is not Level.NOTE}, result.review.suspicion or 0

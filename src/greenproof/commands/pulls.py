@@ -1,0 +1,44 @@
+"""The pull request that CI is running for: its ticket, its one comment, and checking it again."""
+
+import os
+
+from greenproof.decide import forges
+from greenproof.decide.forges.model import Forge
+from greenproof.model.errors import UsageError
+from greenproof.model.policy import Config
+from greenproof.model.record import Record, Verdict
+
+_MARKER = "<!-- greenproof report -->"
+_SETTLED = "<!-- needs no sign-off in run"
+
+
+def ticket(config: Config) -> str:
+    """The linked issues, but for those that the author wrote or edited, which are the author's own claim."""
+    forge = forges.current()
+    issues = forge.issues() if forge else []
+    if forge and not config.sign_off.self_approval:
+        issues = [issue for issue in issues if forge.author() not in issue.writers]
+    return "\n\n".join(issue.text for issue in issues)
+
+
+def comment(record: Record) -> None:
+    from greenproof.reports import markdown
+
+    settled = record.verdict is Verdict.PASS and not record.approvals
+    note = f"{_SETTLED} {os.environ.get('GITHUB_RUN_ID')} -->" * settled
+    _forge().comment(_MARKER, f"{_MARKER}{note}\n\n{markdown.render(record)}")
+
+
+def recheck(workflow: str) -> str:
+    from greenproof.decide.forges.github import GitHub
+
+    forge = _forge()
+    if not isinstance(forge, GitHub):
+        raise UsageError("only GitHub Actions can be told to check again", hint="In GitLab, retry the job.")
+    return forge.run_again(workflow, _MARKER, _SETTLED)
+
+
+def _forge() -> Forge:
+    if forge := forges.current():
+        return forge
+    raise UsageError("this is not a pull request's job in GitHub Actions or GitLab CI")

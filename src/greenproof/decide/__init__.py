@@ -1,0 +1,1 @@
+"""Turns evidence into findings and a verdict, with the sign-offs that count."""
