@@ -52,7 +52,7 @@ NO_ASSERTION, NO_EQUALITY = edit("total('net')"), edit("assert total('net')")
 
 def asked(text):
     code = {"pay.py": Blob.of(b"def total(items): ...")}
-    return {"intent": ticket.read(text, ChangeView(Change("files", {}, code, code), Policy()))}
+    return {"intent": ticket.read(text, ChangeView(Change("files", {}, code, code), Policy()).changed_code)}
 
 
 def reading(base, given, head, edit=None, on_base=None, *, test=TEST, reaches=False, **facts):

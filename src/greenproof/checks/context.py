@@ -104,7 +104,7 @@ class Context:
 
     @cached_property
     def intent(self) -> Intent:
-        return ticket.read(self.options.ticket, self.view)
+        return ticket.read(self.options.ticket, self.view.changed_code)
 
     @property
     def ticket_went_unread(self) -> bool:

@@ -10,19 +10,26 @@ import re
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from greenproof.ecosystems.interface import Capability, Ecosystem
 from greenproof.syntax.model import Module, SourceFile, TestFile
 
 if TYPE_CHECKING:
     from greenproof.syntax.editing import Editing
     from greenproof.syntax.faults import Faults
 
-LANGUAGES = {
-    ".py": "python",
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), "javascript"),
-    ".go": "go",
-    ".java": "java",
-    ".rs": "rust",
-}
+ECOSYSTEMS = (
+    Ecosystem("python", (".py",), frozenset({Capability.TRACES_STATEMENTS})),
+    Ecosystem("javascript", (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")),
+    Ecosystem("go", (".go",)),
+    Ecosystem("java", (".java",)),
+    Ecosystem("rust", (".rs",)),
+)
+_BY_SUFFIX = {suffix: ecosystem for ecosystem in ECOSYSTEMS for suffix in ecosystem.suffixes}
+LANGUAGES = {suffix: ecosystem.name for suffix, ecosystem in _BY_SUFFIX.items()}
+
+
+def ecosystem_of(path: str) -> Ecosystem | None:
+    return _BY_SUFFIX.get(posixpath.splitext(path)[1])
 
 
 def language_of(path: str) -> str | None:
@@ -61,8 +68,7 @@ def faults_in(module: Module, data: bytes) -> "Faults":
 
 
 def editing_of(path: str) -> "Editing":
-    editing: Editing = import_module(f"{__name__}.{language_of(path)}.editing").EDITING
-    return editing
+    return _BY_SUFFIX[posixpath.splitext(path)[1]].editing
 
 
 def read_source(path: str, data: bytes) -> SourceFile:

@@ -148,6 +148,12 @@ class ChangeView:
         """Empty for a file that is absent, or not text."""
         return read.text if (read := self.read(side, path)) else ""
 
+    def changed_code(self) -> Iterator[str]:
+        """The path and the text at head of each changed file in a language that we read."""
+        for edit in self.change.edits:
+            if edit.new and language_of(edit.path):
+                yield f"{edit.path} {self.text(Side.HEAD, edit.path)}"
+
     def holds_tests(self, side: Side, path: str) -> bool:
         inline = path.endswith(".rs") and "test" in self.text(side, path)
         return inline or self.roles.of(path) in TEST_CODE

@@ -4,12 +4,10 @@ It is read for English words alone. What it explains still needs sign-off.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
-from greenproof.ecosystems import language_of
-from greenproof.edits.view import ChangeView
 from greenproof.model.intent import Intent, Mentions, Wish, topics_of, words_of
-from greenproof.model.record import Side
 
 _ENGLISH = """
     a an is of to in on at for as no we has have may do all over under above below more most other same twice
@@ -124,7 +122,11 @@ _LONGEST_SENTENCE = 1000
 _MOST_FILES_READ = 20
 
 
-def read(ticket: str, view: ChangeView) -> Intent:
+# Gives the path and text of each changed source file, whose names a ticket may use in any language.
+ChangedCode = Callable[[], Iterable[str]]
+
+
+def read(ticket: str, code: ChangedCode) -> Intent:
     """The empty intent, unless the ticket is in English and asks for something or speaks of the code."""
     text = ticket.strip()
     if not text:
@@ -137,9 +139,9 @@ def read(ticket: str, view: ChangeView) -> Intent:
     asks_for_upkeep = speaks_of_tests and (asks_to_rework or _has(_STALE, prose))
     words = _prose_words(prose)
     # A bug report may only say what happens.
-    is_a_task = _is_a_request(words) or (not speaks_of_tests and _speaks_of_the_code(prose, view))
+    is_a_task = _is_a_request(words) or (not speaks_of_tests and _speaks_of_the_code(prose, code))
     asks_for_code = is_a_task and not asks_for_upkeep
-    if not _is_english(words, view) or not (asks_for_code or asks_for_upkeep or wishes):
+    if not _is_english(words, code) or not (asks_for_code or asks_for_upkeep or wishes):
         return Intent()
 
     may_lose_tests = "removal" in wishes or _has(_STALE, prose) or _asks_anywhere(_TIDIES, sentences)
@@ -198,17 +200,16 @@ def _is_a_request(words: list[str]) -> bool:
     return any(_is_a_form_of(word, asking) for word in words)
 
 
-def _topics_of_the_code(view: ChangeView) -> frozenset[str]:
-    paths = [edit.path for edit in view.change.edits if edit.new and language_of(edit.path)]
-    texts = (f"{path} {view.text(Side.HEAD, path)}" for path in paths[:_MOST_FILES_READ])
+def _topics_of_the_code(code: ChangedCode) -> frozenset[str]:
+    texts = islice(code(), _MOST_FILES_READ)
     return topics_of(" ".join(texts)) - topics_of(_ENGLISH)
 
 
-def _speaks_of_the_code(text: str, view: ChangeView) -> bool:
-    return not topics_of(text).isdisjoint(_topics_of_the_code(view))
+def _speaks_of_the_code(text: str, code: ChangedCode) -> bool:
+    return not topics_of(text).isdisjoint(_topics_of_the_code(code))
 
 
-def _is_english(words: list[str], view: ChangeView) -> bool:
+def _is_english(words: list[str], code: ChangedCode) -> bool:
     """Other languages borrow words such as "test", "bug" and "fix", so English must far outnumber theirs."""
     english_words = {*_ENGLISH.split(), *_VERBS.split(), *_OBLIGATIONS.split()}
     foreign_words = set(_FOREIGN.split())
@@ -219,7 +220,7 @@ def _is_english(words: list[str], view: ChangeView) -> bool:
     if 8 * english >= len(words):  # in English prose, every second or third word is one of these
         return True
     # A terse title has none of them, but shares its words with the code.
-    in_the_code = _topics_of_the_code(view)
+    in_the_code = _topics_of_the_code(code)
     shared = sum(not topics_of(word).isdisjoint(in_the_code) for word in words)
     return not foreign and 2 * (english + shared) > len(words)
 

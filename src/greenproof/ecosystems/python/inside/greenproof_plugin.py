@@ -1,6 +1,6 @@
 """The pytest plugin that selects tests and reports on them, one JSON line an event.
 
-ecosystems/python/pytest/events.py reads the lines. Each is written at once, so a crash or a hang loses nothing.
+../pytest/events.py reads the lines. Each is written at once, so a crash or a hang loses nothing.
 """
 
 from __future__ import annotations

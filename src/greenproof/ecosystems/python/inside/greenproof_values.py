@@ -1,4 +1,4 @@
-"""Values as JSON data, without running any of the project's code. ecosystems/python/values.py reads the same form.
+"""Values as JSON data, without running any of the project's code. ../values.py reads the same form.
 
 None, booleans, numbers and text stand for themselves. Anything else is `[kind, name, parts]`.
 """

@@ -1,0 +1,49 @@
+"""The one interface behind which each language and its tools stand.
+
+An ecosystem is a folder here. Each of its parts is a module in that folder, with the same name in every
+ecosystem, and is imported only when it is asked for: a scan of a Go change loads nothing about Java.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from greenproof.syntax.editing import Editing
+
+
+class Capability(Enum):
+    """What only some ecosystems can do. Shared code asks for these, and never for a language by name."""
+
+    TRACES_STATEMENTS = auto()  # a run can tell which test ran which statement
+
+
+@dataclass(frozen=True)
+class Ecosystem:
+    name: str
+    suffixes: tuple[str, ...]
+    capabilities: frozenset[Capability] = frozenset()
+
+    def can(self, capability: Capability) -> bool:
+        return capability in self.capabilities
+
+    def _part(self, module: str) -> Any:
+        return import_module(f"{__package__}.{self.name}.{module}")
+
+    # Reading and editing code.
+
+    @property
+    def editing(self) -> "Editing":
+        editing: Editing = self._part("editing").EDITING
+        return editing
+
+    # Which files are tests, and what settings say.
+
+    # What tests and their tools look like to the rules.
+
+    # Commands, as CI files and agents' logs show them.
+
+    # Projects, and running their tests.
+
+    # Variants and probes.
