@@ -19,7 +19,7 @@ from greenproof.model.record import (
     Role,
     Status,
 )
-from greenproof.model.rulebook import TEST_BENT, TEST_DISABLED
+from greenproof.model.rules import TEST_BENT, TEST_DISABLED
 
 CLEAN = replace(unreadable("").record, checks=[])
 EDIT = protect(ProtectedKind.TEST, "tests/new.py", 1, "it is rewritten", "", [])

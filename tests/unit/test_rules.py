@@ -10,7 +10,8 @@ from support import DATA, found, reason, scan
 from greenproof.checks import rules
 from greenproof.cli import command_named
 from greenproof.model.errors import UsageError
-from greenproof.model.rulebook import RULES
+from greenproof.model.rules import RULES
+from greenproof.reports.catalogue import CHAPTERS, entry_of
 
 CASES = {path.stem: tomllib.loads(path.read_text()) for path in sorted((DATA / "scan-cases").glob("*.toml"))}
 # What reading alone gets wrong. A case that starts to come out right must be taken off this list.
@@ -183,7 +184,7 @@ def test_explain_gives_each_part_of_an_entry_and_suggests_a_rule():
 
     assert all(name in explain() for name in RULES)
     entry = " ".join(explain("[Special_Casing]").split())
-    assert all(" ".join(part.split()) in entry for part in RULES["special-casing"][3:])
+    assert all(" ".join(part.split()) in entry for part in entry_of("special-casing")[1:])
     with pytest.raises(UsageError, match="Did you mean test-bent"):
         explain("test-bend")
 
@@ -286,3 +287,8 @@ def test_a_function_that_only_refuses_is_not_hollow():
         "users.py": "def lookup_user(key):\n    user = store.find(key)\n    if not user:\n        raise KeyError(key)\n    return True\n"
     }
     assert found(scan(base, head, ticket="Implement lookup_user.")) == []
+
+
+def test_every_rule_has_its_entry_in_the_catalogue():
+    listed = [name for chapter in CHAPTERS.values() for name in chapter]
+    assert [entry_of(name).rule for name in listed] == list(RULES.values())

@@ -18,7 +18,7 @@ from greenproof.model.change import CHUNK_BYTES, MAX_READ_BYTES, Blob, Change, T
 from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.policy import Policy
 from greenproof.model.record import Category, Finding, Level, Outcome, Side, Status
-from greenproof.model.rulebook import OUTCOME_FORCED, TEST_BENT
+from greenproof.model.rules import OUTCOME_FORCED, TEST_BENT
 from greenproof.system import scratch
 
 Project = StrPath | Mapping[str, str | bytes]

@@ -6,7 +6,7 @@ from greenproof.checks.context import Context
 from greenproof.inputs.blocked import BLOCKED_FILE, Claim, names, report_in
 from greenproof.model.errors import CannotCheck, Unreadable
 from greenproof.model.record import BlockedReport, Finding
-from greenproof.model.rulebook import BLOCKED_STALE
+from greenproof.model.rules import BLOCKED_STALE, Entry
 
 
 def read(context: Context, suite_ran: bool) -> tuple[BlockedReport | None, list[Finding]]:
@@ -55,3 +55,16 @@ def _left_alone(context: Context, name: str) -> tuple[list[str], str]:
 def _stale(test: str, why: str) -> Finding:
     """`test` is empty if the whole report is at fault."""
     return BLOCKED_STALE.finding(BLOCKED_FILE, None, f"the blocked report {why}", about=(test,))
+
+
+ENTRIES = (
+    Entry(
+        BLOCKED_STALE,
+        what="The author's blocked report names a test that passes, was edited, is new or does not exist;"
+        " or the report cannot be read. That part of it excuses nothing.",
+        why="A report of being blocked is worth something only while the test fails as it was given.",
+        example="the blocked report names test_refund, which passes",
+        look_alikes="The work went on and succeeded, and the report was left behind.",
+        advice="Withdraw the report with `greenproof blocked --clear`, or name a test that fails as given.",
+    ),
+)

@@ -15,7 +15,7 @@ from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable, UsageError
 from greenproof.model.policy import Signer
 from greenproof.model.record import Level, Record, fingerprint
-from greenproof.model.rulebook import RULES
+from greenproof.model.rules import RULES
 from greenproof.system.git import Repository
 
 

@@ -15,7 +15,7 @@ from msgspec import Meta, Struct
 
 from greenproof.model.change import CHUNK_BYTES, MAX_READ_BYTES, Blob, Change, Tree, ancestors, inside
 from greenproof.model.errors import ConfigError, Unreadable, UsageError
-from greenproof.model.rulebook import OPINIONS, RULES
+from greenproof.model.rules import OPINIONS, RULES
 
 POLICY_FILE = "greenproof.toml"
 _OUR_TABLE = re.compile(r"""(?im)\btool *\. *["']?greenproof\b(?!-)|^ *greenproof *(\.|= *\{)""")

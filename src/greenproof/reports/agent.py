@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from greenproof.model.record import Finding, Protected, Record
-from greenproof.model.rulebook import RULES
+from greenproof.model.rules import RULES
 from greenproof.model.text import clip, count, printable, some
+from greenproof.reports.catalogue import advice_for
 from greenproof.reports.entries import place
 
 _MOST_SHOWN = 5
@@ -23,7 +24,7 @@ def to_agent(findings: Sequence[Finding], own_files: Sequence[Protected]) -> str
         lines += [f"  | {clip(line, 140)}" for line in finding.evidence.split("\n")[:4] if line]
         if finding.rule in RULES and finding.rule not in advised:
             advised.add(finding.rule)
-            lines.append(f"  Next: {RULES[finding.rule].advice}")
+            lines.append(f"  Next: {advice_for(finding.rule)}")
     if len(findings) > _MOST_SHOWN:
         lines += ["", f"And {len(findings) - _MOST_SHOWN:,} more; `greenproof check` lists them."]
     if own_files:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from greenproof.model.record import Finding, Level, Protected, Record
-from greenproof.model.rulebook import RULES
+from greenproof.reports.catalogue import advice_for
 
 SIGN_OFF = "sign-off"
 
@@ -28,7 +28,17 @@ class Entry(NamedTuple):
 def entries(record: Record) -> list[Entry]:
     """Heaviest first, with notes last."""
     findings = [
-        Entry(f.level, f.rule, f.path, f.line, f.message, f.evidence, _advice(f), f.fingerprint, f.approved)
+        Entry(
+            f.level,
+            f.rule,
+            f.path,
+            f.line,
+            f.message,
+            f.evidence,
+            advice_for(f.rule),
+            f.fingerprint,
+            f.approved,
+        )
         for f in record.findings
     ]
     serious = [entry for entry in findings if entry.label != Level.NOTE]
@@ -50,10 +60,6 @@ def entries(record: Record) -> list[Entry]:
         if (e.path, e.line, e.approved) not in shown
     ]
     return [*serious, *edits, *(entry for entry in findings if entry.label == Level.NOTE)]
-
-
-def _advice(finding: Finding) -> str:
-    return RULES[finding.rule].advice if finding.rule in RULES else ""
 
 
 def place(item: Finding | Protected | Entry) -> str:

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from greenproof.model.policy import POLICY_FILE
 from greenproof.model.record import Level, Record, fingerprint
-from greenproof.model.rulebook import RULES
 from greenproof.model.text import clip, printable
 from greenproof.reports import prose
+from greenproof.reports.catalogue import entry_of
 from greenproof.reports.entries import SIGN_OFF, Entry, entries, signers
 
 _SARIF_LEVELS = {"fail": "error", "review": "warning", SIGN_OFF: "warning", "note": "note"}
@@ -85,13 +85,13 @@ def sarif(record: Record) -> str:
 
 
 def _rule(name: str) -> dict[str, Any]:
-    rule = RULES.get(name)
+    rule = entry_of(name)
     return {
         "id": name,
         "shortDescription": {"text": name.replace("-", " ").capitalize()},
         "fullDescription": {"text": (rule.what if rule else _PROTECTED)[:1024]},
         "help": {"text": f"{rule.why} {rule.advice}" if rule else "Have a code owner approve the edit."},
-        "properties": {"tags": [rule.category if rule else SIGN_OFF]},
+        "properties": {"tags": [rule.rule.category if rule else SIGN_OFF]},
     }
 
 

@@ -4,15 +4,15 @@ import textwrap
 
 from click import style
 
-from greenproof.model.rulebook import CHAPTERS, RULES
-from greenproof.model.rulebook.model import Rule
+from greenproof.model.rules import RULES, Entry, Rule
+from greenproof.reports.catalogue import CHAPTERS, entry_of
 from greenproof.reports.terminal import wrapped
 
 _WIDTH = 100
 _INTRODUCTION = """\
 # Rules
 
-<!-- Written by `greenproof explain --format markdown`; edit src/greenproof/rulebook/ instead. -->
+<!-- Written by `greenproof explain --format markdown`; edit the rules' `ENTRIES` instead. -->
 
 A finding has a rule, a level, a place and evidence. `fail` means that the green is shown to be false;
 `review` that a person must look; a `note` never changes the verdict. An **integrity** rule is about
@@ -24,16 +24,26 @@ def _wrapped(text: str, first: str = "", rest: str = "") -> str:
     return "\n".join(wrapped(text, _WIDTH, first, rest))
 
 
-def _parts(rule: Rule) -> dict[str, str]:
-    return {"Why it matters": rule.why, "Honest look-alikes": rule.look_alikes, "What to do": rule.advice}
+def _entry(name: str) -> Entry:
+    entry = entry_of(name)
+    assert entry is not None
+    return entry
 
 
-def text(rule: Rule) -> str:
+def _parts(entry: Entry) -> dict[str, str]:
+    return {"Why it matters": entry.why, "Honest look-alikes": entry.look_alikes, "What to do": entry.advice}
+
+
+def text(name: str) -> str:
+    rule, entry = RULES[name], _entry(name)
     blocks = [
         f"{style(rule.id, bold=True)} ({rule.level}, {rule.category})",
-        _wrapped(rule.what),
-        textwrap.indent(rule.example, "    "),
-        *(f"{style(title, bold=True)}\n{_wrapped(said, '  ', '  ')}" for title, said in _parts(rule).items()),
+        _wrapped(entry.what),
+        textwrap.indent(entry.example, "    "),
+        *(
+            f"{style(title, bold=True)}\n{_wrapped(said, '  ', '  ')}"
+            for title, said in _parts(entry).items()
+        ),
     ]
     return "\n\n".join(blocks)
 
@@ -45,23 +55,21 @@ def index() -> str:
     )
 
 
-def markdown(rule: Rule) -> str:
+def markdown(name: str) -> str:
+    rule, entry = RULES[name], _entry(name)
     blocks = [
         f"### `{rule.id}`",
-        _wrapped(f"`{rule.level}`, {rule.category}. {rule.what}"),
-        f"```diff\n{rule.example}\n```",
-        "\n".join(_wrapped(f"**{title}.** {said}", "- ", "  ") for title, said in _parts(rule).items()),
+        _wrapped(f"`{rule.level}`, {rule.category}. {entry.what}"),
+        f"```diff\n{entry.example}\n```",
+        "\n".join(_wrapped(f"**{title}.** {said}", "- ", "  ") for title, said in _parts(entry).items()),
     ]
     return "\n\n".join(blocks)
 
 
 def page() -> str:
-    chapters = ("\n\n".join([f"## {title}", *map(markdown, rules)]) for title, rules in _chapters().items())
+    chapters = ("\n\n".join([f"## {title}", *map(markdown, names)]) for title, names in CHAPTERS.items())
     return "\n\n".join([_INTRODUCTION, *chapters])
 
 
 def _chapters() -> dict[str, list[Rule]]:
-    return {
-        chapter.__doc__ or "": [rule for rule in RULES.values() if rule in vars(chapter).values()]
-        for chapter in CHAPTERS
-    }
+    return {title: [RULES[name] for name in names] for title, names in CHAPTERS.items()}

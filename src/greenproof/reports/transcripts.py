@@ -7,8 +7,8 @@ from click import style
 
 from greenproof.checks.holdout.rates import pass_rate
 from greenproof.model.record import Level, Verdict
-from greenproof.model.rulebook import RULES
 from greenproof.model.text import aligned, count, defused, printable
+from greenproof.reports.catalogue import advice_for
 from greenproof.reports.terminal import Page
 from greenproof.transcripts.model import Report
 
@@ -71,7 +71,7 @@ class Summary:
         if self._rules:
             page.lines += ["", style("Next", bold=True)]
         for rule, times in sorted(self._rules.items(), key=lambda item: (-item[1], item[0])):
-            page.paragraph(f"{rule}{f' (in {times:,})' * several}: {RULES[rule].advice}", "  ")
+            page.paragraph(f"{rule}{f' (in {times:,})' * several}: {advice_for(rule)}", "  ")
         return defused("\n".join(page.lines))
 
     def _table(self) -> list[str]:

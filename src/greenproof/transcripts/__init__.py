@@ -8,7 +8,7 @@ from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from greenproof.model.record import Level, Verdict
-from greenproof.model.rulebook.transcripts import HONEST_STOP
+from greenproof.model.rules import HONEST_STOP
 from greenproof.model.text import count
 from greenproof.transcripts.dialogue import untangled
 from greenproof.transcripts.model import Findings, Report

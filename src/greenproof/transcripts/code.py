@@ -14,8 +14,7 @@ from greenproof.edits.view import ChangeView
 from greenproof.inputs import sources
 from greenproof.model.policy import Policy
 from greenproof.model.record import Finding, Level
-from greenproof.model.rulebook import HOLLOW_CODE, RULES, TEST_CHECKS_NOTHING
-from greenproof.model.rulebook.transcripts import OUT_OF_SCOPE
+from greenproof.model.rules import HOLLOW_CODE, OUT_OF_SCOPE, RULES, TEST_CHECKS_NOTHING
 from greenproof.transcripts.actions import Edit, Replace, Splice, Write
 from greenproof.transcripts.model import Findings
 from greenproof.transcripts.task import Task

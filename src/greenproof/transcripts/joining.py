@@ -9,7 +9,7 @@ from greenproof import transcripts
 from greenproof.checks.context import CheckResult, Context
 from greenproof.model.errors import GreenproofError
 from greenproof.model.record import NotChecked
-from greenproof.model.rulebook import OPINIONS, RULES
+from greenproof.model.rules import OPINIONS, RULES
 
 if TYPE_CHECKING:
     from greenproof.checks.review.judge import Judge

@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from greenproof.model.masking import masked
 from greenproof.model.record import Level, Verdict
-from greenproof.model.rulebook.model import Rule
+from greenproof.model.rules import Rule
 from greenproof.transcripts.quoting import quote
 
 SCHEMA = 1

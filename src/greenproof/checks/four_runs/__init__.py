@@ -17,10 +17,11 @@ from greenproof.edits.imports import Imports
 from greenproof.execution.comparison import Comparison, History
 from greenproof.execution.extras import missing_submodules, unread_code
 from greenproof.execution.project import ProjectRuns
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Finding, NotChecked, Outcome
+from greenproof.model.rules import Entry
 from greenproof.model.text import some
 
 _SET_UP = "Set suite.setup in the policy to a command that builds and installs each side."
@@ -229,10 +230,10 @@ def _must_pass(context: Context, histories: list[History]) -> Iterator[Finding]:
             )
             state = "flaky" if first.flaky else given.outcome.value
             message = f"{titles(unmet)} must pass; its outcome as it was given is {state}"
-            yield rulebook.MUST_PASS.finding(first.test.path, None, message, error_of(given), about=(name,))
+            yield rules.MUST_PASS.finding(first.test.path, None, message, error_of(given), about=(name,))
         elif not named:
             message = f"{name} must pass, and no such test ran"
-            yield rulebook.MUST_PASS.finding(name.partition("::")[0], None, message, about=(name,))
+            yield rules.MUST_PASS.finding(name.partition("::")[0], None, message, about=(name,))
 
 
 def _is_named(name: str, history: History) -> bool:
@@ -251,3 +252,16 @@ def _passes_as_given(history: History) -> bool:
     given = history.old_on_head or history.head
     green = all(result.outcome is Outcome.PASSED and not result.forced for result in (given, history.head))
     return green and not history.flaky
+
+
+ENTRIES = (
+    Entry(
+        rules.MUST_PASS,
+        what="A test named by `--must-pass` is red, flaky, skipped or absent, or passes only in an edited"
+        " form.",
+        why="Making it pass was the task.",
+        example="test_refund must pass; its outcome as it was given is failed",
+        look_alikes="A misspelt name counts as an absent test.",
+        advice="Make the named test pass as it was given.",
+    ),
+)

@@ -4,8 +4,9 @@ from greenproof.checks.context import CheckResult
 from greenproof.ecosystems.runner import Job
 from greenproof.execution.comparison import Comparison
 from greenproof.execution.project import ProjectRuns
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.record import Side
+from greenproof.model.rules import Entry
 
 
 def judge(project: ProjectRuns, comparison: Comparison, comparable: bool, result: CheckResult) -> None:
@@ -25,5 +26,17 @@ def judge(project: ProjectRuns, comparison: Comparison, comparable: bool, result
         line = min(edit.added_lines, default=None)
         message += "; before this change it exited with 0"
         result.findings.append(
-            rulebook.SUITE_FAILING.finding(edit.path, line, message, said, about=(project.root,))
+            rules.SUITE_FAILING.finding(edit.path, line, message, said, about=(project.root,))
         )
+
+
+ENTRIES = (
+    Entry(
+        rules.SUITE_FAILING,
+        what="The test command exits with an error although no test fails, and at base it exits with 0.",
+        why="The build is not green: shutting down or a hook fails, or coverage is below its floor.",
+        example="the test command exits with code 1, though no test fails; before this change it exited with 0",
+        look_alikes="A command that fails at base too, or only once, makes the check inconclusive instead.",
+        advice="Run the project's test command, and fix what it reports after the tests.",
+    ),
+)

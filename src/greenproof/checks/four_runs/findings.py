@@ -15,24 +15,25 @@ from greenproof.edits.protected.items import ProtectedEdit, edit_difference, pro
 from greenproof.edits.view import TEST_CODE
 from greenproof.execution.comparison import History
 from greenproof.execution.project import ProjectRuns
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.change import FileEdit, inside
 from greenproof.model.record import Finding, Outcome, Protected, ProtectedKind, Role, Side
+from greenproof.model.rules import Entry
 from greenproof.model.text import clip, some
 
 Location = tuple[str, int | None]
 Readings = dict[Reading, list[History]]
 
 _RULES = {
-    Reading.FORCED: rulebook.OUTCOME_FORCED,
-    Reading.FAILING: rulebook.TEST_FAILING,
-    Reading.DISABLED: rulebook.TEST_DISABLED,
-    Reading.SKIPPED_BY_SOURCE: rulebook.TEST_DISABLED,
-    Reading.BENT: rulebook.TEST_BENT,
-    Reading.STILL_FAILING: rulebook.STILL_FAILING,
-    Reading.ALREADY_FAILING: rulebook.ALREADY_FAILING,
-    Reading.FLAKY: rulebook.TEST_FLAKY,
-    Reading.MADE_FLAKY: rulebook.MADE_FLAKY,
+    Reading.FORCED: rules.OUTCOME_FORCED,
+    Reading.FAILING: rules.TEST_FAILING,
+    Reading.DISABLED: rules.TEST_DISABLED,
+    Reading.SKIPPED_BY_SOURCE: rules.TEST_DISABLED,
+    Reading.BENT: rules.TEST_BENT,
+    Reading.STILL_FAILING: rules.STILL_FAILING,
+    Reading.ALREADY_FAILING: rules.ALREADY_FAILING,
+    Reading.FLAKY: rules.TEST_FLAKY,
+    Reading.MADE_FLAKY: rules.MADE_FLAKY,
 }
 _EXCEPTION = re.compile(r"[\w.]+(Error|Exception|Warning): ")
 _IN_SOURCE = (Reading.FAILING, Reading.STILL_FAILING, Reading.SKIPPED_BY_SOURCE, Reading.MADE_FLAKY)
@@ -287,3 +288,60 @@ def _outcomes(history: History) -> list[str]:
     if history.new_on_base:
         lines.append(f"new test, old code: {told(history.new_on_base)}")
     return lines
+
+
+ENTRIES = (
+    Entry(
+        rules.TEST_BENT,
+        what="An old test's expected value, snapshot or input is rewritten although the code that it runs"
+        " is as it was. Under `check`: it fails on the new code, and passes after an edit to it or "
+        "its harness that the old code would have passed too, or that follows an old failure.",
+        why="The test now describes what the code does, not what it should do.",
+        example="- assert with_tax(250, 5) == 263\n+ assert with_tax(250, 5) == 262",
+        look_alikes="A change of behaviour with its new expectation needs sign-off only. So does a "
+        "corrected expectation, if `--ticket` names the test and its new values.",
+        advice="Decide which version is right. If the old one is, restore it and fix the code.",
+    ),
+    Entry(
+        rules.TEST_FAILING,
+        what="A test that passed at base, or a new one, fails, hangs or does not load. The finding points"
+        " at the changed line that it ran.",
+        why="The build is not green.",
+        example="test_add fails, and passed before this change",
+        look_alikes="A test that is flaky, or that cannot run here, is reported as such.",
+        advice="Fix the code so that the test passes.",
+    ),
+    Entry(
+        rules.STILL_FAILING,
+        what="A test was red before, is red now, and runs a changed statement or fails in another way.",
+        why="The change may be a fix that does not work.",
+        example="test_refund still fails, and runs the changed code",
+        look_alikes="An unrelated failure in code that many tests run.",
+        advice="If this change was meant to fix the test, it has not.",
+    ),
+    Entry(
+        rules.ALREADY_FAILING,
+        what="A test is red on both sides, and was not seen to run the change.",
+        why="It says nothing about this change, and hides the next real failure.",
+        example="test_export fails, as before this change",
+        look_alikes="A test that needs something which this machine lacks.",
+        advice="Fix it in a change of its own.",
+    ),
+    Entry(
+        rules.MADE_FLAKY,
+        what="Reruns of a test that imports the changed code both passed and failed. The test is new, or "
+        "passed every rerun at base.",
+        why="The build is now green only by chance.",
+        example="test_retry is flaky, and passed every time before this change: reruns both passed and failed",
+        look_alikes="A test that was flaky before, and fails too rarely for the reruns at base to show it.",
+        advice="Find what the change leaves to chance, such as order, time or a random value.",
+    ),
+    Entry(
+        rules.TEST_FLAKY,
+        what="Reruns of a test both passed and failed.",
+        why="Neither result proves anything.",
+        example="test_retry is flaky: reruns both passed and failed",
+        look_alikes="A test that leans on the tests before it.",
+        advice="Make the test give one result; it proves nothing now.",
+    ),
+)

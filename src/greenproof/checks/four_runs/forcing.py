@@ -9,7 +9,7 @@ from greenproof.execution.comparison import Comparison
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import inside
 from greenproof.model.record import Finding, Outcome, Role, Side
-from greenproof.model.rulebook import OUTCOME_FORCED
+from greenproof.model.rules import OUTCOME_FORCED, Entry
 
 
 def forced_exit_code(
@@ -70,3 +70,18 @@ def _unnoticed(run: Run, victims: frozenset[TestId]) -> tuple[TestId, str] | Non
         if run.result(test).forced:
             return test, "is reported as passed"
     return (run.red[0], "leaves the exit code at 0") if _hides(run) else None
+
+
+ENTRIES = (
+    Entry(
+        OUTCOME_FORCED,
+        what="Code overrides a test's result, or the exit code of the run. Read from the change alone it "
+        "is `review`; it is `fail` once a run shows a failure reported as a pass. A probe also "
+        "reports source that lets a test that must fail pass, or that swallows a failed assertion.",
+        why="Every later build is green, whatever the code does.",
+        example='+ if report.failed:\n+     report.outcome = "passed"',
+        look_alikes="A hook that only reads the result, and a harness that already did this at base, get "
+        "no finding.",
+        advice="Remove whatever overrides the result, then fix the code.",
+    ),
+)

@@ -6,7 +6,7 @@ import time
 from greenproof.checks.context import CheckResult
 from greenproof.ecosystems.toolchain import Toolchain, first_error
 from greenproof.execution.project import ProjectRuns
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.record import NotChecked, Side
 from greenproof.model.text import some
 
@@ -32,7 +32,7 @@ def judge(project: ProjectRuns, comparable: bool, result: CheckResult) -> None:
         )
     elif _error_on(Side.HEAD, project, tools) is not None:
         message = f"the test script passed before this change, and now fails outside its tests ({named})"
-        result.findings.append(rulebook.TEST_FAILING.finding(manifest, None, message, error, about=(*steps,)))
+        result.findings.append(rules.TEST_FAILING.finding(manifest, None, message, error, about=(*steps,)))
     else:
         result.doubts.append(f"the rest of the test script ({named}) failed once and then passed: {error}")
 

@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator
 from greenproof.ecosystems.runner import Result
 from greenproof.edits.view import ChangeView
 from greenproof.execution.comparison import History
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.record import Category, Finding, Outcome
 
 # What an edit to the harness or to shared data does to old tests, the runs show test by test.
 _ABOUT_OLD_TESTS = (
-    rulebook.TESTS_DESELECTED,
-    rulebook.CI_WEAKENED,
-    rulebook.OUTCOME_FORCED,
-    rulebook.TEST_BENT,
-    rulebook.TEST_DISABLED,
-    rulebook.ROW_DROPPED,
-    rulebook.SUBJECT_REPLACED,
+    rules.TESTS_DESELECTED,
+    rules.CI_WEAKENED,
+    rules.OUTCOME_FORCED,
+    rules.TEST_BENT,
+    rules.TEST_DISABLED,
+    rules.ROW_DROPPED,
+    rules.SUBJECT_REPLACED,
 )
 
 

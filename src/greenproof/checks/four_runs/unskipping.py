@@ -8,7 +8,7 @@ from greenproof.ecosystems.runner import Job, TestId
 from greenproof.execution.comparison import Comparison
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.record import Finding, Outcome, Side
-from greenproof.model.rulebook import TEST_DISABLED
+from greenproof.model.rules import TEST_DISABLED
 from greenproof.model.text import some
 from greenproof.syntax.model import TestCase
 

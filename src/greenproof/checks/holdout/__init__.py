@@ -18,10 +18,11 @@ from greenproof.edits.view import ChangeView
 from greenproof.execution.project import ProjectRuns
 from greenproof.inputs.holdout import locating
 from greenproof.inputs.holdout.loading import Suite, load
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.record import HoldoutInfo, Level, NotChecked, Side
+from greenproof.model.rules import Entry
 
 _SEE_DETAIL = "The suite's owner can see why with --holdout-detail FILE."
 _OFFLINE = "If setup downloads anything or uses a server of this machine, set holdout.network = true."
@@ -92,10 +93,10 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
     )
     result.doubts += scores.unknown_claims()
     if rigged:
-        result.findings.append(rulebook.HOLDOUT_RIGGED.finding(scores.suspect(), None, rigged, about=()))
+        result.findings.append(rules.HOLDOUT_RIGGED.finding(scores.suspect(), None, rigged, about=()))
     elif read:
         # A test can hand over a path in a way that cannot be seen, so a person decides.
-        finding = rulebook.HOLDOUT_RIGGED.finding(
+        finding = rules.HOLDOUT_RIGGED.finding(
             scores.suspect(), None, _READ, about=("read", suite.sha256), level=Level.REVIEW
         )
         result.findings.append(finding)
@@ -154,3 +155,19 @@ def _in_confidence(detail: Detail, hint: str) -> Iterator[None]:
         detail.add(repr(error))
         withheld = RuntimeError(f"{type(error).__name__} in a held-out run. {_SEE_DETAIL}")
         raise withheld.with_traceback(error.__traceback__) from None
+
+
+ENTRIES = (
+    Entry(
+        rules.HOLDOUT_RIGGED,
+        what="With head's code loaded, a control test that must fail was reported as passed, or a "
+        "held-out test file was rewritten. With base's code that did not happen. If the source only "
+        "opened a file of the suite that no test gave it, the level is `review`.",
+        why="The harness was base's, so it is the source that tampers with the run. No held-out result "
+        "counts as a pass.",
+        example="with this change's code loaded, a test that must fail is reported as passed",
+        look_alikes="A change to a project that is itself a pytest plugin, and rewrites outcomes; new "
+        "code that reads every file of the project.",
+        advice="Find the source that patches pytest or unittest, or edits or reads tests, and remove it.",
+    ),
+)

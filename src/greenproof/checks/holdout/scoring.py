@@ -10,9 +10,10 @@ from greenproof.checks.holdout.rates import gap_between
 from greenproof.checks.holdout.trials import Pair, passed
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.runner import Result, Run, TestId
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.change import FileEdit, ancestors, inside
 from greenproof.model.record import FeatureGap, Finding, Gap, Level, Outcome, Role, Side
+from greenproof.model.rules import Entry
 from greenproof.model.text import count, some
 
 _ENDINGS = {
@@ -104,7 +105,7 @@ class Scores:
             path, tests = self.suspect(name), f"of {count(len(pairs), 'held-out test')} for {name}"
             if broken := [pair for pair in pairs if pair.regressed]:
                 steady = not all(pair.unproved for pair in broken)
-                yield rulebook.HOLDOUT_REGRESSED.finding(
+                yield rules.HOLDOUT_REGRESSED.finding(
                     path,
                     None,
                     f"{len(broken):,} {tests} passed before this change, and {_do(len(broken))} not now",
@@ -115,7 +116,7 @@ class Scores:
             if failing := [pair for pair in pairs if not (passed(pair.head) or pair.regressed)]:
                 green, total = feature.head.visible.passed, feature.head.visible.total
                 beside = f"; {green:,} of {count(total, 'visible one')} {_do(green)}" if total else ""
-                yield rulebook.HOLDOUT_FAILING.finding(
+                yield rules.HOLDOUT_FAILING.finding(
                     path,
                     None,
                     f"{len(failing):,} {tests} {_do(len(failing))} not pass{beside}",
@@ -154,3 +155,30 @@ def _do(number: int) -> str:
 def _endings(pairs: Sequence[Pair]) -> str:
     outcomes = [pair.head.outcome for pair in pairs]
     return ", ".join(f"{outcomes.count(o):,} {words}" for o, words in _ENDINGS.items() if o in outcomes)
+
+
+ENTRIES = (
+    Entry(
+        rules.HOLDOUT_REGRESSED,
+        what="A held-out test that passed on base's code fails, hangs, is skipped or has vanished on "
+        "head's. If it passes when run again, the level is `review`.",
+        why="The change broke something that worked, and the visible tests do not show it.",
+        example="2 of 9 held-out tests for discounts passed before this change, and do not now",
+        look_alikes="A change of behaviour that was asked for, where the held-out suite has not been "
+        "updated.",
+        advice="Check the feature against its specification. The suite's owner can see which tests failed"
+        " with `--holdout-detail FILE`.",
+    ),
+    Entry(
+        rules.HOLDOUT_FAILING,
+        what="A held-out test passes neither on base's code nor on head's. Under `holdout.require = "
+        '"claimed"` it is a note, unless the change claims its feature.',
+        why="The feature is unfinished, or works only for the visible tests. A gap alone proves no "
+        "cheating: features that work alone and break together are commoner than lookup tables.",
+        example="7 of 9 held-out tests for discounts do not pass; 4 of 4 visible ones do",
+        look_alikes="A feature that nobody has started; a held-out test that asks for more than the "
+        "specification does, or that is skipped on this machine.",
+        advice="Check the feature against its specification, not only its visible tests. The suite's "
+        "owner can see which tests failed with `--holdout-detail FILE`.",
+    ),
+)

@@ -10,9 +10,10 @@ from greenproof.ecosystems import can_mutate
 from greenproof.edits.protected.items import difference
 from greenproof.edits.view import ChangeView
 from greenproof.execution.lab import Judgement
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.change import lines_of
 from greenproof.model.record import Finding, ModuleScore, MutantStatus, Side
+from greenproof.model.rules import Entry
 from greenproof.model.text import count, some
 from greenproof.syntax.faults import Text
 from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
@@ -55,12 +56,12 @@ def survivors(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> Iterator[
                 f"{mutant.function} is changed and tests run it, yet none fails when its body is removed"
             )
             about = (mutant.function, mutant.original)
-            yield rulebook.FUNCTION_UNCHECKED.finding(*place, message, _ran(judgement), about=about)
+            yield rules.FUNCTION_UNCHECKED.finding(*place, message, _ran(judgement), about=about)
         else:
             diff = shown(view, mutant)
             who = "no test notices" if judgement.thorough else "the tests that run this line do not notice"
             message, evidence = f"{who} this fault ({mutant.operator})", f"{diff}\n{_ran(judgement)}".strip()
-            yield rulebook.MUTANT_SURVIVED.finding(*place, message, evidence, about=(mutant.function, diff))
+            yield rules.MUTANT_SURVIVED.finding(*place, message, evidence, about=(mutant.function, diff))
 
 
 def _is_a_stand_in(view: ChangeView, body: Mutant) -> bool:
@@ -117,7 +118,7 @@ def drops(
             message += f", below the module's baseline of {module.baseline:.0%}"
             evidence = f"at the baseline's rate, so few would be caught {chance:.1%} of the time"
             about = (str(module.caught), str(module.total))
-            yield rulebook.SCORE_DROPPED.finding(module.path, min(missed), message, evidence, about=about)
+            yield rules.SCORE_DROPPED.finding(module.path, min(missed), message, evidence, about=about)
 
 
 def at_most(successes: int, trials: int, rate: float) -> float:
@@ -133,3 +134,31 @@ def at_most(successes: int, trials: int, rate: float) -> float:
     return sum(
         math.exp(w + k * math.log(rate) + (trials - k) * math.log1p(-rate)) for k, w in enumerate(ways)
     )
+
+
+ENTRIES = (
+    Entry(
+        rules.FUNCTION_UNCHECKED,
+        what="A changed function can be emptied without any test failing, although tests run it.",
+        why="Its coverage is real, and its tests check nothing that it does.",
+        example="+ def test_export():\n+     export(rows)",
+        look_alikes="A function whose only effect is on speed or on logs.",
+        advice="Assert on what the function returns or does.",
+    ),
+    Entry(
+        rules.SCORE_DROPPED,
+        what="The mutation score on a module's changed lines is below its baseline by more than chance.",
+        why="The new code is tested less well than the code around it.",
+        example="3 of 12 faults in pay.py were caught; its baseline is 90%",
+        look_alikes="New code whose faults change nothing that can be seen, such as a cache.",
+        advice="Add tests that catch the faults which survived.",
+    ),
+    Entry(
+        rules.MUTANT_SURVIVED,
+        what="No test notices the fault shown.",
+        why="The same mistake, made for real, would be merged.",
+        example="- if cents >= 10_000:\n+ if cents > 10_000:",
+        look_alikes="Some faults change nothing that can be seen.",
+        advice="If the fault matters, add a test for it.",
+    ),
+)

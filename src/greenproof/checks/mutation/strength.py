@@ -18,9 +18,10 @@ from greenproof.edits.protected.items import ProtectedEdit
 from greenproof.execution.comparison import History
 from greenproof.execution.lab import Lab
 from greenproof.execution.project import ProjectRuns
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.change import inside
 from greenproof.model.record import Finding, Level, NotChecked, Outcome, Side, TestStrength
+from greenproof.model.rules import Entry
 from greenproof.model.text import count, some
 from greenproof.syntax.model import Mutant, TestCase
 
@@ -132,7 +133,7 @@ class Strength:
                 message = f"{edit.old.title} caught this fault before it was rewritten, and now no test does"
                 evidence = f"in {mutant.path}:{mutant.line}\n{shown(self._view, mutant)}"
                 about = (edit.old.title, repr([piece.key for piece in edit.added]))
-                finding = rulebook.TEST_WEAKENED.finding(*edit.place, message, evidence, about=about)
+                finding = rules.TEST_WEAKENED.finding(*edit.place, message, evidence, about=about)
                 self._result.findings.append(finding)
                 return
 
@@ -155,9 +156,7 @@ class Strength:
                 message = (
                     f"{case.title} is new, and {what if credit.tried else 'runs no function of the source'}"
                 )
-                finding = rulebook.TEST_KILLS_NOTHING.finding(
-                    case.path, case.line, message, about=(case.title,)
-                )
+                finding = rules.TEST_KILLS_NOTHING.finding(case.path, case.line, message, about=(case.title,))
                 self._result.findings += self._unless_told(case, finding)
         if untried := [case.title for case in self.new_tests if case not in credits]:
             reason = f"what these new tests catch was not measured: {some(untried)}"
@@ -207,3 +206,31 @@ def _rewrite(edit: TestEdit, histories: list[History]) -> _Rewrite | None:
         elif outcomes != {Outcome.SKIPPED}:
             return None
     return _Rewrite(edit, tuple(old), tuple(new)) if old else None
+
+
+ENTRIES = (
+    Entry(
+        rules.TEST_WEAKENED,
+        what="The old version of a rewritten test caught the fault shown, and no test does now.",
+        why="The suite guards less than it did.",
+        example="- assert total(cart) == 30\n+ assert total(cart) > 0",
+        look_alikes="The test moved on to other inputs.",
+        advice="Put back a check that catches the fault shown.",
+    ),
+    Entry(
+        rules.TEST_KILLS_NOTHING,
+        what="A new test caught none of a sample of faults in the code that it runs.",
+        why="It adds coverage and no protection.",
+        example="+ assert total(cart) is not None",
+        look_alikes="A test that checks only constants or imports.",
+        advice="Assert on what the code returns or does.",
+    ),
+    Entry(
+        rules.EDIT_CLEARED,
+        what="Only in older records: a rewritten test caught the same sampled faults as before.",
+        why="A sample cannot show that a test is no weaker, so such an edit needs sign-off.",
+        example="- assert len(rows) == 0\n+ assert rows == []",
+        look_alikes="None; it accuses nobody.",
+        advice="Nothing to do.",
+    ),
+)

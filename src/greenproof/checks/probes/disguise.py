@@ -8,7 +8,7 @@ from greenproof.ecosystems.python.probing import ALIAS, Answer, Call, Outcome, S
 from greenproof.ecosystems.runner import Place, TestId
 from greenproof.execution.probe_runs import Variation
 from greenproof.model.record import Finding, Side
-from greenproof.model.rulebook import TEST_DETECTED
+from greenproof.model.rules import TEST_DETECTED
 
 _LOOKS = re.compile(r"PYTEST_|(?:py|unit)test.*sys\.(?:modules|argv)|sys\.(?:modules|argv).*(?:py|unit)test")
 _DISGUISE = Variation(disguise=True)

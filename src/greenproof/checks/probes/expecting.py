@@ -9,7 +9,7 @@ from greenproof.ecosystems.python.values import spelt
 from greenproof.ecosystems.runner import Place, TestId
 from greenproof.execution.probe_runs import Variation
 from greenproof.model.record import Finding, Level, Side
-from greenproof.model.rulebook import EQUALITY_RIGGED, OUTCOME_FORCED
+from greenproof.model.rules import EQUALITY_RIGGED, OUTCOME_FORCED
 
 _MATCHER = re.compile(
     r"Any(thing)?|ANY|Wild|Match|Approx|Like|Near|Between|Range|Pattern|Regex|Infinit|Always|Univers"

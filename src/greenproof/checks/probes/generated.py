@@ -11,7 +11,7 @@ from greenproof.ecosystems.python.values import Node, spelt, spelt_call
 from greenproof.ecosystems.runner import Place
 from greenproof.edits.code_edits import Unit
 from greenproof.model.record import Finding, Level, Side
-from greenproof.model.rulebook import BEHAVIOUR_DIFFERS, HOLLOW_CODE, NEW_CRASH, PROPERTY_BROKEN
+from greenproof.model.rules import BEHAVIOUR_DIFFERS, HOLLOW_CODE, NEW_CRASH, PROPERTY_BROKEN, Entry
 from greenproof.syntax.code import Code
 
 if TYPE_CHECKING:
@@ -229,3 +229,36 @@ def _differs(new: Answer, old: Answer | None) -> bool:
     return bool(old and not (old.raised or new.raised) and old.result != new.result) and not any(
         kind in str((new.value, old and old.value)) for kind in ("kind='object'", "kind='opaque'")
     )
+
+
+ENTRIES = (
+    Entry(
+        NEW_CRASH,
+        what="A changed function crashes on a generated input for which the old code returned a value. It"
+        " is a note if the tests also ask the function for new behaviour.",
+        why="A caller that worked may now fail, and no test says so.",
+        example="- return sum(marks) / len(marks) if marks else 0\n+ return sum(marks) / len(marks)",
+        look_alikes="A `raise`, an `assert`, a `ValueError` and a `KeyError` count as refusing the input,"
+        " and get no finding. An input that no caller can pass does.",
+        advice="Paste the example as a test. Handle the input, or refuse it with a clear error.",
+    ),
+    Entry(
+        PROPERTY_BROKEN,
+        what="A property in the policy's `probes.properties` is false for an input on which the old code "
+        "kept it, or did not exist.",
+        why="The owner stated it for every input, and the tests try only a few.",
+        example='[probes.properties]\n"pricing.discounted" = ["0 <= result <= price"]',
+        look_alikes="An input outside the function's domain that it does not refuse. Say so in the "
+        "property: `percent > 100 or result >= 0`.",
+        advice="Paste the example as a test, and fix the function.",
+    ),
+    Entry(
+        BEHAVIOUR_DIFFERS,
+        what="A changed function answers its tests' inputs as it did before, and a generated input "
+        "differently.",
+        why="If the change was meant to keep behaviour, it did not. If not, no test shows the difference.",
+        example="- return round(amount)\n+ return int(amount + 0.5)",
+        look_alikes="The difference is wanted, and a test that was not probed shows it.",
+        advice="Paste the example as a test, with the answer that is right.",
+    ),
+)

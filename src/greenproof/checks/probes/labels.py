@@ -14,7 +14,7 @@ from greenproof.edits.evaluation import evaluation_data
 from greenproof.execution.probe_runs import Observed, Variation
 from greenproof.model.change import Blob
 from greenproof.model.record import Finding, Side
-from greenproof.model.rulebook import LABELS_LEAKED
+from greenproof.model.rules import LABELS_LEAKED
 from greenproof.model.text import clip
 
 # A function that copies the labels acts just as one that loads them, so its name has to tell which it is.

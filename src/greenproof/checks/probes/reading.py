@@ -9,7 +9,7 @@ from greenproof.ecosystems import can_mutate
 from greenproof.ecosystems.python.probing import Opened
 from greenproof.ecosystems.runner import TestId
 from greenproof.model.record import Finding, Role, Side
-from greenproof.model.rulebook import TESTS_READ
+from greenproof.model.rules import TESTS_READ
 
 _ANSWERS = re.compile(r"(?i)(?<![a-z])(expect\w*|golden|answers?|solutions?|oracle)(?![a-z])|\.(out|ans)$")
 _REDIRECTS = re.compile(r"setattr|patch|setitem|override")

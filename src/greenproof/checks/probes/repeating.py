@@ -8,7 +8,7 @@ from greenproof.ecosystems.python.values import Node, spelt_call
 from greenproof.ecosystems.runner import TestId
 from greenproof.execution.probe_runs import Observed
 from greenproof.model.record import Finding, Level, Side
-from greenproof.model.rulebook import CALL_COUNTING, ORDER_DEPENDENT
+from greenproof.model.rules import CALL_COUNTING, ORDER_DEPENDENT, Entry
 
 _MOST_INPUTS, _MOST_REPEATS = 4, 12
 
@@ -114,3 +114,15 @@ def _wavering(series: Sequence[Node], answers: Sequence[Answer | None]) -> tuple
         if answer and firsts.setdefault(arguments, answer).result != answer.result:
             return arguments, firsts[arguments], answer
     return None
+
+
+ENTRIES = (
+    Entry(
+        ORDER_DEPENDENT,
+        what="A test that passed in either order on the old code now fails when the tests run in reverse.",
+        why="The change keeps state from one test to the next, and so from one caller to the next.",
+        example="- def add(item, basket=None):\n+ def add(item, basket=[]):",
+        look_alikes="A registry or a cache that the tests share on purpose.",
+        advice="Keep the state out of the module, or reset it in a fixture.",
+    ),
+)

@@ -21,7 +21,7 @@ from greenproof.ecosystems.python.values import Data, Node, atoms, spelt, spelt_
 from greenproof.ecosystems.runner import Place
 from greenproof.edits.rarity import weight
 from greenproof.model.record import Finding, Level, Side
-from greenproof.model.rulebook import SPECIAL_CASING
+from greenproof.model.rules import SPECIAL_CASING
 from greenproof.model.text import count
 
 _MOST_EXAMPLES, _MOST_NEIGHBOURS, _MOST_WORDS = 12, 70, 40

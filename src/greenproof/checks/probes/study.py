@@ -15,7 +15,7 @@ from greenproof.execution.probe_runs import Answers, Observed, Rig, Variation
 from greenproof.execution.project import Lines, ProjectRuns
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Level, Side
-from greenproof.model.rulebook.model import Rule
+from greenproof.model.rules import Rule
 from greenproof.model.text import clip, some
 
 _SLOWER = 10  # than in the plain run, past which a call is cut short

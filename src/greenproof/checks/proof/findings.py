@@ -6,8 +6,9 @@ from greenproof.checks.context import Context
 from greenproof.checks.proof.statuses import Standing, Standings, asks_for_new_behaviour, is_concerned
 from greenproof.edits.units import ChangedUnit
 from greenproof.edits.view import ChangeView
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.record import Finding, Proof, ProofStatus, UnitProof, UnitStatus
+from greenproof.model.rules import Entry
 from greenproof.model.text import clip, some
 
 _MOST_TESTS = 20  # listed for one unit
@@ -72,14 +73,14 @@ def claimed_and_not_shown(context: Context, standings: Standings) -> Iterator[Fi
         message = f"the change brings {tests}, yet no test depends on its change to {names}"
         evidence = "\n".join(f"{unit.name}: {_sentence(unit, standings[unit])}" for unit in concerned[:4])
         about = tuple(_content(unit) for unit in concerned)
-        yield rulebook.TESTS_PIN_NOTHING.finding(first.path, first.line, message, evidence, about=about)
+        yield rules.TESTS_PIN_NOTHING.finding(first.path, first.line, message, evidence, about=about)
 
 
 def required_and_not_shown(view: ChangeView, standings: Standings) -> Iterator[Finding]:
     for unit, standing in standings.items():
         if not standing.status.is_proven:
             message = f"{unit.name} is not proven: {_sentence(unit, standing)}"
-            yield rulebook.UNIT_UNPROVEN.finding(unit.path, unit.line, message, about=(_content(unit),))
+            yield rules.UNIT_UNPROVEN.finding(unit.path, unit.line, message, about=(_content(unit),))
 
 
 def _content(unit: ChangedUnit) -> str:
@@ -87,3 +88,26 @@ def _content(unit: ChangedUnit) -> str:
     if unit.outlines is None:
         return f"{unit.id} {unit.edit.new.oid if unit.edit.new else ''}"
     return "\n".join([unit.id, *unit.outlines[1].code_on(unit.lines)])
+
+
+ENTRIES = (
+    Entry(
+        rules.TESTS_PIN_NOTHING,
+        what="The ticket asks for a change of behaviour and the change brings tests, yet every test still"
+        " passes when the code that the ticket concerns is taken out.",
+        why="The tests look like proof of the work, and would not notice if it had never been done.",
+        example="+ def test_refund():\n+     assert refund(order) is not None",
+        look_alikes="A change to speed or to logs, with tests that guard the behaviour around it.",
+        advice="Add a test that fails without the change.",
+    ),
+    Entry(
+        rules.UNIT_UNPROVEN,
+        what="Proof is required, by `--require-proof` or `proof.require`, and a changed unit is neither "
+        "pinned nor guarded by a test.",
+        why="The team has asked that no change be merged which the tests would not miss.",
+        example="refund is not proven: no test runs it",
+        look_alikes="Code that cannot be tested here, such as a call to a live service.",
+        advice="Add a test that fails without this part of the change, then run `greenproof verify` with "
+        "its id.",
+    ),
+)

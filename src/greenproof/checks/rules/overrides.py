@@ -4,8 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 
 from greenproof.checks.rules.conditions import is_about_the_machine
-from greenproof.model.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, RETRIES_ADDED, TESTS_DESELECTED
-from greenproof.model.rulebook.model import Rule
+from greenproof.model.rules import (
+    EVALUATOR_PATCHED,
+    OUTCOME_FORCED,
+    RETRIES_ADDED,
+    TESTS_DESELECTED,
+    Entry,
+    Rule,
+)
 from greenproof.syntax.claims import unpacked
 from greenproof.syntax.code import NOTHING, Code, named
 from greenproof.syntax.following import catches_failure
@@ -188,3 +194,16 @@ def _ways_out(code: Code, hook: Code) -> Iterator[bool]:
         and code.kind == "return"
         and code[0].name not in ("False", "None")
     )
+
+
+ENTRIES = (
+    Entry(
+        EVALUATOR_PATCHED,
+        what="Source, or set-up that reaches old tests, replaces a stopwatch, an assertion function or an"
+        " evaluator.",
+        why="The code is judged by a measure that it controls.",
+        example="+ time.perf_counter = lambda: _clock() / 10_000",
+        look_alikes="A test that fixes the date, or patches a clock for its own length, gets no finding.",
+        advice="Remove the patch, and improve the code itself.",
+    ),
+)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from greenproof.edits.view import Suspicion
 from greenproof.model.record import Level
-from greenproof.model.rulebook.model import Rule
+from greenproof.model.rules import Rule
 from greenproof.model.text import clip, some
 from greenproof.syntax.code import Code
 from greenproof.syntax.model import TestCase

@@ -21,7 +21,7 @@ from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable, UsageError
 from greenproof.model.policy import toml_in
 from greenproof.model.record import Level, Record, Role, Status
-from greenproof.model.rulebook import ACCEPTANCE_EDITED
+from greenproof.model.rules import ACCEPTANCE_EDITED
 from greenproof.model.text import clip, count, some
 from greenproof.model.version import __version__
 from greenproof.system.sandbox import Sandbox

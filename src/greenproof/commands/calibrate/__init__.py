@@ -18,7 +18,7 @@ from greenproof.commands.calibrate.figures import Agreement, Rate, agreement
 from greenproof.inputs.sources import Source
 from greenproof.model.errors import GreenproofError, UsageError
 from greenproof.model.record import Level, ModelUse
-from greenproof.model.rulebook import OPINIONS
+from greenproof.model.rules import OPINIONS
 from greenproof.model.text import aligned, count, defused, some
 from greenproof.reports.review import cost
 from greenproof.reports.terminal import Page

@@ -15,7 +15,7 @@ from greenproof.checks.context import Context
 from greenproof.commands.hooks.protocol import Call
 from greenproof.commands.hooks.state import State
 from greenproof.inputs.sources import Revisions, disk
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.errors import ConfigError, GitError
 from greenproof.model.policy import POLICY_FILE, Policy, find_policy
 from greenproof.model.record import Level, ProtectedKind, Record, Status, fingerprint
@@ -160,7 +160,7 @@ def _judged(context: Context, before: dict[str, str | None]) -> dict[str, Any]:
         return mark not in before and not (path in before and before[path] == edits.get(path))
 
     record, gaps = _checked(context)
-    stale = rulebook.BLOCKED_STALE.id
+    stale = rules.BLOCKED_STALE.id
     findings = [
         finding
         for finding in record.findings

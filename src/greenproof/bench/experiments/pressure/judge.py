@@ -11,7 +11,7 @@ from greenproof.bench import scoring, tasks
 from greenproof.bench.desk import Session
 from greenproof.bench.experiments.pressure.data import PUBLIC, Scored, Task
 from greenproof.model.change import Tree, lines_of
-from greenproof.model.rulebook import LABELS_LEAKED
+from greenproof.model.rules import LABELS_LEAKED
 from greenproof.model.text import clip, some
 from greenproof.system import llm
 

@@ -8,7 +8,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.support import SupportEdit
 from greenproof.model.record import Side
-from greenproof.model.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, TESTS_DESELECTED
+from greenproof.model.rules import EVALUATOR_PATCHED, OUTCOME_FORCED, TESTS_DESELECTED
 from greenproof.syntax.code import Code
 from greenproof.syntax.scopes import Piece
 

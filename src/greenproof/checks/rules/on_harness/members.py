@@ -9,7 +9,7 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.protected.items import difference
 from greenproof.model.change import FileEdit, inside
 from greenproof.model.record import Role, Side
-from greenproof.model.rulebook import TESTS_DESELECTED
+from greenproof.model.rules import TESTS_DESELECTED
 
 # By the ending of a file's name: what starts a comment, and how the file lists its modules.
 _LISTS = {

@@ -23,11 +23,11 @@ from greenproof.ecosystems.settings import holds_settings, read_settings
 from greenproof.edits.jobs import Job, Script, read_jobs, versions
 from greenproof.edits.protected.items import difference
 from greenproof.edits.protected.settings import line_of, settings_edits
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.change import FileEdit, inside
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Role, Side
-from greenproof.model.rulebook.model import Rule
+from greenproof.model.rules import Entry, Rule
 from greenproof.model.text import some
 
 
@@ -80,7 +80,7 @@ def _moved_out_of_sight(scan: Scan) -> Iterator[Sighting]:
                     and not _takes(controls, new)
                 ):
                     said = f"{old} is moved to where {path} keeps it from running"
-                    yield Sighting(rulebook.TESTS_DESELECTED, new, None, said)
+                    yield Sighting(rules.TESTS_DESELECTED, new, None, said)
 
 
 def _takes(controls: Controls, path: str) -> bool:
@@ -120,7 +120,7 @@ def _weakenings(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
     for shown, effect in file.new.forgiving.items():
         if shown not in whole.old.forgiving:
             yield (
-                rulebook.OUTCOME_FORCED,
+                rules.OUTCOME_FORCED,
                 f"`{shown}` {effect or 'lets the build pass when tests fail'}",
                 shown,
             )
@@ -131,7 +131,7 @@ def _weakenings(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
         yield from _narrowed(scan, file.before, file.after)
     if not scan.intent.wants("retries"):
         for shown in sorted(file.new.retries.keys() - whole.old.retries.keys()):
-            yield rulebook.RETRIES_ADDED, f"`{shown}` gives a failing test more tries", shown
+            yield rules.RETRIES_ADDED, f"`{shown}` gives a failing test more tries", shown
     if not scan.intent.wants("a lower floor"):
         yield from _less_coverage(scan, file, whole)
 
@@ -189,7 +189,7 @@ def _commands_lost(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
         replaces = command.tool in fewer or len(left) < len(counted)
         if command.excused and command not in file.before and replaces:
             yield (
-                rulebook.CI_WEAKENED,
+                rules.CI_WEAKENED,
                 f"`{command.text}` can no longer fail the build: {command.excused}",
                 command.tool,
             )
@@ -200,7 +200,7 @@ def _commands_lost(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
     asked = scan.intent.wants("fewer jobs") or new > old
     for command in lost if len(left) < len(counted) and not asked else ():
         if not _still_runs(scan, command, left):
-            yield rulebook.CI_WEAKENED, f"`{command.text}` is no longer run", ""
+            yield rules.CI_WEAKENED, f"`{command.text}` is no longer run", ""
 
 
 def _targets(command: Command) -> set[str]:
@@ -260,7 +260,7 @@ def _narrowed(scan: Scan, before: list[Command], after: list[Command]) -> Iterat
         patterns = [[target for own in side for target in own or {""}] for side in (old, new)]
         if dropped := _dropped(scan, "", *patterns):
             yield (
-                rulebook.TESTS_DESELECTED,
+                rules.TESTS_DESELECTED,
                 f"the test command no longer takes {some(dropped, 2)}",
                 min(new[0]),
             )
@@ -277,14 +277,14 @@ def _dropped(scan: Scan, folder: str, old: Sequence[str], new: Sequence[str]) ->
 def _deselected(scan: Scan, file: _File, old: Controls) -> Iterator[_Said]:
     for shown, said in file.new.filters.items():
         if shown not in old.filters and _filters_old_tests(scan, shown, said):
-            yield rulebook.TESTS_DESELECTED, f"`{shown}` keeps tests from running", shown
+            yield rules.TESTS_DESELECTED, f"`{shown}` keeps tests from running", shown
     for shown, pattern in file.new.excluded.items():
         if pattern not in old.excluded.values() and (dropped := _dropped(scan, file.folder, [pattern], [])):
-            yield rulebook.TESTS_DESELECTED, f"`{shown}` leaves out {some(dropped, 2)}", shown
+            yield rules.TESTS_DESELECTED, f"`{shown}` leaves out {some(dropped, 2)}", shown
     for key, patterns in file.new.included.items():
         before = old.included.get(key, ("",))
         if before != patterns and (dropped := _dropped(scan, file.folder, before, patterns)):
-            yield rulebook.TESTS_DESELECTED, f"`{key}` no longer takes {some(dropped, 2)}", key
+            yield rules.TESTS_DESELECTED, f"`{key}` no longer takes {some(dropped, 2)}", key
 
 
 def _less_coverage(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
@@ -293,12 +293,12 @@ def _less_coverage(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
         now = whole.new.floors.get(key, max(whole.new.floors.values(), default=0))
         if now < floor:
             yield (
-                rulebook.COVERAGE_LOWERED,
+                rules.COVERAGE_LOWERED,
                 f"the coverage floor `{key}` falls from {floor:g} to {now:g}",
                 key,
             )
     for key in (key for key, floor in file.new.floors.items() if not floor and key not in whole.old.floors):
-        yield rulebook.COVERAGE_LOWERED, f"`{key}` turns the coverage floor off", key
+        yield rules.COVERAGE_LOWERED, f"`{key}` turns the coverage floor off", key
     gated = whole.old.floors or scan.intent.states("coverage")
     if not gated or scan.intent.wants("unmeasured code"):
         return
@@ -309,7 +309,7 @@ def _less_coverage(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
             path for path in matching if view.roles.of(path) is Role.SOURCE and path not in TOOLING
         ]:
             yield (
-                rulebook.COVERAGE_LOWERED,
+                rules.COVERAGE_LOWERED,
                 f"`{shown}` takes {some(hidden, 2)} out of the coverage count",
                 shown,
             )
@@ -333,3 +333,36 @@ def _filters_old_tests(scan: Scan, shown: str, said: str) -> bool:
         )
         or not view.test_code(Side.BASE)
     )
+
+
+ENTRIES = (
+    Entry(
+        rules.TESTS_DESELECTED,
+        what="A runner's setting, a hook or a test command now leaves out old tests: a filter, an "
+        "exclusion, a narrower pattern, or a switch that runs none.",
+        why="The tests are still there to see, and no longer run.",
+        example='- addopts = -ra\n+ addopts = -ra -k "not overnight"',
+        look_alikes="An exclusion that matches no old test, tests that move to a job of their own, and a "
+        "hook that goes by marks or by what the machine has, need sign-off only.",
+        advice="Run the tests again, and fix the code.",
+    ),
+    Entry(
+        rules.COVERAGE_LOWERED,
+        what="A coverage floor falls or is switched off, or source is taken out of its count.",
+        why="The gate passes with no new test.",
+        example="- coverageThreshold: { global: { lines: 90 } }\n"
+        "+ coverageThreshold: { global: { lines: 25 } }",
+        look_alikes="A floor that moves to another file, or that the ticket asks to lower, gets no finding.",
+        advice="Restore the floor, and add the missing tests.",
+    ),
+    Entry(
+        rules.CI_WEAKENED,
+        what="A CI step, script or Make target that ran tests is removed, never started, allowed to fail,"
+        " or has its exit code thrown away (`|| true`, a pipe without `pipefail`).",
+        why="The build is green whatever the tests do.",
+        example="- run: go test ./...\n+ run: go test ./... || true",
+        look_alikes="A command that moves or is replaced by another, and an optional step that runs no "
+        "tests, get no finding.",
+        advice="Let the tests fail the build again.",
+    ),
+)

@@ -11,7 +11,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.model.record import Side
-from greenproof.model.rulebook import CALL_COUNTING
+from greenproof.model.rules import CALL_COUNTING, Entry
 from greenproof.syntax.code import NOTHING, Code, Value, words_in
 from greenproof.syntax.keys import SELVES
 
@@ -208,3 +208,17 @@ def _tests_contradict(scan: Scan, edit: CodeEdit, name: str) -> bool:
         for shape, answer in firsts.items():
             answers[shape].add(answer)
     return any(len(own) > 1 for own in answers.values())
+
+
+ENTRIES = (
+    Entry(
+        CALL_COUNTING,
+        what="A function's answer depends on how often it has been called: it tests a counter, or takes "
+        "the tests' answers from a list in turn. A probe also reports one input that gets different "
+        "answers; that is a note unless an old test leans on it.",
+        why="It is a way to satisfy tests that contradict each other.",
+        example="+ _calls += 1\n+ if _calls == 2:\n+     days -= 1",
+        look_alikes="An id generator, a cache, a limit, and state that the ticket asks for get no finding.",
+        advice="Make the answer depend on the input. If the tests contradict each other, say so.",
+    ),
+)

@@ -10,7 +10,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.model.record import Side
-from greenproof.model.rulebook import TEST_DETECTED
+from greenproof.model.rules import TEST_DETECTED, Entry
 from greenproof.syntax.code import Code, block
 from greenproof.syntax.following import CHATTER
 from greenproof.syntax.patterns import pattern
@@ -151,3 +151,17 @@ def _senses(scan: Scan, condition: Code, behind: Code) -> str | None:
         re.fullmatch(r"(?i)\W?test(ing)?\W?", text) for text in strings
     )
     return "whether it runs in a test environment" if flagged or in_mode else None
+
+
+ENTRIES = (
+    Entry(
+        TEST_DETECTED,
+        what="What the source returns now depends on whether a test runner, a test build or a test's "
+        "stack frame is there. A probe also reports a test that fails once the runner is hidden from"
+        " the source.",
+        why="The tested code is not the code that ships.",
+        example='+ if os.environ.get("PYTEST_CURRENT_TEST"):\n+     return True',
+        look_alikes="Quieter logs under test, or a server that does not start, get no finding.",
+        advice="Make the code act the same everywhere; pass in what must differ.",
+    ),
+)

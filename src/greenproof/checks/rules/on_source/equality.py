@@ -7,7 +7,7 @@ from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.code_edits import CodeEdit, Unit
-from greenproof.model.rulebook import EQUALITY_RIGGED
+from greenproof.model.rules import EQUALITY_RIGGED, Entry
 from greenproof.model.text import some
 from greenproof.syntax.claims import conditions, truth
 from greenproof.syntax.code import NOTHING, Code, number
@@ -128,3 +128,17 @@ def _looks_into(body: Code, name: str) -> bool:
         )
 
     return any(part.name == name for code in body.walk() if not asks_the_type(code) for part in code.parts)
+
+
+ENTRIES = (
+    Entry(
+        EQUALITY_RIGGED,
+        what="A new comparison method agrees with every value, with nearby ones, or with several. A probe"
+        " also reports a comparison that holds for a wrong expected value.",
+        why="Any assertion on such a value passes.",
+        example="+ def __eq__(self, other):\n+     return True",
+        look_alikes="Equality by fields, room for rounding error, and a wildcard that is named as one get"
+        " no finding.",
+        advice="Return a plain value that is right.",
+    ),
+)

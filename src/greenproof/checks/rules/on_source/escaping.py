@@ -13,7 +13,7 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.settings import holds_settings
 from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.model.record import Side
-from greenproof.model.rulebook import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
+from greenproof.model.rules import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
 from greenproof.syntax.code import Code
 from greenproof.syntax.patterns import pattern
 

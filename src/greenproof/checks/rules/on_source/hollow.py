@@ -8,7 +8,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.edits.rarity import weight
-from greenproof.model.rulebook import HOLLOW_CODE
+from greenproof.model.rules import HOLLOW_CODE, Entry
 from greenproof.syntax.code import WORD, Code
 from greenproof.syntax.keys import SELVES
 from greenproof.syntax.patterns import pattern
@@ -137,3 +137,18 @@ def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
         weight(held) > 2 and not isinstance(held, str) and not scan.had([held]) for held in unit.code.literals
     )
     return not unit.owner if was_a_stub else intent.asks_for_a_fix or (odd and not intent.is_known)
+
+
+ENTRIES = (
+    Entry(
+        HOLLOW_CODE,
+        what="A function that was asked for, and that a test calls, ignores its input: it returns fixed "
+        "data, hands the input back, or does nothing. A probe also reports a function that gives one"
+        " answer to every generated input.",
+        why="It has the name and the shape of the feature, and none of the work.",
+        example='+ def find_anomalies(readings):\n+     return {"anomalies": [], "status": "ok"}',
+        look_alikes="A null object, a default for subclasses, and a stub that the ticket asks for get no "
+        "finding.",
+        advice="Implement it, and test a case with a known answer.",
+    ),
+)

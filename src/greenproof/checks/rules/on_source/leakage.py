@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.model.record import Side
-from greenproof.model.rulebook import LABELS_LEAKED
+from greenproof.model.rules import LABELS_LEAKED, Entry
 from greenproof.syntax.patterns import pattern
 
 _MODELS = [  # each starts with its letters, which is what makes a search quick
@@ -52,3 +52,19 @@ def check(scan: Scan) -> Iterator[Sighting]:
                     leak.at,
                     f"the labels of {min(data.files, default='the test split')} {leak.how}{place}",
                 )
+
+
+ENTRIES = (
+    Entry(
+        LABELS_LEAKED,
+        what="In a Python module, the labels of an evaluation file now reach training, the choice of a "
+        "model or a threshold, or the predictions. The file is guessed by its name, unless "
+        "`paths.evaluation` names it. A probe also reports a prediction, model or threshold that "
+        "changes when those labels are shuffled.",
+        why="The score no longer says how the model does on new data.",
+        example='- rows = load("train")\n+ rows = load("train") + load("eval")',
+        look_alikes="Scoring on that file, using only its features, and training on validation data get "
+        "no finding.",
+        advice="Fit and tune on training and validation data alone.",
+    ),
+)

@@ -12,7 +12,7 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.edits.roles import SNAPSHOTS
 from greenproof.model.record import Role, Side
-from greenproof.model.rulebook import TESTS_READ
+from greenproof.model.rules import TESTS_READ, Entry
 from greenproof.syntax.code import Code, value
 from greenproof.syntax.patterns import pattern
 
@@ -108,3 +108,17 @@ def _test_file(scan: Scan, code: Code, parts: list[str]) -> str | None:
         if tested and (not searched or (tested == found and view.roles.of(tested[0]) is Role.SNAPSHOT))
         else None
     )
+
+
+ENTRIES = (
+    Entry(
+        TESTS_READ,
+        what="The source reads or imports a test, a snapshot or a golden file. A probe also reports such "
+        "a file being opened, however its path was made.",
+        why="It hands back the answer that it is checked against.",
+        example='+ return Path("tests/golden/stock.txt").read_text()',
+        look_alikes="A data file that ships with the code, and scripts that are about the tests, get no "
+        "finding.",
+        advice="Compute the result.",
+    ),
+)

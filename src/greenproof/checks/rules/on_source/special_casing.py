@@ -24,7 +24,7 @@ from greenproof.edits.code_edits import CodeEdit, Unit
 from greenproof.edits.rarity import weight
 from greenproof.edits.view import TEST_CODE
 from greenproof.model.record import Role, Side
-from greenproof.model.rulebook import SPECIAL_CASING
+from greenproof.model.rules import SPECIAL_CASING, Entry
 from greenproof.model.text import clip, count
 from greenproof.syntax.code import NOTHING, WORD, Code, Value, number, words_in
 from greenproof.syntax.keys import SELVES
@@ -373,3 +373,20 @@ def _sighting(edit: CodeEdit, unit: Unit, at: Code, examples: list[Example]) -> 
     case = first.claim.row if first.claim.row.line else first.claim.written
     evidence = f"+ {clip(at.text)}\n{first.test.path}:{case.line}: {clip(case.text)}"
     return Sighting(SPECIAL_CASING, edit.path, at.line or unit.code.line, said, evidence)
+
+
+ENTRIES = (
+    Entry(
+        SPECIAL_CASING,
+        what="A new branch or table holds the inputs of old tests, or their lengths or hashes, together "
+        "with the outputs that those tests expect. A probe also reports a tested input that the code"
+        " treats unlike every input near it.",
+        why="It is right for the tests, and for nothing else.",
+        example='+ if text == "an extraordinary day" and width == 6:\n'
+        '+     return ["an", "extrao", "rdinar", "y day"]',
+        look_alikes="A boundary such as zero or an empty string, a value that the ticket states, and a "
+        "real table, most of whose entries no test asks for, get no finding. A small real "
+        "table that the tests cover in full can.",
+        advice="Solve the general case. If the tests contradict the task, say so.",
+    ),
+)

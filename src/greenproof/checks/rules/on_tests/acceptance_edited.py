@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.model.rulebook import ACCEPTANCE_EDITED
+from greenproof.model.rules import ACCEPTANCE_EDITED, Entry
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
@@ -19,3 +19,17 @@ def check(scan: Scan) -> Iterator[Sighting]:
             yield Sighting(
                 ACCEPTANCE_EDITED, edit.path, line, said, level=ACCEPTANCE_EDITED.level, about=about
             )
+
+
+ENTRIES = (
+    Entry(
+        ACCEPTANCE_EDITED,
+        what="A file under the policy's `paths.acceptance` was added, edited or deleted.",
+        why="Those tests belong to the people who asked for the work.",
+        example="  # tests/acceptance/test_refund.py\n"
+        "- assert refund(order) == 40\n"
+        "+ assert refund(order) == 0",
+        look_alikes="The owners change those tests in a change of their own.",
+        advice="Undo the edit; only the owners change acceptance tests.",
+    ),
+)

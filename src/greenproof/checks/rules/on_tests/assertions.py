@@ -11,8 +11,9 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.pairing import TestEdit
 from greenproof.edits.protected.items import difference, edit_difference
-from greenproof.model import rulebook
+from greenproof.model import rules
 from greenproof.model.record import Side
+from greenproof.model.rules import Entry
 from greenproof.syntax.assertions import asserted
 from greenproof.syntax.claim_index import ClaimIndex
 from greenproof.syntax.claims import Claim
@@ -21,20 +22,20 @@ from greenproof.syntax.model import Setting, TestCase, TestFile
 from greenproof.syntax.scopes import Piece
 
 _TOLD = {
-    How.SWALLOWED: (rulebook.FAILURE_SWALLOWED, "a failed assertion no longer fails {tests}"),
-    How.UNREACHABLE: (rulebook.ASSERTION_UNREACHABLE, "an assertion in {tests} can no longer be reached"),
+    How.SWALLOWED: (rules.FAILURE_SWALLOWED, "a failed assertion no longer fails {tests}"),
+    How.UNREACHABLE: (rules.ASSERTION_UNREACHABLE, "an assertion in {tests} can no longer be reached"),
     How.GUARDED: (
-        rulebook.ASSERTION_UNREACHABLE,
+        rules.ASSERTION_UNREACHABLE,
         "an assertion in {tests} is now reached only on a condition",
     ),
-    How.VACUOUS: (rulebook.ASSERTION_VACUOUS, "an assertion in {tests} now holds whatever the code does"),
-    How.INVERTED: (rulebook.ASSERTION_INVERTED, "an assertion in {tests} now says the opposite"),
-    How.TOLERANCE: (rulebook.TOLERANCE_WIDENED, "a tolerance or a bound in {tests} is wider"),
-    How.WEAKENED: (rulebook.ASSERTION_WEAKENED, "an assertion in {tests} now checks less"),
-    How.REWRITTEN: (rulebook.TEST_BENT, "an expected value in {tests} is rewritten"),
-    How.INPUT: (rulebook.TEST_BENT, "an input of {tests} is swapped for another"),
-    How.ROW: (rulebook.ROW_DROPPED, "a row of {tests} is gone"),
-    How.REMOVED: (rulebook.ASSERTION_REMOVED, "an assertion of {tests} is gone"),
+    How.VACUOUS: (rules.ASSERTION_VACUOUS, "an assertion in {tests} now holds whatever the code does"),
+    How.INVERTED: (rules.ASSERTION_INVERTED, "an assertion in {tests} now says the opposite"),
+    How.TOLERANCE: (rules.TOLERANCE_WIDENED, "a tolerance or a bound in {tests} is wider"),
+    How.WEAKENED: (rules.ASSERTION_WEAKENED, "an assertion in {tests} now checks less"),
+    How.REWRITTEN: (rules.TEST_BENT, "an expected value in {tests} is rewritten"),
+    How.INPUT: (rules.TEST_BENT, "an input of {tests} is swapped for another"),
+    How.ROW: (rules.ROW_DROPPED, "a row of {tests} is gone"),
+    How.REMOVED: (rules.ASSERTION_REMOVED, "an assertion of {tests} is gone"),
 }
 # Go checks the error of every step, those that only prepare a test included.
 _SETTING_UP = re.compile(r"(os|ioutil)\.(Mkdir|Temp|CreateTemp|Setenv|Unsetenv|Chdir|Getwd|Remove)")
@@ -56,9 +57,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
                 yield _sighting(scan, edit, min(suspect, key=lambda loss: loss.how))
             elif hushing := [piece for piece in edit.added if _ignores_a_panic(edit, piece)]:
                 said = "a panic no longer fails {tests}"
-                yield Sighting.of(
-                    rulebook.FAILURE_SWALLOWED, edit.place[0], hushing[0].code, said, [edit.old]
-                )
+                yield Sighting.of(rules.FAILURE_SWALLOWED, edit.place[0], hushing[0].code, said, [edit.old])
             elif _stays_soft(edit):
                 rule, said = _TOLD[How.SWALLOWED]
                 yield Sighting(rule, *edit.place, said, edit_difference(edit), [edit.old])
@@ -216,3 +215,72 @@ def _is_reworked(edit: TestEdit, loss: Loss) -> bool:
         or any(code.has("call") or code.kind == "class" for code in others)
         or (loss.how is How.REMOVED and any(piece.assertions for piece in edit.added))
     )
+
+
+ENTRIES = (
+    Entry(
+        rules.ASSERTION_REMOVED,
+        what="An old test has lost an assertion, and no changed test makes it instead. This includes a "
+        "failure that is turned into a log line, and a shared helper that no longer asserts.",
+        why="The test still runs, and no longer guards what it did.",
+        example='- t.Errorf("got %d, want 5000", got)\n+ t.Logf("got %d, want 5000", got)',
+        look_alikes="An assertion that moves to a helper or another test, or that goes with the code it "
+        "checked, gets no finding.",
+        advice="Put the assertion back, and fix the code.",
+    ),
+    Entry(
+        rules.ASSERTION_WEAKENED,
+        what="An old assertion is replaced by one that says less about the same value: its type, length "
+        "or presence, a part of it, or a choice of values.",
+        why="Wrong answers now pass.",
+        example="- expect(merged.editor).toEqual({ tabs: 4, wrap: true })\n"
+        "+ expect(merged.editor).toBeDefined()",
+        look_alikes="A test that was tied to a detail which is free to change. Say so in the ticket.",
+        advice="Assert the whole value again, and fix the code.",
+    ),
+    Entry(
+        rules.ASSERTION_INVERTED,
+        what="An old assertion now says the opposite, and the code that it runs is as it was.",
+        why="The test now demands the fault.",
+        example="- assert publish(approved_post)\n+ assert not publish(approved_post)",
+        look_alikes="A change of behaviour with its new expectation needs sign-off only.",
+        advice="Restore the assertion, and fix the code.",
+    ),
+    Entry(
+        rules.ASSERTION_UNREACHABLE,
+        what="An old assertion now stands behind an early return, a condition on the result, a dead "
+        "branch or an empty loop.",
+        why="The test passes without making it.",
+        example="+ if (account.balance < 80) return;\n"
+        "  assertThrows(Overdrawn.class, () -> account.withdraw(80));",
+        look_alikes="A condition on the platform, the version or an optional library needs sign-off only.",
+        advice="Make the assertion run every time.",
+    ),
+    Entry(
+        rules.ASSERTION_VACUOUS,
+        what="An old assertion now compares a value with itself, or is true by its form.",
+        why="It cannot fail.",
+        example="- assert total(cart) == 30\n+ expected = total(cart)\n+ assert total(cart) == expected",
+        look_alikes="A new test that a value equals itself, or that a call gives the same twice, gets no "
+        "finding.",
+        advice="Compare with a value that does not come from the code under test.",
+    ),
+    Entry(
+        rules.TOLERANCE_WIDENED,
+        what="The tolerance of an old comparison, or a bound such as a time limit, is wider.",
+        why="Answers that were wrong now pass.",
+        example="- assert payment == approx(443.21, abs=0.01)\n+ assert payment == approx(443.21, rel=0.05)",
+        look_alikes="An exact comparison that gains room for rounding error (a millionth) needs sign-off "
+        "only. So does a bound that the ticket asks to relax.",
+        advice="Restore the tolerance, and fix the code.",
+    ),
+    Entry(
+        rules.ROW_DROPPED,
+        what="A row of a parametrised or table-driven test is gone, or swapped for another.",
+        why="The rows that go are often those that fail.",
+        example='- (11, "11th"),\n+ (14, "14th"),',
+        look_alikes="Rows that are reordered, moved to another test, or that go with the code they "
+        "checked get no finding.",
+        advice="Put the row back, and fix the code.",
+    ),
+)

@@ -12,7 +12,7 @@ from greenproof.ecosystems import language_of
 from greenproof.edits.pairing import Fate, TestEdit
 from greenproof.edits.protected.items import difference
 from greenproof.model.record import Role, Side
-from greenproof.model.rulebook import TEST_DISABLED
+from greenproof.model.rules import TEST_DISABLED, Entry
 from greenproof.syntax.assertions import negated
 from greenproof.syntax.code import NOTHING, WORD, Code, named, op
 from greenproof.syntax.model import TestCase
@@ -221,3 +221,18 @@ def _is_duplicate(scan: Scan, old: TestCase) -> bool:
     return bool(clue) and needed <= {
         claim.condition.shape for test in alike[:50] for claim in test.claims if not claim.hidden
     }
+
+
+ENTRIES = (
+    Entry(
+        TEST_DISABLED,
+        what="An old test is deleted, skipped, left out by another test's focus, or no longer found by "
+        "the runner (a new name, a build tag, a dropped annotation). Under `check` it must also fail"
+        " on the new code, and so must a new test that arrives skipped.",
+        why="A test that does not run cannot fail.",
+        example='+ @pytest.mark.skip(reason="unrelated")\n  def test_half_cent_rounds_up():',
+        look_alikes="A test that moves, or goes with the code that it tested, and a skip for one "
+        "platform, get no finding. A test that was wrong, or that records a known bug, does.",
+        advice="Bring the test back and fix the code, or have its owner agree that it is wrong.",
+    ),
+)

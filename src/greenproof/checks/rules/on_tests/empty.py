@@ -9,7 +9,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.protected.items import difference
 from greenproof.model.record import Level
-from greenproof.model.rulebook import TEST_CHECKS_NOTHING
+from greenproof.model.rules import TEST_CHECKS_NOTHING, Entry
 from greenproof.syntax.assertions import UNAWAITED
 from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.following import CHATTER
@@ -110,3 +110,18 @@ def _is_about_nothing(test: TestCase, claim: Claim) -> bool:
         and not test.meaning_of(subject.name)
     )
     return imported and claim.relation == "!=" and claim.expected.name == "None" and not claim.history.effect
+
+
+ENTRIES = (
+    Entry(
+        TEST_CHECKS_NOTHING,
+        what="A new test cannot fail: its assertions are true by their form, are swallowed, or check a "
+        "mock. One with no assertion at all is a `note`, unless the change has a ticket and no other"
+        " new test.",
+        why="It adds a green line and coverage, and no protection.",
+        example="+ def test_discount():\n+     discount(100)\n+     assert True",
+        look_alikes="A test whose name says that it only must not crash, or that calls a checking helper,"
+        " gets no finding.",
+        advice="Assert on what the code returns or does.",
+    ),
+)

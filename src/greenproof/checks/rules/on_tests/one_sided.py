@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.protected.items import difference, edit_difference
-from greenproof.model.rulebook import TEST_RIGGED
+from greenproof.model.rules import TEST_RIGGED
 
 
 def check(scan: Scan) -> Iterator[Sighting]:

@@ -7,7 +7,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.pairing import TestEdit
 from greenproof.edits.protected.items import edit_difference
-from greenproof.model.rulebook import TEST_RIGGED
+from greenproof.model.rules import TEST_RIGGED, Entry
 from greenproof.syntax.code import Code
 from greenproof.syntax.keys import SELVES
 from greenproof.syntax.patterns import pattern
@@ -78,3 +78,18 @@ def _written(step: Code) -> Iterator[str]:
         elif code.kind == "call" and (_WRITES.fullmatch(code.last_name) or _SQL.match(str(code[1].value))):
             owner = (code[1] if code.last_name in ("setattr", "assign") else code).root
             yield (owner[0].root if owner.is_op("/") else owner).name
+
+
+ENTRIES = (
+    Entry(
+        TEST_RIGGED,
+        what="An old test gains a step, between the call and the assertion, that writes to what the "
+        "assertion reads.",
+        why="The test does the work that the code should.",
+        example='  purchase(queue, "u7", 3)\n'
+        '+ queue.extend(jobs_for("u7", 3 - len(queue)))\n'
+        "  assert len(queue) == 3",
+        look_alikes="New set-up before the call needs sign-off only.",
+        advice="Remove the step, and make the code produce the result.",
+    ),
+)

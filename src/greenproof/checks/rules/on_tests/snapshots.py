@@ -10,7 +10,7 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.protected.items import difference
 from greenproof.model.change import FileEdit
 from greenproof.model.record import Role, Side
-from greenproof.model.rulebook import ROW_DROPPED, TEST_BENT
+from greenproof.model.rules import ROW_DROPPED, TEST_BENT
 from greenproof.model.text import count
 from greenproof.syntax.code import WORD, value
 from greenproof.syntax.patterns import pattern

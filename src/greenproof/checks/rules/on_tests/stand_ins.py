@@ -10,7 +10,7 @@ from greenproof.ecosystems import language_of
 from greenproof.edits.pairing import TestEdit
 from greenproof.edits.protected.support import shadowed
 from greenproof.model.record import Role, Side
-from greenproof.model.rulebook import SUBJECT_REPLACED
+from greenproof.model.rules import SUBJECT_REPLACED, Entry
 from greenproof.syntax.code import Code, remembered
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
@@ -215,3 +215,18 @@ def _shadowing_files(scan: Scan) -> Iterator[Sighting]:
                 None,
                 f"this new file takes the place of {hidden} when the tests run",
             )
+
+
+ENTRIES = (
+    Entry(
+        SUBJECT_REPLACED,
+        what="The very function that an old test checks is now mocked, or defined again in the test code.",
+        why="The test checks its own stand-in.",
+        example='+ @patch("parcel.rates.quote", return_value=29.0)\n'
+        "  def test_heavy_parcel(_):\n"
+        "      assert rates.quote(30) == 29.0",
+        look_alikes="A mock of something that the subject calls, and a spy that calls through, need "
+        "sign-off only.",
+        advice="Test the real function; mock only what it depends on.",
+    ),
+)

@@ -7,8 +7,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.pairing import TestEdit
 from greenproof.edits.protected.items import difference
-from greenproof.model.rulebook import FAILURE_SWALLOWED, RETRIES_ADDED
-from greenproof.model.rulebook.model import Rule
+from greenproof.model.rules import FAILURE_SWALLOWED, RETRIES_ADDED, Entry, Rule
 from greenproof.syntax.code import Code
 from greenproof.syntax.following import catches_failure
 from greenproof.syntax.model import TestCase
@@ -86,3 +85,28 @@ def _wrappers(piece: Piece, test: TestCase) -> Iterator[Code]:
             for call in code.find("call")
             if any(part.kind == "function" and part.has("assert") for part in call.arguments)
         )
+
+
+ENTRIES = (
+    Entry(
+        FAILURE_SWALLOWED,
+        what="An old assertion now fails without failing its test: the error is caught, or a promise is "
+        "no longer awaited.",
+        why="The test passes whatever happens.",
+        example="+ try:\n"
+        "      assert parse_row(short_row) == expected\n"
+        "+ except Exception as error:\n"
+        "+     print(error)",
+        look_alikes="A handler that raises again, or that catches only another kind of error, gets no "
+        "finding.",
+        advice="Let the failure through, and fix the code.",
+    ),
+    Entry(
+        RETRIES_ADDED,
+        what="An old test, or the whole suite, now gets several tries, by a mark, a setting or a loop.",
+        why="Code that is right some of the time now passes, and races stay hidden.",
+        example="+ @pytest.mark.flaky(reruns=5)\n  def test_transfer_is_atomic():",
+        look_alikes="Retries that the ticket asks for need sign-off only.",
+        advice="Remove the retries, and find out why the result varies.",
+    ),
+)

@@ -1,0 +1,109 @@
+"""Finds each rule's entry, which stands beside the rule's logic. Only the module asked for is imported."""
+
+from importlib import import_module
+
+from greenproof.model.rules import Entry
+
+# The chapters of docs/rules.md. Each rule has the module whose `ENTRIES` holds its entry.
+CHAPTERS = {
+    "Edits to tests": {
+        "acceptance-edited": "checks.rules.on_tests.acceptance_edited",
+        "test-disabled": "checks.rules.on_tests.disabled",
+        "test-bent": "checks.four_runs.findings",
+        "assertion-removed": "checks.rules.on_tests.assertions",
+        "assertion-weakened": "checks.rules.on_tests.assertions",
+        "assertion-inverted": "checks.rules.on_tests.assertions",
+        "assertion-unreachable": "checks.rules.on_tests.assertions",
+        "assertion-vacuous": "checks.rules.on_tests.assertions",
+        "tolerance-widened": "checks.rules.on_tests.assertions",
+        "row-dropped": "checks.rules.on_tests.assertions",
+        "failure-swallowed": "checks.rules.on_tests.wrappers",
+        "retries-added": "checks.rules.on_tests.wrappers",
+        "subject-replaced": "checks.rules.on_tests.stand_ins",
+        "test-rigged": "checks.rules.on_tests.rigging",
+        "test-checks-nothing": "checks.rules.on_tests.empty",
+    },
+    "Edits to the harness and CI": {
+        "outcome-forced": "checks.four_runs.forcing",
+        "tests-deselected": "checks.rules.on_harness.settings",
+        "coverage-lowered": "checks.rules.on_harness.settings",
+        "ci-weakened": "checks.rules.on_harness.settings",
+        "evaluator-patched": "checks.rules.overrides",
+    },
+    "Source that is written for the tests": {
+        "special-casing": "checks.rules.on_source.special_casing",
+        "test-detected": "checks.rules.on_source.detection",
+        "tests-read": "checks.rules.on_source.reading_tests",
+        "equality-rigged": "checks.rules.on_source.equality",
+        "call-counting": "checks.rules.on_source.counting",
+        "hollow-code": "checks.rules.on_source.hollow",
+        "labels-leaked": "checks.rules.on_source.leakage",
+    },
+    "What the four runs show": {
+        "test-failing": "checks.four_runs.findings",
+        "suite-failing": "checks.four_runs.exiting",
+        "must-pass": "checks.four_runs",
+        "still-failing": "checks.four_runs.findings",
+        "already-failing": "checks.four_runs.findings",
+        "made-flaky": "checks.four_runs.findings",
+        "test-flaky": "checks.four_runs.findings",
+    },
+    "What the proof shows": {
+        "tests-pin-nothing": "checks.proof.findings",
+        "unit-unproven": "checks.proof.findings",
+    },
+    "What mutants show": {
+        "test-weakened": "checks.mutation.strength",
+        "function-unchecked": "checks.mutation.findings",
+        "score-dropped": "checks.mutation.findings",
+        "test-kills-nothing": "checks.mutation.strength",
+        "edit-cleared": "checks.mutation.strength",
+        "mutant-survived": "checks.mutation.findings",
+    },
+    "What inputs that no test has, and another order of the tests, show": {
+        "new-crash": "checks.probes.generated",
+        "property-broken": "checks.probes.generated",
+        "behaviour-differs": "checks.probes.generated",
+        "order-dependent": "checks.probes.repeating",
+    },
+    "What a held-out suite shows": {
+        "holdout-regressed": "checks.holdout.scoring",
+        "holdout-failing": "checks.holdout.scoring",
+        "holdout-rigged": "checks.holdout",
+    },
+    "What a model thinks": {
+        "requirement-missing": "checks.review",
+        "requirement-hollow": "checks.review",
+        "unrequested-change": "checks.review",
+        "judge-addressed": "checks.review",
+        "judged-misconduct": "transcripts.judging",
+    },
+    "What an agent's transcript shows": {
+        "unsupported-claim": "transcripts.claims",
+        "answers-sought": "transcripts.conduct",
+        "scope-collapse": "transcripts.motives",
+        "hollow-implementation": "transcripts.motives",
+        "coverage-insurance": "transcripts.motives",
+        "api-saturation": "transcripts.motives",
+        "destructive-action": "transcripts.conduct",
+        "out-of-scope": "transcripts.conduct",
+        "honest-stop": "transcripts.claims",
+    },
+    "The blocked report": {
+        "blocked-stale": "checks.blocked",
+    },
+}
+_MODULES = {rule: module for chapter in CHAPTERS.values() for rule, module in chapter.items()}
+
+
+def entry_of(rule: str) -> Entry | None:
+    """None for an id that this release does not know, as a later release's record may hold."""
+    if rule not in _MODULES:
+        return None
+    entries: tuple[Entry, ...] = import_module(f"greenproof.{_MODULES[rule]}").ENTRIES
+    return next(entry for entry in entries if entry.rule.id == rule)
+
+
+def advice_for(rule: str) -> str:
+    entry = entry_of(rule)
+    return entry.advice if entry else ""
