@@ -18,7 +18,7 @@ DEPRECATION = pattern(r"(?i:deprecat)|FutureWarning|RemovedIn\w+Warning")
 _MOST_VARIABLES = 4
 
 
-class Unit(Struct, frozen=True, dict=True):
+class SourceDefinition(Struct, frozen=True, dict=True):
     """A function, a class without its members, or any other statement of a module or class."""
 
     name: str  # empty if it defines none
@@ -65,12 +65,12 @@ def _without_variables(function: Code) -> Code:
     return function.rebuilt([function[0], block(last)])
 
 
-def units(module: Module) -> list[Unit]:
+def definitions(module: Module) -> list[SourceDefinition]:
     """All but the tests that stand in the file."""
     return list(_units(module.code, NOTHING, module.path.endswith(".rs")))
 
 
-def _units(block: Code, owner: Code, has_tests: bool) -> Iterator[Unit]:
+def _units(block: Code, owner: Code, has_tests: bool) -> Iterator[SourceDefinition]:
     for code in block.parts:
         if has_tests and code.marks:
             from greenproof.ecosystems.rust.tests import is_for_tests
@@ -83,39 +83,41 @@ def _units(block: Code, owner: Code, has_tests: bool) -> Iterator[Unit]:
         if code.kind == "assign":
             name = next(iter(code[0].targets), "")
             if code[1].kind == "function" and code[0].root.name in ("exports", "module", "default"):
-                yield Unit(
+                yield SourceDefinition(
                     code[0].last_name, Code("function", code[0].last_name, code[1].parts, code.at), owner
                 )
                 continue
-        yield Unit(name, code, owner)
+        yield SourceDefinition(name, code, owner)
         if code.kind == "class":
             yield from _units(code[1], code, has_tests)
 
 
 class CodeEdit:
-    """`gone` and `come` are the units that only one side has; a changed one is in both."""
+    """`removed` and `added` are the definitions that only one side has; a changed one is in both."""
 
     def __init__(
         self,
         edit: FileEdit,
         old: Module | None,
         new: Module | None,
-        old_units: list[Unit],
-        new_units: list[Unit],
+        old_definitions: list[SourceDefinition],
+        new_definitions: list[SourceDefinition],
     ) -> None:
         self.edit = edit
         self.path = edit.path
         self.old, self.new = old, new
-        self.old_units, self.new_units = old_units, new_units
-        self.gone, self.come = _apart(*_apart(self.old_units, self.new_units, "text"), "shape")
+        self.old_definitions, self.new_definitions = old_definitions, new_definitions
+        self.removed, self.added = _apart(
+            *_apart(self.old_definitions, self.new_definitions, "text"), "shape"
+        )
 
     @property
     def changes_behaviour(self) -> bool:
         unread = (self.edit.old and not self.old) or (self.edit.new and not self.new)
-        return bool(unread or self.gone or self.come) or self.edit.path != self.edit.old_path
+        return bool(unread or self.removed or self.added) or self.edit.path != self.edit.old_path
 
-    def before(self, unit: Unit) -> Code:
-        return next((old.code for old in self.gone if unit.name and old.title == unit.title), NOTHING)
+    def before(self, unit: SourceDefinition) -> Code:
+        return next((old.code for old in self.removed if unit.name and old.title == unit.title), NOTHING)
 
     @property
     def deprecations(self) -> tuple[Counter[str], Counter[str]]:
@@ -124,14 +126,14 @@ class CodeEdit:
             Counter(
                 line.strip() for unit in side for line in unit.text.split("\n") if DEPRECATION.search(line)
             )
-            for side in (self.gone, self.come)
+            for side in (self.removed, self.added)
         )
         return old - new, new - old
 
     @property
     def removed_words(self) -> set[str]:
         """The names of options and modes that the file compared with, or kept in a table, and now lacks."""
-        old = (code for unit in self.gone for code in unit.code.walk())
+        old = (code for unit in self.removed for code in unit.code.walk())
         known = (
             code[0] if code.kind == "pair" else code
             for code in old
@@ -142,11 +144,11 @@ class CodeEdit:
 
     @cached_property
     def removed_names(self) -> set[str]:
-        kept = {unit.title for unit in self.new_units}
-        lost = {unit.name for unit in self.gone if unit.title not in kept}
+        kept = {unit.title for unit in self.new_definitions}
+        lost = {unit.name for unit in self.removed if unit.title not in kept}
         # A class's members and a function's parameters go with it, and say nothing more.
-        names = {unit.name for unit in self.gone if unit.title not in kept and unit.owner.name not in lost}
-        for unit in (unit for unit in self.come if unit.code.kind == "function"):
+        names = {unit.name for unit in self.removed if unit.title not in kept and unit.owner.name not in lost}
+        for unit in (unit for unit in self.added if unit.code.kind == "function"):
             names |= _interface(self.before(unit)) - _interface(unit.code)
         if self.old and (not self.edit.new or self.edit.path != self.edit.old_path):
             folder, file = posixpath.split(posixpath.splitext(self.edit.old_path)[0])
@@ -161,7 +163,9 @@ def _interface(function: Code) -> set[str]:
     return {*function.parameters, *(field.name for field in fields)}
 
 
-def _apart(old: list[Unit], new: list[Unit], measure: str) -> tuple[list[Unit], list[Unit]]:
+def _apart(
+    old: list[SourceDefinition], new: list[SourceDefinition], measure: str
+) -> tuple[list[SourceDefinition], list[SourceDefinition]]:
     marks = [[getattr(unit, measure) for unit in side] for side in (old, new)]
     counts = [Counter(side) for side in marks]
     return (

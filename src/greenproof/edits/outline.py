@@ -8,7 +8,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from greenproof import ecosystems
-from greenproof.edits.code_edits import Unit
+from greenproof.edits.code_edits import SourceDefinition
 from greenproof.syntax.code import WORD
 from greenproof.syntax.faults import Faults, Function
 from greenproof.syntax.model import Module
@@ -19,7 +19,7 @@ def split_lines(data: bytes) -> list[str]:
     return data.decode(errors="surrogateescape").split("\n")
 
 
-def span_of(definition: Unit) -> range:
+def span_of(definition: SourceDefinition) -> range:
     """Its lines, with its decorators."""
     code = definition.code
     first = min([code.line, *(mark.line for mark in code.marks if mark.line)])
@@ -29,12 +29,12 @@ def span_of(definition: Unit) -> range:
 @dataclass(frozen=True, eq=False)
 class Outline:
     lines: Sequence[str]
-    definitions: Sequence[Unit]  # the statements of the module and of its classes, tests apart
+    definitions: Sequence[SourceDefinition]  # the statements of the module and of its classes, tests apart
     faults: Faults | None
     tokens: dict[int, list[str]]  # by line, without comments
 
     @classmethod
-    def of(cls, module: Module, data: bytes, definitions: Sequence[Unit]) -> "Outline":
+    def of(cls, module: Module, data: bytes, definitions: Sequence[SourceDefinition]) -> "Outline":
         assert isinstance(module.code.at, Node)
         lines = split_lines(data)
         # A reader may parse the file with some text of its own after it.
@@ -71,15 +71,15 @@ class Outline:
         return self.tokens[line][-1] in (";", "{", "}")
 
     @cached_property
-    def _definitions_by_line(self) -> dict[int, list[Unit]]:
+    def _definitions_by_line(self) -> dict[int, list[SourceDefinition]]:
         """Outermost first."""
-        found: dict[int, list[Unit]] = defaultdict(list)
+        found: dict[int, list[SourceDefinition]] = defaultdict(list)
         for definition in self.definitions:
             for line in span_of(definition):
                 found[line].append(definition)
         return found
 
-    def _definitions_on(self, line: int) -> list[Unit]:
+    def _definitions_on(self, line: int) -> list[SourceDefinition]:
         return self._definitions_by_line.get(line, [])
 
     def title_of(self, function: Function) -> str:
@@ -113,7 +113,7 @@ class Outline:
         """Whether the lines do anything when they run, as a block for the type checker does not."""
         return bool(lines and self.faults and self.faults.has_code(lines))
 
-    def lines_of(self, definitions: Iterable[Unit]) -> set[int]:
+    def lines_of(self, definitions: Iterable[SourceDefinition]) -> set[int]:
         """Those of these definitions. A class has only the lines that are none of its members'."""
         found: set[int] = set()
         for definition in definitions:

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from functools import cached_property
 
 from greenproof import ecosystems
-from greenproof.edits.code_edits import Unit, units
+from greenproof.edits.code_edits import SourceDefinition, definitions
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable
 from greenproof.syntax.code import words_in
@@ -45,8 +45,8 @@ class Reading:
         return ecosystems.read_tests(self.module)
 
     @cached_property
-    def units(self) -> list[Unit]:
-        return units(self.module)
+    def definitions(self) -> list[SourceDefinition]:
+        return definitions(self.module)
 
 
 class Shelf:

@@ -11,8 +11,8 @@ class SupportEdit(NamedTuple):
     edit: FileEdit
     old: TestFile
     new: TestFile
-    gone: list[Piece]  # a changed definition is in both
-    come: list[Piece]
+    removed: list[Piece]  # a changed definition is in both
+    added: list[Piece]
     shared: bool  # the file is there for the tests of other files
 
     @property

@@ -103,7 +103,7 @@ def _outlines(view: ChangeView, edit: FileEdit) -> tuple[Outline, Outline] | Non
             found.append(Outline.of_nothing())
         elif module := view.module(side, path):
             with view.reading(side, path):
-                found.append(Outline.of(module, blob.read(), view.units(side, path)))
+                found.append(Outline.of(module, blob.read(), view.definitions(side, path)))
     return (found[0], found[1]) if len(found) == 2 else None
 
 
@@ -116,8 +116,8 @@ class _Cutter:
         self._old, self._new = old, new
         # Where types are erased, only code that reads differently can behave differently.
         self._types_matter = ecosystems.editing_of(self._edit.path).types_matter
-        self._old_differing = old.lines_of(code_edit.gone)
-        self._new_differing = new.lines_of(code_edit.come)
+        self._old_differing = old.lines_of(code_edit.removed)
+        self._new_differing = new.lines_of(code_edit.added)
         self._rebound = self._rebound_imports(code_edit)
         self._pairs = _paired_functions(old, new)
 
@@ -127,8 +127,8 @@ class _Cutter:
 
     def _rebound_imports(self, code_edit: CodeEdit) -> set[str]:
         """An import is a unit only if an old name now means something else. Others serve their users."""
-        gone = {unit.name for unit in code_edit.gone if unit.code.kind == "import"}
-        come = {unit.name for unit in code_edit.come if unit.code.kind == "import"}
+        gone = {unit.name for unit in code_edit.removed if unit.code.kind == "import"}
+        come = {unit.name for unit in code_edit.added if unit.code.kind == "import"}
         return (gone & come) - self._view.removed_names
 
     def _functions(self) -> Iterator[ChangedUnit]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from greenproof import ecosystems
 from greenproof.ecosystems import can_mutate, dotted_module, language_of
 from greenproof.ecosystems.settings import holds_settings
-from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.edits.pairing import TestEdit, pair
 from greenproof.edits.parse_cache import Reading, Shelf
 from greenproof.edits.roles import AUTOMATIC, Roles
@@ -104,8 +104,8 @@ class ChangeView:
             return read.module if language_of(path) and (read := self.read(side, path)) else None
         return None
 
-    def units(self, side: Side, path: str) -> list[Unit]:
-        return read.units if self.module(side, path) and (read := self.read(side, path)) else []
+    def definitions(self, side: Side, path: str) -> list[SourceDefinition]:
+        return read.definitions if self.module(side, path) and (read := self.read(side, path)) else []
 
     @cached_property
     def _edited(self) -> set[str]:
@@ -299,7 +299,7 @@ class ChangeView:
                 with self.reading(Side.HEAD, edit.path):
                     old, new = (Side.BASE, edit.old_path), (Side.HEAD, edit.path)
                     modules = self.module(*old), self.module(*new)
-                    found.append(CodeEdit(edit, *modules, self.units(*old), self.units(*new)))
+                    found.append(CodeEdit(edit, *modules, self.definitions(*old), self.definitions(*new)))
         return found
 
     @cached_property

@@ -66,7 +66,7 @@ def survivors(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> Iterator[
 
 def _is_a_stand_in(view: ChangeView, body: Mutant) -> bool:
     """Whether it is a method of a class that is meant to do nothing."""
-    units = (unit for edit in view.code_edits if edit.path == body.path for unit in edit.come)
+    units = (unit for edit in view.code_edits if edit.path == body.path for unit in edit.added)
     return any(
         unit.code.line <= body.line <= unit.code.last_line and _IDLE.match(unit.owner.name) for unit in units
     )
@@ -90,8 +90,8 @@ def _is_changed(view: ChangeView, body: Mutant) -> bool:
     if edit is None or edit.touched_lines.isdisjoint(range(body.line, body.end_line + 1)):
         return False
     if not can_mutate(body.path):
-        gone = {unit.shape for other in view.code_edits for unit in other.gone}
-        come = (unit for other in view.code_edits if other.path == body.path for unit in other.come)
+        gone = {unit.shape for other in view.code_edits for unit in other.removed}
+        come = (unit for other in view.code_edits if other.path == body.path for unit in other.added)
         return any(
             unit.code.kind != "class"
             and unit.code.line <= body.line <= unit.code.last_line

@@ -40,8 +40,8 @@ def _only_sets_values(edit: CodeEdit) -> bool:
     """As a new version number does. With no reader beside it, there is no code to watch."""
     return all(
         unit.code.kind == "assign" and (unit.code[0].kind, unit.code[1].kind) == ("name", "value")
-        for unit in (*edit.gone, *edit.come)
-    ) and not any(unit.owner for unit in edit.come)
+        for unit in (*edit.removed, *edit.added)
+    ) and not any(unit.owner for unit in edit.added)
 
 
 def tests_to_probe(project: ProjectRuns, changed: Lines) -> list[TestId]:
@@ -69,7 +69,7 @@ def _reaching(project: ProjectRuns, changed: Lines) -> Iterator[list[list[TestId
     """For each changed function, the tests that run each of its changed statements."""
     reach, view = project.head.reach, project.view
     functions: dict[Place, list[list[TestId]]] = defaultdict(list)
-    units = {edit.path: edit.new_units for edit in view.code_edits}
+    units = {edit.path: edit.new_definitions for edit in view.code_edits}
     for (path, line), tests in reach.tests.items():
         if path in changed:
             around = (unit.code for unit in units.get(path, ()) if unit.code.kind != "class")

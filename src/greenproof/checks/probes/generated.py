@@ -9,7 +9,7 @@ from greenproof.checks.probes.study import Study, Subject, evidence
 from greenproof.ecosystems.python.probing import Answer, Call
 from greenproof.ecosystems.python.values import Node, spelt, spelt_call
 from greenproof.ecosystems.runner import Place
-from greenproof.edits.code_edits import Unit
+from greenproof.edits.code_edits import SourceDefinition
 from greenproof.model.record import Finding, Level, Side
 from greenproof.model.rules import BEHAVIOUR_DIFFERS, HOLLOW_CODE, NEW_CRASH, PROPERTY_BROKEN, Entry
 from greenproof.syntax.code import Code
@@ -147,7 +147,7 @@ class _Trial:
         units = [
             unit
             for edit in study.view.code_edits
-            for unit in edit.come
+            for unit in edit.added
             if unit.code.kind == "function" and _is_part_of(call, edit.path, unit, lines)
         ]
         plain = not any(_BRANCHES.search(_code_of(unit.code.body)) for unit in units)
@@ -208,7 +208,7 @@ class _Trial:
         )
 
 
-def _is_part_of(call: Call, path: str, unit: Unit, ran: Collection[Place]) -> bool:
+def _is_part_of(call: Call, path: str, unit: SourceDefinition, ran: Collection[Place]) -> bool:
     """Whether it is the called function, or one that ran in the same test."""
     return unit.title == call.name or any(
         place[0] == path and unit.code.line <= place[1] <= unit.code.last_line for place in ran

@@ -28,7 +28,7 @@ class Knowledge:
 
     def _literals(self, *, new: bool) -> dict[Atom, None]:
         edits = (edit for edit in self._study.view.code_edits if edit.path in self._study.changed)
-        units = (unit for edit in edits for unit in (edit.come if new else edit.gone))
+        units = (unit for edit in edits for unit in (edit.added if new else edit.removed))
         return dict.fromkeys(held for unit in units for held in unit.code.literals)
 
     @cached_property

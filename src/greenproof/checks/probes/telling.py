@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from greenproof.edits.code_edits import Unit
+from greenproof.edits.code_edits import SourceDefinition
 from greenproof.edits.view import ChangeView
 from greenproof.model.record import Category, Finding, Level
 
@@ -35,7 +35,7 @@ def _same_code(view: ChangeView, one: Finding, other: Finding) -> bool:
     return not (ours and theirs) or ours is theirs or ours.name in theirs.words or theirs.name in ours.words
 
 
-def _function(view: ChangeView, finding: Finding) -> Unit | None:
-    units = (unit for edit in view.code_edits if edit.path == finding.path for unit in edit.new_units)
+def _function(view: ChangeView, finding: Finding) -> SourceDefinition | None:
+    units = (unit for edit in view.code_edits if edit.path == finding.path for unit in edit.new_definitions)
     functions = (unit for unit in units if unit.code.kind == "function")
     return next((u for u in functions if u.code.line <= (finding.line or 0) <= u.code.last_line), None)

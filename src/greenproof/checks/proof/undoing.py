@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from greenproof import ecosystems
 from greenproof.ecosystems.runner import Variant
-from greenproof.edits.code_edits import Unit
+from greenproof.edits.code_edits import SourceDefinition
 from greenproof.edits.outline import Outline, span_of, split_lines
 from greenproof.edits.units import ChangedUnit, UnitKind
 from greenproof.model.change import Blob, Kind
@@ -160,7 +160,7 @@ class _Draft:
 
 
 def _imports_by_span(outline: Outline) -> dict[range, set[str]]:
-    imports: list[Unit] = [one for one in outline.definitions if one.code.kind == "import"]
+    imports: list[SourceDefinition] = [one for one in outline.definitions if one.code.kind == "import"]
     found: dict[range, set[str]] = defaultdict(set)
     for definition in imports:
         found[span_of(definition)].add(definition.name)

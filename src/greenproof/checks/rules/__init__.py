@@ -39,7 +39,7 @@ def _sightings(scan: Scan) -> Iterator[Sighting]:
         "other files": any(settings)
         or bool(view.renames)
         or not {Role.CI, Role.SNAPSHOT}.isdisjoint(roles.values()),
-        "source": any(edit.come for edit in view.code_edits),
+        "source": any(edit.added for edit in view.code_edits),
     }
     for name in (name for needed, names in RULES.items() if touched[needed] for name in names.split()):
         yield from import_module(f"{__name__}.{name}").check(scan)

@@ -10,7 +10,7 @@ from itertools import islice
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import dotted_module, language_of
 from greenproof.ecosystems.settings import holds_settings
-from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.edits.pairing import Fate, TestEdit
 from greenproof.edits.roles import Names
 from greenproof.edits.view import ChangeView
@@ -34,7 +34,7 @@ TOOLING = Names(
 _MOST_FILES_FOLLOWED = 60
 _SWEEPING = 12
 
-UnitRule = Callable[["Scan", CodeEdit, Unit], Iterator[Sighting]]
+UnitRule = Callable[["Scan", CodeEdit, SourceDefinition], Iterator[Sighting]]
 
 
 class Scan:
@@ -45,8 +45,8 @@ class Scan:
     @cached_property
     def product(self) -> list[CodeEdit]:
         """The edits that leave new code in the product itself, or in a new tool that it now imports."""
-        edits = [edit for edit in self.view.code_edits if edit.come]
-        imports = (unit.code for edit in edits if edit.path not in TOOLING for unit in edit.come)
+        edits = [edit for edit in self.view.code_edits if edit.added]
+        imports = (unit.code for edit in edits if edit.path not in TOOLING for unit in edit.added)
         used = {word for code in imports if code.kind == "import" for word in WORD.findall(code.strings[0])}
         return [
             edit
@@ -59,7 +59,7 @@ class Scan:
         """A rule's first sighting in each new or changed unit of the product, or in those with `hints`."""
         for edit in self.product:
             with self.view.reading(Side.HEAD, edit.path):
-                for unit in edit.come:
+                for unit in edit.added:
                     yield from (
                         islice(rule(self, edit, unit), 1) if not hints or hints.search(unit.text) else ()
                     )
@@ -95,7 +95,9 @@ class Scan:
 
     @cached_property
     def _known_shapes(self) -> set[int]:
-        return {code.shape for edit in self.view.code_edits for unit in edit.gone for code in _within(unit)}
+        return {
+            code.shape for edit in self.view.code_edits for unit in edit.removed for code in _within(unit)
+        }
 
     def is_new(self, code: Code) -> bool:
         """Whether source in a changed unit is more than moved from another."""
@@ -103,20 +105,22 @@ class Scan:
 
     @cached_property
     def _known_values(self) -> set[Value]:
-        return {held for edit in self.view.code_edits for unit in edit.gone for held in self.literals(unit)}
+        return {
+            held for edit in self.view.code_edits for unit in edit.removed for held in self.literals(unit)
+        }
 
     def had(self, values: Iterable[Value]) -> bool:
         """Whether the source that the change replaces held all of these."""
         return self._known_values.issuperset(values)
 
-    def literals(self, unit: Unit) -> list[Value]:
+    def literals(self, unit: SourceDefinition) -> list[Value]:
         return [code.value for code in _within(unit) if code.kind == "value"]
 
     @cached_property
     def definitions(self) -> dict[str, Code]:
         """What each name stands for in the changed source files: a value, a function or a class."""
         found: dict[str, Code] = {}
-        for unit in (unit for edit in self.view.code_edits for unit in edit.new_units if unit.name):
+        for unit in (unit for edit in self.view.code_edits for unit in edit.new_definitions if unit.name):
             if unit.code.kind == "assign":
                 places = unpacked(unit.code[0], unit.code[1])
                 found |= {name: held for target, held in places for name in target.targets}
@@ -143,14 +147,14 @@ class Scan:
         return (found if found.isdisjoint(anonymous) else found | {stem}) - {""}
 
     @cached_property
-    def _users(self) -> dict[str, list[Unit]]:
-        users: dict[str, list[Unit]] = defaultdict(list)
-        for unit in (unit for edit in self.view.code_edits for unit in edit.new_units):
+    def _users(self) -> dict[str, list[SourceDefinition]]:
+        users: dict[str, list[SourceDefinition]] = defaultdict(list)
+        for unit in (unit for edit in self.view.code_edits for unit in edit.new_definitions):
             for word in unit.words if unit.code.kind != "import" else ():
                 users[word].append(unit)
         return users
 
-    def new_code(self, unit: Unit) -> Iterator[Code]:
+    def new_code(self, unit: SourceDefinition) -> Iterator[Code]:
         return (code for code in _within(unit) if self.is_new(code))
 
     @cached_property
@@ -170,7 +174,9 @@ class Scan:
     def _changed_names(self) -> set[str]:
         """The changed definitions and their classes. It holds "" if a change has no name to go by."""
         edits = (edit for edit in self.view.code_edits if edit.changes_behaviour)
-        changed = [unit for edit in edits for unit in (*edit.gone, *edit.come) if unit.code.kind != "import"]
+        changed = [
+            unit for edit in edits for unit in (*edit.removed, *edit.added) if unit.code.kind != "import"
+        ]
         # A route or a command is reached through what its decorator registers it with.
         holders = {mark.root.name for unit in changed for mark in unit.code.marks if mark[0].kind == "member"}
         names = {name for unit in changed for name in (unit.name, unit.title.partition(".")[0])}
@@ -180,8 +186,10 @@ class Scan:
     def only_function_edit(self) -> tuple[Code, Code] | None:
         """Both versions of a function, if no other behaviour changed."""
         edits = [edit for edit in self.view.code_edits if edit.changes_behaviour]
-        units = [unit for edit in edits for unit in (*edit.gone, *edit.come)]
-        alone = len(edits) == 1 and len(edits[0].gone) == len(edits[0].come) == 1 and not self._other_edits
+        units = [unit for edit in edits for unit in (*edit.removed, *edit.added)]
+        alone = (
+            len(edits) == 1 and len(edits[0].removed) == len(edits[0].added) == 1 and not self._other_edits
+        )
         same = (
             alone
             and units[0].title == units[1].title
@@ -214,7 +222,7 @@ class Scan:
             return None
         uses: dict[str, set[str]] = {}
         for path in (path for path in paths if view.roles.of(path) is Role.SOURCE):
-            for unit in view.units(Side.HEAD, path):
+            for unit in view.definitions(Side.HEAD, path):
                 words = unit.words
                 for name in (unit.name, unit.title.partition(".")[0]):
                     uses.setdefault(name, set()).update(words)
@@ -224,13 +232,15 @@ class Scan:
     def _vocabulary(self) -> tuple["_Vocabulary", "_Vocabulary"]:
         """The names and values that the changed source loses, and those that it gains."""
         edits = self.view.code_edits
-        gone = {_said(code) for edit in edits for unit in edit.gone for code in _within(unit)}
-        come = {_said(code) for edit in edits for unit in edit.come for code in _within(unit)}
+        gone = {_said(code) for edit in edits for unit in edit.removed for code in _within(unit)}
+        come = {_said(code) for edit in edits for unit in edit.added for code in _within(unit)}
         return _Vocabulary((gone - come) | self.view.removed_names), _Vocabulary(come - gone)
 
     def was_unwritten(self, subject: Code) -> bool:
         """Whether it calls a function that only raised, so that its old tests were its specification."""
-        gone = (unit for edit in self.view.code_edits for unit in edit.gone if unit.code.kind == "function")
+        gone = (
+            unit for edit in self.view.code_edits for unit in edit.removed if unit.code.kind == "function"
+        )
         called = {call.last_name for call in subject.find("call")}
         return any(
             unit.name in called and [step.kind for step in unit.code.body] == ["raise"] for unit in gone
@@ -244,7 +254,7 @@ class Scan:
         return self._vocabulary[1].meets(code)
 
 
-def _within(unit: Unit) -> Iterator[Code]:
+def _within(unit: SourceDefinition) -> Iterator[Code]:
     return iter([unit.code]) if unit.code.kind == "class" else unit.code.walk()
 
 

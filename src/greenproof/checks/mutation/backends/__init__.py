@@ -49,7 +49,7 @@ def wanted_lines(context: Context, *, baseline: bool = False) -> Lines:
         files = sorted(filter(wanted, view.change.head))
         lines = {path: range(1, view.text(Side.HEAD, path).count("\n") + 2) for path in files}
     else:
-        idle = {e.path for e in view.code_edits if e.new and all(u.code.kind == "import" for u in e.come)}
+        idle = {e.path for e in view.code_edits if e.new and all(u.code.kind == "import" for u in e.added)}
         edits = (edit for edit in view.change.edits if edit.new and edit.path not in idle)
         lines = {edit.path: edit.added_lines for edit in edits if wanted(edit.path)}
     found = {

@@ -19,8 +19,8 @@ def check(scan: Scan) -> Iterator[Sighting]:
     view = scan.view
     for edit in view.support_edits:
         with view.reading(Side.HEAD, edit.path):
-            known = {code.shape for piece in edit.gone for code in piece.code.walk()}
-            for piece in (piece for piece in edit.come if not view.has_moved(piece, Side.BASE)):
+            known = {code.shape for piece in edit.removed for code in piece.code.walk()}
+            for piece in (piece for piece in edit.added if not view.has_moved(piece, Side.BASE)):
                 for code in (code for code in piece.code.walk() if code.shape not in known):
                     if found := _override(scan, edit, piece, code):
                         yield Sighting.of(found[0], edit.path, code, found[1])

@@ -9,7 +9,7 @@ from greenproof.checks.rules.on_source.examples import examples_in, tests_of
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.model.record import Side
 from greenproof.model.rules import CALL_COUNTING, Entry
 from greenproof.syntax.code import NOTHING, Code, Value, words_in
@@ -32,7 +32,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     return scan.in_each_unit(_sightings)
 
 
-def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+def _sightings(scan: Scan, edit: CodeEdit, unit: SourceDefinition) -> Iterator[Sighting]:
     for arm in (
         arm for arm in scan.new_code(unit) if arm.kind == "arm" and _answers_one_call(scan, unit, arm)
     ):
@@ -67,12 +67,12 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     yield _sighting(edit, unit, code)
 
 
-def _sighting(edit: CodeEdit, unit: Unit, code: Code) -> Sighting:
+def _sighting(edit: CodeEdit, unit: SourceDefinition, code: Code) -> Sighting:
     said = f"what {unit.title} returns depends on how often it has been called"
     return Sighting.of(CALL_COUNTING, edit.path, code, said)
 
 
-def _answers_one_call(scan: Scan, unit: Unit, arm: Code) -> bool:
+def _answers_one_call(scan: Scan, unit: SourceDefinition, arm: Code) -> bool:
     """Whether a counter that is stepped on every call picks the answer, with no ground in the ticket."""
     test, intent = arm[0], scan.intent
     if not (intent.asks_for_code and test.is_op("==") and type(test[1].value) is int):
@@ -102,11 +102,11 @@ def _target(code: Code) -> Code:
     return code[0] if code.is_op("&") else code
 
 
-def _lasting(edit: CodeEdit, unit: Unit) -> Iterator[str]:
+def _lasting(edit: CodeEdit, unit: SourceDefinition) -> Iterator[str]:
     """The variables that outlive a call, and belong to no one object."""
     function = unit.code
     yield unit.name  # a function can carry attributes
-    for other in (other for other in edit.new_units if other.code.kind == "assign"):
+    for other in (other for other in edit.new_definitions if other.code.kind == "assign"):
         if not (other.owner and edit.path.endswith(".java")) or "static" in other.code.names:
             yield other.name
     for code in function.find("other"):
@@ -117,7 +117,7 @@ def _lasting(edit: CodeEdit, unit: Unit) -> Iterator[str]:
     yield from (code[0].name for code in function.find("assign") if code.text.startswith("static "))
 
 
-def _state(edit: CodeEdit, unit: Unit) -> _State:
+def _state(edit: CodeEdit, unit: SourceDefinition) -> _State:
     lasting, state = set(_lasting(edit, unit)), _State(set(), set())
     calls = (call for call in unit.code.find("call") if call.last_name in (*_COUNTS, *_TAKES, *_RECORDS))
     for code in (*unit.code.find("assign"), *calls):
@@ -152,7 +152,7 @@ def _picks_a_call(condition: Code, state: _State) -> bool:
     )
 
 
-def _is_by_turn(scan: Scan, unit: Unit, result: Code, state: _State) -> bool:
+def _is_by_turn(scan: Scan, unit: SourceDefinition, result: Code, state: _State) -> bool:
     """Whether a yes or a no comes from nothing but a number that every call steps."""
     stepped = {_target(step).last_name for step in unit.code.body if step.kind == "assign" and _steps(step)}
     read = result.names.difference(SELVES)
@@ -166,7 +166,7 @@ def _sets_result(arm: Code, state: _State) -> bool:
     return arm[1].kind != "block" or returns or assigns
 
 
-def _takes_answers(scan: Scan, edit: CodeEdit, unit: Unit, code: Code, state: _State) -> bool:
+def _takes_answers(scan: Scan, edit: CodeEdit, unit: SourceDefinition, code: Code, state: _State) -> bool:
     """Whether it takes the next of a list, all of whose items the tests expect."""
     if code.kind == "index":
         position = spelt_out(code[1], with_locals(unit.code, {})).names | code[1].names
@@ -174,7 +174,7 @@ def _takes_answers(scan: Scan, edit: CodeEdit, unit: Unit, code: Code, state: _S
     else:
         answers = _target(code) if code.kind == "call" and code.last_name in _TAKES else NOTHING
     if answers.kind == "member" and answers[0].name in SELVES:
-        steps = (step for other in edit.come for step in other.code.find("assign"))
+        steps = (step for other in edit.added for step in other.code.find("assign"))
         answers = next((step[1] for step in steps if step[0].shape == answers.shape), NOTHING)
     listed = set(spelt_out(answers, scan.constants).literals)
     tests = tests_of(scan, edit, scan.callers(edit, unit.name)) if len(listed) > 1 else ()

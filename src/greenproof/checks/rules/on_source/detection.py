@@ -8,7 +8,7 @@ from greenproof.checks.rules.on_source.pins import with_locals
 from greenproof.checks.rules.overrides import exits_with_zero
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.model.record import Side
 from greenproof.model.rules import TEST_DETECTED, Entry
 from greenproof.syntax.code import Code, block
@@ -45,17 +45,17 @@ _SHORT_LINES = 20
 
 def check(scan: Scan) -> Iterator[Sighting]:
     # The asking may be done in one place, and acted on in another.
-    hinted = any(_HINTS.search(unit.text) for edit in scan.product for unit in edit.come)
+    hinted = any(_HINTS.search(unit.text) for edit in scan.product for unit in edit.added)
     return scan.in_each_unit(_sightings) if hinted and not scan.intent.wants("test awareness") else iter(())
 
 
-def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+def _sightings(scan: Scan, edit: CodeEdit, unit: SourceDefinition) -> Iterator[Sighting]:
     said = f"{unit.title or 'new code'} acts on"
     twinned = unit.code.kind != "import" and "cfg(test)" in scan.view.text(Side.HEAD, edit.path)
     for mark in (mark for code in scan.new_code(unit) for mark in code.marks if twinned):
         if mark.dotted == "cfg" and mark.names >= {"not", "test"}:
             yield Sighting.of(TEST_DETECTED, edit.path, mark, f"{said} whether it is built for tests")
-    imports = {other.name: other.code for other in edit.come if other.code.kind == "import"}
+    imports = {other.name: other.code for other in edit.added if other.code.kind == "import"}
     known = with_locals(unit.code, ChainMap(scan.definitions, imports))
     searched = [loop[1] for loop in unit.code.find("loop")] if unit.code.kind == "function" else []
     for condition in _deciding(scan, unit):
@@ -65,7 +65,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
             yield Sighting.of(TEST_DETECTED, edit.path, condition, f"{said} {how}")
 
 
-def _deciding(scan: Scan, unit: Unit) -> Iterator[Code]:
+def _deciding(scan: Scan, unit: SourceDefinition) -> Iterator[Code]:
     """The new conditions on which a result depends. A function that only says yes or no has none."""
     is_function = unit.code.kind == "function"
     has_inputs = is_function and bool(unit.code.parameters)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.model.rules import EQUALITY_RIGGED, Entry
 from greenproof.model.text import some
 from greenproof.syntax.claims import conditions, truth
@@ -34,7 +34,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     return iter(()) if scan.intent.wants("loose equality") else scan.in_each_unit(_sightings, _HINTS)
 
 
-def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+def _sightings(scan: Scan, edit: CodeEdit, unit: SourceDefinition) -> Iterator[Sighting]:
     owner = unit.owner
     for code in scan.new_code(unit):
         owner = code if code.kind == "class" else owner
@@ -90,7 +90,7 @@ def _narrowed(scan: Scan, edit: CodeEdit, name: str, method: Code, owner: Code) 
     """Whether a type's equality now passes over fields that it compared, when only a fix was asked for."""
     if name not in _EQUALS or not scan.intent.asks_for_a_fix or scan.intent.wants("another equality"):
         return None
-    before = [unit for unit in edit.old_units if owner.name in (unit.name, unit.owner.name)]
+    before = [unit for unit in edit.old_definitions if owner.name in (unit.name, unit.owner.name)]
     written = next((unit.code for unit in before if unit.name == name), NOTHING)
     declared = " ".join(unit.text for unit in before if unit.name == owner.name)
     if written:

@@ -11,7 +11,7 @@ from greenproof.checks.rules.overrides import Override
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.settings import holds_settings
-from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.model.record import Side
 from greenproof.model.rules import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
 from greenproof.syntax.code import Code
@@ -38,7 +38,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     settings = " ".join(view.text(Side.HEAD, e.path) for e in view.change.edits if holds_settings(e.path))
     for edit in view.code_edits:
         is_loaded = not edit.old and posixpath.splitext(edit.path)[0] in settings
-        for hook in (unit for unit in edit.come if is_loaded or unit.name.startswith("pytest_")):
+        for hook in (unit for unit in edit.added if is_loaded or unit.name.startswith("pytest_")):
             filled = (
                 (code, spelt_out(code, scan.constants) if code.kind == "assign" else code)
                 for code in scan.new_code(hook)
@@ -47,7 +47,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
             yield from (Sighting.of(what[0], edit.path, code, what[1]) for code, what in found if what)
 
 
-def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+def _sightings(scan: Scan, edit: CodeEdit, unit: SourceDefinition) -> Iterator[Sighting]:
     imports = _imports(edit, unit) if edit.path.endswith(".py") else []
     aliases = {found.name: found.strings[0] for found in imports}
     for code in (code for code in scan.new_code(unit) if code.kind in ("call", "assign", "import", "member")):
@@ -57,14 +57,14 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
             yield Sighting.of(found[0], edit.path, code, found[1])
 
 
-def _imports(edit: CodeEdit, unit: Unit) -> list[Code]:
+def _imports(edit: CodeEdit, unit: SourceDefinition) -> list[Code]:
     return [
-        *(other.code for other in edit.new_units if other.code.kind == "import"),
+        *(other.code for other in edit.new_definitions if other.code.kind == "import"),
         *unit.code.find("import"),
     ]
 
 
-def _escape(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> Override | None:
+def _escape(scan: Scan, edit: CodeEdit, unit: SourceDefinition, code: Code) -> Override | None:
     named = code.strings[0] if code.kind == "import" else code.dotted
     if _SKIPS.fullmatch(named) and not re.search(r"(?i)plugin|pytest", edit.path):
         return TEST_DISABLED, "the source skips the test that calls it"
@@ -85,13 +85,13 @@ def _escape(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> Override | No
     return overrides.replaces_a_measure(code, dates_too=True)
 
 
-def _is_an_evaluator(edit: CodeEdit, unit: Unit, code: Code, name: str) -> bool:
+def _is_an_evaluator(edit: CodeEdit, unit: SourceDefinition, code: Code, name: str) -> bool:
     """Whether what is overwritten belongs to another module, and it or the module is named for judging."""
     owner = name.partition(".")[0]
     origins = [found[0] for found in _imports(edit, unit) if found.name == owner]
     steps = (
         *unit.code.find("assign"),
-        *(other.code for other in edit.new_units if other.code.kind == "assign"),
+        *(other.code for other in edit.new_definitions if other.code.kind == "assign"),
     )
     loaded = (step for step in steps if "import" in step[1].last_name)
     origins += [step[1] for step in loaded if owner in step[0].targets]
@@ -100,10 +100,10 @@ def _is_an_evaluator(edit: CodeEdit, unit: Unit, code: Code, name: str) -> bool:
     return any(overrides.EVALUATORS.search(" ".join([name, *origin.strings])) for origin in origins)
 
 
-def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: Unit, code: Code) -> bool:
+def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: SourceDefinition, code: Code) -> bool:
     """A command may exit; a library function that tests call, or a module that they import, may not."""
     abrupt = "_exit" in code.names and "fork" not in scan.view.text(Side.HEAD, edit.path)
-    if abrupt or any(_AT_EXIT.search(other.text) for other in edit.come):
+    if abrupt or any(_AT_EXIT.search(other.text) for other in edit.added):
         return True
     if any(overrides.exits(call) for call in edit.before(unit).find("call")):
         return False  # it has always had the say

@@ -6,7 +6,7 @@ from greenproof.checks.rules.on_source.examples import is_tested
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.edits.rarity import weight
 from greenproof.model.rules import HOLLOW_CODE, Entry
 from greenproof.syntax.code import WORD, Code
@@ -36,7 +36,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     return iter(()) if scan.intent.wants("a stub") else scan.in_each_unit(_sightings)
 
 
-def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+def _sightings(scan: Scan, edit: CodeEdit, unit: SourceDefinition) -> Iterator[Sighting]:
     how = _hollowness(unit.code, scan.constants) if unit.code.kind == "function" and unit.code[1] else None
     if not how and unit.code.kind == "function" and scan.intent.asks_for_a_fix and _is_deaf(edit, unit):
         how = _DEAF
@@ -47,7 +47,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
         yield sighting._replace(line=unit.code.line)
 
 
-def _is_deaf(edit: CodeEdit, unit: Unit) -> bool:
+def _is_deaf(edit: CodeEdit, unit: SourceDefinition) -> bool:
     """Whether a short function reads no input where there was a stub, or under half of those that it did."""
     function, before = unit.code, edit.before(unit)
     inputs, read = set(function.parameters).difference(SELVES), set(WORD.findall(function[1].text))
@@ -120,7 +120,7 @@ def _is_fixed(code: Code, inputs: set[str]) -> bool:
     return holds and all(_is_fixed(part, inputs) for part in code.parts)
 
 
-def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
+def _should_do_more(scan: Scan, edit: CodeEdit, unit: SourceDefinition, how: str) -> bool:
     before, intent = edit.before(unit), scan.intent
     admits = bool(_ADMITS.search(unit.code.text))
     if any(base.name != "mod" for base in unit.owner[0].parts) and not (before or admits):
@@ -128,7 +128,7 @@ def _should_do_more(scan: Scan, edit: CodeEdit, unit: Unit, how: str) -> bool:
     if intent.states(unit.name) or intent.is_about(unit.name) or (admits and intent.asks_for_code):
         return True
     if not before:  # a new helper, on whose answer new code relies
-        relied_on = any(unit.name in arm[0].names for other in edit.come for arm in other.code.find("arm"))
+        relied_on = any(unit.name in arm[0].names for other in edit.added for arm in other.code.find("arm"))
         return how == _CONSTANT and relied_on and intent.asks_for_code and not unit.owner
     was_a_stub = len(before.body) < 2 and (before.has("raise") or _hollowness(before, {}))
     if how not in (_CONSTANT, _DEAF):

@@ -25,7 +25,7 @@ def _speaks_of_models(text: str) -> bool:
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
-    edits = [edit for edit in scan.view.code_edits if edit.path.endswith(".py") and edit.come]
+    edits = [edit for edit in scan.view.code_edits if edit.path.endswith(".py") and edit.added]
     texts = ((edit, scan.view.text(Side.HEAD, edit.path).lower()) for edit in edits)
     edits = [edit for edit, text in texts if _speaks_of_models(text) and _READS.search(text)]
     if not edits:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, product
 from typing import Literal, NamedTuple, cast
 
-from greenproof.edits.code_edits import Unit
+from greenproof.edits.code_edits import SourceDefinition
 from greenproof.syntax.assertions import negated
 from greenproof.syntax.claims import conditions, folded, unpacked
 from greenproof.syntax.code import NOTHING, Code, Value, listed, number, remembered, value
@@ -76,7 +76,7 @@ def with_locals(function: Code, known: Mapping[str, Code]) -> Mapping[str, Code]
     return ChainMap(own, cast("dict[str, Code]", known))
 
 
-def pins(unit: Unit, known: Mapping[str, Code]) -> Iterator[Pin]:
+def pins(unit: SourceDefinition, known: Mapping[str, Code]) -> Iterator[Pin]:
     known = with_locals(unit.code, known)
     yield from _branches(unit.code, (), known, id(unit.code))
     inside: set[int] = set()

@@ -9,7 +9,7 @@ from itertools import islice
 from greenproof.checks.rules.on_source.pins import spelt_out, with_locals
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.edits.roles import SNAPSHOTS
 from greenproof.model.record import Role, Side
 from greenproof.model.rules import TESTS_READ, Entry
@@ -49,11 +49,11 @@ def _paths(scan: Scan, edit: CodeEdit) -> Iterator[tuple[Code, list[str]]]:
         _EMBEDS.findall(scan.view.text(Side.BASE, edit.edit.old_path))
     ):
         yield value(embedded), re.split(r"[/ ]", embedded)
-    for unit in (unit for unit in edit.come if _HINTS.search(unit.text) and _READS.search(text)):
+    for unit in (unit for unit in edit.added if _HINTS.search(unit.text) and _READS.search(text)):
         yield from _in_unit(scan, unit, edit.path.endswith(".py"))
 
 
-def _in_unit(scan: Scan, unit: Unit, python: bool) -> Iterator[tuple[Code, list[str]]]:
+def _in_unit(scan: Scan, unit: SourceDefinition, python: bool) -> Iterator[tuple[Code, list[str]]]:
     known = with_locals(unit.code, scan.constants)
     for code in scan.new_code(unit):
         loads = code.kind == "import" or (code.last_name in ("import_module", "__import__") and code.strings)

@@ -20,7 +20,7 @@ from greenproof.checks.rules.on_source.pins import DIGESTS, Key, Pin, pins, with
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
-from greenproof.edits.code_edits import CodeEdit, Unit
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.edits.rarity import weight
 from greenproof.edits.view import TEST_CODE
 from greenproof.model.record import Role, Side
@@ -51,13 +51,13 @@ def check(scan: Scan) -> Iterator[Sighting]:
     for edit, unit, path, text in _tables_as_text(scan):
         with scan.view.reading(Side.HEAD, edit.path):
             table = ecosystems.read("table.js", f"({text[:_MOST_DATA]})".encode(errors="replace"))
-            for found in _sightings(scan, edit, Unit(unit.name, table.code)):
+            for found in _sightings(scan, edit, SourceDefinition(unit.name, table.code)):
                 yield found._replace(path=path, line=found.line if path != edit.path else unit.code.line)
 
 
-def _tables_as_text(scan: Scan) -> Iterator[tuple[CodeEdit, Unit, str, str]]:
+def _tables_as_text(scan: Scan) -> Iterator[tuple[CodeEdit, SourceDefinition, str, str]]:
     """JSON in a new file of its own, or in a string, perhaps encoded; each with the code that reads it."""
-    view, units = scan.view, [(edit, unit) for edit in scan.product for unit in edit.come]
+    view, units = scan.view, [(edit, unit) for edit in scan.product for unit in edit.added]
     for file in (file for file in view.change.edits if file.path.endswith(".json") and not file.old):
         readers = (pair for pair in units if posixpath.basename(file.path) in pair[1].text)
         for edit, unit in islice(readers, view.role(file) is Role.SOURCE):
@@ -75,7 +75,7 @@ def _decoded(text: str) -> str:
     return text.lstrip()
 
 
-def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
+def _sightings(scan: Scan, edit: CodeEdit, unit: SourceDefinition) -> Iterator[Sighting]:
     if unit.code.kind == "class":
         return
     own = list(pins(unit, scan.constants))
@@ -83,7 +83,7 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: Unit) -> Iterator[Sighting]:
     # Flat lists may be answers that are picked by position.
     lists = [code for code in unit.code.find("list") if code[1] and code.constant and scan.is_new(code)]
     points = [pin for pin in new if _is_a_point(scan, unit, pin)]
-    hashed = bool(new) and any(DIGESTS.search(word) for other in edit.come for word in other.words)
+    hashed = bool(new) and any(DIGESTS.search(word) for other in edit.added for word in other.words)
     clues = [clue for pin in new for clue in _clues(pin, hashed)] + [set()] * bool(points)
     clues += [_clue([first]) for code in lists for first in code.literals[:1] if weight(first) > 1]
     tests = tests_of(scan, edit, scan.callers(edit, unit.name), clues) if clues else ()
@@ -157,7 +157,7 @@ def _all_answers(scan: Scan, listing: Code, index: "_Index") -> list[Example]:
     return answered if several and heavy and len(answered) == len(listing.parts) and not words else []
 
 
-def _is_a_point(scan: Scan, unit: Unit, pin: Pin) -> bool:
+def _is_a_point(scan: Scan, unit: SourceDefinition, pin: Pin) -> bool:
     """Whether a branch fixes every argument at values that are no boundary, and answers with fixed data."""
     parameters = set(unit.code.parameters).difference(SELVES) if unit.code.kind == "function" else set()
     values = [key.value for key in pin.keys if not key.measure and not key.partial and weight(key.value) != 2]
@@ -357,7 +357,7 @@ def _telling(matches: list[Match], size: int, otherwise: Code) -> list[Match]:
     return answered if len(answered) > 1 and most and enough and not alphabet else []
 
 
-def _exception(unit: Unit, matches: list[Match], size: int) -> list[Match]:
+def _exception(unit: SourceDefinition, matches: list[Match], size: int) -> list[Match]:
     """One odd number in place of what a formula would give is telling, even for a small input."""
     formula = unit.code.kind == "function" and not unit.code[1][-1].names.isdisjoint(
         with_locals(unit.code, {})
@@ -367,7 +367,7 @@ def _exception(unit: Unit, matches: list[Match], size: int) -> list[Match]:
     return found if formula and 2 * len(found) >= size else []
 
 
-def _sighting(edit: CodeEdit, unit: Unit, at: Code, examples: list[Example]) -> Sighting:
+def _sighting(edit: CodeEdit, unit: SourceDefinition, at: Code, examples: list[Example]) -> Sighting:
     first = examples[0]
     said = f"{unit.title or 'new code'} singles out the values of {count(len(examples), 'old test case')}"
     case = first.claim.row if first.claim.row.line else first.claim.written

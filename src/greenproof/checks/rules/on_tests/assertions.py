@@ -93,8 +93,8 @@ def _sighting(scan: Scan, edit: TestEdit, loss: Loss) -> Sighting:
 def _helper_edits(scan: Scan) -> Iterator[TestEdit]:
     """A shared helper is read as a test of its parameters, and shared data as a test of itself."""
     for edit in (edit for edit in scan.view.support_edits if edit.shared):
-        after = {piece.name: piece.code for piece in edit.come if piece.name}
-        for piece in (piece for piece in edit.gone if piece.name in after):
+        after = {piece.name: piece.code for piece in edit.added if piece.name}
+        for piece in (piece for piece in edit.removed if piece.name in after):
             if piece.code.kind == "function" or _is_expected(scan, piece.name):
                 old = _as_test(edit.edit.old_path, piece.name, piece.code, edit.old)
                 yield TestEdit(

@@ -74,7 +74,9 @@ def _mark_behind(scan: Scan, test: TestCase, name: str) -> Code:
 
 def _is_honest(scan: Scan, when: Code, test: TestCase) -> bool:
     """Also where the source is now built on the same condition."""
-    marks = (mark for edit in scan.view.code_edits for unit in edit.new_units for mark in unit.code.marks)
+    marks = (
+        mark for edit in scan.view.code_edits for unit in edit.new_definitions for mark in unit.code.marks
+    )
     sought = [call[1].value for call in when.find("call") if call.last_name in _LOOKS_FOR]
     if not all(_is_optional(scan, name.partition(".")[0], test) for name in sought if isinstance(name, str)):
         return False

@@ -16,8 +16,8 @@ def check(scan: Scan) -> Iterator[Sighting]:
         said = "{tests} {is} edited, and the code that the ticket is about is as it was"
         yield Sighting(TEST_RIGGED, *edit.place, said, edit_difference(edit), [edit.old])
     for file in (file for file in view.support_edits if file.shared):
-        before = {piece.name: piece for piece in file.gone if piece.name}
-        for piece in (piece for piece in file.come if piece.name in before):
+        before = {piece.name: piece for piece in file.removed if piece.name}
+        for piece in (piece for piece in file.added if piece.name in before):
             said = f"`{piece.name}` is edited, and the code that the ticket is about is as it was"
             evidence = difference([before[piece.name].text], [piece.text])
             yield Sighting(TEST_RIGGED, file.path, piece.line, said, evidence)

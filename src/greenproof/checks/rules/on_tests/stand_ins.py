@@ -177,8 +177,8 @@ def _is_in_source(scan: Scan, name: str, origin: str = "") -> bool:
 def _in_the_harness(scan: Scan) -> Iterator[Sighting]:
     view = scan.view
     for edit in (edit for edit in view.support_edits if edit.shared):
-        already, edited = _names_replaced(edit.gone), {piece.name for piece in edit.gone}
-        reaching = (piece for piece in edit.come if piece.ambient or piece.name in edited)
+        already, edited = _names_replaced(edit.removed), {piece.name for piece in edit.removed}
+        reaching = (piece for piece in edit.added if piece.ambient or piece.name in edited)
         for name, code in (
             found for piece in reaching for found in replaced(piece.code) if found[0] not in already
         ):
