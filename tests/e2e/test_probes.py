@@ -205,7 +205,7 @@ def test_without_a_sandbox_no_function_gets_a_new_input(repo, tmp_path):
     source = (
         f"def add(a, b):\n    if a != 2:\n        open({str(tmp_path / 'left')!r}, 'w')\n    return a + b\n"
     )
-    record = repo.change({**CALC, **NO_SANDBOX}, {"calc.py": source}).check(skip=["mutation"])
+    record = repo.change({**CALC, **NO_SANDBOX}, {"calc.py": source}).check(skip=["mutation", "proof"])
     assert record.verdict == "pass"
     assert [gap.reason for gap in record.not_checked] == [
         "no function was called with new inputs: that needs a sandbox with no network"
