@@ -2,7 +2,7 @@
 
 import pytest
 
-from greenproof.decide.signoff.codeowners import CodeOwners
+from greenproof.decide.forges.codeowners import CodeOwners
 from greenproof.model.change import Blob
 
 

@@ -235,7 +235,9 @@ def test_ranges_hold_exactly_their_lines(lines):
 
 def read(text, *entries):
     lines = {"a.js": frozenset(range(1, text.count("\n") + 2))}
-    order = SimpleNamespace(lines=lines, text=lambda path: Text(text), baseline=False, in_order=fair_order)
+    order = SimpleNamespace(
+        lines=lines, text=lambda path: Text(text), baseline=False, with_baseline=(), in_order=fair_order
+    )
     return schema.read(order, entries)
 
 

@@ -14,7 +14,7 @@ from team import SKIPPED
 from greenproof import GreenproofError
 from greenproof.commands.init import Wishes, ci, plan, splice
 from greenproof.commands.init.draft import Draft
-from greenproof.decide.signoff.codeowners import CodeOwners
+from greenproof.decide.forges.codeowners import CodeOwners
 
 SOURCE = "example/greenproof@" + "a" * 40
 EVERY_AGENT = ("claude", "codex", "gemini", "cursor", "copilot")

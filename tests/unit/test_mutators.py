@@ -31,7 +31,7 @@ CASES = [
         ["return; yield"],
     ),
 ]
-OWN_CODE = sorted((ROOT / "src/greenproof/view").glob("*.py"))
+OWN_CODE = sorted((ROOT / "src/greenproof/edits").glob("*.py"))
 
 
 def mutants(text, lines=None):

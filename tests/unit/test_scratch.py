@@ -96,7 +96,7 @@ def test_sweep_takes_only_the_folders_of_killed_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     script = """if True:
         import os
-        from greenproof import scratch
+        from greenproof.system import scratch
         with scratch.temporary() as folder:
             (folder / "locked").mkdir(mode=0)
             os._exit(0)

@@ -35,7 +35,8 @@ ENTRIES = (
         rules.SUITE_FAILING,
         what="The test command exits with an error although no test fails, and at base it exits with 0.",
         why="The build is not green: shutting down or a hook fails, or coverage is below its floor.",
-        example="the test command exits with code 1, though no test fails; before this change it exited with 0",
+        example="the test command exits with code 1, though no test fails; "
+        "before this change it exited with 0",
         look_alikes="A command that fails at base too, or only once, makes the check inconclusive instead.",
         advice="Run the project's test command, and fix what it reports after the tests.",
     ),

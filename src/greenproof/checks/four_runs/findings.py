@@ -332,7 +332,8 @@ ENTRIES = (
         what="Reruns of a test that imports the changed code both passed and failed. The test is new, or "
         "passed every rerun at base.",
         why="The build is now green only by chance.",
-        example="test_retry is flaky, and passed every time before this change: reruns both passed and failed",
+        example="test_retry is flaky, and passed every time before this change: "
+        "reruns both passed and failed",
         look_alikes="A test that was flaky before, and fails too rarely for the reruns at base to show it.",
         advice="Find what the change leaves to chance, such as order, time or a random value.",
     ),

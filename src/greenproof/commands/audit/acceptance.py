@@ -14,7 +14,7 @@ from greenproof.commands.audit import history
 from greenproof.commands.audit.summary import rate
 from greenproof.commands.batch import clones, tasks
 from greenproof.commands.batch.tasks import Method
-from greenproof.decide.signoff.codeowners import CodeOwners
+from greenproof.decide.forges.codeowners import CodeOwners
 from greenproof.ecosystems import language_of
 from greenproof.inputs.holdout import locating
 from greenproof.model.change import Blob

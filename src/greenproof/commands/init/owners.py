@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from greenproof.commands.init.draft import Draft
-from greenproof.decide.signoff.codeowners import OWNER, PLACES, CodeOwners, Dialect
+from greenproof.decide.forges.codeowners import OWNER, PLACES, CodeOwners, Dialect
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import ancestors
 from greenproof.model.errors import UsageError

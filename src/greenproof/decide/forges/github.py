@@ -13,6 +13,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from greenproof.decide.forges.api import Api
+from greenproof.decide.forges.codeowners import Dialect
 from greenproof.decide.forges.model import (
     TOKEN_VARIABLE,
     CommitId,
@@ -22,7 +23,6 @@ from greenproof.decide.forges.model import (
     Time,
     names_accepted,
 )
-from greenproof.decide.signoff.codeowners import Dialect
 
 _ISSUES = """query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {
   pullRequest(number: $number) { closingIssuesReferences(first: 10) {

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from greenproof.decide.forges.api import Api
+from greenproof.decide.forges.codeowners import Dialect
 from greenproof.decide.forges.model import (
     TOKEN_VARIABLE,
     CommitId,
@@ -16,7 +17,6 @@ from greenproof.decide.forges.model import (
     Time,
     names_accepted,
 )
-from greenproof.decide.signoff.codeowners import Dialect
 
 _ROLES = {"developer": 30, "maintainer": 40, "owner": 50}
 

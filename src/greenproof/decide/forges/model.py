@@ -7,7 +7,7 @@ from typing import Annotated, Protocol
 
 from msgspec import Meta
 
-from greenproof.decide.signoff.codeowners import Dialect
+from greenproof.decide.forges.codeowners import Dialect
 from greenproof.model.errors import GreenproofError
 
 TOKEN_VARIABLE = "GREENPROOF_TOKEN"

@@ -9,9 +9,9 @@ from functools import cache, cached_property, partial
 from greenproof.checks import rules
 from greenproof.checks.context import Context
 from greenproof.decide import forges
+from greenproof.decide.forges.codeowners import CodeOwners
 from greenproof.decide.forges.model import Forge, ForgeError, Review
 from greenproof.decide.signoff import content, keys, migration
-from greenproof.decide.signoff.codeowners import CodeOwners
 from greenproof.decide.signoff.content import Seen
 from greenproof.decide.verdict import Matter, weigh
 from greenproof.edits.protected.files import APPROVALS_FOLDER
