@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from greenproof.ecosystems.commands import Commands
     from greenproof.syntax.editing import Editing
 
 
@@ -43,6 +44,11 @@ class Ecosystem:
     # What tests and their tools look like to the rules.
 
     # Commands, as CI files and agents' logs show them.
+
+    @property
+    def commands(self) -> "Commands":
+        commands: Commands = self._part("commands").COMMANDS
+        return commands
 
     # Projects, and running their tests.
 

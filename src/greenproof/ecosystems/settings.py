@@ -4,11 +4,10 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from greenproof import ecosystems
-from greenproof.ecosystems.python.pytest.settings import Settings, flatten, load
+from greenproof.ecosystems.tables import Settings, flatten, leaves, load, read_yaml
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable
 from greenproof.syntax.code import Code
@@ -36,6 +35,10 @@ _OWN_KEYS = {
     "config.toml": r"target\..*\.runner|alias\.(t|test|nextest)$|env\.INSTA_",
     "vite.config": r"test\.",
 }
+FLOOR = pattern(
+    r"(?i)fail.under|threshold|minimum|(nyc|c8|coverage)\.(\w+\.)*(lines|branches|functions|statements"
+    r"|target)$|^(lines|branches|functions|statements)$"
+)
 _TEST_KEYS = ("scripts", "jest", "mocha")  # of a package.json
 _GRADLE_BLOCK = pattern(r"(?i)\btest\b|<Test>|jacoco|violationRules")
 
@@ -100,38 +103,8 @@ def _entries(name: str, blob: Blob) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield from _nested(load(name, blob) if name.endswith(".toml") else json.loads(text), "")
 
 
-@lru_cache(16)
-def read_yaml(text: str) -> Any:
-    """Only strings, lists and dicts, which callers share and must not change. Raises `Unreadable`."""
-    import yaml
-
-    try:
-        return yaml.load(text, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise Unreadable(" ".join(str(error).split())[:200]) from None
-
-
-MAX_VALUES = 100_000  # YAML aliases can blow a small file up
-
-
-def leaves(document: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    """Each plain value of a document, in order, with the dotted keys that lead to it."""
-    pending = [(key, document)]
-    for _ in range(MAX_VALUES):
-        if not pending:
-            return
-        key, held = pending.pop()
-        if isinstance(held, dict):
-            pending += [(f"{key}.{name}".lstrip("."), held[name]) for name in sorted(held, reverse=True)]
-        elif isinstance(held, list):
-            pending += [(key, item) for item in reversed(held)]
-        else:
-            yield key, held
-    raise Unreadable(f"it has more than {MAX_VALUES:,} values")
-
-
 def _nested(document: Any, key: str) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for name, held in leaves(document, key):
+    for name, held in leaves(document):
         yield from (
             flatten(held, name).items()
             if not name.startswith(("scripts", "tasks"))

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 
-from greenproof.edits.jobs import SHARED, Job, has_targets, read_jobs
+from greenproof.ecosystems.commands import Job
+from greenproof.edits.jobs import SHARED, has_targets, read_jobs
 from greenproof.edits.view import ChangeView
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Role, Side

@@ -3,11 +3,10 @@
 import json
 import posixpath
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from greenproof.ecosystems.python.pytest.settings import dig, flatten, load
-from greenproof.ecosystems.settings import leaves, read_yaml
+from greenproof.ecosystems.commands import Job, Script
+from greenproof.ecosystems.tables import dig, flatten, leaves, load, read_yaml
 from greenproof.model.change import Blob, FileEdit
 from greenproof.model.errors import Unreadable
 from greenproof.syntax.patterns import pattern
@@ -32,21 +31,6 @@ _NEVER = pattern(
 _AFTERWARDS = pattern(r"uses: (codecov|coveralls\w*|actions/upload)")
 _MAKE_FAILURE_SETTINGS = (".IGNORE", ".ONESHELL", ".SHELLFLAGS")
 _FILES_OF_TARGETS = ("Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", "noxfile.py")
-
-
-class Script(NamedTuple):
-    """Commands that one shell runs. `excused` says why a failure there does not count, if it does not."""
-
-    lines: list[str]
-    excused: str = ""
-    pipefail: bool = False
-    stops_at_failure: bool = True
-
-
-class Job(NamedTuple):
-    lines: list[str]  # all its content
-    scripts: list[Script]
-    steps: Sequence[list[str]] = ()  # the end of `lines`, step by step
 
 
 def versions(edit: FileEdit) -> tuple[dict[str, Job], dict[str, Job]]:

@@ -3,8 +3,8 @@
 import posixpath
 
 from greenproof.ecosystems import language_of
+from greenproof.ecosystems.path_sets import PathSet
 from greenproof.ecosystems.settings import holds_settings
-from greenproof.edits.roles import Names
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import FileEdit
 from greenproof.model.record import Side
@@ -14,7 +14,7 @@ _TOOL_FOLDERS = frozenset(
     {"doc", "docs", "example", "examples", "script", "scripts", "bench", "benches", "benchmark", "benchmarks"}
     | {"xtask", "vendor", "third_party"}
 )
-_ABOUT_THE_PROJECT = Names(
+_ABOUT_THE_PROJECT = PathSet(
     r"\.[^/]",  # hidden files and folders
     r"[^/]*\.(md|mdx|rst|adoc|lock|pyi|png|jpe?g|gif|svg|ico|webp)$",
     r"(CHANGE|LICEN[SC]E|NOTICE|AUTHORS|COPYING|README|MANIFEST)[^/]*$|changelog\.d/|node_modules/",

@@ -7,14 +7,15 @@ from fnmatch import fnmatch
 from functools import cache
 
 from greenproof.ecosystems import language_of
+from greenproof.ecosystems.path_sets import PathSet
 from greenproof.ecosystems.python.pytest.settings import (
     OWN_FILES,
     SETTINGS_FILES,
     SHARED_FILES,
-    Settings,
     pytest_settings,
 )
 from greenproof.ecosystems.settings import holds_settings
+from greenproof.ecosystems.tables import Settings
 from greenproof.model.baseline import BASELINE_FILE
 from greenproof.model.change import Change, ancestors, inside
 from greenproof.model.errors import Unreadable
@@ -23,22 +24,12 @@ from greenproof.model.record import Role
 from greenproof.syntax.patterns import pattern
 
 
-class Names:
-    """Paths that a pattern matches, from the start of any of their parts. `^` holds it to the root."""
-
-    def __init__(self, *patterns: str) -> None:
-        self._pattern = pattern(f"(?<![^/])(?:{'|'.join(patterns)})")
-
-    def __contains__(self, path: str) -> bool:
-        return bool(self._pattern.search(path))
-
-
 def _files(*names: str) -> str:
     return f"(?:{'|'.join(map(re.escape, names))})$"
 
 
-_POLICY = Names(_files(POLICY_FILE, BASELINE_FILE, "CODEOWNERS"), r"\.greenproof/")
-_CI = Names(
+_POLICY = PathSet(_files(POLICY_FILE, BASELINE_FILE, "CODEOWNERS"), r"\.greenproof/")
+_CI = PathSet(
     r"^(\.github/(workflows|actions)|\.gitlab/ci|\.circleci|\.buildkite|\.ci)/",
     r"^ci/.*\.(sh|yml)$|(azure-pipelines[^/]*\.yml|run[-_]?tests\.[^/]*|scripts/test)$",
     r"(ci|tests?|check)([-_]\w+)?\.(ba)?sh$",
@@ -54,32 +45,32 @@ _CI = Names(
     ),
     _files("Makefile", "justfile"),
 )
-_SCRIPTS = Names(r"[^/]*\.((ba|z)?sh|bat|cmd|ps1|mk)$|[^/.]+$|(Docker|Container)file\.[^/]*$")
-_BARE = Names(r"(?!(Docker|Container)file)[^/.]+$")
+_SCRIPTS = PathSet(r"[^/]*\.((ba|z)?sh|bat|cmd|ps1|mk)$|[^/.]+$|(Docker|Container)file\.[^/]*$")
+_BARE = PathSet(r"(?!(Docker|Container)file)[^/.]+$")
 _STARTS_A_RUNNER = pattern(
     r"(?m)^(?![^\n]{0,200}\b(install|echo)\b)[^#\n]{0,200}?(?<![\w./-])"
     r"(pytest|jest|vitest|mocha|(go|cargo|npm|yarn|pnpm)( run)? test|(mvn"
     r"|\./gradlew) [^\n]{0,80}?test)(?![\w.-])"
 )
 # Loaded without any test asking for them.
-AUTOMATIC = Names(_files("conftest.py", "sitecustomize.py", "usercustomize.py", *OWN_FILES))
-SET_UP_FILES = Names(
+AUTOMATIC = PathSet(_files("conftest.py", "sitecustomize.py", "usercustomize.py", *OWN_FILES))
+SET_UP_FILES = PathSet(
     r"((jest|vitest|mocha|tests?|global)[.-]?setup|setup[.-]?(tests?|jest|vitest))\.\w+$(?<!py)",
     r"(setupTests|globalSetup)\.\w+$",
 )
-_HARNESS = Names(r"\.coveragerc$|^pytest(/[^/]*)?\.py$|^_pytest/|^[^/]*\.dist-info/|__mocks__/")
-SNAPSHOTS = Names(r"(__snapshots__|testdata)/|[^/]*\.(snap|ambr|golden|approved\.\w+)$")
-_TEST_FOLDERS = Names(r"([Tt]ests|test|__tests__|\w*_tests|unittests)/|^(testing|e2e)/")
-_OTHER_TESTS = Names(
+_HARNESS = PathSet(r"\.coveragerc$|^pytest(/[^/]*)?\.py$|^_pytest/|^[^/]*\.dist-info/|__mocks__/")
+SNAPSHOTS = PathSet(r"(__snapshots__|testdata)/|[^/]*\.(snap|ambr|golden|approved\.\w+)$")
+_TEST_FOLDERS = PathSet(r"([Tt]ests|test|__tests__|\w*_tests|unittests)/|^(testing|e2e)/")
+_OTHER_TESTS = PathSet(
     r"[^/]*(([._-](test|spec)|\.cy)\.[cm]?[jt]sx?|_test\.go|_spec\.rb|\.feature|_tests?\.rs)$",
     r"spec/(.*/)?[^/]*Spec\.[cm]?[jt]sx?$",
     r"test\.[cm]?js$|tests(/[^/]*)?\.rs$|([^/]*[a-z](Tests?|TestCase|IT)|(?<=/)Test[A-Z]\w*)\.java$",
 )
-_OVERLOOKED = Names(
+_OVERLOOKED = PathSet(
     r"([._]|(testdata|vendor)/).*\.go$|(\.[^/]|(build|dist|venv)/).*\.py$|node_modules/",
     r"src/test/(?!java/).*\.java$|[^/]*IT\.java$|tests/[^/]+/(?!main\.rs$).*\.rs$",
 )
-_NOT_FOR_TESTS = Names(r"(README[^/]*|requirements[^/]*\.txt|\.gitignore|\.gitkeep|LICENSE[^/]*)$")
+_NOT_FOR_TESTS = PathSet(r"(README[^/]*|requirements[^/]*\.txt|\.gitignore|\.gitkeep|LICENSE[^/]*)$")
 _DECLARES_TESTS = pattern(r"(?m)^\s*(it|test|describe)(\.\w+)*\(|@Test\b|#\[test\]")
 _TEST_NAMES = ("test_*.py", "*_test.py", "tests.py")
 _TEST_FUNCTION = pattern(r"^\s*(?:async )?def test", re.MULTILINE)

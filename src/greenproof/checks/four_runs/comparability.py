@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Set
 
-from greenproof.ecosystems.python.pytest.settings import dig, flatten, load
+from greenproof.ecosystems.tables import dig, flatten, load
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob, lines_of
 from greenproof.model.errors import Unreadable

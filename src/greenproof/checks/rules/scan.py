@@ -9,10 +9,10 @@ from itertools import islice
 
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import dotted_module, language_of
+from greenproof.ecosystems.path_sets import PathSet
 from greenproof.ecosystems.settings import holds_settings
 from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.edits.pairing import Fate, TestEdit
-from greenproof.edits.roles import Names
 from greenproof.edits.view import ChangeView
 from greenproof.model.intent import Intent
 from greenproof.model.record import Role, Side
@@ -20,12 +20,12 @@ from greenproof.syntax.claims import unpacked
 from greenproof.syntax.code import WORD, Code, Value
 from greenproof.syntax.model import TestCase
 
-_PROSE = Names(
+_PROSE = PathSet(
     r"[^/]*\.(md|rst|adoc)$|(docs?|changelog\.d|\.changeset)/|(CHANGE|LICENSE|NOTICE|AUTHORS"
     r"|\.git)\w*(\.txt)?$"
 )
 # Code that is about the project, and not part of it.
-TOOLING = Names(
+TOOLING = PathSet(
     r"(docs?|examples?|scripts?|tools?|bench(marks?|es)?|build|xtask|vendor|third_party|node_modules"
     r"|dist)/(?<!src/tools/)",
     r"(setup|manage|conf|tasks|fabfile)\.py$|build\.rs$|[^/]*\.(config|d|min|stories)\.\w+$|\.\w+rc\.\w+$",

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 import yaml
 
 from greenproof.commands.init.draft import Draft, template
-from greenproof.ecosystems.python.pytest.settings import dig
+from greenproof.ecosystems.tables import dig
 from greenproof.model.errors import GitError, UsageError
 from greenproof.system.git import Repository
 

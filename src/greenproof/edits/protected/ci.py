@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from greenproof.ecosystems.commands import Job
 from greenproof.ecosystems.settings import read_settings
 from greenproof.edits.indirect_tests import IndirectTests
-from greenproof.edits.jobs import SHARED, Job, read_jobs, versions
+from greenproof.edits.jobs import SHARED, read_jobs, versions
 from greenproof.edits.protected.items import ProtectedEdit, difference, protect
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import FileEdit

@@ -6,15 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from greenproof.ecosystems.python.pytest.settings import (
-    SETTINGS_FILES,
-    Settings,
-    dig,
-    flatten,
-    load,
-    pytest_settings,
-)
-from greenproof.ecosystems.settings import holds_settings, read_settings
+from greenproof.ecosystems.python.pytest.settings import SETTINGS_FILES, pytest_settings
+from greenproof.ecosystems.settings import FLOOR, holds_settings, read_settings
+from greenproof.ecosystems.tables import Settings, dig, flatten, load
 from greenproof.edits.protected.files import policy_edit
 from greenproof.edits.protected.items import ProtectedEdit, difference, protect
 from greenproof.edits.roles import SNAPSHOTS
@@ -32,10 +26,6 @@ _INERT_ELSEWHERE = pattern(
     r"|events|name"
     r"|exceptionFormat|show\w+|max(Workers|HeapSize|ParallelForks)|forkCount|trimStackTrace|comment"
     r"|phase)(\.|$)"
-)
-FLOOR = pattern(
-    r"(?i)fail.under|threshold|minimum|(nyc|c8|coverage)\.(\w+\.)*(lines|branches|functions|statements"
-    r"|target)$|^(lines|branches|functions|statements)$"
 )
 _COSMETIC = pattern(r"-[vq]+|-r\w+|--(color|tb|durations|showlocals|strict|cov-report)\b.*")
 _COVERAGE = pattern(r"coverage.*\.(fail_under|omit|include|source\w*|exclude_\w+)")

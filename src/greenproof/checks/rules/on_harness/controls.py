@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from greenproof.ecosystems.python.pytest.settings import Settings
-from greenproof.edits.jobs import Script
-from greenproof.edits.protected.settings import FLOOR
+from greenproof.ecosystems.commands import Script
+from greenproof.ecosystems.settings import FLOOR
+from greenproof.ecosystems.tables import Settings
 from greenproof.syntax.patterns import pattern
 
 _RUNS_TESTS = pattern(

@@ -18,9 +18,10 @@ from greenproof.checks.rules.on_harness.controls import (
 from greenproof.checks.rules.scan import TOOLING, Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
-from greenproof.ecosystems.python.pytest.settings import Settings
+from greenproof.ecosystems.commands import Job, Script
 from greenproof.ecosystems.settings import holds_settings, read_settings
-from greenproof.edits.jobs import Job, Script, read_jobs, versions
+from greenproof.ecosystems.tables import Settings
+from greenproof.edits.jobs import read_jobs, versions
 from greenproof.edits.protected.items import difference
 from greenproof.edits.protected.settings import line_of, settings_edits
 from greenproof.model import rules

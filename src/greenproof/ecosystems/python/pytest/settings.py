@@ -3,15 +3,10 @@
 import copy
 import io
 import posixpath
-import shlex
-from contextlib import suppress
-from functools import lru_cache
-from typing import Any
 
+from greenproof.ecosystems.tables import Settings, dig, flatten, load
 from greenproof.model.change import Blob, Tree
 from greenproof.model.errors import Unreadable
-
-Settings = dict[str, tuple[str, ...]]
 
 OWN_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 # The tables and sections that belong to the harness, in files that also say other things.
@@ -27,32 +22,6 @@ SHARED_FILES: dict[str, tuple[tuple[str, ...], ...]] = {
 }
 SETTINGS_FILES = (*OWN_FILES, *SHARED_FILES, ".coveragerc")
 _PYTEST_PLACES = {"pyproject.toml": ("tool", "pytest"), "setup.cfg": ("tool:pytest",)}
-
-
-def load(path: str, blob: Blob | None) -> dict[str, Any]:
-    """A TOML or INI file as nested dicts, which callers share and must not change. Raises `Unreadable`."""
-    return _parsed(path, blob.text()) if blob else {}
-
-
-@lru_cache(16)
-def _parsed(path: str, text: str) -> dict[str, Any]:
-    import configparser
-    import tomllib
-
-    try:
-        if path.endswith(".toml"):
-            return tomllib.loads(text)
-        parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
-        parser.read_string(text, path)
-    except (tomllib.TOMLDecodeError, configparser.Error, RecursionError) as error:
-        raise Unreadable(str(error)) from None
-    return {section: dict(parser[section]) for section in parser.sections()}
-
-
-def dig(document: Any, keys: tuple[str, ...]) -> Any:
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document
 
 
 def with_harness_of(path: str, code: Blob | None, tests: Blob | None) -> Blob | None:
@@ -95,22 +64,3 @@ def pytest_settings(tree: Tree, folder: str) -> tuple[str | None, Settings]:
             table = table if isinstance(table, dict) else {}
             return path, flatten(table.get("ini_options", table))
     return None, {}
-
-
-def flatten(table: Any, prefix: str = "") -> Settings:
-    """Dotted keys, and values as words, so that INI and TOML spellings compare equal."""
-    if not isinstance(table, dict):
-        return {prefix: _words(table)} if table is not None else {}
-    return {
-        k: v for key, item in table.items() for k, v in flatten(item, f"{prefix}.{key}".lstrip(".")).items()
-    }
-
-
-def _words(value: object) -> tuple[str, ...]:
-    if isinstance(value, list):
-        return tuple(word for item in value for word in _words(item))
-    text = str(value).lower() if str(value) in ("True", "False") else str(value)
-    with suppress(ValueError):
-        if any(mark in text for mark in "'\"\\"):
-            return tuple(shlex.split(text))
-    return tuple(text.split())
