@@ -101,7 +101,9 @@ def test_every_check_runs_under_landlock_and_the_report_says_what_is_open(repo, 
     assert (record.verdict, record.suite.passed, record.not_checked) == ("pass", 2, [])
     assert (record.mutation.score, record.holdout.held_out) == (1, 1)
     assert {record.holdout.isolation, *(run.isolation for run in record.runs)} == {"landlock"}
-    assert "The sandbox (landlock) left open: the permissions" in " ".join(prose.evidence(record))
+    assert "The sandbox (landlock) left open: the permissions" in " ".join(
+        prose.sections(record)["Isolation"]
+    )
 
 
 @landlock

@@ -436,6 +436,7 @@ class Record(Struct, frozen=True, kw_only=True):
     awaiting: list[str] = []
     review: ReviewInfo | None = None
     proof: Proof | None = None
+    ticket: Literal["none", "not-understood", "read"] | None = None
 
     def to_json(self) -> str:
         """The record as ASCII JSON."""

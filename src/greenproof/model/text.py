@@ -8,6 +8,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def counted(number: int, singular: str, plural: str) -> str:
+    """A number with the words that agree with it: `counted(2, "is red", "are red")` is "2 are red"."""
+    return f"{number:,} {singular if number == 1 else plural}"
+
+
 def some(names: Iterable[str], limit: int = 3) -> str:
     """The first few names, and how many more there are."""
     unique = list(dict.fromkeys(names))

@@ -44,7 +44,7 @@ def to_person(
     if record.blocked:
         lines.append(f"The agent reports that it is blocked: {record.blocked.reason}")
     if findings:
-        more = f", and {len(findings) - 1:,} more" * (len(findings) > 1)
+        more = f", and {len(findings) - 1:,} more" if len(findings) > 1 else ""
         lines.append(f"Not put right: {place(findings[0])}: {findings[0].message}{more}.")
     elif waiting:
         lines.append(f"This work needs a person's sign-off: {some(item.summary for item in waiting)}.")

@@ -1,4 +1,4 @@
-"""Findings and protected edits in one shape, so that each report shows any rule in the same way."""
+"""Findings, protected edits and unproven units in one shape, so that each report shows them alike."""
 
 from typing import NamedTuple
 
@@ -6,65 +6,78 @@ from greenproof.model.record import Finding, Level, Protected, Record
 from greenproof.reports.catalogue import advice_for
 
 SIGN_OFF = "sign-off"
+UNPROVEN = "unproven"
 
 
 class Entry(NamedTuple):
-    label: str  # a finding's level, or SIGN_OFF
+    label: str  # a finding's level, SIGN_OFF or UNPROVEN
     rule: str
     path: str
     line: int | None
     message: str
-    evidence: str
-    advice: str  # our own words, in Markdown
     fingerprint: str
-    approved: bool
+    evidence: str = ""
+    advice: str = ""  # our own words, in Markdown
+    approved: bool = False
 
     @property
     def open(self) -> bool:
         """Whether it holds the change back."""
-        return self.label != Level.NOTE and not self.approved
+        return self.label not in (Level.NOTE, UNPROVEN) and not self.approved
+
+    @property
+    def names_a_rule(self) -> bool:
+        """Whether `greenproof explain` knows its `rule`."""
+        return self.label not in (SIGN_OFF, UNPROVEN)
+
+    @property
+    def next_step(self) -> str:
+        """Notes, and what is signed off, ask for none."""
+        return self.advice if self.open or self.label == UNPROVEN else ""
 
 
 def entries(record: Record) -> list[Entry]:
-    """Heaviest first, with notes last."""
-    findings = [
-        Entry(
-            f.level,
-            f.rule,
-            f.path,
-            f.line,
-            f.message,
-            f.evidence,
-            advice_for(f.rule),
-            f.fingerprint,
-            f.approved,
-        )
-        for f in record.findings
-    ]
+    """The findings and protected edits, heaviest first, with notes last."""
+    findings = [_of_finding(finding) for finding in record.findings]
     serious = [entry for entry in findings if entry.label != Level.NOTE]
+    notes = [entry for entry in findings if entry.label == Level.NOTE]
     # A finding already shows the edit that stands in the same place.
     shown = {(entry.path, entry.line, entry.approved) for entry in serious}
-    edits = [
-        Entry(
-            SIGN_OFF,
-            f"protected-{e.kind}",
-            e.path,
-            e.line,
-            e.summary,
-            e.evidence,
-            "",
-            e.fingerprint,
-            e.approved,
-        )
-        for e in record.protected
-        if (e.path, e.line, e.approved) not in shown
-    ]
-    return [*serious, *edits, *(entry for entry in findings if entry.label == Level.NOTE)]
+    edits = [edit for edit in record.protected if (edit.path, edit.line, edit.approved) not in shown]
+    return [*serious, *map(_of_edit, edits), *notes]
+
+
+def _of_finding(finding: Finding) -> Entry:
+    return Entry(
+        label=finding.level,
+        rule=finding.rule,
+        path=finding.path,
+        line=finding.line,
+        message=finding.message,
+        fingerprint=finding.fingerprint,
+        evidence=finding.evidence,
+        advice=advice_for(finding.rule),
+        approved=finding.approved,
+    )
+
+
+def _of_edit(edit: Protected) -> Entry:
+    return Entry(
+        label=SIGN_OFF,
+        rule=f"protected-{edit.kind}",
+        path=edit.path,
+        line=edit.line,
+        message=edit.summary,
+        fingerprint=edit.fingerprint,
+        evidence=edit.evidence,
+        approved=edit.approved,
+    )
 
 
 def place(item: Finding | Protected | Entry) -> str:
-    return item.path + (f":{item.line}" if item.line else "")
+    return f"{item.path}:{item.line}" if item.line else item.path
 
 
 def signers(record: Record, entry: Entry) -> str:
-    return ", ".join(dict.fromkeys(a.by for a in record.approvals if entry.fingerprint in a.fingerprints))
+    names = (approval.by for approval in record.approvals if entry.fingerprint in approval.fingerprints)
+    return ", ".join(dict.fromkeys(names))

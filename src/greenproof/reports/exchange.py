@@ -7,24 +7,29 @@ from urllib.parse import quote
 from greenproof.model.policy import POLICY_FILE
 from greenproof.model.record import Level, Record, fingerprint
 from greenproof.model.text import clip, printable
-from greenproof.reports import prose
+from greenproof.reports import overview, proof, prose
 from greenproof.reports.catalogue import entry_of
-from greenproof.reports.entries import SIGN_OFF, Entry, entries, signers
+from greenproof.reports.entries import SIGN_OFF, UNPROVEN, Entry, entries, signers
 
 _SARIF_LEVELS = {"fail": "error", "review": "warning", SIGN_OFF: "warning", "note": "note"}
 _SEVERITIES = {"fail": "critical", "review": "major", SIGN_OFF: "minor", "note": "info"}
 _MOST_ANNOTATIONS = 10  # GitHub shows no more of each level for one step
 _MOST_RESULTS = 25_000  # GitHub refuses a SARIF run with more
+_UNPROVEN = "A changed piece of the product that no test was shown to depend on."
 _PROTECTED = "An edit to what judges the code. It accuses nobody, but needs a person's sign-off."
 
 
 def _lines(record: Record, entry: Entry) -> list[str]:
-    first = entry.message + f" (approved by {signers(record, entry)})" * entry.approved
+    first = f"{entry.message} (approved by {signers(record, entry)})" if entry.approved else entry.message
     return [printable(line) for line in (first, *entry.evidence.split("\n")) if line]
 
 
 def _weight(entry: Entry) -> str:
-    return "note" if entry.approved else entry.label
+    return "note" if entry.approved or entry.label == UNPROVEN else entry.label
+
+
+def _all_entries(record: Record) -> list[Entry]:
+    return [*entries(record), *proof.briefs(record)]
 
 
 def annotations(record: Record) -> str:
@@ -37,21 +42,29 @@ def annotations(record: Record) -> str:
     if record.blocked:
         said = printable(clip(record.blocked.reason, 4000))
         commands["warning"].append(f"title=The author is blocked::{_escaped(said)}")
-    for entry in entries(record):
+    if summary := " ".join(proof.sentences(record)):
+        commands["notice"].append(f"{_properties(title=f'greenproof {overview.title(record)}')}::{summary}")
+    for entry in _all_entries(record):
         level = _SARIF_LEVELS[_weight(entry)].replace("note", "notice")
-        title = f"greenproof {entry.label}" + f": {entry.rule}" * (entry.label != SIGN_OFF)
-        properties = {"file": printable(entry.path), "line": str(entry.line or ""), "title": printable(title)}
-        listed = ",".join(
-            f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
-            for name, value in properties.items()
-            if value
-        )
-        text = "\n".join(
-            [*_lines(record, entry), *[f"Next: {entry.advice}"] * bool(entry.open and entry.advice)]
-        )
-        commands[level].append(f"{listed}::{_escaped(text[:4000])}")
+        commands[level].append(_annotation(record, entry))
     return "\n".join(
-        f"::{level} {rest}" for level, all_ in commands.items() for rest in all_[:_MOST_ANNOTATIONS]
+        f"::{level} {rest}" for level, listed in commands.items() for rest in listed[:_MOST_ANNOTATIONS]
+    )
+
+
+def _annotation(record: Record, entry: Entry) -> str:
+    title = f"greenproof {entry.label}: {entry.rule}" if entry.names_a_rule else f"greenproof {entry.label}"
+    lines = _lines(record, entry)
+    if entry.next_step:
+        lines.append(f"Next: {entry.next_step}")
+    text = "\n".join(lines)[:4000]
+    return f"{_properties(file=entry.path, line=str(entry.line or ''), title=title)}::{_escaped(text)}"
+
+
+def _properties(**values: str) -> str:
+    escaped = {name: _escaped(printable(value)) for name, value in values.items() if value}
+    return ",".join(
+        f"{name}={value.replace(':', '%3A').replace(',', '%2C')}" for name, value in escaped.items()
     )
 
 
@@ -61,11 +74,13 @@ def _escaped(text: str) -> str:
 
 
 def sarif(record: Record) -> str:
-    listed = entries(record)[:_MOST_RESULTS]
+    listed = _all_entries(record)[:_MOST_RESULTS]
     rules = list(dict.fromkeys(entry.rule for entry in listed))
-    notices = [("error", doubt) for doubt in prose.doubts(record)] + [
-        ("note", gap) for gap in prose.gaps(record)
-    ]
+    notices = [("error", doubt) for doubt in prose.doubts(record)]
+    notices += [("note", gap) for gap in prose.gaps(record)]
+    summary = {"verdict": str(record.verdict)}
+    if record.proof:
+        summary["proof"] = record.proof.status
     invocation = {
         "executionSuccessful": not prose.doubts(record),
         "exitCode": record.exit_code,
@@ -78,20 +93,25 @@ def sarif(record: Record) -> str:
         "tool": {"driver": driver},
         "invocations": [invocation],
         "results": [_result(record, entry, rules.index(entry.rule)) for entry in listed],
-        "properties": {"verdict": record.verdict},
+        "properties": summary,
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
 def _rule(name: str) -> dict[str, Any]:
-    rule = entry_of(name)
+    if manual := entry_of(name):
+        what, advice, tag = manual.what, f"{manual.why} {manual.advice}", str(manual.rule.category)
+    elif name.startswith("unit-"):
+        what, advice, tag = _UNPROVEN, "Add a test that fails without it.", UNPROVEN
+    else:
+        what, advice, tag = _PROTECTED, "Have a code owner approve the edit.", SIGN_OFF
     return {
         "id": name,
         "shortDescription": {"text": name.replace("-", " ").capitalize()},
-        "fullDescription": {"text": (rule.what if rule else _PROTECTED)[:1024]},
-        "help": {"text": f"{rule.why} {rule.advice}" if rule else "Have a code owner approve the edit."},
-        "properties": {"tags": [rule.rule.category if rule else SIGN_OFF]},
+        "fullDescription": {"text": what[:1024]},
+        "help": {"text": advice},
+        "properties": {"tags": [tag]},
     }
 
 
@@ -125,17 +145,7 @@ def code_quality(record: Record) -> str:
     """GitLab's report. It has no place for what concerns no file, so a doubt stands at the policy."""
     policy = record.policy.path or POLICY_FILE
     doubts = [
-        Entry(
-            Level.REVIEW,
-            "not-checked",
-            policy,
-            None,
-            f"could not check: {said}",
-            "",
-            "",
-            fingerprint(said),
-            False,
-        )
+        Entry(Level.REVIEW, "not-checked", policy, None, f"could not check: {said}", fingerprint(said))
         for said in prose.doubts(record)
     ]
     return json.dumps(
@@ -147,7 +157,7 @@ def code_quality(record: Record) -> str:
                 "severity": _SEVERITIES[_weight(entry)],
                 "location": {"path": printable(entry.path), "lines": {"begin": entry.line or 1}},
             }
-            for entry in (*doubts, *entries(record))
+            for entry in (*doubts, *_all_entries(record))
         ],
         indent=2,
     )

@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from greenproof.model.record import Level, Record
 from greenproof.model.text import clip, count, printable
-from greenproof.reports import holdout, prose
+from greenproof.reports import holdout, overview, proof, prose
 from greenproof.reports.entries import Entry, entries, place, signers
 
 _MAX_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536
-_MARKS = {"pass": "✅", "fail": "❌", "review": "👀", "blocked": "✋", "inconclusive": "❓"}
+_GREEN_TICK = "✅"
+_MARKS = {"pass": "⚪", "fail": "❌", "review": "👀", "blocked": "✋", "inconclusive": "❓"}
 # Words that no forge reads as markup, a mention, a link, an emoji or a reference.
 _PLAIN = re.compile(r"[A-Za-z]+(?:['-][A-Za-z]+)*|\d{1,6}(?:[,.]\d{1,3})*%?|")
 _AROUND = re.compile(r"(\(?)(.*?)([.,;:)]{0,3})")
 
 
 def render(record: Record) -> str:
+    """With as many items in each section as fit into one comment."""
     for most in (20, 8, 3, 1):
         page = "\n\n".join(filter(None, _blocks(record, most)))
         if len(page) <= _MAX_CHARACTERS:
@@ -24,20 +26,21 @@ def render(record: Record) -> str:
 
 
 def _blocks(record: Record, most: int) -> Iterator[str]:
+    """`most` is the number of items to show in each section."""
     listed = entries(record)
-    evidence = list(prose.evidence(record))
-    passed = record.verdict == "pass"
-    yield f"### {_MARKS[record.verdict]} greenproof: {record.verdict}"
-    yield _text(" ".join([prose.reason(record), *evidence * passed]))
+    yield f"### {_mark(record)} greenproof: {overview.title(record)}"
+    yield _text(overview.lead(record))
+    yield "\n".join(f"- **{label}:** {_text(line)}" for label, line in overview.lines(record).items())
     yield from _entries(record, [entry for entry in listed if entry.open], most)
     if step := prose.how_to_sign_off(record):
         yield f"**Sign-off:** {_text(step)}"
     for title, lines in prose.sections(record).items():
         yield _list(title, lines, most)
-    yield "" if passed else _list("What ran", evidence, most)
     if table := holdout.table(record):
         yield _fenced(table)
+    yield _list("Proven", proof.proven(record), most)
     folded = {
+        "not proven": proof.briefs(record),
         "signed off": [entry for entry in listed if entry.approved],
         "worth knowing": [entry for entry in listed if entry.label == Level.NOTE],
     }
@@ -51,25 +54,35 @@ def _blocks(record: Record, most: int) -> Iterator[str]:
     yield f"<sub>{' · '.join([_code(commits), *map(_text, facts)])}</sub>"
 
 
+def _mark(record: Record) -> str:
+    return _GREEN_TICK if overview.is_earned(record) else _MARKS[record.verdict]
+
+
 def _entries(record: Record, some: Sequence[Entry], most: int) -> Iterator[str]:
     advised = set()
     for entry in some[:most]:
-        by = f" · approved by {_text(signers(record, entry))}" * entry.approved
-        rule = f" · {_code(entry.rule)}" * (entry.label in tuple(Level))
-        yield f"**{entry.label}** {_code(place(entry))}{rule}{by}<br>{_text(entry.message)}"
+        heading = [f"**{entry.label}** {_code(place(entry))}"]
+        if entry.names_a_rule:
+            heading.append(_code(entry.rule))
+        if entry.approved:
+            heading.append(f"approved by {_text(signers(record, entry))}")
+        yield f"{' · '.join(heading)}<br>{_text(entry.message)}"
         if entry.evidence:
             yield _fenced([clip(line, 300) for line in entry.evidence.split("\n")[:16] if line], "diff")
-        if entry.open and entry.advice and entry.rule not in advised:
-            advised.add(entry.rule)
-            yield f"**Next:** {entry.advice}"
+        if entry.next_step and entry.next_step not in advised:
+            advised.add(entry.next_step)
+            yield f"**Next:** {entry.next_step}"
     if len(some) > most:
         yield f"And {len(some) - most:,} more; the JSON record and the HTML report list them all."
 
 
 def _list(title: str, lines: Sequence[str], most: int) -> str:
+    if not lines:
+        return ""
     shown = [f"- {_text(line)}" for line in lines[:most]]
-    shown += [f"- and {len(lines) - most:,} more"] * (len(lines) > most)
-    return "\n".join([f"**{title}**", "", *shown]) if lines else ""
+    if len(lines) > most:
+        shown.append(f"- and {len(lines) - most:,} more")
+    return "\n".join([f"**{title}**", "", *shown])
 
 
 def _text(text: str) -> str:
@@ -93,7 +106,8 @@ def _ticks(text: str, least: int) -> str:
 
 def _code(text: str) -> str:
     text = printable(clip(text, 300)) or "?"
-    ticks, pad = _ticks(text, 1), " " * ("`" in text)
+    ticks = _ticks(text, 1)
+    pad = " " if "`" in text else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
 
 

@@ -1,4 +1,4 @@
-"""Mutants in the mutation-testing-report-schema, which Stryker's viewer and dashboard read."""
+"""Mutants in the mutation-testing-report-schema, for the viewers and dashboards that read it."""
 
 import json
 from importlib.util import decode_source

@@ -1,20 +1,22 @@
 """A model's review, and what it cost, in words."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from greenproof.model.record import ModelUse, Record
-from greenproof.model.text import count
+from greenproof.model.record import ModelUse, Record, Requirement
+from greenproof.model.text import count, counted
 
 
 def sentences(record: Record) -> Iterator[str]:
     if not (info := record.review):
         return
     if info.decided_by:
-        states = Counter(requirement.status for requirement in info.requirements)
-        met = f" and found {states['met']:,} of {count(states.total(), 'requirement')} met" * bool(states)
-        parts = f" in {info.parts:,} parts" * (info.parts > 1)
-        yield f"{_name(info.decided_by)} read the change{parts}{met}."
+        sentence = f"{_name(info.decided_by)} read the change"
+        if info.parts > 1:
+            sentence += f" in {info.parts:,} parts"
+        if info.requirements:
+            met = sum(requirement.status == "met" for requirement in info.requirements)
+            sentence += f" and found {met:,} of {count(len(info.requirements), 'requirement')} met"
+        yield f"{sentence}."
     if info.dropped:
         yield f"Dropped for quoting no line that exists: {count(info.dropped, 'claim')}."
     yield from cost(info.models)
@@ -22,18 +24,27 @@ def sentences(record: Record) -> Iterator[str]:
 
 def cost(uses: Sequence[ModelUse]) -> Iterator[str]:
     for use in uses:
-        tokens = f"{use.input_tokens:,} tokens read and {use.output_tokens:,} written"
-        spent = f"{tokens} in {count(use.calls, 'call')}"
-        cached = f"{use.cached:,} {'reply' if use.cached == 1 else 'replies'} from the cache"
-        yield f"{_name(use.model)}: {'; '.join([spent] * bool(use.calls) + [cached] * bool(use.cached))}."
+        parts = []
+        if use.calls:
+            tokens = f"{use.input_tokens:,} tokens read and {use.output_tokens:,} written"
+            parts.append(f"{tokens} in {count(use.calls, 'call')}")
+        if use.cached:
+            parts.append(f"{counted(use.cached, 'reply', 'replies')} from the cache")
+        yield f"{_name(use.model)}: {'; '.join(parts)}."
 
 
 def requirements(record: Record) -> list[str]:
-    return [
-        f"{r.status}{f' at {r.path}' * bool(r.path)}{f':{r.line}' * bool(r.line)}: {r.text}"
-        for r in (record.review.requirements if record.review else ())
-    ]
+    if record.review is None:
+        return []
+    return [f"{one.status}{_where(one)}: {one.text}" for one in record.review.requirements]
+
+
+def _where(requirement: Requirement) -> str:
+    if not requirement.path:
+        return ""
+    return f" at {requirement.path}:{requirement.line}" if requirement.line else f" at {requirement.path}"
 
 
 def _name(model: str) -> str:
+    """Without the address of its server."""
     return model.partition("@http")[0]

@@ -1,13 +1,13 @@
 """The report for a terminal: the verdict, why, where, the evidence, and what to do next."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from click import style
 
 from greenproof.model.record import Level, Record, Verdict
 from greenproof.model.text import defused, printable
-from greenproof.reports import holdout, prose
+from greenproof.reports import holdout, overview, proof, prose
 from greenproof.reports.entries import SIGN_OFF, Entry, entries, place
 
 _MOST_SHOWN = 12  # in each section
@@ -19,37 +19,45 @@ _COLOURS = {
     "blocked": "yellow",
     "inconclusive": "magenta",
 }
+_PLAIN_COLOUR = "cyan"
 _ASK_SOMEONE = "A person must sign this off, by a code owner's review in CI or with `greenproof approve`."
 _INDENT = " " * 4
 
 
 def render(record: Record, width: int = 100) -> str:
     """Styled text; `click.echo` takes the styles out again in a pipe."""
-    page = Page(width)
-    passed = record.verdict is Verdict.PASS
-    evidence = " ".join(prose.evidence(record))
-    page.paragraph(f"{prose.reason(record)} {evidence if passed else ''}", label=f"{record.verdict}.")
-    listed = entries(record)
-    page.entries([entry for entry in listed if entry.open and entry.label != SIGN_OFF])
+    page, listed = Page(width), entries(record)
     sections = prose.sections(record)
+    _first_screen(page, record)
+    page.entries([entry for entry in listed if entry.open and entry.label != SIGN_OFF])
     page.section("Could not check", sections.pop("Could not check"))
-    edits = [entry for entry in listed if entry.open and entry.label == SIGN_OFF]
+    _sign_offs(page, record, [entry for entry in listed if entry.open and entry.label == SIGN_OFF])
+    sections["Signed off"] += [f"{place(entry)}: {entry.message}" for entry in listed if entry.approved]
+    for title, lines in sections.items():
+        page.section(title, lines)
+    page.table(holdout.table(record))
+    page.entries(proof.briefs(record))
+    page.section("Proven", proof.proven(record))
+    page.entries([entry for entry in listed if entry.label == Level.NOTE])
+    page.section("Not checked", prose.gaps(record))
+    page.lines += ["", style(printable(" | ".join(prose.footer(record))), dim=True)]
+    return defused("\n".join(page.lines))
+
+
+def _first_screen(page: "Page", record: Record) -> None:
+    is_unearned = record.verdict is Verdict.PASS and not overview.is_earned(record)
+    colour = _PLAIN_COLOUR if is_unearned else _COLOURS[record.verdict]
+    page.paragraph(overview.lead(record), label=f"{overview.title(record)}.", colour=colour)
+    page.labelled_lines(overview.lines(record))
+
+
+def _sign_offs(page: "Page", record: Record, edits: Sequence[Entry]) -> None:
     page.entries(edits)
     if step := prose.how_to_sign_off(record):
         page.lines.append("")
         page.paragraph(step, label="Sign-off:")
     elif edits:
         page.paragraph(_ASK_SOMEONE, _INDENT, "Next:")
-    sections["Signed off"] += [f"{place(entry)}: {entry.message}" for entry in listed if entry.approved]
-    for title, lines in sections.items():
-        page.section(title, lines)
-    if evidence and not passed:
-        page.section("What ran", list(prose.evidence(record)))
-    page.table(holdout.table(record))
-    page.entries([entry for entry in listed if entry.label == Level.NOTE])
-    page.section("Not checked", prose.gaps(record))
-    page.lines += ["", style(printable(" | ".join(prose.footer(record))), dim=True)]
-    return defused("\n".join(page.lines))
 
 
 def wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
@@ -71,14 +79,24 @@ class Page:
         self.lines: list[str] = []
         self._width = width
 
-    def paragraph(self, text: str, indent: str = "", label: str = "") -> None:
+    def paragraph(self, text: str, indent: str = "", label: str = "", colour: str = "") -> None:
         whole = f"{label} {printable(text).strip()}".strip()
         hanging = indent if indent != "  " else _INDENT
         lines = wrapped(whole, self._width, indent, hanging)
         if label:
-            styled = style(label, fg=_COLOURS.get(label.rstrip("."), "cyan"), bold=True)
+            styled = style(label, fg=colour or _COLOURS.get(label.rstrip("."), _PLAIN_COLOUR), bold=True)
             lines[0] = lines[0].replace(label, styled, 1)
         self.lines += lines
+
+    def labelled_lines(self, lines: Mapping[str, str]) -> None:
+        """Each label in a column of its own, and its text wrapped beside it."""
+        if not lines:
+            return
+        column = max(map(len, lines)) + 4
+        self.lines.append("")
+        for label, text in lines.items():
+            first, *rest = wrapped(printable(text), self._width, " " * column, " " * column)
+            self.lines += [style(f"  {label}".ljust(column), bold=True) + first[column:], *rest]
 
     def section(self, title: str, items: Sequence[str]) -> None:
         if items:
@@ -95,17 +113,16 @@ class Page:
     def entries(self, some: Sequence[Entry]) -> None:
         advised = set()
         for entry in some[:_MOST_SHOWN]:
-            words = [
-                style(entry.label, fg=_COLOURS.get(entry.label, "cyan"), bold=True),
-                style(printable(place(entry)), bold=True),
-                *[style(f"[{printable(entry.rule)}]", dim=True)] * (entry.label != SIGN_OFF),
-            ]
+            label = style(entry.label, fg=_COLOURS.get(entry.label, _PLAIN_COLOUR), bold=True)
+            words = [label, style(printable(place(entry)), bold=True)]
+            if entry.names_a_rule:
+                words.append(style(f"[{printable(entry.rule)}]", dim=True))
             self.lines += ["", " ".join(words)]
             self.paragraph(entry.message, _INDENT)
             self.evidence(entry.evidence)
-            if entry.open and entry.advice and entry.rule not in advised:
-                advised.add(entry.rule)
-                self.paragraph(entry.advice, _INDENT, label="Next:")
+            if entry.next_step and entry.next_step not in advised:
+                advised.add(entry.next_step)
+                self.paragraph(entry.next_step, _INDENT, label="Next:")
         self._more(some)
 
     def evidence(self, evidence: str) -> None:

@@ -71,7 +71,8 @@ class Summary:
         if self._rules:
             page.lines += ["", style("Next", bold=True)]
         for rule, times in sorted(self._rules.items(), key=lambda item: (-item[1], item[0])):
-            page.paragraph(f"{rule}{f' (in {times:,})' * several}: {advice_for(rule)}", "  ")
+            heading = f"{rule} (in {times:,})" if several else rule
+            page.paragraph(f"{heading}: {advice_for(rule)}", "  ")
         return defused("\n".join(page.lines))
 
     def _table(self) -> list[str]:

@@ -80,7 +80,8 @@ def required_and_not_shown(view: ChangeView, standings: Standings) -> Iterator[F
     for unit, standing in standings.items():
         if not standing.status.is_proven:
             message = f"{unit.name} is not proven: {_sentence(unit, standing)}"
-            yield rules.UNIT_UNPROVEN.finding(unit.path, unit.line, message, about=(_content(unit),))
+            retry = f"to try it again: greenproof verify {unit.id}"
+            yield rules.UNIT_UNPROVEN.finding(unit.path, unit.line, message, retry, about=(_content(unit),))
 
 
 def _content(unit: ChangedUnit) -> str:
