@@ -3,7 +3,6 @@
 import csv
 import json
 import shutil
-import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -17,11 +16,10 @@ from greenproof.commands import audit, batch
 from greenproof.commands.audit import acceptance, history, reports, standing
 from greenproof.commands.audit.summary import rate
 from greenproof.commands.batch import clones, lines, tasks
-from greenproof.commands.batch.saved import Saved
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Record
+from greenproof.system.cache import cache_folder
 from greenproof.system.executor import Workers
-from greenproof.system.places import cache_folder
 
 SCAN = tasks.Method(("rules",))
 ODD = '=HYPERLINK("x");@SUM(1) <script>alert(1)</script> \x1b[31m ##[error]'
@@ -334,10 +332,15 @@ def test_batch_runs_the_tests_of_a_base_once(repo, tmp_path):
     assert together[-1:] == alone and ("base", {"failed": 1}) in alone[0][1]
 
 
-def test_store_that_cannot_be_used_says_so_and_holds_nothing():
-    write(cache_folder(), {"results-1.sqlite": "not a database" * 20})
-    saved = Saved()
-    assert "not being saved" in saved.fault and saved.get(tasks.Task("r", "a", "b", SCAN)) is None
+def test_store_that_cannot_be_used_says_so_and_holds_nothing(repo, tmp_path):
+    write(cache_folder(), {"results-2": "not a folder"})
+    repo.commit(CALC)
+    line = json.dumps({"repository": str(repo.root), "patch": patch_of(repo, SAME_ADD)})
+    (tmp_path / "batch").write_text(line)
+    for _ in range(2):
+        with batch.started(Workers(), quiet) as running, (tmp_path / "batch").open("rb") as file:
+            assert len(list(lines.check(file, SCAN, running))) == 1
+            assert "not being saved" in running.saved.fault and running.reused == 0
 
 
 def verdicts_and_reuse(repo, tmp_path, method, *patches):
@@ -347,13 +350,13 @@ def verdicts_and_reuse(repo, tmp_path, method, *patches):
         return [done.answer.record.verdict for done in lines.check(file, method, running)], running.reused
 
 
-@pytest.mark.parametrize("damage", [b"{", b"\xff", b'{"record": 1}', "text", 7])
+@pytest.mark.parametrize("damage", [b"", b"{", b"\xff" * 99])
 def test_damaged_saved_result_is_worked_out_again(repo, tmp_path, damage):
     repo.commit(CALC)
     patch = patch_of(repo, SAME_ADD)
     verdicts_and_reuse(repo, tmp_path, SCAN, patch)
-    with closing(sqlite3.connect(cache_folder() / "results-1.sqlite", isolation_level=None)) as database:
-        assert database.execute("UPDATE answers SET answer = ?", [damage]).rowcount == 1
+    (entry,) = (cache_folder() / "results-2").iterdir()
+    entry.write_bytes(damage)
     assert verdicts_and_reuse(repo, tmp_path, SCAN, patch) == (["pass"], 0)
 
 

@@ -12,7 +12,7 @@ import pytest
 from support import BROKEN_ADD, CALC, DATA, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason
 
 from greenproof.execution import bench, lab
-from greenproof.system.places import cache_folder
+from greenproof.system.cache import cache_folder
 
 TRAPS = {
     path.stem: tomllib.loads(path.read_text())["files"] for path in sorted((DATA / "traps").glob("*.toml"))

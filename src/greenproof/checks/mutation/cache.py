@@ -14,7 +14,7 @@ from greenproof.model.record import MutantStatus, Side, fingerprint
 from greenproof.model.version import __version__
 from greenproof.syntax.model import Mutant
 from greenproof.system import scratch
-from greenproof.system.places import cache_folder
+from greenproof.system.cache import cache_folder
 from greenproof.system.sandbox import environment
 
 _FILES_KEPT = 200

@@ -82,7 +82,7 @@ class Batch:
 @contextmanager
 def started(workers: Workers, progress: Progress) -> Iterator[Batch]:
     with ExitStack() as stack:
-        yield Batch(workers, stack.enter_context(closing(Saved(workers.scheduler))), progress, stack)
+        yield Batch(workers, Saved(workers.scheduler), progress, stack)
 
 
 def _work(build: str, question: Question, chunk: Sequence[Numbered]) -> list[bytes]:

@@ -14,8 +14,8 @@ from greenproof.model.change import Change
 from greenproof.model.errors import GitError
 from greenproof.model.record import fingerprint
 from greenproof.system import scratch
+from greenproof.system.cache import cache_folder
 from greenproof.system.git import Repository
-from greenproof.system.places import cache_folder
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
 

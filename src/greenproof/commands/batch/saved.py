@@ -1,64 +1,33 @@
 """Keeps answers as they come, so that a killed run resumes and a repeated one does only what is new."""
 
 import hashlib
-import sqlite3
 import sys
-import time
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import msgspec
-
 from greenproof.commands.batch import clones, surroundings, tasks
 from greenproof.commands.batch.tasks import Answer, Task
 from greenproof.model.record import Status, fingerprint
-from greenproof.system.places import cache_folder
+from greenproof.system.cache import CacheStore
 
 _DAYS_KEPT = 90
-_BUSY_SECONDS = 30
-_SCHEMA = """
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, saved REAL NOT NULL, answer BLOB NOT NULL);
-CREATE INDEX IF NOT EXISTS by_age ON answers (saved);
-"""
+_MOST_BYTES = 4 * 2**30
 
 
 class Saved:
     """A store that cannot be used only costs time; `fault` then says why."""
 
     def __init__(self, scheduler: str | None = None) -> None:
-        self.path = cache_folder() / "results-1.sqlite"
-        self.fault: str | None = None
-        self._database: sqlite3.Connection | None = None
+        self._store = CacheStore("results-2", days_kept=_DAYS_KEPT, most_bytes=_MOST_BYTES)
         self._scheduler = scheduler  # a cluster has packages of its own
         self._surroundings: dict[tuple[str | None, ...], str | None] = {}
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self.path.touch(0o600)
-            self._database = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
-            self._database.executescript(_SCHEMA)
-        except (OSError, sqlite3.Error) as error:
-            self._give_up(error)
-        self._execute("DELETE FROM answers WHERE saved < ?", time.time() - _DAYS_KEPT * 86400)
 
-    def _give_up(self, error: Exception) -> None:
-        self.fault = f"Results are not being saved, since {self.path} cannot be used: {error}"
-        self.close()
-
-    def close(self) -> None:
-        if self._database:
-            self._database.close()
-        self._database = None
-
-    def _execute(self, statement: str, *values: object) -> tuple[bytes] | None:
-        row: tuple[bytes] | None = None
-        try:
-            row = self._database.execute(statement, values).fetchone() if self._database else None
-        except sqlite3.Error as error:
-            self._give_up(error)
-        return row
+    @property
+    def fault(self) -> str | None:
+        if self._store.fault is None:
+            return None
+        return f"Results are not being saved, since {self._store.folder} cannot be used: {self._store.fault}"
 
     def _key(self, task: Task) -> str | None:
         """All that the task's answer depends on, as it stood when first asked. None if that is unknown."""
@@ -81,16 +50,12 @@ class Saved:
         key = self._key(task)
         if key is None or not task.method.options.cache:
             return None
-        row = self._execute("SELECT CAST(answer AS BLOB) FROM answers WHERE key = ?", key)
-        try:
-            return tasks.encoded(tasks.decoded(row[0])) if row else None
-        except (msgspec.DecodeError, ValueError, TypeError, RecursionError):
-            return None
+        return self._store.get(key)
 
     def put(self, task: Task, data: bytes) -> None:
         key = self._key(task)
         if key and self._lasts(task, tasks.decoded(data)):
-            self._execute("REPLACE INTO answers VALUES (?, ?, ?)", key, time.time(), data)
+            self._store.put(key, data)
 
     def _lasts(self, task: Task, answer: Answer) -> bool:
         """What could not run may run next time, and a suite that we cannot see may have changed."""

@@ -7,9 +7,8 @@ from contextlib import contextmanager
 
 from greenproof.model.policy import Model
 from greenproof.model.record import ModelUse
-from greenproof.system.llm import cache as replies
 from greenproof.system.llm import shapes
-from greenproof.system.llm.cache import Reply
+from greenproof.system.llm.cache import Replies, Reply
 from greenproof.system.llm.endpoints import endpoint_of
 from greenproof.system.llm.failures import CutOff, Malformed, ModelError, OverCap, Rejected, Unavailable
 from greenproof.system.llm.shapes import Shape
@@ -94,7 +93,7 @@ class Client:
         """Raises `Unavailable` if the SDK or a provider's key is missing. Sends nothing."""
         self.model = model
         self.meter = meter or Meter()
-        self._cache = cache
+        self._replies = Replies() if cache else None
         endpoint = endpoint_of(model)
         self._url = endpoint.url
         self._wire = Wire(model, endpoint, timeout_seconds)
@@ -130,8 +129,8 @@ class Client:
         return shapes.read(self._reply(request, lambda text: shapes.read(text, shape)).text, shape)
 
     def _reply(self, request: Request, validate: Callable[[str], object]) -> Reply:
-        file = replies.file_for(self.model, self._url, request) if self._cache else None
-        if file and (reply := replies.recall(file)):
+        key = (self.model, self._url, request)
+        if self._replies and (reply := self._replies.recall(key)):
             self.meter.add(ModelUse(model=str(self.model), cached=1))
             return reply
         asked = estimate(request.system) + sum(estimate(message.text) for message in request.messages)
@@ -153,8 +152,8 @@ class Client:
         if ending == "refused":
             raise Rejected(f"{self.model} declined to answer", text=text)
         validate(text)
-        if file:
-            replies.keep(file, reply)
+        if self._replies:
+            self._replies.keep(key, reply)
         return reply
 
     def _send(self, request: Request) -> Answer:

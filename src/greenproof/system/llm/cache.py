@@ -1,19 +1,10 @@
-"""Remembers replies in the user's cache folder, which the sandbox does not show."""
+"""Remembers models' replies, so that the same request is paid for once."""
 
-import contextlib
-import hashlib
 import json
-import os
-import tempfile
-import time
-from functools import cache
-from pathlib import Path
 
 import msgspec
 
-from greenproof.system.places import cache_folder
-
-_KEPT_SECONDS = 30 * 24 * 3600
+from greenproof.system.cache import CacheStore
 
 
 class Reply(msgspec.Struct, frozen=True):
@@ -23,30 +14,17 @@ class Reply(msgspec.Struct, frozen=True):
     cached: bool = False
 
 
-def file_for(*request: object) -> Path:
-    folder = cache_folder() / "replies-1"
-    return folder / f"{hashlib.sha256(json.dumps(request).encode()).hexdigest()}.json"
+class Replies:
+    """A request is any JSON value that holds all that the reply depends on."""
 
+    def __init__(self) -> None:
+        self._store = CacheStore("replies-2", days_kept=30)
 
-def recall(file: Path) -> Reply | None:
-    try:
-        return msgspec.structs.replace(msgspec.json.decode(file.read_bytes(), type=Reply), cached=True)
-    except (OSError, ValueError, msgspec.DecodeError, RecursionError):  # a cache that cannot be read is empty
-        return None
+    def recall(self, request: object) -> Reply | None:
+        data = self._store.get(json.dumps(request))
+        if data is None:
+            return None
+        return msgspec.structs.replace(msgspec.json.decode(data, type=Reply), cached=True)
 
-
-def keep(file: Path, reply: Reply) -> None:
-    with contextlib.suppress(OSError):  # a read-only home folder only costs tokens
-        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        _sweep(file.parent)
-        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-            draft.write(msgspec.json.encode(reply))
-        os.replace(draft.name, file)
-
-
-@cache
-def _sweep(folder: Path) -> None:
-    for entry in folder.iterdir():
-        with contextlib.suppress(OSError):  # another process may be sweeping too
-            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                entry.unlink()
+    def keep(self, request: object, reply: Reply) -> None:
+        self._store.put(json.dumps(request), msgspec.json.encode(reply))
