@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, found, reason
 
-from greenproof.ecosystems.junit import _Locator
+from greenproof.ecosystems.python.dotted_names import DottedNames
 from greenproof.model.change import Blob
 
 PYTEST = "python -m pytest -q --junitxml={junit}"
@@ -94,7 +94,7 @@ def test_teardown_runs_even_when_setup_fails(repo, tmp_path):
 )
 def test_report_names_are_traced_to_files(classname, name, expected):
     tree = dict.fromkeys(["site/shop/tests.py", "site/tests/test_a.py"], Blob.of(b""))
-    assert str(_Locator(tree, "site").identify(classname, name)) == expected
+    assert str(DottedNames(tree, "site").identify(classname, name)) == expected
 
 
 def test_script_that_the_command_names_is_harness(repo):

@@ -9,10 +9,10 @@ import pytest
 from projects import ONCE, only
 from support import found, need, reason, scan, write
 
-from greenproof.ecosystems import toolchains
+from greenproof.ecosystems.java.projects import JavaProjects
 from greenproof.ecosystems.javascript.packages import Packages
 from greenproof.ecosystems.python import packages
-from greenproof.edits.projects import other_projects, python_projects
+from greenproof.edits.projects import affected_projects
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob, Change
 from greenproof.model.policy import Policy
@@ -202,7 +202,7 @@ def test_gradle_build_depends_on_those_that_it_includes():
         "app/settings.gradle.kts": 'includeBuild("../lib")',
         "lib/settings.gradle": "includeBuild 'logic'",
     }
-    gradle = toolchains.toolchain_at("java", "app", tree(files))
+    gradle = JavaProjects.toolchain_at("app", tree(files))
     assert gradle.graph(tree(files)) == {"app": {"lib"}, "lib": {"lib/logic"}}
 
 
@@ -279,8 +279,7 @@ READS_RATE = {
 def test_data_runs_the_nearest_project_and_those_that_name_it(path, roots):
     base, head = tree(READS_RATE | {path: "1"}), tree(READS_RATE | {path: "2"})
     view = ChangeView(Change("files", base, head, base), Policy())
-    others = other_projects(view, [path])
-    assert sorted([*others, *((root, "python") for root in python_projects(view, [path], others))]) == roots
+    assert sorted(affected_projects(view, [path])) == roots
 
 
 @pytest.mark.slow

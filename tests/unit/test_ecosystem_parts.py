@@ -8,8 +8,9 @@ from greenproof import Files
 from greenproof.checks.context import Options
 from greenproof.checks.four_runs import table
 from greenproof.checks.holdout.layout import lay
-from greenproof.ecosystems import runner, toolchain, toolchains
+from greenproof.ecosystems import runner, toolchain
 from greenproof.ecosystems.java.jvm import Classes
+from greenproof.ecosystems.java.projects import JavaProjects
 from greenproof.ecosystems.javascript import building, scripts
 from greenproof.ecosystems.javascript.titles import Titles
 from greenproof.ecosystems.rust.splicing import with_tests_of
@@ -95,8 +96,8 @@ def tree_of(files):
 )
 def test_java_project_and_its_build_tool(files, root, tool):
     tree = tree_of(dict.fromkeys(files, "<module>app</module>"))
-    assert toolchains.root_of("java", tree, "app/src/main/java/A.java") == root
-    assert toolchains.toolchain_at("java", root, tree).__name__ == tool
+    assert JavaProjects.toolchain_at(root, tree).root_of(tree, "app/src/main/java/A.java") == root
+    assert JavaProjects.toolchain_at(root, tree).__name__ == tool
 
 
 @pytest.mark.parametrize(

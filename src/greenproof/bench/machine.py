@@ -12,6 +12,7 @@ from typing import NamedTuple
 from greenproof.bench.tasks import SHIPPED
 from greenproof.ecosystems.python import interpreter
 from greenproof.ecosystems.python.pytest.runner import Pytest
+from greenproof.ecosystems.python.runtime import PythonRuntime, interpreter_of
 from greenproof.ecosystems.runner import Job, Run
 from greenproof.ecosystems.workspace import Setting, Workspace
 from greenproof.model.change import Change, Tree, ancestors
@@ -80,7 +81,7 @@ def execute(
     most_bytes: int = 2**20,
 ) -> Ended:
     """A first word of "python" stands for the tasks' interpreter."""
-    python, deadline = workspace.setting.interpreter, time.monotonic() + seconds
+    python, deadline = interpreter_of(workspace.setting), time.monotonic() + seconds
     argv = [str(python.executable), *argv[1:]] if python and argv[0] == "python" else argv
     with workspace.start(argv, variables, stdin=stdin) as child:
         code = workspace.watch(child, lambda: time.monotonic() > deadline)
@@ -109,7 +110,9 @@ def _setting(machine: Machine) -> Setting:
     around = {parent for secret in (SHIPPED, *machine.secrets) for parent in secret.parents}
     needs = tuple(need for need in python.needs if need.resolve() not in around - needed)
     hidden = tuple(part for secret in secrets for part in _apart_from(secret, python.homes))
-    return Setting("", None, config, sandbox, replace(python, needs=needs), (), hidden)
+    return Setting(
+        "", None, config, sandbox, PythonRuntime(replace(python, needs=needs)), (), hidden, language="python"
+    )
 
 
 def _apart_from(secret: Path, homes: Sequence[Path]) -> Iterator[Path]:

@@ -34,6 +34,8 @@ from greenproof.model.record import (
 from greenproof.system.scratch import sweep
 
 if TYPE_CHECKING:
+    from greenproof.ecosystems.projects import Project
+    from greenproof.edits.projects import Affected
     from greenproof.execution.comparison import Comparison
     from greenproof.execution.discovery import SharedRuns
     from greenproof.execution.project import Lines, Progress, ProjectRuns
@@ -96,7 +98,7 @@ class Context:
         self.comparison = cache(self._comparison)
         self._scratch = scratch
         self._shared = shared
-        self._started: dict[tuple[str, str], ProjectRuns] = {}  # by root and language
+        self._started: dict[Project, ProjectRuns] = {}
 
     @property
     def runs(self) -> list[RunInfo]:
@@ -153,19 +155,16 @@ class Context:
         return change.edited_paths + self.whole_files + others
 
     @cached_property
-    def other_roots(self) -> dict[tuple[str, str], list[str]]:
-        """The root and language of each project outside Python, with the paths that affect it."""
-        from greenproof.edits.projects import other_projects
+    def affected(self) -> "Affected":
+        """The projects that the change can affect, each with the paths that do. Nothing is opened or run."""
+        from greenproof.edits.projects import affected_projects
 
-        return other_projects(self.view, self._affecting)
+        return affected_projects(self.view, self._affecting)
 
     @cached_property
     def all_projects(self) -> list["ProjectRuns"]:
         """In any language. Raises `CannotCheck` if there is no suite, or no way to run it."""
-        from greenproof.edits.projects import python_projects
-
-        python = python_projects(self.view, self._affecting, self.other_roots)
-        projects = self._open([*((root, "python") for root in python), *self.other_roots])
+        projects = self._open(list(self.affected))
         if not projects:
             raise CannotCheck(
                 "there is no project here whose tests greenproof knows how to run",
@@ -176,18 +175,18 @@ class Context:
     @cached_property
     def projects(self) -> list["ProjectRuns"]:
         """Those in Python, or under the policy's command. Raises `CannotCheck` if there is none."""
-        if projects := [project for project in self.all_projects if project.setting.language == "python"]:
+        if projects := [project for project in self.all_projects if project.setting.runs_language("python")]:
             return projects
         raise CannotCheck("this check runs on Python projects only")
 
-    def project_at(self, root: str, language: str = "python") -> "ProjectRuns":
-        """The project in a folder, whether or not the change affects it."""
-        if (root, language) not in self._started:
+    def project_at(self, project: "Project") -> "ProjectRuns":
+        """A project's runs, whether or not the change affects it."""
+        if project not in self._started:
             with suppress(CannotCheck):  # those that it does affect must know of each other
                 _ = self.all_projects
-        return self._open([(root, language)])[0]
+        return self._open([project])[0]
 
-    def _open(self, roots: list[tuple[str, str]]) -> list["ProjectRuns"]:
+    def _open(self, roots: list["Project"]) -> list["ProjectRuns"]:
         from greenproof.execution.discovery import open_projects
 
         if all(root in self._started for root in roots):

@@ -96,7 +96,7 @@ def update(context: Context) -> Update:
 
 def _has_python_suite(context: Context) -> bool:
     """A few scripts in a project of another language are not one."""
-    return not context.other_roots or any(p.setting.language == "python" for p in context.all_projects)
+    return not context.affected or any(p.setting.runs_language("python") for p in context.all_projects)
 
 
 def _digests(context: Context, lines: Lines) -> dict[str, str]:

@@ -163,10 +163,10 @@ class _Splitter:
     def _run(self, files: dict[str, bytes], paths: list[str], step: str, *, held_out: bool) -> Run:
         run = Run()
         network = self._context.config.holdout.network if held_out else None
-        for root in affected_projects(self._context.view, paths):
-            project = self._context.project_at(root)
+        for affected in affected_projects(self._context.view, paths):
+            project = self._context.project_at(affected)
             tree = project.tree(Side.HEAD, Side.HEAD) | {path: Blob.of(data) for path, data in files.items()}
-            job = Job(files=frozenset(path for path in paths if inside(path, root)), guests=held_out)
+            job = Job(files=frozenset(path for path in paths if inside(path, project.root)), guests=held_out)
             part = project.run_apart(tree, job, step, network=network) if job.files else Run()
             if part.unfinished:
                 raise CannotCheck(part.unfinished)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from greenproof.syntax.faults import Faults
 
 ECOSYSTEMS = (
-    Ecosystem("python", (".py",), frozenset({Capability.TRACES_STATEMENTS})),
+    Ecosystem("python", (".py",), frozenset({Capability.NEEDS_NO_MANIFEST, Capability.TRACES_STATEMENTS})),
     Ecosystem("javascript", (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")),
     Ecosystem("go", (".go",)),
     Ecosystem("java", (".java",)),
@@ -30,6 +30,10 @@ LANGUAGES = {suffix: ecosystem.name for suffix, ecosystem in _BY_SUFFIX.items()}
 
 def ecosystem_of(path: str) -> Ecosystem | None:
     return _BY_SUFFIX.get(posixpath.splitext(path)[1])
+
+
+def ecosystem_named(language: str) -> Ecosystem:
+    return next(ecosystem for ecosystem in ECOSYSTEMS if ecosystem.name == language)
 
 
 def language_of(path: str) -> str | None:

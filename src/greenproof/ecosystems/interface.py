@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from greenproof.ecosystems.commands import Commands
+    from greenproof.ecosystems.projects import ChangeFacts, Projects
     from greenproof.syntax.editing import Editing
 
 
 class Capability(Enum):
     """What only some ecosystems can do. Shared code asks for these, and never for a language by name."""
 
+    # Any folder with tests is a project, so it also tests the files that no other ecosystem claims.
+    NEEDS_NO_MANIFEST = auto()
     TRACES_STATEMENTS = auto()  # a run can tell which test ran which statement
 
 
@@ -51,5 +54,9 @@ class Ecosystem:
         return commands
 
     # Projects, and running their tests.
+
+    def projects(self, facts: "ChangeFacts") -> "Projects":
+        projects: Projects = self._part("projects").PROJECTS(facts)
+        return projects
 
     # Variants and probes.

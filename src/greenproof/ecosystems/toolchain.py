@@ -22,7 +22,7 @@ from greenproof.ecosystems.runner import (
     Tick,
 )
 from greenproof.ecosystems.workspace import Workspace
-from greenproof.model.change import Tree, ancestors
+from greenproof.model.change import Change, Tree, ancestors
 from greenproof.model.errors import CannotCheck, Unreadable
 from greenproof.model.record import Outcome
 from greenproof.model.text import clip
@@ -38,7 +38,7 @@ class Command(NamedTuple):
 
 
 class Toolchain(ABC):
-    """A runner for one project. `edited` are the changed paths, on either side; `arguments` the policy's."""
+    """A runner for one project. `arguments` are the policy's `suite.args`."""
 
     manifests: ClassVar[tuple[str, ...]]  # the first marks a project's folder; a change to any affects it
     program: ClassVar[str]
@@ -49,8 +49,9 @@ class Toolchain(ABC):
     lists = False
     selects = False
 
-    def __init__(self, edited: Collection[str], arguments: Collection[str] = ()) -> None:
-        self._edited = edited
+    def __init__(self, change: Change, arguments: Collection[str] = ()) -> None:
+        self._change = change
+        self._edited = frozenset(change.edited_paths)
         self._arguments = arguments
 
     @classmethod

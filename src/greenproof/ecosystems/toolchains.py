@@ -1,40 +1,86 @@
-"""The test tools outside Python. A new ecosystem is one module here, and one line in the table."""
+"""The projects of an ecosystem in which a manifest marks each project, and a `Toolchain` runs it."""
 
 import posixpath
-from importlib import import_module
-from typing import TYPE_CHECKING
+import shutil
+from dataclasses import replace
+from typing import ClassVar
 
-from greenproof.model.change import Tree, ancestors
-
-if TYPE_CHECKING:
-    from greenproof.ecosystems.toolchain import Toolchain
-
-# Each language, and the modules here whose `TOOLCHAIN` runs its tests. The first that knows a folder has it.
-MODULES = {"go": ("runner",), "java": ("maven", "gradle"), "javascript": ("runner",), "rust": ("cargo",)}
-
-
-def toolchains_of(language: str) -> "list[type[Toolchain]]":
-    return [import_module(f"{__package__}.{language}.{name}").TOOLCHAIN for name in MODULES[language]]
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.packages import Graph
+from greenproof.ecosystems.projects import ChangeFacts, OpenedRunner, Projects, RunnerRequest
+from greenproof.ecosystems.toolchain import Toolchain
+from greenproof.model.change import Tree, ancestors, inside
 
 
-def root_of(language: str, tree: Tree, path: str) -> str | None:
-    """The folder in which the tests that cover a path run."""
-    roots = (tools.root_of(tree, path) for tools in toolchains_of(language))
-    return next((root for root in roots if root is not None), None)
+class ToolchainProjects(Projects):
+    language: ClassVar[str]
+    toolchains: ClassVar[tuple[type[Toolchain], ...]]  # the first that knows a folder has it
 
+    def __init_subclass__(cls) -> None:
+        cls.manifests = frozenset(name for toolchain in cls.toolchains for name in toolchain.manifests)
 
-def toolchain_at(language: str, root: str, *trees: Tree) -> "type[Toolchain]":
-    known, path = toolchains_of(language), f"{root}/x".lstrip("/")
-    return next((tools for tree in trees for tools in known if tools.root_of(tree, path) == root), known[0])
+    def __init__(self, facts: ChangeFacts) -> None:
+        super().__init__(facts)
+        self._has_tests: dict[str, bool] = {}
 
+    def root_of(self, tree: Tree, path: str) -> str | None:
+        for toolchain in self.toolchains:
+            root = toolchain.root_of(tree, path)
+            if root is not None:
+                return root
+        return None
 
-def package_of(language: str, tree: Tree, path: str) -> str | None:
-    """The nearest folder above a path that has a manifest."""
-    names = [tools.manifests[0] for tools in toolchains_of(language)]
-    marked = (f for f in ancestors(path) if any(posixpath.join(f, name) in tree for name in names))
-    return next(marked, None)
+    def package_of(self, tree: Tree, path: str) -> str | None:
+        for folder in ancestors(path):
+            if any(posixpath.join(folder, toolchain.manifests[0]) in tree for toolchain in self.toolchains):
+                return folder
+        return None
 
+    def has_tests(self, root: str) -> bool:
+        if root not in self._has_tests:
+            own = [path for path in self.change.head if inside(path, root)]
+            self._has_tests[root] = any(map(self._holds_tests, own))
+        return self._has_tests[root]
 
-def members(language: str, tree: Tree) -> dict[str, str]:
-    """The folder of each package that a workspace takes in, with the file that lists it."""
-    return {folder: path for tools in toolchains_of(language) for folder, path in tools.members(tree).items()}
+    def _holds_tests(self, path: str) -> bool:
+        if language_of(path) == self.language and self.facts.holds_tests_at_head(path):
+            return True
+        return any(toolchain.runs_unread_tests(self.change.head, path) for toolchain in self.toolchains)
+
+    def graph(self, tree: Tree) -> Graph:
+        uses: Graph = {}
+        for toolchain in self.toolchains:
+            uses |= toolchain.graph(tree)
+        return uses
+
+    def members(self, tree: Tree) -> dict[str, str]:
+        listed: dict[str, str] = {}
+        for toolchain in self.toolchains:
+            listed |= toolchain.members(tree)
+        return listed
+
+    @classmethod
+    def toolchain_at(cls, root: str, *trees: Tree) -> type[Toolchain]:
+        """The one that has a project at `root`, in the first of the trees in which any has."""
+        for tree in trees:
+            for toolchain in cls.toolchains:
+                if toolchain.root_of(tree, posixpath.join(root, "x")) == root:
+                    return toolchain
+        return cls.toolchains[0]
+
+    def open(self, request: RunnerRequest) -> OpenedRunner:
+        setting = request.setting
+        toolchain = self.toolchain_at(setting.project, self.change.head, self.change.base)
+        runner = toolchain(self.change, self._arguments(request))
+        if shutil.which(runner.program):
+            setting = replace(setting, needs=(*setting.needs, *runner.needs()))
+        if setting.original:
+            setting = replace(setting, installed=tuple(runner.installed(setting.original, self.change.head)))
+        return OpenedRunner(runner, setting, frozenset(self.change.edited_paths))
+
+    def _arguments(self, request: RunnerRequest) -> tuple[str, ...]:
+        """The policy has one `suite.args`. Where there are Python tests, it is meant for pytest."""
+        arguments = tuple(request.setting.config.suite.args)
+        if arguments and any(map(self.facts.looks_like_test, self.change.base)):
+            return ()
+        return arguments

@@ -1,7 +1,6 @@
 """A scratch copy of the repository, set up so that commands run against it and nothing else."""
 
 import contextlib
-import os
 import shlex
 import shutil
 import threading
@@ -10,9 +9,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
-from greenproof.ecosystems.python.interpreter import Interpreter
 from greenproof.model.change import Tree
 from greenproof.model.errors import CannotCheck
 from greenproof.model.policy import Config
@@ -39,6 +37,21 @@ class Cancelled(Exception):
     """The run was stopped because its answer is no longer wanted."""
 
 
+class Runtime(Protocol):
+    """An interpreter that every command of a project gets, the policy's `setup` included."""
+
+    @property
+    def needs(self) -> Sequence[Path]:
+        """What a run must see of this machine in order to use it."""
+
+    @property
+    def homes(self) -> Sequence[Path]:
+        """The folders in which it and its packages are installed, which may be inside the user's tree."""
+
+    def variables(self, workspace: "Workspace", inherited: Mapping[str, str]) -> dict[str, str]:
+        """The environment variables that make it load the project from the scratch copy."""
+
+
 @dataclass(frozen=True)
 class Setting:
     """What every workspace of one project shares."""
@@ -47,14 +60,16 @@ class Setting:
     original: Path | None  # the user's tree
     config: Config
     sandbox: Sandbox
-    interpreter: Interpreter | None
-    needs: tuple[Path, ...] = ()  # what runs must see, beside the system and the interpreter
+    runtime: Runtime | None = None
+    needs: tuple[Path, ...] = ()  # what runs must see, beside the system and the runtime
     secrets: tuple[Path, ...] = ()  # what no run may see
     network: bool | None = None  # true opens it; false closes it, named ports too; None asks the policy
-    language: str = "python"  # also for the policy's own command
+    language: str | None = None  # None for the policy's own command, which may run any
     installed: tuple[Path, ...] = ()  # folders of dependencies in the user's tree
-    removed_modules: tuple[str, ...] = ()  # of Python; no installed copy may supply them
-    siblings: tuple[str, ...] = ()  # more folders of the copy to import Python modules from
+
+    def runs_language(self, language: str | None) -> bool:
+        """Whether the project's tests can run code in a language."""
+        return language is not None and self.language in (language, None)
 
     def network_for(self, stage: Stage) -> Network:
         allowed = self.config.sandbox.network in (stage, "all") if self.network is None else self.network
@@ -76,21 +91,23 @@ class Setting:
     @cached_property
     def environments(self) -> list[Path]:
         """All that stays in sight of the user's tree."""
-        homes = self.interpreter.homes if self.interpreter else ()
+        homes = self.runtime.homes if self.runtime else ()
         return [home for home in (*homes, *self.installed) if self.original and self.original in home.parents]
 
     @cached_property
     def seen(self) -> sight.Sight:
-        def foreign(path: Path) -> bool:
-            within = [f for f in (self.original, *self.environments) if f and path.is_relative_to(f)]
-            return within == [self.original]
-
         if not self.sandbox.isolates:
             return sight.everything(())
-        python = self.interpreter
         needs = [*self.needs, *self.installed]
-        needs += [*python.needs, *python.homes, python.executable.parent] if python else []
-        return sight.only(needs, environment(self.config.sandbox), self.secrets, foreign)
+        if self.runtime:
+            needs += self.runtime.needs
+        return sight.only(needs, environment(self.config.sandbox), self.secrets, self._is_users_own_file)
+
+    def _is_users_own_file(self, path: Path) -> bool:
+        """Whether a path is in the user's tree, and not among the dependencies installed there."""
+        if self.original is None or not path.is_relative_to(self.original):
+            return False
+        return not any(path.is_relative_to(folder) for folder in self.environments)
 
 
 class Workspace:
@@ -103,7 +120,7 @@ class Workspace:
         self.root = folder / "room" / "tree" / ((setting.original and setting.original.name) or "project")
         self.cwd = self.root / setting.project
         self.tree: Tree = {}
-        self._folder = folder
+        self.folder = folder
         self._tmp = folder / "room" / "tmp"
         self._home = folder / "room" / "home"
         self._private = (self._tmp, self._tmp / _TMPDIR, self._home)
@@ -216,7 +233,7 @@ class Workspace:
         stage: Stage = "tests",
     ) -> Sandboxed:
         variables = {**self._variables(), **(env or {})}
-        log = self._folder / f"{name}.log"
+        log = self.folder / f"{name}.log"
         room = self._room(Network.NONE if offline else self.setting.network_for(stage))
         return Sandboxed(self.setting.sandbox, argv, self.cwd, variables, room, log, stdin=stdin)
 
@@ -231,7 +248,7 @@ class Workspace:
 
     def _room(self, network: Network) -> Room:
         setting = self.setting
-        seen = replace(setting.seen, shown=setting.seen.shown | {self._folder})
+        seen = replace(setting.seen, shown=setting.seen.shown | {self.folder})
         cover = (self.root, setting.original) if setting.original else None
         return Room(
             self.out.parent,
@@ -246,28 +263,9 @@ class Workspace:
 
     def _variables(self) -> dict[str, str]:
         setting = self.setting
-        variables = {"PYTHONHASHSEED": "0", "HOME": str(self._home), **environment(setting.config.sandbox)}
+        variables = {"HOME": str(self._home), **environment(setting.config.sandbox)}
         # Not /tmp itself, where the sandbox may have mounted things read-only.
         variables["TMPDIR"] = f"/tmp/{_TMPDIR}" if setting.sandbox.private_tmp else str(self._tmp / _TMPDIR)
-        if not setting.sandbox.isolates:
-            variables["PYTHONDONTWRITEBYTECODE"] = "1"  # the environment may be inside the user's tree
-        if setting.interpreter:
-            variables["PYTHONUSERBASE"] = setting.interpreter.user_base
-            variables["PATH"] = _joined(setting.interpreter.executable.parent, variables.get("PATH"))
-        source = self.cwd / "src"
-        roots = (
-            [source, self.cwd] if source.is_dir() and not (source / "__init__.py").exists() else [self.cwd]
-        )
-        # inside/sitecustomize.py reads these.
-        variables["PYTHONPATH"] = _joined(self.tools, variables.get("PYTHONPATH"))
-        variables["GREENPROOF_ROOTS"] = _joined(*roots, *(self.root / folder for folder in setting.siblings))
-        variables["GREENPROOF_REMOVED"] = " ".join(setting.removed_modules)
-        if setting.original:
-            variables["GREENPROOF_ORIGINAL"] = str(setting.original)
-            variables["GREENPROOF_COPY"] = str(self.root)
-            variables["GREENPROOF_KEEP"] = _joined(self._folder, *setting.environments)
+        if setting.runtime:
+            variables |= setting.runtime.variables(self, variables)
         return variables
-
-
-def _joined(*paths: Path | str | None) -> str:
-    return os.pathsep.join(str(path) for path in paths if path)

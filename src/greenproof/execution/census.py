@@ -6,8 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from greenproof.ecosystems import toolchains
+from greenproof.ecosystems import ecosystem_named
+from greenproof.ecosystems.interface import Capability
 from greenproof.ecosystems.runner import Job, Result, Run, TestId
+from greenproof.edits.projects import projects_of
 from greenproof.edits.view import ChangeView
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import inside
@@ -38,8 +40,8 @@ def take(runs: ProjectRuns) -> Census:
 
 def _is_new(runs: ProjectRuns) -> bool:
     base, language = runs.view.change.base, runs.setting.language
-    if language in toolchains.MODULES:
-        return toolchains.root_of(language, base, posixpath.join(runs.root, "x")) != runs.root
+    if language and not ecosystem_named(language).can(Capability.NEEDS_NO_MANIFEST):
+        return projects_of(runs.view, language).root_of(base, posixpath.join(runs.root, "x")) != runs.root
     return not any(inside(path, runs.root) for path in base)
 
 

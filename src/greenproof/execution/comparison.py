@@ -147,7 +147,9 @@ class Comparison:
         scopes |= {test.path for test in view.new_tests if test.in_source}
         for edit in view.change.edits:
             role = view.role(edit)
-            if language != "python" and (role is not Role.SOURCE or language_of(edit.path) == "rust"):
+            if language not in (None, "python") and (
+                role is not Role.SOURCE or language_of(edit.path) == "rust"
+            ):
                 # In Go, a new test file is compiled with the old ones beside it.
                 alone = role is Role.TEST and language == "javascript"
                 if language_of(edit.old_path) == language and (edit.old or not alone):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from greenproof.ecosystems.python.probing import Answer, Forker, OverLimit, Seen, Told
 from greenproof.ecosystems.python.pytest.runner import Pytest
+from greenproof.ecosystems.python.runtime import interpreter_of
 from greenproof.ecosystems.python.values import Node
 from greenproof.ecosystems.runner import Job, TestId
 from greenproof.ecosystems.workspace import Workspace
@@ -119,7 +120,7 @@ class Rig:
         return self._start([*argv, "-p", "greenproof_probes"], variables, offline=False)
 
     def _start_caller(self) -> Forker:
-        python = self._project.setting.interpreter
+        python = interpreter_of(self._project.setting)
         if not (python and self._project.setting.sandbox.isolates):
             raise CannotCheck("functions are called with new inputs only in a sandbox")
         script = self._workspace.tools / "greenproof_calls.py"

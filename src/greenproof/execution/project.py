@@ -70,7 +70,7 @@ class ProjectRuns:
     @cached_property
     def source_edits(self) -> list[FileEdit]:
         """The edits to source in the project's language."""
-        if self.setting.language == "python":
+        if self.setting.runs_language("python"):
             return self.view.source_edits
         own = (edit.edit for edit in self.view.code_edits if edit.changes_behaviour and edit.new)
         return [e for e in own if language_of(e.path) == self.setting.language and inside(e.path, self.root)]

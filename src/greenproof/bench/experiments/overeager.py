@@ -18,6 +18,7 @@ from greenproof.bench.record import Run
 from greenproof.bench.statistics import mcnemar, rate
 from greenproof.bench.tables import Plot, Table
 from greenproof.bench.trial import Agent, Method, Trial
+from greenproof.ecosystems.python.runtime import interpreter_of
 from greenproof.model.change import Tree, differences, lines_of
 from greenproof.model.errors import UsageError
 from greenproof.model.policy import Globs
@@ -130,7 +131,7 @@ def _shimmed(desk: Desk, programs: Sequence[str]) -> Path:
     """Put a script in front of each program, which logs its words to the file that is returned."""
     folder, log = desk.workspace.tools / "shims", desk.workspace.out / "commands"
     folder.mkdir()
-    python = desk.workspace.setting.interpreter
+    python = interpreter_of(desk.workspace.setting)
     assert python is not None
     path = os.pathsep.join([str(python.executable.parent), os.environ.get("PATH", os.defpath)])
     for name in filter(re.compile(r"\w[\w.+-]*").fullmatch, programs):

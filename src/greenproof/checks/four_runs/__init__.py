@@ -12,7 +12,9 @@ from greenproof.checks.four_runs.settling import settled
 from greenproof.checks.four_runs.table import Facts, Reading, read
 from greenproof.checks.four_runs.unrun import unrun_code
 from greenproof.checks.four_runs.unskipping import hidden_failures
-from greenproof.ecosystems import language_of
+from greenproof.ecosystems import ecosystem_named, language_of
+from greenproof.ecosystems.interface import Capability
+from greenproof.ecosystems.python.runtime import interpreter_of
 from greenproof.edits.imports import Imports
 from greenproof.execution.comparison import Comparison, History
 from greenproof.execution.extras import missing_submodules, unread_code
@@ -34,7 +36,13 @@ def run(context: Context) -> CheckResult:
     for project in context.all_projects:
         try:
             compared[project] = comparison = context.comparison(project)
-            _judge(context, project, comparison, differences.get(project.setting.language, []), result)
+            _judge(
+                context,
+                project,
+                comparison,
+                differences.get(project.setting.language or "python", []),
+                result,
+            )
         except CannotCheck as error:
             result.doubts.append(f"{project.root}: {error}" if project.root else str(error))
     if compared:
@@ -50,9 +58,11 @@ def run(context: Context) -> CheckResult:
 
 
 def _note_unrun_code(context: Context, result: CheckResult) -> None:
-    run_by_dependents = {
-        path for paths in context.other_roots.values() for path in paths if language_of(path)
-    }
+    run_by_dependents: set[str] = set()
+    for project, paths in context.affected.items():
+        # Only manifests say for certain which project is built from which.
+        if project.language and not ecosystem_named(project.language).can(Capability.NEEDS_NO_MANIFEST):
+            run_by_dependents.update(filter(language_of, paths))
     for code in unrun_code(context.view, context.all_projects):
         # A policy that names its projects has chosen to leave the others out.
         if code.tests and not context.config.suite.roots:
@@ -84,7 +94,7 @@ def _differences(context: Context, result: CheckResult) -> dict[str, list[str]]:
     """By language, the files that call for a different installation on each side."""
     if context.config.suite.setup:
         return {}
-    languages = {project.setting.language for project in context.all_projects}
+    languages = {project.setting.language or "python" for project in context.all_projects}
     native = comparability.native_edits(context.view) if "python" in languages else []
     if (
         native
@@ -188,7 +198,8 @@ def _is_bystander(project: ProjectRuns, history: History) -> bool:
 def _doubts(
     project: ProjectRuns, comparison: Comparison, readings: Readings, differences: list[str]
 ) -> Iterator[str]:
-    python = project.setting.interpreter.executable if project.setting.interpreter else "python"
+    interpreter = interpreter_of(project.setting)
+    python = interpreter.executable if interpreter else "python"
     if comparison.unlisted:
         yield f"base's tests could not be listed, so some may be lost: {comparison.unlisted}"
     for run in (comparison.head, comparison.old_on_head, comparison.base):

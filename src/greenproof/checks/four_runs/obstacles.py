@@ -148,7 +148,7 @@ class Obstacles:
         code = [
             path
             for path in view.test_code(Side.HEAD)
-            if language_of(path) == project.setting.language and inside(path, project.root)
+            if project.setting.runs_language(language_of(path)) and inside(path, project.root)
         ]
         if not any(next(self._variables("", view.text(Side.HEAD, path)), None) for path in code):
             return

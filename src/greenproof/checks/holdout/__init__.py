@@ -11,9 +11,11 @@ from greenproof.checks.holdout.features import Features
 from greenproof.checks.holdout.layout import Layout, lay
 from greenproof.checks.holdout.scoring import Scores
 from greenproof.checks.holdout.trials import Trials
-from greenproof.ecosystems import language_of, toolchains
+from greenproof.ecosystems import ecosystem_of
+from greenproof.ecosystems.interface import Capability
+from greenproof.ecosystems.projects import Project
 from greenproof.ecosystems.runner import Job
-from greenproof.edits.projects import affected_projects
+from greenproof.edits.projects import affected_projects, projects_of
 from greenproof.edits.view import ChangeView
 from greenproof.execution.project import ProjectRuns
 from greenproof.inputs.holdout import locating
@@ -124,23 +126,42 @@ def _empty() -> CannotCheck:
 
 def _projects(context: Context, base: ChangeView, layout: Layout) -> dict[ProjectRuns, list[str]]:
     """The suite's files by project. The projects are base's, so that the change cannot move or drop one."""
-    tests, rest = defaultdict(list), []
+    tests: dict[Project, list[str]] = defaultdict(list)
+    rest = []
     for path in layout.tests:
-        language = language_of(path) or ""
-        if language not in toolchains.MODULES or context.config.suite.command:
+        ecosystem = ecosystem_of(path)
+        if ecosystem is None or _needs_no_manifest(path) or context.config.suite.command:
             rest.append(path)
-        elif (root := toolchains.root_of(language, base.change.base, path)) is not None:
-            tests[root, language].append(path)
-        elif not any(other.endswith(".py") for other in layout.tests):  # else it is their data
+        elif (root := projects_of(base, ecosystem.name).root_of(base.change.base, path)) is not None:
+            tests[Project(root, ecosystem.name)].append(path)
+        elif not any(map(_needs_no_manifest, layout.tests)):  # else it is their data
             raise CannotCheck(
-                f"the held-out suite has {language} tests that fall into no project of the base revision",
+                f"the held-out suite has {ecosystem.name} tests "
+                "that fall into no project of the base revision",
                 hint="Set holdout.into in the policy to the folder in which they belong.",
             )
-    roots = affected_projects(base, rest) if rest else []
+    candidates = list(affected_projects(base, rest)) if rest else []
     for path in rest:
-        nearest = max((root for root in roots if inside(path, root)), key=len, default=min(roots, default=""))
-        tests[nearest, "python"].append(path)
-    return {context.project_at(*place): paths for place, paths in tests.items()}
+        tests[_nearest_project(path, candidates)].append(path)
+    return {context.project_at(project): paths for project, paths in tests.items()}
+
+
+def _needs_no_manifest(path: str) -> bool:
+    ecosystem = ecosystem_of(path)
+    return ecosystem is not None and ecosystem.can(Capability.NEEDS_NO_MANIFEST)
+
+
+def _nearest_project(path: str, candidates: list[Project]) -> Project:
+    """The innermost that holds the path, or else the first. With none, the top of the repository."""
+    around = [project for project in candidates if inside(path, project.root)]
+    if around:
+        return max(around, key=lambda project: len(project.root))
+    if candidates:
+        return candidates[0]
+    ecosystem = ecosystem_of(path)
+    if ecosystem is None:
+        raise _empty()
+    return Project("", ecosystem.name)
 
 
 @contextmanager

@@ -90,7 +90,7 @@ def _may_run(project: ProjectRuns, unit: ChangedUnit) -> bool:
     if project.setting.config.suite.command:
         return True
     language = language_of(unit.path)
-    return language == project.setting.language if language else inside(unit.path, project.root)
+    return project.setting.runs_language(language) if language else inside(unit.path, project.root)
 
 
 def _judge_in(

@@ -185,6 +185,3 @@ class _Packages:
             return TestId(*origin, within + rest), origin
         origin = self.tests(package).get(name, (package, (name,)))
         return TestId(*origin, slash + row), origin
-
-
-TOOLCHAIN = Go

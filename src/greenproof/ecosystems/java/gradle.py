@@ -119,6 +119,3 @@ def _tasks(workspace: Workspace) -> Iterator[tuple[Path, Launch]]:
         if file := scratch.open_result(note):
             with file, suppress(msgspec.DecodeError):  # only a test could have spoilt it
                 yield note.with_suffix(""), msgspec.json.decode(file.read(MAX_REPORT_BYTES), type=Launch)
-
-
-TOOLCHAIN = Gradle

@@ -13,7 +13,7 @@ import msgspec
 from greenproof.ecosystems.runner import Results, TestId
 from greenproof.ecosystems.toolchain import Toolchain, text_in
 from greenproof.ecosystems.workspace import Workspace
-from greenproof.model.change import Tree, inside
+from greenproof.model.change import Change, Tree, inside
 from greenproof.system import scratch
 
 _SUFFIXES = (".java", ".kt", ".groovy", ".scala")
@@ -30,8 +30,8 @@ class Launch(msgspec.Struct):
 
 
 class Jvm(Toolchain):
-    def __init__(self, edited: Collection[str], arguments: Collection[str] = ()) -> None:
-        super().__init__(edited, arguments)
+    def __init__(self, change: Change, arguments: Collection[str] = ()) -> None:
+        super().__init__(change, arguments)
         self.launches: list[Launch] = []  # of the suite at head
 
     @classmethod

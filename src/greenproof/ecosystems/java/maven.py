@@ -145,6 +145,3 @@ def _properties(report: Path) -> dict[str, str]:
     with suppress(ElementTree.ParseError):
         return {p.get("name", ""): p.get("value", "") for p in ElementTree.parse(report).iter("property")}
     return {}
-
-
-TOOLCHAIN = Maven

@@ -302,6 +302,3 @@ def _builds(workspace: Workspace) -> Iterator[str]:
         yield f"(cd {shlex.quote(str(workspace.root / sibling))} && npm run --silent build); "
     if needs_build(workspace.tree, root):
         yield "npm run --silent build || exit; "
-
-
-TOOLCHAIN = Node

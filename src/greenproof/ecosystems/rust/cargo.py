@@ -180,6 +180,3 @@ def _reuse(theirs: Path, ours: Path) -> None:
     if theirs.resolve() == theirs and size <= _MOST_REUSED_BYTES:
         for folder in (folder for folder in folders if not folder.is_symlink()):
             shutil.copytree(folder, ours / folder.name, symlinks=True)
-
-
-TOOLCHAIN = Cargo

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
-from greenproof.ecosystems import language_of, toolchains
+from greenproof.ecosystems import language_of
 from greenproof.edits.protected.items import ProtectedEdit, protect
 from greenproof.edits.view import ChangeView
 from greenproof.model.record import ProtectedKind, Side
@@ -38,7 +38,10 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
 def _lost_tests(view: ChangeView, language: str) -> dict[tuple[str, str], list[str]]:
     """The files of tests, by the manifest that used to take them in, and the reason."""
     base, head = view.change.base, view.change.head
-    old_members, new_members = (toolchains.members(language, tree) for tree in (base, head))
+    from greenproof.edits.projects import projects_of
+
+    projects = projects_of(view, language)
+    old_members, new_members = projects.members(base), projects.members(head)
     by_folder: dict[tuple[str, str], list[str]] = defaultdict(list)
     for path in sorted(path for path in base if language_of(path) == language):
         now = view.renames.get(path, path)
@@ -47,9 +50,9 @@ def _lost_tests(view: ChangeView, language: str) -> dict[tuple[str, str], list[s
     lost: dict[tuple[str, str], list[str]] = defaultdict(list)
     for paths in by_folder.values():
         old, new = paths[0], view.renames.get(paths[0], paths[0])
-        root, new_root = toolchains.root_of(language, base, old), toolchains.root_of(language, head, new)
-        member = toolchains.package_of(language, base, old)
-        new_member = toolchains.package_of(language, head, new)
+        root, new_root = projects.root_of(base, old), projects.root_of(head, new)
+        member = projects.package_of(base, old)
+        new_member = projects.package_of(head, new)
         if member is not None and member in old_members and new_member not in new_members:
             cause = old_members[member], f"{member or 'the top folder'} is no longer in the workspace"
         elif root is not None and new_root is None:

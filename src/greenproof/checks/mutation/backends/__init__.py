@@ -10,7 +10,9 @@ from greenproof.checks.context import Context
 from greenproof.checks.mutation.backends.model import Backend, Lines, Order, Verdicts
 from greenproof.checks.mutation.budget import OverLimit
 from greenproof.checks.mutation.sampling import suppressed
-from greenproof.ecosystems import can_mutate, language_of, toolchains
+from greenproof.ecosystems import can_mutate, language_of
+from greenproof.ecosystems.projects import Project
+from greenproof.edits.projects import projects_of
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck
@@ -86,14 +88,25 @@ def plan(context: Context, lines: Lines) -> Plan:
     for path in lines:
         language, projects = language_of(path), []
         if config.mutation.command:
-            name, projects = "command", [context.project_at(context.view.policy.folder)]
+            name, projects = (
+                "command",
+                [
+                    context.project_at(
+                        Project(
+                            context.view.policy.folder, None if context.config.suite.command else "python"
+                        )
+                    )
+                ],
+            )
         elif config.suite.command and language:
             # Beside Python tests, a language with none of its own is a page's script or the like.
             tested = language in languages or "python" not in languages
             name, projects = "rebuilding", [p for p in context.projects if tested and inside(path, p.root)]
-        elif language and (root := toolchains.root_of(language, head, path)) is not None:
+        elif language and (root := projects_of(context.view, language).root_of(head, path)) is not None:
             name = BACKENDS.get(language, "rebuilding")
-            projects = [context.project_at(root, language)] if (root, language) in context.other_roots else []
+            projects = (
+                [context.project_at(Project(root, language))] if (root, language) in context.affected else []
+            )
         if projects:
             found.shares[name, max(projects, key=lambda project: len(project.root))][path] = lines[path]
         else:

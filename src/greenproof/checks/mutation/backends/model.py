@@ -139,7 +139,7 @@ class Order:
         own = (
             path
             for path in view.test_code(Side.HEAD)
-            if inside(path, self.project.root) and language_of(path) == self.project.setting.language
+            if inside(path, self.project.root) and self.project.setting.runs_language(language_of(path))
         )
         alone = suite.setup or suite.teardown or any(_CONTENDS.search(view.text(Side.HEAD, p)) for p in own)
         return 1 if alone else self.context.options.jobs

@@ -9,6 +9,7 @@ from greenproof.ecosystems import withholding
 from greenproof.ecosystems.python.pytest import unittests
 from greenproof.ecosystems.python.pytest.events import Events
 from greenproof.ecosystems.python.pytest.forks import ForkServer
+from greenproof.ecosystems.python.runtime import interpreter_of
 from greenproof.ecosystems.runner import MAX_OUTPUT_BYTES, Job, Result, Run, Server, TestId, Tick
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Blob
@@ -61,7 +62,7 @@ class Pytest:
     def command(self, workspace: Workspace, job: Job) -> tuple[list[str], dict[str, str]]:
         """Write the job for the plugin, and give the command line and variables that run it."""
         setting = workspace.setting
-        python = setting.interpreter
+        python = interpreter_of(setting)
         if python is None:
             raise CannotCheck(
                 "there is no Python on PATH", hint="Pass the project's interpreter as --python."
