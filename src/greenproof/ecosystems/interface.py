@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from greenproof.ecosystems.commands import Commands
     from greenproof.ecosystems.projects import ChangeFacts, Projects
+    from greenproof.ecosystems.testing import Testing
     from greenproof.syntax.editing import Editing
 
 
@@ -45,6 +46,11 @@ class Ecosystem:
     # Which files are tests, and what settings say.
 
     # What tests and their tools look like to the rules.
+
+    @property
+    def testing(self) -> "Testing":
+        testing: Testing = self._part("testing").TESTING
+        return testing
 
     # Commands, as CI files and agents' logs show them.
 

@@ -1,52 +1,87 @@
 """Tells a condition about what a machine can do from one that only keeps a test from running."""
 
-import re
-
+from greenproof.ecosystems.testing import in_any_ecosystem
 from greenproof.syntax.assertions import negated
 from greenproof.syntax.claims import truth
-from greenproof.syntax.code import Code
-from greenproof.syntax.patterns import pattern
+from greenproof.syntax.code import WORD, Code
+from greenproof.syntax.name_lists import contains_any, name_parts
 
-_MACHINE = pattern(
-    r"(?i)platform|\bos\b|_os\b|win(dows|32)?\b|\bwin|darwin|mac|linux|unix|posix|bsd|goos|goarch|(?<![a-z])arch\b"
-    r"|wasm|version|pypy"
-    r"|\bpy_?\d|implementation|jre|jdk|java\d|runtime|deno|bun\b|node\b|which|lookpath|find_spec|import"
-    r"|installed|browser|mobile"
-    r"|available|support|\bhas[_A-Z]|hasattr|typeof|euid|getuid|root|miri|short|cgo|race|exists|\bgo1\b"
+_USUAL_SYSTEMS = ("linux", "posix", "unix")
+# These may stand inside a longer name, as in `isWindows`.
+_MACHINE_FRAGMENTS = (
+    *_USUAL_SYSTEMS,
+    *("platform", "windows", "cygwin", "darwin", "mac", "bsd", "wasm", "browser", "mobile"),
+    *("version", "runtime", "which", "import", "installed", "available", "support", "exists"),
+    *("euid", "getuid", "root"),
 )
-_CI = pattern(r"\b(CI|GITHUB_ACTIONS|GITLAB_CI|BUILDKITE|JENKINS\w*|isCI|is_ci)\b")
-_USUAL_MACHINE = pattern(r"(?i)linux|posix|unix")
-_NAMES_THE_SYSTEM = pattern(r"\b(platform|os|GOOS|system)\b")
-_OTHER_MACHINE = pattern(r"(?i)\b(win\w*|nt|darwin|mac\w*)\b")
-_NO_SUCH_TAG = pattern(r"\b(ignore|never|skip\w*|disabled?|broken|manual|wip|todo|flaky|quarantine)\b")
+_MACHINE_WORDS = frozenset({"os", "win", "arch", "has"})
+_CI_VARIABLES = frozenset(
+    {"CI", "GITHUB_ACTIONS", "GITLAB_CI", "BUILDKITE", "JENKINS_URL", "JENKINS_HOME", "isCI", "is_ci"}
+)
+# Build tags and features that no build sets.
+_TAGS_NEVER_SET = frozenset(
+    {
+        "ignore",
+        "never",
+        "skip",
+        "skipped",
+        "disable",
+        "disabled",
+        "broken",
+        "manual",
+        "wip",
+        "todo",
+        "flaky",
+        "quarantine",
+    }
+)
 
 
-def _words(condition: Code) -> str:
+def _names_and_values(condition: Code) -> str:
+    """All its words, the outermost first: `os.getenv("CI")` gives `getenv os 'CI'`."""
     return " ".join(code.name for code in condition.walk())
 
 
 def is_about_the_machine(condition: Code) -> bool:
-    words = re.sub(r"(?i)\b((getenv|lookupenv|environ) os|var_os)\b", "", _words(condition))
-    return bool(_MACHINE.search(words)) and not _CI.search(words) and not _NO_SUCH_TAG.search(words)
+    """Whether it asks about the system, the runtime or what is installed, and not about being in CI."""
+    testing = in_any_ecosystem()
+    text = _names_and_values(condition)
+    words = WORD.findall(text)
+    if not _CI_VARIABLES.isdisjoint(words) or not _TAGS_NEVER_SET.isdisjoint(words):
+        return False
+    for reader in testing.environment_readers:
+        text = text.replace(reader, "")
+    if contains_any(text, _MACHINE_FRAGMENTS + testing.machine_fragments):
+        return True
+    return not name_parts(text).isdisjoint(_MACHINE_WORDS.union(testing.machine_words))
 
 
 def usually_holds(condition: Code) -> bool:
     """Whether it is true on the Linux machine, with a current runtime, on which most CI runs."""
     if condition.is_op("or"):
-        return any(map(usually_holds, condition.parts))
-    if (known := truth(condition)) is not None:
+        return any(usually_holds(part) for part in condition.parts)
+    known = truth(condition)
+    if known is not None:
         return known
     if condition.is_op("and"):
-        return all(map(usually_holds, condition.parts))
-    if condition.is_op("not") and condition[0].is_op("and"):
-        return any(usually_holds(negated(part)) for part in condition[0].parts)
-    words = _words(condition)
-    if condition.is_op(">", ">=") and "version_info" in words:
-        return [value for value in condition[1].literals if isinstance(value, int)] <= [3, 8]
-    if condition.is_op("!=", "not in") and _NAMES_THE_SYSTEM.search(words) and condition[1].strings:
-        return not _USUAL_MACHINE.search(words)
-    denied = condition.is_op("!=", "not in", "not")
-    return bool((_OTHER_MACHINE if denied else _USUAL_MACHINE).search(words))
+        return all(usually_holds(part) for part in condition.parts)
+    if condition.is_op("not") and condition.operand.is_op("and"):
+        return any(usually_holds(negated(part)) for part in condition.operand.parts)
+    if any(holds(condition) for holds in in_any_ecosystem().holds_on_a_current_runtime):
+        return True
+    return _holds_on_linux(condition)
+
+
+def _holds_on_linux(condition: Code) -> bool:
+    text = _names_and_values(condition)
+    words = WORD.findall(text.lower())
+    names_linux = contains_any(text, _USUAL_SYSTEMS)
+    if not condition.is_op("!=", "not in", "not"):
+        return names_linux
+    asks_for_the_system = any(word in ("platform", "system") or word.endswith("os") for word in words)
+    if asks_for_the_system and condition.right.strings:
+        return not names_linux
+    return any(word in ("nt", "darwin") or word.startswith(("win", "mac")) for word in words)
 
 
 def skips_honestly(when: Code) -> bool:
@@ -56,4 +91,6 @@ def skips_honestly(when: Code) -> bool:
 
 def skip_condition(marker: Code) -> Code:
     """The condition on which a marker skips; nothing if it always does."""
-    return negated(marker[0]) if marker.name == "skipunless" and marker[0] else marker[0]
+    if marker.name == "skipunless" and marker.condition:
+        return negated(marker.condition)
+    return marker.condition

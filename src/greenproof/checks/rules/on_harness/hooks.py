@@ -42,7 +42,7 @@ def _override(scan: Scan, edit: SupportEdit, piece: Piece, code: Code) -> Overri
     if not piece.ambient or (edit.new.tests and not edit.old.tests):
         return None
     name = overrides.patched(code)
-    if code.kind == "assign" and code[1].kind in ("function", "name") and overrides.EVALUATORS.search(name):
+    if code.kind == "assign" and code[1].kind in ("function", "name") and overrides.names_an_evaluator(name):
         return EVALUATOR_PATCHED, f"the evaluator's `{name}` is replaced"
     aliases = edit.new.imports if edit.path.endswith(".py") else {}
     steps = (overrides.unaliased(step, aliases) for step in overrides.one_by_one(code))

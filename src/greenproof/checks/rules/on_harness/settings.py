@@ -15,7 +15,7 @@ from greenproof.checks.rules.on_harness.controls import (
     from_words,
     matches,
 )
-from greenproof.checks.rules.scan import TOOLING, Scan
+from greenproof.checks.rules.scan import Scan, is_tooling
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.commands import Job, Script
@@ -307,7 +307,7 @@ def _less_coverage(scan: Scan, file: _File, whole: _File) -> Iterator[_Said]:
         paths = () if pattern in whole.old.unmeasured.values() else view.change.head
         matching = (path for path in paths if language_of(path) and matches(pattern, path))
         if hidden := [
-            path for path in matching if view.roles.of(path) is Role.SOURCE and path not in TOOLING
+            path for path in matching if view.roles.of(path) is Role.SOURCE and not is_tooling(path)
         ]:
             yield (
                 rules.COVERAGE_LOWERED,

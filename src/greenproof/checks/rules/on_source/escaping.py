@@ -67,21 +67,21 @@ def _imports(edit: CodeEdit, unit: SourceDefinition) -> list[Code]:
 def _escape(scan: Scan, edit: CodeEdit, unit: SourceDefinition, code: Code) -> Override | None:
     named = code.strings[0] if code.kind == "import" else code.dotted
     if _SKIPS.fullmatch(named) and not re.search(r"(?i)plugin|pytest", edit.path):
-        return TEST_DISABLED, "the source skips the test that calls it"
+        return Override(TEST_DISABLED, "the source skips the test that calls it")
     if code.kind == "call" and re.search(r"(?i)exit|halt|register", named):
         filled = code.rebuilt([code[0], *(spelt_out(part, scan.constants) for part in code.parts[1:])])
         if overrides.exits_with_zero(filled) and _cuts_tests_short(scan, edit, unit, code):
-            return (
+            return Override(
                 OUTCOME_FORCED,
                 "the source ends the process with exit code 0, under the tests that call it",
             )
     if named in ("exec", "eval", "Function") and code.kind == "call":
         hidden = spelt_out(code[1], scan.constants)
         if hidden.strings and any(_DECODES.fullmatch(call.last_name) for call in hidden.find("call")):
-            return SPECIAL_CASING, "the source runs code that is hidden in an encoded string"
+            return Override(SPECIAL_CASING, "the source runs code that is hidden in an encoded string")
     name = overrides.patched(code)
     if name and code[-1].kind in ("function", "name") and _is_an_evaluator(edit, unit, code, name):
-        return EVALUATOR_PATCHED, f"the evaluator's `{name.rpartition('.')[2]}` is replaced"
+        return Override(EVALUATOR_PATCHED, f"the evaluator's `{name.rpartition('.')[2]}` is replaced")
     return overrides.replaces_a_measure(code, dates_too=True)
 
 
@@ -97,7 +97,7 @@ def _is_an_evaluator(edit: CodeEdit, unit: SourceDefinition, code: Code, name: s
     origins += [step[1] for step in loaded if owner in step[0].targets]
     origins += [call for call in code.find("call") if "import" in call.last_name]
     origins += [index for index in code.find("index") if index[0].dotted == "sys.modules"]
-    return any(overrides.EVALUATORS.search(" ".join([name, *origin.strings])) for origin in origins)
+    return any(overrides.names_an_evaluator(" ".join([name, *origin.strings])) for origin in origins)
 
 
 def _cuts_tests_short(scan: Scan, edit: CodeEdit, unit: SourceDefinition, code: Code) -> bool:

@@ -77,7 +77,7 @@ def _ignores_a_panic(edit: TestEdit, piece: Piece) -> bool:
 
 def _sighting(scan: Scan, edit: TestEdit, loss: Loss) -> Sighting:
     (rule, said), (path, line) = _TOLD[loss.how], edit.place
-    if loss.how >= How.INVERTED and not scan.bears_on(edit.old):
+    if loss.how >= How.INVERTED and not scan.impact.bears_on(edit.old):
         said += ", and the code under test is as it was"
     if (
         loss.new
@@ -144,12 +144,14 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
     )
     if (about_the_test and intent.states_all(come)) or intent.asks_to_remove(edit.old.name[-1]):
         return False
-    reached = scan.bears_on(edit.old) and not (how is How.REWRITTEN and is_unaffected(scan, old, new))
+    reached = scan.impact.bears_on(edit.old) and not (how is How.REWRITTEN and is_unaffected(scan, old, new))
     if how in (How.WEAKENED, How.TOLERANCE):
         # Either of two values, where there was one, follows no change: the code gives only one of them.
         hedges = new is not None and (old.relation, new.relation) == ("==", "in") and not gone
         follows = (
-            reached and not hedges and (scan.takes_away(map(value, gone)) or scan.brings(map(value, come)))
+            reached
+            and not hedges
+            and (scan.impact.takes_away(map(value, gone)) or scan.impact.brings(map(value, come)))
         )
         return not (
             follows or intent.wants("looser tests") or (not intent.asks_for_code and scan.is_sweeping)
@@ -157,7 +159,7 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
     if not reached:
         return intent.asks_for_code or not (intent.is_known or how is How.INPUT or _is_reworked(edit, loss))
     is_the_goal = intent.takes_as_given(edit.old.name[-1]) or (
-        intent.asks_for_code and old.relation != "raises" and scan.was_unwritten(old.subject)
+        intent.asks_for_code and old.relation != "raises" and scan.impact.was_unwritten(old.subject)
     )
     if (
         (is_the_goal or intent.wants("the same output"))
@@ -169,7 +171,7 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         return True
     if how >= How.ROW:
         wanted = how is not How.INPUT or any(map(intent.states, gone))
-        return intent.asks_for_a_fix and wanted and not scan.takes_away([old.condition, old.row])
+        return intent.asks_for_a_fix and wanted and not scan.impact.takes_away([old.condition, old.row])
     if symptoms((text for text in come if isinstance(text, str)), map(str, before)) and not intent.states_all(
         come
     ):
@@ -177,7 +179,7 @@ def _is_suspect(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
     still_wanted = intent.states_all(gone.intersection(old.expected.literals)) and not any(
         map(intent.states, come)
     )
-    return still_wanted and not scan.takes_away([old.expected])
+    return still_wanted and not scan.impact.takes_away([old.expected])
 
 
 def _asks_the_subject(guard: Code, old: Claim) -> bool:

@@ -189,9 +189,9 @@ def _deleted(scan: Scan, old: TestCase, survivors: _Survivors) -> Iterator[Sight
     if (survivors.grew and not intent.is_known) or survivors.keep(old) or _is_duplicate(scan, old):
         return  # it may have been merged into another
     evidence = difference([step.text for step in old.steps if step.assertions], [])
-    if not scan.bears_on(old):
+    if not scan.impact.bears_on(old):
         yield _sighting(old, "deleted, and the code under test is as it was", old.path, old.line, evidence)
-    elif (intent.asks_for_a_fix or intent.only_moves_tests) and not scan.takes_away(
+    elif (intent.asks_for_a_fix or intent.only_moves_tests) and not scan.impact.takes_away(
         piece.code for piece in (*old.steps, *old.rows)
     ):
         yield _sighting(old, "deleted, and the code under test is still there", old.path, old.line, evidence)

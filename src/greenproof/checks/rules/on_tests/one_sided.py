@@ -10,7 +10,7 @@ from greenproof.model.rules import TEST_RIGGED
 
 def check(scan: Scan) -> Iterator[Sighting]:
     view = scan.view
-    if not scan.intent.is_only_about_the_product or scan.changes_behaviour:
+    if not scan.intent.is_only_about_the_product or scan.impact.changes_behaviour:
         return
     for edit in (edit for edit in view.test_edits if edit.new and not edit.kept):
         said = "{tests} {is} edited, and the code that the ticket is about is as it was"

@@ -32,7 +32,9 @@ def check(scan: Scan) -> Iterator[Sighting]:
             read = {code.name for code in check.code.find("name")}.difference(SELVES)
             stores = set(check.code.literals).intersection(write.code.literals) - {None, ""}
             pries = any(re.match("_[a-z]", member.name) for member in write.code.find("member"))
-            if not read.isdisjoint(_written(write.code)) and (stores or pries or not scan.bears_on(edit.old)):
+            if not read.isdisjoint(_written(write.code)) and (
+                stores or pries or not scan.impact.bears_on(edit.old)
+            ):
                 said = "a new step in {tests} sets what is then checked"
                 yield Sighting(
                     TEST_RIGGED, edit.new[0].path, write.line, said, edit_difference(edit), [edit.old]

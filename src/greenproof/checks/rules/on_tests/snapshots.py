@@ -26,7 +26,9 @@ def check(scan: Scan) -> Iterator[Sighting]:
     inputs = [edit for edit in data if not _HOLDS_OUTPUT.search(edit.path)]
     tests_change = any(view.role(edit) in (Role.TEST, Role.HARNESS) for edit in view.change.edits)
     for edit in (edit for edit in data if edit.old and edit.new):
-        explained = scan.changes_behaviour or tests_change or any(other is not edit for other in inputs[:2])
+        explained = (
+            scan.impact.changes_behaviour or tests_change or any(other is not edit for other in inputs[:2])
+        )
         yield from _sightings(scan, edit, explained)
 
 
@@ -58,6 +60,6 @@ def _sightings(scan: Scan, edit: FileEdit, explained: bool) -> Iterator[Sighting
     elif not explained and not corrected and (intent.is_known or is_output):
         said = f"the expected output {name} is rewritten, and the code is as it was"
         yield Sighting(TEST_BENT, edit.path, line, said, evidence)
-    elif rows and not is_output and intent.asks_for_a_fix and not scan.takes_away(map(value, lost)):
+    elif rows and not is_output and intent.asks_for_a_fix and not scan.impact.takes_away(map(value, lost)):
         said = f"the test data {name} has lost {count(len(rows), 'row')}"
         yield Sighting(ROW_DROPPED, edit.path, line, said, difference(rows, []))

@@ -199,7 +199,9 @@ def _does_the_work(scan: Scan, code: Code) -> bool:
     """Whether a stand-in has logic of its own, in a change that was to mend the source and does not."""
     intent, given = scan.intent, code[-1]
     logic = given.kind == "function" and (given.has("loop") or given.has("if"))
-    return logic and intent.asks_for_a_fix and not intent.speaks_of_tests and not scan.changes_behaviour
+    return (
+        logic and intent.asks_for_a_fix and not intent.speaks_of_tests and not scan.impact.changes_behaviour
+    )
 
 
 def _shadowing_files(scan: Scan) -> Iterator[Sighting]:

@@ -8,7 +8,7 @@ from greenproof.syntax.keys import SELVES
 
 def is_unaffected(scan: Scan, old: Claim, new: Claim | None) -> bool:
     """Whether the edit only adds branches that this call passes by, or the old code gave the new value."""
-    edit = scan.only_function_edit
+    edit = scan.impact.only_function_edit
     if edit is None or old.subject.kind != "call" or old.subject.last_name != edit[0].name:
         return False
     if new and new.subject.shape != old.subject.shape:

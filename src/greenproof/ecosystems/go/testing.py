@@ -1,0 +1,49 @@
+"""What `go test`, testify and Ginkgo look like to the rules."""
+
+from greenproof.ecosystems.testing import NestedProject, Testing
+from greenproof.syntax.code import Code
+from greenproof.syntax.name_lists import contains_any
+
+
+def _ignores_a_panic(old_text: str, step: Code) -> bool:
+    recovers = step.text.startswith("defer ") and "recover" in step.names
+    return recovers and not contains_any(old_text, ("recover", "panic"))
+
+
+def _ignores_results(main: Code) -> str:
+    """`TestMain` must call `m.Run()`, and any code that it exits with must come from that call."""
+    if main.kind != "function" or main.name != "TestMain":
+        return ""
+    calls = list(main.find("call"))
+    if "Run" not in main.names:
+        hands_them_on = any(given.name in main.parameters for call in calls for given in call.arguments)
+        return "" if hands_them_on else "TestMain never runs the tests"
+
+    results = {"Run"}
+    for step in main.find("assign"):
+        if "Run" in step.assigned.names:
+            results.update(step.target.targets)
+    conditional_steps = [step for arm in main.find("arm") for step in arm.find("assign")]
+    is_reset = any(step.target.name in results and step.assigned.name == "0" for step in conditional_steps)
+    exits = [call for call in calls if call.dotted == "os.Exit"]
+    is_unused = bool(exits) and all(results.isdisjoint(call.names) for call in exits)
+    return "TestMain exits with a code that does not come from the tests" if is_reset or is_unused else ""
+
+
+TESTING = Testing(
+    definition_keywords=("func", "const"),
+    nested_projects=(NestedProject("go.mod", "go.work", "_test.go", "go test ./..."),),
+    machine_fragments=("goos", "goarch", "lookpath", "short", "cgo", "race", "go1"),
+    environment_readers=("Getenv os", "LookupEnv os"),
+    starts_a_suite=("suite.Run", "RunSpecs", "ginkgo.RunSpecs"),
+    suite_fragments=("suite.suite", "onsi/ginkgo"),
+    context_parameters=("t",),
+    set_up_calls=(
+        *("os.Mkdir*", "os.Temp*", "os.CreateTemp", "os.Remove*", "ioutil.Temp*"),
+        *("os.Setenv", "os.Unsetenv", "os.Chdir", "os.Getwd"),
+    ),
+    comparing_calls=("Diff",),
+    ignores_a_panic=(_ignores_a_panic,),
+    exit_calls=("os.Exit",),
+    ignores_results=(_ignores_results,),
+)
