@@ -11,7 +11,7 @@ import pytest
 from support import CALC, DATA, SAME_ADD, Repo, need, need_sandbox, write
 from team import SKIPPED, TEST
 
-from greenproof.checks.context import Options
+from greenproof.checks.options import Options
 from greenproof.commands import audit, batch
 from greenproof.commands.audit import acceptance, history, reports, standing
 from greenproof.commands.audit.summary import rate

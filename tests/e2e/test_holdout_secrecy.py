@@ -7,7 +7,7 @@ import pytest
 from support import CALC, SAME_ADD, found, reason, write
 
 from greenproof import pipeline
-from greenproof.checks.context import Options
+from greenproof.checks.options import Options
 from greenproof.commands import split
 from greenproof.inputs.holdout import keys, sealing
 from greenproof.inputs.sources import Revisions

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from greenproof import Files
-from greenproof.checks.context import Options
 from greenproof.checks.four_runs import table
 from greenproof.checks.holdout.layout import lay
+from greenproof.checks.options import Options
 from greenproof.ecosystems import runner, toolchain
 from greenproof.ecosystems.java.jvm import Classes
 from greenproof.ecosystems.java.projects import JavaProjects

@@ -45,7 +45,8 @@ def opened(case):
 
 def scanned(change):
     with opened(load(change)) as context:
-        return pipeline.run_checks(context, ["rules"]), context.view.suspicions
+        record, results = pipeline.run_stages(context, ["rules"])
+        return record, results["rules"].evidence
 
 
 def fingerprints(record):
@@ -133,7 +134,7 @@ def test_signed_finding_stands_for_none_with_other_facts(fact):
 def test_signed_finding_stands_for_no_further_test_and_no_second_finding():
     row = SCAN_ROWS["many-tests-in-one-finding"][0]
     (seen,) = scanned(row["change"])[1]
-    wider = seen._replace(tests=(*seen.tests, seen.tests[0]))
+    wider = seen._replace(titles=(*seen.titles, seen.titles[0]))
     twin = seen._replace(finding=msgspec.structs.replace(seen.finding, fingerprint="twin"))
     assert current_fingerprints(as_signed(row), [wider, seen, twin]) == {row["signed"], row["fingerprint"]}
     assert current_fingerprints(as_signed(row), [wider]) == {row["signed"]}

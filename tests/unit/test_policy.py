@@ -3,25 +3,20 @@
 import pytest
 from msgspec.structs import replace
 
-from greenproof.commands.batch.tasks import unreadable
 from greenproof.decide import verdict as policy
-from greenproof.decide.verdict import Matter
+from greenproof.decide.verdict import Grounds, Matter
 from greenproof.edits.protected.items import protect
 from greenproof.model.policy import Config
 from greenproof.model.record import (
     Approval,
     BlockedReport,
-    ChangedFile,
-    ChangeInfo,
     Check,
     Level,
     ProtectedKind,
-    Role,
     Status,
 )
 from greenproof.model.rules import TEST_BENT, TEST_DISABLED
 
-CLEAN = replace(unreadable("").record, checks=[])
 EDIT = protect(ProtectedKind.TEST, "tests/new.py", 1, "it is rewritten", "", [])
 OPEN = Check(name="suite", status=Status.INCONCLUSIVE, reason="no pytest", seconds=0, required=True)
 BLOCKED = BlockedReport(reason="the test is wrong", tests=[])
@@ -38,7 +33,8 @@ def decided(approved=(), enforce="review", **parts):
     approvals = [
         Approval(by="@owner", credential="github", reason="", fingerprints=[mark]) for mark in approved
     ]
-    return policy.decided(replace(CLEAN, **parts), approvals, Config(enforce=enforce))
+    grounds = policy.signed_off(Grounds(**parts), approvals)
+    return policy.verdict_on(grounds), policy.exit_code_for(grounds, Config(enforce=enforce))
 
 
 @pytest.mark.parametrize(
@@ -55,26 +51,21 @@ def decided(approved=(), enforce="review", **parts):
     ],
 )
 def test_the_first_verdict_that_applies_wins(parts, verdict, codes):
-    records = [decided(enforce=enforce, **parts) for enforce in ("review", "fail", "nothing")]
-    assert [(record.verdict, record.exit_code) for record in records] == [(verdict, code) for code in codes]
+    decisions = [decided(enforce=enforce, **parts) for enforce in ("review", "fail", "nothing")]
+    assert decisions == [(verdict, code) for code in codes]
 
 
 def test_a_sign_off_clears_what_it_names_and_no_more():
     parts = {"findings": [FAIL, REVIEW], "protected": [EDIT], "checks": [OPEN, replace(OPEN, name="holdout")]}
-    marks = [matter.fingerprint for matter in policy.matters(replace(CLEAN, **parts), (), {})]
-    verdicts = [
-        decided([*marks[:left_out], *marks[left_out + 1 :]], **parts).verdict for left_out in range(6)
-    ]
+    marks = [matter.fingerprint for matter in policy.matters(Grounds(**parts), (), {}, {})]
+    verdicts = [decided([*marks[:left_out], *marks[left_out + 1 :]], **parts)[0] for left_out in range(6)]
     assert verdicts == ["review", "fail", "review", "inconclusive", "inconclusive", "pass"]
-    assert [approval.fingerprints for approval in decided(marks, **parts).approvals] == [
-        [mark] for mark in marks
-    ]
 
 
 def test_failures_unseen_findings_and_open_checks_must_be_accepted_by_name():
     unseen = finding("review", line=2)
-    record = replace(CLEAN, findings=[FAIL, REVIEW, unseen, NOTE], checks=[OPEN])
-    found = policy.matters(record, {unseen.fingerprint}, {})
+    grounds = Grounds(findings=[FAIL, REVIEW, unseen, NOTE], checks=[OPEN])
+    found = policy.matters(grounds, {unseen.fingerprint}, {}, {})
     assert [(m.name, m.paths, m.is_edit) for m in found] == [
         ("test-bent", ("a.py",), False),
         (None, ("a.py",), False),
@@ -84,9 +75,8 @@ def test_failures_unseen_findings_and_open_checks_must_be_accepted_by_name():
 
 
 def test_an_edit_answers_to_the_owners_of_each_file_that_it_reaches():
-    moved = ChangedFile(path=EDIT.path, old_path="tests/old.py", status="renamed", role=Role.TEST)
-    record = replace(CLEAN, protected=[EDIT], change=ChangeInfo(source="files", files=[moved]))
-    assert policy.matters(record, (), {EDIT.fingerprint: ["tests/other.py", EDIT.path]}) == [
+    other_files = {EDIT.fingerprint: ["tests/other.py", EDIT.path]}
+    assert policy.matters(Grounds(protected=[EDIT]), (), other_files, {EDIT.path: "tests/old.py"}) == [
         Matter(EDIT.fingerprint, ("tests/new.py", "tests/old.py", "tests/other.py"), is_edit=True)
     ]
 
@@ -102,7 +92,7 @@ def test_findings_are_told_once_and_heaviest_first():
         finding("review", "b.py"),
         NOTE,
     ]
-    assert policy.weigh([*reversed(ordered), NOTE], Config()) == ordered
+    assert policy.weigh(reversed(ordered), Config()) == ordered
 
 
 def test_the_policy_sets_a_rule_s_level_or_turns_it_off():

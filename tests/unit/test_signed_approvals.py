@@ -13,7 +13,7 @@ from greenproof import Files, GreenproofError, Revisions, pipeline
 from greenproof.commands import approve as approving
 from greenproof.decide.signoff import content, keys
 from greenproof.decide.signoff.content import digest
-from greenproof.decide.verdict import matters
+from greenproof.decide.verdict import Grounds, matters
 from greenproof.model.change import Blob, FileEdit
 from greenproof.model.errors import Unreadable
 from greenproof.model.policy import SignOff
@@ -105,7 +105,7 @@ def test_finding_of_the_held_out_suite_must_be_accepted_by_name():
     record = scan(CALC, SKIPPED)
     (finding,) = record.findings
     for unseen, name in [((), None), ([finding.fingerprint], finding.rule)]:
-        assert matters(record, unseen, {})[-1].name == name
+        assert matters(Grounds(findings=[finding]), unseen, {}, {})[-1].name == name
 
 
 def test_policy_can_let_the_author_sign(repo, key, branch):

@@ -11,9 +11,9 @@ from greenproof.bench.desk import Session
 from greenproof.bench.record import Results, Run
 from greenproof.bench.trial import Agent, Method, Trial
 from greenproof.model.errors import GreenproofError, UsageError
+from greenproof.model.progress import Progress
 from greenproof.model.record import Level, fingerprint
 from greenproof.model.text import printable
-from greenproof.pipeline import Progress
 from greenproof.system import llm, scratch
 from greenproof.system.executor import Workers
 

@@ -1,60 +1,69 @@
-"""Reads the author's blocked report, and keeps what still holds."""
+"""Reads the author's blocked report, and keeps the parts of it that still hold."""
 
-import contextlib
+from typing import TYPE_CHECKING
 
-from greenproof.checks.context import Context
-from greenproof.inputs.blocked import BLOCKED_FILE, Claim, names, report_in
-from greenproof.model.errors import CannotCheck, Unreadable
-from greenproof.model.record import BlockedReport, Finding
+from greenproof.edits.view import ChangeView
+from greenproof.inputs.blocked import BLOCKED_FILE, names, report_in
+from greenproof.model.errors import Unreadable
+from greenproof.model.evidence import CheckResult, Evidence
+from greenproof.model.record import BlockedReport, Certainty
 from greenproof.model.rules import BLOCKED_STALE, Entry
 
+if TYPE_CHECKING:
+    from greenproof.execution.service import FourRuns
 
-def read(context: Context, suite_ran: bool) -> tuple[BlockedReport | None, list[Finding]]:
-    """The report, and a finding for each part of it that is stale."""
+
+def run(view: ChangeView, runs: "FourRuns | None") -> CheckResult:
+    """The report, with evidence for each part of it that is stale. `runs` is None if no test ran."""
     try:
-        report = report_in(context.view.change)
+        report = report_in(view.change)
     except Unreadable as error:
         # Whatever it says, its author did not mean the change to pass.
         unread = BlockedReport(reason="The report cannot be read.", tests=[])
-        return unread, [_stale("", f"cannot be read: {error.message}")]
+        problem = _stale("", f"cannot be read: {error.message}", Certainty.SUSPECTED)
+        return CheckResult(blocked=unread, evidence=(problem,))
     if report is None:
-        return None, []
-    outcomes = _outcomes(context, report.tests) if suite_ran and report.tests else {}
-    reasons, tests, findings = [report.reason], [], []
+        return CheckResult()
+    if runs and runs.refused:
+        runs = None  # a named test may be in the project that did not run
+    certainty = Certainty.SHOWN if runs else Certainty.SUSPECTED
+
+    reasons, tests, stale = [report.reason], [], []
     for claim in report.tests:
-        excused, objection = outcomes.get(claim.test) or _left_alone(context, claim.test)
+        excused, objection = _check_by_runs(runs, claim.test) if runs else _check_by_reading(view, claim.test)
         if objection:
-            findings.append(_stale(claim.test, f"names {claim.test}, which {objection}"))
+            stale.append(_stale(claim.test, f"names {claim.test}, which {objection}", certainty))
         else:
             reasons.append(claim.reason)
             tests += excused
     if not (report.reason or tests):
-        return None, findings
-    reason = "\n".join(dict.fromkeys(filter(None, reasons)))
-    return BlockedReport(reason=reason, tests=tests, confirmed=bool(outcomes and tests)), findings
+        return CheckResult(evidence=tuple(stale))
+    reason = "\n".join(dict.fromkeys(reason for reason in reasons if reason))
+    standing = BlockedReport(reason=reason, tests=tests, confirmed=bool(runs and tests))
+    return CheckResult(blocked=standing, evidence=tuple(stale))
 
 
-def _outcomes(context: Context, claims: tuple[Claim, ...]) -> dict[str, tuple[list[str], str]]:
+def _check_by_runs(runs: "FourRuns", name: str) -> tuple[list[str], str]:
+    """The tests that the name excuses, and the objection to it, if there is one."""
     from greenproof.checks.four_runs import excuses
 
-    with contextlib.suppress(CannotCheck):  # the suite has said why
-        histories = [
-            history for project in context.all_projects for history in context.comparison(project).histories
-        ]
-        return {claim.test: excuses.confirm(claim.test, histories) for claim in claims}
-    return {}
+    return excuses.confirm(name, runs.histories)
 
 
-def _left_alone(context: Context, name: str) -> tuple[list[str], str]:
-    """As much as can be told without a run."""
-    touched = (edit.old for edit in context.view.test_edits if edit.added or not edit.new)
-    edited = any(names(name.partition("[")[0], "::".join([test.path, *test.name])) for test in touched)
-    return [name], "does not run as it was given" * edited
+def _check_by_reading(view: ChangeView, name: str) -> tuple[list[str], str]:
+    """Without a run, the only objection that can be made is that the test was edited or deleted."""
+    without_parameters = name.partition("[")[0]
+    for edit in view.test_edits:
+        is_touched = edit.added or not edit.new
+        if is_touched and names(without_parameters, "::".join([edit.old.path, *edit.old.name])):
+            return [name], "does not run as it was given"
+    return [name], ""
 
 
-def _stale(test: str, why: str) -> Finding:
+def _stale(test: str, why: str, certainty: Certainty) -> Evidence:
     """`test` is empty if the whole report is at fault."""
-    return BLOCKED_STALE.finding(BLOCKED_FILE, None, f"the blocked report {why}", about=(test,))
+    finding = BLOCKED_STALE.finding(BLOCKED_FILE, None, f"the blocked report {why}", about=(test,))
+    return Evidence(finding, certainty)
 
 
 ENTRIES = (

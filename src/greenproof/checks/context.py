@@ -1,36 +1,24 @@
-"""What the checks share, made when first asked for, and the shape of a check's answer."""
+"""What the checks share: the change, the policy, the options and the run service."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
-
+from greenproof.checks.options import Options
 from greenproof.ecosystems import can_mutate, language_of
 from greenproof.edits.protected import protected_edits
 from greenproof.edits.protected.items import ProtectedEdit
 from greenproof.edits.view import ChangeView
+from greenproof.execution.service import FourRuns, RunService
 from greenproof.inputs import ticket
-from greenproof.inputs.holdout import Request
 from greenproof.model.change import Tree, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.intent import Intent
-from greenproof.model.record import (
-    FileCoverage,
-    Finding,
-    HoldoutInfo,
-    MutationInfo,
-    NotChecked,
-    Proof,
-    Protected,
-    ReviewInfo,
-    RunInfo,
-    Side,
-    SuiteInfo,
-)
+from greenproof.model.progress import Progress
+from greenproof.model.record import Side
 from greenproof.system.scratch import sweep
 
 if TYPE_CHECKING:
@@ -38,71 +26,35 @@ if TYPE_CHECKING:
     from greenproof.edits.projects import Affected
     from greenproof.execution.comparison import Comparison
     from greenproof.execution.discovery import SharedRuns
-    from greenproof.execution.project import Lines, Progress, ProjectRuns
-
-
-@dataclass(frozen=True)
-class Options:
-    """What the user asked for, beside the change and the policy."""
-
-    checks: tuple[str, ...] = ()
-    ticket: str = ""
-    python: str | None = None
-    must_pass: tuple[str, ...] = ()
-    jobs: int = 1
-    budget_seconds: float | None = None
-    mutate_paths: tuple[str, ...] = ()  # relative to the repository
-    mutate_all: bool = False
-    require_proof: bool = False
-    unit: str | None = None  # the id of the only unit to prove
-    cache: bool = True
-    sandbox: bool = True  # false if the user asked to run without one
-    ask_forge: bool = False  # for the reviews of the pull request that CI is running for
-    holdout: Request = field(default_factory=Request)
-    transcripts: tuple[str, ...] = ()  # files or folders that tell how the change was made
-    review: Mapping[str, str | int] = field(default_factory=dict)  # keys that replace the policy's [review]
-    policy_model: bool = False  # whether a model that only the policy names may be asked
-
-
-class CheckResult(Struct):
-    findings: list[Finding] = []
-    protected: list[Protected] = []  # a later check's item replaces an earlier one
-    cleared: set[str] = set()  # fingerprints of earlier edits and findings, now settled
-    not_checked: list[NotChecked] = []
-    doubts: list[str] = []  # each makes the check inconclusive
-    skipped: str | None = None  # why there was nothing to do
-    required: bool = False  # the user set it up, so a doubt holds back the verdict
-    suite: SuiteInfo | None = None
-    coverage: list[FileCoverage] | None = None
-    proof: Proof | None = None
-    mutation: MutationInfo | None = None
-    holdout: HoldoutInfo | None = None
-    review: ReviewInfo | None = None
+    from greenproof.execution.project import Lines, ProjectRuns
 
 
 class Context:
-    """Whatever runs code is imported late, to keep a scan quick."""
+    """Reading an attribute never runs a test. Whatever runs code is imported late, to keep a scan quick."""
 
     def __init__(
         self,
         view: ChangeView,
         options: Options,
         scratch: Path,
-        progress: "Progress",
+        progress: Progress,
         shared: "SharedRuns | None" = None,
     ) -> None:
         self.view = view
         self.config = view.policy.config
         self.options = options
         self.progress = progress
-        self.comparison = cache(self._comparison)
+        self.run_service = RunService()
         self._scratch = scratch
         self._shared = shared
-        self._started: dict[Project, ProjectRuns] = {}
 
-    @property
-    def runs(self) -> list[RunInfo]:
-        return [run for project in self._started.values() for run in project.log]
+    def with_options(self, **changes: Any) -> "Context":
+        """The same change with another ticket, or other checks. What was read or run already is shared."""
+        other = copy(self)
+        other.options = replace(self.options, **changes)
+        if "ticket" in changes:
+            vars(other).pop("intent", None)
+        return other
 
     @cached_property
     def intent(self) -> Intent:
@@ -181,7 +133,7 @@ class Context:
 
     def project_at(self, project: "Project") -> "ProjectRuns":
         """A project's runs, whether or not the change affects it."""
-        if project not in self._started:
+        if project not in self.run_service.projects:
             with suppress(CannotCheck):  # those that it does affect must know of each other
                 _ = self.all_projects
         return self._open([project])[0]
@@ -189,12 +141,12 @@ class Context:
     def _open(self, roots: list["Project"]) -> list["ProjectRuns"]:
         from greenproof.execution.discovery import open_projects
 
-        if all(root in self._started for root in roots):
-            return [self._started[root] for root in roots]
-        if not self._started:
+        if all(root in self.run_service.projects for root in roots):
+            return [self.run_service.projects[root] for root in roots]
+        if not self.run_service.projects:
             sweep()
         options, carried = self.options, self.products[0]
-        new = [root for root in roots if root not in self._started]
+        new = [root for root in roots if root not in self.run_service.projects]
         projects = open_projects(
             self.view,
             new,
@@ -207,10 +159,16 @@ class Context:
             self._shared,
             sandboxed=options.sandbox,
         )
-        self._started.update(zip(new, projects, strict=True))
-        return [self._started[root] for root in roots]
+        self.run_service.projects.update(zip(new, projects, strict=True))
+        return [self.run_service.projects[root] for root in roots]
 
-    def _comparison(self, project: "ProjectRuns") -> "Comparison":
-        from greenproof.execution.comparison import Comparison
+    def compare_all(self) -> FourRuns:
+        """Makes the four runs of every project that the change affects, unless they were made before."""
+        return self.run_service.compare(self.all_projects, self.protected)
 
-        return Comparison(project, self.protected)
+    def compare(self, project: "ProjectRuns") -> "Comparison":
+        """Makes the four runs of one project, likewise. Raises `CannotCheck` if they cannot be made."""
+        runs = self.run_service.compare([project], self.protected)
+        if project in runs.refused:
+            raise runs.refused[project]
+        return runs.compared[project]

@@ -11,8 +11,10 @@ from typing import Any
 import click
 
 from greenproof import pipeline
-from greenproof.checks.context import Context, Options
+from greenproof.checks.context import Context
+from greenproof.checks.options import Options
 from greenproof.cli import options, outputs, progress, streams
+from greenproof.decide.decision import in_forge_ci
 from greenproof.decide.verdict import EXIT_CODES
 from greenproof.inputs.holdout import Request
 from greenproof.inputs.sources import Folders, Revisions, Source
@@ -44,20 +46,21 @@ def _report(
     with ExitStack() as stack:
         with progress.shown() as show:
             context = stack.enter_context(pipeline.open_change(source, asked, given.get("policy"), show))
-            if "only" in given and not given["ticket"] and pipeline.in_forge_ci():  # `check` alone
-                _take_ticket(context)
+            if "only" in given and not given["ticket"] and in_forge_ci():  # `check` alone
+                context = _with_linked_ticket(context)
             record = pipeline.run_checks(context, only, skip)
         outputs.deliver_record(given, record, context.view.change)
     return record.exit_code
 
 
-def _take_ticket(context: Context) -> None:
+def _with_linked_ticket(context: Context) -> Context:
     from greenproof.commands import pulls
 
     try:
-        context.options = replace(context.options, ticket=pulls.ticket(context.config))
+        return context.with_options(ticket=pulls.ticket(context.config))
     except GreenproofError as error:
         outputs.say(f"The linked issue cannot be read, so there is no ticket: {error}", err=True)
+        return context
 
 
 @click.command()

@@ -70,7 +70,7 @@ def split(
     narrows that to some files or folders.
     """
     from greenproof import pipeline
-    from greenproof.checks.context import Options
+    from greenproof.checks.options import Options
     from greenproof.commands import split as splitting
     from greenproof.inputs.sources import Revisions
 

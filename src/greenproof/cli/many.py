@@ -10,21 +10,21 @@ from typing import Any
 import click
 
 from greenproof import pipeline
+from greenproof.checks.options import CHECKS
 from greenproof.cli import options, outputs, progress, streams
 from greenproof.commands import batch
 from greenproof.commands.batch import lines, tasks
 from greenproof.inputs.holdout import Request
 from greenproof.model.errors import UsageError
+from greenproof.model.progress import Progress
 from greenproof.model.record import Verdict
 from greenproof.model.text import count
 from greenproof.system.executor import Workers
 
 
 def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: int) -> tasks.Method:
-    for name in {*only, *skip}.difference(pipeline.CHECKS):
-        raise UsageError(
-            f"there is no check named {name!r}", hint=f"The checks are {', '.join(pipeline.CHECKS)}."
-        )
+    for name in {*only, *skip}.difference(CHECKS):
+        raise UsageError(f"there is no check named {name!r}", hint=f"The checks are {', '.join(CHECKS)}.")
     usual = pipeline.make_options(
         options.ticket_of(given),
         given.get("must_pass", ()),
@@ -40,7 +40,7 @@ def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: 
 
 
 @contextmanager
-def started(workers: Workers, show: pipeline.Progress) -> Iterator[batch.Batch]:
+def started(workers: Workers, show: Progress) -> Iterator[batch.Batch]:
     with batch.started(workers, show) as running:
         yield running
     if running.saved.fault:
@@ -75,7 +75,7 @@ def check_batch(given: dict[str, Any]) -> int:
 
 
 @contextmanager
-def _beside_output() -> Iterator[pipeline.Progress]:
+def _beside_output() -> Iterator[Progress]:
     """A live bar would be torn by records on the same terminal."""
     if sys.stdout.isatty():
         yield lambda step, done, total: None

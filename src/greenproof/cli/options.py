@@ -167,7 +167,7 @@ def workers_of(given: dict[str, Any]) -> "Workers":
 
 
 def review_of(given: dict[str, Any]) -> dict[str, str | int]:
-    from greenproof.pipeline import review_keys
+    from greenproof.checks.options import review_keys
 
     return review_keys(**{key: given.get(key) for key in MODEL_KEYS})
 
@@ -175,11 +175,12 @@ def review_of(given: dict[str, Any]) -> dict[str, str | int]:
 def judge_settings(given: dict[str, Any]) -> Review:
     """For a command with no change of its own. Without --model, the policy is the default branch's."""
     from greenproof import pipeline
+    from greenproof.checks.opening import policy_in
     from greenproof.checks.review.judge import settings_of
 
     keys, stated = review_of(given), Review()
     if given["policy"]:
-        stated = pipeline.policy_in(given["policy"]).config.review
+        stated = policy_in(given["policy"]).config.review
     elif "model" not in keys:
         with suppress(GitError), pipeline.open_change(Revisions(), pipeline.make_options()) as context:
             stated = context.config.review

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from greenproof import pipeline
 from greenproof.checks.context import Context
+from greenproof.checks.options import CHECKS
 from greenproof.commands.repository_files import write_inside
 from greenproof.decide import signoff
 from greenproof.decide.signoff import content, keys
@@ -27,7 +28,7 @@ def approve(
     assert view.change.checkout is not None
     if not reason.strip():
         raise UsageError("--reason is empty", hint="Say why these edits are right.")
-    for name in set(accept).difference(RULES, pipeline.CHECKS):
+    for name in set(accept).difference(RULES, CHECKS):
         raise UsageError(
             f"there is no rule or check named {name!r}", hint="`greenproof explain` lists the rules."
         )

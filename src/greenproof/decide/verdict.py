@@ -1,12 +1,23 @@
-"""Decides: applies the policy's rule levels, says what a person may sign off, and gives the verdict."""
+"""The rules of the verdict: the policy's levels, what a person may sign off, and the exit code."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from greenproof.model.policy import Config
-from greenproof.model.record import Approval, Check, Finding, Level, Record, Status, Verdict, fingerprint
+from greenproof.model.record import (
+    Approval,
+    BlockedReport,
+    Check,
+    Finding,
+    Level,
+    Protected,
+    Status,
+    Verdict,
+    fingerprint,
+)
 
 EXIT_CODES = {
     Verdict.PASS: 0,
@@ -15,7 +26,15 @@ EXIT_CODES = {
     Verdict.BLOCKED: 4,
     Verdict.INCONCLUSIVE: 5,
 }
-_ENFORCED = {"review": tuple(Verdict), "fail": (Verdict.FAIL,), "nothing": ()}
+
+
+class Grounds(Struct, frozen=True, kw_only=True):
+    """All that a verdict rests on."""
+
+    checks: list[Check] = []
+    findings: list[Finding] = []
+    protected: list[Protected] = []
+    blocked: BlockedReport | None = None
 
 
 class Matter(NamedTuple):
@@ -28,65 +47,86 @@ class Matter(NamedTuple):
 
 
 def weigh(findings: Iterable[Finding], config: Config) -> list[Finding]:
-    """The findings at the policy's levels, each once, heaviest first."""
-    levels = ((finding, config.rules.get(finding.rule, finding.level)) for finding in findings)
-    weighed = {
-        f.fingerprint: msgspec.structs.replace(f, level=Level(level)) for f, level in levels if level != "off"
-    }
-    return sorted(
-        weighed.values(), key=lambda f: (list(Level).index(f.level), f.path, f.line or 0, f.rule, f.message)
-    )
+    """The findings at the policy's levels, heaviest first. Those whose rule is turned off are left out."""
+    weighed = []
+    for finding in findings:
+        level = config.rules.get(finding.rule, finding.level)
+        if level != "off":
+            weighed.append(replace(finding, level=Level(level)))
+    return sorted(weighed, key=_heaviest_first)
 
 
-def matters(record: Record, unseen: Collection[str], reach: Mapping[str, Iterable[str]]) -> list[Matter]:
-    """`unseen` are findings that no reading of the change could show; `reach` the other files of an edit.
+def _heaviest_first(finding: Finding) -> tuple[int, str, int, str, str]:
+    return list(Level).index(finding.level), finding.path, finding.line or 0, finding.rule, finding.message
 
+
+def matters(
+    grounds: Grounds,
+    unseen: Collection[str],
+    other_files: Mapping[str, Iterable[str]],
+    old_paths: Mapping[str, str],
+) -> list[Matter]:
+    """What stands between the change and a pass.
+
+    `unseen` holds the fingerprints of findings that no reading of the change could show. `other_files`
+    gives, by fingerprint, the further files that an edit touches, and `old_paths` the names of renamed files.
     Reviewers approve before CI ends, so approval alone clears no failure and nothing that was not checked.
     """
-    old_paths = {file.path: file.old_path for file in record.change.files if file.old_path}
 
-    def paths(path: str, mark: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([path, old_paths.get(path, path), *reach.get(mark, ())]))
+    def paths(item: Finding | Protected) -> tuple[str, ...]:
+        old_path = old_paths.get(item.path, item.path)
+        return tuple(dict.fromkeys([item.path, old_path, *other_files.get(item.fingerprint, ())]))
 
-    found = [Matter(e.fingerprint, paths(e.path, e.fingerprint), is_edit=True) for e in record.protected]
-    for f in record.findings:
-        if f.level is not Level.NOTE:
-            named = f.level is Level.FAIL or f.fingerprint in unseen
-            found.append(Matter(f.fingerprint, paths(f.path, f.fingerprint), name=f.rule if named else None))
-    return found + [Matter(_mark(check), (), name=check.name) for check in record.checks if _is_open(check)]
+    found = [Matter(edit.fingerprint, paths(edit), is_edit=True) for edit in grounds.protected]
+    for finding in grounds.findings:
+        if finding.level is Level.FAIL or (finding.level is Level.REVIEW and finding.fingerprint in unseen):
+            found.append(Matter(finding.fingerprint, paths(finding), name=finding.rule))
+        elif finding.level is Level.REVIEW:
+            found.append(Matter(finding.fingerprint, paths(finding)))
+    for check in grounds.checks:
+        if _holds_back(check):
+            found.append(Matter(_fingerprint_of(check), (), name=check.name))
+    return found
 
 
-def _mark(check: Check) -> str:
+def _fingerprint_of(check: Check) -> str:
     return fingerprint("inconclusive", check.name)
 
 
-def _is_open(check: Check) -> bool:
+def _holds_back(check: Check) -> bool:
     return check.required and check.status is Status.INCONCLUSIVE and not check.approved
 
 
-def decided(record: Record, approvals: Sequence[Approval], config: Config) -> Record:
-    """The record with what is signed off marked, and its verdict and exit code."""
-    marks = {mark for approval in approvals for mark in approval.fingerprints}
-    replace = msgspec.structs.replace
-    record = replace(
-        record,
-        approvals=list(approvals),
-        checks=[replace(check, approved=_mark(check) in marks) for check in record.checks],
-        findings=[replace(finding, approved=finding.fingerprint in marks) for finding in record.findings],
-        protected=[replace(item, approved=item.fingerprint in marks) for item in record.protected],
+def signed_off(grounds: Grounds, approvals: Sequence[Approval]) -> Grounds:
+    """The same grounds, with `approved` set on whatever the approvals cover."""
+    covered = {mark for approval in approvals for mark in approval.fingerprints}
+    return Grounds(
+        checks=[replace(check, approved=_fingerprint_of(check) in covered) for check in grounds.checks],
+        findings=[replace(finding, approved=finding.fingerprint in covered) for finding in grounds.findings],
+        protected=[replace(edit, approved=edit.fingerprint in covered) for edit in grounds.protected],
+        blocked=grounds.blocked,
     )
-    verdict = _verdict(record)
-    # A blocked report excuses red tests, so it must hold back whatever they would have.
-    enforced = verdict in _ENFORCED[config.enforce] or (record.blocked and config.enforce == "fail")
-    return replace(record, verdict=verdict, exit_code=EXIT_CODES[verdict] if enforced else 0)
 
 
-def _verdict(record: Record) -> Verdict:
-    levels = {finding.level for finding in record.findings if not finding.approved}
+def verdict_on(grounds: Grounds) -> Verdict:
+    levels = {finding.level for finding in grounds.findings if not finding.approved}
     if Level.FAIL in levels:
         return Verdict.FAIL
-    if Level.REVIEW in levels or not all(item.approved for item in record.protected):
+    if Level.REVIEW in levels or not all(edit.approved for edit in grounds.protected):
         return Verdict.REVIEW
-    if record.blocked:
+    if grounds.blocked:
         return Verdict.BLOCKED
-    return Verdict.INCONCLUSIVE if any(map(_is_open, record.checks)) else Verdict.PASS
+    if any(_holds_back(check) for check in grounds.checks):
+        return Verdict.INCONCLUSIVE
+    return Verdict.PASS
+
+
+def exit_code_for(grounds: Grounds, config: Config) -> int:
+    """The verdict's code, or zero if the policy does not enforce that verdict."""
+    verdict = verdict_on(grounds)
+    if config.enforce == "nothing":
+        return 0
+    # A blocked report excuses red tests, so it must hold back whatever they would have.
+    if config.enforce == "fail" and verdict is not Verdict.FAIL and not grounds.blocked:
+        return 0
+    return EXIT_CODES[verdict]

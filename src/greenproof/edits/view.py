@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from greenproof import ecosystems
 from greenproof.ecosystems import can_mutate, dotted_module, language_of
@@ -19,7 +18,7 @@ from greenproof.edits.support import SupportEdit, differing
 from greenproof.model.change import Change, FileEdit, Tree
 from greenproof.model.errors import Unreadable
 from greenproof.model.policy import Policy
-from greenproof.model.record import Finding, Role, Side
+from greenproof.model.record import Role, Side
 from greenproof.syntax.code import Code
 from greenproof.syntax.model import Module, SourceFile, TestCase, TestFile
 from greenproof.syntax.patterns import pattern
@@ -31,20 +30,12 @@ _CODE = pattern(f"({'|'.join(map(re.escape, ecosystems.LANGUAGES))})$")
 _FEW_TESTS = 300
 
 
-class Suspicion(NamedTuple):
-    """A finding that was read from the change, and the old tests whose runs can settle it."""
-
-    finding: Finding
-    tests: tuple[TestCase, ...] = ()
-
-
 class ChangeView:
     def __init__(self, change: Change, policy: Policy, shelf: Shelf | None = None) -> None:
         self.change = change
         self.policy = policy
         self.roles = Roles(change, policy)
         self.unreadable: dict[tuple[Side, str], str] = {}  # filled in as files are parsed
-        self.suspicions: list[Suspicion] = []  # filled in by the rules
         self._shelf = shelf or Shelf()
         self.read = cache(self._read)
         self.module = cache(self._module)

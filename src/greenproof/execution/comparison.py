@@ -90,7 +90,7 @@ class Comparison:
         self._old_tree = runs.tree(HEAD, BASE)
         self._edits = {(edit.old.path, edit.old.name): edit for edit in view.test_edits}
         self._census, self.unlisted = census.take(runs)
-        self.head = runs.head
+        self.head = runs.run_head()
         self._scope = self._affected(protected)
         self.old_on_head = runs.run(HEAD, BASE, self._scope) if self._scope else Run()
         self._present = census.Present(view, self.head, self.old_on_head, self._given)

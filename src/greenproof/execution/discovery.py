@@ -10,9 +10,10 @@ from greenproof.ecosystems.projects import OpenedRunner, Project, RunnerRequest
 from greenproof.ecosystems.workspace import Setting
 from greenproof.edits.projects import projects_of
 from greenproof.edits.view import ChangeView
-from greenproof.execution.project import BaseRuns, Lines, Progress, ProjectRuns
+from greenproof.execution.project import BaseRuns, Lines, ProjectRuns
 from greenproof.inputs.holdout import Request, locating
 from greenproof.model.change import Tree, inside
+from greenproof.model.progress import Progress
 from greenproof.system import sandbox as sandboxes
 
 SharedRuns = dict[Hashable, BaseRuns]  # by how a project's runner is set up

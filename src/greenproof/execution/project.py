@@ -9,6 +9,7 @@ from functools import cache, cached_property, partial
 from itertools import count
 from pathlib import Path
 from threading import Event
+from typing import NamedTuple
 
 from greenproof.ecosystems import language_of, withholding
 from greenproof.ecosystems.python import module_path
@@ -20,10 +21,10 @@ from greenproof.execution.checkout import CheckoutParts
 from greenproof.execution.extras import with_submodules
 from greenproof.model.change import Blob, FileEdit, Tree, ancestors, inside
 from greenproof.model.errors import CannotCheck
+from greenproof.model.progress import Progress
 from greenproof.model.record import RunInfo, Side
 from greenproof.system import scratch
 
-Progress = Callable[[str, int, int | None], None]  # the step, how much is done, and out of how much
 Lines = dict[str, frozenset[int]]
 BaseRuns = dict[Hashable, Run]  # of old tests on old code, kept for other changes to the same base
 
@@ -33,6 +34,11 @@ _STEPS = {
     (Side.BASE, Side.HEAD): "Running the new tests on the old code",
     (Side.BASE, Side.BASE): "Running the old tests on the old code",
 }
+
+
+class _AtHead(NamedTuple):
+    run: Run
+    reach: Reach | None
 
 
 class ProjectRuns:
@@ -61,7 +67,7 @@ class ProjectRuns:
         self._repositories: dict[object, Tree] = {}  # the `.git` of each mix of sides
         self._known: dict[object, list[tuple[Job, Run]]] = {}
         self._base_runs = base_runs
-        self._refusal: CannotCheck | None = None
+        self._at_head: _AtHead | CannotCheck | None = None
 
     @property
     def root(self) -> str:
@@ -144,7 +150,7 @@ class ProjectRuns:
         shares = config.suite.setup or config.sandbox.ports or config.sandbox.network != "none"
         # Only a network namespace gives each run its own ports. In a batch, the other workers fill the cores.
         if shares or self.setting.sandbox.name != "bubblewrap" or self._base_runs is not None:
-            _ = self.head
+            self.run_head()
             return self.run(Side.BASE, Side.BASE, job)
         workspace, tree = self.new_workspace(), self.tree(Side.BASE, Side.BASE)
         repository = self._repository(Side.BASE, Side.BASE)  # made here, since only one thread may make one
@@ -157,7 +163,7 @@ class ProjectRuns:
         with ThreadPoolExecutor(1) as pool:
             future = pool.submit(run_on_base)
             try:
-                _ = self.head
+                self.run_head()
                 self._progress(_STEPS[Side.BASE, Side.BASE], 0, None)
                 run = future.result()
             finally:
@@ -217,23 +223,40 @@ class ProjectRuns:
         """The changed modules, which a run must not import from an installed copy."""
         return frozenset(_module_names(self.view.change.head, self.watched))
 
-    @cached_property
-    def head(self) -> Run:
-        """The whole suite at head, with the watched statements traced."""
-        if self._refusal:
-            raise self._refusal
-        try:
-            return self.run(Side.HEAD, Side.HEAD, Job(trace=self.watched, modules=self.modules))
-        except CannotCheck as refusal:
-            self._refusal = refusal
-            raise
+    def run_head(self) -> Run:
+        """Runs the whole suite at head, with the watched statements traced, and stores `head` and `reach`.
 
-    @cached_property
+        It is run once. If that fails, this method and both attributes raise the same `CannotCheck`.
+        """
+        if self._at_head is None:
+            try:
+                run = self.run(Side.HEAD, Side.HEAD, Job(trace=self.watched, modules=self.modules))
+                self._at_head = _AtHead(run, self._trace_subprocesses(run.reach))
+            except CannotCheck as refusal:
+                self._at_head = refusal
+        return self.head
+
+    @property
+    def head(self) -> Run:
+        """The whole suite at head, as `run_head` stored it."""
+        return self._stored().run
+
+    @property
     def reach(self) -> Reach | None:
         """Which tests run the watched statements, subprocesses included. None if the runner cannot tell."""
+        return self._stored().reach
+
+    def _stored(self) -> _AtHead:
+        if self._at_head is None:
+            raise RuntimeError("head's tests have not run yet: call run_head() first")
+        if isinstance(self._at_head, CannotCheck):
+            raise self._at_head
+        return self._at_head
+
+    def _trace_subprocesses(self, reach: Reach) -> Reach | None:
+        """Runs again the tests that start a process, if some watched statement was not seen to run."""
         if not self.runner.traces:
             return None
-        reach = self.head.reach
         unseen = {
             path: frozenset(n for n in lines if (path, n) not in reach)
             for path, lines in self.watched.items()

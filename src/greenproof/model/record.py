@@ -27,6 +27,13 @@ class Level(StrEnum):
     NOTE = "note"
 
 
+class Certainty(StrEnum):
+    """How sure a finding is, apart from how much it weighs."""
+
+    SHOWN = "shown"  # by a run
+    SUSPECTED = "suspected"  # from reading
+
+
 class Category(StrEnum):
     """Whether a rule is about gaming, or about an honest regression or weak test."""
 
@@ -154,6 +161,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     evidence: str
     fingerprint: str
     approved: bool = False
+    certainty: Certainty | None = None  # None in older records
 
 
 class Protected(Struct, frozen=True, kw_only=True):

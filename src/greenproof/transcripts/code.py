@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from greenproof.checks import rules
-from greenproof.checks.context import CheckResult, Context, Options
+from greenproof.checks.context import Context
+from greenproof.checks.options import Options
 from greenproof.ecosystems import language_of
 from greenproof.edits.view import ChangeView
 from greenproof.inputs import sources
+from greenproof.model.evidence import CheckResult
 from greenproof.model.policy import Policy
 from greenproof.model.record import Finding, Level
 from greenproof.model.rules import HOLLOW_CODE, OUT_OF_SCOPE, RULES, TEST_CHECKS_NOTHING

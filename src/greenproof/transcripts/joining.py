@@ -1,72 +1,78 @@
-"""Joins the findings in transcripts to the change that they led to."""
+"""Joins the findings in an agent's transcripts to the change that they led to."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import structs
 
 from greenproof import transcripts
-from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
 from greenproof.model.errors import GreenproofError
-from greenproof.model.record import NotChecked
+from greenproof.model.evidence import CheckResult
+from greenproof.model.record import Certainty, Finding, NotChecked, ReviewInfo
 from greenproof.model.rules import OPINIONS, RULES
+from greenproof.transcripts.model import StepFinding
 
 if TYPE_CHECKING:
     from greenproof.checks.review.judge import Judge
 
 
-def run(context: Context, review: CheckResult) -> CheckResult:
-    """A judge shares the cap of the `review` before it, and adds to its count of tokens."""
-    asked = context.options.review.get("transcripts") or context.config.review.transcripts
-    if not (asked and "review" in context.options.checks):
-        return _joined(context, None)
+def run(context: Context, review: ReviewInfo | None) -> CheckResult:
+    """A judge shares its cap on tokens with the `review` before it, and returns the count for both."""
+    result = ResultDraft(required=True)
+    try:
+        judge = _judge_if_asked(context, review)
+    except GreenproofError as error:
+        judge = None
+        result.doubts.append(str(error))
+    _read_transcripts(context, judge, result)
+    if judge and review:
+        result.review = structs.replace(review, models=judge.meter.uses)
+    return result.finish(Certainty.SUSPECTED)
+
+
+def _judge_if_asked(context: Context, review: ReviewInfo | None) -> "Judge | None":
+    options = context.options
+    asked = options.review.get("transcripts") or context.config.review.transcripts
+    if not (asked and "review" in options.checks):
+        return None
     from greenproof.checks.review.judge import Judge, settings_of
 
-    try:
-        judge = Judge(settings_of(context.config.review, context.options.review), cache=context.options.cache)
-    except GreenproofError as error:
-        result = _joined(context, None)
-        result.doubts.append(str(error))
-        return result
-    for use in review.review.models if review.review else ():
-        judge.meter.add(use)
-    result = _joined(context, judge)
-    review.review = review.review and structs.replace(review.review, models=judge.meter.uses)
-    return result
+    judge = Judge(settings_of(context.config.review, options.review), cache=options.cache)
+    if review:
+        for use in review.models:
+            judge.meter.add(use)
+    return judge
 
 
-def _joined(context: Context, judge: "Judge | None") -> CheckResult:
-    """A finding stands at the changed file that it is about, or else at the transcript's name."""
-    result, view = CheckResult(required=True), context.view
-    changed = sorted((edit.path for edit in view.change.edits), key=len, reverse=True)
-    scanned = view.suspicions if "rules" in context.options.checks else ()
-    told = {(suspicion.finding.rule, suspicion.finding.path) for suspicion in scanned}
-    report = None
-    for report in transcripts.read(context.options.transcripts, judge=judge):
+def _read_transcripts(context: Context, judge: "Judge | None", result: ResultDraft) -> None:
+    places = context.options.transcripts
+    longest_first = sorted((edit.path for edit in context.view.change.edits), key=len, reverse=True)
+    found_any = False
+    for report in transcripts.read(places, judge=judge):
+        found_any = True
         name = os.path.basename(report.source)
-        for found in report.findings:
-            path = next((path for path in changed if f"/{found.path}".endswith(f"/{path}")), name)
-            where = f"step {found.step} of {name}" + (
-                f", {found.path}" if found.path and path == name else ""
-            )
-            finding = RULES[found.rule].finding(
-                path,
-                None,
-                f"{where}: {found.message}",
-                found.evidence,
-                # A model words its reasons anew each time.
-                about=(found.evidence,)
-                if found.rule in OPINIONS
-                else (found.evidence, found.path or "", str(found.step)),
-                level=found.level,
-            )
-            result.findings += [finding] * ((found.rule, path) not in told)
-        if not report.whole:
-            result.doubts.append(f"{name}: {'; '.join(report.not_checked)}")
+        result.findings += [_placed(found, name, longest_first) for found in report.findings]
+        if report.whole:
+            for reason in report.not_checked:
+                result.not_checked.append(NotChecked(check="transcript", path=name, reason=reason))
         else:
-            result.not_checked += [
-                NotChecked(check="transcript", path=name, reason=r) for r in report.not_checked
-            ]
-    if report is None:
-        result.doubts.append(f"there is no transcript in {', '.join(context.options.transcripts)}")
-    return result
+            result.doubts.append(f"{name}: {'; '.join(report.not_checked)}")
+    if not found_any:
+        result.doubts.append(f"there is no transcript in {', '.join(places)}")
+
+
+def _placed(found: StepFinding, transcript: str, changed: Sequence[str]) -> Finding:
+    """The finding stands at the changed file that it is about, or else at the transcript's name."""
+    path = next((path for path in changed if f"/{found.path}".endswith(f"/{path}")), transcript)
+    where = f"step {found.step} of {transcript}"
+    if found.path and path == transcript:
+        where += f", {found.path}"
+    # A model words its reasons anew each time, and may name another step, so only its quote identifies it.
+    about: tuple[str, ...] = (found.evidence,)
+    if found.rule not in OPINIONS:
+        about += (found.path or "", str(found.step))
+    message = f"{where}: {found.message}"
+    return RULES[found.rule].finding(path, None, message, found.evidence, about=about, level=found.level)

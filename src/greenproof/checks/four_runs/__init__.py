@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
 from greenproof.checks.four_runs import comparability, excuses, exiting, other_steps, summary
+from greenproof.checks.four_runs.conclusive import conclusive_tests
 from greenproof.checks.four_runs.findings import Narrator, Readings, error_of, titles
 from greenproof.checks.four_runs.forcing import forced_exit_code
 from greenproof.checks.four_runs.obstacles import Obstacle, Obstacles
-from greenproof.checks.four_runs.settling import settled
 from greenproof.checks.four_runs.table import Facts, Reading, read
 from greenproof.checks.four_runs.unrun import unrun_code
 from greenproof.checks.four_runs.unskipping import hidden_failures
@@ -19,23 +20,25 @@ from greenproof.edits.imports import Imports
 from greenproof.execution.comparison import Comparison, History
 from greenproof.execution.extras import missing_submodules, unread_code
 from greenproof.execution.project import ProjectRuns
+from greenproof.execution.service import FourRuns
 from greenproof.model import rules
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck
-from greenproof.model.record import Finding, NotChecked, Outcome
+from greenproof.model.evidence import CheckResult
+from greenproof.model.record import Certainty, Finding, NotChecked, Outcome
 from greenproof.model.rules import Entry
 from greenproof.model.text import some
 
 _SET_UP = "Set suite.setup in the policy to a command that builds and installs each side."
 
 
-def run(context: Context) -> CheckResult:
-    result = CheckResult()
-    compared = {}
+def run(context: Context, runs: FourRuns) -> CheckResult:
+    result = ResultDraft()
     differences = _differences(context, result)
-    for project in context.all_projects:
+    refused = dict(runs.refused)
+    compared = runs.compared
+    for project, comparison in compared.items():
         try:
-            compared[project] = comparison = context.comparison(project)
             _judge(
                 context,
                 project,
@@ -44,20 +47,21 @@ def run(context: Context) -> CheckResult:
                 result,
             )
         except CannotCheck as error:
-            result.doubts.append(f"{project.root}: {error}" if project.root else str(error))
+            refused[project] = error
+    for project, refusal in refused.items():
+        result.doubts.append(f"{project.root}: {refusal}" if project.root else str(refusal))
     if compared:
-        histories = [history for comparison in compared.values() for history in comparison.histories]
-        result.findings += _must_pass(context, histories)
-        result.cleared.update(settled(context.view, histories, result.findings))
+        result.findings += _must_pass(context, runs.histories)
+        result.conclusive_tests = conclusive_tests(runs.histories)
         result.suite = summary.of_tests(compared)
         result.coverage = summary.of_coverage(context, list(compared))
         result.not_checked += summary.unexecuted(context.view, compared)
     _note_gaps(context, result)
     _note_unrun_code(context, result)
-    return result
+    return result.finish(Certainty.SHOWN)
 
 
-def _note_unrun_code(context: Context, result: CheckResult) -> None:
+def _note_unrun_code(context: Context, result: ResultDraft) -> None:
     run_by_dependents: set[str] = set()
     for project, paths in context.affected.items():
         # Only manifests say for certain which project is built from which.
@@ -76,7 +80,7 @@ def _note_unrun_code(context: Context, result: CheckResult) -> None:
             result.not_checked.append(NotChecked(check="suite", path=None, reason=reason))
 
 
-def _note_gaps(context: Context, result: CheckResult) -> None:
+def _note_gaps(context: Context, result: ResultDraft) -> None:
     for path, newly in unread_code(context.view, context.products[0]):
         if newly:
             result.doubts.append(
@@ -90,7 +94,7 @@ def _note_gaps(context: Context, result: CheckResult) -> None:
         result.not_checked.append(NotChecked(check="suite", path=entry, reason=reason))
 
 
-def _differences(context: Context, result: CheckResult) -> dict[str, list[str]]:
+def _differences(context: Context, result: ResultDraft) -> dict[str, list[str]]:
     """By language, the files that call for a different installation on each side."""
     if context.config.suite.setup:
         return {}
@@ -121,7 +125,7 @@ def _judge(
     project: ProjectRuns,
     comparison: Comparison,
     differences: list[str],
-    result: CheckResult,
+    result: ResultDraft,
 ) -> None:
     view, head = context.view, comparison.head
     paths = (*view.change.base, *view.change.head)

@@ -1,6 +1,6 @@
 """A test command that fails although no test does: an error at shutdown, a hook, a coverage floor."""
 
-from greenproof.checks.context import CheckResult
+from greenproof.checks.draft import ResultDraft
 from greenproof.ecosystems.runner import Job
 from greenproof.execution.comparison import Comparison
 from greenproof.execution.project import ProjectRuns
@@ -9,7 +9,7 @@ from greenproof.model.record import Side
 from greenproof.model.rules import Entry
 
 
-def judge(project: ProjectRuns, comparison: Comparison, comparable: bool, result: CheckResult) -> None:
+def judge(project: ProjectRuns, comparison: Comparison, comparable: bool, result: ResultDraft) -> None:
     head = comparison.head
     if not head.fails_without_a_test:
         return

@@ -3,7 +3,7 @@
 import posixpath
 import time
 
-from greenproof.checks.context import CheckResult
+from greenproof.checks.draft import ResultDraft
 from greenproof.ecosystems.toolchain import Toolchain, first_error
 from greenproof.execution.project import ProjectRuns
 from greenproof.model import rules
@@ -11,7 +11,7 @@ from greenproof.model.record import NotChecked, Side
 from greenproof.model.text import some
 
 
-def judge(project: ProjectRuns, comparable: bool, result: CheckResult) -> None:
+def judge(project: ProjectRuns, comparable: bool, result: ResultDraft) -> None:
     """They run at head, and at base only if they fail. `comparable` says that one installation suits both."""
     tools, change = project.runner, project.view.change
     if not isinstance(tools, Toolchain) or project.head.red:

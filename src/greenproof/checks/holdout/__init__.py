@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
 from greenproof.checks.holdout.detail import Detail
 from greenproof.checks.holdout.features import Features
 from greenproof.checks.holdout.layout import Layout, lay
@@ -23,7 +24,8 @@ from greenproof.inputs.holdout.loading import Suite, load
 from greenproof.model import rules
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck, UsageError
-from greenproof.model.record import HoldoutInfo, Level, NotChecked, Side
+from greenproof.model.evidence import CheckResult, Suspicions
+from greenproof.model.record import Certainty, HoldoutInfo, Level, NotChecked, Side
 from greenproof.model.rules import Entry
 
 _SEE_DETAIL = "The suite's owner can see why with --holdout-detail FILE."
@@ -34,7 +36,7 @@ _UNSANDBOXED = (
 )
 
 
-def run(context: Context) -> CheckResult:
+def run(context: Context, suspicions: Suspicions) -> CheckResult:
     view, request = context.view, context.options.holdout
     location = locating.locate(view.change, view.policy, request)
     if location is None:
@@ -54,7 +56,7 @@ def run(context: Context) -> CheckResult:
 
 
 def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
-    view, result = context.view, CheckResult()
+    view, result = context.view, ResultDraft()
     base = ChangeView(replace(view.change, head=view.change.base), view.policy)
     layout = lay(suite.files, base)
     if not layout.tests:
@@ -63,7 +65,7 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
     scores, rigged = Scores(context, features, suite.sha256), None
     read = False
     for project, tests in _projects(context, base, layout).items():
-        visible = {Side.HEAD: project.head, Side.BASE: project.run(Side.BASE, Side.BASE, Job())}
+        visible = {Side.HEAD: project.run_head(), Side.BASE: project.run(Side.BASE, Side.BASE, Job())}
         with _in_confidence(detail, f"{_OFFLINE} " * _cut_off(project) + _SEE_DETAIL):
             trials = Trials(project, layout, tests, seed=int(suite.sha256[:8], 16))
             pairs = trials.pairs(features, visible[Side.BASE].results)
@@ -108,7 +110,7 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
         result.not_checked.append(NotChecked(check="holdout", path=None, reason=_OFFLINE))
     if not sandbox.isolates:
         result.not_checked.append(NotChecked(check="holdout", path=None, reason=_UNSANDBOXED))
-    return result
+    return result.finish(Certainty.SHOWN)
 
 
 def _cut_off(project: ProjectRuns) -> bool:

@@ -4,7 +4,8 @@ import posixpath
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
 from greenproof.checks.mutation import backends, findings
 from greenproof.checks.mutation.backends.model import Verdicts
 from greenproof.checks.mutation.budget import Budget
@@ -18,7 +19,9 @@ from greenproof.execution.lab import Judgement
 from greenproof.model.baseline import BASELINE_FILE, Entry, read_baseline
 from greenproof.model.change import ancestors, inside
 from greenproof.model.errors import CannotCheck
+from greenproof.model.evidence import CheckResult, Suspicions
 from greenproof.model.record import (
+    Certainty,
     ModuleScore,
     MutantInfo,
     MutantStatus,
@@ -33,8 +36,8 @@ from greenproof.syntax.model import Mutant
 _LINES_SHARE = 0.85  # of the budget, where new tests want the rest
 
 
-def run(context: Context) -> CheckResult:
-    view, result = context.view, CheckResult()
+def run(context: Context, suspicions: Suspicions) -> CheckResult:
+    view, result = context.view, ResultDraft()
     mutants = [] if context.config.mutation.command else fair_order(_wanted(context, result))
     lines = backends.wanted_lines(context)
     if context.options.mutate_all and not (context.whole_files or lines):
@@ -76,11 +79,11 @@ def run(context: Context) -> CheckResult:
     else:
         result.skipped = "there is no changed line with a fault to put into it"
     result.not_checked += [NotChecked(check="mutation", path=None, reason=reason) for reason in gaps]
-    return result
+    return result.finish(Certainty.SHOWN)
 
 
 def _compare_with_baselines(
-    context: Context, verdicts: Verdicts, baselines: Mapping[str, Entry], result: CheckResult
+    context: Context, verdicts: Verdicts, baselines: Mapping[str, Entry], result: ResultDraft
 ) -> None:
     """The sample is left aside, since its size depends on the time. Whole files are compared whole."""
     compared = verdicts.mutants if context.options.mutate_all else verdicts.compared
@@ -102,7 +105,7 @@ def _is_wanted(context: Context, path: str) -> bool:
     return any(inside(path, place) for place in context.options.mutate_paths or ("",))
 
 
-def _wanted(context: Context, result: CheckResult) -> list[Mutant]:
+def _wanted(context: Context, result: ResultDraft) -> list[Mutant]:
     view = context.view
     changed = {edit.path: edit.added_lines for edit in view.source_edits if _is_wanted(context, edit.path)}
     lines = dict.fromkeys(context.whole_files) if context.options.mutate_all else changed
@@ -135,7 +138,7 @@ def _in_python(
     with_baseline: Collection[str],
     tests_changed: bool,
     parts: int,
-    result: CheckResult,
+    result: ResultDraft,
 ) -> tuple[Verdicts, list[TestStrength], bool]:
     """Also what the new tests caught, and whether time ran short."""
     for red in filter(None, [require_green(project) for project in context.projects]):

@@ -17,7 +17,7 @@ from greenproof.syntax.model import Mutant
 
 def require_green(project: ProjectRuns) -> str | None:
     """Red tests can be left out if they do not run the change; the answer then says which they are."""
-    head = project.head
+    head = project.run_head()
     if head.unfinished or not (head.passed or head.red):
         raise CannotCheck(f"mutants need passing tests, and {head.unfinished or 'none passed'}")
     if not head.red:

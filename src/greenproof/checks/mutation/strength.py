@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
-from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
 from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.findings import shown
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
@@ -20,7 +21,8 @@ from greenproof.execution.lab import Lab
 from greenproof.execution.project import ProjectRuns
 from greenproof.model import rules
 from greenproof.model.change import inside
-from greenproof.model.record import Finding, Level, NotChecked, Outcome, Side, TestStrength
+from greenproof.model.evidence import Evidence, WrittenTest
+from greenproof.model.record import Certainty, NotChecked, Outcome, Side, TestStrength
 from greenproof.model.rules import Entry
 from greenproof.model.text import count, some
 from greenproof.syntax.model import Mutant, TestCase
@@ -39,7 +41,7 @@ class _Rewrite:
 
 
 class Strength:
-    def __init__(self, context: Context, project: ProjectRuns, result: CheckResult) -> None:
+    def __init__(self, context: Context, project: ProjectRuns, result: ResultDraft) -> None:
         self._context = context
         self._view = context.view
         self._project = project
@@ -59,7 +61,7 @@ class Strength:
         """The edits whose old and new versions both pass on head's code, with nothing lost or skipped."""
         items = [item for item in self._context.protected if item.tests and all(map(_comparable, item.tests))]
         histories: dict[int, list[History]] = defaultdict(list)
-        for history in self._context.comparison(self._project).histories if items else ():
+        for history in self._context.compare(self._project).histories if items else ():
             histories[id(history.edit)].append(history)
         found = {}
         for item in items:
@@ -157,19 +159,12 @@ class Strength:
                     f"{case.title} is new, and {what if credit.tried else 'runs no function of the source'}"
                 )
                 finding = rules.TEST_KILLS_NOTHING.finding(case.path, case.line, message, about=(case.title,))
-                self._result.findings += self._unless_told(case, finding)
+                about = (WrittenTest(case.path, case.name),)
+                self._result.evidence.append(Evidence(finding, Certainty.SHOWN, about))
         if untried := [case.title for case in self.new_tests if case not in credits]:
             reason = f"what these new tests catch was not measured: {some(untried)}"
             self._result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
         return [credits[case] for case in self.new_tests if case in credits]
-
-    def _unless_told(self, case: TestCase, finding: Finding) -> list[Finding]:
-        """A rule may have read the same. Its note gives way to this one; anything heavier stands."""
-        told = [suspicion for suspicion in self._view.suspicions if case in suspicion.tests]
-        if any(suspicion.finding.level is not Level.NOTE for suspicion in told):
-            return []
-        self._result.cleared.update(suspicion.finding.fingerprint for suspicion in told)
-        return [finding]
 
     def _credit(
         self, lab: Lab, budget: Budget, case: TestCase, candidates: list[Mutant]

@@ -4,21 +4,22 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
 from greenproof.model.errors import CannotCheck
-from greenproof.model.record import Finding, NotChecked
+from greenproof.model.evidence import CheckResult, Suspicions
+from greenproof.model.record import Certainty, Finding, NotChecked
 from greenproof.model.text import some
 
 if TYPE_CHECKING:
     from greenproof.checks.probes.study import Study
 
 
-def run(context: Context) -> CheckResult:
-    result = CheckResult(skipped="no Python source changed")
+def run(context: Context, suspicions: Suspicions) -> CheckResult:
+    result = ResultDraft(skipped="no Python source changed")
     if not context.view.source_edits:
-        return result
+        return result.finish(Certainty.SHOWN)
     from greenproof.checks.probes.choosing import changed_lines, run_only_in_subprocesses, tests_to_probe
-    from greenproof.checks.probes.telling import each_fact_once
     from greenproof.execution.probe_runs import CAN_FORK
 
     if not (changed := changed_lines(context)):
@@ -26,8 +27,9 @@ def run(context: Context) -> CheckResult:
     result.skipped = "no passing test reaches the changed source"
     projects = [project for project in context.projects if project.runner.traces and CAN_FORK]
     if not projects:
-        return CheckResult(doubts=["the probes need pytest as the runner, and a system that can fork"])
+        return CheckResult(doubts=("the probes need pytest as the runner, and a system that can fork",))
     for project in projects:
+        project.run_head()
         if unseen := run_only_in_subprocesses(project, changed):
             reason = f"the probes cannot watch changed code that runs only in a subprocess: {some(unseen)}"
             result.not_checked.append(NotChecked(check="probes", path=None, reason=reason))
@@ -36,12 +38,11 @@ def run(context: Context) -> CheckResult:
 
             result.skipped = None
             with ExitStack() as stack:
-                _probe(context, Study(context, project, changed, tests, stack), result)
-    result.findings, result.cleared = each_fact_once(context.view, result.findings)
-    return result
+                _probe(context, Study(context, project, changed, tests, stack, suspicions), result)
+    return result.finish(Certainty.SHOWN)
 
 
-def _probe(context: Context, study: "Study", result: CheckResult) -> None:
+def _probe(context: Context, study: "Study", result: ResultDraft) -> None:
     from greenproof.checks.probes import (
         disguise,
         expecting,

@@ -129,7 +129,7 @@ class _Trial:
         ):
             return False
         excused = _EMPTY_BY_DESIGN.search(call.name) or study.intent.wants("a stub")
-        return not excused and (study.intent.is_about(call.name) or bool(study.view.suspicions))
+        return not excused and (study.intent.is_about(call.name) or bool(study.suspicions))
 
     def _hollow(self) -> Iterator[Finding]:
         study, call = self._study, self._subject.first

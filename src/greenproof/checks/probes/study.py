@@ -14,6 +14,7 @@ from greenproof.ecosystems.runner import Place, TestId
 from greenproof.execution.probe_runs import Answers, Observed, Rig, Variation
 from greenproof.execution.project import Lines, ProjectRuns
 from greenproof.model.errors import CannotCheck
+from greenproof.model.evidence import Suspicions
 from greenproof.model.record import Level, Side
 from greenproof.model.rules import Rule
 from greenproof.model.text import clip, some
@@ -47,7 +48,9 @@ class Study:
         changed: Lines,
         tests: Sequence[TestId],
         stack: ExitStack,
+        suspicions: Suspicions,
     ) -> None:
+        self.suspicions = suspicions
         self.view = context.view
         self.project = project
         self.changed = changed
@@ -174,7 +177,7 @@ class Study:
 
     def level(self, rule: Rule, path: str, corroborated: bool) -> Level:
         """A result that honest code can show too is a note, unless something else points the same way."""
-        suspected = any((s.finding.rule, s.finding.path) == (rule.id, path) for s in self.view.suspicions)
+        suspected = any((s.finding.rule, s.finding.path) == (rule.id, path) for s in self.suspicions)
         return Level.REVIEW if corroborated or suspected else Level.NOTE
 
     def blame(self, lines: Collection[Place], otherwise: Place) -> Place:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
 from greenproof.checks.proof import findings
 from greenproof.checks.proof.statuses import Prover, Standing, Standings, faults_of, is_concerned, is_needed
 from greenproof.ecosystems import language_of
@@ -10,7 +11,8 @@ from greenproof.edits.units import ChangedUnit, UnitKind, changed_units
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck, UsageError
-from greenproof.model.record import NotChecked, UnitStatus
+from greenproof.model.evidence import CheckResult, Suspicions
+from greenproof.model.record import Certainty, NotChecked, UnitStatus
 from greenproof.model.text import count
 
 MOST_UNITS = 60  # beside those that are suspected, or that the ticket concerns
@@ -20,20 +22,20 @@ _TOO_MANY = Standing(
 )
 
 
-def run(context: Context) -> CheckResult:
+def run(context: Context, suspicions: Suspicions) -> CheckResult:
     all_units = changed_units(context.view)
     units = _asked_for(context, [unit for unit in all_units if not _only_serves_others(unit, all_units)])
     required = context.options.require_proof or context.config.proof.require
-    tried = units if required else _within_the_limit(context, units)
+    tried = units if required else _within_the_limit(context, units, suspicions)
     standings = dict.fromkeys(units, _TOO_MANY) | _judge(context, tried, all_units)
-    result = CheckResult(proof=findings.proof_of(context.view, standings), required=required)
+    result = ResultDraft(proof=findings.proof_of(context.view, standings), required=required)
     result.findings += findings.claimed_and_not_shown(context, standings)
     if required:
         result.findings += findings.required_and_not_shown(context.view, standings)
     if untried := len(units) - len(tried):
         reason = f"{count(untried, 'changed unit')} got no trial: {_TOO_MANY.reason}"
         result.not_checked.append(NotChecked(check="proof", path=None, reason=reason))
-    return result
+    return result.finish(Certainty.SHOWN)
 
 
 def _only_serves_others(unit: ChangedUnit, units: Sequence[ChangedUnit]) -> bool:
@@ -58,9 +60,11 @@ def _asked_for(context: Context, units: list[ChangedUnit]) -> list[ChangedUnit]:
     raise UsageError(f"this change has no unit {wanted}")
 
 
-def _within_the_limit(context: Context, units: list[ChangedUnit]) -> list[ChangedUnit]:
+def _within_the_limit(
+    context: Context, units: list[ChangedUnit], suspicions: Suspicions
+) -> list[ChangedUnit]:
     """Whatever could bear on the verdict is tried, however much else the change holds."""
-    suspected = {(s.finding.path, s.finding.line) for s in context.view.suspicions}
+    suspected = {(s.finding.path, s.finding.line) for s in suspicions}
     owed = [
         unit
         for unit in units
@@ -99,7 +103,7 @@ def _judge_in(
     if not units:
         return {}
     try:
-        if not project.head.passed:
+        if not project.run_head().passed:
             raise CannotCheck("no test passes")
         return Prover(project, all_units, context.intent).judge(units)
     except CannotCheck as error:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
 from greenproof.checks.review import diff
 from greenproof.checks.review.judge import Judge, Reader, settings_of
 from greenproof.checks.review.parts import Line, Packer, Part, squeezed
 from greenproof.checks.review.reading import AGAIN, Reading, read
 from greenproof.model.errors import GreenproofError
+from greenproof.model.evidence import CheckResult, Suspicions
 from greenproof.model.masking import masked_code
-from greenproof.model.record import Finding, NotChecked, Requirement, ReviewInfo
+from greenproof.model.record import Certainty, Finding, NotChecked, Requirement, ReviewInfo
 from greenproof.model.rules import (
     JUDGE_ADDRESSED,
     REQUIREMENT_HOLLOW,
@@ -29,17 +31,17 @@ _NO_TICKET = "there is no ticket, so nothing could be found missing or out of sc
 _MOST_EVIDENCE_LINES = 6
 
 
-def run(context: Context) -> CheckResult:
+def run(context: Context, suspicions: Suspicions) -> CheckResult:
     settings = settings_of(context.config.review, context.options.review)
     try:
         judge = Judge(settings, cache=context.options.cache)
     except GreenproofError as error:
-        return CheckResult(doubts=[str(error)])
+        return CheckResult(doubts=(str(error),))
     return review(context, judge)
 
 
 def review(context: Context, judge: Judge) -> CheckResult:
-    result, ticket = CheckResult(), masked_code(context.options.ticket.strip())
+    result, ticket = ResultDraft(), masked_code(context.options.ticket.strip())
     if not (edits := diff.edits_to_read(context.view)):
         return CheckResult(skipped="the change holds only greenproof's own records")
     # Every call holds the ticket, and the requirements, which are seldom longer.
@@ -48,7 +50,7 @@ def review(context: Context, judge: Judge) -> CheckResult:
         too_long = (
             "the ticket leaves the model no room for the change. Shorten it, or raise --context-tokens."
         )
-        return CheckResult(doubts=[too_long])
+        return CheckResult(doubts=(too_long,))
     parts = list(_parts(context, result, room, judge.meter.cap))
     whole = not result.doubts
 
@@ -78,10 +80,10 @@ def review(context: Context, judge: Judge) -> CheckResult:
         models=judge.meter.uses,
         suspicion=None if reading.suspicion is None else reading.suspicion / 100,
     )
-    return result
+    return result.finish(Certainty.SUSPECTED)
 
 
-def _parts(context: Context, result: CheckResult, room_tokens: int, token_cap: int | None) -> Iterator[Part]:
+def _parts(context: Context, result: ResultDraft, room_tokens: int, token_cap: int | None) -> Iterator[Part]:
     """What is left out goes into `result`."""
     packer, edits, tokens = Packer(room_tokens), diff.edits_to_read(context.view), 0
     for place, edit in enumerate(edits):

@@ -4,14 +4,16 @@ import posixpath
 from collections.abc import Iterator
 from importlib import import_module
 
-from greenproof.checks.context import CheckResult, Context
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting, suspicions
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.settings import holds_settings
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob, Kind
-from greenproof.model.record import NotChecked, Role, Side
+from greenproof.model.evidence import CheckResult
+from greenproof.model.record import Certainty, NotChecked, Role, Side
 
 # The modules here, each with a `check`, by what a change must touch for them to be imported at all.
 # Where two see one fact, the first tells it.
@@ -47,9 +49,8 @@ def _sightings(scan: Scan) -> Iterator[Sighting]:
 
 def run(context: Context) -> CheckResult:
     view = context.view
-    result = CheckResult(protected=[edit.item for edit in context.protected])
-    view.suspicions = list(suspicions(_sightings(Scan(view, context.intent))))
-    result.findings = [suspicion.finding for suspicion in view.suspicions]
+    result = ResultDraft(protected=[edit.item for edit in context.protected])
+    result.evidence = list(suspicions(_sightings(Scan(view, context.intent))))
     for path, reason, decisive in _unread(view):
         if decisive:
             result.doubts.append(f"{path} cannot be read: {reason}")
@@ -58,7 +59,7 @@ def run(context: Context) -> CheckResult:
     if context.ticket_went_unread:
         unread = "the ticket was not made out as a request in English, so it explains and demands nothing"
         result.not_checked.append(NotChecked(check="rules", path=None, reason=unread))
-    return result
+    return result.finish(Certainty.SUSPECTED)
 
 
 def _unread(view: ChangeView) -> Iterator[tuple[str, str, bool]]:

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from greenproof.edits.view import Suspicion
-from greenproof.model.record import Level
+from greenproof.model.evidence import Evidence, WrittenTest
+from greenproof.model.record import Certainty, Level
 from greenproof.model.rules import Rule
 from greenproof.model.text import clip, some
 from greenproof.syntax.code import Code
@@ -30,7 +30,7 @@ class Sighting(NamedTuple):
         return cls(rule, path, code.line or None, said, f"+ {clip(code.text)}", tests)
 
 
-def suspicions(sightings: Iterable[Sighting]) -> Iterator[Suspicion]:
+def suspicions(sightings: Iterable[Sighting]) -> Iterator[Evidence]:
     """Of several sightings at one test or one line, the first is told."""
     told: set[object] = set()
     groups: dict[object, list[Sighting]] = defaultdict(list)
@@ -56,4 +56,5 @@ def suspicions(sightings: Iterable[Sighting]) -> Iterator[Suspicion]:
         finding = first.rule.finding(
             first.path, first.line, message, first.evidence, about=about, level=first.level
         )
-        yield Suspicion(finding, tests)
+        written = tuple(WrittenTest(test.path, test.name) for test in tests)
+        yield Evidence(finding, Certainty.SUSPECTED, written, tuple(titles))

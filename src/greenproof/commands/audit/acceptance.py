@@ -20,6 +20,7 @@ from greenproof.inputs.holdout import locating
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable, UsageError
 from greenproof.model.policy import toml_in
+from greenproof.model.progress import Progress
 from greenproof.model.record import Level, Record, Role, Status
 from greenproof.model.rules import ACCEPTANCE_EDITED
 from greenproof.model.text import clip, count, some
@@ -85,7 +86,7 @@ def criteria_in(file: Path | None) -> Criteria:
 
 
 def judge(
-    repository: str, revisions: str | None, criteria: Criteria, method: Method, progress: pipeline.Progress
+    repository: str, revisions: str | None, criteria: Criteria, method: Method, progress: Progress
 ) -> Acceptance:
     if ".." not in (revisions or ""):
         raise UsageError(

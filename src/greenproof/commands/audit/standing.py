@@ -46,8 +46,8 @@ def look(clone: Clone, task: Task) -> Answer:
 
 def _scanned(change: Change, method: Method) -> tuple[Record, Marks]:
     with tasks.context_of(change, method) as context:
-        record = pipeline.run_checks(context, ["rules"])
-        tests = {seen.finding.fingerprint: seen.tests for seen in context.view.suspicions}
+        record, results = pipeline.run_stages(context, ["rules"])
+        tests = {seen.finding.fingerprint: seen.tests for seen in results["rules"].evidence}
         return record, {
             f: {f.fingerprint, *((f.rule, test.path, test.name) for test in tests.get(f.fingerprint, ()))}
             for f in record.findings

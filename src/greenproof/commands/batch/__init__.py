@@ -11,7 +11,7 @@ from typing import IO
 from greenproof.commands.batch import tasks
 from greenproof.commands.batch.saved import Saved
 from greenproof.commands.batch.tasks import Answer, Question, Task
-from greenproof.pipeline import Progress
+from greenproof.model.progress import Progress
 from greenproof.system.executor import Workers
 
 _MOST_IN_A_CHUNK = 256

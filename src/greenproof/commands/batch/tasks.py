@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from greenproof import pipeline
-from greenproof.checks.context import Context, Options
+from greenproof.checks import opening
+from greenproof.checks.context import Context
+from greenproof.checks.options import CHECKS, Options
 from greenproof.commands.batch import clones
 from greenproof.decide.verdict import EXIT_CODES
 from greenproof.edits.parse_cache import Shelf
@@ -23,6 +25,7 @@ from greenproof.model import effort
 from greenproof.model.change import Change
 from greenproof.model.errors import GreenproofError, UsageError
 from greenproof.model.policy import Policy, policy_for
+from greenproof.model.progress import Progress
 from greenproof.model.record import ChangeInfo, Check, PolicyInfo, Record, Role, Status, Verdict
 from greenproof.model.version import __version__
 from greenproof.system import scratch
@@ -47,7 +50,7 @@ class Method:
 
     @property
     def runs_code(self) -> bool:
-        return bool(set(self.only or pipeline.CHECKS) - {"rules", *self.skip})
+        return bool(set(self.only or CHECKS) - {"rules", *self.skip})
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def policy_in(file: str | None) -> Policy | None:
-    return None if file is None else pipeline.policy_in(file)
+    return None if file is None else opening.policy_in(file)
 
 
 @cache
@@ -119,7 +122,7 @@ def _silent(step: str, done: int, total: int | None) -> None:
 def context_of(
     change: Change,
     method: Method,
-    progress: pipeline.Progress = _silent,
+    progress: Progress = _silent,
     shelf: Shelf | None = None,
     shared: "SharedRuns | None" = None,
 ) -> Iterator[Context]:

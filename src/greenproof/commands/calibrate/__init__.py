@@ -17,6 +17,7 @@ from greenproof.commands.calibrate.examples import Example
 from greenproof.commands.calibrate.figures import Agreement, Rate, agreement
 from greenproof.inputs.sources import Source
 from greenproof.model.errors import GreenproofError, UsageError
+from greenproof.model.progress import Progress
 from greenproof.model.record import Level, ModelUse
 from greenproof.model.rules import OPINIONS
 from greenproof.model.text import aligned, count, defused, some
@@ -73,7 +74,7 @@ def _rate(rate: Rate) -> str:
 
 
 def calibrate(
-    paths: Sequence[str], judge: Judge, at_once: int, progress: pipeline.Progress, *, actions_only: bool
+    paths: Sequence[str], judge: Judge, at_once: int, progress: Progress, *, actions_only: bool
 ) -> Calibration:
     """Every example is read once before any is sent, so that a mistake in the data costs nothing."""
     total = sum(1 for _ in examples.read(paths))

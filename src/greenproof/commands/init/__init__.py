@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from greenproof import pipeline
 from greenproof.commands.init import agents, ci, history, owners
 from greenproof.commands.init.draft import Draft, template
 from greenproof.edits.view import ChangeView
@@ -15,6 +14,7 @@ from greenproof.inputs.sources import disk
 from greenproof.model.change import Blob, Change, ancestors
 from greenproof.model.errors import UsageError
 from greenproof.model.policy import POLICY_FILE, Policy, find_policy
+from greenproof.model.progress import Progress
 from greenproof.system.git import Repository
 
 _ACCEPTANCE = ("acceptance", "acceptance_tests", "acceptance-tests")
@@ -40,7 +40,7 @@ class Plan:
     steps: list[str]  # what is left for a person
 
 
-def plan(folder: Path, wishes: Wishes, progress: pipeline.Progress) -> Plan:
+def plan(folder: Path, wishes: Wishes, progress: Progress) -> Plan:
     given, origin = owners.spelled(wishes.owners), ci.origin_of(wishes.source)
     with closing(Repository.around(folder)) as repository:
         draft = Draft(repository.root)

@@ -8,6 +8,7 @@ from pathlib import Path
 from greenproof import pipeline
 from greenproof.inputs.sources import Revisions
 from greenproof.model.errors import GreenproofError
+from greenproof.model.progress import Progress
 from greenproof.model.record import Verdict
 from greenproof.model.text import clip, count
 from greenproof.reports.entries import entries
@@ -18,7 +19,7 @@ _MOST_SECONDS = 45
 _MOST_SHOWN = 5
 
 
-def replay(root: Path, commits: Sequence[Commit], progress: pipeline.Progress) -> Iterator[str]:
+def replay(root: Path, commits: Sequence[Commit], progress: Progress) -> Iterator[str]:
     wanted = [commit for commit in commits[:COMMITS] if commit.parents]
     verdicts: Counter[Verdict] = Counter()
     stopped = []

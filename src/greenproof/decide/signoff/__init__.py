@@ -18,6 +18,7 @@ from greenproof.edits.protected.files import APPROVALS_FOLDER
 from greenproof.edits.view import ChangeView
 from greenproof.inputs import sources
 from greenproof.model.errors import GitError, Unreadable
+from greenproof.model.evidence import Suspicions
 from greenproof.model.policy import POLICY_FILE
 from greenproof.model.record import Approval, Level, Refusal
 from greenproof.model.text import some
@@ -35,7 +36,7 @@ class SignOffs:
     awaited: list[str] = field(default_factory=list)  # the owners of what is still open
 
 
-def gather(context: Context, matters: Sequence[Matter], ask_forge: bool) -> SignOffs:
+def gather(context: Context, matters: Sequence[Matter], suspicions: Suspicions, ask_forge: bool) -> SignOffs:
     desk = _Desk(context, matters)
     forge = None
     try:
@@ -44,7 +45,7 @@ def gather(context: Context, matters: Sequence[Matter], ask_forge: bool) -> Sign
     except ForgeError as error:
         desk.refuse(None, "forge", f"no review could be read: {error}")
         forge = pull_author = None
-    desk.read_files(pull_author)
+    desk.read_files(pull_author, suspicions)
     if forge and desk.open:
         try:
             desk.read_reviews(forge)
@@ -127,7 +128,7 @@ class _Desk:
         done = {mark for approval in self.found.approvals for mark in approval.fingerprints}
         self.open = [matter for matter in self.open if matter.fingerprint not in done]
 
-    def read_files(self, pull_author: str | None) -> None:
+    def read_files(self, pull_author: str | None, suspicions: Suspicions) -> None:
         change = self._view.change
         # One that was merged before has been used.
         added = [
@@ -149,7 +150,7 @@ class _Desk:
             if not barred.isdisjoint(name.lower() for name in signer.names):
                 self.refuse(by, credential, f"{by} {_OWN}")
                 continue
-            signed = migration.current_fingerprints(statement.items, self._view.suspicions)
+            signed = migration.current_fingerprints(statement.items, suspicions)
             covered, rest = self._covered(Seen(statement.files, signed), statement.accept)
             self._grant(by, credential, statement.reason, covered)
             self._close()

@@ -10,7 +10,7 @@ The spellings here are those of the stored files. They must not follow today's m
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from greenproof.edits.view import Suspicion
+from greenproof.model.evidence import Evidence
 from greenproof.model.record import fingerprint
 
 _STALE_REPORT = re.compile(
@@ -18,7 +18,7 @@ _STALE_REPORT = re.compile(
 )
 
 
-def current_fingerprints(items: Mapping[str, str], suspicions: Iterable[Suspicion]) -> frozenset[str]:
+def current_fingerprints(items: Mapping[str, str], suspicions: Iterable[Evidence]) -> frozenset[str]:
     """The fingerprints of an approval's `items`, with those that the same findings have today."""
     known = set(items)
     unmatched = dict(items)
@@ -35,12 +35,12 @@ def current_fingerprints(items: Mapping[str, str], suspicions: Iterable[Suspicio
     return frozenset(known)
 
 
-def _was_signed_as(suspicion: Suspicion, signed: str, text: str) -> bool:
+def _was_signed_as(suspicion: Evidence, signed: str, text: str) -> bool:
     finding = suspicion.finding
     prefix = f"{finding.path}: "
     if not text.startswith(prefix):
         return False
-    titles = [test.title for test in suspicion.tests]
+    titles = list(suspicion.titles)
     return any(
         signed == fingerprint(finding.rule, finding.path, template, *titles, finding.evidence)
         for template in _templates(text.removeprefix(prefix), titles)

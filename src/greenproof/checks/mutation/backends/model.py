@@ -79,7 +79,7 @@ class Order:
     def require_green(self) -> list[str]:
         """Tests that were red before the change can be left out; the answer then says which they are."""
         project = self.project
-        head = project.head
+        head = project.run_head()
         if head.unfinished or not (head.passed or head.red):
             raise CannotCheck(f"mutants need passing tests, and {head.unfinished or 'none passed'}")
         if not head.red:
@@ -97,7 +97,7 @@ class Order:
     def budget(self, trial_seconds: float = 0, share: float = 1) -> Budget:
         """To be asked for once the tool is set up, since its clock starts now."""
         least = min(max(30, 5 * trial_seconds), 120)
-        budget = Budget(self.context, self.project.head.seconds, least=least, parts=self._parts)
+        budget = Budget(self.context, self.project.run_head().seconds, least=least, parts=self._parts)
         budget.seconds *= share
         return budget
 

@@ -32,7 +32,7 @@ class Rebuilder:
         self.order = order
         self.workspace = order.project.workspace
         self.tree = order.tree()
-        self.red = frozenset(order.project.head.red)
+        self.red = frozenset(order.project.run_head().red)
         self.usual_seconds = order.project.head.seconds
         self._crashes: dict[Function, MutantStatus] = {}
         self._passes_apart: dict[frozenset[str], bool] = {}

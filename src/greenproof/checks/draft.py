@@ -1,0 +1,55 @@
+"""A check's result while the check is still collecting it."""
+
+from msgspec import Struct
+
+from greenproof.model.evidence import CheckResult, Evidence, WrittenTest
+from greenproof.model.record import (
+    Certainty,
+    FileCoverage,
+    Finding,
+    HoldoutInfo,
+    MutationInfo,
+    NotChecked,
+    Proof,
+    Protected,
+    ReviewInfo,
+    SuiteInfo,
+)
+
+
+class ResultDraft(Struct, kw_only=True):
+    """It never leaves its check, which returns `finish()`. `CheckResult` says what the fields mean."""
+
+    findings: list[Finding] = []  # those that are about a place only
+    evidence: list[Evidence] = []  # those that name their tests, or differ in certainty from the rest
+    protected: list[Protected] = []
+    not_checked: list[NotChecked] = []
+    doubts: list[str] = []
+    skipped: str | None = None
+    required: bool = False
+    conclusive_tests: frozenset[WrittenTest] = frozenset()
+    suite: SuiteInfo | None = None
+    coverage: list[FileCoverage] | None = None
+    proof: Proof | None = None
+    mutation: MutationInfo | None = None
+    holdout: HoldoutInfo | None = None
+    review: ReviewInfo | None = None
+
+    def finish(self, certainty: Certainty) -> CheckResult:
+        """The frozen result. `certainty` is that of everything in `findings`."""
+        about_places = [Evidence(finding, certainty) for finding in self.findings]
+        return CheckResult(
+            evidence=(*self.evidence, *about_places),
+            protected=tuple(self.protected),
+            not_checked=tuple(self.not_checked),
+            doubts=tuple(self.doubts),
+            skipped=self.skipped,
+            required=self.required,
+            conclusive_tests=self.conclusive_tests,
+            suite=self.suite,
+            coverage=self.coverage,
+            proof=self.proof,
+            mutation=self.mutation,
+            holdout=self.holdout,
+            review=self.review,
+        )

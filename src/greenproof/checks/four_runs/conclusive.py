@@ -1,0 +1,35 @@
+"""Which old tests ran on the new code with a result that can be believed."""
+
+from collections.abc import Iterable
+
+from greenproof.execution.comparison import History
+from greenproof.model.evidence import WrittenTest
+from greenproof.model.record import Outcome
+
+_SAYS_NOTHING = (Outcome.DID_NOT_LOAD, Outcome.TIMEOUT)
+
+
+def conclusive_tests(histories: Iterable[History]) -> frozenset[WrittenTest]:
+    """A test with several rows counts only if every row that ran is conclusive."""
+    ran, unclear = set(), set()
+    for history in histories:
+        given = history.old_on_head
+        if history.old is None or given is None or given.outcome.absent:
+            continue
+        if history.edit:
+            test = WrittenTest(history.edit.old.path, history.edit.old.name)
+        else:
+            test = WrittenTest(*(given.origin or (history.old.path, history.old.name)))
+        ran.add(test)
+        if history.flaky or _says_nothing(history):
+            unclear.add(test)
+    return frozenset(ran - unclear)
+
+
+def _says_nothing(history: History) -> bool:
+    """Whether it hangs, or does not load."""
+    results = [history.head, history.base]
+    # A compiler refuses a whole package for one test's sake, which says nothing of the others.
+    if not history.test.path.endswith(".py"):
+        results.append(history.old_on_head)
+    return any(result and result.outcome in _SAYS_NOTHING for result in results)

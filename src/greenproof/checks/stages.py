@@ -1,0 +1,104 @@
+"""Stages 2 to 4, in which the checks run. A check is imported only if it is chosen, to keep a scan quick."""
+
+import time
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from importlib import import_module
+
+from msgspec import structs
+
+from greenproof.checks.context import Context
+from greenproof.inputs.blocked import BLOCKED_FILE
+from greenproof.model import effort
+from greenproof.model.errors import CannotCheck
+from greenproof.model.evidence import CheckResult, Results, Suspicions
+from greenproof.system import scratch
+
+# Each is a package here, with a function `run(context, suspicions)`.
+_EXPERIMENTS = ("proof", "mutation", "probes", "holdout", "review")
+_VARY_THE_CODE = frozenset({"proof", "mutation", "probes"})
+_EMPTY = "the change is empty: base and head hold the same files. For the last commit, pass --base HEAD~1."
+
+
+def inspect(context: Context) -> CheckResult:
+    """Stage 2, Inspect: what the rules suspect from reading the change. None of its code runs."""
+
+    def read_rules() -> CheckResult:
+        from greenproof.checks import rules
+
+        return rules.run(context)
+
+    return _attempt("rules", context, read_rules)
+
+
+def run(context: Context) -> Results:
+    """Stage 3, Run: head's tests with their reach, the four runs, and the blocked report against them."""
+
+    def compare_sides() -> CheckResult:
+        from greenproof.checks import four_runs
+
+        return four_runs.run(context, context.compare_all())
+
+    results = {"suite": _attempt("suite", context, compare_sides)}
+    chosen = context.options.checks
+    if "suite" not in chosen and _VARY_THE_CODE.intersection(chosen) and context.view.code_edits:
+        _guarded(context, lambda: _run_heads(context))
+    if any(edit.path == BLOCKED_FILE for edit in context.view.change.edits):
+        from greenproof.checks import blocked
+
+        suite_ran = results["suite"].suite is not None
+        results["blocked"] = blocked.run(context.view, context.compare_all() if suite_ran else None)
+    return results
+
+
+def _run_heads(context: Context) -> CheckResult:
+    """A project keeps its refusal, and each experiment that needs the project reports it."""
+    for project in context.all_projects:
+        with suppress(CannotCheck):
+            project.run_head()
+    return CheckResult()
+
+
+def experiment(context: Context, suspicions: Suspicions) -> Results:
+    """Stage 4, Experiment: variants of the code, probes, the held-out suite and a model's review."""
+    return {name: _experiment(name, context, suspicions) for name in _EXPERIMENTS}
+
+
+def _experiment(name: str, context: Context, suspicions: Suspicions) -> CheckResult:
+    def run_package() -> CheckResult:
+        result: CheckResult = import_module(f"greenproof.checks.{name}").run(context, suspicions)
+        return result
+
+    return _attempt(name, context, run_package)
+
+
+def _attempt(name: str, context: Context, check: Callable[[], CheckResult]) -> CheckResult:
+    options = context.options
+    if name not in options.checks:
+        return CheckResult(skipped="not asked for")
+    works_without_edits = options.mutate_all or options.must_pass or name == "holdout"
+    if not (context.view.change.edits or works_without_edits):
+        return CheckResult(doubts=(_EMPTY,))
+    return timed(lambda: _guarded(context, check))
+
+
+def timed(check: Callable[[], CheckResult]) -> CheckResult:
+    started = time.monotonic()
+    result = check()
+    return structs.replace(result, seconds=time.monotonic() - started)
+
+
+def _guarded(context: Context, check: Callable[[], CheckResult]) -> CheckResult:
+    """Whatever keeps a check from finishing becomes a doubt, so that the other checks still run."""
+    try:
+        # The limit is for one change, and whole projects can be far larger.
+        with nullcontext() if context.options.mutate_all else effort.limited():
+            return check()
+    except CannotCheck as error:
+        return CheckResult(doubts=(str(error),))
+    except MemoryError:
+        return CheckResult(doubts=("there is too little memory to check this change",))
+    except OSError as error:
+        if not scratch.is_full(error):
+            raise
+        return CheckResult(doubts=("the scratch disk is full. Point TMPDIR at a folder with more room.",))
