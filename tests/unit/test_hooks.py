@@ -12,7 +12,7 @@ from support import BROKEN_ADD, CALC, COMMAND, ROOT, Repo, scan
 from team import NEW_RULE, SKIPPED, TEST
 
 from greenproof.commands import hooks
-from greenproof.commands.hooks import guard, protocol
+from greenproof.commands.hooks import globs, protocol
 from greenproof.model.policy import Globs
 
 ACCEPTANCE = "tests/acceptance/test_a.py"
@@ -188,7 +188,7 @@ SEGMENTS = st.lists(
 )
 def test_guard_reads_patterns_as_the_policy_does(segments, start, parts):
     pattern, path = start + "/".join([*segments, "f*"]), "/".join([*parts, "f"])
-    assert guard.matches([pattern], path) == (path in Globs([pattern]))
+    assert globs.matches([pattern], path) == (path in Globs([pattern]))
 
 
 @given(st.dictionaries(st.text(), st.text() | st.lists(st.integers() | st.none()), max_size=4))

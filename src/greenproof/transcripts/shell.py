@@ -28,7 +28,7 @@ def actions_in(script: str) -> Iterator[Action]:
             yield Run(tuple(command.words), _given(command) or "")
         for action in _effects(command):
             if action.path and not action.path.startswith("/dev/"):
-                yield action._replace(path=command.at(action.path))
+                yield action._replace(path=command.resolve(action.path))
 
 
 def _printed(command: Command) -> str | None:
@@ -46,8 +46,8 @@ def _printed(command: Command) -> str | None:
 
 
 def _given(command: Command) -> str | None:
-    source = command.fed_by
-    return _printed(source) if command.stdin is None and source and not source.fed_by else command.stdin
+    source = command.piped_from
+    return _printed(source) if command.stdin is None and source and not source.piped_from else command.stdin
 
 
 def _effects(command: Command) -> Iterator[Edit | Read]:

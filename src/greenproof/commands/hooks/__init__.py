@@ -1,7 +1,7 @@
 """Answers an agent's hook: one JSON object in, at most one out, and always exit code 0.
 
 The call before each tool must cost little more than starting Python. So this package's modules, but for
-`session` and `commit`, import only what the interpreter has already loaded: not even `re` or `json`.
+`start`, `stop` and `commit`, import only what the interpreter has already loaded: not even `re` or `json`.
 """
 
 import sys
@@ -23,21 +23,26 @@ def serve(agent: str) -> None:
         call = Call(agent, decode(data.decode("utf-8", "replace")))
         answer = _answer(call)
     except Exception as error:  # noqa: BLE001 - a broken hook must not trap the agent, nor pass in silence
-        said = f"greenproof could not check this: {str(error) or type(error).__name__}"
-        print(ascii(said)[1:-1], file=sys.stderr)
-        answer = call.allow(said)
+        message = f"greenproof could not check this: {str(error) or type(error).__name__}"
+        print(ascii(message)[1:-1], file=sys.stderr)
+        answer = call.allow(message)
     sys.stdout.write(answer)
 
 
 def _answer(call: Call) -> str:
-    state = State.of(call.cwd, f"{call.agent}-{call.session}") if call.event else None
+    if not call.event:
+        return call.allow()
+    state = State.of(call.cwd, f"{call.agent}-{call.session}")
     if state is None:
         return call.allow()
-    if call.event != "tool" or not state.current():
-        from greenproof.commands.hooks import session
+    if call.event == "stop":
+        from greenproof.commands.hooks.stop import answer_stop
 
-        if call.event == "stop":
-            return session.stop(call, state)
-        session.start(call, state)
-    reason = guard.objection(call, state) if call.event == "tool" else None
-    return call.deny(reason) if reason else call.allow()
+        return answer_stop(call, state)
+    if call.event == "start" or not state.knows_current_policy():
+        from greenproof.commands.hooks.start import note_start
+
+        note_start(call, state)
+    if call.event == "tool" and (reason := guard.objection(call, state)):
+        return call.deny(reason)
+    return call.allow()

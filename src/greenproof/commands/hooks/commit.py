@@ -10,8 +10,9 @@ from greenproof.system.git import Repository
 
 
 def scan_staged() -> Record | None:
-    """None if there is nothing of the author's own to read: no change, a first commit, or a merge."""
+    """Returns None if there is nothing of the author's own to read: no change, a first commit, or a merge."""
     with closing(Repository.around(Path())) as repository:
-        own = repository.commit("HEAD") and not repository.commit("MERGE_HEAD")
-        patch = repository.staged() if own else b""
+        if not repository.commit("HEAD") or repository.commit("MERGE_HEAD"):
+            return None
+        patch = repository.staged()
     return pipeline.check(Patch(patch), only=["rules"]) if patch else None

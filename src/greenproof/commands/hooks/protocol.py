@@ -9,35 +9,50 @@ if TYPE_CHECKING:
     from typing import Any
 
 AGENTS = ("claude", "codex", "gemini", "cursor", "copilot")
+# Every agent's name for each event, in lower case.
 _EVENTS = {
     "sessionstart": "start",
-    **dict.fromkeys(("pretooluse", "beforetool", "beforereadfile"), "tool"),
-    **dict.fromkeys(("stop", "afteragent", "agentstop"), "stop"),
+    "pretooluse": "tool",
+    "beforetool": "tool",
+    "beforereadfile": "tool",
+    "stop": "stop",
+    "afteragent": "stop",
+    "agentstop": "stop",
 }
-# Copilot does not name the event.
-_TELLING_FIELDS = {
-    **dict.fromkeys(("toolName", "tool_name"), "tool"),
-    **dict.fromkeys(("stopReason", "stop_hook_active"), "stop"),
+# Copilot does not name the event, so it is known by the fields that come with it.
+_EVENT_BY_FIELD = {
+    "toolName": "tool",
+    "tool_name": "tool",
+    "stopReason": "stop",
+    "stop_hook_active": "stop",
     "source": "start",
 }
-_DENIALS = {
-    **dict.fromkeys(
-        ("claude", "codex"),
-        '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny",'
-        '"permissionDecisionReason":REASON}}',
-    ),
-    "gemini": '{"decision":"deny","reason":REASON}',
+
+_DENY_PERMISSION = (
+    '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny",'
+    '"permissionDecisionReason":REASON}}'
+)
+_DENY = '{"decision":"deny","reason":REASON}'
+_BLOCK = '{"decision":"block","reason":REASON}'
+_TOOL_REFUSALS = {
+    "claude": _DENY_PERMISSION,
+    "codex": _DENY_PERMISSION,
+    "gemini": _DENY,
     "cursor": '{"permission":"deny","agent_message":REASON,"user_message":REASON}',
     "copilot": '{"permissionDecision":"deny","permissionDecisionReason":REASON}',
 }
-_REFUSALS = {
-    **dict.fromkeys(("claude", "codex", "copilot"), '{"decision":"block","reason":REASON}'),
-    "gemini": _DENIALS["gemini"],
+_STOP_REFUSALS = {
+    "claude": _BLOCK,
+    "codex": _BLOCK,
+    "gemini": _DENY,
     "cursor": '{"followup_message":REASON}',
+    "copilot": _BLOCK,
 }
 
 
-class _Defaults:
+class _ScannerSettings:
+    """The attributes that the scanner would read from a `json.JSONDecoder`."""
+
     strict = False
     object_hook = object_pairs_hook = None
     parse_float = parse_constant = float
@@ -45,9 +60,10 @@ class _Defaults:
 
 
 def decode(text: str) -> "dict[str, Any]":
-    """A JSON object, read by the `json` module's own scanner."""
+    """Reads a JSON object with the scanner behind the `json` module, which itself is slow to import."""
+    scan = make_scanner(_ScannerSettings)  # type: ignore[arg-type]
     try:
-        value = make_scanner(_Defaults)(text.lstrip("\ufeff \t\r\n"), 0)[0]  # type: ignore[arg-type]
+        value = scan(text.lstrip("\ufeff \t\r\n"), 0)[0]
     except (StopIteration, SystemError, ValueError, RecursionError):  # SystemError: json is not imported
         value = None
     if not isinstance(value, dict):
@@ -62,16 +78,21 @@ class Call:
         # Cursor also runs the hooks in Claude Code's settings.
         self.agent = "cursor" if "cursor_version" in fields else agent
         self._fields = fields
-        named = self._text("hook_event_name").lower()
-        told = next((event for field, event in _TELLING_FIELDS.items() if field in fields), "")
-        self.event = _EVENTS.get(named, "") if named else told
-        if self.event == "stop" and self._text("status") not in ("", "completed"):
-            self.event = ""
+        self.event = self._event()
         self.session = self._text("conversation_id", "session_id", "sessionId")
         self.cwd = os.path.realpath(self._text("cwd") or (fields.get("workspace_roots") or ["."])[0])
         self.tool = self._text("tool_name", "toolName")
 
+    def _event(self) -> str:
+        if name := self._text("hook_event_name"):
+            event = _EVENTS.get(name.lower(), "")
+        else:
+            event = next((event for field, event in _EVENT_BY_FIELD.items() if field in self._fields), "")
+        was_interrupted = event == "stop" and self._text("status") not in ("", "completed")
+        return "" if was_interrupted else event
+
     def _text(self, *names: str) -> str:
+        """Returns the first of these fields that has a value."""
         return next((str(self._fields[name]) for name in names if self._fields.get(name)), "")
 
     @property
@@ -82,17 +103,25 @@ class Call:
         return given if isinstance(given, dict) else {}
 
     @property
+    def tool_folder(self) -> str:
+        """The folder in which the tool would run."""
+        arguments = self.arguments
+        return os.path.join(
+            self.cwd, str(arguments.get("workdir") or arguments.get("working_directory") or "")
+        )
+
+    @property
     def continuing(self) -> bool | None:
         """Whether a hook has already refused a stop in this turn; None if the agent does not say."""
         said = self._fields.get("stop_hook_active", self._fields.get("loop_count"))
         return None if said is None else bool(said)
 
     def allow(self, message: str = "") -> str:
-        """`message` is for the person. Elsewhere than in Cursor, "allow" would skip the user's prompt."""
+        """`message` is for the person. Only Cursor is told "allow": the others would then not ask the user."""
         if self.agent == "cursor":
             return "{}" if self.event in ("start", "stop") else '{"permission":"allow"}'
         return f'{{"systemMessage":{quoted(message)}}}' if message and self.agent != "copilot" else ""
 
     def deny(self, reason: str) -> str:
-        answers = _REFUSALS if self.event == "stop" else _DENIALS
+        answers = _STOP_REFUSALS if self.event == "stop" else _TOOL_REFUSALS
         return answers[self.agent].replace("REASON", quoted(reason))

@@ -1,0 +1,119 @@
+"""The hook at the start of a session. It notes where the agent's work begins, and what to guard."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, suppress
+from pathlib import Path
+
+from greenproof import pipeline
+from greenproof.checks.context import Context
+from greenproof.commands.hooks.protocol import Call
+from greenproof.commands.hooks.state import POLICY_FILES, State
+from greenproof.inputs.sources import Revisions, disk
+from greenproof.model.errors import ConfigError, GitError
+from greenproof.model.policy import Policy, find_policy
+from greenproof.system import scratch
+from greenproof.system.git import Repository
+
+_STATE_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def note_start(call: Call, state: State) -> None:
+    """Other hooks call this too, if they missed the start or if the policy has since changed."""
+    with closing(Repository.around(Path(call.cwd))) as repository:
+        head = repository.commit("HEAD")
+        if "start" not in state.values:
+            _forget_old_sessions(state)
+            if call.event != "start":
+                state.values["start"] = _branch_point(call.cwd) or head
+            else:
+                state.values["start"] = head
+                if head:
+                    state.values["before"] = _uncommitted_work(call.cwd)
+        _note_guarded_paths(state, _policies(repository, head, Path(call.cwd)))
+    save(state)
+
+
+def save(state: State) -> bool:
+    """Returns whether the state could be written."""
+    try:
+        Path(state.folder).mkdir(exist_ok=True)
+        scratch.write_atomically(Path(state.path), json.dumps(state.values))
+    except OSError:
+        return False
+    return True
+
+
+def open_change(folder: str, base: str | None) -> AbstractContextManager[Context]:
+    return pipeline.open_change(Revisions(folder, base=base), pipeline.make_options())
+
+
+def changed_files(context: Context) -> dict[str, str | None]:
+    """Maps each changed path to the id of its content, or to None if it was deleted."""
+    return {edit.path: edit.new.oid if edit.new else None for edit in context.view.change.edits}
+
+
+def _branch_point(folder: str) -> str | None:
+    with suppress(GitError, ConfigError), open_change(folder, None) as context:
+        return context.view.change.base_commit
+    return None
+
+
+def _uncommitted_work(folder: str) -> dict[str, str | None]:
+    """The person's own work is not the agent's to undo. Returns its findings' fingerprints, and its files."""
+    with suppress(ConfigError), open_change(folder, "HEAD") as context:
+        record = pipeline.run_checks(context, ["rules"])
+        fingerprints = [finding.fingerprint for finding in record.findings]
+        fingerprints += [edit.fingerprint for edit in record.protected]
+        return dict.fromkeys(fingerprints) | changed_files(context)
+    return {}
+
+
+def _policies(repository: Repository, head: str | None, cwd: Path) -> Iterator[Policy]:
+    """Yields the policy as committed and as on disk, so an edit can tighten the guard but not loosen it."""
+    root = repository.root
+    committed = repository.tree(head) if head else {}
+    on_disk = {}
+    for folder in (cwd, *cwd.parents):
+        if not folder.is_relative_to(root):
+            break
+        for name in POLICY_FILES:
+            if blob := disk.read_file(folder / name):
+                on_disk[(folder / name).relative_to(root).as_posix()] = blob
+    for tree in (committed, on_disk):
+        with suppress(ConfigError):  # The check at stop reports it.
+            yield find_policy(tree, "/".join(cwd.relative_to(root).parts))
+
+
+def _note_guarded_paths(state: State, policies: Iterator[Policy]) -> None:
+    values = state.values
+    values.update(acceptance=[], hidden=[], sealed=[])
+    for policy in policies:
+        values["policy_folder"] = policy.folder
+        prefix = f"{policy.folder}/" if policy.folder else ""
+        values["acceptance"].append((prefix, policy.config.paths.acceptance))
+        if folder := _held_out_folder(Path(state.root), policy):
+            values["hidden"].append(str(folder))
+        if policy.sealed_suite:
+            values["sealed"].append(policy.sealed_suite)
+    values["stamp"] = state.policy_times()
+
+
+def _held_out_folder(root: Path, policy: Policy) -> Path | None:
+    suite = policy.config.holdout.suite
+    if not suite:
+        return None
+    path = suite.removeprefix("file://").partition("#")[0]  # A revision of a clone is spelled PATH#REVISION.
+    folder = Path(root, policy.folder, os.path.expanduser(path)).resolve()
+    if folder.is_dir() and not root.is_relative_to(folder):
+        return folder
+    return None
+
+
+def _forget_old_sessions(state: State) -> None:
+    for path in Path(state.folder).glob("*.json"):
+        with suppress(OSError):
+            if path.stat().st_mtime < time.time() - _STATE_KEPT_SECONDS:
+                path.unlink()
