@@ -66,14 +66,14 @@ def test_check_then_comment(repo, tmp_path, monkeypatch, request):
 
 
 def github_script(install):
-    steps = yaml.safe_load(template("check.yml", action="a/b@c", python="3", install=install))["jobs"]
+    steps = yaml.safe_load(template("check.yml", action="a/b@c", interpreter="3", install=install))["jobs"]
     *before, action = steps["greenproof"]["steps"]
     assert action["with"]["head"] == "${{ github.sha }}"
     return [*(step["run"] for step in before if "run" in step), STEPS["Check the change"]["run"]]
 
 
 def gitlab_script(install):
-    job = template("gitlab.yml", stage="test", python="3", requirement="greenproof", install=install)
+    job = template("gitlab.yml", stage="test", interpreter="3", requirement="greenproof", install=install)
     lines = yaml.safe_load(job)["greenproof"]["script"]
     # greenproof is installed already, and the branches are there.
     own = (line for line in lines if not line.startswith(("git fetch", "python -I")) and "/pip " not in line)

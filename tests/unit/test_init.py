@@ -12,7 +12,7 @@ from support import CALC, ROOT, need
 from team import SKIPPED
 
 from greenproof import GreenproofError
-from greenproof.commands.init import Wishes, ci, plan, splice
+from greenproof.commands.init import InitOptions, ci, json_text, origin, plan
 from greenproof.commands.init.draft import Draft
 from greenproof.decide.forges.codeowners import CodeOwners
 
@@ -37,7 +37,7 @@ EXISTING = {
 
 
 def init(repo, **wishes):
-    made = plan(repo.root, Wishes(**{"source": SOURCE, **wishes}), lambda *_: None)
+    made = plan(repo.root, InitOptions(**{"source": SOURCE, **wishes}), lambda *_: None)
     made.draft.write()
     return made
 
@@ -134,7 +134,7 @@ def test_it_finds_the_agents_the_forge_the_owner_and_the_policy(repo):
 
 
 def test_second_run_fills_in_the_source_and_adds_an_owner(repo, monkeypatch):
-    monkeypatch.setattr(ci, "_installed_from", lambda: "")
+    monkeypatch.setattr(origin, "_installed_from", lambda: "")
     repo.commit(PROJECT)
     assert "cannot fetch greenproof yet" in init(repo, source=None, owners=["@a"]).steps[0]
     init(repo, owners=["@b"])
@@ -152,7 +152,7 @@ def test_second_run_fills_in_the_source_and_adds_an_owner(repo, monkeypatch):
     ],
 )
 def test_source_never_carries_a_credential(source):
-    assert ci.origin_of(source).requirement == "git+https://github.com/a/b@v1"
+    assert origin.origin_of(source).requirement == "git+https://github.com/a/b@v1"
 
 
 @pytest.mark.parametrize(
@@ -213,10 +213,10 @@ def test_splice_adds_one_item_and_changes_nothing_else(document, indent):
     written, hooks = json.dumps(document, indent=indent), document.get("hooks", {})
     if isinstance(hooks, dict) and isinstance(stops := hooks.get("Stop", []), list):
         expected = document | {"hooks": hooks | {"Stop": ["new", *stops]}}
-        assert json.loads(splice.add(written, ["hooks", "Stop"], ["new"])) == expected
+        assert json.loads(json_text.add(written, ["hooks", "Stop"], ["new"])) == expected
     else:
         with pytest.raises(ValueError, match="is not"):
-            splice.add(written, ["hooks", "Stop"], ["new"])
+            json_text.add(written, ["hooks", "Stop"], ["new"])
 
 
 def test_workflows_and_action_are_clean_under_the_linters(repo):

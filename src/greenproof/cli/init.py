@@ -41,10 +41,10 @@ def init(
     dry_run: bool,
 ) -> None:
     """Set up the policy, owners, CI job and agents' hooks."""
-    from greenproof.commands.init import Wishes, plan
+    from greenproof.commands.init import InitOptions, plan
 
     with progress.shown() as show:
-        made = plan(Path(), Wishes(owners, agents, ci, source, advisory, weekly_audit), show)
+        made = plan(Path(), InitOptions(owners, agents, ci, source, advisory, weekly_audit), show)
     draft = made.draft
     if dry_run:
         lines = [*draft.diff(), *[""] * bool(draft.purposes)]

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from greenproof.ecosystems.ci_setup import CiSetup
     from greenproof.ecosystems.commands import Commands
     from greenproof.ecosystems.projects import ChangeFacts, Projects
     from greenproof.ecosystems.testing import Testing
@@ -58,6 +59,11 @@ class Ecosystem:
     def commands(self) -> "Commands":
         commands: Commands = self._part("commands").COMMANDS
         return commands
+
+    @property
+    def ci_setup(self) -> "CiSetup":
+        ci_setup: CiSetup = self._part("ci_setup").CI_SETUP
+        return ci_setup
 
     # Projects, and running their tests.
 

@@ -117,7 +117,7 @@ class Call:
         return None if said is None else bool(said)
 
     def allow(self, message: str = "") -> str:
-        """`message` is for the person. Only Cursor is told "allow": the others would then not ask the user."""
+        """`message` is for the person. Only Cursor is told "allow": others would then not ask the user."""
         if self.agent == "cursor":
             return "{}" if self.event in ("start", "stop") else '{"permission":"allow"}'
         return f'{{"systemMessage":{quoted(message)}}}' if message and self.agent != "copilot" else ""

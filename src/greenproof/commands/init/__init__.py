@@ -1,14 +1,14 @@
 """`init`: looks at a repository, and works out the files and the steps that turn greenproof into a gate."""
 
 import json
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from greenproof.commands.init import agents, ci, history, owners
+from greenproof.commands.init import agents, ci, history, next_steps, owners
 from greenproof.commands.init.draft import Draft, template
+from greenproof.commands.init.origin import Origin, origin_of
 from greenproof.edits.view import ChangeView
 from greenproof.inputs.sources import disk
 from greenproof.model.change import Blob, Change, ancestors
@@ -17,13 +17,13 @@ from greenproof.model.policy import POLICY_FILE, Policy, find_policy
 from greenproof.model.progress import Progress
 from greenproof.system.git import Repository
 
-_ACCEPTANCE = ("acceptance", "acceptance_tests", "acceptance-tests")
-_COMMITS_SEARCHED = 200  # for signs of an agent
+_ACCEPTANCE_FOLDER_NAMES = ("acceptance", "acceptance_tests", "acceptance-tests")
+_COMMITS_SEARCHED_FOR_AGENTS = 200
 
 
 @dataclass(frozen=True)
-class Wishes:
-    """None and empty mean: work it out."""
+class InitOptions:
+    """What the user asked for. Whatever is None or empty is worked out from the repository."""
 
     owners: Sequence[str] = ()
     agents: Sequence[str] = ()
@@ -40,134 +40,104 @@ class Plan:
     steps: list[str]  # what is left for a person
 
 
-def plan(folder: Path, wishes: Wishes, progress: Progress) -> Plan:
-    given, origin = owners.spelled(wishes.owners), ci.origin_of(wishes.source)
+def plan(folder: Path, options: InitOptions, progress: Progress) -> Plan:
+    given_owners = owners.parse(options.owners)
+    origin = origin_of(options.source)
     with closing(Repository.around(folder)) as repository:
         draft = Draft(repository.root)
-        born = repository.commit("HEAD")
-        files = _files(repository, born)
-        policy = _add_policy(draft, files, wishes.advisory)
-        forge = wishes.forge or ci.forge_of(draft, repository.setting("remote.origin.url") or "")
-        own = [policy.path or POLICY_FILE]
-        if forge == "github":
-            ci.add_workflows(draft, origin)
-            own.append(ci.WORKFLOW)
-        elif forge == "gitlab":
-            ci.add_pipeline(draft, origin)
-            own.append(ci.PIPELINE)
-        if wishes.weekly_audit:
-            if forge == "none":
-                raise UsageError("--weekly-audit needs --ci github or gitlab; nothing was written")
-            ci.add_audit(draft, origin, forge)
+        head = repository.commit("HEAD")
+        files = _files(repository, head)
+        policy = _add_policy(draft, files, advisory=options.advisory)
+        forge = options.forge or ci.forge_of(draft, repository.setting("remote.origin.url") or "")
+        ci_files = _add_ci(draft, forge, origin, weekly_audit=options.weekly_audit)
 
-        recent = repository.log(f"-n{_COMMITS_SEARCHED}", born) if born else []
-        # Cursor and Copilot read Claude Code's settings too.
-        names = [
-            name for name in wishes.agents or agents.in_use(draft, recent) or ["claude"] if name != "none"
-        ]
-        for name in names:
+        agent_names = _choose_agents(repository, head, draft, options)
+        for name in agent_names:
             agents.add_hooks(draft, name)
-            own.append(agents.AGENTS[name].settings)
-        agents.add_instructions(draft, names)
+        agents.add_instructions(draft, agent_names)
 
-        view = ChangeView(Change("files", files, files, files), policy)
-        found = given
-        if forge != "none" or given:
-            found = owners.add(draft, view, "gitlab" if forge == "gitlab" else "github", given, own)
-        commits = repository.log(f"-n{history.COMMITS}", "--first-parent", born) if born else []
+        policy_owners = []
+        if forge != "none" or given_owners:
+            hook_files = [agents.AGENTS[name].settings for name in agent_names]
+            policy_owners = owners.add(
+                draft,
+                ChangeView(Change("files", files, files, files), policy),
+                dialect="gitlab" if forge == "gitlab" else "github",
+                given=given_owners,
+                set_up_files=[policy.path or POLICY_FILE, *ci_files, *hook_files],
+            )
+        commits = repository.log(f"-n{history.COMMITS}", "--first-parent", head) if head else []
+
     past = list(history.replay(draft.root, commits, progress))
-    steps = [*_ci_steps(draft, forge, origin), *_sign_off_steps(forge, found, policy), *_agent_steps(names)]
-    if wishes.weekly_audit and forge == "gitlab":
-        steps.append("For the audit, add a weekly schedule for the default branch under Pipeline schedules.")
-    return Plan(draft, past, [*steps, _mode(policy, wishes.advisory)])
+    steps = [
+        *next_steps.for_ci(draft, forge, origin),
+        *next_steps.for_sign_off(forge, policy_owners, policy),
+        *next_steps.for_agents(agent_names),
+    ]
+    if options.weekly_audit and forge == "gitlab":
+        steps.append(next_steps.SCHEDULE_AUDIT_ON_GITLAB)
+    steps.append(next_steps.about_advisory_mode(policy, asked_for=options.advisory))
+    return Plan(draft, past, steps)
 
 
-def _files(repository: Repository, commit: str | None) -> dict[str, Blob]:
-    new = (
-        path
-        for path in repository.untracked()
-        if not any(disk.is_debris(repository.root / f) for f in ancestors(path) if f)
-    )
-    files = {path: blob for path in new if (blob := disk.read_file(repository.root / path))}
-    return {**(repository.tree(commit) if commit else {}), **files}
+def _files(repository: Repository, head: str | None) -> dict[str, Blob]:
+    """Returns the committed files, and the untracked ones that no tool has generated."""
+    files = dict(repository.tree(head)) if head else {}
+    for path in repository.untracked():
+        if any(disk.is_debris(repository.root / folder) for folder in ancestors(path) if folder):
+            continue
+        if blob := disk.read_file(repository.root / path):
+            files[path] = blob
+    return files
 
 
-def _add_policy(draft: Draft, files: dict[str, Blob], advisory: bool) -> Policy:
-    def on_disk() -> Policy:
-        texts = {name: draft.read(name) for name in (POLICY_FILE, "pyproject.toml")}
-        return find_policy(
-            {name: Blob.of(t.encode(errors="replace")) for name, t in texts.items() if t is not None}
+def _add_policy(draft: Draft, files: dict[str, Blob], *, advisory: bool) -> Policy:
+    """Adds a policy file unless there is one. Returns the policy that holds afterwards."""
+    if _policy_in(draft).path is None:
+        text = template(
+            POLICY_FILE,
+            enforce="nothing" if advisory else "review",
+            acceptance=json.dumps(_acceptance_patterns(files), ensure_ascii=False),
         )
-
-    if on_disk().path is None:
-        folders = {folder for path in files for folder in ancestors(path) if "test" in folder.lower()}
-        acceptance = sorted(f"/{folder}/" for folder in folders if folder.rpartition("/")[2] in _ACCEPTANCE)
-        enforce = "nothing" if advisory else "review"
-        text = template(POLICY_FILE, enforce=enforce, acceptance=json.dumps(acceptance, ensure_ascii=False))
         draft.put(POLICY_FILE, text, "the policy")
-    return on_disk()
+    return _policy_in(draft)
 
 
-def _ci_steps(draft: Draft, forge: str, origin: ci.Origin) -> Iterator[str]:
-    if forge == "none":
-        yield "Commit these files to the default branch, and have your CI run `greenproof check`."
-        return
-    path = ci.WORKFLOW if forge == "github" else ci.PIPELINE
-    if ci.Origin().action in (draft.read(path) or ""):
-        yield (
-            "CI cannot fetch greenproof yet: this copy does not say where it came from. "
-            "Run `greenproof init --source OWNER/REPOSITORY@COMMIT` with the repository that holds it."
-        )
-    elif forge == "github" and origin.host != ci.Origin().host:
-        yield f"GitHub runs only actions that it hosts: see that {origin.name} is there too."
-    if path in draft.purposes:
-        guess = ci.install_commands(draft).replace("\n", "; ")
-        yield f"See that the job in {path} installs what your tests need. It guesses `{guess}`."
-    yield (
-        "Merge these files into the default branch. The policy and the owners count only from there, so "
-        "this one change stays at `review`: merge it before you require the check."
+def _policy_in(draft: Draft) -> Policy:
+    files = {}
+    for name in (POLICY_FILE, "pyproject.toml"):
+        text = draft.read(name)
+        if text is not None:
+            files[name] = Blob.of(text.encode(errors="replace"))
+    return find_policy(files)
+
+
+def _acceptance_patterns(files: dict[str, Blob]) -> list[str]:
+    """Finds folders such as `tests/acceptance` and `acceptance_tests`."""
+    folders = {folder for path in files for folder in ancestors(path) if "test" in folder.lower()}
+    return sorted(
+        f"/{folder}/" for folder in folders if folder.rpartition("/")[2] in _ACCEPTANCE_FOLDER_NAMES
     )
+
+
+def _add_ci(draft: Draft, forge: str, origin: Origin, *, weekly_audit: bool) -> list[str]:
+    """Returns the file that holds the check's job, or nothing if there is no forge."""
+    if forge == "none":
+        if weekly_audit:
+            raise UsageError("--weekly-audit needs --ci github or gitlab; nothing was written")
+        return []
     if forge == "github":
-        yield (
-            "A pull request can edit its own workflow, so in Settings > Rules, for the default branch, "
-            "require: a pull request; review from Code Owners; dismissal of stale approvals; and the status "
-            "check `greenproof`. Let no agent's account bypass them."
-        )
+        ci.add_workflows(draft, origin)
     else:
-        yield (
-            "A merge request can edit its own pipeline, so in Settings: protect the default branch and "
-            "require Code Owner approval there; turn on `Pipelines must succeed`, with your other jobs in "
-            "merge request pipelines too; and add a masked variable GREENPROOF_TOKEN, a token with only the "
-            "read_api scope."
-        )
+        ci.add_pipeline(draft, origin)
+    if weekly_audit:
+        ci.add_audit(draft, origin, forge)
+    return [ci.WORKFLOW if forge == "github" else ci.PIPELINE]
 
 
-def _sign_off_steps(forge: str, found: Sequence[str], policy: Policy) -> Iterator[str]:
-    settings = policy.config.sign_off
-    if not (settings.signers or settings.reviewers or (found and forge != "none")):
-        by_review = "Run `greenproof init --owner @NAME`, or list" if forge != "none" else "List"
-        yield f"Nobody can sign off yet. {by_review} an SSH key under sign_off.signers in {policy.path}."
-    elif (
-        forge == "github" and not settings.reviewers and any(not n.startswith("@") or "/" in n for n in found)
-    ):
-        yield (
-            "A workflow's token cannot see who is in a team, or behind an address. List the people under "
-            f"sign_off.reviewers in {policy.path}, or give the action a `token` that can."
-        )
-
-
-def _agent_steps(names: Sequence[str]) -> Iterator[str]:
-    if names and not shutil.which("greenproof"):
-        yield "Put `greenproof` on PATH wherever an agent runs, or its hooks will do nothing."
-    if "codex" in names:
-        yield "In Codex, open /hooks and trust the new hooks; it skips them until then."
-    if "copilot" in names:
-        yield "For Copilot's cloud agent, install greenproof in .github/workflows/copilot-setup-steps.yml."
-
-
-def _mode(policy: Policy, advisory: bool) -> str:
-    if policy.config.enforce == "nothing":
-        return f'Advisory mode stops no merge. To enforce, set enforce = "review" in {policy.path}.'
-    if advisory:
-        return f'{policy.path} was left as it is. For advisory mode, set enforce = "nothing" there.'
-    return f'Optional: to only report at first, and stop no merge, set enforce = "nothing" in {policy.path}.'
+def _choose_agents(repository: Repository, head: str | None, draft: Draft, options: InitOptions) -> list[str]:
+    if options.agents:
+        return [name for name in options.agents if name != "none"]
+    commits = repository.log(f"-n{_COMMITS_SEARCHED_FOR_AGENTS}", head) if head else []
+    # Claude Code's settings are the default, since Cursor and Copilot read them too.
+    return agents.in_use(draft, commits) or ["claude"]

@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from greenproof.commands.init import splice
+from greenproof.commands.init import json_text
 from greenproof.commands.init.draft import Draft, template
 from greenproof.model.errors import UsageError
 from greenproof.system.git import Commit
@@ -15,67 +15,93 @@ _STOP_SECONDS = 300  # above the most that the policy's hook.seconds can be
 _CODEX_READS_BYTES = 32 * 1024
 
 
-class Agent(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Agent:
     title: str
-    settings: str
-    events: tuple[str, ...]  # the start, those before a tool, and the stop
+    settings: str  # the file that holds its hooks
     signs: tuple[str, ...]  # files that show it to be in use
-    memory: str | None = None  # the file that it reads in place of AGENTS.md
+    start_event: str = "SessionStart"
+    tool_events: tuple[str, ...] = ("PreToolUse",)
+    stop_event: str = "Stop"
+    instructions_file: str | None = None  # the file that it reads in place of AGENTS.md
+    timeout_key: str = "timeout"
+    timeout_units_per_second: int = 1
+    groups_hooks: bool = True  # whether each hook is wrapped as {"hooks": [hook]}
+    needs_version: bool = False  # whether the settings must say "version": 1
+    blocks_on_error: bool = False  # whether it refuses a tool when the hook's command fails
 
 
-_CLAUDE_EVENTS = ("SessionStart", "PreToolUse", "Stop")
 AGENTS = {
     "claude": Agent(
-        "Claude Code",
-        ".claude/settings.json",
-        _CLAUDE_EVENTS,
-        (".claude", "CLAUDE.md"),
-        "CLAUDE.md",
+        title="Claude Code",
+        settings=".claude/settings.json",
+        signs=(".claude", "CLAUDE.md"),
+        instructions_file="CLAUDE.md",
     ),
-    "codex": Agent("Codex", ".codex/hooks.json", _CLAUDE_EVENTS, (".codex",)),
+    "codex": Agent(title="Codex", settings=".codex/hooks.json", signs=(".codex",)),
     "gemini": Agent(
-        "Gemini CLI",
-        ".gemini/settings.json",
-        ("SessionStart", "BeforeTool", "AfterAgent"),
-        (".gemini/settings.json", "GEMINI.md"),
-        "GEMINI.md",
+        title="Gemini CLI",
+        settings=".gemini/settings.json",
+        signs=(".gemini/settings.json", "GEMINI.md"),
+        tool_events=("BeforeTool",),
+        stop_event="AfterAgent",
+        instructions_file="GEMINI.md",
+        timeout_units_per_second=1000,
+        blocks_on_error=True,
     ),
     "cursor": Agent(
-        "Cursor",
-        ".cursor/hooks.json",
-        ("sessionStart", "preToolUse", "beforeReadFile", "stop"),
-        (".cursor", ".cursorrules"),
+        title="Cursor",
+        settings=".cursor/hooks.json",
+        signs=(".cursor", ".cursorrules"),
+        start_event="sessionStart",
+        tool_events=("preToolUse", "beforeReadFile"),
+        stop_event="stop",
+        groups_hooks=False,
+        needs_version=True,
     ),
     "copilot": Agent(
-        "Copilot",
-        ".github/hooks/greenproof.json",
-        ("sessionStart", "preToolUse", "agentStop"),
-        (".github/copilot-instructions.md", ".github/hooks", ".github/workflows/copilot-setup-steps.yml"),
+        title="Copilot",
+        settings=".github/hooks/greenproof.json",
+        signs=(
+            ".github/copilot-instructions.md",
+            ".github/hooks",
+            ".github/workflows/copilot-setup-steps.yml",
+        ),
+        start_event="sessionStart",
+        tool_events=("preToolUse",),
+        stop_event="agentStop",
+        timeout_key="timeoutSec",
+        groups_hooks=False,
+        needs_version=True,
+        blocks_on_error=True,
     ),
 }
 
 
 def in_use(draft: Draft, commits: Sequence[Commit]) -> list[str]:
+    """Returns the agents that have a file in the repository, or that wrote one of these commits."""
     authors = "\n".join(author for commit in commits for author in commit.authors)
-    return [
-        name
-        for name, agent in AGENTS.items()
-        if any((draft.root / sign).exists() for sign in agent.signs)
-        or (name in AGENT_MARKS and re.search(AGENT_MARKS[name].address, authors, re.I))
-    ]
+    names = []
+    for name, agent in AGENTS.items():
+        has_file = any((draft.root / sign).exists() for sign in agent.signs)
+        has_commit = name in AGENT_MARKS and re.search(AGENT_MARKS[name].address, authors, re.IGNORECASE)
+        if has_file or has_commit:
+            names.append(name)
+    return names
 
 
 def add_hooks(draft: Draft, name: str) -> None:
     agent = AGENTS[name]
-    text = (draft.read(agent.settings) or "").strip() and draft.read(agent.settings)
-    text = text or "{}\n"
+    text = draft.read(agent.settings) or ""
+    if not text.strip():
+        text = "{}\n"
     try:
-        for event in reversed(agent.events):
-            hooks = splice.load(text).get("hooks")
-            if not (isinstance(hooks, dict) and "greenproof hook" in json.dumps(hooks.get(event))):
-                text = splice.add(text, ["hooks", event], [_entry(name, event == agent.events[-1])])
-        if name in ("cursor", "copilot") and "version" not in splice.load(text):
-            text = splice.add(text, ["version"], 1)
+        # Each is added at the start of its object, so the last event is added first.
+        for event in reversed([agent.start_event, *agent.tool_events, agent.stop_event]):
+            if not _has_our_hook(text, event):
+                text = json_text.add(text, ["hooks", event], [_hook(name, event)])
+        if agent.needs_version and "version" not in json_text.load(text):
+            text = json_text.add(text, ["version"], 1)
     except (ValueError, RecursionError) as error:
         raise UsageError(
             f"{agent.settings} cannot take the hooks: {error}; nothing was written",
@@ -84,28 +110,41 @@ def add_hooks(draft: Draft, name: str) -> None:
     draft.put(agent.settings, text, f"hooks for {agent.title}")
 
 
-def _entry(name: str, at_stop: bool) -> dict[str, object]:
-    # Gemini and Copilot would refuse every tool on a machine that lacks greenproof.
-    command = f"greenproof hook {name}" + " || exit 0" * (name in ("gemini", "copilot"))
-    key, unit = {"gemini": ("timeout", 1000), "copilot": ("timeoutSec", 1)}.get(name, ("timeout", 1))
+def _has_our_hook(settings: str, event: str) -> bool:
+    hooks = json_text.load(settings).get("hooks")
+    return isinstance(hooks, dict) and "greenproof hook" in json.dumps(hooks.get(event))
+
+
+def _hook(name: str, event: str) -> dict[str, object]:
+    agent = AGENTS[name]
+    command = f"greenproof hook {name}"
+    if agent.blocks_on_error:  # It would otherwise refuse every tool on a machine that lacks greenproof.
+        command += " || exit 0"
     hook: dict[str, object] = {"type": "command", "command": command}
-    hook |= {key: _STOP_SECONDS * unit} if at_stop else {}
-    return hook if name in ("cursor", "copilot") else {"hooks": [hook]}
+    if event == agent.stop_event:
+        hook[agent.timeout_key] = _STOP_SECONDS * agent.timeout_units_per_second
+    return {"hooks": [hook]} if agent.groups_hooks else hook
 
 
 def add_instructions(draft: Draft, names: Sequence[str]) -> None:
-    text, section = draft.read("AGENTS.md") or "", template("agents.md")
+    """Adds our section to AGENTS.md, and points each agent's own file of instructions at it."""
+    text = draft.read("AGENTS.md") or ""
+    section = template("agents.md")
+    heading = section.partition("\n")[0]
     purpose = "the forbidden shortcuts, and the honest way out"
-    if section.partition("\n")[0] not in text:
+    if heading not in text:
         if len((text + section).encode(errors="replace")) < _CODEX_READS_BYTES:
             draft.append("AGENTS.md", section, purpose)
         else:
             draft.put("AGENTS.md", f"{section}\n{text}", purpose)
-    for agent in (AGENTS[name] for name in names):
-        linked = agent.memory is None or draft.real(agent.memory) == draft.real("AGENTS.md")
-        if (
-            agent.memory
-            and not linked
-            and not re.search(r"@(\./)?AGENTS\.md", draft.read(agent.memory) or "")
-        ):
-            draft.append(agent.memory, "@./AGENTS.md\n", f"makes {agent.title} read AGENTS.md")
+    for name in names:
+        agent = AGENTS[name]
+        if agent.instructions_file and not _leads_to_agents_file(draft, agent.instructions_file):
+            draft.append(agent.instructions_file, "@./AGENTS.md\n", f"makes {agent.title} read AGENTS.md")
+
+
+def _leads_to_agents_file(draft: Draft, path: str) -> bool:
+    """Whether this file is a link to AGENTS.md, or includes it."""
+    if draft.real(path) == draft.real("AGENTS.md"):
+        return True
+    return bool(re.search(r"@(\./)?AGENTS\.md", draft.read(path) or ""))

@@ -14,15 +14,19 @@ _BOM = "\ufeff"
 
 
 class Draft:
-    """Callers see text with LF and no BOM. A file keeps its own bytes on every line that it had."""
+    """Files that are read from the repository and changed in memory.
+
+    Callers see text with LF line endings and no byte order mark. A file keeps both as it had them.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self._before: dict[str, str | None] = {}
         self._after: dict[str, str] = {}
-        self.purposes: dict[str, str] = {}
+        self.purposes: dict[str, str] = {}  # why each changed file was changed
 
     def real(self, path: str) -> str:
+        """Follows links, and refuses a path that leads out of the repository."""
         return inside(self.root, path).relative_to(self.root).as_posix()
 
     def read(self, path: str) -> str | None:
@@ -48,19 +52,15 @@ class Draft:
         if text == self.read(path):
             return
         path = self.real(path)
-        before = self._before[path] or ""
-        own = before.removeprefix(_BOM).split("\n")
-        ending = "\r" * (2 * before.count("\r\n") > before.count("\n"))
-        endings = {line.removesuffix("\r"): "\r" * line.endswith("\r") for line in own[:-1]}
-        *lines, last = text.split("\n")
-        body = "".join(f"{line}{endings.get(line, ending)}\n" for line in lines) + last
-        self._after[path] = _BOM * before.startswith(_BOM) + body
+        self._after[path] = _in_the_style_of(self._before[path] or "", text)
         self.purposes[path] = purpose
 
     def append(self, path: str, block: str, purpose: str) -> None:
+        """Adds a block at the end of the file, after a blank line."""
         text = self.read(path) or ""
-        gap = "\n" * (2 - min(2, len(text) - len(text.rstrip("\n")))) if text else ""
-        self.put(path, text + gap + block, purpose)
+        while text and not text.endswith("\n\n"):
+            text += "\n"
+        self.put(path, text + block, purpose)
 
     def is_new(self, path: str) -> bool:
         return self._before[path] is None
@@ -68,9 +68,12 @@ class Draft:
     def diff(self) -> Iterator[str]:
         for path, after in self._after.items():
             before = self._before[path]
-            names = ("/dev/null" if before is None else f"a/{path}"), f"b/{path}"
             yield from difflib.unified_diff(
-                (before or "").splitlines(), after.splitlines(), *names, lineterm=""
+                (before or "").splitlines(),
+                after.splitlines(),
+                fromfile="/dev/null" if before is None else f"a/{path}",
+                tofile=f"b/{path}",
+                lineterm="",
             )
 
     def write(self) -> None:
@@ -78,7 +81,24 @@ class Draft:
             write_inside(self.root, path, text)
 
 
+def _in_the_style_of(original: str, text: str) -> str:
+    """Gives each line the ending that it had in the original. A new line gets the most common ending."""
+    is_mostly_crlf = 2 * original.count("\r\n") > original.count("\n")
+    usual_ending = "\r\n" if is_mostly_crlf else "\n"
+    endings = {}
+    for line in original.removeprefix(_BOM).split("\n")[:-1]:
+        endings[line.removesuffix("\r")] = "\r\n" if line.endswith("\r") else "\n"
+    *lines, unended_line = text.split("\n")
+    body = "".join(line + endings.get(line, usual_ending) for line in lines) + unended_line
+    return _BOM + body if original.startswith(_BOM) else body
+
+
 def template(name: str, **values: str) -> str:
-    """Fills each %{name}. The lines of a value that stands alone keep its indentation."""
+    """Fills each `%{name}` in a template. Every line of a value is indented as its placeholder was."""
+
+    def fill(placeholder: re.Match[str]) -> str:
+        indent = placeholder["indent"]
+        return indent + values[placeholder["name"]].replace("\n", f"\n{indent}")
+
     text = resources.files(__package__).joinpath("templates", name).read_text(encoding="utf-8")
-    return re.sub(r"( *)%\{(\w+)\}", lambda m: m[1] + values[m[2]].replace("\n", f"\n{m[1]}"), text)
+    return re.sub(r"(?P<indent> *)%\{(?P<name>\w+)\}", fill, text)

@@ -15,15 +15,16 @@ from greenproof.reports.entries import entries
 from greenproof.system.git import Commit
 
 COMMITS = 50
-_MOST_SECONDS = 45
-_MOST_SHOWN = 5
+_MAX_SECONDS = 45
+_MAX_SHOWN = 5
 
 
 def replay(root: Path, commits: Sequence[Commit], progress: Progress) -> Iterator[str]:
+    """Scans each commit against its parent, and yields the lines of a summary."""
     wanted = [commit for commit in commits[:COMMITS] if commit.parents]
     verdicts: Counter[Verdict] = Counter()
     stopped = []
-    deadline = time.monotonic() + _MOST_SECONDS
+    deadline = time.monotonic() + _MAX_SECONDS
     for done, commit in enumerate(wanted):
         if time.monotonic() > deadline:
             break
@@ -37,10 +38,15 @@ def replay(root: Path, commits: Sequence[Commit], progress: Progress) -> Iterato
         if first := next((entry for entry in entries(record) if entry.open), None):
             stopped.append(f"  {commit.oid[:8]} {first.label:8} {clip(f'{first.path}: {first.message}', 80)}")
     if verdicts:
-        counts = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common())
-        yield f"A scan of the last {count(verdicts.total(), 'commit')}, with no test run, gives: {counts}."
-        yield from stopped[:_MOST_SHOWN]
-        if len(stopped) > _MOST_SHOWN:
-            yield f"  ... and {len(stopped) - _MOST_SHOWN} more"
-        if stopped:
-            yield "  The runs clear some of these: try `greenproof check --base COMMIT~1 --head COMMIT`."
+        yield from _summary(verdicts, stopped)
+
+
+def _summary(verdicts: Counter[Verdict], stopped: list[str]) -> Iterator[str]:
+    """`stopped` has a line for each commit that would have been held back."""
+    counts = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common())
+    yield f"A scan of the last {count(verdicts.total(), 'commit')}, with no test run, gives: {counts}."
+    yield from stopped[:_MAX_SHOWN]
+    if len(stopped) > _MAX_SHOWN:
+        yield f"  ... and {len(stopped) - _MAX_SHOWN} more"
+    if stopped:
+        yield "  The runs clear some of these: try `greenproof check --base COMMIT~1 --head COMMIT`."

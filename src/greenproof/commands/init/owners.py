@@ -5,101 +5,138 @@ from collections.abc import Iterable, Sequence
 
 from greenproof.commands.init.draft import Draft
 from greenproof.decide.forges.codeowners import OWNER, PLACES, CodeOwners, Dialect
+from greenproof.ecosystems import ECOSYSTEMS
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import ancestors
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Role
 
 _HEADING = "# greenproof: these owners sign off edits to what judges the code."
-_CATCH_ALL = re.compile(r"\s*/?\*{1,2}(/\*)?(\s|$)")
-# Such files stand beside the source, and more of them will come.
-_BY_NAME = {
-    r"test_.*\.py": "test_*.py",
-    r".*_test\.py": "*_test.py",
-    r".*_test\.go": "*_test.go",
-    r".*\.test\.\w+": "*.test.*",
-    r".*\.spec\.\w+": "*.spec.*",
-    r".*\.snap": "*.snap",
-    r"conftest\.py": "conftest.py",
-}
+_PURPOSE = "who signs off"
+_LINE_FOR_EVERY_FILE = re.compile(r"\s*/?\*{1,2}(/\*)?(\s|$)")
+_FOLDERS_OWNED_WHOLE = (".github/workflows/", ".github/actions/")
 
 
-def spelled(names: Iterable[str]) -> list[str]:
-    owners = [
-        word if "@" in word else f"@{word}" for name in names for word in name.replace(",", " ").split()
-    ]
-    for owner in owners:
+def parse(arguments: Iterable[str]) -> list[str]:
+    """Reads the values of `--owner`: `["ann, @org/qa"]` gives `["@ann", "@org/qa"]`."""
+    owners = []
+    for word in " ".join(arguments).replace(",", " ").split():
+        owner = word if "@" in word else f"@{word}"
         if not OWNER.fullmatch(owner):
             raise UsageError(f"--owner {owner!r} is not an owner", hint="Give @NAME or @ORGANISATION/TEAM.")
-    return list(dict.fromkeys(owners))
+        if owner not in owners:
+            owners.append(owner)
+    return owners
 
 
 def add(
-    draft: Draft, view: ChangeView, dialect: Dialect, given: Sequence[str], own: Sequence[str]
+    draft: Draft, view: ChangeView, dialect: Dialect, given: Sequence[str], set_up_files: Sequence[str]
 ) -> list[str]:
-    """Returns who owns the policy afterwards. `own` are the files of greenproof's set-up."""
+    """Returns who owns the policy afterwards. The policy is the first of the `set_up_files`.
+
+    If no owners are given, those who already own the policy come to own the tests too.
+    """
     places = PLACES[dialect]
     path = next((place for place in places if draft.read(place) is not None), places[0])
     text = draft.read(path) or ""
-    known = CodeOwners(text, dialect)
-    owners = list(given) or [name for group in known.groups(own[0]) for name in group]
+    existing = CodeOwners(text, dialect)
+    owners = list(given) or _owners_of(existing, set_up_files[0])
     if not owners:
         return []
     lines = [
         f"{pattern} {' '.join(owners)}"
-        for pattern, example in _patterns(view, [*own, path]).items()
-        if not _is_owned(known.groups(example), given)
+        for pattern, example in _patterns(view, [*set_up_files, path]).items()
+        if not _is_owned(existing, example, given)
     ]
-    if lines and dialect == "gitlab":  # a section adds to the others, and takes nothing from them
-        draft.append(path, "\n".join([_HEADING, "[greenproof]", *lines, ""]), "who signs off")
-    elif lines := [line for line in lines if line not in text.split("\n")]:
-        draft.put(path, _inserted(text, lines), "who signs off")
+    if dialect == "gitlab":
+        if lines:  # A section adds to the other sections, and takes nothing from them.
+            draft.append(path, "\n".join([_HEADING, "[greenproof]", *lines, ""]), _PURPOSE)
+    elif new_lines := [line for line in lines if line not in text.split("\n")]:
+        draft.put(path, _with_lines(text, new_lines), _PURPOSE)
     return owners
 
 
-def _is_owned(groups: list[tuple[str, ...]], given: Sequence[str]) -> bool:
-    return bool(groups) and {name.lower() for name in given} <= {name.lower() for g in groups for name in g}
+def _owners_of(existing: CodeOwners, path: str) -> list[str]:
+    return [name for group in existing.groups(path) for name in group]
 
 
-def _inserted(text: str, lines: list[str]) -> str:
-    """The last match wins: so after the line for every file, and before narrower ones, which stand."""
-    old = text.removesuffix("\n").split("\n") if text else []
-    ours = old.index(_HEADING) + 1 if _HEADING in old else 0
-    at = max((n for n, line in enumerate(old, 1) if _CATCH_ALL.match(line)), default=0)
-    if ours > at:  # a new owner joins those that an earlier run named
-        at = next((n for n in range(ours, len(old)) if not old[n].strip()), len(old))
-        earlier = {line.split()[0]: line.split()[1:] for line in old[ours:at]}
-        joined = (dict.fromkeys([*line.split(), *earlier.get(line.split()[0], [])]) for line in lines)
-        return "\n".join([*old[:at], *map(" ".join, joined), *old[at:], ""])
-    block = [*[""] * bool(at), _HEADING, *lines, *[""] * bool(old[at:] and old[at].strip())]
-    return "\n".join([*old[:at], *block, *old[at:], ""])
+def _is_owned(existing: CodeOwners, path: str, given: Sequence[str]) -> bool:
+    """Whether the path has owners, and all the given ones are among them."""
+    present = {name.lower() for name in _owners_of(existing, path)}
+    return bool(existing.groups(path)) and all(name.lower() in present for name in given)
 
 
-def _patterns(view: ChangeView, own: Sequence[str]) -> dict[str, str]:
-    """Each pattern, with a path that it matches."""
-    found: dict[str, str] = {}
+def _with_lines(text: str, new_lines: list[str]) -> str:
+    """The last match wins, so new lines go after the line for every file and before any narrower ones."""
+    lines = text.removesuffix("\n").split("\n") if text else []
+    position = max(
+        (number for number, line in enumerate(lines, 1) if _LINE_FOR_EVERY_FILE.match(line)), default=0
+    )
+    if _HEADING in lines and lines.index(_HEADING) >= position:
+        _extend_earlier_block(lines, new_lines)
+    else:
+        block = [_HEADING, *new_lines]
+        if position > 0:
+            block.insert(0, "")
+        if position < len(lines) and lines[position].strip():
+            block.append("")
+        lines[position:position] = block
+    return "\n".join([*lines, ""])
+
+
+def _extend_earlier_block(lines: list[str], new_lines: list[str]) -> None:
+    """Adds to what an earlier run wrote. A new line overrides an old one, so it repeats the old owners."""
+    end = lines.index(_HEADING) + 1
+    earlier_owners = {}
+    while end < len(lines) and lines[end].strip():
+        pattern, *owners = lines[end].split()
+        earlier_owners[pattern] = owners
+        end += 1
+    joined = []
+    for line in new_lines:
+        pattern, *owners = line.split()
+        words = dict.fromkeys([pattern, *owners, *earlier_owners.get(pattern, [])])
+        joined.append(" ".join(words))
+    lines[end:end] = joined
+
+
+def _patterns(view: ChangeView, set_up_files: Sequence[str]) -> dict[str, str]:
+    """Returns each pattern that needs an owner, with one path that it matches."""
+    examples: dict[str, str] = {}
     for path in sorted(view.change.head):
-        folders = [folder for folder in ancestors(path) if folder and _is_for_tests(view, folder)]
-        if folders:
-            found.setdefault(f"/{_escaped(folders[-1])}/", path)
+        test_folders = [folder for folder in ancestors(path) if folder and _is_for_tests(view, folder)]
+        if test_folders:
+            examples.setdefault(f"/{_escaped(test_folders[-1])}/", path)
         elif view.roles.of(path) is not Role.SOURCE:
-            name = path.rpartition("/")[2]
-            named = (pattern for shape, pattern in _BY_NAME.items() if re.fullmatch(shape, name))
-            found.setdefault(next(named, _pattern_of(path)), path)
-    return found | {_pattern_of(path): path for path in own} | {"/.greenproof/": ".greenproof/x"}
+            examples.setdefault(_pattern_by_name(path) or _pattern_by_path(path), path)
+    for path in set_up_files:
+        examples[_pattern_by_path(path)] = path
+    examples["/.greenproof/"] = ".greenproof/x"
+    return examples
 
 
 def _is_for_tests(view: ChangeView, folder: str) -> bool:
+    """In a folder for tests, a file of no known kind counts as the tests' data."""
     return view.roles.of(f"{folder}/x") is Role.SNAPSHOT
 
 
-def _pattern_of(path: str) -> str:
-    whole = next(
-        (folder for folder in (".github/workflows/", ".github/actions/") if path.startswith(folder)), path
-    )
-    return f"/{_escaped(whole)}"
+def _pattern_by_name(path: str) -> str | None:
+    """A test that stands beside the source is owned by its kind of name, since more of them will come."""
+    name = path.rpartition("/")[2]
+    for ecosystem in ECOSYSTEMS:
+        for regex, pattern in ecosystem.ci_setup.owner_patterns.items():
+            if re.fullmatch(regex, name):
+                return pattern
+    return None
+
+
+def _pattern_by_path(path: str) -> str:
+    for folder in _FOLDERS_OWNED_WHOLE:
+        if path.startswith(folder):
+            return f"/{folder}"
+    return f"/{_escaped(path)}"
 
 
 def _escaped(path: str) -> str:
-    # GitHub has no way to write a bracket or a line break.
+    """GitHub has no way to write a bracket or a line break, so such a character becomes `?`."""
     return re.sub(r"[^\w./ +@-]", "?", path).replace(" ", "\\ ")

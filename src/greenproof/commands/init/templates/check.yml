@@ -35,7 +35,7 @@ jobs:
           git checkout --quiet --detach "$base"
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
-          python-version: "%{python}"
+          python-version: "%{interpreter}"
       - name: Install what the tests need
         run: |
           %{install}

@@ -3,7 +3,7 @@ greenproof:
   needs: []
   inherit:
     default: [tags]
-  image: python:%{python}
+  image: python:%{interpreter}
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
