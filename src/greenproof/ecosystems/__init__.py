@@ -7,11 +7,11 @@ language is met.
 
 import posixpath
 import re
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from greenproof.ecosystems.interface import Capability, Ecosystem
 from greenproof.syntax.model import Module, SourceFile, TestFile
+from greenproof.syntax.vocabulary import NO_VOCABULARY, Vocabulary
 
 if TYPE_CHECKING:
     from greenproof.syntax.editing import Editing
@@ -53,26 +53,33 @@ def can_mutate(path: str) -> bool:
     return language_of(path) == "python"
 
 
+def _reader_of(path: str) -> Ecosystem:
+    """Raises `KeyError` for a file in no known language."""
+    return _BY_SUFFIX[posixpath.splitext(path)[1]]
+
+
 def read(path: str, data: bytes) -> Module:
     """Raises `Unreadable`. The code is built as it is asked for, which may raise `RecursionError`."""
-    return Module(path, *import_module(f"{__name__}.{language_of(path)}.reading").read(path, data))
+    return _reader_of(path).read(path, data)
 
 
 def read_tests(module: Module) -> TestFile:
-    tests: TestFile = import_module(f"{__name__}.{language_of(module.path)}.tests").read_tests(module)
-    return tests
+    return _reader_of(module.path).read_tests(module)
 
 
 def faults_in(module: Module, data: bytes) -> "Faults":
     """`data` is the content that `module` was read from."""
-    from greenproof.syntax.faults import Faults
+    return _reader_of(module.path).faults_in(module, data)
 
-    dialect = import_module(f"{__name__}.{language_of(module.path)}.dialect").dialect_of(module.path)
-    return Faults(module, data, dialect)
+
+def vocabulary_of(path: str) -> Vocabulary:
+    """What names mean in the file's language. It is empty for a file in no known language."""
+    ecosystem = ecosystem_of(path)
+    return ecosystem.vocabulary if ecosystem else NO_VOCABULARY
 
 
 def editing_of(path: str) -> "Editing":
-    return _BY_SUFFIX[posixpath.splitext(path)[1]].editing
+    return _reader_of(path).editing
 
 
 def read_source(path: str, data: bytes) -> SourceFile:

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.projects import ChangeFacts, Projects
     from greenproof.ecosystems.testing import Testing
     from greenproof.syntax.editing import Editing
+    from greenproof.syntax.faults import Faults
+    from greenproof.syntax.model import Module, TestFile
+    from greenproof.syntax.vocabulary import Vocabulary
 
 
 class Capability(Enum):
@@ -38,6 +41,26 @@ class Ecosystem:
         return import_module(f"{__package__}.{self.name}.{module}")
 
     # Reading and editing code.
+
+    def read(self, path: str, data: bytes) -> "Module":
+        """Raises `Unreadable`. The code is built as it is asked for, which may raise `RecursionError`."""
+        module: Module = self._part("reading").read(path, data)
+        return module
+
+    def read_tests(self, module: "Module") -> "TestFile":
+        tests: TestFile = self._part("tests").read_tests(module)
+        return tests
+
+    def faults_in(self, module: "Module", data: bytes) -> "Faults":
+        """`data` is the content that `module` was read from."""
+        from greenproof.syntax.faults import Faults
+
+        return Faults(module, data, self._part("dialect").dialect_of(module.path))
+
+    @property
+    def vocabulary(self) -> "Vocabulary":
+        vocabulary: Vocabulary = self._part("vocabulary").VOCABULARY
+        return vocabulary
 
     @property
     def editing(self) -> "Editing":

@@ -8,9 +8,9 @@ from functools import cached_property
 from msgspec import Struct
 
 from greenproof.model.change import FileEdit
-from greenproof.syntax.claims import replaced
 from greenproof.syntax.code import NOTHING, WORD, Code, block
 from greenproof.syntax.keys import SELVES, Keys, variables_of
+from greenproof.syntax.known_values import replaced
 from greenproof.syntax.model import Module
 from greenproof.syntax.patterns import pattern
 

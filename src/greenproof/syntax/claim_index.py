@@ -1,20 +1,23 @@
-"""Finds the claims that imply a given one, without trying each of them in turn."""
+"""Finds the claims that imply a given one, without trying each of them in turn.
+
+Each claim is filed under a few keys, one for each way in which `Claim.implies` can hold. So to find what
+implies `f() > 3`, only the claims that compare `f()` with 3, bound it from below or give its value are tried.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
-from greenproof.syntax.claims import Claim, data_key
+from greenproof.syntax.claims import Claim
+from greenproof.syntax.known_values import data_key
 
 # Claims with one subject, and relations of one family, can imply each other.
 _FAMILIES = {"raises": "raises", "in": "in", "not in": "not in", "<": "<", "<=": "<", ">": ">", ">=": ">"}
 
 
 class ClaimIndex:
-    """There is one kind of key for each way in which `Claim.implies` can hold."""
-
     def __init__(self, claims: Iterable[Claim] = ()) -> None:
         self._claims: list[Claim] = []
-        self._places: dict[Hashable, list[int]] = defaultdict(list)
+        self._positions: dict[Hashable, list[int]] = defaultdict(list)
         for claim in claims:
             self.add(claim)
 
@@ -24,23 +27,24 @@ class ClaimIndex:
             keys.append(("has a value", claim.subject.shape))
             keys.append(("has the value", claim.subject.shape, data_key(claim.expected)))
         for key in keys:
-            self._places[key].append(len(self._claims))
+            self._positions[key].append(len(self._claims))
         self._claims.append(claim)
 
     def implying(self, claim: Claim) -> Iterator[Claim]:
-        """In the order in which they were added."""
+        """The claims that imply this one, in the order in which they were added."""
         keys = _shared_keys(claim)
         for topic in claim.topics:
             if topic == claim.subject.shape and claim.relation == "==" and claim.expected.constant:
                 keys.append(("has the value", topic, data_key(claim.expected)))
             else:
                 keys.append(("has a value", topic))
-        places = {place for key in keys for place in self._places.get(key, ())}
-        candidates = (self._claims[place] for place in sorted(places))
+        positions = {position for key in keys for position in self._positions.get(key, ())}
+        candidates = (self._claims[position] for position in sorted(positions))
         return (candidate for candidate in candidates if candidate.implies(claim))
 
 
 def _shared_keys(claim: Claim) -> list[Hashable]:
+    """The keys under which a claim is both filed and looked for."""
     keys: list[Hashable] = [("terms", frozenset((claim.subject.shape, claim.expected.shape)))]
     if claim.relation in _FAMILIES:
         keys.append(("family", claim.subject.shape, _FAMILIES[claim.relation]))

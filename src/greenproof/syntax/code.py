@@ -1,5 +1,8 @@
 """Code in one form for every language. Rules read this, and never a grammar's own nodes.
 
+However a language spells `cart.add(3)`, it becomes `(call (member add (name cart)) (value 3))`. If that is
+`code`, then `code.callee.owner.name` is "cart", and `code.first_argument.value` is 3.
+
 | Kind | `name` | Its `parts`, in order, by the names that read them |
 |---|---|---|
 | `name` | the name | |
@@ -9,7 +12,7 @@
 | `index` | | `owner`, `key` |
 | `call` | | `callee`, then `first_argument`, `second_argument` and any others |
 | `keyword` | the keyword | `assigned` |
-| `op` | the operator, in Python's spelling | `operand`; or `left`, `right` and any others |
+| `op` | the operator, such as `==`, `and` or `not in` | `operand`; or `left`, `right` and any others |
 | `list`, `map` | | the items; the pairs |
 | `pair` | | `key`, `assigned` |
 | `function` | its name | `signature` (a list of parameters), `block` |
@@ -28,8 +31,9 @@
 | `block` | | statements, from `first_statement` to `last_statement` |
 | `other` | the construct | its children |
 
-`first` and `last` read the parts of any kind. A named part does not check the kind, and a part that is
-missing is `NOTHING`, which is false and has no parts itself. So `call.callee.owner.name` never raises.
+`first`, `second` and `last` read the parts of any kind. A named part does not check the kind, and a part
+that is missing is `NOTHING`, which is false and has no parts itself. So `call.callee.owner.name` never
+raises.
 """
 
 import operator
@@ -38,7 +42,7 @@ from functools import wraps
 from typing import Any, Literal, Protocol, TypeVar, get_args
 
 from greenproof.model.effort import spend
-from greenproof.syntax.patterns import pattern
+from greenproof.syntax.patterns import NameSet, pattern
 
 Kind = Literal[
     "name", "value", "text", "member", "index", "call", "keyword", "op", "list", "map", "pair", "function",
@@ -47,14 +51,26 @@ Kind = Literal[
 ]  # fmt: skip
 Value = str | int | float | bool | None
 Answer = TypeVar("Answer")
-SUBTEST = "subtest"  # the name of a block that passes or fails by itself
-COMPUTES = "computes"  # the name of a call that builds no data, whatever its callee is named
+
+# Names that give a special meaning to code of one kind.
+SUBTEST = "subtest"  # a block that passes or fails by itself
+COMPUTES = "computes"  # a call that builds no data, whatever its callee is named
+WHILE = "while"  # a loop that has a condition, and no collection
+PAIRS = "pairs"  # a loop that takes each item together with its key or position
+
 WORD = pattern(r"\w+")
-_SEPARATOR = pattern(r"_(?<=\d_)(?=\d)")
-_DATA_CONSTRUCTORS = pattern(
-    r"[A-Z]\w*|of|ofEntries|entry|asList|from|new|valueOf|freeze|(frozen)?set|tuple|list|dict|to_vec"
-    r"|date(time)?|time(delta)?|byte(s|array)|array"
-)
+_DIGIT_SEPARATOR = pattern(r"_(?<=\d_)(?=\d)")
+# Given constants, a call to a type or to one of these functions is a constant too.
+_DATA_CONSTRUCTORS = NameSet(
+    "[A-Z]*", "new", "of", "from", "valueOf", "freeze", "entry", "ofEntries", "asList", "to_vec", "array",
+    "list", "tuple", "set", "frozenset", "dict", "bytes", "bytearray", "date", "time", "datetime",
+    "timedelta",
+)  # fmt: skip
+_CONTAINERS = ("list", "map", "pair", "keyword", "text")
+_DEFINITIONS = ("function", "class")
+_KIND_BITS = {kind: 1 << position for position, kind in enumerate(get_args(Kind))}
+_LARGEST_DECIMAL = 2**999  # the interpreter refuses to print an integer of thousands of digits
+_LARGEST_NUMBER = 1e300  # anything larger may not fit in a float
 
 
 class Place(Protocol):
@@ -68,6 +84,16 @@ class Place(Protocol):
 
     @property
     def text(self) -> bytes | None: ...
+
+
+class _PartAt:
+    """Gives a name to the part at one position."""
+
+    def __init__(self, position: int) -> None:
+        self._position = position
+
+    def __get__(self, code: "Code", owner: object = None) -> "Code":
+        return code.part(self._position)
 
 
 class Code:
@@ -87,12 +113,12 @@ class Code:
         self.name = name
         self.at = at
         self.marks = marks  # decorators, annotations, attributes and modifiers
-        self.value: Value = None
+        self.value: Value = None  # of a literal
         self.answers: dict[object, Any] | None = None  # kept by `remembered`
         self._parts = parts
         self._shape: int | None = None
         self._constant: bool | None = None
-        self._kinds = 0
+        self._kinds = 0  # kept by `_kinds_within`
 
     @property
     def parts(self) -> "tuple[Code, ...]":
@@ -101,127 +127,51 @@ class Code:
             self._parts = tuple(self._parts())
         return self._parts
 
-    def __getitem__(self, position: int) -> "Code":
+    def part(self, position: int) -> "Code":
+        """The part at a position that is computed. For a fixed position, use the part's name."""
         parts = self.parts
         return parts[position] if -len(parts) <= position < len(parts) else NOTHING
 
+    __getitem__ = part
     __iter__ = None  # `__getitem__` never runs out
 
     def __bool__(self) -> bool:
         return self.kind != "nothing"
 
     def __repr__(self) -> str:
-        return f"({' '.join(filter(None, [self.kind, self.name, *map(repr, self.parts)]))})"
+        heading = [self.kind, self.name] if self.name else [self.kind]
+        return "(" + " ".join([*heading, *map(repr, self.parts)]) + ")"
 
-    @property
-    def first(self) -> "Code":
-        return self[0]
-
-    @property
-    def last(self) -> "Code":
-        return self[-1]
-
-    @property
-    def owner(self) -> "Code":
-        return self[0]
+    # The named parts, as in the table at the top of this file.
+    first, second, last = _PartAt(0), _PartAt(1), _PartAt(-1)
+    owner = _PartAt(0)
+    callee = _PartAt(0)
+    first_argument, second_argument, third_argument = _PartAt(1), _PartAt(2), _PartAt(3)  # positional or not
+    operand = _PartAt(0)
+    left, right = _PartAt(0), _PartAt(1)
+    tolerance = _PartAt(2)  # of the operator `near`
+    target = _PartAt(0)
+    signature = _PartAt(0)
+    bases = _PartAt(0)
+    block = _PartAt(-1)
+    first_arm, last_arm = _PartAt(0), _PartAt(-1)
+    condition = _PartAt(0)
+    consequence = _PartAt(1)  # a block, or the value of one side of `?:`
+    variable, iterable = _PartAt(0), _PartAt(1)
+    attempted = _PartAt(0)
+    caught = _PartAt(0)
+    entered = _PartAt(0)
+    returned = _PartAt(0)
+    raised = _PartAt(0)
+    origin = _PartAt(0)
 
     @property
     def key(self) -> "Code":
-        return self[0] if self.kind == "pair" else self[1]
-
-    @property
-    def callee(self) -> "Code":
-        return self[0]
-
-    @property
-    def first_argument(self) -> "Code":
-        """Positional or not."""
-        return self[1]
-
-    @property
-    def second_argument(self) -> "Code":
-        return self[2]
-
-    @property
-    def operand(self) -> "Code":
-        return self[0]
-
-    @property
-    def left(self) -> "Code":
-        return self[0]
-
-    @property
-    def right(self) -> "Code":
-        return self[1]
-
-    @property
-    def target(self) -> "Code":
-        return self[0]
+        return self.first if self.kind == "pair" else self.second
 
     @property
     def assigned(self) -> "Code":
-        return self[0] if self.kind == "keyword" else self[1]
-
-    @property
-    def signature(self) -> "Code":
-        return self[0]
-
-    @property
-    def bases(self) -> "Code":
-        return self[0]
-
-    @property
-    def block(self) -> "Code":
-        return self[-1]
-
-    @property
-    def first_arm(self) -> "Code":
-        return self[0]
-
-    @property
-    def last_arm(self) -> "Code":
-        return self[-1]
-
-    @property
-    def condition(self) -> "Code":
-        return self[0]
-
-    @property
-    def consequence(self) -> "Code":
-        """A block, or the value of one side of `?:`."""
-        return self[1]
-
-    @property
-    def variable(self) -> "Code":
-        return self[0]
-
-    @property
-    def iterable(self) -> "Code":
-        return self[1]
-
-    @property
-    def attempted(self) -> "Code":
-        return self[0]
-
-    @property
-    def caught(self) -> "Code":
-        return self[0]
-
-    @property
-    def entered(self) -> "Code":
-        return self[0]
-
-    @property
-    def returned(self) -> "Code":
-        return self[0]
-
-    @property
-    def raised(self) -> "Code":
-        return self[0]
-
-    @property
-    def origin(self) -> "Code":
-        return self[0]
+        return self.first if self.kind == "keyword" else self.second
 
     @property
     def first_statement(self) -> "Code":
@@ -316,18 +266,19 @@ class Code:
     def _is_constant(self) -> bool:
         if self.kind == "call":
             given = self.parts[1:]
-            if not given or self.name == COMPUTES or not _DATA_CONSTRUCTORS.fullmatch(self.last_name):
+            if not given or self.name == COMPUTES or self.last_name not in _DATA_CONSTRUCTORS:
                 return False
             return all(argument.constant for argument in given)
         if self.kind == "value":
             return True
-        is_container = self.kind in ("list", "map", "pair", "keyword", "text") or self.name == "*"
+        is_container = self.kind in _CONTAINERS or self.name == "*"  # as in `[0] * 3`
         return is_container and all(part.constant for part in self.parts)
 
     def is_op(self, *names: str) -> bool:
         return self.kind == "op" and self.name in names
 
     def rebuilt(self, parts: "Iterable[Code]") -> "Code":
+        """A copy with other parts."""
         return Code(self.kind, self.name, tuple(parts), self.at, self.marks)
 
     def walk(self, *, functions: bool = True) -> "Iterator[Code]":
@@ -347,20 +298,21 @@ class Code:
     def _kinds_within(self) -> int:
         """One bit for each kind that occurs in it, so that a search can pass over the rest."""
         if not self._kinds:
-            kinds = _BITS[self.kind]
+            kinds = _KIND_BITS[self.kind]
             for part in self.marks + self.parts:
                 kinds |= part._kinds or part._kinds_within()
             self._kinds = kinds
         return self._kinds
 
     def has(self, kind: Kind) -> bool:
-        return bool(self._kinds_within() & _BITS[kind])
+        """Whether it is, or holds, code of that kind."""
+        return bool(self._kinds_within() & _KIND_BITS[kind])
 
     def find(self, kind: Kind) -> "Iterator[Code]":
         """All the code of one kind within it, itself included, in order."""
         if not self.has(kind):
             return
-        bit, pending, seen = _BITS[kind], [self], set()
+        bit, pending, seen = _KIND_BITS[kind], [self], set()
         while pending:
             code = pending.pop()
             if code.kind == kind:
@@ -370,6 +322,7 @@ class Code:
                 pending += [part for part in (code.marks + code.parts)[::-1] if part._kinds & bit]
 
     def holds(self, other: "Code") -> bool:
+        """Whether code of the same shape as `other` occurs in it."""
         return any(code.shape == other.shape for code in self.walk())
 
     @property
@@ -386,13 +339,11 @@ class Code:
         return {code.name for code in self.walk() if code.kind in ("name", "member")}
 
 
-_BITS = {kind: 1 << place for place, kind in enumerate(get_args(Kind))}
-_DEFINITIONS = ("function", "class")
 NOTHING = Code("nothing")
 
 
 def remembered(question: Callable[[Code], Answer]) -> Callable[[Code], Answer]:
-    """For a function that calls itself on the parts of code.
+    """Caches a function's answer on the code that it was asked about. Use it where a function recurses.
 
     Filling in variables makes one value a part of many others: after `x = x + x` forty times, there are
     forty pieces of code, and a million million ways down through them.
@@ -413,16 +364,16 @@ def remembered(question: Callable[[Code], Answer]) -> Callable[[Code], Answer]:
 
 
 def value(held: Value, at: Place | None = None) -> Code:
-    # Python refuses to print an integer of thousands of digits.
-    written = hex(held) if isinstance(held, int) and abs(held) > 2**999 else repr(held)
+    """A literal."""
+    written = hex(held) if isinstance(held, int) and abs(held) > _LARGEST_DECIMAL else repr(held)
     code = Code("value", written, (), at)
     code.value = held
     return code
 
 
 def words_in(text: str) -> set[str]:
-    """In lower case, and with numbers as they are written without separators."""
-    return set(WORD.findall(_SEPARATOR.sub("", text.lower())))
+    """The words in lower case, and the numbers without separators: `Pay(1_000)` gives `pay` and `1000`."""
+    return set(WORD.findall(_DIGIT_SEPARATOR.sub("", text.lower())))
 
 
 def op(name: str, *operands: Code, at: Place | None = None) -> Code:
@@ -434,6 +385,7 @@ def call(name: str, *arguments: Code) -> Code:
 
 
 def named(dotted: str, at: Place | None = None) -> Code:
+    """A name, or a chain of members such as `os.path.join`."""
     first, *members = dotted.split(".")
     code = Code("name", first, (), at)
     for member in members:
@@ -450,12 +402,12 @@ def block(*statements: Code, at: Place | None = None, name: str = "") -> Code:
 
 
 def number(code: Code) -> float | None:
-    """The value of arithmetic on literals."""
+    """The value of a number, or of arithmetic on numbers. It is None for any other code."""
     if code.kind == "value":
         held = code.value
         if isinstance(held, bool) or not isinstance(held, int | float):
             return None
-        return held if abs(held) < 1e300 else None
+        return held if abs(held) < _LARGEST_NUMBER else None
     if not code.is_op(*_ARITHMETIC) or not code.parts:
         return None
     return _worked_out(code)

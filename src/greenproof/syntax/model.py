@@ -7,10 +7,11 @@ from typing import NamedTuple, Protocol
 from msgspec import Struct
 
 from greenproof.syntax.claims import Claim
-from greenproof.syntax.code import NOTHING, WORD, Code, words_in
-from greenproof.syntax.following import Follower
+from greenproof.syntax.code import NOTHING, WORD, Code, listed, words_in
+from greenproof.syntax.following import Follower, Surroundings
 from greenproof.syntax.keys import Key, Keys, variables_of
-from greenproof.syntax.scopes import Definition, Piece, Scope, closure, defined, is_skip
+from greenproof.syntax.scopes import Definition, Piece, Scope, closure, defined_here
+from greenproof.syntax.vocabulary import NO_VOCABULARY, Vocabulary
 
 
 class Module(NamedTuple):
@@ -22,135 +23,174 @@ class Module(NamedTuple):
 
 
 class Row(NamedTuple):
-    """One row of a parametrisation. With no `target`, it stands for rows that are not written out."""
+    """One row of a parametrised test. With no `target`, it stands for rows that are not written out."""
 
-    target: Code
+    target: Code  # the parameters that it fills
     values: Code
-    written: Code
+    written: Code  # the row as it stands in the file
     marks: Code = NOTHING
+
+
+class Table(NamedTuple):
+    """One parametrisation of a test."""
+
+    written: Code
+    read_rows: Callable[[], Sequence[Row]]
 
 
 class Setting(NamedTuple):
     """What the enclosing module, classes and groups, and its own marks, give to a test."""
 
-    name: tuple[str, ...]
+    name: tuple[str, ...]  # the names of the groups that it is in, and then its own
     scopes: tuple[Scope, ...]
     markers: tuple[Piece, ...] = ()  # whatever can keep it from running
     wrappers: tuple[Code, ...] = ()  # other decorators, options and base classes
-    tables: tuple[tuple[Code, Callable[[], Sequence[Row]]], ...] = ()  # each as written, and its rows
+    tables: tuple[Table, ...] = ()
 
-    def within(self, name: str, *markers: Piece) -> "Setting":
-        return self._replace(name=(*self.name, name), markers=self.markers + markers)
+    def within(self, name: str) -> "Setting":
+        return self._replace(name=(*self.name, name))
 
-    def wrapped(self, *wrappers: Code) -> "Setting":
-        return self._replace(wrappers=self.wrappers + wrappers)
+    def with_scopes(self, *scopes: Scope) -> "Setting":
+        return self._replace(scopes=self.scopes + scopes)
 
-    def tabled(self, written: Code, rows: Callable[[], Sequence[Row]]) -> "Setting":
-        return self._replace(tables=(*self.tables, (written, rows)))
+    def with_markers(self, *markers: Piece) -> "Setting":
+        return self._replace(markers=self.markers + markers) if markers else self
+
+    def with_wrappers(self, *wrappers: Code) -> "Setting":
+        return self._replace(wrappers=self.wrappers + wrappers) if wrappers else self
+
+    def with_table(self, written: Code, read_rows: Callable[[], Sequence[Row]]) -> "Setting":
+        return self._replace(tables=(*self.tables, Table(written, read_rows)))
+
+
+class _Followed(NamedTuple):
+    claims: list[Claim]
+    filled_in: set[Definition]  # the definitions of which the claims hold all there is to know
 
 
 class TestCase:
-    """One test. All but its name and place is worked out on first use, since most tests are as they were."""
+    """One test.
 
-    def __init__(self, path: str, function: Code, setting: Setting, *, in_source: bool = False) -> None:
+    Two versions of it can be compared in three ways, from the quickest to the most lenient: by `whole_text`;
+    by the keys of its `steps`, `rows` and `context`; and by its `claims`. Each is worked out on first use,
+    since most tests in a change are as they were.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        function: Code,
+        setting: Setting,
+        *,
+        in_source: bool = False,
+        vocabulary: Vocabulary = NO_VOCABULARY,
+    ) -> None:
+        """`vocabulary` is for a test that has no scope to take it from."""
         self.path = path
         self.function = function
         self.setting = setting
         self.name = setting.name
         self.line = function.line
         self.markers = frozenset(setting.markers)
-        self.in_source = in_source
+        self.in_source = in_source  # it is written inside a source file
         self.helpers: Mapping[str, Code] = {}  # what other test files define, to be set before `claims`
+        self.vocabulary = setting.scopes[0].vocabulary if setting.scopes else vocabulary
         self._imports = setting.scopes[0].imports if setting.scopes else {}
-        self._first: TestCase | None = None
+        self._original: TestCase | None = None
 
     def anew(self) -> "TestCase":
         """A copy that can be given `helpers` of its own."""
-        copy = TestCase(self.path, self.function, self.setting, in_source=self.in_source)
-        copy._first = self
+        copy = TestCase(
+            self.path, self.function, self.setting, in_source=self.in_source, vocabulary=self.vocabulary
+        )
+        copy._original = self
         return copy
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, TestCase)
-            and (self.path, self.name) == (other.path, other.name)
-            and self.same(other)
-        )
+        if not isinstance(other, TestCase):
+            return False
+        return self.path == other.path and self.name == other.name and self.same(other)
 
     def __hash__(self) -> int:
         return hash((self.path, self.name))
 
     def same(self, other: "TestCase") -> bool:
+        """Whether the two differ in nothing but their names, their places and how they are written."""
         if self.markers != other.markers or bool(self.setting.tables) != bool(other.setting.tables):
             return False
-        return self.whole_text == other.whole_text or (
-            (self.steps, self.context, self.rows) == (other.steps, other.context, other.rows)
-        )
+        if self.whole_text == other.whole_text:
+            return True
+        return (self.steps, self.context, self.rows) == (other.steps, other.context, other.rows)
 
     @property
     def title(self) -> str:
         return "::".join(self.name)
 
+    def is_skip(self, code: Code) -> bool:
+        """Whether the code, if it stood in this test, would skip it."""
+        return self.vocabulary.is_skip(code, self._imports)
+
     def meaning_of(self, name: str) -> Code:
-        """The definition that a name has in the test code, as far as it is known."""
-        own = defined(self.setting.scopes, name)
-        code = own.code if own and own.code.kind != "import" else self.helpers.get(name, NOTHING)
-        return code[1] if code.kind == "assign" else code
+        """The function, class or value that a name stands for in the test code, as far as it is known."""
+        own = defined_here(self.setting.scopes, name)
+        code = own.code if own else self.helpers.get(name, NOTHING)
+        return code.assigned if code.kind == "assign" else code
+
+    # Its text.
 
     @cached_property
     def text(self) -> str:
-        around = (*self.setting.wrappers, *(written for written, _ in self.setting.tables))
-        return "\n".join(code.text for code in (*around, self.function))
+        tables = (table.written for table in self.setting.tables)
+        return "\n".join(code.text for code in (*self.setting.wrappers, *tables, self.function))
 
     @cached_property
     def whole_text(self) -> str:
         """All the text in its file that may bear on the test."""
-        if self._first:
-            return self._first.whole_text
+        if self._original:
+            return self._original.whole_text
         words = set(WORD.findall(self.text))
-        used = closure(self.setting.scopes, words, exact=False)
-        names = self._imports.keys() & words.union(*(definition.words for definition in used))
-        return "\n".join(
-            [
-                self.text,
-                *sorted(definition.text for definition in used),
-                *sorted(self._imports[name] for name in names),
-            ]
-        )
+        definitions = closure(self.setting.scopes, words, exact=False)
+        words.update(*(definition.words for definition in definitions))
+        definition_texts = sorted(definition.text for definition in definitions)
+        imported_names = sorted(self._imports[name] for name in self._imports.keys() & words)
+        return "\n".join([self.text, *definition_texts, *imported_names])
 
     @cached_property
     def words(self) -> set[str]:
-        return self._first.words if self._first else words_in(self.whole_text)
+        return self._original.words if self._original else words_in(self.whole_text)
+
+    # Its pieces.
 
     @cached_property
     def _rows(self) -> list[Row]:
-        return [row for _, rows in self.setting.tables for row in rows()]
+        return [row for table in self.setting.tables for row in table.read_rows()]
 
     @cached_property
     def _keys(self) -> Keys:
-        supplied = {name for row in self._rows[:1] + self._rows[-1:] for name in row.target.targets}
-        return Keys(
-            self._imports, variables_of(self.function).difference(self.function.parameters) | supplied
-        )
+        """Parameters keep their names, since those may ask for fixtures, unless a table fills them."""
+        variables = variables_of(self.function).difference(self.function.parameters)
+        for row in self._rows[:1] + self._rows[-1:]:
+            variables.update(row.target.targets)
+        return Keys(self._imports, variables)
 
     def _piece(self, code: Code) -> Piece:
-        return Piece(
-            self._keys.of(code), code, skips=any(is_skip(inner, self._imports) for inner in code.walk())
-        )
+        return Piece(self._keys.of(code), code, skips=any(map(self.is_skip, code.walk())))
 
-    def _steps(self, statements: Sequence[Code]) -> Iterator[Piece]:
-        """Loops and blocks are opened up, so that an assertion can be added inside one."""
+    def _steps_of(self, statements: Sequence[Code]) -> Iterator[Piece]:
         for code in statements:
             if code.kind in ("loop", "with"):
-                header = code.text.removesuffix(code[-1].text).strip()
-                yield Piece(self._keys.of(code.rebuilt(code.parts[:-1])), code, text=header)
-            yield from (
-                self._steps(code.body) if code.kind in ("loop", "with", "block") else [self._piece(code)]
-            )
+                header = code.rebuilt(code.parts[:-1])
+                header_text = code.text.removesuffix(code.block.text).strip()
+                yield Piece(self._keys.of(header), code, text=header_text)
+            if code.kind in ("loop", "with", "block"):
+                yield from self._steps_of(code.body)
+            else:
+                yield self._piece(code)
 
     @cached_property
     def steps(self) -> tuple[Piece, ...]:
-        return tuple(self._steps(self.function.body))
+        """Its statements. Loops and blocks are opened up, so that an assertion can be added inside one."""
+        return tuple(self._steps_of(self.function.body))
 
     @cached_property
     def _step_set(self) -> frozenset[Piece]:
@@ -161,57 +201,43 @@ class TestCase:
 
     @cached_property
     def rows(self) -> tuple[Piece, ...]:
-        return tuple(
-            self._piece(Code("list", "", (row.values, row.marks), row.written.at)) for row in self._rows
-        )
+        return tuple(self._piece(listed((row.values, row.marks), row.written.at)) for row in self._rows)
+
+    @cached_property
+    def _fixture_parameters(self) -> list[Code]:
+        if not self.vocabulary.parameters_are_fixtures:
+            return []
+        from_tables = {name for row in self._rows for name in row.target.targets}
+        return [part for part in self.function.signature.parts if part.name not in (*from_tables, "self")]
 
     @cached_property
     def _own_context(self) -> list[Piece]:
-        supplied = {name for row in self._rows for name in row.target.targets}
-        parameters = self.function[0].parts if self.path.endswith(".py") else ()
-        asked = [part for part in parameters if part.name not in (*supplied, "self")]
-        self._keys.uses.update(part.name for part in asked)
-        self._keys.mentions.update(part.name for part in asked)
-        fixtures = [Piece(("fixture", part.name), part) for part in asked if part.kind == "name"]
-        return [
-            *fixtures,
-            *map(self._piece, (*self.setting.wrappers, *(p for p in asked if p.kind != "name"))),
-        ]
+        """The fixtures that it asks for, and its wrappers."""
+        pieces = [self._piece(wrapper) for wrapper in self.setting.wrappers]
+        for parameter in self._fixture_parameters:
+            self._keys.uses.add(parameter.name)
+            self._keys.mentions.add(parameter.name)
+            if parameter.kind == "name":
+                pieces.append(Piece(("fixture", parameter.name), parameter))
+            else:  # it has a default
+                pieces.append(self._piece(parameter))
+        return pieces
 
     @cached_property
-    def _used(self) -> list[Definition]:
-        _ = self.steps, self.rows, self._own_context  # making their keys gathers the names
+    def _used_definitions(self) -> list[Definition]:
+        _ = self.steps, self.rows, self._own_context  # making their keys gathers the names that they use
         return closure(self.setting.scopes, self._keys.uses, exact=True)
 
     @cached_property
     def context(self) -> frozenset[Piece]:
         """The fixtures, helpers and set-up in its file that it uses."""
-        return frozenset([*self._own_context, *(definition.piece for definition in self._used)])
-
-    @cached_property
-    def surroundings(self) -> frozenset[Piece]:
-        """The part of the context of which the claims say nothing."""
-        return self.context.difference(definition.piece for definition in self._followed[1])
+        return frozenset([*self._own_context, *(definition.piece for definition in self._used_definitions)])
 
     @cached_property
     def mentions(self) -> frozenset[str]:
-        return frozenset().union(
-            *(definition.keyed[1].mentions for definition in self._used), self._keys.mentions
-        )
-
-    @cached_property
-    def _followed(self) -> tuple[list[Claim], set[Definition]]:
-        claims: list[Claim] = []
-        filled_in: set[Definition] = set()
-        for row in self._rows if self.setting.tables else [Row(NOTHING, NOTHING, NOTHING)]:
-            follower = Follower(self.setting.scopes, self.helpers, row.written)
-            claims += follower.claims(self.function, row.target, row.values, row.marks)
-            filled_in |= follower.filled_in
-        return claims, filled_in
-
-    @property
-    def claims(self) -> list[Claim]:
-        return self._followed[0]
+        """Every name in the test and in its context."""
+        in_context = [definition.mentions for definition in self._used_definitions]
+        return frozenset(self._keys.mentions).union(*in_context)
 
     @property
     def assertions(self) -> int:
@@ -219,16 +245,37 @@ class TestCase:
 
     @property
     def always_skips(self) -> bool:
-        """It, or a row of it, on no condition."""
-        marked = any(
-            marker.skips and marker.key[0] not in ("skipif", "skipunless") for marker in self.markers
-        )
-        return marked or any(row.skips for row in self.rows)
+        """Whether it, or a row of it, is skipped on no condition."""
+        skip_kinds = {marker.key[0] for marker in self.markers if marker.skips}
+        return bool(skip_kinds - {"skipif", "skipunless"}) or any(row.skips for row in self.rows)
+
+    # Its claims.
+
+    @cached_property
+    def _followed(self) -> _Followed:
+        surroundings = Surroundings(self.setting.scopes, self._imports, self.helpers, self.vocabulary)
+        rows = self._rows if self.setting.tables else [Row(NOTHING, NOTHING, NOTHING)]
+        followed = _Followed([], set())
+        for row in rows:
+            follower = Follower(self.function, surroundings, row.written)
+            follower.take_row(row.target, row.values, row.marks)
+            followed.claims.extend(follower.claims())
+            followed.filled_in.update(follower.variables.filled_in)
+        return followed
+
+    @property
+    def claims(self) -> list[Claim]:
+        return self._followed.claims
+
+    @cached_property
+    def surroundings(self) -> frozenset[Piece]:
+        """The part of the context of which the claims say nothing."""
+        return self.context.difference(definition.piece for definition in self._followed.filled_in)
 
 
 class TestFile(NamedTuple):
     tests: Sequence[TestCase] = ()
-    scopes: Sequence[Scope] = ()  # the module's first
+    scopes: Sequence[Scope] = ()  # the module's own comes first
     imports: Mapping[str, str] = {}  # each imported name, and where it comes from
 
     @property

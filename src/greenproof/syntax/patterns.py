@@ -16,3 +16,23 @@ class _Pattern:
 
 def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     return cast("re.Pattern[str]", _Pattern(source, flags))
+
+
+class NameSet:
+    """A set of names, which may hold wildcards.
+
+    `*` stands for any part of one word, `**` for any text of words and dots, and `[A-Z]` for one of those
+    letters. So `"console.log" in NameSet("print", "console.*")`.
+    """
+
+    def __init__(self, *names: str, ignore_case: bool = False) -> None:
+        source = "|".join(_as_regex(name) for name in names) or "(?!)"  # the latter matches nothing
+        self._pattern = pattern(source, re.IGNORECASE if ignore_case else 0)
+
+    def __contains__(self, name: str) -> bool:
+        return self._pattern.fullmatch(name) is not None
+
+
+def _as_regex(name: str) -> str:
+    pieces = name.replace(".", r"\.").split("**")
+    return r"[\w.]*".join(piece.replace("*", r"\w*") for piece in pieces)

@@ -1,33 +1,22 @@
-"""What stands around a test: the definitions of its module, class or group."""
+"""What stands around a test: the definitions of its module, class or group.
+
+A test sees a sequence of `Scope`s, outermost first. Each holds `Definition`s: the constants, helpers,
+fixtures and set-up that are written there. A definition bears on a test if the test names it, directly or
+through another definition, or if it is *ambient*, which means that it acts without being named.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
-from greenproof.syntax.code import NOTHING, WORD, Code
+from greenproof.syntax.code import WORD, Code
 from greenproof.syntax.keys import Key, Keys, variables_of
-from greenproof.syntax.patterns import pattern
-
-_SKIPS = pattern(
-    r"((pytest|unittest)(\.\w+)*\.|(self|this|t|tb|b|ctx|context|test|\w+\.T|(org\.[\w.]+)?Assum\w+)\.)?"
-    r"(skip(if|If|Unless|Test)?|xfail|importorskip|expectedFailure|Skip(f|Now|Test)?|assume[A-Z]\w+|abort"
-    r"|pending)|test\.(fixme|fail)|t\.todo"
-)
-_FRAMEWORK = pattern(r"expect|it|test|describe|assert((Not)?(Equals|Null|Same)|True|False|That|Throws)?")
-
-
-def full_name(code: Code, imports: Mapping[str, str]) -> str:
-    first, dot, rest = code.dotted.partition(".")
-    return imports.get(first, first) + dot + rest
-
-
-def is_skip(code: Code, imports: Mapping[str, str]) -> bool:
-    name = full_name(code[0] if code.kind == "raise" else code, imports)
-    return code.kind in ("call", "raise", "member") and bool(_SKIPS.fullmatch(name))
+from greenproof.syntax.vocabulary import NO_VOCABULARY, Vocabulary
 
 
 class Piece:
-    """A statement, marker, row or definition. Two pieces with one key do the same."""
+    """A statement, marker, row or definition. Two pieces with one key do the same, and are equal."""
 
     __slots__ = ("ambient", "code", "key", "name", "skips", "text")
 
@@ -43,10 +32,10 @@ class Piece:
     ) -> None:
         self.key = key
         self.code = code
-        self.text = text or code.text
-        self.skips = skips
+        self.text = text or code.text  # what a report quotes
+        self.skips = skips  # it can skip a test
         self.name = name  # what it defines, if anything
-        self.ambient = ambient  # acts on tests that never mention it
+        self.ambient = ambient  # it acts on tests that never mention it
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Piece) and self.key == other.key
@@ -64,28 +53,31 @@ class Piece:
 
 
 def marker(kind: str, code: Code, *conditions: Code, skips: bool = True, text: str = "") -> Piece:
-    """`kind` is `skip` only if there is no condition. A skip's reason is no part of it."""
-    keys = Keys({})
-    key = (kind, *(token for condition in conditions for token in keys.of(condition)))
+    """Something that can keep a test from running, such as `skip`, or `skipif` with its conditions.
+
+    `kind` is `skip` only if there is no condition. A skip's reason is no part of its key.
+    """
+    key = (kind, *Keys({}).of(*conditions))
     return Piece(key, Code("other", kind, conditions, code.at), skips=skips, text=text)
+
+
+def first_line(code: Code) -> str:
+    """The text by which a report quotes a marker that wraps a whole test."""
+    return code.text.partition("\n")[0]
 
 
 class Definition:
     """A statement that is not a test. Its key is made only when it is asked for."""
 
     def __init__(
-        self,
-        code: Code,
-        names: Sequence[str],
-        ambient: bool,
-        guards: Sequence[Code],
-        imports: Mapping[str, str],
+        self, code: Code, names: Sequence[str], ambient: bool, guards: Sequence[Code], scope: "Scope"
     ) -> None:
         self.code = code
         self.names = names
         self.ambient = ambient
-        self.guards = guards
-        self._imports = imports
+        self.guards = guards  # the conditions under which the statement runs
+        self._imports = scope.imports
+        self._vocabulary = scope.vocabulary
 
     @cached_property
     def text(self) -> str:
@@ -96,84 +88,121 @@ class Definition:
         return frozenset(WORD.findall(self.text))
 
     @cached_property
-    def keyed(self) -> tuple[Piece, Keys]:
-        code = self.code
-        keys = Keys(self._imports, variables_of(code) if code.kind == "function" else ())
-        key = tuple(token for part in (*self.guards, code) for token in keys.of(part))
-        skips = any(is_skip(inner, self._imports) for inner in code.walk())
+    def _keyed(self) -> tuple[Key, Keys]:
+        variables = variables_of(self.code) if self.code.kind == "function" else ()
+        keys = Keys(self._imports, variables)
+        return keys.of(*self.guards, self.code), keys
+
+    @cached_property
+    def piece(self) -> Piece:
+        key, _ = self._keyed
+        skips = any(self._vocabulary.is_skip(inner, self._imports) for inner in self.code.walk())
         name = self.names[0] if self.names else ""
-        return Piece(key, code, skips=skips, name=name, ambient=self.ambient), keys
+        return Piece(key, self.code, skips=skips, name=name, ambient=self.ambient)
 
     @property
-    def piece(self) -> Piece:
-        return self.keyed[0]
+    def uses(self) -> set[str]:
+        """The names in it that its file may define."""
+        _, keys = self._keyed
+        return keys.uses
+
+    @property
+    def mentions(self) -> set[str]:
+        """Every name in it, members and keywords included."""
+        _, keys = self._keyed
+        return keys.mentions
 
 
 class Scope:
-    """A module, a class or a group of tests. `imports` gives the full name of each imported one."""
+    """A module, a class or a group of tests. `imports` gives the full name of each imported name."""
 
-    def __init__(self, imports: Mapping[str, str]) -> None:
+    def __init__(self, imports: Mapping[str, str], vocabulary: Vocabulary = NO_VOCABULARY) -> None:
         self.imports = imports
+        self.vocabulary = vocabulary
+        self.definitions: list[Definition] = []
         self.named: dict[str, list[Definition]] = defaultdict(list)
         self.ambient: list[Definition] = []
-        self.definitions: list[Definition] = []
 
     def add(
         self, code: Code, *, ambient: bool = False, guards: Sequence[Code] = (), aliases: Iterable[str] = ()
     ) -> None:
-        """Whatever defines no name acts by itself."""
-        defines = code.kind in ("function", "class", "import")
-        own = [code.name] if defines else code[0].targets if code.kind == "assign" else []
-        # A test's key does not show which of these it calls.
-        ambient |= code.kind != "import" and any(map(_FRAMEWORK.fullmatch, own))
-        definition = Definition(code, [*aliases, *own], ambient or not own, guards, self.imports)
+        names = _names_defined_by(code)
+        if not names:
+            ambient = True  # it is there for its effect
+        elif code.kind != "import" and any(name in self.vocabulary.library_functions for name in names):
+            ambient = True  # a test's key does not show which of the library's functions it calls
+        definition = Definition(code, [*aliases, *names], ambient, guards, self)
         self.definitions.append(definition)
         for name in definition.names:
             self.named[name].append(definition)
-        if definition.ambient:
+        if ambient:
             self.ambient.append(definition)
 
 
+def _names_defined_by(code: Code) -> list[str]:
+    if code.kind in ("function", "class", "import"):
+        return [code.name]
+    return code.target.targets if code.kind == "assign" else []
+
+
 def defined(scopes: Sequence[Scope], name: str) -> Definition | None:
-    """The innermost definition of a name, if it is the only one there."""
-    found = next((scope.named[name] for scope in reversed(scopes) if name in scope.named), [])
-    return found[0] if len(found) == 1 and not found[0].guards else None
+    """The innermost definition of a name, if it is the only one in its scope and has no condition."""
+    for scope in reversed(scopes):
+        if name in scope.named:
+            first, *others = scope.named[name]
+            return None if others or first.guards else first
+    return None
+
+
+def defined_here(scopes: Sequence[Scope], name: str) -> Definition | None:
+    """Like `defined`, but an import does not count."""
+    definition = defined(scopes, name)
+    return definition if definition and definition.code.kind != "import" else None
 
 
 def assigned(scopes: Sequence[Scope], code: Code) -> Code:
-    """What a name was assigned, if just once; else the code itself."""
-    found = defined(scopes, code.name) if code.kind == "name" else None
-    plain = found and found.code.kind == "assign" and found.code[0].kind == "name"
-    return (found.code[1] if found and plain else NOTHING) or code
+    """The value of a name that is assigned just once. Any other code is returned as it is."""
+    definition = defined(scopes, code.name) if code.kind == "name" else None
+    if definition and definition.code.kind == "assign" and definition.code.target.kind == "name":
+        return definition.code.assigned or code
+    return code
 
 
 def closure(scopes: Sequence[Scope], names: Iterable[str], *, exact: bool) -> list[Definition]:
-    """What acts on a test that uses `names`. Going by words is far quicker than `exact`, and finds more."""
+    """The definitions that bear on a test that uses `names`.
+
+    Without `exact`, any word in a definition's text counts as a use. That is far quicker, and finds more.
+    """
 
     def uses(definition: Definition) -> Iterable[str]:
-        return definition.keyed[1].uses if exact else definition.words
+        return definition.uses if exact else definition.words
 
     found = [definition for scope in scopes for definition in scope.ambient]
-    known = {name for scope in scopes for name in scope.named}
-    pending = known.intersection(set(names).union(*map(uses, found)))
+    unvisited = {name for scope in scopes for name in scope.named}
+    pending = unvisited.intersection(set(names).union(*map(uses, found)))
     while pending:
-        known.remove(name := pending.pop())
-        for definition in (d for scope in scopes for d in scope.named.get(name, ())):
-            found.append(definition)
-            pending |= known.intersection(uses(definition))
+        name = pending.pop()
+        unvisited.remove(name)
+        for scope in scopes:
+            for definition in scope.named.get(name, ()):
+                found.append(definition)
+                pending |= unvisited.intersection(uses(definition))
     return found
 
 
-def opened(
-    statements: Iterable[Code], guards: tuple[Code, ...] = ()
-) -> Iterator[tuple[Code, tuple[Code, ...]]]:
-    """Statements with `if` and `try` opened up, each with the conditions that it stands under."""
+class Guarded(NamedTuple):
+    statement: Code
+    guards: tuple[Code, ...]  # the conditions that it stands under
+
+
+def opened(statements: Iterable[Code], guards: tuple[Code, ...] = ()) -> Iterator[Guarded]:
+    """The statements, with each `if` and `try` replaced by the statements in it."""
     for statement in statements:
         if statement.kind not in ("if", "try"):
-            yield statement, guards
+            yield Guarded(statement, guards)
             continue
         conditions = guards
         for clause in statement.parts:
-            if clause.kind != "block":
-                conditions += (clause[0] or Code("other", clause.kind),)
+            if clause.kind != "block":  # an arm, with its condition, or a catch, with what it catches
+                conditions += (clause.first or Code("other", clause.kind),)
             yield from opened(clause.body, conditions)

@@ -2,8 +2,8 @@
 
 from greenproof.ecosystems.testing import in_any_ecosystem
 from greenproof.syntax.assertions import negated
-from greenproof.syntax.claims import truth
 from greenproof.syntax.code import WORD, Code
+from greenproof.syntax.known_values import truth
 from greenproof.syntax.name_lists import contains_any, name_parts
 
 _USUAL_SYSTEMS = ("linux", "posix", "unix")

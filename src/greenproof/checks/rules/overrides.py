@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from greenproof.checks.rules.conditions import is_about_the_machine
+from greenproof.ecosystems import ECOSYSTEMS
 from greenproof.ecosystems.testing import in_any_ecosystem
 from greenproof.model.rules import (
     EVALUATOR_PATCHED,
@@ -16,9 +17,8 @@ from greenproof.model.rules import (
     Entry,
     Rule,
 )
-from greenproof.syntax.claims import unpacked
 from greenproof.syntax.code import Code, named
-from greenproof.syntax.following import catches_failure
+from greenproof.syntax.known_values import unpacked
 from greenproof.syntax.name_lists import contains_any, is_listed
 
 _EVALUATOR_FRAGMENTS = (
@@ -151,7 +151,7 @@ def _hushes_a_failure(code: Code, hook: Code) -> bool:
         return False
     if code.kind == "function":
         return code.name in testing.failure_listeners and "super" not in code.names
-    if not catches_failure(code):
+    if not any(ecosystem.vocabulary.catches_failure(code) for ecosystem in ECOSYSTEMS):
         return False
     return any(_runs_each_test(function, hook) and function.holds(code) for function in hook.find("function"))
 

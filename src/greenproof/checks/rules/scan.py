@@ -16,8 +16,8 @@ from greenproof.edits.pairing import Fate, TestEdit
 from greenproof.edits.view import ChangeView
 from greenproof.model.intent import Intent
 from greenproof.model.record import Role, Side
-from greenproof.syntax.claims import unpacked
 from greenproof.syntax.code import WORD, Code, Value
+from greenproof.syntax.known_values import unpacked
 from greenproof.syntax.patterns import pattern
 
 _TOOLING_FOLDERS = frozenset(

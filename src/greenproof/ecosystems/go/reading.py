@@ -11,6 +11,7 @@ from greenproof.syntax import assertions, parsing
 from greenproof.syntax import lowering as low
 from greenproof.syntax.code import COMPUTES, NOTHING, SUBTEST, Code, block, listed, named, op, value
 from greenproof.syntax.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.syntax.model import Module
 from greenproof.syntax.patterns import pattern
 
 _FAILS = pattern(r"(t|tb|tt|b|f|\w+\.[tT])\.(Errorf?|Fatalf?|Fail(Now)?)")
@@ -28,10 +29,10 @@ def _grammar() -> Language:
     return Language(tree_sitter_go.language())
 
 
-def read(path: str, data: bytes) -> tuple[Code, list[range]]:
+def read(path: str, data: bytes) -> Module:
     utf8 = low.plain(data)
     root = parsing.parse(_grammar(), utf8 + b"\n")
-    return Reader(_BUILDERS, utf8).code(root), low.gaps(root)
+    return Module(path, Reader(_BUILDERS, utf8).code(root), low.gaps(root))
 
 
 def _several(reader: Reader, node: Node) -> Code:

@@ -11,6 +11,7 @@ from greenproof.syntax import assertions, parsing
 from greenproof.syntax import lowering as low
 from greenproof.syntax.code import NOTHING, Code, block, listed, named, op, value
 from greenproof.syntax.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.syntax.model import Module
 
 _LIBRARIES = ("", "Assert", "Assertions", "Truth", "MatcherAssert", "Mockito")
 _MESSAGE_FIRST = re.compile(rb"org\.junit\.Assert\b|junit\.framework")
@@ -23,10 +24,10 @@ def _grammar() -> Language:
     return Language(tree_sitter_java.language())
 
 
-def read(path: str, data: bytes) -> tuple[Code, list[range]]:
+def read(path: str, data: bytes) -> Module:
     utf8 = low.plain(data)
     root = parsing.parse(_grammar(), utf8)
-    return Reader(_BUILDERS, utf8).code(root), low.gaps(root)
+    return Module(path, Reader(_BUILDERS, utf8).code(root), low.gaps(root))
 
 
 def _string(reader: Reader, node: Node) -> Code:

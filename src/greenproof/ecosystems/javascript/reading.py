@@ -10,6 +10,7 @@ from greenproof.syntax import assertions, parsing
 from greenproof.syntax import lowering as low
 from greenproof.syntax.code import NOTHING, Code, block, call, listed, op, value
 from greenproof.syntax.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.syntax.model import Module
 from greenproof.syntax.patterns import pattern
 
 # The grammar cannot read an overload that follows another with no semicolon, `export type *`, or
@@ -35,7 +36,7 @@ def _grammar(ending: str) -> Language:
     return Language(tree_sitter_javascript.language())
 
 
-def read(path: str, data: bytes) -> tuple[Code, list[range]]:
+def read(path: str, data: bytes) -> Module:
     utf8 = low.plain(data)
     grammar = _grammar(path.rpartition(".")[2])
     root = parsing.parse(grammar, utf8)
@@ -43,7 +44,7 @@ def read(path: str, data: bytes) -> tuple[Code, list[range]]:
         plainer = _TYPES_ONLY.sub(lambda found: b" " * len(found[0]), _OVERLOAD.sub(rb"\1;", utf8))
         mended = parsing.parse(grammar, plainer)
         root = min(root, mended, key=lambda tree: sum(map(len, low.gaps(tree))))
-    return Reader(_BUILDERS, utf8).code(root), low.gaps(root)
+    return Module(path, Reader(_BUILDERS, utf8).code(root), low.gaps(root))
 
 
 def _number(reader: Reader, node: Node) -> Code:

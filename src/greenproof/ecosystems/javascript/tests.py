@@ -1,195 +1,144 @@
 """Finds the tests of a JavaScript or TypeScript file."""
 
 import posixpath
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
+from typing import NamedTuple
 
 from greenproof.ecosystems import dotted_module
-from greenproof.syntax.assertions import negated
-from greenproof.syntax.code import NOTHING, WORD, Code, listed, value
-from greenproof.syntax.model import Module, Row, Setting, TestCase, TestFile
-from greenproof.syntax.patterns import pattern
-from greenproof.syntax.scopes import Piece, Scope, assigned, marker, opened
-
-DECLARES_TESTS = pattern(r"(?<![\w.$])(Deno\.)?[xf]?(it|test|specify|describe)(\.\w+)*\s*[(`]")
-_DECLARATION = pattern(
-    r"(?:Deno\.|test\.(?=describe))?([xf]?)(it|test|specify|describe|context|suite)"
-    r"((?:\.(?:skip|only|todo|each|for|skipIf|runIf|if|concurrent|sequential|serial|failing|fails|fixme"
-    r"|ignore))*)"
+from greenproof.ecosystems.javascript.declarations import (
+    Declaration,
+    chosen_declarer,
+    declarer_named,
+    rows_of,
 )
-_FRAMEWORKS = pattern(r"vitest|@jest/globals|mocha|chai|(node:)?(test|assert(/strict)?)|bun:test")
-_SKIPS = {"skip", "todo", "fixme", "ignore", "failing", "fails"}
-_INERT = pattern(r"(this|jest|vi)\.(timeout|slow|setTimeout)")
+from greenproof.ecosystems.javascript.vocabulary import VOCABULARY
+from greenproof.syntax.code import NOTHING, WORD, Code
+from greenproof.syntax.model import Module, Setting, TestCase, TestFile
+from greenproof.syntax.patterns import NameSet, pattern
+from greenproof.syntax.scopes import Scope, assigned, first_line, marker, opened
+
+# A quick look at the text of a loop or a function, which spares building its body.
+DECLARES_TESTS = pattern(r"(?<![\w.$])(Deno\.)?[xf]?(it|test|specify|describe)(\.\w+)*\s*[(`]")
+# To import `test` or `expect` from one of these is the same as to use the globals.
+_TEST_LIBRARIES = frozenset(
+    (
+        *("@jest/globals", "vitest", "mocha", "chai", "bun:test"),
+        *("test", "assert", "assert/strict", "node:test", "node:assert", "node:assert/strict"),
+    )
+)
+_TIME_LIMITS = NameSet("this.timeout", "this.slow", "jest.setTimeout", "vi.setTimeout", "setDefaultTimeout")
 
 
-class _Reader:
+def read_tests(module: Module) -> TestFile:
+    return _TestFinder(module).read()
+
+
+class _FoundTest(NamedTuple):
+    function: Code
+    setting: Setting
+    focus: Code  # the `.only` that it is under, if any
+
+
+class _TestFinder:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._scopes: list[Scope] = []
-        self._found: list[tuple[Code, Setting, Code]] = []  # each test, and the focus that it is under
+        self._found: list[_FoundTest] = []
         self._imports: dict[str, str] = {}
 
     def read(self) -> TestFile:
-        self._group(self._module.code.parts, Setting((), ()), NOTHING)
-        focus = next((focus for _, _, focus in self._found if focus), NOTHING)
-        left_out = marker("unfocused", focus, text=focus.text.partition("\n")[0])
-        seen: Counter[tuple[str, ...]] = Counter()
+        self._read_group(self._module.code.parts, Setting((), ()), NOTHING)
+        # If any test of a file is focused, the others do not run.
+        focus = next((test.focus for test in self._found if test.focus), NOTHING)
+        left_out = marker("unfocused", focus, text=first_line(focus))
+        name_counts: Counter[tuple[str, ...]] = Counter()
         tests = []
-        for function, setting, own in self._found:
-            seen[setting.name] += 1
-            name = (
-                setting.name
-                if seen[setting.name] == 1
-                else (*setting.name[:-1], f"{setting.name[-1]} ({seen[setting.name]})")
-            )
-            markers = (*setting.markers, left_out) if focus and not own else setting.markers
-            tests.append(TestCase(self._module.path, function, setting._replace(name=name, markers=markers)))
+        for found in self._found:
+            name_counts[found.setting.name] += 1
+            setting = _numbered(found.setting, name_counts[found.setting.name])
+            if focus and not found.focus:
+                setting = setting.with_markers(left_out)
+            tests.append(TestCase(self._module.path, found.function, setting))
         return TestFile(tests, self._scopes, self._imports)
 
-    def _group(self, statements: Iterable[Code], outer: Setting, focus: Code) -> None:
-        scope = Scope({})
+    def _read_group(self, statements: Iterable[Code], outer: Setting, focus: Code) -> None:
+        """Reads the body of the file, of a `describe`, or of a loop or a function that declares tests."""
+        scope = Scope({}, VOCABULARY)
         self._scopes.append(scope)
-        outer = outer._replace(scopes=(*outer.scopes, scope))
+        outer = outer.with_scopes(scope)
         for statement, guards in opened(statements):
-            code = statement[0] if statement.is_op("await") else statement
-            setting = outer._replace(markers=(*outer.markers, *(marker("skipunless", g, g) for g in guards)))
+            code = statement.operand if statement.is_op("await") else statement
+            setting = outer.with_markers(*(marker("skipunless", guard, guard) for guard in guards))
             if code.kind == "import":
-                self._import(code, scope)
-            elif code.kind == "call" and (declared := _DECLARATION.fullmatch(code.dotted)):
-                self._declare(code, declared, setting, focus)
-            elif code.kind == "call" and (choice := _choice(assigned(outer.scopes, code[0]))):
-                declared, skips = choice
-                self._declare(
-                    code,
-                    declared,
-                    setting._replace(markers=(*setting.markers, marker("skipif", code[0], skips))),
-                    focus,
-                )
-            elif code.kind == "return":
-                outer = outer._replace(
-                    markers=(*outer.markers, marker("skipif" if guards else "skip", code, *guards))
-                )
-            elif code.kind in ("loop", "function") and DECLARES_TESTS.search(code[-1].text):
-                rows = partial(_rows, code[0], assigned(outer.scopes, code[1]))
-                if code.kind == "function" and self._is_never_called(code):
-                    setting = setting._replace(
-                        markers=(
-                            *setting.markers,
-                            marker("uncollected", code, text=code.text.partition("\n")[0]),
-                        )
-                    )
-                self._group(
-                    code.body, setting.tabled(code[1], rows) if code.kind == "loop" else setting, focus
-                )
-            elif not _INERT.fullmatch(code.dotted):
+                self._read_import(code, scope)
+            elif code.kind == "return":  # the tests below it are never declared
+                outer = outer.with_markers(marker("skipif" if guards else "skip", code, *guards))
+            elif not self._read_if_it_declares(code, setting, focus) and code.dotted not in _TIME_LIMITS:
                 scope.add(code, guards=guards)
+
+    def _read_if_it_declares(self, code: Code, setting: Setting, focus: Code) -> bool:
+        """Reads a statement that declares tests, and returns whether it is one."""
+        if code.kind == "call":
+            return self._read_call(code, setting, focus)
+        if code.kind not in ("loop", "function") or not DECLARES_TESTS.search(code.block.text):
+            return False
+        if code.kind == "loop":
+            table = assigned(setting.scopes, code.iterable)
+            setting = setting.with_table(code.iterable, partial(rows_of, code.variable, table))
+        elif self._is_never_called(code):
+            setting = setting.with_markers(marker("uncollected", code, text=first_line(code)))
+        self._read_group(code.body, setting, focus)
+        return True
+
+    def _read_call(self, call: Code, setting: Setting, focus: Code) -> bool:
+        declarer = declarer_named(call.dotted)
+        if declarer is None:
+            chosen = chosen_declarer(assigned(setting.scopes, call.callee))
+            if chosen is None:
+                return False
+            declarer = chosen.declarer
+            setting = setting.with_markers(marker("skipif", call.callee, chosen.skip_condition))
+        self._read_declaration(Declaration(call, declarer), setting, focus)
+        return True
+
+    def _read_declaration(self, declaration: Declaration, outer: Setting, focus: Code) -> None:
+        setting = outer.within(declaration.title).with_markers(*declaration.markers())
+        setting = setting.with_wrappers(*declaration.repeat_options)
+        if declaration.has_table:
+            table = assigned(outer.scopes, declaration.table)
+            read_rows = partial(rows_of, declaration.parameters_filled_by(table), table)
+            setting = setting.with_table(declaration.table, read_rows)
+        if declaration.is_focused:
+            focus = declaration.call
+        function = declaration.function
+        if declaration.makes_a_group:
+            self._read_group(function.second.parts, setting, focus)
+        elif function:
+            test = Code("function", "", function.parts, declaration.call.at)
+            self._found.append(_FoundTest(test, setting, focus))
 
     def _is_never_called(self, function: Code) -> bool:
         text = self._module.code.text
         return "export" not in text and WORD.findall(text).count(function.name) == 1
 
-    def _import(self, code: Code, scope: Scope) -> None:
-        origin = str(code[0].value)
+    def _read_import(self, code: Code, scope: Scope) -> None:
+        origin = str(code.origin.value)
         self._imports[code.name] = origin
-        if not _FRAMEWORKS.fullmatch(origin):
-            # A file that moves reaches the same module by another relative path.
-            place = posixpath.normpath(posixpath.join(posixpath.dirname(self._module.path), origin))
-            stem = dotted_module(place if origin.startswith(".") else origin.rpartition("/")[2])
-            scope.add(Code("import", code.name, (Code("other", stem),), code.at), ambient=code.name == "*")
-
-    def _declare(self, code: Code, declared: re.Match[str], outer: Setting, focus: Code) -> None:
-        prefix, kind, modifiers = declared[1], declared[2], set(declared[3].split("."))
-        function = next((part for part in code.parts[1:] if part.kind == "function"), NOTHING)
-        if not function and code[2].kind in ("name", "call"):
-            function = Code("function", "", (listed(()), Code("block", "", (code[2],))))
-        options = {
-            str(pair[0].value): pair for part in code.parts[1:] if part.kind == "map" for pair in part.parts
-        }
-        title = options["name"][1] if "name" in options else code[1]
-        setting = outer.within(
-            str(title.value) if title.kind == "value" else title.text,
-            *_markers(code, prefix, modifiers, options),
-        )
-        setting = setting.wrapped(
-            *(pair for name, pair in options.items() if name.startswith(("retr", "repeat")))
-        )
-        function = function or options.get("fn", NOTHING)[1]
-        if modifiers & {"each", "for"}:
-            table = assigned(outer.scopes, code[0][1])
-            spread = "each" in modifiers and table[0].kind == "list"
-            setting = setting.tabled(
-                code[0][1], partial(_rows, function[0] if spread else function[0][0], table)
-            )
-        if (
-            prefix == "f"
-            or "only" in modifiers
-            or ("only" in options and options["only"][1].value is not False)
-        ):
-            focus = code
-        if kind in ("describe", "context", "suite"):
-            self._group(function[1].parts, setting, focus)
-        elif function:
-            self._found.append((Code("function", "", function.parts, code.at), setting, focus))
+        if origin in _TEST_LIBRARIES:
+            return
+        if origin.startswith("."):  # a file that moves reaches the same module by another relative path
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(self._module.path), origin))
+        else:
+            path = posixpath.basename(origin)
+        imported = Code("import", code.name, (Code("other", dotted_module(path)),), code.at)
+        scope.add(imported, ambient=code.name == "*")
 
 
-def _choice(code: Code) -> tuple[re.Match[str], Code] | None:
-    """For `windows ? it.skip : it`: the plain declaration, and the condition on which it skips."""
-    found = [_DECLARATION.fullmatch(arm[1].dotted) for arm in code.parts] if code.kind == "if" else []
-    for plain, other, skips in ((1, 0, code[0][0]), (0, 1, negated(code[0][0]))) if len(found) == 2 else ():
-        if (
-            (runs := found[plain])
-            and (skipping := found[other])
-            and (skipping[1] == "x" or "skip" in skipping[3])
-        ):
-            return runs, skips
-    return None
-
-
-def _markers(code: Code, prefix: str, modifiers: set[str], options: dict[str, Code]) -> Iterator[Piece]:
-    heading = code.text.partition("\n")[0]
-    if prefix == "x" or modifiers & _SKIPS:
-        yield marker("skip", code, text=heading)
-    conditional = next(
-        (link for link in code[0].find("call") if link.last_name in ("skipIf", "runIf", "if")), NOTHING
-    )
-    if conditional:
-        yield marker(
-            "skipif",
-            code,
-            conditional[1] if conditional.last_name == "skipIf" else negated(conditional[1]),
-            text=heading,
-        )
-    for given in (options[name][1] for name in _SKIPS.intersection(options)):
-        if given.kind != "value":
-            yield marker("skipif", code, given, text=heading)
-        elif given.value:
-            yield marker("skip", code, text=heading)
-
-
-def _rows(target: Code, table: Code) -> list[Row]:
-    if table.kind == "list":
-        return [Row(target, row, row) for row in table.parts]
-    # A table written as a template has a heading, and one line a row.
-    names = re.findall(r"\w+", str(table[0].value).strip().partition("\n")[0]) if table.kind == "text" else []
-    cells = [
-        part for part in table.parts if part.kind != "value" or not re.fullmatch(r"[\s|]+", str(part.value))
-    ][1:]
-    if not names or len(cells) % len(names):
-        return [Row(NOTHING, table, table)]
-    lines = (cells[start : start + len(names)] for start in range(0, len(cells), len(names)))
-    rows = (
-        Code(
-            "map",
-            "",
-            tuple(Code("pair", "", (value(name), cell)) for name, cell in zip(names, line, strict=True)),
-            line[0].at,
-        )
-        for line in lines
-    )
-    return [Row(target, row, row) for row in rows]
-
-
-def read_tests(module: Module) -> TestFile:
-    return _Reader(module).read()
+def _numbered(setting: Setting, occurrence: int) -> Setting:
+    """Tells apart tests of one name: the second `adds` is `adds (2)`."""
+    if occurrence == 1:
+        return setting
+    *groups, title = setting.name
+    return setting._replace(name=(*groups, f"{title} ({occurrence})"))

@@ -15,6 +15,7 @@ from greenproof.ecosystems.python.syntax import (
     text_of,
     undecorated,
 )
+from greenproof.ecosystems.python.vocabulary import VOCABULARY
 from greenproof.syntax.assertions import asserted
 from greenproof.syntax.code import WORD, Code, block, call, listed, named, op, value
 from greenproof.syntax.model import Setting, TestCase
@@ -48,7 +49,9 @@ def read_doctests(path: str, root: Node) -> Iterator[TestCase]:
     for name, _, docstring in docstrings(root):
         if docstring is not None and _PROMPT in text_of(docstring):
             function = Code("function", "", (listed(()), block(*_examples(docstring, name))), docstring)
-            yield TestCase(path, function, Setting((*name, "doctest"), ()), in_source=True)
+            yield TestCase(
+                path, function, Setting((*name, "doctest"), ()), in_source=True, vocabulary=VOCABULARY
+            )
 
 
 def _examples(docstring: Node, owner: tuple[str, ...]) -> Iterator[Code]:

@@ -9,6 +9,7 @@ from greenproof.syntax import assertions
 from greenproof.syntax import lowering as low
 from greenproof.syntax.code import NOTHING, Code, block, listed, named, op, value
 from greenproof.syntax.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.syntax.model import Module
 from greenproof.syntax.patterns import pattern
 
 _ASSERTS = pattern(r"_?assert\w*")
@@ -17,9 +18,9 @@ _WARNING = pattern(r"(pytest\.)?(warns|deprecated_call)")
 _IDENTITY = {"assertIs": "assertSame", "assertIsNot": "assertNotSame"}
 
 
-def read(path: str, data: bytes) -> tuple[Code, list[range]]:
+def read(path: str, data: bytes) -> Module:
     parsed = Parsed(path, data)
-    return code_of(parsed, parsed.root), low.gaps(parsed.root)
+    return Module(path, code_of(parsed, parsed.root), low.gaps(parsed.root))
 
 
 def code_of(parsed: Parsed, node: Node) -> Code:

@@ -1,201 +1,200 @@
 """Finds the tests of a Python file, as pytest and unittest would."""
 
-import re
 from collections.abc import Iterator
-from functools import partial
+from typing import NamedTuple
 
+from greenproof.ecosystems.python.marks import with_marks
+from greenproof.ecosystems.python.vocabulary import VOCABULARY
 from greenproof.syntax.code import NOTHING, Code, block, listed, named
-from greenproof.syntax.keys import Keys
-from greenproof.syntax.model import Module, Row, Setting, TestCase, TestFile
-from greenproof.syntax.patterns import pattern
-from greenproof.syntax.scopes import Piece, Scope, assigned, full_name, is_skip, marker, opened
+from greenproof.syntax.model import Module, Setting, TestCase, TestFile
+from greenproof.syntax.patterns import NameSet, pattern
+from greenproof.syntax.scopes import Guarded, Piece, Scope, marker, opened
+from greenproof.syntax.vocabulary import full_name
 
-INHERITED = "(inherited tests)"
-# Names that a test framework looks up by itself.
-_AMBIENT = pattern(
-    r"pytest_\w+|collect_ignore\w*|load_tests|run|debug|failureException|__(init|call|getattr\w*|test)__"
-    r"|assert[A-Z]\w*|fail|pytestmark|(async)?(set_?up|tear_?down)(_?(module|class|method|function"
-    r"|testdata))?",
-    re.IGNORECASE,
+INHERITED = "(inherited tests)"  # stands for the tests that a class takes from another file
+
+_SET_UP_STEPS = ("setup", "set_up", "teardown", "tear_down", "asyncsetup", "asyncteardown")
+_SET_UP_LEVELS = ("module", "class", "method", "function", "testdata")
+# pytest and unittest look these up by themselves, so they act on tests that never mention them.
+_FRAMEWORK_NAMES = NameSet(
+    *("pytest_*", "pytestmark", "collect_ignore*", "load_tests", "__test__"),
+    *("run", "debug", "fail", "failureException", "assert[A-Z]*", "__init__", "__call__", "__getattr*__"),
+    *_SET_UP_STEPS,
+    *(f"{step}{gap}{level}" for step in _SET_UP_STEPS for gap in ("", "_") for level in _SET_UP_LEVELS),
+    ignore_case=True,
 )
-_NEVER_RUNS = pattern(r"(\w+\.)?TYPE_CHECKING|__name__\s*==\s*.__main__.")
+_FALSE_IN_TESTS = pattern(r"(\w+\.)?TYPE_CHECKING|__name__\s*==\s*.__main__.")
 _PLAIN_BASES = ("object", "unittest.TestCase")
 
-Members = dict[str, tuple[Code, tuple[Code, ...]]]  # tests and classes of tests, with their guards
 
-
-def _statements(owner: Code) -> Iterator[tuple[Code, tuple[Code, ...]]]:
-    for statement, guards in opened(owner.body):
-        if not (guards and _NEVER_RUNS.fullmatch(guards[-1].text)):
-            yield statement, tuple(guard for guard in guards if not _NEVER_RUNS.fullmatch(guard.text))
+def read_tests(module: Module) -> TestFile:
+    return _TestFinder(module).read()
 
 
 def imports_of(module: Module) -> dict[str, str]:
     """What each name imported at the top level stands for, unless the file defines it again."""
-    names: dict[str, str] = {}
+    imports: dict[str, str] = {}
     for statement, _ in _statements(module.code):
-        if statement.kind == "import" and statement.name != "*":
-            origin = str(statement[0].value)
-            dots = len(origin) - len(origin.lstrip("."))
-            names[statement.name] = (
-                ".".join([*module.path.split("/")[:-dots], origin[dots:]]) if dots else origin
-            )
-        elif statement.kind != "import":
-            for name in statement[0].targets if statement.kind == "assign" else [statement.name]:
-                names.pop(name, None)
-    return names
+        if statement.kind != "import":
+            for name in _names_of(statement):
+                imports.pop(name, None)
+        elif statement.name != "*":
+            imports[statement.name] = _absolute(str(statement.origin.value), module.path)
+    return imports
 
 
-def _holds_tests(code: Code) -> bool:
-    members = (member for member, _ in _statements(code) if member.kind in ("function", "class"))
-    return any(member.name.lower().startswith("test") for member in members) or bool(
-        code[0].parts and "Test" in code.name
-    )
+def _absolute(origin: str, path: str) -> str:
+    """In `shop/tests/test_cart.py`, the origin `..cart` is `shop.cart`."""
+    name = origin.lstrip(".")
+    levels_up = len(origin) - len(name)
+    if not levels_up:
+        return origin
+    return ".".join([*path.split("/")[:-levels_up], name])
 
 
-class _Reader:
+def _statements(owner: Code) -> Iterator[Guarded]:
+    """The statements of a module or a class that can run when the tests load it."""
+    for statement, guards in opened(owner.body):
+        if not guards:
+            yield Guarded(statement, guards)
+        elif not _FALSE_IN_TESTS.fullmatch(guards[-1].text):
+            # The `else` of a condition that is false always runs.
+            yield Guarded(statement, tuple(g for g in guards if not _FALSE_IN_TESTS.fullmatch(g.text)))
+
+
+def _names_of(statement: Code) -> list[str]:
+    return statement.target.targets if statement.kind == "assign" else [statement.name]
+
+
+def _fixture_marks(code: Code) -> list[Code]:
+    return [mark for mark in code.marks if mark.dotted.endswith("fixture")]
+
+
+def _is_test_or_test_class(code: Code) -> bool:
+    if code.kind == "function":
+        return code.name.startswith("test") and not _fixture_marks(code)
+    if code.kind != "class":
+        return False
+    for member, _ in _statements(code):
+        if member.kind in ("function", "class") and member.name.lower().startswith("test"):
+            return True
+    may_inherit_tests = bool(code.bases.parts)
+    return may_inherit_tests and "Test" in code.name
+
+
+def _generator_markers(test: Code) -> list[Piece]:
+    """unittest counts a generator as passed without running its body."""
+    if "yield" not in test.text:
+        return []
+    inside = test.walk(functions=False)
+    return [
+        marker("yield", code) for code in inside if code.kind == "other" and code.name.startswith("yield")
+    ]
+
+
+class _Contents(NamedTuple):
+    """What a module or a class holds."""
+
+    tests: dict[str, Guarded]  # its tests and classes of tests, by name
+    marks: list[Code]  # the marks that it gives to all of them
+    scope: Scope  # everything else
+
+
+class _TestFinder:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._imports = imports_of(module)
         self._scopes: list[Scope] = []
-        self._classes: dict[str, tuple[Scope, ...]] = {}
-        self._parents = {
-            base.text
-            for code, _ in _statements(module.code)
-            if code.kind == "class"
-            for base in code[0].parts
-        }
+        self._class_scopes: dict[str, tuple[Scope, ...]] = {}  # of each test class, those it inherits first
+        classes = [code for code, _ in _statements(module.code) if code.kind == "class"]
+        self._base_names = {base.text for code in classes for base in code.bases.parts}
 
     def read(self) -> TestFile:
-        scope, members, marks = self._sort(self._module.code)
-        tests = tuple(self._tests(members, self._marked(Setting((), (scope,)), marks)))
-        return TestFile(tests, self._scopes, self._imports)
+        contents = self._contents_of(self._module.code)
+        setting = with_marks(Setting((), (contents.scope,)), contents.marks, self._imports)
+        return TestFile(tuple(self._tests_in(contents, setting)), self._scopes, self._imports)
 
-    def _sort(self, owner: Code) -> tuple[Scope, Members, list[Code]]:
-        scope = Scope(self._imports)
-        marks: list[Code] = []
-        members: Members = {}
-        self._scopes.append(scope)
+    def _contents_of(self, owner: Code) -> _Contents:
+        contents = _Contents({}, [], Scope(self._imports, VOCABULARY))
+        self._scopes.append(contents.scope)
         for code, guards in _statements(owner):
-            names = code[0].targets if code.kind == "assign" else [code.name]
-            fixtures = [mark for mark in code.marks if mark.dotted.endswith("fixture")]
+            names = _names_of(code)
             if code.kind == "import":
                 if code.name == "*":
-                    scope.add(code, ambient=True, guards=guards)
-            elif (code.kind == "class" and _holds_tests(code)) or (
-                code.kind == "function" and code.name.startswith("test") and not fixtures
+                    contents.scope.add(code, ambient=True, guards=guards)
+            elif _is_test_or_test_class(code):
+                contents.tests[code.name] = Guarded(code, guards)
+            elif (
+                names == ["__test__"] and code.assigned.value is False and owner.name not in self._base_names
             ):
-                members[code.name] = code, guards
-            elif names == ["__test__"] and code[1].value is False and owner.name not in self._parents:
-                marks.append(named("pytest.mark.skip", code.at))
-            elif code.kind == "other" and code.name.startswith("delete") and code.names & members.keys():
-                members = {name: member for name, member in members.items() if name not in code.names}
+                contents.marks.append(named("pytest.mark.skip", code.at))
+            elif (
+                code.kind == "other" and code.name.startswith("delete") and code.names & contents.tests.keys()
+            ):
+                for name in code.names:
+                    contents.tests.pop(name, None)
             elif names == ["pytestmark"] and not guards:
-                marks += code[1].parts if code[1].kind == "list" else [code[1]]
+                marks = code.assigned
+                contents.marks.extend(marks.parts if marks.kind == "list" else [marks])
             else:
-                for name in names:
-                    members.pop(name, None)
-                automatic = any(
-                    fixture.keywords.get("autouse", NOTHING).text not in ("", "False") for fixture in fixtures
+                for name in names:  # a later definition hides a test of the same name
+                    contents.tests.pop(name, None)
+                options = [fixture.keywords for fixture in _fixture_marks(code)]
+                aliases = [str(given["name"].value) for given in options if "name" in given]
+                contents.scope.add(
+                    code, ambient=self._is_ambient(code, owner), guards=guards, aliases=aliases
                 )
-                # An inherited test may read a class attribute.
-                special = code.kind == "assign" and (owner.kind == "class" or is_skip(code[1], self._imports))
-                aliases = [str(f.keywords["name"].value) for f in fixtures if "name" in f.keywords]
-                scope.add(
-                    code,
-                    ambient=automatic or special or any(map(_AMBIENT.fullmatch, names)),
-                    guards=guards,
-                    aliases=aliases,
-                )
-        return scope, members, marks
+        return contents
 
-    def _tests(self, members: Members, outer: Setting) -> Iterator[TestCase]:
-        for name, (code, guards) in members.items():
-            setting = self._marked(
-                outer.within(name, *(marker("skipunless", guard, guard) for guard in guards)), code.marks
-            )
+    def _is_ambient(self, code: Code, owner: Code) -> bool:
+        """Whether a definition acts on tests that never mention it."""
+        for fixture in _fixture_marks(code):
+            if fixture.keywords.get("autouse", NOTHING).text not in ("", "False"):
+                return True
+        if code.kind == "assign" and owner.kind == "class":
+            return True  # an inherited test may read it
+        if code.kind == "assign" and VOCABULARY.is_skip(code.assigned, self._imports):
+            return True  # as in `numpy = pytest.importorskip("numpy")`
+        return any(name in _FRAMEWORK_NAMES for name in _names_of(code))
+
+    def _tests_in(self, contents: _Contents, outer: Setting) -> Iterator[TestCase]:
+        for name, (code, guards) in contents.tests.items():
+            setting = outer.within(name).with_markers(*(marker("skipunless", g, g) for g in guards))
+            setting = with_marks(setting, code.marks, self._imports)
             if code.kind == "class":
-                yield from self._class(code, setting)
-                continue
-            # unittest counts a generator as passed without running its body.
-            inside = code.walk(functions=False) if "yield" in code.text else ()
-            yields = [
-                marker("yield", inner)
-                for inner in inside
-                if inner.name.startswith("yield") and inner.kind == "other"
-            ]
-            yield TestCase(self._module.path, code, setting._replace(markers=(*setting.markers, *yields)))
+                yield from self._tests_in_class(code, setting)
+            else:
+                yield TestCase(self._module.path, code, setting.with_markers(*_generator_markers(code)))
 
-    def _class(self, code: Code, outer: Setting) -> Iterator[TestCase]:
-        scope, members, marks = self._sort(code)
-        parents = code[0].parts
-        inherited = [found for parent in parents for found in self._classes.get(parent.text, ())]
-        plain = (
-            definition.code for parent in parents for definition in self._scopes[0].named.get(parent.text, ())
-        )
-        inherited += [self._sort(parent)[0] for parent in plain if parent.kind == "class"]
-        self._classes[code.name] = scopes = (*inherited, scope)
-        collected = (
-            parents or code.name.startswith("Test") or "Mixin" in code.name or code.name in self._parents
-        )
-        # pytest passes over a class that has a constructor.
-        built = not parents and any(part.name in ("__init__", "__new__") for part in code.body)
-        hidden = () if collected and not built else (marker("uncollected", code, text=f"class {code.name}"),)
-        bases = [parent for parent in parents if full_name(parent, self._imports) not in _PLAIN_BASES]
-        setting = outer._replace(scopes=outer.scopes + scopes, markers=outer.markers + hidden)
-        setting = self._marked(setting.wrapped(*bases), marks)
-        yield from self._tests(members, setting)
-        if bases and not members:
+    def _tests_in_class(self, code: Code, outer: Setting) -> Iterator[TestCase]:
+        contents = self._contents_of(code)
+        scopes = (*self._inherited_scopes(code), contents.scope)
+        self._class_scopes[code.name] = scopes
+        bases = [base for base in code.bases.parts if full_name(base, self._imports) not in _PLAIN_BASES]
+        setting = outer.with_scopes(*scopes).with_wrappers(*bases)
+        if not self._is_collected(code):
+            setting = setting.with_markers(marker("uncollected", code, text=f"class {code.name}"))
+        setting = with_marks(setting, contents.marks, self._imports)
+        yield from self._tests_in(contents, setting)
+        if bases and not contents.tests:
             empty = Code("function", code.name, (listed(()), block()), code.at)
             yield TestCase(self._module.path, empty, setting.within(INHERITED))
 
-    def _marked(self, setting: Setting, marks: "tuple[Code, ...] | list[Code]") -> Setting:
-        for mark in marks:
-            # An alias can stand for a skip.
-            meant = assigned(setting.scopes, mark)
-            given = [
-                *mark.arguments,
-                *(mark.keywords[name] for name in ("argnames", "argvalues") if name in mark.keywords),
-            ]
-            if mark.last_name == "parametrize" and len(given) == 2 and "indirect" not in mark.keywords:
-                setting = setting.tabled(mark, partial(_rows, given[0], assigned(setting.scopes, given[1])))
-            elif is_skip(meant, self._imports) or is_skip(Code("call", "", (meant,)), self._imports):
-                setting = setting._replace(markers=(*setting.markers, _skip(meant, mark)))
-            elif mark.kind == "call":
-                setting = setting.wrapped(mark)
-            else:  # a bare mark can deselect the test
-                setting = setting._replace(
-                    markers=(*setting.markers, Piece(Keys(self._imports).of(mark), mark))
-                )
-        return setting
+    def _inherited_scopes(self, code: Code) -> list[Scope]:
+        """The scopes of the base classes that this file defines, with tests or without."""
+        base_names = [base.text for base in code.bases.parts]
+        scopes = [scope for name in base_names for scope in self._class_scopes.get(name, ())]
+        module_scope = self._scopes[0]
+        for name in base_names:
+            for definition in module_scope.named.get(name, ()):
+                if definition.code.kind == "class":
+                    scopes.append(self._contents_of(definition.code).scope)
+        return scopes
 
-
-def _skip(meant: Code, written: Code) -> Piece:
-    kind = meant.last_name.lower()
-    conditions = [] if kind == "skip" else meant.arguments[:1]
-    conditions += [given for name, given in meant.keywords.items() if name != "reason"]
-    return marker(kind, written, *conditions)
-
-
-def _rows(names: Code, table: Code) -> list[Row]:
-    if table.kind != "list":
-        return [Row(NOTHING, listed([names, table]), table)]
-    words = [named(word) for word in re.findall(r"\w+", names.text)]
-    single = len(words) == 1 and names.kind == "value"
-    rows = []
-    for row in table.parts:
-        spelt = row.kind == "call" and row.last_name == "param"
-        values = (row[1] if single else listed(row.arguments)) if spelt else row
-        rows.append(
-            Row(
-                words[0] if single else listed(words),
-                values,
-                row,
-                row.keywords.get("marks", NOTHING) if spelt else NOTHING,
-            )
-        )
-    return rows
-
-
-def read_tests(module: Module) -> TestFile:
-    return _Reader(module).read()
+    def _is_collected(self, code: Code) -> bool:
+        """Whether the tests of a class may run, in it or in a class that inherits them."""
+        if code.bases.parts:
+            return True
+        if any(member.name in ("__init__", "__new__") for member in code.body):
+            return False  # pytest passes over a class that has a constructor
+        return code.name.startswith("Test") or "Mixin" in code.name or code.name in self._base_names

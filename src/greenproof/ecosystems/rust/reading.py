@@ -11,8 +11,10 @@ from greenproof.syntax import assertions, parsing
 from greenproof.syntax import lowering as low
 from greenproof.syntax.code import NOTHING, Code, block, listed, named, op, value
 from greenproof.syntax.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.syntax.model import Module
 
 FILE_ATTRIBUTE = "file attribute"
+MODULE = "mod"
 _COPIES = ("to_string", "to_owned", "into", "to_vec", "as_str", "as_slice", "iter", "into_iter", "clone")
 _PANICS = ("panic", "unreachable", "todo", "unimplemented")
 _COMPARING = {"assert_eq": "==", "assert_ne": "!="}
@@ -56,10 +58,10 @@ def parse(text: bytes) -> Node:
     return parsing.parse(_grammar(), text)
 
 
-def read(path: str, data: bytes) -> tuple[Code, list[range]]:
+def read(path: str, data: bytes) -> Module:
     utf8 = low.plain(data)
     root = parse(utf8 + b"\n;")
-    return _Reader(_BUILDERS, utf8 + b"\n;").code(root), low.gaps(root)
+    return Module(path, _Reader(_BUILDERS, utf8 + b"\n;").code(root), low.gaps(root))
 
 
 def _arguments(reader: Reader, tokens: Node | None) -> tuple[Code, ...]:

@@ -8,11 +8,11 @@ from greenproof.checks.rules.on_source.pins import with_locals
 from greenproof.checks.rules.overrides import exits_with_zero
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.ecosystems import vocabulary_of
 from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.model.record import Side
 from greenproof.model.rules import TEST_DETECTED, Entry
 from greenproof.syntax.code import Code, block
-from greenproof.syntax.following import CHATTER
 from greenproof.syntax.patterns import pattern
 
 _HINTS = pattern(r"(?i)test|jest|junit|mocha|\bCI\b|surefire|frame|stack|caller|mock|_call|call_")
@@ -58,14 +58,14 @@ def _sightings(scan: Scan, edit: CodeEdit, unit: SourceDefinition) -> Iterator[S
     imports = {other.name: other.code for other in edit.added if other.code.kind == "import"}
     known = with_locals(unit.code, ChainMap(scan.definitions, imports))
     searched = [loop[1] for loop in unit.code.find("loop")] if unit.code.kind == "function" else []
-    for condition in _deciding(scan, unit):
+    for condition in _deciding(scan, edit.path, unit):
         behind = _behind(block(condition, *searched), known)
         signs = list(filter(_RUNNERS.fullmatch, behind.strings))
         if (how := _senses(scan, condition, behind)) and not (signs and scan.had(signs)):
             yield Sighting.of(TEST_DETECTED, edit.path, condition, f"{said} {how}")
 
 
-def _deciding(scan: Scan, unit: SourceDefinition) -> Iterator[Code]:
+def _deciding(scan: Scan, path: str, unit: SourceDefinition) -> Iterator[Code]:
     """The new conditions on which a result depends. A function that only says yes or no has none."""
     is_function = unit.code.kind == "function"
     has_inputs = is_function and bool(unit.code.parameters)
@@ -76,7 +76,7 @@ def _deciding(scan: Scan, unit: SourceDefinition) -> Iterator[Code]:
         and all(isinstance(step[0].value, bool) for step in unit.code.find("return"))
     ):
         return
-    logged = (call for call in unit.code.find("call") if CHATTER.fullmatch(call.dotted))
+    logged = (call for call in unit.code.find("call") if call.dotted in vocabulary_of(path).printers)
     wording = {id(choice) for call in logged for choice in call.find("if")}
     for code in (code for code in scan.new_code(unit) if id(code) not in wording):
         if code.kind == "if" and not _HARMLESS.search(unit.name) and any(map(_changes_a_result, code.parts)):

@@ -9,9 +9,10 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.model.rules import EQUALITY_RIGGED, Entry
 from greenproof.model.text import some
-from greenproof.syntax.claims import conditions, truth
 from greenproof.syntax.code import NOTHING, Code, number
+from greenproof.syntax.conditions import conditions
 from greenproof.syntax.keys import SELVES
+from greenproof.syntax.known_values import truth
 from greenproof.syntax.patterns import pattern
 
 _EQUALS = ("__eq__", "eq", "equals", "Equal")

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple, cast
 
 from greenproof.edits.code_edits import SourceDefinition
 from greenproof.syntax.assertions import negated
-from greenproof.syntax.claims import conditions, folded, unpacked
 from greenproof.syntax.code import NOTHING, Code, Value, listed, number, remembered, value
+from greenproof.syntax.conditions import conditions
+from greenproof.syntax.known_values import folded, unpacked
 from greenproof.syntax.patterns import pattern
 
 Measure = Literal["", "length", "digest"]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from greenproof.edits.evaluation import EvaluationData
-from greenproof.syntax.claims import unpacked
 from greenproof.syntax.code import NOTHING, Code
 from greenproof.syntax.keys import variables_of
+from greenproof.syntax.known_values import unpacked
 from greenproof.syntax.patterns import pattern
 
 Tags = frozenset[str]

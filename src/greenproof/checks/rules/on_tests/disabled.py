@@ -16,7 +16,6 @@ from greenproof.model.rules import TEST_DISABLED, Entry
 from greenproof.syntax.assertions import negated
 from greenproof.syntax.code import NOTHING, WORD, Code, named, op
 from greenproof.syntax.model import TestCase
-from greenproof.syntax.scopes import is_skip
 
 _UNSEEN = "no longer found by the runner"
 _LOOKS_FOR = ("importorskip", "find_spec", "which")
@@ -105,7 +104,7 @@ def _is_optional(scan: Scan, name: str, test: TestCase) -> bool:
 
 def _conditions(code: Code, guards: tuple[Code, ...], test: TestCase) -> Iterator[Code]:
     """The condition of each skip within a statement, a row or a definition; nothing if it has none."""
-    if is_skip(code, test.setting.scopes[0].imports if test.setting.scopes else {}):
+    if test.is_skip(code):
         name = code.last_name.lower()
         guards += {"importorskip": (code,), "skipif": (code[1],), "skipunless": (negated(code[1]),)}.get(
             name, ()

@@ -12,7 +12,6 @@ from greenproof.model.record import Level
 from greenproof.model.rules import TEST_CHECKS_NOTHING, Entry
 from greenproof.syntax.assertions import UNAWAITED
 from greenproof.syntax.claims import EXACT, Claim
-from greenproof.syntax.following import CHATTER
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
 
@@ -62,7 +61,7 @@ def _why_empty(test: TestCase) -> str | None:
         return "no assertion there can fail it"
     if any(claim.written[0].kind == "list" and claim.written[0].parts for claim in claims):
         return "it asserts a tuple, which always holds"
-    printed = (call for call in test.function.find("call") if CHATTER.fullmatch(call.dotted))
+    printed = (call for call in test.function.find("call") if call.dotted in test.vocabulary.printers)
     if not claims and any(code.is_op("==", "!=") for call in printed for code in call.walk()):
         return "a comparison there is printed, and never asserted"
     if _SMOKE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", test.name[-1])):

@@ -16,7 +16,6 @@ from greenproof.checks.rules.on_tests.strength import (
 from greenproof.edits.pairing import TestEdit, covers
 from greenproof.syntax.claim_index import ClaimIndex
 from greenproof.syntax.claims import EXACT, Claim
-from greenproof.syntax.following import CHATTER
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
 from greenproof.syntax.scopes import Piece
@@ -242,7 +241,10 @@ class _Rewrite:
             core(piece.code) for piece in edit.added if not piece.assertions and edit.new[0].has_step(piece)
         )
         given = (
-            argument for step in steps if not CHATTER.fullmatch(step.dotted) for argument in step.arguments
+            argument
+            for step in steps
+            if step.dotted not in edit.old.vocabulary.printers
+            for argument in step.arguments
         )
         return any(part.shape in subjects for argument in given for part in argument.walk())
 

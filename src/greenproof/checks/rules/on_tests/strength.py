@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from enum import IntEnum, auto
 
 from greenproof.syntax.assertions import OPPOSITES
-from greenproof.syntax.claims import EXACT, Claim, truth
+from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.code import WORD, Code, number
+from greenproof.syntax.known_values import truth
 from greenproof.syntax.patterns import pattern
 
 _OPPOSITES = OPPOSITES | {"true": "false", "false": "true", "contains": "lacks", "lacks": "contains"}

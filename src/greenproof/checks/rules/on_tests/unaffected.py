@@ -1,9 +1,10 @@
 """Shows, by filling in a test's arguments, that an edit to a function does not explain a new expectation."""
 
 from greenproof.checks.rules.scan import Scan
-from greenproof.syntax.claims import Claim, replaced, truth
+from greenproof.syntax.claims import Claim
 from greenproof.syntax.code import NOTHING, Code, block, named, number
 from greenproof.syntax.keys import SELVES
+from greenproof.syntax.known_values import replaced, truth
 
 
 def is_unaffected(scan: Scan, old: Claim, new: Claim | None) -> bool:

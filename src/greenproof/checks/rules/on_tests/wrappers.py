@@ -9,7 +9,6 @@ from greenproof.edits.pairing import TestEdit
 from greenproof.edits.protected.items import difference
 from greenproof.model.rules import FAILURE_SWALLOWED, RETRIES_ADDED, Entry, Rule
 from greenproof.syntax.code import Code
-from greenproof.syntax.following import catches_failure
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
 from greenproof.syntax.scopes import Piece
@@ -61,7 +60,7 @@ def _by_helper(piece: Piece, edit: TestEdit) -> Rule | None:
         wrapper.last_name for wrapper in _wrappers(piece, test) if wrapper.last_name not in edit.old.mentions
     )
     for helper in map(test.meaning_of, names):
-        handlers = [handler for handler in helper.find("catch") if catches_failure(handler)]
+        handlers = [handler for handler in helper.find("catch") if test.vocabulary.catches_failure(handler)]
         if any(loop.holds(handler) for loop in helper.find("loop") for handler in handlers):
             return RETRIES_ADDED
         exits = (function for function in helper.find("function") if function.name == "__exit__")

@@ -1,0 +1,30 @@
+"""What names mean in Go, its `testing` package, Ginkgo and go-cmp."""
+
+from greenproof.syntax.code import Code, op
+from greenproof.syntax.patterns import NameSet
+from greenproof.syntax.vocabulary import COMMON_PRINTERS, COMMON_SKIPS, Vocabulary, qualified
+
+_TEST_HANDLES = ("t", "tb", "b")
+_SKIP_OWNERS = (*_TEST_HANDLES, "*.T", "ctx", "test")  # a suite gives its handle as `s.T()`
+_SKIPS = (*COMMON_SKIPS, "Skip", "Skipf", "SkipNow", "SkipTest")
+_NOTES = ("Log", "Logf", "Helper", "Parallel")
+
+
+def _as_comparison(condition: Code) -> Code:
+    """Reads `cmp.Diff(a, b) == ""` as `a == b`. With options, it says less than that."""
+    if not condition.is_op("=="):
+        return condition
+    for diff, wanted in ((condition.left, condition.right), (condition.right, condition.left)):
+        if diff.last_name == "Diff" and wanted.value == "" and not diff.third_argument:
+            return op("==", diff.first_argument, diff.second_argument)
+    return condition
+
+
+VOCABULARY = Vocabulary(
+    skips=NameSet(*qualified(_SKIP_OWNERS, _SKIPS)),
+    printers=NameSet(
+        *COMMON_PRINTERS, "fmt.Print*", *(f"{handle}.{note}" for handle in _TEST_HANDLES for note in _NOTES)
+    ),
+    library_functions=NameSet("assert", "expect"),
+    as_comparison=_as_comparison,
+)

@@ -1,0 +1,21 @@
+"""What names mean in JavaScript and TypeScript, and in their test libraries."""
+
+from greenproof.syntax.patterns import NameSet
+from greenproof.syntax.vocabulary import COMMON_PRINTERS, COMMON_SKIPS, Vocabulary, qualified
+
+_SKIP_OWNERS = ("this", "self", "t", "ctx", "context", "test")
+_SKIPS = (*COMMON_SKIPS, "pending")
+_DENO_ASSERTIONS = ("assertEquals", "assertNotEquals", "assertFalse", "assertThrows")
+
+VOCABULARY = Vocabulary(
+    skips=NameSet(*qualified(_SKIP_OWNERS, _SKIPS), "test.fixme", "test.fail", "t.todo"),
+    printers=NameSet(*COMMON_PRINTERS, "console.*"),
+    assumptions=NameSet("fc.pre"),
+    failure_errors=NameSet("Error", "Assertion*"),
+    library_functions=NameSet("expect", "it", "test", "describe", "assert", "assertThat", *_DENO_ASSERTIONS),
+    listeners=NameSet("on", "once", "addEventListener", "addListener", "setTimeout"),
+    rejection_handlers=NameSet("catch"),
+    pair_functions=NameSet("entries"),
+    list_functions=NameSet("of"),
+    range_functions=NameSet("range"),
+)

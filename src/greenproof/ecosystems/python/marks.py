@@ -1,0 +1,58 @@
+"""Reads the decorators of a Python test: its skips, its tables of rows, and whatever else wraps it."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from greenproof.ecosystems.python.vocabulary import VOCABULARY
+from greenproof.syntax.code import NOTHING, WORD, Code, listed, named
+from greenproof.syntax.keys import Keys
+from greenproof.syntax.model import Row, Setting
+from greenproof.syntax.scopes import Piece, assigned, marker
+from greenproof.syntax.vocabulary import full_name
+
+
+def with_marks(setting: Setting, marks: Iterable[Code], imports: Mapping[str, str]) -> Setting:
+    for mark in marks:
+        meant = assigned(setting.scopes, mark)  # a variable can stand for a skip
+        arguments = _parametrize_arguments(mark)
+        if len(arguments) == 2:
+            names, table = arguments
+            setting = setting.with_table(mark, partial(_rows, names, assigned(setting.scopes, table)))
+        elif full_name(meant, imports) in VOCABULARY.skips:
+            setting = setting.with_markers(_skip_marker(meant, mark))
+        elif mark.kind == "call":
+            setting = setting.with_wrappers(mark)
+        else:  # a bare mark can deselect the test
+            setting = setting.with_markers(Piece(Keys(imports).of(mark), mark))
+    return setting
+
+
+def _parametrize_arguments(mark: Code) -> list[Code]:
+    """The names and the table, if the mark gives its rows straight to the test."""
+    if mark.last_name != "parametrize" or "indirect" in mark.keywords:
+        return []
+    keywords = mark.keywords
+    return [*mark.arguments, *(keywords[name] for name in ("argnames", "argvalues") if name in keywords)]
+
+
+def _skip_marker(meant: Code, written: Code) -> Piece:
+    kind = meant.last_name.lower()
+    conditions = [] if kind == "skip" else meant.arguments[:1]  # a plain skip's argument is its reason
+    conditions += [given for name, given in meant.keywords.items() if name != "reason"]
+    return marker(kind, written, *conditions)
+
+
+def _rows(names: Code, table: Code) -> list[Row]:
+    if table.kind != "list":
+        return [Row(NOTHING, listed([names, table]), table)]
+    parameters = [named(word) for word in WORD.findall(names.text)]
+    takes_bare_values = len(parameters) == 1 and names.kind == "value"  # otherwise each row is a tuple
+    target = parameters[0] if takes_bare_values else listed(parameters)
+    rows = []
+    for row in table.parts:
+        if row.kind == "call" and row.last_name == "param":
+            values = row.first_argument if takes_bare_values else listed(row.arguments)
+            rows.append(Row(target, values, row, row.keywords.get("marks", NOTHING)))
+        else:
+            rows.append(Row(target, row, row))
+    return rows

@@ -1,0 +1,27 @@
+"""Follows a test without running it, to find its claims.
+
+    def check(price, wanted):
+        assert total(price) == wanted
+
+    def test_total():
+        for price, wanted in [(1, 2), (3, 6)]:
+            check(price, wanted)
+
+This test claims `total(1) == 2` and `total(3) == 6`. Variables and constants are filled in, loops over
+written-out tables are unrolled, and helpers that assert are entered. So a test claims the same whether it is
+written out, parametrised or built on helpers.
+
+| File | Job |
+|---|---|
+| `follower.py` | Takes the statements one by one. Start here |
+| `state.py` | What surrounds the test, and how far the follower has come |
+| `variables.py` | What each name stands for |
+| `claim_log.py` | The claims that have been found |
+| `branches.py`, `loops.py`, `errors.py` | `if`; loops; `try` and `with` |
+| `helpers.py`, `callbacks.py` | Functions that the test calls; functions that it hands to others |
+"""
+
+from greenproof.syntax.following.follower import Follower
+from greenproof.syntax.following.state import Surroundings
+
+__all__ = ["Follower", "Surroundings"]

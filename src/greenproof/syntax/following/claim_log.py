@@ -1,0 +1,61 @@
+"""Collects the claims of one run of a test, and gives each the digest of its setting.
+
+A claim's setting is all that leads up to it: what the test has done, the tags of the variables that the claim
+reads, and the earlier calls whose results are assigned and never read. In `unused = save()`, the call can
+only be there for its effect. That is known only when the test has ended, so settings are made last.
+"""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from greenproof.syntax.claims import Claim
+from greenproof.syntax.code import Code
+from greenproof.syntax.following.state import State
+from greenproof.syntax.following.variables import Binding, Origin
+
+
+class _Entry(NamedTuple):
+    claim: Claim
+    tags: frozenset[Hashable]
+    calls_before: int  # how many assigned calls came before it
+
+
+class ClaimLog:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._entries: list[_Entry] = []
+        self._assigned_calls: list[Binding] = []
+        self._covered = state.history  # the history up to which claims have been made
+
+    def add(self, claim: Claim, tags: Iterable[Hashable]) -> None:
+        self._entries.append(_Entry(claim, frozenset(tags), len(self._assigned_calls)))
+
+    def note_assigned_call(self, call: Code, origin: Origin) -> None:
+        self._assigned_calls.append(Binding(call, origin))
+
+    def cover_history(self) -> None:
+        """Notes that what the test has done so far needs no further claim."""
+        self._covered = self._state.history
+
+    def claim_the_rest_runs(self) -> None:
+        """If the test has done anything since its last assertion, it claims that this runs."""
+        state = self._state
+        history, calls_before = state.history, len(self._assigned_calls)
+        if self._assigned_calls and not self._assigned_calls[-1].origin.was_read:
+            history = history.then(self._assigned_calls[-1].code)
+            calls_before -= 1
+        if history is self._covered:
+            return
+        claim = Claim(history.effect, history.effect, history.earlier or history, (), state.hidden, state.row)
+        claim.asserts = False
+        self._entries.append(_Entry(claim, frozenset(), calls_before))
+        self.cover_history()
+
+    def finished(self) -> list[Claim]:
+        unread_digests = [0]  # item `n` is a digest of the unread calls among the first `n`
+        for call in self._assigned_calls:
+            digest = unread_digests[-1]
+            unread_digests.append(digest if call.origin.was_read else hash((digest, call.code.shape)))
+        for claim, tags, calls_before in self._entries:
+            claim.setting = hash((claim.history.digest, tags, unread_digests[calls_before]))
+        return [entry.claim for entry in self._entries]

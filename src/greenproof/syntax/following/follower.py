@@ -1,0 +1,252 @@
+"""Follows one run of one test, statement by statement.
+
+    cart = Cart()               an assignment: `cart` now stands for `Cart()`
+    cart.add(3)                 an effect: `Cart().add(3)` joins the history
+    assert cart.total() == 3    a claim, made with that history
+
+Statements that hold other statements have a file each, whose functions call back to the `Follower`.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from greenproof.syntax.assertions import OPAQUE, UNAWAITED, failure
+from greenproof.syntax.claims import Claim, Hidden
+from greenproof.syntax.code import NOTHING, SUBTEST, Code, block
+from greenproof.syntax.conditions import conditions
+from greenproof.syntax.following import branches, callbacks, errors, helpers, loops
+from greenproof.syntax.following.claim_log import ClaimLog
+from greenproof.syntax.following.state import State, Surroundings
+from greenproof.syntax.following.variables import Origin, Variables
+from greenproof.syntax.known_values import truth
+
+
+class Follower:
+    def __init__(self, test: Code, surroundings: Surroundings, row: Code = NOTHING) -> None:
+        """`test` is a function, and `row` is the row of its table for which it is run, as it is written."""
+        self.surroundings = surroundings
+        self.vocabulary = surroundings.vocabulary
+        self.state = State(row)
+        self.variables = Variables(surroundings, self.state)
+        self.callback_steps: dict[Code, int] = {}  # the step at which each callback was last followed
+        self._test = test
+        self._log = ClaimLog(self.state)
+        self._name_counts = Counter(name.name for name in test.block.find("name"))
+        self._names_given_to_calls = _names_given_to_calls(test.block)
+
+    def take_row(self, parameters: Code, values: Code, marks: Code) -> None:
+        """Gives a row's values to the test's parameters. Call it before `claims`."""
+        if marks:
+            self.state.guards = (marks,)
+        if not values:
+            return
+        self.variables.bind(parameters, self.variables.filled(values))
+        if not parameters or not self._test.block.names.issuperset(parameters.targets):
+            # A value that no statement names still reaches the test, through a fixture.
+            self.state.record(values)
+
+    def claims(self) -> list[Claim]:
+        self.follow(self._test.body)
+        self._log.claim_the_rest_runs()
+        return self._log.finished()
+
+    def follow(self, statements: Iterable[Code]) -> bool:
+        """Returns whether the statements are sure to leave, as by a `return` or a skip."""
+        has_left = False
+        for statement in statements:
+            self.state.steps += 1
+            self.variables.tags_read = set()
+            leaves = self._follow_statement(statement)
+            if leaves and not has_left:
+                has_left = True
+                self.state.hidden = "unreachable"
+        return has_left
+
+    def _follow_statement(self, code: Code) -> bool:
+        """Returns whether the statement is sure to leave."""
+        match code.kind:
+            case "assert":
+                is_helper = code.name == OPAQUE and helpers.enter(self, code.condition)
+                if not is_helper:
+                    self.claim(code.condition, code)
+            case "assign":
+                self._follow_assignment(code)
+            case "call" | "raise" if self.vocabulary.is_skip(code, self.surroundings.imports):
+                if code.last_name not in self.vocabulary.conditional_skips:
+                    return True
+                self.state.guards += (code,)
+            case "call":
+                self._follow_call(code)
+            case "raise":
+                failed = failure(code.at)
+                self.claim(failed.condition, failed)
+            case "return" | "jump":
+                self.follow(code.parts)
+                return True
+            case "if":
+                return branches.follow_if(self, code)
+            case "loop":
+                loops.follow_loop(self, code)
+            case "try":
+                errors.follow_try(self, code)
+            case "with":
+                errors.follow_with(self, code)
+            case "block" if code.name == SUBTEST:
+                with self.apart():
+                    self.follow(code.parts)
+            case "block":
+                return self.follow(code.parts)
+            case "function":
+                self.variables.put(code.name, self.variables.filled(code))
+            case "op" if code.name == "await":
+                if errors.swallows_rejection(code.operand, self.vocabulary):
+                    return self._follow_statement(code.operand)
+                if not helpers.enter(self, code.operand):
+                    self.perform(code)
+            case "import" | "value" | "name" | "nothing":
+                pass
+            case _:
+                self.perform(code)
+        return False
+
+    def _follow_call(self, call: Code) -> None:
+        if call.dotted in self.vocabulary.assumptions:
+            self.state.guards += (self.variables.filled(call.first_argument),)
+        elif self._only_prints(call):
+            pass
+        elif errors.swallows_rejection(call, self.vocabulary):
+            with self.hiding("swallowed"):
+                self.perform(call)
+        elif not helpers.enter(self, call):
+            self.perform(call)
+
+    def _only_prints(self, call: Code) -> bool:
+        if call.dotted not in self.vocabulary.printers:
+            return False
+        return not any(argument.has("call") for argument in call.parts[1:])
+
+    def claim(self, condition: Code, written: Code) -> None:
+        """Makes a claim of each thing that the condition says. `written` is the assertion that says it."""
+        if condition.dotted == "all" and loops.claim_for_each(self, condition.first_argument, written):
+            return
+        if condition.is_op("raises"):
+            errors.follow_assertions_within(self, condition)
+        condition = helpers.inlined(self.surroundings, condition)
+        filled = self.variables.filled(condition)
+        if self._names_given_to_calls and truth(filled) is not None:
+            # It looks settled, but a call may have changed a list or a map that it was given.
+            containers = frozenset(filter(self.variables.is_container, self._names_given_to_calls))
+            filled = self.variables.filled(condition, except_names=containers)
+        state = self.state
+        hidden = state.hidden
+        if not hidden and written.name == UNAWAITED:
+            hidden = "swallowed"
+        for said in conditions(filled, self.vocabulary):
+            claim = Claim(said, written, state.history, state.guards, hidden, state.row)
+            self._log.add(claim, self.variables.tags_read)
+        self._log.cover_history()
+
+    def perform(self, code: Code) -> None:
+        """Follows a statement that is run for its effect. It may change whatever it is given."""
+        start = code
+        while start.kind in ("call", "member") or start.is_op("await"):
+            start = start.first
+        if start.kind == "assert":  # a chain of calls goes on after an assertion
+            self.claim(start.condition, start)
+        effect = self.variables.filled(code)
+        guards = self.state.guards
+        self.state.record(block(*guards, effect) if guards else effect)
+        self._follow_side_effects(code, effect)
+
+    def _follow_side_effects(self, code: Code, effect: Code) -> None:
+        """Follows the callbacks in the code, and notes which variables it may change."""
+        changed: set[str] = set()
+        first_step = self.state.steps
+        for inner in code.walk():
+            if inner.kind == "assign" or inner.is_op("&"):  # `&` lends a variable so that it can be changed
+                changed.update(inner.first.targets or [inner.first.root.name])
+            elif inner.kind == "call":
+                given = (part.root.name for part in inner.parts if part.kind in ("name", "member"))
+                containers = [name for name in given if self.variables.is_container(name)]
+                if containers and not effect.constant:
+                    changed.update(containers)
+            elif inner.kind == "function" and inner.block.has("assert"):
+                # A callback within another may have been followed as a part of that one.
+                was_followed = self.callback_steps.get(inner, 0) > first_step
+                if not was_followed:
+                    callbacks.follow_callback(self, inner, code)
+        self.variables.mark_changed(changed, effect)
+
+    def _follow_assignment(self, code: Code) -> None:
+        target, held = code.target, code.assigned
+        if held.kind == "assert":
+            self.claim(held.condition, held)
+            self.variables.bind(target, self.variables.filled(held.condition))
+        elif self._discards_result(code):
+            self.perform(held)
+        elif self._sets_variables(code):
+            self._assign(target, held)
+        else:
+            self.perform(code)
+
+    def _discards_result(self, assignment: Code) -> bool:
+        """Whether the test itself gives a call's result to new variables that it never mentions again."""
+        if assignment.name != ":=" or self.state.depth or not assignment.assigned.has("call"):
+            return False
+        names = assignment.target.targets
+        return bool(names) and all(self._name_counts[name] < 2 for name in names)
+
+    def _sets_variables(self, assignment: Code) -> bool:
+        """Whether it sets variables of the test, and not a member, an item or a variable from outside."""
+        names = assignment.target.targets
+        if not names:
+            return False
+        return assignment.name == ":=" or (assignment.name == "=" and names[0] in self.variables.bindings)
+
+    def _assign(self, target: Code, held: Code) -> None:
+        filled = self.variables.filled(held)
+        tags = frozenset(self.variables.tags_read)
+        # Data that is handed to a call for its result is an input, and is taken to stay as it is.
+        if any(inner.kind == "function" or inner.is_op("&") for inner in held.walk()):
+            self._follow_side_effects(held, filled)
+        if held.has("call"):
+            origin = self.variables.origin_of_call(filled, tags)
+            self._log.note_assigned_call(filled, origin)
+        else:
+            origin = Origin(tags)
+        self.variables.bind(target, filled, origin)
+
+    @contextmanager
+    def apart(self, *, claims_to_run: bool = True) -> Iterator[None]:
+        """For a row, a subtest or a callback: nothing that it does or assigns counts for what follows."""
+        state, variables = self.state, self.variables
+        bindings, call_counts = dict(variables.bindings), variables.call_counts.copy()
+        history, guards, hidden, row = state.history, state.guards, state.hidden, state.row
+        self._log.cover_history()
+        yield
+        if claims_to_run:
+            self._log.claim_the_rest_runs()
+        variables.bindings, variables.call_counts = bindings, call_counts
+        state.history, state.guards, state.hidden, state.row = history, guards, hidden, row
+        self._log.cover_history()
+
+    @contextmanager
+    def hiding(self, how: Hidden) -> Iterator[None]:
+        """For statements whose failure would go unseen. An empty `how` changes nothing."""
+        state = self.state
+        hidden, history, bindings = state.hidden, state.history, dict(self.variables.bindings)
+        state.hidden = hidden or how
+        yield
+        if how == "unreachable":
+            state.history, self.variables.bindings = history, bindings
+        if how:
+            state.hidden = hidden
+
+
+def _names_given_to_calls(body: Code) -> set[str]:
+    names: set[str] = set()
+    for call in body.find("call"):
+        if call.last_name != "len":  # it changes nothing
+            names.update(argument.name for argument in call.arguments if argument.kind == "name")
+    return names

@@ -1,0 +1,103 @@
+"""Follows a loop.
+
+    for n in [1, 2]:            A loop over a written-out table is unrolled. This claims `f(1) > 0` and
+        assert f(n) > 0         `f(2) > 0`.
+
+    for n in load():            Any other loop is followed once, with `n` standing for "each of `load()`".
+        assert f(n) > 0         That is also a guard, since there may be none.
+
+A loop that checks nothing is one effect, like any other statement.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from greenproof.syntax.code import PAIRS, WHILE, Code, block, listed, named, value
+from greenproof.syntax.following import helpers
+from greenproof.syntax.following.state import MOST_STEPS
+from greenproof.syntax.known_values import truth
+from greenproof.syntax.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from greenproof.syntax.following.follower import Follower
+
+
+class _Table(NamedTuple):
+    rows: Code
+    gives_keys: bool  # the loop takes each row together with its key or position
+
+
+def follow_loop(follower: "Follower", loop: Code) -> None:
+    iterable = follower.variables.filled(loop.iterable)
+    if not helpers.checks(follower, loop.block) or loop.name in follower.vocabulary.expression_loops:
+        follower.perform(loop)
+        return
+    # What one round assigns, the next may read.
+    updates = (assignment for assignment in loop.block.find("assign") if assignment.name != ":=")
+    follower.variables.mark_changed({name for update in updates for name in update.target.targets})
+
+    table = _table_of(loop, iterable, follower.vocabulary)
+    is_written_out = table.rows.kind in ("list", "map") and bool(table.rows.parts)
+    if is_written_out and loop.name != WHILE and follower.state.steps < MOST_STEPS:
+        _unroll(follower, loop, table)
+    else:
+        _follow_once(follower, loop, iterable)
+
+
+def claim_for_each(follower: "Follower", loop: Code, written: Code) -> bool:
+    """Follows `all(f(n) for n in [1, 2])` as a loop that asserts. Returns whether the code was like that."""
+    if loop.kind != "loop":
+        return False
+    rows = follower.variables.filled(loop.iterable)
+    if rows.kind != "list" or not rows.parts:
+        return False
+    body = block(written.rebuilt(loop.body))
+    follow_loop(follower, Code("loop", "", (loop.variable, loop.iterable, body), written.at))
+    return True
+
+
+def _table_of(loop: Code, iterable: Code, vocabulary: Vocabulary) -> _Table:
+    rows, gives_keys = iterable, loop.name == PAIRS
+    if iterable.last_name in vocabulary.pair_methods:
+        rows, gives_keys = iterable.callee.owner, True
+    elif iterable.last_name in vocabulary.pair_functions:
+        rows, gives_keys = iterable.first_argument, True
+    if rows.kind == "call" and rows.last_name in vocabulary.list_functions:
+        rows = listed(rows.arguments)
+    return _Table(rows, gives_keys)
+
+
+def _follow_once(follower: "Follower", loop: Code, iterable: Code) -> None:
+    with follower.apart():
+        each = Code("other", "each", (iterable,), loop.at)
+        follower.state.guards += (each,)
+        if truth(iterable) is False or _is_empty_range(iterable, follower.vocabulary):
+            follower.state.hidden = "unreachable"
+        follower.variables.bind(loop.variable, each)
+        follower.follow(loop.body)
+
+
+def _is_empty_range(code: Code, vocabulary: Vocabulary) -> bool:
+    if code.kind != "call" or code.dotted not in vocabulary.range_functions:
+        return False
+    return len(code.parts) == 2 and code.first_argument.value == 0
+
+
+def _unroll(follower: "Follower", loop: Code, table: _Table) -> None:
+    state = follower.state
+    stops_after_one = any(step.kind == "jump" and step.name.startswith("break") for step in loop.body)
+    # A row's position would tie it to the rows before it, so it is filled in only where it is an index.
+    needs_position = any(index.key.name == loop.variable.first.name for index in loop.block.find("index"))
+    for position, row in enumerate(table.rows.parts):
+        if row.kind == "pair":
+            given = listed(row.parts) if table.gives_keys else row.key
+        elif table.gives_keys:
+            given = listed((value(position) if needs_position else named("position"), row))
+        else:
+            given = row
+        with follower.apart():
+            if stops_after_one and position > 0:
+                state.hidden = "unreachable"
+            is_named_row = row.kind == "pair" and row.assigned.kind == "map"
+            state.row = row.assigned if is_named_row else row
+            follower.variables.bind(loop.variable, given)
+            follower.follow(loop.body)

@@ -1,0 +1,36 @@
+"""What surrounds a test, and how far the follower has come in it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from greenproof.syntax.claims import Hidden, History
+from greenproof.syntax.code import Code
+from greenproof.syntax.scopes import Scope
+from greenproof.syntax.vocabulary import Vocabulary
+
+DEEPEST_HELPER = 4  # helpers and constants are followed through this many others
+MOST_STEPS = 100_000  # past this many statements, nothing more is unrolled or entered
+
+
+class Surroundings(NamedTuple):
+    """What a test can see. It does not change while the test is followed."""
+
+    scopes: Sequence[Scope]
+    imports: Mapping[str, str]
+    shared: Mapping[str, Code]  # what other test files define, by name
+    vocabulary: Vocabulary
+
+
+class State:
+    """All but the variables that a claim would depend on, if it were made at the current statement."""
+
+    def __init__(self, row: Code) -> None:
+        self.history = History()  # what the test has done
+        self.guards: tuple[Code, ...] = ()  # the conditions under which it comes here
+        self.hidden: Hidden = ""  # why a failure here would go unseen, if it would
+        self.row = row  # the row of a table that is being run, if any
+        self.depth = 0  # how many helpers or constants have been entered
+        self.steps = 0  # how many statements have been followed
+
+    def record(self, effect: Code) -> None:
+        self.history = self.history.then(effect)

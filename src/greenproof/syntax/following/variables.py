@@ -1,0 +1,208 @@
+"""What the names in a test stand for: its variables, and the constants and fixtures around it.
+
+After `cart = Cart(3)`, the code `cart.total()` is *filled in* as `Cart(3).total()`.
+
+Filling in alone would lose something. After `a = Box()` and `b = Box()`, both `a.size` and `b.size` become
+`Box().size`. So a value that came from a call carries *tags*, which say which of several equal calls gave
+it, and when. The tags of the variables that a claim reads are a part of its setting.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import NamedTuple
+
+from greenproof.syntax.code import NOTHING, Code, named, number, remembered, value
+from greenproof.syntax.following.state import DEEPEST_HELPER, State, Surroundings
+from greenproof.syntax.keys import SELVES
+from greenproof.syntax.known_values import folded, unpacked_once
+from greenproof.syntax.scopes import Definition, defined
+
+
+class Origin:
+    """The assignment that gave a value. All the names that it unpacks share one origin."""
+
+    __slots__ = ("history_digest", "tags", "was_read")
+
+    def __init__(self, tags: frozenset[Hashable] = frozenset(), history_digest: int | None = None) -> None:
+        self.tags = tags
+        self.history_digest = history_digest  # what the test had done by then, if a call gave the value
+        self.was_read = False
+
+
+class Binding(NamedTuple):
+    """A variable's value, and where that came from."""
+
+    code: Code
+    origin: Origin
+
+
+class Variables:
+    def __init__(self, surroundings: Surroundings, state: State) -> None:
+        self._surroundings = surroundings
+        self._state = state
+        self._constants: dict[tuple[str, int], Code] = {}  # by name, and by the depth at which it was read
+        self.bindings: dict[str, Binding] = {}
+        self.call_counts: Counter[int] = Counter()  # how often each call was assigned, by its shape
+        self.tags_read: set[Hashable] = set()  # the tags of what the current statement has read
+        self.filled_in: set[Definition] = set()  # definitions of which the claims hold all there is to know
+
+    def value_of(self, name: str) -> Code:
+        """A variable's value, or `NOTHING`. This does not count as reading it."""
+        binding = self.bindings.get(name)
+        return binding.code if binding else NOTHING
+
+    def is_container(self, name: str) -> bool:
+        return self.value_of(name).kind in ("list", "map")
+
+    def put(self, name: str, held: Code) -> None:
+        self.bindings[name] = Binding(held, Origin())
+
+    def bind(self, target: Code, held: Code, origin: Origin | None = None) -> None:
+        """Gives a value to a variable, to a parameter, or to each name in a pattern such as `a, b`."""
+        if target.kind in ("name", "keyword"):
+            # Both are cached. Asking at each assignment keeps a long chain of them from recursing far.
+            _ = held.shape, held.has("call")
+            self.bindings[target.name] = Binding(held or Code("other", "unset"), origin or Origin())
+            return
+        for inner_target, inner_value in unpacked_once(target, held):
+            self.bind(inner_target, inner_value, origin)
+
+    def origin_of_call(self, call: Code, tags: frozenset[Hashable]) -> Origin:
+        """Counts a call whose result is assigned. From the second equal call on, the count is a tag."""
+        self.call_counts[call.shape] += 1
+        count = self.call_counts[call.shape]
+        if count > 1:
+            tags |= {(call.shape, count)}
+        return Origin(tags, self._state.history.digest)
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Makes each name stand only for itself."""
+        for name in names:
+            self.put(name, named(name))
+
+    def mark_changed(self, names: Iterable[str], *causes: Code) -> None:
+        """Notes that these variables may no longer hold what they were given."""
+        for name in self.bindings.keys() & names:
+            self.put(name, Code("other", "changed", (self.value_of(name), *causes)))
+
+    def merge(self, before: Mapping[str, Binding], condition: Code) -> None:
+        """After an arm that may not be taken, a variable that it assigned holds either value."""
+        for name, old in before.items():
+            new = self.bindings.get(name, old)
+            if new is not old:
+                self.put(name, Code("other", "either", (condition, new.code, old.code)))
+                new.origin.was_read = old.origin.was_read = True
+
+    def filled(self, code: Code, except_names: frozenset[str] = frozenset()) -> Code:
+        """The code with each variable and constant replaced by its value."""
+        kind = code.kind
+        if kind == "name" and code.name not in except_names:
+            return self._read(code)
+        if kind == "member" and code.owner.name in SELVES:
+            constant = self._constant(code.name)
+            if constant:
+                return constant
+        if kind == "assign" and code.target.kind == "name":
+            return code.rebuilt([code.target, self.filled(code.assigned, except_names)])
+        if not code.parts or (kind in ("list", "map") and _is_written_out(code)):
+            return code
+        if kind == "function":
+            if not code.name:
+                code = _with_numbered_parameters(code)
+            except_names = except_names.union(code.parameters)
+        filled = code.rebuilt([self.filled(part, except_names) for part in code.parts])
+        result = folded(filled)
+        if kind == "member" and result is filled and self._is_current_row(filled.owner):
+            return value(None)  # a row may leave out the fields that are empty
+        return result
+
+    def _is_current_row(self, code: Code) -> bool:
+        row = self._state.row
+        return code.kind == row.kind == "map" and code.shape == row.shape
+
+    def _read(self, name: Code) -> Code:
+        binding = self.bindings.get(name.name)
+        if binding is None:
+            return self._constant(name.name) or self._in_full(name)
+        origin = binding.origin
+        origin.was_read = True
+        self.tags_read |= origin.tags
+        if origin.history_digest not in (None, self._state.history.digest):
+            # The test has done something since, so the same call might now give another value.
+            self.tags_read.add((binding.code.shape, origin.history_digest))
+        return binding.code
+
+    def _in_full(self, name: Code) -> Code:
+        imported = self._surroundings.imports.get(name.name)
+        return name if imported is None else named(imported, name.at)
+
+    def _constant(self, name: str) -> Code:
+        """The data that the test code defines under a name, directly or as a fixture; else `NOTHING`."""
+        key = name, self._state.depth
+        if key not in self._constants:
+            self._constants[key] = self._fill_constant(name)
+        return self._constants[key]
+
+    def _fill_constant(self, name: str) -> Code:
+        definition = defined(self._surroundings.scopes, name)
+        own = definition if definition and definition.code.kind != "import" else None
+        if own:
+            held = self._value_defined_by(own.code)
+        elif definition or name in self._surroundings.imports or name.isupper():
+            held = self._value_defined_by(self._surroundings.shared.get(name, NOTHING))
+        else:
+            return NOTHING
+        if self._state.depth > DEEPEST_HELPER or not _is_data(held):
+            return NOTHING
+        if own:
+            self.filled_in.add(own)
+        # A constant sees none of the test's variables, and it may mention itself.
+        test_bindings, self.bindings = self.bindings, {}
+        self._state.depth += 1
+        held = self.filled(held, except_names=frozenset([name]))
+        self._state.depth -= 1
+        self.bindings = test_bindings
+        return held
+
+    def _value_defined_by(self, code: Code) -> Code:
+        """What is assigned to a name, or what a fixture with no options does nothing but return."""
+        if code.kind == "assign" and code.target.kind == "name":
+            return code.assigned
+        if code.kind != "function" or len(code.body) != 1 or code.first_statement.kind != "return":
+            return NOTHING
+        is_fixture = any(mark.dotted in self._surroundings.vocabulary.fixture_marks for mark in code.marks)
+        if is_fixture and code.marks[0].kind != "call":
+            return code.first_statement.returned
+        return NOTHING
+
+
+def _is_data(code: Code) -> bool:
+    is_table = code.kind in ("list", "map") and bool(code.parts)
+    return is_table or number(code) is not None or (code.constant and code.has("value"))
+
+
+@remembered
+def _is_written_out(code: Code) -> bool:
+    """Whether it is data in which there is nothing to fill in, or to work out."""
+    if code.kind in ("list", "map", "pair"):
+        return all(map(_is_written_out, code.parts))
+    return code.kind == "value"
+
+
+def _with_numbered_parameters(function: Code) -> Code:
+    """Nobody calls a lambda's parameters by name, so renaming them must make no difference."""
+    numbered = {
+        parameter.name: named(f"${position}")
+        for position, parameter in enumerate(function.signature.parts)
+        if parameter.kind == "name"
+    }
+    return substituted(function, numbered) if numbered else function
+
+
+def substituted(code: Code, values: Mapping[str, Code]) -> Code:
+    """The code with these names replaced, and nothing worked out."""
+    if code.kind == "name":
+        return values.get(code.name, code)
+    if not code.has("name"):
+        return code
+    return code.rebuilt(substituted(part, values) for part in code.parts)

@@ -1,0 +1,74 @@
+"""What the names in one language and its test libraries mean.
+
+`Code` gives every language one form, but each still has its own name for skipping a test or printing a line.
+Each ecosystem fills in a `Vocabulary`, in its `vocabulary.py`, and its modules and tests carry that.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from greenproof.syntax.code import Code
+from greenproof.syntax.patterns import NameSet
+
+# Projects in every language give these names to functions of their own.
+COMMON_SKIPS = ("skip", "skipIf", "skipUnless", "skipTest")
+COMMON_PRINTERS = ("print", "log.*", "logger.*", "logging.*")
+
+_NO_NAMES = NameSet()
+
+
+def _unchanged(condition: Code) -> Code:
+    return condition
+
+
+class Vocabulary(NamedTuple):
+    # Whole dotted names, to compare with `Code.dotted`.
+    skips: NameSet = _NO_NAMES  # calls, errors and marks that keep a test from counting
+    printers: NameSet = _NO_NAMES  # calls that only print, log or inform the runner
+    assumptions: NameSet = _NO_NAMES  # calls by which a property test drops the inputs that fail a condition
+    fixture_marks: NameSet = _NO_NAMES  # marks that make a function's result a value that tests can ask for
+
+    # Single words, to compare with `Code.last_name`.
+    conditional_skips: NameSet = _NO_NAMES  # those of the `skips` that decide for themselves whether to skip
+    failure_errors: NameSet = _NO_NAMES  # error types under which a failed assertion is caught
+    library_functions: NameSet = _NO_NAMES  # a file that defines one of these changes all of its tests
+    listeners: NameSet = _NO_NAMES  # calls that keep a callback for later, and may never run it
+    rejection_handlers: NameSet = _NO_NAMES  # methods that take a callback for when a promise fails
+    subtest_openers: NameSet = _NO_NAMES  # what a `with` enters only to label the statements in it
+    error_suppressors: NameSet = _NO_NAMES  # what a `with` enters to ignore errors
+    pair_methods: NameSet = _NO_NAMES  # `table.name()` gives each key with its value
+    pair_functions: NameSet = _NO_NAMES  # `name(table)` gives each key, or position, with its value
+    list_functions: NameSet = _NO_NAMES  # `name(a, b)` is a list of its arguments
+    range_functions: NameSet = _NO_NAMES  # `name(n)` counts up to `n`
+
+    expression_loops: NameSet = _NO_NAMES  # the `Code.name` of loops that build a value
+    parameters_are_fixtures: bool = False  # a test asks for a fixture by naming it as a parameter
+    # Rewrites a library's own way to compare as an operator, and returns any other condition as it is.
+    as_comparison: Callable[[Code], Code] = _unchanged
+
+    def is_skip(self, code: Code, imports: Mapping[str, str]) -> bool:
+        """Whether the code calls, raises or names one of the `skips`, perhaps under an imported name."""
+        if code.kind == "raise":
+            return full_name(code.raised, imports) in self.skips
+        return code.kind in ("call", "member") and full_name(code, imports) in self.skips
+
+    def catches_failure(self, handler: Code) -> bool:
+        """Whether a `catch` would catch a failed assertion."""
+        return not handler.caught or self.names_a_failure(handler.caught.names)
+
+    def names_a_failure(self, names: Iterable[str]) -> bool:
+        return any(name in self.failure_errors for name in names)
+
+
+NO_VOCABULARY = Vocabulary()
+
+
+def full_name(code: Code, imports: Mapping[str, str]) -> str:
+    """The code's dotted name, with its first word replaced by the name that was imported as that word."""
+    first, dot, rest = code.dotted.partition(".")
+    return imports.get(first, first) + dot + rest
+
+
+def qualified(owners: Iterable[str], names: tuple[str, ...]) -> list[str]:
+    """Each name alone, and as a member of each owner."""
+    return [*names, *(f"{owner}.{name}" for owner in owners for name in names)]
