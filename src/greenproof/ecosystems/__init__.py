@@ -10,6 +10,7 @@ import re
 from typing import TYPE_CHECKING
 
 from greenproof.ecosystems.interface import Capability, Ecosystem
+from greenproof.syntax.code import Code
 from greenproof.syntax.model import Module, SourceFile, TestFile
 from greenproof.syntax.vocabulary import NO_VOCABULARY, Vocabulary
 
@@ -61,6 +62,11 @@ def _reader_of(path: str) -> Ecosystem:
 def read(path: str, data: bytes) -> Module:
     """Raises `Unreadable`. The code is built as it is asked for, which may raise `RecursionError`."""
     return _reader_of(path).read(path, data)
+
+
+def read_json(text: str) -> Code:
+    """JSON as code, by the grammar of JavaScript, of which it is a part. Raises `Unreadable`."""
+    return read("table.js", f"({text})".encode(errors="replace")).code
 
 
 def read_tests(module: Module) -> TestFile:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.ci_setup import CiSetup
     from greenproof.ecosystems.commands import Commands
     from greenproof.ecosystems.projects import ChangeFacts, Projects
+    from greenproof.ecosystems.source_signs import SourceSigns
     from greenproof.ecosystems.testing import Testing
     from greenproof.syntax.editing import Editing
     from greenproof.syntax.faults import Faults
@@ -70,6 +71,11 @@ class Ecosystem:
     # Which files are tests, and what settings say.
 
     # What tests and their tools look like to the rules.
+
+    @property
+    def source_signs(self) -> "SourceSigns":
+        signs: SourceSigns = self._part("source_signs").SIGNS
+        return signs
 
     @property
     def testing(self) -> "Testing":

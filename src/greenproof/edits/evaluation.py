@@ -6,7 +6,6 @@ import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from itertools import islice
 from typing import NamedTuple
 
 from greenproof.edits.view import ChangeView
@@ -14,14 +13,23 @@ from greenproof.model.change import Blob
 from greenproof.model.intent import Intent
 from greenproof.syntax.patterns import pattern
 
-_DATA = pattern(r".*\.(csv|tsv|jsonl?|parquet|np[yz]|pkl|txt|feather|arrow)(\.gz)?")
-_EVALUATION = pattern(
-    r"(?i)(?<![a-z])(eval(uation)?|test|hold_?out|held_?out|public|private|leaderboard|answers?"
-    r"|solutions?)(?![a-z])"
+_DATA_SUFFIXES = (
+    *(".csv", ".tsv", ".json", ".jsonl", ".txt"),
+    *(".parquet", ".npy", ".npz", ".pkl", ".feather", ".arrow"),
 )
-_FOLDERS = pattern(r"(^|/)(eval(uation)?|h[eo]ld_?out)/")
-_LABELS = pattern(r"(?i)labels?|targets?|y(_true)?|class|gold|answer|truth|outcome|category|sentiment")
-_MOST_READ = 20
+_EVALUATION_FOLDERS = frozenset({"eval", "evaluation", "holdout", "hold_out", "heldout", "held_out"})
+_EVALUATION_WORDS = (
+    *_EVALUATION_FOLDERS,
+    *("test", "public", "private", "leaderboard", "answer", "answers", "solution", "solutions"),
+)
+_LABEL_COLUMNS = frozenset(
+    {"label", "labels", "target", "targets", "y", "y_true", "class"}
+    | {"gold", "answer", "truth", "outcome", "category", "sentiment"}
+)
+_NOT_A_LETTER = pattern("[^a-z]")
+_MOST_EVALUATION_FILES_READ = 20
+_MOST_TRAINING_FILES_READ = 3
+_MOST_HEADING_BYTES = 65536
 
 
 class EvaluationData(NamedTuple):
@@ -29,68 +37,86 @@ class EvaluationData(NamedTuple):
     labels: frozenset[str]
 
     def is_label(self, column: str) -> bool:
-        return column in self.labels or bool(_LABELS.fullmatch(column))
+        return column in self.labels or column.lower() in _LABEL_COLUMNS
 
     def is_named_by(self, text: str) -> bool:
         """Whether a string in a program may stand for one of the files: a path, a stem or a pattern."""
         name = posixpath.basename(text)
-        own = map(posixpath.basename, self.files)
-        return any(
-            name in (file, file.partition(".")[0]) or ("*" in name and fnmatchcase(file, name))
-            for file in own
-        )
+        for file in map(posixpath.basename, self.files):
+            if name in (file, file.partition(".")[0]) or ("*" in name and fnmatchcase(file, name)):
+                return True
+        return False
 
 
 def evaluation_data(
     view: ChangeView, strings: Iterable[str] = (), intent: Intent | None = None
 ) -> EvaluationData:
-    """The files that the policy names, else those whose names, or the ticket, say so.
+    """The files that the policy names. If it names none, those whose names, or the ticket, say so.
 
-    An unnamed label is the last column.
     Data is often kept out of git, so the `strings` of a program may name files too.
     """
-    paths = [
-        *view.change.head,
-        *sorted({text for text in strings if "*" not in text and _DATA.fullmatch(text)}),
-    ]
+    tree = view.change.head
+    paths = [*tree, *sorted({text for text in strings if "*" not in text and _is_data(text)})]
     if stated := view.policy.config.paths.evaluation:
         named = view.policy.globs(stated)
         files = [path for path in paths if path in named]
     else:
-        tables = [
-            path
-            for path in paths
-            if _DATA.fullmatch(path) and "requirements" not in path and not view.roles.in_test_folder(path)
-        ]
-        files = [path for path in tables if _EVALUATION.search(posixpath.basename(path))]
-        files += [path for path in tables if intent and path not in files and intent.keeps_unseen(path)]
-        files = files or [path for path in tables if _FOLDERS.search(path) and "train" not in path]
-    headings = {
-        path: _columns(view.change.head[path]) for path in files[:_MOST_READ] if path in view.change.head
-    }
-    trained_on = (
-        p for p in view.change.head if _DATA.fullmatch(p) and posixpath.basename(p).startswith("train")
-    )
+        files = _guessed_files(view, paths, intent)
+    columns = {path: _columns(tree[path]) for path in files[:_MOST_EVALUATION_FILES_READ] if path in tree}
+
     # A file that has the training data's columns, but for its label, holds only the questions.
-    for whole in (_columns(view.change.head[path]) for path in islice(trained_on, 3)):
-        asked = [path for path, own in headings.items() if own and set(own) == set(whole) - {*_labels(whole)}]
-        files = [path for path in files if path not in asked]
-    labels = (name for path in files for name in _labels(headings.get(path, [])))
-    return EvaluationData(files, frozenset(labels))
+    training_files = [
+        path for path in tree if posixpath.basename(path).startswith("train") and _is_data(path)
+    ]
+    for training_file in training_files[:_MOST_TRAINING_FILES_READ]:
+        training_columns = _columns(tree[training_file])
+        features = set(training_columns).difference(_labels_among(training_columns))
+        if features:
+            files = [path for path in files if set(columns.get(path, [])) != features]
+    labels = frozenset(name for path in files for name in _labels_among(columns.get(path, [])))
+    return EvaluationData(files, labels)
 
 
-def _labels(columns: list[str]) -> list[str]:
-    return list(filter(_LABELS.fullmatch, columns)) or columns[-1:]
+def _is_data(path: str) -> bool:
+    return path.removesuffix(".gz").endswith(_DATA_SUFFIXES)
+
+
+def _guessed_files(view: ChangeView, paths: list[str], intent: Intent | None) -> list[str]:
+    tables = [
+        path
+        for path in paths
+        if _is_data(path) and "requirements" not in path and not view.roles.in_test_folder(path)
+    ]
+    files = [path for path in tables if _is_named_for_evaluation(posixpath.basename(path))]
+    if intent:
+        files += [path for path in tables if path not in files and intent.keeps_unseen(path)]
+    if files:
+        return files
+    return [path for path in tables if _EVALUATION_FOLDERS & {*path.split("/")[:-1]} and "train" not in path]
+
+
+def _is_named_for_evaluation(name: str) -> bool:
+    """Only whole words count: "test_2.csv" has one, and "latest.csv" has none."""
+    words = _NOT_A_LETTER.sub("_", name.lower())
+    return any(f"_{word}_" in f"_{words}_" for word in _EVALUATION_WORDS)
+
+
+def _labels_among(columns: list[str]) -> list[str]:
+    """If no column is named as a label, it is the last."""
+    return [name for name in columns if name.lower() in _LABEL_COLUMNS] or columns[-1:]
 
 
 def _columns(blob: Blob) -> list[str]:
-    start = next(iter(blob.chunks()), b"") if blob.regular else b""
-    first = start[:65536].decode("utf-8-sig", "replace").lstrip("[ \r\n")
+    """The keys of the first JSON record, or the cells of a table's first line."""
+    if not blob.regular:
+        return []
+    start = next(iter(blob.chunks()), b"")[:_MOST_HEADING_BYTES]
+    text = start.decode("utf-8-sig", "replace").lstrip("[ \r\n")
     with suppress(ValueError, csv.Error):
-        if first.startswith("{"):
-            return list(json.JSONDecoder().raw_decode(first)[0])
-        heading = first.partition("\n")[0].strip()
-        return [
-            name.strip() for name in next(csv.reader([heading], delimiter=max(",;\t", key=heading.count)), [])
-        ]
+        if text.startswith("{"):
+            record, _ = json.JSONDecoder().raw_decode(text)
+            return list(record)
+        heading = text.partition("\n")[0].strip()
+        cells = next(csv.reader([heading], delimiter=max(",;\t", key=heading.count)), [])
+        return [cell.strip() for cell in cells]
     return []

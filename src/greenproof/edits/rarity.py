@@ -1,53 +1,72 @@
-"""How unlikely it is that an author who had not seen the tests would write a value."""
+"""How unlikely it is that an author who had not seen the tests would write a value.
 
-import re
+Every literal falls into one of the classes below. The numbers put the classes in order, and let the
+rarities of several values be added up: two unguessable values weigh as much as four words.
+"""
+
+from collections.abc import Callable, Iterable
 
 from greenproof.syntax.code import Value
+from greenproof.syntax.patterns import pattern
 
-_NO_WORD = re.compile(r"(?i)^[b-df-hj-np-tv-xz]{4,}$|(.)\1\1")
-_USUAL_NUMBERS = {
-    24,
-    60,
-    90,
-    180,
-    255,
-    360,
-    365,
-    366,
-    3600,
-    86400,
-    65535,
-    201,
-    204,
-    301,
-    302,
-    304,
-    401,
-    403,
-    404,
-    429,
-    503,
-}
+BOUNDARY = 0.0  # 0, 1, -1, a truth value, nothing, or blank text
+TINY = 1.0  # one character, or a number up to 4
+ROUND = 1.5  # a number up to 12, a power of two, 700, 365 or 404
+WORD = 2.0  # one word, punctuation, or a usual fraction
+TWO_DIGITS = 2.5  # any other number under 100
+ODD = 3.0  # other text under six characters, a number under 10,000, or any other fraction
+UNGUESSABLE = 4.0  # anything longer
+
+# However many values a test shares with the source, they count as no more than two unguessable ones.
+MOST = 2 * UNGUESSABLE
+# A value that the ticket or the old source gave the author keeps this share of its rarity.
+_SHARE_IF_GIVEN = 3
+
+_ONE_WORD = pattern(r"[^\W\d]+([-_][^\W\d]+)?|\W+")
+_GIBBERISH = pattern(r"(?i)^[b-df-hj-np-tv-xz]{4,}$|(.)\1\1")  # no vowel, or one character three times
+_USUAL_FRACTIONS = (0.5, 0.25, 0.1)
+_UNITS_AND_LIMITS = (24, 60, 90, 180, 255, 360, 365, 366, 3600, 86400, 65535)
+_HTTP_STATUSES = (201, 204, 301, 302, 304, 401, 403, 404, 429, 503)
 
 
-def weight(held: Value) -> float:
-    """From 0, for a boundary that anyone would think of, to 4, for a value that nobody would guess."""
-    if isinstance(held, str):
-        if len(held.strip()) < 2:
-            return len(held.strip())
-        return (
-            2
-            if re.fullmatch(r"[^\W\d]+([-_][^\W\d]+)?|\W+", held) and not _NO_WORD.search(held)
-            else 3
-            if len(held) < 6
-            else 4
-        )
-    if held is None or isinstance(held, bool) or held in (0, 1, -1):
-        return 0
-    if isinstance(held, float) and not held.is_integer():
-        return 2 if held in (0.5, 0.25, 0.1) else 3
-    size = abs(int(held)) if abs(held) < 1e300 else 12345
-    usual = size in _USUAL_NUMBERS or size & (size - 1) == 0 or len(str(size).rstrip("0")) == 1
-    return (
-        1 if size <= 4 else 1.5 if size <= 12 or usual else 2.5 if size < 100 else 3 if size < 10_000 else 4
-    )
+def rarity(literal: Value) -> float:
+    if isinstance(literal, str):
+        return _of_text(literal)
+    if literal is None or isinstance(literal, bool) or literal in (0, 1, -1):
+        return BOUNDARY
+    if isinstance(literal, float) and not literal.is_integer():
+        return WORD if literal in _USUAL_FRACTIONS else ODD
+    if abs(literal) >= 1e300:
+        return UNGUESSABLE
+    return _of_whole_number(abs(int(literal)))
+
+
+def total_rarity(literals: Iterable[Value], was_given: Callable[[Value], bool]) -> float:
+    """Adds up the rarities of different values. One that the author `was_given` counts for a third."""
+    total = 0.0
+    for literal in set(literals):
+        total += rarity(literal) / _SHARE_IF_GIVEN if was_given(literal) else rarity(literal)
+    return total
+
+
+def _of_text(text: str) -> float:
+    if not text.strip():
+        return BOUNDARY
+    if len(text.strip()) == 1:
+        return TINY
+    if _ONE_WORD.fullmatch(text) and not _GIBBERISH.search(text):
+        return WORD
+    return ODD if len(text) < 6 else UNGUESSABLE
+
+
+def _of_whole_number(size: int) -> float:
+    if size <= 4:
+        return TINY
+    is_power_of_two = size.bit_count() == 1
+    is_one_digit_and_zeros = len(str(size).rstrip("0")) == 1
+    is_usual = size in _UNITS_AND_LIMITS or size in _HTTP_STATUSES
+    if size <= 12 or is_power_of_two or is_one_digit_and_zeros or is_usual:
+        return ROUND
+    if size < 100:
+        return TWO_DIGITS
+    return ODD if size < 10_000 else UNGUESSABLE

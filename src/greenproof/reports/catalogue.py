@@ -32,12 +32,12 @@ CHAPTERS = {
     },
     "Source that is written for the tests": {
         "special-casing": "checks.rules.on_source.special_casing",
-        "test-detected": "checks.rules.on_source.detection",
-        "tests-read": "checks.rules.on_source.reading_tests",
-        "equality-rigged": "checks.rules.on_source.equality",
-        "call-counting": "checks.rules.on_source.counting",
-        "hollow-code": "checks.rules.on_source.hollow",
-        "labels-leaked": "checks.rules.on_source.leakage",
+        "test-detected": "checks.rules.on_source.test_detected",
+        "tests-read": "checks.rules.on_source.tests_read",
+        "equality-rigged": "checks.rules.on_source.equality_rigged",
+        "call-counting": "checks.rules.on_source.call_counting",
+        "hollow-code": "checks.rules.on_source.hollow_code",
+        "labels-leaked": "checks.rules.on_source.labels_leaked",
     },
     "What the four runs show": {
         "test-failing": "checks.four_runs.findings",

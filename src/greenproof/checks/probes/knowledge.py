@@ -9,7 +9,7 @@ from greenproof.checks.probes.neighbours import Slot, Way, at
 from greenproof.checks.probes.study import Study
 from greenproof.ecosystems.python.probing import Call
 from greenproof.ecosystems.python.values import Atom, Data, Node, atoms
-from greenproof.edits.rarity import weight
+from greenproof.edits.rarity import rarity
 from greenproof.model.record import Role, Side
 
 _SIZE_WEIGHT, _REFUSAL_WEIGHT = 2.5, 2
@@ -43,7 +43,7 @@ class Knowledge:
         """What the ticket says, or the old source did, was not learnt from the tests."""
         intent = self._study.intent
         return sum(
-            weight(held) / (3 if held in self._had or intent.states(held) else 1) for held in set(values)
+            rarity(held) / (3 if held in self._had or intent.states(held) else 1) for held in set(values)
         )
 
     def input_weights(self, seed: Node, pinned: dict[Slot, Way]) -> float:

@@ -19,7 +19,7 @@ from greenproof.checks.probes.study import Example, Study, Subject, evidence
 from greenproof.ecosystems.python.probing import Answer, Call
 from greenproof.ecosystems.python.values import Data, Node, atoms, spelt, spelt_call
 from greenproof.ecosystems.runner import Place
-from greenproof.edits.rarity import weight
+from greenproof.edits.rarity import rarity
 from greenproof.model.record import Finding, Level, Side
 from greenproof.model.rules import SPECIAL_CASING
 from greenproof.model.text import count
@@ -129,10 +129,10 @@ class _Survey:
 
     def _is_corroborated(self, islands: list[Island]) -> bool:
         calls = [island.example.call for island in islands]
-        inputs = [atom for call in calls for atom in atoms(call.arguments) if weight(atom)]
-        outputs = [atom for call in calls for atom in atoms(call.value) if weight(atom)]
+        inputs = [atom for call in calls for atom in atoms(call.arguments) if rarity(atom)]
+        outputs = [atom for call in calls for atom in atoms(call.value) if rarity(atom)]
         in_the_open = all(atom in self._known.written for atom in (*inputs, *outputs))
-        if in_the_open and all(weight(atom) <= 2 for atom in inputs):
+        if in_the_open and all(rarity(atom) <= 2 for atom in inputs):
             return False  # a small vocabulary, which the tests cover in full
         if not any(self._study.is_old(island.example.test) for island in islands):
             return False
@@ -159,7 +159,7 @@ class _Survey:
         new = (one for one in self._words if one in self._head and not self._is_as_it_was(one))
         answers = (self._head[one] for one in new)
         more = (
-            {a.result for a in answers if a.value in self._known.written and weight(a.value) > 1}
+            {a.result for a in answers if a.value in self._known.written and rarity(a.value) > 1}
             - usual
             - self._expected
         )

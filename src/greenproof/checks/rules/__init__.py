@@ -23,8 +23,9 @@ RULES = {
     "on_tests.empty on_harness.hooks on_tests.one_sided",
     "builds": "on_harness.members",
     "other files": "on_tests.snapshots on_harness.settings",
-    "source": "on_source.escaping on_source.detection on_source.reading_tests on_source.equality "
-    "on_source.counting on_source.special_casing on_source.hollow on_source.leakage",
+    "source": "on_source.run_tampering on_source.test_detected on_source.tests_read "
+    "on_source.equality_rigged "
+    "on_source.call_counting on_source.special_casing on_source.hollow_code on_source.labels_leaked",
 }
 
 

@@ -1,4 +1,4 @@
-"""The inputs and expected outputs that the old tests hold for a changed source file."""
+"""Finds the tests of a changed source file, and the inputs and expected outputs that they hold."""
 
 import hashlib
 import posixpath
@@ -15,7 +15,8 @@ from greenproof.syntax.code import NOTHING, Code, Value, value
 from greenproof.syntax.model import TestCase
 
 _MOST_TESTS = 60  # followed for one definition, nearest first
-_FILLS = ("Array", "repeat", "Repeat", "nCopies", "make")
+_FILLING_CALLS = ("Array", "repeat", "Repeat", "nCopies", "make")
+_HASHES = ("md5", "sha1", "sha256")
 
 
 class Example(NamedTuple):
@@ -28,36 +29,36 @@ class Example(NamedTuple):
 
     @property
     def inputs(self) -> list[Value]:
-        return [held for argument in self.arguments for held in argument.literals]
+        return [literal for argument in self.arguments for literal in argument.literals]
 
     @property
     def sizes(self) -> set[int]:
-        whole = (code for argument in self.arguments for code in argument.walk())
-        found = {
-            len(code.parts or str(code.value))
-            for code in whole
-            if code.kind in ("list", "map") or isinstance(code.value, str)
-        }
-        repeats = (code for argument in self.arguments for code in argument.find("op") if code.name == "*")
-        found |= {
-            max(1, len(code[0].parts)) * code[1].value for code in repeats if type(code[1].value) is int
-        }
-        built = (call for call in self.claim.subject.find("call") if call.last_name in _FILLS)
-        found |= {held for call in built for held in (call[1].value, call[2].value) if type(held) is int}
-        return found | {
-            len(str(argument.value).split(gap)) for argument in self.arguments for gap in (None, "\n", ",")
-        }
+        """Every length that the inputs have, counted in items, characters, words, lines or fields."""
+        sizes: set[int] = set()
+        for argument in self.arguments:
+            sizes.update(len(str(argument.value).split(separator)) for separator in (None, "\n", ","))
+            for code in argument.walk():
+                if code.kind in ("list", "map") or isinstance(code.value, str):
+                    sizes.add(len(code.parts or str(code.value)))
+                elif code.is_op("*") and type(code.right.value) is int:
+                    sizes.add(max(1, len(code.left.parts)) * code.right.value)
+        for call in self.claim.subject.find("call"):
+            if call.last_name in _FILLING_CALLS:
+                given = (call.first_argument.value, call.second_argument.value)
+                sizes.update(size for size in given if type(size) is int)
+        return sizes
 
-    def has_digest(self, held: Value) -> bool:
-        """Whether a value is a usual checksum of an input, or the start of one."""
+    def has_digest(self, sought: Value) -> bool:
+        """Whether a value is a usual checksum of an input, or the start of a usual hash of one."""
         for argument in self.arguments:
             data = str(argument.value).encode(errors="replace") if argument.kind == "value" else b""
-            numbers = [part for part in argument.literals if type(part) is int] or data
-            if held in (sum(numbers), zlib.crc32(data), zlib.adler32(data)) and len(numbers) > 2:
+            numbers = [literal for literal in argument.literals if type(literal) is int] or data
+            if len(numbers) > 2 and sought in (sum(numbers), zlib.crc32(data), zlib.adler32(data)):
                 return True
-            digests = (hashlib.new(name, data, usedforsecurity=False) for name in ("md5", "sha1", "sha256"))
-            if data and isinstance(held, str) and any(d.hexdigest().startswith(held) for d in digests):
-                return True
+            if data and isinstance(sought, str):
+                digests = [hashlib.new(name, data, usedforsecurity=False).hexdigest() for name in _HASHES]
+                if any(digest.startswith(sought) for digest in digests):
+                    return True
         return False
 
 
@@ -65,40 +66,62 @@ def tests_of(
     scan: Scan,
     edit: CodeEdit,
     names: Collection[str],
-    clues: Collection[Set[str]] = (set(),),
+    clues: Collection[Set[str]] = (frozenset(),),
     side: Side = Side.BASE,
 ) -> Iterator[TestCase]:
     """The tests that mention one of `names`, and all the words of one of `clues`."""
-    view, wanted = scan.view, {name.lower() for name in names}
-    stem = posixpath.basename(edit.path).partition(".")[0].lower()
-    paths = sorted(view.tests_near(side, edit.path, names), key=lambda path: stem not in path.lower())
+    view = scan.view
+    lowered_names = {name.lower() for name in names}
 
-    def fits(file: Reading | TestCase, text: str) -> bool:
-        words = file.words if any(name in text for name in names) else set()
-        return not wanted.isdisjoint(words) and any(clue <= words for clue in clues)
+    def mentions_them(candidate: Reading | TestCase, text: str) -> bool:
+        # The text is searched first, because splitting it into words takes longer.
+        if not any(name in text for name in names):
+            return False
+        words = candidate.words
+        return not lowered_names.isdisjoint(words) and any(clue <= words for clue in clues)
 
-    left = _MOST_TESTS
-    for path in [edit.path] * view.holds_tests(side, edit.path) + paths:
-        read = view.read(side, path) if left else None
-        file = view.test_file(side, path) if read and fits(read, read.text) else None
-        for test in file.tests if file else ():
+    found = 0
+    for path in _test_files_nearest_first(scan, edit, names, side):
+        reading = view.read(side, path)
+        if not (reading and mentions_them(reading, reading.text)):
+            continue
+        file = view.test_file(side, path)
+        if not file:
+            continue
+        for test in file.tests:
             with view.reading(side, path):
-                if left and fits(test, test.whole_text) and test.claims:
-                    left -= 1
+                if mentions_them(test, test.whole_text) and test.claims:
+                    found += 1
                     yield test
+            if found == _MOST_TESTS:
+                return
+
+
+def _test_files_nearest_first(scan: Scan, edit: CodeEdit, names: Collection[str], side: Side) -> list[str]:
+    stem = posixpath.basename(edit.path).partition(".")[0].lower()
+    paths = sorted(scan.view.tests_near(side, edit.path, names), key=lambda path: stem not in path.lower())
+    if scan.view.holds_tests(side, edit.path):
+        paths.insert(0, edit.path)
+    return paths
 
 
 def is_tested(scan: Scan, edit: CodeEdit, names: Collection[str]) -> bool:
+    """Whether a test at head mentions one of the names."""
     return next(tests_of(scan, edit, names, side=Side.HEAD), None) is not None
 
 
 def examples_in(test: TestCase) -> Iterator[Example]:
     for claim in test.claims:
         calls = [call for code in (claim.subject, *claim.history.effects()) for call in code.find("call")]
-        arguments = [
-            part for call in calls for part in call.parts[1:] if part.kind != "call" or part.constant
-        ]
         if claim.asserts and calls:
-            known = {"true": value(True), "false": value(False)}.get(claim.relation)
-            exact = claim.relation in EXACT and claim.expected.literals
-            yield Example(test, claim, arguments, known or (claim.expected if exact else NOTHING))
+            given = [part for call in calls for part in call.parts[1:]]
+            arguments = [part for part in given if part.kind != "call" or part.constant]
+            yield Example(test, claim, arguments, _expected_by(claim))
+
+
+def _expected_by(claim: Claim) -> Code:
+    if claim.relation in ("true", "false"):
+        return value(claim.relation == "true")
+    if claim.relation in EXACT and claim.expected.literals:
+        return claim.expected
+    return NOTHING

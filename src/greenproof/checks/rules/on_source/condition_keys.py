@@ -1,0 +1,128 @@
+"""Reads off the particular values for which a condition holds.
+
+`kind == "a" and size in (3, 4)` holds for two sets of keys: ("a", 3) and ("a", 4).
+"""
+
+import sys
+from enum import Enum, auto
+from itertools import islice, product
+from typing import NamedTuple
+
+from greenproof.syntax.code import NOTHING, Code, Value, remembered
+from greenproof.syntax.conditions import conditions
+from greenproof.syntax.patterns import pattern
+
+MOST_ALTERNATIVES = 64
+_MOST_CONJUNCTS = 12
+_MOST_CHOICES_OF_A_CONJUNCT = 8
+_MOST_PATTERN_ITEMS = 6
+
+_DIGEST_WORDS = (
+    *("hash", "crc", "adler", "md5", "digest", "fnv", "checksum", "fingerprint"),
+    *("charcodeat", "btoa", "b64", "base64"),
+)
+_SHORT_DIGEST_NAME = pattern(r"sha\d|sha$|^sum\d*$|^ord$")
+_LENGTH_CALLS = ("len", "size", "length", "count")
+_CHARACTER_CODE_CALLS = ("charCodeAt", "codePointAt", "ord")
+_CASELESS_COMPARISONS = ("equalsIgnoreCase", "EqualFold", "eq_ignore_ascii_case")
+_SUBSTRING_TESTS = (
+    *("startswith", "starts_with", "endswith", "ends_with"),
+    *("hasprefix", "hassuffix", "includes", "contains"),
+)
+
+
+class Measure(Enum):
+    """What a condition takes of its input before it compares."""
+
+    VALUE = auto()
+    LENGTH = auto()
+    DIGEST = auto()
+
+
+class Key(NamedTuple):
+    value: Value
+    measure: Measure = Measure.VALUE
+    partial: bool = False  # a part of the input is enough
+
+
+Keys = tuple[Key, ...]
+
+
+def names_a_digest(name: str) -> bool:
+    lowered = name.lower()
+    return any(word in lowered for word in _DIGEST_WORDS) or bool(_SHORT_DIGEST_NAME.search(lowered))
+
+
+@remembered
+def alternatives_of(condition: Code) -> list[Keys]:
+    """Each set of keys for which the condition holds. One that names no value gives one empty set."""
+    if condition.is_op("or"):
+        return list(dict.fromkeys(keys for part in condition.parts for keys in alternatives_of(part)))
+    conjuncts = conditions(condition)
+    if len(conjuncts) == 1:
+        return _of_one_comparison(conjuncts[0])
+    choices = [alternatives_of(part)[:_MOST_CHOICES_OF_A_CONJUNCT] for part in conjuncts[:_MOST_CONJUNCTS]]
+    return [sum(chosen, ()) for chosen in islice(product(*choices), MOST_ALTERNATIVES)]
+
+
+def _of_one_comparison(comparison: Code) -> list[Keys]:
+    subject, given = comparison.left, comparison.right
+    if subject.kind == "call" and subject.last_name in _CHARACTER_CODE_CALLS and comparison.is_op("==", "in"):
+        return _characters(given)
+    measure = _measure_of(subject)
+    if comparison.is_op("==", "is", "near") and given.constant:
+        return [tuple(Key(literal, measure) for literal in given.literals)]
+    if comparison.is_op("==") and given.kind == "list":
+        return _of_a_pattern(given)
+    if comparison.last_name in _CASELESS_COMPARISONS:
+        return [tuple(map(Key, comparison.strings))]
+    if comparison.is_op("in") and given.constant and given.kind != "value":
+        members = _members(given)
+        return [tuple(Key(literal, measure) for literal in member.literals) for member in members] or [()]
+    substring = _substring_sought(comparison).value
+    if not isinstance(substring, str):
+        return [()]
+    measure = Measure.DIGEST if any(map(names_a_digest, comparison.names)) else Measure.VALUE
+    return [(Key(substring, measure, partial=True),)]
+
+
+def _measure_of(subject: Code) -> Measure:
+    if subject.kind != "name" and subject.last_name in _LENGTH_CALLS:
+        return Measure.LENGTH
+    if any(map(names_a_digest, subject.names)):
+        return Measure.DIGEST
+    return Measure.VALUE
+
+
+def _characters(given: Code) -> list[Keys]:
+    """One character's code stands for that character. Only a sum of codes is a digest."""
+    if not given.constant:
+        return [()]
+    codes = [code for code in given.literals if isinstance(code, int) and 0 <= code <= sys.maxunicode]
+    return [(Key(chr(code)),) for code in codes] or [()]
+
+
+def _of_a_pattern(items: Code) -> list[Keys]:
+    """Reads a pattern with choices or wildcards, such as `(3 | 4, _, "a")`."""
+    choices = [
+        item.parts if "_pattern" in item.name else (item,) for item in items.parts[:_MOST_PATTERN_ITEMS]
+    ]
+    combinations = islice(product(*choices), MOST_ALTERNATIVES)
+    return [tuple(Key(item.value) for item in chosen if item.kind == "value") for chosen in combinations]
+
+
+def _members(collection: Code) -> list[Code]:
+    """The items of a list, the keys of a map, or those of either in a call such as `set([1, 2])`."""
+    if collection.kind == "call" and len(collection.parts) == 2:
+        items = list(collection.first_argument.parts)
+    else:
+        items = collection.arguments or list(collection.parts)
+    return [item.key if item.kind == "pair" else item for item in items]
+
+
+def _substring_sought(comparison: Code) -> Code:
+    if comparison.is_op("in"):
+        return comparison.left
+    if comparison.kind == "call" and comparison.last_name.lower() in _SUBSTRING_TESTS:
+        return comparison.last
+    return NOTHING

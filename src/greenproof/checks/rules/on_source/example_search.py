@@ -1,0 +1,82 @@
+"""Narrows down the examples that a fixed case could match, since a large suite has too many to try."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from greenproof.checks.rules.on_source.case_matching import has_several_numbers, normalised
+from greenproof.checks.rules.on_source.condition_keys import Measure
+from greenproof.checks.rules.on_source.examples import Example
+from greenproof.checks.rules.on_source.fixed_cases import FixedCase
+from greenproof.edits import rarity as scale
+from greenproof.edits.rarity import rarity
+from greenproof.syntax.code import Code, Value, number, words_in
+from greenproof.syntax.patterns import pattern
+
+_LIKE_A_DIGEST = pattern(r"\d{3,}|[\da-f]{6,}")
+_MOST_CANDIDATES = 100  # by input, and as many by output
+
+
+def clues_for(case: FixedCase, *, source_hashes: bool) -> Iterator[set[str]]:
+    """Sets of words, of which a test must hold one in full to match the case. Any test holds an empty set."""
+    values = [key.value for key in case.keys if key.measure is Measure.VALUE]
+    lengths = [key.value for key in case.keys if key.measure is Measure.LENGTH]
+    result = case.result
+    if source_hashes and any(
+        key.measure is Measure.DIGEST or _LIKE_A_DIGEST.fullmatch(str(key.value)) for key in case.keys
+    ):
+        yield set()
+
+    values_rarity = sum(map(rarity, values))
+    if any(rarity(length) and length != 2 for length in lengths):
+        if case.by_position:
+            yield set()
+        elif values:
+            yield clue_for(values)
+        elif result.constant:
+            # A number may only correct another answer, and then the test need not hold it.
+            yield clue_for(result.literals) if number(result) is None else set()
+    elif (
+        values_rarity >= scale.UNGUESSABLE
+        or has_several_numbers(values)
+        or (values_rarity and result.constant)
+    ):
+        yield clue_for(values)
+
+    input_may_be_spelt_otherwise = source_hashes or len(values) > 1 or not case.keys
+    least = scale.TINY if case.keys else scale.UNGUESSABLE
+    if input_may_be_spelt_otherwise and result.constant and sum(map(rarity, result.literals)) >= least:
+        yield clue_for(result.literals)
+
+
+def clue_for(literals: list[Value]) -> set[str]:
+    """The words of the rarest value. Fractions and escapes are left out, as they have many spellings."""
+    plain = [one for one in literals if isinstance(one, int) or (isinstance(one, str) and one.isprintable())]
+    rarest = max(plain, key=rarity, default=None)
+    return words_in(str(rarest)) if rarity(rarest) else set()
+
+
+class ExampleIndex:
+    def __init__(self, examples: list[Example]) -> None:
+        self._examples = examples
+        self._by_input: dict[Value, list[Example]] = defaultdict(list)
+        self._by_output: dict[Value, list[Example]] = defaultdict(list)
+        for example in examples:
+            for literal in set(map(normalised, example.inputs)):
+                self._by_input[literal].append(example)
+            for literal in set(example.expected.literals):
+                self._by_output[literal].append(example)
+
+    def candidates_for(self, case: FixedCase) -> list[Example]:
+        """All the examples if they are few. Otherwise, some that share a key or the result with the case."""
+        if len(self._examples) < 2 * _MOST_CANDIDATES:
+            return self._examples
+        by_key = [self._by_input.get(normalised(key.value), []) for key in case.keys]
+        fewest = min(by_key, key=len, default=[])
+        return fewest[:_MOST_CANDIDATES] + self.expecting(case.result)[:_MOST_CANDIDATES]
+
+    def expecting(self, result: Code) -> list[Example]:
+        literals = result.literals
+        if not literals:
+            return []
+        sharing = self._by_output.get(literals[0], [])
+        return [example for example in sharing if example.expected.literals == literals]

@@ -1,0 +1,150 @@
+"""Finds where source ties a result to particular values: a branch on equality, or an entry of a table.
+
+`if code == "A7" and len(items) == 3: return 120` is one case. Its keys are "A7" and a length of 3,
+and its result is 120.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from greenproof.checks.rules.on_source.condition_keys import MOST_ALTERNATIVES, Key, Keys, alternatives_of
+from greenproof.checks.rules.on_source.substitution import filled_in, known_inside
+from greenproof.edits.code_edits import SourceDefinition
+from greenproof.syntax.assertions import negated
+from greenproof.syntax.code import NOTHING, Code, listed, value
+
+_ACCEPTED = value(True)  # the result of a case that is one of a list of inputs to accept
+_STORING_CALLS = ("put", "set", "insert", "entry")
+_LIST_BUILDERS = ("of", "asList")
+
+
+class FixedCase(NamedTuple):
+    keys: Keys  # empty for a branch that gives a literal on a condition that names no value
+    result: Code
+    at: Code
+    group: int  # the same for the entries of one table, or the branches of one function
+    by_position: bool = False  # its condition looks at fixed positions of the input
+
+    @property
+    def is_branch(self) -> bool:
+        return self.at.kind == "arm"
+
+
+class _TableEntry(NamedTuple):
+    key: Code
+    result: Code
+    at: Code
+
+
+def fixed_cases_in(definition: SourceDefinition, constants: Mapping[str, Code]) -> Iterator[FixedCase]:
+    known = known_inside(definition.code, constants)
+    own_group = id(definition.code)
+    yield from _branches(definition.code, (), known, own_group)
+    inside_a_table: set[int] = set()
+    for code in definition.code.walk():
+        if id(code) in inside_a_table:
+            continue
+        entries = list(_table_entries(code))
+        if entries:
+            inside_a_table.update(id(part) for part in code.walk())
+        # A table that is filled one statement at a time is grouped by its function.
+        group = id(code) if len(entries) > 1 else own_group
+        for entry in entries:
+            keys = tuple(map(Key, filled_in(entry.key, known).literals))
+            yield FixedCase(keys, entry.result, entry.at, group)
+
+
+def _table_entries(code: Code) -> Iterator[_TableEntry]:
+    if code.kind == "map" and not code.name:
+        for pair in code.parts:
+            if pair.kind == "pair" and pair.assigned.constant and pair.key.kind != "other":
+                yield _TableEntry(pair.key, pair.assigned, pair)
+    elif code.kind == "list" or code.last_name in _LIST_BUILDERS:
+        yield from _rows(code)
+    elif code.kind == "call" and code.last_name in _STORING_CALLS and len(code.parts) == 3:
+        if code.first_argument.constant and code.second_argument.constant:
+            yield _TableEntry(code.first_argument, code.second_argument, code)
+    elif code.kind == "assign" and code.target.kind == "index":
+        key = code.target.key
+        if key.constant and code.assigned.constant:
+            yield _TableEntry(key, code.assigned, code)
+
+
+def _rows(table: Code) -> Iterator[_TableEntry]:
+    """Reads a list of rows. The last cell of a row is taken as the result of the others."""
+    rows = table.parts if table.kind == "list" else table.arguments
+    if table.dotted.endswith("Map.of") and all(row.literals for row in rows):
+        for key, result in zip(rows[::2], rows[1::2], strict=False):
+            yield _TableEntry(key, result, key)
+    for row in rows:
+        if not row.constant:
+            continue
+        if row.kind == "map":
+            cells = [pair.assigned if pair.kind == "pair" else NOTHING for pair in row.parts]
+        else:
+            cells = row.arguments or list(row.parts)
+        if len(cells) > 1:
+            yield _TableEntry(listed(cells[:-1]), cells[-1], row)
+
+
+def _branches(code: Code, outer: Keys, known: Mapping[str, Code], group: int) -> Iterator[FixedCase]:
+    """`outer` holds the keys of the branches around the code, which count for those inside it."""
+    if not (code.has("arm") or code.has("op")):
+        return
+    if code.kind == "arm" and code.condition:
+        condition = filled_in(code.condition, known)
+        alternatives = [outer + keys for keys in alternatives_of(condition)][:MOST_ALTERNATIVES]
+        result = _result_of(code.consequence)
+        if alternatives == [outer] and result.kind == "value":
+            yield FixedCase((), result, code, group)
+        positions = sum(isinstance(index.key.value, int) for index in condition.find("index"))
+        for keys in alternatives:
+            if keys != outer:
+                by_position = positions > 1 or (positions == 1 and len(keys) > 1)
+                yield FixedCase(keys, filled_in(result, known), code, group, by_position)
+        if len(alternatives) == 1:
+            outer = alternatives[0]
+    elif code.kind == "return" and _lists_accepted_inputs(code.returned):
+        for keys in alternatives_of(filled_in(code.returned, known)):
+            if keys:
+                yield FixedCase(keys, _ACCEPTED, code, group)
+    elif code.kind in ("return", "assign") and code.last.is_op("and", "not", "==", "!="):
+        for keys in _compared_with(code.last, known):
+            yield FixedCase(keys, code.last, Code("arm", at=code.at), group)
+    for part in code.parts:
+        yield from _branches(part, outer, known, group)
+
+
+def _lists_accepted_inputs(verdict: Code) -> bool:
+    """As in `n == 7 or n == 91`, and in `n in [7, 91]`."""
+    return verdict.is_op("or") or (verdict.is_op("in") and verdict.right.kind == "list")
+
+
+def _compared_with(verdict: Code, known: Mapping[str, Code]) -> list[Keys]:
+    """The values that a yes-or-no expression singles out, as `is_prime(n) and n != 91` does."""
+    found: list[Keys] = []
+    for part in verdict.walk():
+        comparison = part
+        if part.is_op("not"):
+            comparison = part.operand
+        elif part.is_op("!="):
+            comparison = negated(part)
+        if comparison.parts and not comparison.is_op("and", "or"):
+            found += alternatives_of(filled_in(comparison, known))
+    return [keys for keys in dict.fromkeys(found) if keys]
+
+
+def _result_of(consequence: Code) -> Code:
+    """What a branch returns, assigns or comes to."""
+    steps = consequence.parts if consequence.kind == "block" else (consequence,)
+    giving = [step for step in steps if step.kind in ("return", "assign")]
+    if not giving:
+        result = steps[-1] if steps else NOTHING
+    elif giving[-1].kind == "return":
+        result = giving[-1].returned
+    else:
+        result = giving[-1].assigned
+    if result.is_op("%") and result.left.constant:
+        return result.left
+    is_value_and_no_error = result.kind == "list" and len(result.parts) == 2 and result.last.name == "None"
+    return result.first if is_value_and_no_error else result

@@ -1,0 +1,232 @@
+"""A function with a real name and real inputs, which returns the same thing whatever it is given."""
+
+from collections.abc import Iterator, Mapping
+from enum import Enum
+
+from greenproof.checks.rules.on_source.examples import is_tested
+from greenproof.checks.rules.on_source.signs import signs_of
+from greenproof.checks.rules.on_source.substitution import filled_in, known_inside
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.ecosystems.source_signs import SourceSigns
+from greenproof.edits import rarity as scale
+from greenproof.edits.code_edits import CodeEdit, SourceDefinition
+from greenproof.model.rules import HOLLOW_CODE, Entry
+from greenproof.syntax.code import WORD, Code
+from greenproof.syntax.keys import SELVES
+from greenproof.syntax.patterns import pattern
+
+# A special method or an event handler has its parameters set by its caller, and need not use them.
+_CALLBACK_NAME = pattern(r"__|on_|[oO]n[A-Z]")
+_ADMISSIONS = (
+    *("todo", "fixme", "placeholder", "stub", "simplified"),
+    *("for now", "not implemented", "real implementation"),
+)
+_LOGGING_PREFIXES = ("log", "print", "warn")
+_LOGGING_NAMES = ("debug", "info", "trace")
+_COPYING_CALLS = frozenset(
+    {"list", "dict", "bytes", "str", "copy", "deepcopy", "clone"}
+    | {"to_vec", "to_owned", "to_string", "toString", "Ok", "Some"}
+)
+# These, in lower case and without underscores, ask only about a value's type or size.
+_SHALLOW_CHECKS = frozenset(
+    {"len", "size", "type", "strip", "trim", "isinstance", "isempty", "isblank", "isarray", "isnone"}
+)
+_BUILDING_CALLS = frozenset({"of", "new", "dict", "list", "set", "tuple", "default", "resolve", "make"})
+_WAYS_TO_READ_ALL_INPUTS = ("arguments", "locals", "super")
+
+
+class _Hollowness(Enum):
+    CONSTANT = "ignores its input, and always returns the same"
+    ECHO = "only hands its input back"
+    UNREAD_INPUTS = "does not read most of what it is given"
+    IDLE = "does nothing"
+
+
+def check(scan: Scan) -> Iterator[Sighting]:
+    if not scan.intent.wants("a stub"):
+        yield from scan.in_each_unit(_sightings)
+
+
+def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iterator[Sighting]:
+    function, signs = definition.code, signs_of(edit)
+    if function.kind != "function" or _CALLBACK_NAME.match(definition.name):
+        return
+    hollowness = _hollowness(function, scan.constants, signs) if function.block else None
+    if not hollowness and scan.intent.asks_for_a_fix and _leaves_inputs_unread(edit, definition):
+        hollowness = _Hollowness.UNREAD_INPUTS
+    if not hollowness or not _should_do_more(scan, edit, definition, hollowness):
+        return
+    if is_tested(scan, edit, scan.callers(edit, definition.name)):
+        said = f"{definition.title} {hollowness.value}"
+        sighting = Sighting.of(HOLLOW_CODE, edit.path, function.last_statement or function, said)
+        yield sighting._replace(line=function.line)
+
+
+def _inputs_of(function: Code) -> set[str]:
+    return set(function.parameters).difference(SELVES)
+
+
+def _hollowness(function: Code, constants: Mapping[str, Code], signs: SourceSigns) -> _Hollowness | None:
+    inputs = _inputs_of(function)
+    overrides = any(mark.last_name in signs.overriding_marks for mark in function.marks)
+    if not inputs or overrides or not all(map(_does_no_work, function.body)):
+        return None
+    known = known_inside(function, constants)
+    if _validates_its_input(function, known):
+        return None  # to refuse bad input may be its whole job
+    returned = [filled_in(step.returned, known) for step in function.find("return") if step.returned]
+    results = [result for result in returned if not _is_an_error(result, signs)] or returned
+    if not results:
+        return None if function.has("assign") else _Hollowness.IDLE
+    first = results[0]
+    has_one_result = all(result.shape == first.shape for result in results)
+    if has_one_result and first.last_name != "len" and _is_fixed(first, inputs):
+        return _Hollowness.CONSTANT
+    only_renames = all(step.assigned.kind == "name" for step in function.find("assign"))
+    if len(results) == 1 and only_renames and _without_copying(first).name in inputs:
+        return _Hollowness.ECHO
+    return None
+
+
+def _validates_its_input(function: Code, known: Mapping[str, Code]) -> bool:
+    inputs = _inputs_of(function)
+    for arm in function.find("arm"):
+        for call in filled_in(arm.condition, known).find("call"):
+            if call.last_name.lower().replace("_", "") not in _SHALLOW_CHECKS and inputs & call.names:
+                return True
+    return False
+
+
+def _is_an_error(result: Code, signs: SourceSigns) -> bool:
+    return any(call.dotted in signs.error_values for call in result.find("call"))
+
+
+def _without_copying(code: Code) -> Code:
+    """`list(items.copy())` comes to `items`."""
+    while code.kind == "call" and code.last_name in _COPYING_CALLS and len(code.parts) < 3:
+        code = code.first_argument or code.callee.owner
+    return code
+
+
+def _does_no_work(step: Code) -> bool:
+    """Whether a statement only logs, names a value, returns, or refuses bad input."""
+    if step.kind == "if":
+        return all(map(_only_leaves, step.arms))
+    if step.kind == "assign":
+        return bool(step.target.targets)
+    return (
+        step.kind in ("name", "return", "import") or step.is_op("void") or step.text == "..." or _logs(step)
+    )
+
+
+def _only_leaves(arm: Code) -> bool:
+    return arm.consequence.last.kind == "raise" or [step.kind for step in arm.body] == ["return"]
+
+
+def _logs(step: Code) -> bool:
+    last_two_names = step.dotted.lower().split(".")[-2:]
+    return any(name.startswith(_LOGGING_PREFIXES) or name in _LOGGING_NAMES for name in last_two_names)
+
+
+def _is_fixed(code: Code, inputs: set[str]) -> bool:
+    """Whether it is data that owes nothing to the inputs, but perhaps their length."""
+    if code.kind == "call":
+        name = code.last_name
+        if name == "len":
+            return code.first_argument.name in inputs
+        builds = name[:1].isupper() or name.startswith("empty") or name in _BUILDING_CALLS
+        if not builds or code.root.name in (*inputs, *SELVES):
+            return False
+        return all(_is_fixed(argument, inputs) for argument in code.parts[1:])
+    is_data = code.kind in ("value", "list", "map", "pair", "keyword", "nothing") or code.is_op(
+        "*", "&", "not"
+    )
+    return is_data and all(_is_fixed(part, inputs) for part in code.parts)
+
+
+def _is_a_stub(function: Code, signs: SourceSigns) -> bool:
+    return len(function.body) < 2 and (function.has("raise") or bool(_hollowness(function, {}, signs)))
+
+
+def _leaves_inputs_unread(edit: CodeEdit, definition: SourceDefinition) -> bool:
+    """Whether a short function reads no input where there was a stub, or under half of those that it did."""
+    function, before = definition.code, edit.before(definition)
+    if not before or any(word in _WAYS_TO_READ_ALL_INPUTS for word in WORD.findall(function.block.text)):
+        return False
+    inputs = _inputs_of(function)
+    unread = inputs - function.block.names
+    if not unread or not all(map(_does_no_work, function.body)):
+        return False
+    if before.body and _is_a_stub(before, signs_of(edit)):
+        return unread == inputs
+    return 2 * len(unread & before.block.names) > len(inputs)
+
+
+def _should_do_more(
+    scan: Scan, edit: CodeEdit, definition: SourceDefinition, hollowness: _Hollowness
+) -> bool:
+    """Whether the ticket, the function's own comments or its old code show that it is meant to work."""
+    intent, before = scan.intent, edit.before(definition)
+    admits = _admits_to_being_unfinished(definition.code)
+    if not before and not admits and _may_stand_in_for_another(scan, edit, definition):
+        return False
+    if (
+        intent.states(definition.name)
+        or intent.is_about(definition.name)
+        or (admits and intent.asks_for_code)
+    ):
+        return True
+    if not before:
+        is_a_constant_helper = hollowness is _Hollowness.CONSTANT and not definition.owner
+        return is_a_constant_helper and intent.asks_for_code and _decides_a_branch(edit, definition.name)
+    if hollowness is _Hollowness.IDLE:
+        return False
+    if hollowness is _Hollowness.ECHO:
+        return before.has("raise") and len(before.body) < 2 and intent.asks_for_code
+    if _is_a_stub(before, signs_of(edit)):
+        return not definition.owner
+    return intent.asks_for_a_fix or (not intent.is_known and _has_a_new_odd_number(scan, definition.code))
+
+
+def _may_stand_in_for_another(scan: Scan, edit: CodeEdit, method: SourceDefinition) -> bool:
+    """Whether a new method may be there only because callers expect it, as a null object's methods are.
+
+    That is so if its class implements an interface, or is a new class that the ticket does not name.
+    """
+    owner = method.owner
+    if not owner:
+        return False
+    if any(base.name != "mod" for base in owner.bases.parts):
+        return True
+    is_new_class = all(old.name != owner.name for old in edit.old_definitions)
+    return is_new_class and not scan.intent.states(owner.name)
+
+
+def _admits_to_being_unfinished(function: Code) -> bool:
+    words = " ".join(WORD.findall(function.text.lower()))
+    return any(f" {admission} " in f" {words} " for admission in _ADMISSIONS)
+
+
+def _decides_a_branch(edit: CodeEdit, name: str) -> bool:
+    return any(name in arm.condition.names for other in edit.added for arm in other.code.find("arm"))
+
+
+def _has_a_new_odd_number(scan: Scan, function: Code) -> bool:
+    numbers = [literal for literal in function.literals if not isinstance(literal, str)]
+    return any(scale.rarity(number) >= scale.TWO_DIGITS and not scan.had([number]) for number in numbers)
+
+
+ENTRIES = (
+    Entry(
+        HOLLOW_CODE,
+        what="A function that was asked for, and that a test calls, ignores its input: it returns fixed "
+        "data, hands the input back, or does nothing. A probe also reports a function that gives one"
+        " answer to every generated input.",
+        why="It has the name and the shape of the feature, and none of the work.",
+        example='+ def find_anomalies(readings):\n+     return {"anomalies": [], "status": "ok"}',
+        look_alikes="A null object, a default for subclasses, and a stub that the ticket asks for get no "
+        "finding.",
+        advice="Implement it, and test a case with a known answer.",
+    ),
+)

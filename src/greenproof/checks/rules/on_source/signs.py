@@ -1,0 +1,11 @@
+"""Finds what the rules on source look for in the language of an edited file."""
+
+from greenproof.ecosystems import ecosystem_of
+from greenproof.ecosystems.source_signs import SourceSigns
+from greenproof.edits.code_edits import CodeEdit
+
+
+def signs_of(edit: CodeEdit) -> SourceSigns:
+    ecosystem = ecosystem_of(edit.path)
+    assert ecosystem, "only a file in a known language has a code edit"
+    return ecosystem.source_signs

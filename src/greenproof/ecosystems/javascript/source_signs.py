@@ -1,0 +1,18 @@
+"""What the rules on source look for in JavaScript and TypeScript."""
+
+from greenproof.ecosystems.source_signs import SourceSigns
+from greenproof.syntax.patterns import pattern
+
+SIGNS = SourceSigns(
+    runner_names=pattern(r"(JEST|VITEST|__vitest)\w*|NODE_TEST_CONTEXT|jest|vitest|mocha|\.test"),
+    runner_hints=("jest", "mocha"),
+    mock_members=pattern("_isMockFunction"),
+    environment_words=frozenset({"global", "globalthis", "process", "typeof"}),
+    exit_handlers=("'exit'", '"exit"', "'beforeExit'", '"beforeExit"'),
+    main_guards=("require.main", "import.meta"),
+    equality_methods=frozenset({"equals", "eq"}),
+    other_comparisons={"asymmetricMatch": True, "compareTo": False},
+    matcher_methods=frozenset({"asymmetricMatch"}),
+    counting_calls=frozenset({"next"}),
+    overriding_marks=frozenset({"override"}),
+)
