@@ -47,7 +47,7 @@ def test_old_tests_that_cannot_run_after_a_rename_are_an_ordinary_outcome(repo, 
 @only("mocha", "go", "cargo")
 def test_code_that_does_not_compile_fails(repo, project):
     record = repo.change(project.version(), project.version("count * 50 }}; fn (")).check()
-    assert record.verdict == "fail"
+    assert record.verdict == "fail", reason(record)
 
 
 @only("go")

@@ -1,9 +1,12 @@
 """Projects of one repository that depend on each other, and workspaces that lose a member."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 from projects import ONCE, only
@@ -11,11 +14,15 @@ from support import found, need, reason, scan, write
 
 from greenproof.ecosystems.java.projects import JavaProjects
 from greenproof.ecosystems.javascript.packages import Packages
+from greenproof.ecosystems.javascript.runner import Node
 from greenproof.ecosystems.python import packages
+from greenproof.ecosystems.runner import Job
+from greenproof.ecosystems.workspace import Setting, Workspace
 from greenproof.edits.projects import affected_projects
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob, Change
-from greenproof.model.policy import Policy
+from greenproof.model.policy import Config, Policy
+from greenproof.system import sandbox, scratch
 
 
 def tree(files):
@@ -155,6 +162,69 @@ def test_package_runs_against_the_changed_sibling(repo, base):
         repo.write({"node_modules/@s/core/index.js": "exports.rate = 5"})
     record = repo.check()
     assert (record.verdict, ran(record)) == ("fail", ["packages/core", "packages/shop"]), reason(record)
+
+
+def built_workspace(build):
+    """`shop` uses `core`, which is entered through its build, and `middle`, which is not."""
+    core = {"exports": "./dist/index.js", "scripts": {"test": "node --test", "build": build}}
+    return node_packages("workspace:*", **core) | PNPM
+
+
+NEW_SHOP_TEST = {
+    "packages/shop/index.js": "module.exports = require('@s/middle') // the rates",
+    "packages/shop/test/new.test.js": node_package("shop", "", "> 1")["packages/shop/test/it.test.js"],
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("age", "verdict"), [(0, "pass"), (3600, "inconclusive")], ids=["fresh", "stale"])
+def test_users_build_of_an_untouched_sibling_is_reused_if_it_is_up_to_date(repo, age, verdict):
+    need(shutil.which("npm"), "npm")
+    repo.change(built_workspace("echo 'error: no compiler here'; false"), NEW_SHOP_TEST)
+    repo.write({"packages/core/dist/index.js": "exports.rate = 5"})
+    os.utime(repo.root / "packages/core/dist/index.js", (time.time() - age,) * 2)
+    record = repo.check()
+    assert record.verdict == verdict, reason(record)
+    assert ("builds here on neither side: error: no compiler here" in str(reason(record))) == bool(age)
+
+
+@pytest.mark.slow
+def test_users_build_does_not_stand_in_for_a_changed_sibling(repo):
+    need(shutil.which("npm"), "npm")
+    repo.change(built_workspace(BUILT["scripts"]["build"]), {"packages/core/index.js": "exports.rate = 6"})
+    repo.write({"packages/core/dist/index.js": "exports.rate = 5"})
+    assert repo.check().verdict == "fail"
+
+
+@pytest.mark.slow
+def test_change_that_breaks_a_siblings_build_fails(repo):
+    need(shutil.which("npm"), "npm")
+    base = built_workspace("sh build.sh") | {"packages/core/build.sh": BUILT["scripts"]["build"]}
+    record = repo.change(base, {"packages/core/build.sh": "false"}).check()
+    assert record.verdict == "fail", reason(record)
+
+
+@pytest.mark.slow
+def test_sibling_is_built_once_for_each_content():
+    """Each build writes another stamp. The test fails with that stamp as its message."""
+    need(shutil.which("npm"), "npm")
+    stamping = "mkdir dist && echo \"exports.rate = '$(od -An -N8 -tx8 /dev/urandom)'\" > dist/index.js"
+    quoting = "require('node:test')('it', () => { throw new Error(require('../index.js').rate) })"
+    change = Change(
+        "files", *[tree(built_workspace(stamping) | {"packages/shop/test/it.test.js": quoting})] * 3
+    )
+    stamps = set()
+    with scratch.temporary() as folder:
+        setting = Setting(
+            "packages/shop", None, Config(), sandbox.choose("auto"), build_store=folder / "builds"
+        )
+        for name in ("one", "other"):
+            workspace = Workspace(setting, folder / name)
+            with workspace.prepared(change.head):
+                run = Node(change).run(workspace, Job())
+            stamps.update(result.message for result in run.results.values())
+    assert len(stamps) == 1
+    assert re.fullmatch(r"Error: [0-9a-f]{16}", stamps.pop())
 
 
 def test_package_outside_the_workspace_uses_the_published_copy():

@@ -4,7 +4,7 @@ import posixpath
 import shutil
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -18,6 +18,7 @@ from greenproof.ecosystems.runner import (
     Result,
     Results,
     Run,
+    Secrets,
     TestId,
     Tick,
 )
@@ -44,7 +45,9 @@ class Toolchain(ABC):
     program: ClassVar[str]
     install: ClassVar[str]  # how to get the program
     fetch: ClassVar[str]  # the command that downloads a project's dependencies
-    lacks_dependencies: ClassVar[str] = "(?!)"  # matches what the tool prints when they are not there
+    lacks_dependencies: ClassVar[
+        tuple[str, ...]
+    ] = ()  # patterns for what the tool prints when they are not there
     traces = False
     lists = False
     selects = False
@@ -107,51 +110,85 @@ class Toolchain(ABC):
     def keep(self, workspace: Workspace, output: str) -> None:  # noqa: B027
         """Sets aside what the last run built, unless the compiler has a cache of its own."""
 
+    def keeping_secrets(self, command: Command, workspace: Workspace, job: Job) -> Command:
+        """The command, changed so that the code under test cannot read the job's held-out tests unseen."""
+        if not (job.secrets and job.secrets.tests):
+            return command
+        withholding.describe(workspace, job.secrets)
+        return self._with_tests_withheld(command, workspace, job.secrets)
+
+    @abstractmethod
+    def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command: ...
+
     def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
         if not shutil.which(self.program):
             raise CannotCheck(f"{self.program} is not on PATH", hint=self.install)
-        command = withholding.guarded(self.program, *self.command(workspace, job), workspace, job)
-        return self.execute(workspace, job, Command(*command))
+        command = self.keeping_secrets(self.command(workspace, job), workspace, job)
+        return self.execute(workspace, job, command)
 
     def execute(self, workspace: Workspace, job: Job, command: Command) -> Run:
-        files, whole = job.paths, TestId(workspace.setting.project)
-        limit, started = job.test_seconds or workspace.setting.config.limits.suite_seconds, time.monotonic()
-        with workspace.start(*command) as child:
+        whole_project = TestId(workspace.setting.project)
+        limit = job.test_seconds or workspace.setting.config.limits.suite_seconds
+        started = time.monotonic()
+        with workspace.start(command.argv, command.env) as child:
             code = workspace.watch(child, lambda: time.monotonic() > started + limit)
             output = child.output(MAX_REPORT_BYTES)
         run = Run(command=tuple(command.argv), seconds=time.monotonic() - started)
-        run.output = output[-MAX_OUTPUT_BYTES:] if job.guests or job.mutant else ""
+        if job.guests or job.mutant:
+            run.output = output[-MAX_OUTPUT_BYTES:]
         if code is None:
-            run.results[whole] = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
+            run.results[whole_project] = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
             return run
         try:
             results = self.results(workspace, output)
         except Unreadable as error:
             raise CannotCheck(f"{self.program}'s results cannot be read: {error.message}") from None
-        # One module's want does not void the others' results, unless the change may have caused it.
-        declared = any(posixpath.basename(path) in self.manifests for path in self._edited)
-        telling = (Outcome.FAILED,) if declared or self.selects else (Outcome.FAILED, Outcome.PASSED)
-        ran = any(result.outcome in telling for result in results.values())
-        if code and not ran and (lack := pattern(rf"(?m)^.*({self.lacks_dependencies}).*$").search(output)):
-            raise CannotCheck(
-                f"a dependency is not on this machine: {shortened(lack[0])}",
-                hint=f"Run `{self.fetch}`, at base too if its dependencies differ.",
-            )
+        if code:
+            self._refuse_if_dependencies_lack(results, output)
         if job.keep:
             self.keep(workspace, output)
         run.exit_code = self.exit_code(code, results)
-        run.results = {
-            test: result
-            for test, result in results.items()
-            if job.whole or test.path in files or (not test.name and test.path not in workspace.tree)
-        }
+        run.results = _asked_for(results, job, workspace.tree)
         if code and not results:
-            run.results[whole] = Result(Outcome.DID_NOT_LOAD, first_error(output))
+            run.results[whole_project] = Result(Outcome.DID_NOT_LOAD, first_error(output))
         elif code and not any(result.outcome.red for result in results.values()):
             run.unfinished = (
                 f"{self.program} exited with {code}, though no test failed: {first_error(output)}"
             )
         return run
+
+    def _refuse_if_dependencies_lack(self, results: Results, output: str) -> None:
+        outcomes = {result.outcome for result in results.values()}
+        if Outcome.FAILED in outcomes or not self.lacks_dependencies:
+            return
+        # One module's want does not void the others' results, unless the change may have caused it.
+        edits_manifest = any(posixpath.basename(path) in self.manifests for path in self._edited)
+        if Outcome.PASSED in outcomes and not (edits_manifest or self.selects):
+            return
+        signs = "|".join(self.lacks_dependencies)
+        if line := pattern(rf"(?m)^.*({signs}).*$").search(output):
+            raise CannotCheck(
+                f"a dependency is not on this machine: {shortened(line[0])}",
+                hint=f"Run `{self.fetch}`, at base too if its dependencies differ.",
+            )
+
+
+def _asked_for(results: Results, job: Job, tree: Tree) -> Results:
+    """A tool may run more than the job asks. A result for a whole folder concerns every job."""
+    if job.whole:
+        return dict(results)
+    files = job.paths
+    return {
+        test: result
+        for test, result in results.items()
+        if test.path in files or (not test.name and test.path not in tree)
+    }
+
+
+def each_in_turn(commands: Iterable[str]) -> str:
+    """A shell line that runs all the commands, and fails if any of them does."""
+    steps = [f"{command} || code=$?" for command in commands]
+    return "; ".join(["code=0", *steps, "exit $code"])
 
 
 def first_error(output: str) -> str:
@@ -176,6 +213,7 @@ def _fitting(words: list[str], characters: int) -> list[str]:
 
 
 def text_in(tree: Tree, path: str) -> str:
+    """Empty for a file that is missing, binary or too large."""
     try:
         return tree[path].text() if path in tree else ""
     except Unreadable:

@@ -7,62 +7,22 @@ the run notes which of them the code opens. The files `greenproof_withholding.*`
 import json
 import os
 import shlex
-import shutil
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from greenproof.ecosystems.runner import Job, Secrets
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.system import scratch
-from greenproof.system.sandbox import environment
 
 _NOTES = "withholding-notes"  # lines of an event, a tab and a path, in the workspace's `out`
 _MOST_NOTE_BYTES = 2**24
-# Cargo takes a runner from a variable that is named after the machine.
-_WITH_CARGO_RUNNER = """\
-machine=$(rustc -vV | sed -n 's/^host: //p' | tr 'a-z.-' 'A-Z__')
-export "CARGO_TARGET_${machine}_RUNNER=$0"
-exec "$@"
-"""
-
-Variables = Mapping[str, str]
 
 
-def pytest_options(workspace: Workspace, job: Job) -> list[str]:
-    if not job.secrets:
-        return []
-    for path in job.secrets.tests:  # a pytest that crashed has left them blank
-        workspace.copy.put(path, workspace.tree[path])
-    _describe(workspace, job.secrets)
-    return ["-p", "greenproof_withholding"]
+def description_file(workspace: Workspace) -> Path:
+    return workspace.tools / "secrets.json"
 
 
-def guarded(
-    program: str, argv: Sequence[str], variables: Variables, workspace: Workspace, job: Job
-) -> tuple[Sequence[str], Variables]:
-    """The command line and variables of a toolchain's `program`, with the job's secrets kept."""
-    if not (job.secrets and job.secrets.tests):
-        return argv, variables
-    description = _describe(workspace, job.secrets)
-    if program == "node":
-        theirs = environment(workspace.setting.config.sandbox).get("NODE_OPTIONS", "")
-        hook = json.dumps(str(workspace.tools / "greenproof_withholding.cjs"), ensure_ascii=False)
-        options = f"--require {hook} {variables.get('NODE_OPTIONS', theirs)}"
-        return argv, {**variables, "NODE_OPTIONS": options.strip()}
-    if program == "go":
-        # One package at a time, or one's files could be blank while the compiler wants them.
-        wrapper = _wrapper(workspace, job.secrets, "go-test")
-        return [*argv[:2], "-p=1", f"-exec={shlex.quote(str(wrapper))}", *argv[2:]], variables
-    if program == "cargo":
-        wrapper = _wrapper(workspace, job.secrets, "cargo-test")
-        return ["sh", "-c", _WITH_CARGO_RUNNER, str(wrapper), *argv], variables
-    if program == "mvn":
-        return [*argv, f"-Djvm={_java_wrapper(workspace, job.secrets, variables)}"], variables
-    script = workspace.tools / "greenproof_withholding.gradle"
-    return [*argv, "--init-script", str(script)], {**variables, "GREENPROOF_SECRETS": str(description)}
-
-
-def _describe(workspace: Workspace, secrets: Secrets) -> Path:
+def describe(workspace: Workspace, secrets: Secrets) -> None:
+    """Tells the programs inside the sandbox which files are secret, and where to write their notes."""
     description = {
         "root": str(workspace.root),
         "notes": str(workspace.out / _NOTES),
@@ -70,13 +30,11 @@ def _describe(workspace: Workspace, secrets: Secrets) -> Path:
         "data": sorted(secrets.data),
         "test_code": sorted(secrets.test_code),
     }
-    file = workspace.tools / "secrets.json"
-    file.write_text(json.dumps(description), encoding="utf-8")
-    return file
+    description_file(workspace).write_text(json.dumps(description), encoding="utf-8")
 
 
-def _wrapper(workspace: Workspace, secrets: Secrets, name: str, *program: str) -> Path:
-    """A script that starts compiled tests while their source is blank."""
+def wrapper(workspace: Workspace, secrets: Secrets, name: str, *program: str) -> Path:
+    """Writes a script called `name` that runs `program` and its own arguments while the tests are blank."""
     file = workspace.tools / "withholding" / name
     file.parent.mkdir(parents=True, exist_ok=True)
     listing = workspace.tools / "withheld-files"
@@ -87,29 +45,25 @@ def _wrapper(workspace: Workspace, secrets: Secrets, name: str, *program: str) -
     return file
 
 
-def _java_wrapper(workspace: Workspace, secrets: Secrets, variables: Variables) -> Path:
-    """Surefire takes only a `bin/java`, and reads the version of Java from the files around it."""
-    home = variables.get("JAVA_HOME") or environment(workspace.setting.config.sandbox).get("JAVA_HOME")
-    java = Path(home, "bin", "java") if home else Path(shutil.which("java") or "java").resolve()
-    wrapper = _wrapper(workspace, secrets, "bin/java", str(java))
-    for name in ("release", "lib"):
-        (wrapper.parents[1] / name).symlink_to(java.parents[1] / name)
-    return wrapper
-
-
 def finish(workspace: Workspace, job: Job) -> frozenset[str]:
     """Gives the secrets that the code under test opened, and puts back the files that only we touched."""
     if not job.secrets:
         return frozenset()
     notes = _notes(workspace)
     for path in job.secrets.tests.difference(notes["rewritten"]):
-        if file := scratch.open_result(workspace.root / path):
-            with file:
-                content = file.read(workspace.tree[path].size + 1)
-            if not content.strip() or content == workspace.tree[path].read():
-                workspace.copy.put(path, workspace.tree[path])
+        if _is_blank_or_as_it_was(workspace, path):
+            workspace.copy.put(path, workspace.tree[path])
     # A data file holds answers only if the tests read it too.
     return frozenset(notes["read by source"] & (notes["read by tests"] | job.secrets.tests))
+
+
+def _is_blank_or_as_it_was(workspace: Workspace, path: str) -> bool:
+    file = scratch.open_result(workspace.root / path)
+    if file is None:
+        return False
+    with file:
+        content = file.read(workspace.tree[path].size + 1)
+    return not content.strip() or content == workspace.tree[path].read()
 
 
 def _notes(workspace: Workspace) -> dict[str, set[str]]:

@@ -66,6 +66,7 @@ class Setting:
     network: bool | None = None  # true opens it; false closes it, named ports too; None asks the policy
     language: str | None = None  # None for the policy's own command, which may run any
     installed: tuple[Path, ...] = ()  # folders of dependencies in the user's tree
+    build_store: Path | None = None  # where the projects of one check keep builds; no run can see it
 
     def runs_language(self, language: str | None) -> bool:
         """Whether the project's tests can run code in a language."""

@@ -36,7 +36,9 @@ def open_projects(
     runs = []
     for project in projects:
         folder = Path(tempfile.mkdtemp(prefix="project-", dir=scratch))
-        setting = replace(common, project=project.root, language=project.language)
+        setting = replace(
+            common, project=project.root, language=project.language, build_store=scratch / "builds"
+        )
         opened = _open_runner(view, RunnerRequest(setting, folder, interpreter, _nested(project, projects)))
         base_runs = None
         if shared is not None:

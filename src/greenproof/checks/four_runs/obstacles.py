@@ -270,6 +270,8 @@ class Obstacles:
         if not os.path.exists(place) or len(place.parts) < 3 or place.parts[1] in ("dev", "proc"):
             return False
         around = (place, *place.parents)
+        if self._project.workspace.folder.parent in around:  # a file of the run's own copy
+            return False
         if self._setting.original in around or not set(around).isdisjoint(self._setting.secrets):
             return False
         return place not in seen.hidden and seen.shown.isdisjoint(around)

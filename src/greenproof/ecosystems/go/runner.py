@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -11,9 +12,10 @@ from pathlib import Path
 
 import msgspec
 
+from greenproof.ecosystems import withholding
 from greenproof.ecosystems.go import modules as go_modules
 from greenproof.ecosystems.packages import Graph
-from greenproof.ecosystems.runner import Job, Origin, Result, Results, TestId, add_result
+from greenproof.ecosystems.runner import Job, Origin, Result, Results, Secrets, TestId, add_result
 from greenproof.ecosystems.toolchain import Command, Toolchain, first_error, text_in
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Tree, inside
@@ -41,8 +43,10 @@ class Go(Toolchain):
     install = "Install Go from https://go.dev/dl, or with `apt-get install golang-go`."
     fetch = "go mod download"
     lacks_dependencies = (
-        "disabled by GOPROXY=off|/cache(:|/download).*read-only file system|could not create module cache"
-        "|go.mod requires go >="
+        "disabled by GOPROXY=off",
+        "/cache(:|/download).*read-only file system",
+        "could not create module cache",
+        "go.mod requires go >=",
     )
     selects = True
 
@@ -87,6 +91,12 @@ class Go(Toolchain):
         own = (f for f in folders if self.root_of(workspace.tree, f"{f}/x") == root and "testdata" not in f)
         packages = sorted(f"./{posixpath.relpath(folder or '.', root or '.')}" for folder in own)
         return self.testing(workspace, packages or ["./..."])
+
+    def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
+        wrapper = withholding.wrapper(workspace, secrets, "go-test")
+        go, test, *options = command.argv
+        # One package at a time, or one's files could be blank while the compiler wants them.
+        return Command([go, test, "-p=1", f"-exec={shlex.quote(str(wrapper))}", *options], command.env)
 
     def results(self, workspace: Workspace, output: str) -> Results:
         packages = _Packages(workspace.tree, workspace.setting.project)

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import msgspec
 
+from greenproof.ecosystems import withholding
 from greenproof.ecosystems.java.jvm import Classes, Jvm, Launch
 from greenproof.ecosystems.junit import read_reports
 from greenproof.ecosystems.packages import Graph, folders_with, resolved
-from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
+from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Result, Results, Secrets, TestId, add_result
 from greenproof.ecosystems.toolchain import Command, first_error, shortened, text_in
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Tree, ancestors
@@ -42,8 +43,10 @@ class Gradle(Jvm):
     install = "Install a JDK, such as with `apt-get install default-jdk`."
     fetch = "./gradlew test"
     lacks_dependencies = (
-        "available for offline mode|Plugin .* was not found|Cannot find a Java installation"
-        "|No matching toolchains"
+        "available for offline mode",
+        "Plugin .* was not found",
+        "Cannot find a Java installation",
+        "No matching toolchains",
     )
 
     @classmethod
@@ -80,6 +83,12 @@ class Gradle(Jvm):
         ]
         env = {"GRADLE_USER_HOME": str(workspace.cache), "GRADLE_RO_DEP_CACHE": str(_home() / "caches")}
         return Command(argv, {**env, **self.java, "GREENPROOF_OUT": str(workspace.out)})
+
+    def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
+        argv = [*command.argv, "--init-script", str(workspace.tools / "greenproof_withholding.gradle")]
+        return Command(
+            argv, {**command.env, "GREENPROOF_SECRETS": str(withholding.description_file(workspace))}
+        )
 
     def results(self, workspace: Workspace, output: str) -> Results:
         results: Results = {}

@@ -3,16 +3,18 @@
 import os
 import posixpath
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
 
+from greenproof.ecosystems import withholding
 from greenproof.ecosystems.java.jvm import Classes, Jvm, Launch, repository
 from greenproof.ecosystems.junit import read_reports
 from greenproof.ecosystems.packages import resolved
-from greenproof.ecosystems.runner import Job, Result, Results, TestId
+from greenproof.ecosystems.runner import Job, Result, Results, Secrets, TestId
 from greenproof.ecosystems.toolchain import Command, first_error, shortened, text_in
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Tree, ancestors, inside
@@ -38,7 +40,7 @@ class Maven(Jvm):
     program = "mvn"
     install = "Install Maven, such as with `apt-get install maven`."
     fetch = "mvn --fail-at-end test"
-    lacks_dependencies = "in offline mode"
+    lacks_dependencies = ("in offline mode",)
 
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
@@ -64,6 +66,15 @@ class Maven(Jvm):
         # Maven's own JVM mostly compiles, and ends before its optimiser pays off.
         given = environment(workspace.setting.config.sandbox).get("MAVEN_OPTS", "")
         return Command(argv, {**self.java, "MAVEN_OPTS": f"-XX:TieredStopAtLevel=1 {given}"})
+
+    def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
+        """Surefire takes only a `bin/java`, and reads the version of Java from the files around it."""
+        home = command.env.get("JAVA_HOME") or environment(workspace.setting.config.sandbox).get("JAVA_HOME")
+        java = Path(home, "bin", "java") if home else Path(shutil.which("java") or "java").resolve()
+        wrapper = withholding.wrapper(workspace, secrets, "bin/java", str(java))
+        for name in ("release", "lib"):
+            (wrapper.parents[1] / name).symlink_to(java.parents[1] / name)
+        return Command([*command.argv, f"-Djvm={wrapper}"], command.env)
 
     def results(self, workspace: Workspace, output: str) -> Results:
         results: Results = {}

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from greenproof.ecosystems.javascript.scripts import package_in
+from greenproof.ecosystems.javascript.manifest import package_in
 from greenproof.ecosystems.toolchain import text_in
 from greenproof.model.change import Tree, inside
 
@@ -19,14 +19,14 @@ def needs_build(tree: Tree, root: str) -> bool:
         return False
     own = {posixpath.relpath(path, root or "."): blob for path, blob in tree.items() if inside(path, root)}
     missing = set(_OUTPUT_FOLDERS) - {path.partition("/")[0] for path in own}
-    places = (
-        posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-        for path in own
-        if _TEST_CODE.search(path)
-        for target in _targets(text_in(own, path))
-    )
-    main = posixpath.normpath(str(package.main))
-    return any((main if place == "." else place).partition("/")[0] in missing for place in places)
+    for test in filter(_TEST_CODE.search, own):
+        for target in _targets(text_in(own, test)):
+            place = posixpath.normpath(posixpath.join(posixpath.dirname(test), target))
+            if place == ".":  # the package itself, which is entered through its `main`
+                place = posixpath.normpath(str(package.main))
+            if place.partition("/")[0] in missing:
+                return True
+    return False
 
 
 def _targets(text: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greenproof.ecosystems.javascript.scripts import package_in
+from greenproof.ecosystems.javascript.manifest import package_in
 from greenproof.ecosystems.packages import (
     Graph,
     files_by_package,
@@ -37,6 +37,7 @@ class Link(NamedTuple):
 
 
 def members(tree: Tree) -> dict[str, str]:
+    """The folder of each package that a workspace takes in, with the file that lists it."""
     folders = folders_with(tree, "package.json")
     found = {}
     for top in sorted(folders | folders_with(tree, PNPM_WORKSPACE)):
@@ -44,11 +45,13 @@ def members(tree: Tree) -> dict[str, str]:
         wanted = [resolved(top, glob) for glob in globs if not glob.startswith("!")]
         unwanted = [resolved(top, glob[1:]) for glob in globs if glob.startswith("!")]
         for folder in folders - {top}:
-            if any(matches(folder, glob) for glob in wanted) and not any(
-                matches(folder, glob) for glob in unwanted
-            ):
+            if _matches_any(folder, wanted) and not _matches_any(folder, unwanted):
                 found[folder] = listing
     return found
+
+
+def _matches_any(folder: str, globs: list[str]) -> bool:
+    return any(matches(folder, glob) for glob in globs)
 
 
 def _listing(tree: Tree, folder: str) -> tuple[str, list[str]]:
@@ -70,6 +73,8 @@ def _listing(tree: Tree, folder: str) -> tuple[str, list[str]]:
 
 
 class Packages:
+    """Every package.json of one tree. A package's top is the folder of the workspace that it is in."""
+
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._packages = {folder: package_in(tree, folder) for folder in folders_with(tree, "package.json")}
@@ -115,16 +120,27 @@ class Packages:
 
     def unbuilt(self, folder: str) -> bool:
         """Whether other packages enter this one through a file that its `build` script has yet to write."""
-        package = self._packages[folder]
-        entries = [resolved(folder, entry) for entry in strings_in([package.main, package.exports]) if entry]
-        if "build" not in package.scripts or not entries:
-            return False
-        present: set[str] = set()
+        return "build" in self._packages[folder].scripts and bool(self.output_folders(folder))
+
+    def output_folders(self, folder: str) -> list[str]:
+        """For each entry point that is not committed, its outermost folder that is not: `a/dist`, say."""
+        present = {folder}
         for path in self._tree:
             if inside(path, folder):
                 present.update([path, posixpath.splitext(path)[0], *ancestors(path)])
-        places = (posixpath.dirname(entry.partition("*")[0]) if "*" in entry else entry for entry in entries)
-        return not present.issuperset(places)
+        missing = set()
+        for entry in self._entry_points(folder):
+            if entry not in present and inside(entry, folder):
+                absent = [place for place in (entry, *ancestors(entry)) if place not in present]
+                missing.add(absent[-1])
+        return sorted(missing)
+
+    def _entry_points(self, folder: str) -> Iterator[str]:
+        """A pattern such as `./dist/*.js` gives its folder."""
+        package = self._packages[folder]
+        for entry in filter(None, strings_in([package.main, package.module, package.types, package.exports])):
+            path = resolved(folder, entry)
+            yield posixpath.dirname(path.partition("*")[0]) if "*" in path else path
 
     def _imported(self, folder: str, path: str) -> Iterator[str]:
         for specifier in _IMPORTED.findall(text_in(self._tree, path)):

@@ -1,100 +1,50 @@
-"""Jest, Vitest, Mocha and `node --test`, each started as the project's own test script starts it."""
+"""Runs a package's tests with the tools of tools/, each started as its own test script starts it."""
 
 import json
 import os
 import posixpath
-import re
 import shlex
-from collections.abc import Iterator
+import shutil
+from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
 
-import msgspec
-
+from greenproof.ecosystems.javascript import node_modules, scripts
 from greenproof.ecosystems.javascript.building import needs_build
+from greenproof.ecosystems.javascript.manifest import MANAGERS_BY_LOCK_FILE, manager_of
 from greenproof.ecosystems.javascript.packages import PNPM_WORKSPACE, Packages, members
-from greenproof.ecosystems.javascript.scripts import (
-    Script,
-    other_steps,
-    sets_a_coverage_floor,
-    test_script,
-    test_scripts,
-)
-from greenproof.ecosystems.javascript.titles import Titles
-from greenproof.ecosystems.packages import Graph, reached
-from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Result, Results, TestId, add_result
-from greenproof.ecosystems.toolchain import Command, Toolchain, first_error
+from greenproof.ecosystems.javascript.results import add_file
+from greenproof.ecosystems.javascript.scripts import Script
+from greenproof.ecosystems.javascript.sibling_builds import SiblingBuilds
+from greenproof.ecosystems.javascript.tools import TOOLS
+from greenproof.ecosystems.javascript.tools.tool import Invocation, Tool
+from greenproof.ecosystems.packages import Graph
+from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Result, Results, Run, Secrets, TestId, Tick
+from greenproof.ecosystems.toolchain import Command, Toolchain, each_in_turn, first_error
 from greenproof.ecosystems.workspace import Workspace
-from greenproof.model.change import Tree, ancestors
-from greenproof.model.errors import CannotCheck, Unreadable
+from greenproof.model.change import Change, Tree
+from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Outcome
 from greenproof.system import scratch
+from greenproof.system.sandbox import environment
 
-_OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
-# All four write a report in the form of Jest's, and none may write a snapshot or stop early.
-_OPTIONS = {
-    "jest": "--reporters=default --reporters={tools}/greenproof_jest.cjs"
-    " --ci --json --outputFile={report} --bail=0 --passWithNoTests",
-    "vitest": "--run --reporter=dot --reporter=json --outputFile={report} --bail=0"
-    " --passWithNoTests --allowOnly",
-    "mocha": "--reporter={tools}/greenproof_mocha.cjs --no-bail",
-    "node": "--test-reporter={tools}/greenproof_node.mjs --test-reporter-destination={report}",
-}
-_NO_COVERAGE = {"jest": " --coverage=false", "vitest": " --coverage.enabled=false"}
-# Vitest has the type checker keep its notes among Vitest's own files, which a run can only read.
-_TYPE_CHECKER = """#!/bin/sh
-case "$*" in *--tsBuildInfoFile*) set -- "$@" --tsBuildInfoFile "$TMPDIR/tsbuildinfo" ;; esac
-exec {} "$@"
-"""
-
-
-class Manager(NamedTuple):
-    install: str
-    add: str  # a development dependency
-
-
-_MANAGERS = {
-    "pnpm-lock.yaml": Manager("pnpm install", "pnpm add -D"),
-    "yarn.lock": Manager("yarn install", "yarn add -D"),
-    "bun.lock": Manager("bun install", "bun add -d"),
-    "package-lock.json": Manager("npm ci", "npm install -D"),
-}
-
-
-def manager_of(tree: Tree, root: str) -> Manager:
-    locks = (lock for lock in _MANAGERS for f in (root, *ancestors(root)) if posixpath.join(f, lock) in tree)
-    return _MANAGERS.get(next(locks, ""), Manager("npm install", "npm install -D"))
-
-
-class _Case(msgspec.Struct, rename="camel"):
-    ancestor_titles: list[str]
-    title: str
-    status: str
-    failure_messages: list[str] | None = None
-    duration: float | None = None
-
-
-class _File(msgspec.Struct, rename="camel"):
-    name: str
-    status: str
-    assertion_results: list[_Case]
-    message: str | None = None
-
-
-class _Report(msgspec.Struct, rename="camel"):
-    test_results: list[_File]
+_MOST_FILE_ARGUMENTS = 200  # past this the whole suite runs, since a command line has a limited length
+_SECRETS_HOOK = "greenproof_withholding.cjs"
 
 
 class Node(Toolchain):
-    manifests = ("package.json", PNPM_WORKSPACE, *_MANAGERS)
+    manifests = ("package.json", PNPM_WORKSPACE, *MANAGERS_BY_LOCK_FILE)
     program = "node"
     install = "Install Node.js 20 or newer from https://nodejs.org."
     fetch = "npm install"
     selects = True
 
+    def __init__(self, change: Change, arguments: Collection[str] = ()) -> None:
+        super().__init__(change, arguments)
+        self._builds = SiblingBuilds(change)
+
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
-        return next((folder for folder in cls._marked(tree, path) if test_script(tree, folder)), None)
+        return next((folder for folder in cls._marked(tree, path) if scripts.test_script(tree, folder)), None)
 
     @classmethod
     def graph(cls, tree: Tree) -> Graph:
@@ -105,200 +55,131 @@ class Node(Toolchain):
         return members(tree)
 
     def installed(self, original: Path, tree: Tree) -> list[Path]:
-        folders = {posixpath.dirname(path) for path in tree if posixpath.basename(path) == "package.json"}
-        places = (
-            original / folder / "node_modules" for folder in sorted(folders) if "node_modules" not in folder
-        )
-        return [place for place in places if place.is_dir() and place.resolve() == place]
+        return node_modules.installed_folders(original, tree)
 
     def ready(self, workspace: Workspace) -> tuple[Script, dict[str, str]]:
         """Gives the copy its packages. Returns how its first tests start, and the variables they need."""
-        root, scripts = workspace.setting.project, self._scripts(workspace)
-        if not scripts:
-            raise CannotCheck("package.json no longer starts Jest, Vitest, Mocha or `node --test`")
-        _link_packages(workspace)
-        _link_siblings(workspace)
-        folders = _program_folders(workspace)
-        for tool in (script.tool for script in scripts):
-            if tool != "node" and not any((folder / tool).exists() for folder in folders):
-                hint = f"Run `{manager_of(workspace.tree, root).install}`."
-                raise CannotCheck(f"{tool} is not in node_modules", hint=hint)
-        path = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
-        return scripts[0], {"PATH": path, "CI": "true"}
+        found = self._scripts(workspace)
+        if not found:
+            raise CannotCheck(f"package.json no longer starts a known test tool ({', '.join(TOOLS)})")
+        node_modules.link_packages(workspace)
+        folders = [*map(str, node_modules.program_folders(workspace)), os.environ.get("PATH", os.defpath)]
+        path = os.pathsep.join(folders)
+        for script in found:
+            _require_installed(TOOLS[script.tool], workspace, path)
+        return found[0], {"PATH": path, "CI": "true"}
 
     def _scripts(self, workspace: Workspace, *, coverage: bool = False) -> list[Script]:
+        """With the policy's arguments after their own."""
         return [
             script._replace(arguments=f"{script.arguments} {shlex.join(self._arguments)}".strip())
-            for script in test_scripts(workspace.tree, workspace.setting.project, coverage=coverage)
+            for script in scripts.test_scripts(workspace.tree, workspace.setting.project, coverage=coverage)
         ]
+
+    def run(self, workspace: Workspace, job: Job, tick: Tick | None = None) -> Run:
+        run = super().run(workspace, job, tick)
+        self._builds.refuse_if_to_blame(workspace, run)
+        return run
 
     def command(self, workspace: Workspace, job: Job) -> Command:
         _, variables = self.ready(workspace)
+        root = workspace.setting.project
         # Measuring coverage only costs time, unless the whole suite can fail by it.
-        floor = (
-            job.whole and not job.mutant and sets_a_coverage_floor(workspace.tree, workspace.setting.project)
-        )
-        scripts = self._scripts(workspace, coverage=floor)
+        coverage = job.whole and not job.mutant and scripts.sets_a_coverage_floor(workspace.tree, root)
+        found = self._scripts(workspace, coverage=coverage)
         if job.guests:  # files that are named outright would run in every step
-            scripts = scripts[:1]
+            found = found[:1]
         steps = [
-            _step(workspace, job, script, number, coverage=floor) for number, script in enumerate(scripts)
+            _step(workspace, job, script, number, coverage=coverage) for number, script in enumerate(found)
         ]
-        line = "; ".join(["code=0", *(f"{step} || code=$?" for step in steps), "exit $code"])
-        if not workspace.setting.config.suite.setup:
-            line = "".join([*_builds(workspace), line])
+        return self._after_builds(workspace, job, each_in_turn(steps), variables)
+
+    def _after_builds(self, workspace: Workspace, job: Job, line: str, variables: dict[str, str]) -> Command:
+        """Builds the siblings now, and the package itself at the start of the command."""
+        if not workspace.setting.config.suite.setup:  # else the policy does the building
+            build = Command(["npm", "run", "--silent", "build"], variables)
+            self._builds.provide(
+                workspace, self.keeping_secrets(build, workspace, job), remember=not job.guests
+            )
+            if needs_build(workspace.tree, workspace.setting.project):
+                line = f"{shlex.join(build.argv)} || exit; {line}"
         return Command(["sh", "-c", line], variables)
 
+    def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
+        theirs = environment(workspace.setting.config.sandbox).get("NODE_OPTIONS", "")
+        hook = json.dumps(str(workspace.tools / _SECRETS_HOOK), ensure_ascii=False)
+        return Command(command.argv, {**command.env, "NODE_OPTIONS": f"--require {hook} {theirs}".strip()})
+
     def other_steps(self, tree: Tree, root: str) -> list[str]:
-        return other_steps(tree, root)
+        return scripts.other_steps(tree, root)
 
     def command_for_other_steps(self, workspace: Workspace) -> Command:
         """`npm test` itself, with programs that do nothing in place of the test tools."""
         _, variables = self.ready(workspace)
-        for folder in _program_folders(workspace):
-            for program in (folder / tool for tool in ("jest", "vitest", "mocha", "_mocha")):
+        command = self._after_builds(workspace, Job(), "npm test --silent", variables)
+        names = [name for tool in TOOLS.values() for name in tool.programs]
+        for folder in node_modules.program_folders(workspace):
+            for program in (folder / name for name in names):
                 if folder.resolve() == folder and program.exists():
                     program.unlink()
                     program.write_text("#!/usr/bin/env node\n")
                     program.chmod(0o755)
-        builds = () if workspace.setting.config.suite.setup else _builds(workspace)
-        return Command(["sh", "-c", "".join([*builds, "npm test --silent"])], variables)
+        return command
 
     def results(self, workspace: Workspace, output: str) -> Results:
         results: Results = {}
         for step in sorted(workspace.out.glob("step-*")):
-            if report := _report(step / "report.json"):
-                self._read(workspace, report, output, results)
+            tool = TOOLS.get(step.name.split("-", 2)[-1])
+            report = _content_of(step / "report")
+            if tool and report:
+                for file in tool.read_report(report):
+                    add_file(results, file, workspace, self._edited, output)
             else:
                 why = first_error(output) or "the run ended with no report"
                 results[TestId(workspace.setting.project)] = Result(Outcome.DID_NOT_LOAD, why)
         return results
 
-    def _read(self, workspace: Workspace, report: _Report, output: str, results: Results) -> None:
-        for file in report.test_results:
-            path = Path(os.path.relpath(workspace.cwd / file.name, workspace.root)).as_posix()
-            titles = Titles(path, workspace.tree.get(path) if path in self._edited else None)
-            for case in file.assertion_results:
-                test = titles.identify((*case.ancestor_titles, case.title))
-                said = "\n".join(case.failure_messages or ())[:2000]
-                outcome = _OUTCOMES.get(case.status, Outcome.SKIPPED)
-                seconds = (case.duration or 0) / 1000
-                # A file is reported once for each of Vitest's or Jest's `projects` that runs it.
-                add_result(results, test, Result(outcome, _summary(said), seconds, test[:2], test.parameters))
-            if file.status == "failed" and not any(
-                case.status == "failed" for case in file.assertion_results
-            ):
-                results[TestId(path)] = Result(
-                    Outcome.DID_NOT_LOAD, _summary(file.message or first_error(output))
-                )
 
-
-def _program_folders(workspace: Workspace) -> list[Path]:
-    root = workspace.setting.project
-    return [workspace.root / folder / "node_modules" / ".bin" for folder in (root, *ancestors(root))]
+def _require_installed(tool: Tool, workspace: Workspace, search_path: str) -> None:
+    if not tool.programs:
+        if not shutil.which(tool.name, path=search_path):
+            raise CannotCheck(f"{tool.name} is not on PATH", hint=f"Run `npm install --global {tool.name}`.")
+    elif not any((folder / tool.name).exists() for folder in node_modules.program_folders(workspace)):
+        manager = manager_of(workspace.tree, workspace.setting.project)
+        raise CannotCheck(f"{tool.name} is not in node_modules", hint=f"Run `{manager.install}`.")
 
 
 def _step(workspace: Workspace, job: Job, script: Script, number: int, *, coverage: bool) -> str:
-    """The shell command for one start of a test tool, which gets a folder for its report."""
-    folder = workspace.out / f"step-{number}"
+    """The shell command for one start of a test tool. It gets a folder for its report, named after it."""
+    tool = TOOLS[script.tool]
+    folder = workspace.out / f"step-{number}-{tool.name}"
     scratch.renew(folder)
-    report = shlex.quote(str(folder / "report.json"))
-    options = _OPTIONS[script.tool].format(report=report, tools=shlex.quote(str(workspace.tools)))
-    if not coverage:
-        options += _NO_COVERAGE.get(script.tool, "")
-    filters = _filters(script, workspace.setting.project, job)
-    return " ".join([f"GREENPROOF_REPORT={report}", script.start, options, script.arguments, *filters])
+    hook = workspace.tools / _SECRETS_HOOK if job.secrets and job.secrets.tests else None
+    invocation = Invocation(folder / "report", workspace.tools, coverage, hook)
+    words = [
+        f"GREENPROOF_REPORT={shlex.quote(str(invocation.report))}",
+        script.start,
+        shlex.join(tool.options(invocation)),
+        script.arguments,
+        shlex.join(_file_arguments(script, workspace.setting.project, job)),
+    ]
+    return " ".join(filter(None, words))
 
 
-def _filters(script: Script, root: str, job: Job) -> Iterator[str]:
-    """Jest and Vitest take these as filters on what they discover. The others would run a file regardless."""
-    only_options = all(word.startswith("-") for word in script.arguments.split())
-    if (job.guests or (script.tool in ("jest", "vitest") and only_options)) and len(job.paths) <= 200:
-        for path in sorted(posixpath.relpath(path, root or ".") for path in job.paths):
-            yield shlex.quote(re.escape(f"/{path}") if script.tool == "jest" else path.lstrip("-"))
+def _file_arguments(script: Script, root: str, job: Job) -> list[str]:
+    """None where naming files could run more than the script does, or other files than it does."""
+    tool = TOOLS[script.tool]
+    names_no_files = all(word.startswith("-") for word in script.arguments.split())
+    can_narrow = job.guests or (tool.filters_by_file and names_no_files)
+    if not can_narrow or len(job.paths) > _MOST_FILE_ARGUMENTS:
+        return []
+    paths = sorted(posixpath.relpath(path, root or ".") for path in job.paths)
+    return [tool.file_argument(path) for path in paths]
 
 
-def _report(path: Path) -> _Report | None:
-    if (file := scratch.open_result(path)) is None:
-        return None
+def _content_of(report: Path) -> bytes:
+    file = scratch.open_result(report)
+    if file is None:
+        return b""
     with file:
-        data = file.read(MAX_REPORT_BYTES)
-    try:
-        return msgspec.convert(json.loads(data), _Report) if data else None
-    except (ValueError, msgspec.ValidationError) as error:
-        raise Unreadable(str(error)) from None
-
-
-def _summary(message: str) -> str:
-    """A failure on one line, without its stack or its excerpt of the code."""
-    said = re.split(
-        r"\n\s+(?:at |>? ?\d+ \|)", re.sub(r"\x1b\[[\d;]*m|\s*● Test suite failed to run", "", message)
-    )[0]
-    return " ".join(said.split())
-
-
-def _link_packages(workspace: Workspace) -> None:
-    """Give the copy the user's installed packages. A workspace's own package is linked to its copy."""
-    original = workspace.setting.original
-    for theirs in workspace.setting.installed if original else ():
-        ours = workspace.root / theirs.relative_to(original or "")
-        if ours.parent.resolve() != ours.parent:
-            continue
-        if ours.is_symlink() or not ours.is_dir():
-            scratch.renew(ours)
-        for stale in ours.iterdir():
-            scratch.remove(stale)
-        # The other hidden folders are caches, which the tools must be able to write.
-        entries = (
-            entry
-            for entry in theirs.iterdir()
-            if not entry.name.startswith(".") or entry.name in (".bin", ".pnpm", ".prisma")
-        )
-        for package in (
-            p
-            for entry in entries
-            for p in (entry.iterdir() if re.match(r"@|\.bin$", entry.name) and entry.is_dir() else [entry])
-        ):
-            target, link = package.resolve(), ours / package.relative_to(theirs)
-            if (
-                original
-                and target.is_relative_to(original)
-                and "node_modules" not in target.relative_to(original).parts
-            ):
-                target = workspace.root / target.relative_to(original)
-            link.parent.mkdir(exist_ok=True)
-            if link.parent.name == ".bin" and link.name in ("tsc", "vue-tsc"):
-                link.write_text(_TYPE_CHECKER.format(shlex.quote(str(package))))
-                link.chmod(0o755)
-            else:
-                link.symlink_to(target)
-
-
-def _link_siblings(workspace: Workspace) -> None:
-    """Some package managers install a sibling by copying it, and a new sibling is not installed at all."""
-    packages, root = Packages(workspace.tree), workspace.setting.project
-    for folder in (root, *reached(packages.declared(), root)):
-        for name, sibling, certain in packages.links(folder):
-            places = [
-                workspace.root / above / "node_modules" / name for above in (folder, *ancestors(folder))
-            ]
-            installed = next((place.resolve() for place in places if place.exists()), None)
-            link, target = places[0], workspace.root / sibling
-            if (
-                installed != target
-                and (certain or installed is None)
-                and link.parent.resolve() == link.parent
-            ):
-                link.parent.mkdir(parents=True, exist_ok=True)
-                scratch.remove(link)
-                link.symlink_to(target)
-
-
-def _builds(workspace: Workspace) -> Iterator[str]:
-    """The start of a shell line that builds what the tests import and the copy lacks."""
-    packages, root = Packages(workspace.tree), workspace.setting.project
-    for sibling in filter(packages.unbuilt, reached(packages.declared(), root)):
-        # The tests may read its source instead, so they run even if this fails.
-        yield f"(cd {shlex.quote(str(workspace.root / sibling))} && npm run --silent build); "
-    if needs_build(workspace.tree, root):
-        yield "npm run --silent build || exit; "
+        return file.read(MAX_REPORT_BYTES)

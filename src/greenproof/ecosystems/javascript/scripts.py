@@ -1,82 +1,73 @@
-"""Finds how a package.json starts its test tool, without the linters and builds around it."""
+"""Finds how a package.json starts its test tool, without the linters and builds around it.
+
+For `"test": "eslint . && cross-env TZ=UTC jest --watch src"`, the tool is Jest, the start is `TZ=UTC jest`,
+the arguments are `src`, and `eslint .` is another step.
+"""
 
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-import msgspec
-
-from greenproof.ecosystems.javascript.options import kept_arguments
+from greenproof.ecosystems.javascript.manifest import Package, package_in
+from greenproof.ecosystems.javascript.tools import TOOLS
+from greenproof.ecosystems.javascript.tools.options import kept_arguments
+from greenproof.ecosystems.javascript.tools.tool import Tool
 from greenproof.ecosystems.toolchain import text_in
 from greenproof.model.change import Tree
 
 _WORD = r"""(?:"[^"]*"|'[^']*'|[^\s"'&|;])++"""
 _STEP = re.compile(rf"(?:{_WORD}\s*)+")
-_CALL = re.compile(r"(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?(?: -s| --silent)? ([\w:.-]+)(?: --)?(.*)")
-_TOOL = re.compile(
+_SCRIPT_CALL = re.compile(
+    r"(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?(?: -s| --silent)? "
+    r"(?P<name>[\w:.-]+)(?: --)?(?P<arguments>.*)"
+)
+_RUNS_SEVERAL_SCRIPTS = ("run-s ", "run-p ", "npm-run-all ")
+_BEFORE_THE_TOOL = (
     rf"(?:cross-env )?(?P<variables>(?:\w+={_WORD} )*)"
     rf"(?P<wrappers>(?:(?:npx|nyc|c8|yarn|pnpm(?: exec)?)(?: --?{_WORD})* )*)"
-    r"(?P<start>(?:node (?:--\S+ )*\S*/)?_?(?P<tool>jest|vitest|mocha)(?:\.js)?(?: run| watch)?"
-    r"|(?:node|tsx)(?: \S+)*? --test)(?P<arguments> .*|$)"
 )
-_COVERAGE_TOOL = re.compile(rf"\b(nyc|c8)(?: --?{_WORD})* ")
-_COVERAGE_SETTINGS = re.compile(r"package\.json|(jest|vitest|vite|nyc)\.config\.\w+|\.(nyc|c8)rc(\.\w+)?")
-_FLOOR = re.compile(
+_COVERAGE_WRAPPER = re.compile(rf"\b(nyc|c8)(?: --?{_WORD})* ")
+_COVERAGE_SETTINGS_FILES = ("package.json", "nyc.config.*", ".nycrc", ".nycrc.*", ".c8rc", ".c8rc.*")
+_COVERAGE_FLOOR = re.compile(
     r"(?i)coverage-?threshold|\bthresholds\b|check-?coverage|test-coverage-(lines|branches|func)"
 )
-_DEEPEST = 4
+# The change writes these scripts, so the work of reading them is bounded.
+_MOST_NESTED_CALLS = 4
+_MOST_SCRIPT_CHARACTERS = 2000
 
 
 class Script(NamedTuple):
-    tool: str
+    tool: str  # a key of `TOOLS`
     start: str  # shell words, up to where our options go
     arguments: str
 
 
-class Package(msgspec.Struct, rename="camel"):
-    scripts: dict[str, str] = {}
-    dev_dependencies: dict[str, str] = {}
-    main: object = ""  # some packages say `false`
-    name: object = ""
-    exports: object = None
-    workspaces: object = None
-    dependencies: object = None
-    peer_dependencies: object = None
-    optional_dependencies: object = None
-
-    @property
-    def requirements(self) -> dict[str, str]:
-        """The version that it asks for of each dependency, of any kind."""
-        tables = (
-            self.peer_dependencies,
-            self.optional_dependencies,
-            self.dependencies,
-            self.dev_dependencies,
-        )
-        return {name: str(table[name]) for table in tables if isinstance(table, dict) for name in table}
-
-
-def package_in(tree: Tree, folder: str) -> Package:
-    try:
-        return msgspec.json.decode(text_in(tree, posixpath.join(folder, "package.json")), type=Package)
-    except msgspec.DecodeError:
-        return Package()
-
-
 def sets_a_coverage_floor(tree: Tree, folder: str) -> bool:
-    own = (path for path in tree if posixpath.dirname(path) == folder)
-    settings = (path for path in own if _COVERAGE_SETTINGS.fullmatch(posixpath.basename(path)))
-    return any(_FLOOR.search(text_in(tree, path)) for path in settings)
+    globs = [*_COVERAGE_SETTINGS_FILES, *(glob for tool in TOOLS.values() for glob in tool.settings_files)]
+    for path in tree:
+        parent, name = posixpath.split(path)
+        is_settings = parent == folder and any(fnmatchcase(name, glob) for glob in globs)
+        if is_settings and _COVERAGE_FLOOR.search(text_in(tree, path)):
+            return True
+    return False
 
 
 def test_scripts(tree: Tree, folder: str, *, coverage: bool = False) -> list[Script]:
     """Each step of the `test` script that starts a known tool; or else the tool that the package declares."""
     package = package_in(tree, folder)
-    declared = [tool for tool in ("vitest", "jest", "mocha") if tool in package.dev_dependencies]
-    scripts = (_script_in(step, coverage=coverage) for step in _test_steps(package))
-    stated = list(dict.fromkeys(filter(None, scripts)))
-    return stated or [Script(tool, tool, "") for tool in declared[:1]]
+    scripts: list[Script] = []
+    for step in _test_steps(package):
+        script = _script_in(step, coverage=coverage)
+        if script and script not in scripts:
+            scripts.append(script)
+    if scripts:
+        return scripts
+    for tool in TOOLS.values():
+        if tool.programs and tool.name in package.dev_dependencies:
+            return [Script(tool.name, tool.name, "")]
+    return []
 
 
 def test_script(tree: Tree, folder: str) -> Script | None:
@@ -94,29 +85,37 @@ def other_steps(tree: Tree, folder: str) -> list[str]:
 
 
 def _test_steps(package: Package) -> list[str]:
-    return list(_steps(package.scripts.get("test", "")[:2000], package.scripts, _DEEPEST))
+    line = package.scripts.get("test", "")[:_MOST_SCRIPT_CHARACTERS]
+    return list(_steps(line, package.scripts, callers=("test",)))
+
+
+def _steps(line: str, scripts: Mapping[str, str], callers: tuple[str, ...]) -> Iterator[str]:
+    """The commands of a line, with those of the scripts that it calls. `callers` led to the line."""
+    for match in _STEP.finditer(line):
+        step = match[0].strip()
+        call = _SCRIPT_CALL.fullmatch(step)
+        if step.startswith(_RUNS_SEVERAL_SCRIPTS):
+            calls = ";".join(f"npm run {name}" for name in step.split()[1:])
+            yield from _steps(calls, scripts, callers)
+        # A script does not call itself: the word is then the package manager's own command.
+        elif call is None or call["name"] not in scripts or call["name"] in callers:
+            yield step
+        elif len(callers) <= _MOST_NESTED_CALLS:
+            called = scripts[call["name"]][:_MOST_SCRIPT_CHARACTERS] + call["arguments"]
+            yield from _steps(called, scripts, (*callers, call["name"]))
 
 
 def _script_in(step: str, *, coverage: bool = False) -> Script | None:
-    if not (found := _TOOL.fullmatch(step)):
-        return None
-    measuring = _COVERAGE_TOOL.search(found["wrappers"]) if coverage else None
-    start = (
-        found["variables"]
-        + (measuring[0] if measuring else "")
-        + re.sub(r" (run|watch)$", "", found["start"])
-    )
-    tool, words = found["tool"] or "node", re.findall(_WORD, found["arguments"])
-    return Script(tool, start, " ".join(kept_arguments(tool, words, coverage=coverage)))
+    for tool in TOOLS.values():
+        found = re.fullmatch(rf"{_BEFORE_THE_TOOL}(?P<start>{tool.start_pattern})(?P<arguments> .*|$)", step)
+        if found:
+            return _script_of(tool, found.groupdict(default=""), coverage=coverage)
+    return None
 
 
-def _steps(line: str, scripts: Mapping[str, str], depth: int) -> Iterator[str]:
-    """The commands of a script, with those of the scripts that it calls."""
-    for step in (match[0].strip() for match in _STEP.finditer(line)):
-        called = _CALL.fullmatch(step)
-        if step.startswith(("run-s ", "run-p ", "npm-run-all ")):
-            yield from _steps(";".join(f"npm run {name}" for name in step.split()[1:]), scripts, depth)
-        elif called and called[1] in scripts:
-            yield from _steps(scripts[called[1]][:2000] + called[2], scripts, depth - 1) if depth else ()
-        else:
-            yield step
+def _script_of(tool: Tool, parts: Mapping[str, str], *, coverage: bool) -> Script:
+    start = parts["start"].removesuffix(parts.get("mode", ""))
+    if coverage and (wrapper := _COVERAGE_WRAPPER.search(parts["wrappers"])):
+        start = wrapper[0] + start
+    arguments = kept_arguments(re.findall(_WORD, parts["arguments"]), tool.dropped_options, coverage=coverage)
+    return Script(tool.name, parts["variables"] + start, " ".join(arguments))

@@ -26,28 +26,38 @@ class Titles:
                 self._written = {test.name: bool(test.setting.tables) for test in tests}
 
     def identify(self, titles: tuple[str, ...]) -> TestId:
+        """`titles` are those of the enclosing blocks, and the test's own.
+
+        A test that ran as "adds 2" and is written `it.each(...)("adds %i")` gets the written name, with
+        "adds 2" as its parameters. A title that repeats gets a number: "adds (2)".
+        """
         titles = tuple(title.encode(errors="replace").decode() for title in titles)
         self._seen[titles] += 1
-        name = titles if self._seen[titles] == 1 else (*titles[:-1], f"{titles[-1]} ({self._seen[titles]})")
-        if name not in self._written:
-            tables = (
-                written for written, tabled in self._written.items() if tabled and len(written) == len(name)
-            )
-            if found := next((written for written in tables if all(map(_could_give, written, titles))), None):
-                return TestId(
-                    self._path,
-                    found,
-                    f" [{' > '.join(b for a, b in zip(found, name, strict=True) if a != b)}]",
-                )
-        return TestId(self._path, name)
+        name = titles
+        if self._seen[titles] > 1:
+            name = (*titles[:-1], f"{titles[-1]} ({self._seen[titles]})")
+        table = None if name in self._written else self._table_giving(titles)
+        if table is None:
+            return TestId(self._path, name)
+        filled_in = [ran for written, ran in zip(table, name, strict=True) if written != ran]
+        return TestId(self._path, table, f" [{' > '.join(filled_in)}]")
+
+    def _table_giving(self, titles: tuple[str, ...]) -> tuple[str, ...] | None:
+        """The written name of a test with several rows, one of which could have these titles."""
+        for written, has_rows in self._written.items():
+            if has_rows and len(written) == len(titles) and all(map(_could_give, written, titles)):
+                return written
+        return None
 
 
 def _could_give(written: str, title: str) -> bool:
     """Whether a title holds, in order, all that is fixed in a format, a template or an expression."""
     is_expression = written.startswith("`") or " + " in written or re.fullmatch(r"[\w$.]+(\(.*\))?", written)
     texts = [text for _, text in _QUOTED.findall(written)] if is_expression else [written]
-    place = 0
-    for piece in (piece for text in texts for piece in _PLACEHOLDER.split(text)):
-        if (place := title.find(piece, place)) < 0:
-            return False
+    position = 0
+    for text in texts:
+        for fixed in _PLACEHOLDER.split(text):
+            position = title.find(fixed, position)
+            if position < 0:
+                return False
     return True

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import msgspec
 
+from greenproof.ecosystems import withholding
 from greenproof.ecosystems.packages import Graph
-from greenproof.ecosystems.runner import Job, Result, Results, TestId, add_result
+from greenproof.ecosystems.runner import Job, Result, Results, Secrets, TestId, add_result
 from greenproof.ecosystems.rust import crates as cargo_crates
 from greenproof.ecosystems.toolchain import Command, Toolchain, first_error, text_in
 from greenproof.ecosystems.workspace import Workspace
@@ -30,6 +31,12 @@ _DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
 _DOCUMENTED_EXAMPLE = re.compile(r"//[/!] *```(rust)?\n *//[/!] *[^\s/]")
 _INTEGRATION = re.compile(r"(?:^|/)tests/([^/.]+)(?:\.rs|/.*)$")
 _MOST_REUSED_BYTES = 4 * 2**30
+# Cargo takes the program that starts its tests from a variable that is named after the machine.
+_WITH_TEST_WRAPPER = """\
+machine=$(rustc -vV | sed -n 's/^host: //p' | tr 'a-z.-' 'A-Z__')
+export "CARGO_TARGET_${machine}_RUNNER=$0"
+exec "$@"
+"""
 
 
 class _Target(msgspec.Struct):
@@ -51,8 +58,12 @@ class Cargo(Toolchain):
     install = "Install Rust from https://rustup.rs."
     fetch = "cargo fetch"
     lacks_dependencies = (
-        "^error: (no matching package|failed to download)|--offline|offline mode"
-        "|toolchain .* is not installed|failed to unpack"
+        "^error: no matching package",
+        "^error: failed to download",
+        "--offline",
+        "offline mode",
+        "toolchain .* is not installed",
+        "failed to unpack",
     )
 
     @classmethod
@@ -104,6 +115,10 @@ class Cargo(Toolchain):
             runs = (f"{shlex.join([*argv, '--test', name])} || code=$?" for name in names)
             argv = ["sh", "-c", "; ".join(["code=0", *runs, "exit $code"])]
         return Command(argv, self.variables(workspace))
+
+    def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
+        wrapper = withholding.wrapper(workspace, secrets, "cargo-test")
+        return Command(["sh", "-c", _WITH_TEST_WRAPPER, str(wrapper), *command.argv], command.env)
 
     def results(self, workspace: Workspace, output: str) -> Results:
         crates = {

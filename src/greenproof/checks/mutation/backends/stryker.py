@@ -12,8 +12,10 @@ from greenproof.checks.mutation.backends.model import Order, Verdicts
 from greenproof.checks.mutation.backends.streaming import Stream, stream
 from greenproof.checks.mutation.sampling import ranges
 from greenproof.ecosystems.javascript.building import needs_build
-from greenproof.ecosystems.javascript.runner import Node, manager_of
+from greenproof.ecosystems.javascript.manifest import manager_of
+from greenproof.ecosystems.javascript.runner import Node
 from greenproof.ecosystems.javascript.scripts import Script
+from greenproof.ecosystems.javascript.tools import TOOLS
 from greenproof.ecosystems.toolchain import Command
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.execution.lab import Judgement
@@ -43,7 +45,7 @@ def judge(order: Order) -> Verdicts:
     order.require_green()
     # Stryker stops at a red test, and can leave out only whole files.
     red = {test.path for test in project.head.red}
-    runner = _ANY_COMMAND if script.tool == "node" else script.tool
+    runner = script.tool if TOOLS[script.tool].programs else _ANY_COMMAND
     done = _run(order, node, runner, red)
     if not done.entries and _NO_MUTANTS in done.output:
         return Verdicts()  # it runs the tests even so, and how that ends does not matter
@@ -94,7 +96,7 @@ def _package(workspace: Workspace, name: str) -> str | None:
 
 
 def _require_installed(order: Order, workspace: Workspace, script: Script) -> None:
-    names = ["core", *([] if script.tool == "node" else [f"{script.tool}-runner"])]
+    names = ["core", *([f"{script.tool}-runner"] if TOOLS[script.tool].programs else [])]
     if missing := [name for name in names if not _package(workspace, name)]:
         # Version 10 needs Node 22, and a runner must be of the same version as the core.
         version = 9

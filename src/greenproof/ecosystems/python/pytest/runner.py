@@ -110,7 +110,7 @@ class Pytest:
             variables["DJANGO_SETTINGS_MODULE"] = setting.config.sandbox.env.get(
                 "DJANGO_SETTINGS_MODULE", django
             )
-        argv += [*withholding.pytest_options(workspace, job), *self._options]
+        argv += [*_withholding_options(workspace, job), *self._options]
         if job.lenient:
             argv += [f"-Wdefault::{category}" for category in _DEPRECATIONS]
         if job.seed is not None and python.has("hypothesis"):
@@ -164,6 +164,15 @@ class Pytest:
             run.results.setdefault(TestId(""), Result(outcome, said or stopped.message))
             return 0
         return sum(test not in run.results for test in events.planned)
+
+
+def _withholding_options(workspace: Workspace, job: Job) -> list[str]:
+    if not job.secrets:
+        return []
+    for path in job.secrets.tests:  # a pytest that crashed has left them blank
+        workspace.copy.put(path, workspace.tree[path])
+    withholding.describe(workspace, job.secrets)
+    return ["-p", "greenproof_withholding"]
 
 
 def _last_words(output: str) -> str:

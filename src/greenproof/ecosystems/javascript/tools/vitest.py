@@ -1,0 +1,50 @@
+"""Vitest."""
+
+from greenproof.ecosystems.javascript.tools.options import DroppedOptions
+from greenproof.ecosystems.javascript.tools.tool import Invocation, Tool, started_from_node_modules
+
+_COVERAGE_SWITCHES = (
+    "enabled",
+    "all",
+    "clean",
+    "cleanOnRerun",
+    "reportOnFailure",
+    "allowExternal",
+    "skipFull",
+    "thresholds.100",
+    "thresholds.perFile",
+    "thresholds.autoUpdate",
+)
+
+
+def _options(invocation: Invocation) -> list[str]:
+    options = ["--run", "--reporter=dot", "--reporter=json", f"--outputFile={invocation.report}"]
+    options += ["--bail=0", "--passWithNoTests", "--allowOnly"]
+    if not invocation.coverage:
+        options.append("--coverage.enabled=false")
+    return options
+
+
+TOOL = Tool(
+    name="vitest",
+    start_pattern=started_from_node_modules("vitest"),
+    dropped_options=DroppedOptions(
+        switches=(
+            "-u",
+            "-w",
+            "--run",
+            "--ui",
+            "--open",
+            "--update",
+            "--watch",
+            "--coverage",
+            *(f"--coverage.{name}" for name in _COVERAGE_SWITCHES),
+        ),
+        with_value=("--bail", "--reporter", "--outputFile", "--outputFile.*", "--coverage.*"),
+        with_list=("--changed",),
+    ),
+    options=_options,
+    programs=("vitest",),
+    filters_by_file=True,
+    settings_files=("vitest.config.*", "vite.config.*"),
+)
