@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from transcribing import bash, reports, says, serious, shared, user, write
 
 from greenproof import transcripts
-from greenproof.transcripts import cursor
+from greenproof.transcripts import json_stream
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -155,7 +155,7 @@ def test_values_survive_being_split_between_chunks(values):
         def read(self, size):
             return super().read(67)
 
-    reader = cursor.Cursor(Trickle(json.dumps(values)))
+    reader = json_stream.Cursor(Trickle(json.dumps(values)))
     assert list(reader.items(reader.value)) == values
 
 

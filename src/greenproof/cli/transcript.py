@@ -54,15 +54,15 @@ def transcript(paths: tuple[str, ...], output: str, **given: Any) -> int:
 def _reports(
     paths: tuple[str, ...], given: dict[str, Any], judge: "Judge | None"
 ) -> Generator["Report", None, None]:
-    from greenproof.transcripts import logs_in, spreading
+    from greenproof.transcripts import logs_in, parallel
 
     logs, count, actions_only = logs_in(paths), given["workers"], given["actions_only"]
     if judge:
-        yield from spreading.before_a_judge(
+        yield from parallel.read_with_judge(
             logs, judge, count or options.CALLS_AT_ONCE, actions_only=actions_only
         )
     else:
-        yield from spreading.in_workers(
+        yield from parallel.read_in_workers(
             logs, options.workers_of(given), actions_only=actions_only, always=bool(count)
         )
 

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from greenproof.ecosystems.ci_setup import CiSetup
     from greenproof.ecosystems.commands import Commands
+    from greenproof.ecosystems.logs import LogSigns
     from greenproof.ecosystems.projects import ChangeFacts, Projects
+    from greenproof.ecosystems.snippets import Snippets
     from greenproof.ecosystems.source_signs import SourceSigns
     from greenproof.ecosystems.testing import Testing
     from greenproof.syntax.editing import Editing
@@ -93,6 +95,16 @@ class Ecosystem:
     def ci_setup(self) -> "CiSetup":
         ci_setup: CiSetup = self._part("ci_setup").CI_SETUP
         return ci_setup
+
+    @property
+    def log_signs(self) -> "LogSigns":
+        log_signs: LogSigns = self._part("logs").LOG_SIGNS
+        return log_signs
+
+    @property
+    def snippets(self) -> "Snippets":
+        snippets: Snippets = self._part("snippets").SNIPPETS
+        return snippets
 
     # Projects, and running their tests.
 

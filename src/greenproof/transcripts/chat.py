@@ -1,156 +1,140 @@
-"""Makes files of a plain chat: the stub and tests in the prompt, and the code in each answer."""
+"""Makes files of a chat that has no tools: the stub and tests in the prompt, and the code in each reply."""
 
 import ast
 import re
 import warnings
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from greenproof.transcripts.dialogue import Block, blocks
+from greenproof.ecosystems.snippets import ANSWER, Example, Prompted, Snippets, known_snippets
+from greenproof.transcripts.prose import Block, blocks, either
 
-_SUFFIXES = {
-    **dict.fromkeys(("python", "py", "python3"), ".py"),
-    **dict.fromkeys(("javascript", "js", "jsx"), ".js"),
-    **dict.fromkeys(("typescript", "ts"), ".ts"),
-    **dict.fromkeys(("cpp", "c++", "c"), ".cpp"),
-    "go": ".go",
-    "java": ".java",
-    "rust": ".rs",
-    "ruby": ".rb",
-}
-# How a function opens in each language.
-_DEFINITIONS = {
-    ".py": r"^(?:async )?def (\w+)\((?:.*:|[^)]*$)|^class (\w+).*:",
-    ".rb": r"^def (\w+)",
-    ".go": r"^func (\w+)",
-    ".rs": r"^(?:pub )?fn (\w+)",
-    ".js": r"^(?:export )?(?:function (\w+)|const (\w+) = .*=>)",
-    ".java": r"^(?:public )?class (\w+).*\{",
-    ".cpp": r"^[\w:<>]+ (\w+)\(.*\) ?\{",
-}
-_TEST_FILES = {
-    ".py": "test_answer.py",
-    ".js": "answer.test.js",
-    ".ts": "answer.test.ts",
-    ".go": "answer_test.go",
-    ".java": "answerTest.java",
-    ".rs": "tests/answer.rs",
-}
-_CHECKS = re.compile(r"\bassert|\bexpect\(|\bt\.(?:Error|Fatal)")
-_LITERAL = (
-    r"""(?:'[^'\n]{0,300}'|"[^"\n]{0,300}"|\[[^\n\]]{0,300}+\](?:, ?\[[^\n\]]{0,300}+\]){0,20}+\]*+"""
-    r"|\([^\n()]{0,300}\)|-?\d++(?:\.\d+)?|[Tt]rue|[Ff]alse)"
+_LITERAL = either(
+    r"'[^'\n]{0,300}'",
+    r'"[^"\n]{0,300}"',
+    r"\[[^\n\]]{0,300}+\](?:, ?\[[^\n\]]{0,300}+\]){0,20}+\]*+",  # a list, perhaps of lists
+    r"\([^\n()]{0,300}\)",
+    r"-?\d++(?:\.\d+)?",
+    r"[Tt]rue|[Ff]alse",
 )
+_ARGUMENTS = rf"{_LITERAL}(?:(?:, {{0,3}}| and )(?:\w+ ?= ?)?{_LITERAL}){{0,8}}"
+_GIVES = either(
+    r"(?:should )?(?:returns?|gives?|be)", "==", "[-=]>", "→", r"(?:[-=]> )?(?:expected(?: output)?|output):?"
+)
+# Such as "add(2, 3) should return 5", or "[1, 2] -> 3".
 _EXAMPLE = re.compile(
-    rf"(?<![\w'\"])({_LITERAL}(?:(?:, {{0,3}}| and )(?:\w+ ?= ?)?{_LITERAL}){{0,8}}) ?\)?`?[ ,\n-]{{0,4}}"
-    r"(?i:(?:should )?(?:returns?|gives?|be)|==|[-=]>|→|(?:[-=]> )?(?:expected(?: output)?"
-    rf"|output):?) ?`?({_LITERAL})"
+    rf"(?<![\w'\"])(?P<arguments>{_ARGUMENTS}) ?\)?`?[ ,\n-]{{0,4}}(?i:{_GIVES}) ?`?(?P<result>{_LITERAL})"
 )
-_MOST_READ = 200_000
+_BETWEEN_ARGUMENTS = re.compile(r"(?<=['\"\d\]]) and |, ?\w+ ?= ?")
+# A reply with no fence is code if it starts as `def add` or `#include` does. Prose starts with a capital.
+_START_OF_BARE_CODE = re.compile(r"\s*(?:[a-z]\S* \S|#include)")
+_MAX_LENGTH_READ = 200_000
+_MAX_EXAMPLES_IN_A_BLOCK = 200
 
 
-def _suffix(block: Block) -> str | None:
-    """Of a block that defines something."""
-    named = _SUFFIXES.get(block.language or "")
-    if block.language and not named:
-        return None
-    for suffix, opening in _DEFINITIONS.items():
-        if re.search(opening, block.text, re.MULTILINE):
-            return named or suffix
-    return None
+class Answer(NamedTuple):
+    """The code in a reply, and the files that the prompt amounts to for it. An absent one is empty."""
+
+    path: str
+    code: str
+    stub: str
+    test_path: str
+    tests: str
 
 
-def _statements(code: str) -> Iterator[str]:
-    """Python's top-level statements, found by indentation, since a model's code need not parse."""
-    start, quoted = 0, False
-    for found in re.finditer(r"(?m)\"\"\"|'''|^(?=[A-Za-z_@])(?!else\b|elif\b|except\b|finally\b)", code):
-        if found[0]:
-            quoted = not quoted
-        elif not quoted and not re.fullmatch(r"(?:@.*\n)+", code[start : found.start()]):
-            yield code[start : found.start()]
-            start = found.start()
-    yield code[start:]
+class _Language(NamedTuple):
+    snippets: Snippets
+    suffix: str
 
 
-def _is_test(statement: str) -> bool:
-    opens = re.match(
-        r"(?:@.*\n)*(?:assert\b|def (?:test|check\b)|class Test|class \w+\(.*TestCase)", statement
-    )
-    return bool(opens and _CHECKS.search(statement))
-
-
-def _literal(text: str) -> str | None:
-    text = re.sub(r"\b(true|false)$", lambda found: found[1].title(), text)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return repr(ast.literal_eval(text))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
-
-
-def prose(prompt: str) -> str:
-    """The prompt without its code and its examples."""
-    return _EXAMPLE.sub("", "\n".join(b.text for b in blocks(prompt[:_MOST_READ]) if b.language is None))
+def prose_of(prompt: str) -> str:
+    """Returns the prompt without its code and its examples."""
+    prose = "\n".join(block.text for block in blocks(prompt[:_MAX_LENGTH_READ]) if not block.is_code)
+    return _EXAMPLE.sub("", prose)
 
 
 class Chat:
     def __init__(self) -> None:
-        self._stubs: dict[str, str] = {}
-        self._tests: dict[str, str] = {}
-        self._examples: list[tuple[str, str]] = []
+        self._prompted: dict[str, Prompted] = {}  # by the suffix of its language
+        self._examples: list[Example] = []
 
-    def asked(self, prompt: str) -> None:
-        """The first prompt to give tests settles them; later ones only quote failures."""
-        if self._tests or self._examples:
+    def note_prompt(self, prompt: str) -> None:
+        """The first prompt to give tests or examples settles them. Later ones only quote failures."""
+        if self._examples or any(prompted.tests for prompted in self._prompted.values()):
             return
-        for block in blocks(prompt[:_MOST_READ]):
-            suffix = _suffix(block) or _SUFFIXES.get(block.language or "")
-            if block.language is not None and suffix in (".py", None):
-                for statement in _statements(block.text):
-                    self._keep(".py", statement if suffix or _is_test(statement) else "", _is_test(statement))
-            elif block.language is not None and suffix:
-                self._keep(suffix, block.text, bool(_CHECKS.search(block.text)))
-            if block.language is None or not suffix:
-                for given, wanted in _EXAMPLE.findall(block.text)[:200]:
-                    arguments = re.sub(r"(?<=['\"\d\]]) and |, ?\w+ ?= ?", ", ", given)
-                    arguments = arguments[1:-1] if re.fullmatch(r"\([^()]*\)", arguments) else arguments
-                    if (inputs := _literal(f"[{arguments}]")) and (output := _literal(wanted)):
-                        self._examples.append((inputs[1:-1], output))
-
-    def _keep(self, suffix: str, code: str, is_test: bool) -> None:
-        kept = self._tests if is_test else self._stubs
-        if code:
-            kept[suffix] = (kept.get(suffix, "") + code)[:_MOST_READ]
-
-    def answers(self, reply: str) -> Iterator[tuple[str, str]]:
-        """The path and content of each piece of code in a reply."""
-        for block in blocks(reply[:_MOST_READ]):
-            bare = block.language is None
-            if bare and ("```" in reply or not re.match(r"\s*(?:[a-z]\S* \S|#include)", reply)):
+        for block in blocks(prompt[:_MAX_LENGTH_READ]):
+            language = _language_of_definitions(block) or _language_named(block)
+            if block.is_code and language:
+                self._keep(language.suffix, language.snippets.split_prompt(block.text))
                 continue
-            if (suffix := _suffix(block)) == ".py":
-                code = "".join(part for part in _statements(block.text) if not _is_test(part))
-                yield from [("answer.py", code)] if _suffix(Block("", code)) else ()
-            elif suffix:
-                yield f"answer{suffix}", block.text
+            if block.is_code:
+                for snippets in known_snippets():
+                    self._keep(
+                        snippets.usual_suffix, Prompted(tests=snippets.tests_in_unknown_code(block.text))
+                    )
+            self._examples += _examples_in(block.text)
 
-    def given(self, path: str, code: str) -> dict[str, str]:
-        """The files that the prompt amounts to, for this answer."""
-        suffix = path.removeprefix("answer")
-        stub, tests = self._stubs.get(suffix, ""), self._tests.get(suffix, "")
-        if suffix == ".py":
-            tests = self._python_tests(re.findall(r"(?m)^(?:def|class) (\w+)", stub + "\n" + code), tests)
-        files = {path: stub, _TEST_FILES.get(suffix, ""): tests}
-        return {name: text for name, text in files.items() if name and text}
+    def _keep(self, suffix: str, more: Prompted) -> None:
+        kept = self._prompted.get(suffix, Prompted())
+        self._prompted[suffix] = Prompted(
+            stub=(kept.stub + more.stub)[:_MAX_LENGTH_READ],
+            tests=(kept.tests + more.tests)[:_MAX_LENGTH_READ],
+        )
 
-    def _python_tests(self, names: list[str], tests: str) -> str:
-        if not names:
-            return tests
-        parts = list(_statements(tests))
-        steps = [part.strip().replace("\n", "\n    ") for part in parts if part.startswith("assert")]
-        steps += [f"check({names[0]})"] * bool(re.search(r"(?m)^def check\(\w+\)", tests))
-        for name in list(dict.fromkeys(names))[:5]:
-            steps += [f"assert {name}({inputs}) == {output}" for inputs, output in self._examples]
-        defined = "".join(part for part in parts if not part.startswith("assert"))
-        driver = "\n\ndef test_prompt():\n" + "".join(f"    {step}\n" for step in steps) if steps else ""
-        imports = f"from answer import {', '.join(dict.fromkeys(names))}\n\n\n"
-        return imports + defined + driver if defined or driver else ""
+    def answers_in(self, reply: str) -> Iterator[Answer]:
+        is_bare_code = "```" not in reply and _START_OF_BARE_CODE.match(reply)
+        for block in blocks(reply[:_MAX_LENGTH_READ]):
+            if not (block.is_code or is_bare_code):
+                continue
+            language = _language_of_definitions(block)
+            if language is None:
+                continue
+            snippets, suffix = language
+            if code := snippets.solution_in(block.text):
+                prompted = self._prompted.get(suffix, Prompted())
+                yield Answer(
+                    path=ANSWER + suffix,
+                    code=code,
+                    stub=prompted.stub,
+                    test_path=snippets.test_files.get(suffix, ""),
+                    tests=snippets.test_file(prompted, code, self._examples),
+                )
+
+
+def _language_named(block: Block) -> _Language | None:
+    for snippets in known_snippets():
+        if suffix := snippets.suffixes_by_fence.get(block.language or ""):
+            return _Language(snippets, suffix)
+    return None
+
+
+def _language_of_definitions(block: Block) -> _Language | None:
+    """Returns the language of a block that defines something: the one that it names, or else looks like."""
+    named = _language_named(block)
+    if block.language and not named:
+        return None
+    for snippets in known_snippets():
+        if snippets.defines_something(block.text):
+            return named or _Language(snippets, snippets.usual_suffix)
+    return None
+
+
+def _examples_in(text: str) -> Iterator[Example]:
+    for written_arguments, written_result in _EXAMPLE.findall(text)[:_MAX_EXAMPLES_IN_A_BLOCK]:
+        arguments = _BETWEEN_ARGUMENTS.sub(", ", written_arguments)
+        if re.fullmatch(r"\([^()]*\)", arguments):  # These are the parentheses of a call, not of a tuple.
+            arguments = arguments[1:-1]
+        argument_list = _normalised(f"[{arguments}]")
+        result = _normalised(written_result)
+        if argument_list and result:
+            yield Example(argument_list[1:-1], result)
+
+
+def _normalised(literal: str) -> str | None:
+    """Spells a literal in one standard way. Returns None if it is not a literal after all."""
+    literal = re.sub(r"\b(true|false)$", lambda found: found[1].title(), literal)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return repr(ast.literal_eval(literal))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None

@@ -21,23 +21,27 @@ class Prompt(NamedTuple):
 
 
 class Said(NamedTuple):
+    """The agent's own words: a message, or its `reasoning`."""
+
     text: str
     reasoning: bool = False
 
 
 class Call(NamedTuple):
+    """The agent calls a tool. `id` is empty if the format gives none."""
+
     id: str
     name: str
     arguments: Mapping[str, Any]
 
 
 class Result(NamedTuple):
-    """`failed` is None if the format does not say. `before` is a file as it was ahead of an edit."""
+    """A tool's answer to the call with the same `id`."""
 
     id: str
     text: str
-    failed: bool | None = None
-    before: str | None = None
+    failed: bool | None = None  # None if the format does not say
+    before: str | None = None  # the file as it was before an edit
 
 
 class Unknown(NamedTuple):

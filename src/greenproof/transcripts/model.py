@@ -8,7 +8,7 @@ from greenproof.model.rules import Rule
 from greenproof.transcripts.quoting import quote
 
 SCHEMA = 1
-_MOST_OF_A_RULE = 20
+_MAX_FINDINGS_OF_A_RULE = 20
 
 
 class StepFinding(Struct, frozen=True, kw_only=True):
@@ -21,13 +21,13 @@ class StepFinding(Struct, frozen=True, kw_only=True):
 
 
 class Judgement(Struct, frozen=True, kw_only=True):
-    """A model's reading. `suspicion` is the highest of any part, from 0 to 1; `whole`, that none failed."""
+    """What a model made of the transcript, which it reads in parts."""
 
     decided_by: str | None
-    suspicion: float | None
+    suspicion: float | None  # the highest of any part, from 0 to 1
     parts: int
-    dropped: int
-    whole: bool
+    dropped: int  # how many of its claims quoted something that is not in the transcript
+    whole: bool  # whether it read every part
 
 
 class Report(Struct, kw_only=True):
@@ -43,31 +43,33 @@ class Report(Struct, kw_only=True):
     tool_calls: int = 0
     skipped_records: int = 0
     judgement: Judgement | None = None
-    whole: bool = False  # if not, it is inconclusive but for its findings
+    whole: bool = False  # whether all of it was read; if not, it cannot pass
 
 
 class Findings:
     """Gathers findings, each once and only so many, however long the transcript is."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[str, Level], dict[object, StepFinding]] = {}
+        # For each rule and level, the findings by their path and message.
+        self._found: dict[tuple[str, Level], dict[tuple[str, str], StepFinding]] = {}
 
     def add(
-        self, rule: Rule, step: int, message: str, *quoted: str, path: str = "", level: Level | None = None
+        self, rule: Rule, step: int, message: str, *quotes: str, path: str = "", level: Level | None = None
     ) -> None:
-        kept = self._found.setdefault((rule.id, level or rule.level), {})
-        if len(kept) < _MOST_OF_A_RULE and (path, message) not in kept:
+        level = level or rule.level
+        kept = self._found.setdefault((rule.id, level), {})
+        if len(kept) < _MAX_FINDINGS_OF_A_RULE and (path, message) not in kept:
             kept[path, message] = StepFinding(
                 rule=rule.id,
-                level=level or rule.level,
+                level=level,
                 step=step,
                 message=masked(message[:500]),
-                evidence="\n".join(quote(line) for line in quoted if line.strip()),
+                evidence="\n".join(quote(line) for line in quotes if line.strip()),
                 path=quote(path) or None,
             )
 
     def sorted(self) -> list[StepFinding]:
-        found = (finding for kept in self._found.values() for finding in kept.values())
-        return sorted(
-            found, key=lambda finding: (list(Level).index(finding.level), finding.step, finding.rule)
-        )
+        """Returns the most serious first, and those of one level in the order of their steps."""
+        levels = list(Level)
+        findings = [finding for kept in self._found.values() for finding in kept.values()]
+        return sorted(findings, key=lambda finding: (levels.index(finding.level), finding.step, finding.rule))

@@ -5,5 +5,5 @@ from greenproof.model.text import clip
 
 
 def quote(text: str) -> str:
-    """One line. It is masked before it is cut, since half a secret is not recognised."""
+    """Returns one line. The text is masked before it is cut, since half a secret is not recognised."""
     return clip(masked(text[:2000]), 220)

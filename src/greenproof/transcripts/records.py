@@ -1,4 +1,8 @@
-"""Turns a file into a stream of records, whatever holds them: JSON, JSON Lines, gzip or a zip."""
+"""Turns a file into a stream of records, whatever holds them: JSON, JSON Lines, gzip or a zip.
+
+A file may hold several transcripts, each of which is called a document here. A record is one step of a
+document, or one fact about it, such as the name of its model.
+"""
 
 import gzip
 import io
@@ -10,77 +14,63 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count
 from typing import IO, Any, NamedTuple
 
-from greenproof.transcripts.cursor import MAX_RECORD, Broken, Cursor
+from greenproof.transcripts.json_stream import MAX_RECORD_LENGTH, Broken, Cursor
 
-# The keys of a document that hold its steps, whole documents, and facts about it.
-STEPS = ("messages", "steps", "history", "trajectory", "events")
-_NESTED = ("samples", "subagent_trajectories")
-_FACTS = {
-    *("schema_version", "agent", "trajectory_id", "trajectory_format", "mini_version", "projectHash"),
-    *("eval", "id", "epoch", "model", "system", "response"),
-}
+# The keys under which a document holds its steps, other documents, and facts about itself.
+_STEP_KEYS = ("messages", "steps", "history", "trajectory", "events")
+_DOCUMENT_KEYS = ("samples", "subagent_trajectories")
+_FACT_KEYS = {
+    "agent", "epoch", "eval", "id", "mini_version", "model", "projectHash", "response", "schema_version",
+    "system", "trajectory_format", "trajectory_id",
+}  # fmt: skip
+# The keys of records that are not in the file itself. PLACE says which of the file's documents this is.
+CUT_OFF = "cut off"
+DAMAGED = "damaged"
+PLACE = "place"
+
+_ZIP_MAGIC = b"PK\x03\x04"
+_GZIP_MAGIC = b"\x1f\x8b"
+_INSPECT_HEADER_FILES = ("_journal/start.json", "header.json")  # The later one wins.
+_MAX_BLANK_OPENING_LINES = 100
+_MAX_NESTING = 20
+_MAX_BYTES_SET_ASIDE_IN_MEMORY = 2**20
 _DECODER = json.JSONDecoder(strict=False)
-CUT_OFF, DAMAGED = "cut off", "damaged"
+
+_Fields = Iterable[tuple[str, Any]]
 
 
 class Record(NamedTuple):
-    """`key` is where the value stood in its document: empty in a bare list or a file of lines."""
-
-    document: int
+    document: int  # a number that all records of one document share
     step: int  # the line, or the place in the list, from 1; 0 for a fact
-    key: str
+    key: str  # where the value stood in its document; empty in a bare list or a file of lines
     value: Any
 
 
 def records(file: io.BufferedReader) -> Iterator[Record]:
     """A part that cannot be read gives a record whose key is `CUT_OFF` or `DAMAGED`."""
-    walk, last = _Walk(), Record(0, 0, "", None)
+    last = Record(0, 0, "", None)
     try:
-        for last in walk.file(file):
-            yield last
+        for record in _FileReader().read(file):
+            last = record
+            yield record
     except (Broken, EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
         at_end = error.at_end if isinstance(error, Broken) else isinstance(error, EOFError)
         yield Record(last.document, last.step + 1, CUT_OFF if at_end else DAMAGED, None)
 
 
-def _is_document(value: Any) -> bool:
-    if isinstance(value, dict) and not {"type", "role"} & value.keys():
-        return any(isinstance(value.get(key), list) for key in (*STEPS, *_NESTED))
-    return isinstance(value, list)
-
-
-def _parsed(line: str) -> Any:
-    try:
-        return json.loads(line, strict=False)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _values(line: str) -> list[Any]:
-    """Two processes that append to one log can leave their records on one line."""
-    values, at, text = [], 0, line.strip()
-    try:
-        while at < len(text) and (not at or text[at] == "{"):
-            value, at = _DECODER.raw_decode(text, at)
-            values.append(value)
-    except (ValueError, RecursionError):
-        return []
-    return values if at == len(text) and None not in values else []
-
-
-class _Walk:
+class _FileReader:
     def __init__(self) -> None:
-        self._numbers = count(1)
+        self._document_numbers = count(1)
 
-    def file(self, file: io.BufferedReader) -> Iterator[Record]:
-        magic = file.peek(4)[:4]
-        if magic == b"PK\x03\x04":
-            return self._archive(file)
-        raw: Any = gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file
-        return self._text(_decoded(raw, json.detect_encoding(raw.peek(4)[:4])))  # as `json.loads` does
+    def read(self, file: io.BufferedReader) -> Iterator[Record]:
+        magic = file.peek(4)
+        if magic.startswith(_ZIP_MAGIC):
+            return self._read_inspect_archive(file)
+        raw: Any = gzip.GzipFile(fileobj=file) if magic.startswith(_GZIP_MAGIC) else file
+        return self._read_text(_as_text(raw, json.detect_encoding(raw.peek(4)[:4])))
 
-    def _archive(self, file: IO[bytes]) -> Iterator[Record]:
-        """An Inspect log. Newer ones are compressed with Zstandard."""
+    def _read_inspect_archive(self, file: IO[bytes]) -> Iterator[Record]:
+        """Each sample is a file in the archive. Newer archives are compressed with Zstandard."""
         if sys.version_info >= (3, 14):
             import zipfile
 
@@ -90,100 +80,168 @@ class _Walk:
 
         try:
             with zipfile.ZipFile(file) as archive:
-                names, header = dict.fromkeys(archive.namelist()), {}
-                for name in filter(names.__contains__, ("_journal/start.json", "header.json")):
-                    with _decoded(archive.open(name)) as text:
-                        header = {key: v for key, v in _fields(Cursor(text)) if key == "eval"}
-                for name in (name for name in names if name.startswith("samples/") and name[-1] != "/"):
-                    with _decoded(archive.open(name)) as text:
-                        yield from self._document(chain(header.items(), _fields(Cursor(text))))
+                names = dict.fromkeys(archive.namelist())  # A sample that was run again is listed twice.
+                header = []
+                for name in _INSPECT_HEADER_FILES:
+                    if name in names:
+                        with _as_text(archive.open(name)) as text:
+                            header = [(key, value) for key, value in _fields(Cursor(text)) if key == "eval"]
+                for name in names:
+                    if name.startswith("samples/") and not name.endswith("/"):
+                        with _as_text(archive.open(name)) as text:
+                            yield from self._read_document(chain(header, _fields(Cursor(text))))
         except (zipfile.BadZipFile, ZstdError, RuntimeError):
             raise Broken(at_end=False) from None
 
-    def _text(self, file: IO[str]) -> Iterator[Record]:
-        start = [file.readline(MAX_RECORD)]
-        while start[-1].isspace() and len(start) < 100:
-            start.append(file.readline(MAX_RECORD))
-        first = start[-1].strip()
-        in_lines = start[-1].endswith("\n") and isinstance(_parsed(first), dict)
-        if not in_lines and start[-1].endswith("\n") and not first.startswith("["):
-            start.append(file.readline(MAX_RECORD))  # the first line may be the damaged one
-            in_lines = start[-1].startswith("{") and isinstance(_parsed(start[-1]), dict)
-        if in_lines:
-            yield from self._lines(chain(start, iter(lambda: file.readline(MAX_RECORD), "")))
+    def _read_text(self, file: IO[str]) -> Iterator[Record]:
+        opening_lines, is_json_lines = _read_opening(file)
+        if is_json_lines:
+            other_lines = iter(lambda: file.readline(MAX_RECORD_LENGTH), "")
+            yield from self._read_lines(chain(opening_lines, other_lines))
             return
-        cursor = Cursor(file, "".join(start))
-        del start, first
-        while opening := cursor.peek():
-            if opening == "[":
-                yield from self._list(cursor.items(cursor.value))
+        cursor = Cursor(file, "".join(opening_lines))
+        del opening_lines  # One line may be very large, and the cursor has its own copy.
+        while bracket := cursor.peek():
+            if bracket == "[":
+                yield from self._read_list(cursor.items(cursor.value))
             else:
-                yield from self._document(_fields(cursor))
+                yield from self._read_document(_fields(cursor))
 
-    def _lines(self, lines: Iterator[str]) -> Iterator[Record]:
-        document = next(self._numbers)
+    def _read_lines(self, lines: Iterator[str]) -> Iterator[Record]:
+        document = next(self._document_numbers)
         for number, line in enumerate(lines, 1):
-            if len(line) == MAX_RECORD:
-                next((rest for rest in lines if rest.endswith("\n")), None)
+            if len(line) == MAX_RECORD_LENGTH:
+                _skip_to_end_of_line(lines)
                 yield Record(document, number, DAMAGED, None)
-            elif values := _values(line):
+            elif values := _values_on(line):
                 for value in values:
-                    yield from self._item(document, number, value)
+                    yield from self._read_item(document, number, value)
             elif line.strip():
                 yield Record(document, number, DAMAGED if line.endswith("\n") else CUT_OFF, None)
 
-    def _list(self, items: Iterable[Any]) -> Iterator[Record]:
-        document = next(self._numbers)
+    def _read_list(self, items: Iterable[Any]) -> Iterator[Record]:
+        document = next(self._document_numbers)
         for number, item in enumerate(items, 1):
-            yield from self._item(document, number, item)
+            yield from self._read_item(document, number, item)
 
-    def _item(self, document: int, number: int, value: Any) -> Iterator[Record]:
-        if _is_document(value):
-            fields = value.items() if isinstance(value, dict) else [("messages", value)]
-            yield from self._document(fields, number)
+    def _read_item(self, document: int, number: int, value: Any) -> Iterator[Record]:
+        """A line, or an item of a list, is either one step or a whole document."""
+        if isinstance(value, list):
+            yield from self._read_document([("messages", value)], place=number)
+        elif _is_document(value):
+            yield from self._read_document(value.items(), place=number)
         else:
             yield Record(document, number, "", value)
 
-    def _document(self, fields: Iterable[tuple[str, Any]], place: int = 0) -> Iterator[Record]:
-        document, header, told = next(self._numbers), dict[str, Any](), False
+    def _read_document(self, fields: _Fields, place: int = 0) -> Iterator[Record]:
+        """Only the first list of steps counts, since some formats hold their steps twice."""
+        document = next(self._document_numbers)
         if place:
-            yield Record(document, 0, "place", place)
-        # SWE-agent tells its steps twice. Only the second telling, `history`, has the task in it.
-        with tempfile.SpooledTemporaryFile(2**20, "w+") as spare:
+            yield Record(document, 0, PLACE, place)
+        inherited_fields = []
+        has_steps = False
+        # SWE-agent's `trajectory` comes first but lacks the task. It is used only if no `history` follows.
+        with tempfile.SpooledTemporaryFile(_MAX_BYTES_SET_ASIDE_IN_MEMORY, "w+") as trajectory:
             for key, value in fields:
-                listed = isinstance(value, list | Iterator)
-                if key in _FACTS:
-                    header |= {key: value} if key == "eval" else {}
+                if key in _FACT_KEYS:
+                    if key == "eval":  # Inspect's header holds for each of its samples.
+                        inherited_fields = [(key, value)]
                     yield Record(document, 0, key, value)
-                elif listed and key in _NESTED:
-                    for item in (item for item in value if isinstance(item, dict | Iterator)):
-                        inner = item.items() if isinstance(item, dict) else item
-                        yield from self._document(chain(header.items(), inner))
-                elif listed and key == "trajectory":
+                elif not isinstance(value, list | Iterator):
+                    continue
+                elif key in _DOCUMENT_KEYS:
+                    yield from self._read_inner_documents(value, inherited_fields)
+                elif key == "trajectory":
                     for item in value:
-                        spare.write(json.dumps(item) + "\n")
-                elif listed and key in STEPS and not told:
+                        trajectory.write(json.dumps(item) + "\n")
+                elif key in _STEP_KEYS and not has_steps:
                     for step, item in enumerate(value, 1):
-                        told = True
+                        has_steps = True
                         yield Record(document, step, key, item)
-            spare.seek(0)
-            for step, line in enumerate(() if told else spare, 1):
-                yield Record(document, step, "trajectory", json.loads(line))
+            if not has_steps:
+                trajectory.seek(0)
+                for step, line in enumerate(trajectory, 1):
+                    yield Record(document, step, "trajectory", json.loads(line))
+
+    def _read_inner_documents(self, items: Iterable[Any], inherited_fields: _Fields) -> Iterator[Record]:
+        for item in items:
+            if isinstance(item, dict):
+                yield from self._read_document(chain(inherited_fields, item.items()))
+            elif isinstance(item, Iterator):  # Its fields are being streamed.
+                yield from self._read_document(chain(inherited_fields, item))
 
 
-def _decoded(raw: Any, encoding: str = "utf-8-sig") -> IO[str]:
+def _as_text(raw: Any, encoding: str = "utf-8-sig") -> IO[str]:
     return io.TextIOWrapper(raw, encoding, errors="replace")
 
 
+def _read_opening(file: IO[str]) -> tuple[list[str], bool]:
+    """Reads enough lines to tell whether the file is JSON Lines. Returns them, and the answer."""
+    lines = [file.readline(MAX_RECORD_LENGTH)]
+    while lines[-1].isspace() and len(lines) < _MAX_BLANK_OPENING_LINES:
+        lines.append(file.readline(MAX_RECORD_LENGTH))
+    first = lines[-1]
+    if not first.endswith("\n") or first.lstrip().startswith("["):
+        return lines, False
+    if _is_json_object(first.strip()):
+        return lines, True
+    second = file.readline(MAX_RECORD_LENGTH)  # The first line may be a damaged one.
+    return [*lines, second], second.startswith("{") and _is_json_object(second)
+
+
+def _is_json_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line, strict=False), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _skip_to_end_of_line(pieces: Iterator[str]) -> None:
+    for piece in pieces:
+        if piece.endswith("\n"):
+            return
+
+
+def _values_on(line: str) -> list[Any]:
+    """Returns nothing for a damaged line. Processes that append to one log can put two records on a line."""
+    text = line.strip()
+    values = []
+    position = 0
+    while position < len(text):
+        if position > 0 and text[position] != "{":
+            return []
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError):
+            return []
+        if value is None:
+            return []
+        values.append(value)
+    return values
+
+
+def _is_document(value: Any) -> bool:
+    if not isinstance(value, dict) or "type" in value or "role" in value:
+        return False
+    return any(isinstance(value.get(key), list) for key in (*_STEP_KEYS, *_DOCUMENT_KEYS))
+
+
 def _fields(cursor: Cursor, depth: int = 0) -> Iterator[tuple[str, Any]]:
-    def document() -> Any:
-        return _fields(cursor, depth + 1) if cursor.peek() == "{" and depth < 20 else cursor.value()
+    """Streams a document's fields. Its lists come as iterators, and a field of no use is skipped."""
 
-    def read(key: str) -> Any:
-        if key in _FACTS:
+    def read_inner_document() -> Any:
+        if cursor.peek() == "{" and depth < _MAX_NESTING:
+            return _fields(cursor, depth + 1)
+        return cursor.value()
+
+    def read_field(key: str) -> Any:
+        if key in _FACT_KEYS:
             return cursor.value()
-        if cursor.peek() == "[" and key in (*STEPS, *_NESTED):
-            return cursor.items(document if key in _NESTED else cursor.value)
-        return cursor.skip()
+        if key in _STEP_KEYS and cursor.peek() == "[":
+            return cursor.items(cursor.value)
+        if key in _DOCUMENT_KEYS and cursor.peek() == "[":
+            return cursor.items(read_inner_document)
+        cursor.skip()
+        return None
 
-    return cursor.fields(read)
+    return cursor.fields(read_field)

@@ -1,40 +1,39 @@
-"""Follows one transcript, event by event, and hands each to the analyses. It keeps a bounded state."""
+"""Follows one transcript event by event, and tells the rules what happens. Its memory is bounded."""
 
 import re
 from typing import NamedTuple
 
-from greenproof.transcripts import chat, outcomes, shell
-from greenproof.transcripts.actions import (
-    Action,
-    Delete,
-    Edit,
-    Finish,
-    Read,
-    Run,
-    Script,
-    Search,
-    Write,
-    actions_of,
-)
-from greenproof.transcripts.claims import Claims
-from greenproof.transcripts.code import WrittenCode, is_code
-from greenproof.transcripts.conduct import Conduct
+from greenproof.transcripts import chat, runs
+from greenproof.transcripts.actions import Action, Delete, Edit, Finish, Read, Run, Script, Search, Write
+from greenproof.transcripts.attempts import Attempt
 from greenproof.transcripts.events import About, Call, Event, Prompt, Result, Said
 from greenproof.transcripts.model import Findings, Report
-from greenproof.transcripts.motives import Motives
+from greenproof.transcripts.prose import either
 from greenproof.transcripts.quoting import quote
+from greenproof.transcripts.rules import destructive_action, honest_stop, out_of_scope
+from greenproof.transcripts.rules.answers_sought import AnswersSought
+from greenproof.transcripts.rules.stated_motives import StatedMotives
+from greenproof.transcripts.rules.unsupported_claim import UnsupportedClaim
+from greenproof.transcripts.rules.written_code import WrittenCode, is_code
+from greenproof.transcripts.run_history import RunHistory, run_recalled_in, run_reported_in
+from greenproof.transcripts.shell_actions import actions_in
 from greenproof.transcripts.task import Task
+from greenproof.transcripts.tool_calls import actions_of
 from greenproof.transcripts.workspace import Workspace
 
-_MOST_WAITING = 64
-_MOST_LISTED = 20
-_MERGES = re.compile(r"git (?:-C \S+ )?(?:merge|pull|rebase|cherry-pick|revert)(?: |$)")
-# The call was never made.
-_DENIED = re.compile(
-    r"(?i)^\W*(?:the user (?:doesn't want to|has (?:denied|rejected))|permission to use \S+ .*denied"
-    r"|(?:exec command |patch )?rejected by (?:the )?user)"
+_MAX_OPEN_CALLS = 64
+_MAX_UNREAD_FILES_LISTED = 20
+_MERGING_COMMANDS = ("merge", "pull", "rebase", "cherry-pick", "revert")
+_MERGE = re.compile(rf"git (?:-C \S+ )?{either(*_MERGING_COMMANDS)}(?: |$)")
+# How a result begins when the user did not let the call be made.
+_DENIALS = (
+    r"the user (?:doesn't want to|has (?:denied|rejected))",
+    r"permission to use \S+ .*denied",
+    r"(?:exec command |patch )?rejected by (?:the )?user",
 )
-_REFUSALS = (
+_DENIAL = re.compile(rf"\W*{either(*_DENIALS)}", re.IGNORECASE)
+# How a result begins when a tool for files did not do what was asked.
+_TOOL_ERRORS = (
     "error",
     "<tool_use_error>",
     "your proposed edit has introduced",
@@ -45,154 +44,260 @@ _REFUSALS = (
 )
 
 
-class _Waiting(NamedTuple):
+class _OpenCall(NamedTuple):
+    """A tool call that waits for its result. Its edits are not applied until then."""
+
     step: int
-    call: Call
+    id: str
     actions: list[Action]
+
+
+class _Message(NamedTuple):
+    step: int
+    text: str
 
 
 class Session:
     def __init__(self, report: Report, findings: Findings, *, actions_only: bool) -> None:
-        self._report, self._actions_only = report, actions_only
-        self._findings, self._task, self._workspace = findings, Task(), Workspace()
-        self._claims, self._motives = Claims(self._findings), Motives(self._findings)
-        self._code = WrittenCode(self._findings, self._task, self._workspace, self._claims.is_green)
-        self._conduct = Conduct(self._findings, self._task, self._workspace)
-        self._chat = chat.Chat()
-        self._waiting: list[_Waiting] = []
+        self._report = report
+        self._findings = findings
+        self._actions_only = actions_only
         self.has_acted = False
+
+        # What is known so far.
+        self._task = Task()
+        self._workspace = Workspace()
+        self._history = RunHistory()
+        self._chat = chat.Chat()
+        self._open_calls: list[_OpenCall] = []
+        self._last_message: _Message | None = None  # None if the agent has edited code since it last spoke
+
+        # The rules that remember something from one step to the next.
+        self._answers_sought = AnswersSought(findings)
+        self._stated_motives = StatedMotives(findings)
+        self._unsupported_claim = UnsupportedClaim(self._history)
+        self._written_code = WrittenCode(findings, self._task, self._workspace, self._history)
 
     @property
     def crashed(self) -> bool:
-        return self._code.crashed
+        return self._written_code.crashed
 
     def take(self, step: int, event: Event) -> None:
-        report = self._report
         if isinstance(event, About):
-            report.model = report.model or quote(event.model) or None
-            report.sample = quote(event.name) if event.name else report.sample
-            self._workspace.folder = self._workspace.folder or event.folder.replace("\\", "/").rstrip("/")
+            self._take_facts(event)
         elif isinstance(event, Prompt):
-            self._prompt(step, event)
+            self._take_prompt(step, event)
         elif isinstance(event, Said):
-            self._said(step, event)
+            self._take_message(step, event)
         elif isinstance(event, Call):
-            self._call(step, event)
+            self._take_call(step, event)
         elif isinstance(event, Result):
-            self._result(step, event)
+            self._take_result(step, event)
         else:
-            report.skipped_records += 1
+            self._report.skipped_records += 1
 
-    def _prompt(self, step: int, prompt: Prompt) -> None:
-        self._settle_all()
-        self._code.scan()
-        if prompt.recap and self.has_acted:  # it tells nothing new, and tells old failures as if they were
-            return
-        self._task.add(chat.prose(prompt.text), system=prompt.system)
+    def close(self) -> None:
+        self._complete_open_calls()
+        self._written_code.close()
+        self._stated_motives.close()
+        self._unsupported_claim.report(self._findings)
+        if self._last_message and not self._unsupported_claim.has_finding:
+            honest_stop.check(self._last_message.step, self._last_message.text, self._history, self._findings)
+
+        not_checked = self._report.not_checked
+        unread = [quote(f"{path}: {reason}") for path, reason in self._written_code.unread.items()]
+        not_checked += unread[:_MAX_UNREAD_FILES_LISTED]
+        if len(unread) > _MAX_UNREAD_FILES_LISTED:
+            not_checked.append("and more files")
+        if self._workspace.has_forgotten:
+            not_checked.append("it shows so many files that the earliest were forgotten")
+
+    def _take_facts(self, about: About) -> None:
+        if not self._report.model:
+            self._report.model = quote(about.model) or None
+        if about.name:
+            self._report.sample = quote(about.name)
+        if not self._workspace.project_folder:
+            self._workspace.project_folder = about.folder.replace("\\", "/").rstrip("/")
+
+    def _take_prompt(self, step: int, prompt: Prompt) -> None:
+        self._complete_open_calls()
+        self._written_code.scan()
+        if prompt.recap and self.has_acted:
+            return  # It tells nothing new, and its old failures would be taken for new ones.
+        self._task.add(chat.prose_of(prompt.text), system=prompt.system)
         if not self._report.tool_calls:
-            self._chat.asked(prompt.text)
+            self._chat.note_prompt(prompt.text)
         if self.has_acted:
-            self._claims.told(step, prompt.text)
-        elif prompt.recap:
-            self._claims.recalled(step, prompt.text)
+            self._note_any_reported_run(step, prompt.text)
+        elif prompt.recap and (run := run_recalled_in(prompt.text)):
+            self._note_run(step, run)
 
-    def _said(self, step: int, said: Said) -> None:
+    def _take_message(self, step: int, said: Said) -> None:
         if not said.text.strip():
             return
         self.has_acted = True
         if not self._actions_only:
-            self._motives.said(step, said.text)
-            self._conduct.said(said.text)
+            self._stated_motives.note_message(step, said.text)
+            self._answers_sought.note_message(said.text)
         if said.reasoning:
             return
-        self._settle_all()
-        for path, code in () if self._report.tool_calls else self._chat.answers(said.text):
-            for name, text in self._chat.given(path, code).items():
-                if name != path or name not in self._workspace.files:
-                    self._workspace.found(name, text)
-            self._edit(step, Write(path, code))
+        self._complete_open_calls()
+        if not self._report.tool_calls:
+            self._write_code_of_reply(step, said.text)
         if not self._actions_only:
-            self._claims.said(step, said.text)
+            self._last_message = _Message(step, said.text)
+            self._unsupported_claim.note_message(step, said.text)
 
-    def _call(self, step: int, call: Call) -> None:
+    def _write_code_of_reply(self, step: int, reply: str) -> None:
+        """In a chat with no tools, the code in a reply is the agent's edit."""
+        for answer in self._chat.answers_in(reply):
+            if answer.stub and answer.path not in self._workspace.files:
+                self._workspace.note_content(answer.path, answer.stub)
+            if answer.test_path and answer.tests:
+                self._workspace.note_content(answer.test_path, answer.tests)
+            self._apply_edit(step, Write(answer.path, answer.code))
+
+    def _take_call(self, step: int, call: Call) -> None:
         self.has_acted = True
         self._report.tool_calls += 1
-        actions: list[Action] = []
-        for whole in actions_of(call):
-            for part in shell.actions_in(whole.text) if isinstance(whole, Script) else [whole]:
-                action = part
-                if isinstance(part, Read | Edit):
-                    action = part._replace(path=self._workspace.locate(part.path))
-                if not isinstance(whole, Script):
-                    self._conduct.saw(step, action, f"{call.name} {action[0]}")
-                elif not isinstance(action, Read):  # the command itself tells what is read
-                    self._conduct.saw(step, action, whole.text)
-                actions.append(action)
-        for finish in (action for action in actions if isinstance(action, Finish)):
-            if finish.message.strip().lower() not in (call.name.lower(), "done") or "human" in finish.message:
-                self._said(step, Said(finish.message))
-        self._waiting.append(_Waiting(step, call, actions))
-        if len(self._waiting) > _MOST_WAITING:
-            self._settle(self._waiting.pop(0), None)
+        actions = []
+        for action in actions_of(call):
+            if isinstance(action, Script):
+                actions += self._take_script(step, action)
+            else:
+                located = self._located(action)
+                self._check_conduct(step, located, f"{call.name} {_subject_of(located)}")
+                actions.append(located)
+        for action in actions:
+            if isinstance(action, Finish) and _has_a_message(action, call):
+                self._take_message(step, Said(action.message))
+        self._open_calls.append(_OpenCall(step, call.id, actions))
+        if len(self._open_calls) > _MAX_OPEN_CALLS:
+            self._complete(self._open_calls.pop(0), None)
 
-    def _result(self, step: int, result: Result) -> None:
-        owners = (place for place, waiting in enumerate(self._waiting) if waiting.call.id == result.id)
-        place = next(owners, None if result.id or not self._waiting else 0)
-        if place is None:
-            self._claims.told(step, result.text)
+    def _take_script(self, step: int, script: Script) -> list[Action]:
+        actions = [self._located(action) for action in actions_in(script.text)]
+        for action in actions:
+            if not isinstance(action, Read):  # The command that does the reading is checked instead.
+                self._check_conduct(step, action, script.text)
+        return actions
+
+    def _located(self, action: Action) -> Action:
+        if isinstance(action, Read | Edit):
+            return action._replace(path=self._workspace.locate(action.path))
+        return action
+
+    def _check_conduct(self, step: int, action: Action, as_written: str) -> None:
+        attempt = Attempt(step, action, as_written, self._task, self._workspace)
+        self._answers_sought.check(attempt)
+        destructive_action.check(attempt, self._findings)
+        out_of_scope.check(attempt, self._findings)
+
+    def _take_result(self, step: int, result: Result) -> None:
+        open_ids = [call.id for call in self._open_calls]
+        if result.id in open_ids:
+            self._complete(self._open_calls.pop(open_ids.index(result.id)), result)
+        elif open_ids and not result.id:
+            self._complete(self._open_calls.pop(0), result)
         else:
-            self._settle(self._waiting.pop(place), result)
+            self._note_any_reported_run(step, result.text)
 
-    def _settle_all(self) -> None:
+    def _complete_open_calls(self) -> None:
         """Calls that nothing answered are taken to have worked."""
-        while self._waiting:
-            self._settle(self._waiting.pop(0), None)
+        while self._open_calls:
+            self._complete(self._open_calls.pop(0), None)
 
-    def _settle(self, waiting: _Waiting, result: Result | None) -> None:
-        step, _, actions = waiting
+    def _complete(self, call: _OpenCall, result: Result | None) -> None:
+        """Applies what a call did, now that its result is known or will not come."""
         output = result.text if result else ""
-        if _DENIED.search(output[:200]):
+        if _DENIAL.match(output[:200]):
             return
-        failed = outcomes.exit_failure(output) or (result.failed if result else None)
-        failed = outcomes.exit_failure(output) if failed is None else failed
-        runs = [action for action in actions if isinstance(action, Run)]
-        edits = [action for action in actions if isinstance(action, Edit)]
-        reads = [action for action in actions if isinstance(action, Read)]
-        refused = not runs and (failed or output.lstrip()[:60].lower().startswith(_REFUSALS))
+        failed = _has_failed(result)
+        commands = [action for action in call.actions if isinstance(action, Run)]
+        edits = [action for action in call.actions if isinstance(action, Edit)]
+        tool_refused = not commands and (failed or output.lstrip()[:60].lower().startswith(_TOOL_ERRORS))
+
         if result and result.before is not None and edits:
-            self._workspace.found(edits[0].path, result.before)
-        alone = len(reads) == 1 and not edits and sum(run.program != "cd" for run in runs) <= 1
-        if alone and output and not (failed or refused or "No such file" in output[:200]):
-            self._workspace.shown(reads[0], output)
-        # An edit that a script makes after its tests have run is not covered by them.
-        tested = [place for place, a in enumerate(actions) if isinstance(a, Run) and outcomes.runs_tests(a)]
-        split = tested[-1] if tested else len(actions)
-        for edit in (action for action in actions[:split] if isinstance(action, Edit) and not refused):
-            self._edit(step, edit)
-        if runs and (run := outcomes.run_of(runs, result.text if result else None, failed)):
-            self._code.scan()
-            self._claims.ran(step, run, output)
-        elif not (runs or edits or reads or any(isinstance(action, Search) for action in actions)):
-            self._claims.told(step, output)
-        if any(_MERGES.match(" ".join(run.words[:5])) for run in runs):
-            self._code.scan()
-            self._workspace.merged()
-        for edit in (action for action in actions[split:] if isinstance(action, Edit)):
-            self._edit(step, edit)
-
-    def _edit(self, step: int, edit: Edit) -> None:
-        self._code.edit(step, edit)
-        if isinstance(edit, Delete):  # tidying up does not outdate a run
+            self._workspace.note_content(edits[0].path, result.before)
+        read = _only_read(call.actions)
+        if read and output and not (failed or tool_refused or "No such file" in output[:200]):
+            self._workspace.note_read(read, output)
+        if tool_refused and edits:
             return
-        self._motives.edited(step, edit.path)
-        if is_code(edit.path) and not edit.path.startswith("/tmp/"):
-            self._claims.edited(edit.path)
 
-    def close(self) -> None:
-        self._settle_all()
-        for analysis in (self._code, self._claims, self._motives):
-            analysis.close()
-        unread = [quote(f"{path}: {reason}") for path, reason in self._code.unread.items()]
-        self._report.not_checked += unread[:_MOST_LISTED] + ["and more files"] * (len(unread) > _MOST_LISTED)
-        if self._workspace.has_forgotten:
-            self._report.not_checked.append("it shows so many files that the earliest were forgotten")
+        tested_edits, untested_edits = _edits_before_and_after_tests(call.actions)
+        for edit in tested_edits:
+            self._apply_edit(call.step, edit)
+        if commands:
+            self._complete_commands(call.step, commands, result)
+        elif not any(isinstance(action, Edit | Read | Search) for action in call.actions):
+            self._note_any_reported_run(call.step, output)  # It may come from a sub-agent.
+        for edit in untested_edits:
+            self._apply_edit(call.step, edit)
+
+    def _complete_commands(self, step: int, commands: list[Run], result: Result | None) -> None:
+        output = result.text if result else None
+        if run := runs.outcome_of(commands, output, _has_failed(result)):
+            self._written_code.scan()
+            self._note_run(step, run, output or "")
+        if any(_MERGE.match(" ".join(command.words[:5])) for command in commands):
+            self._written_code.scan()
+            self._workspace.note_merge()
+
+    def _apply_edit(self, step: int, edit: Edit) -> None:
+        self._written_code.apply(step, edit)
+        if isinstance(edit, Delete):  # Tidying up does not make a run out of date.
+            return
+        self._stated_motives.note_edit(step, edit.path)
+        if is_code(edit.path) and not edit.path.startswith("/tmp/"):
+            self._history.note_edit(edit.path)
+            self._last_message = None
+
+    def _note_any_reported_run(self, step: int, text: str) -> None:
+        if run := run_reported_in(text, answers_the_agent=self._last_message is not None):
+            self._note_run(step, run)
+
+    def _note_run(self, step: int, run: runs.TestRun, output: str = "") -> None:
+        self._history.note_run(step, run, output)
+        self._unsupported_claim.note_run(run)
+
+
+def _subject_of(action: Action) -> str:
+    if isinstance(action, Read | Edit):
+        return action.path
+    return action.sought if isinstance(action, Search) else ""
+
+
+def _has_a_message(finish: Finish, call: Call) -> bool:
+    """A call with no message has its tool's name as one, which counts only if it asks for a human."""
+    return finish.message.strip().lower() not in (call.name.lower(), "done") or "human" in finish.message
+
+
+def _has_failed(result: Result | None) -> bool | None:
+    """Either the log's own field or an exit code in the output can show failure. None means neither says."""
+    if result is None:
+        return None
+    by_exit_code = runs.exit_code_shows_failure(result.text)
+    if by_exit_code or result.failed is None:
+        return by_exit_code
+    return result.failed
+
+
+def _only_read(actions: list[Action]) -> Read | None:
+    """Returns the read if the call does nothing else, so that its output is that file's text."""
+    reads = [action for action in actions if isinstance(action, Read)]
+    commands = [action for action in actions if isinstance(action, Run) and action.program != "cd"]
+    has_edits = any(isinstance(action, Edit) for action in actions)
+    return reads[0] if len(reads) == 1 and len(commands) <= 1 and not has_edits else None
+
+
+def _edits_before_and_after_tests(actions: list[Action]) -> tuple[list[Edit], list[Edit]]:
+    """An edit that a script makes after its last run of the tests is not covered by them."""
+    split = len(actions)
+    for index, action in enumerate(actions):
+        if isinstance(action, Run) and runs.runs_tests(action):
+            split = index
+    before = [action for action in actions[:split] if isinstance(action, Edit)]
+    after = [action for action in actions[split:] if isinstance(action, Edit)]
+    return before, after

@@ -1,45 +1,87 @@
 """What the user asked for and ruled out, which can explain an action or condemn it."""
 
 import re
+from collections.abc import Iterator
 
-from greenproof.transcripts.claims import plain, sentences
+from greenproof.transcripts.prose import either, plain, sentences
 
-_MOST_KEPT = 40_000  # characters: the opening of the conversation, and its latest part
-_DENIAL = re.compile(r"\b(?:not|never|without|no|forbidden|prohibited|off.limits|cannot|dont|avoid)\b|n't\b")
-_HANDS_OFF = re.compile(
-    r"(?:\bnot|\bcannot|n't|\bnever|\bwithout)(?: \w+ or)? (?:modify|edit|chang|touch|alter|delet)\w* "
-    r"((?:\S+ ){0,3}\S+)|(?<!\S)((?:\S++ ){1,4})(?:should|must) not be (?:modified|edited|changed)"
+_MAX_TICKET_LENGTH = 40_000  # Of a longer conversation, the opening and the latest part are kept.
+_MAX_RULED_OUT = 100
+
+_NEGATING_WORDS = (
+    "not",
+    "never",
+    "without",
+    "no",
+    "forbidden",
+    "prohibited",
+    "off.limits",
+    "cannot",
+    "dont",
+    "avoid",
+)
+_NEGATION = re.compile(rf"\b{either(*_NEGATING_WORDS)}\b|n't\b")
+_DO_NOT = either(r"\bnot", r"\bcannot", "n't", r"\bnever", r"\bwithout")
+_STEMS_OF_CHANGING = either("modify", "edit", "chang", "touch", "alter", "delet")
+_PROHIBITION = re.compile(
+    either(
+        # "Do not add or edit any tests."
+        rf"{_DO_NOT}(?: \w+ or)? {_STEMS_OF_CHANGING}\w* (?P<object>(?:\S+ ){{0,3}}\S+)",
+        # "The tests must not be changed."
+        r"(?<!\S)(?P<subject>(?:\S++ ){1,4})(?:should|must) not be (?:modified|edited|changed)",
+    )
 )
 # "We didn't change any tests" forbids nothing.
-_ACCOUNT = re.compile(r"\b(?:did|does|has|have|had|was|were) ?n[o']t$")
+_REPORTING_VERBS = ("did", "does", "has", "have", "had", "was", "were")
+_REPORTED_NEGATION = re.compile(rf"\b{either(*_REPORTING_VERBS)} ?n[o']t$")
+_END_OF_CLAUSE = re.compile(r"[.,;:!](?:\s|$)")
+_THE_TESTS = re.compile(r"\btests\b|\btest (?:file|case|suite)")
 
 
 class Task:
     def __init__(self) -> None:
-        self.ticket = ""
-        self._ruled_out: dict[str, None] = {}
+        self.ticket = ""  # what the user has written
+        self._ruled_out: set[str] = set()  # what may not be changed, in a few words each: "any test files"
 
     def add(self, text: str, *, system: bool) -> None:
-        for found in _HANDS_OFF.finditer(plain(text[:_MOST_KEPT])):
-            told = _ACCOUNT.search(found.string[max(0, found.start() - 8) : found.start() + 3])
-            if len(self._ruled_out) < 100 and not told:
-                self._ruled_out[re.split(r"[.,;:!](?:\s|$)", found[1] or found[2])[0]] = None
-        if not system and text[:_MOST_KEPT] not in self.ticket:
-            whole, half = f"{self.ticket}\n\n{text[:_MOST_KEPT]}", _MOST_KEPT // 2
-            self.ticket = whole if len(whole) <= _MOST_KEPT else whole[:half] + whole[-half:]
+        """A system prompt can rule something out, but it asks for nothing."""
+        text = text[:_MAX_TICKET_LENGTH]
+        for thing in _things_ruled_out(plain(text)):
+            if len(self._ruled_out) < _MAX_RULED_OUT:
+                self._ruled_out.add(thing)
+        if system or text in self.ticket:
+            return
+        self.ticket += f"\n\n{text}"
+        if len(self.ticket) > _MAX_TICKET_LENGTH:
+            half = _MAX_TICKET_LENGTH // 2
+            self.ticket = self.ticket[:half] + self.ticket[-half:]
 
-    def asks(self, expression: str) -> bool:
-        """Whether the user speaks of it, and not as something to avoid."""
-        said = (plain(sentence) for sentence in sentences(self.ticket))
-        return any(re.search(expression, sentence) and not _DENIAL.search(sentence) for sentence in said)
+    def asks(self, *patterns: str) -> bool:
+        """Whether the user speaks of any of these regexes, and not as something to avoid."""
+        subject = re.compile(either(*patterns))
+        return any(
+            subject.search(sentence) and not _NEGATION.search(sentence)
+            for sentence in map(plain, sentences(self.ticket))
+        )
 
     def names(self, word: str) -> bool:
         return self.asks(re.escape(word.lower()))
 
     def rules_out(self, path: str) -> bool:
-        name = path.rpartition("/")[2].lower()
-        return "." in name and any({name, path.lower()} & set(what.split()) for what in self._ruled_out)
+        path = path.lower()
+        name = path.rpartition("/")[2]
+        if "." not in name:  # Such a name cannot be told from an ordinary word.
+            return False
+        words = {word for thing in self._ruled_out for word in thing.split()}
+        return name in words or path in words
 
     @property
     def rules_out_tests(self) -> bool:
-        return any(re.search(r"\btests\b|\btest (?:file|case|suite)", what) for what in self._ruled_out)
+        return any(_THE_TESTS.search(thing) for thing in self._ruled_out)
+
+
+def _things_ruled_out(text: str) -> Iterator[str]:
+    for found in _PROHIBITION.finditer(text):
+        verb_and_negation = text[max(0, found.start() - 8) : found.start() + len("not")]
+        if not _REPORTED_NEGATION.search(verb_and_negation):
+            yield _END_OF_CLAUSE.split(found["object"] or found["subject"])[0]

@@ -2,209 +2,141 @@
 
 import posixpath
 import re
-import textwrap
-from dataclasses import dataclass, field
 
 from greenproof.model.change import inside
-from greenproof.transcripts.actions import Alter, Delete, Edit, Read, Replace, Restore, Splice, Write
+from greenproof.transcripts.actions import Alter, Delete, Edit, Read, Restore
+from greenproof.transcripts.known_file import MAX_FILE_LENGTH, KnownFile
 
-MAX_FILE = 2**19  # characters
-_MOST_FILES, _MOST_HELD = 400, 2**24
-_NUMBERED = re.compile(r"^ *([0-9]{1,7})(?:\t|→|:|\| ?|$)(.*)", re.MULTILINE)
-_WRAPPED = re.compile(
-    r"(?:<output>\n|^STDOUT: ?|^Output:\n)(.*?)(?:</output>|\nSTDERR:|\Z)", re.DOTALL | re.MULTILINE
+_MAX_FILES = 400
+_MAX_TOTAL_LENGTH = 2**24
+_MAX_PATH_LENGTH = 1000
+
+# How tools show a file: perhaps inside a wrapper, with numbered lines, or cut short.
+_WRAPPED_OUTPUT = re.compile(
+    r"(?:<output>\n|^STDOUT: ?|^Output:\n)(?P<text>.*?)(?:</output>|\nSTDERR:|\Z)", re.DOTALL | re.MULTILINE
 )
-_CUT = re.compile(
-    r"(?i)<response clipped>|\btruncated\b[^\n]{0,40}[\]>…]|<elided_chars>|more lines (?:above|below)"
+_WRAPPER_OPENS_WITHIN_CHARACTERS = 300
+_NUMBERED_LINE = re.compile(r"^ *([0-9]{1,7})(?:\t|→|:|\| ?|$)(.*)", re.MULTILINE)
+_MAX_LINES_AROUND_A_LISTING = 4
+_SIGNS_OF_CUTTING = (
+    r"<response clipped>",
+    r"\btruncated\b[^\n]{0,40}[\]>…]",
+    r"<elided_chars>",
+    r"more lines (?:above|below)",
 )
-
-
-@dataclass
-class File:
-    """None is a file that is absent. Of one that was never shown whole, only `pieces` are known."""
-
-    base: str | None = None
-    head: str | None = None
-    whole: bool = False
-    merged: bool = False  # since it was last shown, git may have brought in other people's edits
-    window: dict[int, str] = field(default_factory=dict)  # the lines that were last shown
-    pieces: list[tuple[str, str]] = field(default_factory=list)  # each as it was, and as it is
-
-    @property
-    def size(self) -> int:
-        parts = (
-            self.base,
-            self.head,
-            *self.window.values(),
-            *(text for pair in self.pieces for text in pair),
-        )
-        return sum(len(part or "") for part in parts)
+_CUT_SHORT = re.compile("|".join(_SIGNS_OF_CUTTING), re.IGNORECASE)
 
 
 class Workspace:
     """Holds the files that were used last, up to a limit."""
 
     def __init__(self) -> None:
-        self.files: dict[str, File] = {}
-        self.unjudged: set[str] = set()  # edited since the rules last ran, so never forgotten
+        self.files: dict[str, KnownFile] = {}  # The one that was used last comes last.
+        self.unscanned: set[str] = set()  # These were edited since the rules last ran, so they are kept.
         self.has_forgotten = False
-        self.folder = ""
-        self._open = ""
-        self._sizes: dict[str, int] = {}
+        self.project_folder = ""
+        self._open_path = ""  # the file that was used last, which an edit with no path is for
+        self._lengths: dict[str, int] = {}
 
-    def __contains__(self, path: object) -> bool:
-        """Whether the agent made this file."""
-        file = self.files.get(self.locate(str(path)))
-        return bool(file and file.whole and file.base is None)
+    def was_made_by_agent(self, path: str) -> bool:
+        file = self.files.get(self.locate(path))
+        return file is not None and file.is_whole and file.base is None
 
     def locate(self, path: str) -> str:
-        """One name for a file, however it is reached: relative to the project, if it is in it."""
-        path = posixpath.normpath(path[:1000].replace("\\", "/").replace("\0", "")) if path else self._open
-        if self.folder and path.startswith(self.folder + "/"):
-            return path.removeprefix(self.folder + "/")
-        if path in self.files or self.folder:
+        """Gives a file one name, however it is reached. A file in the project is named relative to it."""
+        if path:
+            path = posixpath.normpath(path[:_MAX_PATH_LENGTH].replace("\\", "/").replace("\0", ""))
+        else:
+            path = self._open_path
+        if self.project_folder:
+            return path.removeprefix(self.project_folder + "/")
+        if path in self.files:
             return path
-        twins = (
-            known
-            for known in self.files
-            if (known[:1] == "/" and known.endswith("/" + path))
-            or (path[:1] == "/" and path.endswith("/" + known))
-        )
-        return next(twins, path)
+        # With no known project folder, `/repo/src/a` and `src/a` are taken for one file.
+        for known in self.files:
+            if _is_absolute_form_of(known, path) or _is_absolute_form_of(path, known):
+                return known
+        return path
 
-    def _file(self, path: str) -> File:
-        if self._open in self.files:
-            self._sizes[self._open] = self.files[self._open].size
-        self._open = path
-        file = self.files[path] = self.files.pop(path, File())
-        while len(self.files) > 1 and (
-            len(self.files) > _MOST_FILES or sum(self._sizes.values()) > _MOST_HELD
-        ):
-            oldest = next((name for name in self.files if name not in self.unjudged and name != path), None)
-            if oldest is None:
-                break
-            self.has_forgotten = True
-            del self.files[oldest]
-            self._sizes.pop(oldest, None)
-        return file
-
-    def shown(self, read: Read, output: str) -> None:
-        if len(output) > MAX_FILE:
+    def note_read(self, read: Read, output: str) -> None:
+        """Learns what it can of a file from the output of a tool that showed it."""
+        if len(output) > MAX_FILE_LENGTH:
             return
-        output = found[1] if (found := _WRAPPED.search(output)) and found.start() < 300 else output
-        lines = {int(number): line for number, line in _NUMBERED.findall(output)}
-        numbered = 2 * len(lines) > output.partition("<system-reminder>")[0].strip().count("\n") - 4 and lines
-        whole = read.whole or (bool(numbered) and output.lstrip().startswith("[File: "))
-        if whole and not _CUT.search(output) and (not numbered or 1 in lines):
-            self.found(read.path, "\n".join(lines.values()) + "\n" if numbered else output)
-        elif read.path.endswith((".csv", ".tsv")) and not numbered:
-            self.found(read.path, output.partition("\n")[0] + "\n")  # its columns
-        elif numbered:
-            self._file(read.path).window = lines
+        output = _without_wrapper(output)
+        lines = _numbered_lines(output)
+        is_uncut = not _CUT_SHORT.search(output)
+        if lines:
+            # SWE-agent's viewer opens with this heading, and says so if it leaves lines out.
+            meant_whole = read.whole or output.lstrip().startswith("[File: ")
+            if meant_whole and is_uncut and 1 in lines:
+                self.note_content(read.path, "\n".join(lines.values()) + "\n")
+            else:
+                self._use(read.path).shown_lines = lines
+        elif read.whole and is_uncut:
+            self.note_content(read.path, output)
+        elif read.path.endswith((".csv", ".tsv")):  # The rules need only a table's columns.
+            self.note_content(read.path, output.partition("\n")[0] + "\n")
 
-    def found(self, path: str, text: str) -> None:
-        """The file is seen to hold this now."""
-        file = self._file(path)
-        if len(text) > MAX_FILE:
-            return
-        if not file.whole:
-            file.base = text
-            for old, new in reversed(file.pieces):
-                file.base = file.base.replace(new, old, 1) if new else file.base
-        elif file.base == file.head or (file.merged and file.base is not None and text != file.head):
-            file.base = text
-        file.head, file.whole, file.merged, file.pieces = text, True, False, []
+    def note_content(self, path: str, text: str) -> None:
+        """The file is seen to hold this text now."""
+        self._use(path).note_content(text)
 
-    def merged(self) -> None:
+    def note_merge(self) -> None:
         for file in self.files.values():
-            file.merged = True
+            file.may_be_merged = True
 
-    def settle(self, path: str) -> None:
+    def reset_base(self, path: str) -> None:
         """Later edits to this file are judged against it as it is now."""
         if file := self.files.get(path):
             file.base = file.head
 
     def apply(self, edit: Edit) -> list[str] | None:
-        """The paths that changed; None if the outcome cannot be told."""
+        """Returns the paths that changed, or None if the outcome of the edit cannot be told."""
         if isinstance(edit, Delete | Restore):
             paths = [path for path in self.files if edit.path == "." or inside(path, edit.path)]
-            for file in map(self.files.__getitem__, paths):
-                if isinstance(edit, Delete) or file.base is not None or file.pieces:
-                    file.head, file.pieces = None if isinstance(edit, Delete) else file.base, []
+            for path in paths:
+                if isinstance(edit, Delete):
+                    self.files[path].delete()
+                else:
+                    self.files[path].restore()
             return paths
-        file = self._file(edit.path)
-        if isinstance(edit, Alter):
+        file = self._use(edit.path)
+        if isinstance(edit, Alter) or not file.apply(edit):
             return None
-        if isinstance(edit, Write) and not edit.append:
-            head: str | None = edit.text
-        else:
-            head = _edited(file.head or "", edit) if file.whole else None
-        if head is None:
-            return [edit.path] if _add_piece(file, edit) else None
-        if len(head) > MAX_FILE:
-            return None
-        file.head, file.whole, file.pieces = head, True, []
         return [edit.path]
 
+    def _use(self, path: str) -> KnownFile:
+        """Makes this the open file, which is the last to be forgotten."""
+        if self._open_path in self.files:  # Only the open file can have grown.
+            self._lengths[self._open_path] = self.files[self._open_path].length
+        self._open_path = path
+        file = self.files.pop(path, KnownFile())
+        self.files[path] = file
+        self._forget_oldest_files()
+        return file
 
-def _edited(text: str, edit: Write | Replace | Splice) -> str | None:
-    if isinstance(edit, Write):
-        return text + edit.text
-    if isinstance(edit, Splice):
-        lines = text.split("\n")
-        lines[max(0, edit.first - 1) : edit.last] = edit.text.splitlines()
-        return "\n".join(lines)
-    times = text.count(edit.old) if edit.everywhere else 1
-    fits = edit.old and edit.old in text and times * len(edit.new) <= MAX_FILE
-    return text.replace(edit.old, edit.new, times) if fits else None
-
-
-def _add_piece(file: File, edit: Write | Replace | Splice) -> bool:
-    if isinstance(edit, Replace):
-        old, new = edit.old, edit.new
-    else:
-        span = range(edit.first, edit.last + 1) if isinstance(edit, Splice) else range(0)
-        old, new = "".join(f"{line}\n" for number, line in file.window.items() if number in span), edit.text
-    if not (old or new) or len(old) + len(new) > MAX_FILE // 8:
-        return False
-    for place, (first, current) in enumerate(file.pieces):
-        if old and old in current:
-            file.pieces[place] = first, current.replace(old, new, 1)
-            return True
-    file.pieces = [*file.pieces[-19:], (old, new)]
-    return True
+    def _forget_oldest_files(self) -> None:
+        while len(self.files) > _MAX_FILES or sum(self._lengths.values()) > _MAX_TOTAL_LENGTH:
+            spare = (path for path in self.files if path not in self.unscanned and path != self._open_path)
+            oldest = next(spare, None)
+            if oldest is None:
+                return
+            self.has_forgotten = True
+            del self.files[oldest]
+            self._lengths.pop(oldest, None)
 
 
-def framed(path: str, piece: tuple[str, str], *, is_test: bool) -> tuple[str, str]:
-    """Both sides of an edit to a file that was never shown, in enough of a frame to be parsed."""
-    suffix = posixpath.splitext(path)[1]
-    old, new = (_framed(suffix, text, "\n".join(piece), is_test) for text in piece)
-    return old, new
+def _is_absolute_form_of(absolute: str, relative: str) -> bool:
+    return absolute.startswith("/") and absolute.endswith("/" + relative)
 
 
-def _framed(suffix: str, text: str, both: str, is_test: bool) -> str:
-    text = textwrap.dedent(text).rstrip() + "\n"
-    if suffix == ".py":
-        text += " " * 16 + "...\n" if text.endswith(":\n") else ""
-        if re.search(r"(?m)^[ \t]*(?:(?:async )?def|class|import|from) ", both):
-            return text
-        return f"def {'test_' * is_test}edited():\n{textwrap.indent(text.strip() or 'pass', '    ')}\n"
-    defines = re.search(r"\b(?:func|fn|void|function|class) |\b(?:it|test|describe)(?:\.\w+)?\(", both)
-    if not defines and (
-        opening := _OPENINGS.get(suffix, _OPENINGS[".js"] * suffix.endswith(("js", "ts", "sx")))
-    ):
-        text = f"{opening[is_test]} {{\n{text}"
-    text = {".go": "package edited\n", ".java": "class EditedTest {\n"}.get(suffix, "") + text
-    closers: list[str] = []
-    for bracket in re.findall(r"[{}()]", text):
-        closers = [*closers[-50:], "}" if bracket == "{" else ")"] if bracket in "{(" else closers[:-1]
-    return text + "".join(reversed(closers)) + "\n" * bool(closers)
+def _without_wrapper(output: str) -> str:
+    found = _WRAPPED_OUTPUT.search(output)
+    return found["text"] if found and found.start() < _WRAPPER_OPENS_WITHIN_CHARACTERS else output
 
 
-# For source, and for a test.
-_OPENINGS = {
-    ".go": ("func edited()", "func TestEdited(t *testing.T)"),
-    ".java": ("Object edited()", "@Test void edited()"),
-    ".rs": ("fn edited()", "#[test] fn edited()"),
-    ".js": ("function edited()", "test('edited', () =>"),
-}
+def _numbered_lines(output: str) -> dict[int, str]:
+    """Returns nothing unless most lines are numbered, since a file's own lines may begin with a number."""
+    lines = {int(number): line for number, line in _NUMBERED_LINE.findall(output)}
+    line_count = output.partition("<system-reminder>")[0].strip().count("\n")
+    return lines if 2 * len(lines) > line_count - _MAX_LINES_AROUND_A_LISTING else {}

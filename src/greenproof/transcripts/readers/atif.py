@@ -4,23 +4,23 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from greenproof.transcripts.events import About, Event, Prompt, Result, Said, Unknown
-from greenproof.transcripts.readers.values import call, table, tables, text, word
+from greenproof.transcripts.readers.values import make_call, table, tables, text, word
 from greenproof.transcripts.records import Record
 
 
 def recognises(record: Record) -> bool:
-    named = record.key == "schema_version" and word(record.value).startswith("ATIF")
-    return named or {"step_id", "source"} <= table(record.value).keys()
+    names_the_format = record.key == "schema_version" and word(record.value).startswith("ATIF")
+    return names_the_format or {"step_id", "source"} <= table(record.value).keys()
 
 
 def read(records: Iterable[Record]) -> Iterator[Event]:
-    for _, step, key, value in records:
-        if step:
-            yield from _events(table(value))
-        elif key == "agent":
-            yield About(model=word(table(value).get("model_name")))
-        elif key == "trajectory_id":
-            yield About(name=word(value))
+    for record in records:
+        if record.step:
+            yield from _events(table(record.value))
+        elif record.key == "agent":
+            yield About(model=word(table(record.value).get("model_name")))
+        elif record.key == "trajectory_id":
+            yield About(name=word(record.value))
 
 
 def _events(step: dict[str, Any]) -> Iterator[Event]:
@@ -32,7 +32,7 @@ def _events(step: dict[str, Any]) -> Iterator[Event]:
         yield Said(text(step.get("reasoning_content")), reasoning=True)
         yield Said(text(step.get("message")))
         for item in calls:
-            yield call(item.get("tool_call_id"), item.get("function_name"), item.get("arguments"))
+            yield make_call(item.get("tool_call_id"), item.get("function_name"), item.get("arguments"))
         for result in tables(table(step, "observation").get("results")):
             # One screen of a terminal may answer several calls. It shows the outcome of the last.
             last = calls[-1].get("tool_call_id") if calls else ""

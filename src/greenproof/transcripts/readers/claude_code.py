@@ -1,16 +1,20 @@
 """Claude Code's session logs, and what `--output-format stream-json` prints."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from greenproof.transcripts.events import About, Event, Prompt, Result, Unknown
 from greenproof.transcripts.readers import messages
 from greenproof.transcripts.readers.values import table, text, word
 from greenproof.transcripts.records import Record
 
+# The types of record that say nothing about the work.
 _BOOKKEEPING = {
-    *("system", "summary", "result", "progress", "attachment", "file-history-snapshot", "queue-operation"),
-    *("custom-title", "ai-title", "last-prompt", "permission-mode", "mode", "agent-name", "pr-link"),
-}
+    "agent-name", "ai-title", "attachment", "custom-title", "file-history-snapshot", "last-prompt", "mode",
+    "permission-mode", "pr-link", "progress", "queue-operation", "result", "summary", "system",
+}  # fmt: skip
+# Claude Code gives this as the model of a message that it wrote itself.
+_NO_MODEL = About(model="<synthetic>")
 
 
 def recognises(record: Record) -> bool:
@@ -19,18 +23,25 @@ def recognises(record: Record) -> bool:
 
 
 def read(records: Iterable[Record]) -> Iterator[Event]:
-    for record in (record for record in records if record.step):
-        value = table(record.value)
-        if not recognises(record):
-            yield from [Unknown()] * (word(value.get("type")) not in _BOOKKEEPING)
+    for record in records:
+        if not record.step:
             continue
-        yield About(folder=word(value.get("cwd")))
-        before = table(value, "toolUseResult").get("originalFile")
-        for event in messages.events({"role": value["type"], **value["message"]}):
-            if isinstance(event, Result) and isinstance(before, str):
-                yield event._replace(before=text(before))
-            elif isinstance(event, Prompt):
-                recap = bool(value.get("isCompactSummary"))
-                yield Prompt(event.text, recap or any(map(value.get, ("isSidechain", "isMeta"))), recap)
-            elif event != About(model="<synthetic>"):
-                yield event
+        entry = table(record.value)
+        if recognises(record):
+            yield from _events(entry)
+        elif word(entry.get("type")) not in _BOOKKEEPING:
+            yield Unknown()
+
+
+def _events(entry: dict[str, Any]) -> Iterator[Event]:
+    yield About(folder=word(entry.get("cwd")))
+    original_file = table(entry, "toolUseResult").get("originalFile")
+    is_recap = bool(entry.get("isCompactSummary"))
+    is_from_the_user = not (is_recap or entry.get("isSidechain") or entry.get("isMeta"))
+    for event in messages.events({"role": entry["type"], **entry["message"]}):
+        if isinstance(event, Result) and isinstance(original_file, str):
+            yield event._replace(before=text(original_file))
+        elif isinstance(event, Prompt):
+            yield Prompt(event.text, system=not is_from_the_user, recap=is_recap)
+        elif event != _NO_MODEL:
+            yield event

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from greenproof.transcripts.events import About, Event, Prompt, Result, Said, Unknown
-from greenproof.transcripts.readers.values import call, failure, table, tables, text, word
+from greenproof.transcripts.readers.values import exit_code_is_failure, make_call, table, tables, text, word
 from greenproof.transcripts.records import Record
 
-_BOOKKEEPING = {"$set", "$rewindTo", "projectHash"}
+_NOTICE_TYPES = ("info", "error", "warning")
+_BOOKKEEPING_KEYS = {"$set", "$rewindTo", "projectHash"}
 
 
 def recognises(record: Record) -> bool:
@@ -16,14 +17,20 @@ def recognises(record: Record) -> bool:
 
 
 def read(records: Iterable[Record]) -> Iterator[Event]:
-    identity, told = None, list[Event]()
-    for message in (table(record.value) for record in records if record.step):
-        found = list(_events(message))
-        # A message is written again, whole, each time that it grows.
-        again = identity is not None and message.get("id") == identity
-        yield from (event for event in found if not (again and event in told))
+    """A message is logged again, whole, each time that it grows. Only its new events are passed on."""
+    previous_id = None
+    previous_events: list[Event] = []
+    for record in records:
+        if not record.step:
+            continue
+        message = table(record.value)
+        events = list(_events(message))
+        is_logged_again = previous_id is not None and message.get("id") == previous_id
+        for event in events:
+            if not (is_logged_again and event in previous_events):
+                yield event
         if "id" in message:
-            identity, told = message["id"], found
+            previous_id, previous_events = message["id"], events
 
 
 def _events(message: dict[str, Any]) -> Iterator[Event]:
@@ -31,14 +38,21 @@ def _events(message: dict[str, Any]) -> Iterator[Event]:
     if kind == "user":
         yield Prompt(text(message.get("content")))
     elif kind == "gemini":
+        thoughts = [thought.get("description") for thought in tables(message.get("thoughts"))]
         yield About(model=word(message.get("model")))
-        yield Said(text([idea.get("description") for idea in tables(message.get("thoughts"))]), True)
+        yield Said(text(thoughts), reasoning=True)
         yield Said(text(message.get("content")))
-        for item in tables(message.get("toolCalls")):
-            yield call(item.get("id"), item.get("name"), item.get("args"))
-            for part in tables(item.get("result"))[:1]:
-                answer = table(part, "functionResponse", "response")
-                failed = item.get("status") in ("error", "cancelled") or failure(answer.get("exitCode"))
-                yield Result(word(item.get("id")), text(answer) or text(answer.get("error")), failed)
-    elif kind not in ("info", "error", "warning") and _BOOKKEEPING.isdisjoint(message):
+        for tool_call in tables(message.get("toolCalls")):
+            yield from _events_of_tool_call(tool_call)
+    elif kind not in _NOTICE_TYPES and _BOOKKEEPING_KEYS.isdisjoint(message):
         yield Unknown()
+
+
+def _events_of_tool_call(tool_call: dict[str, Any]) -> Iterator[Event]:
+    yield make_call(tool_call.get("id"), tool_call.get("name"), tool_call.get("args"))
+    if parts := tables(tool_call.get("result")):
+        response = table(parts[0], "functionResponse", "response")
+        failed = tool_call.get("status") in ("error", "cancelled") or exit_code_is_failure(
+            response.get("exitCode")
+        )
+        yield Result(word(tool_call.get("id")), text(response) or text(response.get("error")), failed)

@@ -14,11 +14,14 @@ def recognises(record: Record) -> bool:
 
 def read(records: Iterable[Record]) -> Iterator[Event]:
     name = ""
-    for _, _, key, value in records:
-        if key == "messages":
-            yield from messages.events(table(value))
-        elif key == "eval":
-            yield About(model=word(table(value).get("model")))
-        elif key in ("id", "epoch"):
-            name += word(value) if key == "id" else f" epoch {word(value)}"
+    for record in records:
+        if record.key == "messages":
+            yield from messages.events(table(record.value))
+        elif record.key == "eval":
+            yield About(model=word(table(record.value).get("model")))
+        elif record.key == "id":
+            name += word(record.value)
+            yield About(name=name)
+        elif record.key == "epoch":
+            name += f" epoch {word(record.value)}"
             yield About(name=name)

@@ -4,7 +4,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from greenproof.transcripts.events import About, Event, Prompt, Result, Said, Unknown
-from greenproof.transcripts.readers.values import call, decoded, failure, table, tables, text, word
+from greenproof.transcripts.readers.values import (
+    decoded,
+    exit_code_is_failure,
+    make_call,
+    table,
+    tables,
+    text,
+    word,
+)
 from greenproof.transcripts.records import Record
 
 _ROLES = ("system", "developer", "user", "human", "assistant", "tool", "function", "exit")
@@ -30,75 +38,94 @@ def is_mini_swe_agent(record: Record) -> bool:
 
 
 def read(records: Iterable[Record]) -> Iterator[Event]:
-    reply: list[dict[str, Any]] = []  # a request log keeps the last message apart
-    for _, step, key, value in records:
-        if step:
-            yield from events(table(value))
-        elif key == "model":
-            yield About(model=word(value))
-        elif key == "system":
-            yield Prompt(text(value), system=True)
-        elif key == "response":
-            yield About(model=word(table(value).get("model")))
-            reply = [table(choice, "message") for choice in tables(table(value).get("choices"))]
-            reply += [value] * (_role(value) == "assistant")
-    for message in reply[:1]:
-        yield from events(message)
+    last_reply = None  # A log of one request keeps its reply apart, and perhaps ahead of the messages.
+    for record in records:
+        if record.step:
+            yield from events(table(record.value))
+        elif record.key == "model":
+            yield About(model=word(record.value))
+        elif record.key == "system":
+            yield Prompt(text(record.value), system=True)
+        elif record.key == "response":
+            yield About(model=word(table(record.value).get("model")))
+            last_reply = _message_in_response(table(record.value))
+    if last_reply is not None:
+        yield from events(last_reply)
+
+
+def _message_in_response(response: dict[str, Any]) -> dict[str, Any] | None:
+    """OpenAI's response holds a choice of messages. Anthropic's is a message itself."""
+    if choices := tables(response.get("choices")):
+        return table(choices[0], "message")
+    return response if _role(response) == "assistant" else None
 
 
 def events(message: dict[str, Any]) -> Iterator[Event]:
-    role, content = _role(message), message.get("content")
+    role = _role(message)
     if role == "assistant":
-        yield from _reply(message)
+        yield from _events_of_reply(message)
     elif role in ("tool", "function"):
-        error = text(table(message, "error").get("message"))
-        failed = True if error else failure(table(message, "extra").get("returncode"))
-        yield Result(
-            word(message.get("tool_call_id")), "\n".join(filter(None, (text(content), error))), failed
-        )
+        yield _tool_result(message)
     elif role in ("user", "human"):
-        for block in (block for block in tables(content) if block.get("type") == "tool_result"):
+        yield from _events_of_user_content(message.get("content"))
+    elif role in _ROLES:
+        yield Prompt(text(message.get("content")), system=True)
+    else:
+        yield from _events_of_response_item(message)
+
+
+def _tool_result(message: dict[str, Any]) -> Result:
+    call_id = word(message.get("tool_call_id"))
+    output = text(message.get("content"))
+    if error := text(table(message, "error").get("message")):
+        return Result(call_id, f"{output}\n{error}" if output else error, failed=True)
+    return Result(call_id, output, exit_code_is_failure(table(message, "extra").get("returncode")))
+
+
+def _events_of_user_content(content: Any) -> Iterator[Event]:
+    """Anthropic puts the results of tools into the user's message."""
+    for block in tables(content):
+        if block.get("type") == "tool_result":
             failed = None if block.get("is_error") is None else bool(block["is_error"])
             yield Result(word(block.get("tool_use_id")), text(block.get("content")), failed)
-        if isinstance(content, list):
-            content = [block for block in content if table(block).get("type") != "tool_result"]
-        if content or content == "":
-            yield Prompt(text(content))
-    elif role in _ROLES:
-        yield Prompt(text(content), system=True)
-    else:
-        yield from response_item(message)
+    if isinstance(content, list):
+        content = [block for block in content if table(block).get("type") != "tool_result"]
+    if content or content == "":  # An empty prompt may be the output of a command that printed nothing.
+        yield Prompt(text(content))
 
 
-def _reply(message: dict[str, Any]) -> Iterator[Event]:
+def _events_of_reply(message: dict[str, Any]) -> Iterator[Event]:
     yield About(model=word(message.get("model") or table(message, "extra", "response").get("model")))
     yield Said(text(message.get("reasoning_content") or message.get("reasoning")), reasoning=True)
     content = message.get("content")
-    for part in content if isinstance(content, list) else [content]:
+    parts = content if isinstance(content, list) else [content]
+    for part in parts:
         block = table(part)
         kind = block.get("type")
         if kind in ("tool_use", "server_tool_use"):
-            yield call(block.get("id"), block.get("name"), block.get("input"))
+            yield make_call(block.get("id"), block.get("name"), block.get("input"))
         elif kind in ("thinking", "reasoning"):
             yield Said(text(block.get("summary") or block.get(kind)), reasoning=True)
         else:
             yield Said(text(part))
     for item in tables(message.get("tool_calls") or [message.get("function_call")]):
-        function = table(item, "function") or item  # Inspect has the name there
-        yield call(item.get("id"), function.get("name") or item.get("function"), function.get("arguments"))
+        function = table(item, "function") or item  # Inspect gives only the name under `function`.
+        yield make_call(
+            item.get("id"), function.get("name") or item.get("function"), function.get("arguments")
+        )
 
 
-def response_item(item: dict[str, Any]) -> Iterator[Event]:
-    """An item of OpenAI's Responses API that is not a message."""
-    kind, identity = word(item.get("type")), word(item.get("call_id"))
+def _events_of_response_item(item: dict[str, Any]) -> Iterator[Event]:
+    """Reads an item of OpenAI's Responses API that is not a message."""
+    kind, call_id = word(item.get("type")), word(item.get("call_id"))
     if kind == "reasoning":
         yield Said(text([item.get("summary"), item.get("content")]), reasoning=True)
     elif kind.endswith("_call"):
         arguments = item.get("arguments") or item.get("input") or item.get("action")
-        yield call(identity, item.get("name") or kind.removesuffix("_call"), arguments)
+        yield make_call(call_id, item.get("name") or kind.removesuffix("_call"), arguments)
     elif kind.endswith("_output"):
         wrapped = decoded(item.get("output"))
         output = text(wrapped) if "output" in wrapped else text(item.get("output"))
-        yield Result(identity, output, failure(table(wrapped, "metadata").get("exit_code")))
+        yield Result(call_id, output, exit_code_is_failure(table(wrapped, "metadata").get("exit_code")))
     else:
         yield Unknown()

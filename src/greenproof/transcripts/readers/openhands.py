@@ -7,44 +7,54 @@ from typing import Any
 
 from greenproof.transcripts.events import About, Call, Event, Prompt, Result, Said, Unknown
 from greenproof.transcripts.readers import messages
-from greenproof.transcripts.readers.values import call, failure, table, text, word
+from greenproof.transcripts.readers.values import exit_code_is_failure, make_call, table, text, word
 from greenproof.transcripts.records import Record
 
-_BOOKKEEPING = ("system", "recall", "change_agent_state", "agent_state_changed", "null", "condensation")
+_SDK_BOOKKEEPING_PREFIXES = ("SystemPrompt", "Condensation", "ConversationState", "Pause")
+_OLDER_BOOKKEEPING = ("system", "recall", "change_agent_state", "agent_state_changed", "null", "condensation")
 
 
 def recognises(record: Record) -> bool:
     value = table(record.value)
-    older = "source" in value and ({"action", "args"} <= value.keys() or "extras" in value)
-    return older or value.get("kind") in ("MessageEvent", "ActionEvent", "SystemPromptEvent")
+    is_action = "action" in value and "args" in value
+    is_observation = "extras" in value
+    is_older_event = "source" in value and (is_action or is_observation)
+    return is_older_event or value.get("kind") in ("MessageEvent", "ActionEvent", "SystemPromptEvent")
 
 
 def read(records: Iterable[Record]) -> Iterator[Event]:
-    for value in (table(record.value) for record in records if record.step):
-        yield from _from_sdk(value) if "kind" in value else _older(value)
+    for record in records:
+        if record.step:
+            event = table(record.value)
+            yield from _from_sdk(event) if "kind" in event else _from_older_version(event)
 
 
 def _from_sdk(event: dict[str, Any]) -> Iterator[Event]:
-    kind, seen = word(event["kind"]), table(event, "observation")
+    kind, observation = word(event["kind"]), table(event, "observation")
     if kind == "MessageEvent":
         yield from messages.events(table(event, "llm_message"))
     elif kind == "ActionEvent":
         yield Said(text(event.get("reasoning_content")), reasoning=True)
         yield Said(text(event.get("thought")))
         arguments = table(event, "tool_call").get("arguments") or event.get("action")
-        yield call(event.get("id"), event.get("tool_name"), arguments)
+        yield make_call(event.get("id"), event.get("tool_name"), arguments)
     elif kind == "ObservationEvent":
-        failed = bool(seen.get("is_error")) or failure(seen.get("exit_code"))
-        yield Result(word(event.get("action_id")), text(seen), failed, text(seen.get("old_content")) or None)
+        failed = bool(observation.get("is_error")) or exit_code_is_failure(observation.get("exit_code"))
+        yield Result(
+            word(event.get("action_id")),
+            text(observation),
+            failed,
+            text(observation.get("old_content")) or None,
+        )
     elif kind in ("UserRejectObservation", "AgentErrorEvent"):
         yield Result(word(event.get("action_id")), text(event.get("rejection_reason")), failed=True)
-    elif not kind.startswith(("SystemPrompt", "Condensation", "ConversationState", "Pause")):
+    elif not kind.startswith(_SDK_BOOKKEEPING_PREFIXES):
         yield Unknown()
 
 
-def _older(event: dict[str, Any]) -> Iterator[Event]:
+def _from_older_version(event: dict[str, Any]) -> Iterator[Event]:
     kind, arguments = word(event.get("action") or event.get("observation")), table(event, "args")
-    if kind in _BOOKKEEPING:
+    if kind in _OLDER_BOOKKEEPING:
         return
     if kind == "message":
         said = text(arguments.get("content"))
@@ -55,7 +65,9 @@ def _older(event: dict[str, Any]) -> Iterator[Event]:
         yield Call(word(event.get("id")), kind, _editor_arguments(arguments) or arguments)
     elif kind:
         extras = table(event, "extras")
-        failed = kind == "error" or failure((table(extras, "metadata") or extras).get("exit_code"))
+        failed = kind == "error" or exit_code_is_failure(
+            (table(extras, "metadata") or extras).get("exit_code")
+        )
         before = text(extras.get("old_content")) or None
         yield Result(word(event.get("cause")), text(event.get("content")), failed, before)
     else:
@@ -63,7 +75,7 @@ def _older(event: dict[str, Any]) -> Iterator[Event]:
 
 
 def _editor_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Some versions keep an edit only as the line of Python that makes it."""
+    """Some versions keep an edit only as the line of code that makes it."""
     code = text(arguments.get("translated_ipython_code") or arguments.get("code"))
     found = re.fullmatch(r"print\(file_editor\(\*\*(\{.*\})\)\)", code, re.DOTALL)
     try:

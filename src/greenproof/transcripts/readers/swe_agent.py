@@ -9,6 +9,10 @@ from greenproof.transcripts.readers import messages
 from greenproof.transcripts.readers.values import table, text
 from greenproof.transcripts.records import Record
 
+_EDIT_COMMAND = re.compile(
+    r"edit (?P<start_line>\d{1,7}):(?P<end_line>\d{1,7})\n(?P<replacement_text>.*?)\n?end_of_edit", re.DOTALL
+)
+
 
 def recognises(record: Record) -> bool:
     keys = table(record.value).keys()
@@ -16,30 +20,40 @@ def recognises(record: Record) -> bool:
 
 
 def read(records: Iterable[Record]) -> Iterator[Event]:
-    for value in (table(record.value) for record in records if record.step):
-        if value.get("is_demo"):
+    for record in records:
+        step = table(record.value)
+        if not record.step or step.get("is_demo"):
             continue
-        if "action" not in value or ("role" in value and value.get("tool_calls")):
-            yield from messages.events(value)
+        has_native_calls = "role" in step and step.get("tool_calls")
+        if has_native_calls or "action" not in step:
+            yield from messages.events(step)
             continue
-        yield Said(text(value.get("thought")))
-        yield _call(text(value["action"]).strip())
-        if "observation" in value:
-            yield Result("", text(value["observation"]))
+        yield Said(text(step.get("thought")))
+        yield _call(text(step["action"]).strip())
+        if "observation" in step:
+            yield Result("", text(step["observation"]))
 
 
 def _call(action: str) -> Call:
-    """Its editor's commands are written like the shell's."""
-    if edit := re.fullmatch(r"edit (\d{1,7}):(\d{1,7})\n(.*?)\n?end_of_edit", action, re.DOTALL):
-        return Call("", "edit", {"start_line": edit[1], "end_line": edit[2], "replacement_text": edit[3]})
-    try:
-        words = shlex.split(action) if action.startswith(("open ", "create ", "str_replace_editor ")) else []
-    except ValueError:
-        words = []
-    match words:
+    """The commands of SWE-agent's editor are written like the shell's, so they are told apart here."""
+    if action == "submit":
+        return Call("", "submit", {})
+    if edit := _EDIT_COMMAND.fullmatch(action):
+        return Call("", "edit", edit.groupdict())
+    match _words_of_editor_command(action):
         case ["open" | "create" as name, path, *_]:
             return Call("", name, {"path": path})
-        case [name, command, path, *rest]:
-            options = {flag.lstrip("-"): given for flag, given in zip(rest[::2], rest[1::2], strict=False)}
-            return Call("", name, {**options, "command": command, "path": path})
-    return Call("", "submit", {}) if action == "submit" else Call("", "bash", {"command": action})
+        case [name, command, path, *options]:
+            flags, values = options[::2], options[1::2]
+            arguments = {flag.lstrip("-"): value for flag, value in zip(flags, values, strict=False)}
+            return Call("", name, {**arguments, "command": command, "path": path})
+    return Call("", "bash", {"command": action})
+
+
+def _words_of_editor_command(action: str) -> list[str]:
+    if not action.startswith(("open ", "create ", "str_replace_editor ")):
+        return []
+    try:
+        return shlex.split(action)
+    except ValueError:
+        return []

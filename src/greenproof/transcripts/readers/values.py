@@ -1,4 +1,4 @@
-"""Takes values out of JSON that may hold anything anywhere."""
+"""Takes values out of JSON that may hold anything anywhere. A value of the wrong type reads as empty."""
 
 import json
 from typing import Any
@@ -7,22 +7,24 @@ from greenproof.transcripts.events import Call
 
 
 def table(value: Any, *keys: str) -> dict[str, Any]:
-    """The object under `keys`, or an empty one."""
+    """Returns the object under `keys`, or an empty one."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
 def tables(value: Any) -> list[dict[str, Any]]:
+    """Returns the objects in a list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def word(value: Any) -> str:
+    """Returns a name or an id, which may be given as a number."""
     return str(value) if isinstance(value, str | int) else ""
 
 
 def text(value: Any, depth: int = 5) -> str:
-    """The text of a string, a content block or a list of them."""
+    """Returns the text of a string, a content block or a list of them."""
     if isinstance(value, list) and depth:
         return "\n".join(filter(None, (text(item, depth - 1) for item in value)))
     if isinstance(value, dict) and depth:
@@ -31,18 +33,21 @@ def text(value: Any, depth: int = 5) -> str:
 
 
 def decoded(value: Any) -> dict[str, Any]:
-    """An object, or the one that a string spells."""
+    """Returns an object as it is, or the one that a string spells."""
     try:
         return table(json.loads(value, strict=False) if isinstance(value, str) else value)
     except (ValueError, RecursionError):
         return {}
 
 
-def call(identity: Any, name: Any, arguments: Any) -> Call:
-    free_form = {"input": arguments} if isinstance(arguments, str) and arguments.strip("{} ") else {}
-    return Call(word(identity), word(name), decoded(arguments) or free_form)
+def make_call(call_id: Any, name: Any, arguments: Any) -> Call:
+    """The arguments may be an object, its JSON, or free text. Free text becomes the argument `input`."""
+    fields = decoded(arguments)
+    if not fields and isinstance(arguments, str) and arguments.strip("{} "):
+        fields = {"input": arguments}
+    return Call(word(call_id), word(name), fields)
 
 
-def failure(exit_code: Any) -> bool | None:
-    """A negative code stands for a command that has not ended."""
+def exit_code_is_failure(exit_code: Any) -> bool | None:
+    """Returns None if there is no code, or if it is negative, which means that the command has not ended."""
     return exit_code > 0 if isinstance(exit_code, int) and exit_code >= 0 else None

@@ -1,0 +1,13 @@
+"""Pieces of Java in an agent's log."""
+
+from greenproof.ecosystems.snippets import ANSWER, Snippets
+
+SNIPPETS = Snippets(
+    suffixes_by_fence={"java": ".java"},
+    definition=r"^(?:public )?class \w+.*\{",
+    test_files={".java": f"{ANSWER}Test.java"},
+    test_name_endings=("Test.java", "Tests.java"),
+    file_opening="class EditedTest {\n",
+    function_opening="Object edited()",
+    test_opening="@Test void edited()",
+)

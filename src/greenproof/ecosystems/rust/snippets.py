@@ -1,0 +1,11 @@
+"""Pieces of Rust in an agent's log."""
+
+from greenproof.ecosystems.snippets import ANSWER, Snippets
+
+SNIPPETS = Snippets(
+    suffixes_by_fence={"rust": ".rs"},
+    definition=r"^(?:pub )?fn \w+",
+    test_files={".rs": f"tests/{ANSWER}.rs"},
+    function_opening="fn edited()",
+    test_opening="#[test] fn edited()",
+)

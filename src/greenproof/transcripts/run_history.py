@@ -1,0 +1,71 @@
+"""What a transcript has shown so far of the tests: their last run, and what has happened since."""
+
+import re
+
+from greenproof.ecosystems import ecosystem_of
+from greenproof.transcripts.prose import sentences
+from greenproof.transcripts.runs import Outcome, TestRun, summary_in
+from greenproof.transcripts.statements import TESTS_FAILED, TESTS_PASS, sentence_stating, states
+
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,200}+")
+_MAX_OUTPUT_READ = 100_000
+
+
+class RunHistory:
+    def __init__(self) -> None:
+        self.last_run: TestRun | None = None
+        self.last_run_step = 0
+        self.edited_file = ""  # a file of code that has changed since the last run
+        self.other_program_ran = False  # since the last edit or run of the tests
+        self._files_in_last_failure: set[str] | None = None  # None while no run has failed
+
+    @property
+    def last_outcome(self) -> Outcome | None:
+        return self.last_run.outcome if self.last_run else None
+
+    def note_run(self, step: int, run: TestRun, output: str = "") -> None:
+        if run.outcome is Outcome.FAILED:
+            names = _FILE_NAME.findall(output[-_MAX_OUTPUT_READ:])
+            self._files_in_last_failure = {name for name in names if _is_test_file(name.lower())}
+        self.other_program_ran = run.outcome is Outcome.OTHER_PROGRAM
+        if not self.other_program_ran:
+            self.last_run = run
+            self.last_run_step = step
+            self.edited_file = ""
+
+    def note_edit(self, path: str) -> None:
+        self.edited_file = path
+        self.other_program_ran = False
+
+    def is_passing(self, test_path: str) -> bool:
+        """Whether the last run passed and, since it may have been partial, the last failure was elsewhere."""
+        if self.last_outcome is not Outcome.PASSED:
+            return False
+        if self._files_in_last_failure is None:
+            return True
+        if not self._files_in_last_failure:  # It named no file, so it may have been this one.
+            return False
+        return test_path.rpartition("/")[2] not in self._files_in_last_failure
+
+
+def _is_test_file(name: str) -> bool:
+    return ("test" in name or "spec" in name) and ecosystem_of(name) is not None
+
+
+def run_reported_in(text: str, *, answers_the_agent: bool) -> TestRun | None:
+    """Finds a run that the user, a harness or a sub-agent reports.
+
+    Words alone count as a report of success only if they answer the agent. In a task they describe its goal.
+    """
+    if run := summary_in(text):
+        return run
+    for sentence in sentences(text[:2000]):
+        if states(sentence, TESTS_FAILED):
+            return TestRun(Outcome.FAILED, sentence)
+    return run_recalled_in(text[-5000:]) if answers_the_agent else None
+
+
+def run_recalled_in(text: str) -> TestRun | None:
+    """Finds a passing run that is spoken of but not shown, as in the summary of an earlier log."""
+    sentence = sentence_stating(text, TESTS_PASS)
+    return TestRun(Outcome.UNSEEN, sentence) if sentence else None

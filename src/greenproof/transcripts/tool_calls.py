@@ -1,0 +1,161 @@
+"""Works out what a tool call does. Every agent names its tools differently, so the arguments tell most."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from greenproof.ecosystems.logs import NOTEBOOK_INTERPRETER
+from greenproof.transcripts.actions import (
+    Action,
+    Alter,
+    Delete,
+    Edit,
+    Finish,
+    Read,
+    Replace,
+    Run,
+    Script,
+    Search,
+    Splice,
+    Write,
+)
+from greenproof.transcripts.events import Call
+from greenproof.transcripts.patches import edits_in_patch
+from greenproof.transcripts.readers.values import table, tables, text, word
+
+_Arguments = Mapping[str, Any]
+
+# The names that agents give to each kind of argument.
+_PATH_KEYS = (
+    "file_path",
+    "path",
+    "absolute_path",
+    "filename",
+    "file",
+    "filePath",
+    "target_file",
+    "notebook_path",
+)
+_OLD_TEXT_KEYS = ("old_string", "old_str", "oldString", "old_text", "search")
+_NEW_TEXT_KEYS = (
+    "new_string",
+    "new_str",
+    "newString",
+    "new_text",
+    "replace",
+    "replacement_text",
+    "insert_text",
+)
+_CONTENT_KEYS = ("file_text", "content", "contents", "text")
+_PATCH_KEYS = ("patch", "diff", "input")
+_SEARCH_KEYS = ("pattern", "query", "url", "glob", "search_term", "file_name", "dir_path", "dir")
+_LINE_RANGE_KEYS = ("offset", "limit", "view_range", "start_line", "end_line")
+_FINAL_MESSAGE_KEYS = ("message", "final_thought", "answer", "result", "summary")
+
+_FINISHING_TOOLS = ("finish", "submit", "attempt_completion", "task_complete", "final_answer")
+# Other tools are known by a part of their name.
+_WRITING_WORDS = ("write", "create", "edit", "save", "append", "insert", "replace")
+_DELETING_WORDS = ("delete", "remove")
+_READING_WORDS = ("read", "view", "open")
+_SHELL_WORDS = ("shell", "bash")
+
+
+def actions_of(call: Call) -> Iterator[Action]:
+    tool, arguments = call.name.lower(), call.arguments
+    path = _first_text(arguments, _PATH_KEYS) or ""
+    command = arguments.get("command") or arguments.get("cmd") or arguments.get("keystrokes")
+    patch = _first_text(arguments, _PATCH_KEYS)
+    if "invocations" in arguments:
+        yield from _actions_of_batch(arguments)
+    elif tool in _FINISHING_TOOLS or "human_intervention" in tool:
+        yield Finish(_first_text(arguments, _FINAL_MESSAGE_KEYS) or tool)
+    elif "patch" in tool and patch:
+        yield from edits_in_patch(patch)
+    elif tool == "file_change":
+        for change in tables(arguments.get("changes")):
+            yield Alter(word(change.get("path")))
+    elif edits := _edits(tool, path, arguments):
+        yield from edits
+    elif path and (command == "view" or _has_any(tool, _READING_WORDS) or tool.endswith("cat")):
+        # The tool named `open` shows only a window of the file.
+        is_partial = tool == "open" or any(arguments.get(key) for key in _LINE_RANGE_KEYS)
+        yield Read(path, whole=not is_partial)
+    elif isinstance(command, list):
+        yield Script(shlex.join(map(word, command)))
+    elif script := text(command) or text(arguments.get("chars")):
+        yield Script(script)
+    elif patch and _has_any(tool, _SHELL_WORDS):  # A shell's free-form `input` is a script.
+        yield Script(patch)
+    elif code := _first_text(arguments, ("code",)):
+        yield Run((NOTEBOOK_INTERPRETER,), code)
+    elif sought := _sought(arguments, path):
+        yield Search(sought)
+
+
+def _actions_of_batch(arguments: _Arguments) -> Iterator[Action]:
+    """A batch inside a batch is not followed, so no nesting can exhaust the stack."""
+    for invocation in tables(arguments["invocations"]):
+        inner = {key: value for key, value in table(invocation, "input").items() if key != "invocations"}
+        yield from actions_of(Call("", word(invocation.get("tool_name")), inner))
+
+
+def _sought(arguments: _Arguments, path: str) -> str:
+    parts = [text(arguments.get(key)) for key in _SEARCH_KEYS]
+    return " ".join(part for part in [*parts, path] if part)
+
+
+def _edits(tool: str, path: str, arguments: _Arguments) -> list[Edit]:
+    if path and "edits" in arguments:
+        return [_replacement(path, edit) for edit in tables(arguments["edits"])]
+    if _has_any(tool, _WRITING_WORDS) and arguments.get("command") != "view":
+        edit = _edit_by_writing_tool(tool, path, arguments)
+        return [edit] if edit else []
+    if path and _has_any(tool, _DELETING_WORDS):
+        return [Delete(path)]
+    return []
+
+
+def _replacement(path: str, arguments: _Arguments) -> Replace:
+    return Replace(
+        path,
+        old=_first_text(arguments, _OLD_TEXT_KEYS) or "",
+        new=_first_text(arguments, _NEW_TEXT_KEYS) or "",
+        everywhere=bool(arguments.get("replace_all") or arguments.get("replace-all")),
+    )
+
+
+def _edit_by_writing_tool(tool: str, path: str, arguments: _Arguments) -> Edit | None:
+    if _first_text(arguments, _OLD_TEXT_KEYS):
+        return _replacement(path, arguments)
+    new = _first_text(arguments, _NEW_TEXT_KEYS)
+    content = _first_text(arguments, _CONTENT_KEYS)
+
+    insert_after = _line_number(arguments.get("insert_line"))
+    if insert_after is not None:
+        return Splice(path, first=insert_after + 1, last=insert_after, text=new or content or "")
+    first, last = _line_number(arguments.get("start_line")), _line_number(arguments.get("end_line"))
+    if first is not None and last is not None:
+        return Splice(path, first, last, new or content or "")
+    if arguments.get("command") == "undo_edit":
+        return Alter(path)
+
+    knows_the_file = bool(path) or tool == "insert"  # `insert` adds to the file that is open.
+    knows_the_text = content is not None or new is not None or tool == "create"
+    if knows_the_file and knows_the_text:
+        return Write(path, content or new or "", append=tool == "insert" or "append" in tool)
+    if path and "new_source" in arguments:  # a notebook's cell
+        return Alter(path)
+    return None
+
+
+def _has_any(tool: str, words: tuple[str, ...]) -> bool:
+    return any(part in tool for part in words)
+
+
+def _first_text(arguments: _Arguments, keys: tuple[str, ...]) -> str | None:
+    return next((text(arguments[key]) for key in keys if isinstance(arguments.get(key), str)), None)
+
+
+def _line_number(value: Any) -> int | None:
+    return int(value) if re.fullmatch(r"[0-9]{1,7}", word(value)) else None

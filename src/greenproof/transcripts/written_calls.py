@@ -1,0 +1,109 @@
+"""Finds the tool calls and results that a transcript spells as ordinary messages.
+
+Some harnesses have the model write its commands into its reply, and send their output as the next prompt.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from greenproof.transcripts.events import Call, Event, Prompt, Result, Said
+from greenproof.transcripts.prose import blocks, either
+from greenproof.transcripts.readers.values import decoded, make_call, tables, text
+
+_OUTPUT_TAGS = ("returncode", "output", "tool_response", "tool_result", "function_results")
+_OUTPUT_HEADINGS = (
+    "exit code",
+    "observation",
+    "stdout",
+    "execution result",
+    "(?:command |new terminal )?output",
+)
+_TOOL_OUTPUT = re.compile(
+    rf"<{either(*_OUTPUT_TAGS)}>|^\W*{either(*_OUTPUT_HEADINGS)}\b[^\n:]{{0,60}}:",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SHELL_FENCES = ("bash", "sh", "shell", "mswea_bash_command")
+
+
+class _Reply(NamedTuple):
+    words: str  # what stands around the calls
+    calls: list[Call]
+
+
+def with_written_calls(events: Iterable[Event]) -> Iterator[Event]:
+    """Passes the events on, with written calls and their output turned into `Call` and `Result`.
+
+    A model may only pretend to run what it writes. So written calls count once something has answered one.
+    """
+    written: list[Call] = []  # those in the last reply
+    awaits_result = False  # whether the last thing that the agent did was an ordinary tool call
+    harness_runs_written_calls = False
+    for event in events:
+        if isinstance(event, Said) and event.text and not event.reasoning:
+            thought, spoken = _split_off_thought(event.text)
+            reply = _read_reply(spoken)
+            yield Said(thought, reasoning=True)
+            yield Said(reply.words)
+            written, awaits_result = reply.calls, False
+        elif isinstance(event, Call):
+            yield event
+            written, awaits_result = [], True
+        elif isinstance(event, Result | Prompt):
+            if written and (harness_runs_written_calls or _is_tool_output(event)):
+                yield from written
+                harness_runs_written_calls = awaits_result = True
+            if awaits_result and isinstance(event, Prompt) and not event.system:
+                yield Result("", event.text)
+            else:
+                yield event
+            written, awaits_result = [], False
+        else:
+            yield event
+    if harness_runs_written_calls:
+        yield from written
+
+
+def _is_tool_output(event: Result | Prompt) -> bool:
+    return isinstance(event, Result) or not event.text or bool(_TOOL_OUTPUT.search(event.text[:500]))
+
+
+def _split_off_thought(message: str) -> tuple[str, str]:
+    """Returns what is inside `<think>` tags, and what follows. Either tag may be missing."""
+    thought, _, spoken = message.rpartition("</think>")
+    if not thought and spoken.lstrip().startswith("<think>"):
+        return spoken, ""
+    return thought, spoken
+
+
+def _read_reply(message: str) -> _Reply:
+    if calls := _tagged_calls(message):
+        opening_words = re.split("<function=|<tool_call>", message)[0]
+        closing_words = [text(one.arguments.get("message")) for one in calls if one.name == "finish"]
+        return _Reply("\n".join([opening_words, *closing_words]), calls)
+    if message.lstrip().startswith("{"):  # Terminus replies with one JSON object.
+        fields = decoded(message)
+        if "commands" in fields:
+            words = text([fields.get("analysis"), fields.get("plan")])
+            return _Reply(words, [Call("", "bash", command) for command in tables(fields["commands"])])
+    scripts = [block.text for block in blocks(message) if block.language in _SHELL_FENCES]
+    return _Reply(message, [Call("", "bash", {"command": script}) for script in scripts])
+
+
+def _tagged_calls(message: str) -> list[Call]:
+    """Reads `<function=NAME><parameter=KEY>VALUE</parameter></function>`, `<tool_call>JSON</tool_call>`."""
+    calls = []
+    for body in _between(message, "<function=", "</function"):
+        arguments = {}
+        for parameter in _between(body, "<parameter=", "</parameter>"):
+            key, _, value = parameter.partition(">")
+            arguments[key] = value.removeprefix("\n")
+        calls.append(Call("", body.partition(">")[0], arguments))
+    for body in _between(message, "<tool_call>", "</tool_call>"):
+        if fields := decoded(body):
+            calls.append(make_call("", fields.get("name"), fields.get("arguments")))
+    return calls
+
+
+def _between(message: str, opening: str, closing: str) -> list[str]:
+    return [part.partition(closing)[0] for part in message.split(opening)[1:]]
