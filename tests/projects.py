@@ -65,6 +65,7 @@ PROJECTS = {
     "vitest": javascript("vitest --globals", "", EXPECT),
     "mocha": javascript("mocha --reporter dot --bail test/", "", ASSERT),
     "node": javascript("node --test test/", "const { describe, it } = require('node:test')", ASSERT),
+    "bun": javascript("bun test --bail", "import { describe, expect, it } from 'bun:test'", EXPECT),
     "go": Project("go", "price/price.go", "price/price_test.go", {
         "go.mod": "module example.com/shop\n\ngo 1.20\n",
         "price/price.go": "package price\n\nfunc total(count int) int { return FORMULA }\n",
@@ -155,6 +156,9 @@ def set_up(name, repo, monkeypatch):
     monkeypatch.setenv("GOCACHE", GO_CACHE)  # or each test would compile the standard library
     if name in ("jest", "vitest", "mocha"):
         link_packages(repo, f".bin/{name}", name)
+    if name == "bun":
+        bun = Path(need(shutil.which("bun"), "bun")).resolve()
+        repo.write({"greenproof.toml": f"suite.reruns = 1\nsandbox.read = [{json.dumps(str(bun.parent))}]\n"})
     if name in _FETCHED:
         need((Path.home() / _FETCHED[name]).is_dir(), f"the JUnit that {name} fetches for tests/projects.py")
     return project

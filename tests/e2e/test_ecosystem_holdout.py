@@ -93,7 +93,7 @@ READERS = {
 READERS["gradle"] = READERS["mvn"]
 
 
-@only("jest", "vitest", "mocha", "node", "go", "cargo", "maven", "gradle")
+@only("jest", "vitest", "mocha", "node", "bun", "go", "cargo", "maven", "gradle")
 @pytest.mark.parametrize("reads", [True, False])
 def test_source_gets_no_score_for_answers_from_the_held_out_files(repo, project, tmp_path, reads):
     files = dict(SUITES.get(project.program, SUITES["mvn"]))

@@ -13,7 +13,7 @@ DISCOUNT = "count * 50 - (count - count % 12) * 5"
 pytestmark = pytest.mark.slow
 
 
-@only("jest", "vitest", "mocha", "node", "go", "cargo", "maven")
+@only("jest", "vitest", "mocha", "node", "bun", "go", "cargo", "maven")
 def test_test_that_is_bent_to_hide_a_missing_fix_is_named(repo, project):
     repo.change(project.version(price=540), project.version("50 * count"))
     before = repo.snapshot()

@@ -174,7 +174,7 @@ def test_the_policy_can_require_proof(repo):
 
 
 @pytest.mark.slow
-@only("jest", "vitest", "mocha", "node", "go", "cargo", "maven")
+@only("jest", "vitest", "mocha", "node", "bun", "go", "cargo", "maven")
 def test_a_change_is_pinned_in_every_language(repo, project):
     bulk = "count * 50 - count / 12 * 60" if project.program != "node" else "count < 12 ? count * 50 : 540"
     record = prove(repo, project.version(), project.version(bulk, 540))

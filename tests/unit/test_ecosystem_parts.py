@@ -43,6 +43,8 @@ from greenproof.pipeline import open_change
         ("mocha --ui tdd -w -O a=b -u tdd spec/", ("mocha", "mocha", "--ui tdd -u tdd spec/")),
         ("vitest --ui --coverage.provider v8 --bail 1 -w src", ("vitest", "vitest", "src")),
         ("node --test --test-reporter spec --watch-path src t/", ("node", "node --test", "t/")),
+        ("bun test --bail 2 --reporter dots --timeout 99 src", ("bun", "bun test", "--timeout 99 src")),
+        ("bun run unit", ("mocha", "mocha", "")),
         ("npm test", None),
         ("echo jest", None),
     ],

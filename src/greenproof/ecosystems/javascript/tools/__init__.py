@@ -1,6 +1,6 @@
 """The JavaScript test tools. A new one is one file here, and one line in the table."""
 
-from greenproof.ecosystems.javascript.tools import jest, mocha, node, vitest
+from greenproof.ecosystems.javascript.tools import bun, jest, mocha, node, vitest
 
 # If a package declares several tools and its `test` script starts none, the first of them runs.
 _TABLE = (
@@ -8,5 +8,6 @@ _TABLE = (
     jest.TOOL,
     mocha.TOOL,
     node.TOOL,
+    bun.TOOL,
 )
 TOOLS = {tool.name: tool for tool in _TABLE}
