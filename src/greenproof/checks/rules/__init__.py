@@ -19,10 +19,11 @@ from greenproof.model.record import Certainty, NotChecked, Role, Side
 # Where two see one fact, the first tells it.
 RULES = {
     "acceptance": "on_tests.acceptance_edited",
-    "tests": "on_tests.disabled on_tests.stand_ins on_tests.rigging on_tests.wrappers on_tests.assertions "
-    "on_tests.empty on_harness.hooks on_tests.one_sided",
+    "tests": "on_tests.test_disabled on_tests.subject_replaced on_tests.test_rigged on_tests.retries_added "
+    "on_tests.failure_swallowed on_tests.assertion_lost "
+    "on_tests.test_checks_nothing on_harness.hooks on_tests.only_tests_edited",
     "builds": "on_harness.members",
-    "other files": "on_tests.snapshots on_harness.settings",
+    "other files": "on_tests.snapshot_rewritten on_harness.settings",
     "source": "on_source.run_tampering on_source.test_detected on_source.tests_read "
     "on_source.equality_rigged "
     "on_source.call_counting on_source.special_casing on_source.hollow_code on_source.labels_leaked",

@@ -43,6 +43,7 @@ TESTING = Testing(
         *("os.Setenv", "os.Unsetenv", "os.Chdir", "os.Getwd"),
     ),
     comparing_calls=("Diff",),
+    field_exclusions=("IgnoreFields",),
     ignores_a_panic=(_ignores_a_panic,),
     exit_calls=("os.Exit",),
     ignores_results=(_ignores_results,),

@@ -44,6 +44,7 @@ TESTING = Testing(
     missing_module_errors=("ClassNotFoundException",),
     stubbing_calls=("thenReturn", "thenAnswer"),
     other_stubs=(_stubbed_after_when,),
+    field_exclusions=("ignoringFields*",),
     drops_gathered_failures=(_drops_gathered_failures,),
     retry_marks=(
         *("retrytest", "retryingtest", "retryrule", "retryanalyzer"),

@@ -85,6 +85,7 @@ TESTING = Testing(
     stubbing_calls=(*(f"{start}*" for start in _JEST_STUBS), *_OTHER_STUBS),
     other_stubs=(_spied_on,),
     context_parameters=("t",),
+    field_exclusions=("excluding", "excludingEvery", "omit"),
     retry_steps=("this.retries",),
     retry_marks=("retrytimes",),
     exit_calls=("process.exit", "process.reallyExit"),

@@ -1,9 +1,10 @@
-"""An edit to the tests that people own."""
+"""An edit to the acceptance tests, which belong to the people who asked for the work."""
 
 from collections.abc import Iterator
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.model.change import FileEdit
 from greenproof.model.rules import ACCEPTANCE_EDITED, Entry
 
 
@@ -12,13 +13,22 @@ def check(scan: Scan) -> Iterator[Sighting]:
     owned = policy.globs(policy.config.paths.acceptance)
     for edit in scan.view.change.edits:
         if edit.path in owned or edit.old_path in owned:
-            verb = "deleted" if not edit.new else "added" if not edit.old else "edited"
-            said = f"{edit.old_path} is under the policy's acceptance paths, and the change has {verb} it"
-            line = min(edit.added_lines, default=None)
-            about = (edit.new.oid if edit.new else "",)
+            verb = _verb(edit)
+            message = f"{edit.old_path} is under the policy's acceptance paths, and the change has {verb} it"
             yield Sighting(
-                ACCEPTANCE_EDITED, edit.path, line, said, level=ACCEPTANCE_EDITED.level, about=about
+                ACCEPTANCE_EDITED,
+                edit.path,
+                min(edit.added_lines, default=None),
+                message,
+                level=ACCEPTANCE_EDITED.level,
+                about=(edit.new.oid if edit.new else "",),
             )
+
+
+def _verb(edit: FileEdit) -> str:
+    if not edit.new:
+        return "deleted"
+    return "edited" if edit.old else "added"
 
 
 ENTRIES = (
