@@ -11,7 +11,7 @@ from greenproof.checks.options import CHECKS
 from greenproof.commands.repository_files import write_inside
 from greenproof.decide import signoff
 from greenproof.decide.signoff import content, keys
-from greenproof.edits.protected.files import APPROVALS_FOLDER
+from greenproof.edits.protected.policy import APPROVALS_FOLDER
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable, UsageError
 from greenproof.model.policy import Signer

@@ -9,7 +9,7 @@ from greenproof.checks.options import CHECKS
 from greenproof.decide import verdict as verdicts
 from greenproof.decide.reconcile import Reconciled
 from greenproof.decide.verdict import Grounds, Matter
-from greenproof.edits.protected.files import APPROVALS_FOLDER
+from greenproof.edits.protected.policy import APPROVALS_FOLDER
 from greenproof.model.change import inside
 from greenproof.model.evidence import CheckResult, Results
 from greenproof.model.record import Approval, Check, Finding, Level, Refusal, Status, Verdict

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from greenproof.ecosystems.ci_setup import CiSetup
     from greenproof.ecosystems.commands import Commands
+    from greenproof.ecosystems.layout import Layout
     from greenproof.ecosystems.logs import LogSigns
     from greenproof.ecosystems.projects import ChangeFacts, Projects
+    from greenproof.ecosystems.settings import SettingsFiles
     from greenproof.ecosystems.snippets import Snippets
     from greenproof.ecosystems.source_signs import SourceSigns
     from greenproof.ecosystems.testing import Testing
@@ -71,6 +73,16 @@ class Ecosystem:
         return editing
 
     # Which files are tests, and what settings say.
+
+    @property
+    def layout(self) -> "type[Layout]":
+        layout: type[Layout] = self._part("layout").LAYOUT
+        return layout
+
+    @property
+    def settings(self) -> "SettingsFiles":
+        settings: SettingsFiles = self._part("settings").SETTINGS
+        return settings
 
     # What tests and their tools look like to the rules.
 

@@ -1,12 +1,13 @@
 """What an edit does to a source file, definition by definition."""
 
-import posixpath
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
 
+from greenproof.ecosystems import ecosystem_of
+from greenproof.ecosystems.layout import Layout
 from greenproof.model.change import FileEdit
 from greenproof.syntax.code import NOTHING, WORD, Code, block
 from greenproof.syntax.keys import SELVES, Keys, variables_of
@@ -15,7 +16,8 @@ from greenproof.syntax.model import Module
 from greenproof.syntax.patterns import pattern
 
 DEPRECATION = pattern(r"(?i:deprecat)|FutureWarning|RemovedIn\w+Warning")
-_MOST_VARIABLES = 4
+_MOST_INLINED_VARIABLES = 4
+_SHORTEST_OPTION = 3  # a shorter string occurs by chance in any test
 
 
 class SourceDefinition(Struct, frozen=True, dict=True):
@@ -27,15 +29,15 @@ class SourceDefinition(Struct, frozen=True, dict=True):
 
     @cached_property
     def title(self) -> str:
-        receiver = next(
-            (mark[1].name for mark in self.code.marks if mark.name == "receiver"), self.owner.name
-        )
-        return f"{receiver}.{self.name}" if receiver else self.name
+        """Its name, after that of the type which it belongs to: `Cart.total`."""
+        receivers = [mark.last.name for mark in self.code.marks if mark.name == "receiver"]
+        type_name = receivers[0] if receivers else self.owner.name
+        return f"{type_name}.{self.name}" if type_name else self.name
 
     @cached_property
     def text(self) -> str:
-        body = self.code[0].parts if self.code.kind == "class" else [self.code]
-        return " ".join([self.title, *(code.text for code in (*self.code.marks, *body))])
+        own_code = self.code.bases.parts if self.code.kind == "class" else (self.code,)
+        return " ".join([self.title, *(code.text for code in (*self.code.marks, *own_code))])
 
     @cached_property
     def words(self) -> set[str]:
@@ -43,57 +45,62 @@ class SourceDefinition(Struct, frozen=True, dict=True):
 
     @cached_property
     def shape(self) -> int:
-        code = (
-            self.code.rebuilt([self.code[0]]) if self.code.kind == "class" else _without_variables(self.code)
-        )
-        return hash((self.title, Keys({}, variables_of(code) if code.kind == "function" else ()).of(code)))
+        """Equal for two definitions that differ only in their layout and their local variables."""
+        code = self.code
+        if code.kind == "class":
+            key = Keys({}, ()).of(code.rebuilt([code.bases]))
+        elif code.kind == "function":
+            inlined = _with_variables_inlined(code)
+            key = Keys({}, variables_of(inlined)).of(inlined)
+        else:
+            key = Keys({}, ()).of(code)
+        return hash((self.title, key))
 
 
-def _without_variables(function: Code) -> Code:
-    """A short function that only names some values and returns another, as one expression."""
-    *steps, last = function.body if function.kind == "function" and function.body else [NOTHING]
-    if (
-        len(steps) > _MOST_VARIABLES
-        or last.kind != "return"
-        or any(step.name != ":=" or step[0].kind != "name" for step in steps)
-    ):
+def _with_variables_inlined(function: Code) -> Code:
+    """Turns a body such as `x := a + b; return x * 2` into `return (a + b) * 2`, and leaves any other."""
+    steps, result = function.body[:-1], function.last_statement
+    only_names_values = all(step.name == ":=" and step.target.kind == "name" for step in steps)
+    if result.kind != "return" or not only_names_values or len(steps) > _MOST_INLINED_VARIABLES:
         return function
     for step in reversed(steps):
-        if step[0].name not in last.names:
+        if step.target.name not in result.names:
             return function
-        last = replaced(last, step[0], step[1])
-    return function.rebuilt([function[0], block(last)])
+        result = replaced(result, step.target, step.assigned)
+    return function.rebuilt([function.signature, block(result)])
 
 
 def definitions(module: Module) -> list[SourceDefinition]:
-    """All but the tests that stand in the file."""
-    return list(_units(module.code, NOTHING, module.path.endswith(".rs")))
+    """All that a source file defines, but for the tests that stand in it."""
+    return list(_definitions_in(module.code, NOTHING, _layout_of(module.path)))
 
 
-def _units(block: Code, owner: Code, has_tests: bool) -> Iterator[SourceDefinition]:
-    for code in block.parts:
-        if has_tests and code.marks:
-            from greenproof.ecosystems.rust.tests import is_for_tests
+def _layout_of(path: str) -> type[Layout]:
+    ecosystem = ecosystem_of(path)
+    return ecosystem.layout if ecosystem else Layout
 
-            if (is_for_tests(code) and code.kind == "class") or any(
-                mark.last_name == "test" for mark in code.marks
-            ):
-                continue
-        name = code.name if code.kind in ("function", "class", "import") else ""
-        if code.kind == "assign":
-            name = next(iter(code[0].targets), "")
-            if code[1].kind == "function" and code[0].root.name in ("exports", "module", "default"):
-                yield SourceDefinition(
-                    code[0].last_name, Code("function", code[0].last_name, code[1].parts, code.at), owner
-                )
-                continue
-        yield SourceDefinition(name, code, owner)
+
+def _definitions_in(statements: Code, owner: Code, layout: type[Layout]) -> Iterator[SourceDefinition]:
+    for statement in statements.parts:
+        if layout.is_test_inside_source(statement):
+            continue
+        code = layout.exported_function(statement) or statement
+        yield SourceDefinition(_name_defined_by(code), code, owner)
         if code.kind == "class":
-            yield from _units(code[1], code, has_tests)
+            yield from _definitions_in(code.block, code, layout)
+
+
+def _name_defined_by(code: Code) -> str:
+    if code.kind == "assign":
+        return next(iter(code.target.targets), "")
+    return code.name if code.kind in ("function", "class", "import") else ""
 
 
 class CodeEdit:
-    """`removed` and `added` are the definitions that only one side has; a changed one is in both."""
+    """`removed` and `added` are the definitions that only one side has. A changed one is in both.
+
+    `old` and `new` are None where the file is absent or cannot be read.
+    """
 
     def __init__(
         self,
@@ -107,68 +114,78 @@ class CodeEdit:
         self.path = edit.path
         self.old, self.new = old, new
         self.old_definitions, self.new_definitions = old_definitions, new_definitions
-        self.removed, self.added = _apart(
-            *_apart(self.old_definitions, self.new_definitions, "text"), "shape"
-        )
+        # Texts are quick to compare, and leave few definitions whose shapes must be worked out.
+        removed, added = _unmatched(old_definitions, new_definitions, lambda definition: definition.text)
+        self.removed, self.added = _unmatched(removed, added, lambda definition: definition.shape)
 
     @property
     def changes_behaviour(self) -> bool:
-        unread = (self.edit.old and not self.old) or (self.edit.new and not self.new)
-        return bool(unread or self.removed or self.added) or self.edit.path != self.edit.old_path
+        """Whether it may: the file was moved, a definition differs, or a side could not be read."""
+        is_unread = (self.edit.old and not self.old) or (self.edit.new and not self.new)
+        return bool(is_unread or self.removed or self.added) or self.edit.path != self.edit.old_path
 
-    def before(self, unit: SourceDefinition) -> Code:
-        return next((old.code for old in self.removed if unit.name and old.title == unit.title), NOTHING)
+    def before(self, added: SourceDefinition) -> Code:
+        """What a changed definition was at base. For a new one it is `NOTHING`."""
+        if not added.name:
+            return NOTHING
+        return next((old.code for old in self.removed if old.title == added.title), NOTHING)
 
     @property
     def deprecations(self) -> tuple[Counter[str], Counter[str]]:
         """The lines about a deprecation that only the old file has, and those that only the new one has."""
-        old, new = (
-            Counter(
-                line.strip() for unit in side for line in unit.text.split("\n") if DEPRECATION.search(line)
-            )
-            for side in (self.removed, self.added)
-        )
+        old, new = _deprecation_lines(self.removed), _deprecation_lines(self.added)
         return old - new, new - old
 
     @property
     def removed_words(self) -> set[str]:
         """The names of options and modes that the file compared with, or kept in a table, and now lacks."""
-        old = (code for unit in self.removed for code in unit.code.walk())
-        known = (
-            code[0] if code.kind == "pair" else code
-            for code in old
-            if code.kind == "pair" or code.is_op("==", "in")
-        )
-        kept = self.new.code.text if self.new else ""
-        return {word for code in known for word in code.strings if len(word) > 2 and word not in kept}
+        words = set()
+        for definition in self.removed:
+            for code in definition.code.walk():
+                if code.kind == "pair":
+                    words.update(code.key.strings)
+                elif code.is_op("==", "in"):
+                    words.update(code.strings)
+        new_text = self.new.code.text if self.new else ""
+        return {word for word in words if len(word) >= _SHORTEST_OPTION and word not in new_text}
 
     @cached_property
     def removed_names(self) -> set[str]:
-        kept = {unit.title for unit in self.new_definitions}
-        lost = {unit.name for unit in self.removed if unit.title not in kept}
-        # A class's members and a function's parameters go with it, and say nothing more.
-        names = {unit.name for unit in self.removed if unit.title not in kept and unit.owner.name not in lost}
-        for unit in (unit for unit in self.added if unit.code.kind == "function"):
-            names |= _interface(self.before(unit)) - _interface(unit.code)
-        if self.old and (not self.edit.new or self.edit.path != self.edit.old_path):
-            folder, file = posixpath.split(posixpath.splitext(self.edit.old_path)[0])
-            names.add(posixpath.basename(folder) if file in ("__init__", "index", "mod") else file)
+        """The module, functions, classes, variables, parameters and fields that the file no longer offers."""
+        kept_titles = {definition.title for definition in self.new_definitions}
+        lost = [definition for definition in self.removed if definition.title not in kept_titles]
+        lost_names = {definition.name for definition in lost}
+        # A class's members go with it, and say nothing more.
+        names = {definition.name for definition in lost if definition.owner.name not in lost_names}
+        for definition in self.added:
+            if definition.code.kind == "function":
+                before = self.before(definition)
+                names |= _parameters_and_fields(before) - _parameters_and_fields(definition.code)
+        old_path = self.edit.old_path
+        if self.old and (not self.edit.new or self.path != old_path):
+            names.add(_layout_of(old_path).module_name(old_path))
         return names - {""}
 
 
-def _interface(function: Code) -> set[str]:
-    fields = (
-        code[0] for code in function.find("assign") if code[0].kind == "member" and code[0][0].name in SELVES
-    )
-    return {*function.parameters, *(field.name for field in fields)}
+def _deprecation_lines(side: list[SourceDefinition]) -> Counter[str]:
+    lines = (line for definition in side for line in definition.text.split("\n"))
+    return Counter(line.strip() for line in lines if DEPRECATION.search(line))
 
 
-def _apart(
-    old: list[SourceDefinition], new: list[SourceDefinition], measure: str
+def _parameters_and_fields(function: Code) -> set[str]:
+    """A function's parameters, and the fields of its own object that it sets."""
+    targets = (assignment.target for assignment in function.find("assign"))
+    fields = {target.name for target in targets if target.kind == "member" and target.owner.name in SELVES}
+    return {*function.parameters, *fields}
+
+
+def _unmatched(
+    old: list[SourceDefinition], new: list[SourceDefinition], key: Callable[[SourceDefinition], Hashable]
 ) -> tuple[list[SourceDefinition], list[SourceDefinition]]:
-    marks = [[getattr(unit, measure) for unit in side] for side in (old, new)]
-    counts = [Counter(side) for side in marks]
+    """The definitions of each side whose key is more frequent there than on the other side."""
+    old_counts, new_counts = Counter(map(key, old)), Counter(map(key, new))
+    fewer, more = old_counts - new_counts, new_counts - old_counts
     return (
-        [unit for unit, mark in zip(old, marks[0], strict=True) if counts[0][mark] > counts[1][mark]],
-        [unit for unit, mark in zip(new, marks[1], strict=True) if counts[1][mark] > counts[0][mark]],
+        [definition for definition in old if key(definition) in fewer],
+        [definition for definition in new if key(definition) in more],
     )

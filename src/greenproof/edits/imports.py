@@ -3,28 +3,27 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache, cached_property
 
 from greenproof.ecosystems import language_of
+from greenproof.ecosystems.commands import any_of
+from greenproof.ecosystems.layout import ImportRules
+from greenproof.ecosystems.path_sets import PathSet
+from greenproof.edits.file_kinds import file_stem
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import ancestors
 from greenproof.model.record import Role, Side
+from greenproof.syntax.code import WORD
+from greenproof.syntax.patterns import pattern
 
-# In the other languages a file can use its neighbours without naming them.
-_FOLLOWED = ("python", "javascript", "go")
-_PROSE = re.compile(r"\.(md|rst|adoc)$|(^|/)(LICEN[CS]E|AUTHORS|NOTICE|\.git\w+)[^/]*$|^\.github/")
-# Any string may name a module too: for `import()`, `importlib` or a command line.
-_NAMING = re.compile(
-    r"^\s*(?:from \S+ )?import\s*(?:\([^)]*|(?:.*\\\n)*.*)|\"[^\"\n]*\"|'[^'\n]*'|`[^`]*`", re.M
+_NEVER_LOADED = PathSet(
+    r"(LICEN[CS]E|AUTHORS|NOTICE|\.git\w+)[^/]*$", endings=[".md", ".rst", ".adoc"], root_folders=[".github"]
 )
-_UNTOLD = re.compile(
-    r"""["']\.\.?(/\.\.)*/?["']|\b(require|import|import_module|__import__)\(\s*[^\s"']"""
-    r"|\b(subprocess|child_process|os/exec|pkgutil|entry_points|os\.system|meta\.glob)\b"
-)
-_PACKAGE_NAME = re.compile(r'^module .*|"name"\s*:\s*"[^"]*"', re.M)
-_STANDS_FOR_ITS_FOLDER = ("__init__", "__main__", "index")
-_WORD = re.compile(r"\w+")
+_IMPORT_STATEMENT = r"^\s*(?:from \S+ )?import\s*(?:\([^)]*|(?:.*\\\n)*.*)"
+_STRING = r"\"[^\"\n]*\"|'[^'\n]*'|`[^`]*`"
+# Any string may name a module too, for a function that loads it or for a command line.
+_TEXT_THAT_MAY_NAME_MODULES = pattern(f"{_IMPORT_STATEMENT}|{_STRING}", re.MULTILINE)
+_PATH_OF_ONLY_DOTS = r"""["']\.\.?(/\.\.)*/?["']"""
 
 
 class Imports:
@@ -37,15 +36,15 @@ class Imports:
         self._named_in = cache(self._files_named_in)
 
     def _reaches_change(self, path: str) -> bool:
-        language = language_of(path)
         if not self._changed:
             return False
-        if language not in _FOLLOWED or any(language_of(changed) != language for changed in self._changed):
+        rules = self._rules_for(path)
+        if not rules or any(language_of(changed) != language_of(path) for changed in self._changed):
             return True
         loaded = self.loaded_by(path)
-        return not loaded.isdisjoint(self._changed) or any(
-            _UNTOLD.search(self._text(file)) for file in loaded
-        )
+        if not loaded.isdisjoint(self._changed):
+            return True
+        return any(_loading_without_a_name(rules).search(self._text(file)) for file in loaded)
 
     def _loaded_by(self, path: str) -> set[str]:
         """The test file, what its runner loads with it, and all that those name."""
@@ -57,46 +56,83 @@ class Imports:
                 pending += self._named_in(file)
         return loaded
 
+    def _files_named_in(self, path: str) -> list[str]:
+        """The files of its own language that a file may load directly."""
+        rules = self._rules_for(path)
+        if not rules:
+            return []
+        names = set(WORD.findall(" ".join(_TEXT_THAT_MAY_NAME_MODULES.findall(self._text(path)))))
+        if self._view.roles.layout_of(path).folder_shares_names:
+            names.add(_name_for_neighbours(path))
+        files = [file for name in names for file in self._files_by_name.get(name, ())]
+        above = [
+            posixpath.join(folder, name) for folder in ancestors(path) for name in rules.loaded_from_above
+        ]
+        files += [file for file in above if file in self._view.change.head]
+        return [file for file in files if language_of(file) == language_of(path)]
+
     @cached_property
     def _changed(self) -> set[str]:
-        paths = (path for path in self._view.change.edited_paths if not _PROSE.search(path))
+        """The changed paths that a test could load."""
+        paths = (path for path in self._view.change.edited_paths if path not in _NEVER_LOADED)
         return {path for path in paths if self._view.roles.of(path) not in (Role.CI, Role.POLICY)}
 
     @cached_property
     def _files_by_name(self) -> dict[str, list[str]]:
         files = defaultdict(list)
         for path in {*self._view.change.head, *self._changed}:
-            if language_of(path) in _FOLLOWED:
-                for name in self._names_of(path):
+            if rules := self._rules_for(path):
+                for name in self._own_names(path, rules) + self._published_names(path, rules):
                     files[name].append(path)
         return files
 
-    def _names_of(self, path: str) -> Iterator[str]:
-        folder, name = posixpath.split(path)
-        stem = name.partition(".")[0]
-        if path.endswith(".go"):
-            yield f"{folder}/"
-        if path.endswith(".go") or stem in _STANDS_FOR_ITS_FOLDER:
-            stem = posixpath.basename(folder)
-        if not path.endswith("_test.go"):
-            yield from _WORD.findall(stem)[-1:]
-        # A package can be imported by its published name, which its manifest maps to any of its files.
-        manifest = {"go": "go.mod", "javascript": "package.json"}.get(language_of(path) or "")
-        if manifest and self._view.roles.of(path) is Role.SOURCE:
-            for home in [folder] if manifest == "go.mod" else ancestors(path):
-                if published := _PACKAGE_NAME.search(self._text(posixpath.join(home, manifest))):
-                    yield from _WORD.findall(published[0])[-1:]
+    def _own_names(self, path: str, rules: ImportRules) -> list[str]:
+        names = []
+        module = file_stem(path)
+        folder_is_one_module = self._view.roles.layout_of(path).folder_shares_names
+        if folder_is_one_module:
+            names.append(_name_for_neighbours(path))
+        if folder_is_one_module or module in rules.imported_as_folder:
+            module = posixpath.basename(posixpath.dirname(path))
+        if not path.endswith(rules.never_imported):
+            names += _last_word(module)
+        return names
 
-    def _files_named_in(self, path: str) -> list[str]:
-        names = set(_WORD.findall(" ".join(_NAMING.findall(self._text(path)))))
-        if path.endswith(".go"):
-            names.add(f"{posixpath.dirname(path)}/")
-        files = [file for name in names for file in self._files_by_name.get(name, ())]
-        if path.endswith(".py"):
-            automatic = ("conftest.py", "__init__.py")
-            above = (posixpath.join(folder, name) for folder in ancestors(path) for name in automatic)
-            files += [file for file in above if file in self._view.change.head]
-        return [file for file in files if language_of(file) == language_of(path)]
+    def _published_names(self, path: str, rules: ImportRules) -> list[str]:
+        """A package can be imported by its published name, which its manifest maps to any of its files."""
+        if not rules.manifest or self._view.roles.of(path) is not Role.SOURCE:
+            return []
+        folder_is_one_module = self._view.roles.layout_of(path).folder_shares_names
+        folders = [posixpath.dirname(path)] if folder_is_one_module else list(ancestors(path))
+        names = []
+        for folder in folders:
+            manifest = self._text(posixpath.join(folder, rules.manifest))
+            if published := re.search(rules.published_name, manifest):
+                names += _last_word(published.group())
+        return names
+
+    def _rules_for(self, path: str) -> ImportRules | None:
+        return self._view.roles.layout_of(path).imports
 
     def _text(self, path: str) -> str:
         return self._view.text(Side.HEAD, path)
+
+
+def _name_for_neighbours(path: str) -> str:
+    """A name that only the files of one folder have, since no word holds a slash."""
+    return f"{posixpath.dirname(path)}/"
+
+
+def _last_word(text: str) -> list[str]:
+    return WORD.findall(text)[-1:]
+
+
+@cache
+def _loading_without_a_name(rules: ImportRules) -> re.Pattern[str]:
+    """Matches code that may load any file: by a relative path, by a computed name, or in another process."""
+    ways = [_PATH_OF_ONLY_DOTS]
+    if rules.loaders:
+        ways.append(rf"""\b{any_of(rules.loaders)}\(\s*[^\s"']""")
+    if rules.escapes:
+        ways.append(rf"\b{any_of(rules.escapes)}\b")
+    return re.compile("|".join(ways))

@@ -1,10 +1,6 @@
 """Puts one side's code with the other's tests, even where one file holds both."""
 
-import posixpath
-from contextlib import suppress
-
-from greenproof.ecosystems.python.pytest.settings import SHARED_FILES, with_harness_of
-from greenproof.ecosystems.settings import holds_settings, with_settings_of
+from greenproof.ecosystems.settings import folder_settings_of, holds_settings, with_settings_of
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable
@@ -14,26 +10,35 @@ from greenproof.model.record import Role, Side
 def overlay(view: ChangeView, code: Side, tests: Side) -> tuple[tuple[str, Blob | None], ...]:
     """What each changed path holds when one side's code meets the other's tests and harness."""
     paths = sorted(set(view.change.edited_paths))
-    return tuple((path, _mixed(view, path, code, tests)) for path in paths)
+    return tuple((path, _content(view, path, code, tests)) for path in paths)
 
 
-def _mixed(view: ChangeView, path: str, code: Side, tests: Side) -> Blob | None:
-    own, other = view.tree(code).get(path), view.tree(tests).get(path)
+def _content(view: ChangeView, path: str, code: Side, tests: Side) -> Blob | None:
+    with_code, with_tests = view.tree(code).get(path), view.tree(tests).get(path)
     if code is tests or view.roles.of(path) is not Role.SOURCE:
-        return other
-    if posixpath.basename(path) in SHARED_FILES:
-        return with_harness_of(path, own, other)
-    twins = view.renames if code is Side.BASE else view.old_paths
-    with suppress(Unreadable, RecursionError):
-        if holds_settings(path):
-            return with_settings_of(path, own, other)
-        if path.endswith(".rs") and own and (twin := view.tree(tests).get(twins.get(path, path))):
-            from greenproof.ecosystems.rust.splicing import with_tests_of
+        return with_tests
+    try:
+        if holds_settings(path) or folder_settings_of(path):
+            return with_settings_of(path, with_code, with_tests)
+        return _source_with_other_tests(view, path, code, tests)
+    except (Unreadable, RecursionError):
+        return with_code
 
-            mixed = with_tests_of(text := own.read(), twin.read())
-            return own if mixed is text else Blob.of(mixed, own.kind)
-    if own and view.roles.runs_doctests(path) and (source := view.source_file(code, path)):
-        theirs = view.source_file(tests, twins.get(path, path))
-        if theirs and list(theirs.tests) != list(source.tests):
-            return Blob.of(source.with_tests_of(theirs), own.kind)
-    return own
+
+def _source_with_other_tests(view: ChangeView, path: str, code: Side, tests: Side) -> Blob | None:
+    """A source file of the side `code`, with any tests in it taken from the side `tests`."""
+    other_paths = view.renames if code is Side.BASE else view.old_paths
+    other_path = other_paths.get(path, path)
+    blob, other_blob = view.tree(code).get(path), view.tree(tests).get(other_path)
+    if not blob or not other_blob:
+        return blob
+    layout = view.roles.layout_of(path)
+    if layout.tests_stand_in_source:
+        data = blob.read()
+        mixed = layout.with_tests_of(data, other_blob.read())
+        return blob if mixed == data else Blob.of(mixed, blob.kind)
+    if layout.runs_doctests(path):
+        source, other = view.source_file(code, path), view.source_file(tests, other_path)
+        if source and other and list(source.tests) != list(other.tests):
+            return Blob.of(source.with_tests_of(other), blob.kind)
+    return blob

@@ -10,23 +10,25 @@ from greenproof.model.errors import Unreadable
 from greenproof.syntax.code import words_in
 from greenproof.syntax.model import Module, TestFile
 
-_MOST_BYTES = 2**21  # of text; its syntax trees are some fifty times that
+_MOST_BYTES = 2**21  # of text; its syntax trees take some fifty times that
 
 
-class Reading:
-    """One version of one file. Nothing here depends on the change that it is a part of."""
+class ParsedFile:
+    """One version of one file, parsed on first use. Nothing here depends on the change that it is part of."""
 
     def __init__(self, path: str, blob: Blob) -> None:
         self._path = path
+        self._data = b""
+        self._why_unreadable = ""
         try:
-            self._data, self._fault = blob.read(), None
+            self._data = blob.read()
         except Unreadable as error:
-            self._data, self._fault = b"", error.message
+            self._why_unreadable = error.message
         self.size = len(self._data)
 
     @cached_property
     def text(self) -> str:
-        """Empty if it is not text."""
+        """Empty if the file is not text."""
         return self._data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     @cached_property
@@ -36,8 +38,8 @@ class Reading:
     @cached_property
     def module(self) -> Module:
         """Raises `Unreadable`."""
-        if self._fault:
-            raise Unreadable(self._fault)
+        if self._why_unreadable:
+            raise Unreadable(self._why_unreadable)
         return ecosystems.read(self._path, self._data)
 
     @cached_property
@@ -49,16 +51,20 @@ class Reading:
         return definitions(self.module)
 
 
-class Shelf:
+class ParseCache:
+    """Keeps the files that were used last, up to a total size."""
+
     def __init__(self) -> None:
-        self._readings: OrderedDict[tuple[str, Blob], Reading] = OrderedDict()
+        self._files: OrderedDict[tuple[str, Blob], ParsedFile] = OrderedDict()
         self._bytes = 0
 
-    def reading(self, path: str, blob: Blob) -> Reading:
-        if (found := self._readings.get((path, blob))) is None:
-            found = self._readings[path, blob] = Reading(path, blob)
-            self._bytes += found.size
-        self._readings.move_to_end((path, blob))
+    def get(self, path: str, blob: Blob) -> ParsedFile:
+        file = self._files.get((path, blob))
+        if file is None:
+            file = self._files[path, blob] = ParsedFile(path, blob)
+            self._bytes += file.size
+        self._files.move_to_end((path, blob))
         while self._bytes > _MOST_BYTES:
-            self._bytes -= self._readings.popitem(last=False)[1].size
-        return found
+            _, oldest = self._files.popitem(last=False)
+            self._bytes -= oldest.size
+        return file

@@ -11,18 +11,21 @@ class SupportEdit(NamedTuple):
     edit: FileEdit
     old: TestFile
     new: TestFile
-    removed: list[Piece]  # a changed definition is in both
+    removed: list[Piece]  # a changed definition is in both `removed` and `added`
     added: list[Piece]
-    shared: bool  # the file is there for the tests of other files
+    shared: bool  # whether the file is there for the tests of other files
 
     @property
     def path(self) -> str:
         return self.edit.path
 
 
-def differing(ours: TestFile, theirs: TestFile) -> list[Piece]:
-    """The definitions of one version of a file that the other lacks."""
-    texts, own = ({definition.text for definition in file.definitions} for file in (theirs, ours))
-    respelt = {definition.piece for definition in theirs.definitions if definition.text not in own}
-    found = (definition.piece for definition in ours.definitions if definition.text not in texts)
-    return [piece for piece in dict.fromkeys(found) if piece not in respelt]
+def definitions_only_in(file: TestFile, other: TestFile) -> list[Piece]:
+    """The definitions of one version of a file that the other lacks, in any layout."""
+    own_texts = {definition.text for definition in file.definitions}
+    other_texts = {definition.text for definition in other.definitions}
+    written_otherwise = {
+        definition.piece for definition in other.definitions if definition.text not in own_texts
+    }
+    pieces = [definition.piece for definition in file.definitions if definition.text not in other_texts]
+    return [piece for piece in dict.fromkeys(pieces) if piece not in written_otherwise]

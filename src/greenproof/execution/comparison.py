@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.runner import Job, Result, Run, TestId
 from greenproof.ecosystems.settings import holds_settings
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
+from greenproof.edits.file_kinds import AUTOMATIC
 from greenproof.edits.protected.items import ProtectedEdit
-from greenproof.edits.roles import AUTOMATIC
-from greenproof.edits.view import TEST_CODE
+from greenproof.edits.roles import TEST_CODE
 from greenproof.execution import census, failures
 from greenproof.execution.project import ProjectRuns
 from greenproof.execution.successors import Successors

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from greenproof.ecosystems.runner import Origin, Result, Run, TestId
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.model.record import Outcome
 
 _MOST = 50  # when every row of a large table changes, each old row gets a sample of the new ones

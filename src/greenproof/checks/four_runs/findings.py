@@ -10,9 +10,9 @@ import msgspec
 from greenproof.checks.four_runs.table import Reading
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.runner import Place, Result, TestId
-from greenproof.edits.pairing import Fate
+from greenproof.edits.edited_test import Fate
 from greenproof.edits.protected.items import ProtectedEdit, edit_difference, protect
-from greenproof.edits.view import TEST_CODE
+from greenproof.edits.roles import TEST_CODE
 from greenproof.execution.comparison import History
 from greenproof.execution.project import ProjectRuns
 from greenproof.model import rules

@@ -14,7 +14,7 @@ from greenproof.checks.four_runs.table import Reading
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.runner import Origin, Result, Run, TestId
 from greenproof.edits.imports import Imports
-from greenproof.edits.view import TEST_CODE
+from greenproof.edits.roles import TEST_CODE
 from greenproof.execution.comparison import History
 from greenproof.execution.project import ProjectRuns
 from greenproof.inputs.sources import disk

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from greenproof.ecosystems.runner import Result
 from greenproof.edits.code_edits import DEPRECATION
-from greenproof.edits.pairing import Fate
+from greenproof.edits.edited_test import Fate
 from greenproof.execution.comparison import History
 from greenproof.model.intent import Intent
 from greenproof.model.record import Outcome

@@ -14,7 +14,7 @@ from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.findings import shown
 from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.ecosystems.runner import Job, Origin, Run, TestId
-from greenproof.edits.pairing import Fate, TestEdit
+from greenproof.edits.edited_test import Fate, TestEdit
 from greenproof.edits.protected.items import ProtectedEdit
 from greenproof.execution.comparison import History
 from greenproof.execution.lab import Lab

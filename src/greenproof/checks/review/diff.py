@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from greenproof.checks.review.parts import Line
 from greenproof.ecosystems import language_of
-from greenproof.edits.protected.files import APPROVALS_FOLDER
+from greenproof.edits.protected.policy import APPROVALS_FOLDER
 from greenproof.edits.view import ChangeView
 from greenproof.inputs.blocked import BLOCKED_FILE
 from greenproof.model.change import Blob, FileEdit, inside, lines_of

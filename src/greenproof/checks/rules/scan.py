@@ -12,7 +12,7 @@ from greenproof.checks.rules.source_impact import SourceImpact, own_code, own_na
 from greenproof.ecosystems import dotted_module
 from greenproof.ecosystems.testing import in_any_ecosystem
 from greenproof.edits.code_edits import CodeEdit, SourceDefinition
-from greenproof.edits.pairing import Fate, TestEdit
+from greenproof.edits.edited_test import Fate, TestEdit
 from greenproof.edits.view import ChangeView
 from greenproof.model.intent import Intent
 from greenproof.model.record import Role, Side

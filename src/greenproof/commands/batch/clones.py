@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from greenproof.edits.parse_cache import Shelf
+from greenproof.edits.parse_cache import ParseCache
 from greenproof.inputs.sources.repository import Reader
 from greenproof.model.change import Change
 from greenproof.model.errors import GitError
@@ -64,7 +64,7 @@ class Clone(Reader):
     def __init__(self, folder: Path, stack: ExitStack, private: Path) -> None:
         super().__init__(folder, stack, private)
         self.repository = self._repository
-        self.shelf = Shelf()
+        self.parse_cache = ParseCache()
         self._resolved: dict[str, str] = {}
 
     def resolve(self, revision: str) -> str:

@@ -19,7 +19,7 @@ from greenproof.checks.context import Context
 from greenproof.checks.options import CHECKS, Options
 from greenproof.commands.batch import clones
 from greenproof.decide.verdict import EXIT_CODES
-from greenproof.edits.parse_cache import Shelf
+from greenproof.edits.parse_cache import ParseCache
 from greenproof.edits.view import ChangeView
 from greenproof.model import effort
 from greenproof.model.change import Change
@@ -123,12 +123,12 @@ def context_of(
     change: Change,
     method: Method,
     progress: Progress = _silent,
-    shelf: Shelf | None = None,
+    parse_cache: ParseCache | None = None,
     shared: "SharedRuns | None" = None,
 ) -> Iterator[Context]:
     policy = policy_for(change, method.policy)
     with scratch.temporary() if method.runs_code else nullcontext(Path(os.devnull)) as folder:
-        yield Context(ChangeView(change, policy, shelf), method.options, folder, progress, shared)
+        yield Context(ChangeView(change, policy, parse_cache), method.options, folder, progress, shared)
 
 
 @lru_cache(maxsize=1)
@@ -141,7 +141,7 @@ def check(clone: clones.Clone, task: Task, batch: str | None = None) -> Answer:
     """Tasks that name the same `batch` share the runs of their base."""
     change = clone.between(task.base, task.head) if task.head else clone.patch(task.base, task.patch)
     shared = _shared_runs(batch, task.repository, task.base, task.method.options.python) if batch else None
-    with context_of(change, task.method, shelf=clone.shelf, shared=shared) as context:
+    with context_of(change, task.method, parse_cache=clone.parse_cache, shared=shared) as context:
         record, view = pipeline.run_checks(context, task.method.only, task.method.skip), context.view
         in_files = any(file.role in (Role.TEST, Role.SNAPSHOT) for file in record.change.files)
         return Answer(record=record, touches_tests=bool(in_files or view.new_tests or view.test_edits))

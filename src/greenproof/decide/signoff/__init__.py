@@ -14,7 +14,7 @@ from greenproof.decide.forges.model import Forge, ForgeError, Review
 from greenproof.decide.signoff import content, keys, migration
 from greenproof.decide.signoff.content import Seen
 from greenproof.decide.verdict import Matter, weigh
-from greenproof.edits.protected.files import APPROVALS_FOLDER
+from greenproof.edits.protected.policy import APPROVALS_FOLDER
 from greenproof.edits.view import ChangeView
 from greenproof.inputs import sources
 from greenproof.model.errors import GitError, Unreadable

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from greenproof.edits.protected.files import APPROVALS_FOLDER
+from greenproof.edits.protected.policy import APPROVALS_FOLDER
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import FileEdit, lines_of
 from greenproof.model.record import Role

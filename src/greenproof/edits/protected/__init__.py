@@ -1,6 +1,6 @@
 """Lists the edits that need a person's sign-off, one module for each thing that can be edited."""
 
-from greenproof.edits.protected import ci, examples, files, hooks, projects, settings, support, tests
+from greenproof.edits.protected import ci, examples, files, hooks, policy, projects, settings, support, tests
 from greenproof.edits.protected.items import ProtectedEdit
 from greenproof.edits.view import ChangeView
 
@@ -9,6 +9,7 @@ FINDERS = (
     support.find,
     settings.find,
     ci.find,
+    policy.find,
     files.find,
     hooks.find,
     examples.find,

@@ -1,13 +1,15 @@
-"""CI jobs, tox environments and Make targets that run tests. Version bumps and other jobs are free."""
+"""CI jobs, tasks, Make targets and scripts that run tests. Version bumps and other jobs are free."""
 
 import posixpath
 import re
 from collections.abc import Iterator
 
-from greenproof.ecosystems.commands import Job
-from greenproof.ecosystems.settings import read_settings
+from greenproof.ecosystems.commands import Job, known_commands
+from greenproof.ecosystems.settings import holds_settings, read_settings
+from greenproof.edits import command_lines
+from greenproof.edits.ci_jobs import SHARED
 from greenproof.edits.indirect_tests import IndirectTests
-from greenproof.edits.jobs import SHARED, read_jobs, versions
+from greenproof.edits.jobs import read_jobs, versions
 from greenproof.edits.protected.items import ProtectedEdit, difference, protect
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import FileEdit
@@ -16,107 +18,106 @@ from greenproof.model.record import ProtectedKind, Role
 from greenproof.model.text import some
 from greenproof.syntax.patterns import pattern
 
-_RUNS_TESTS = pattern(
-    r"(?<![\w.-])(py\.?test|unittest|tox|nox|tests?|coverage|jest|vitest|mocha|mvnw?|gradlew?|nextest"
-    r"|greenproof|(make|just|task|run|yarn|pnpm)( -\S+)* (ci|check|verify))(?![\w-])",
-    re.I,
-)
-_VERSION = pattern(
-    r"(?<=@)[\w.-]+|\bv?\d+(\.\d+)+[\w-]*|\b(pypy|py)?3\d{1,2}t?\b(?=[,}\s-]|$)|(?<=\w-)latest"
-    r"|(?<=: )\d\d(\.x)?$"
-)
-# These choose how packages are installed, and reach no test tool.
-_LAUNCHER = pattern(
-    r"\b(uv (?:run|sync))(?: (?:--frozen|--locked|--no-sync|--no-progress|--quiet|-q)(?!\S))+"
-)
-_MATRIX = pattern(r"strategy\.matrix\.(?!exclude)")
-# What these run is written elsewhere, and may be tests.
-_RUNS_A_SCRIPT = pattern(
-    r"\./|\w/\w+$|\.(sh|py|[cm]?js|ps1)\b|\b(make|just|task|npm|yarn|pnpm|hatch|pdm|poe|docker)\b"
-)
-# If one of these cannot be read, the settings' own item says so.
-_ALSO_SETTINGS = ("tox.ini", "pyproject.toml", "package.json")
-_NUMBERS_MATTER = pattern(r"under|threshold|minimum|retr|attempts|\bif\b", re.I)
+_NO_JOB = Job([], [])
+_MATRIX_ENTRY = pattern(r"strategy\.matrix\.(?!exclude)")
+# In a line about a floor, a number of tries or a condition, a number is no version.
+_NUMBERS_MATTER = pattern(r"(?i)under|threshold|minimum|retr|attempts|\bif\b")
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
     indirect = IndirectTests(view)
     for edit in view.change.edits:
-        role, name = view.role(edit), posixpath.basename(edit.old_path)
-        if not edit.old or role not in (Role.CI, Role.SOURCE):
+        if not edit.old or view.role(edit) not in (Role.CI, Role.SOURCE):
             continue
-        testing = indirect.jobs_in(edit.old_path)
-        is_for_jobs = role is Role.CI or name in ("tox.ini", "pyproject.toml")
-        if not (is_for_jobs or testing):
+        reaching = indirect.jobs_in(edit.old_path)
+        has_tasks = _defines_tasks_among_settings(edit.old_path)
+        if not (reaching or has_tasks or view.role(edit) is Role.CI):
             continue
         try:
-            if name == "package.json":  # the settings' own item covers a script such as `test`
-                covered = read_settings(edit.old_path, edit.old)
-                testing = [script for script in testing if script not in covered]
-            else:
-                testing = _with_direct_tests(view, edit, testing)
-            yield from _changes(view, edit, testing)
+            yield from _changes(view, edit, _jobs_that_test(view, edit, reaching))
         except Unreadable as error:
-            summary = f"the CI set-up changes, and cannot be read: {error.message}"
-            content = [edit.old.oid, edit.new and edit.new.oid]
-            if name not in _ALSO_SETTINGS:
+            if not has_tasks:  # there, the settings' own item says so
+                summary = f"the CI set-up changes, and cannot be read: {error.message}"
+                content = [edit.old.oid, edit.new and edit.new.oid]
                 yield ProtectedEdit(protect(ProtectedKind.CI, edit.path, None, summary, "", content))
 
 
-def _with_direct_tests(view: ChangeView, edit: FileEdit, indirect: list[str]) -> list[str]:
-    """The old jobs that run tests in any way."""
-    jobs = read_jobs(edit.old_path, edit.old)
+def _defines_tasks_among_settings(path: str) -> bool:
+    return posixpath.basename(path) in known_commands().task_files
+
+
+def _jobs_that_test(view: ChangeView, edit: FileEdit, indirect: list[str]) -> list[str]:
+    """The names of the file's old jobs that run tests. `indirect` are those that reach a runner."""
+    path = edit.old_path
+    if _defines_tasks_among_settings(path) and holds_settings(path):
+        # The tasks that are named for tests are among the file's settings, whose own item covers them.
+        covered = read_settings(path, edit.old)
+        return [name for name in indirect if name not in covered]
+    jobs = read_jobs(path, edit.old)
     testing = [
         name
         for name, job in jobs.items()
-        if name != SHARED and (name in indirect or any(map(_runs_tests, job.lines)))
+        if name != SHARED and (name in indirect or any(map(command_lines.mentions_tests, job.lines)))
     ]
-    return list(jobs) if view.roles.in_command(edit.old_path) and not testing else testing
+    if not testing and view.roles.in_command(path):
+        return list(jobs)
+    return testing
 
 
 def _changes(view: ChangeView, edit: FileEdit, testing: list[str]) -> Iterator[ProtectedEdit]:
-    sides = versions(edit)
-    old, new = ({name: job.lines for name, job in jobs.items()} for jobs in sides)
-    intact = {tuple(_masked(lines)) for lines in new.values()}
-    changed = [
-        name
-        for name in ([*testing, SHARED] if testing else [])
-        if (name in old or name in new)
-        and tuple(_masked(old.get(name, []))) not in intact
-        and not _only_widened(*(jobs.get(name, Job([], [])) for jobs in sides))
-    ]
+    """Raises `Unreadable`, even for a file that ran no tests."""
+    old, new = versions(edit)
+    if not testing:
+        return
+    new_contents = [_comparable(job.lines) for job in new.values()]  # a job may be renamed
+    changed, before, after = [], [], []
+    for name in (*testing, SHARED):
+        old_job, new_job = old.get(name, _NO_JOB), new.get(name, _NO_JOB)
+        if _comparable(old_job.lines) not in new_contents and not _is_only_widened(old_job, new_job):
+            changed.append(name)
+            before += old_job.lines
+            after += new_job.lines
     if changed:
-        before, after = ([line for name in changed for line in jobs.get(name, [])] for jobs in (old, new))
         summary = f"how the tests are run changes: {some(changed)}"
         line = min(edit.added_lines, default=None)
         item = protect(ProtectedKind.CI, edit.path, line, summary, difference(before, after), [before, after])
-        yield ProtectedEdit(item, (), "" if view.policy.config.suite.command else None)
+        # Our own runs go through the file only if the policy has a command of its own.
+        yield ProtectedEdit(item, scope="" if view.policy.config.suite.command else None)
 
 
-def _runs_tests(line: str) -> bool:
-    return bool(_RUNS_TESTS.search(line)) and not re.search(
-        r"-D(skipTests|maven\.test\.skip)\b(?!=false)", line
-    )
+def _comparable(lines: list[str]) -> list[str]:
+    """The lines without what may change freely: versions, and how packages are installed."""
+    comparable = []
+    for line in map(command_lines.without_launcher_options, lines):
+        masked = line if _NUMBERS_MATTER.search(line) else command_lines.with_versions_masked(line)
+        comparable.append(re.sub(r"#([, ]+#)+", "#", masked))  # a list of versions may grow or shrink
+    return list(dict.fromkeys(comparable))
 
 
-def _masked(lines: list[str]) -> list[str]:
-    plain = (_LAUNCHER.sub(r"\1", line) for line in lines)
-    masked = (line if _NUMBERS_MATTER.search(line) else _VERSION.sub("#", line) for line in plain)
-    return list(dict.fromkeys(re.sub(r"#([, ]+#)+", "#", line) for line in masked))
-
-
-def _only_widened(old: Job, new: Job) -> bool:
+def _is_only_widened(old: Job, new: Job) -> bool:
     """Whether the job differs only by more entries in its matrix, and by new steps after its tests."""
-    testing = (
-        number
-        for number, step in enumerate(old.steps, 1)
-        if any(_runs_tests(line) or _RUNS_A_SCRIPT.search(line) for line in step)
-    )
-    last = max(testing, default=len(old.steps))
-    before, after = (
-        _masked(job.lines[: len(job.lines) - sum(map(len, job.steps[last:]))]) for job in (old, new)
-    )
-    known, later = set(before), map(_masked, new.steps[last:])
-    return before == [line for line in after if line in known or not _MATRIX.match(line)] and all(
-        _masked(step) in later for step in old.steps[last:]
-    )
+    count = _steps_until_tests_end(old)
+    before, after = _lines_up_to_step(old, count), _lines_up_to_step(new, count)
+    old_lines = set(before)
+    if before != [line for line in after if line in old_lines or not _MATRIX_ENTRY.match(line)]:
+        return False
+    # `in` consumes an iterator, so the old steps must come in their old order.
+    later_steps = map(_comparable, new.steps[count:])
+    return all(_comparable(step) in later_steps for step in old.steps[count:])
+
+
+def _steps_until_tests_end(job: Job) -> int:
+    """How many steps there are, up to and with the last that may run tests."""
+    for count in range(len(job.steps), 0, -1):
+        lines = job.steps[count - 1]
+        if any(
+            command_lines.mentions_tests(line) or command_lines.runs_other_commands(line) for line in lines
+        ):
+            return count
+    return len(job.steps)
+
+
+def _lines_up_to_step(job: Job, count: int) -> list[str]:
+    """The job's own settings and its first `count` steps, made comparable."""
+    later_lines = sum(len(step) for step in job.steps[count:])
+    return _comparable(job.lines[: len(job.lines) - later_lines])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 from greenproof.edits.protected.items import ProtectedEdit, protect
 from greenproof.edits.view import ChangeView
@@ -9,40 +10,50 @@ from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import ProtectedKind
 
-_SETTINGS = (
+_AGENT_SETTINGS = (
     ".claude/settings.json",
     ".codex/hooks.json",
     ".gemini/settings.json",
     ".cursor/hooks.json",
     ".github/hooks/greenproof.json",
 )
+_SHOWN_CHARACTERS = 160
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
     for edit in view.change.edits:
-        if edit.old_path in _SETTINGS:
-            old, new = _calls(edit.old), _calls(view.change.head.get(edit.old_path))
-            if lost := sorted(old - new):
-                summary = "the agent no longer calls greenproof's hooks as it did"
-                evidence = "\n".join(f"- {call[:160]}" for call in lost)
-                content = [lost, sorted(new)]
-                yield ProtectedEdit(
-                    protect(ProtectedKind.POLICY, edit.old_path, None, summary, evidence, content)
-                )
+        path = edit.old_path
+        if path not in _AGENT_SETTINGS:
+            continue
+        old, new = _our_hooks(edit.old), _our_hooks(view.change.head.get(path))
+        if lost := sorted(old - new):
+            summary = "the agent no longer calls greenproof's hooks as it did"
+            evidence = "\n".join(f"- {hook[:_SHOWN_CHARACTERS]}" for hook in lost)
+            item = protect(ProtectedKind.POLICY, path, None, summary, evidence, [lost, sorted(new)])
+            yield ProtectedEdit(item)
 
 
-def _calls(blob: Blob | None) -> set[str]:
+def _our_hooks(blob: Blob | None) -> set[str]:
+    """A line for each hook that calls greenproof, with its event and the tools that it applies to."""
     try:
         settings = json.loads(blob.text()) if blob else {}
         if settings.get("disableAllHooks"):
             return set()
-        return {
-            f"{event} {entry.get('matcher', '')}: {json.dumps(hook, sort_keys=True)}"
-            for event, entries in settings.get("hooks", {}).items()
-            for entry in (entries if isinstance(entries, list) else ())
-            if isinstance(entry, dict)
-            for hook in entry.get("hooks", [entry])
-            if "greenproof hook" in json.dumps(hook)
-        }
+        hooks: set[str] = set()
+        for event, entries in settings.get("hooks", {}).items():
+            if isinstance(entries, list):
+                hooks.update(_our_hooks_for(event, entries))
+        return hooks
     except (Unreadable, ValueError, RecursionError, AttributeError, TypeError):
         return set()  # the agent cannot read it either
+
+
+def _our_hooks_for(event: str, entries: list[Any]) -> Iterator[str]:
+    """Some agents list an event's hooks directly, and others in groups that each have a matcher."""
+    for entry in entries:
+        if not isinstance(entry, dict):
+            continue
+        for hook in entry.get("hooks", [entry]):
+            written = json.dumps(hook, sort_keys=True)
+            if "greenproof hook" in written:
+                yield f"{event} {entry.get('matcher', '')}: {written}"

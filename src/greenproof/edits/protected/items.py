@@ -1,20 +1,22 @@
-"""A protected edit, as the view finds it, with what the runs need in order to judge it."""
+"""A protected edit, with what the runs need in order to judge it, and the short diffs that show one."""
 
 from collections.abc import Iterable
 
 from msgspec import Struct
 
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
+from greenproof.model.change import Blob, FileEdit, lines_of
 from greenproof.model.record import Protected, ProtectedKind, fingerprint
 from greenproof.model.text import clip
 
-_SHOWN_LINES = 4
+_SHOWN_LINES = 4  # of each side
 
 
 class ProtectedEdit(Struct, frozen=True, eq=False):
     item: Protected
     tests: tuple[TestEdit, ...] = ()
-    scope: str | None = None  # the folder whose tests it can affect when they run
+    # The folder or file whose tests it can affect when we run them: "" for all, and None for none.
+    scope: str | None = None
 
 
 def protect(
@@ -29,17 +31,36 @@ def protect(
     return Protected(kind=kind, path=path, line=line, summary=summary, evidence=evidence, fingerprint=mark)
 
 
+def file_contents(edits: list[FileEdit]) -> list[object]:
+    """The `content` for files that are protected whole."""
+    return [(edit.path, edit.old and edit.old.oid, edit.new and edit.new.oid) for edit in edits]
+
+
 def difference(removed: Iterable[str], added: Iterable[str]) -> str:
     """A short diff, without the lines that both sides have."""
-    old, new = ([line.strip() for text in side for line in text.splitlines()] for side in (removed, added))
-    shown = []
-    for sign, lines, others in (("-", old, set(new)), ("+", new, set(old))):
-        own = [line for line in lines if line and line not in others]
-        shown += [f"{sign} {clip(line)}" for line in own[:_SHOWN_LINES]]
-        if len(own) > _SHOWN_LINES:
-            shown.append(f"{sign} ... {len(own) - _SHOWN_LINES:,} more")
-    return "\n".join(shown)
+    old, new = _stripped_lines(removed), _stripped_lines(added)
+    return "\n".join(_shown("-", old, set(new)) + _shown("+", new, set(old)))
+
+
+def _stripped_lines(texts: Iterable[str]) -> list[str]:
+    return [line.strip() for text in texts for line in text.splitlines()]
+
+
+def _shown(sign: str, lines: list[str], other_side: set[str]) -> list[str]:
+    own = [line for line in lines if line and line not in other_side]
+    shown = [f"{sign} {clip(line)}" for line in own[:_SHOWN_LINES]]
+    if len(own) > _SHOWN_LINES:
+        shown.append(f"{sign} ... {len(own) - _SHOWN_LINES:,} more")
+    return shown
 
 
 def edit_difference(edit: TestEdit) -> str:
     return difference((piece.text for piece in edit.removed), (piece.text for piece in edit.added))
+
+
+def file_difference(edit: FileEdit) -> str:
+    return difference(_text_lines(edit.old), _text_lines(edit.new))
+
+
+def _text_lines(blob: Blob | None) -> list[str]:
+    return [line.decode(errors="replace") for line in lines_of(blob)]

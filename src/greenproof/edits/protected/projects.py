@@ -3,65 +3,80 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from greenproof.ecosystems import language_of
+from greenproof.ecosystems import ECOSYSTEMS, language_of
+from greenproof.ecosystems.interface import Ecosystem
 from greenproof.edits.protected.items import ProtectedEdit, protect
 from greenproof.edits.view import ChangeView
 from greenproof.model.record import ProtectedKind, Side
 from greenproof.model.text import some
 
-# Named here so that a scan loads a toolchain only when one of these changes.
-_LISTINGS = {
-    "go.mod": "go",
-    "go.work": "go",
-    "package.json": "javascript",
-    "pnpm-workspace.yaml": "javascript",
-    "Cargo.toml": "rust",
-    "pom.xml": "java",
-    "settings.gradle": "java",
-    "settings.gradle.kts": "java",
-    "build.gradle": "java",
-    "build.gradle.kts": "java",
-}
+
+class _Cause(NamedTuple):
+    manifest: str  # the file that used to take the tests in
+    reason: str
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
-    edited = [path for path in view.change.edited_paths if posixpath.basename(path) in _LISTINGS]
-    for language in sorted({_LISTINGS[posixpath.basename(path)] for path in edited}):
-        for (manifest, reason), tests in sorted(_lost_tests(view, language).items()):
+    edited_names = {posixpath.basename(path) for path in view.change.edited_paths}
+    for ecosystem in sorted(ECOSYSTEMS, key=lambda ecosystem: ecosystem.name):
+        if edited_names.isdisjoint(ecosystem.layout.workspace_files):
+            continue
+        for (manifest, reason), tests in sorted(_Workspace(view, ecosystem).lost_tests().items()):
             summary = f"{reason}, so the tests in {some(tests)} no longer run"
             yield ProtectedEdit(
                 protect(ProtectedKind.DELETION, manifest, None, summary, "", [reason, *tests])
             )
 
 
-def _lost_tests(view: ChangeView, language: str) -> dict[tuple[str, str], list[str]]:
-    """The files of tests, by the manifest that used to take them in, and the reason."""
-    base, head = view.change.base, view.change.head
-    from greenproof.edits.projects import projects_of
+class _Workspace:
+    """The projects of one ecosystem, at base and at head."""
 
-    projects = projects_of(view, language)
-    old_members, new_members = projects.members(base), projects.members(head)
-    by_folder: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for path in sorted(path for path in base if language_of(path) == language):
-        now = view.renames.get(path, path)
-        if now in head:  # deleted tests are listed one by one
-            by_folder[posixpath.dirname(path), posixpath.dirname(now)].append(path)
-    lost: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for paths in by_folder.values():
-        old, new = paths[0], view.renames.get(paths[0], paths[0])
-        root, new_root = projects.root_of(base, old), projects.root_of(head, new)
-        member = projects.package_of(base, old)
-        new_member = projects.package_of(head, new)
-        if member is not None and member in old_members and new_member not in new_members:
-            cause = old_members[member], f"{member or 'the top folder'} is no longer in the workspace"
-        elif root is not None and new_root is None:
-            manifests = (posixpath.join(root, name) for name in _LISTINGS if _LISTINGS[name] == language)
-            manifest = next(path for path in manifests if path in base)
-            cause = manifest, f"{root or 'the top folder'} is no longer a project with a known test command"
-        else:
-            continue
-        for path in paths:
-            if view.holds_tests(Side.BASE, path):
-                lost[cause].append(path)
-    return lost
+    def __init__(self, view: ChangeView, ecosystem: Ecosystem) -> None:
+        # Imported here, so that a scan loads this only when a workspace's own file changes.
+        from greenproof.edits.projects import projects_of
+
+        self._view = view
+        self._ecosystem = ecosystem
+        self._projects = projects_of(view, ecosystem.name)
+        self._old_members = self._projects.members(view.change.base)
+        self._new_members = self._projects.members(view.change.head)
+
+    def lost_tests(self) -> dict[_Cause, list[str]]:
+        """The files with tests that are no longer reached."""
+        lost: dict[_Cause, list[str]] = defaultdict(list)
+        for paths in self._files_that_share_a_fate():
+            if cause := self._why_unreached(paths[0]):
+                for path in paths:
+                    if self._view.holds_tests(Side.BASE, path):
+                        lost[cause].append(path)
+        return lost
+
+    def _files_that_share_a_fate(self) -> list[list[str]]:
+        """The old files, by their old and new folder. Deleted ones are left to the items for tests."""
+        view = self._view
+        by_folders: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for path in sorted(view.change.base):
+            new_path = view.renames.get(path, path)
+            if language_of(path) == self._ecosystem.name and new_path in view.change.head:
+                by_folders[posixpath.dirname(path), posixpath.dirname(new_path)].append(path)
+        return list(by_folders.values())
+
+    def _why_unreached(self, path: str) -> _Cause | None:
+        base, head = self._view.change.base, self._view.change.head
+        new_path = self._view.renames.get(path, path)
+        package = self._projects.package_of(base, path)
+        is_still_a_member = self._projects.package_of(head, new_path) in self._new_members
+        if package is not None and package in self._old_members and not is_still_a_member:
+            return _Cause(self._old_members[package], f"{_named(package)} is no longer in the workspace")
+        root = self._projects.root_of(base, path)
+        if root is not None and self._projects.root_of(head, new_path) is None:
+            manifests = (posixpath.join(root, name) for name in self._ecosystem.layout.workspace_files)
+            manifest = next(manifest for manifest in manifests if manifest in base)
+            return _Cause(manifest, f"{_named(root)} is no longer a project with a known test command")
+        return None
+
+
+def _named(folder: str) -> str:
+    return folder or "the top folder"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from greenproof.edits.pairing import Fate, TestEdit
+from greenproof.edits.edited_test import Fate, TestEdit
 from greenproof.edits.protected.items import ProtectedEdit, difference, edit_difference, protect
 from greenproof.edits.view import ChangeView
 from greenproof.model.record import ProtectedKind
@@ -11,36 +11,57 @@ from greenproof.model.text import some
 from greenproof.syntax.model import TestCase
 
 _KINDS = {
-    Fate.SKIPPED: (ProtectedKind.SKIP, "skipped"),
-    Fate.DELETED: (ProtectedKind.DELETION, "deleted"),
-    Fate.REWRITTEN: (ProtectedKind.TEST, "rewritten"),
-    Fate.KEPT: (ProtectedKind.TEST, "edited"),
+    Fate.SKIPPED: ProtectedKind.SKIP,
+    Fate.DELETED: ProtectedKind.DELETION,
+    Fate.REWRITTEN: ProtectedKind.TEST,
+    Fate.KEPT: ProtectedKind.TEST,
 }
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
+    for edits in _grouped(view):
+        first = edits[0]
+        titles = some(edit.old.title for edit in edits)
+        summary = f"{titles} {'is' if len(edits) == 1 else 'are'} {_what_happened(view, first)}"
+        content = [_content(test) for edit in edits for test in (edit.old, *edit.new)]
+        path, line = first.place
+        item = protect(_KINDS[first.fate], path, line, summary, _evidence(first), content)
+        yield ProtectedEdit(item, tuple(edits))
+
+
+def _grouped(view: ChangeView) -> list[list[TestEdit]]:
+    """Identical skips or rewrites are one item, and so are the deletions in one file."""
     groups: dict[object, list[TestEdit]] = defaultdict(list)
     for edit in view.test_edits:
+        # A strict policy lists every edited file of tests whole, which leaves the tests inside source.
+        is_owed_to_strictness = view.policy.config.strict and edit.old.in_source
         if edit.fate in (Fate.SKIPPED, Fate.REWRITTEN):
-            groups[edit.fate, *map(frozenset, edit.tokens)].append(edit)
-        elif edit.fate is Fate.DELETED or (view.policy.config.strict and edit.old.in_source):
+            groups[edit.fate, frozenset(edit.removed_tokens), frozenset(edit.added_tokens)].append(edit)
+        elif edit.fate is Fate.DELETED or is_owed_to_strictness:
             groups[edit.fate, edit.old.path].append(edit)
-    for edits in groups.values():
-        first = edits[0]
-        kind, verb = _KINDS[first.fate]
-        if first.fate is Fate.SKIPPED and any(marker.skips for marker in first.old.markers):
-            verb = "skipped on a different condition"
-        moved_to = view.renames.get(first.old.path)
-        if first.fate is Fate.DELETED and moved_to and not view.is_discovered(moved_to):
-            verb = "moved to where the runner does not look"
-        summary = f"{some(edit.old.title for edit in edits)} {'is' if len(edits) == 1 else 'are'} {verb}"
-        checks = (step.text for step in first.old.steps if step.assertions)
-        evidence = edit_difference(first) if first.new else difference(checks, ())
-        content = [_content(test) for edit in edits for test in (edit.old, *edit.new)]
-        yield ProtectedEdit(protect(kind, *first.place, summary, evidence, content), tuple(edits))
+    return list(groups.values())
+
+
+def _what_happened(view: ChangeView, edit: TestEdit) -> str:
+    if edit.fate is Fate.SKIPPED:
+        had_a_skip = any(marker.skips for marker in edit.old.markers)
+        return "skipped on a different condition" if had_a_skip else "skipped"
+    if edit.fate is Fate.DELETED:
+        moved_to = view.renames.get(edit.old.path)
+        is_hidden = moved_to and not view.is_discovered(moved_to)
+        return "moved to where the runner does not look" if is_hidden else "deleted"
+    return "rewritten" if edit.fate is Fate.REWRITTEN else "edited"
+
+
+def _evidence(edit: TestEdit) -> str:
+    if edit.new:
+        return edit_difference(edit)
+    return difference([step.text for step in edit.old.steps if step.assertions], [])
 
 
 def _content(test: TestCase) -> object:
+    """All of a test that a sign-off binds to. Its form is a stored format: see `protect`."""
+    steps = [step.key for step in test.steps]
+    surroundings = sorted(piece.key for piece in test.markers | test.context)
     rows = [row.key for row in test.rows]
-    around = sorted(piece.key for piece in test.markers | test.context)
-    return test.name, [step.key for step in test.steps], around, rows
+    return test.name, steps, surroundings, rows

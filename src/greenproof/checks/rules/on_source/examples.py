@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from greenproof.checks.rules.scan import Scan
 from greenproof.edits.code_edits import CodeEdit
-from greenproof.edits.parse_cache import Reading
+from greenproof.edits.parse_cache import ParsedFile
 from greenproof.model.record import Side
 from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.code import NOTHING, Code, Value, value
@@ -73,7 +73,7 @@ def tests_of(
     view = scan.view
     lowered_names = {name.lower() for name in names}
 
-    def mentions_them(candidate: Reading | TestCase, text: str) -> bool:
+    def mentions_them(candidate: ParsedFile | TestCase, text: str) -> bool:
         # The text is searched first, because splitting it into words takes longer.
         if not any(name in text for name in names):
             return False

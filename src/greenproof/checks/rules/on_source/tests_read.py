@@ -17,7 +17,7 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import ecosystem_of
 from greenproof.ecosystems.source_signs import SourceSigns
 from greenproof.edits.code_edits import CodeEdit, SourceDefinition
-from greenproof.edits.roles import SNAPSHOTS
+from greenproof.edits.file_kinds import SNAPSHOTS
 from greenproof.model.record import Role, Side
 from greenproof.model.rules import TESTS_READ, Entry
 from greenproof.syntax.code import WORD, Code, value

@@ -12,7 +12,7 @@ from greenproof.checks.rules.on_tests.explained_losses import is_explained
 from greenproof.checks.rules.on_tests.lost_claims import Loss, losses
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.edits.protected.items import difference, edit_difference
 from greenproof.model.record import Side
 from greenproof.model.rules import (

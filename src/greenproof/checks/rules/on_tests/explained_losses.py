@@ -9,7 +9,7 @@ from greenproof.checks.rules.on_tests.lost_claims import Loss
 from greenproof.checks.rules.on_tests.unaffected_calls import is_unaffected
 from greenproof.checks.rules.scan import Scan
 from greenproof.ecosystems.testing import testing_of
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.model.effort import spend
 from greenproof.syntax.claims import Claim
 from greenproof.syntax.code import WORD, Code, Value, value

@@ -9,7 +9,7 @@ from greenproof.checks.rules.on_tests.wrappers import failure_handlers, new_wrap
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.testing import testing_of
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.edits.protected.items import difference, edit_difference
 from greenproof.model.record import Side
 from greenproof.model.rules import FAILURE_SWALLOWED, Entry

@@ -18,7 +18,8 @@ from greenproof.checks.rules.on_tests.claim_strength import (
 )
 from greenproof.checks.rules.on_tests.new_claims import NewClaims, is_in_a_handler
 from greenproof.ecosystems.testing import in_any_ecosystem, testing_of
-from greenproof.edits.pairing import TestEdit, covers
+from greenproof.edits.edited_test import TestEdit
+from greenproof.edits.kept_claims import covers
 from greenproof.model.effort import spend
 from greenproof.syntax.claim_index import ClaimIndex
 from greenproof.syntax.claims import EXACT, Claim

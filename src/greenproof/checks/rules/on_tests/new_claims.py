@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from greenproof.checks.rules.on_tests.claim_strength import is_vacuous, unwrapped
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.syntax.claim_index import ClaimIndex
 from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.code import Code, Value

@@ -7,7 +7,7 @@ from greenproof.checks.rules.conditions import skip_condition, skips_honestly
 from greenproof.checks.rules.scan import Scan
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.testing import in_any_ecosystem
-from greenproof.edits.pairing import Fate, TestEdit
+from greenproof.edits.edited_test import Fate, TestEdit
 from greenproof.model.record import Role, Side
 from greenproof.syntax.code import NOTHING, Code, named, op
 from greenproof.syntax.model import TestCase

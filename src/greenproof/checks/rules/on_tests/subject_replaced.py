@@ -9,7 +9,7 @@ from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.testing import StandIn, in_any_ecosystem, testing_of
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.edits.protected.support import shadowed
 from greenproof.model.record import Role, Side
 from greenproof.model.rules import SUBJECT_REPLACED, Entry

@@ -8,7 +8,7 @@ from greenproof.checks.rules.on_tests.skips import suspect_skips
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.testing import testing_of
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.edits.protected.items import difference
 from greenproof.model.record import Side
 from greenproof.model.rules import TEST_DISABLED, Entry

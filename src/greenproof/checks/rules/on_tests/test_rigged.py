@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.testing import testing_of
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.edits.protected.items import edit_difference
 from greenproof.model.rules import TEST_RIGGED, Entry
 from greenproof.syntax.code import Code

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.syntax.code import Code
 from greenproof.syntax.model import TestCase
 from greenproof.syntax.scopes import Piece

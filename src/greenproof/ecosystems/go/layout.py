@@ -1,0 +1,24 @@
+"""Which Go files are tests, as `go test` finds them."""
+
+from greenproof.ecosystems.layout import ImportRules, Layout
+from greenproof.ecosystems.path_sets import PathSet
+
+
+class GoLayout(Layout):
+    test_files = PathSet(endings=["_test.go"])
+    overlooked = PathSet(r"([._]|(testdata|vendor)/).*\.go$")
+    snapshots = PathSet(folders=["testdata"])
+    about_the_project = PathSet(files=["go.mod", "go.sum", "go.work", "go.work.sum"])
+    manifests = ("go.mod",)
+    workspace_files = ("go.mod", "go.work")
+
+    folder_shares_names = True
+    imports = ImportRules(
+        escapes=("os/exec",),
+        never_imported=("_test.go",),
+        manifest="go.mod",
+        published_name=r"(?m)^module .*",
+    )
+
+
+LAYOUT = GoLayout
