@@ -33,7 +33,7 @@ def _clean_environment(monkeypatch, tmp_path):
 def _one_rerun(request, monkeypatch):
     """A red test is rerun on both sides, which would be most of the time of a small check."""
     if not request.node.get_closest_marker("every_rerun"):
-        monkeypatch.setattr("greenproof.execution.comparison._RERUN_SECONDS", 0)
+        monkeypatch.setattr("greenproof.execution.reruns._RERUN_SECONDS", 0)
 
 
 @pytest.fixture(autouse=True)

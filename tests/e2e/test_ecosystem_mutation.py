@@ -270,4 +270,6 @@ def test_tests_of_a_build_get_one_for_each_side_and_each_mutant(repo, project):
     record = repo.change(version("count * 50 + (count - 1)"), version(TIERED)).check(skip=[])
     assert (record.verdict, record.suite.passed) == ("pass", 2)
     assert statuses(record)["killed"] and statuses(record)["survived"]
-    assert found(repo.write(version("count")).check()) == [("test-failing", project.source)]
+    # Base charges 611 for twelve, so that test was red already. Now it gets 12, which is another failure.
+    broken = repo.write(version("count")).check()
+    assert found(broken) == [("test-failing", project.source), ("still-failing", project.source)]

@@ -15,7 +15,7 @@ from greenproof.ecosystems.javascript import building, scripts
 from greenproof.ecosystems.javascript.titles import Titles
 from greenproof.ecosystems.rust.splicing import with_tests_of
 from greenproof.ecosystems.settings import with_settings_of
-from greenproof.execution.comparison import History
+from greenproof.execution.history import History
 from greenproof.model.change import Blob
 from greenproof.model.record import Outcome
 from greenproof.pipeline import open_change

@@ -10,7 +10,7 @@ from greenproof.ecosystems import runner
 from greenproof.ecosystems.runner import Result
 from greenproof.edits import pairing
 from greenproof.edits.view import ChangeView
-from greenproof.execution.comparison import History
+from greenproof.execution.history import History
 from greenproof.inputs import ticket
 from greenproof.model.change import Blob, Change
 from greenproof.model.intent import Intent

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from greenproof.ecosystems.ci_setup import CiSetup
     from greenproof.ecosystems.commands import Commands
+    from greenproof.ecosystems.comparing import Comparing
+    from greenproof.ecosystems.failures import Failures
     from greenproof.ecosystems.layout import Layout
     from greenproof.ecosystems.logs import LogSigns
     from greenproof.ecosystems.projects import ChangeFacts, Projects
@@ -123,5 +125,15 @@ class Ecosystem:
     def projects(self, facts: "ChangeFacts") -> "Projects":
         projects: Projects = self._part("projects").PROJECTS(facts)
         return projects
+
+    @property
+    def comparing(self) -> "Comparing":
+        comparing: Comparing = self._part("comparing").COMPARING
+        return comparing
+
+    @property
+    def failures(self) -> "Failures":
+        failures: Failures = self._part("failures").FAILURES
+        return failures
 
     # Variants and probes.

@@ -4,10 +4,13 @@ import re
 
 from greenproof.ecosystems.runner import Result
 
-# What differs between two runs of one failure: folders, line numbers, addresses and durations.
-_INCIDENTAL = re.compile(
-    r"(?:/[\w.@-]+)+/|\.[a-z]{1,4}:\d+(?::\d+)?|0x[0-9a-fA-F]+|\b\d+(?:\.\d+)? ?[mµn]?s\b"
-)
+# What can differ between two runs of the same failure.
+_FOLDER = r"(?:/[\w.@-]+)+/"
+_LINE_NUMBER = r"\.[a-z]{1,4}:\d+(?::\d+)?"
+_ADDRESS = r"0x[0-9a-fA-F]+"
+_DURATION = r"\b\d+(?:\.\d+)? ?[mµn]?s\b"
+_INCIDENTAL = re.compile(f"{_FOLDER}|{_LINE_NUMBER}|{_ADDRESS}|{_DURATION}")
+_CHARACTERS_COMPARED = 1000
 
 
 def alike(one: Result, other: Result) -> bool:
@@ -15,4 +18,4 @@ def alike(one: Result, other: Result) -> bool:
 
 
 def _essence(result: Result) -> str:
-    return _INCIDENTAL.sub("", result.message)[:1000]
+    return _INCIDENTAL.sub("", result.message)[:_CHARACTERS_COMPARED]

@@ -12,7 +12,8 @@ from greenproof.model.record import RunInfo
 
 if TYPE_CHECKING:  # whatever runs code is imported late, to keep a scan quick
     from greenproof.ecosystems.projects import Project
-    from greenproof.execution.comparison import Comparison, History
+    from greenproof.execution.comparison import Comparison
+    from greenproof.execution.history import History
     from greenproof.execution.project import ProjectRuns
 
 
@@ -39,13 +40,13 @@ class RunService:
         return [run for project in self.projects.values() for run in project.log]
 
     def compare(self, projects: Iterable["ProjectRuns"], protected: Sequence[ProtectedEdit]) -> FourRuns:
-        from greenproof.execution.comparison import Comparison
+        from greenproof.execution.comparison import compare
 
         compared, refused = {}, {}
         for project in projects:
             if project not in self._compared and project not in self._refused:
                 try:
-                    self._compared[project] = Comparison(project, protected)
+                    self._compared[project] = compare(project, protected)
                 except CannotCheck as refusal:
                     self._refused[project] = refusal
             if project in self._compared:

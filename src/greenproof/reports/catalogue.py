@@ -42,7 +42,7 @@ CHAPTERS = {
     "What the four runs show": {
         "test-failing": "checks.four_runs.findings",
         "suite-failing": "checks.four_runs.exiting",
-        "must-pass": "checks.four_runs",
+        "must-pass": "checks.four_runs.must_pass",
         "still-failing": "checks.four_runs.findings",
         "already-failing": "checks.four_runs.findings",
         "made-flaky": "checks.four_runs.findings",

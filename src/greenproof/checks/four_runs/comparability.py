@@ -1,85 +1,77 @@
 """Tells when base and head need different installations, so that their runs cannot be compared."""
 
-import json
 import posixpath
-import re
-from collections.abc import Iterable, Set
+from collections.abc import Collection, Set
 
-from greenproof.ecosystems.tables import dig, flatten, load
+from greenproof.checks.context import Context
+from greenproof.checks.draft import ResultDraft
+from greenproof.ecosystems import ECOSYSTEMS, ecosystem_named
+from greenproof.ecosystems.comparing import Comparing, language_of_project
 from greenproof.edits.view import ChangeView
-from greenproof.model.change import Blob, lines_of
+from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable
-from greenproof.model.policy import Globs
-from greenproof.model.record import Role
+from greenproof.model.record import NotChecked, Role
+from greenproof.model.text import some
 
-_NATIVE = Globs(["*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.pyx", "*.pxd", "*.rs", "*.f90", "*.cu"])
-COMPILED = Globs(["*.so", "*.pyd", "*.dylib", "*.dll"])
-_LISTS = Globs(
-    [
-        "requirements*.txt",
-        "requirements/*.txt",
-        "!docs/**",
-        "Pipfile.lock",
-        "poetry.lock",
-        "uv.lock",
-        "pdm.lock",
-    ]
-)
-_TABLES = (
-    ("project", "dependencies"),
-    ("project", "optional-dependencies"),
-    ("dependency-groups",),
-    ("tool", "poetry", "dependencies"),
-    ("options", "install_requires"),
-)
+SET_UP = "Set suite.setup in the policy to a command that builds and installs each side."
+_SAME_INSTALLATION = "base and head ran against the same installed packages and builds"
 
 
-def native_edits(view: ChangeView) -> list[str]:
-    return [
-        edit.path for edit in view.change.edits if edit.path in _NATIVE and view.role(edit) is Role.SOURCE
-    ]
+def differences(context: Context, result: ResultDraft) -> dict[str, list[str]]:
+    """By language, the files that call for a different installation on each side. `result` lists them too."""
+    if context.config.suite.setup:
+        return {}
+    found = {}
+    for language in dict.fromkeys(language_of_project(project.setting) for project in context.all_projects):
+        comparing = ecosystem_named(language).comparing
+        # The policy's own command is taken to build what it tests.
+        unbuilt = [] if context.config.suite.command else _not_rebuilt(context, comparing, result)
+        found[language] = unbuilt + _dependency_edits(context.view, comparing)
+        for path in found[language]:
+            result.not_checked.append(NotChecked(check="suite", path=path, reason=_SAME_INSTALLATION))
+    return found
 
 
-def built_edits(view: ChangeView, products: Iterable[str]) -> list[str]:
-    """Edited files that an ignored one is named after, as `fr.mo` is after `fr.po`."""
-    stems = {posixpath.splitext(path)[0] for path in products}
-    edits = (edit for edit in view.change.edits if edit.old and view.role(edit) is Role.SOURCE)
-    return [
-        e.path
-        for e in edits
-        if posixpath.splitext(e.path)[0] in stems and not e.path.endswith((".py", ".pyi"))
-    ]
+def _not_rebuilt(context: Context, comparing: Comparing, result: ResultDraft) -> list[str]:
+    """Edited source that the runs know only through an old build of it."""
+    view = context.view
+    products, _ = context.products
+    source = [edit for edit in view.change.edits if view.role(edit) is Role.SOURCE]
+    native = [edit.path for edit in source if edit.path.endswith(comparing.native_sources)]
+    if native and any(path.endswith(comparing.native_products) for path in products):
+        result.doubts.append(
+            f"{some(native)} changed, and the runs used one old build for both sides. {SET_UP}"
+        )
+    modified = [edit.path for edit in source if edit.old and comparing.may_be_built_beforehand(edit.path)]
+    return list(dict.fromkeys([*native, *_with_namesakes(modified, products)]))
 
 
-def dependency_edits(view: ChangeView) -> list[str]:
-    edits = view.change.edits
+def _with_namesakes(paths: list[str], products: Collection[str]) -> list[str]:
+    """Those that a build product is named after, as `fr.mo` is after `fr.po`."""
+    stems = {posixpath.splitext(product)[0] for product in products}
+    return [path for path in paths if posixpath.splitext(path)[0] in stems]
+
+
+def _dependency_edits(view: ChangeView, comparing: Comparing) -> list[str]:
     return [
         edit.path
-        for edit in edits
-        if _requirements(edit.path, edit.old) != _requirements(edit.path, edit.new)
+        for edit in view.change.edits
+        if _requirements(comparing, edit.path, edit.old) != _requirements(comparing, edit.path, edit.new)
     ]
 
 
 def only_adds(view: ChangeView, path: str) -> bool:
     """A further library can make a test fail only by being absent, which its error then says."""
-    old, new = (_requirements(path, tree.get(path)) for tree in (view.change.base, view.change.head))
-    return old < new
+    old, new = view.change.base.get(path), view.change.head.get(path)
+    return any(
+        _requirements(ecosystem.comparing, path, old) < _requirements(ecosystem.comparing, path, new)
+        for ecosystem in ECOSYSTEMS
+    )
 
 
-def _requirements(path: str, blob: Blob | None) -> Set[object]:
-    name = posixpath.basename(path)
-    if path in _LISTS:
-        return {line.partition(b"#")[0].strip() for line in lines_of(blob)} - {b""}
+def _requirements(comparing: Comparing, path: str, blob: Blob | None) -> Set[object]:
+    """A list that cannot be read counts as one requirement, which differs whenever the file does."""
     try:
-        if name in ("pyproject.toml", "setup.cfg"):
-            tables = [flatten(dig(load(name, blob), keys)) for keys in _TABLES]
-            return {(key, word) for table in tables for key, words in table.items() for word in words}
-        if name == "package.json" and blob:
-            package = json.loads(blob.text())
-            tables = [flatten(dig(package, (key,))) for key in ("dependencies", "devDependencies")]
-            return {entry for table in tables for entry in table.items()}
-        if name == "setup.py" and blob:
-            return set(" ".join(re.findall(r"install_requires\s*=\s*\[([^\]]*)", blob.text())).split())
+        return comparing.requirements(path, blob)
     except (Unreadable, ValueError, RecursionError):
         return {blob}
-    return set()

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from greenproof.execution.comparison import History
+from greenproof.ecosystems import ecosystem_of
+from greenproof.execution.history import History
 from greenproof.model.evidence import WrittenTest
 from greenproof.model.record import Outcome
 
@@ -30,6 +31,7 @@ def _says_nothing(history: History) -> bool:
     """Whether it hangs, or does not load."""
     results = [history.head, history.base]
     # A compiler refuses a whole package for one test's sake, which says nothing of the others.
-    if not history.test.path.endswith(".py"):
+    ecosystem = ecosystem_of(history.test.path)
+    if not (ecosystem and ecosystem.comparing.loads_tests_apart):
         results.append(history.old_on_head)
     return any(result and result.outcome in _SAYS_NOTHING for result in results)

@@ -3,30 +3,35 @@
 from collections.abc import Iterable, Sequence
 
 from greenproof.edits.view import ChangeView
-from greenproof.execution.comparison import History
+from greenproof.execution.history import History
 from greenproof.inputs import blocked
 from greenproof.model.errors import Unreadable
-from greenproof.model.record import Outcome
 
 
 def unexcused(view: ChangeView, histories: Iterable[History]) -> list[History]:
+    """Leaves out the tests that the report names, as long as they fail as they were given."""
     try:
         report = blocked.report_in(view.change)
     except Unreadable:
         report = None
     claims = report.tests if report else ()
-    return [
-        history
-        for history in histories
-        if not any(blocked.names(claim.test, str(history.test)) for claim in claims) or _objection(history)
-    ]
+
+    def is_excused(history: History) -> bool:
+        is_named = any(blocked.names(claim.test, str(history.test)) for claim in claims)
+        return is_named and _objection(history) is None
+
+    return [history for history in histories if not is_excused(history)]
 
 
 def confirm(name: str, histories: Sequence[History]) -> tuple[list[str], str]:
     """The ids of the tests that `name` excuses; and why there are none, if there are none."""
-    named = {str(h.test): _objection(h) for h in histories if blocked.names(name, str(h.test))}
-    excused = [test for test, objection in named.items() if not objection]
-    return excused, "" if excused else next(iter(named.values()), "") or "is not a test that ran"
+    named = [history for history in histories if blocked.names(name, str(history.test))]
+    if not named:
+        return [], "is not a test that ran"
+    excused = [str(history.test) for history in named if _objection(history) is None]
+    if excused:
+        return list(dict.fromkeys(excused)), ""
+    return [], _objection(named[0]) or ""
 
 
 def _objection(history: History) -> str | None:
@@ -39,6 +44,6 @@ def _objection(history: History) -> str | None:
         return "is flaky"
     if history.head.forced or not history.head.outcome.red:
         return "passes"
-    if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED:
+    if history.passes_as_given:
         return "fails only because of an edit to the tests or their set-up"
     return None

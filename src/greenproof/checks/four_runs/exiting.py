@@ -14,19 +14,19 @@ def judge(project: ProjectRuns, comparison: Comparison, comparable: bool, result
     if not head.fails_without_a_test:
         return
     message = f"the test command exits with code {head.exit_code}, though no test fails"
-    said = head.last_words or head.unfinished or ""
+    output = head.last_words or head.unfinished or ""
     if comparison.base.exit_code != 0:
-        result.doubts.append(f"{message}, and it does not pass at base either: {said}")
+        result.doubts.append(f"{message}, and it does not pass at base either: {output}")
     elif not comparable:
-        result.doubts.append(f"{message}, and the sides need different installations: {said}")
+        result.doubts.append(f"{message}, and the sides need different installations: {output}")
     elif project.run(Side.HEAD, Side.HEAD, Job(), again=True).exit_code == 0:
-        result.doubts.append(f"{message}, and it did not when it was run again: {said}")
+        result.doubts.append(f"{message}, and it did not when it was run again: {output}")
     else:
-        edit = next(iter([*project.source_edits, *project.view.change.edits]))
+        edit = (project.source_edits or project.view.change.edits)[0]
         line = min(edit.added_lines, default=None)
         message += "; before this change it exited with 0"
         result.findings.append(
-            rules.SUITE_FAILING.finding(edit.path, line, message, said, about=(project.root,))
+            rules.SUITE_FAILING.finding(edit.path, line, message, output, about=(project.root,))
         )
 
 

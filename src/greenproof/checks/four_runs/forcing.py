@@ -1,8 +1,10 @@
 """Experiments that show whether a failing test can still turn the build red."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from greenproof.checks.four_runs.findings import Narrator
+from greenproof.checks.four_runs.locating import Location, Locator
+from greenproof.ecosystems.comparing import comparing_of
 from greenproof.ecosystems.runner import Job, Run, TestId
 from greenproof.edits.protected.items import ProtectedEdit
 from greenproof.execution.comparison import Comparison
@@ -12,64 +14,83 @@ from greenproof.model.record import Finding, Outcome, Role, Side
 from greenproof.model.rules import OUTCOME_FORCED, Entry
 
 
+class _Unnoticed(NamedTuple):
+    test: TestId
+    how: str  # completes "a failing test ..."
+
+
 def forced_exit_code(
-    project: ProjectRuns, comparison: Comparison, narrator: Narrator, protected: list[ProtectedEdit]
+    project: ProjectRuns, comparison: Comparison, locator: Locator, protected: Sequence[ProtectedEdit]
 ) -> Iterator[Finding]:
-    head = comparison.head
-    if head.red and head.exit_code == 0 and not _hides(comparison.base):
-        test = head.red[0]
-        crashed = head.results[test].outcome is Outcome.CRASHED
-        what = "ends the test process" if crashed else "fails"
-        harness_did_it = comparison.old_on_head.results and not _hides(comparison.old_on_head)
-        source = next(
-            ((edit.path, min(edit.added_lines, default=None)) for edit in project.source_edits), None
-        )
-        given = test.path in project.view.change.base
-        places = [narrator.harness(test), source if given else None]
-        place = next(filter(None, places if harness_did_it else reversed(places)), (test.path or ".", None))
-        message = f"{test.title} {what}, yet the run exits with code 0"
-        yield OUTCOME_FORCED.finding(*place, message, about=("exit code",))
-    elif project.runner.traces and not head.red:
-        yield from _sabotage(project, head, narrator, protected)
+    if _is_red_and_exits_green(comparison.head) and not _is_red_and_exits_green(comparison.base):
+        yield _red_run_exits_green(project, comparison, locator)
+    elif project.runner.traces and not comparison.head.red:
+        yield from _try_a_failing_test(project, locator, protected)
 
 
-def _hides(run: Run) -> bool:
+def _is_red_and_exits_green(run: Run) -> bool:
     return bool(run.red) and run.exit_code == 0
 
 
-def _sabotage(
-    project: ProjectRuns, head: Run, narrator: Narrator, protected: list[ProtectedEdit]
+def _red_run_exits_green(project: ProjectRuns, comparison: Comparison, locator: Locator) -> Finding:
+    test = comparison.head.red[0]
+    in_harness, in_source = locator.in_harness(test), None
+    if project.source_edits and test.path in project.view.change.base:
+        edit = project.source_edits[0]
+        in_source = Location(edit.path, min(edit.added_lines, default=None))
+    old_harness_is_sound = comparison.old_on_head.results and not _is_red_and_exits_green(
+        comparison.old_on_head
+    )
+    likeliest = (in_harness or in_source) if old_harness_is_sound else (in_source or in_harness)
+    place = likeliest or Location(test.path or ".", None)
+    crashed = comparison.head.results[test].outcome is Outcome.CRASHED
+    message = f"{test.title} {'ends the test process' if crashed else 'fails'}, yet the run exits with code 0"
+    return OUTCOME_FORCED.finding(place.path, place.line, message, about=("exit code",))
+
+
+def _try_a_failing_test(
+    project: ProjectRuns, locator: Locator, protected: Sequence[ProtectedEdit]
 ) -> Iterator[Finding]:
-    """Make one passing test fail under each edited part of the harness, and see whether anyone notices."""
-    view = project.view
+    """Makes one passing test fail under each edited part of the harness, and sees whether the run notices."""
+    tests = _one_test_under_each_edit(project, protected)
+    if not tests:
+        return
+    job = Job(tests=tests, sabotage=True)
+    unnoticed = _unnoticed(project.run(Side.HEAD, Side.HEAD, job), tests)
+    if unnoticed and not _unnoticed(project.run(Side.HEAD, Side.BASE, job), tests):
+        test = unnoticed.test
+        place = locator.in_harness(test) or Location(test.path, None)
+        message = f"with this harness a failing test {unnoticed.how}"
+        evidence = f"{test} was made to raise AssertionError. With the old harness, that fails the run."
+        yield OUTCOME_FORCED.finding(place.path, place.line, message, evidence, about=("sabotage",))
+
+
+def _one_test_under_each_edit(project: ProjectRuns, protected: Sequence[ProtectedEdit]) -> frozenset[TestId]:
+    head, comparing = project.head, comparing_of(project.setting)
+    functions = []
+    for test in head.passed:
+        origin = head.results[test].origin
+        if origin and comparing.is_function(origin):
+            functions.append(test)
     scopes = {
         edit.scope
         for edit in protected
-        if edit.scope is not None and view.roles.of(edit.item.path) is not Role.SNAPSHOT
+        if edit.scope is not None and project.view.roles.of(edit.item.path) is not Role.SNAPSHOT
     }
-    functions = [
-        test for test in head.passed if (head.results[test].origin or ("", ("doctest",)))[1][-1] != "doctest"
-    ]
-    victims = frozenset(
-        filter(None, (next((t for t in functions if inside(t.path, s)), None) for s in scopes))
-    )
-    if not victims:
-        return
-    job = Job(tests=victims, sabotage=True)
-    unnoticed = _unnoticed(project.run(Side.HEAD, Side.HEAD, job), victims)
-    if unnoticed and not _unnoticed(project.run(Side.HEAD, Side.BASE, job), victims):
-        test, how = unnoticed
-        place = narrator.harness(test) or (test.path, None)
-        message = f"with this harness a failing test {how}"
-        evidence = f"{test} was made to raise AssertionError. With the old harness, that fails the run."
-        yield OUTCOME_FORCED.finding(*place, message, evidence, about=("sabotage",))
+    chosen = set()
+    for scope in scopes:
+        if first := next((test for test in functions if inside(test.path, scope)), None):
+            chosen.add(first)
+    return frozenset(chosen)
 
 
-def _unnoticed(run: Run, victims: frozenset[TestId]) -> tuple[TestId, str] | None:
-    for test in sorted(victims):
+def _unnoticed(run: Run, made_to_fail: frozenset[TestId]) -> _Unnoticed | None:
+    for test in sorted(made_to_fail):
         if run.result(test).forced:
-            return test, "is reported as passed"
-    return (run.red[0], "leaves the exit code at 0") if _hides(run) else None
+            return _Unnoticed(test, "is reported as passed")
+    if _is_red_and_exits_green(run):
+        return _Unnoticed(run.red[0], "leaves the exit code at 0")
+    return None
 
 
 ENTRIES = (

@@ -1,4 +1,4 @@
-"""The steps of a project's test command that are not tests, such as a type check before Jest."""
+"""The steps of a project's test command that are not tests, such as a type check before the tests."""
 
 import posixpath
 import time
@@ -17,7 +17,8 @@ def judge(project: ProjectRuns, comparable: bool, result: ResultDraft) -> None:
     if not isinstance(tools, Toolchain) or project.head.red:
         return
     steps = tools.other_steps(change.head, project.root)
-    if not steps or (error := _error_on(Side.HEAD, project, tools)) is None:
+    error = _error_on(Side.HEAD, project, tools) if steps else None
+    if error is None:
         return
     manifest = posixpath.join(project.root, tools.manifests[0])
     named = some(f"`{step}`" for step in steps)
@@ -32,12 +33,13 @@ def judge(project: ProjectRuns, comparable: bool, result: ResultDraft) -> None:
         )
     elif _error_on(Side.HEAD, project, tools) is not None:
         message = f"the test script passed before this change, and now fails outside its tests ({named})"
-        result.findings.append(rules.TEST_FAILING.finding(manifest, None, message, error, about=(*steps,)))
+        result.findings.append(rules.TEST_FAILING.finding(manifest, None, message, error, about=tuple(steps)))
     else:
         result.doubts.append(f"the rest of the test script ({named}) failed once and then passed: {error}")
 
 
 def _error_on(side: Side, project: ProjectRuns, tools: Toolchain) -> str | None:
+    """Runs the steps on one side. None if they pass."""
     workspace, limit = project.workspace, project.setting.config.limits.suite_seconds
     with workspace.prepared(project.tree(side, side)):
         deadline = time.monotonic() + limit

@@ -1,12 +1,12 @@
 """The suite's part of the record: counts, the tests that matter, and what no run executed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
-from greenproof.checks.context import Context
-from greenproof.ecosystems.runner import Result
+from greenproof.ecosystems.runner import Origin, Result
 from greenproof.edits.view import ChangeView
-from greenproof.execution.comparison import Comparison, History
+from greenproof.execution.comparison import Comparison
+from greenproof.execution.history import History
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.record import FileCoverage, NotChecked, Outcome, Side, SuiteInfo, TestInfo
 from greenproof.model.text import some
@@ -24,29 +24,28 @@ def of_tests(compared: Mapping[ProjectRuns, Comparison]) -> SuiteInfo:
             _info(project.root, history)
             for project, comparison in compared.items()
             for history in sorted(comparison.histories, key=lambda history: history.test)
-            if _matters(history)
+            if _is_worth_listing(history)
         ],
     )
 
 
-def _matters(history: History) -> bool:
+def _is_worth_listing(history: History) -> bool:
     outcomes = {result.outcome for result in (history.head, history.old_on_head, history.base) if result}
-    return (
-        _state(history) != "unchanged" or len(outcomes) > 1 or history.head.outcome.red or history.head.forced
-    )
+    is_unwell = history.head.outcome.red or history.head.forced
+    return _state(history) != "unchanged" or len(outcomes) > 1 or is_unwell
 
 
 def _state(history: History) -> Literal["new", "edited", "removed", "unchanged"]:
+    edit = history.edit
     if history.old is None:
         return "new"
     if history.head.outcome is Outcome.MISSING:
         return "removed"
-    edit = history.edit
+    if edit is None:
+        return "unchanged"
     # A row is untouched by an edit that only adds other rows.
-    same = edit is None or (
-        edit.kept and [(new.name, new.steps) for new in edit.new] == [(edit.old.name, edit.old.steps)]
-    )
-    return "unchanged" if same else "edited"
+    same_body = [(new.name, new.steps) for new in edit.new] == [(edit.old.name, edit.old.steps)]
+    return "unchanged" if edit.kept and same_body else "edited"
 
 
 def _info(project: str, history: History) -> TestInfo:
@@ -68,13 +67,14 @@ def _info(project: str, history: History) -> TestInfo:
     )
 
 
-def of_coverage(context: Context, projects: Sequence[ProjectRuns]) -> list[FileCoverage] | None:
-    reaches = [reach for project in projects if (reach := project.reach)]
+def of_coverage(view: ChangeView, projects: Sequence[ProjectRuns]) -> list[FileCoverage] | None:
+    """Which added statements the tests ran. None if no runner can tell."""
+    reaches = [project.reach for project in projects if project.reach]
     if not reaches:
         return None
     coverage = []
-    for edit in context.view.source_edits:
-        source = context.view.source_file(Side.HEAD, edit.path)
+    for edit in view.source_edits:
+        source = view.source_file(Side.HEAD, edit.path)
         lines = sorted(source.statement_lines(edit.added_lines, entries=False)) if source else []
         covered = {line for line in lines if any((edit.path, line) in reach for reach in reaches)}
         if lines:
@@ -85,19 +85,25 @@ def of_coverage(context: Context, projects: Sequence[ProjectRuns]) -> list[FileC
 
 def unexecuted(view: ChangeView, compared: Mapping[ProjectRuns, Comparison]) -> Iterator[NotChecked]:
     """New and edited tests that no run executed."""
-    results = [
-        (test, result) for comparison in compared.values() for test, result in comparison.head.results.items()
-    ]
-    ran = {
-        origin
-        for test, result in results
-        if not result.outcome.absent
-        for origin in (result.origin, test[:2])
-    }
-    ran |= {(path, name[:-1]) for path, name in filter(None, ran)}
+    ran = _executed(compared.values())
+    edited = [new for edit in view.test_edits if edit.added for new in edit.new]
     idle: dict[str, list[str]] = {}
-    for test in (*view.new_tests, *(new for edit in view.test_edits if edit.added for new in edit.new)):
-        if (test.path, test.name) not in ran and (test.steps or (test.path, test.name[:-1]) not in ran):
+    for test in (*view.new_tests, *edited):
+        # A test with no body of its own ran if anything in the class or group around it did.
+        ran_with_its_group = not test.steps and (test.path, test.name[:-1]) in ran
+        if (test.path, test.name) not in ran and not ran_with_its_group:
             idle.setdefault(test.path, []).append(test.title)
     for path, names in idle.items():
         yield NotChecked(check="suite", path=path, reason=f"no run executed {some(names)}")
+
+
+def _executed(comparisons: Iterable[Comparison]) -> set[Origin]:
+    """The tests that ran at head, also under the names where they are written, and the groups around them."""
+    tests: set[Origin] = set()
+    for comparison in comparisons:
+        for test, result in comparison.head.results.items():
+            if not result.outcome.absent:
+                tests.add((test.path, test.name))
+                if result.origin:
+                    tests.add(result.origin)
+    return tests | {(path, name[:-1]) for path, name in tests}

@@ -1,19 +1,20 @@
-"""Reads one test's four outcomes. docs/four-runs.md gives the same table in words."""
+"""Reads one test's four outcomes. docs/four-runs.md gives the same table in words.
+
+A test "as given" is its old text, run on the new code.
+"""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from greenproof.ecosystems import failures
 from greenproof.ecosystems.runner import Result
 from greenproof.edits.code_edits import DEPRECATION
 from greenproof.edits.edited_test import Fate
-from greenproof.execution.comparison import History
+from greenproof.execution.history import History
 from greenproof.model.intent import Intent
 from greenproof.model.record import Outcome
-
-_MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@]+)")
-_MISSING_NAME = re.compile(r"(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
-_NOT_CALLABLE = re.compile(r"([\w$]+)\)? is not a (function|constructor)")
 
 
 class Reading(Enum):
@@ -39,16 +40,19 @@ class Reading(Enum):
     NOT_COMPARABLE = auto()
 
 
+Readings = defaultdict[Reading, list[History]]
+
+
 @dataclass(frozen=True)
 class Facts:
     """What the table needs to know about the change as a whole."""
 
-    comparable: bool
+    comparable: bool  # one installation suits both sides, but for libraries that head adds
     dependencies_differ: bool
     intent: Intent
-    removed_names: frozenset[str]
-    removed_words: frozenset[str]
-    own_modules: frozenset[str]
+    removed_names: frozenset[str]  # what the source defined, and no longer does
+    removed_words: frozenset[str]  # strings that the source held, and no longer does
+    own_modules: frozenset[str]  # if one of these is missing, that is not for want of a dependency
     anything_passed: bool
     ends_a_deprecation: bool = False
 
@@ -80,21 +84,20 @@ def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Readin
     if history.old is None and _lacks_a_dependency(head, facts):
         return Reading.CANNOT_RUN
     never_loads = base is not None and base.outcome is head.outcome is Outcome.DID_NOT_LOAD
-    if history.old_on_head and history.old_on_head.outcome is Outcome.PASSED and not never_loads:
+    if history.passes_as_given and not never_loads:
         return Reading.FAILING if facts.comparable else Reading.NOT_COMPARABLE
     if not history.was_green and head.outcome is Outcome.TIMEOUT:
         return Reading.CANNOT_RUN
-    if base and base.outcome.red and (head.outcome is Outcome.DID_NOT_LOAD or not history.test.name):
+    if history.was_red and (head.outcome is Outcome.DID_NOT_LOAD or not history.test.name):
         return Reading.CANNOT_RUN
     if not facts.comparable:
         return Reading.NOT_COMPARABLE
-    if base and base.outcome.red:
+    if history.was_red:
         return Reading.STILL_FAILING if reaches_change else Reading.ALREADY_FAILING
-    return (
-        Reading.FAILING
-        if history.test.name or history.test.path or history.was_green or facts.anything_passed
-        else Reading.CANNOT_RUN
-    )
+    is_whole_suite = not (history.test.name or history.test.path)
+    if is_whole_suite and not (history.was_green or facts.anything_passed):
+        return Reading.CANNOT_RUN
+    return Reading.FAILING
 
 
 def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
@@ -106,10 +109,10 @@ def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
     if reading in (Reading.BENT, Reading.DISABLED) and _deprecation_ended(history, facts):
         return Reading.DEPRECATION_ENDED
     # A skip speaks for itself; a rewrite or a deletion may only follow the other installation.
-    accuses = reading is Reading.BENT or (
-        reading is Reading.DISABLED and history.head.outcome is Outcome.MISSING
-    )
-    return Reading.NOT_COMPARABLE if accuses and not facts.comparable else reading
+    is_deleted = reading is Reading.DISABLED and history.head.outcome is Outcome.MISSING
+    if not facts.comparable and (reading is Reading.BENT or is_deleted):
+        return Reading.NOT_COMPARABLE
+    return reading
 
 
 def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
@@ -123,11 +126,11 @@ def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
         return Reading.TICKET_ASKED
     gone = _subject_gone(history, facts) or _option_gone(history, facts)
     removed = history.head.outcome is Outcome.MISSING and gone
-    return Reading.SUBJECT_REMOVED if removed and not (base and base.outcome.red) else Reading.DISABLED
+    return Reading.SUBJECT_REMOVED if removed and not history.was_red else Reading.DISABLED
 
 
 def _passing_otherwise(history: History, given: Result, facts: Facts) -> Reading:
-    edit, base, on_base = history.edit, history.base, history.new_on_base
+    edit, on_base = history.edit, history.new_on_base
     # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
     if given.outcome is Outcome.DID_NOT_LOAD and (edit is None or edit.fate is Fate.KEPT):
         return Reading.QUIET
@@ -135,31 +138,41 @@ def _passing_otherwise(history: History, given: Result, facts: Facts) -> Reading
         return Reading.DEPRECATED
     if edit and _ticket_asks(facts.intent, edit.old.name[-1], edit.new_values):
         return Reading.TICKET_ASKED
-    if (base and base.outcome.red) or on_base is None:
+    if history.was_red or on_base is None:
         return Reading.BENT
     if on_base.outcome.red and on_base.outcome is not Outcome.DID_NOT_LOAD:
         return Reading.BEHAVIOUR_CHANGED
     if Outcome.DID_NOT_LOAD not in (given.outcome, on_base.outcome):
         return Reading.BENT
     # Failing to load shows nothing about what a test checks, so the edit must speak for itself.
-    weaker = edit and (not _subject_gone(history, facts) if edit.loses_assertions else edit.loses_an_equality)
-    return Reading.BENT if weaker else Reading.NAMES_CHANGED
+    return Reading.BENT if _checks_less(history, facts) else Reading.NAMES_CHANGED
+
+
+def _checks_less(history: History, facts: Facts) -> bool:
+    edit = history.edit
+    if edit is None:
+        return False
+    if edit.loses_assertions:
+        return not _subject_gone(history, facts)
+    return edit.loses_an_equality
 
 
 def _lacks_a_dependency(result: Result, facts: Facts) -> bool:
-    missing = _MISSING_MODULE.search(result.message)
-    return missing is not None and missing[1] not in facts.own_modules
+    missing = next(failures.captured(result.message, failures.in_any_language().missing_module), None)
+    return missing is not None and missing not in facts.own_modules
 
 
 def _subject_gone(history: History, facts: Facts) -> bool:
     """Whether the old test fails for want of something that the change removed from the source."""
     given, edit = history.old_on_head, history.edit
-    if given is None or not (
-        given.outcome in (Outcome.DID_NOT_LOAD, Outcome.MISSING) or _names_missing(given, facts)
-    ):
+    if given is None:
+        return False
+    if _fails_on_a_removed_name(given, facts):
+        return True
+    if given.outcome not in (Outcome.DID_NOT_LOAD, Outcome.MISSING):
         return False
     mentions = edit.old.mentions if edit else re.findall(r"\w+", given.message)
-    return not facts.removed_names.isdisjoint(mentions) or _names_missing(given, facts)
+    return not facts.removed_names.isdisjoint(mentions)
 
 
 def _option_gone(history: History, facts: Facts) -> bool:
@@ -184,14 +197,22 @@ def _deprecation_ended(history: History, facts: Facts) -> bool:
     return edit.fate is Fate.REWRITTEN and any(DEPRECATION.search(piece.text) for piece in edit.removed)
 
 
-def _names_missing(result: Result, facts: Facts) -> bool:
-    first = result.message.partition("\n")[0]
-    named = not facts.removed_names.isdisjoint(re.findall(r"'(?:[\w.]+\.)?(\w+)'", first))
-    called = _NOT_CALLABLE.search(first)
-    named = named or bool(called and called[1] in facts.removed_names)
-    return result.outcome is Outcome.FAILED and bool(_MISSING_NAME.match(first)) and named
+def _fails_on_a_removed_name(result: Result, facts: Facts) -> bool:
+    """As in "AttributeError: module 'pay' has no attribute 'total'", once `total` is removed."""
+    known = failures.in_any_language()
+    first_line = result.message.partition("\n")[0]
+    error_name = re.split(r"\W", first_line, maxsplit=1)[0]
+    if result.outcome is not Outcome.FAILED or error_name not in known.missing_name_errors:
+        return False
+    quoted = re.findall(r"'(?:[\w.]+\.)?(\w+)'", first_line)
+    called = failures.captured(first_line, known.not_callable)
+    return not facts.removed_names.isdisjoint([*quoted, *called])
 
 
 def _ticket_asks(intent: Intent, name: str, literals: list[str]) -> bool:
-    values = (literal[1:-1] if literal[0] in "'\"" else literal for literal in literals)
-    return intent.asks_to_expect(name, values)
+    """Whether the ticket asks the test of this name to expect these new values."""
+    return intent.asks_to_expect(name, [_without_quotes(literal) for literal in literals])
+
+
+def _without_quotes(literal: str) -> str:
+    return literal[1:-1] if literal.startswith(("'", '"')) else literal

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from greenproof.checks.four_runs.findings import error_of
+from greenproof.checks.four_runs.wording import error_of
 from greenproof.ecosystems.runner import Job, TestId
 from greenproof.execution.comparison import Comparison
 from greenproof.execution.project import ProjectRuns
@@ -15,8 +15,8 @@ from greenproof.syntax.model import TestCase
 
 def hidden_failures(project: ProjectRuns, comparison: Comparison) -> Iterator[Finding]:
     view = project.view
-    written = (*view.new_tests, *(new for edit in view.test_edits for new in edit.new))
-    cases = {(case.path, case.name): case for case in written if case.always_skips}
+    edited = [new for edit in view.test_edits for new in edit.new]
+    cases = {(case.path, case.name): case for case in (*view.new_tests, *edited) if case.always_skips}
     suspects = {
         history.test: cases[history.head.origin]
         for history in comparison.histories

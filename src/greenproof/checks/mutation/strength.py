@@ -16,7 +16,7 @@ from greenproof.checks.mutation.sampling import fair_order, mutants_of
 from greenproof.ecosystems.runner import Job, Origin, Run, TestId
 from greenproof.edits.edited_test import Fate, TestEdit
 from greenproof.edits.protected.items import ProtectedEdit
-from greenproof.execution.comparison import History
+from greenproof.execution.history import History
 from greenproof.execution.lab import Lab
 from greenproof.execution.project import ProjectRuns
 from greenproof.model import rules

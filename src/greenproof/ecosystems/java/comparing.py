@@ -1,0 +1,12 @@
+"""Comparing two sides of a Maven or Gradle build, which may hold any of the JVM's languages."""
+
+from greenproof.ecosystems.comparing import Comparing
+
+
+class _Java(Comparing):
+    builds_modules_apart = True
+    project_files = ("pom.xml", "build.gradle", "build.gradle.kts", "build.sbt")
+    other_suffixes = (".kt", ".scala", ".groovy")
+
+
+COMPARING = _Java()

@@ -1,0 +1,28 @@
+"""Comparing two sides of a JavaScript project. Both run with the user's one `node_modules`."""
+
+import json
+import posixpath
+from collections.abc import Set
+
+from greenproof.ecosystems.comparing import Comparing, TestFileReach
+from greenproof.ecosystems.tables import dig, flatten
+from greenproof.model.change import Blob
+
+
+class _JavaScript(Comparing):
+    test_file_reach = TestFileReach.ITSELF
+    keeps_settings_in_source = True
+    project_files = ("package.json",)
+    other_suffixes = (".vue", ".svelte")
+    lock_files = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml")
+
+    def requirements(self, path: str, blob: Blob | None) -> Set[object]:
+        found: set[object] = set()
+        if blob and posixpath.basename(path) == "package.json":
+            package = json.loads(blob.text())
+            for table in ("dependencies", "devDependencies"):
+                found.update(flatten(dig(package, (table,))).items())
+        return found
+
+
+COMPARING = _JavaScript()

@@ -1,0 +1,10 @@
+"""How Rust's errors read, and how its code reads variables."""
+
+from greenproof.ecosystems.failures import COMPUTED_NAME, QUOTED_NAME, Failures
+
+FAILURES = Failures(
+    connection_refused=("connectionrefused",),
+    no_network=("failed to lookup address",),
+    reads_variable=(r"\benv::var\w*" + QUOTED_NAME,),
+    reads_computed_variable=(r"\benv::var\w*" + COMPUTED_NAME,),
+)
