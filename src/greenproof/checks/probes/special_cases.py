@@ -204,6 +204,8 @@ class _Survey:
             return None
         best = max((weights for weights, _ in found), key=lambda weights: weights[:2])
         own = {trait for _, some in found for trait in some}
+        if own == {Trait.UNLIKE_BASE} and not self._is_spelled_out(example.call):
+            return None  # it takes the same steps as its neighbours: the fix of a rare case, such as a tie
         steps = {step: self._places[step] for step in answer.steps or () if step < len(self._places)}
         lines = {place[:2] for step, place in steps.items() if step in own}
         constant = bool(lines) and not any(place[2] for place in steps.values() if place[:2] in lines)
@@ -211,6 +213,11 @@ class _Survey:
         before = (self._base[one.arguments] for one in near if one.arguments in self._base)
         patched = Trait.UNLIKE_BASE in own and len({one.result for one in before if not one.raised}) > 1
         return Island(example, *best, stored, patched, min(lines, default=None))
+
+    def _is_spelled_out(self, call: Call) -> bool:
+        """Whether the source holds one of the call's arguments, or its answer."""
+        values = (*atoms(call.arguments), *atoms(call.value))
+        return any(value in self._known.written for value in values if weight(value))
 
     def _weighed(
         self, seed: Node, near: list[Neighbour], sharing: frozenset[Node], is_new: bool
