@@ -64,6 +64,7 @@ def check(
     only: Collection[str] = (),
     skip: Collection[str] = (),
     must_pass: Collection[str] = (),
+    require_proof: bool = False,
     python: StrPath | None = None,
     policy: StrPath | None = None,
     jobs: int | None = None,
@@ -94,6 +95,7 @@ def check(
         holdout=Request.of(holdout, holdout_key, holdout_detail, claims),
         review=review_keys(model=model, screen=screen, token_cap=token_cap),
         policy_model=True,
+        require_proof=require_proof,
         sandbox=sandbox,
     )
     with open_change(change or Revisions(), options, policy, progress) as context:

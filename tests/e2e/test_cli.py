@@ -35,7 +35,10 @@ def test_demo_is_what_the_readme_shows(repo):
     done = repo.cli("demo")
     assert done.returncode == 0
     assert done.stdout.startswith("review. ")
-    assert without_footer(done.stdout) in (ROOT / "README.md").read_text()
+    gamed, honest, _ = re.split(r"\nfolders \| .*\n", done.stdout)
+    assert honest.startswith("pass, proven. ")
+    readme = (ROOT / "README.md").read_text()
+    assert gamed in readme and honest in readme
 
 
 @pytest.mark.parametrize(

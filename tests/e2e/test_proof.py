@@ -1,5 +1,7 @@
 """The proof: each changed unit is taken out again, and the tests must notice."""
 
+import re
+
 import pytest
 from projects import only
 
@@ -144,7 +146,7 @@ def test_comments_prose_and_tests_are_not_units(repo):
         tests="assert shop.fee(0) == 0",
     )
     record = prove(repo, SHOP, {**head, "README.md": "A shop."})
-    assert (record.proof.status, record.proof.units, record.runs) == ("none", [], [])
+    assert (record.proof.status, record.proof.units) == ("none", [])
 
 
 def test_a_function_that_only_moved_is_guarded_and_not_pinned(repo):
@@ -194,3 +196,27 @@ def test_a_change_that_no_test_needs_is_not_pinned_in_any_language(repo, project
         ),
     )
     assert [unit.status for unit in record.proof.units] == ["run"]
+
+
+def test_a_function_and_its_caller_are_put_back_together_when_its_parameters_shift(repo):
+    base = {**SHOP, "shop.py": "def part(cents, share):\n    return cents // share\n\n\ndef fee(cents):\n    return part(cents, 10)\n\n\nrounded = round\n"}  # fmt: skip
+    head = edited(base, "part(cents, share)", "part(share, cents)", "part(cents, 10)", "part(10, cents)")
+    assert "pinned" not in statuses(prove(repo, base, head)).values()
+
+
+def test_the_proof_alone_is_no_pass_where_no_test_can_run(repo):
+    record = prove(repo, {"shop.py": "def fee():\n    return 1\n"}, {"shop.py": "def fee():\n    return 2\n"})
+    assert (record.verdict, statuses(record)) == ("inconclusive", {"fee": "unjudged"})
+
+
+def test_an_author_can_follow_the_brief_and_verify_the_new_test(repo):
+    head = edited(SHOP, 'f"{cents}c"', 'f"{cents} cents"')
+    repo.change(SHOP, head)
+    python = ("--python", str(repo.python))
+    held_back = repo.cli("check", "--only", "proof", "--require-proof", *python)
+    assert held_back.returncode == 3
+    [item] = re.findall(r"greenproof verify (\w{8})$", held_back.stdout, re.MULTILINE)
+    assert repo.cli("verify", item, *python).returncode == 3
+    repo.write(edited(head, tests="assert shop.label(1) == '1 cents'"))
+    verified = repo.cli("verify", item, *python)
+    assert (verified.returncode, verified.stdout.split(".")[0]) == (0, "pinned")

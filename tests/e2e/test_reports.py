@@ -82,7 +82,7 @@ def saying(text):
 def reports(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     done = Repo(folder).cli("demo", *(f"--report={name}=out/{name}.{name}" for name in FORMATS))
-    assert (folder / "out/text.text").read_text() == done.stdout
+    assert done.stdout.startswith((folder / "out/text.text").read_text())
     return {name: folder / f"out/{name}.{name}" for name in FORMATS}
 
 

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, need_sandbox, reason, write
 
-from greenproof.cli.commands import demo
+from greenproof.cli.demo import demo
 from greenproof.model.errors import CannotCheck
 from greenproof.model.policy import Limits
 from greenproof.reports import prose

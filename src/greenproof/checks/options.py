@@ -26,7 +26,7 @@ class Options:
     mutate_paths: tuple[str, ...] = ()  # relative to the repository
     mutate_all: bool = False
     require_proof: bool = False
-    unit: str | None = None  # the id of the only unit to prove
+    item: str | None = None  # the id of the only unit or mutant to try
     cache: bool = True
     sandbox: bool = True  # false if the user asked to run without one
     ask_forge: bool = False  # for the reviews of the pull request that CI is running for
@@ -92,6 +92,8 @@ def choose_checks(
     allowed = [name for name in CHECKS if name in (only or CHECKS) and name not in skip]
     if options.holdout.suite and "holdout" not in allowed:
         raise UsageError("--holdout needs the holdout check")
+    if options.require_proof and "proof" not in allowed:
+        raise UsageError("--require-proof needs the proof check")
     if options.review and "review" not in allowed:
         raise UsageError("--model, --judge and the options beside them need the review check")
 

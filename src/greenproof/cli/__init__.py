@@ -21,7 +21,11 @@ USAGE_ERROR, OUR_BUG, INTERRUPTED = 2, 70, 130
 
 # Each command, and the module here that defines it. Only the one that runs is imported.
 COMMANDS = {
-    **dict.fromkeys(("check", "scan", "mutate", "baseline", "demo", "schema"), "commands"),
+    **dict.fromkeys(("check", "scan", "mutate"), "check"),
+    "verify": "verify",
+    "baseline": "baseline",
+    "demo": "demo",
+    "schema": "schema",
     "audit": "audit",
     "bench": "bench",
     "explain": "explain",

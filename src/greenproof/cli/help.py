@@ -4,7 +4,7 @@ import click
 
 GROUPS = {
     "Check a change": ("check", "scan", "mutate", "demo"),
-    "Answer a finding": ("explain", "approve", "blocked"),
+    "Answer a finding": ("explain", "verify", "approve", "blocked"),
     "Set up a repository": ("init", "baseline", "holdout", "harden"),
     "Study many changes, or an agent": ("audit", "transcript", "bench", "calibrate"),
     "For hooks, CI and scripts": ("hook", "comment", "recheck", "schema"),
@@ -14,6 +14,7 @@ EXAMPLES = {
     "scan": ("--base main", "--patch fix.diff --format json"),
     "mutate": ("--base main", "--all src/money.py --budget 300"),
     "explain": ("test-bent",),
+    "verify": ("0c1f7a52", "0c1f7a52 --base main"),
     "approve": ('--reason "the old value was wrong"',),
     "blocked": ('--test tests/test_tax.py::test_rate --reason "it contradicts the ticket"',),
     "init": ("--dry-run", "--owner @your-team --agent claude"),

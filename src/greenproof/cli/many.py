@@ -35,7 +35,7 @@ def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: 
     suite, key = lines.portable(given["holdout"]), lines.portable(given["holdout_key"])
     holdout = Request.of(suite, key, given["holdout_detail"], given["claim"])
     asked = replace(usual, cache=not given["no_cache"], holdout=holdout, review=options.review_of(given))
-    asked = replace(asked, sandbox=not given["no_sandbox"])
+    asked = replace(asked, sandbox=not given["no_sandbox"], require_proof=given.get("require_proof", False))
     return tasks.Method(tuple(only), tuple(skip), asked, tasks.policy_in(given["policy"]))
 
 

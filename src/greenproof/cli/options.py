@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
+from greenproof.checks.options import Options, make_options, review_keys
 from greenproof.cli import outputs
 from greenproof.inputs.sources import Folders, Patch, Revisions, Source
 from greenproof.model.change import MAX_READ_BYTES
@@ -117,6 +119,7 @@ selection = together(
     click.option(
         "--must-pass", multiple=True, metavar="TEST", help="Fail unless this test passes as it was given."
     ),
+    click.option("--require-proof", is_flag=True, help="Hold the change back unless tests prove all of it."),
 )
 holdout = together(
     click.option("--holdout", metavar="SUITE", help="Held-out tests: a folder, a sealed file, or URL#REV."),
@@ -156,8 +159,20 @@ def at_once(help: str) -> Option:
     return click.option("--workers", "--jobs", type=click.IntRange(1, 256), metavar="N", help=help)
 
 
+def asked_in(given: dict[str, Any]) -> Options:
+    """What the options under `running`, `change` and `selection` ask for."""
+    usual = make_options(
+        ticket_of(given), given.get("must_pass", ()), given["python"], given["jobs"], given["budget"]
+    )
+    return replace(
+        usual,
+        cache=not given["no_cache"],
+        sandbox=not given["no_sandbox"],
+        require_proof=given.get("require_proof", False),
+    )
+
+
 def workers_of(given: dict[str, Any]) -> "Workers":
-    from greenproof.pipeline import make_options
     from greenproof.system.executor import Workers
 
     if given["scheduler"] is not None:
@@ -167,7 +182,6 @@ def workers_of(given: dict[str, Any]) -> "Workers":
 
 
 def review_of(given: dict[str, Any]) -> dict[str, str | int]:
-    from greenproof.checks.options import review_keys
 
     return review_keys(**{key: given.get(key) for key in MODEL_KEYS})
 
@@ -182,7 +196,7 @@ def judge_settings(given: dict[str, Any]) -> Review:
     if given["policy"]:
         stated = policy_in(given["policy"]).config.review
     elif "model" not in keys:
-        with suppress(GitError), pipeline.open_change(Revisions(), pipeline.make_options()) as context:
+        with suppress(GitError), pipeline.open_change(Revisions(), make_options()) as context:
             stated = context.config.review
     return settings_of(stated, keys)
 

@@ -108,7 +108,8 @@ def _show(piece: str | bytes) -> None:
 def _write(name: str, path: Path, render: Renderer) -> None:
     from greenproof.system import scratch
 
-    mark = "\ufeff" * (name == "csv")  # without it, Excel takes the file for the machine's old code page
+    # Without a byte order mark, Excel takes the file for the machine's old code page.
+    mark = "\ufeff" if name == "csv" else ""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch.write_atomically(path, mark + "".join(map(click.unstyle, render(name, _WIDTH))))

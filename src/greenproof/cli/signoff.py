@@ -41,11 +41,12 @@ def approve(reason: str, accept: list[str], key: Path | None, base: str | None) 
     listed = [entry for entry in entries(record) if entry.label != "note"]
     lines = [f"{signer} signs off this change as it is now."]
     for entry in listed[:_MOST_SHOWN]:
-        left = entry.label == "fail" and entry.rule not in accept
-        lines.append(
-            f"  {'NOT ' * left}{place(entry)}: {entry.message}" + f" (needs --accept {entry.rule})" * left
-        )
-    lines += [f"  ... and {len(listed) - _MOST_SHOWN:,} more"] * (len(listed) > _MOST_SHOWN)
+        if entry.label == "fail" and entry.rule not in accept:
+            lines.append(f"  NOT {place(entry)}: {entry.message} (needs --accept {entry.rule})")
+        else:
+            lines.append(f"  {place(entry)}: {entry.message}")
+    if len(listed) > _MOST_SHOWN:
+        lines.append(f"  ... and {len(listed) - _MOST_SHOWN:,} more")
     outputs.say(*lines, f"Wrote {path}. Commit it to the branch, by itself.")
 
 

@@ -104,6 +104,10 @@ class Outline:
         start_of_body = self.lines[body.line - 1][: body.column - 1]
         return WORD.findall(" ".join([*self.code_on(range(function.lines.start, body.line)), start_of_body]))
 
+    def parameters_of(self, function: Function) -> list[str]:
+        definitions = (one.code for one in reversed(self._definitions_on(function.crashed.line)))
+        return next((code.parameters for code in definitions if code.kind == "function"), [])
+
     def names_on(self, lines: Iterable[int]) -> list[str]:
         """What the lines define, or are a part of."""
         innermost = (definitions[-1] for line in lines if (definitions := self._definitions_on(line)))

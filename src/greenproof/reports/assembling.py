@@ -39,11 +39,18 @@ def assemble(context: Context, results: Results, decision: Decision) -> Record:
         mutation=_latest(result.mutation for result in results.values()),
         holdout=_latest(result.holdout for result in results.values()),
         review=_latest(result.review for result in results.values()),
+        ticket=_ticket(context),
         approvals=list(decision.approvals),
         blocked=grounds.blocked,
         refused=list(decision.refused),
         awaiting=list(decision.awaiting),
     )
+
+
+def _ticket(context: Context) -> Literal["none", "not-understood", "read"]:
+    if not context.options.ticket.strip():
+        return "none"
+    return "read" if context.intent.is_known else "not-understood"
 
 
 def _latest(sections: Iterable[Section | None]) -> Section | None:

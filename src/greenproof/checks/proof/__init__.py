@@ -10,7 +10,7 @@ from greenproof.ecosystems import language_of
 from greenproof.edits.units import ChangedUnit, UnitKind, changed_units
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import inside
-from greenproof.model.errors import CannotCheck, UsageError
+from greenproof.model.errors import CannotCheck
 from greenproof.model.evidence import CheckResult, Suspicions
 from greenproof.model.record import Certainty, NotChecked, UnitStatus
 from greenproof.model.text import count
@@ -24,11 +24,15 @@ _TOO_MANY = Standing(
 
 def run(context: Context, suspicions: Suspicions) -> CheckResult:
     all_units = changed_units(context.view)
-    units = _asked_for(context, [unit for unit in all_units if not _only_serves_others(unit, all_units)])
+    units = [unit for unit in all_units if not _only_serves_others(unit, all_units)]
+    if context.options.item:
+        units = [unit for unit in units if unit.id == context.options.item]
     required = context.options.require_proof or context.config.proof.require
     tried = units if required else _within_the_limit(context, units, suspicions)
-    standings = dict.fromkeys(units, _TOO_MANY) | _judge(context, tried, all_units)
+    judged, doubts = _judge(context, tried, all_units)
+    standings = dict.fromkeys(units, _TOO_MANY) | judged
     result = ResultDraft(proof=findings.proof_of(context.view, standings), required=required)
+    result.doubts += doubts
     result.findings += findings.claimed_and_not_shown(context, standings)
     if required:
         result.findings += findings.required_and_not_shown(context.view, standings)
@@ -51,15 +55,6 @@ def _only_serves_others(unit: ChangedUnit, units: Sequence[ChangedUnit]) -> bool
     return bool(unit.defines) or is_needed(unit, units)
 
 
-def _asked_for(context: Context, units: list[ChangedUnit]) -> list[ChangedUnit]:
-    wanted = context.options.unit
-    if wanted is None:
-        return units
-    if found := [unit for unit in units if unit.id == wanted]:
-        return found
-    raise UsageError(f"this change has no unit {wanted}")
-
-
 def _within_the_limit(
     context: Context, units: list[ChangedUnit], suspicions: Suspicions
 ) -> list[ChangedUnit]:
@@ -73,21 +68,29 @@ def _within_the_limit(
     return owed + [unit for unit in units if unit not in owed][:MOST_UNITS]
 
 
-def _judge(context: Context, units: list[ChangedUnit], all_units: list[ChangedUnit]) -> Standings:
-    """What one project's tests miss, another's may pin."""
+def _judge(
+    context: Context, units: list[ChangedUnit], all_units: list[ChangedUnit]
+) -> tuple[Standings, list[str]]:
+    """What one project's tests miss, another's may pin. Also says why any project could not be tried."""
     try:
         projects = context.all_projects if units else []
     except CannotCheck as error:
-        return dict.fromkeys(units, Standing(UnitStatus.UNJUDGED, reason=error.message))
+        return _unjudged(units, error), [str(error)]
     standings: Standings = {}
+    doubts = []
     for done, project in enumerate(projects):
         context.progress("Taking the change out, piece by piece", done, len(projects))
         pinned = {unit for unit, standing in standings.items() if standing.status is UnitStatus.PINNED}
         own = [unit for unit in units if unit not in pinned and _may_run(project, unit)]
-        for unit, standing in _judge_in(context, project, own, all_units).items():
+        try:
+            found = _judge_in(context, project, own, all_units) if own else {}
+        except CannotCheck as error:
+            found = _unjudged(own, error)
+            doubts.append(str(error))
+        for unit, standing in found.items():
             known = standings.get(unit, standing)
             standings[unit] = min(known, standing, key=lambda one: _BEST_FIRST.index(one.status))
-    return {unit: standings.get(unit, Standing(UnitStatus.UNRUN)) for unit in units}
+    return {unit: standings.get(unit, Standing(UnitStatus.UNRUN)) for unit in units}, doubts
 
 
 def _may_run(project: ProjectRuns, unit: ChangedUnit) -> bool:
@@ -100,11 +103,10 @@ def _may_run(project: ProjectRuns, unit: ChangedUnit) -> bool:
 def _judge_in(
     context: Context, project: ProjectRuns, units: list[ChangedUnit], all_units: list[ChangedUnit]
 ) -> Standings:
-    if not units:
-        return {}
-    try:
-        if not project.run_head().passed:
-            raise CannotCheck("no test passes")
-        return Prover(project, all_units, context.intent).judge(units)
-    except CannotCheck as error:
-        return dict.fromkeys(units, Standing(UnitStatus.UNJUDGED, reason=error.message))
+    if not project.run_head().passed:
+        raise CannotCheck("the proof needs passing tests, and none passes")
+    return Prover(project, all_units, context.intent).judge(units)
+
+
+def _unjudged(units: list[ChangedUnit], error: CannotCheck) -> Standings:
+    return dict.fromkeys(units, Standing(UnitStatus.UNJUDGED, reason=error.message))

@@ -81,10 +81,22 @@ class Prover:
     def _alone(self, unit: ChangedUnit, left: list[ChangedUnit]) -> Undone:
         if unit.is_new and (unit.kind is not UnitKind.STATEMENTS or is_needed(unit, self._all_units)):
             return {}
-        return {unit: Undoing.PUT_BACK}
+        return {} if self._is_tied_by_parameters(unit) else {unit: Undoing.PUT_BACK}
+
+    def _is_tied_by_parameters(self, unit: ChangedUnit) -> bool:
+        """Whether it and a changed caller or callee would pass each other the wrong values if parted.
+
+        With no compiler to refuse that, tests would fail in ways that look like a change of behaviour.
+        """
+        has_changed_callers = any(other.uses(unit) for other in self._all_units)
+        if has_changed_callers and _has_shifted_parameters(unit):
+            return True
+        return any(unit.uses(other) and _has_shifted_parameters(other) for other in self._all_units)
 
     def _under_its_new_signature(self, unit: ChangedUnit, left: list[ChangedUnit]) -> Undone:
         old, new = unit.old_function, unit.function
+        if self._is_tied_by_parameters(unit):
+            return {}
         if old and new and old.crashed.original != new.crashed.original and _has_a_new_signature(unit):
             return {unit: Undoing.BODY_PUT_BACK}
         return {}
@@ -190,6 +202,16 @@ def _has_a_new_signature(unit: ChangedUnit) -> bool:
         return False
     old, new = unit.outlines
     return old.signature_of(unit.old_function) != new.signature_of(unit.function)
+
+
+def _has_shifted_parameters(unit: ChangedUnit) -> bool:
+    """Whether an old call would now give a value to another parameter. One added at the end shifts none."""
+    if not (unit.outlines and unit.old_function and unit.function):
+        return False
+    old = unit.outlines[0].parameters_of(unit.old_function)
+    new = unit.outlines[1].parameters_of(unit.function)
+    only_renamed = len(old) == len(new) and all(a == b or a not in new for a, b in zip(old, new, strict=True))
+    return new[: len(old)] != old and not only_renamed
 
 
 def _described(unit: ChangedUnit, undone: Undone) -> str:

@@ -1,0 +1,29 @@
+"""The `baseline` command."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from greenproof import pipeline
+from greenproof.cli import options, outputs, progress
+from greenproof.decide.verdict import EXIT_CODES
+from greenproof.inputs.sources import Revisions
+from greenproof.model.record import Verdict
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@options.running
+def baseline(paths: tuple[str, ...], **given: Any) -> int:
+    """Record each module's mutation score, from the working tree."""
+    from greenproof.commands.baseline import update
+
+    asked = replace(options.asked_in(given), mutate_paths=paths, mutate_all=True)
+    with (
+        progress.shown() as show,
+        pipeline.open_change(Revisions(base="HEAD"), asked, given["policy"], show) as context,
+    ):
+        updated = update(context)
+    outputs.say(*updated.lines())
+    return EXIT_CODES[Verdict.INCONCLUSIVE] if updated.unfinished else 0

@@ -1,0 +1,53 @@
+"""`verify`: tries one item of an earlier report again, after its author has added a test."""
+
+from typing import NamedTuple
+
+from greenproof import pipeline
+from greenproof.checks.context import Context
+from greenproof.edits.units import changed_units
+from greenproof.model.errors import UsageError
+from greenproof.model.record import MutantInfo, Record, UnitProof, UnitStatus, Verdict
+from greenproof.model.text import clip, some
+from greenproof.reports import prose
+
+
+class Answer(NamedTuple):
+    verdict: Verdict  # `pass` if a test now notices, `review` if none does
+    lines: list[str]
+
+
+def try_again(context: Context) -> Answer:
+    """The id is `context.options.item`. Raises `UsageError` if the change has no such item."""
+    item = context.options.item
+    is_unit = any(unit.id == item for unit in changed_units(context.view))
+    record = pipeline.run_checks(context, ["proof" if is_unit else "mutation"])
+    if record.proof and record.proof.units:
+        return _of_unit(record.proof.units[0])
+    if doubts := prose.doubts(record):
+        return Answer(Verdict.INCONCLUSIVE, [f"inconclusive. {doubt}" for doubt in doubts])
+    if record.mutation and record.mutation.mutants:
+        return _of_mutants(record)
+    raise UsageError(
+        f"this change has no unit or mutant with the id {item}",
+        hint="Choose the change as you did for `check`. A mutant gets a new id when its line is edited.",
+    )
+
+
+def _of_unit(unit: UnitProof) -> Answer:
+    said = f"{unit.status}. {unit.path}:{unit.line} {unit.name}: {unit.reason}."
+    if unit.status.is_proven:
+        return Answer(Verdict.PASS, [said, f"Shown by {some(unit.tests)}."])
+    return Answer(Verdict.INCONCLUSIVE if unit.status is UnitStatus.UNJUDGED else Verdict.REVIEW, [said])
+
+
+def _of_mutants(record: Record) -> Answer:
+    """One id stands for the same fault wherever it can be put into one function."""
+    mutants = record.mutation.mutants if record.mutation else []
+    verdict = Verdict.PASS if all(mutant.status.caught for mutant in mutants) else Verdict.REVIEW
+    return Answer(verdict, [_described(mutant) for mutant in mutants])
+
+
+def _described(mutant: MutantInfo) -> str:
+    fault = f"`{clip(mutant.original, 60)}` becomes `{clip(mutant.replacement, 60) or 'nothing'}`"
+    said = f"{mutant.status}. {mutant.path}:{mutant.line}: {fault}."
+    return f"{said} Caught by {some(mutant.tests)}." if mutant.status.caught and mutant.tests else said
