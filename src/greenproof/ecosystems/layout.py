@@ -38,6 +38,7 @@ class Layout:
     # Kinds of file. These are asked about every path, whatever its language is.
 
     test_files = NO_PATHS  # tests by their name alone
+    test_folders = NO_PATHS  # what lies in these is there for the tests
     never_tests = NO_PATHS  # product, whatever their name is
     overlooked = NO_PATHS  # a runner passes over these by default
     automatic = NO_PATHS  # loaded for every test in or below their folder, though no test asks for them

@@ -52,9 +52,9 @@ SNAPSHOTS = _joined(layout.snapshots for layout in LAYOUTS) | PathSet(
 )
 # Tests in a language that we do not read are still protected, as whole files.
 TEST_FILES = _joined(layout.test_files for layout in LAYOUTS) | PathSet(endings=["_spec.rb", ".feature"])
-TEST_FOLDERS = PathSet(
+TEST_FOLDERS = _joined(layout.test_folders for layout in LAYOUTS) | PathSet(
     r"\w*_tests/",
-    folders=["test", "tests", "Tests", "__tests__", "unittests"],
+    folders=["test", "tests", "Tests"],
     root_folders=["testing", "e2e"],
 )
 # These may lie among tests, and no test reads them.

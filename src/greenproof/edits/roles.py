@@ -37,6 +37,7 @@ class Roles:
         self._layouts = {ecosystem.name: ecosystem.layout(change, options) for ecosystem in ECOSYSTEMS}
         self._plain_layout = Layout(change, options)
         self.of = cache(self._role)
+        self.settings = cache(self._settings)
 
     @property
     def layouts(self) -> list[Layout]:
@@ -60,7 +61,7 @@ class Roles:
         """Whether its name alone makes any runner take it. This is quick enough to ask of a whole tree."""
         return path in file_kinds.TEST_FILES or self.looks_like_test(path)
 
-    def in_runners_sight(self, path: str) -> bool:
+    def is_where_runner_looks(self, path: str) -> bool:
         """Whether a test file stands where its runner looks by default."""
         return self.layout_of(path).is_searched(path) and path not in file_kinds.OVERLOOKED
 
@@ -70,7 +71,7 @@ class Roles:
     def runs_doctests(self, path: str) -> bool:
         return self.layout_of(path).runs_doctests(path)
 
-    def settings(self, folder: str) -> Settings:
+    def _settings(self, folder: str) -> Settings:
         """The settings at base of the runners that find theirs by folder."""
         found: Settings = {}
         for settings in all_folder_settings():

@@ -95,7 +95,7 @@ class SuiteSearch:
 
     def is_discovered(self, path: str) -> bool:
         """Whether a runner takes a test file by its name and place, or a changed file declares it."""
-        if self._roles.named_as_test(path) and self._roles.in_runners_sight(path):
+        if self._roles.named_as_test(path) and self._roles.is_where_runner_looks(path):
             return True
         declaration = self._roles.layout_of(path).declaration_of(path)
         if declaration is None:

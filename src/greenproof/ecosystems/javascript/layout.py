@@ -19,6 +19,7 @@ class JavaScriptLayout(Layout):
         rf"spec/(.*/)?[^/]*Spec{_ENDING}",  # Jasmine
         files=["test.js", "test.cjs", "test.mjs"],
     )
+    test_folders = PathSet(folders=["__tests__"])
     set_up_files = PathSet(
         r"(jest|vitest|mocha|tests?|global)[.-]?setup\.\w+$",
         r"setup[.-]?(tests?|jest|vitest)\.\w+$",

@@ -5,13 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
-from functools import cache, partial
+from functools import cache
 from typing import ClassVar
 
 from greenproof.ecosystems.layout import ImportRules, Layout
 from greenproof.ecosystems.path_sets import PathSet
 from greenproof.ecosystems.python import module_path
-from greenproof.ecosystems.python.pytest.settings import OWN_FILES, pytest_settings, settings_in_force
+from greenproof.ecosystems.python.pytest.settings import OWN_FILES, own_settings, pytest_settings
+from greenproof.ecosystems.tables import Settings
 from greenproof.model.change import Change, ancestors, inside, lines_of
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Role
@@ -29,6 +30,7 @@ _PLUGINS_VARIABLE = pattern(r"(?m)^pytest_plugins\b[^=]*=\s*(\[[^\]]*|\([^)]*|.*
 
 
 class PythonLayout(Layout):
+    test_folders = PathSet(folders=["unittests"])
     overlooked = PathSet(r"(\.[^/]|(build|dist|venv)/).*\.py$")
     automatic = PathSet(files=["conftest.py", "sitecustomize.py", "usercustomize.py", *OWN_FILES])
     # Code at the top with pytest's own name is imported in its place, and a `.dist-info` adds plugins.
@@ -58,8 +60,13 @@ class PythonLayout(Layout):
 
     def __init__(self, change: Change, suite_options: Sequence[str]) -> None:
         super().__init__(change, suite_options)
-        self._settings = cache(partial(settings_in_force, change.base))
+        self._settings = cache(self._find_settings)
         self._plugin_endings = cache(self._find_plugin_endings)
+
+    def _find_settings(self, folder: str) -> Settings:
+        """The settings at base for a folder. Each folder's are read once, however many lie below it."""
+        own = own_settings(self.change.base, folder)
+        return self._settings(posixpath.dirname(folder)) if own is None else own
 
     def _options(self, folder: str) -> tuple[str, ...]:
         """What pytest's command line holds when it runs the tests in a folder."""

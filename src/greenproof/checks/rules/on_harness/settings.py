@@ -238,7 +238,7 @@ def _still_runs(scan: Scan, lost: Command, left: list[Command]) -> bool:
         matches(target, path) for target in _targets(lost) for path in view.change.head
     )
     named = (path for path in _tests_under(scan, "") if any(matches(own, path) for own in _targets(lost)))
-    by_default = all(map(view.roles.in_runners_sight, named))
+    by_default = all(map(view.roles.is_where_runner_looks, named))
     return bool(gone) or any(
         (by_default and not _targets(command)) or (_targets(lost) and _targets(command) >= _targets(lost))
         for command in alike

@@ -39,14 +39,17 @@ def pytest_settings(tree: Tree, folder: str) -> tuple[str | None, Settings]:
 
 def settings_in_force(tree: Tree, folder: str) -> Settings:
     """The settings for the files in `folder`: its own, or else those of the nearest folder above it."""
-    while True:
-        try:
-            path, settings = pytest_settings(tree, folder)
-        except Unreadable:  # pytest will say so itself
-            return {}
-        if path or not folder:
-            return settings
-        folder = posixpath.dirname(folder)
+    own = own_settings(tree, folder)
+    return settings_in_force(tree, posixpath.dirname(folder)) if own is None else own
+
+
+def own_settings(tree: Tree, folder: str) -> Settings | None:
+    """None if the folder has no settings of its own, so that those of the folder above it apply."""
+    try:
+        path, settings = pytest_settings(tree, folder)
+    except Unreadable:  # pytest will say so itself
+        return {}
+    return settings if path or not folder else None
 
 
 def with_harness_of(path: str, code: Blob | None, tests: Blob | None) -> Blob | None:
