@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.failures import Failures
     from greenproof.ecosystems.layout import Layout
     from greenproof.ecosystems.logs import LogSigns
+    from greenproof.ecosystems.products import BuildProducts
     from greenproof.ecosystems.projects import ChangeFacts, Projects
     from greenproof.ecosystems.settings import SettingsFiles
     from greenproof.ecosystems.snippets import Snippets
@@ -121,6 +122,11 @@ class Ecosystem:
         return snippets
 
     # Projects, and running their tests.
+
+    @property
+    def products(self) -> "BuildProducts":
+        products: BuildProducts = self._part("products").PRODUCTS
+        return products
 
     def projects(self, facts: "ChangeFacts") -> "Projects":
         projects: Projects = self._part("projects").PROJECTS(facts)

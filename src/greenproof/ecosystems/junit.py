@@ -73,14 +73,17 @@ def _result(case: ElementTree.Element, test: TestId) -> Result:
     elif skip is not None or states & _NOT_RUN:
         outcome, message = Outcome.SKIPPED, _message(skip)
     else:
-        return Result(Outcome.PASSED, seconds=_seconds(case), origin=test[:2], row=test.parameters)
-    return Result(outcome, message, origin=test[:2], row=test.parameters)
+        return Result(
+            Outcome.PASSED, seconds=_seconds(case), origin=(test.path, test.name), row=test.parameters
+        )
+    return Result(outcome, message, origin=(test.path, test.name), row=test.parameters)
 
 
 def _message(entry: ElementTree.Element | None) -> str:
     if entry is None:
         return ""
     text = entry.text or ""
+    # pytest marks the lines of the error itself, among those of the traceback.
     pytest_errors = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
     return ("\n".join(pytest_errors) or entry.get("message") or text)[:2000]
 

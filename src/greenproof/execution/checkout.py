@@ -25,14 +25,21 @@ class CheckoutParts:
     @cached_property
     def _large_files(self) -> dict[tuple[str, Blob], Blob]:
         """The content behind each path and pointer, where the clone has it."""
-        trees = (self._change.base, self._change.head) if self._root else ()
-        pointers = {(path, tree[path]): pointer for tree in trees for path, pointer in lfs.pointers(tree)}
-        if not (self._root and pointers):
+        if not self._root:
+            return {}
+        pointers = {}
+        for tree in (self._change.base, self._change.head):
+            for path, pointer in lfs.pointers(tree):
+                pointers[path, tree[path]] = pointer
+        if not pointers:
             return {}
         with closing(Repository(self._root)) as repository:
             store = repository.lfs_store()
-        files = {place: pointer.file_in(store) for place, pointer in pointers.items()}
-        return {(path, blob): Blob.of(file, blob.kind) for (path, blob), file in files.items() if file}
+        contents = {}
+        for (path, blob), pointer in pointers.items():
+            if file := pointer.file_in(store):
+                contents[path, blob] = Blob.of(file, blob.kind)
+        return contents
 
     def large_files(self, tree: Tree) -> dict[str, Blob]:
         """What takes the place of the LFS pointers in `tree`."""

@@ -1,61 +1,39 @@
-"""The ignored files that runs get without being asked.
-
-People ignore their secrets too, so only names that a build tool gives to its output belong here.
-"""
+"""Tells which ignored files are build products, which runs get without being asked."""
 
 import fnmatch
 import posixpath
 import re
+from pathlib import Path
 
-_COMPILED = ("*.so", "*.so.[0-9]*", "*.pyd", "*.dylib", "*.dll", "*.node", "*.wasm", "*.a", "*.syso")
-_VERSION_MODULES = (
-    "_version.py",
-    "_version.pyi",
-    "version.py",
-    "__version__.py",
-    "_version_meson.py",
-    "_scm_version.py",
-    "_static_version.py",
-    "version.js",
-    "version.ts",
-)
-_PROTOBUF_MODULES = (
-    "*_pb2.py",
-    "*_pb2.pyi",
-    "*_pb2_grpc.py",
-    "*_pb2_grpc.pyi",
-    "*.pb.go",
-    "*.pb.*.go",
-    "*.connect.go",
-    "*_pb.js",
-    "*_pb.ts",
-    "*_pb.d.ts",
-)
-_GENERATED_CODE = (
-    "parsetab.py",  # PLY
-    "lextab.py",
-    "*_rc.py",  # Qt
-    "ui_*.py",
-    "zz_generated*.go",
-    "*_gen.go",
-    "*.gen.go",
-    "*_generated.go",
-    "*_string.go",  # stringer
-    "*_templ.go",
-    "*.sql.go",  # sqlc
-    "mock_*.go",
-    "*_mock.go",
-    "*.gen.ts",
-    "*.graphql.js",  # Relay
-    "*.graphql.ts",
-)
-_TRANSLATIONS = ("*.mo", "*.qm")
-_METADATA_FOLDERS = (".egg-info", ".dist-info")
+from greenproof.ecosystems import ECOSYSTEMS
+from greenproof.ecosystems.products import BuildProducts
+from greenproof.model.change import Blob, Tree
 
-_NAMES = (*_COMPILED, *_VERSION_MODULES, *_PROTOBUF_MODULES, *_GENERATED_CODE, *_TRANSLATIONS)
-_ANY_NAME = re.compile("|".join(map(fnmatch.translate, _NAMES)))
+_COMPILED_LIBRARIES = ("*.so", "*.so.[0-9]*", "*.dylib", "*.dll", "*.wasm", "*.a")
+_COMPILED_TRANSLATIONS = ("*.mo", "*.qm")
+_IN_ANY_LANGUAGE = BuildProducts(
+    file_globs=(*_COMPILED_LIBRARIES, *_COMPILED_TRANSLATIONS), output_folders=("build", "dist")
+)
+_KINDS = (_IN_ANY_LANGUAGE, *(ecosystem.products for ecosystem in ECOSYSTEMS))
+_FILE_NAME = re.compile("|".join(fnmatch.translate(glob) for kind in _KINDS for glob in kind.file_globs))
+_METADATA_FOLDER_ENDINGS = tuple(ending for kind in _KINDS for ending in kind.metadata_folder_endings)
 
 
 def is_build_product(path: str) -> bool:
     folder, name = posixpath.split(path)
-    return folder.endswith(_METADATA_FOLDERS) or _ANY_NAME.match(name) is not None
+    return folder.endswith(_METADATA_FOLDER_ENDINGS) or _FILE_NAME.match(name) is not None
+
+
+def is_output_folder(folder: str, tree: Tree) -> bool:
+    """Whether it holds a finished build, such as `dist`, rather than files that the source needs."""
+    parent, name = posixpath.split(folder)
+    if any(posixpath.join(parent, marker) in tree for kind in _KINDS for marker in kind.package_markers):
+        return False
+    return any(name in kind.output_folders for kind in _KINDS)
+
+
+def installed_links(checkout: Path, ignored: Path) -> dict[str, Blob]:
+    links: dict[str, Blob] = {}
+    for kind in _KINDS:
+        links |= kind.installed_links(checkout, ignored)
+    return links

@@ -30,7 +30,7 @@ _INCLUDED_BUILD = re.compile(r"""\bincludeBuild[\s(]*(?:file\(\s*)?["']([^"']+)"
 _FAILED = re.compile(r"(?m)^> Task :(?:(\S+):)?\w+ FAILED$")
 _ERROR = re.compile(r"(?m)^(?:\S*/)?(\w+\.java:\d+: error: .*|e: .*)|^\* What went wrong:\n(.*(?:\n> .*)?)")
 # Each would let Gradle answer without running the tests, or outlive the run.
-_OFF = ("caching", "configuration-cache", "unsafe.isolated-projects", "daemon", "vfs.watch")
+_FEATURES_TURNED_OFF = ("caching", "configuration-cache", "unsafe.isolated-projects", "daemon", "vfs.watch")
 
 
 def _home() -> Path:
@@ -52,14 +52,12 @@ class Gradle(Jvm):
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
         """The nearest folder with settings, as for Gradle itself; else the nearest with a build script."""
-        marked = (
-            folder
-            for names in (_SETTINGS, _BUILDS)
-            for folder in ancestors(path)
-            if any(posixpath.join(folder, name) in tree for name in names)
-            and posixpath.basename(folder) != "buildSrc"
-        )
-        return next(marked, None)
+        folders = [folder for folder in ancestors(path) if posixpath.basename(folder) != "buildSrc"]
+        for names in (_SETTINGS, _BUILDS):
+            for folder in folders:
+                if any(posixpath.join(folder, name) in tree for name in names):
+                    return folder
+        return None
 
     @classmethod
     def graph(cls, tree: Tree) -> Graph:
@@ -74,13 +72,12 @@ class Gradle(Jvm):
         return [*super().needs(), *(_home() / name for name in ("caches/modules-2", "wrapper/dists", "jdks"))]
 
     def command(self, workspace: Workspace, job: Job) -> Command:
-        jdks = ",".join(str(javac.parents[1]) for javac in sorted(_home().glob("jdks/*/bin/javac")))
-        argv = [
-            *(_launcher(workspace), "--offline", "--continue", "--console=plain"),
-            *(f"-Dorg.gradle.{feature}=false" for feature in _OFF),
-            *([f"-Porg.gradle.java.installations.paths={jdks}"] if jdks else []),
-            *("--init-script", str(workspace.tools / "greenproof.gradle"), *self._arguments, "test"),
-        ]
+        argv = [_launcher(workspace), "--offline", "--continue", "--console=plain"]
+        argv += [f"-Dorg.gradle.{feature}=false" for feature in _FEATURES_TURNED_OFF]
+        downloaded_jdks = [str(javac.parents[1]) for javac in sorted(_home().glob("jdks/*/bin/javac"))]
+        if downloaded_jdks:
+            argv.append(f"-Porg.gradle.java.installations.paths={','.join(downloaded_jdks)}")
+        argv += ["--init-script", str(workspace.tools / "greenproof.gradle"), *self._arguments, "test"]
         env = {"GRADLE_USER_HOME": str(workspace.cache), "GRADLE_RO_DEP_CACHE": str(_home() / "caches")}
         return Command(argv, {**env, **self.java, "GREENPROOF_OUT": str(workspace.out)})
 
@@ -102,24 +99,35 @@ class Gradle(Jvm):
         if "BUILD FAILED" in output:
             error = _ERROR.search(output)
             why = shortened(error[1] or error[2]) if error else first_error(output)
-            folders = {posixpath.join(root, name.replace(":", "/")) for name in _FAILED.findall(output)}
-            known = all(any(posixpath.join(f, name) in workspace.tree for name in _BUILDS) for f in folders)
-            for place in folders if folders and known and results else [root]:
-                results[TestId(place.rstrip("/"))] = Result(Outcome.DID_NOT_LOAD, why)
+            # Where no test ran, the project failed as a whole.
+            places = _failed_modules(workspace.tree, root, output) if results else []
+            for place in places or [root]:
+                results[TestId(place)] = Result(Outcome.DID_NOT_LOAD, why)
         return results
 
     def read_launches(self, workspace: Workspace, output: str) -> Iterator[Launch]:
         return (launch for _, launch in _tasks(workspace))
 
 
+def _failed_modules(tree: Tree, root: str, output: str) -> list[str]:
+    """The folders of the modules with a failed task. Empty if one is not where its name suggests."""
+    folders = {posixpath.join(root, name.replace(":", "/")).rstrip("/") for name in _FAILED.findall(output)}
+    for folder in folders:
+        if not any(posixpath.join(folder, name) in tree for name in _BUILDS):
+            return []
+    return sorted(folders)
+
+
 def _launcher(workspace: Workspace) -> str:
     """The version that the wrapper names, if it is here. The wrapper itself would download it."""
     named = _DISTRIBUTION.search(text_in(workspace.tree, posixpath.join(workspace.setting.project, _WRAPPER)))
-    unpacked = sorted(_home().glob(f"wrapper/dists/{named[1]}/*/*/bin/gradle")) if named else []
-    if not (unpacked or shutil.which("gradle")):
-        hint = "Run `./gradlew test`." if named else "Install it from https://gradle.org/install."
-        raise CannotCheck(f"{named[1] if named else 'Gradle'} is not on this machine", hint=hint)
-    return str(unpacked[0]) if unpacked else "gradle"
+    if named and (unpacked := sorted(_home().glob(f"wrapper/dists/{named[1]}/*/*/bin/gradle"))):
+        return str(unpacked[0])
+    if shutil.which("gradle"):
+        return "gradle"
+    if named:
+        raise CannotCheck(f"{named[1]} is not on this machine", hint="Run `./gradlew test`.")
+    raise CannotCheck("Gradle is not on this machine", hint="Install it from https://gradle.org/install.")
 
 
 def _tasks(workspace: Workspace) -> Iterator[tuple[Path, Launch]]:

@@ -18,6 +18,8 @@ from greenproof.system import scratch
 
 _SUFFIXES = (".java", ".kt", ".groovy", ".scala")
 _TITLED = re.compile(r'@DisplayName\("((?:[^"\\]|\\.)*)"\)(?s:.{0,2000}?)\b(?:void|class) (\w+)')
+_BEFORE_THE_ROW = re.compile(r"(?=\[\d+\]$)|$")
+_AFTER_THE_METHOD = re.compile(r"(\(.*?\)|\{.*?\}|(?=\[)|$)")  # the types of its parameters, if any
 
 
 class Launch(msgspec.Struct):
@@ -40,6 +42,7 @@ class Jvm(Toolchain):
 
     @property
     def java(self) -> dict[str, str]:
+        """The variables that choose the user's JDK."""
         return {name: os.environ[name] for name in ("JAVA_HOME",) if name in os.environ}
 
     def needs(self) -> list[Path]:
@@ -47,7 +50,10 @@ class Jvm(Toolchain):
         return [repository(), *map(Path, self.java.values())]
 
     def exit_code(self, code: int, results: Results) -> int:
-        return code or any(result.outcome.red for result in results.values()) * 1
+        """Our options keep a red test from failing the build, so that later modules still run."""
+        if code == 0 and any(result.outcome.red for result in results.values()):
+            return 1
+        return code
 
     @abstractmethod
     def read_launches(self, workspace: Workspace, output: str) -> Iterator[Launch]: ...
@@ -56,15 +62,20 @@ class Jvm(Toolchain):
         """The next run deletes the classes, and to compile them again can take minutes."""
         self.launches = list(self.read_launches(workspace, output))
         scratch.renew(workspace.kept)
-        for entry in {Path(entry) for launch in self.launches for entry in launch.class_path}:
-            if workspace.root in entry.parents and entry.resolve() == entry:
-                _copy(entry, workspace.kept / entry.relative_to(workspace.root))
+        for entry in self._built_entries(workspace):
+            _copy(entry, workspace.kept / entry.relative_to(workspace.root))
 
     def restore(self, workspace: Workspace) -> None:
+        """Puts back what `keep` set aside."""
+        for entry in self._built_entries(workspace):
+            scratch.remove(entry)
+            _copy(workspace.kept / entry.relative_to(workspace.root), entry)
+
+    def _built_entries(self, workspace: Workspace) -> Iterator[Path]:
+        """The entries of the class paths that lie in the copy, and are reached through no link."""
         for entry in {Path(entry) for launch in self.launches for entry in launch.class_path}:
             if workspace.root in entry.parents and entry.resolve() == entry:
-                scratch.remove(entry)
-                _copy(workspace.kept / entry.relative_to(workspace.root), entry)
+                yield entry
 
 
 def repository() -> Path:
@@ -90,26 +101,32 @@ class Classes:
 
     def __init__(self, tree: Tree, folder: str) -> None:
         self._tree = tree
-        self._files: dict[str, list[str]] = {}
-        self._titles: dict[str, dict[str, str]] = {}
-        for path in sorted((p for p in tree if p.endswith(_SUFFIXES) and inside(p, folder)), key=len):
+        self._files: dict[str, list[str]] = {}  # by class name, the shortest path first
+        self._methods_by_title: dict[str, dict[str, str]] = {}  # by file
+        sources = [path for path in tree if path.endswith(_SUFFIXES) and inside(path, folder)]
+        for path in sorted(sources, key=len):
             self._files.setdefault(posixpath.basename(path).partition(".")[0], []).append(path)
 
     def identify(self, classname: str, name: str) -> TestId:
+        """For `shop.PriceTest$Bulk` and `few(int)[2]`: the name PriceTest::Bulk::few, and the row `[2]`."""
         outer, *inner = classname.split("$")
         simple = outer.rpartition(".")[2]
-        files = (
-            path
-            for path in self._files.get(simple, ())
-            if f"/{posixpath.splitext(path)[0]}".endswith(f"/{outer.replace('.', '/')}")
-        )
-        path = next(files, classname)
-        if path not in self._titles:
-            self._titles[path] = dict(_TITLED.findall(text_in(self._tree, path)))
-        # Gradle reports a method by its display name.
-        title, row = re.split(r"(?=\[\d+\]$)|$", name, maxsplit=1)
-        name = self._titles[path].get(title, title) + row
-        # The parameters' types, and then the row, follow a method's name.
-        method, _, row = re.split(r"(\(.*?\)|\{.*?\}|(?=\[)|$)", name, maxsplit=1)
-        whole_class = method in ("", classname, "initializationError")
-        return TestId(path, () if whole_class else (simple, *inner, method), row)
+        path = self._file_of(outer, simple) or classname
+        method, _, row = _AFTER_THE_METHOD.split(self._without_title(path, name), maxsplit=1)
+        if method in ("", classname, "initializationError"):  # the class failed as a whole
+            return TestId(path, (), row)
+        return TestId(path, (simple, *inner, method), row)
+
+    def _file_of(self, qualified: str, simple: str) -> str | None:
+        ending = "/" + qualified.replace(".", "/")
+        for path in self._files.get(simple, ()):
+            if f"/{posixpath.splitext(path)[0]}".endswith(ending):
+                return path
+        return None
+
+    def _without_title(self, path: str, name: str) -> str:
+        """Gradle reports a method by its `@DisplayName`. This gives the method's own name back."""
+        if path not in self._methods_by_title:
+            self._methods_by_title[path] = dict(_TITLED.findall(text_in(self._tree, path)))
+        title, row = _BEFORE_THE_ROW.split(name, maxsplit=1)
+        return self._methods_by_title[path].get(title, title) + row

@@ -6,8 +6,8 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from greenproof.ecosystems import withholding
@@ -29,6 +29,8 @@ _ERROR = re.compile(
 _GOAL = re.compile(r"^Failed to execute goal .*?on project \S+: | -> \[Help \d+\]$")
 _MODULE = re.compile(r"<(?:module|subproject)>\s*([^<\s]+)")
 _SUMMARY = re.compile(r"^\[INFO\] (?!BUILD FAILURE)(.+?) \.* ?(FAILURE|SKIPPED)(?: \[.*)?$", re.MULTILINE)
+_ERROR_START = re.compile(r"^(?=\[ERROR\] (?:Failed to execute|Plugin ))", re.MULTILINE)
+# The parts of a pom.xml in which a name belongs to something other than the module itself.
 _OTHERS = re.compile(r"(?s)<!--.*?-->|<(parent|licenses|developers|organization|dependencies|build)>.*?</\1>")
 # Surefire 2.12, the default up to Maven 3.8, gives the class path nowhere else.
 _LOGGED = re.compile(r"test classpath classpath:\n((?:\[DEBUG\]   .*\n)+)")
@@ -90,18 +92,33 @@ class Maven(Jvm):
         return results
 
     def read_launches(self, workspace: Workspace, output: str) -> Iterator[Launch]:
-        logged = [re.findall(r"(?m)^\[DEBUG\] +(.*)", lines) for lines in _LOGGED.findall(output)]
         for module, folder in _modules(workspace).items():
-            tests = str(module / "target" / "test-classes")
-            properties = _properties(_reports(workspace, module)[0])
-            paths = [properties[name] for name in _CLASS_PATHS if name in properties]
-            paths = paths or next((listed for listed in logged if listed[0] == tests), [])
-            entries = os.pathsep.join(paths).split(os.pathsep)
-            poms = (text_in(workspace.tree, posixpath.join(f, "pom.xml")) for f in ancestors(f"{folder}/x"))
-            lines = (line for pom in poms for line in re.findall(r"<argLine>([^<]*)", pom))
-            words = re.sub(r"(--add-\w+)\s+", r"\1=", next(lines, "")).split()
-            options = [word for word in words if re.fullmatch(r"(--add-|--enable-|-D)[^$@\"']*", word)]
-            yield Launch(str(module), list(dict.fromkeys([tests, *filter(None, entries)])), [tests], options)
+            test_classes = str(module / "target" / "test-classes")
+            entries = _class_path(_reports(workspace, module)[0], test_classes, output)
+            class_path = list(dict.fromkeys([test_classes, *entries]))
+            yield Launch(str(module), class_path, [test_classes], _jvm_options(workspace.tree, folder))
+
+
+def _class_path(report: Path, test_classes: str, output: str) -> list[str]:
+    """That of one module's tests, from its report or else from the log."""
+    properties = _properties(report)
+    paths = [properties[name] for name in _CLASS_PATHS if name in properties]
+    if paths:
+        return list(filter(None, os.pathsep.join(paths).split(os.pathsep)))
+    for lines in _LOGGED.findall(output):
+        entries: list[str] = re.findall(r"(?m)^\[DEBUG\] +(.*)", lines)
+        if entries[0] == test_classes:
+            return entries
+    return []
+
+
+def _jvm_options(tree: Tree, folder: str) -> list[str]:
+    """Those of the nearest `<argLine>` that open modules or set properties, and need no Maven to fill in."""
+    for above in ancestors(f"{folder}/x"):
+        if line := re.search(r"<argLine>([^<]*)", text_in(tree, posixpath.join(above, "pom.xml"))):
+            words = re.sub(r"(--add-\w+)\s+", r"\1=", line[1]).split()
+            return [word for word in words if re.fullmatch(r"(--add-|--enable-|-D)[^$@\"']*", word)]
+    return []
 
 
 def _listed_modules(tree: Tree, root: str) -> set[str]:
@@ -117,27 +134,38 @@ def _listed_modules(tree: Tree, root: str) -> set[str]:
     return found
 
 
+class _Module(NamedTuple):
+    folder: str
+    artifact: str
+
+
 def _unbuilt(workspace: Workspace, output: str) -> Iterator[tuple[str, str]]:
     """The folder of each module that failed or was skipped, with what was said of it."""
-    root, tree = workspace.setting.project, workspace.tree
-    modules: dict[str, tuple[str, str]] = {}
-    for pom in (path for path in tree if posixpath.basename(path) == "pom.xml" and inside(path, root)):
-        text = _OTHERS.sub("", text_in(tree, pom))
-        names = (
-            re.findall(r"<artifactId>\s*(.*?)\s*<", text)[:1] + re.findall(r"<name>\s*(.*?)\s*<", text)[:1]
-        )
-        modules |= {name: (posixpath.dirname(pom), names[0]) for name in names}
-    errors = re.split(
-        r"(?m)^(?=\[ERROR\] (?:Failed to execute|Plugin ))", output.rpartition("BUILD FAILURE")[2]
-    )[1:]
+    root = workspace.setting.project
+    modules = _modules_by_title(workspace.tree, root)
+    _, *errors = _ERROR_START.split(output.rpartition("BUILD FAILURE")[2])
     for title, ending in _SUMMARY.findall(output):
-        folder, name = modules.get(title) or modules.get(title.rpartition(" ")[0]) or (root, "")
-        own = (error for error in errors if f" on project {name}:" in error)
-        unowned = (error for error in errors if " on project " not in error)
-        yield (
-            folder,
-            "it needs a module that failed" if ending == "SKIPPED" else next(chain(own, unowned), ending),
-        )
+        without_version = title.rpartition(" ")[0]
+        module = modules.get(title) or modules.get(without_version) or _Module(root, "")
+        if ending == "SKIPPED":
+            yield module.folder, "it needs a module that failed"
+        else:
+            own = [error for error in errors if f" on project {module.artifact}:" in error]
+            general = [error for error in errors if " on project " not in error]
+            yield module.folder, next(iter(own + general), ending)
+
+
+def _modules_by_title(tree: Tree, root: str) -> dict[str, _Module]:
+    """Maven's summary calls a module by its `<name>`, or else by its `<artifactId>`."""
+    modules = {}
+    for path in tree:
+        if posixpath.basename(path) == "pom.xml" and inside(path, root):
+            text = _OTHERS.sub("", text_in(tree, path))
+            titles = re.findall(r"<artifactId>\s*(.*?)\s*<", text)[:1]
+            titles += re.findall(r"<name>\s*(.*?)\s*<", text)[:1]
+            for title in titles:
+                modules[title] = _Module(posixpath.dirname(path), titles[0])
+    return modules
 
 
 def _modules(workspace: Workspace) -> dict[Path, str]:

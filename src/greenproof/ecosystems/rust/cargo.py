@@ -1,33 +1,21 @@
-"""`cargo test`. Stable Rust has no structured results, so the test harness's lines are read."""
+"""Runs `cargo test` offline, starting from a copy of the user's build."""
 
 import os
-import posixpath
 import re
 import shlex
 import shutil
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection
 from pathlib import Path
-
-import msgspec
 
 from greenproof.ecosystems import withholding
 from greenproof.ecosystems.packages import Graph
-from greenproof.ecosystems.runner import Job, Result, Results, Secrets, TestId, add_result
+from greenproof.ecosystems.runner import Job, Results, Secrets
 from greenproof.ecosystems.rust import crates as cargo_crates
-from greenproof.ecosystems.toolchain import Command, Toolchain, first_error, text_in
+from greenproof.ecosystems.rust.results import read_results
+from greenproof.ecosystems.toolchain import Command, Toolchain, each_in_turn, text_in
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Tree
-from greenproof.model.record import Outcome
 
-_OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
-_TARGET = re.compile(r"^\s+(?:Running .*\((.+)\)|Doc-tests \S+)$", re.MULTILINE)
-# What a test's child process prints is not captured, and can land anywhere in the line of a result.
-_STARTED = re.compile(r"test (\S+|\S+ - .*?\(line \d+\).*?)(?: - should panic)? \.\.\. ")
-_ENDING = re.compile(r"\A(ok|FAILED|ignored)|(ok|FAILED|ignored)(?:, .*)?$", re.MULTILINE)
-_FAILED_LIST = re.compile(r"\nfailures:\n((?:    .+\n)+)\ntest result: FAILED")
-_FAILURE = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.MULTILINE)
-_DOCTEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\).*")
 _DOCUMENTED_EXAMPLE = re.compile(r"//[/!] *```(rust)?\n *//[/!] *[^\s/]")
 _INTEGRATION = re.compile(r"(?:^|/)tests/([^/.]+)(?:\.rs|/.*)$")
 _MOST_REUSED_BYTES = 4 * 2**30
@@ -37,15 +25,6 @@ machine=$(rustc -vV | sed -n 's/^host: //p' | tr 'a-z.-' 'A-Z__')
 export "CARGO_TARGET_${machine}_RUNNER=$0"
 exec "$@"
 """
-
-
-class _Target(msgspec.Struct):
-    src_path: str
-
-
-class _Artifact(msgspec.Struct):
-    executable: str
-    target: _Target
 
 
 def _home(variable: str, name: str) -> Path:
@@ -107,13 +86,13 @@ class Cargo(Toolchain):
 
     def command(self, workspace: Workspace, job: Job) -> Command:
         argv = ["cargo", "test", "--workspace", "--offline", "--message-format=json-render-diagnostics"]
-        argv += [*([] if job.mutant and not job.without else ["--no-fail-fast"]), *self._arguments]
-        targets = [_INTEGRATION.search(path) for path in sorted(job.files)]
-        if job.guests and targets and all(targets):
+        stop_at_first_failure = job.mutant and not job.without
+        if not stop_at_first_failure:
+            argv.append("--no-fail-fast")
+        argv += self._arguments
+        if job.guests and (targets := _integration_targets(job.files)):
             # One at a time, since a target that does not compile keeps Cargo from running any.
-            names = dict.fromkeys(target[1] for target in targets if target)
-            runs = (f"{shlex.join([*argv, '--test', name])} || code=$?" for name in names)
-            argv = ["sh", "-c", "; ".join(["code=0", *runs, "exit $code"])]
+            argv = ["sh", "-c", each_in_turn(shlex.join([*argv, "--test", name]) for name in targets)]
         return Command(argv, self.variables(workspace))
 
     def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
@@ -121,71 +100,18 @@ class Cargo(Toolchain):
         return Command(["sh", "-c", _WITH_TEST_WRAPPER, str(wrapper), *command.argv], command.env)
 
     def results(self, workspace: Workspace, output: str) -> Results:
-        crates = {
-            posixpath.basename(artifact.executable): os.path.relpath(artifact.target.src_path, workspace.root)
-            for artifact in _artifacts(output)
-        }
-        root, (_, *sections) = workspace.setting.project, _TARGET.split(output)
-        results: Results = {}
-        for program, printed in zip(sections[::2], sections[1::2], strict=True):
-            crate = crates.get(posixpath.basename(program or ""), root)
-            failures = dict(_FAILURE.findall(printed))
-            for name, ending in _endings(printed):
-                if doctest := _DOCTEST.fullmatch(name):
-                    test = TestId(
-                        posixpath.join(root, doctest[1]), (*filter(None, doctest[2].split("::")), "doctest")
-                    )
-                else:
-                    test = _located(workspace.tree, crate, name)
-                said = re.sub(
-                    r"(?s).*?^thread .*? panicked at [^\n]*\n",
-                    "",
-                    failures.get(name, ""),
-                    count=1,
-                    flags=re.MULTILINE,
-                )
-                add_result(results, test, Result(_OUTCOMES[ending], said.strip()[:2000], origin=test[:2]))
-            if re.search(r"(?m)^running \d+ test", printed) and "\ntest result: " not in printed:
-                results[TestId(root)] = Result(
-                    Outcome.DID_NOT_LOAD, f"the tests of {crate} ended early: {first_error(printed)}"
-                )
-        if (not sections or "error: could not compile" in output) and (
-            errors := re.search(r"(?m)^error(?!: test failed|: \d+ target).*", output)
-        ):
-            results[TestId(root)] = Result(Outcome.DID_NOT_LOAD, errors[0])
-        return results
+        return read_results(workspace, output)
 
 
-def _endings(printed: str) -> Iterator[tuple[str, str]]:
-    """Each test of one program, and the word for how it ended. The closing list of failures decides."""
-    lists = _FAILED_LIST.findall(printed)
-    failed = [line.strip() for line in lists[-1].splitlines()] if lists else []
-    _, *pieces = _STARTED.split(_FAILURE.sub("", printed))
-    for name, rest in zip(pieces[::2], pieces[1::2], strict=True):
-        if name not in failed and (found := _ENDING.search(rest)):
-            ending = found[1] or found[2]
-            if ending == "FAILED" and not lists and "\ntest result: ok" in printed:
-                ending = "ok"  # the word was the child's
-            yield name, ending
-    for name in failed:
-        yield name, "FAILED"
-
-
-def _artifacts(output: str) -> Iterator[_Artifact]:
-    for line in output.splitlines():
-        with suppress(msgspec.DecodeError):  # any other message, or a library
-            yield msgspec.json.decode(line, type=_Artifact)
-
-
-def _located(tree: Tree, crate: str, name: str) -> TestId:
-    """Follows a test's modules from its crate's root file, as far as they are files."""
-    path, folder, parts = crate, posixpath.dirname(crate), name.split("::")
-    while len(parts) > 1:
-        folder = posixpath.join(folder, parts[0])
-        if not (found := [file for file in (f"{folder}.rs", f"{folder}/mod.rs") if file in tree]):
-            break
-        path, parts = found[0], parts[1:]
-    return TestId(path, tuple(parts))
+def _integration_targets(files: Collection[str]) -> list[str]:
+    """The names by which `--test` selects the files. Empty unless all of them are integration tests."""
+    names = []
+    for path in sorted(files):
+        target = _INTEGRATION.search(path)
+        if target is None:
+            return []
+        names.append(target[1])
+    return list(dict.fromkeys(names))
 
 
 def _reuse(theirs: Path, ours: Path) -> None:
@@ -193,5 +119,6 @@ def _reuse(theirs: Path, ours: Path) -> None:
     folders = [theirs / name for name in ("deps", "build", ".fingerprint") if (theirs / name).is_dir()]
     size = sum(file.lstat().st_size for folder in folders for file in folder.rglob("*"))
     if theirs.resolve() == theirs and size <= _MOST_REUSED_BYTES:
-        for folder in (folder for folder in folders if not folder.is_symlink()):
-            shutil.copytree(folder, ours / folder.name, symlinks=True)
+        for folder in folders:
+            if not folder.is_symlink():
+                shutil.copytree(folder, ours / folder.name, symlinks=True)

@@ -12,7 +12,8 @@ from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Outcome
 from greenproof.system import scratch
 
-_LINES = 10_000_000  # as in inside/greenproof_trace.py
+# A hit is the file's number times this, plus the line, as inside/greenproof_trace.py makes it.
+_LINES = 10_000_000
 _MAX_EVENT_BYTES = 2**30
 _DESELECTED = Result(Outcome.DESELECTED)
 
@@ -22,15 +23,21 @@ def read_id(fields: Sequence[Any]) -> TestId:
     return TestId(str(path), tuple(map(str, name)), str(parameters))
 
 
+def _planned_test(test: Sequence[Any], origin: Sequence[Any] | None, row: str) -> tuple[TestId, Result]:
+    """A test, with what is known of its result before it runs."""
+    written_at = (origin[0], tuple(origin[1])) if origin else None
+    return read_id(test), Result(Outcome.MISSING, origin=written_at, row=row)
+
+
 @dataclass
 class _Stream:
     """One pytest process; xdist makes several."""
 
     offset: int = 0
     plan: list[tuple[TestId, Result]] = field(default_factory=list)
-    running: int | None = None
+    running: int | None = None  # its place in the plan
     since: float = 0.0
-    children: list[int] = field(default_factory=list)
+    children: list[int] = field(default_factory=list)  # the hits of the running test's subprocesses
 
 
 class Events:
@@ -44,7 +51,7 @@ class Events:
         self.done = 0
         self.planned: list[TestId] | None = None
         self.finished = False
-        self.foreign: dict[str, str] = {}
+        self.foreign: dict[str, str] = {}  # changed modules that were imported from outside the copy
 
     @property
     def began(self) -> bool:
@@ -76,41 +83,10 @@ class Events:
                         raise CannotCheck("something in the run wrote over greenproof's results") from error
 
     def _take(self, stream: _Stream, event: list[Any]) -> None:
-        results, reach = self._run.results, self._run.reach
+        results = self._run.results
         match event:
-            case ["start", int(number)]:
-                stream.running, stream.since = range(len(stream.plan))[number], self.last_seen
-            case ["end", int(number), outcome, seconds, str(message), frames, forced, hits]:
-                test, planned = stream.plan[number]
-                places = tuple((str(path), int(line)) for path, line in frames)
-                results[test] = Result(
-                    Outcome(outcome),
-                    message,
-                    float(seconds),
-                    planned.origin,
-                    planned.row,
-                    places,
-                    bool(forced),
-                )
-                for hit in {*hits, *stream.children}:
-                    if hit > 0:
-                        reach.tests.setdefault(self._place(hit), []).append(test)
-                    else:
-                        (reach.exclusive if hit else reach.opaque).add(test)
-                stream.running, stream.children = None, []
-                self.done += 1
-            case ["child", hits] if stream.running is not None:
-                stream.children += hits
-            case ["early" | "shared" | "child" as when, hits]:
-                places = tuple(self._place(hit) for hit in hits if hit > 0)
-                reach.shared.update(places)
-                reach.early.update(places if when == "early" or not stream.plan else ())
             case ["plan", entries]:
-                blank = Result(Outcome.MISSING)
-                stream.plan = [
-                    (read_id(test), replace(blank, origin=origin and (origin[0], tuple(origin[1])), row=row))
-                    for test, origin, row in entries
-                ]
+                stream.plan = [_planned_test(*entry) for entry in entries]
                 self.planned = [test for test, _ in stream.plan]
             case ["listed"]:
                 results.update(stream.plan)
@@ -118,13 +94,54 @@ class Events:
                 results.update(dict.fromkeys(map(read_id, tests), _DESELECTED))
             case ["load", test, skipped, str(message)]:
                 results[read_id(test)] = Result(Outcome.SKIPPED if skipped else Outcome.DID_NOT_LOAD, message)
-            case ["finish", foreign, str(dependencies), missed, database, lasting]:
+            case ["start", int(number)]:
+                stream.running = range(len(stream.plan))[number]  # raises if the plan has no such test
+                stream.since = self.last_seen
+            case ["end", int(number), outcome, seconds, str(message), frames, forced, hits]:
+                test, planned = stream.plan[number]
+                results[test] = replace(
+                    planned,
+                    outcome=Outcome(outcome),
+                    message=message,
+                    seconds=float(seconds),
+                    frames=tuple((str(path), int(line)) for path, line in frames),
+                    forced=bool(forced),
+                )
+                self._credit(test, {*hits, *stream.children})
+                stream.running, stream.children = None, []
+                self.done += 1
+            case ["child", hits] if stream.running is not None:
+                stream.children += hits
+            case ["early" | "shared" | "child" as when, hits]:
+                self._share(hits, before_any_test=when == "early" or not stream.plan)
+            case ["finish", foreign, str(dependencies), missed_code, used_database, lasting_hits]:
                 self.finished = True
                 self.foreign.update(foreign)
                 self._run.dependencies = max(dependencies, self._run.dependencies)
-                reach.shared.update(self._place(hit) for hit in lasting)
-                reach.opaque.update(test for test, _ in stream.plan if missed)
-                reach.exclusive.update(test for test, _ in stream.plan if database)
+                self._run.reach.shared.update(map(self._place, lasting_hits))
+                planned_tests = [test for test, _ in stream.plan]
+                if missed_code:
+                    self._run.reach.opaque.update(planned_tests)
+                if used_database:
+                    self._run.reach.exclusive.update(planned_tests)
+
+    def _credit(self, test: TestId, hits: set[int]) -> None:
+        """A positive hit is a statement. Zero stands for untraced code, and a negative one for a socket."""
+        reach = self._run.reach
+        for hit in hits:
+            if hit > 0:
+                reach.tests.setdefault(self._place(hit), []).append(test)
+            elif hit == 0:
+                reach.opaque.add(test)
+            else:
+                reach.exclusive.add(test)
+
+    def _share(self, hits: list[int], *, before_any_test: bool) -> None:
+        """Notes statements that ran outside any one test."""
+        places = [self._place(hit) for hit in hits if hit > 0]
+        self._run.reach.shared.update(places)
+        if before_any_test:
+            self._run.reach.early.update(places)
 
     def _place(self, hit: int) -> Place:
         if hit not in self._places:

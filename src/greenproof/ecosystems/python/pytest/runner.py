@@ -4,8 +4,10 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from greenproof.ecosystems import withholding
+from greenproof.ecosystems.python.interpreter import Interpreter
 from greenproof.ecosystems.python.pytest import unittests
 from greenproof.ecosystems.python.pytest.events import Events
 from greenproof.ecosystems.python.pytest.forks import ForkServer
@@ -41,7 +43,7 @@ class Pytest:
         deadline = started + workspace.setting.config.limits.suite_seconds
         for _ in range(MAX_RESTARTS):
             before = len(run.results)
-            left = self._attempt(
+            left = self._run_process(
                 workspace, replace(job, without=job.without.union(run.results)), run, deadline, tick
             )
             if not left or (job.mutant and run.red):
@@ -61,32 +63,45 @@ class Pytest:
 
     def command(self, workspace: Workspace, job: Job) -> tuple[list[str], dict[str, str]]:
         """Write the job for the plugin, and give the command line and variables that run it."""
-        setting = workspace.setting
-        python = interpreter_of(setting)
+        python = interpreter_of(workspace.setting)
         if python is None:
             raise CannotCheck(
                 "there is no Python on PATH", hint="Pass the project's interpreter as --python."
             )
-        is_unittest = self._is_unittest
-        if is_unittest is None:
-            is_unittest = unittests.is_unittest_suite(workspace.tree, setting.project)
-        if not job.list_only:  # a listing of base may start before head's run does
-            self._is_unittest = is_unittest
-        if not python.has_pytest and is_unittest and python.version >= unittests.OLDEST:
-            unittests.lend_pytest(workspace.tools)
-        elif not python.has_pytest:
-            raise CannotCheck(
-                f"pytest is not installed for {python.executable}",
-                hint="Install it there, pass the project's interpreter as --python, "
-                "or set suite.command in the policy.",
-            )
+        is_unittest = self._is_unittest_suite(workspace, job)
+        _require_pytest(python, workspace, may_lend=is_unittest)
         for old in workspace.out.glob("events*"):
             old.unlink()
+        # Tests are selected by the plugin. Naming them here would override the project's own discovery.
+        argv = [str(python.executable), "-m", "pytest", "-p", "greenproof_plugin", "-q", "--tb=short"]
+        variables = {"GREENPROOF_JOB": str(self._write_job(workspace, job))}
+        if is_unittest and (settings := _settings_of_bare_django(python, workspace)):
+            argv += ["-p", "greenproof_django", "-o", "python_files=test*.py"]
+            variables["DJANGO_SETTINGS_MODULE"] = settings
+        argv += [*_withholding_options(workspace, job), *self._options]
+        if job.lenient:
+            argv += [f"-Wdefault::{category}" for category in _DEPRECATIONS]
+        if job.seed is not None and python.has("hypothesis"):
+            argv.append(f"--hypothesis-seed={job.seed}")
+        if job.guests:
+            argv += [str(workspace.root / path) for path in sorted(job.files)]
+        return argv, variables
+
+    def _is_unittest_suite(self, workspace: Workspace, job: Job) -> bool:
+        if self._is_unittest is not None:
+            return self._is_unittest
+        is_unittest = unittests.is_unittest_suite(workspace.tree, workspace.setting.project)
+        if not job.list_only:  # a listing of base may start before head's run does
+            self._is_unittest = is_unittest
+        return is_unittest
+
+    def _write_job(self, workspace: Workspace, job: Job) -> Path:
+        """The file that inside/greenproof_plugin.py reads as `JOB`."""
         traced = [] if job.trace_children else list(job.trace.items())
         description = {
             "root": str(workspace.root),
             "out": str(workspace.out),
-            "covered": setting.sandbox.covers_checkout,
+            "covered": workspace.setting.sandbox.covers_checkout,
             "other_projects": list(self._other_projects),
             "files": sorted(job.files),
             "tests": list(job.tests),
@@ -101,25 +116,11 @@ class Pytest:
         }
         job_file = workspace.tools / "job.json"
         job_file.write_text(json.dumps(description, default=list), encoding="utf-8")
-        # Tests are selected by the plugin. Naming them here would override the project's own discovery.
-        argv = [str(python.executable), "-m", "pytest", "-p", "greenproof_plugin", "-q", "--tb=short"]
-        variables = {"GREENPROOF_JOB": str(job_file)}
-        bare_django = is_unittest and python.has("django") and not python.has("pytest_django")
-        if bare_django and (django := unittests.django_settings(workspace.tree, setting.project)):
-            argv += ["-p", "greenproof_django", "-o", "python_files=test*.py"]
-            variables["DJANGO_SETTINGS_MODULE"] = setting.config.sandbox.env.get(
-                "DJANGO_SETTINGS_MODULE", django
-            )
-        argv += [*_withholding_options(workspace, job), *self._options]
-        if job.lenient:
-            argv += [f"-Wdefault::{category}" for category in _DEPRECATIONS]
-        if job.seed is not None and python.has("hypothesis"):
-            argv.append(f"--hypothesis-seed={job.seed}")
-        if job.guests:
-            argv += [str(workspace.root / path) for path in sorted(job.files)]
-        return argv, variables
+        return job_file
 
-    def _attempt(self, workspace: Workspace, job: Job, run: Run, deadline: float, tick: Tick | None) -> int:
+    def _run_process(
+        self, workspace: Workspace, job: Job, run: Run, deadline: float, tick: Tick | None
+    ) -> int:
         """Add one pytest process's results to `run`, and count the tests that it did not get to."""
         argv, variables = self.command(workspace, job)
         if job.whole and not (job.without or job.mutant or job.altered):
@@ -137,33 +138,65 @@ class Pytest:
 
         with workspace.start(argv, variables) as child:
             code = workspace.watch(child, enough)
-            run.output += child.output(MAX_OUTPUT_BYTES) + "\n" if job.guests else ""
+            if job.guests:
+                run.output += child.output(MAX_OUTPUT_BYTES) + "\n"
         events.read()
         if not run.command:
             run.command, run.exit_code = tuple(argv), code
             run.last_words = _last_words(child.output()) if code else ""
-        if events.foreign:
-            name, file = min(events.foreign.items())
-            raise CannotCheck(
-                f"the tests imported {name} from {file}, not from the change",
-                hint="Install the project in editable mode, or set sandbox.env.PYTHONPATH in the policy.",
-            )
-
+        _refuse_installed_copies(events)
         if code is None and time.monotonic() > deadline:
             run.unfinished = "the suite ran past limits.suite_seconds"
             return 1
         if code is None:
             stopped = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
+            cut_short = events.running(longer_than_seconds=limit)
         else:
             stopped = Result(Outcome.CRASHED, child.excess or f"the process ended with exit code {code}")
-        for test, planned in events.running(limit if code is None else -1):
+            cut_short = events.running()
+        for test, planned in cut_short:
             run.results[test] = replace(stopped, origin=planned.origin, row=planned.row)
         if events.planned is None or (not events.finished and not events.planned):
-            said = clip(child.output()[-500:], 500) if code else f"{stopped.message} before any test ran"
-            outcome = Outcome.DID_NOT_LOAD if code else stopped.outcome
-            run.results.setdefault(TestId(""), Result(outcome, said or stopped.message))
+            run.results.setdefault(TestId(""), _failure_to_start(code, stopped, child.output()))
             return 0
         return sum(test not in run.results for test in events.planned)
+
+
+def _refuse_installed_copies(events: Events) -> None:
+    if events.foreign:
+        name, file = min(events.foreign.items())
+        raise CannotCheck(
+            f"the tests imported {name} from {file}, not from the change",
+            hint="Install the project in editable mode, or set sandbox.env.PYTHONPATH in the policy.",
+        )
+
+
+def _failure_to_start(code: int | None, stopped: Result, output: str) -> Result:
+    if code:
+        return Result(Outcome.DID_NOT_LOAD, clip(output[-500:], 500) or stopped.message)
+    return Result(stopped.outcome, f"{stopped.message} before any test ran")
+
+
+def _require_pytest(python: Interpreter, workspace: Workspace, *, may_lend: bool) -> None:
+    if python.has_pytest:
+        return
+    if not may_lend or python.version < unittests.OLDEST:
+        raise CannotCheck(
+            f"pytest is not installed for {python.executable}",
+            hint="Install it there, pass the project's interpreter as --python, "
+            "or set suite.command in the policy.",
+        )
+    unittests.lend_pytest(workspace.tools)
+
+
+def _settings_of_bare_django(python: Interpreter, workspace: Workspace) -> str | None:
+    """The settings module of a Django project that has no pytest-django to set it up."""
+    if not python.has("django") or python.has("pytest_django"):
+        return None
+    found = unittests.django_settings(workspace.tree, workspace.setting.project)
+    if found is None:
+        return None
+    return workspace.setting.config.sandbox.env.get("DJANGO_SETTINGS_MODULE", found)
 
 
 def _withholding_options(workspace: Workspace, job: Job) -> list[str]:
@@ -182,14 +215,20 @@ def _last_words(output: str) -> str:
 
 
 def _swap_in_stand_ins(workspace: Workspace, job: Job) -> None:
+    """Replaces each traced file with one line that runs its old text under the tracer.
+
+    So the file is traced in any process that loads it, however that process was started.
+    """
     tree = dict(workspace.tree)
     tracer, events = str(workspace.tools / "greenproof_trace.py"), str(workspace.out / "events")
     for number, (path, lines) in enumerate(job.trace.items()):
-        given = (tree[path].read(), str(workspace.root / path), number, lines and sorted(lines), events)
+        source = tree[path].read()
+        arguments = (source, str(workspace.root / path), number, lines and sorted(lines), events)
         loader = (
             f"__import__('importlib.machinery').machinery.SourceFileLoader('t', {tracer!r}).get_code('t')"
         )
-        text = f"exec((lambda names: exec({loader}, names) or names['stand_in'])({{}})(*{given!r}))\n"
-        shebang = b"".join(given[0].splitlines(keepends=True)[:1]) if given[0].startswith(b"#!") else b""
-        tree[path] = Blob.of(shebang + text.encode("ascii", "backslashreplace"), tree[path].kind)
+        stand_in = f"(lambda names: exec({loader}, names) or names['stand_in'])({{}})"
+        line = f"exec({stand_in}(*{arguments!r}))\n".encode("ascii", "backslashreplace")
+        shebang = source.splitlines(keepends=True)[0] if source.startswith(b"#!") else b""
+        tree[path] = Blob.of(shebang + line, tree[path].kind)
     workspace.hold(tree)
