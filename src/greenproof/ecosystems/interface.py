@@ -1,7 +1,8 @@
 """The one interface behind which each language and its tools stand.
 
 An ecosystem is a folder here. Each of its parts is a module in that folder, with the same name in every
-ecosystem, and is imported only when it is asked for: a scan of a Go change loads nothing about Java.
+ecosystem, and is imported only when it is asked for: a scan of a Go change loads only the short
+tables that tell Java's files and commands, and neither its parser nor its runners.
 """
 
 from dataclasses import dataclass

@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import tomllib
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
@@ -43,6 +42,8 @@ def read_baseline(path: str, blob: Blob | None) -> dict[str, Entry]:
     """Entries by their path in the repository. In the file, paths are relative to its own folder."""
     if blob is None:
         return {}
+    import tomllib  # slow to load, and every scan imports this module
+
     try:
         modules = msgspec.convert(tomllib.loads(blob.text()), _File).modules
     except (Unreadable, tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
