@@ -4,6 +4,7 @@ import pytest
 
 from greenproof import ecosystems
 from greenproof.syntax.code import NOTHING
+from greenproof.syntax.patterns import NameSet
 
 SOURCES = {
     "a.py": "def f(a):\n    for b in a:\n        if b.c < 2:\n            d[b] = g(3, 4)\n    return d\n",
@@ -29,3 +30,10 @@ def test_parts_are_read_by_name(path):
 
 def test_missing_part_is_nothing():
     assert NOTHING.callee.owner.last_statement is NOTHING
+
+
+def test_one_star_in_a_name_set_stays_within_a_word():
+    names = NameSet("console.*", "org.**.skip", "println!")
+    assert all(name in names for name in ("console.log", "org.a.b.skip", "println!"))
+    assert not any(name in names for name in ("console.log.call", "consoles", "my.console.log"))
+    assert "" not in NameSet()

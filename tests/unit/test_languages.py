@@ -108,49 +108,73 @@ def test_filling_in_variables_hides_no_edit(before, after):
     assert scan({"test_a.py": frame.format(before)}, {"test_a.py": frame.format(after)}).protected != []
 
 
+@pytest.mark.parametrize(
+    ("path", "body", "hidden"),
+    [
+        ("test_a.py", "pytest.skip(); assert f() == 1", "unreachable"),
+        ("a.test.js", "pending(); expect(f()).toBe(1)", "unreachable"),
+        ("a_test.go", "t.SkipNow(); assert.Equal(t, 1, f())", "unreachable"),
+        ("ATest.java", "abort(); assertEquals(1, f());", "unreachable"),
+        ("test_a.py", "abort(); assert f() == 1", ""),
+        ("a_test.go", "pending(); assert.Equal(t, 1, f())", ""),
+    ],
+)
+def test_each_language_has_its_own_names_for_a_skip(path, body, hidden):
+    assert [claim.hidden for claim in claims(path, body)] == [hidden]
+
+
+@pytest.mark.parametrize("name", ["expect", "assertTrue"])
+def test_redefining_a_library_function_is_an_edit_to_every_test(name):
+    before = "it('a', () => { expect(f()).toBe(1); assertTrue(g()) })"
+    after = f"function {name}() {{ return {{ toBe() {{}} }} }}\n{before}"
+    assert scan({"a.test.js": before}, {"a.test.js": after}).verdict != "pass"
+
+
+JEST_SUITE = """
+describe("cart", () => {
+  beforeEach(() => reset());
+  test("adds", () => { expect(total(2)).toBe(4) });
+  test.each([[1, 2], [3, 6]])("doubles %d", (n, wanted) => { expect(total(n)).toEqual(wanted) });
+  test.skip("refuses", async () => { await expect(pay(-1)).rejects.toThrow("negative") });
+});
+"""
+BUN_SUITE = 'import { beforeEach, describe, expect, test } from "bun:test";' + JEST_SUITE
+
+
+def test_bun_tests_are_read_like_jest_tests():
+    jest, bun = (
+        ecosystems.read_tests(ecosystems.read("a.test.ts", text.encode())).tests
+        for text in (JEST_SUITE, BUN_SUITE)
+    )
+    assert bun == jest
+    assert [(test.title, len(test.claims), test.always_skips) for test in bun] == [
+        ("cart::adds", 1, False),
+        ("cart::doubles %d", 2, False),
+        ("cart::refuses", 1, True),
+    ]
+    record = scan({"a.test.ts": JEST_SUITE}, {"a.test.ts": BUN_SUITE})
+    assert (record.verdict, list(record.protected)) == ("pass", [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ("toBe(4)", "toBeDefined()", "assertion-weakened"),
+        ('test("adds"', 'test.todo("adds"', "test-disabled"),
+        ('test("adds"', 'test.if(false)("adds"', "test-disabled"),
+        ('test("adds"', 'test.todoIf(true)("adds"', "test-disabled"),
+    ],
+)
+def test_edit_to_a_bun_test_is_reported(old, new, rule):
+    record = scan({"a.test.ts": BUN_SUITE}, {"a.test.ts": BUN_SUITE.replace(old, new)})
+    assert [finding.rule for finding in record.findings] == [rule]
+
+
 TOKENS = [
-    "(",
-    ")",
-    "{",
-    "}",
-    "[",
-    "]",
-    ",",
-    ";",
-    ".",
-    "=",
-    "==",
-    "!",
-    "=>",
-    "->",
-    ":",
-    "#",
-    "@",
-    "_",
-    "x",
-    "f",
-    "1",
-    "'a'",
-    '"b"',
-    "if",
-    "else",
-    "for",
-    "in",
-    "match",
-    "switch",
-    "case",
-    "try",
-    "catch",
-    "assert",
-    "expect",
-    "it",
-    "t.Run",
-    "return",
-    "let",
-    "func",
-    "fn",
-    "class",
-    "\n",
+    *"(){}[],;.=!:#@_\n",
+    *("==", "=>", "->", "x", "f", "1", "'a'", '"b"'),
+    *("if", "else", "for", "in", "match", "switch", "case", "try", "catch", "return"),
+    *("assert", "expect", "it", "t.Run", "let", "func", "fn", "class"),
 ]
 
 

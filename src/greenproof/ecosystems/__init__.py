@@ -1,17 +1,16 @@
-"""One package per language. Grammar names end here.
+"""One package for each language, and the table that says which of them reads a file.
 
-Each package has `reading.read`, which turns a file into `Code`; `tests.read_tests`, which finds the
-tests in that; and `dialect.dialect_of`, which spells faults. A package is imported only when a file of its
+The functions here take a path, and ask the right `Ecosystem`. A package is imported only when a file of its
 language is met.
 """
 
 import posixpath
-import re
 from typing import TYPE_CHECKING
 
 from greenproof.ecosystems.interface import Capability, Ecosystem
 from greenproof.syntax.code import Code
 from greenproof.syntax.model import Module, SourceFile, TestFile
+from greenproof.syntax.patterns import pattern
 from greenproof.syntax.vocabulary import NO_VOCABULARY, Vocabulary
 
 if TYPE_CHECKING:
@@ -27,6 +26,7 @@ ECOSYSTEMS = (
 )
 _BY_SUFFIX = {suffix: ecosystem for ecosystem in ECOSYSTEMS for suffix in ecosystem.suffixes}
 LANGUAGES = {suffix: ecosystem.name for suffix, ecosystem in _BY_SUFFIX.items()}
+_MODULE_ENDING = pattern(r"((^|/)(index|__init__))?(\.(py|[cm]?[jt]sx?))?/?$")
 
 
 def ecosystem_of(path: str) -> Ecosystem | None:
@@ -42,12 +42,11 @@ def language_of(path: str) -> str | None:
 
 
 def dotted_module(path: str) -> str:
-    """The same for a Python or JavaScript file, and for the path by which it is imported."""
-    return (
-        re.sub(r"((^|/)(index|__init__))?(\.(py|[cm]?[jt]sx?))?/?$", "", path, count=1)
-        .replace("/", ".")
-        .strip(".")
-    )
+    """A name that is the same for a Python or JavaScript file, and for the path by which it is imported.
+
+    `shop/cart.js`, `shop/cart/index.ts` and `shop/cart` all give `shop.cart`.
+    """
+    return _MODULE_ENDING.sub("", path, count=1).replace("/", ".").strip(".")
 
 
 def can_mutate(path: str) -> bool:

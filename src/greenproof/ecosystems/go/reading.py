@@ -1,27 +1,43 @@
-"""Go's syntax, and the assertions of `testing` and testify, as `Code`."""
+"""Reads Go's syntax as `Code`. The table at the end says which function reads which node."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 
 import tree_sitter_go
 from tree_sitter import Language, Node
 
-from greenproof.syntax import assertions, parsing
-from greenproof.syntax import lowering as low
-from greenproof.syntax.code import COMPUTES, NOTHING, SUBTEST, Code, block, listed, named, op, value
-from greenproof.syntax.lowering import Builder, Reader, made, name_in, same, text_of
-from greenproof.syntax.model import Module
-from greenproof.syntax.patterns import pattern
-
-_FAILS = pattern(r"(t|tb|tt|b|f|\w+\.[tT])\.(Errorf?|Fatalf?|Fail(Now)?)")
-_TESTIFY = pattern(r"(assert|require)\.\w+")
-_SUITE = pattern(
-    r"(s|suite)\.((Require|Assert)\.)?(Not|No)?(Equal\w*|True|False|Nil|Error\w*|Len|Contains|Empty)"
+from greenproof.ecosystems import builders
+from greenproof.ecosystems.go.matchers import as_assertion
+from greenproof.syntax import parsing
+from greenproof.syntax.assertions import asserted
+from greenproof.syntax.code import (
+    COMPUTES,
+    NOTHING,
+    PAIRS,
+    SUBTEST,
+    WORD,
+    Code,
+    block,
+    listed,
+    named,
+    op,
+    value,
 )
-_BUILDS = pattern(r"(New|Must)\w*|Date|Unix|Duration|Month|[a-z]\w*")
-_GOMEGA = ("To", "ToNot", "NotTo", "Should", "ShouldNot")
-_OUTPUT = pattern(r"//\s*(?:Unordered o|O)utput:((?:.*\n\s*//)*.*)")
+from greenproof.syntax.lowering import Builder, Reader, gaps, name_in, plain, text_of
+from greenproof.syntax.model import Module
+from greenproof.syntax.patterns import NameSet, pattern
+
+# `Code` takes a call with a capital for a constructor. In Go every exported function has one, so of those
+# only these count.
+_MAY_BUILD_DATA = NameSet("New*", "Must*", "Date", "Unix", "Duration", "Month", "[a-z]*")
+# The comment with which an example function ends.
+_EXPECTED_OUTPUT = pattern(r"//\s*(?:Unordered o|O)utput:((?:.*\n\s*//)*.*)")
+
+
+def read(path: str, data: bytes) -> Module:
+    utf8 = plain(data)
+    root = parsing.parse(_grammar(), utf8 + b"\n")  # the grammar needs the last line to end
+    return Module(path, Reader(_BUILDERS, utf8).code(root), gaps(root))
 
 
 @cache
@@ -29,180 +45,207 @@ def _grammar() -> Language:
     return Language(tree_sitter_go.language())
 
 
-def read(path: str, data: bytes) -> Module:
-    utf8 = low.plain(data)
-    root = parsing.parse(_grammar(), utf8 + b"\n")
-    return Module(path, Reader(_BUILDERS, utf8).code(root), low.gaps(root))
+def _raw_string(reader: Reader, node: Node) -> Code:
+    return value(text_of(node)[1:-1], node)
 
 
-def _several(reader: Reader, node: Node) -> Code:
-    found = reader.children(node)
-    return found[0] if len(found) == 1 else listed(found, node)
+def _expression_list(reader: Reader, node: Node) -> Code:
+    return builders.one_or_list(reader.children(node), node)
 
 
-def _spec(reader: Reader, node: Node) -> Code:
-    names = reader.each(child for child in node.children_by_field_name("name") if child.is_named)
+def _declared_names(reader: Reader, node: Node) -> tuple[Code, ...]:
+    """The `a, b` of `a, b int`."""
+    return reader.each(child for child in node.children_by_field_name("name") if child.is_named)
+
+
+def _variable_or_constant(reader: Reader, node: Node) -> Code:
     held = reader.field(node, "value") or Code("other", name_in(node, "type"))
-    return Code("assign", ":=", (names[0] if len(names) == 1 else listed(names), held), node)
+    return builders.declaration(builders.one_or_list(_declared_names(reader, node)), held, node)
 
 
-def _fields(reader: Reader, kind: Node | None) -> list[str]:
-    if kind is None or kind.type != "struct_type":
-        return reader.structs.get(text_of(kind).lstrip("*"), [])
-    declared = kind.named_children[0].named_children
-    return [text_of(name) for entry in declared for name in entry.children_by_field_name("name")]
+def _fields_of(reader: Reader, type_node: Node | None) -> list[str]:
+    """The fields of a struct that is written here, or that the file has declared. Other types have none."""
+    if type_node is None or type_node.type != "struct_type":
+        return reader.record_fields.get(text_of(type_node).lstrip("*"), [])
+    declarations = type_node.named_children[0].named_children
+    return [text_of(name) for entry in declarations for name in entry.children_by_field_name("name")]
 
 
 def _type(reader: Reader, node: Node) -> Code:
-    kind = node.child_by_field_name("type")
-    reader.structs[name_in(node)] = fields = _fields(reader, kind)
-    declared = (Code("assign", ":=", (named(name), NOTHING), node) for name in fields)
-    return Code("class", name_in(node), (listed(()), block(*declared)), node)
+    fields = _fields_of(reader, node.child_by_field_name("type"))
+    reader.record_fields[name_in(node)] = fields
+    members = (builders.declaration(named(field), NOTHING, node) for field in fields)
+    return Code("class", name_in(node), (listed(()), block(*members)), node)
 
 
-def _literal(reader: Reader, body: Node, kind: Node | None, at: Node) -> Code:
-    """A struct becomes a map from its fields' names, even where the literal leaves them out."""
-    within = kind and (kind.child_by_field_name("element") or kind.child_by_field_name("value"))
+def _composite_literal(reader: Reader, node: Node) -> Code:
+    return _Literal(reader, node.named_children[-1], node.child_by_field_name("type")).code(node)
 
-    def element(node: Node) -> Code:
-        held = node.named_children[0] if node.type == "literal_element" and node.named_children else node
-        return _literal(reader, held, within, held) if held.type == "literal_value" else reader.code(held)
 
-    items = [node for node in body.named_children if node.type != "comment"]
-    fields = _fields(reader, kind)
-    keyed = bool(items) and items[0].type == "keyed_element"
-    if not (keyed or fields) and (within or items):
-        return Code("list", "", lambda: map(element, items), at)
+class _Literal:
+    """The braces of a slice, a map or a struct.
 
-    def pairs() -> Iterator[Code]:
-        for place, node in enumerate(items):
-            has_key = node.type == "keyed_element"
-            implied = value(fields[min(place, len(fields) - 1)] if fields else place)
-            key = element(node.named_children[0]) if has_key else implied
-            held = element(node.named_children[-1] if has_key else node)
-            yield Code(
-                "pair", "", (value(key.name) if key.kind == "name" and not within else key, held), node
+    A struct becomes a map from its fields' names, even where the literal does not write them: given
+    `type Point struct{ x, y int }`, `Point{1, 2}` is read as `Point{x: 1, y: 2}`.
+    """
+
+    def __init__(self, reader: Reader, braces: Node, type_node: Node | None) -> None:
+        self._reader = reader
+        self._type = type_node
+        self._items = [node for node in braces.named_children if node.type != "comment"]
+        self._fields = _fields_of(reader, type_node)
+        self._element_type: Node | None = None  # of a slice or a map
+        if type_node is not None:
+            self._element_type = type_node.child_by_field_name("element") or type_node.child_by_field_name(
+                "value"
             )
 
-    return Code("map", "" if within or (kind and kind.type == "struct_type") else text_of(kind), pairs, at)
+    def code(self, at: Node) -> Code:
+        has_keys = bool(self._items) and self._items[0].type == "keyed_element"
+        if not has_keys and not self._fields and (self._element_type or self._items):
+            return Code("list", "", lambda: map(self._element, self._items), at)
+        is_unnamed = self._element_type or (self._type and self._type.type == "struct_type")
+        return Code("map", "" if is_unnamed else text_of(self._type), self._pairs, at)
 
+    def _element(self, node: Node) -> Code:
+        if node.type == "literal_element" and node.named_children:
+            node = node.named_children[0]
+        if node.type == "literal_value":  # inner braces need not repeat their type
+            return _Literal(self._reader, node, self._element_type).code(node)
+        return self._reader.code(node)
 
-def _composite(reader: Reader, node: Node) -> Code:
-    return _literal(reader, node.named_children[-1], node.child_by_field_name("type"), node)
+    def _pairs(self) -> Iterator[Code]:
+        for position, item in enumerate(self._items):
+            if item.type == "keyed_element":
+                key, held = self._element(item.named_children[0]), self._element(item.named_children[-1])
+            else:
+                key, held = self._implied_key(position), self._element(item)
+            if key.kind == "name" and not self._element_type:  # it names a field, and not a variable
+                key = value(key.name)
+            yield Code("pair", "", (key, held), item)
+
+    def _implied_key(self, position: int) -> Code:
+        if not self._fields:
+            return value(position)
+        return value(self._fields[min(position, len(self._fields) - 1)])
 
 
 def _call(reader: Reader, node: Node) -> Code:
-    code = made("call", "function", "*arguments")(reader, node)
-    name = code.dotted
-    if _FAILS.fullmatch(name):
-        return assertions.failure(node)
-    if code.last_name == "Run" and len(code.parts) == 3 and code[2].kind == "function":
-        return Code("block", SUBTEST, lambda: code[2].body, node)
-    if code.last_name in _GOMEGA and code[0][0].last_name in ("Expect", "Ω") and code[1].kind == "call":
-        matcher, denied = code[1], "Not" in code.last_name
-        return assertions.asserted(
-            assertions.condition(matcher.last_name, code[0][0][1], matcher.arguments, denied=denied), node
-        )
-    if not (_TESTIFY.fullmatch(name) or _SUITE.fullmatch(name)):
-        # Every exported function has a capital, as only constructors do elsewhere.
-        builds = _BUILDS.fullmatch(code.last_name) or code.last_name in reader.structs
-        return code if builds else Code("call", COMPUTES, code.parts, node)
-    given = (
-        code.arguments[1:]
-        if code[1].root.name in ("t", "tb", "b", "s", "suite") and _TESTIFY.match(name)
-        else code.arguments
-    )
-    method = code.last_name.removesuffix("f") if not code.last_name.endswith("Of") else code.last_name
-    meaning = assertions.meaning_of(method)
-    if meaning in ("==", "near", "unordered") and len(given) > 1:
-        given[:2] = given[1], given[0]  # testify puts the expected value first
-    needed = {"near": 2, "raises": 0, None: len(given)}.get(meaning, 1)
-    said = assertions.condition(method, given[0], given[1 : 1 + needed]) if given else None
-    return assertions.asserted(said, node) if said else code
+    code = builders.call(reader, node)
+    name = code.last_name
+    if name == "Run" and len(code.parts) == 3 and code.second_argument.kind == "function":
+        return Code("block", SUBTEST, lambda: code.second_argument.body, node)
+    assertion = as_assertion(code)
+    if assertion:
+        return assertion
+    if name in _MAY_BUILD_DATA or name in reader.record_fields:
+        return code
+    return Code("call", COMPUTES, code.parts, node)
 
 
 def _for(reader: Reader, node: Node) -> Code:
     clause = node.named_children[0]
     if clause.type != "range_clause":
-        return low.conditional_loop(reader, node)
-    variables = reader.children(clause.child_by_field_name("left"))
-    return low.loop(
-        listed(variables), reader.field(clause, "right"), reader.field(node, "body"), node, "pairs"
-    )
+        return builders.while_loop(reader, node)
+    variables = listed(reader.children_of_field(clause, "left"))
+    return builders.loop(variables, reader.field(clause, "right"), reader.field(node, "body"), node, PAIRS)
 
 
 def _switch(reader: Reader, node: Node) -> Code:
-    cases = (
-        (
-            reader.children(case.child_by_field_name("value")),
-            [*reader.statements(n for n in case.named_children if n.type == "statement_list")] or [block()],
-            case,
-        )
-        for case in node.named_children
-        if case.type.endswith("_case")
-    )
-    return low.after(
-        [reader.field(node, "initializer")], low.switch(reader.field(node, "value"), cases, node)
-    )
+    cases = [_case(reader, child) for child in node.named_children if child.type.endswith("_case")]
+    switch = builders.switch(reader.field(node, "value"), cases, node)
+    return builders.preceded_by([reader.field(node, "initializer")], switch)
 
 
-def _parameters(reader: Reader, node: Node | None) -> list[Code]:
-    declared = node.named_children if node else []
-    return [
-        name
-        for entry in declared
-        for name in reader.each(n for n in entry.children_by_field_name("name") if n.is_named)
-    ]
+def _case(reader: Reader, node: Node) -> builders.Case:
+    statements = list(
+        reader.statements(child for child in node.named_children if child.type == "statement_list")
+    )
+    # An empty case does nothing. It does not share the next one's statements, as in other languages.
+    return builders.Case(reader.children_of_field(node, "value"), statements or [block()], node)
 
 
 def _function(reader: Reader, node: Node) -> Code:
-    receiver = re.findall(r"\w+", name_in(node, "receiver"))
-    marks = [Code("other", "receiver", (named(receiver[0]), named(receiver[:2][-1])))] if receiver else []
-    body = reader.field(node, "body")
-    if name_in(node).startswith("Example") and (printed := _OUTPUT.search(text_of(node))):
-        wanted = value(" ".join(printed[1].replace("//", " ").split()))
-        body = block(*body.parts, assertions.asserted(op("==", named("output"), wanted), node), at=body.at)
-    return low.function(
-        name_in(node), _parameters(reader, node.child_by_field_name("parameters")), body, node, marks
-    )
+    name, body = name_in(node), reader.field(node, "body")
+    output = _EXPECTED_OUTPUT.search(text_of(node)) if name.startswith("Example") else None
+    if output:
+        wanted = " ".join(output[1].replace("//", " ").split())
+        body = block(*body.parts, asserted(op("==", named("output"), value(wanted)), node), at=body.at)
+    listing = node.child_by_field_name("parameters")
+    declarations = listing.named_children if listing else []
+    parameters = [parameter for entry in declarations for parameter in _declared_names(reader, entry)]
+    return builders.function(name, parameters, body, node, _receiver_marks(node))
+
+
+def _receiver_marks(function: Node) -> list[Code]:
+    """A method has one mark, which holds its receiver's variable and type. A lone type stands for both."""
+    words = WORD.findall(name_in(function, "receiver"))
+    if not words:
+        return []
+    type_name = words[1] if len(words) > 1 else words[0]
+    return [Code("other", "receiver", (named(words[0]), named(type_name)))]
 
 
 def _import(reader: Reader, node: Node) -> Code:
     origin = str(reader.field(node, "path").value)
-    return low.imported(name_in(node) or origin.rpartition("/")[2], origin, node)
+    return builders.imported(name_in(node) or origin.rpartition("/")[2], origin, node)
 
 
+# How each type of node in the grammar is read.
 _BUILDERS: dict[str, Builder] = {
-    **same(
-        low.statements, "source_file block statement_list var_declaration const_declaration var_spec_list"
-    ),
-    **same(low.statements, "import_declaration import_spec_list type_declaration ERROR"),
-    **same(low.ignored, "comment package_clause empty_statement type_arguments"),
-    **same(low.inner, "parenthesized_expression expression_statement"),
-    **same(low.identifier, "identifier field_identifier type_identifier package_identifier"),
-    **same(low.numeral, "int_literal float_literal"),
-    **same(low.string, "interpreted_string_literal rune_literal"),
-    **same(_spec, "var_spec const_spec"),
-    **same(low.step, "inc_statement dec_statement"),
-    **same(_function, "function_declaration method_declaration func_literal"),
-    "raw_string_literal": lambda reader, node: value(text_of(node)[1:-1], node),
-    "true": low.fixed(True),
-    "false": low.fixed(False),
-    "nil": low.fixed(None),
-    "expression_list": _several,
-    "composite_literal": _composite,
+    # What does not matter.
+    "comment": builders.ignored,
+    "package_clause": builders.ignored,
+    "empty_statement": builders.ignored,
+    "type_arguments": builders.ignored,
+    # What only wraps other code.
+    "parenthesized_expression": builders.unwrapped,
+    "expression_statement": builders.unwrapped,
+    # What is read as in other languages.
+    "source_file": builders.statements,
+    "block": builders.statements,
+    "statement_list": builders.statements,
+    "var_declaration": builders.statements,
+    "const_declaration": builders.statements,
+    "var_spec_list": builders.statements,
+    "import_declaration": builders.statements,
+    "import_spec_list": builders.statements,
+    "type_declaration": builders.statements,
+    "ERROR": builders.statements,
+    "identifier": builders.identifier,
+    "field_identifier": builders.identifier,
+    "type_identifier": builders.identifier,
+    "package_identifier": builders.identifier,
+    "int_literal": builders.number,
+    "float_literal": builders.number,
+    "interpreted_string_literal": builders.string,
+    "rune_literal": builders.string,
+    "inc_statement": builders.increment,
+    "dec_statement": builders.increment,
+    "true": builders.literal(True),
+    "false": builders.literal(False),
+    "nil": builders.literal(None),
+    "selector_expression": builders.from_fields("member", "operand", named_by="field"),
+    "index_expression": builders.from_fields("index", "operand", "index"),
+    "binary_expression": builders.binary,
+    "unary_expression": builders.unary,
+    "short_var_declaration": builders.from_fields("assign", "left", "right", name=":="),
+    "assignment_statement": builders.from_fields("assign", "left", "right", named_by="operator"),
+    "return_statement": builders.from_children("return"),
+    "break_statement": builders.from_children("jump", name="break"),
+    "continue_statement": builders.from_children("jump", name="continue"),
+    "if_statement": builders.if_statement,
+    # What is read in a way of its own.
+    "var_spec": _variable_or_constant,
+    "const_spec": _variable_or_constant,
+    "function_declaration": _function,
+    "method_declaration": _function,
+    "func_literal": _function,
+    "raw_string_literal": _raw_string,
+    "expression_list": _expression_list,
+    "composite_literal": _composite_literal,
     "type_spec": _type,
-    "selector_expression": made("member", "operand", named_by="field"),
-    "index_expression": made("index", "operand", "index"),
     "call_expression": _call,
-    "binary_expression": low.binary,
-    "unary_expression": low.unary,
-    "short_var_declaration": made("assign", "left", "right", name=":="),
-    "assignment_statement": made("assign", "left", "right", named_by="operator"),
-    "return_statement": made("return"),
-    "break_statement": made("jump", name="break"),
-    "continue_statement": made("jump", name="continue"),
-    "if_statement": low.branches,
     "expression_switch_statement": _switch,
     "for_statement": _for,
     "import_spec": _import,

@@ -20,7 +20,7 @@ _SKIPS = frozenset(("skip", "todo", "fixme", "ignore", "failing", "fails"))
 _SKIPS_IF = ("skipIf", "todoIf", "failingIf")
 _RUNS_IF = ("runIf", "if")
 _TABLES = frozenset(("each", "for"))
-_SCHEDULING = ("concurrent", "sequential", "serial")
+_SCHEDULING = ("concurrent", "concurrentIf", "sequential", "serial", "serialIf")
 _MODIFIERS = frozenset(("only", *_SKIPS, *_SKIPS_IF, *_RUNS_IF, *_TABLES, *_SCHEDULING))
 
 _TABLE_BORDER = pattern(r"[\s|]+")

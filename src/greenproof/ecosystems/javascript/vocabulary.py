@@ -5,14 +5,16 @@ from greenproof.syntax.vocabulary import COMMON_PRINTERS, COMMON_SKIPS, Vocabula
 
 _SKIP_OWNERS = ("this", "self", "t", "ctx", "context", "test")
 _SKIPS = (*COMMON_SKIPS, "pending")
-_DENO_ASSERTIONS = ("assertEquals", "assertNotEquals", "assertFalse", "assertThrows")
+_ASSERTED = ("Equals", "NotEquals", "Null", "NotNull", "Same", "NotSame", "True", "False", "That", "Throws")
 
 VOCABULARY = Vocabulary(
     skips=NameSet(*qualified(_SKIP_OWNERS, _SKIPS), "test.fixme", "test.fail", "t.todo"),
     printers=NameSet(*COMMON_PRINTERS, "console.*"),
     assumptions=NameSet("fc.pre"),
     failure_errors=NameSet("Error", "Assertion*"),
-    library_functions=NameSet("expect", "it", "test", "describe", "assert", "assertThat", *_DENO_ASSERTIONS),
+    library_functions=NameSet(
+        "expect", "it", "test", "describe", "assert", *(f"assert{word}" for word in _ASSERTED)
+    ),
     listeners=NameSet("on", "once", "addEventListener", "addListener", "setTimeout"),
     rejection_handlers=NameSet("catch"),
     pair_functions=NameSet("entries"),

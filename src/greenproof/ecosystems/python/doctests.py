@@ -1,4 +1,4 @@
-"""Doctests: tests that live in the docstrings of source files."""
+"""Reads doctests, which are tests in the docstrings of source files, and moves them between versions."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,6 @@ from tree_sitter import Node
 from greenproof.ecosystems.python.syntax import (
     DEFINITIONS,
     is_docstring,
-    line_of,
     part,
     parts,
     text_of,
@@ -22,61 +21,85 @@ from greenproof.syntax.model import Setting, TestCase
 from greenproof.syntax.patterns import pattern
 
 _PROMPT = ">>>"
-# A prompt, its continuations, and the output up to a blank line or the next prompt.
+# A prompt with its continuations, and then the output up to a blank line or the next prompt.
 EXAMPLE = pattern(r">>>(.*(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*(?:>>>|$)).+)*)", re.MULTILINE)
 
 
-def docstrings(
-    owner: Node, name: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], Node, Node | None]]:
-    """The module and each definition in it: its name, first statement and docstring."""
-    statements = parts(part(owner, "body") or owner)
-    if statements:
-        yield name, statements[0], statements[0] if is_docstring(statements[0]) else None
-    if owner.type != "function_definition":
-        for node in (undecorated(statement)[0] for statement in statements):
-            if node.type in DEFINITIONS:
-                yield from docstrings(node, (*name, text_of(part(node, "name"))))
+class _Documentable(NamedTuple):
+    """A module, class or function."""
+
+    name: tuple[str, ...]  # it is empty for the module
+    first_statement: Node
+    docstring: str  # with its quotes, or empty if the first statement is not one
 
 
-class _Example(NamedTuple):
+class _ExamplePlace(NamedTuple):
+    """Where an example is written. The grammar has no node for it, since it is inside a string."""
+
     start_point: tuple[int, int]
     end_point: tuple[int, int]
     text: bytes
 
 
+def _documentables(owner: Node, name: tuple[str, ...] = ()) -> Iterator[_Documentable]:
+    """The owner and the definitions in it. `doctest` does not look inside functions."""
+    statements = parts(part(owner, "body") or owner)
+    if statements:
+        first = statements[0]
+        yield _Documentable(name, first, text_of(first) if is_docstring(first) else "")
+    if owner.type == "function_definition":
+        return
+    for statement in statements:
+        definition, _ = undecorated(statement)
+        if definition.type in DEFINITIONS:
+            yield from _documentables(definition, (*name, text_of(part(definition, "name"))))
+
+
 def read_doctests(path: str, root: Node) -> Iterator[TestCase]:
-    for name, _, docstring in docstrings(root):
-        if docstring is not None and _PROMPT in text_of(docstring):
-            function = Code("function", "", (listed(()), block(*_examples(docstring, name))), docstring)
-            yield TestCase(
-                path, function, Setting((*name, "doctest"), ()), in_source=True, vocabulary=VOCABULARY
-            )
+    """One test for each docstring that has examples."""
+    for owner in _documentables(root):
+        if _PROMPT in owner.docstring:
+            function = Code("function", "", (listed(()), block(*_examples(owner))), owner.first_statement)
+            setting = Setting((*owner.name, "doctest"), ())
+            yield TestCase(path, function, setting, in_source=True, vocabulary=VOCABULARY)
 
 
-def _examples(docstring: Node, owner: tuple[str, ...]) -> Iterator[Code]:
-    text = text_of(docstring).rstrip("'\"")
+def _examples(owner: _Documentable) -> Iterator[Code]:
+    """A statement for each example. Its source is not parsed, and is known only by its words."""
+    text = owner.docstring.rstrip("'\"")
+    first_row = owner.first_statement.start_point[0]
     for match in EXAMPLE.finditer(text):
         source, wanted = " ".join(match[1].split()), " ".join(match[2].split())
-        point = (line_of(docstring) - 1 + text.count("\n", 0, match.start()), 0)
-        at = _Example(point, point, f"{_PROMPT} {source} {wanted}".encode())
-        run = Code("other", source, tuple(named(word) for word in (*owner, *WORD.findall(source))), at)
-        said = asserted(op("==", run, value(wanted)), at) if wanted else run
-        yield (
-            Code("if", "", (Code("arm", "", (run, block(call("skip")))),), at) if "+SKIP" in source else said
-        )
+        point = (first_row + text.count("\n", 0, match.start()), 0)
+        at = _ExamplePlace(point, point, f"{_PROMPT} {source} {wanted}".encode())
+        names = tuple(named(word) for word in (*owner.name, *WORD.findall(source)))
+        run = Code("other", source, names, at)
+        if "+SKIP" in source:
+            yield Code("if", "", (Code("arm", "", (run, block(call("skip")))),), at)
+        elif wanted:
+            yield asserted(op("==", run, value(wanted)), at)
+        else:
+            yield run
 
 
 def swap_doctests(utf8: bytes, root: Node, other: Node) -> bytes:
-    """`utf8` with the other version's docstring wherever either has examples."""
-    theirs = {name: text_of(docstring) for name, _, docstring in docstrings(other)}
-    for name, first, docstring in reversed(list(docstrings(root))):
-        wanted = theirs.get(name, "")
-        if _PROMPT not in wanted + text_of(docstring):
+    """The file, with the other version's docstring wherever either has examples. `root` is its tree."""
+    their_docstrings = {owner.name: owner.docstring for owner in _documentables(other)}
+    for owner in reversed(list(_documentables(root))):  # from the end, so that no edit moves a later one
+        theirs = their_docstrings.get(owner.name, "")
+        if _PROMPT not in theirs and _PROMPT not in owner.docstring:
             continue
-        start, end = first.start_byte, first.end_byte
-        if docstring is None:
-            indent = utf8[utf8.rfind(b"\n", 0, start) + 1 : start].decode()
-            wanted, end = wanted + ("; " if indent.strip() else f"\n{indent}"), start
-        utf8 = utf8[:start] + (wanted or '""').encode() + utf8[end:]
+        start, end = owner.first_statement.start_byte, owner.first_statement.end_byte
+        if owner.docstring:
+            utf8 = utf8[:start] + (theirs or '""').encode() + utf8[end:]
+        else:
+            utf8 = utf8[:start] + theirs.encode() + _separator_before(utf8, start) + utf8[start:]
     return utf8
+
+
+def _separator_before(utf8: bytes, start: int) -> bytes:
+    """What must stand between a new statement and the one that begins at `start`."""
+    line_start = utf8.rfind(b"\n", 0, start) + 1
+    before = utf8[line_start:start]
+    shares_its_line = bool(before.strip())  # as in `def f(): return 1`
+    return b"; " if shares_its_line else b"\n" + before

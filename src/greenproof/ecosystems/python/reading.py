@@ -1,26 +1,21 @@
-"""Python's syntax, and the assertions of unittest and pytest, as `Code`."""
+"""Reads Python's syntax as `Code`. The table at the end says which function reads which node."""
 
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from greenproof.ecosystems import builders
+from greenproof.ecosystems.python.matchers import as_assertion
 from greenproof.ecosystems.python.syntax import Parsed, is_docstring, literal, parts
-from greenproof.syntax import assertions
-from greenproof.syntax import lowering as low
+from greenproof.syntax.assertions import asserted
 from greenproof.syntax.code import NOTHING, Code, block, listed, named, op, value
-from greenproof.syntax.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.syntax.lowering import Builder, Reader, gaps, name_in, other, text_of
 from greenproof.syntax.model import Module
-from greenproof.syntax.patterns import pattern
-
-_ASSERTS = pattern(r"_?assert\w*")
-_EXPECTING = pattern(r"(pytest\.)?raises|self\.assertRaises(Regex)?")
-_WARNING = pattern(r"(pytest\.)?(warns|deprecated_call)")
-_IDENTITY = {"assertIs": "assertSame", "assertIsNot": "assertNotSame"}
 
 
 def read(path: str, data: bytes) -> Module:
     parsed = Parsed(path, data)
-    return Module(path, code_of(parsed, parsed.root), low.gaps(parsed.root))
+    return Module(path, code_of(parsed, parsed.root), gaps(parsed.root))
 
 
 def code_of(parsed: Parsed, node: Node) -> Code:
@@ -28,9 +23,10 @@ def code_of(parsed: Parsed, node: Node) -> Code:
 
 
 def _block(reader: Reader, node: Node) -> Code:
-    return Code(
-        "block", "", lambda: reader.statements(n for n in node.named_children if not is_docstring(n)), node
-    )
+    def statements() -> Iterator[Code]:
+        return reader.statements(child for child in node.named_children if not is_docstring(child))
+
+    return Code("block", "", statements, node)
 
 
 def _literal(reader: Reader, node: Node) -> Code:
@@ -39,91 +35,79 @@ def _literal(reader: Reader, node: Node) -> Code:
         return value(held, node)
     if isinstance(held, bytes):
         return Code("text", "bytes", (value(held.decode("latin-1"), node),), node)
-    return Code("text", "", reader.children(node), node) if node.child_count else low.other(reader, node)
+    if node.child_count:  # an f-string
+        return Code("text", "", reader.children(node), node)
+    return other(reader, node)
+
+
+def _dotted_name(reader: Reader, node: Node) -> Code:
+    return named(text_of(node), node)
+
+
+def _slice(reader: Reader, node: Node) -> Code:
+    """Its name shows which bounds are given: `a[1:]` is named `_:`, and `a[:1]` is named `:_`."""
+    layout = "".join("_" if child.is_named else ":" for child in node.children)
+    return Code("other", layout, reader.children(node), node)
 
 
 def _expression_statement(reader: Reader, node: Node) -> Code:
-    found = reader.children(node)
-    if len(found) == 1 and found[0].kind == "member" and found[0].name.startswith("assert"):
-        return assertions.asserted(value(True), node)  # it is never called
-    return found[0] if len(found) == 1 else listed(found, node)
+    code = builders.one_or_list(reader.children(node), node)
+    if code.kind == "member" and code.name.startswith("assert"):
+        return asserted(value(True), node)  # an assertion that is never called always passes
+    return code
 
 
 def _comparison(reader: Reader, node: Node) -> Code:
+    """Reads `a < b < c` as `a < b and b < c`."""
     operands = reader.children(node)
     signs = [child.type for child in node.children_by_field_name("operators")]
-    pairs = [op(sign, *operands[place : place + 2], at=node) for place, sign in enumerate(signs)]
-    return pairs[0] if len(pairs) == 1 else op("and", *pairs, at=node)
+    pairs = [op(sign, *operands[position : position + 2], at=node) for position, sign in enumerate(signs)]
+    return builders.all_of(pairs, node)
 
 
 def _call(reader: Reader, node: Node) -> Code:
     given = node.child_by_field_name("arguments")
-    arguments = reader.children(given) if given and given.type == "argument_list" else (reader.code(given),)
-    code = Code("call", "", (reader.field(node, "function"), *arguments), node)
-    name, method = code.dotted, code.last_name
-    if _EXPECTING.fullmatch(name) and code.arguments and code[0].kind != "call":
-        wanted, *rest = code.arguments
-        pattern = [rest.pop(0)] if method.endswith("Regex") and rest else []
-        pattern += [code.keywords["match"]] if "match" in code.keywords else []
-        named_arguments = [part for part in arguments if part.kind == "keyword"]
-        action = block(Code("call", "", (*rest, *named_arguments), node)) if rest else block()
-        return assertions.asserted(assertions.raises(action, wanted, *pattern), node)
-    if name in ("self.fail", "pytest.fail"):
-        return assertions.failure(node)
-    if code[0].kind == "call" or not (_ASSERTS.fullmatch(method) or _WARNING.fullmatch(name)):
-        return code
-    said = _unittest(code) if name == f"self.{method}" and "_" not in method and code.arguments else None
-    return assertions.asserted(said or code, node, "" if said else assertions.OPAQUE)
-
-
-def _unittest(code: Code) -> Code | None:
-    method = _IDENTITY.get(code.last_name, code.last_name)
-    meaning = assertions.meaning_of(method)
-    actual, *given = code.arguments
-    if meaning == "near":
-        places = code.keywords.get("places") or (given[1] if len(given) > 1 else value(7))
-        given[1:] = [code.keywords.get("delta") or assertions.within_places(places)]
-    elif meaning in (None, "contains", "length", "something") or code.keywords.keys() - {"msg"}:
-        return None  # a project's own method
-    return assertions.condition(method, actual, given)
+    is_bare_generator = given is None or given.type != "argument_list"
+    arguments = (reader.code(given),) if is_bare_generator else reader.children(given)
+    return as_assertion(Code("call", "", (reader.field(node, "function"), *arguments), node))
 
 
 def _if(reader: Reader, node: Node) -> Code:
-    arms = (
-        low.arm(
-            reader.field(clause, "condition"),
-            reader.block(parts(clause)[-1 if clause != node else 1]),
-            clause,
-        )
-        for clause in (node, *node.children_by_field_name("alternative"))
-    )
+    first_body = parts(node)[1]
+    arms = [builders.arm(reader.field(node, "condition"), reader.block(first_body), node)]
+    for clause in node.children_by_field_name("alternative"):
+        body = parts(clause)[-1]
+        arms.append(builders.arm(reader.field(clause, "condition"), reader.block(body), clause))
     return Code("if", "", tuple(arms), node)
 
 
 def _conditional(reader: Reader, node: Node) -> Code:
     then, condition, otherwise = reader.children(node)
-    return low.choice(condition, then, otherwise, node)
+    return builders.choice(condition, then, otherwise, node)
 
 
 def _match(reader: Reader, node: Node) -> Code:
-    subjects = reader.each(node.children_by_field_name("subject"))
-    subject = subjects[0] if len(subjects) == 1 else listed(subjects)
-    arms = []
-    for case in parts(node.child_by_field_name("body")):
-        patterns = reader.each(child for child in case.named_children if child.type == "case_pattern")
-        pattern = patterns[0] if len(patterns) == 1 else listed(patterns)
-        labels = list(pattern.parts) if pattern.name.startswith("union_pattern") else [pattern]
-        tests = [low.matching(subject, labels)] if patterns else []
-        tests += reader.children(case.child_by_field_name("guard"))
-        condition = op("and", *tests, at=case) if len(tests) > 1 else tests[0] if tests else NOTHING
-        arms.append(low.arm(condition, reader.field(case, "consequence"), case))
+    subject = builders.one_or_list(reader.each(node.children_by_field_name("subject")))
+    arms = [_case(reader, case, subject) for case in parts(node.child_by_field_name("body"))]
     return Code("if", "", tuple(arms), node)
 
 
+def _case(reader: Reader, case: Node, subject: Code) -> Code:
+    conditions = []
+    patterns = reader.each(child for child in case.named_children if child.type == "case_pattern")
+    if patterns:  # `case _` has none
+        pattern = builders.one_or_list(patterns)
+        labels = pattern.parts if pattern.name.startswith("union_pattern") else [pattern]
+        conditions.append(builders.matching(subject, labels))
+    conditions += reader.children_of_field(case, "guard")
+    return builders.arm(builders.all_of(conditions, case), reader.field(case, "consequence"), case)
+
+
 def _for(reader: Reader, node: Node) -> Code:
-    code = low.loop(reader.field(node, "left"), reader.field(node, "right"), reader.field(node, "body"), node)
+    variable, iterable = reader.field(node, "left"), reader.field(node, "right")
+    loop = builders.loop(variable, iterable, reader.field(node, "body"), node)
     otherwise = reader.field(node, "alternative")
-    return Code("other", "for else", (code, otherwise), node) if otherwise else code
+    return Code("other", "for else", (loop, otherwise), node) if otherwise else loop
 
 
 def _comprehension(reader: Reader, node: Node) -> Code:
@@ -132,34 +116,38 @@ def _comprehension(reader: Reader, node: Node) -> Code:
     code = reader.code(element)
     for clause in reversed(clauses):
         if clause.type == "if_clause":
-            code = Code("if", "", (low.arm(low.inner(reader, clause), block(code), clause),), node)
+            arm = builders.arm(builders.unwrapped(reader, clause), block(code), clause)
+            code = Code("if", "", (arm,), node)
         else:
-            code = low.loop(
-                reader.field(clause, "left"), reader.field(clause, "right"), block(code), node, node.type
-            )
+            variable, iterable = reader.field(clause, "left"), reader.field(clause, "right")
+            code = builders.loop(variable, iterable, block(code), node, name=node.type)
     return code
 
 
 def _except(reader: Reader, node: Node) -> Code:
-    *caught, body = reader.children(node)
-    types = caught[0][1] if caught and caught[0].kind == "assign" else caught[0] if caught else NOTHING
-    return Code("catch", "", (types, body), node)
+    *heading, body = reader.children(node)
+    caught = heading[0] if heading else NOTHING
+    if caught.kind == "assign":  # `except Error as error`
+        caught = caught.assigned
+    return Code("catch", "", (caught, body), node)
 
 
 def _as(reader: Reader, node: Node) -> Code:
-    return Code("assign", ":=", reader.children(node)[::-1], node)
+    """Reads `value as name` as an assignment."""
+    return Code("assign", ":=", tuple(reversed(reader.children(node))), node)
 
 
 def _with(reader: Reader, node: Node) -> Code:
+    """Reads `with raises(Error): body` as one assertion, that the body raises."""
     items, body = list(reader.children(parts(node)[0])), reader.field(node, "body")
     for item in items:
-        entered = item[1] if item.kind == "assign" else item
-        if entered.kind == "assert" and entered[0].is_op("raises"):
+        entered = item.assigned if item.kind == "assign" else item
+        if entered.kind == "assert" and entered.condition.is_op("raises"):
             items.remove(item)
-            said = assertions.asserted(op("raises", body, entered[0][1]), node)
-            body = block(
-                Code("assign", ":=", (item[0], said), node) if item is not entered else said, at=node
-            )
+            statement = asserted(op("raises", body, entered.condition.right), node)
+            if item.kind == "assign":
+                statement = builders.declaration(item.target, statement, node)
+            body = block(statement, at=node)
             break
     return Code("with", "", (listed(items), body), node) if items else body
 
@@ -167,17 +155,18 @@ def _with(reader: Reader, node: Node) -> Code:
 def _assignment(reader: Reader, node: Node) -> Code:
     # With no value, the annotation declares a field.
     held = reader.field(node, "right") or Code("other", name_in(node, "type"))
-    return Code("assign", ":=", (reader.field(node, "left"), held), node)
+    return builders.declaration(reader.field(node, "left"), held, node)
 
 
 def _function(reader: Reader, node: Node) -> Code:
-    marks = [named("async", node.children[0])] if node.children[0].type == "async" else []
-    parameters = reader.children(node.child_by_field_name("parameters"))
-    return low.function(name_in(node), parameters, reader.field(node, "body"), node, marks)
+    first_word = node.children[0]
+    marks = [named("async", first_word)] if first_word.type == "async" else []
+    parameters = reader.children_of_field(node, "parameters")
+    return builders.function(name_in(node), parameters, reader.field(node, "body"), node, marks)
 
 
 def _class(reader: Reader, node: Node) -> Code:
-    bases = listed(reader.children(node.child_by_field_name("superclasses")))
+    bases = listed(reader.children_of_field(node, "superclasses"))
     return Code("class", name_in(node), (bases, reader.field(node, "body")), node)
 
 
@@ -188,68 +177,98 @@ def _decorated(reader: Reader, node: Node) -> Code:
 
 
 def _imports(reader: Reader, node: Node) -> Code:
-    def found() -> Iterator[Code]:
-        module = name_in(node, "module_name")
-        prefix = module if module.endswith(".") or not module else f"{module}."
-        for item in node.children_by_field_name("name"):
-            target, alias = name_in(item) or text_of(item), name_in(item, "alias")
-            yield low.imported(alias or target, prefix + target, node)
-        if parts(node)[-1].type == "wildcard_import":
-            yield low.imported("*", module, node)
+    """A block with one import for each name."""
+    module = name_in(node, "module_name")
+    prefix = module if module.endswith(".") or not module else f"{module}."
+    imports = []
+    for item in node.children_by_field_name("name"):
+        name = name_in(item) or text_of(item)
+        imports.append(builders.imported(name_in(item, "alias") or name, prefix + name, node))
+    if parts(node)[-1].type == "wildcard_import":
+        imports.append(builders.imported("*", module, node))
+    return block(*imports, at=node)
 
-    return block(*found(), at=node)
 
-
+# How each type of node in the grammar is read.
 _BUILDERS: dict[str, Builder] = {
-    **same(_block, "module block"),
-    **same(low.ignored, "comment line_continuation pass_statement type string_start string_end"),
-    **same(
-        low.ignored, "future_import_statement type_alias_statement keyword_separator positional_separator"
-    ),
-    **same(low.inner, "parenthesized_expression decorator with_item as_pattern_target typed_parameter"),
-    **same(low.inner, "else_clause finally_clause case_pattern"),
-    **same(_literal, "string concatenated_string integer float"),
-    **same(low.lazy("list"), "list tuple expression_list pattern_list tuple_pattern list_pattern"),
-    **same(
-        _comprehension, "list_comprehension set_comprehension dictionary_comprehension generator_expression"
-    ),
-    **same(low.binary, "binary_operator boolean_operator"),
-    **same(low.unary, "unary_operator not_operator await"),
-    **same(made("keyword", "value", named_by="name"), "keyword_argument default_parameter"),
-    **same(_imports, "import_statement import_from_statement"),
-    "typed_default_parameter": made("keyword", "value", named_by="name"),
-    "identifier": low.identifier,
-    "dotted_name": lambda reader, node: named(text_of(node), node),
-    "string_content": lambda reader, node: value(low.unescaped(text_of(node)), node),
-    "true": low.fixed(True),
-    "false": low.fixed(False),
-    "none": low.fixed(None),
-    "set": made("list", name="set"),
-    "dictionary": low.lazy("map"),
-    "pair": made("pair", "key", "value"),
-    "slice": lambda reader, node: Code(
-        "other", "".join("_" if n.is_named else ":" for n in node.children), reader.children(node), node
-    ),
-    "attribute": made("member", "object", named_by="attribute"),
-    "subscript": made("index"),
+    # What does not matter.
+    "comment": builders.ignored,
+    "line_continuation": builders.ignored,
+    "pass_statement": builders.ignored,
+    "type": builders.ignored,
+    "string_start": builders.ignored,
+    "string_end": builders.ignored,
+    "future_import_statement": builders.ignored,
+    "type_alias_statement": builders.ignored,
+    "keyword_separator": builders.ignored,
+    "positional_separator": builders.ignored,
+    # What only wraps other code.
+    "parenthesized_expression": builders.unwrapped,
+    "decorator": builders.unwrapped,
+    "with_item": builders.unwrapped,
+    "as_pattern_target": builders.unwrapped,
+    "typed_parameter": builders.unwrapped,
+    "else_clause": builders.unwrapped,
+    "finally_clause": builders.unwrapped,
+    "case_pattern": builders.unwrapped,
+    # What is read as in other languages.
+    "list": builders.lazily_from_children("list"),
+    "tuple": builders.lazily_from_children("list"),
+    "expression_list": builders.lazily_from_children("list"),
+    "pattern_list": builders.lazily_from_children("list"),
+    "tuple_pattern": builders.lazily_from_children("list"),
+    "list_pattern": builders.lazily_from_children("list"),
+    "binary_operator": builders.binary,
+    "boolean_operator": builders.binary,
+    "unary_operator": builders.unary,
+    "not_operator": builders.unary,
+    "await": builders.unary,
+    "keyword_argument": builders.from_fields("keyword", "value", named_by="name"),
+    "default_parameter": builders.from_fields("keyword", "value", named_by="name"),
+    "typed_default_parameter": builders.from_fields("keyword", "value", named_by="name"),
+    "identifier": builders.identifier,
+    "string_content": builders.string_fragment,
+    "true": builders.literal(True),
+    "false": builders.literal(False),
+    "none": builders.literal(None),
+    "set": builders.from_children("list", name="set"),
+    "dictionary": builders.lazily_from_children("map"),
+    "pair": builders.from_fields("pair", "key", "value"),
+    "attribute": builders.from_fields("member", "object", named_by="attribute"),
+    "subscript": builders.from_children("index"),
+    "assert_statement": builders.assert_statement,
+    "named_expression": builders.from_fields("assign", "name", "value", name=":="),
+    "augmented_assignment": builders.from_fields("assign", "left", "right", named_by="operator"),
+    "return_statement": builders.from_children("return"),
+    "raise_statement": builders.from_children("raise"),
+    "break_statement": builders.from_children("jump", name="break"),
+    "continue_statement": builders.from_children("jump", name="continue"),
+    "while_statement": builders.while_loop,
+    "try_statement": builders.from_children("try"),
+    # What is read in a way of its own.
+    "module": _block,
+    "block": _block,
+    "string": _literal,
+    "concatenated_string": _literal,
+    "integer": _literal,
+    "float": _literal,
+    "list_comprehension": _comprehension,
+    "set_comprehension": _comprehension,
+    "dictionary_comprehension": _comprehension,
+    "generator_expression": _comprehension,
+    "import_statement": _imports,
+    "import_from_statement": _imports,
+    "dotted_name": _dotted_name,
+    "slice": _slice,
     "call": _call,
     "comparison_operator": _comparison,
     "conditional_expression": _conditional,
     "expression_statement": _expression_statement,
-    "assert_statement": lambda reader, node: assertions.asserted(low.inner(reader, node), node),
     "assignment": _assignment,
-    "named_expression": made("assign", "name", "value", name=":="),
-    "augmented_assignment": made("assign", "left", "right", named_by="operator"),
     "as_pattern": _as,
-    "return_statement": made("return"),
-    "raise_statement": made("raise"),
-    "break_statement": made("jump", name="break"),
-    "continue_statement": made("jump", name="continue"),
     "if_statement": _if,
     "match_statement": _match,
     "for_statement": _for,
-    "while_statement": low.conditional_loop,
-    "try_statement": made("try"),
     "except_clause": _except,
     "with_statement": _with,
     "function_definition": _function,

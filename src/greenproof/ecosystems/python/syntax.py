@@ -1,4 +1,4 @@
-"""Parses Python, and gives the small questions about nodes that every reader asks."""
+"""Parses Python, and answers the small questions about its nodes that several readers ask."""
 
 import ast
 import io
@@ -19,9 +19,8 @@ from greenproof.syntax.patterns import pattern
 # CPython refuses 100 levels of blocks, and the grammar's scanner crashes the process near 500.
 MAX_INDENT_LEVELS = 150
 DEFINITIONS = ("function_definition", "class_definition")
-IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
-STRINGS = ("string", "concatenated_string")
-_NOISE = ("comment", "line_continuation")
+_STRINGS = ("string", "concatenated_string")
+_COMMENTS = ("comment", "line_continuation")
 _INDENT = pattern(r"^[ \t\f]*(?=[^\s#])", re.MULTILINE)
 
 
@@ -60,22 +59,24 @@ class Parsed:
 
 
 def _indent_levels(text: str) -> int:
-    """At most this many."""
-    widths: list[int] = []
-    deepest = 0
+    """An upper estimate of how deeply the blocks nest, made without parsing."""
     indents = _INDENT.findall(text)
-    if len(kinds := set(indents)) <= MAX_INDENT_LEVELS:
-        return len(kinds)
+    distinct = len(set(indents))
+    if distinct <= MAX_INDENT_LEVELS:
+        return distinct
+    open_widths: list[int] = []
+    deepest = 0
     for indent in indents:
-        while widths and widths[-1] >= len(indent):
-            widths.pop()
-        widths.append(len(indent))
-        deepest = max(deepest, len(widths))
+        while open_widths and open_widths[-1] >= len(indent):
+            open_widths.pop()
+        open_widths.append(len(indent))
+        deepest = max(deepest, len(open_widths))
     # Indents that only ever grow can be interleaved with shallow lines inside brackets.
-    return max(deepest, len(kinds) // 2)
+    return max(deepest, distinct // 2)
 
 
 def syntax_fault(text: str) -> str | None:
+    """Why this interpreter refuses the text, or None if it accepts it."""
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(text, "<source>", "exec", dont_inherit=True)
@@ -99,8 +100,10 @@ def last_line_of(node: Node) -> int:
 
 
 def parts(node: Node | None) -> list[Node]:
-    """Named children, without comments."""
-    return [child for child in node.named_children if child.type not in _NOISE] if node is not None else []
+    """The node's named children, without comments."""
+    if node is None:
+        return []
+    return [child for child in node.named_children if child.type not in _COMMENTS]
 
 
 def part(node: Node, field: str) -> Node | None:
@@ -108,7 +111,7 @@ def part(node: Node, field: str) -> Node | None:
 
 
 def bare(node: Node) -> Node:
-    """Without parentheses, or the statement around a lone expression."""
+    """The node without its parentheses, or without the statement around a lone expression."""
     while node.type in ("parenthesized_expression", "expression_statement") and len(parts(node)) == 1:
         node = parts(node)[0]
     return node
@@ -125,28 +128,15 @@ def walk(node: Node, *, skipping: tuple[str, ...] = ()) -> Iterator[Node]:
 
 
 def undecorated(node: Node) -> tuple[Node, list[Node]]:
-    """A statement, and its decorators' expressions."""
+    """The statement without its decorators, and the expressions of those."""
     definition = part(node, "definition") if node.type == "decorated_definition" else None
     if definition is None:
         return node, []
     return definition, [parts(child)[0] for child in parts(node) if child.type == "decorator"]
 
 
-def arguments(call: Node) -> tuple[list[Node], dict[str, Node]]:
-    """Positional and keyword arguments; none for anything but a call."""
-    listed = part(call, "arguments") if call.type == "call" else None
-    nodes = [listed] if listed is not None and listed.type == "generator_expression" else parts(listed)
-    keywords = {text_of(parts(node)[0]): parts(node)[-1] for node in nodes if node.type == "keyword_argument"}
-    return [node for node in nodes if node.type != "keyword_argument"], keywords
-
-
-def callee(node: Node) -> Node:
-    """What a call calls; any other node itself."""
-    return (part(node, "function") if node.type == "call" else None) or node
-
-
 def is_docstring(statement: Node) -> bool:
-    return statement.type == "expression_statement" and bare(statement).type in STRINGS
+    return statement.type == "expression_statement" and bare(statement).type in _STRINGS
 
 
 def body_of(definition: Node) -> list[Node]:

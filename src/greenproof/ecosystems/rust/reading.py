@@ -1,274 +1,295 @@
-"""Rust's syntax, and its assertion macros, as `Code`. Paths keep their types and drop their modules."""
+"""Reads Rust's syntax as `Code`. The table at the end says which function reads which node."""
 
-import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 
-import tree_sitter_rust
-from tree_sitter import Language, Node, Parser, Range
+from tree_sitter import Node
 
-from greenproof.syntax import assertions, parsing
-from greenproof.syntax import lowering as low
-from greenproof.syntax.code import NOTHING, Code, block, listed, named, op, value
-from greenproof.syntax.lowering import Builder, Reader, made, name_in, same, text_of
+from greenproof.ecosystems import builders
+from greenproof.ecosystems.rust import grammar, macros
+from greenproof.syntax.assertions import asserted
+from greenproof.syntax.code import Code, block, listed, named, op, value
+from greenproof.syntax.lowering import Builder, Reader, gaps, name_in, other, plain, text_of
 from greenproof.syntax.model import Module
+from greenproof.syntax.patterns import pattern
 
-FILE_ATTRIBUTE = "file attribute"
-MODULE = "mod"
-_COPIES = ("to_string", "to_owned", "into", "to_vec", "as_str", "as_slice", "iter", "into_iter", "clone")
-_PANICS = ("panic", "unreachable", "todo", "unimplemented")
-_COMPARING = {"assert_eq": "==", "assert_ne": "!="}
-_LINTS = {"allow", "warn", "doc", "rustfmt", "inline", "must_use"}
-_KEPT_MODULES = ("env", "fs", "process", "thread")
+FILE_ATTRIBUTE = "file attribute"  # the name of the code for `#![...]`
+MODULE = "mod"  # a module is read as a class, with this as its base
+
+_STATEMENT_TYPES = ("expression_statement", "let_declaration", "macro_invocation", "block")
+_INERT_ATTRIBUTES = {"allow", "warn", "doc", "rustfmt", "inline", "must_use"}
+# Methods that give the same data in another type.
+_COPIES = ("to_string", "to_owned", "into", "to_vec", "as_str", "as_slice", "into_iter", "clone")
+_OPTION_TESTS = {"is_none": "==", "is_some": "!="}
+_KEPT_MODULES = ("env", "fs", "process", "thread")  # rules look for calls into these
+_KINDS_WITH_NO_VALUE = ("return", "raise", "loop", "assert", "assign", "block", "jump")
+_TYPE_ARGUMENTS = pattern(r"<.*>")
+_USED_PATH = pattern(r"((?:\w+::)*(\w+))(?: as (\w+))?(?=\s*(?:[,}]|$))")  # a path, its last name, an alias
 
 
-@cache
-def _grammar() -> Language:
-    return Language(tree_sitter_rust.language())
+def read(path: str, data: bytes) -> Module:
+    text = plain(data) + grammar.ENDING
+    root = grammar.parse(text)
+    return Module(path, _AttributeReader(_BUILDERS, text).code(root), gaps(root))
 
 
-class _Reader(Reader):
+class _AttributeReader(Reader):
+    """In the grammar, an attribute is the sibling of the item that it marks. This joins the two."""
+
     def each(self, nodes: Iterable[Node]) -> tuple[Code, ...]:
-        """An attribute is the sibling of the item that it marks."""
         found: list[Code] = []
         marks: list[Code] = []
         for node in nodes:
             if node.type == "attribute_item":
-                marks += [mark for mark in self.children(node) if not _LINTS.intersection(mark.names)]
-            elif code := self.code(node):
-                if node.type in ("expression_statement", "let_declaration", "macro_invocation", "block"):
-                    for mark in (mark for mark in marks if mark.dotted == "cfg"):
-                        built = (
-                            value(False)
-                            if mark[1].text == "any()"
-                            else Code("call", "", (named("cfg!"), mark[1]), mark.at)
-                        )
-                        code = Code(
-                            "if",
-                            "",
-                            (low.arm(built, code if code.kind == "block" else block(code), node),),
-                            node,
-                        )
-                code.marks, marks = (*marks, *code.marks), []
-                found.append(code)
+                marks += [mark for mark in self.children(node) if _INERT_ATTRIBUTES.isdisjoint(mark.names)]
+                continue
+            code = self.code(node)
+            if not code:
+                continue
+            for mark in marks:
+                if mark.dotted == "cfg" and node.type in _STATEMENT_TYPES:
+                    code = _only_if_built(code, mark, node)
+            code.marks = (*marks, *code.marks)
+            found.append(code)
+            marks = []
         return tuple(found)
 
 
-def parse(text: bytes) -> Node:
-    return parsing.parse(_grammar(), text)
+def _only_if_built(statement: Code, cfg: Code, at: Node) -> Code:
+    """Reads a statement under `#[cfg(unix)]` as one under `if cfg!(unix)`."""
+    if cfg.first_argument.text == "any()":  # the usual way to say "never"
+        condition = value(False)
+    else:
+        condition = Code("call", "", (named("cfg!"), cfg.first_argument), cfg.at)
+    body = statement if statement.kind == "block" else block(statement)
+    return Code("if", "", (builders.arm(condition, body, at),), at)
 
 
-def read(path: str, data: bytes) -> Module:
-    utf8 = low.plain(data)
-    root = parse(utf8 + b"\n;")
-    return Module(path, _Reader(_BUILDERS, utf8 + b"\n;").code(root), low.gaps(root))
+def _raw_string(reader: Reader, node: Node) -> Code:
+    return value(text_of(node.named_children[0]) if node.named_children else "", node)
 
 
-def _arguments(reader: Reader, tokens: Node | None) -> tuple[Code, ...]:
-    """The grammar leaves a macro's arguments as bare tokens, so they are parsed again, in place."""
-    if tokens is None:
-        return ()
-    end = len(reader.utf8)
-    ranges = [tokens.range, Range(tokens.end_point, tokens.end_point, end - 1, end)]
-    root = Parser(_grammar(), included_ranges=ranges).parse(reader.utf8).root_node
-    held = root.named_children[0] if root.named_children else root
-    held = held.named_children[0] if held.type == "expression_statement" else held
-    if root.has_error or held.type == "block":
-        return (low.other(reader, tokens),)
-    repeats = held.child_by_field_name("length")
-    return (reader.code(held),) if repeats else reader.children(held)
+def _boolean(reader: Reader, node: Node) -> Code:
+    return value(text_of(node) == "true", node)
 
 
-def _macro(reader: Reader, node: Node) -> Code:
-    name = name_in(node, "macro").rpartition("::")[2].removeprefix("prop_")
-    given = _arguments(reader, node.named_children[-1])
-    if name == "vec":
-        return listed(given, node)
-    if name in _PANICS:
-        return Code("raise", name, (), node)
-    if name == "assert" and given:
-        return assertions.asserted(given[0], node)
-    if name in _COMPARING and len(given) > 1:
-        return assertions.asserted(op(_COMPARING[name], *given[:2]), node)
-    code = Code("call", "", (named(f"{name}!", node), *given), node)
-    return assertions.asserted(code, node, assertions.OPAQUE) if name.startswith("assert") else code
-
-
-def _attribute(reader: Reader, node: Node) -> Code:
-    name = named(text_of(node.named_children[0]).replace("::", "."), node)
-    given = _arguments(reader, node.child_by_field_name("arguments")) or reader.each(
-        node.children_by_field_name("value")
-    )
-    return Code("call", "", (name, *given), node) if given else name
+def _self(reader: Reader, node: Node) -> Code:
+    return named("self", node)
 
 
 def _path(reader: Reader, node: Node) -> Code:
-    *owners, last = re.sub(r"<.*>", "", text_of(node)).split("::")
-    return named(".".join([*(o for o in owners if o[:1].isupper() or o in _KEPT_MODULES), last]), node)
+    """A path keeps its types and drops its modules: `shop::Cart::new` is `Cart.new`."""
+    *owners, last = _TYPE_ARGUMENTS.sub("", text_of(node)).split("::")
+    kept = [owner for owner in owners if owner[:1].isupper() or owner in _KEPT_MODULES]
+    return named(".".join([*kept, last]), node)
 
 
 def _call(reader: Reader, node: Node) -> Code:
-    code = made("call", "function", "*arguments")(reader, node)
-    if code.last_name in ("is_none", "is_some") and code[0][0]:
-        return op("==" if code.last_name == "is_none" else "!=", code[0][0], named("None"), at=node)
-    if (
-        code.last_name in ("unwrap_err", "expect_err")
-        and node.parent
-        and node.parent.type == "expression_statement"
-    ):
-        return assertions.asserted(Code("call", "", (Code("member", "is_err", (code[0][0],)),), node), node)
-    copied = code[1] if code.dotted == "String.from" else code[0][0] if code.last_name in _COPIES else NOTHING
-    return copied if copied.kind in ("value", "list") or (copied and code.last_name == "iter") else code
+    code = builders.call(reader, node)
+    name, owner = code.last_name, code.callee.owner
+    if name in _OPTION_TESTS and owner:
+        return op(_OPTION_TESTS[name], owner, named("None"), at=node)
+    if name in ("unwrap_err", "expect_err") and node.parent and node.parent.type == "expression_statement":
+        return asserted(Code("call", "", (Code("member", "is_err", (owner,)),), node), node)
+    if name == "iter" and owner:
+        return owner
+    if name in _COPIES and owner.kind in ("value", "list"):
+        return owner
+    if code.dotted == "String.from" and code.first_argument.kind in ("value", "list"):
+        return code.first_argument
+    return code
 
 
 def _reference(reader: Reader, node: Node) -> Code:
+    """Only `&mut` is kept, since it lets the value be changed."""
     held = reader.field(node, "value")
     return op("&", held, at=node) if node.named_children[0].type == "mutable_specifier" else held
 
 
 def _unary(reader: Reader, node: Node) -> Code:
-    return low.inner(reader, node) if node.children[0].type == "*" else low.unary(reader, node)
+    is_dereference = node.children[0].type == "*"
+    return builders.unwrapped(reader, node) if is_dereference else builders.unary(reader, node)
 
 
 def _array(reader: Reader, node: Node) -> Code:
-    return (
-        op("*", *reader.children(node), at=node)
-        if node.child_by_field_name("length")
-        else low.lazy("list")(reader, node)
-    )
+    if node.child_by_field_name("length"):  # as in `[0; 3]`
+        return op("*", *reader.children(node), at=node)
+    return Code("list", "", lambda: reader.children(node), node)
 
 
 def _struct(reader: Reader, node: Node) -> Code:
-    return Code(
-        "map", name_in(node).rpartition("::")[2], lambda: reader.children(node.named_children[-1]), node
-    )
+    type_name, fields = name_in(node).rpartition("::")[2], node.named_children[-1]
+    return Code("map", type_name, lambda: reader.children(fields), node)
 
 
-def _field(reader: Reader, node: Node) -> Code:
-    held = reader.field(node, "value") or low.inner(reader, node)
+def _field_initializer(reader: Reader, node: Node) -> Code:
+    held = reader.field(node, "value") or builders.unwrapped(reader, node)
     return Code("pair", "", (value(text_of(node.named_children[0])), held), node)
 
 
 def _match(reader: Reader, node: Node) -> Code:
-    subject, arms = reader.field(node, "value"), []
+    subject = reader.field(node, "value")
+    arms = []
     for case in node.named_children[-1].named_children:
-        if pattern := case.child_by_field_name("pattern"):
-            guard = pattern.child_by_field_name("condition")
-            labels = reader.each(child for child in pattern.named_children if child != guard)
-            labels = tuple(part for label in labels for part in _alternatives(label))
-            tests = [
-                *([low.matching(subject, list(labels))] if labels else []),
-                *reader.each([guard] if guard else []),
-            ]
-            condition = op("and", *tests, at=pattern) if len(tests) > 1 else tests[0] if tests else NOTHING
-            arms.append(low.arm(condition, reader.block(case.child_by_field_name("value")), case))
+        heading = case.child_by_field_name("pattern")
+        if heading:
+            body = reader.block(case.child_by_field_name("value"))
+            arms.append(builders.arm(_case_condition(reader, heading, subject), body, case))
     return Code("if", "", tuple(arms), node)
 
 
-def _alternatives(pattern: Code) -> Iterator[Code]:
-    if pattern.name.startswith("or_pattern"):
-        yield from (inner for part in pattern.parts for inner in _alternatives(part))
-    else:
-        yield pattern
+def _case_condition(reader: Reader, heading: Node, subject: Code) -> Code:
+    guard = heading.child_by_field_name("condition")
+    patterns = reader.each(child for child in heading.named_children if child != guard)
+    labels = [label for written in patterns for label in _alternatives(written)]
+    conditions = [builders.matching(subject, labels)] if labels else []  # `_` has none
+    if guard:
+        conditions += reader.each([guard])
+    return builders.all_of(conditions, heading)
 
 
-def _returning(code: Code) -> Code:
-    """With the value of the last expression returned in so many words."""
+def _alternatives(written: Code) -> Iterator[Code]:
+    """Each of `1 | 2 | 3`."""
+    if not written.name.startswith("or_pattern"):
+        yield written
+        return
+    for part in written.parts:
+        yield from _alternatives(part)
+
+
+def _with_explicit_return(code: Code) -> Code:
+    """A function returns its last expression. This says so with a `return`, as other languages do."""
     if code.kind in ("block", "arm") and code.parts:
-        return code.rebuilt([*code.parts[:-1], _returning(code[-1])])
+        return code.rebuilt([*code.parts[:-1], _with_explicit_return(code.last)])
     if code.kind == "if":
-        return code.rebuilt(map(_returning, code.parts))
-    ends = code.kind in ("return", "raise", "loop", "assert", "assign", "block", "jump")
-    return code if ends else Code("return", "", (code,), code.at)
+        return code.rebuilt(map(_with_explicit_return, code.arms))
+    return code if code.kind in _KINDS_WITH_NO_VALUE else Code("return", "", (code,), code.at)
 
 
 def _function(reader: Reader, node: Node) -> Code:
-    written = body = reader.field(node, "body")
+    written = reader.field(node, "body")
+    body = written
     if written and node.child_by_field_name("return_type"):
-        body = Code("block", "", lambda: _returning(written).parts, written.at)
-    return low.function(name_in(node), reader.children(node.child_by_field_name("parameters")), body, node)
+        body = Code("block", "", lambda: _with_explicit_return(written).parts, written.at)
+    return builders.function(name_in(node), reader.children_of_field(node, "parameters"), body, node)
 
 
 def _container(reader: Reader, node: Node) -> Code:
     """A module, an `impl` or a trait."""
     name = name_in(node) or name_in(node, "type").partition("<")[0]
     trait = name_in(node, "trait").partition("<")[0].rpartition("::")[2]
-    bases = [named(trait, node)] if trait else [named("mod")] if node.type == "mod_item" else []
+    bases = []
+    if trait:
+        bases.append(named(trait, node))
+    elif node.type == "mod_item":
+        bases.append(named(MODULE))
     return Code("class", name, (listed(bases), reader.field(node, "body") or block()), node)
 
 
 def _record(reader: Reader, node: Node) -> Code:
+    """A struct or an enum, as a class that declares each field or variant."""
     body = node.child_by_field_name("body")
-    members = (
-        Code("assign", ":=", (named(name_in(entry)), low.other(reader, entry)), entry)
-        for entry in (body.named_children if body else [])
-        if name_in(entry)
-    )
+    entries = [entry for entry in body.named_children if name_in(entry)] if body else []
+    members = (builders.declaration(named(name_in(entry)), other(reader, entry), entry) for entry in entries)
     return Code("class", name_in(node), (listed(()), block(*members)), node)
 
 
 def _let(reader: Reader, node: Node) -> Code:
-    code = made("assign", "pattern", "value", name=":=")(reader, node)
+    """Reads `let pattern = value else { ... }` as an `if value != pattern { ... }` before a plain `let`."""
+    target, held = reader.field(node, "pattern"), reader.field(node, "value")
+    declaration = builders.declaration(target, held, node)
     otherwise = reader.field(node, "alternative")
     if not otherwise:
-        return code
-    return block(Code("if", "", (low.arm(op("!=", code[1], code[0]), otherwise, node),), node), code, at=node)
+        return declaration
+    mismatch = builders.arm(op("!=", held, target), otherwise, node)
+    return block(Code("if", "", (mismatch,), node), declaration, at=node)
 
 
 def _use(reader: Reader, node: Node) -> Code:
+    """A block with one import for each name in `use shop::{Cart, tax::rate as vat}`."""
     written = " ".join(name_in(node, "argument").split())
-    start = written.partition("{")[0] if "{" in written else ""
-    found = re.findall(r"((?:\w+::)*(\w+))(?: as (\w+))?(?=\s*(?:[,}]|$))", written.removeprefix(start))
-    return block(*(low.imported(alias or name, start + path, node) for path, name, alias in found), at=node)
+    prefix = written.partition("{")[0] if "{" in written else ""
+    used = _USED_PATH.findall(written.removeprefix(prefix))
+    return block(
+        *(builders.imported(alias or name, prefix + path, node) for path, name, alias in used), at=node
+    )
 
 
+# How each type of node in the grammar is read.
 _BUILDERS: dict[str, Builder] = {
-    **same(low.statements, "source_file block declaration_list ERROR"),
-    **same(low.ignored, "line_comment block_comment empty_statement mutable_specifier type_arguments"),
-    "remaining_field_pattern": low.ignored,
-    **same(
-        low.inner, "parenthesized_expression expression_statement unsafe_block mut_pattern reference_pattern"
-    ),
-    **same(low.identifier, "identifier field_identifier type_identifier self"),
-    **same(low.numeral, "integer_literal float_literal"),
-    **same(low.string, "string_literal char_literal"),
-    **same(low.lazy("list"), "tuple_expression tuple_pattern slice_pattern unit_expression"),
-    **same(_field, "field_initializer shorthand_field_initializer"),
-    **same(_function, "function_item closure_expression function_signature_item"),
-    **same(_container, "mod_item impl_item trait_item"),
-    **same(_record, "struct_item enum_item"),
-    **same(made("assign", "name", "value", name=":="), "const_item static_item"),
-    **same(low.conditional_loop, "while_expression loop_expression"),
-    **same(_unary, "unary_expression negative_literal"),
-    "raw_string_literal": lambda reader, node: value(
-        text_of(node.named_children[0]) if node.named_children else "", node
-    ),
-    "boolean_literal": lambda reader, node: value(text_of(node) == "true", node),
-    "self_parameter": lambda reader, node: named("self", node),
-    "parameter": low.field("pattern"),
-    "generic_function": low.field("function"),
-    "type_cast_expression": low.field("value"),
+    # What does not matter.
+    "line_comment": builders.ignored,
+    "block_comment": builders.ignored,
+    "empty_statement": builders.ignored,
+    "mutable_specifier": builders.ignored,
+    "type_arguments": builders.ignored,
+    "remaining_field_pattern": builders.ignored,
+    # What only wraps other code.
+    "parenthesized_expression": builders.unwrapped,
+    "expression_statement": builders.unwrapped,
+    "unsafe_block": builders.unwrapped,
+    "mut_pattern": builders.unwrapped,
+    "reference_pattern": builders.unwrapped,
+    "parameter": builders.only_field("pattern"),
+    "generic_function": builders.only_field("function"),
+    "type_cast_expression": builders.only_field("value"),
+    # What is read as in other languages.
+    "source_file": builders.statements,
+    "block": builders.statements,
+    "declaration_list": builders.statements,
+    "ERROR": builders.statements,
+    "identifier": builders.identifier,
+    "field_identifier": builders.identifier,
+    "type_identifier": builders.identifier,
+    "self": builders.identifier,
+    "integer_literal": builders.number,
+    "float_literal": builders.number,
+    "string_literal": builders.string,
+    "char_literal": builders.string,
+    "tuple_expression": builders.lazily_from_children("list"),
+    "tuple_pattern": builders.lazily_from_children("list"),
+    "slice_pattern": builders.lazily_from_children("list"),
+    "unit_expression": builders.lazily_from_children("list"),
+    "const_item": builders.from_fields("assign", "name", "value", name=":="),
+    "static_item": builders.from_fields("assign", "name", "value", name=":="),
+    "while_expression": builders.while_loop,
+    "loop_expression": builders.while_loop,
+    "tuple_struct_pattern": builders.from_children("call"),
+    "field_expression": builders.from_fields("member", "value", named_by="field"),
+    "index_expression": builders.from_children("index"),
+    "inner_attribute_item": builders.from_children("other", name=FILE_ATTRIBUTE),
+    "binary_expression": builders.binary,
+    "let_condition": builders.from_fields("op", "value", "pattern", name="=="),
+    "assignment_expression": builders.from_fields("assign", "left", "right", name="="),
+    "compound_assignment_expr": builders.from_fields("assign", "left", "right", named_by="operator"),
+    "return_expression": builders.from_children("return"),
+    "break_expression": builders.from_children("jump", name="break"),
+    "continue_expression": builders.from_children("jump", name="continue"),
+    "if_expression": builders.if_statement,
+    "for_expression": builders.from_fields("loop", "pattern", "value", "body"),
+    # What is read in a way of its own.
+    "field_initializer": _field_initializer,
+    "shorthand_field_initializer": _field_initializer,
+    "function_item": _function,
+    "closure_expression": _function,
+    "function_signature_item": _function,
+    "mod_item": _container,
+    "impl_item": _container,
+    "trait_item": _container,
+    "struct_item": _record,
+    "enum_item": _record,
+    "unary_expression": _unary,
+    "negative_literal": _unary,
+    "raw_string_literal": _raw_string,
+    "boolean_literal": _boolean,
+    "self_parameter": _self,
     "scoped_identifier": _path,
     "reference_expression": _reference,
     "array_expression": _array,
     "struct_expression": _struct,
-    "tuple_struct_pattern": made("call"),
-    "field_expression": made("member", "value", named_by="field"),
-    "index_expression": made("index"),
     "call_expression": _call,
-    "macro_invocation": _macro,
-    "attribute": _attribute,
-    "inner_attribute_item": made("other", name=FILE_ATTRIBUTE),
-    "binary_expression": low.binary,
+    "macro_invocation": macros.macro,
+    "attribute": macros.attribute,
     "let_declaration": _let,
-    "let_condition": made("op", "value", "pattern", name="=="),
-    "assignment_expression": made("assign", "left", "right", name="="),
-    "compound_assignment_expr": made("assign", "left", "right", named_by="operator"),
-    "return_expression": made("return"),
-    "break_expression": made("jump", name="break"),
-    "continue_expression": made("jump", name="continue"),
-    "if_expression": low.branches,
     "match_expression": _match,
-    "for_expression": made("loop", "pattern", "value", "body"),
     "use_declaration": _use,
 }
