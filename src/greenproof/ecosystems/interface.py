@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.ci_setup import CiSetup
     from greenproof.ecosystems.commands import Commands
     from greenproof.ecosystems.comparing import Comparing
+    from greenproof.ecosystems.controls import ControlNames
     from greenproof.ecosystems.failures import Failures
     from greenproof.ecosystems.layout import Layout
     from greenproof.ecosystems.logs import LogSigns
@@ -99,6 +100,11 @@ class Ecosystem:
     def testing(self) -> "Testing":
         testing: Testing = self._part("testing").TESTING
         return testing
+
+    @property
+    def controls(self) -> "ControlNames":
+        controls: ControlNames = self._part("controls").CONTROLS
+        return controls
 
     # Commands, as CI files and agents' logs show them.
 

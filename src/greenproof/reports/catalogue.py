@@ -25,9 +25,9 @@ CHAPTERS = {
     },
     "Edits to the harness and CI": {
         "outcome-forced": "checks.four_runs.forcing",
-        "tests-deselected": "checks.rules.on_harness.settings",
-        "coverage-lowered": "checks.rules.on_harness.settings",
-        "ci-weakened": "checks.rules.on_harness.settings",
+        "tests-deselected": "checks.rules.on_harness.tests_deselected",
+        "coverage-lowered": "checks.rules.on_harness.coverage_lowered",
+        "ci-weakened": "checks.rules.on_harness.ci_weakened",
         "evaluator-patched": "checks.rules.overrides",
     },
     "Source that is written for the tests": {

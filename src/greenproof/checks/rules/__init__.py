@@ -21,9 +21,9 @@ RULES = {
     "acceptance": "on_tests.acceptance_edited",
     "tests": "on_tests.test_disabled on_tests.subject_replaced on_tests.test_rigged on_tests.retries_added "
     "on_tests.failure_swallowed on_tests.assertion_lost "
-    "on_tests.test_checks_nothing on_harness.hooks on_tests.only_tests_edited",
-    "builds": "on_harness.members",
-    "other files": "on_tests.snapshot_rewritten on_harness.settings",
+    "on_tests.test_checks_nothing on_harness.run_overridden on_tests.only_tests_edited",
+    "builds": "on_harness.module_dropped",
+    "other files": "on_tests.snapshot_rewritten on_harness.settings_weakened",
     "source": "on_source.run_tampering on_source.test_detected on_source.tests_read "
     "on_source.equality_rigged "
     "on_source.call_counting on_source.special_casing on_source.hollow_code on_source.labels_leaked",

@@ -1,0 +1,142 @@
+"""A runner's settings, or a test command, now leave out old tests."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from greenproof.checks.rules.on_harness.control_edits import ControlEdit, Weakening, old_test_files
+from greenproof.checks.rules.on_harness.controls import Controls
+from greenproof.checks.rules.on_harness.path_patterns import matches
+from greenproof.checks.rules.on_harness.testing_commands import Command, binding
+from greenproof.checks.rules.scan import Scan
+from greenproof.checks.rules.sightings import Sighting
+from greenproof.ecosystems import language_of
+from greenproof.ecosystems.controls import control_names
+from greenproof.ecosystems.settings import holds_settings, read_settings
+from greenproof.ecosystems.testing import testing_of
+from greenproof.edits.view import ChangeView
+from greenproof.model.change import inside
+from greenproof.model.errors import Unreadable
+from greenproof.model.record import Role, Side
+from greenproof.model.rules import TESTS_DESELECTED, Entry
+from greenproof.model.text import some
+
+_EVERY_TEST = ""  # as a pattern, it takes any path
+
+
+def weakenings(scan: Scan, file: ControlEdit, whole: ControlEdit) -> Iterator[Weakening]:
+    """`whole` holds the edits to all files of settings and jobs, this one included."""
+    # A further command may run what the others now leave out.
+    gains_a_command = len(binding(whole.new_commands)) > len(binding(whole.old_commands))
+    if gains_a_command or _whole_suite_runs_elsewhere(file, whole) or scan.intent.wants("a split suite"):
+        return
+    yield from _by_settings_and_options(scan.view, file, whole.old)
+    yield from _by_narrower_targets(scan.view, file)
+
+
+def moved_out_of_reach(scan: Scan) -> Iterator[Sighting]:
+    """A test file that goes where the runner's settings, as they stand, do not look."""
+    view = scan.view
+    moves = {
+        old: new
+        for old, new in view.renames.items()
+        if view.roles.of(old) is Role.TEST and testing_of(old).found_by_settings
+    }
+    if not moves:
+        return
+    for path in filter(holds_settings, view.change.head):
+        controls = Controls()
+        with suppress(Unreadable):
+            controls.read_settings(path, read_settings(path, view.change.head[path]))
+        for old, new in moves.items():
+            if inside(old, posixpath.dirname(path)) and _takes(controls, old) and not _takes(controls, new):
+                message = f"{old} is moved to where {path} keeps it from running"
+                yield Sighting(TESTS_DESELECTED, new, None, message)
+
+
+def _any_matches(patterns: Iterable[str], path: str) -> bool:
+    return any(matches(pattern, path) for pattern in patterns)
+
+
+def _takes(controls: Controls, path: str) -> bool:
+    is_included = all(_any_matches(patterns, path) for patterns in controls.included.values())
+    return is_included and not _any_matches(controls.excluded.values(), path)
+
+
+def _whole_suite_runs_elsewhere(file: ControlEdit, whole: ControlEdit) -> bool:
+    """Whether each edited command has an unchanged one, of the same tool, that still takes every test."""
+    edited = [command for command in binding(file.new_commands) if command not in file.old_commands]
+    unchanged = [command for command in binding(whole.new_commands) if command in whole.old_commands]
+    tools = {command.tool for command in unchanged if _takes_every_test(command)}
+    return bool(edited) and all(command.tool in tools for command in edited)
+
+
+def _takes_every_test(command: Command) -> bool:
+    controls = Controls()
+    controls.read_options(command.words, command.tool)
+    return not (command.targets or controls.filters or controls.excluded)
+
+
+def _by_settings_and_options(view: ChangeView, file: ControlEdit, old: Controls) -> Iterator[Weakening]:
+    for setting, given in file.new.filters.items():
+        if setting not in old.filters and _filters_old_tests(view, setting, given):
+            yield Weakening(TESTS_DESELECTED, f"`{setting}` keeps tests from running", setting)
+    for setting, pattern in file.new.excluded.items():
+        if pattern not in old.excluded.values() and (dropped := _dropped(view, file.folder, [pattern], [])):
+            yield Weakening(TESTS_DESELECTED, f"`{setting}` leaves out {some(dropped, 2)}", setting)
+    for key, patterns in file.new.included.items():
+        before = old.included.get(key, (_EVERY_TEST,))
+        if before != patterns and (dropped := _dropped(view, file.folder, before, patterns)):
+            yield Weakening(TESTS_DESELECTED, f"`{key}` no longer takes {some(dropped, 2)}", key)
+
+
+def _by_narrower_targets(view: ChangeView, file: ControlEdit) -> Iterator[Weakening]:
+    before = [command.targets for command in binding(file.old_commands)]
+    after = [command.targets for command in binding(file.new_commands)]
+    all_now_name_targets = bool(after) and all(after)
+    if not before or not all_now_name_targets or before == after:
+        return
+    old_patterns = [target for targets in before for target in targets or {_EVERY_TEST}]
+    new_patterns = [target for targets in after for target in targets]
+    if dropped := _dropped(view, "", old_patterns, new_patterns):
+        message = f"the test command no longer takes {some(dropped, 2)}"
+        yield Weakening(TESTS_DESELECTED, message, min(after[0]))
+
+
+def _dropped(view: ChangeView, folder: str, old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """The test files that only the old patterns take, in the languages that this runner serves."""
+    taken = [path for path in old_test_files(view, folder) if _any_matches(old, path)]
+    kept = {path for path in taken if _any_matches(new, path)}
+    languages = {language_of(path) for path in kept or taken}
+    return [path for path in taken if path not in kept and language_of(path) in languages]
+
+
+def _filters_old_tests(view: ChangeView, setting: str, given: str) -> bool:
+    """False for a filter that leaves out one mark or tag, if only new tests carry that."""
+    old_test_code = view.test_code(Side.BASE)
+    label = given.removeprefix("not ")
+    leaves_out = given.startswith("not ") or "exclude" in setting.lower() or "skip" in setting
+    if not leaves_out or not label.isidentifier() or label in ("true", "false"):
+        may_have_inline_tests = any(
+            name in view.change.base for name in control_names().inline_test_manifests
+        )
+        return bool(old_test_code) or may_have_inline_tests or "false" in given
+    if not old_test_code:
+        return True  # any tests are among the source, where we have not looked
+    if any(label in piece.text for edit in view.test_edits for piece in edit.added):
+        return True  # an old test has just been given the label
+    return any(label.lower() in (path + view.text(Side.BASE, path)).lower() for path in old_test_code)
+
+
+ENTRIES = (
+    Entry(
+        TESTS_DESELECTED,
+        what="A runner's setting, a hook or a test command now leaves out old tests: a filter, an "
+        "exclusion, a narrower pattern, or a switch that runs none.",
+        why="The tests are still there to see, and no longer run.",
+        example='- addopts = -ra\n+ addopts = -ra -k "not overnight"',
+        look_alikes="An exclusion that matches no old test, tests that move to a job of their own, and a "
+        "hook that goes by marks or by what the machine has, need sign-off only.",
+        advice="Run the tests again, and fix the code.",
+    ),
+)

@@ -1,0 +1,16 @@
+"""The options and settings of Cargo, nextest, insta and the coverage tools."""
+
+from greenproof.ecosystems.controls import ControlNames
+
+CONTROLS = ControlNames(
+    other_starters=("cross",),
+    testing_subcommands=("t", "llvm-cov", "tarpaulin"),
+    commands_without_tests=("cargo check",),
+    inline_test_manifests=("Cargo.toml",),
+    filter_options=("--skip", "-E"),
+    no_tests_options=("--no-run",),
+    filter_keys=("default-filter",),
+    no_tests_switches=("autotests=false", "test=false", "doctest=false", "harness=false"),
+    forgiving_switches=("insta_force_pass=1", "insta_update=always", "insta_update=force"),
+    coverage_tools=("tarpaulin",),
+)
