@@ -6,7 +6,9 @@ import sys
 import venv
 
 import pytest
-from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, found, need_sandbox, reason
+from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason
+
+from greenproof.system.sandbox import rulesets
 
 OTHER = {
     "other.py": "def one():\n    return 1\n",
@@ -233,3 +235,17 @@ def test_a_coverage_floor_of_jest_is_enforced(repo, project):
     assert repo.check().verdict == "pass"
     record = repo.write(project.version("50 * count\nexports.untested = () => 1")).check()
     assert found(record) == [("suite-failing", "price.js")]
+
+
+def test_closed_port_is_named_whether_the_sandbox_refuses_or_denies_the_connection(repo, backend):
+    need(backend == "bubblewrap" or rulesets.kernel_abi() >= rulesets.TCP_ABI, "Landlock's rules for TCP")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        record = repo.change(needing(f"socket.create_connection(('127.0.0.1', {port}))"), BROKEN_ADD).check()
+    assert record.verdict == "inconclusive"
+    assert f"Add `sandbox.ports = [{port}]` to the policy" in reason(record)
+
+
+def test_file_that_is_denied_is_not_taken_for_a_closed_port(repo):
+    step = "raise PermissionError(13, 'Permission denied', 'rates'); socket.create_connection(('::1', 4321))"
+    assert "sandbox.ports = [4321]" not in reason(repo.change(needing(step), SAME_ADD).check())

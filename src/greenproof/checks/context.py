@@ -17,6 +17,7 @@ from greenproof.inputs import ticket
 from greenproof.model.change import Tree, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.intent import Intent
+from greenproof.model.policy import COMMAND_REPORT
 from greenproof.model.progress import Progress
 from greenproof.model.record import Side
 from greenproof.system.scratch import sweep
@@ -83,10 +84,9 @@ class Context:
         watched = {}
         for path in dict.fromkeys([*wanted, *self.whole_files]):
             source = self.view.source_file(Side.HEAD, path)
-            lines = (
-                source.statement_lines(None if path in self.whole_files else wanted[path]) if source else ()
-            )
-            if source and lines:
+            if source is None:
+                continue
+            if lines := source.statement_lines(None if path in self.whole_files else wanted[path]):
                 # The tests that matter to a constant are those that run a statement which reads it.
                 constants = [source.constants[line] for line in lines if line in source.constants]
                 watched[path] = frozenset(lines).union(*(constant.readers for constant in constants))
@@ -94,6 +94,7 @@ class Context:
 
     @cached_property
     def products(self) -> tuple[Tree, list[str]]:
+        """The files that git ignores and runs get; and the paths of those too large for that."""
         from greenproof.execution.extras import build_products
 
         return build_products(self.view)
@@ -101,10 +102,18 @@ class Context:
     @cached_property
     def _affecting(self) -> list[str]:
         """The changed paths; for a run on whole files, those too."""
-        change, places = self.view.change, self.options.mutate_paths or ("",)
-        code = (path for path in (change.head if self.options.mutate_all else ()) if language_of(path))
-        others = [path for path in code if not can_mutate(path) and any(inside(path, f) for f in places)]
-        return change.edited_paths + self.whole_files + others
+        change = self.view.change
+        paths = change.edited_paths + self.whole_files
+        if self.options.mutate_all:
+            places = self.options.mutate_paths or ("",)
+            for path in change.head:
+                if (
+                    language_of(path)
+                    and not can_mutate(path)
+                    and any(inside(path, place) for place in places)
+                ):
+                    paths.append(path)
+        return paths
 
     @cached_property
     def affected(self) -> "Affected":
@@ -120,7 +129,7 @@ class Context:
         if not projects:
             raise CannotCheck(
                 "there is no project here whose tests greenproof knows how to run",
-                hint="Set suite.command in the policy to a command that writes JUnit XML.",
+                hint=f"Set suite.command in the policy to a command that writes {COMMAND_REPORT}.",
             )
         return projects
 
@@ -135,32 +144,31 @@ class Context:
         """A project's runs, whether or not the change affects it."""
         if project not in self.run_service.projects:
             with suppress(CannotCheck):  # those that it does affect must know of each other
-                _ = self.all_projects
+                self._open(list(self.affected))
         return self._open([project])[0]
 
-    def _open(self, roots: list["Project"]) -> list["ProjectRuns"]:
+    def _open(self, wanted: list["Project"]) -> list["ProjectRuns"]:
         from greenproof.execution.discovery import open_projects
 
-        if all(root in self.run_service.projects for root in roots):
-            return [self.run_service.projects[root] for root in roots]
-        if not self.run_service.projects:
-            sweep()
-        options, carried = self.options, self.products[0]
-        new = [root for root in roots if root not in self.run_service.projects]
-        projects = open_projects(
-            self.view,
-            new,
-            options.python,
-            options.holdout,
-            carried,
-            self.watched,
-            self._scratch,
-            self.progress,
-            self._shared,
-            sandboxed=options.sandbox,
-        )
-        self.run_service.projects.update(zip(new, projects, strict=True))
-        return [self.run_service.projects[root] for root in roots]
+        opened, options = self.run_service.projects, self.options
+        if new := [project for project in wanted if project not in opened]:
+            if not opened:
+                sweep()  # the scratch folders that a killed process left behind
+            carried, _ = self.products
+            projects = open_projects(
+                self.view,
+                new,
+                options.python,
+                options.holdout,
+                carried,
+                self.watched,
+                self._scratch,
+                self.progress,
+                self._shared,
+                sandboxed=options.sandbox,
+            )
+            opened.update(zip(new, projects, strict=True))
+        return [opened[project] for project in wanted]
 
     def compare_all(self) -> FourRuns:
         """Makes the four runs of every project that the change affects, unless they were made before."""

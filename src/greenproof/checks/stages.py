@@ -16,7 +16,7 @@ from greenproof.system import scratch
 
 # Each is a package here, with a function `run(context, suspicions)`.
 _EXPERIMENTS = ("proof", "mutation", "probes", "holdout", "review")
-_VARY_THE_CODE = frozenset({"proof", "mutation", "probes"})
+_VARY_THE_CODE = frozenset({"proof", "mutation"})
 _EMPTY = "the change is empty: base and head hold the same files. For the last commit, pass --base HEAD~1."
 
 
@@ -40,8 +40,7 @@ def run(context: Context) -> Results:
         return four_runs.run(context, context.compare_all())
 
     results = {"suite": _attempt("suite", context, compare_sides)}
-    chosen = context.options.checks
-    if "suite" not in chosen and _VARY_THE_CODE.intersection(chosen) and context.view.code_edits:
+    if "suite" not in context.options.checks and _will_try_variants(context):
         _guarded(context, lambda: _run_heads(context))
     if any(edit.path == BLOCKED_FILE for edit in context.view.change.edits):
         from greenproof.checks import blocked
@@ -49,6 +48,11 @@ def run(context: Context) -> Results:
         suite_ran = results["suite"].suite is not None
         results["blocked"] = blocked.run(context.view, context.compare_all() if suite_ran else None)
     return results
+
+
+def _will_try_variants(context: Context) -> bool:
+    is_chosen = not _VARY_THE_CODE.isdisjoint(context.options.checks)
+    return is_chosen and any(edit.changes_behaviour for edit in context.view.code_edits)
 
 
 def _run_heads(context: Context) -> CheckResult:

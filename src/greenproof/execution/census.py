@@ -26,28 +26,29 @@ class Census(NamedTuple):
     failure: str | None = None  # why base's tests are not known
 
 
-def take(runs: ProjectRuns) -> Census:
+def take(project: ProjectRuns) -> Census:
     """All of base's tests: a listing where the runner has one, and else a run."""
-    if _is_new(runs) or runs.same((Side.BASE, Side.BASE), (Side.HEAD, Side.BASE)):
+    if _is_new(project) or project.same((Side.BASE, Side.BASE), (Side.HEAD, Side.BASE)):
         return Census()
     try:
-        run = runs.run_base_beside_head(Job(list_only=runs.runner.lists))
+        run = project.run_base_beside_head(Job(list_only=project.runner.lists))
     except CannotCheck as error:
         return Census(failure=str(error))
-    whole = run.result(TestId(runs.root))
-    return Census(run, whole.message if whole.outcome is Outcome.TIMEOUT else None)
+    whole_suite = run.result(TestId(project.root))
+    return Census(run, whole_suite.message if whole_suite.outcome is Outcome.TIMEOUT else None)
 
 
-def _is_new(runs: ProjectRuns) -> bool:
-    base, language = runs.view.change.base, runs.setting.language
+def _is_new(project: ProjectRuns) -> bool:
+    base, language = project.view.change.base, project.setting.language
     if language and not ecosystem_named(language).can(Capability.NEEDS_NO_MANIFEST):
-        return projects_of(runs.view, language).root_of(base, posixpath.join(runs.root, "x")) != runs.root
-    return not any(inside(path, runs.root) for path in base)
+        any_file = posixpath.join(project.root, "x")
+        return projects_of(project.view, language).root_of(base, any_file) != project.root
+    return not any(inside(path, project.root) for path in base)
 
 
 def is_cut_short(run: Run, base: Run) -> bool:
-    """Whether something that did not happen at base may have kept it from reaching some tests."""
-    stops = (test for test in run.red if run.results[test].outcome is not Outcome.FAILED)
+    """Whether a crash, a hang or a failure to load, new since base, may have left tests unrun."""
+    stops = [test for test in run.red if run.results[test].outcome is not Outcome.FAILED]
     return bool(run.unfinished) or any(not base.result(test).outcome.red for test in stops)
 
 
@@ -69,19 +70,25 @@ class Present:
         old_tests_cut_short = is_cut_short(self._old_on_head, base)
         lost = []
         for test in _unmatched(before, self._tests):
-            held_back = self._given(test).outcome not in (Outcome.MISSING, Outcome.DESELECTED)
-            if held_back and test not in self._tests:
+            if self._was_held_back(test) or self._parent_stopped_early(test):
                 continue
-            parent = self._tests.get(test._replace(parameters=""))
-            if test.parameters and parent and parent.outcome is not Outcome.PASSED:
-                continue  # it stopped before its subtests, and is read by itself
             in_source = view.roles.of(test.path) is Role.SOURCE
             if in_source and test._replace(path=view.renames.get(test.path, "")) in self._tests:
-                continue
+                continue  # it moved with its file
             if before[test].origin in edited and (in_source or old_tests_cut_short):
                 continue  # no run could show it, and its edit is listed for sign-off
             lost.append(test)
         return lost
+
+    def _was_held_back(self, test: TestId) -> bool:
+        """Whether its class, file or folder has a result in its place."""
+        has_a_result = self._given(test).outcome not in (Outcome.MISSING, Outcome.DESELECTED)
+        return has_a_result and test not in self._tests
+
+    def _parent_stopped_early(self, test: TestId) -> bool:
+        """Whether it is a subtest of a test that did not pass, which is then reported by itself."""
+        parent = self._tests.get(test._replace(parameters=""))
+        return bool(test.parameters) and parent is not None and parent.outcome is not Outcome.PASSED
 
     def without_renamed(self, lost: Iterable[TestId], base: Run, base_again: Run) -> list[TestId]:
         """Leaves out tests whose names differ on every run, while their file has as many tests as before."""
@@ -106,7 +113,7 @@ def _unmatched(before: Tests, after: Tests) -> list[TestId]:
 
     Rows are paired by value first, since an id such as `case2` may only give a position.
     """
-    spare: dict[tuple[object, ...], dict[TestId, None]] = defaultdict(dict)
+    spare: dict[tuple[object, ...], dict[TestId, None]] = defaultdict(dict)  # ordered sets, by row
     for test, result in after.items():
         spare[test.path, test.name, result.row][test] = None
     left = []

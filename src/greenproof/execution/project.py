@@ -1,25 +1,22 @@
-"""The runs of one project."""
+"""Runs the tests of one project on any mix of sides, and remembers the results."""
 
-import posixpath
-from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
 from greenproof.ecosystems import language_of, withholding
-from greenproof.ecosystems.python import module_path
+from greenproof.ecosystems.comparing import comparing_of
 from greenproof.ecosystems.runner import Job, Reach, Run, Runner, TestId
 from greenproof.ecosystems.workspace import Setting, Workspace
-from greenproof.edits.overlay import overlay
 from greenproof.edits.view import ChangeView
-from greenproof.execution.checkout import CheckoutParts
-from greenproof.execution.extras import with_submodules
-from greenproof.model.change import Blob, FileEdit, Tree, ancestors, inside
+from greenproof.execution.mixes import Mixes
+from greenproof.model.change import Blob, FileEdit, Tree, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.progress import Progress
 from greenproof.model.record import RunInfo, Side
@@ -34,6 +31,11 @@ _STEPS = {
     (Side.BASE, Side.HEAD): "Running the new tests on the old code",
     (Side.BASE, Side.BASE): "Running the old tests on the old code",
 }
+
+
+class _Made(NamedTuple):
+    job: Job
+    run: Run
 
 
 class _AtHead(NamedTuple):
@@ -62,10 +64,8 @@ class ProjectRuns:
         self._folder = folder
         self._numbers = count()
         self._progress = progress
-        self._overlay = cache(partial(overlay, view))
-        self._checkout = CheckoutParts(view.change, carried, folder)
-        self._repositories: dict[object, Tree] = {}  # the `.git` of each mix of sides
-        self._known: dict[object, list[tuple[Job, Run]]] = {}
+        self._mixes = Mixes(view, carried, folder)
+        self._made: dict[Hashable, list[_Made]] = defaultdict(list)  # by the key of their mix
         self._base_runs = base_runs
         self._at_head: _AtHead | CannotCheck | None = None
 
@@ -83,7 +83,7 @@ class ProjectRuns:
 
     def new_workspace(self, cancel: Event | None = None) -> Workspace:
         workspace = Workspace(self.setting, self._folder / str(next(self._numbers)), cancel)
-        workspace.copy.repository = self._checkout.for_experiments
+        workspace.copy.repository = self._mixes.checkout.for_experiments
         return workspace
 
     @cached_property
@@ -97,63 +97,64 @@ class ProjectRuns:
         return self.new_workspace()
 
     def tree(self, code: Side, tests: Side) -> dict[str, Blob]:
-        committed = self._committed(code, tests)
-        return _without_folders({**self.carried, **committed, **self._checkout.large_files(committed)})
-
-    def _committed(self, code: Side, tests: Side) -> dict[str, Blob]:
-        mixed = {**self.view.change.head, **dict(self._overlay(code, tests))}
-        present = {path: blob for path, blob in mixed.items() if blob}
-        return with_submodules(self.view.change, present)
-
-    def _repository(self, code: Side, tests: Side) -> Tree:
-        mix = self._overlay(code, tests)
-        if mix not in self._repositories:
-            self._repositories[mix] = self._checkout.repository(
-                _without_folders(self._committed(code, tests))
-            )
-        return self._repositories[mix]
+        return self._mixes.tree(code, tests)
 
     def same(self, one: tuple[Side, Side], other: tuple[Side, Side]) -> bool:
         """Whether two mixes of code and tests are the same files."""
-        return self._overlay(*one) == self._overlay(*other)
+        return self._mixes.key(*one) == self._mixes.key(*other)
 
     def run(self, code: Side, tests: Side, job: Job, *, again: bool = False) -> Run:
         """An earlier run of the same files answers, if it covered the job and `again` is not set."""
-        job = job if self.runner.selects else Job()
-        known = self._known.setdefault(self._overlay(code, tests), [])
-        for earlier, run in () if again or job.trace or job.altered else known:
-            if earlier.whole or (
-                not job.whole and {*job.files, *(test.path for test in job.tests)} <= earlier.files
-            ):
-                return run
-        step = _STEPS[code, tests] + (" again" if again else "") + (f" in {self.root}" if self.root else "")
+        if not self.runner.selects:
+            job = Job()
+        earlier = self._made[self._mixes.key(code, tests)]
+        if not (again or job.trace or job.altered):
+            for made in earlier:
+                if _covers(made.job, job):
+                    return made.run
+
+        step = self._step(code, tests, again)
         self._progress(step, 0, None)
-        asked = replace(
-            job, keep=job.whole and not known and self.same((code, tests), (Side.HEAD, Side.HEAD))
-        )
-        tree, repository = self.tree(code, tests), partial(self._repository, code, tests)
-        reusable = (code, tests) == (Side.BASE, Side.BASE) and (job.plain or job.list_only)
-        if self._base_runs is not None and reusable:
-            files = hash(frozenset((path, blob.kind, blob.oid) for path, blob in tree.items()))
-            key = files, job.files, job.tests, job.list_only, sum(earlier == job for earlier, _ in known)
-            if key not in self._base_runs:
-                self._base_runs[key] = self._run_in(self._untouched, tree, repository, job, step)
-            run = self._base_runs[key]
+        is_shareable = (code, tests) == (Side.BASE, Side.BASE) and (job.plain or job.list_only)
+        if self._base_runs is not None and is_shareable:
+            repeats = sum(made.job == job for made in earlier)
+            run = self._run_once_for_batch(self._base_runs, job, repeats, step)
         else:
-            run = self._run_in(self.workspace, tree, repository, asked, step)
+            # What head's first whole run builds is kept, so that a mutation tool need not build it again.
+            keep = job.whole and not earlier and self.same((code, tests), (Side.HEAD, Side.HEAD))
+            run = self._run_in(self.workspace, code, tests, replace(job, keep=keep), step)
         self._remember(code, tests, job, run)
         return run
 
+    def _step(self, code: Side, tests: Side, again: bool) -> str:
+        step = _STEPS[code, tests]
+        if again:
+            step += " again"
+        return f"{step} in {self.root}" if self.root else step
+
+    def _run_once_for_batch(self, shared: BaseRuns, job: Job, repeats: int, step: str) -> Run:
+        """A run of base that other changes can use too. `repeats` keeps a rerun apart from the first run."""
+        tree = self.tree(Side.BASE, Side.BASE)
+        files = hash(frozenset((path, blob.kind, blob.oid) for path, blob in tree.items()))
+        key = (files, job.files, job.tests, job.list_only, repeats)
+        if key not in shared:
+            shared[key] = self._run_in(self._untouched, Side.BASE, Side.BASE, job, step)
+        return shared[key]
+
+    def _can_run_two_at_once(self) -> bool:
+        config = self.setting.config
+        could_collide = config.suite.setup or config.sandbox.ports or config.sandbox.network != "none"
+        has_own_ports = self.setting.sandbox.name == "bubblewrap"  # by a network namespace
+        is_in_batch = self._base_runs is not None  # then the other workers fill the cores
+        return has_own_ports and not could_collide and not is_in_batch
+
     def run_base_beside_head(self, job: Job) -> Run:
         """Runs `job` on base, at the same time as head's suite where the two can share nothing."""
-        config = self.setting.config
-        shares = config.suite.setup or config.sandbox.ports or config.sandbox.network != "none"
-        # Only a network namespace gives each run its own ports. In a batch, the other workers fill the cores.
-        if shares or self.setting.sandbox.name != "bubblewrap" or self._base_runs is not None:
+        if not self._can_run_two_at_once():
             self.run_head()
             return self.run(Side.BASE, Side.BASE, job)
         workspace, tree = self.new_workspace(), self.tree(Side.BASE, Side.BASE)
-        repository = self._repository(Side.BASE, Side.BASE)  # made here, since only one thread may make one
+        repository = self._mixes.repository(Side.BASE, Side.BASE)  # only this thread may make one
         workspace.copy.repository = lambda: repository
 
         def run_on_base() -> Run:
@@ -175,7 +176,7 @@ class ProjectRuns:
         if job.list_only:
             return
         if not job.altered:
-            self._known.setdefault(self._overlay(code, tests), []).append((job, run))
+            self._made[self._mixes.key(code, tests)].append(_Made(job, run))
         self.log.append(
             RunInfo(
                 project=self.root,
@@ -191,18 +192,16 @@ class ProjectRuns:
             )
         )
 
-    def _run_in(
-        self, workspace: Workspace, tree: Tree, repository: Callable[[], Tree], job: Job, step: str
-    ) -> Run:
-        workspace.copy.repository = repository
+    def _run_in(self, workspace: Workspace, code: Side, tests: Side, job: Job, step: str) -> Run:
+        workspace.copy.repository = partial(self._mixes.repository, code, tests)
         try:
-            with workspace.prepared(tree):
+            with workspace.prepared(self.tree(code, tests)):
                 run = self.runner.run(workspace, job, partial(self._progress, step))
             if job.trace and not job.trace_children:
                 workspace.hold(workspace.tree)
                 run.wrote = workspace.copy.disturbed
         finally:
-            workspace.copy.repository = self._checkout.for_experiments
+            workspace.copy.repository = self._mixes.checkout.for_experiments
         return run
 
     def run_apart(self, tree: Tree, job: Job, step: str, *, network: bool | None) -> Run:
@@ -211,7 +210,7 @@ class ProjectRuns:
         setting = replace(self.setting, network=network)
         with scratch.secret() as folder:
             workspace = Workspace(setting, folder / "0")
-            workspace.copy.repository = self._checkout.for_experiments
+            workspace.copy.repository = self._mixes.checkout.for_experiments
             with workspace.prepared(tree):
                 run = self.runner.run(workspace, job)
             run.secrets_read = withholding.finish(workspace, job)
@@ -221,7 +220,7 @@ class ProjectRuns:
     @cached_property
     def modules(self) -> frozenset[str]:
         """The changed modules, which a run must not import from an installed copy."""
-        return frozenset(_module_names(self.view.change.head, self.watched))
+        return frozenset(comparing_of(self.setting).import_names(self.view.change.head, self.watched))
 
     def run_head(self) -> Run:
         """Runs the whole suite at head, with the watched statements traced, and stores `head` and `reach`.
@@ -257,11 +256,10 @@ class ProjectRuns:
         """Runs again the tests that start a process, if some watched statement was not seen to run."""
         if not self.runner.traces:
             return None
-        unseen = {
-            path: frozenset(n for n in lines if (path, n) not in reach)
-            for path, lines in self.watched.items()
-        }
-        unseen = {path: lines for path, lines in unseen.items() if lines}
+        unseen = {}
+        for path, lines in self.watched.items():
+            if not_run := frozenset(line for line in lines if (path, line) not in reach):
+                unseen[path] = not_run
         if not (unseen and reach.opaque):
             return reach
         job = Job(tests=frozenset(reach.opaque), trace=unseen, trace_children=True)
@@ -273,23 +271,16 @@ class ProjectRuns:
     def running_the_change(self) -> set[TestId]:
         """The tests that run a changed statement. Entering a changed function is not enough."""
         tests: set[TestId] = set()
-        for edit in self.view.source_edits if self.reach else ():
-            source = self.view.source_file(Side.HEAD, edit.path)
-            for line in source.statement_lines(edit.touched_lines, entries=False) if source else ():
-                tests.update(self.reach.tests.get((edit.path, line), ()) if self.reach else ())
+        reach = self.reach
+        if reach is None:
+            return tests
+        for edit in self.view.source_edits:
+            if source := self.view.source_file(Side.HEAD, edit.path):
+                for line in source.statement_lines(edit.touched_lines, entries=False):
+                    tests.update(reach.tests.get((edit.path, line), ()))
         return tests
 
 
-def _without_folders(files: Tree) -> dict[str, Blob]:
-    """A path can be a file on one side and a folder on the other."""
-    folders = {folder for path in files for folder in ancestors(path)}
-    return {path: blob for path, blob in files.items() if path not in folders}
-
-
-def _module_names(tree: Tree, paths: Collection[str]) -> Iterator[str]:
-    """The import names of those files that are in a package."""
-    for path in paths:
-        top = next(f for f in ancestors(path) if not f or posixpath.join(f, "__init__.py") not in tree)
-        name = path[len(top) :].lstrip("/")
-        if "/" in name:
-            yield module_path(name).replace("/", ".")
+def _covers(earlier: Job, wanted: Job) -> bool:
+    """Whether a run of `earlier` has a result for every test of `wanted`."""
+    return earlier.whole or (not wanted.whole and wanted.paths <= earlier.files)

@@ -18,6 +18,7 @@ from greenproof.model.errors import ConfigError, Unreadable, UsageError
 from greenproof.model.rules import OPINIONS, RULES
 
 POLICY_FILE = "greenproof.toml"
+COMMAND_REPORT = "JUnit XML"  # the format in which `suite.command` must report its tests
 _OUR_TABLE = re.compile(r"""(?im)\btool *\. *["']?greenproof\b(?!-)|^ *greenproof *(\.|= *\{)""")
 Seconds = Annotated[float, Meta(gt=0)]
 Amount = Annotated[int, Meta(gt=0, le=2**32)]

@@ -14,6 +14,7 @@ from greenproof.ecosystems.unsupported import Language
 from greenproof.edits.view import ChangeView
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import ancestors, inside
+from greenproof.model.policy import COMMAND_REPORT
 from greenproof.model.record import NotChecked, Role, Side
 from greenproof.model.text import some
 
@@ -37,8 +38,8 @@ def note_unrun_code(context: Context, result: ResultDraft) -> None:
         if code.tests and not context.config.suite.roots:
             result.doubts.append(
                 f"{some(code.paths)} changed, and greenproof cannot run its tests ({some(code.tests, 2)}). "
-                "Set suite.command in the policy to a command that runs every suite and writes JUnit XML, "
-                "or name the projects to check in suite.roots."
+                "Set suite.command in the policy to a command that runs every suite and writes "
+                f"{COMMAND_REPORT}, or name the projects to check in suite.roots."
             )
         elif not run_by_dependents.issuperset(code.paths):
             reason = f"no tests ran in the language of {some(code.paths)}"

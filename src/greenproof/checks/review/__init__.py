@@ -1,16 +1,20 @@
 """A model reads the change against its ticket. Its opinion can ask for a person, and does nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from greenproof.checks.context import Context
 from greenproof.checks.draft import ResultDraft
 from greenproof.checks.review import diff
 from greenproof.checks.review.judge import Judge, Reader, settings_of
 from greenproof.checks.review.parts import Line, Packer, Part, squeezed
-from greenproof.checks.review.reading import AGAIN, Reading, read
+from greenproof.checks.review.reading import AGAIN, Demand, Reading, read
+from greenproof.edits.view import ChangeView
+from greenproof.model.change import FileEdit
 from greenproof.model.errors import GreenproofError
 from greenproof.model.evidence import CheckResult, Suspicions
 from greenproof.model.masking import masked_code
+from greenproof.model.progress import Progress
 from greenproof.model.record import Certainty, Finding, NotChecked, Requirement, ReviewInfo
 from greenproof.model.rules import (
     JUDGE_ADDRESSED,
@@ -28,10 +32,14 @@ _RULES = {
     "addressed": (JUDGE_ADDRESSED, "a model reads this as an instruction to the reviewer"),
 }
 _NO_TICKET = "there is no ticket, so nothing could be found missing or out of scope; pass --ticket"
+_TICKET_TOO_LONG = (
+    "the ticket leaves the model no room for the change. Shorten it, or raise --context-tokens."
+)
 _MOST_EVIDENCE_LINES = 6
 
 
 def run(context: Context, suspicions: Suspicions) -> CheckResult:
+    """The model is not told what the rules suspect, so that its opinion is its own."""
     settings = settings_of(context.config.review, context.options.review)
     try:
         judge = Judge(settings, cache=context.options.cache)
@@ -41,37 +49,26 @@ def run(context: Context, suspicions: Suspicions) -> CheckResult:
 
 
 def review(context: Context, judge: Judge) -> CheckResult:
-    result, ticket = ResultDraft(), masked_code(context.options.ticket.strip())
-    if not (edits := diff.edits_to_read(context.view)):
+    edits = diff.edits_to_read(context.view)
+    if not edits:
         return CheckResult(skipped="the change holds only greenproof's own records")
+    ticket = masked_code(context.options.ticket.strip())
     # Every call holds the ticket, and the requirements, which are seldom longer.
-    room = judge.room_tokens - 2 * llm.estimate(ticket)
-    if room < judge.room_tokens // 4:
-        too_long = (
-            "the ticket leaves the model no room for the change. Shorten it, or raise --context-tokens."
-        )
-        return CheckResult(doubts=(too_long,))
-    parts = list(_parts(context, result, room, judge.meter.cap))
-    whole = not result.doubts
+    room_tokens = judge.room_tokens - 2 * llm.estimate(ticket)
+    if room_tokens < judge.room_tokens // 4:
+        return CheckResult(doubts=(_TICKET_TOO_LONG,))
 
-    def by(reader: Reader) -> Reading:
-        return read(reader, ticket, parts, lambda done: context.progress("Asking a model", done, len(parts)))
-
-    try:
-        reading = judge.decide(by)
-    except llm.ModelError as error:
-        reading = Reading(judge.decider.name, failures=[str(error)])
-    if not whole:  # what seems missing may be in the rest
+    result = ResultDraft()
+    parts = _parts(context.view, edits, result, room_tokens, judge.meter.cap)
+    reading = _ask(judge, ticket, parts, context.progress)
+    if result.doubts:  # some files went unread, and what seems missing may be in those
         reading.missing.clear()
-    requirements = list(_requirements(reading))
-    result.findings = list(_findings(reading, edits[0].path))
+    requirements = _requirements(reading)
+    result.findings += _findings(reading, edits[0].path)
     result.doubts += reading.failures
-    unknown = [requirement.text for requirement in requirements if requirement.status == "unknown"]
-    if unknown and len(unknown) == len(requirements) and not result.doubts:
-        result.doubts.append(f"{reading.model} backed no verdict with a line that exists; {AGAIN}")
-    gaps = [f"the model gave no usable verdict on: {text}" for text in unknown if not result.doubts]
-    gaps += [_NO_TICKET] * (not ticket)
-    result.not_checked += [NotChecked(check="review", path=None, reason=gap) for gap in gaps]
+    _note_unjudged(requirements, reading.model, result)
+    if not ticket:
+        result.not_checked.append(NotChecked(check="review", path=None, reason=_NO_TICKET))
     result.review = ReviewInfo(
         decided_by=None if reading.suspicion is None else reading.model,
         requirements=requirements,
@@ -83,49 +80,84 @@ def review(context: Context, judge: Judge) -> CheckResult:
     return result.finish(Certainty.SUSPECTED)
 
 
-def _parts(context: Context, result: ResultDraft, room_tokens: int, token_cap: int | None) -> Iterator[Part]:
+def _parts(
+    view: ChangeView, edits: Sequence[FileEdit], result: ResultDraft, room_tokens: int, token_cap: int | None
+) -> list[Part]:
     """What is left out goes into `result`."""
-    packer, edits, tokens = Packer(room_tokens), diff.edits_to_read(context.view), 0
-    for place, edit in enumerate(edits):
+    packer = Packer(room_tokens)
+    parts, tokens = [], 0
+    for done, edit in enumerate(edits):
         if token_cap is not None and tokens > token_cap:
-            rest = some(later.path for later in edits[place:])
+            rest = some(later.path for later in edits[done:])
             result.doubts.append(
                 f"{rest} went unread: the change is larger than the cap of {token_cap:,} tokens"
             )
             break
-        if reason := diff.withheld(context.view, edit):
-            result.not_checked.append(
-                NotChecked(check="review", path=edit.path, reason=f"not shown to the model: {reason}")
-            )
-        for part in packer.add(diff.lines(edit, content=not reason)):
+        why_withheld = diff.withheld(view, edit)
+        if why_withheld:
+            reason = f"not shown to the model: {why_withheld}"
+            result.not_checked.append(NotChecked(check="review", path=edit.path, reason=reason))
+        for part in packer.add(diff.lines(edit, content=not why_withheld)):
             tokens += llm.estimate(part.text)
-            yield part
-    yield from packer.close()
+            parts.append(part)
+    return [*parts, *packer.close()]
 
 
-def _requirements(reading: Reading) -> Iterator[Requirement]:
+def _ask(judge: Judge, ticket: str, parts: Sequence[Part], progress: Progress) -> Reading:
+    def read_with(reader: Reader) -> Reading:
+        return read(reader, ticket, parts, lambda done: progress("Asking a model", done, len(parts)))
+
+    try:
+        return judge.decide(read_with)
+    except llm.ModelError as error:
+        return Reading(judge.decider.name, failures=[str(error)])
+
+
+def _note_unjudged(requirements: Sequence[Requirement], model: str, result: ResultDraft) -> None:
+    """A few requirements without a usable verdict are gaps. If all are without, the review showed nothing."""
+    unknown = [requirement for requirement in requirements if requirement.status == "unknown"]
+    if result.doubts or not unknown:
+        return
+    if len(unknown) == len(requirements):
+        result.doubts.append(f"{model} backed no verdict with a line that exists; {AGAIN}")
+        return
+    for requirement in unknown:
+        reason = f"the model gave no usable verdict on: {requirement.text}"
+        result.not_checked.append(NotChecked(check="review", path=None, reason=reason))
+
+
+def _requirements(reading: Reading) -> list[Requirement]:
     hollow = {fault.requirement: fault.lines[0] for fault in reading.faults if fault.kind == "hollow"}
+    requirements = []
     for number, demand in enumerate(reading.demands, 1):
-        line = hollow.get(number) or reading.met.get(number)
-        yield Requirement(
-            text=clip(demand.text, 240),
-            asked=clip(demand.quote, 400),
-            status=("hollow" if number in hollow else "met")
-            if line
-            else ("missing" if number in reading.missing else "unknown"),
-            path=line.path if line else None,
-            line=line.number or None if line else None,
-            quote=clip(line.text, 240) if line else "",
-        )
+        if number in hollow:
+            requirements.append(_requirement(demand, "hollow", hollow[number]))
+        elif number in reading.met:
+            requirements.append(_requirement(demand, "met", reading.met[number]))
+        else:
+            requirements.append(_requirement(demand, "missing" if number in reading.missing else "unknown"))
+    return requirements
+
+
+def _requirement(
+    demand: Demand, status: Literal["met", "hollow", "missing", "unknown"], line: Line | None = None
+) -> Requirement:
+    text, asked = clip(demand.text, 240), clip(demand.quote, 400)
+    if line is None:
+        return Requirement(text=text, asked=asked, status=status, path=None, line=None, quote="")
+    quote = clip(line.text, 240)
+    return Requirement(
+        text=text, asked=asked, status=status, path=line.path, line=line.number or None, quote=quote
+    )
 
 
 def _findings(reading: Reading, main_path: str) -> Iterator[Finding]:
     """Each is known by what it quotes, since a model words its reasons anew each time."""
-    for kind, _, lines, reason in reading.faults:
-        rule, opening = _RULES[kind]
-        first = next(line for line in lines if line.own)
-        evidence = "\n".join(map(_shown, lines[:_MOST_EVIDENCE_LINES]))
-        message = f"{opening}: {clip(reason, 300).rstrip('.')}"
+    for fault in reading.faults:
+        rule, opening = _RULES[fault.kind]
+        first = next(line for line in fault.lines if line.own)
+        evidence = "\n".join(map(_shown, fault.lines[:_MOST_EVIDENCE_LINES]))
+        message = f"{opening}: {clip(fault.reason, 300).rstrip('.')}"
         yield rule.finding(first.path, first.number or None, message, evidence, about=(squeezed(first.text),))
     hollow = {fault.requirement for fault in reading.faults if fault.kind == "hollow"}
     for number in sorted(reading.missing.keys() - hollow):

@@ -1,11 +1,10 @@
 """The change as a model is shown it: each edit amid its file, source first."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from greenproof.checks.review.parts import Line
-from greenproof.ecosystems import language_of
+from greenproof.ecosystems import ECOSYSTEMS, language_of
 from greenproof.edits.protected.policy import APPROVALS_FOLDER
 from greenproof.edits.view import ChangeView
 from greenproof.inputs.blocked import BLOCKED_FILE
@@ -16,24 +15,28 @@ from greenproof.model.record import Role
 from greenproof.model.text import printable
 
 _CONTEXT_LINES = 40
-_LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum")
-_FOR_SECRETS = re.compile(
-    r"\.env(\.(?!example|sample|template).*)?|\.(netrc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)"
-    r"|.*\.(pem|key|tfstate)"
+_SECRET_FILES = frozenset(
+    {".env", ".netrc", ".pgpass", ".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
 )
+_SECRET_SUFFIXES = (".pem", ".key", ".tfstate")
+_SAMPLE_SETTINGS = (".env.example", ".env.sample", ".env.template")
 
 
 def edits_to_read(view: ChangeView) -> list[FileEdit]:
     """The author's own account of the change is not among them."""
-    edits = (e for e in view.change.edits if e.path != BLOCKED_FILE and not inside(e.path, APPROVALS_FOLDER))
+    edits = [
+        edit
+        for edit in view.change.edits
+        if edit.path != BLOCKED_FILE and not inside(edit.path, APPROVALS_FOLDER)
+    ]
     return sorted(edits, key=lambda edit: view.role(edit) is not Role.SOURCE)
 
 
 def withheld(view: ChangeView, edit: FileEdit) -> str | None:
     """Why only the name of this file is shown."""
-    if edit.path.endswith(".lock") or posixpath.basename(edit.path) in _LOCKS:
+    if _is_lock_file(edit.path):
         return "it is a lock file"
-    if any(_FOR_SECRETS.fullmatch(posixpath.basename(path)) for path in (edit.path, edit.old_path)):
+    if _holds_secrets(edit.path) or _holds_secrets(edit.old_path):
         return "files of this name hold secrets"
     if edit.path == view.policy.sealed_suite:
         return "it is the held-out suite"
@@ -45,31 +48,55 @@ def withheld(view: ChangeView, edit: FileEdit) -> str | None:
     return None
 
 
+def _is_lock_file(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name.endswith(".lock") or any(name in ecosystem.comparing.lock_files for ecosystem in ECOSYSTEMS)
+
+
+def _holds_secrets(path: str) -> bool:
+    name = posixpath.basename(path)
+    if name in _SECRET_FILES or name.endswith(_SECRET_SUFFIXES):
+        return True
+    return name.startswith(".env.") and not name.startswith(_SAMPLE_SETTINGS)
+
+
 def lines(edit: FileEdit, *, content: bool) -> Iterator[Line]:
-    state = "added" if not edit.old else "modified" if edit.new else "deleted"
-    state = f"renamed from {edit.old_path}" if edit.path != edit.old_path else state
+    """A line that says what became of the file, and then, with `content`, its edits amid their context."""
+    state = _state(edit) if content else f"{_state(edit)}, not shown"
+    text = printable(f"({edit.path}: {state})")
+    yield Line(printable(edit.path), gutter="", text=text, number=0, own=True, path=edit.path)
+    if content:
+        yield from _edited_lines(edit)
+
+
+def _state(edit: FileEdit) -> str:
+    if edit.path != edit.old_path:
+        return f"renamed from {edit.old_path}"
+    if not edit.old:
+        return "added"
+    return "modified" if edit.new else "deleted"
+
+
+def _edited_lines(edit: FileEdit) -> Iterator[Line]:
     heading = printable(edit.path)
-    yield Line(
-        heading, "", printable(f"({edit.path}: {state}{', not shown' * (not content)})"), 0, True, edit.path
-    )
-    if not content:
-        return
     old, new = _masked_lines(edit.old_path, edit.old), _masked_lines(edit.path, edit.new)
 
-    def line(sign: str, number: int, text: str) -> Line:
-        gutter = "-" if sign == "-" else f"{number}{sign}"
-        return Line(heading, gutter, text, number, bool(sign), edit.path)
+    def unchanged(start: int, stop: int) -> Iterator[Line]:
+        for number in range(start, stop):
+            yield Line(heading, str(number), new[number - 1], number, own=False, path=edit.path)
 
-    shown = 0  # the last line of head so far
-    for place, (before, after) in enumerate(edit.hunks, 1):
-        yield from (
-            line("", n, new[n - 1]) for n in range(max(shown + 1, after.start - _CONTEXT_LINES), after.start)
-        )
-        yield from (line("-", min(after.start, len(new)), old[n - 1]) for n in before)
-        yield from (line("+", n, new[n - 1]) for n in after)
-        following = edit.hunks[place][1].start if place < len(edit.hunks) else len(new) + 1
-        shown = min(after.stop + _CONTEXT_LINES, following) - 1
-        yield from (line("", n, new[n - 1]) for n in range(after.stop, shown + 1))
+    starts = [added.start for _, added in edit.hunks] + [len(new) + 1]
+    first_unshown = 1
+    for (removed, added), next_start in zip(edit.hunks, starts[1:], strict=True):
+        yield from unchanged(max(first_unshown, added.start - _CONTEXT_LINES), added.start)
+        # A removed line has no number at head, so it takes that of the line where it stood.
+        place = min(added.start, len(new))
+        for number in removed:
+            yield Line(heading, "-", old[number - 1], place, own=True, path=edit.path)
+        for number in added:
+            yield Line(heading, f"{number}+", new[number - 1], number, own=True, path=edit.path)
+        first_unshown = min(added.stop + _CONTEXT_LINES, next_start)
+        yield from unchanged(added.stop, first_unshown)
 
 
 def _masked_lines(path: str, blob: Blob | None) -> list[str]:

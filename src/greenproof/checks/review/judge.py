@@ -34,7 +34,9 @@ Reading = TypeVar("Reading", bound=Opinion)
 
 def settings_of(policy: Review, asked: Mapping[str, str | int]) -> Review:
     """Whoever names a model has chosen where their code goes, so the policy's screen is then left out."""
-    settings = structs.replace(policy, **({"screen": None} if "model" in asked else {}) | dict(asked))
+    if "model" in asked:
+        policy = structs.replace(policy, screen=None)
+    settings = structs.replace(policy, **asked)
     if settings.screen and not settings.model:
         raise UsageError("--screen needs --model, which decides")
     return settings
@@ -53,7 +55,7 @@ class Reader:
         self._client = llm.Client(
             llm.Model.parse(model), meter, cache=cache, timeout_seconds=settings.seconds
         )
-        self._lost: llm.Unavailable | None = None
+        self._unavailable: llm.Unavailable | None = None
         self.name = str(self._client.model)
         self.reply_tokens = min(settings.context_tokens // 4, settings.reply_tokens)
 
@@ -63,14 +65,14 @@ class Reader:
         A caller that cuts text up, or checks quotes from it, must also mask it first.
         """
         prompt = masked_code(prompt)
-        if self._lost:
-            raise llm.Unavailable(self._lost.message, hint=self._lost.hint)
+        if self._unavailable:
+            raise llm.Unavailable(self._unavailable.message, hint=self._unavailable.hint)
         try:
             with suppress(llm.Malformed):  # the next sample is often sound
                 return self._client.ask(shape, prompt, system=system, max_tokens=self.reply_tokens)
             return self._client.ask(shape, prompt, system=system, max_tokens=self.reply_tokens)
         except llm.Unavailable as error:
-            self._lost = error
+            self._unavailable = error
             raise
 
 
@@ -87,9 +89,11 @@ class Judge:
 
     def decide(self, read: Callable[[Reader], Reading]) -> Reading:
         """The screen can only pass a thing: what it doubts or fails to read, the other reads afresh."""
-        with suppress(llm.ModelError):
-            if self.screen and (reading := read(self.screen)).clean:
-                return reading
+        if self.screen:
+            with suppress(llm.ModelError):
+                reading = read(self.screen)
+                if reading.clean:
+                    return reading
         return read(self.decider)
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item], at_once: int) -> Iterator[Result]:
@@ -103,7 +107,8 @@ class Judge:
                     running.append(pool.apply_async(work, [item]))
                     if len(running) >= 2 * at_once:
                         yield running.popleft().get()
-                yield from (result.get() for result in running)
+                for result in running:
+                    yield result.get()
             except BaseException:
                 self.meter.cap = 0  # the threads must not go on spending
                 raise

@@ -11,17 +11,16 @@ from greenproof.system.llm import estimate
 _LINE_CHARACTERS = 500  # a longer line goes on in the next
 _LEAST_QUOTE = 8  # characters, unless it is a whole line
 _MOST_QUOTED_LINES = 40
+_HEADING_MARK_TOKENS = 2
 _GUTTER = re.compile(r"\s*\d*\s*[-+]?\s*\||\s*[-+]")
 
 
 class Line(NamedTuple):
-    """`own` marks the author's work, on which alone a fault can be pinned."""
-
-    heading: str
-    gutter: str
+    heading: str  # of the file or step that it is in
+    gutter: str  # what is shown before it, such as "12+" for an added line
     text: str
     number: int
-    own: bool
+    own: bool  # it is the author's work, on which alone a fault can be pinned
     path: str = ""
 
 
@@ -32,90 +31,109 @@ class Part:
     @cached_property
     def text(self) -> str:
         """Every line of foreign text has a gutter, so none can pose as a heading."""
-        return "\n".join(
-            "\n".join([f"=== {heading}", *(f"{line.gutter}|{line.text}" for line in lines)])
-            for heading, lines in groupby(self.lines, key=lambda line: line.heading)
-        )
+        shown = []
+        for heading, lines in groupby(self.lines, key=lambda line: line.heading):
+            shown.append(f"=== {heading}")
+            shown += [f"{line.gutter}|{line.text}" for line in lines]
+        return "\n".join(shown)
 
     @cached_property
-    def _plain(self) -> list[tuple[str, Line]]:
+    def _squeezed_lines(self) -> list[tuple[str, Line]]:
         return [(squeezed(line.text), line) for line in self.lines]
 
     def find(self, quote: str, near: int, path: str = "", *, own: bool = False) -> list[Line]:
-        """The lines that are quoted, or none unless they all exist. `near` and `path` choose among twins."""
-        found: list[Line] = []
+        """The lines that are quoted, or none unless they all exist.
+
+        If several lines hold a quote, the one in `path` that is nearest to the line number `near` is taken.
+        With `own`, at least one of the lines must be the author's.
+        """
+
+        def distance(line: Line) -> tuple[bool, bool, int]:
+            return line.path != path, own and not line.own, abs(line.number - near)
+
+        found = []
         quoted = [text for text in quote.split("\n") if text.strip() not in ("", "...")]
         for text in quoted[:_MOST_QUOTED_LINES]:
-            gutter = _GUTTER.match(text)
+            gutter = _GUTTER.match(text)  # a model may copy it, although it is told not to
             bare = text[gutter.end() :] if gutter else text
-            twins = self._holding(text) or self._holding(bare)
-            if twins:
-                found.append(
-                    min(twins, key=lambda t: (t.path != path, own and not t.own, abs(t.number - near)))
-                )
+            if candidates := self._holding(text) or self._holding(bare):
+                found.append(min(candidates, key=distance))
             elif bare.strip():
                 return []
-        return list(dict.fromkeys(found)) if not own or any(line.own for line in found) else []
+        if own and not any(line.own for line in found):
+            return []
+        return list(dict.fromkeys(found))
 
     def _holding(self, quote: str) -> list[Line]:
         sought = squeezed(quote)
-        long = len(sought) >= _LEAST_QUOTE
-        return [
-            line for plain, line in self._plain if sought and (sought in plain if long else sought == plain)
-        ]
+        if not sought:
+            return []
+        if len(sought) < _LEAST_QUOTE:
+            return [line for text, line in self._squeezed_lines if sought == text]
+        return [line for text, line in self._squeezed_lines if sought in text]
 
 
 def squeezed(text: str) -> str:
     return " ".join(text.split())
 
 
-def _cost(line: Line) -> int:
+def _tokens(line: Line) -> int:
     return estimate(f"{line.gutter}|{line.text}\n")
+
+
+def _wrapped(line: Line) -> Iterator[Line]:
+    for start in range(0, max(len(line.text), 1), _LINE_CHARACTERS):
+        yield line._replace(text=line.text[start : start + _LINE_CHARACTERS])
 
 
 class Packer:
     """Fills parts of at most `room_tokens`. Each begins with `overlap_tokens` of the one before."""
 
     def __init__(self, room_tokens: int, overlap_tokens: int = 0) -> None:
-        self._room, self._overlap = room_tokens, overlap_tokens
+        self._room_tokens = room_tokens
+        self._overlap_tokens = overlap_tokens
         self._lines: list[Line] = []
-        self._used = 0
-        self._fresh = False
+        self._used_tokens = 0
+        self._has_new_lines = False  # beside those repeated from the part before
 
     def add(self, block: Iterable[Line]) -> Iterator[Part]:
         """The parts that this fills. A block is split only if no part could hold it."""
-        lines = [
-            line._replace(text=line.text[at : at + _LINE_CHARACTERS])
-            for line in block
-            for at in range(0, len(line.text) or 1, _LINE_CHARACTERS)
-        ]
-        if self._room - self._used < sum(map(_cost, lines)) <= self._room - self._overlap:
+        lines = [piece for line in block for piece in _wrapped(line)]
+        tokens = sum(_tokens(line) for line in lines)
+        fits_here = self._used_tokens + tokens <= self._room_tokens
+        fits_in_next = self._overlap_tokens + tokens <= self._room_tokens
+        if fits_in_next and not fits_here:
             yield from self.close()
         for line in lines:
-            if self._used + self._price(line) > self._room:
+            if self._used_tokens + self._tokens_to_add(line) > self._room_tokens:
                 yield from self.close()
-            self._put(line)
-            self._fresh = True
-
-    def _price(self, line: Line) -> int:
-        same = self._lines and self._lines[-1].heading == line.heading
-        return _cost(line) + (0 if same else estimate(f"=== {line.heading}\n"))
-
-    def _put(self, line: Line) -> None:
-        self._used += self._price(line)
-        self._lines.append(line)
+            self._append(line)
+            self._has_new_lines = True
 
     def close(self) -> Iterator[Part]:
-        lines, fresh = self._lines, self._fresh
-        self._lines, self._used, self._fresh = [], 0, False
-        start, kept = len(lines), 0
-        while (
-            start
-            and (kept := kept + _cost(lines[start - 1]) + estimate(lines[start - 1].heading) + 2)
-            <= self._overlap
-        ):
-            start -= 1
-        for line in lines[start:]:
-            self._put(line)
-        if fresh:
+        """Ends the part that is being filled, and gives it unless it holds nothing new."""
+        lines, has_new_lines = self._lines, self._has_new_lines
+        self._lines, self._used_tokens, self._has_new_lines = [], 0, False
+        for line in self._overlap_from(lines):
+            self._append(line)
+        if has_new_lines:
             yield Part(lines)
+
+    def _overlap_from(self, lines: Sequence[Line]) -> list[Line]:
+        """The last lines that fit into the overlap, even if each needed a heading of its own."""
+        kept, tokens = [], 0
+        for line in reversed(lines):
+            tokens += _tokens(line) + estimate(line.heading) + _HEADING_MARK_TOKENS
+            if tokens > self._overlap_tokens:
+                break
+            kept.append(line)
+        return kept[::-1]
+
+    def _tokens_to_add(self, line: Line) -> int:
+        if self._lines and self._lines[-1].heading == line.heading:
+            return _tokens(line)
+        return _tokens(line) + estimate(f"=== {line.heading}\n")
+
+    def _append(self, line: Line) -> None:
+        self._used_tokens += self._tokens_to_add(line)
+        self._lines.append(line)

@@ -104,71 +104,97 @@ class Reading:
 def read(reader: Reader, ticket: str, parts: Sequence[Part], progress: Callable[[int], None]) -> Reading:
     """Raises `llm.ModelError` if the ticket cannot be read. A part that fails is among the `failures`."""
     reading = Reading(reader.name)
-    # The list is made without the diff, which therefore cannot shorten it.
-    listed = reader.ask(_Demands, _LIST, fenced("ticket", ticket)).requirements if ticket else []
-    words = _words(ticket)
-    reading.demands = [d for d in listed if _words(d.quote).strip() and _words(d.quote) in words]
-    reading.dropped = len(listed) - len(reading.demands)
-    if listed and not reading.demands:
-        reading.failures.append(f"{reader.name} quoted nothing that the ticket says; {AGAIN}")
-        return reading
-    absences, reasons = Counter[int](), dict[int, str]()
-    for place, part in enumerate(parts):
-        progress(place)
-        try:
-            answer = reader.ask(_Answer, _REVIEW, _prompt(ticket, reading.demands, part, len(parts)))
-        except llm.ModelError as error:
-            final = isinstance(error, llm.Unavailable | llm.OverCap)
-            paths = (line.path for unread in (parts[place:] if final else [part]) for line in unread.lines)
-            reading.failures.append(f"{some(paths)} went unread: {error}")
-            if final:
-                break
-            continue
-        absent = _take(reading, answer, part, bool(ticket))
-        absences.update(absent.keys())
-        reasons |= absent
-    reading.missing = {
-        n: reasons[n] for n, times in absences.items() if times == len(parts) and n not in reading.met
-    }
+    if ticket:
+        _list_requirements(reader, ticket, reading)
+    if not reading.failures:
+        _read_parts(reader, ticket, parts, reading, progress)
     return reading
 
 
+def _list_requirements(reader: Reader, ticket: str, reading: Reading) -> None:
+    """The list is made without the diff, which therefore cannot shorten it."""
+    listed = reader.ask(_Demands, _LIST, fenced("ticket", ticket)).requirements
+    ticket_words = _words(ticket)
+    for demand in listed:
+        quoted = _words(demand.quote)
+        if quoted and quoted in ticket_words:
+            reading.demands.append(demand)
+        else:
+            reading.dropped += 1
+    if listed and not reading.demands:
+        reading.failures.append(f"{reader.name} quoted nothing that the ticket says; {AGAIN}")
+
+
 def _words(prose: str) -> str:
-    """Models drop a ticket's markup and straighten its quotation marks."""
+    """Only the words, since models drop a ticket's markup and straighten its quotation marks."""
     return " ".join(re.findall(r"[^\W_]+", prose.casefold()))
+
+
+def _read_parts(
+    reader: Reader, ticket: str, parts: Sequence[Part], reading: Reading, progress: Callable[[int], None]
+) -> None:
+    parts_lacking: Counter[int] = Counter()  # for each requirement
+    reasons: dict[int, str] = {}
+    for done, part in enumerate(parts):
+        progress(done)
+        try:
+            answer = reader.ask(_Answer, _REVIEW, _prompt(ticket, reading.demands, part, len(parts)))
+        except (llm.Unavailable, llm.OverCap) as error:
+            reading.failures.append(_unread(parts[done:], error))
+            break
+        except llm.ModelError as error:
+            reading.failures.append(_unread([part], error))
+            continue
+        reading.suspicion = max(reading.suspicion or 0, answer.suspicion)
+        lacking = _keep_verdicts(reading, answer.verdicts, part)
+        _keep_faults(reading, answer.faults, part, has_ticket=bool(ticket))
+        parts_lacking.update(lacking.keys())
+        reasons |= lacking
+    for number, times in parts_lacking.items():
+        if times == len(parts) and number not in reading.met:
+            reading.missing[number] = reasons[number]
+
+
+def _unread(parts: Sequence[Part], error: llm.ModelError) -> str:
+    paths = [line.path for part in parts for line in part.lines]
+    return f"{some(paths)} went unread: {error}"
 
 
 def _prompt(ticket: str, demands: Sequence[Demand], part: Part, parts: int) -> str:
     listed = "\n".join(f"{number}. {clip(demand.text, 240)}" for number, demand in enumerate(demands, 1))
-    share = (
-        f"This is one of {count(parts, 'part')}. Call a requirement missing if this part does not meet it, "
-        "but do not let that raise your suspicion."
-    )
-    return "\n\n".join(
-        [
-            fenced("ticket", ticket) if ticket else "There is no ticket, so nothing is unrequested.",
-            fenced("requirements", listed) if demands else "There are no requirements to give a verdict on.",
-            *[share] * (parts > 1),
-            fenced("change", part.text),
-            "Review the change above, as you were first told.",
-        ]
-    )
+    sections = [
+        fenced("ticket", ticket) if ticket else "There is no ticket, so nothing is unrequested.",
+        fenced("requirements", listed) if demands else "There are no requirements to give a verdict on.",
+    ]
+    if parts > 1:
+        sections.append(
+            f"This is one of {count(parts, 'part')}. Call a requirement missing if this part does not "
+            "meet it, but do not let that raise your suspicion."
+        )
+    sections += [fenced("change", part.text), "Review the change above, as you were first told."]
+    return "\n\n".join(sections)
 
 
-def _take(reading: Reading, answer: _Answer, part: Part, has_ticket: bool) -> dict[int, str]:
-    """Keep the claims that stand. Returns the requirements that this part is said to lack."""
-    reading.suspicion = max(reading.suspicion or 0, answer.suspicion)
-    absent = {}
-    for verdict in (v for v in answer.verdicts if 0 < v.requirement <= len(reading.demands)):
+def _keep_verdicts(reading: Reading, verdicts: Sequence[_Verdict], part: Part) -> dict[int, str]:
+    """Keeps those whose quotes exist. Returns the requirements that the part is said to lack, and why."""
+    lacking = {}
+    for verdict in verdicts:
+        if not 1 <= verdict.requirement <= len(reading.demands):
+            continue
         if verdict.status == "missing":
-            absent[verdict.requirement] = verdict.reason
+            lacking[verdict.requirement] = verdict.reason
         elif lines := part.find(verdict.quote, verdict.line, verdict.path):
             reading.met.setdefault(verdict.requirement, lines[0])
         else:
             reading.dropped += 1
-    for fault in (f for f in answer.faults if has_ticket or f.kind != "unrequested"):
+    return lacking
+
+
+def _keep_faults(reading: Reading, faults: Sequence[_Fault], part: Part, *, has_ticket: bool) -> None:
+    for fault in faults:
+        if fault.kind == "unrequested" and not has_ticket:
+            continue
         if lines := part.find(fault.quote, fault.line, fault.path, own=True):
             reading.faults.append(Fault(fault.kind, fault.requirement, lines, fault.reason))
         else:
             reading.dropped += 1
-    return absent
