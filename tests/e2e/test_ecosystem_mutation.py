@@ -8,9 +8,9 @@ from collections import Counter
 
 import pytest
 from projects import PROJECTS, link_packages, only
-from support import found, need, reason
+from support import DATA, found, need, reason
 
-from greenproof.checks.mutation.backends import pit
+from greenproof.ecosystems.java import pit
 
 pytestmark = pytest.mark.slow
 
@@ -49,6 +49,13 @@ def statuses(record):
 
 def survivors(record):
     return [mutant.replacement for mutant in record.mutation.mutants if mutant.status == "survived"]
+
+
+def baseline_of(path, more=""):
+    """One that no survivor fits."""
+    return {
+        "greenproof-baseline.toml": f'schema = 1\n[modules]\n"{path}" = {{ caught = 9, total = 9{more} }}\n'
+    }
 
 
 def need_pit():
@@ -145,7 +152,7 @@ def test_baseline_catches_a_drop_whatever_the_budget(repo, project):
     repo.commit({**project.version(), "greenproof.toml": "strict = true\n"})
     assert repo.cli("baseline").returncode == 0
     entry = tomllib.loads((repo.root / "greenproof-baseline.toml").read_text())["modules"][project.source]
-    assert (entry["caught"], entry["total"]) == (3, 3)
+    assert (entry["caught"], entry["total"]) == (3, 3) and entry["faults"] == "greenproof"
     assert "0 modules updated, 1 as before" in repo.cli("baseline").stdout
     repo.change({}, project.version(REBATE))
     assert found(repo.check(only=["mutation"])) == [("score-dropped", project.source)]
@@ -196,7 +203,7 @@ def test_pit_judges_the_changed_line_only(repo, project):
         files[project.source] = files[project.source].replace("\n}", f"\n{old}")
     record = repo.change(base, head).check(only=["mutation"])
     assert statuses(record) == {"killed": 3, "survived": 1, "uncovered": 1}
-    assert survivors(record)[0].endswith("// changed conditional boundary")
+    assert survivors(record) == ["count >= 100"]
     assert (record.mutation.left_out, record.not_checked) == (0, [])
 
 
@@ -209,13 +216,75 @@ def test_gradle_gets_the_runs_and_pit(repo, project):
 
 
 @only("jest")
-def test_missing_tool_is_not_checked_and_its_install_command_given(repo, project):
-    record = repo.change({**project.version(), "pnpm-lock.yaml": ""}, project.version(TIERED)).check(skip=())
-    assert (record.verdict, record.mutation) == ("pass", None)
-    assert [item.reason for item in record.not_checked if item.check == "mutation"] == [
-        "no faults were put into price.js: StrykerJS is not installed."
-        " Run `pnpm add -D @stryker-mutator/core@9 @stryker-mutator/jest-runner@9`."
-    ]
+def test_our_own_faults_serve_where_no_tool_is_installed(repo, project):
+    record = repo.change(project.version(), project.version(TIERED)).check(skip=())
+    assert (record.verdict, [item for item in record.not_checked if item.check == "mutation"]) == ("pass", [])
+    assert statuses(record)["killed"] and "count >= 100" in survivors(record)
+
+
+@only("jest")
+@pytest.mark.parametrize("faults", ["", ', faults = "stryker"'], ids=["older entry", "named"])
+def test_baseline_whose_tool_is_missing_holds_the_change_back(repo, project, faults):
+    base = {**project.version(), **baseline_of(project.source, faults), "pnpm-lock.yaml": ""}
+    record = repo.change(base, project.version(TIERED)).check(skip=())
+    assert (record.verdict, record.mutation.modules[0].baseline) == ("inconclusive", None)
+    assert "Run `pnpm add -D @stryker-mutator/core@9 @stryker-mutator/jest-runner@9`" in reason(
+        record, "mutation"
+    )
+
+
+@only("jest")
+def test_baseline_of_our_own_faults_is_not_compared_with_an_installed_tools(repo, project):
+    link_packages(repo, "@stryker-mutator/core", "@stryker-mutator/jest-runner", "jest-environment-node")
+    base = {**project.version(), **baseline_of(project.source, ', faults = "greenproof"')}
+    record = repo.change(base, project.version(TIERED)).check(only=["mutation"])
+    assert found(record) == [("score-dropped", project.source)]
+    assert "conditional-expression" not in {mutant.operator for mutant in record.mutation.mutants}
+
+
+@only("vitest")
+def test_strykers_survivor_that_breaks_an_import_holds_nothing_back(repo, project):
+    link_packages(repo, "@stryker-mutator/core", "@stryker-mutator/vitest-runner")
+    test = "import { test, expect } from 'vitest'\nimport { SIZE } from '../table.mjs'\n"
+    base = {**project.version(), **baseline_of("table.mjs"), "table.mjs": ""}
+    head = {
+        "table.mjs": "function table() {\n  return { a: [1] }\n}\nexport const SIZE = table().a.length\n",
+        "test/table.test.mjs": test + "test('size', () => { expect(SIZE).toBe(1) })\n",
+    }
+    record = repo.change(base, head).check(only=["mutation"])
+    assert (found(record), set(statuses(record))) == ([], {"killed"})
+
+
+@only("maven")
+def test_pits_survivor_in_a_static_block_holds_nothing_back(repo, project):
+    need_pit()
+    head = project.version("count * price")
+    setting = (
+        "static int price;\nstatic void set() {\n  keep(50);\n}\nstatic void keep(int n) { price = n; }\n"
+    )
+    head[project.source] = head[project.source].replace(
+        "static int total(", f"{setting}static {{\n  set();\n}}\nstatic int total("
+    )
+    record = repo.change({**project.version(), **baseline_of(project.source)}, head).check(only=["mutation"])
+    assert (found(record), set(statuses(record))) == ([], {"killed"})
+
+
+@only("maven")
+def test_fault_that_does_not_compile_is_invalid(repo, project):
+    base = {**project.version(), **baseline_of(project.source, ', faults = "greenproof"')}
+    head = project.version()
+    field = "static final byte MOST = 127;\nstatic int total("
+    head[project.source] = head[project.source].replace("static int total(", field)
+    assert statuses(repo.change(base, head).check(only=["mutation"])) == {"invalid": 1}
+
+
+@only("go")
+def test_older_go_baseline_is_still_current_and_compared(repo, project):
+    files = tomllib.loads((DATA / "baseline-go-1.toml").read_text())["files"]
+    repo.commit({**files, "greenproof.toml": "strict = true\n"})
+    assert "0 modules updated, 1 as before" in repo.cli("baseline").stdout
+    repo.change({}, {"fee.go": files["fee.go"] + "\nfunc Twice(n int) int {\n\treturn n * 2\n}\n"})
+    assert found(repo.check(only=["mutation"])) == [("score-dropped", "fee.go")]
 
 
 def test_own_faults_go_through_the_policys_test_command(repo):

@@ -11,7 +11,9 @@ import jsonschema
 import pytest
 from support import BROKEN_ADD, CALC, DATA, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason
 
-from greenproof.execution import bench, lab
+from greenproof.ecosystems.python import fork_routes
+from greenproof.execution.variants.judging import Judge
+from greenproof.execution.variants.plans import WHOLE_SUITE
 from greenproof.system.cache import cache_folder
 
 TRAPS = {
@@ -40,14 +42,16 @@ def statuses(mutants, line):
 
 @pytest.fixture
 def trials(monkeypatch):
-    """The tier of each trial of a mutant."""
-    seen, plain = [], bench.Bench.trial
+    """The route of each trial of a mutant."""
+    seen, plain = [], Judge._trial
+    names = {(True, True): "WARM", (True, False): "EARLY", (False, False): "COLD"}
 
-    def trial(self, tier, selection, fault):
-        seen.extend([tier.name] if fault else [])
-        return plain(self, tier, selection, fault)
+    def trial(self, route, selection, fault):
+        if fault:
+            seen.append(names[route.traits.shares_a_process, route.traits.is_preloaded])
+        return plain(self, route, selection, fault)
 
-    monkeypatch.setattr(bench.Bench, "trial", trial)
+    monkeypatch.setattr(Judge, "_trial", trial)
     return seen
 
 
@@ -78,12 +82,12 @@ def test_trap(repo, name):
 def test_a_fault_faces_the_whole_suite_only_behind_a_table_that_can_keep_it(
     repo, monkeypatch, table, body, keeps
 ):
-    def trial(self, tier, selection, fault):
+    def trial(self, route, selection, fault):
         selections.append(selection)
-        return plain(self, tier, selection, fault)
+        return plain(self, route, selection, fault)
 
-    selections, plain = [], bench.Bench.trial
-    monkeypatch.setattr(bench.Bench, "trial", trial)
+    selections, plain = [], Judge._trial
+    monkeypatch.setattr(Judge, "_trial", trial)
     source = f"TABLE = {table}\ndef size(n):\n    {body}\ndef double(n):\n    return {{}}\n"
     base = {
         "lib.py": source.replace("return {}", "return n + n"),
@@ -93,7 +97,7 @@ def test_a_fault_faces_the_whole_suite_only_behind_a_table_that_can_keep_it(
     head = {"lib.py": source.replace("return {}", "return n * 2")}
     record = repo.change(base, head).check(only=["mutation"])
     assert {mutant.status for mutant in record.mutation.mutants} == {"killed" if keeps else "survived"}
-    assert (lab.WHOLE_SUITE in selections) == keeps
+    assert (WHOLE_SUITE in selections) == keeps
 
 
 @pytest.mark.slow
@@ -121,8 +125,8 @@ def test_forks_agree_with_cold_runs(repo, monkeypatch, trials):
             assert pair(1)[0]() == 2
     """
     fast = verdicts(repo, {"lib.py": source, "test_lib.py": test})
-    assert {"WARM", "EARLY"} == set(trials) or not lab.FORKS
-    monkeypatch.setattr(lab, "FORKS", False)
+    assert {"WARM", "EARLY"} == set(trials) or not fork_routes.CAN_FORK
+    monkeypatch.setattr(fork_routes, "CAN_FORK", False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(repo.root.parent / "other-cache"))
     trials.clear()
     record = repo.check(only=["mutation"])
@@ -218,7 +222,7 @@ def test_early_fork_comes_before_a_configuration_that_would_spoil_it(
         files["conftest.py"] = hook
     mutants = verdicts(repo, files, jobs=1)
     assert (statuses(mutants, 1), statuses(mutants, 2)) == ({"killed"}, {"survived"})
-    assert set(trials) == {"EARLY"} or not lab.FORKS
+    assert set(trials) == {"EARLY"} or not fork_routes.CAN_FORK
 
 
 def test_shown_survivor_is_confirmed_on_whole_files(repo):
@@ -294,7 +298,7 @@ def test_catching_the_same_sample_does_not_clear_a_weakened_test(repo):
 def test_damaged_cache_is_a_miss(repo, damage):
     need_sandbox()
     repo.change(CALC, SAME_ADD).check(only=["mutation"])
-    (file,) = cache_folder().glob("mutants-*/*.json")
+    (file,) = cache_folder().glob("mutants-*/*")
     file.write_bytes(file.read_bytes().replace(b'"test_calc.py::test_add"', damage, 1))
     assert repo.check(only=["mutation"]).mutation.score == 1.0
 
@@ -368,6 +372,47 @@ def test_baseline_is_written_updated_in_part_and_enforced(repo):
     assert found(repo.change({**weak, "greenproof.toml": "strict = true"}, head).check(skip=())) == [
         ("score-dropped", "calc.py")
     ]
+
+
+def test_older_baseline_is_still_current_and_compared(repo):
+    files = tomllib.loads((DATA / "baseline-python-1.toml").read_text())["files"]
+    repo.commit(files)
+    assert "0 modules updated, 1 as before" in repo.cli("baseline", "--python", repo.python).stdout
+    repo.change({}, {"fee.py": files["fee.py"] + "def more(a, b):\n    return a - b + 1 if a > b else 2\n"})
+    assert found(repo.check(only=["mutation"])) == [("score-dropped", "fee.py")]
+
+
+def test_baseline_of_another_tools_faults_is_not_compared_and_does_not_pass(repo):
+    entry = '"calc.py" = { caught = 1, total = 2, faults = "command" }'
+    record = repo.change(
+        {**CALC, "greenproof-baseline.toml": f"schema = 1\n[modules]\n{entry}\n"}, SAME_ADD
+    ).check(skip=())
+    assert record.verdict == "inconclusive"
+    assert "the baseline counted the faults of `command`" in reason(record, "mutation")
+
+
+def test_constant_that_only_a_doctest_checks_is_killed(repo):
+    files = {
+        "lib.py": '"""\n>>> LIMIT\n5\n"""\nLIMIT = 5\ndef fits(n):\n    return n < LIMIT\n',
+        "test_lib.py": "import lib\ndef test_fits():\n    assert lib.fits(1)\n",
+        "pytest.ini": "[pytest]\naddopts = --doctest-modules\n",
+    }
+    record = repo.change({**files, "lib.py": files["lib.py"].replace("= 5", "= 2 + 3")}, files).check(
+        only=["mutation"]
+    )
+    assert [mutant.status for mutant in record.mutation.mutants] == ["killed"]
+
+
+def test_fault_that_the_proof_tried_is_not_run_again(repo, monkeypatch):
+    def judge(self, mutant, *, thorough=False):
+        judged.append(mutant)
+        return plain(self, mutant, thorough=thorough)
+
+    judged, plain = [], Judge.judge
+    monkeypatch.setattr(Judge, "judge", judge)
+    record = repo.change(CALC, SAME_ADD).check(only=["proof", "mutation"])
+    assert [unit.status for unit in record.proof.units] == ["guarded"]
+    assert len(judged) == len(record.mutation.mutants)
 
 
 def test_export_fits_the_mutation_testing_report_schema(repo):

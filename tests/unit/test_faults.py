@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -10,8 +9,8 @@ from hypothesis import strategies as st
 from support import need
 
 from greenproof import ecosystems
-from greenproof.checks.mutation.backends import schema
-from greenproof.checks.mutation.sampling import fair_order, ranges
+from greenproof.checks.mutation.outside_faults import keep_a_fair_share_of_the_uncovered
+from greenproof.ecosystems.mutation_tools import ranges, schema
 from greenproof.model.errors import CannotCheck
 from greenproof.syntax.faults import Text
 
@@ -235,10 +234,7 @@ def test_ranges_hold_exactly_their_lines(lines):
 
 def read(text, *entries):
     lines = {"a.js": frozenset(range(1, text.count("\n") + 2))}
-    order = SimpleNamespace(
-        lines=lines, text=lambda path: Text(text), baseline=False, with_baseline=(), in_order=fair_order
-    )
-    return schema.read(order, entries)
+    return schema.read(entries, lines, lambda path: Text(text))
 
 
 def entry(line, status, columns=(1, 2), replacement="y", **more):
@@ -257,12 +253,13 @@ def test_columns_are_in_utf16_units_and_a_verdict_replaces_its_plan():
 
 def test_faults_that_are_only_described_stay_apart():
     twins = (entry(1, "Survived", replacement=None, description="negated", id=n) for n in range(2))
-    assert [m.replacement for m in read("  a", *twins).mutants] == ["a  // negated", "a  // negated (2)"]
+    assert [m.replacement for m in read("  a", *twins).mutants] == ["/* negated */ a", "/* negated (2) */ a"]
 
 
 def test_run_that_was_cut_short_keeps_only_its_share_of_the_uncovered():
     statuses = ["Killed", *["Pending"] * 3, *["NoCoverage"] * 8]
     verdicts = read("x\n" * 12, *(entry(line, status) for line, status in enumerate(statuses, 1)))
+    keep_a_fair_share_of_the_uncovered(verdicts)
     assert sorted(judgement.status for judgement in verdicts.judged.values()) == [
         "killed",
         "uncovered",

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT
 
-from greenproof.checks.mutation.findings import at_most
-from greenproof.checks.mutation.sampling import fair_order
+from greenproof.checks.mutation.scores import at_most
 from greenproof.ecosystems import read, read_source, read_tests
+from greenproof.execution.variants.sample import fair_order
 from greenproof.model.errors import Unreadable
 from greenproof.syntax.faults.operators import OPERATORS
 

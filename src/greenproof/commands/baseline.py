@@ -1,16 +1,16 @@
 """Brings the baseline file up to date, judging only the modules whose code or tests have changed."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from greenproof.checks.context import Context
-from greenproof.checks.mutation import backends, module_scores
-from greenproof.checks.mutation.backends.model import Lines, Verdicts
-from greenproof.checks.mutation.budget import Budget
-from greenproof.checks.mutation.sampling import fair_order, mutants_of
-from greenproof.checks.mutation.scoring import require_green, score
+from greenproof.checks.mutation.lines import wanted_lines
+from greenproof.checks.mutation.mutating import Mutating
+from greenproof.checks.mutation.scores import module_scores
 from greenproof.ecosystems import language_of
 from greenproof.model.baseline import BASELINE_FILE, Entry, format_baseline, read_baseline
 from greenproof.model.change import inside
@@ -18,6 +18,8 @@ from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.record import Role, Side, fingerprint
 from greenproof.model.text import count, some
 from greenproof.system import scratch
+
+_DIGEST_CHARACTERS = 12
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Update:
         for path in changed:
             old, new = self.before.get(path), self.after.get(path)
             now = f"{new.score:4.0%}  {path}  {new.caught} of {new.total}" if new else f"gone  {path}"
-            yield now + (f", was {old.score:.0%}" if old else "")
+            yield f"{now}, was {old.score:.0%}" if old else now
         same = len(self.after.keys() - changed)
         yield f"{self.path}: {count(len(changed), 'module')} updated, {same:,} as before."
         yield from (f"Not checked: {gap}" for gap in self.gaps)
@@ -44,85 +46,91 @@ class Update:
 
 
 def update(context: Context) -> Update:
-    view = context.view
-    assert view.change.checkout is not None
-    folder = view.policy.folder
+    """An entry goes on counting the faults that it counted. To change them, the user deletes it."""
+    view, folder = context.view, context.view.policy.folder
     path = posixpath.join(folder, BASELINE_FILE)
     before = read_baseline(path, view.change.head.get(path))
-    python = () if context.config.mutation.command else context.whole_files
-    mutants = {p: mutants_of(view, p, None, trusting=True) for p in python if inside(p, folder)}
     lines = {
-        p: found for p, found in backends.wanted_lines(context, baseline=True).items() if inside(p, folder)
+        file: found for file, found in wanted_lines(context, trusting=True).items() if inside(file, folder)
     }
-    unreadable = [path for _, path in view.unreadable if path in mutants]
-    after = {
-        p: entry
-        for p, entry in before.items()
-        if p in view.change.head and (mutants.get(p, True) or p in unreadable)
-    }
-    try:
-        in_python = not lines or (bool(mutants) and _has_python_suite(context))
-        for project in context.projects if in_python else ():
-            require_green(project)
-        inputs = _digests(context, lines) | (_inputs(context) if in_python else {})
-        stale = [p for p in inputs if p not in before or before[p].inputs != inputs[p]]
-        todo = backends.plan(context, {p: lines[p] for p in stale if p in lines})
-        # Module after module, so that a budget which runs out leaves whole modules done.
-        wanted = [mutant for p in stale for mutant in fair_order(mutants.get(p, ()))]
-        parts = len(todo.shares) + bool(wanted)
-        judged = score(context, wanted, Budget(context, 0, parts=parts)) if wanted else {}
-        verdicts, refusals = backends.judge(context, todo, parts, baseline=True)
-        verdicts.add(Verdicts(wanted, judged))
-        if refusals and not (verdicts.mutants or after):
-            raise CannotCheck(refusals[-1].reason)
-    except CannotCheck as error:
-        raise UsageError(f"no baseline was written: {error.message}", hint=error.hint) from None
-    outdated = [p for refusal in refusals for p in refusal.paths if p in before]
-    result = Update(
-        path, before, after, unreadable + outdated, verdicts.gaps + [each.reason for each in refusals]
-    )
+    digests = _Digests(context)
+    stale = [file for file in lines if file not in before or before[file].inputs != digests.of(file)]
+    mutating = Mutating(context, {file: lines[file] for file in stale}, before, for_a_baseline=True)
+    mutating.run()
+    verdicts, refusals = mutating.verdicts, mutating.refusals
+    refused = {file for refusal in refusals for file in refusal.paths}
+    after = {file: entry for file, entry in before.items() if file in view.change.head}
+    if refusals and not verdicts.mutants and refused >= after.keys():
+        raise UsageError(f"no baseline was written: {refusals[-1].reason}")
+
+    result = Update(path, before, after, unfinished=sorted(refused & before.keys()))
+    result.gaps = [*verdicts.gaps, *mutating.red_tests.values(), *(refusal.reason for refusal in refusals)]
+    for file in set(stale) - refused - {mutant.path for mutant in verdicts.mutants}:
+        after.pop(file, None)  # there is nothing left in it to put a fault into
     for module in module_scores(verdicts.mutants, verdicts.judged, {}):
         if module.left_out:
             result.unfinished.append(module.path)
-        elif module.total:
-            after[module.path] = Entry(module.caught, module.total, inputs[module.path])
+        elif module.total and module.path not in refused:
+            faults = mutating.counted[module.path]
+            after[module.path] = Entry(module.caught, module.total, digests.of(module.path), faults)
     if after != before or path not in view.change.head:
-        try:
-            scratch.write_atomically(view.change.checkout.root / path, format_baseline(folder, after))
-        except (OSError, UnicodeError) as error:
-            raise UsageError(f"cannot write {path}: {error}") from None
+        _write(context, path, format_baseline(folder, after))
     return result
 
 
-def _has_python_suite(context: Context) -> bool:
-    """A few scripts in a project of another language are not one."""
-    return not context.affected or any(p.setting.runs_language("python") for p in context.all_projects)
+def _write(context: Context, path: str, text: str) -> None:
+    checkout = context.view.change.checkout
+    assert checkout is not None
+    try:
+        scratch.write_atomically(checkout.root / path, text)
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"cannot write {path}: {error}") from None
 
 
-def _digests(context: Context, lines: Lines) -> dict[str, str]:
-    """Outside Python it is not known which tests run a module, so all in its language count."""
-    view, head = context.view, context.view.change.head
+class _Digests:
+    """For each module, a digest of all that its score depends on. Entries store it, so it must not change."""
 
-    @cache
-    def of_tests(language: str | None) -> str:
-        tests = (p for p in head if view.holds_tests(Side.HEAD, p) or view.roles.of(p) is Role.SNAPSHOT)
-        return fingerprint(*(head[p].oid for p in sorted(tests) if language_of(p) in (language, None)))
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._view = context.view
+        self._head = context.view.change.head
+        self._of_tests_in = cache(self._digest_of_tests_in)
 
-    return {path: fingerprint(head[path].oid, of_tests(language_of(path)))[:12] for path in lines}
+    def of(self, path: str) -> str:
+        """Where statements can be traced, only the tests that run a module count; elsewhere, all of them."""
+        if path in self._context.whole_files and not self._context.config.mutation.command:
+            files = {path, *self._harness, *(self._test_files.get(path) or self._test_files[None])}
+            digest = fingerprint(*(self._head[file].oid for file in sorted(files) if file in self._head))
+        else:
+            digest = fingerprint(self._head[path].oid, self._of_tests_in(language_of(path)))
+        return digest[:_DIGEST_CHARACTERS]
 
+    def _digest_of_tests_in(self, language: str | None) -> str:
+        view = self._view
+        tests = (
+            path
+            for path in self._head
+            if view.holds_tests(Side.HEAD, path) or view.roles.of(path) is Role.SNAPSHOT
+        )
+        return fingerprint(
+            *(self._head[path].oid for path in sorted(tests) if language_of(path) in (language, None))
+        )
 
-def _inputs(context: Context) -> dict[str, str]:
-    """A digest of each module, the test files that run it, and the harness."""
-    view, head = context.view, context.view.change.head
-    harness = {path for path in head if view.roles.of(path) in (Role.HARNESS, Role.SNAPSHOT)}
-    users: dict[str, set[str]] = {path: set() for path in context.whole_files}
-    everything = {test.path for project in context.projects for test in project.head.results}
-    for project in context.projects:
-        for (path, _), tests in project.reach.tests.items() if project.reach else ():
-            users.setdefault(path, set()).update(test.path for test in tests)
-    return {
-        path: fingerprint(
-            *(head[p].oid for p in sorted({path, *harness, *(users[path] or everything)}) if p in head)
-        )[:12]
-        for path in context.whole_files
-    }
+    @cached_property
+    def _harness(self) -> set[str]:
+        return {path for path in self._head if self._view.roles.of(path) in (Role.HARNESS, Role.SNAPSHOT)}
+
+    @cached_property
+    def _test_files(self) -> dict[str | None, set[str]]:
+        """The files of the tests that run each module; under None, those of all tests."""
+        files: dict[str | None, set[str]] = defaultdict(set)
+        languages = set(map(language_of, self._context.whole_files))
+        with suppress(CannotCheck):  # the modules then count as changed, and judging them reports it
+            for project in self._context.all_projects:
+                if not any(map(project.setting.runs_language, languages)):
+                    continue
+                files[None].update(test.path for test in project.run_head().results)
+                reached = project.reach.tests if project.reach else {}
+                for (path, _), tests in reached.items():
+                    files[path].update(test.path for test in tests)
+        return files

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.snippets import Snippets
     from greenproof.ecosystems.source_signs import SourceSigns
     from greenproof.ecosystems.testing import Testing
+    from greenproof.ecosystems.variants import VariantSupport
     from greenproof.syntax.editing import Editing
     from greenproof.syntax.faults import Faults
     from greenproof.syntax.model import Module, TestFile
@@ -150,3 +151,8 @@ class Ecosystem:
         return failures
 
     # Variants and probes.
+
+    @property
+    def variants(self) -> "VariantSupport":
+        variants: VariantSupport = self._part("variants").VARIANTS
+        return variants

@@ -198,6 +198,7 @@ class Ending(Enum):
     FAILED = "failed"
     TIMEOUT = "timeout"
     INVALID = "invalid"
+    UNCOVERED = "uncovered"  # no test runs the fault
     UNUSABLE = "unusable"  # this way of running cannot answer
 
 

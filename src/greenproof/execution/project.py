@@ -13,6 +13,7 @@ from typing import NamedTuple
 from greenproof.ecosystems import language_of, withholding
 from greenproof.ecosystems.comparing import comparing_of
 from greenproof.ecosystems.runner import Job, Reach, Run, Runner, TestId
+from greenproof.ecosystems.variants import Judgement
 from greenproof.ecosystems.workspace import Setting, Workspace
 from greenproof.edits.view import ChangeView
 from greenproof.execution.mixes import Mixes
@@ -61,6 +62,7 @@ class ProjectRuns:
         self.carried = carried
         self.watched = watched  # the statements whose tests we want to know
         self.log: list[RunInfo] = []
+        self.mutant_verdicts: dict[str, Judgement] = {}  # so that no check runs a mutant that another has
         self._folder = folder
         self._numbers = count()
         self._progress = progress

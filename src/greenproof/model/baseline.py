@@ -11,6 +11,7 @@ from greenproof.model.change import Blob
 from greenproof.model.errors import ConfigError, Unreadable
 
 BASELINE_FILE = "greenproof-baseline.toml"
+OWN_FAULTS = "greenproof"
 _HEADER = """\
 # Mutation scores, written by `greenproof baseline`. Lowering one needs sign-off.
 schema = 1
@@ -23,6 +24,9 @@ class Entry(msgspec.Struct, frozen=True):
     caught: Annotated[int, msgspec.Meta(ge=0)]
     total: Annotated[int, msgspec.Meta(gt=0)]
     inputs: str = ""  # a digest of the module and the tests that run it
+    # Whose faults were counted: `OWN_FAULTS`, or an outside tool's name. An entry from an older release does
+    # not say, and counted those of its language's outside tool wherever there is one.
+    faults: str = ""
 
     def __post_init__(self) -> None:
         if self.caught > self.total:
@@ -56,6 +60,8 @@ def format_baseline(folder: str, entries: Mapping[str, Entry]) -> str:
     lines = []
     for path, entry in sorted(entries.items()):
         name = json.dumps(path[len(folder) :].lstrip("/"), ensure_ascii=False)
-        inputs = json.dumps(entry.inputs)
-        lines.append(f"{name} = {{ caught = {entry.caught}, total = {entry.total}, inputs = {inputs} }}\n")
+        fields = f"caught = {entry.caught}, total = {entry.total}, inputs = {json.dumps(entry.inputs)}"
+        if entry.faults:
+            fields += f", faults = {json.dumps(entry.faults)}"
+        lines.append(f"{name} = {{ {fields} }}\n")
     return _HEADER + "".join(lines)

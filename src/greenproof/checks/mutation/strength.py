@@ -3,6 +3,7 @@
 A sample of faults can show that a test got weaker, and never that it did not. So it clears no edit.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,17 +11,22 @@ from functools import cache, cached_property, partial
 
 from greenproof.checks.context import Context
 from greenproof.checks.draft import ResultDraft
-from greenproof.checks.mutation.budget import Budget
 from greenproof.checks.mutation.findings import shown
-from greenproof.checks.mutation.sampling import fair_order, mutants_of
+from greenproof.checks.mutation.lines import open_lines, open_mutants
+from greenproof.ecosystems import ecosystem_of
+from greenproof.ecosystems.interface import Capability
 from greenproof.ecosystems.runner import Job, Origin, Run, TestId
 from greenproof.edits.edited_test import Fate, TestEdit
 from greenproof.edits.protected.items import ProtectedEdit
 from greenproof.execution.history import History
-from greenproof.execution.lab import Lab
 from greenproof.execution.project import ProjectRuns
+from greenproof.execution.variants import ChosenTests, Scheduler
+from greenproof.execution.variants.clock import Deadline
+from greenproof.execution.variants.faults import FaultFinder
+from greenproof.execution.variants.sample import fair_order
 from greenproof.model import rules
 from greenproof.model.change import inside
+from greenproof.model.errors import CannotCheck
 from greenproof.model.evidence import Evidence, WrittenTest
 from greenproof.model.record import Certainty, NotChecked, Outcome, Side, TestStrength
 from greenproof.model.rules import Entry
@@ -29,8 +35,19 @@ from greenproof.syntax.model import Mutant, TestCase
 
 MUTANTS_AN_EDIT = 32
 TESTS_AN_EDIT = 4  # of one rewrite that is repeated across many tests
-MUTANTS_A_NEW_TEST = (5, 30)  # while the budget lasts; and in any case, while none is killed
-_ROWS = 200
+USUAL_MUTANTS_A_NEW_TEST = 5  # while the clock allows
+MOST_MUTANTS_A_NEW_TEST = 30  # whatever the time, while none is killed
+NEW_TESTS_WEIGHT = 2  # on the clock; by default, seconds
+_ROWS = 200  # of one parametrised test
+
+
+def has_tests_to_measure(context: Context) -> bool:
+    """Whether the change adds or rewrites a test in a language whose runs can be traced."""
+    if context.options.mutate_all:
+        return False
+    rewritten = [edit.old for item in context.protected for edit in item.tests]
+    ecosystems = (ecosystem_of(test.path) for test in (*context.view.new_tests, *rewritten))
+    return any(ecosystem and ecosystem.can(Capability.TRACES_STATEMENTS) for ecosystem in ecosystems)
 
 
 @dataclass(frozen=True)
@@ -41,38 +58,53 @@ class _Rewrite:
 
 
 class Strength:
-    def __init__(self, context: Context, project: ProjectRuns, result: ResultDraft) -> None:
+    def __init__(
+        self, context: Context, project: ProjectRuns, faults: FaultFinder, result: ResultDraft
+    ) -> None:
         self._context = context
         self._view = context.view
         self._project = project
         self._result = result
-        self._mutants = cache(lambda path: mutants_of(context.view, path, None))
+        self._faults = faults
+        self._mutants = cache(self._mutants_in)
+
+    def _mutants_in(self, path: str) -> list[Mutant]:
+        try:
+            return open_mutants(self._view, self._faults, path, open_lines(self._view, path, None))
+        except CannotCheck:  # a file that cannot be read offers no faults; other files still do
+            return []
 
     @cached_property
     def new_tests(self) -> dict[TestCase, list[TestId]]:
-        written: dict[Origin | None, list[TestId]] = defaultdict(list)
-        for test in self._project.head.passed if self._view.new_tests else ():
-            written[self._project.head.results[test].origin].append(test)
-        found = {case: written[case.path, case.name][:_ROWS] for case in self._view.new_tests}
+        """The passing rows of each."""
+        head = self._project.head
+        rows: dict[Origin | None, list[TestId]] = defaultdict(list)
+        for test in head.passed:
+            rows[head.results[test].origin].append(test)
+        found = {case: rows[case.path, case.name][:_ROWS] for case in self._view.new_tests}
         return {case: tests for case, tests in found.items() if tests}
 
     @cached_property
     def rewrites(self) -> dict[ProtectedEdit, list[_Rewrite]]:
         """The edits whose old and new versions both pass on head's code, with nothing lost or skipped."""
         items = [item for item in self._context.protected if item.tests and all(map(_comparable, item.tests))]
+        if not items:
+            return {}
         histories: dict[int, list[History]] = defaultdict(list)
-        for history in self._context.compare(self._project).histories if items else ():
+        for history in self._context.compare(self._project).histories:
             histories[id(history.edit)].append(history)
         found = {}
         for item in items:
             rewrites = [_rewrite(edit, histories[id(edit)]) for edit in item.tests]
-            if all(rewrites) and (running := [rewrite for rewrite in rewrites if rewrite and rewrite.old]):
-                found[item] = running[:: -(-len(running) // TESTS_AN_EDIT)]
+            usable = [rewrite for rewrite in rewrites if rewrite]
+            if len(usable) == len(rewrites):
+                step = math.ceil(len(usable) / TESTS_AN_EDIT)
+                found[item] = usable[::step]
         return found
 
     def _traced(self, side: Side, tests: Iterable[TestId]) -> Run:
         files = [path for path in self._view.source_files if self._view.change.head[path].regular]
-        if len(self._context.projects) > 1:
+        if sum(project.runner.traces for project in self._context.all_projects) > 1:
             files = [path for path in files if inside(path, self._project.root)]
         return self._project.run(Side.HEAD, side, Job(tests=frozenset(tests), trace=dict.fromkeys(files)))
 
@@ -81,11 +113,9 @@ class Strength:
         tests = [test for rewrites in self.rewrites.values() for rewrite in rewrites for test in rewrite.new]
         return self._traced(Side.HEAD, tests + [test for tests in self.new_tests.values() for test in tests])
 
-    def _lab(self, side: Side, run: Run) -> Lab:
-        baseline = self._project.head if side is Side.HEAD else run
-        lab = Lab(self._project, side, baseline, run.reach, self._context.options.jobs)
-        lab.files = frozenset(test.path for test in run.passed)
-        return lab
+    def _scheduler(self, side: Side, run: Run) -> Scheduler:
+        jobs = self._context.options.jobs
+        return Scheduler(self._project, jobs=jobs, faults=self._faults, chosen=ChosenTests(side, run))
 
     def _candidates(self, run: Run, tests: Sequence[TestId], case: TestCase) -> list[Mutant]:
         """Faults in what the tests run: on changed lines first, then in functions that they name."""
@@ -94,16 +124,20 @@ class Strength:
         for (path, line), reaching in run.reach.tests.items():
             if not wanted.isdisjoint(reaching):
                 lines[path].add(line)
-        mutants = [m for path in sorted(lines) for m in self._mutants(path) if m.statement in lines[path]]
-        watched, early = self._context.watched, run.reach.early
-        # Those that also run at import come last, since each costs a collection.
-        return sorted(
-            fair_order(mutants),
-            key=lambda m: (
-                (m.path, m.statement) in early,
-                m.function not in case.mentions and m.statement not in watched.get(m.path, ()),
-            ),
-        )
+        mutants = [
+            mutant
+            for path in sorted(lines)
+            for mutant in self._mutants(path)
+            if mutant.statement in lines[path]
+        ]
+
+        def rank(mutant: Mutant) -> tuple[bool, bool]:
+            # Those that also run at import come last, since each must load the tests anew.
+            runs_at_import = (mutant.path, mutant.statement) in run.reach.early
+            is_changed = mutant.statement in self._context.watched.get(mutant.path, ())
+            return runs_at_import, not (is_changed or mutant.function in case.mentions)
+
+        return sorted(fair_order(mutants), key=rank)
 
     def compare_rewrites(self) -> None:
         if not self.rewrites:
@@ -111,12 +145,12 @@ class Strength:
         old_run = self._traced(
             Side.BASE, (t for rewrites in self.rewrites.values() for r in rewrites for t in r.old)
         )
-        with self._lab(Side.BASE, old_run) as old, self._lab(Side.HEAD, self._head_run) as new:
+        with self._scheduler(Side.BASE, old_run) as old, self._scheduler(Side.HEAD, self._head_run) as new:
             for done, rewrites in enumerate(self.rewrites.values()):
                 self._context.progress("Comparing rewritten tests", done, len(self.rewrites))
                 self._compare(rewrites, old_run, old, new)
 
-    def _compare(self, rewrites: list[_Rewrite], run: Run, old: Lab, new: Lab) -> None:
+    def _compare(self, rewrites: list[_Rewrite], run: Run, old: Scheduler, new: Scheduler) -> None:
         for rewrite in rewrites:
             candidates = self._candidates(run, rewrite.old, rewrite.edit.old)
             sample = candidates[: MUTANTS_AN_EDIT // len(rewrites)]
@@ -127,28 +161,30 @@ class Strength:
                 self._weakened(rewrite, missed, new)
                 return
 
-    def _weakened(self, rewrite: _Rewrite, missed: list[Mutant], lab: Lab) -> None:
+    def _weakened(self, rewrite: _Rewrite, missed: list[Mutant], scheduler: Scheduler) -> None:
         """It is a finding only if no other test has taken over; either way the edit needs sign-off."""
-        for mutant, caught in lab.each(partial(lab.kills, tests=None), missed[:2]):
+        for mutant, caught in scheduler.each(partial(scheduler.kills, tests=None), missed[:2]):
             if caught is False:
                 edit = rewrite.edit
                 message = f"{edit.old.title} caught this fault before it was rewritten, and now no test does"
-                evidence = f"in {mutant.path}:{mutant.line}\n{shown(self._view, mutant)}"
+                evidence = f"in {mutant.path}:{mutant.line}\n{shown(self._view, self._faults, mutant)}"
                 about = (edit.old.title, repr([piece.key for piece in edit.added]))
                 finding = rules.TEST_WEAKENED.finding(*edit.place, message, evidence, about=about)
                 self._result.findings.append(finding)
                 return
 
-    def credit_new_tests(self, budget: Budget) -> list[TestStrength]:
+    def credit_new_tests(self, deadline: Deadline) -> list[TestStrength]:
         if not self.new_tests:
             return []
         credits = {}
-        with self._lab(Side.HEAD, self._head_run) as lab:
+        with self._scheduler(Side.HEAD, self._head_run) as scheduler:
             work = (
                 (case, self._candidates(self._head_run, tests, case))
                 for case, tests in self.new_tests.items()
             )
-            for (case, _), credit in lab.each(lambda entry: self._credit(lab, budget, *entry), work):
+            for (case, _), credit in scheduler.each(
+                lambda entry: self._credit(scheduler, deadline, *entry), work
+            ):
                 if credit:
                     credits[case] = credit
                 self._context.progress("Trying new tests against mutants", len(credits), len(self.new_tests))
@@ -167,21 +203,25 @@ class Strength:
         return [credits[case] for case in self.new_tests if case in credits]
 
     def _credit(
-        self, lab: Lab, budget: Budget, case: TestCase, candidates: list[Mutant]
+        self, scheduler: Scheduler, deadline: Deadline, case: TestCase, candidates: list[Mutant]
     ) -> TestStrength | None:
-        tests, (least, most) = self.new_tests[case], MUTANTS_A_NEW_TEST
+        """None for a test that killed nothing, if it may run code that got no faults."""
+        tests = self.new_tests[case]
         tried = killed = 0
-        for mutant in candidates[:most]:
-            if killed and (tried >= least or budget.left() <= 0):
+        for mutant in candidates[:MOST_MUTANTS_A_NEW_TEST]:
+            if killed and (tried >= USUAL_MUTANTS_A_NEW_TEST or deadline.left() <= 0):
                 break
-            answer = lab.kills(mutant, tests)
-            tried, killed = tried + (answer is not None), killed + bool(answer)
-        reach = self._head_run.reach
-        unseen = not reach.opaque.isdisjoint(tests) or (
-            not tried and any(set(tests) & set(t) for t in reach.tests.values())
-        )
-        if not killed and unseen:
-            return None
+            is_killed = scheduler.kills(mutant, tests)
+            if is_killed is not None:
+                tried += 1
+            if is_killed:
+                killed += 1
+        if not killed:
+            reach = self._head_run.reach
+            runs_untraced_code = not reach.opaque.isdisjoint(tests)
+            runs_source = any(set(tests).intersection(running) for running in reach.tests.values())
+            if runs_untraced_code or (runs_source and not tried):
+                return None
         return TestStrength(path=case.path, name=list(case.name), tried=tried, killed=killed)
 
 

@@ -9,6 +9,7 @@ from greenproof.checks.proof.statuses import Prover, Standing, Standings, faults
 from greenproof.ecosystems import language_of
 from greenproof.edits.units import ChangedUnit, UnitKind, changed_units
 from greenproof.execution.project import ProjectRuns
+from greenproof.execution.variants import Scheduler
 from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.evidence import CheckResult, Suspicions
@@ -105,7 +106,8 @@ def _judge_in(
 ) -> Standings:
     if not project.run_head().passed:
         raise CannotCheck("the proof needs passing tests, and none passes")
-    return Prover(project, all_units, context.intent).judge(units)
+    with Scheduler(project, jobs=context.options.jobs, use_cache=context.options.cache) as scheduler:
+        return Prover(project, scheduler, all_units, context.intent).judge(units)
 
 
 def _unjudged(units: list[ChangedUnit], error: CannotCheck) -> Standings:

@@ -8,13 +8,11 @@ from typing import NamedTuple
 from greenproof.checks.proof.reach import UnitReach
 from greenproof.checks.proof.trials import Attempts, Trial, Trials
 from greenproof.checks.proof.undoing import Undoing, Undone
-from greenproof.ecosystems.runner import Variant
 from greenproof.edits.units import ChangedUnit, UnitKind
-from greenproof.execution.plain_route import PlainRoute
 from greenproof.execution.project import ProjectRuns
-from greenproof.model.change import Blob
+from greenproof.execution.variants import Scheduler
 from greenproof.model.intent import Intent
-from greenproof.model.record import UnitStatus
+from greenproof.model.record import MutantStatus, UnitStatus
 from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
 
 _FAULTS_A_UNIT = 3
@@ -38,13 +36,15 @@ _WAYS = {
 
 
 class Prover:
-    def __init__(self, project: ProjectRuns, all_units: Sequence[ChangedUnit], intent: Intent) -> None:
+    def __init__(
+        self, project: ProjectRuns, scheduler: Scheduler, all_units: Sequence[ChangedUnit], intent: Intent
+    ) -> None:
         self._project = project
         self._all_units = all_units
         self._intent = intent
-        self._route = PlainRoute(project)
+        self._scheduler = scheduler
         self._reach = UnitReach(project)
-        self._trials = Trials(self._route, self._reach)
+        self._trials = Trials(scheduler, self._reach)
 
     def judge(self, units: Sequence[ChangedUnit]) -> Standings:
         unrun = [unit for unit in units if self._reach.is_unrun(unit)]
@@ -57,9 +57,8 @@ class Prover:
             else:
                 unpinned.append(unit)
         standings |= {unit: self._unrun(unit) for unit in self._run_by_no_test(unpinned)}
-        for unit in unpinned:
-            if unit not in standings:
-                standings[unit] = self._by_faults(unit, *tried[unit])
+        left = [unit for unit in unpinned if unit not in standings]
+        standings.update(self._scheduler.each(lambda unit: self._by_faults(unit, *tried[unit]), left))
         return standings
 
     def _undo(self, units: list[ChangedUnit]) -> dict[ChangedUnit, tuple[Trial, str]]:
@@ -138,7 +137,7 @@ class Prover:
             return Standing(UnitStatus.RUN, nearest, way)
         guards: list[str] = []
         for fault in faults_of(unit)[:_FAULTS_A_UNIT]:
-            faulty = self._try_fault(unit, fault)
+            faulty = self._try_fault(fault)
             if faulty.is_unnoticed:
                 return Standing(UnitStatus.RUN, nearest, way if trial.is_unnoticed else "", fault)
             guards += map(str, faulty.failing)
@@ -153,14 +152,14 @@ class Prover:
     def _must_behave_differently(self, unit: ChangedUnit) -> bool:
         return asks_for_new_behaviour(self._intent) and is_concerned(unit, self._intent)
 
-    def _try_fault(self, unit: ChangedUnit, fault: Mutant) -> Trial:
-        assert unit.outlines and unit.outlines[1].faults and unit.edit.new
-        variant = Variant.of({unit.path: Blob.of(unit.outlines[1].faults.mutated(fault), unit.edit.new.kind)})
-        for selection in (self._reach.likely(unit), self._reach.everything(unit)):
-            effect = self._route.effect(variant, selection)
-            if effect.is_noticed:
-                return Trial(tuple(sorted(effect.failed)), effect.broken)
-        return Trial()
+    def _try_fault(self, fault: Mutant) -> Trial:
+        judgement = self._scheduler.judge(fault, thorough=True)
+        if judgement is None:
+            return Trial(unusable="the tests do not pass steadily")
+        if judgement.status in (MutantStatus.SURVIVED, MutantStatus.UNCOVERED):
+            return Trial()
+        killers = tuple(test for test in self._project.head.passed if str(test) in judgement.tests)
+        return Trial(killers, "" if killers else "the tests do not load")
 
     def _unrun(self, unit: ChangedUnit) -> Standing:
         return Standing(UnitStatus.UNRUN, tuple(self._reach.nearest_tests(unit)))

@@ -8,7 +8,8 @@ from greenproof.checks.proof.reach import UnitReach, joined
 from greenproof.checks.proof.undoing import Undoing, Undone, variant_of
 from greenproof.ecosystems.runner import Result, Selection, TestId
 from greenproof.edits.units import ChangedUnit
-from greenproof.execution.plain_route import Effect, PlainRoute
+from greenproof.execution.variants import Scheduler
+from greenproof.execution.variants.reading import Effect
 from greenproof.model.text import clip
 
 
@@ -28,8 +29,8 @@ Attempts = Mapping[ChangedUnit, Undone]
 
 
 class Trials:
-    def __init__(self, route: PlainRoute, reach: UnitReach) -> None:
-        self._route = route
+    def __init__(self, scheduler: Scheduler, reach: UnitReach) -> None:
+        self._scheduler = scheduler
         self._reach = reach
 
     def run(self, attempts: Attempts) -> dict[ChangedUnit, Trial]:
@@ -47,15 +48,16 @@ class Trials:
     ) -> dict[ChangedUnit, Trial]:
         selections = {unit: joined(map(tests_of, undone)) for unit, undone in attempts.items()}
         trials: dict[ChangedUnit, Trial] = {}
-        for batch in _batches(selections):
-            trials |= self._batch({unit: attempts[unit] for unit in batch}, selections)
-        return trials
+        batches = [{unit: attempts[unit] for unit in batch} for batch in _batches(selections)]
+        for _, done in self._scheduler.each(lambda batch: self._batch(batch, selections), batches):
+            trials |= done
+        return {unit: trials[unit] for unit in attempts}
 
     def _batch(
         self, attempts: Attempts, selections: Mapping[ChangedUnit, Selection]
     ) -> dict[ChangedUnit, Trial]:
         everything = {unit: undoing for undone in attempts.values() for unit, undoing in undone.items()}
-        effect = self._route.effect(variant_of(everything), joined(selections[unit] for unit in attempts))
+        effect = self._scheduler.effect(variant_of(everything), joined(selections[unit] for unit in attempts))
         if not effect.is_noticed:
             return dict.fromkeys(attempts, Trial())
         if len(attempts) == 1:
@@ -64,14 +66,14 @@ class Trials:
         for unit, undone in attempts.items():
             selection = selections[unit]
             if effect.broken:
-                own = self._route.effect(variant_of(undone), selection)
+                own = self._scheduler.effect(variant_of(undone), selection)
             elif selection.tests:  # no other unit of the batch is run by these
                 own = Effect({t: result for t, result in effect.failed.items() if t in selection.tests})
                 trials[unit] = self._read(everything, own)
                 continue
             else:
                 red_files = frozenset(test.path for test in effect.failed)
-                own = self._route.effect(variant_of(undone), Selection(files=red_files))
+                own = self._scheduler.effect(variant_of(undone), Selection(files=red_files))
             trials[unit] = self._read(undone, own)
         return trials
 
@@ -84,7 +86,7 @@ class Trials:
             return Trial(unusable=effect.broken or clip(next(messages, "")))
         # A test that came with the change is meant to fail here. Any other may have failed by chance.
         if self._reach.edited_test_files.isdisjoint(test.path for test in failing):
-            failing = self._route.fails_again(variant_of(undone), failing)
+            failing = self._scheduler.fails_again(variant_of(undone), failing)
         return Trial(tuple(failing), "" if failing else "the tests that failed passed when they ran again")
 
 

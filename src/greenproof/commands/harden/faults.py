@@ -5,19 +5,24 @@ import importlib.util
 import io
 import tokenize
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import NamedTuple
 
 from greenproof.checks.context import Context
-from greenproof.checks.mutation.budget import Budget
-from greenproof.checks.mutation.sampling import fair_order, mutants_of
-from greenproof.checks.mutation.scoring import score
+from greenproof.checks.mutation.assignments import projects_testing
+from greenproof.checks.mutation.lines import open_mutants, wanted_lines
+from greenproof.checks.mutation.mutating import clock_for
+from greenproof.checks.mutation.own_faults import Scorer
+from greenproof.ecosystems.variants import Judgement
+from greenproof.execution.variants.faults import FaultFinder
+from greenproof.execution.variants.sample import fair_order
 from greenproof.model.change import Blob, lines_of
-from greenproof.model.record import MutantStatus, Side
+from greenproof.model.record import MutantStatus
 from greenproof.syntax.model import Mutant
 
 _MUTANTS_AT_A_TIME = 100
+_USUAL_SECONDS = 10  # to look for survivors on changed lines
 
 
 @dataclass(frozen=True)
@@ -76,35 +81,42 @@ def essence(source: Blob) -> str | None:
         return None
 
 
-def survivors(context: Context, paths: list[str], most: int) -> tuple[list[Fault], int, int]:
-    """One a line, those that tests run first; and the numbers of mutants that were and were not judged."""
-    view, budget = context.view, Budget(context, 0)
-    changed = (
-        {} if context.options.mutate_all else {edit.path: edit.added_lines for edit in view.source_edits}
+class Survivors(NamedTuple):
+    faults: list[Fault]
+    judged: int  # mutants
+    untried: int
+
+
+def survivors(context: Context, paths: list[str], most: int) -> Survivors:
+    """Mutants that the suite misses: one a line, and those that tests run before those that none does."""
+    finder, lines = FaultFinder(context.view), wanted_lines(context)
+    mutants = fair_order(
+        mutant
+        for path in paths
+        if path in lines
+        for mutant in open_mutants(context.view, finder, path, lines[path])
     )
-    mutants = fair_order(mutant for path in paths for mutant in mutants_of(view, path, changed.get(path)))
-    alive: dict[tuple[str, int], tuple[bool, Fault]] = {}
-    done = 0
-    for batch in _batches(mutants):
-        judged = score(context, batch, budget)
-        done += len(judged)
-        for mutant in (mutant for mutant in batch if mutant in judged):
-            status, _, thorough = judged[mutant]
-            if status in (MutantStatus.SURVIVED, MutantStatus.UNCOVERED):
-                fault = _of(context, mutant, thorough)
-                alive.setdefault((mutant.path, mutant.line), (status is MutantStatus.UNCOVERED, fault))
-        if sum(not unrun for unrun, _ in alive.values()) >= most or budget.left() <= 0:
+    # Any batch may take all the time that is left, since the first few usually hold enough survivors.
+    scorer = Scorer(context, finder, clock_for(context, weight=_USUAL_SECONDS))
+    judged: dict[Mutant, Judgement] = {}
+    missed: dict[tuple[str, int], Mutant] = {}  # by line
+    for start in range(0, len(mutants), _MUTANTS_AT_A_TIME):
+        batch = mutants[start : start + _MUTANTS_AT_A_TIME]
+        judged |= scorer.score(projects_testing(context, batch[0].path), batch).judged
+        for mutant in batch:
+            if mutant in judged and judged[mutant].status in (MutantStatus.SURVIVED, MutantStatus.UNCOVERED):
+                missed.setdefault((mutant.path, mutant.line), mutant)
+        run_and_missed = sum(judged[mutant].status is MutantStatus.SURVIVED for mutant in missed.values())
+        if run_and_missed >= most or scorer.ran_out_of_time:
             break
-    ranked = sorted(alive.values(), key=lambda pair: pair[0])
-    return [fault for _, fault in ranked[:most]], done, len(mutants) - done
+    ranked = sorted(missed.values(), key=lambda mutant: judged[mutant].status is MutantStatus.UNCOVERED)
+    faults = [_fault_of(context, finder, mutant, judged[mutant]) for mutant in ranked[:most]]
+    return Survivors(faults, len(judged), len(mutants) - len(judged))
 
 
-def _batches(mutants: list[Mutant]) -> Iterator[list[Mutant]]:
-    return (mutants[at : at + _MUTANTS_AT_A_TIME] for at in range(0, len(mutants), _MUTANTS_AT_A_TIME))
-
-
-def _of(context: Context, mutant: Mutant, survives: bool) -> Fault:
-    source, real = context.view.source_file(Side.HEAD, mutant.path), context.view.change.head[mutant.path]
-    assert source is not None
-    description = f"a mutant ({mutant.operator})" + f" in {mutant.function}" * bool(mutant.function)
-    return Fault(mutant.path, real, Blob.of(source.mutated(mutant), real.kind), description, survives)
+def _fault_of(context: Context, finder: FaultFinder, mutant: Mutant, judgement: Judgement) -> Fault:
+    description = f"a mutant ({mutant.operator})"
+    if mutant.function:
+        description += f" in {mutant.function}"
+    real, faulty = context.view.change.head[mutant.path], finder.fault(mutant).content
+    return Fault(mutant.path, real, faulty, description, survives=judgement.thorough)

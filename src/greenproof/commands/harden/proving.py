@@ -4,16 +4,15 @@ import posixpath
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from threading import Event
 
 from msgspec import structs
 
-from greenproof.checks.mutation.scoring import require_green
 from greenproof.commands.harden.faults import Fault
-from greenproof.ecosystems.runner import Job, Run, Selection
-from greenproof.execution.bench import Bench, Tier
-from greenproof.execution.plans import WHOLE_SUITE
+from greenproof.ecosystems.runner import Job, Run, Selection, Variant
 from greenproof.execution.project import ProjectRuns
+from greenproof.execution.variants import Scheduler
+from greenproof.execution.variants.green import require_green
+from greenproof.execution.variants.plans import WHOLE_SUITE
 from greenproof.model.change import Blob, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Outcome, Side
@@ -43,7 +42,6 @@ class Prover:
         self.left_out = require_green(project)
         self._project = project
         self._tree = project.tree(Side.HEAD, Side.HEAD)
-        self._bench = Bench(project, self._tree, project.head, frozenset(), Event())
         self._workspace = project.new_workspace()
 
     def _users(self, path: str) -> list[str]:
@@ -74,16 +72,14 @@ class Prover:
         return posixpath.join(folder, next(file for file in names if file not in used))
 
     def survives(self, fault: Fault) -> bool:
-        near = Selection(files=frozenset(self._users(fault.path)))
-        trials = (
-            self._bench.trial(Tier.COLD, selection, (fault.path, 1, fault.faulty))
-            for selection in dict.fromkeys([near if near.files != self._files else WHOLE_SUITE, WHOLE_SUITE])
-        )
-        return not any(trial.red for trial in trials)
-
-    @property
-    def _files(self) -> frozenset[str]:
-        return frozenset(test.path for test in self._project.head.results)
+        """The files that run the faulty one go first, since they are the likeliest to catch it."""
+        variant = Variant.of({fault.path: fault.faulty})
+        users = frozenset(self._users(fault.path))
+        selections = [WHOLE_SUITE]
+        if users and users != {test.path for test in self._project.head.results}:
+            selections.insert(0, Selection(files=users))
+        with Scheduler(self._project) as scheduler:
+            return not any(scheduler.effect(variant, selection).is_noticed for selection in selections)
 
     def catcher(self, fault: Fault, tests: Tests) -> str | None:
         """One of these files, if it fails on the fault."""

@@ -61,6 +61,11 @@ class Faults:
         self._file = dialect.stored(data)
         self._built: dict[Mutant, str] = {}  # what is written into the file for each mutant
 
+    @property
+    def text(self) -> str:
+        """The file as `mutated_text` would give it with no fault."""
+        return self._file.text.text
+
     @_refusing_deep_code()
     def mutants(self, lines: Collection[int] | None) -> list[Mutant]:
         """The faults on `lines`, or in the whole file."""

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from greenproof.checks.mutation.backends.model import Order, Verdicts
-from greenproof.checks.mutation.backends.schema import Entry, read
-from greenproof.checks.mutation.budget import Budget, OverLimit
+from greenproof.ecosystems.mutation_tools import OverLimit, Request
+from greenproof.ecosystems.mutation_tools.schema import Entry
 from greenproof.ecosystems.runner import MAX_REPORT_BYTES
 from greenproof.ecosystems.toolchain import Command, first_error
 from greenproof.ecosystems.workspace import Workspace
@@ -21,24 +20,31 @@ from greenproof.model.text import clip
 from greenproof.system import scratch
 
 _WAITING = "Pending"
+_OVERRUN = 1.5  # times the budget, after which a verdict that is under way is given up
+_SECONDS_TO_END = 30  # more, for a tool that has given every verdict
 
 
 class Stream(NamedTuple):
+    """What a tool wrote before it ended or was stopped."""
+
     entries: list[Entry]
     code: int | None  # None if it was stopped
     output: str
 
-    def verdicts(self, order: Order, tool: str, error: str) -> Verdicts:
-        """`error` finds the tool's reason for failing in its output."""
-        said = re.search(error, self.output, re.MULTILINE)
-        failure = f"{tool} stopped: {clip(said[1], 300) if said else first_error(self.output)}"
+    def gaps(self, tool: str, error: re.Pattern[str]) -> list[str]:
+        """Says so if the tool failed part of the way. Raises `CannotCheck` if it failed with no entry.
+
+        The first group of `error` is the tool's reason for failing, in its output.
+        """
         if self.code is None and not self.entries:
             raise OverLimit(f"{tool} did not get ready in limits.suite_seconds")
-        if self.code and not self.entries:
+        if not self.code:
+            return []
+        said = error.search(self.output)
+        failure = f"{tool} stopped: {clip(said[1], 300) if said else first_error(self.output)}"
+        if not self.entries:
             raise CannotCheck(failure)
-        verdicts = read(order, self.entries)
-        verdicts.gaps += [failure] * bool(self.code)
-        return verdicts
+        return [failure]
 
 
 def output_of(workspace: Workspace, command: Command) -> str:
@@ -51,39 +57,48 @@ def output_of(workspace: Workspace, command: Command) -> str:
 
 
 def contents(path: Path) -> bytes:
-    """Of a file that a run wrote, if it did."""
+    """The content of a file that a run wrote; empty if it wrote none."""
     if (file := scratch.open_result(path)) is None:
         return b""
     with file:
         return file.read(MAX_REPORT_BYTES)
 
 
-def stream(order: Order, workspace: Workspace, command: Command, paths: Collection[str]) -> Stream:
-    """The tool reads its lines from the file GREENPROOF_LINES, and appends entries to GREENPROOF_MUTANTS."""
+def stream(request: Request, command: Command, paths: Collection[str]) -> Stream:
+    """Runs a tool on some of the request's files.
+
+    The file named by GREENPROOF_LINES has a row for each: its turn, its lines and its path. Files with a
+    lower turn are finished first. The tool appends entries to the file named by GREENPROOF_MUTANTS.
+    """
+    workspace = request.workspace
     wanted, events = workspace.tools / "lines.tsv", workspace.out / "mutants.jsonl"
-    rows = (f"{order.turn(p)}\t{','.join(map(str, order.lines[p]))}\t{json.dumps(p)[1:-1]}" for p in paths)
+    rows = []
+    for number, path in enumerate(paths):
+        turn = number if request.file_by_file else 0
+        rows.append(f"{turn}\t{','.join(map(str, request.lines[path]))}\t{json.dumps(path)[1:-1]}")
     wanted.write_text("\n".join(rows))
     scratch.remove(events)
-    watcher = _Watcher(order, events, paths)
-    env = {**command.env, "GREENPROOF_LINES": str(wanted), "GREENPROOF_MUTANTS": str(events)}
-    order.context.progress("Preparing mutants", 0, None)
-    with workspace.start(command.argv, env) as child:
+    watcher = _Watcher(request, events, share=len(paths) / len(request.lines))
+    variables = {**command.env, "GREENPROOF_LINES": str(wanted), "GREENPROOF_MUTANTS": str(events)}
+    request.progress("Preparing mutants", 0, None)
+    with workspace.start(command.argv, variables) as child:
         code = workspace.watch(child, watcher.enough)
         output = child.output(MAX_REPORT_BYTES)
-    watcher.enough()
+    watcher.enough()  # it reads the last entries
     return Stream(watcher.entries, code, output)
 
 
 class _Watcher:
-    def __init__(self, order: Order, events: Path, paths: Collection[str]) -> None:
+    """Reads entries as the tool writes them, and says when to stop it."""
+
+    def __init__(self, request: Request, events: Path, share: float) -> None:
         self.entries: list[Entry] = []
-        self._budget: Budget | None = None
-        self._order = order
+        self._request = request
         self._events = events
-        self._share = len(paths) / len(order.lines)
-        self._decides = not order.with_baseline.isdisjoint(paths)
+        self._share = share  # of the request's time
+        self._sample_started: float | None = None
         self._read = self._planned = self._done = 0
-        self._limit = time.monotonic() + order.context.config.limits.suite_seconds
+        self._limit = time.monotonic() + request.workspace.setting.config.limits.suite_seconds
 
     def enough(self) -> bool:
         """The budget starts with the plan. Past it, one more verdict is awaited: the slow ones survive."""
@@ -92,14 +107,16 @@ class _Watcher:
             self.entries += fresh
             self._planned += sum(entry.status == _WAITING for entry in fresh)
             self._done += sum(entry.status != _WAITING for entry in fresh)
-            self._order.context.progress("Trying mutants", self._done, max(self._done, self._planned))
-            self._budget = self._budget or self._order.budget(share=self._share)
-        if self._budget is None or self._decides:
+            self._request.progress("Trying mutants", self._done, max(self._done, self._planned))
+            self._sample_started = self._sample_started or time.monotonic()
+        if self._sample_started is None or self._request.sample_seconds is None:
             return time.monotonic() > self._limit
-        if self._done >= self._planned:  # it is about to end by itself
-            return self._budget.left(1.5) < -30
-        tried = any(entry.status not in (_WAITING, "NoCoverage") for entry in fresh)
-        return self._budget.left(1.5) < -5 or (tried and self._budget.left() < 0)
+        allowed = self._request.sample_seconds * self._share
+        spent = time.monotonic() - self._sample_started
+        if self._done >= self._planned:
+            return spent > _OVERRUN * allowed + _SECONDS_TO_END
+        ran_a_mutant = any(entry.status not in (_WAITING, "NoCoverage") for entry in fresh)
+        return spent > _OVERRUN * allowed + 5 or (ran_a_mutant and spent > allowed)
 
     def _fresh(self) -> list[Entry]:
         if (file := scratch.open_result(self._events)) is None:

@@ -1,0 +1,49 @@
+"""The mutants that can decide a verdict. They are chosen by count, and judged whatever the time."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from greenproof.edits.view import ChangeView
+from greenproof.execution.variants.sample import fair_order
+from greenproof.model.record import Side
+from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
+
+MUTANTS_A_FUNCTION = 12  # enough to tell a score of 65% from a baseline of 90%
+
+
+def compared_with_baseline(mutants: Iterable[Mutant], with_baseline: Collection[str]) -> list[Mutant]:
+    """The first few of each function, in the files that have a baseline."""
+    taken: Counter[tuple[str, str]] = Counter()
+    chosen = []
+    for mutant in fair_order(mutant for mutant in mutants if mutant.path in with_baseline):
+        taken[mutant.path, mutant.function] += 1
+        if taken[mutant.path, mutant.function] <= MUTANTS_A_FUNCTION:
+            chosen.append(mutant)
+    return chosen
+
+
+def empties_a_changed_function(view: ChangeView, mutant: Mutant) -> bool:
+    """A function is changed if its code differs from base, not only its comments, layout or place."""
+    if mutant.operator != EMPTY_FUNCTION:
+        return False
+    edit = next((edit for edit in view.change.edits if edit.path == mutant.path), None)
+    if edit is None or edit.touched_lines.isdisjoint(range(mutant.line, mutant.end_line + 1)):
+        return False
+    source = view.source_file(Side.HEAD, mutant.path)
+    if source is None:
+        return _is_in_a_new_definition(view, mutant)
+    body = source.bodies.get(mutant.line)
+    old_sources = (view.source_file(Side.BASE, other.old_path) for other in view.change.edits)
+    return not any(body in old.bodies.values() for old in old_sources if old)
+
+
+def _is_in_a_new_definition(view: ChangeView, mutant: Mutant) -> bool:
+    """For a language whose functions' bodies cannot be compared apart from their signatures."""
+    old_shapes = {definition.shape for edit in view.code_edits for definition in edit.removed}
+    added = [definition for edit in view.code_edits if edit.path == mutant.path for definition in edit.added]
+    return any(
+        definition.code.kind != "class"
+        and definition.code.line <= mutant.line <= definition.code.last_line
+        and definition.shape not in old_shapes
+        for definition in added
+    )

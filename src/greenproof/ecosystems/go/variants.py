@@ -1,0 +1,11 @@
+"""Go's part in running variants."""
+
+import re
+
+from greenproof.ecosystems.go.overlay import open_overlay_route
+from greenproof.ecosystems.variants import VariantSupport
+
+VARIANTS = VariantSupport(
+    build_failure=re.compile(r"\[(build|setup) failed\]"),
+    fast_routes=open_overlay_route,
+)

@@ -1,0 +1,18 @@
+"""Rust's part in running variants."""
+
+import posixpath
+import re
+
+from greenproof.ecosystems.rust.cargo_mutants import cargo_mutants_for
+from greenproof.ecosystems.variants import VariantSupport, is_own_code
+
+
+def _is_under_test(path: str, text: str) -> bool:
+    return is_own_code(path, text) and posixpath.basename(path) != "build.rs"
+
+
+VARIANTS = VariantSupport(
+    is_under_test=_is_under_test,
+    build_failure=re.compile(r"could not compile"),
+    tool_for=cargo_mutants_for,
+)
