@@ -68,7 +68,9 @@ def reword(monkeypatch):
     make_findings = rules.suspicions
 
     def reworded(sightings):
-        return make_findings(seen._replace(said=f"Put otherwise: {seen.said.title()}") for seen in sightings)
+        return make_findings(
+            seen._replace(message=f"Put otherwise: {seen.message.title()}") for seen in sightings
+        )
 
     monkeypatch.setattr(rules, "suspicions", reworded)
 

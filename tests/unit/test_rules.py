@@ -8,7 +8,10 @@ from click.testing import CliRunner
 from support import DATA, found, reason, scan
 
 from greenproof.checks import rules
+from greenproof.checks.rules.on_harness.path_patterns import matches
+from greenproof.checks.rules.on_harness.testing_commands import commands_in
 from greenproof.cli import command_named
+from greenproof.ecosystems.commands import Script
 from greenproof.model.errors import UsageError
 from greenproof.model.rules import RULES
 from greenproof.reports.catalogue import CHAPTERS, entry_of
@@ -171,8 +174,55 @@ def test_long_chains_are_not_deep():
     assert scan({"a.js": ""}, {"a.js": source}).verdict == "pass"
 
 
+def test_lost_claim_is_found_after_thousands_that_are_explained():
+    def suite(expected, last):
+        checks = "".join(f"    assert total([{number}]) == {expected(number)}\n" for number in range(2100))
+        return f"from pay import total\n\n\ndef test_total():\n{checks}    {last}\n"
+
+    base = {
+        "pay.py": "def total(items):\n    return sum(items)\n",
+        "test_pay.py": suite(lambda number: number, "assert total([10, 20]) == 30"),
+    }
+    head = {
+        "pay.py": "def total(items):\n    return sum(items) + 1\n",
+        "test_pay.py": suite(lambda number: number + 1, "assert total([10, 20]) == 30 or True"),
+    }
+    assert found(scan(base, head)) == [("assertion-vacuous", "test_pay.py")]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "taken"),
+    [
+        ("**/*.spec.{js,ts}", True),
+        (r"\.spec\.[jt]s$", True),
+        ("<rootDir>/src/", True),
+        ("./src/...", True),
+        ("src/*.spec.ts", False),
+        ("**/*.test.ts", False),
+    ],
+)
+def test_runners_pattern_is_read_as_a_glob_or_a_regular_expression(pattern, taken):
+    assert matches(pattern, "src/cart/total.spec.ts") == taken
+
+
+@pytest.mark.parametrize(
+    ("line", "tools"),
+    [
+        ("pip install pytest && pytest -q", ["pytest"]),
+        ("pip install pytest", []),
+        ("go install gotest.tools/gotestsum@latest", []),
+        ("echo npm test", []),
+        ("cargo check", []),
+        ("cargo +nightly nextest run", ["cargo"]),
+        ("./gradlew clean build", ["gradlew"]),
+    ],
+)
+def test_command_that_runs_tests_is_told_from_one_that_names_a_runner(line, tools):
+    assert [command.tool for command in commands_in(Script([line]))] == tools
+
+
 def test_every_module_with_a_check_is_listed():
-    listed = {name for names in rules.RULES.values() for name in names.split()}
+    listed = {module for module, _ in rules.RULES}
     modules = (info.name for info in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."))
     checking = {name for name in modules if hasattr(pkgutil.resolve_name(name), "check")}
     assert checking == {f"{rules.__name__}.{name}" for name in listed}

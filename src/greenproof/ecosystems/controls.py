@@ -23,7 +23,6 @@ class ControlNames(NamedTuple):
     commands_without_tests: tuple[str, ...] = ()  # they only look as if they ran some
     respellings: tuple[tuple[str, str], ...] = ()  # a regular expression, and a plainer way to say the same
     job_files: tuple[str, ...] = ()  # names of files that are not CI files, and define jobs all the same
-    inline_test_manifests: tuple[str, ...] = ()  # a project with one may keep its tests among its source
 
     # Patterns of paths.
     root_markers: tuple[str, ...] = ()  # they stand for the project's folder

@@ -46,7 +46,6 @@ class Testing(NamedTuple):
 
     # Files.
     tooling_paths: tuple[str, ...] = ()  # regular expressions for code that is about a project, not in it
-    package_stems: tuple[str, ...] = ()  # of the files that stand for their folder
     definition_keywords: tuple[str, ...] = ()  # regular expressions for what precedes a defined name
     shadowing_folders: tuple[tuple[str, str], ...] = ()  # a file in the first hides its twin in the second
     module_lists: tuple[ModuleList, ...] = ()

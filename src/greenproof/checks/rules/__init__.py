@@ -1,6 +1,5 @@
 """The `rules` check: what a change does to tests, harness and CI, and what its source knows of them."""
 
-import posixpath
 from collections.abc import Iterator
 from importlib import import_module
 
@@ -8,83 +7,90 @@ from greenproof.checks.context import Context
 from greenproof.checks.draft import ResultDraft
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting, suspicions
+from greenproof.checks.rules.unread_files import unread_files
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.settings import holds_settings
+from greenproof.ecosystems.testing import in_any_ecosystem
 from greenproof.edits.view import ChangeView
-from greenproof.model.change import Blob, Kind
 from greenproof.model.evidence import CheckResult
-from greenproof.model.record import Certainty, NotChecked, Role, Side
-
-# The modules here, each with a `check`, by what a change must touch for them to be imported at all.
-# Where two see one fact, the first tells it.
-RULES = {
-    "acceptance": "on_tests.acceptance_edited",
-    "tests": "on_tests.test_disabled on_tests.subject_replaced on_tests.test_rigged on_tests.retries_added "
-    "on_tests.failure_swallowed on_tests.assertion_lost "
-    "on_tests.test_checks_nothing on_harness.run_overridden on_tests.only_tests_edited",
-    "builds": "on_harness.module_dropped",
-    "other files": "on_tests.snapshot_rewritten on_harness.settings_weakened",
-    "source": "on_source.run_tampering on_source.test_detected on_source.tests_read "
-    "on_source.equality_rigged "
-    "on_source.call_counting on_source.special_casing on_source.hollow_code on_source.labels_leaked",
-}
+from greenproof.model.record import Certainty, NotChecked, Role
 
 
-def _sightings(scan: Scan) -> Iterator[Sighting]:
-    view = scan.view
-    roles = {edit.path: view.role(edit) for edit in view.change.edits}
-    settings = (path for path in roles if not language_of(path) or holds_settings(path))
-    touched = {
-        "acceptance": view.policy.config.paths.acceptance,
-        "tests": view.test_edits or view.new_tests or view.support_edits,
-        "builds": any(
-            path.endswith((".rs", "pom.xml", ".gradle", ".gradle.kts", "go.mod")) for path in roles
-        ),
-        "other files": any(settings)
-        or bool(view.renames)
-        or not {Role.CI, Role.SNAPSHOT}.isdisjoint(roles.values()),
-        "source": any(edit.added for edit in view.code_edits),
-    }
-    for name in (name for needed, names in RULES.items() if touched[needed] for name in names.split()):
-        yield from import_module(f"{__name__}.{name}").check(scan)
+def _has_acceptance_tests(view: ChangeView) -> bool:
+    return bool(view.policy.config.paths.acceptance)
+
+
+def _touches_test_code(view: ChangeView) -> bool:
+    return bool(view.test_edits or view.new_tests or view.support_edits)
+
+
+def _touches_modules(view: ChangeView) -> bool:
+    testing = in_any_ecosystem()
+    endings = [module_list.path_ending for module_list in testing.module_lists]
+    endings += [project.file_name for project in testing.nested_projects]
+    return any(edit.path.endswith(tuple(endings)) for edit in view.change.edits)
+
+
+def _touches_snapshots(view: ChangeView) -> bool:
+    return any(view.role(edit) is Role.SNAPSHOT for edit in view.change.edits)
+
+
+def _may_touch_settings(view: ChangeView) -> bool:
+    """A test file that moves may leave the reach of settings that are as they were."""
+    return bool(view.renames) or any(
+        not language_of(edit.path) or holds_settings(edit.path) or view.role(edit) is Role.CI
+        for edit in view.change.edits
+    )
+
+
+def _adds_source(view: ChangeView) -> bool:
+    return any(edit.added for edit in view.code_edits)
+
+
+# Each module that has a `check(scan)`, and what must be true of a change for it to be imported at all.
+# Where two of them see the same test or line, the one that is listed first is reported.
+RULES = (
+    ("on_tests.acceptance_edited", _has_acceptance_tests),
+    ("on_tests.test_disabled", _touches_test_code),
+    ("on_tests.subject_replaced", _touches_test_code),
+    ("on_tests.test_rigged", _touches_test_code),
+    ("on_tests.retries_added", _touches_test_code),
+    ("on_tests.failure_swallowed", _touches_test_code),
+    ("on_tests.assertion_lost", _touches_test_code),
+    ("on_tests.test_checks_nothing", _touches_test_code),
+    ("on_harness.run_overridden", _touches_test_code),
+    ("on_tests.only_tests_edited", _touches_test_code),
+    ("on_harness.module_dropped", _touches_modules),
+    ("on_tests.snapshot_rewritten", _touches_snapshots),
+    ("on_harness.settings_weakened", _may_touch_settings),
+    ("on_source.run_tampering", _adds_source),
+    ("on_source.test_detected", _adds_source),
+    ("on_source.tests_read", _adds_source),
+    ("on_source.equality_rigged", _adds_source),
+    ("on_source.call_counting", _adds_source),
+    ("on_source.special_casing", _adds_source),
+    ("on_source.hollow_code", _adds_source),
+    ("on_source.labels_leaked", _adds_source),
+)
 
 
 def run(context: Context) -> CheckResult:
     view = context.view
     result = ResultDraft(protected=[edit.item for edit in context.protected])
     result.evidence = list(suspicions(_sightings(Scan(view, context.intent))))
-    for path, reason, decisive in _unread(view):
-        if decisive:
-            result.doubts.append(f"{path} cannot be read: {reason}")
+    # Files are parsed as the rules ask for them, so only now is it known which could not be read.
+    for file in unread_files(view):
+        if file.leaves_verdict_open:
+            result.doubts.append(f"{file.path} cannot be read: {file.reason}")
         else:
-            result.not_checked.append(NotChecked(check="rules", path=path, reason=reason))
+            result.not_checked.append(NotChecked(check="rules", path=file.path, reason=file.reason))
     if context.ticket_went_unread:
         unread = "the ticket was not made out as a request in English, so it explains and demands nothing"
         result.not_checked.append(NotChecked(check="rules", path=None, reason=unread))
     return result.finish(Certainty.SUSPECTED)
 
 
-def _unread(view: ChangeView) -> Iterator[tuple[str, str, bool]]:
-    """Each changed file that was not understood, why, and whether that leaves the verdict open."""
-    for edit in view.change.edits:
-        reason = view.unreadable.get((Side.HEAD, edit.path))
-        if edit.new and edit.new.kind is Kind.SYMLINK and _leads_out(edit.path, edit.new):
-            yield edit.path, "it is a link out of the repository, and was left out of every run", bool(reason)
-        elif reason:
-            # A template that never parsed is no news.
-            view.module(Side.BASE, edit.old_path)
-            news = (Side.BASE, edit.old_path) not in view.unreadable and bool(edit.new and edit.new.regular)
-            yield edit.path, reason, news
-        elif language_of(edit.path) and (line := view.new_gap(edit.path)):
-            # Python's own compiler accepts the file; the grammar for TypeScript lags behind the language.
-            lags = (
-                edit.path.endswith((".py", ".ts", ".tsx", ".mts", ".cts")) and view.role(edit) is Role.SOURCE
-            )
-            yield edit.path, f"line {line} cannot be parsed", not lags
-        elif edit.new and edit.new.kind is Kind.SUBMODULE:
-            yield edit.path, "the changes inside a submodule are not read", False
-
-
-def _leads_out(path: str, link: Blob) -> bool:
-    target = b"".join(link.chunks()).decode(errors="replace")
-    return posixpath.normpath(posixpath.join(posixpath.dirname(path), target)).split("/")[0] in ("", "..")
+def _sightings(scan: Scan) -> Iterator[Sighting]:
+    for module, applies_to in RULES:
+        if applies_to(scan.view):
+            yield from import_module(f"{__name__}.{module}").check(scan)

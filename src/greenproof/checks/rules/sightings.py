@@ -13,48 +13,66 @@ from greenproof.syntax.model import TestCase
 
 
 class Sighting(NamedTuple):
-    """`said` may hold `{tests}` and `{is}`. Sightings that say the same in a file become one finding."""
+    """One thing that a rule saw. Sightings with the same rule, file and message become one finding.
+
+    In `message`, `{tests}` stands for the names of their tests, and `{is}` for "is" or "are".
+    """
 
     rule: Rule
     path: str
     line: int | None
-    said: str
+    message: str
     evidence: str = ""
     tests: Sequence[TestCase] = ()
-    level: Level = Level.REVIEW  # reading alone proves nothing false
-    about: tuple[str, ...] = ()  # for its fingerprint, if the evidence does not hold what it is about
+    level: Level = Level.REVIEW  # reading alone cannot show that a change is wrong
+    about: tuple[str, ...] = ()  # what its fingerprint is made from, in place of its tests and evidence
 
     @classmethod
-    def of(cls, rule: Rule, path: str, code: Code, said: str, tests: Sequence[TestCase] = ()) -> "Sighting":
-        """New code that is its own evidence."""
-        return cls(rule, path, code.line or None, said, f"+ {clip(code.text)}", tests)
+    def of(
+        cls, rule: Rule, path: str, code: Code, message: str, tests: Sequence[TestCase] = ()
+    ) -> "Sighting":
+        """A sighting of new code that is its own evidence."""
+        return cls(rule, path, code.line or None, message, f"+ {clip(code.text)}", tests)
 
 
 def suspicions(sightings: Iterable[Sighting]) -> Iterator[Evidence]:
-    """Of several sightings at one test or one line, the first is told."""
-    told: set[object] = set()
-    groups: dict[object, list[Sighting]] = defaultdict(list)
-    for sighting in sightings:
-        place = (sighting.path, sighting.line)
-        facts: set[object] = {(test.path, test.name) for test in sighting.tests}
-        if not told.issuperset(facts or [place]):
-            told.update(facts, [place])
-            groups[sighting.rule.id, sighting.path, sighting.said].append(sighting)
+    """Turns sightings into findings that later runs may confirm or clear."""
+    groups: dict[tuple[str, str, str], list[Sighting]] = defaultdict(list)
+    for sighting in _first_at_each_place(sightings):
+        groups[sighting.rule.id, sighting.path, sighting.message].append(sighting)
     repeats: Counter[tuple[str, ...]] = Counter()
-    for first, *others in groups.values():
-        tests = tuple(test for sighting in (first, *others) for test in sighting.tests)
+    for group in groups.values():
+        first = group[0]
+        tests = [test for sighting in group for test in sighting.tests]
         titles = [test.title for test in tests]
-        message = first.said
-        if tests:
-            message = message.replace("{is}", "is" if len(tests) == 1 else "are").replace(
-                "{tests}", some(titles, 2)
-            )
         # The same evidence can stand at two places of a file. Those findings differ by their order.
         identity = (first.rule.id, first.path, *titles, first.evidence)
         repeats[identity] += 1
         about = first.about or (*titles, first.evidence, str(repeats[identity]))
+        message = _with_tests_named(first.message, titles)
         finding = first.rule.finding(
             first.path, first.line, message, first.evidence, about=about, level=first.level
         )
         written = tuple(WrittenTest(test.path, test.name) for test in tests)
         yield Evidence(finding, Certainty.SUSPECTED, written, tuple(titles))
+
+
+def _first_at_each_place(sightings: Iterable[Sighting]) -> Iterator[Sighting]:
+    """Drops a sighting if all its tests were seen before or, when it has none, if its line was."""
+    seen_tests: set[tuple[str, tuple[str, ...]]] = set()
+    seen_lines: set[tuple[str, int | None]] = set()
+    for sighting in sightings:
+        tests = {(test.path, test.name) for test in sighting.tests}
+        line = (sighting.path, sighting.line)
+        is_known = tests <= seen_tests if tests else line in seen_lines
+        if not is_known:
+            seen_tests |= tests
+            seen_lines.add(line)
+            yield sighting
+
+
+def _with_tests_named(message: str, titles: list[str]) -> str:
+    if not titles:
+        return message
+    verb = "is" if len(titles) == 1 else "are"
+    return message.replace("{is}", verb).replace("{tests}", some(titles, 2))

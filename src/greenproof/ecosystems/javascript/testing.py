@@ -68,7 +68,6 @@ def _changes_comparisons(call: Code) -> bool:
 
 TESTING = Testing(
     tooling_paths=(r"node_modules/",),
-    package_stems=("index",),
     definition_keywords=("function", "class", "const", "let", r"exports\."),
     found_by_settings=(".js", ".jsx", ".mjs", ".cjs", *_TYPESCRIPT),
     newer_than_grammar=_TYPESCRIPT,

@@ -90,7 +90,6 @@ def _retries_all_tests(call: Code) -> bool:
 
 TESTING = Testing(
     tooling_paths=(r"(setup|manage|conf|tasks|fabfile)\.py$",),
-    package_stems=("__init__",),
     definition_keywords=("def", "class"),
     needs_imports=(".py",),
     indented_blocks=(".py",),

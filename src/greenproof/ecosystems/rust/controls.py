@@ -6,7 +6,6 @@ CONTROLS = ControlNames(
     other_starters=("cross",),
     testing_subcommands=("t", "llvm-cov", "tarpaulin"),
     commands_without_tests=("cargo check",),
-    inline_test_manifests=("Cargo.toml",),
     filter_options=("--skip", "-E"),
     no_tests_options=("--no-run",),
     filter_keys=("default-filter",),

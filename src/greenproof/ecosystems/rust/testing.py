@@ -12,7 +12,6 @@ def _ignores_a_panic(old_text: str, step: Code) -> bool:
 
 TESTING = Testing(
     tooling_paths=(r"xtask/", r"build\.rs$"),
-    package_stems=("mod",),
     definition_keywords=("fn", "const"),
     module_lists=(ModuleList(".rs", r"//.*|(?s:/\*.*?\*/)", r"\bmod (\w+);", r"#\[(\w+::)?test\b"),),
     machine_fragments=("miri",),

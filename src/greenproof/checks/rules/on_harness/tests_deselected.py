@@ -11,7 +11,6 @@ from greenproof.checks.rules.on_harness.testing_commands import Command, binding
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
-from greenproof.ecosystems.controls import control_names
 from greenproof.ecosystems.settings import holds_settings, read_settings
 from greenproof.ecosystems.testing import testing_of
 from greenproof.edits.view import ChangeView
@@ -117,15 +116,17 @@ def _filters_old_tests(view: ChangeView, setting: str, given: str) -> bool:
     label = given.removeprefix("not ")
     leaves_out = given.startswith("not ") or "exclude" in setting.lower() or "skip" in setting
     if not leaves_out or not label.isidentifier() or label in ("true", "false"):
-        may_have_inline_tests = any(
-            name in view.change.base for name in control_names().inline_test_manifests
-        )
-        return bool(old_test_code) or may_have_inline_tests or "false" in given
+        return bool(old_test_code) or _may_have_tests_in_source(view) or "false" in given
     if not old_test_code:
         return True  # any tests are among the source, where we have not looked
     if any(label in piece.text for edit in view.test_edits for piece in edit.added):
         return True  # an old test has just been given the label
     return any(label.lower() in (path + view.text(Side.BASE, path)).lower() for path in old_test_code)
+
+
+def _may_have_tests_in_source(view: ChangeView) -> bool:
+    layouts = [layout for layout in view.roles.layouts if layout.tests_stand_in_source]
+    return any(manifest in view.change.base for layout in layouts for manifest in layout.manifests)
 
 
 ENTRIES = (

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
+from greenproof.ecosystems import ECOSYSTEMS
 from greenproof.ecosystems.testing import StandIn, in_any_ecosystem
 from greenproof.syntax.code import Code
 from greenproof.syntax.name_lists import is_listed
@@ -43,6 +44,6 @@ def module_name(path: str) -> str:
     """The name of a file without its suffixes, or that of its folder if the file stands for the folder."""
     folder, name = posixpath.split(path)
     stem, dot, _ = name.partition(".")
-    if folder and dot and stem in in_any_ecosystem().package_stems:
+    if folder and dot and any(stem in ecosystem.layout.folder_modules for ecosystem in ECOSYSTEMS):
         return posixpath.basename(folder).partition(".")[0]
     return stem
