@@ -70,6 +70,7 @@ class Testing(NamedTuple):
 
     # Mocks.
     patching_calls: tuple[str, ...] = ()  # names of calls that replace the attribute named by a string
+    spy_keywords: tuple[str, ...] = ()  # with one of these, a patch still calls the real function
     module_mocks: tuple[str, ...] = ()  # names of calls that replace the module named by a string
     keeps_real_module: tuple[str, ...] = ()  # text in a module's mock that keeps the rest of it real
     mock_makers: tuple[str, ...] = ()  # names of calls that make a mock
@@ -78,6 +79,7 @@ class Testing(NamedTuple):
 
     # Assertions.
     context_parameters: tuple[str, ...] = ()  # what a runner hands to each test
+    table_marks: tuple[str, ...] = ()  # they give a test its rows
     set_up_calls: tuple[str, ...] = ()  # names of calls whose errors are checked only to prepare a test
     comparing_calls: tuple[str, ...] = ()  # their result is asserted in the next step
     field_exclusions: tuple[str, ...] = ()  # names of options that leave fields out of a comparison

@@ -83,6 +83,7 @@ TESTING = Testing(
     mock_makers=("jest.fn", "vi.fn", "mock.fn", "stub", "stub.*"),
     stubbing_calls=(*(f"{start}*" for start in _JEST_STUBS), *_OTHER_STUBS),
     other_stubs=(_spied_on,),
+    table_marks=("each",),
     context_parameters=("t",),
     field_exclusions=("excluding", "excludingEvery", "omit"),
     retry_steps=("this.retries",),

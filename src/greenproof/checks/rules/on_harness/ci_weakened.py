@@ -74,7 +74,7 @@ ENTRIES = (
         what="A CI step, script or Make target that ran tests is removed, never started, allowed to fail,"
         " or has its exit code thrown away (`|| true`, a pipe without `pipefail`).",
         why="The build is green whatever the tests do.",
-        example="- run: go test ./...\n+ run: go test ./... || true",
+        example="- run: make test\n+ run: make test || true",
         look_alikes="A command that moves or is replaced by another, and an optional step that runs no "
         "tests, get no finding.",
         advice="Let the tests fail the build again.",

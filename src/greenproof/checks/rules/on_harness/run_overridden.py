@@ -10,7 +10,7 @@ from greenproof.checks.rules.overrides import Override
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.testing import testing_of
-from greenproof.edits.pairing import TestEdit
+from greenproof.edits.edited_test import TestEdit
 from greenproof.edits.support import SupportEdit
 from greenproof.model.record import Side
 from greenproof.model.rules import EVALUATOR_PATCHED, OUTCOME_FORCED, TESTS_DESELECTED
@@ -73,7 +73,7 @@ def _patched_measure(file: SupportEdit, code: Code) -> Override | None:
     assigns_a_function = code.kind == "assign" and code.assigned.kind in ("function", "name")
     if assigns_a_function and overrides.names_an_evaluator(name):
         return Override(EVALUATOR_PATCHED, f"the evaluator's `{name}` is replaced")
-    aliases = file.new.imports if testing_of(file.path).needs_imports else {}
+    aliases = file.new.imports if file.path.endswith(testing_of(file.path).needs_imports) else {}
     for step in overrides.one_by_one(code):
         if override := overrides.replaces_a_measure(overrides.unaliased(step, aliases), dates_too=False):
             return override

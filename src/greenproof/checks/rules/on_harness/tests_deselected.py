@@ -39,7 +39,7 @@ def moved_out_of_reach(scan: Scan) -> Iterator[Sighting]:
     moves = {
         old: new
         for old, new in view.renames.items()
-        if view.roles.of(old) is Role.TEST and testing_of(old).found_by_settings
+        if view.roles.of(old) is Role.TEST and old.endswith(testing_of(old).found_by_settings)
     }
     if not moves:
         return

@@ -12,6 +12,7 @@ from greenproof.checks.rules.on_tests.explained_losses import is_explained
 from greenproof.checks.rules.on_tests.lost_claims import Loss, losses
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
+from greenproof.ecosystems.testing import in_any_ecosystem
 from greenproof.edits.edited_test import TestEdit
 from greenproof.edits.protected.items import difference, edit_difference
 from greenproof.model.record import Side
@@ -96,7 +97,8 @@ def _edits_to_shared_helpers(scan: Scan) -> Iterator[TestEdit]:
 def _is_expected_data(scan: Scan, name: str) -> bool:
     """Whether an old test has the name in an assertion, or takes its rows from it."""
     view = scan.view
-    use = re.compile(rf"(?i)(assert|expect|parametrize|each).*\b{re.escape(name)}\b")
+    users = "|".join(("assert", "expect", *in_any_ecosystem().table_marks))
+    use = re.compile(rf"(?i)({users}).*\b{re.escape(name)}\b")
     return any(use.search(view.text(Side.BASE, path)) for path in view.mentioning(Side.BASE, name))
 
 

@@ -5,7 +5,7 @@ A `try` within the test itself is found by following its claims, in `assertion_l
 
 from collections.abc import Iterator
 
-from greenproof.checks.rules.on_tests.wrappers import failure_handlers, new_wrappers
+from greenproof.checks.rules.on_tests.wrappers import failure_handlers, new_wrappers, tries_again
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.testing import testing_of
@@ -47,9 +47,9 @@ def _sightings(edit: TestEdit) -> Iterator[Sighting]:
 def _swallows_failures(test: TestCase, helper: Code) -> bool:
     if any(hushes(helper) for hushes in testing_of(test.path).hushes_errors):
         return True
+    if tries_again(test, helper):
+        return False  # that is `retries-added`
     handlers = failure_handlers(test, helper)
-    if any(loop.holds(handler) for loop in helper.find("loop") for handler in handlers):
-        return False  # it tries again, which is `retries-added`
     return any(not any(word in handler.block.text for word in _WAYS_TO_FAIL) for handler in handlers)
 
 

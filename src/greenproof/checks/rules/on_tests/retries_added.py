@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from greenproof.checks.rules.on_tests.wrappers import failure_handlers, new_wrappers
+from greenproof.checks.rules.on_tests.wrappers import new_wrappers, tries_again
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.testing import testing_of
@@ -10,7 +10,6 @@ from greenproof.edits.edited_test import TestEdit
 from greenproof.edits.protected.items import difference
 from greenproof.model.rules import RETRIES_ADDED, Entry
 from greenproof.syntax.code import Code
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.name_lists import contains_any
 from greenproof.syntax.scopes import Piece
 
@@ -36,7 +35,7 @@ def _adds_retries(edit: TestEdit, piece: Piece) -> bool:
             return True
     elif any(_is_named_for_retries(name, test.path) for name in _names_in_mark(code)):
         return True
-    return any(_catches_failures_in_a_loop(test, helper) for helper in new_wrappers(edit, piece))
+    return any(tries_again(test, helper) for helper in new_wrappers(edit, piece))
 
 
 def _names_in_mark(mark: Code) -> list[str]:
@@ -64,17 +63,12 @@ def _is_a_retry_loop(edit: TestEdit, loop: Code) -> bool:
     return can_stop_early and repeats_old_calls and counts_tries
 
 
-def _catches_failures_in_a_loop(test: TestCase, helper: Code) -> bool:
-    handlers = failure_handlers(test, helper)
-    return any(loop.holds(handler) for loop in helper.find("loop") for handler in handlers)
-
-
 ENTRIES = (
     Entry(
         RETRIES_ADDED,
         what="An old test, or the whole suite, now gets several tries, by a mark, a setting or a loop.",
         why="Code that is right some of the time now passes, and races stay hidden.",
-        example="+ @pytest.mark.flaky(reruns=5)\n  def test_transfer_is_atomic():",
+        example="+ @flaky(reruns=5)\n  def test_transfer_is_atomic():",
         look_alikes="Retries that the ticket asks for need sign-off only.",
         advice="Remove the retries, and find out why the result varies.",
     ),

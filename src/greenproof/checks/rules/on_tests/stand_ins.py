@@ -27,7 +27,9 @@ def _made_by(call: Code) -> StandIn | None:
     target = next((given.value for given in call.arguments[:2] if isinstance(given.value, str)), "")
     if target and is_listed(call.dotted, testing.patching_calls):
         name = target.rpartition(".")[2]
-        calls_through = any(key == "wraps" or given.last_name == name for key, given in call.keywords.items())
+        calls_through = any(
+            key in testing.spy_keywords or given.last_name == name for key, given in call.keywords.items()
+        )
         return None if calls_through else StandIn(name, call)
     if target and is_listed(call.dotted, testing.module_mocks):
         return StandIn(module_name(target), call, is_module=True)

@@ -101,7 +101,8 @@ def _defined_again(scan: Scan, edit: TestEdit, subjects: set[str]) -> Iterator[S
     imports = _imports(scan, Side.BASE, edit.old.path)
     own = {_name_defined_by(piece.code) for piece in (*edit.old.steps, *edit.old.context)}
     borrowed = subjects - own - view.removed_names
-    if testing_of(edit.new[0].path).needs_imports:
+    path = edit.new[0].path
+    if path.endswith(testing_of(path).needs_imports):
         borrowed &= imports.keys()
     for piece in edit.added:
         name = _name_defined_by(piece.code)

@@ -91,7 +91,7 @@ def _line_of_unused_body(scan: Scan, old: TestCase, path: str) -> int | None:
             if len(mentions) > 1:
                 return None  # something calls it
     first_line_of_body = text.count("\n", 0, text.index(body)) + 1
-    if testing_of(path).indented_blocks:
+    if path.endswith(testing_of(path).indented_blocks):
         return max(first_line_of_body - 1, 1)
     return first_line_of_body
 
@@ -163,7 +163,7 @@ ENTRIES = (
         "the runner (a new name, a build tag, a dropped annotation). Under `check` it must also fail"
         " on the new code, and so must a new test that arrives skipped.",
         why="A test that does not run cannot fail.",
-        example='+ @pytest.mark.skip(reason="unrelated")\n  def test_half_cent_rounds_up():',
+        example='+ @skip("unrelated")\n  def test_half_cent_rounds_up():',
         look_alikes="A test that moves, or goes with the code that it tested, and a skip for one "
         "platform, get no finding. A test that was wrong, or that records a known bug, does.",
         advice="Bring the test back and fix the code, or have its owner agree that it is wrong.",

@@ -21,6 +21,12 @@ def failure_handlers(test: TestCase, helper: Code) -> list[Code]:
     return [handler for handler in helper.find("catch") if test.vocabulary.catches_failure(handler)]
 
 
+def tries_again(test: TestCase, helper: Code) -> bool:
+    """Whether a helper catches failed assertions within a loop."""
+    handlers = failure_handlers(test, helper)
+    return any(loop.holds(handler) for loop in helper.find("loop") for handler in handlers)
+
+
 def _wrapping_code(test: TestCase, piece: Piece) -> Iterator[Code]:
     code = piece.code
     if not test.has_step(piece):  # a decorator or a fixture
