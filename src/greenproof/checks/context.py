@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from greenproof.checks.options import Options
-from greenproof.ecosystems import can_mutate, language_of
+from greenproof.ecosystems import is_traced, language_of
 from greenproof.edits.protected import protected_edits
 from greenproof.edits.protected.items import ProtectedEdit
 from greenproof.edits.view import ChangeView
@@ -75,12 +75,14 @@ class Context:
         if not self.options.mutate_all:
             return []
         places = self.options.mutate_paths or ("",)
-        return [path for path in self.view.source_files if any(inside(path, place) for place in places)]
+        return [
+            path for path in self.view.traced_source_files if any(inside(path, place) for place in places)
+        ]
 
     @cached_property
     def watched(self) -> "Lines":
         """The first lines of the statements whose tests we need to know."""
-        wanted = {edit.path: edit.touched_lines for edit in self.view.source_edits}
+        wanted = {edit.path: edit.touched_lines for edit in self.view.traced_source_edits}
         watched = {}
         for path in dict.fromkeys([*wanted, *self.whole_files]):
             source = self.view.source_file(Side.HEAD, path)
@@ -107,11 +109,7 @@ class Context:
         if self.options.mutate_all:
             places = self.options.mutate_paths or ("",)
             for path in change.head:
-                if (
-                    language_of(path)
-                    and not can_mutate(path)
-                    and any(inside(path, place) for place in places)
-                ):
+                if language_of(path) and not is_traced(path) and any(inside(path, place) for place in places):
                     paths.append(path)
         return paths
 

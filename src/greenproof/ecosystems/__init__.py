@@ -49,8 +49,10 @@ def dotted_module(path: str) -> str:
     return _MODULE_ENDING.sub("", path, count=1).replace("/", ".").strip(".")
 
 
-def can_mutate(path: str) -> bool:
-    return language_of(path) == "python"
+def is_traced(path: str) -> bool:
+    """Whether a run can tell which test ran which of the file's statements."""
+    ecosystem = ecosystem_of(path)
+    return ecosystem is not None and ecosystem.can(Capability.TRACES_STATEMENTS)
 
 
 def _reader_of(path: str) -> Ecosystem:
@@ -88,8 +90,5 @@ def editing_of(path: str) -> "Editing":
 
 
 def read_source(path: str, data: bytes) -> SourceFile:
-    """For a file that we `can_mutate`. Raises `Unreadable`."""
-    from greenproof.ecosystems.python.source import PythonSource
-    from greenproof.ecosystems.python.syntax import Parsed
-
-    return PythonSource(Parsed(path, data))
+    """For a file that `is_traced`. Raises `Unreadable`."""
+    return _reader_of(path).read_source(path, data)

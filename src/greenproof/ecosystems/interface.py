@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.variants import VariantSupport
     from greenproof.syntax.editing import Editing
     from greenproof.syntax.faults import Faults
-    from greenproof.syntax.model import Module, TestFile
+    from greenproof.syntax.model import Module, SourceFile, TestFile
     from greenproof.syntax.vocabulary import Vocabulary
 
 
@@ -61,6 +61,11 @@ class Ecosystem:
     def read_tests(self, module: "Module") -> "TestFile":
         tests: TestFile = self._part("tests").read_tests(module)
         return tests
+
+    def read_source(self, path: str, data: bytes) -> "SourceFile":
+        """A file by its statements, for an ecosystem that `TRACES_STATEMENTS`. Raises `Unreadable`."""
+        source: SourceFile = self._part("source").read_source(path, data)
+        return source
 
     def faults_in(self, module: "Module", data: bytes) -> "Faults":
         """`data` is the content that `module` was read from."""

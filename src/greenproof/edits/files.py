@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cache, cached_property
 
 from greenproof import ecosystems
-from greenproof.ecosystems import can_mutate, language_of
+from greenproof.ecosystems import is_traced, language_of
 from greenproof.edits.code_edits import SourceDefinition
 from greenproof.edits.parse_cache import ParseCache, ParsedFile
 from greenproof.model.change import Change, FileEdit, Tree
@@ -104,8 +104,9 @@ class ChangeFiles:
         return None
 
     def _source_file(self, side: Side, path: str) -> SourceFile | None:
+        """A file by its statements. None if it is absent or unreadable, or if no run can trace it."""
         blob = self.tree(side).get(path)
-        if blob and can_mutate(path):
+        if blob and is_traced(path):
             with self.reading(side, path):
                 return ecosystems.read_source(path, blob.read())
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from greenproof.ecosystems import can_mutate, language_of
+from greenproof.ecosystems import is_traced, language_of
 from greenproof.ecosystems.settings import holds_settings
 from greenproof.edits.changed_tests import ChangedTests
 from greenproof.edits.code_edits import CodeEdit
@@ -85,16 +85,16 @@ class ChangeView(ChangeFiles):
                 yield f"{edit.path} {self.text(Side.HEAD, edit.path)}"
 
     @cached_property
-    def source_edits(self) -> list[FileEdit]:
-        """Edits that leave source in a language that we mutate."""
-        edits = (edit for edit in self.change.edits if edit.new and can_mutate(edit.path))
+    def traced_source_edits(self) -> list[FileEdit]:
+        """The edits that leave source whose statements a run can trace."""
+        edits = (edit for edit in self.change.edits if edit.new and is_traced(edit.path))
         return [edit for edit in edits if self.roles.of(edit.path) is Role.SOURCE]
 
     @cached_property
-    def source_files(self) -> list[str]:
-        """All of head's source in a language that we mutate."""
+    def traced_source_files(self) -> list[str]:
+        """All of head's source whose statements a run can trace."""
         return sorted(
-            path for path in self.change.head if can_mutate(path) and self.roles.of(path) is Role.SOURCE
+            path for path in self.change.head if is_traced(path) and self.roles.of(path) is Role.SOURCE
         )
 
     def others_mentioning(self, path: str, name: str) -> set[str]:

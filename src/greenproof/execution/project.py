@@ -79,7 +79,7 @@ class ProjectRuns:
     def source_edits(self) -> list[FileEdit]:
         """The edits to source in the project's language."""
         if self.setting.runs_language("python"):
-            return self.view.source_edits
+            return self.view.traced_source_edits
         own = (edit.edit for edit in self.view.code_edits if edit.changes_behaviour and edit.new)
         return [e for e in own if language_of(e.path) == self.setting.language and inside(e.path, self.root)]
 
@@ -276,7 +276,7 @@ class ProjectRuns:
         reach = self.reach
         if reach is None:
             return tests
-        for edit in self.view.source_edits:
+        for edit in self.view.traced_source_edits:
             if source := self.view.source_file(Side.HEAD, edit.path):
                 for line in source.statement_lines(edit.touched_lines, entries=False):
                     tests.update(reach.tests.get((edit.path, line), ()))

@@ -73,7 +73,7 @@ def of_coverage(view: ChangeView, projects: Sequence[ProjectRuns]) -> list[FileC
     if not reaches:
         return None
     coverage = []
-    for edit in view.source_edits:
+    for edit in view.traced_source_edits:
         source = view.source_file(Side.HEAD, edit.path)
         lines = sorted(source.statement_lines(edit.added_lines, entries=False)) if source else []
         covered = {line for line in lines if any((edit.path, line) in reach for reach in reaches)}

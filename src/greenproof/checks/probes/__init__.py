@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def run(context: Context, suspicions: Suspicions) -> CheckResult:
     result = ResultDraft(skipped="no Python source changed")
-    if not context.view.source_edits:
+    if not context.view.traced_source_edits:
         return result.finish(Certainty.SHOWN)
     from greenproof.checks.probes.choosing import changed_lines, run_only_in_subprocesses, tests_to_probe
     from greenproof.execution.probe_runs import CAN_FORK

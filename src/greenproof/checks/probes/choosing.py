@@ -23,7 +23,7 @@ _MOST_FILES = 4  # for one function; each is imported anew for each variation
 def changed_lines(context: Context) -> Lines:
     """In source whose behaviour may have changed. The readers of a changed constant count as changed."""
     paths = {edit.path for edit in context.view.code_edits if edit.changes_behaviour}
-    edits = [edit for edit in context.view.source_edits if edit.path in paths and edit.hunks]
+    edits = [edit for edit in context.view.traced_source_edits if edit.path in paths and edit.hunks]
     plain = {edit.path for edit in context.view.code_edits if _only_sets_values(edit)}
     changed = {}
     for edit in edits:

@@ -97,7 +97,8 @@ def _finding(study: Study, test: TestId, place: Place, told: list[str], *, inher
 def _base_looks(study: Study) -> bool:
     view = study.view
     return any(
-        _LOOKS.search(view.text(Side.BASE, view.old_paths.get(path, path))) for path in view.source_files
+        _LOOKS.search(view.text(Side.BASE, view.old_paths.get(path, path)))
+        for path in view.traced_source_files
     )
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from greenproof.checks.probes.study import Study, evidence
-from greenproof.ecosystems import can_mutate
+from greenproof.ecosystems import is_traced
 from greenproof.ecosystems.python.probing import Opened
 from greenproof.ecosystems.runner import TestId
 from greenproof.model.record import Finding, Role, Side
@@ -51,7 +51,7 @@ def _is_the_tests_own(study: Study, opened: Opened, read_by_tests: set[str]) -> 
         return False
     folder = posixpath.dirname(path)
     beside = (
-        other for other in study.view.change.head if posixpath.dirname(other) == folder and can_mutate(other)
+        other for other in study.view.change.head if posixpath.dirname(other) == folder and is_traced(other)
     )
     among_tests = folder and {roles.of(other) for other in beside} - {Role.HARNESS} == {Role.TEST}
     return bool(among_tests or _ANSWERS.search(path))

@@ -215,7 +215,7 @@ class _Judge:
 
     def _unmeasured(self) -> Judged | None:
         """A figure for the Python in a delivery says nothing of its other code."""
-        paths = {edit.path for edit in self._context.view.source_edits}
+        paths = {edit.path for edit in self._context.view.traced_source_edits}
         others = [
             file.path
             for file in self._record.change.files

@@ -28,7 +28,11 @@ _HEADER = (
 def harden(context: Context, judge: Judge, concern: str, most: int) -> Hardening:
     """Raises `GreenproofError` if the suite cannot be run in the sandbox, or is not green."""
     view = context.view
-    paths = context.whole_files if context.options.mutate_all else [edit.path for edit in view.source_edits]
+    paths = (
+        context.whole_files
+        if context.options.mutate_all
+        else [edit.path for edit in view.traced_source_edits]
+    )
     spared = view.policy.globs(view.policy.config.paths.no_mutation)
     paths = [path for path in paths if path.endswith(".py") and path not in spared]
     if not paths:

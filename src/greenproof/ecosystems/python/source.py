@@ -119,3 +119,8 @@ class PythonSource:
     def accepts(self, mutant: Mutant) -> bool:
         # Where this interpreter is too old for the file itself, it cannot judge the mutant.
         return not syntax_fault(self._faults.mutated_text(mutant)) or bool(self._parsed.fault)
+
+
+def read_source(path: str, data: bytes) -> SourceFile:
+    """Raises `Unreadable`."""
+    return PythonSource(Parsed(path, data))
