@@ -13,7 +13,8 @@ from team import SKIPPED, TEST
 
 from greenproof.checks.options import Options
 from greenproof.commands import audit, batch
-from greenproof.commands.audit import acceptance, history, reports, standing
+from greenproof.commands.audit import acceptance, findings_at_tip, history, reports
+from greenproof.commands.audit.criteria import Criteria, criteria_in
 from greenproof.commands.audit.summary import rate
 from greenproof.commands.batch import clones, lines, tasks
 from greenproof.model.errors import UsageError
@@ -102,7 +103,9 @@ def test_finding_is_followed_to_the_tip(repo, later, stands):
     base = repo.commit({**CALC, "test_calc.py": TEST + other})
     head = repo.commit({"test_calc.py": SKIPPED["test_calc.py"] + other})
     with clones.opened(str(repo.root)) as clone:
-        answer = standing.look(clone, tasks.Task(str(repo.root), base, head, SCAN, tip=repo.commit(later)))
+        answer = findings_at_tip.look(
+            clone, tasks.Task(str(repo.root), base, head, SCAN, tip=repo.commit(later))
+        )
     assert list(answer.at_tip.values()) == stands
 
 
@@ -213,27 +216,87 @@ def test_what_was_not_measured_is_unknown_and_open_acceptance_tests_are_unmet(re
     policy = {"greenproof.toml": '[paths]\nacceptance = ["test_calc.py"]\n'}
     repo.commit(CALC | policy)
     repo.commit({"notes.txt": "Done."})
-    criteria = acceptance.Criteria(waive=("mutation", "coverage"))
+    criteria = Criteria(waive=("mutation", "coverage"))
     method = tasks.Method(options=Options(python=str(repo.python)))
     result = acceptance.judge(str(repo.root), "HEAD~1..", criteria, method, quiet)
     states = {it.name: it.status for it in result.results}
     assert (states["held-out"], states["gap"], states["acceptance-tests"]) == ("unknown", "unknown", "unmet")
 
 
+HALF_PROVEN = {
+    "shop.py": "def fee():\n    return 1\n\n\ndef label():\n    return 'shop'\n",
+    "test_shop.py": "from shop import fee\n\n\ndef test_fee():\n    assert fee() == 1\n",
+}
+
+
+def test_deep_audit_reports_the_proven_share_in_every_format(repo):
+    for files in (CALC, HALF_PROVEN, {"README.md": "A shop."}):
+        repo.commit(files)
+    method = tasks.Method(("rules", "suite", "proof"), options=Options(python=str(repo.python)))
+    with batch.started(Workers(), quiet) as running:
+        result = audit.run(audit.Selection([str(repo.root)]), method, running)
+        report = {name: "".join(reports.pieces(name, result)) for name in ("text", "html", "json", "csv")}
+        assert audit.run(audit.Selection([str(repo.root)]), SCAN, running).summary.proof is None
+    assert json.loads(report["json"])["summary"]["proof"] == {
+        "proven": 1,
+        "total": 2,
+        "units": {"pinned": 1, "guarded": 0, "run": 0, "unrun": 1, "unjudged": 0},
+        "changes": {"proven": 0, "partial": 1, "unproven": 0, "none": 1, "unknown": 0},
+    }
+    for name in ("text", "html"):
+        assert "pins or guards: 1 of 2 (50%)" in report[name] and "partial" in report[name]
+    rows = csv.DictReader(report["csv"].splitlines())
+    cells = [(row["proof"], row["units"], row["proven_units"]) for row in rows]
+    assert cells == [("none", "0", "0"), ("partial", "2", "1")]
+
+
+def accept_by_proof(repo, min_proven):
+    waived = tuple(name for name in Criteria().in_force() if name != "findings")
+    criteria = Criteria(min_proven=min_proven, waive=waived)
+    method = tasks.Method(options=Options(python=str(repo.python)))
+    return acceptance.judge(str(repo.root), "HEAD~1..", criteria, method, quiet)
+
+
+@pytest.mark.parametrize(
+    ("min_proven", "states"), [(None, ["met"]), (0.5, ["met", "met"]), (0.51, ["met", "unmet"])]
+)
+def test_delivery_reports_its_proven_share_and_the_criteria_can_demand_one(repo, min_proven, states):
+    repo.commit(CALC)
+    repo.commit(HALF_PROVEN)
+    result = accept_by_proof(repo, min_proven)
+    assert [criterion.status for criterion in result.results] == states
+    assert result.status == states[-1]
+    report = {name: "".join(reports.pieces(name, result)) for name in ("text", "html", "json", "csv")}
+    assert "1 of 2 (50%)" in report["text"] and "1 of 2 (50%)" in report["html"]
+    assert json.loads(report["json"])["proof"]["proven"] == 1
+    assert report["csv"].splitlines()[-1].endswith(",partial,2,1")
+
+
+def test_proven_share_that_could_not_be_measured_is_unknown(repo):
+    repo.commit(CALC | {"conftest.py": "import not_installed\n"})
+    repo.commit(HALF_PROVEN)
+    result = accept_by_proof(repo, 0.5)
+    assert (result.results[-1].name, result.results[-1].status) == ("proof", "unknown")
+
+
 def test_criteria_of_schema_1_open_and_mistakes_are_named(tmp_path):
-    stored = acceptance.criteria_in(DATA / "criteria-1.toml")
-    assert msgspec.structs.astuple(stored) == (1, 0.9, 0.1, 0.6, 0.75, 1, 2, ("acceptance-tests",))
+    stored = criteria_in(DATA / "criteria-1.toml")
+    assert msgspec.structs.astuple(stored) == (1, 0.9, 0.1, 0.6, 0.75, 1, 2, ("acceptance-tests",), None)
     file = tmp_path / "criteria.toml"
     file.write_bytes(b"\xef\xbb\xbfMin-Held-Out = 1\r\n")
-    assert acceptance.criteria_in(file).min_held_out == 1
+    assert criteria_in(file).min_held_out == 1
     for text, said in (
         ("min_held_out = 95", "min_held_out"),
         ("speed = 1", "speed"),
+        ("min_proven = 80", "min_proven"),
+        ("", "states no criteria"),
+        ("# Only a comment.", "states no criteria"),
+        (f"waive = {Criteria().in_force()}", "waives every criterion"),
         ('waive = ["x"]', "'x'"),
     ):
         file.write_text(text)
         with pytest.raises(UsageError, match=said):
-            acceptance.criteria_in(file)
+            criteria_in(file)
 
 
 @pytest.mark.parametrize(
@@ -369,6 +432,29 @@ def test_saved_result_does_not_outlive_a_change_to_a_carried_file(repo, tmp_path
         repo.write({"offset.txt": offset})
         seen.append(verdicts_and_reuse(repo, tmp_path, tasks.Method(("suite",)), patch))
     assert seen == [(["pass"], 0), (["pass"], 1), (["fail"], 0)]
+
+
+def test_saved_result_depends_on_whether_proof_is_required(repo):
+    repo.commit(CALC)
+    line = json.dumps(
+        {"patch": patch_of(repo, {"calc.py": CALC["calc.py"] + "def spare():\n    return 2\n"})}
+    )
+    command = [
+        "check",
+        "--batch",
+        "-",
+        "--python",
+        str(repo.python),
+        "--only",
+        "suite,proof",
+        "--workers",
+        "1",
+    ]
+    seen = []
+    for flags in ([], ["--require-proof"], []):
+        done = repo.cli(*command, *flags, input=line)
+        seen.append((json.loads(done.stdout)["verdict"], "earlier run" in done.stderr))
+    assert seen == [("pass", False), ("review", False), ("pass", True)]
 
 
 def test_change_past_the_limit_on_steps_is_an_error_and_so_in_no_rate(repo, monkeypatch):

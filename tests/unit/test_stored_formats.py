@@ -9,7 +9,7 @@ from support import DATA
 
 from greenproof import Record
 from greenproof.bench.record import saved_in
-from greenproof.commands.audit.acceptance import criteria_in
+from greenproof.commands.audit.criteria import criteria_in
 from greenproof.inputs import blocked
 from greenproof.model.baseline import BASELINE_FILE, read_baseline
 from greenproof.model.change import Blob

@@ -32,8 +32,8 @@ def rendered(name: str, runs: Sequence[Run], width: int = 100) -> str:
         "Rates leave out unknown runs. Intervals are at 95%, and take runs to be independent.",
         f"greenproof {__version__}",
     ]
-    story = layout.Story("Bench", _lead(runs), sections, footer)
-    return layout.html(story) if name == "html" else layout.terminal(story, width)
+    document = layout.Document("Bench", _lead(runs), sections, footer)
+    return layout.html(document) if name == "html" else layout.terminal(document, width)
 
 
 def parts(runs: Sequence[Run]) -> Iterator[tuple[str, Table | Plot]]:

@@ -46,10 +46,10 @@ def audit(**given: Any) -> int:
     RANGE is A..B, or a revision with all its history. Default: HEAD.
     """
     options.refuse_empty("RANGE", given["revisions"])
-    return _accept(given) if given["accept"] else _survey(given)
+    return _judge_delivery(given) if given["accept"] else _audit_history(given)
 
 
-def _survey(given: dict[str, Any]) -> int:
+def _audit_history(given: dict[str, Any]) -> int:
     from greenproof.cli import many
     from greenproof.commands import audit as auditing
     from greenproof.commands.audit.history import moment
@@ -78,19 +78,23 @@ def _survey(given: dict[str, Any]) -> int:
         with progress.shown() as show:
             result = auditing.run(selection, method, stack.enter_context(many.started(workers, show)))
         _deliver(given, result)
-    return EXIT_CODES[Verdict.INCONCLUSIVE] * any(gap.kind == "unreadable" for gap in result.summary.gaps)
+    if any(gap.kind == "unreadable" for gap in result.summary.gaps):
+        return EXIT_CODES[Verdict.INCONCLUSIVE]
+    return 0
 
 
-def _accept(given: dict[str, Any]) -> int:
+def _judge_delivery(given: dict[str, Any]) -> int:
     from greenproof.cli import many
     from greenproof.commands.audit import acceptance
+    from greenproof.commands.audit.criteria import criteria_in
 
     names = ("since", "last", "sample", "seed", "workers", "scheduler")
     options.refuse("does not go with --accept, which judges RANGE as a whole", *names)
     repository, *others = given["repositories"] or ["."]
     if others:
         raise UsageError("--accept judges one repository")
-    criteria, method = acceptance.criteria_in(given["criteria"]), many.method_of(given, [], [], 1)
+    criteria = criteria_in(given["criteria"])
+    method = many.method_of(given, [], [], 1)
     with progress.shown() as show:
         result = acceptance.judge(repository, given["revisions"], criteria, method, show)
     _deliver(given, result)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from greenproof.commands.audit import history, standing
+from greenproof.commands.audit import findings_at_tip, history
+from greenproof.commands.audit.audited_change import AuditedChange
 from greenproof.commands.audit.history import Landing
-from greenproof.commands.audit.summary import Audited, Repository, Scope, Summary, Tally
+from greenproof.commands.audit.summary import Repository, Scope, Summary
+from greenproof.commands.audit.tally import Tally
 from greenproof.commands.batch import Answers, Batch, clones, tasks
 from greenproof.commands.batch.tasks import Method, Task
 from greenproof.model.record import Level
@@ -37,7 +39,7 @@ class Audit:
     _answers: Answers
     _at_tip: Answers
 
-    def changes(self) -> Iterator[Audited]:
+    def changes(self) -> Iterator[AuditedChange]:
         return _audited(self._landings, self._answers, self._at_tip)
 
 
@@ -72,7 +74,9 @@ def run(selection: Selection, method: Method, batch: Batch) -> Audit:
         for number, landing in enumerate(landings)
         if any(finding.level is not Level.NOTE for finding in answers[number].record.findings)
     ]
-    for _ in batch.ask(standing.look, flagged, at_tip, "Looking for findings at the tip", len(flagged)):
+    for _ in batch.ask(
+        findings_at_tip.look, flagged, at_tip, "Looking for findings at the tip", len(flagged)
+    ):
         pass
     batch.reused = reused
     scope = Scope(
@@ -96,6 +100,6 @@ def _named(places: dict[str, str]) -> dict[str, str]:
     return short if len(short) == len(places) else places
 
 
-def _audited(landings: Sequence[Landing], answers: Answers, at_tip: Answers) -> Iterator[Audited]:
+def _audited(landings: Sequence[Landing], answers: Answers, at_tip: Answers) -> Iterator[AuditedChange]:
     for number, landing in enumerate(landings):
-        yield Audited(landing, answers[number], at_tip[number].at_tip if number in at_tip else {})
+        yield AuditedChange(landing, answers[number], at_tip[number].at_tip if number in at_tip else {})

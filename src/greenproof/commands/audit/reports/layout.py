@@ -30,7 +30,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Story:
+class Document:
     title: str
     lead: str
     sections: Sequence[Section]
@@ -44,7 +44,7 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
 
 
-def said(value: str | int | Rate) -> str:
+def cell_text(value: str | int | Rate) -> str:
     if not isinstance(value, Rate):
         return f"{value:,}" if isinstance(value, int) else value
     if not value.total:
@@ -53,40 +53,50 @@ def said(value: str | int | Rate) -> str:
     return f"{value.count:,} of {value.total:,} ({percent(value.count / value.total)}{spread})"
 
 
-def terminal(story: Story, width: int) -> str:
+def terminal(document: Document, width: int) -> str:
     def filled(text: str, indent: str = "") -> list[str]:
         return wrapped(printable(text), width, indent, indent)
 
-    lines = [style(printable(story.title), fg=_COLOURS.get(story.tone), bold=True), *filled(story.lead)]
-    for section in story.sections:
+    lines = [
+        style(printable(document.title), fg=_COLOURS.get(document.tone), bold=True),
+        *filled(document.lead),
+    ]
+    for section in document.sections:
         lines += ["", style(section.title, bold=True)]
         lines += (line for sentence in section.sentences for line in filled(sentence, "  "))
-        lines += _table(section) if section.rows else ()
+        if section.rows:
+            lines += _table(section)
         for item in section.items:
             label = style(item.label, fg=_COLOURS.get(item.label, "cyan"), bold=True)
             lines.append(f"  {label} {style(printable(item.title), bold=True)}")
             lines += (line for text in item.lines for line in filled(text, " " * 6))
-    lines += ["", *(style(printable(line), dim=True) for line in story.footer)]
+    lines += ["", *(style(printable(line), dim=True) for line in document.footer)]
     return defused("\n".join(lines)) + "\n"
 
 
 def _table(section: Section) -> Iterator[str]:
-    rows = [section.columns, *([printable(said(value)) for value in row] for row in section.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for number, row in enumerate(rows):
-        cells = zip(row, widths, section.rows[0], strict=True)
-        line = "  ".join(t.rjust(w) if isinstance(like, int) else t.ljust(w) for t, w, like in cells).rstrip()
-        yield "    " + (line if number else style(line, dim=True))
+    """Columns of whole numbers are set to the right, and the others to the left."""
+    rows = [[printable(cell_text(value)) for value in row] for row in section.rows]
+    widths = [max(map(len, column)) for column in zip(section.columns, *rows, strict=True)]
+    aligners = [str.rjust if isinstance(value, int) else str.ljust for value in section.rows[0]]
+
+    def line(cells: Sequence[str]) -> str:
+        columns = zip(aligners, cells, widths, strict=True)
+        return "  ".join(align(cell, width) for align, cell, width in columns).rstrip()
+
+    yield "    " + style(line(section.columns), dim=True)
+    for row in rows:
+        yield "    " + line(row)
 
 
-def html(story: Story) -> str:
+def html(document: Document) -> str:
     from greenproof.reports import templates
 
     environment = templates.environment()
-    environment.filters.update(said=said, percent=percent, ceiling=_ceiling)
+    environment.filters.update(cell_text=cell_text, percent=percent, ceiling=_ceiling)
     environment.tests.update(rate=lambda value: isinstance(value, Rate))
     page = environment.get_template("commands/audit/reports/page.html")
-    return page.render(story=story, title=story.title, tone=story.tone) + "\n"
+    return page.render(document=document, title=document.title, tone=document.tone) + "\n"
 
 
 def _ceiling(rates: Sequence[Rate]) -> float:
