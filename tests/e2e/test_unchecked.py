@@ -18,6 +18,27 @@ SAME_ONE = {"other.py": "def one():\n    return 2 - 1\n"}
 IMPORTS = "import os, socket, sys, pytest\nfrom calc import add\n"
 
 
+@pytest.mark.parametrize(
+    ("imports", "passing_files", "verdict"),
+    [("other", 2, "pass"), ("calc", 2, "inconclusive"), ("other", 1, "inconclusive")],
+    ids=["unrelated", "imports-the-change", "half-the-suite"],
+)
+def test_file_that_loads_on_neither_side_is_only_named_if_it_is_beside_the_point(
+    repo, imports, passing_files, verdict
+):
+    base = {
+        **CALC,
+        **OTHER,
+        "test_broken.py": f"import absent_package, {imports}\ndef test_it():\n    pass\n",
+    }
+    if passing_files == 1:
+        del base["test_other.py"]
+    record = repo.change(base, SAME_ADD).check()
+    assert record.verdict == verdict, reason(record)
+    named = [gap.path for gap in record.not_checked if "loads on neither side" in gap.reason]
+    assert named == (["test_broken.py"] if verdict == "pass" else [])
+
+
 def needing(step, mark=""):
     test = f"{IMPORTS}{mark}\ndef test_add():\n    {step}\n    assert add(2, 3) == 5\n"
     return {**CALC, **OTHER, "test_calc.py": test, ".gitignore": "*.local\nsamples/\n"}

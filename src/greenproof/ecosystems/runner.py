@@ -47,7 +47,9 @@ _WORST_FIRST = (Outcome.DID_NOT_LOAD, Outcome.FAILED, Outcome.PASSED, Outcome.SK
 
 def add_result(results: Results, test: TestId, result: Result) -> None:
     """A name may repeat: for a teardown error, a subtest, or each of tox's environments. The worst stands."""
-    results[test] = min(results.get(test, result), result, key=lambda one: _WORST_FIRST.index(one.outcome))
+    earlier = results.get(test)
+    if earlier is None or _WORST_FIRST.index(result.outcome) < _WORST_FIRST.index(earlier.outcome):
+        results[test] = result
 
 
 class Secrets(NamedTuple):
@@ -156,6 +158,8 @@ Tick = Callable[[int, int], None]  # tests done, and tests in all
 
 
 class Runner(Protocol):
+    """Runs one project's tests. Its properties declare what it can do, and shared code asks only those."""
+
     @property
     def selects(self) -> bool:
         """Whether it can run part of a suite. If not, it runs all of it whatever the job says."""

@@ -73,7 +73,9 @@ class Setting:
         return language is not None and self.language in (language, None)
 
     def network_for(self, stage: Stage) -> Network:
-        allowed = self.config.sandbox.network in (stage, "all") if self.network is None else self.network
+        allowed = self.network
+        if allowed is None:
+            allowed = self.config.sandbox.network in (stage, "all")
         return Network.OPEN if allowed else Network.LOOPBACK
 
     @property
@@ -91,12 +93,13 @@ class Setting:
 
     @cached_property
     def environments(self) -> list[Path]:
-        """All that stays in sight of the user's tree."""
+        """The folders of the user's tree that hold dependencies. Runs see nothing else of that tree."""
         homes = self.runtime.homes if self.runtime else ()
         return [home for home in (*homes, *self.installed) if self.original and self.original in home.parents]
 
     @cached_property
     def seen(self) -> sight.Sight:
+        """What runs can read of this machine."""
         if not self.sandbox.isolates:
             return sight.everything(())
         needs = [*self.needs, *self.installed]
@@ -112,13 +115,16 @@ class Setting:
 
 
 class Workspace:
+    """One scratch copy, and the folders around it. A run can write to those under `room`, and no others."""
+
     def __init__(self, setting: Setting, folder: Path, cancel: threading.Event | None = None) -> None:
         self.setting = setting
-        self.tools = folder / "tools"
-        self.out = folder / "room" / "out"
+        self.tools = folder / "tools"  # our programs that run inside the sandbox
+        self.out = folder / "room" / "out"  # where a run writes its reports
         self.cache = folder / "room" / "cache"  # for a compiler; it outlasts each run
         self.kept = folder / "kept"  # what a run built, where no later one can change it
-        self.root = folder / "room" / "tree" / ((setting.original and setting.original.name) or "project")
+        name = setting.original.name if setting.original else ""  # some tools read the folder's name
+        self.root = folder / "room" / "tree" / (name or "project")
         self.cwd = self.root / setting.project
         self.tree: Tree = {}
         self.folder = folder
@@ -158,9 +164,11 @@ class Workspace:
         for folder, old, new in zip(self._private, before, now, strict=False):
             for name in new - old:
                 scratch.remove(folder / name)
-        if restore := self.copy.disturbed or now[len(self._private) :] != before[len(self._private) :]:
+        in_the_copy = slice(len(self._private), None)
+        must_restore = self.copy.disturbed or now[in_the_copy] != before[in_the_copy]
+        if must_restore:
             self.hold(self.tree)
-        return restore
+        return must_restore
 
     @contextlib.contextmanager
     def prepared(self, tree: Tree) -> Iterator[None]:
@@ -180,15 +188,7 @@ class Workspace:
             self.start(argv, name="setup", stdin=process.PIPE, stage="setup") as shell,
         ):
             try:
-                deadline = time.monotonic() + self.setting.config.limits.suite_seconds
-                self.watch(shell, lambda: done.exists() or time.monotonic() > deadline)
-                status = done.read_text().strip() if done.is_file() else None
-                if status != "0":
-                    ending = f"exited with {status}" if status else "did not finish"
-                    raise CannotCheck(
-                        f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}",
-                        hint=_SETUP_IS_OFFLINE if self._setup_is_offline else None,
-                    )
+                self._wait_for_setup(shell, done)
                 self._forward_servers_of(shell)
                 yield
                 if shell.excess:
@@ -196,6 +196,17 @@ class Workspace:
             finally:
                 shell.stdin.close()
                 shell.wait(_TEARDOWN_SECONDS if done.exists() else 0)
+
+    def _wait_for_setup(self, shell: Sandboxed, status_file: Path) -> None:
+        deadline = time.monotonic() + self.setting.config.limits.suite_seconds
+        self.watch(shell, lambda: status_file.exists() or time.monotonic() > deadline)
+        status = status_file.read_text().strip() if status_file.is_file() else None
+        if status != "0":
+            ending = f"exited with {status}" if status else "did not finish"
+            raise CannotCheck(
+                f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}",
+                hint=_SETUP_IS_OFFLINE if self._setup_is_offline else None,
+            )
 
     @property
     def _setup_is_offline(self) -> bool:

@@ -46,6 +46,19 @@ class Imports:
             return True
         return any(_loading_without_a_name(rules).search(self._text(file)) for file in loaded)
 
+    def names_a_changed_file(self, path: str) -> bool:
+        """Whether a file is changed itself, or may import a changed file by that file's own name."""
+        if path in self._changed or not self._rules_for(path):
+            return True
+        names = self._names_in(path)
+        for changed in self._changed:
+            rules = self._rules_for(changed)
+            if names.intersection(
+                self._own_names(changed, rules) if rules else _last_word(file_stem(changed))
+            ):
+                return True
+        return False
+
     def _loaded_by(self, path: str) -> set[str]:
         """The test file, what its runner loads with it, and all that those name."""
         loaded, pending = set(), [path]
@@ -61,15 +74,18 @@ class Imports:
         rules = self._rules_for(path)
         if not rules:
             return []
-        names = set(WORD.findall(" ".join(_TEXT_THAT_MAY_NAME_MODULES.findall(self._text(path)))))
-        if self._view.roles.layout_of(path).folder_shares_names:
-            names.add(_name_for_neighbours(path))
-        files = [file for name in names for file in self._files_by_name.get(name, ())]
+        files = [file for name in self._names_in(path) for file in self._files_by_name.get(name, ())]
         above = [
             posixpath.join(folder, name) for folder in ancestors(path) for name in rules.loaded_from_above
         ]
         files += [file for file in above if file in self._view.change.head]
         return [file for file in files if language_of(file) == language_of(path)]
+
+    def _names_in(self, path: str) -> set[str]:
+        names = set(WORD.findall(" ".join(_TEXT_THAT_MAY_NAME_MODULES.findall(self._text(path)))))
+        if self._view.roles.layout_of(path).folder_shares_names:
+            names.add(_name_for_neighbours(path))
+        return names
 
     @cached_property
     def _changed(self) -> set[str]:

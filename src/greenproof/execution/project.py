@@ -10,8 +10,9 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from greenproof.ecosystems import language_of, withholding
+from greenproof.ecosystems import ecosystem_named, language_of, withholding
 from greenproof.ecosystems.comparing import comparing_of
+from greenproof.ecosystems.interface import Capability
 from greenproof.ecosystems.runner import Job, Reach, Run, Runner, TestId
 from greenproof.ecosystems.variants import Judgement
 from greenproof.ecosystems.workspace import Setting, Workspace
@@ -78,10 +79,12 @@ class ProjectRuns:
     @cached_property
     def source_edits(self) -> list[FileEdit]:
         """The edits to source in the project's language."""
-        if self.setting.runs_language("python"):
+        language = self.setting.language
+        # With no manifest to bound it, a project may import code from anywhere in the repository.
+        if language is None or ecosystem_named(language).can(Capability.NEEDS_NO_MANIFEST):
             return self.view.traced_source_edits
-        own = (edit.edit for edit in self.view.code_edits if edit.changes_behaviour and edit.new)
-        return [e for e in own if language_of(e.path) == self.setting.language and inside(e.path, self.root)]
+        edits = (edit.edit for edit in self.view.code_edits if edit.changes_behaviour and edit.new)
+        return [edit for edit in edits if language_of(edit.path) == language and inside(edit.path, self.root)]
 
     def new_workspace(self, cancel: Event | None = None) -> Workspace:
         workspace = Workspace(self.setting, self._folder / str(next(self._numbers)), cancel)

@@ -17,7 +17,7 @@ from greenproof.checks.four_runs.sign_offs import protected_edits_from
 from greenproof.checks.four_runs.table import Facts, Reading, Readings, read
 from greenproof.checks.four_runs.unskipping import hidden_failures
 from greenproof.checks.four_runs.wording import error_of
-from greenproof.ecosystems import ECOSYSTEMS
+from greenproof.ecosystems import ECOSYSTEMS, language_of
 from greenproof.ecosystems.comparing import comparing_of, language_of_project
 from greenproof.edits.imports import Imports
 from greenproof.execution.comparison import Comparison
@@ -109,6 +109,9 @@ def _read_tests(project: ProjectRuns, comparison: Comparison, facts: Facts, resu
             result.not_checked.append(NotChecked(check="suite", path=history.test.path, reason=reason))
         elif not is_bystander and (obstacle := obstacles.of(history, reading)):
             hindered[obstacle].append(history)
+        elif reading is Reading.CANNOT_RUN and _is_unrelated_broken_file(history, comparison, imports):
+            reason = f"this file loads on neither side, so its tests did not run: {error_of(history.head)}"
+            result.not_checked.append(NotChecked(check="suite", path=history.test.path, reason=reason))
         else:
             readings[reading].append(history)
     for obstacle, histories in hindered.items():
@@ -116,6 +119,21 @@ def _read_tests(project: ProjectRuns, comparison: Comparison, facts: Facts, resu
     for path, obstacle in obstacles.of_uncollected(comparison.head):
         result.doubts.append(doubts.about_uncollected(path, obstacle))
     return readings
+
+
+def _is_unrelated_broken_file(history: History, comparison: Comparison, imports: Imports) -> bool:
+    """Whether it is a test file that loads on neither side, and imports no changed file directly.
+
+    Where such files are not the exception, the installation is at fault, and the runs show too little.
+    """
+    path, head = history.test.path, comparison.head
+    if history.base is None or history.fails_differently or not language_of(path):
+        return False
+    if not (history.base.outcome is history.head.outcome is Outcome.DID_NOT_LOAD):
+        return False
+    broken_files = {test.path for test in head.having(lambda outcome: outcome is Outcome.DID_NOT_LOAD)}
+    passing_files = {test.path for test in head.passed}
+    return len(passing_files) > len(broken_files) and not imports.names_a_changed_file(path)
 
 
 def _is_untouched_broken_module(project: ProjectRuns, history: History) -> bool:

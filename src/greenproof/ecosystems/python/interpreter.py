@@ -2,8 +2,9 @@
 
 import json
 import os
+import posixpath
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -76,17 +77,24 @@ def find_python(asked: str | None, change: Change, project: str) -> str | None:
                 f"there is no Python at {asked!r}", hint="Give an interpreter or its environment."
             )
         return os.path.abspath(found)
-    places = [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
-    if change.checkout:
-        names = [
-            f"{f}/{name}".lstrip("/") for f in (project, *ancestors(project)) for name in _LOCAL_ENVIRONMENTS
-        ]
-        # An environment that the change itself supplies could report whatever it liked.
-        theirs = {name for name in names for edit in change.edits if inside(edit.path, name)}
-        places += [change.checkout.root / name for name in names if name not in theirs]
-    return (
-        next(filter(None, map(_python_in, places)), None) or shutil.which("python") or shutil.which("python3")
-    )
+    for environment in _environments(change, project):
+        if found := _python_in(environment):
+            return found
+    return shutil.which("python") or shutil.which("python3")
+
+
+def _environments(change: Change, project: str) -> Iterator[Path]:
+    """Where a virtual environment may be, the likeliest first."""
+    if active := os.environ.get("VIRTUAL_ENV"):
+        yield Path(active)
+    if change.checkout is None:
+        return
+    for folder in (project, *ancestors(project)):
+        for name in _LOCAL_ENVIRONMENTS:
+            place = posixpath.join(folder, name)
+            # An environment that the change itself supplies could report whatever it liked.
+            if not any(inside(edit.path, place) for edit in change.edits):
+                yield change.checkout.root / place
 
 
 def _python_in(environment: Path) -> str | None:

@@ -53,7 +53,7 @@ def graph(tree: Tree, is_test: Callable[[str], bool]) -> Graph:
     if len(projects) < 2:
         return uses
     files = list(files_by_package(tree, projects, (".py",)))
-    providers: dict[str, set[str]] = defaultdict(set)
+    providers: dict[str, set[str]] = defaultdict(set)  # the projects that have each top module
     for project, path in files:
         if not is_test(path) and (module := _top_module(tree, project, path)):
             providers[module].add(project)
@@ -61,31 +61,36 @@ def graph(tree: Tree, is_test: Callable[[str], bool]) -> Graph:
         for module in _imported(text_in(tree, path)):
             if module in providers and project not in providers[module]:
                 uses[project] |= providers[module]
-    named = {distribution_name(tree, project): project for project in projects}
+    by_distribution = {distribution_name(tree, project): project for project in projects}
     for project in projects:
-        manifests = "\n".join(text_in(tree, posixpath.join(project, marker)) for marker in MARKERS)
-        uses[project] |= {
-            named[name] for name in map(_normalised, _REQUIRED.findall(manifests)) if name in named
-        }
+        for name in _requirements(tree, project):
+            if name in by_distribution:
+                uses[project].add(by_distribution[name])
     return uses
 
 
+def _requirements(tree: Tree, project: str) -> Iterator[str]:
+    """Every word of a project's manifests that could be the name of a requirement."""
+    manifests = "\n".join(text_in(tree, posixpath.join(project, marker)) for marker in MARKERS)
+    return map(_normalised, _REQUIRED.findall(manifests))
+
+
 def _top_module(tree: Tree, project: str, path: str) -> str | None:
-    """The dotted name of the outermost package around a file, which may lie in a shared namespace."""
-    names = path.removeprefix(project).lstrip("/").removesuffix(".py").split("/")
-    in_source = (
-        names[0] == "src" and len(names) > 1 and posixpath.join(project, "src/__init__.py") not in tree
-    )
-    start = 1 if in_source else 0
-    ends = range(start + 1, len(names))
-    end = next(
-        (end for end in ends if posixpath.join(project, *names[:end], "__init__.py") in tree), len(names)
-    )
-    if names[start] == "__init__":
+    """The dotted name of the outermost package around a file, which may lie in a shared namespace.
+
+    For `src/acme/shop/cart.py` it is `acme.shop`, if `shop` has an `__init__.py` and `acme` has none.
+    """
+    folder, names = project, path.removeprefix(project).lstrip("/").removesuffix(".py").split("/")
+    if names[0] == "src" and len(names) > 1 and posixpath.join(project, "src/__init__.py") not in tree:
+        folder, names = posixpath.join(project, "src"), names[1:]
+    if names[0] == "__init__":
         return posixpath.basename(project)
-    if names[start] in _NEVER_IMPORTED or names[start] in sys.stdlib_module_names:
+    if names[0] in _NEVER_IMPORTED or names[0] in sys.stdlib_module_names:
         return None
-    return ".".join(names[start:end])
+    for end in range(1, len(names)):
+        if posixpath.join(folder, *names[:end], "__init__.py") in tree:
+            return ".".join(names[:end])
+    return ".".join(names)
 
 
 def _imported(source: str) -> Iterator[str]:

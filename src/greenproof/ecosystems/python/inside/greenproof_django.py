@@ -17,12 +17,12 @@ def pytest_collection() -> None:
 def pytest_collection_modifyitems(items: list[Any]) -> None:
     """Tests that roll their changes back go before those that empty the database."""
     test = importlib.import_module("django.test")
-    kinds = (test.TestCase, test.SimpleTestCase, object)
 
     def place(item: Any) -> int:
-        return next(
-            n for n, kind in enumerate(kinds) if issubclass(getattr(item, "cls", None) or object, kind)
-        )
+        test_class = getattr(item, "cls", None) or object
+        if issubclass(test_class, test.TestCase):
+            return 0
+        return 1 if issubclass(test_class, test.SimpleTestCase) else 2
 
     items.sort(key=place)
 

@@ -30,13 +30,24 @@ MEMORY_BYTES = 2 * 2**30
 # Tests patch these.
 _write, _dumps, _clock = os.write, json.dumps, time.perf_counter
 # Options that would hide results, or only cost time. Each is set if its plugin is installed.
-_OPTIONS = {"lf": False, "stepwise": False, "stepwise_skip": False, "testmon": False, "usepdb": False}
-_OPTIONS |= {"benchmark_disable": True, "update_snapshots": False, "snapshot_update": False}
-_OPTIONS |= {"continue_on_collection_errors": True, "failedfirst": False, "newfirst": False}
+_OPTIONS = {
+    "lf": False,
+    "failedfirst": False,
+    "newfirst": False,
+    "stepwise": False,
+    "stepwise_skip": False,
+    "testmon": False,
+    "usepdb": False,
+    "benchmark_disable": True,
+    "update_snapshots": False,
+    "snapshot_update": False,
+    "continue_on_collection_errors": True,
+}
 _TRACER = Tracer(ROOT, JOB["trace"]) if JOB["trace"] else None
 
 
 def relative(path: object) -> str:
+    """From the top of the scratch copy. A path outside it stays absolute."""
     full = str(path)
     if not (full + os.sep).startswith(ROOT + os.sep):
         full = os.path.realpath(full)
@@ -57,6 +68,7 @@ def identify(node: Any) -> TestId:
 
 
 def _origin(item: Any) -> tuple[str, list[str]] | None:
+    """The file and name under which a test is written, which differ from its id if it is inherited."""
     doctest = getattr(item, "dtest", None)
     if doctest is not None:
         module = doctest.globs.get("__name__", "")
@@ -79,6 +91,37 @@ def _summary(report: Any) -> str:
     lines = str(report.longrepr).splitlines()
     errors = [line[1:].strip() for line in lines if line.startswith("E ")]
     return "\n".join(errors or lines[-8:])[-2000:].replace(ROOT + os.sep, "")
+
+
+def _plan(chosen: list[tuple[TestId, Any]]) -> list[object]:
+    """Each test with its origin and its row. A run against a mutant needs neither."""
+    if JOB["mutant"]:
+        return [(test, None, "") for test, _ in chosen]
+    plan: list[object] = []
+    origins: dict[object, object] = {}  # the rows of one function share theirs
+    for test, item in chosen:
+        path, name, _ = test
+        if (path, name) not in origins:
+            origins[path, name] = _origin(item)
+        row = row_of(item.callspec.params, ROOT) if hasattr(item, "callspec") else ""
+        plan.append((test, origins[path, name], row))
+    return plan
+
+
+def _outcome(reports: list[Any], escaped: Any) -> tuple[str, str]:
+    """How one test ended, and its message, from the reports of its set-up, call and teardown."""
+    if escaped:
+        return "crashed", f"it ended the session with {escaped[1]!r}"
+    for report in reports:
+        if report.failed:
+            return "failed", _summary(report)
+    for report in reports:
+        is_subtest = hasattr(report, "context")  # whose skip does not skip the test
+        if report.skipped and not is_subtest:
+            return "skipped", _summary(report)
+    if any(report.when == "call" for report in reports):
+        return "passed", ""
+    return "missing", ""
 
 
 def _frames(traceback: Any) -> list[tuple[str, int]]:
@@ -130,6 +173,20 @@ def _dependencies() -> str:
     return digest.hexdigest()
 
 
+def _foreign_modules() -> dict[str, str]:
+    """The changed modules that were imported from outside the scratch copy, each with its file."""
+    # Where the sandbox lays the copy over the user's tree, a path in that tree is the copy too.
+    original = os.environ.get("GREENPROOF_ORIGINAL", ROOT) if JOB["covered"] else ROOT
+    foreign = {}
+    for name in JOB["modules"]:
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if file and os.path.isabs(relative(file)):
+            is_the_copy = file.startswith(original + os.sep) and "-packages" not in file
+            if not is_the_copy:
+                foreign[name] = file
+    return foreign
+
+
 def cap_memory() -> None:
     """Let this process grow by a fixed amount only. Other systems than Linux do not enforce it."""
     if sys.platform == "linux":
@@ -143,6 +200,8 @@ def cap_memory() -> None:
 
 
 class Recorder:
+    """pytest calls the methods whose names start with `pytest_`."""
+
     def __init__(self) -> None:
         name = "events" if "PYTEST_XDIST_WORKER" not in os.environ else f"events-{os.getpid()}"
         self.descriptor = os.open(os.path.join(JOB["out"], name), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
@@ -197,37 +256,33 @@ class Recorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
         self._emit_shared("early")
+        chosen = self._chosen(session.items)
+        session.items[:] = [item for _, item in chosen]
+        self.emit("plan", _plan(chosen))
+        for number, (test, item) in enumerate(chosen):
+            self._numbers[id(item)] = number
+            self.planned.append(test)
+            if JOB["sabotage"]:
+                item.obj = _sabotage
+            if JOB["unskip"]:
+                _unskip(item)
+        if JOB["list_only"]:
+            session.items.clear()
+            self.emit("listed")
+
+    def _chosen(self, items: list[Any]) -> list[tuple[TestId, Any]]:
+        """The items that the job asks for. Where an id repeats, the later ones get #2, #3 and so on."""
         chosen = []
-        plan: list[object] = []
-        seen: dict[object, int] = {}
-        origins: dict[object, object] = {}
-        for item in session.items:
+        seen: dict[TestId, int] = {}
+        for item in items:
             path, name, parameters = test = identify(item)
             seen[test] = seen.get(test, 0) + 1
             if seen[test] > 1:
                 test = (path, name, f"{parameters}#{seen[test]}")
             wanted = not self._paths or path in self._files or test in self._tests
             if wanted and test not in self._without:
-                if (path, name) not in origins:
-                    origins[path, name] = None if JOB["mutant"] else _origin(item)
-                row = (
-                    row_of(item.callspec.params, ROOT)
-                    if hasattr(item, "callspec") and not JOB["mutant"]
-                    else ""
-                )
-                self._numbers[id(item)] = len(plan)
-                self.planned.append(test)
-                plan.append((test, origins[path, name], row))
-                chosen.append(item)
-                if JOB["sabotage"]:
-                    item.obj = _sabotage
-                if JOB["unskip"]:
-                    _unskip(item)
-        session.items[:] = chosen
-        self.emit("plan", plan)
-        if JOB["list_only"]:
-            session.items.clear()
-            self.emit("listed")
+                chosen.append((test, item))
+        return chosen
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
@@ -238,16 +293,7 @@ class Recorder:
         started = _clock()
         escaped = (yield).excinfo
         seconds = _clock() - started
-        # A subtest's skip does not skip the test.
-        failed = [report for report in self._reports if report.failed]
-        skipped = [report for report in self._reports if report.skipped and not hasattr(report, "context")]
-        if escaped:
-            outcome, message = "crashed", f"it ended the session with {escaped[1]!r}"
-        elif failed or skipped:
-            outcome, message = "failed" if failed else "skipped", _summary((failed or skipped)[0])
-        else:
-            ran = any(report.when == "call" for report in self._reports)
-            outcome, message = "passed" if ran else "missing", ""
+        outcome, message = _outcome(self._reports, escaped)
         forced = outcome == "passed" and self._raised is not None
         hits = self._hits + (_TRACER.take() if _TRACER else [])
         self.emit("end", number, outcome, seconds, message, self._raised or [], forced, hits)
@@ -291,16 +337,8 @@ class Recorder:
 
     def pytest_unconfigure(self) -> None:
         self._emit_shared()
-        files = {name: getattr(sys.modules.get(name), "__file__", None) for name in JOB["modules"]}
-        original = os.environ.get("GREENPROOF_ORIGINAL", ROOT) + os.sep if JOB["covered"] else ROOT + os.sep
-        foreign = {
-            name: file
-            for name, file in files.items()
-            if file
-            and os.path.isabs(relative(file))
-            and not (file.startswith(original) and "-packages" not in file)
-        }
-        self.emit("finish", foreign, _dependencies(), *(_TRACER.summary() if _TRACER else (False, False, [])))
+        tracing = _TRACER.summary() if _TRACER else (False, False, [])
+        self.emit("finish", _foreign_modules(), _dependencies(), *tracing)
 
 
 RECORDER = Recorder()

@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 _DEPTH = 6
+_DEPTH_IN_OBJECTS = 3
 _PLAIN_MODULES = ("datetime", "fractions", "pathlib", "re", "uuid")
 # Their subclasses, such as a frozen datetime, keep the value out of `__dict__`.
 _PLAIN_TYPES = (str, bytes, float, complex, bool, type(None), range, datetime, date, time, timedelta, Decimal)
@@ -34,18 +35,20 @@ def _described(value: Any, depth: int) -> str:
         return hex(value)  # repr refuses very long integers
     if not depth:
         return kind.__name__
-    if issubclass(kind, (list, tuple)):
-        inner = [
-            _described(item, depth - 1)
-            for item in (list if issubclass(kind, list) else tuple).__iter__(value)
-        ]
-    elif kind in (set, frozenset):
-        inner = sorted(_described(item, depth - 1) for item in value)
-    elif kind is dict:
-        inner = [_described(pair, depth - 1) for pair in value.items()]
-    else:
-        try:
-            inner = [_described(object.__getattribute__(value, "__dict__"), min(depth, 3) - 1)]
-        except AttributeError:
-            inner = []
-    return f"{kind.__name__}({', '.join(inner)})"
+    return f"{kind.__name__}({', '.join(_described_contents(value, depth))})"
+
+
+def _described_contents(value: Any, depth: int) -> list[str]:
+    kind = type(value)
+    for sequence in (list, tuple):
+        if issubclass(kind, sequence):  # a subclass's own `__iter__` is the project's code
+            return [_described(item, depth - 1) for item in sequence.__iter__(value)]
+    if kind in (set, frozenset):
+        return sorted(_described(item, depth - 1) for item in value)
+    if kind is dict:
+        return [_described(pair, depth - 1) for pair in value.items()]
+    try:
+        attributes = object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return []
+    return [_described(attributes, min(depth, _DEPTH_IN_OBJECTS) - 1)]

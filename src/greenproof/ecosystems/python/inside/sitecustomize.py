@@ -15,8 +15,13 @@ def _moved(path: str) -> str:
         return path
     real = os.path.realpath(path)
     kept = os.environ["GREENPROOF_KEEP"].split(os.pathsep)
-    within = [folder for folder in (original, *kept) if (real + os.sep).startswith(folder + os.sep)]
-    return os.environ["GREENPROOF_COPY"] + real[len(original) :] if within == [original] else path
+    if not _is_within(real, original) or any(_is_within(real, folder) for folder in kept):
+        return path
+    return os.environ["GREENPROOF_COPY"] + real[len(original) :]
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return (path + os.sep).startswith(folder + os.sep)
 
 
 class _Redirected:
@@ -60,7 +65,8 @@ def _redirect() -> None:
     first = next(installed, len(sys.path))
     sys.path[first:first] = os.environ["GREENPROOF_ROOTS"].split(os.pathsep)
     lent = os.path.join(os.path.dirname(__file__), "lent")  # see ecosystems/python/pytest/unittests.py
-    sys.path += [lent] * os.path.isdir(lent)
+    if os.path.isdir(lent):
+        sys.path.append(lent)
     for index, finder in enumerate(sys.meta_path):
         if "editable" in repr(finder).lower():
             sys.meta_path[index] = _Redirected(finder)  # type: ignore[call-overload]
