@@ -100,7 +100,7 @@ def test_reading_head_starts_no_run_and_a_second_check_repeats_none(repo, projec
     repo.change(CALC, BROKEN_ADD)
     options = pipeline.make_options(python=project_python)
     with pipeline.open_change(Revisions(repo.root, base="HEAD"), options) as context:
-        (project,) = context.all_projects
+        (project,) = context.projects
         with pytest.raises(RuntimeError, match="run_head"):
             _ = project.head
         assert project.log == []

@@ -121,8 +121,8 @@ class Context:
         return affected_projects(self.view, self._affecting)
 
     @cached_property
-    def all_projects(self) -> list["ProjectRuns"]:
-        """In any language. Raises `CannotCheck` if there is no suite, or no way to run it."""
+    def projects(self) -> list["ProjectRuns"]:
+        """The affected ones, opened. Raises `CannotCheck` if there is no suite, or no way to run it."""
         projects = self._open(list(self.affected))
         if not projects:
             raise CannotCheck(
@@ -130,13 +130,6 @@ class Context:
                 hint=f"Set suite.command in the policy to a command that writes {COMMAND_REPORT}.",
             )
         return projects
-
-    @cached_property
-    def projects(self) -> list["ProjectRuns"]:
-        """Those in Python, or under the policy's command. Raises `CannotCheck` if there is none."""
-        if projects := [project for project in self.all_projects if project.setting.runs_language("python")]:
-            return projects
-        raise CannotCheck("this check runs on Python projects only")
 
     def project_at(self, project: "Project") -> "ProjectRuns":
         """A project's runs, whether or not the change affects it."""
@@ -170,7 +163,7 @@ class Context:
 
     def compare_all(self) -> FourRuns:
         """Makes the four runs of every project that the change affects, unless they were made before."""
-        return self.run_service.compare(self.all_projects, self.protected)
+        return self.run_service.compare(self.projects, self.protected)
 
     def compare(self, project: "ProjectRuns") -> "Comparison":
         """Makes the four runs of one project, likewise. Raises `CannotCheck` if they cannot be made."""

@@ -57,7 +57,7 @@ def _will_try_variants(context: Context) -> bool:
 
 def _run_heads(context: Context) -> CheckResult:
     """A project keeps its refusal, and each experiment that needs the project reports it."""
-    for project in context.all_projects:
+    for project in context.projects:
         with suppress(CannotCheck):
             project.run_head()
     return CheckResult()

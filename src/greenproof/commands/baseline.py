@@ -126,7 +126,7 @@ class _Digests:
         files: dict[str | None, set[str]] = defaultdict(set)
         languages = set(map(language_of, self._context.whole_files))
         with suppress(CannotCheck):  # the modules then count as changed, and judging them reports it
-            for project in self._context.all_projects:
+            for project in self._context.projects:
                 if not any(map(project.setting.runs_language, languages)):
                     continue
                 files[None].update(test.path for test in project.run_head().results)

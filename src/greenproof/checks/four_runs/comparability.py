@@ -22,7 +22,7 @@ def differences(context: Context, result: ResultDraft) -> dict[str, list[str]]:
     if context.config.suite.setup:
         return {}
     found = {}
-    for language in dict.fromkeys(language_of_project(project.setting) for project in context.all_projects):
+    for language in dict.fromkeys(language_of_project(project.setting) for project in context.projects):
         comparing = ecosystem_named(language).comparing
         # The policy's own command is taken to build what it tests.
         unbuilt = [] if context.config.suite.command else _not_rebuilt(context, comparing, result)

@@ -33,7 +33,7 @@ def note_unrun_code(context: Context, result: ResultDraft) -> None:
     if context.config.suite.command:
         return  # it may run any language
     run_by_dependents = _run_by_dependents(context)
-    for code in _unrun_code(context.view, context.all_projects):
+    for code in _unrun_code(context.view, context.projects):
         # A policy that names its projects has chosen to leave the others out.
         if code.tests and not context.config.suite.roots:
             result.doubts.append(

@@ -58,7 +58,7 @@ def run(context: Context, suspicions: Suspicions) -> CheckResult:
 def _measure_tests(context: Context, mutating: Mutating, result: ResultDraft) -> list[TestStrength] | None:
     """Compares rewritten tests with their old versions, and gives what each new test caught."""
     try:
-        projects = [project for project in context.all_projects if project.runner.traces]
+        projects = [project for project in context.projects if project.runner.traces]
         mutating.require_green(projects)
         strengths = [Strength(context, project, mutating.faults, result) for project in projects]
         with mutating.clock.turn(NEW_TESTS_WEIGHT) as deadline:

@@ -96,7 +96,7 @@ def projects_testing(context: Context, path: str) -> tuple[ProjectRuns, ...]:
     language = language_of(path)
     if language is None or not any(project.language in (language, None) for project in context.affected):
         raise CannotCheck(_NO_SUITE)
-    projects = [project for project in context.all_projects if project.setting.runs_language(language)]
+    projects = [project for project in context.projects if project.setting.runs_language(language)]
     if tracing := tuple(project for project in projects if project.runner.traces):
         return tracing
     if context.config.suite.command:

@@ -104,7 +104,7 @@ class Strength:
 
     def _traced(self, side: Side, tests: Iterable[TestId]) -> Run:
         files = [path for path in self._view.traced_source_files if self._view.change.head[path].regular]
-        if sum(project.runner.traces for project in self._context.all_projects) > 1:
+        if sum(project.runner.traces for project in self._context.projects) > 1:
             files = [path for path in files if inside(path, self._project.root)]
         return self._project.run(Side.HEAD, side, Job(tests=frozenset(tests), trace=dict.fromkeys(files)))
 

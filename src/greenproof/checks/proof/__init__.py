@@ -74,7 +74,7 @@ def _judge(
 ) -> tuple[Standings, list[str]]:
     """What one project's tests miss, another's may pin. Also says why any project could not be tried."""
     try:
-        projects = context.all_projects if units else []
+        projects = context.projects if units else []
     except CannotCheck as error:
         return _unjudged(units, error), [str(error)]
     standings: Standings = {}

@@ -12,8 +12,10 @@ from greenproof.commands.harden.author import Author
 from greenproof.commands.harden.faults import Fault
 from greenproof.commands.harden.proving import Prover, confine
 from greenproof.commands.harden.result import Fate, Hardening, Tried, patch_of
+from greenproof.ecosystems import language_of
+from greenproof.execution.project import ProjectRuns
 from greenproof.model.change import inside
-from greenproof.model.errors import UsageError
+from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.record import Side
 from greenproof.model.text import clip, count, some
 from greenproof.system import llm
@@ -38,7 +40,7 @@ def harden(context: Context, judge: Judge, concern: str, most: int) -> Hardening
     if not paths:
         where = some(context.options.mutate_paths) or "the change"
         raise UsageError(f"there is no Python source in {where}", hint="Name the files or folders to harden.")
-    for project in context.projects:
+    for project in _projects_for(context, paths[0]):
         confine(project)
     work = _Work(context, judge)
     work.result.not_checked += [f"{p} cannot be read" for p in paths if not view.source_file(Side.HEAD, p)]
@@ -53,6 +55,14 @@ def harden(context: Context, judge: Judge, concern: str, most: int) -> Hardening
     return work.result
 
 
+def _projects_for(context: Context, path: str) -> list[ProjectRuns]:
+    """Those whose tests can run a file's language."""
+    projects = [project for project in context.projects if project.setting.runs_language(language_of(path))]
+    if not projects:
+        raise CannotCheck(f"there is no project here whose tests can run {path}")
+    return projects
+
+
 class _Work:
     def __init__(self, context: Context, judge: Judge) -> None:
         self.result = Hardening()
@@ -63,7 +73,7 @@ class _Work:
         self._provers: dict[str, Prover] = {}  # of each test
 
     def prover(self, path: str) -> Prover:
-        projects = self._context.projects
+        projects = _projects_for(self._context, path)
         prover = self._prover_of(max(projects, key=lambda p: len(p.root) if inside(path, p.root) else -1))
         self._gap(prover.left_out)
         return prover
