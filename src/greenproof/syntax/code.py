@@ -91,9 +91,11 @@ class _PartAt:
 
     def __init__(self, position: int) -> None:
         self._position = position
+        self._fewest_parts = position + 1 if position >= 0 else -position
 
     def __get__(self, code: "Code", owner: object = None) -> "Code":
-        return code.part(self._position)
+        parts = code.parts  # this is the busiest function of a scan, so it does not call `Code.part`
+        return parts[self._position] if len(parts) >= self._fewest_parts else NOTHING
 
 
 class Code:

@@ -171,6 +171,4 @@ def _data_size(code: Code) -> int:
 def _hashable(data: Any) -> Hashable:
     if isinstance(data, dict):
         return frozenset((key, _hashable(held)) for key, held in data.items())
-    if isinstance(data, list):
-        return tuple(map(_hashable, data))
-    return data
+    return tuple(map(_hashable, data)) if isinstance(data, list) else data
