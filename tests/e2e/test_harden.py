@@ -113,7 +113,8 @@ def test_nothing_is_asked_without_a_sandbox_and_a_failed_call_is_inconclusive(re
 def test_a_fault_goes_to_the_nearest_twin_in_the_files_own_encoding():
     real = Blob.of("# coding: latin-1\r\nx = 'é'\r\ny = 1\r\nz = 1\r\n".encode("latin-1"))
     fault = faults.edited("a.py", real, 4, "= 1", "= 2", "")
-    assert fault.lines == (4, ["z = 1"], ["z = 2"]) and faults.essence(fault.faulty).count("é") == 1
+    assert fault.difference == (4, ["z = 1"], ["z = 2"])
+    assert faults.authoring_of("a.py").essence(fault.faulty.read()).count("é") == 1
 
 
 def test_a_patch_applies_whatever_its_folder_is_called(repo):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from support import ROOT
 
 from greenproof.checks.mutation.scores import at_most
-from greenproof.ecosystems import read, read_source, read_tests
+from greenproof.ecosystems import faults_in, read, read_source, read_tests
+from greenproof.ecosystems.python.variants import VARIANTS
 from greenproof.execution.variants.sample import fair_order
 from greenproof.model.errors import Unreadable
 from greenproof.syntax.faults.operators import OPERATORS
@@ -34,8 +35,12 @@ CASES = [
 OWN_CODE = sorted((ROOT / "src/greenproof/edits").glob("*.py"))
 
 
+def faults_of(path, data):
+    return faults_in(read(path, data), data)
+
+
 def mutants(text, lines=None):
-    return list(read_source("m.py", text.encode()).mutants(lines))
+    return list(faults_of("m.py", text.encode()).mutants(lines))
 
 
 @pytest.mark.parametrize(("operator", "text", "replacements"), CASES)
@@ -80,9 +85,12 @@ def test_arid_code_is_left_alone(text):
 )
 def test_patterns_of_a_match_statement(case, replacements):
     text = f"match x:\n    case {case}:\n        pass\n"
-    source = read_source("m.py", text.encode())
+    source = faults_of("m.py", text.encode())
     assert [mutant.replacement for mutant in source.mutants({2})] == replacements
-    assert all(source.accepts(mutant) and mutant.statement == 1 for mutant in source.mutants({2}))
+    assert all(
+        VARIANTS.compiles(text.encode(), source.mutated(mutant)) and mutant.statement == 1
+        for mutant in source.mutants({2})
+    )
 
 
 def test_only_changed_lines_and_their_function_are_mutated():
@@ -96,22 +104,22 @@ def test_only_changed_lines_and_their_function_are_mutated():
 
 
 def test_mutant_keeps_the_declared_encoding():
-    source = read_source("m.py", "# coding: latin-1\r\nx = ('é', 1)\r\n".encode("latin-1"))
+    source = faults_of("m.py", "# coding: latin-1\r\nx = ('é', 1)\r\n".encode("latin-1"))
     values = [ast.literal_eval(ast.parse(source.mutated(m)).body[0].value) for m in source.mutants(None)]
     assert values == [("XXé", 1), ("é", 2)]
 
 
 @given(st.sampled_from(OWN_CODE), st.data())
 def test_mutant_is_valid_and_differs_only_inside_its_span(path: Path, data):
-    source = read_source(path.name, path.read_bytes())
+    source = faults_of(path.name, path.read_bytes())
     line = data.draw(st.integers(1, 120))
     for mutant in source.mutants({line}):
         before, after = path.read_bytes().split(b"\n"), source.mutated(mutant).split(b"\n")
-        assert source.accepts(mutant)
+        assert VARIANTS.compiles(path.read_bytes(), source.mutated(mutant))
         assert before != after
         assert before[: mutant.line - 1] == after[: mutant.line - 1]
         assert before[mutant.end_line :] == after[mutant.end_line :]
-        assert mutant.statement in source.statement_lines({line})
+        assert mutant.statement in read_source(path.name, path.read_bytes()).statement_lines({line})
 
 
 WORDS = [
@@ -139,7 +147,7 @@ WORDS = [
 )
 def test_any_bytes_are_read_or_refused_with_our_own_error(data):
     try:
-        tests, source = read_tests(read("t.py", data)), read_source("t.py", data)
+        tests, source = read_tests(read("t.py", data)), faults_of("t.py", data)
     except Unreadable as error:
         assert error.message
     else:

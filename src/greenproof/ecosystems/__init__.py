@@ -18,7 +18,13 @@ if TYPE_CHECKING:
     from greenproof.syntax.faults import Faults
 
 ECOSYSTEMS = (
-    Ecosystem("python", (".py",), frozenset({Capability.NEEDS_NO_MANIFEST, Capability.TRACES_STATEMENTS})),
+    Ecosystem(
+        "python",
+        (".py",),
+        frozenset(
+            {Capability.NEEDS_NO_MANIFEST, Capability.TAKES_WRITTEN_TESTS, Capability.TRACES_STATEMENTS}
+        ),
+    ),
     Ecosystem("javascript", (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")),
     Ecosystem("go", (".go",)),
     Ecosystem("java", (".java",)),

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from greenproof.ecosystems.authoring import Authoring
     from greenproof.ecosystems.ci_setup import CiSetup
     from greenproof.ecosystems.commands import Commands
     from greenproof.ecosystems.comparing import Comparing
@@ -36,6 +37,7 @@ class Capability(Enum):
 
     # Any folder with tests is a project, so it also tests the files that no other ecosystem claims.
     NEEDS_NO_MANIFEST = auto()
+    TAKES_WRITTEN_TESTS = auto()  # `harden` can have a model write tests for it; see `authoring`
     TRACES_STATEMENTS = auto()  # a run can tell which test ran which statement
 
 
@@ -156,6 +158,12 @@ class Ecosystem:
         return failures
 
     # Variants and probes.
+
+    @property
+    def authoring(self) -> "Authoring":
+        """Only for an ecosystem that `TAKES_WRITTEN_TESTS`."""
+        authoring: Authoring = self._part("authoring").AUTHORING
+        return authoring
 
     @property
     def variants(self) -> "VariantSupport":

@@ -5,7 +5,7 @@ same answer, or say that it cannot answer.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -71,7 +71,7 @@ class RouteTraits:
     finds_its_tests: bool = False
 
 
-class Route(Protocol):
+class Route(Hashable, Protocol):
     """One way to run tests against a fault. Any of the scheduler's workers may call it."""
 
     @property

@@ -328,17 +328,5 @@ class SourceFile(Protocol):
     def tests(self) -> Sequence[TestCase]:
         """Tests written inside the source."""
 
-    def mutants(self, lines: Collection[int] | None) -> list[Mutant]:
-        """The faults on `lines`, or in the whole file."""
-
-    def mutated(self, mutant: Mutant) -> bytes:
-        """The file with the fault in it, and every line where it was."""
-
-    def accepts(self, mutant: Mutant) -> bool:
-        """Whether the mutant is valid code. This costs far more than making it."""
-
-    def broken(self) -> bytes:
-        """A version that fails as soon as it is loaded."""
-
     def with_tests_of(self, other: "SourceFile") -> bytes:
         """This file's code, with the other version's inner tests."""

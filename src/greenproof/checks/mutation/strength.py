@@ -13,8 +13,7 @@ from greenproof.checks.context import Context
 from greenproof.checks.draft import ResultDraft
 from greenproof.checks.mutation.findings import shown
 from greenproof.checks.mutation.lines import open_lines, open_mutants
-from greenproof.ecosystems import ecosystem_of
-from greenproof.ecosystems.interface import Capability
+from greenproof.ecosystems import is_traced
 from greenproof.ecosystems.runner import Job, Origin, Run, TestId
 from greenproof.edits.edited_test import Fate, TestEdit
 from greenproof.edits.protected.items import ProtectedEdit
@@ -46,8 +45,7 @@ def has_tests_to_measure(context: Context) -> bool:
     if context.options.mutate_all:
         return False
     rewritten = [edit.old for item in context.protected for edit in item.tests]
-    ecosystems = (ecosystem_of(test.path) for test in (*context.view.new_tests, *rewritten))
-    return any(ecosystem and ecosystem.can(Capability.TRACES_STATEMENTS) for ecosystem in ecosystems)
+    return any(is_traced(test.path) for test in (*context.view.new_tests, *rewritten))
 
 
 @dataclass(frozen=True)

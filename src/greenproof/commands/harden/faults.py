@@ -1,12 +1,8 @@
 """Faults to write tests for: those that a model proposes for a concern, and mutants that survive."""
 
-import ast
-import importlib.util
-import io
-import tokenize
-import warnings
+import re
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice
 from typing import NamedTuple
 
 from greenproof.checks.context import Context
@@ -14,6 +10,8 @@ from greenproof.checks.mutation.assignments import projects_testing
 from greenproof.checks.mutation.lines import open_mutants, wanted_lines
 from greenproof.checks.mutation.mutating import clock_for
 from greenproof.checks.mutation.own_faults import Scorer
+from greenproof.ecosystems import ecosystem_of
+from greenproof.ecosystems.authoring import Authoring
 from greenproof.ecosystems.variants import Judgement
 from greenproof.execution.variants.faults import FaultFinder
 from greenproof.execution.variants.sample import fair_order
@@ -22,7 +20,23 @@ from greenproof.model.record import MutantStatus
 from greenproof.syntax.model import Mutant
 
 _MUTANTS_AT_A_TIME = 100
+_MOST_PLACES = 1000  # at which a proposed edit is looked for
 _USUAL_SECONDS = 10  # to look for survivors on changed lines
+
+
+def authoring_of(path: str) -> Authoring:
+    """For a file in a language that takes written tests."""
+    ecosystem = ecosystem_of(path)
+    assert ecosystem is not None
+    return ecosystem.authoring
+
+
+class Difference(NamedTuple):
+    """The lines of two versions of a file, from the first that differs to the last."""
+
+    first_line: int
+    old: list[str]
+    new: list[str]
 
 
 @dataclass(frozen=True)
@@ -31,54 +45,41 @@ class Fault:
     real: Blob
     faulty: Blob
     description: str
-    survives: bool = False  # already shown, by the mutation engine
+    survives: bool = False  # it was shown already that the suite misses it
 
     @property
-    def lines(self) -> tuple[int, list[str], list[str]]:
-        """The first line that differs, and the lines of each version from there to the last that does."""
-        old, new = ([line.decode(errors="replace") for line in lines_of(b)] for b in (self.real, self.faulty))
-        top = next((n for n, (one, other) in enumerate(zip_longest(old, new)) if one != other), len(old))
-        old, new = old[top:], new[top:]
+    def difference(self) -> Difference:
+        old, new = _text_lines(self.real), _text_lines(self.faulty)
+        same = 0
+        while same < min(len(old), len(new)) and old[same] == new[same]:
+            same += 1
+        old, new = old[same:], new[same:]
         while old and new and old[-1] == new[-1]:
             del old[-1], new[-1]
-        return top + 1, old, new
+        return Difference(same + 1, old, new)
 
     @property
     def diff(self) -> str:
-        _, old, new = self.lines
-        return "\n".join([*(f"- {line}" for line in old), *(f"+ {line}" for line in new if line.strip())])
+        difference = self.difference
+        removed = [f"- {line}" for line in difference.old]
+        added = [f"+ {line}" for line in difference.new if line.strip()]
+        return "\n".join(removed + added)
 
 
-def edited(path: str, real: Blob, near: int, old: str, new: str, description: str) -> Fault | None:
+def _text_lines(blob: Blob) -> list[str]:
+    return [line.decode(errors="replace") for line in lines_of(blob)]
+
+
+def edited(path: str, real: Blob, near_line: int, old: str, new: str, description: str) -> Fault | None:
     """None unless `old` is in the file. Of several places, the one nearest to the line is meant."""
-    text = importlib.util.decode_source(real.read())
-    pieces = text.split(old) if old.strip() else [text]
-    places = [len(old.join(pieces[:n])) for n in range(1, min(len(pieces), 1000))]
-    if not places:
+    authoring = authoring_of(path)
+    text = authoring.decode(real.read())
+    starts = [match.start() for match in islice(re.finditer(re.escape(old), text), _MOST_PLACES)]
+    if not (old.strip() and starts):
         return None
-    at = min(places, key=lambda place: abs(text.count("\n", 0, place) + 1 - near))
-    content = (text[:at] + new + text[at + len(old) :]).encode(_encoding(real), "backslashreplace")
+    start = min(starts, key=lambda offset: abs(text.count("\n", 0, offset) + 1 - near_line))
+    content = authoring.encode(text[:start] + new + text[start + len(old) :], real.read())
     return Fault(path, real, Blob.of(content, real.kind), description)
-
-
-def _encoding(source: Blob) -> str:
-    return tokenize.detect_encoding(io.BytesIO(source.read()).readline)[0]
-
-
-def essence(source: Blob) -> str | None:
-    """The code without its layout, comments and docstrings. None if this Python cannot compile it."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(b"".join(source.chunks()))
-            compile(tree, "", "exec", dont_inherit=True)
-        for node in ast.walk(tree):
-            if isinstance(body := getattr(node, "body", None), list):
-                body[:] = [
-                    s for s in body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))
-                ]
-        return ast.dump(tree)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 class Survivors(NamedTuple):

@@ -2,18 +2,18 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from msgspec import structs
 
-from greenproof.commands.harden.faults import Fault
+from greenproof.commands.harden.faults import Fault, authoring_of
 from greenproof.ecosystems.runner import Job, Run, Selection, Variant
 from greenproof.execution.project import ProjectRuns
 from greenproof.execution.variants import Scheduler
 from greenproof.execution.variants.green import require_green
 from greenproof.execution.variants.plans import WHOLE_SUITE
-from greenproof.model.change import Blob, inside
+from greenproof.model.change import Blob
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Outcome, Side
 from greenproof.model.text import clip, some
@@ -22,7 +22,7 @@ PASSES = 5
 Tests = Mapping[str, str]  # new files, by path
 
 
-def confine(project: ProjectRuns) -> None:
+def confine(project: ProjectRuns, source_path: str) -> None:
     """Call it before the project's first run, so that every run is made under the same conditions."""
     setting = project.setting
     if not setting.sandbox.isolates:
@@ -31,13 +31,17 @@ def confine(project: ProjectRuns) -> None:
             hint='Leave out --no-sandbox, and sandbox.mode = "off" in the policy.',
         )
     if not project.runner.traces:
-        raise CannotCheck("it needs pytest, and the policy has a suite.command")
+        raise CannotCheck(
+            f"it needs {authoring_of(source_path).test_tool}, and the policy has a suite.command"
+        )
     # A project with set-up or named ports cannot run without what the policy opens for them.
     needs_network = setting.config.suite.setup or setting.config.sandbox.ports
     project.setting = replace(setting, network=None if needs_network else False)
 
 
 class Prover:
+    """Tries faults and new tests in one project. Raises `CannotCheck` unless its suite is green."""
+
     def __init__(self, project: ProjectRuns) -> None:
         self.left_out = require_green(project)
         self._project = project
@@ -46,9 +50,12 @@ class Prover:
 
     def _users(self, path: str) -> list[str]:
         """The test files that run a source file, those that run most of it first."""
+        counts: Counter[str] = Counter()
         reach = self._project.reach
-        places = (tests for (file, _), tests in (reach.tests if reach else {}).items() if file == path)
-        counts = Counter(file for tests in places for file in {test.path for test in tests})
+        reached = reach.tests if reach else {}
+        for (file, _), tests in reached.items():
+            if file == path:
+                counts.update({test.path for test in tests})
         return sorted(counts, key=lambda file: (-counts[file], file))
 
     def neighbour(self, path: str) -> str | None:
@@ -57,19 +64,20 @@ class Prover:
         owned = view.policy.globs(view.policy.config.paths.acceptance)
         stem = posixpath.splitext(posixpath.basename(path))[0].strip("_")
         users = self._users(path) or sorted({test.path for test in self._project.head.passed})
-        files = [f for f in users if f in view.change.head and view.roles.named_as_test(f) and f not in owned]
+        files = [
+            file
+            for file in users
+            if file in view.change.head and view.roles.named_as_test(file) and file not in owned
+        ]
         return min(files, key=lambda file: stem not in posixpath.basename(file), default=None)
 
-    def place_for(self, fault: Fault, name: str, taken: Tests) -> str:
-        neighbour = self.neighbour(fault.path) or posixpath.join(self._project.root, "test_.py")
-        folder, form = (
-            posixpath.dirname(neighbour),
-            "{}_test.py" if neighbour.endswith("_test.py") else "test_{}.py",
-        )
-        # pytest refuses two test modules of one name, in any folders that are not packages.
+    def place_for(self, fault: Fault, code: str, taken: Collection[str]) -> str:
+        """A path for a new test file. Its name is one of a kind, which a runner may demand across folders."""
+        neighbour = self.neighbour(fault.path)
+        folder = posixpath.dirname(neighbour) if neighbour else self._project.root
         used = {posixpath.basename(path).lower() for path in (*self._tree, *taken)}
-        names = (form.format(name + f"_{number}" * (number > 1)) for number in range(1, len(used) + 2))
-        return posixpath.join(folder, next(file for file in names if file not in used))
+        names = authoring_of(fault.path).file_names(code, neighbour or "")
+        return posixpath.join(folder, next(name for name in names if name not in used))
 
     def survives(self, fault: Fault) -> bool:
         """The files that run the faulty one go first, since they are the likeliest to catch it."""
@@ -83,25 +91,19 @@ class Prover:
 
     def catcher(self, fault: Fault, tests: Tests) -> str | None:
         """One of these files, if it fails on the fault."""
-        own = {path: code for path, code in tests.items() if inside(path, self._project.root)}
-        failed = self._run(own, fault).having(lambda outcome: outcome is Outcome.FAILED) if own else []
-        return next((test.path for test in failed if test.path in own), None)
+        if not tests:
+            return None
+        failed = self._run_alone(tests, fault, with_fault=True).having(lambda one: one is Outcome.FAILED)
+        return next((test.path for test in failed if test.path in tests), None)
 
     def objection(self, fault: Fault, test: Tests) -> str | None:
         """Why a test is refused; None if it fails on the fault, and passes each time on the real code."""
+        # Where the suite's own set-up writes to the tree, only the file under test can tell on the new test.
+        guarded_paths = [fault.path] if self._project.head.wrote else self._tree
         for number in range(1, PASSES + 1):
-            run = self._run(test, seed=number)
-            other = run.having(lambda outcome: outcome is not Outcome.PASSED)
-            if other or run.unfinished or not run.passed:
-                result = run.results[other[0]] if other else None
-                said = (
-                    f"{result.outcome}: {result.message}" if result else run.unfinished or "no test was found"
-                )
-                return f"it does not pass on the real code in run {number} of {PASSES}: {clip(said, 600)}"
-            # Where the suite's own set-up writes to the tree, only the file under test can tell.
-            if any(
-                map(self._workspace.copy.rewritten, [fault.path] if self._project.head.wrote else self._tree)
-            ):
+            if trouble := _why_not_passed(self._run_alone(test, fault, seed=number)):
+                return f"it does not pass on the real code in run {number} of {PASSES}: {clip(trouble, 600)}"
+            if any(map(self._workspace.copy.rewritten, guarded_paths)):
                 return "it writes to the project's files"
             if number == 1 and not self.catcher(fault, test):
                 return "it does not fail on the fault"
@@ -109,26 +111,45 @@ class Prover:
 
     def disturbance(self, tests: Tests) -> str | None:
         """What goes wrong when the whole suite runs with these files in it."""
-        known = frozenset(self._project.head.red)
-        run = self._run(tests, job=Job(without=known))
-        passed = {test[:2] for test in run.passed}  # without parameters, which may differ from run to run
-        lost = {
-            *(t for t in run.red if t not in known),
-            *(t for t in self._project.head.passed if t[:2] not in passed),
-        }
-        return run.unfinished or (f"{some(sorted(map(str, lost)))} then does not pass" if lost else None)
+        head = self._project.head
+        run = self._run(_blobs(tests), Job(without=frozenset(head.red)), variables={})
+        # Parameters are left aside, since they may differ from run to run.
+        passed = {(test.path, test.name) for test in run.passed}
+        lost = {test for test in head.passed if (test.path, test.name) not in passed}
+        lost.update(set(run.red).difference(head.red))
+        if run.unfinished:
+            return run.unfinished
+        return f"{some(sorted(map(str, lost)))} then does not pass" if lost else None
 
-    def _run(self, tests: Tests, fault: Fault | None = None, seed: int = 1, job: Job | None = None) -> Run:
-        tree = self._tree | {path: Blob.of(code.encode()) for path, code in tests.items()}
-        setting, workspace = self._project.setting, self._workspace
-        # A test that leans on the order of a set passes under some seeds only.
-        isolation = setting.config.sandbox
-        isolation = structs.replace(
-            isolation, env={"PYTHONHASHSEED": "0" if job else str(seed)} | isolation.env
-        )
-        workspace.setting = replace(setting, config=structs.replace(setting.config, sandbox=isolation))
-        with workspace.prepared(tree | ({fault.path: fault.faulty} if fault else {})):
-            run = self._project.runner.run(workspace, job or Job(files=frozenset(tests)))
-        if not job:
-            run.results = {t: r for t, r in run.results.items() if t.path in tests or not t.path}
+    def _run_alone(self, tests: Tests, fault: Fault, *, with_fault: bool = False, seed: int = 1) -> Run:
+        """A test that leans on the order of a set passes under some seeds only."""
+        files = _blobs(tests)
+        if with_fault:
+            files[fault.path] = fault.faulty
+        variables = authoring_of(fault.path).shuffling_variables(seed)
+        run = self._run(files, Job(files=frozenset(tests)), variables)
+        run.results = {
+            test: result for test, result in run.results.items() if test.path in tests or not test.path
+        }
         return run
+
+    def _run(self, files: Mapping[str, Blob], job: Job, variables: Mapping[str, str]) -> Run:
+        """The policy's own variables win over those given."""
+        setting, workspace = self._project.setting, self._workspace
+        sandbox = structs.replace(setting.config.sandbox, env={**variables, **setting.config.sandbox.env})
+        workspace.setting = replace(setting, config=structs.replace(setting.config, sandbox=sandbox))
+        with workspace.prepared({**self._tree, **files}):
+            return self._project.runner.run(workspace, job)
+
+
+def _blobs(tests: Tests) -> dict[str, Blob]:
+    return {path: Blob.of(code.encode()) for path, code in tests.items()}
+
+
+def _why_not_passed(run: Run) -> str | None:
+    for result in run.results.values():
+        if result.outcome is not Outcome.PASSED:
+            return f"{result.outcome}: {result.message}"
+    if run.unfinished:
+        return run.unfinished
+    return None if run.passed else "no test was found"

@@ -42,7 +42,7 @@ class Hardening(Struct, kw_only=True):
     def summary(self, width: int) -> str:
         page = Page(width)
         for fault in self.faults:
-            place = fault.path + f":{fault.line}" * bool(fault.line)
+            place = f"{fault.path}:{fault.line}" if fault.line else fault.path
             page.paragraph(f"{place}: {fault.description}", label=fault.outcome)
             page.evidence("\n".join(fault.diff.split("\n")[:8]))
             if fault.test or fault.reason:
@@ -51,10 +51,12 @@ class Hardening(Struct, kw_only=True):
         files = len({fault.test for fault in self.faults} - {None})
         missed = sum(fault.outcome in (Fate.TESTED, Fate.UNTESTED) for fault in self.faults)
         closing = [f"Tried {count(len(self.faults), 'fault')}; {missed:,} got past the suite."]
-        closing += [
-            f"The patch adds {count(files, 'test file')}. A model wrote it: read it before you run it."
-        ] * bool(files)
-        page.lines += [""] * bool(page.lines)
+        if files:
+            closing.append(
+                f"The patch adds {count(files, 'test file')}. A model wrote it: read it before you run it."
+            )
+        if page.lines:
+            page.lines.append("")
         page.paragraph(" ".join([*closing, *cost(self.models)]))
         return defused("\n".join(page.lines))
 

@@ -1,42 +1,68 @@
-"""A Python source file: its statements, names, doctests and mutants."""
+"""A Python source file: its statements, constants, function bodies and doctests."""
 
 import contextlib
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from tree_sitter import Node
 
-from greenproof.ecosystems.python.dialect import Python, is_statement, statement_line, working_body
+from greenproof.ecosystems.python.dialect import is_statement, statement_line, working_body
 from greenproof.ecosystems.python.doctests import read_doctests, swap_doctests
 from greenproof.ecosystems.python.reading import code_of
 from greenproof.ecosystems.python.syntax import (
-    DEFINITIONS,
     Parsed,
     bare,
     last_line_of,
     line_of,
     part,
     parts,
-    syntax_fault,
     text_of,
     undecorated,
     walk,
 )
-from greenproof.syntax.faults import Faults
 from greenproof.syntax.keys import Key, Keys, variables_of
-from greenproof.syntax.model import Constant, Module, Mutant, SourceFile, TestCase
+from greenproof.syntax.model import Constant, SourceFile, TestCase
 
 
-def _toucher(lines: Collection[int] | None) -> Callable[[int, int], bool]:
-    """Tells whether a span of lines holds any of `lines`."""
-    wanted = sorted(lines or ())
-    return lambda first, last: lines is None or bisect_left(wanted, first) < bisect_left(wanted, last + 1)
+def read_source(path: str, data: bytes) -> "PythonSource":
+    return PythonSource(Parsed(path, data))
 
 
-def _header_end(statement: Node) -> int:
-    node = undecorated(statement)[0]
-    return last_line_of(next((child for child in node.children if child.type == ":"), node))
+class _Lines:
+    """Some lines of a file; None stands for all."""
+
+    def __init__(self, lines: Collection[int] | None) -> None:
+        self._sorted = None if lines is None else sorted(lines)
+
+    def any_between(self, first: int, last: int) -> bool:
+        return self._sorted is None or bisect_left(self._sorted, first) < bisect_left(self._sorted, last + 1)
+
+
+def _headers(statement: Node) -> Iterator[tuple[int, int]]:
+    """The first and last lines of each part that is a statement's own, as opposed to its blocks'.
+
+    A simple statement is all header. A compound one also owns the headers of `else`, `except` and `case`.
+    """
+    node, _ = undecorated(statement)
+    clauses = [
+        child for child in parts(node) if child.type.endswith("_clause") and child.type != "elif_clause"
+    ]
+    if node.type == "match_statement":
+        clauses += parts(part(node, "body"))
+    for header in (statement, *clauses):
+        inner, _ = undecorated(header)
+        colon = next((child for child in inner.children if child.type == ":"), inner)
+        yield line_of(header), last_line_of(colon)
+
+
+def _entry_line(function: Node) -> int | None:
+    """That of the first statement which a call runs."""
+    for statement in parts(part(function, "body")):
+        if is_statement(statement, "block"):
+            first, _ = undecorated(statement)
+            return line_of(first)
+    return None
 
 
 class PythonSource:
@@ -44,27 +70,23 @@ class PythonSource:
         self._parsed = parsed
 
     def statement_lines(self, lines: Collection[int] | None, *, entries: bool = True) -> Collection[int]:
-        touches = _toucher(lines)
+        wanted = _Lines(lines)
         found: set[int] = set()
         pending = [self._parsed.root]
         while pending:
             outer = pending.pop()
             for child in outer.named_children:
-                if not touches(line_of(child), last_line_of(child)):
+                if not wanted.any_between(line_of(child), last_line_of(child)):
                     continue
-                node = undecorated(child)[0]
-                if is_statement(child, outer.type):
-                    body = part(node, "body") if node.type in DEFINITIONS else None
-                    heads = [n for n in parts(node) if n.type.endswith("_clause") and n.type != "elif_clause"]
-                    # A compound statement owns its header, and those of `except` and `case`.
-                    heads += parts(part(node, "body")) if node.type == "match_statement" else []
-                    if any(touches(line_of(head), _header_end(head)) for head in (child, *heads)):
-                        found.add(line_of(node))
-                    if entries and node.type == "function_definition":
-                        first = next((s for s in parts(body) if is_statement(s, "block")), None)
-                        found.update([line_of(undecorated(first)[0])] if first else [])
-                if node.type not in ("expression_statement", "return_statement"):
+                node, _ = undecorated(child)
+                if node.type not in ("expression_statement", "return_statement"):  # these hold no others
                     pending.append(node)
+                if not is_statement(child, outer.type):
+                    continue
+                if any(wanted.any_between(first, last) for first, last in _headers(child)):
+                    found.add(line_of(node))
+                if entries and node.type == "function_definition" and (entry := _entry_line(node)):
+                    found.add(entry)
         return found
 
     @cached_property
@@ -78,6 +100,7 @@ class PythonSource:
         for node in walk(root):
             if node.type in ("identifier", "string_content") and text_of(node) in readers:
                 readers[text_of(node)].add(statement_line(node))
+        # In `a = b = 1` the value has a second name, whose readers are not known.
         return {
             line_of(node): Constant(name, frozenset(readers[name] - {line_of(node)}))
             for name, node in targets.items()
@@ -101,26 +124,3 @@ class PythonSource:
     def with_tests_of(self, other: SourceFile) -> bytes:
         assert isinstance(other, PythonSource)
         return self._parsed.encode(swap_doctests(self._parsed.utf8, self._parsed.root, other._parsed.root))
-
-    @cached_property
-    def _faults(self) -> Faults:
-        module = Module(self._parsed.path, code_of(self._parsed, self._parsed.root))
-        return Faults(module, self._parsed.data, Python())
-
-    def mutants(self, lines: Collection[int] | None) -> list[Mutant]:
-        return self._faults.mutants(lines)
-
-    def mutated(self, mutant: Mutant) -> bytes:
-        return self._faults.mutated(mutant)
-
-    def broken(self) -> bytes:
-        return b"raise RuntimeError('greenproof broke this file to see if any test loads it')\n"
-
-    def accepts(self, mutant: Mutant) -> bool:
-        # Where this interpreter is too old for the file itself, it cannot judge the mutant.
-        return not syntax_fault(self._faults.mutated_text(mutant)) or bool(self._parsed.fault)
-
-
-def read_source(path: str, data: bytes) -> SourceFile:
-    """Raises `Unreadable`."""
-    return PythonSource(Parsed(path, data))

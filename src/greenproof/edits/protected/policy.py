@@ -75,4 +75,6 @@ def _lowered_scores(view: ChangeView, edit: FileEdit) -> dict[str, str]:
             lines[path] = f"{path}: from {before.score:.0%} to none"
         elif after.score < before.score:
             lines[path] = f"{path}: from {before.score:.0%} to {after.score:.0%}"
+        elif before.faults and after.faults != before.faults:
+            lines[path] = f"{path}: it no longer counts the faults of {before.faults}"
     return lines

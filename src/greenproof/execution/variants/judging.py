@@ -4,7 +4,7 @@ A red test counts only if it is green without the mutant, when it is run in the 
 only if every test that could feel it passes. Where a route can show neither, the next one tries.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from greenproof.ecosystems.runner import Ending, Selection, TestId, Trial
@@ -39,7 +39,7 @@ class Judge:
         self._workers = workers
         self._plain = plain
         self._fast = fast
-        self._is_green: Callable[[Route, Selection], bool] = cache(self._run_control)
+        self._is_green = cache(self._run_control)
         # Where reach is unknown, experiments stand in for it.
         self._crash_endings: dict[Function, Ending] = {}
         self._loaded_files: dict[str, bool] = {}
