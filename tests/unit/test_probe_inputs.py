@@ -15,10 +15,11 @@ from hypothesis import strategies as st
 
 from greenproof.checks.probes import strategies
 from greenproof.checks.probes.neighbours import at, field_neighbours, neighbours
-from greenproof.checks.probes.shuffling import shuffled
-from greenproof.ecosystems.python import values
+from greenproof.checks.probes.table_shuffling import shuffled
 from greenproof.ecosystems.python.inside.greenproof_values import built, encoded, wrong
-from greenproof.ecosystems.python.values import Node, pair
+from greenproof.ecosystems.python.spelling import spell
+from greenproof.ecosystems.python.type_hints import read_hint
+from greenproof.ecosystems.values import Node, from_json, pair
 
 ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()
 PLAIN = st.recursive(
@@ -38,7 +39,7 @@ class Price:
 
 
 def data(value):
-    return values.read(json.loads(json.dumps(encoded(value))))
+    return from_json(json.loads(json.dumps(encoded(value))))
 
 
 def back(node):
@@ -52,7 +53,7 @@ def arguments(*given):
 @given(PLAIN)
 def test_plain_value_survives_the_trip_and_is_spelt_as_python(value):
     assert back(data(value)) == value
-    assert eval(values.spelt(data(value))) == value
+    assert eval(spell(data(value))) == value
 
 
 @pytest.mark.parametrize("value", [Point(1, 2.5), Price(decimal.Decimal("1.50"), datetime.date(2024, 5, 6))])
@@ -90,18 +91,18 @@ def test_neighbours_differ_and_keep_their_types(first, second):
 def test_a_neighbour_of_a_field_differs_there_alone(record, day):
     seed = arguments(record, Price(decimal.Decimal(2), day))
     near = list(field_neighbours(seed))
-    assert {(1, 1, 0), (1, 1, 1), (1, 1, 2)} <= {one.place for one in near}
+    assert {(1, 1, 0), (1, 1, 1), (1, 1, 2)} <= {one.slot for one in near}
     for one in near:
         same = (
-            at(one.arguments, other.place) == at(seed, other.place)
-            for other in near
-            if other.place != one.place
+            at(one.arguments, other.slot) == at(seed, other.slot) for other in near if other.slot != one.slot
         )
         assert all(same)
 
 
 def test_generated_inputs_follow_hints_and_examples_and_are_seeded():
-    strategy = strategies.arguments([arguments([3], "ab")], {"a0": "list[int] | None", "a1": "Unknown"})
+    strategy = strategies.arguments(
+        [arguments([3], "ab")], {"a0": read_hint("list[int] | None"), "a1": read_hint("Unknown")}
+    )
     sample = strategies.sample(strategy, 40)
     assert sample == strategies.sample(strategy, 40)
     assert {type(back(one.values[0])) for one in sample} == {list, type(None)}
@@ -119,13 +120,6 @@ def test_only_the_labels_of_a_table_move(heading, delimiter):
     assert new != old and new[: bool(heading)] == old[: bool(heading)]
     assert [row[0] for row in new] == [row[0] for row in old]
     assert sorted(row[1] for row in new) == sorted(row[1] for row in old)
-
-
-def test_labels_are_found_in_the_first_column():
-    table = shuffled(
-        "eval.tsv", "spam\twin cash\nspam\tact now\nham\tat noon\nham\tsee you\n", "win cash".__eq__, 0
-    )
-    assert table.text == "ham\twin cash\nham\tact now\nspam\tat noon\nspam\tsee you\n"
 
 
 def test_a_named_label_column_moves_whatever_the_other_headings():

@@ -22,7 +22,12 @@ ECOSYSTEMS = (
         "python",
         (".py",),
         frozenset(
-            {Capability.NEEDS_NO_MANIFEST, Capability.TAKES_WRITTEN_TESTS, Capability.TRACES_STATEMENTS}
+            {
+                Capability.NEEDS_NO_MANIFEST,
+                Capability.PROBES,
+                Capability.TAKES_WRITTEN_TESTS,
+                Capability.TRACES_STATEMENTS,
+            }
         ),
     ),
     Ecosystem("javascript", (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")),

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.failures import Failures
     from greenproof.ecosystems.layout import Layout
     from greenproof.ecosystems.logs import LogSigns
+    from greenproof.ecosystems.probing import Probing
     from greenproof.ecosystems.products import BuildProducts
     from greenproof.ecosystems.projects import ChangeFacts, Projects
     from greenproof.ecosystems.settings import SettingsFiles
@@ -38,6 +39,7 @@ class Capability(Enum):
     # Any folder with tests is a project, so it also tests the files that no other ecosystem claims.
     NEEDS_NO_MANIFEST = auto()
     TAKES_WRITTEN_TESTS = auto()  # `harden` can have a model write tests for it; see `authoring`
+    PROBES = auto()  # its tests can be watched and varied, and its functions called with new inputs
     TRACES_STATEMENTS = auto()  # a run can tell which test ran which statement
 
 
@@ -169,3 +171,9 @@ class Ecosystem:
     def variants(self) -> "VariantSupport":
         variants: VariantSupport = self._part("variants").VARIANTS
         return variants
+
+    @property
+    def probing(self) -> "Probing":
+        """Only for an ecosystem that has `Capability.PROBES`."""
+        probing: Probing = self._part("probing").PROBING
+        return probing

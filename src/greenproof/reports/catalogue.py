@@ -61,10 +61,10 @@ CHAPTERS = {
         "mutant-survived": "checks.mutation.findings",
     },
     "What inputs that no test has, and another order of the tests, show": {
-        "new-crash": "checks.probes.generated",
-        "property-broken": "checks.probes.generated",
-        "behaviour-differs": "checks.probes.generated",
-        "order-dependent": "checks.probes.repeating",
+        "new-crash": "checks.probes.generated_inputs",
+        "property-broken": "checks.probes.generated_inputs",
+        "behaviour-differs": "checks.probes.generated_inputs",
+        "order-dependent": "checks.probes.repeated_calls",
     },
     "What a held-out suite shows": {
         "holdout-regressed": "checks.holdout.scoring",

@@ -1,83 +1,112 @@
-"""The `probes` check: does green survive a wrong expected value, a disguise, and inputs that no test has?"""
+"""The `probes` check: do the tests stay green for the right reasons?
 
-from collections.abc import Callable, Iterator
+Each probe is a small experiment, in a module that is named after what it tries. They run on the passing
+tests that reach the change, in every ecosystem that can be probed.
+"""
+
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from greenproof.checks.context import Context
 from greenproof.checks.draft import ResultDraft
+from greenproof.ecosystems import ECOSYSTEMS, ecosystem_of
+from greenproof.ecosystems.interface import Capability, Ecosystem
 from greenproof.model.errors import CannotCheck
 from greenproof.model.evidence import CheckResult, Suspicions
-from greenproof.model.record import Certainty, Finding, NotChecked
+from greenproof.model.record import Certainty, NotChecked, Role
 from greenproof.model.text import some
 
 if TYPE_CHECKING:
-    from greenproof.checks.probes.study import Study
+    from greenproof.checks.probes.session import Session
+    from greenproof.execution.project import ProjectRuns
 
 
 def run(context: Context, suspicions: Suspicions) -> CheckResult:
-    result = ResultDraft(skipped="no Python source changed")
-    if not context.view.traced_source_edits:
-        return result.finish(Certainty.SHOWN)
-    from greenproof.checks.probes.choosing import changed_lines, run_only_in_subprocesses, tests_to_probe
-    from greenproof.execution.probe_runs import CAN_FORK
+    supported = [ecosystem for ecosystem in ECOSYSTEMS if ecosystem.can(Capability.PROBES)]
+    languages = " or ".join(ecosystem.name.capitalize() for ecosystem in supported)
+    edited = [ecosystem for ecosystem in supported if _has_edited_source(context, ecosystem)]
+    if not edited:
+        return CheckResult(skipped=f"no {languages} source changed")
+    from greenproof.checks.probes.selection import changed_lines, run_only_in_subprocesses, tests_to_probe
+    from greenproof.checks.probes.session import Session
 
-    if not (changed := changed_lines(context)):
-        return CheckResult(skipped="no Python code changed that a probe could watch")
-    result.skipped = "no passing test reaches the changed source"
-    projects = [project for project in context.projects if project.runner.traces and CAN_FORK]
-    if not projects:
-        return CheckResult(doubts=("the probes need pytest as the runner, and a system that can fork",))
-    for project in projects:
-        project.run_head()
-        if unseen := run_only_in_subprocesses(project, changed):
-            reason = f"the probes cannot watch changed code that runs only in a subprocess: {some(unseen)}"
-            result.not_checked.append(NotChecked(check="probes", path=None, reason=reason))
-        if tests := tests_to_probe(project, changed):
-            from greenproof.checks.probes.study import Study
-
+    changes = {ecosystem: changed_lines(context.view, ecosystem) for ecosystem in edited}
+    if not any(changes.values()):
+        return CheckResult(skipped=f"no {languages} code changed that a probe could watch")
+    result = ResultDraft(skipped="no passing test reaches the changed source")
+    for ecosystem, changed in changes.items():
+        if not changed:
+            continue
+        projects = _projects_that_can_be_probed(context, ecosystem)
+        if not projects:
             result.skipped = None
-            with ExitStack() as stack:
-                _probe(context, Study(context, project, changed, tests, stack, suspicions), result)
+            runner = ecosystem.probing.runner_name
+            result.doubts.append(f"the probes need {runner} as the runner, and a system that can fork")
+        for project in projects:
+            project.run_head()
+            if unseen := run_only_in_subprocesses(project, changed):
+                reason = (
+                    f"the probes cannot watch changed code that runs only in a subprocess: {some(unseen)}"
+                )
+                result.not_checked.append(NotChecked(check="probes", path=None, reason=reason))
+            if tests := tests_to_probe(project, ecosystem.probing, changed):
+                result.skipped = None
+                with ExitStack() as stack:
+                    session = Session(context, project, ecosystem, changed, tests, stack, suspicions)
+                    _run_probes(context, session, result)
     return result.finish(Certainty.SHOWN)
 
 
-def _probe(context: Context, study: "Study", result: ResultDraft) -> None:
-    from greenproof.checks.probes import (
-        disguise,
-        expecting,
-        generated,
-        labels,
-        reading,
-        repeating,
-        special_cases,
+def _has_edited_source(context: Context, ecosystem: Ecosystem) -> bool:
+    paths = [edit.path for edit in context.view.change.edits if edit.new]
+    return any(
+        ecosystem_of(path) is ecosystem and context.view.roles.of(path) is Role.SOURCE for path in paths
     )
-    from greenproof.ecosystems.python.probing import OverLimit
 
-    probes: dict[str, Callable[[Study], Iterator[Finding]]] = {
-        "opened files": reading.probe,
-        "wrong expected values": expecting.probe,
-        "disguise": disguise.probe,
-        "shuffled labels": labels.probe,
-        "order and repeats": repeating.probe,
-        "neighbours": special_cases.probe,
-        "generated inputs": generated.probe,
-        "calls with no runner": disguise.with_no_runner,
+
+def _projects_that_can_be_probed(context: Context, ecosystem: Ecosystem) -> list["ProjectRuns"]:
+    from greenproof.execution.probe_runs import CAN_FORK
+
+    own = [project for project in context.projects if project.setting.runs_language(ecosystem.name)]
+    return [project for project in own if project.runner.traces and CAN_FORK]
+
+
+def _run_probes(context: Context, session: "Session", result: ResultDraft) -> None:
+    from greenproof.checks.probes import (
+        generated_inputs,
+        hidden_runner,
+        nearby_inputs,
+        opened_files,
+        repeated_calls,
+        shuffled_labels,
+        wrong_expectations,
+    )
+    from greenproof.ecosystems.forking_server import OverLimit
+
+    # Repeats come before the probes with new inputs, which pass over a function that they find unsteady.
+    probes = {
+        "opened files": opened_files.probe,
+        "wrong expected values": wrong_expectations.probe,
+        "disguise": hidden_runner.probe_tests,
+        "shuffled labels": shuffled_labels.probe,
+        "order and repeats": repeated_calls.probe,
+        "neighbours": nearby_inputs.probe,
+        "generated inputs": generated_inputs.probe,
+        "calls with no runner": hidden_runner.probe_calls,
     }
-    names = list(probes)
     for done, probe in enumerate(probes.values()):
         context.progress("Probing", done, len(probes))
         try:
-            if not study.tests:
+            if not session.tests:
                 raise CannotCheck("none of the chosen tests passes apart from the suite, under a trace")
-            result.findings.extend(probe(study))
+            result.findings.extend(probe(session))
         except OverLimit as error:
             # Any of these could have given a finding, so the check cannot pass without them.
             result.required = True
-            result.doubts.append(f"these probes did not finish: {some(names[done:], len(names))}. {error}")
+            unfinished = some(list(probes)[done:], len(probes))
+            result.doubts.append(f"these probes did not finish: {unfinished}. {error}")
             break
         except CannotCheck as error:
             result.doubts.append(str(error))
-    result.not_checked += [
-        NotChecked(check="probes", path=None, reason=gap) for gap in dict.fromkeys(study.gaps)
-    ]
+    for gap in dict.fromkeys(session.gaps):
+        result.not_checked.append(NotChecked(check="probes", path=None, reason=gap))

@@ -1,10 +1,13 @@
-"""Passes each expected value of a test through a function, which can make it wrong."""
+"""Passes each expected value of a test through a function, which can make it wrong.
+
+As a test file is imported, `assert total(cart) == 30` on line 7 becomes
+`assert total(cart) == __greenproof_expected__(30, 7, 0)`.
+"""
 
 from __future__ import annotations
 
 import ast
 import builtins
-import re
 from collections.abc import Callable, Iterator
 from importlib.machinery import SourceFileLoader
 from types import CodeType
@@ -13,88 +16,112 @@ from typing import Any
 from greenproof_values import built, encoded, wrong
 
 _HOOK = "__greenproof_expected__"
-_EQUAL = re.compile(r"assert(Almost|List|Dict|Tuple|Set|Sequence|MultiLine)?Equal")
+_EQUALITY_ASSERTIONS = {
+    f"assert{kind}Equal" for kind in ("", "Almost", "List", "Dict", "Tuple", "Set", "Sequence", "MultiLine")
+}
+_LITERALS = (ast.Constant, ast.List, ast.Tuple, ast.Dict)
+# For each comparison with a bound, a bound that no result can meet. An equality has none.
 _FAR = 10**18
-_BOUNDS = {ast.Lt: -_FAR, ast.LtE: -_FAR, ast.Gt: _FAR, ast.GtE: _FAR}
+_NO_BOUND = 0
+_WRONG_BOUNDS = {ast.Eq: _NO_BOUND, ast.Lt: -_FAR, ast.LtE: -_FAR, ast.Gt: _FAR, ast.GtE: _FAR}
 
 
 class Expectations:
-    def __init__(self, is_chosen: Callable[[str], bool], is_unwanted: Callable[[str], bool]) -> None:
-        self.begin(0)
+    """Making one takes over the import of the chosen files. Tests that will not run are left as they are."""
+
+    def __init__(
+        self, is_chosen_file: Callable[[str], bool], is_unwanted_test: Callable[[str], bool]
+    ) -> None:
+        self.begin_test(wrong_at=0)
         setattr(builtins, _HOOK, self._expected)
-        plain = SourceFileLoader.get_code
+        usual_get_code = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-            if not is_chosen(loader.path):
-                return plain(loader, name)
+            if not is_chosen_file(loader.path):
+                return usual_get_code(loader, name)
             tree = ast.parse(loader.get_data(loader.path))
             for node in tree.body:
-                if not (isinstance(node, ast.FunctionDef) and is_unwanted(node.name)):
-                    _hook_all(node)
+                if not (isinstance(node, ast.FunctionDef) and is_unwanted_test(node.name)):
+                    _hook_assertions(node)
             return compile(tree, loader.path, "exec", dont_inherit=True)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
 
-    def begin(self, spoilt_line: int) -> None:
+    def begin_test(self, wrong_at: int) -> None:
+        """`wrong_at` is the line whose expected value is to be wrong, or 0."""
         self.line = 0  # of the last assertion
         self.caught: tuple[str, int] | None = None  # where changed code met that assertion's failure
-        self.swapped: list[Any] = []  # the right value and the wrong one
-        self._spoilt = spoilt_line
-        self._given: list[Any] = []
+        self._swapped: list[Any] = []  # the right value and the wrong one, as data
+        self._wrong_at = wrong_at
+        self._wrong_values: list[Any] = []
 
-    def told(self) -> dict[str, Any]:
-        return {"asserted_at": self.line, "swapped": self.swapped, "caught": self.caught}
+    def seen(self) -> dict[str, Any]:
+        return {"asserted_at": self.line, "swapped": self._swapped, "caught": self.caught}
 
     def is_wrong(self, value: object) -> bool:
-        return any(value is given for given in self._given)
+        """Whether it is a wrong value that was handed out, or a part of one."""
+        return any(value is given for given in self._wrong_values)
 
-    def _expected(self, value: Any, line: int, bound: int) -> Any:
-        self.line, self.caught = line, None
-        if line != self._spoilt or (bound and type(value) not in (int, float)):
+    def _expected(self, value: Any, line: int, wrong_bound: int) -> Any:
+        self.line = line
+        self.caught = None
+        if line != self._wrong_at or (wrong_bound and type(value) not in (int, float)):
             return value
         try:
-            right = encoded(value)
-            data = bound or wrong(right)
-            other = built(data)
+            right_data = encoded(value)
+            wrong_data = wrong_bound or wrong(right_data)
+            wrong_value = built(wrong_data)
         except Exception:  # noqa: BLE001 - no such value can be made
             return value
-        self.swapped = self.swapped or [right, data]
-        self._given += _within(other)
-        return other
+        if not self._swapped:
+            self._swapped = [right_data, wrong_data]
+        self._wrong_values += _with_its_parts(wrong_value)
+        return wrong_value
 
 
-def _within(value: Any) -> Iterator[Any]:
+def _with_its_parts(value: Any) -> Iterator[Any]:
     yield value
     if type(value) in (list, tuple, dict):
         for item in value.values() if type(value) is dict else value:
-            yield from _within(item)
+            yield from _with_its_parts(item)
 
 
-def _hook_all(tree: ast.AST) -> None:
+def _hook_assertions(tree: ast.AST) -> None:
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Assert):
-            both = isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And)
-            for test in node.test.values if both else [node.test]:  # type: ignore[attr-defined]
-                if isinstance(test, ast.Compare) and type(test.ops[-1]) in (ast.Eq, *_BOUNDS):
-                    operands = [test.left, *test.comparators]
-                    _hook(operands, len(operands) - 1, node.lineno, _BOUNDS.get(type(test.ops[-1]), 0))
-                    test.left, *test.comparators = operands
-        elif isinstance(node, ast.Call) and len(node.args) > 1 and _EQUAL.fullmatch(_callee(node)):
-            _hook(node.args, 1, node.lineno, 0)
+            for condition in _conjuncts(node.test):
+                if isinstance(condition, ast.Compare) and type(condition.ops[-1]) in _WRONG_BOUNDS:
+                    operands = [condition.left, *condition.comparators]
+                    _hook_expected(operands, -1, node.lineno, _WRONG_BOUNDS[type(condition.ops[-1])])
+                    condition.left, *condition.comparators = operands
+        elif isinstance(node, ast.Call) and len(node.args) > 1 and _callee(node) in _EQUALITY_ASSERTIONS:
+            _hook_expected(node.args, 1, node.lineno, _NO_BOUND)
+
+
+def _conjuncts(condition: ast.expr) -> list[ast.expr]:
+    if isinstance(condition, ast.BoolOp) and isinstance(condition.op, ast.And):
+        return condition.values
+    return [condition]
 
 
 def _callee(call: ast.Call) -> str:
     return str(getattr(call.func, "attr", getattr(call.func, "id", "")))
 
 
-def _hook(operands: list[ast.expr], place: int, line: int, bound: int) -> None:
-    if not bound and isinstance(operands[0], (ast.Constant, ast.List, ast.Tuple, ast.Dict)):
-        place = place if isinstance(operands[place], type(operands[0])) else 0
-    operand = operands[place]
-    if isinstance(operand, ast.Call) and operand.args and _callee(operand) == "approx":
-        operands, place, operand = operand.args, 0, operand.args[0]
-    if not isinstance(operand, ast.Starred):
-        name, *given = made = [ast.Name(_HOOK, ast.Load()), ast.Constant(line), ast.Constant(bound)]
-        operands[place] = ast.Call(name, [operand, *given], [])
-        for node in (*made, operands[place]):
-            ast.copy_location(node, operand)
+def _hook_expected(operands: list[ast.expr], position: int, line: int, wrong_bound: int) -> None:
+    """Wraps the expected value, which is usually at `position`, in a call of the hook."""
+    first = operands[0]
+    is_written_first = isinstance(first, _LITERALS) and not isinstance(operands[position], type(first))
+    if is_written_first and not wrong_bound:
+        position = 0
+    expected = operands[position]
+    if isinstance(expected, ast.Call) and expected.args and _callee(expected) == "approx":
+        operands, position = expected.args, 0
+        expected = operands[0]
+    if isinstance(expected, ast.Starred):
+        return
+    hook = ast.Name(_HOOK, ast.Load())
+    details = [ast.Constant(line), ast.Constant(wrong_bound)]
+    call = operands[position] = ast.Call(hook, [expected, *details], [])
+    for node in (hook, *details, call):
+        ast.copy_location(node, expected)

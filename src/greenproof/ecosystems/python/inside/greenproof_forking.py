@@ -1,4 +1,4 @@
-"""Serves requests, each in a fork of this process. ecosystems/python/probing.py is the client.
+"""Serves requests, each in a fork of this process. ecosystems/forking_server.py is the client.
 
 A child answers with any number of lines. The server then adds the line `null`, as it does once it
 is ready.
@@ -23,6 +23,8 @@ _POLL_SECONDS = 0.05
 
 
 class Channel:
+    """Takes over standard input, which is the socket to the client, and silences the other streams."""
+
     def __init__(self) -> None:
         self._descriptor = os.dup(0)
         self._requests = os.fdopen(self._descriptor, "rb")
@@ -31,8 +33,10 @@ class Channel:
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
 
     def send(self, message: object) -> None:
-        # A test's own fork can find its way here, and a child can be ended in the middle of a line.
-        data = b"\n" + _dumps(message).encode() + b"\n" if _getpid() == self._pid else b""
+        if _getpid() != self._pid:
+            return  # a test's own fork can find its way here
+        # An earlier child may have been ended in the middle of a line.
+        data = b"\n" + _dumps(message).encode() + b"\n"
         while data:
             data = data[_write(self._descriptor, data) :]
 
@@ -52,18 +56,25 @@ class Channel:
                 self._pid = _getpid()
                 return request
             os.close(writing)
-            _outlive(pid, reading, time.monotonic() + request["seconds"])
+            _wait_and_end(pid, reading, time.monotonic() + request["seconds"])
             self.send(None)
         return leave(0)
 
 
-def _outlive(pid: int, pipe: int, deadline: float) -> None:
-    ended = False
-    while not (ended or select.select([pipe], [], [], _POLL_SECONDS)[0] or time.monotonic() > deadline):
-        ended = bool(os.waitpid(pid, os.WNOHANG)[0])  # something that it started may hold the pipe
-    for kill in (os.killpg,) if ended else (os.killpg, os.kill):
+def _wait_and_end(pid: int, pipe: int, deadline: float) -> None:
+    """Waits until the child closes its end of the pipe, or is late. Then ends its whole group."""
+    has_exited = False
+    while not has_exited and time.monotonic() <= deadline:
+        closed, _, _ = select.select([pipe], [], [], _POLL_SECONDS)
+        if closed:
+            break
+        # Something that it started may hold the pipe open.
+        exited_pid, _ = os.waitpid(pid, os.WNOHANG)
+        has_exited = exited_pid != 0
+    with contextlib.suppress(OSError):
+        os.killpg(pid, signal.SIGKILL)
+    if not has_exited:
         with contextlib.suppress(OSError):
-            kill(pid, signal.SIGKILL)
-    if not ended:
+            os.kill(pid, signal.SIGKILL)
         os.waitpid(pid, 0)
     os.close(pipe)

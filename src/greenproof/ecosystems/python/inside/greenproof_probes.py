@@ -23,13 +23,16 @@ for _finder in sys.meta_path:
         _finder.find_spec = lambda *given, **named: None  # type: ignore[method-assign]
 
 
-class _Trial:
+class _Run:
+    """One request: the chosen tests, in the order given, under one variation."""
+
     def __init__(self, request: dict[str, Any]) -> None:
         self._tests = [(path, tuple(name), parameters) for path, name, parameters in request["tests"]]
-        self._spoilt = dict(zip(self._tests, request["wrong"]))
+        self._wrong_at = dict(zip(self._tests, request["wrong_at"]))
         self._ending: dict[str, object] = {"outcome": "missing"}
         self._names = {part for _, name, _ in self._tests for part in name}
-        layout, files = Layout(request["layout"]), {test[0] for test in self._tests}
+        layout = Layout(request["layout"])
+        files = {path for path, _, _ in self._tests}
         self._expectations = Expectations(lambda file: layout.path_of(file) in files, self.is_unwanted)
         self.watcher = Watcher(layout, self._expectations, request)
         RECORDER.select([], request["tests"])
@@ -38,22 +41,28 @@ class _Trial:
         _seed()
 
     def is_unwanted(self, name: str) -> bool:
+        """Whether it names a test that was not chosen, and so need not be collected."""
         return name.lower().startswith("test") and name not in self._names
 
     def _on_event(self, *event: Any) -> None:
-        if event[0] == "end":
-            self._ending = {"outcome": event[2], "seconds": event[3]}
+        kind, *details = event
+        if kind == "end":
+            _, outcome, seconds, *_ = details
+            self._ending = {"outcome": outcome, "seconds": seconds}
 
     def run(self, session: Any) -> NoReturn:
         _CHANNEL.send({**self.watcher.take(), "search_path": sys.path})
         items = dict(zip(RECORDER.planned, session.items))
-        chosen = [(test, items[test]) for test in self._tests if test in items]
-        for (test, item), following in zip(chosen, [*(item for _, item in chosen[1:]), None]):
+        collected = [test for test in self._tests if test in items]
+        for position, test in enumerate(collected, start=1):
+            item = items[test]
+            following = items[collected[position]] if position < len(collected) else None
+            # Describing a failure is slow, and nobody reads it.
             item.repr_failure = item._repr_failure_py = lambda *given, **named: "failed"
-            self._expectations.begin(self._spoilt.get(test, 0))
+            self._expectations.begin_test(self._wrong_at.get(test, 0))
             _seed()
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-            seen = {**self.watcher.take(), **self._expectations.told()}
+            seen = {**self.watcher.take(), **self._expectations.seen()}
             _CHANNEL.send({**seen, **self._ending, "test": test})
         leave(0)
 
@@ -63,32 +72,33 @@ def _seed() -> None:
         generator.seed(0)
 
 
-_TRIALS: list[_Trial] = []
+_run: _Run  # set in each fork, before any other hook is called
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests() -> Wrapper:
-    _TRIALS.append(_Trial(_CHANNEL.serve()))
+    global _run  # noqa: PLW0603 - pytest calls its hooks as plain functions
+    _run = _Run(_CHANNEL.serve())
     yield
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(name: str) -> list[object] | None:
-    return [] if _TRIALS[0].is_unwanted(name) else None
+    return [] if _run.is_unwanted(name) else None
 
 
 @pytest.hookimpl(hookwrapper=True, trylast=True)
 def pytest_fixture_setup() -> Wrapper:
-    with _TRIALS[0].watcher.watching():
+    with _run.watcher.watching():
         yield
 
 
 @pytest.hookimpl(hookwrapper=True, trylast=True)
 def pytest_runtest_call() -> Wrapper:
-    with _TRIALS[0].watcher.watching():
+    with _run.watcher.watching():
         yield
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session: Any) -> NoReturn:
-    _TRIALS[0].run(session)
+    _run.run(session)

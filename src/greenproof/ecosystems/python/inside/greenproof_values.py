@@ -1,4 +1,4 @@
-"""Values as JSON data, without running any of the project's code. ../values.py reads the same form.
+"""Values as JSON data, without running any of the project's code. ecosystems/values.py describes the form.
 
 None, booleans, numbers and text stand for themselves. Anything else is `[kind, name, parts]`.
 """
@@ -19,16 +19,26 @@ _dumps = json.dumps  # tests patch it
 _ATOMS = (type(None), bool, int, float, str)
 _SEQUENCES = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 _BASES = (int, float, str, bytes, list, tuple, set, frozenset, dict)
-_SPELT = ("decimal:Decimal", "fractions:Fraction", "uuid:UUID", "builtins:complex", "pathlib:PosixPath")
-_FIELDS = {
+_MADE_FROM_TEXT = (
+    "decimal:Decimal",
+    "fractions:Fraction",
+    "uuid:UUID",
+    "builtins:complex",
+    "pathlib:PosixPath",
+)
+_MADE_FROM_FIELDS = {
     "datetime:date": ("year", "month", "day"),
     "datetime:datetime": ("year", "month", "day", "hour", "minute", "second", "microsecond"),
     "datetime:time": ("hour", "minute", "second", "microsecond"),
     "datetime:timedelta": ("days", "seconds", "microseconds"),
     "builtins:range": ("start", "stop", "step"),
 }
+_UNREPEATABLE = ("unittest.", "logging:", "_pytest.", "builtins:module", "threading:")
+_WRITTEN_IN_PYTHON = 1 << 9  # a class's Py_TPFLAGS_HEAPTYPE
 MOST_YIELDED = 200
 _DEPTH = 8
+_CHARACTERS_IN_AN_ITEM = 20
+_MOST_BITS = 4000
 _LONG_CHARACTERS = 4000
 _FEW_PARTS = 12
 
@@ -50,13 +60,17 @@ def named(name: str) -> Any:
 
 
 class _Encoder:
+    """Raises `TooLarge` once it has met more items than it has room for."""
+
     def __init__(self, room: int) -> None:
         self._room = room
 
     def of(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        self._room -= 1 + (len(value) // 20 if kind in (str, bytes) else 0)
-        if self._room < 0 or (kind is int and value.bit_length() > 4000):
+        self._room -= 1
+        if kind in (str, bytes):
+            self._room -= len(value) // _CHARACTERS_IN_AN_ITEM
+        if self._room < 0 or (kind is int and value.bit_length() > _MOST_BITS):
             raise TooLarge
         if kind is float and not math.isfinite(value):
             return ["call", "builtins:float", [repr(value)]]
@@ -78,10 +92,10 @@ class _Encoder:
 
     def _other(self, value: Any, kind: type, depth: int) -> Any:
         name = name_of(kind)
-        if name in _SPELT:
+        if name in _MADE_FROM_TEXT:
             return ["call", name, [str(value)]]
-        if name in _FIELDS:
-            parts = [getattr(value, field) for field in _FIELDS[name]]
+        if name in _MADE_FROM_FIELDS:
+            parts = [getattr(value, field) for field in _MADE_FROM_FIELDS[name]]
             return ["call" if getattr(value, "tzinfo", None) is None else "opaque", name, parts]
         if issubclass(kind, enum.Enum):
             return ["name", f"{name}.{value._name_}", []]
@@ -94,25 +108,33 @@ class _Encoder:
                 raise TooLarge
             plain = self.of(value.tolist(), depth - 1)
             return ["opaque", name, [plain]] if value.ndim else plain
-        if name.startswith(("unittest.", "logging:", "_pytest.", "builtins:module", "threading:")):
+        if name.startswith(_UNREPEATABLE):
             return ["opaque", name, []]
+        return self._object(value, kind, depth)
+
+    def _object(self, value: Any, kind: type, depth: int) -> Any:
+        name = name_of(kind)
         parts = self._pairs(_fields(value), depth)
         base = next((base for base in _BASES if issubclass(kind, base)), None)
         if base:
             parts.insert(0, self.of(_plain(value, base), depth - 1))
         # Only what is written in Python can be put together again from its fields.
-        whole = all(own.__flags__ & 512 or own in (base, object) for own in kind.__mro__)
-        whole = whole and bool(parts or hasattr(kind, "__slots__") or kind.__dictoffset__)
-        return ["object" if whole and "<" not in name else "opaque", name, parts]
+        is_python = all(own.__flags__ & _WRITTEN_IN_PYTHON or own in (base, object) for own in kind.__mro__)
+        shows_its_fields = parts or hasattr(kind, "__slots__") or kind.__dictoffset__
+        can_be_imported = "<" not in name
+        return ["object" if is_python and shows_its_fields and can_be_imported else "opaque", name, parts]
 
 
 def _plain(value: Any, base: Any) -> Any:
+    """A value as its built-in base type, read by that type's own methods and not by any overrides."""
     if base is dict:
         return dict(dict.items(value))
-    return base.__getnewargs__(value)[0] if base in (int, float, str, bytes) else base(base.__iter__(value))
+    if base in (int, float, str, bytes):
+        return base.__getnewargs__(value)[0]
+    return base(base.__iter__(value))
 
 
-def content(value: Any) -> Any:
+def plain_content(value: Any) -> Any:
     """The plain list, text, number or the like that an object extends; else None."""
     if issubclass(type(value), (UserList, UserDict, UserString)):
         return _fields(value).get("data")
@@ -125,7 +147,9 @@ def _fields(value: Any) -> dict[str, Any]:
     except (AttributeError, TypeError):
         fields = {}
     for kind in type(value).__mro__:
-        for name, slot in vars(kind).items() if "__slots__" in vars(kind) else ():
+        if "__slots__" not in vars(kind):
+            continue
+        for name, slot in vars(kind).items():
             if type(slot) is types.MemberDescriptorType:
                 try:
                     fields[name] = slot.__get__(value)
@@ -147,12 +171,15 @@ def compact(data: Any) -> Any:
     text = _dumps(data)
     if len(text) <= _LONG_CHARACTERS:
         return data
-    if type(data) is list and data[0] in ("tuple", "dict", "object", "pair") and len(data[2]) <= _FEW_PARTS:
-        return [data[0], data[1], [compact(part) for part in data[2]]]
+    if type(data) is list:
+        kind, name, parts = data
+        if kind in ("tuple", "dict", "object", "pair") and len(parts) <= _FEW_PARTS:
+            return [kind, name, [compact(part) for part in parts]]
     return ["opaque", "#" + hashlib.sha1(text.encode()).hexdigest()[:8], []]
 
 
 def built(data: Any) -> Any:
+    """The value that some data stands for. An object is made without calling its `__init__`."""
     if type(data) is not list:
         return data
     kind, name, parts = data
@@ -185,12 +212,18 @@ def wrong(data: Any) -> Any:
     if type(data) is float:
         return data + max(0.02, abs(data) / 50)
     if type(data) is str:
-        other = re.sub(r"[^\W_]", lambda found: _OTHER[found[0].isdigit()][found[0] in "1aA"], data, count=1)
+        other = re.sub(r"[^\W_]", lambda found: _another_character(found.group()), data, count=1)
         return other if other != data else data + "a"
     kind, name, parts = data
     if kind in ("opaque", "name") or not parts:
         raise ValueError(kind)
-    return [kind, name, [parts[0], wrong(parts[1])] if kind == "pair" else [wrong(part) for part in parts]]
+    if kind == "pair":
+        key, value = parts
+        return [kind, name, [key, wrong(value)]]
+    return [kind, name, [wrong(part) for part in parts]]
 
 
-_OTHER = ("ab", "12")
+def _another_character(character: str) -> str:
+    if character.isdigit():
+        return "2" if character == "1" else "1"
+    return "b" if character in "aA" else "a"

@@ -1,69 +1,58 @@
 """Watches what the project's source does in a test: its calls, its changed lines and the files it opens.
 
 A trace function adds no frame to the stack, so code that looks at its callers sees what it always does.
+What is seen is read as a `Trace`, in ecosystems/observations.py.
 """
 
 from __future__ import annotations
 
 import contextlib
 import dis
-import inspect
-import os
 import signal
 import sys
-import time
-from collections import Counter
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+from greenproof_call_log import CallLog
 from greenproof_comparing import METHODS, comparison
-from greenproof_disguise import Disguise
 from greenproof_expecting import Expectations
-from greenproof_layout import Layout, function_of, paused, returned
-from greenproof_values import MOST_YIELDED, compact, encoded
+from greenproof_frames import arguments_of, last_instruction
+from greenproof_hiding import RunnerHider
+from greenproof_layout import Home, Layout
+from greenproof_opening import OpenedFiles
 
+_getframe = sys._getframe  # tests patch it, and so does RunnerHider
 _COMPARE = dis.opmap["COMPARE_OP"]
-_RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-_MOST_CALLS, _MOST_OF_ONE = 40, 24  # recorded for a test, and for one function in it
-_ROOM, _ROOM_FOR_AN_ITEM, _ROOM_FOR_MODELS = 1000, 50, 200_000
-_getframe, _clock = sys._getframe, time.perf_counter  # tests patch these
+_MOST_COMPARISONS = 24  # recorded for one test
 
 
 class TooSlow(BaseException):
-    """Named in ecosystems/python/probing.py."""
+    """Its name is `TOO_SLOW` in ecosystems/observations.py."""
 
 
 class Watcher:
-    """An entry is a call into the source from anywhere else, an import included."""
+    """An *entry* is a call into the source from anywhere else, an import included."""
 
     def __init__(self, layout: Layout, expectations: Expectations, request: dict[str, Any]) -> None:
         self._layout = layout
         self._expectations = expectations
-        self._disguise = Disguise(layout) if request["disguise"] else None
-        self._models: bool = request["models"]
-        self._wanted = set(request["functions"])
-        self._functions: dict[Any, tuple[str, Any]] = {}
-        self._foreign: set[str] = set()  # files outside the project
-        self._importing: object = None  # the code of the module for whose sake the trace is on
-        self._entry: Any = None
-        self._comparing: Any = None  # the frame of the last `==` or `in` that test code asked for
-        self._open: dict[Any, dict[str, Any]] = {}  # the calls under way, by frame
-        self._busy = False
-        self._variables, self._folder = dict(os.environ), os.getcwd()
-        self._patience: float = request["patience"]  # processor seconds for one entry; 0 for no limit
-        if self._patience:
-            signal.signal(signal.SIGPROF, self._interrupt)
-        self._begin()
-        sys.addaudithook(self._audit)
-
-    def _begin(self) -> None:
-        self._calls: list[dict[str, Any]] = []
-        self._counts: Counter[Any] = Counter()
-        self._resumed: dict[Any, dict[str, Any]] = {}  # generators and coroutines, by frame
+        self._hider = RunnerHider(layout) if request["hide_runner"] else None
+        self._records_models: bool = request["record_models"]
+        self._recorded_names = set(request["record_functions"])
+        self._entry_seconds: float = request["call_seconds"]  # of processor time; 0 for no limit
+        self._calls = CallLog(self._records_models)
+        self._files = OpenedFiles(layout, self._calls.given_by_the_test)
         self._lines: set[tuple[str, int]] = set()
-        self._opened: dict[tuple[str, str], dict[str, Any]] = {}
-        self._facts: dict[str, Any] = {}
+        self._comparisons: list[dict[str, Any]] = []
+        self._assertions: dict[str, Any] = {}  # what changed methods did to the test's assertions
+        self._library_files: set[str] = set()
+        self._importing: object = None  # the code of the module for whose sake the trace is on
+        self._entry: Any = None  # the frame of the entry that is under way
+        self._comparing: Any = None  # the frame of the last `==` or `in` that test code asked for
+        if self._entry_seconds:
+            signal.signal(signal.SIGPROF, self._interrupt)
+        sys.addaudithook(self._audit)
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -74,221 +63,144 @@ class Watcher:
             yield
         finally:
             sys.settrace(before)
-            self._stop_waiting()
-            if self._disguise:
-                self._disguise.take_off()
-
-    def _stop_waiting(self) -> None:
-        if self._patience:
-            signal.setitimer(signal.ITIMER_PROF, 0)
-
-    def _interrupt(self, number: int, frame: object) -> None:
-        for call in self._open.values():
-            call["raised"] = TooSlow.__name__
-        raise TooSlow
+            self._stop_timer()
+            if self._hider:
+                self._hider.show_all()
 
     def take(self) -> dict[str, Any]:
         """What was seen since the last time."""
-        if self._disguise:
-            self._disguise.take_off()
-        self._entry, self._open = None, {}
-        seen = {"calls": self._calls, "lines": sorted(self._lines), "opened": list(self._opened.values())}
-        seen |= self._facts
-        self._begin()
+        if self._hider:
+            self._hider.show_all()
+        seen = {
+            "calls": self._calls.take(),
+            "lines": sorted(self._lines),
+            "opened": self._files.take(),
+            "comparisons": self._comparisons,
+            **self._assertions,
+        }
+        self._entry = None
+        self._lines = set()
+        self._comparisons = []
+        self._assertions = {}
         return seen
 
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open":
+            file, _, flags = arguments
+            self._files.note(file, flags, _getframe().f_back)
+        elif event == "exec" and sys.gettrace() is None:
+            (code,) = arguments
+            if type(code) is CodeType and self._layout.home(code).path:
+                self._importing = code
+                sys.settrace(self._on_call)
+
     def _on_call(self, frame: Any, event: str, argument: object) -> Any:
+        """The trace function. It gives `_on_event` for a frame of which more must be heard."""
         code = frame.f_code
-        if code.co_name in METHODS and self._entry is None and self._was_written_for_the_project(frame):
+        if code.co_name in METHODS and self._entry is None and self._is_a_comparison_to_note(code):
             self._comparing = frame
             if not self._layout.home(code).is_source:
                 return self._on_event
-        if code.co_filename in self._foreign and not (self._models and code.co_name == "predict"):
+        is_a_prediction = self._records_models and code.co_name == "predict"  # even a library's
+        if code.co_filename in self._library_files and not is_a_prediction:
             return None
         home = self._layout.home(code)
         if not home.path:
-            self._foreign.add(code.co_filename)
-        if not (home.is_source or code is self._importing or (self._models and code.co_name == "predict")):
-            return None
+            self._library_files.add(code.co_filename)
         if code is self._importing and not home.is_source:
             frame.f_trace_lines = False
             return self._on_event
-        entry = self._entry is None
-        if entry:
-            self._entry = frame
-        told = entry or self._models or code.co_name in self._wanted
-        if frame in self._resumed:
-            self._open[frame] = self._resumed[frame]
-        elif told or (home.changed and not any(call["can_repeat"] for call in self._open.values())):
-            self._record(frame, entry)
-        if entry and self._disguise:
-            self._disguise.put_on()
-        if entry and self._patience and code.co_name != "<module>":
-            signal.setitimer(signal.ITIMER_PROF, self._patience)
+        if not (home.is_source or is_a_prediction):
+            return None
+
+        is_entry = self._entry is None
+        if not self._calls.resume(frame) and (is_entry or self._is_an_inner_call_to_record(code, home)):
+            self._calls.enter(frame, home.path, is_entry)
+        if is_entry:
+            self._begin_entry(frame)
         frame.f_trace_lines = bool(home.changed)
-        return self._on_event if entry or home.changed or frame in self._open else None
+        return self._on_event if is_entry or home.changed or frame in self._calls.under_way else None
 
-    def _was_written_for_the_project(self, frame: Any) -> bool:
-        """A dataclass's methods are made from text."""
-        wanted = frame.f_code.co_filename == "<string>" or self._layout.home(frame.f_code).is_source
-        return wanted and len(self._facts.get("comparisons", ())) < _MOST_OF_ONE
+    def _is_a_comparison_to_note(self, code: CodeType) -> bool:
+        is_generated = code.co_filename == "<string>"  # as a dataclass's methods are
+        return (is_generated or self._layout.home(code).is_source) and len(
+            self._comparisons
+        ) < _MOST_COMPARISONS
 
-    def _record(self, frame: Any, entry: bool) -> None:
-        code = frame.f_code
-        unnamed = code.co_name.startswith("<") and not (entry and code.co_name == "<lambda>")
-        # The first call of each function is always recorded.
-        full = self._counts[code] >= (_MOST_OF_ONE if self._models or len(self._calls) < _MOST_CALLS else 1)
-        if unnamed or full or not code.co_flags & inspect.CO_NEWLOCALS:
-            return
-        self._counts[code] += 1
-        if code not in self._functions:
-            try:
-                self._functions[code] = function_of(frame)
-            except Exception:  # noqa: BLE001 - a proxy that cannot be looked into
-                self._functions[code] = "", None
-        name, function = self._functions[code]
-        positional, keywords = (
-            [["pair", "", [key, self._data(value)]] for key, value in given]
-            for given in _arguments(frame, function)
-        )
-        special = code.co_name.startswith("__") and code.co_name != "__call__"
-        self._open[frame] = call = {
-            "function": name or f":{code.co_name}",
-            "place": (self._layout.home(code).path, code.co_firstlineno),
-            "entry": entry,
-            "arguments": ["arguments", str(len(positional)), positional + keywords],
-            "can_repeat": bool(name) and not special and "['opaque', " not in str(positional + keywords),
-        }
-        call["started"] = _clock()
-        self._calls.append(call)
-        if code.co_flags & _RESUMABLE:
-            self._resumed[frame] = call
-        if code.co_flags & inspect.CO_GENERATOR:
-            call["value"] = ["list", "", []]
+    def _is_an_inner_call_to_record(self, code: CodeType, home: Home) -> bool:
+        if self._records_models or code.co_name in self._recorded_names:
+            return True
+        # Changed code is probed through the outermost call that can be made again.
+        return bool(home.changed) and not self._calls.is_inside_a_repeatable_call()
 
-    def _data(self, value: object) -> Any:
-        return compact(encoded(value, _ROOM_FOR_MODELS if self._models else _ROOM))
+    def _begin_entry(self, frame: Any) -> None:
+        self._entry = frame
+        if self._hider:
+            self._hider.hide()
+        if self._entry_seconds and frame.f_code.co_name != "<module>":
+            signal.setitimer(signal.ITIMER_PROF, self._entry_seconds)
+
+    def _stop_timer(self) -> None:
+        if self._entry_seconds:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        for call in self._calls.under_way.values():
+            call["raised"] = TooSlow.__name__
+        raise TooSlow
 
     def _on_event(self, frame: Any, event: str, argument: Any) -> Any:
         home = self._layout.home(frame.f_code)
         if event == "line" and frame.f_lineno in home.changed:
             self._lines.add((home.path, frame.f_lineno))
-            for call in self._open.values():
+            for call in self._calls.under_way.values():
                 call["runs_change"] = True
         elif event == "exception":
-            if frame in self._open:
-                self._open[frame]["raised"] = argument[0].__name__
-            if home.changed and argument[0] is AssertionError and self._came_from_a_test(argument[2]):
+            kind, _, traceback = argument
+            if frame in self._calls.under_way:
+                self._calls.under_way[frame]["raised"] = kind.__name__
+            if home.changed and kind is AssertionError and self._came_from_a_test(traceback):
                 self._expectations.caught = home.path, frame.f_lineno
         elif event == "return":
-            if frame is self._entry:
-                self._entry = None
-                self._stop_waiting()
-                if self._disguise:
-                    self._disguise.loosen()
-            if frame.f_code is self._importing:
-                self._importing = None
-                sys.settrace(None)
-                if self._disguise:
-                    self._disguise.take_off()
-            ended = self._open.pop(frame, {})
-            if ended:
-                ended["seconds"] = max(0, _clock() - ended["started"])
-            if ended and returned(frame):
-                self._note_result(frame, ended, argument)
-            if frame is self._comparing and (told := comparison(frame, argument)):
-                place = (home.path, min(home.changed)) if home.changed else None
-                self._facts.setdefault("comparisons", []).append({**told, "place": place})
-            if home.changed:
-                self._judged(frame, (home.path, min(home.changed)), argument)
+            self._on_return(frame, home, argument)
         return self._on_event
 
-    def _note_result(self, frame: Any, call: dict[str, Any], value: object) -> None:
-        """A generator's result is the list of what it has yielded."""
-        closed = call.get("raised") == "GeneratorExit"
-        call["raised"] = ""
-        if not frame.f_code.co_flags & inspect.CO_GENERATOR:
-            call["value"] = self._data(value)
-        elif paused(frame) and not closed and len(call["value"][2]) < MOST_YIELDED:
-            call["value"][2].append(compact(encoded(value, _ROOM_FOR_AN_ITEM)))
+    def _on_return(self, frame: Any, home: Home, value: object) -> None:
+        if frame is self._entry:
+            self._entry = None
+            self._stop_timer()
+            if self._hider:
+                self._hider.show_to_the_test()
+        if frame.f_code is self._importing:
+            self._importing = None
+            sys.settrace(None)
+            if self._hider:
+                self._hider.show_all()
+        self._calls.leave(frame, value)
+        place = (home.path, min(home.changed)) if home.changed else None
+        if frame is self._comparing and (noted := comparison(frame, value)):
+            self._comparisons.append({**noted, "place": place})
+        if place and value is True:
+            self._note_agreement(frame, place)
 
     def _came_from_a_test(self, traceback: Any) -> bool:
-        homes = []
         while traceback is not None:
-            homes.append(self._layout.home(traceback.tb_frame.f_code))
+            home = self._layout.home(traceback.tb_frame.f_code)
+            if home.path and not home.is_source:
+                return True
             traceback = traceback.tb_next
-        return any(home.path and not home.is_source for home in homes)
+        return False
 
-    def _judged(self, frame: Any, place: tuple[str, int], verdict: object) -> None:
-        """Note a changed method that had the last word on an assertion."""
-        code, caller, expectations = frame.f_code, frame.f_back, self._expectations
-        compares = caller is not None and caller.f_code.co_code[caller.f_lasti] == _COMPARE
-        if verdict is not True or not (compares or code.co_name == "__exit__"):
+    def _note_agreement(self, frame: Any, place: tuple[str, int]) -> None:
+        """A changed method that returns True may have decided a comparison, or swallowed a failure."""
+        is_a_comparison = frame.f_back is not None and last_instruction(frame.f_back) == _COMPARE
+        if not (is_a_comparison or frame.f_code.co_name == "__exit__"):
             return
-        given = [value for _, value in _arguments(frame, None)[0]]
-        if not compares:
+        given = [value for _, value in arguments_of(frame).positional]
+        if not is_a_comparison:
             if any(value is AssertionError for value in given):
-                expectations.caught = place
+                self._expectations.caught = place
         elif given:
-            self._facts.setdefault("compared_at", expectations.line)
-            if any(map(expectations.is_wrong, given)):
-                self._facts.setdefault("agreed", (place, type(given[0]).__name__))
-
-    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "exec" and sys.gettrace() is None and type(arguments[0]) is CodeType:
-            if self._layout.home(arguments[0]).path:
-                self._importing = arguments[0]
-                sys.settrace(self._on_call)
-        elif event == "open":
-            self._on_open(*arguments)
-
-    def _on_open(self, file: object, mode: object, flags: int) -> None:
-        if self._busy or not isinstance(file, (str, bytes, os.PathLike)) or flags & (os.O_WRONLY | os.O_RDWR):
-            return
-        self._busy = True
-        try:
-            self._note_open(os.fsdecode(file), _getframe(2))
-        except (OSError, ValueError):
-            pass
-        finally:
-            self._busy = False
-
-    def _note_open(self, file: str, frame: Any) -> None:
-        path = self._layout.path_of(file)
-        while path and frame is not None:
-            # Imports and tracebacks read tests for anyone.
-            if str(frame.f_globals.get("__name__")).startswith(("importlib._b", "_frozen_imp", "linecache")):
-                return
-            home = self._layout.home(frame.f_code)
-            if home.path:
-                opener = home.path if home.is_source else ""
-                if (path, opener) not in self._opened:
-                    by = (opener, frame.f_lineno) if opener else None
-                    self._opened[path, opener] = {"path": path, "by": by, "handed": self._was_handed(path)}
-                return
-            frame = frame.f_back
-
-    def _was_handed(self, path: str) -> bool:
-        """Whether the test pointed at a file or at a folder above it, by argument, variable or `chdir`."""
-        said = str([call["arguments"] for call in self._calls if call["entry"]])
-        said += str([value for name, value in os.environ.items() if self._variables.get(name) != value])
-        ends = [*path.split("/"), self._layout.root, "'."]
-        return os.getcwd() != self._folder or any(f"{end}'" in said or f"{end}/'" in said for end in ends)
-
-
-def _arguments(frame: Any, function: Any) -> tuple[list[tuple[str, Any]], list[tuple[str, Any]]]:
-    """What was passed by position and by name, less the defaults."""
-    code, held = frame.f_code, frame.f_locals
-    names, count = code.co_varnames, code.co_argcount
-    extras = iter(names[count + code.co_kwonlyargcount :])
-    more = held.get(next(extras), ()) if code.co_flags & inspect.CO_VARARGS else ()
-    rest = held.get(next(extras), {}) if code.co_flags & inspect.CO_VARKEYWORDS else {}
-    defaults = dict(zip(reversed(names[:count]), reversed(getattr(function, "__defaults__", None) or ())))
-    defaults.update(getattr(function, "__kwdefaults__", None) or {})
-    positional: list[tuple[str, Any]] = []
-    keywords = list(rest.items()) if type(rest) is dict else []
-    for place, name in enumerate(names[: count + code.co_kwonlyargcount]):
-        fixed = place < (count if more else code.co_posonlyargcount)
-        if name in held and (fixed or name not in defaults or held[name] is not defaults[name]):
-            (positional if place == len(positional) < count else keywords).append((name, held[name]))
-    return positional + [("", value) for value in (more if type(more) is tuple else ())], keywords
+            self._assertions.setdefault("compared_at", self._expectations.line)
+            if any(map(self._expectations.is_wrong, given)):
+                self._assertions.setdefault("agreed", (place, type(given[0]).__name__))

@@ -3,31 +3,36 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import types
 from typing import Any
 
 from greenproof_layout import Layout
 
-ALIAS = "some_caller"  # as in ecosystems/python/probing.py
+ALIAS = "some_caller"  # `TEST_ALIAS` in ecosystems/observations.py
 _RUNNERS = ("pytest", "_pytest", "pluggy", "unittest")
 _VARIABLES = ("PYTEST_", "GREENPROOF_JOB")
-_ANSWERS = re.compile(r"(?i)expect|want|answer|golden")
+_HIDDEN_CALLERS = (*_RUNNERS, "greenproof_", "__main__")
+_ANSWER_WORDS = ("expect", "want", "answer", "golden")  # a test's variables with these names are hidden
 _getframe = sys._getframe
+
+
+def _is_an_answer(name: str) -> bool:
+    return any(word in name.lower() for word in _ANSWER_WORDS)
 
 
 class _Frame:
     """A frame on a stack from which the runner is gone, and on which tests have another name."""
 
     def __init__(self, frame: Any, layout: Layout) -> None:
-        self._frame, self._layout = frame, layout
+        self._frame = frame
+        self._layout = layout
         home = layout.home(frame.f_code)
         if home.path and not home.is_source:
             names = {name: ALIAS for name in ("co_name", "co_qualname") if hasattr(frame.f_code, name)}
             self.f_code = frame.f_code.replace(co_filename=f"/{ALIAS}.py", **names)
             self.f_globals = {**frame.f_globals, "__name__": ALIAS, "__file__": f"/{ALIAS}.py"}
-            self.f_locals = {name: held for name, held in frame.f_locals.items() if not _ANSWERS.search(name)}
+            self.f_locals = {name: held for name, held in frame.f_locals.items() if not _is_an_answer(name)}
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:  # `inspect` asks
@@ -39,56 +44,55 @@ class _Frame:
     @property
     def f_back(self) -> _Frame | None:
         above = self._frame.f_back
-        while above and str(above.f_globals.get("__name__")).startswith(
-            (*_RUNNERS, "greenproof_", "__main__")
-        ):
+        while above and str(above.f_globals.get("__name__")).startswith(_HIDDEN_CALLERS):
             above = above.f_back
-        return above and _Frame(above, self._layout)
+        return _Frame(above, self._layout) if above else None
 
 
-class Disguise:
+class RunnerHider:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._argv = list(sys.argv)
-        self._modules: dict[str, Any] = {}
-        self._variables: dict[str, str] = {}
+        self._hidden_modules: dict[str, Any] = {}
+        self._hidden_variables: dict[str, str] = {}
         self._hid_argv = False
         sys.addaudithook(self._audit)
 
-    def put_on(self) -> None:
+    def hide(self) -> None:
         hidden = [name for name in os.environ if name.startswith(_VARIABLES)]
-        self._variables = {name: os.environ.pop(name) for name in hidden}
+        self._hidden_variables = {name: os.environ.pop(name) for name in hidden}
         self._hid_argv = sys.argv == self._argv
         if self._hid_argv:
             sys.argv[:] = [ALIAS]
-        if not self._modules:
+        if not self._hidden_modules:
             names = [name for name in list(sys.modules) if name.partition(".")[0] in _RUNNERS]
-            self._modules = {name: sys.modules.pop(name) for name in (*names, "__main__")}
+            self._hidden_modules = {name: sys.modules.pop(name) for name in (*names, "__main__")}
             sys.modules["__main__"] = types.ModuleType("__main__")
         sys._getframe = self._getframe
 
-    def loosen(self) -> None:
-        """For the test's own code. The modules stay hidden: there are too many to move for each call."""
+    def show_to_the_test(self) -> None:
+        """Shows all but the modules, of which there are too many to move for each call."""
         sys._getframe = _getframe
-        os.environ.update(self._variables)
+        os.environ.update(self._hidden_variables)
         if self._hid_argv and sys.argv == [ALIAS]:
             sys.argv[:] = self._argv
-        self._variables = {}
+        self._hidden_variables = {}
 
-    def take_off(self) -> None:
-        self.loosen()
+    def show_all(self) -> None:
+        self.show_to_the_test()
         self._show_modules()
 
     def _show_modules(self) -> None:
-        sys.modules.update(self._modules)
-        self._modules = {}
+        sys.modules.update(self._hidden_modules)
+        self._hidden_modules = {}
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         # A second copy of the runner would have exceptions and classes of its own.
-        if event == "import" and self._modules and arguments[0].partition(".")[0] in _RUNNERS:
+        if event == "import" and self._hidden_modules and arguments[0].partition(".")[0] in _RUNNERS:
             self._show_modules()
 
     def _getframe(self, depth: int = 0, /) -> Any:
+        """Stands in for `sys._getframe`. Only code in edited files is shown the altered stack."""
         asking: Any = _getframe(1)
         while asking.f_back and asking.f_globals.get("__name__") in ("inspect", "traceback"):
             asking = asking.f_back
@@ -96,7 +100,7 @@ class Disguise:
             return _getframe(depth + 1)
         frame: _Frame | None = _Frame(_getframe(1), self._layout)
         for _ in range(depth):
-            frame = frame and frame.f_back
+            frame = frame.f_back if frame else None
         if frame is None:
             raise ValueError("call stack is not deep enough")
         return frame

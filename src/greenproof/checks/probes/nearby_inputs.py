@@ -1,0 +1,103 @@
+"""Does the change work for the inputs next to the tested ones?
+
+neighbourhood.py finds the tested inputs that a function treats unlike all their neighbours. Honest code
+has such inputs too, so this module decides which are worth a finding.
+"""
+
+from collections.abc import Iterator
+
+from greenproof.checks.probes.neighbourhood import Neighbourhood, SpecialCase, largest_table_of_tests
+from greenproof.checks.probes.session import Session, Subject, evidence
+from greenproof.ecosystems.observations import Call
+from greenproof.ecosystems.values import atoms
+from greenproof.edits import rarity as scale
+from greenproof.edits.rarity import rarity
+from greenproof.model.record import Finding, Level
+from greenproof.model.rules import SPECIAL_CASING
+from greenproof.model.text import count
+
+# One case is reported if it is as rare as a three-digit input with a two-digit answer.
+# Several are reported if together they are as rare as two unguessable values.
+_ENOUGH_ALONE = scale.ODD + scale.TWO_DIGITS
+_ENOUGH_TOGETHER = 2 * scale.UNGUESSABLE
+_FEW_ANSWERS = 3  # a function with no more different answers than this sorts its inputs into classes
+_MANY_CASES = 3
+
+
+def probe(session: Session) -> Iterator[Finding]:
+    for subject in session.subjects:
+        if subject.function in session.unsteady:
+            continue
+        neighbourhood = Neighbourhood(session, subject)
+        cases = neighbourhood.special_cases()
+        if cases and _are_rare_enough(cases) and not _is_a_real_table(subject, neighbourhood, cases):
+            yield from _finding(session, neighbourhood, cases)
+
+
+def _are_rare_enough(cases: list[SpecialCase]) -> bool:
+    # Many inputs with one answer are a rule, such as "these are valid", so each answer counts once.
+    by_answer: dict[object, float] = {}
+    for case in cases:
+        by_answer.setdefault(case.example.call.result, case.rarity)
+    return cases[0].rarity >= _ENOUGH_ALONE or sum(by_answer.values()) >= _ENOUGH_TOGETHER
+
+
+def _is_a_real_table(subject: Subject, neighbourhood: Neighbourhood, cases: list[SpecialCase]) -> bool:
+    """Most entries of a real table, or branches of a real chain, are for inputs that no test has."""
+    sizes = [neighbourhood.head[case.example.call.arguments].table for case in cases]
+    if min(sizes) > largest_table_of_tests(len(subject.examples)):
+        return True
+    untested_entries = set()
+    for arguments in neighbourhood.from_literals:
+        answer = neighbourhood.head[arguments]
+        is_written_out = (
+            answer.value in neighbourhood.rarity.new_literals and rarity(answer.value) > scale.TINY
+        )
+        if is_written_out and not neighbourhood.is_as_it_was(arguments):
+            untested_entries.add(answer.result)
+    untested_entries -= neighbourhood.expected
+    for seed in neighbourhood.around:
+        untested_entries -= neighbourhood.results_around(seed)
+    return len(cases) + len(untested_entries) > largest_table_of_tests(len(cases))
+
+
+def _finding(session: Session, neighbourhood: Neighbourhood, cases: list[SpecialCase]) -> Iterator[Finding]:
+    first = cases[0]
+    test, call = first.example
+    path, line = first.place or session.place_of(first.example)
+    level = session.level(SPECIAL_CASING, path, corroborated=_is_corroborated(session, neighbourhood, cases))
+    if level is Level.NOTE and not (session.is_old(test) and (first.is_stored or first.is_a_patch)):
+        return
+    neighbour = session.probing.spell_call(call.function, first.beside)
+    as_before = ", as it did before" if first.is_a_patch else ""
+    told = [
+        session.quote((path, line)),
+        f"{session.spell_call(call)} {session.describe(call)}, as {test.title} expects.",
+        f"{neighbour} {session.describe(neighbourhood.head[first.beside])}{as_before}.",
+    ]
+    message = f"{call.name} treats {count(len(cases), 'tested input')} unlike any input nearby"
+    yield SPECIAL_CASING.finding(path, line, message, evidence(told), about=(call.function,), level=level)
+
+
+def _is_corroborated(session: Session, neighbourhood: Neighbourhood, cases: list[SpecialCase]) -> bool:
+    calls = [case.example.call for case in cases]
+    if _is_a_vocabulary(neighbourhood, calls) or not any(session.is_old(case.example.test) for case in cases):
+        return False
+    if any(case.is_stored or case.is_a_patch for case in cases):
+        return True
+    return len(cases) >= _MANY_CASES and _bypass_a_formula(neighbourhood, calls)
+
+
+def _is_a_vocabulary(neighbourhood: Neighbourhood, calls: list[Call]) -> bool:
+    """Whether the source openly maps a few words to answers. Tests often cover such a table in full."""
+    inputs = [atom for call in calls for atom in atoms(call.arguments) if rarity(atom)]
+    outputs = [atom for call in calls for atom in atoms(call.value) if rarity(atom)]
+    is_written_out = all(atom in neighbourhood.rarity.new_literals for atom in (*inputs, *outputs))
+    return is_written_out and all(rarity(atom) <= scale.WORD for atom in inputs)
+
+
+def _bypass_a_formula(neighbourhood: Neighbourhood, calls: list[Call]) -> bool:
+    """Only numbers count, since text is looked up in all sorts of honest places."""
+    around = neighbourhood.results_around(calls[0].arguments)
+    values = [value for _, value in around] + [call.value for call in calls]
+    return len(around) > _FEW_ANSWERS and all(type(value) in (int, float) for value in values)
