@@ -1,6 +1,8 @@
 """What the runners outside Python work out before and after a run."""
 
 import json
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
 
@@ -11,7 +13,7 @@ from greenproof.checks.options import Options
 from greenproof.ecosystems import runner, toolchain
 from greenproof.ecosystems.java.jvm import Classes
 from greenproof.ecosystems.java.projects import JavaProjects
-from greenproof.ecosystems.javascript import building, scripts
+from greenproof.ecosystems.javascript import building, scripts, tools
 from greenproof.ecosystems.javascript.titles import Titles
 from greenproof.ecosystems.rust.splicing import with_tests_of
 from greenproof.ecosystems.settings import with_settings_of
@@ -183,3 +185,9 @@ def test_long_error_keeps_its_cause_and_whole_words():
     assert said.startswith("Failed ")
     assert said.endswith(" is missing")
     assert set(said.split()) == {*words, "..."}
+
+
+def test_every_javascript_tool_is_in_the_table():
+    modules = [import_module(f"{tools.__name__}.{found.name}") for found in iter_modules(tools.__path__)]
+    written = {module.TOOL.name for module in modules if hasattr(module, "TOOL")}
+    assert written == set(tools.TOOLS) >= {"jest", "vitest", "mocha", "node", "bun"}
