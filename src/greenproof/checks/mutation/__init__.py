@@ -30,7 +30,7 @@ def run(context: Context, suspicions: Suspicions) -> CheckResult:
     credits = _measure_tests(context, mutating, result) if measures_tests else None
 
     verdicts = mutating.verdicts
-    result.required = any(mutant.path in baselines for mutant in verdicts.mutants)
+    result.required = any(path in baselines for path in mutating.counted)
     gaps = list(verdicts.gaps)
     _report_red_tests(context, mutating, gaps, result)
     for refusal in mutating.refusals:

@@ -121,9 +121,9 @@ class Scheduler:
         return bool(self._fast and self._fast.leaves_out(path))
 
     @property
-    def patience_seconds(self) -> float:
-        """How long a trial that hangs takes to show itself as one."""
-        return self._plain.patience_seconds
+    def seconds_to_see_a_hang(self) -> float:
+        """Where the runner times each test, a hang shows soon. Elsewhere the whole run must time out."""
+        return 0 if self._project.runner.traces else self._plain.patience_seconds
 
     def _open_fast_routes(self) -> FastRoutes | None:
         project = self._project

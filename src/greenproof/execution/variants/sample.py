@@ -54,7 +54,7 @@ class Sample:
     ) -> None:
         """Judges the mutants in order, and then confirms the survivors that a reviewer will be shown."""
         cancel = self._scheduler.workers.cancel
-        with deadline.enforced(cancel, self._scheduler.patience_seconds):
+        with deadline.enforced(cancel, self._scheduler.seconds_to_see_a_hang):
             self._judge_each(
                 "Trying mutants", self._affordable(mutants, deadline), len(mutants), thorough=False
             )

@@ -20,11 +20,21 @@ from typing import Any
 import pytest
 
 _HOOKS = ("protocol", "setup", "call", "teardown", "makereport")
-# These act only on tests with their own fixtures or marks, or only on reports.
-_BYSTANDERS = (
-    *("_pytest.", "greenproof_", "xdist.", "pytest_cov.", "pytest_benchmark.", "pytest_codspeed."),
-    *("anyio.", "_hypothesis_pytestplugin", "pytest_asyncio.", "pytest_timeout", "syrupy"),
+# Modules whose hooks act only on tests with their own fixtures or marks, or only on reports.
+_HARMLESS_PLUGINS = (
+    "_pytest.",
+    "greenproof_",
+    "xdist.",
+    "pytest_cov.",
+    "pytest_benchmark.",
+    "pytest_codspeed.",
+    "anyio.",
+    "_hypothesis_pytestplugin",
+    "pytest_asyncio.",
+    "pytest_timeout",
+    "syrupy",
 )
+_CLASS_HOOKS = frozenset({"setUpClass", "tearDownClass", "doClassCleanups"})
 
 
 class _StrictLog(logging.Handler):
@@ -35,6 +45,8 @@ class _StrictLog(logging.Handler):
 
 
 class _Result(unittest.TestResult):
+    """It formats no traceback, which would cost most of the time of a kill."""
+
     def _exc_info_to_string(self, error: object, test: object) -> str:
         return ""
 
@@ -47,45 +59,55 @@ def _run_case(kind: type[unittest.TestCase], name: str) -> None:
 
 
 def _call_of(item: Any) -> Callable[[], object] | None:
+    """A call that runs the test without pytest; None unless the test is plain."""
     if any(mark.name != "parametrize" for mark in item.iter_markers()):
         return None
-    kind, fixtures = getattr(item, "cls", None), set(getattr(item, "fixturenames", ())) - {"request"}
-    if type(item).__name__ == "TestCaseFunction" and kind is not None:
-        shared = any(
-            name in vars(base)
-            for base in kind.__mro__[:-1]
-            if base is not unittest.TestCase
-            for name in ("setUpClass", "tearDownClass", "doClassCleanups")
-        )
-        plain = not shared and all(name.lstrip("_").startswith("unittest_") for name in fixtures)
-        return partial(_run_case, kind, item.name) if plain else None
-    if type(item) is not pytest.Function or inspect.iscoroutinefunction(item.obj):
+    fixtures = set(getattr(item, "fixturenames", ())) - {"request"}
+    if type(item).__name__ == "TestCaseFunction" and getattr(item, "cls", None) is not None:
+        return _call_of_method(item, fixtures)
+    if type(item) is pytest.Function and not inspect.iscoroutinefunction(item.obj):
+        return _call_of_function(item, fixtures)
+    return None
+
+
+def _call_of_method(item: Any, fixtures: set[str]) -> Callable[[], object] | None:
+    """For a method of a `TestCase`. pytest gives each such class fixtures named `unittest_...`."""
+    own_classes = [base for base in item.cls.__mro__ if base not in (unittest.TestCase, object)]
+    if any(_CLASS_HOOKS.intersection(vars(base)) for base in own_classes):
         return None
-    given = item.callspec.params if hasattr(item, "callspec") else {}
+    if not all(name.lstrip("_").startswith("unittest_") for name in fixtures):
+        return None
+    return partial(_run_case, item.cls, item.name)
+
+
+def _call_of_function(item: Any, fixtures: set[str]) -> Callable[[], object] | None:
+    """pytest counts a parameter as a fixture. One that is passed on as it is needs no help from pytest."""
+    values = item.callspec.params if hasattr(item, "callspec") else {}
     info = item._fixtureinfo
-    direct = {
+    passed_as_is = {
         name
-        for name in given
+        for name in values
         if info.name2fixturedefs[name][-1].func.__name__ == "get_direct_param_fixture_func"
     }
-    if not fixtures <= direct or not direct.issuperset(info.argnames):
+    if not passed_as_is.issuperset({*fixtures, *info.argnames}):
         return None
-    return partial(item.obj, **{name: given[name] for name in info.argnames})
+    return partial(item.obj, **{name: values[name] for name in info.argnames})
 
 
 class Direct:
+    """Knows which of the collected tests are plain, and runs those."""
+
     def __init__(self, config: Any, items: list[Any]) -> None:
         self._calls: dict[int, Callable[[], object] | None] = {}
-        hooks = [getattr(config.hook, f"pytest_runtest_{name}") for name in _HOOKS] + [
-            config.hook.pytest_pyfunc_call
-        ]
-        owners = {taker.function.__module__ for hook in hooks for taker in hook.get_hookimpls()}
+        hooks = [getattr(config.hook, f"pytest_runtest_{name}") for name in _HOOKS]
+        hooks.append(config.hook.pytest_pyfunc_call)
+        owners = {plugin.function.__module__ for hook in hooks for plugin in hook.get_hookimpls()}
         try:
             from _pytest.warnings import catch_warnings_for_item
 
             self._filters = partial(catch_warnings_for_item, config, config.hook, "runtest", None)
             with self._filters():
-                if all(owner.startswith(_BYSTANDERS) for owner in owners):
+                if all(owner.startswith(_HARMLESS_PLUGINS) for owner in owners):
                     self._calls = {id(item): _call_of(item) for item in items}
         except (ImportError, AttributeError, KeyError, TypeError):
             pass  # this version of pytest is laid out otherwise, so every test goes through its hooks

@@ -34,6 +34,7 @@ for _descriptor in (0, 1, 2):
     os.dup2(os.open(os.devnull, os.O_RDWR), _descriptor)
 _SETTINGS = json.loads(_REQUESTS.readline())
 _TESTS = [(path, tuple(name), parameters) for (path, name, parameters), _ in _SETTINGS["seconds"]]
+_USUAL_SECONDS = [seconds for _, seconds in _SETTINGS["seconds"]]
 _NUMBERS = {test: number for number, test in enumerate(_TESTS)}
 _TEST_NAMES = {part for _, name, _ in _TESTS for part in name}
 _UNKNOWN = -1
@@ -43,7 +44,7 @@ _PROGRESS = struct.Struct("qqd")
 _SLOWER = 10  # how many times its usual time a test may take
 _CPU_SLACK, _WALL_SLACK = 0.25, 3.0
 _POLL_SECONDS = 0.25
-# Tests patch these.
+# Tests may patch these, so the real ones are kept.
 _write, _dumps, _exit, _set_timer, _getpid = os.write, json.dumps, os._exit, signal.setitimer, os.getpid
 
 
@@ -79,11 +80,12 @@ class _Child:
         self._steps += 1
         self._progress[:] = _PROGRESS.pack(self._steps, number, seconds + _WALL_SLACK)
 
-    def _on_event(self, *event: Any) -> None:
-        if event[0] == "end":
-            self._red = event[2] in ("failed", "crashed")
-        elif event[0] == "load" and not event[2]:
-            self.end("failed", event[1])
+    def _on_event(self, kind: str, *fields: Any) -> None:
+        """Takes the place of the plugin's recorder. Both kinds of event start with a test and its outcome."""
+        if kind == "end":
+            self._red = fields[1] in ("failed", "crashed")
+        elif kind == "load" and not fields[1]:
+            self.end("failed", fields[0])
 
     def run(self, session: Any, direct: Direct, tests: list[tuple[TestId, Any]]) -> NoReturn:
         hooked = [item for _, item in tests if not direct.takes(item)]
@@ -92,7 +94,7 @@ class _Child:
             number = _NUMBERS.get(test, _UNKNOWN)
             self._allow(
                 number,
-                _SETTINGS["slowest_seconds"] if number == _UNKNOWN else _SETTINGS["seconds"][number][1],
+                _SETTINGS["slowest_seconds"] if number == _UNKNOWN else _USUAL_SECONDS[number],
             )
             if direct.takes(item):
                 self._red = not direct.passes(item)
@@ -106,15 +108,10 @@ class _Child:
         self.end("passed")
 
     def report_imports(self) -> None:
+        """Names the libraries that collecting needed, which the server can then import for all children."""
         scratch = os.path.dirname(os.path.dirname(JOB["out"]))
-        files = {
-            name: vars(m).get("__file__") for name, m in list(sys.modules.items()) if type(m) is type(sys)
-        }
-        _send(
-            self._pipe,
-            "imports",
-            [name for name, file in files.items() if file and not file.startswith(scratch)],
-        )
+        outside = [name for name, file in _module_files().items() if not file.startswith(scratch)]
+        _send(self._pipe, "imports", outside)
 
     def end(self, ending: str, test: object = None) -> NoReturn:
         if _getpid() == self._pid:  # a test's own fork can find its way here
@@ -153,54 +150,70 @@ class _Server:
         return _exit(0)
 
     def _supervise(self, pid: int, pipe: int, progress: mmap.mmap) -> tuple[str, object]:
-        answer, unread, seen, since, late = None, b"", None, 0.0, False
-        while answer is None and not late:
-            if not select.select([pipe], [], [], _POLL_SECONDS)[0]:
-                step, _, seconds = _PROGRESS.unpack(progress)
-                if step != seen:
-                    seen, since = step, time.monotonic()
-                late = time.monotonic() > since + seconds
-                if os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-                    break  # it is dead, and something that it started holds the pipe
-                continue
-            data = os.read(pipe, 65536)
-            if not data:
-                break
-            *lines, unread = (unread + data).split(b"\n")
-            for kind, *fields in map(json.loads, lines):
-                if kind == "imports":
-                    self.imports = fields[0]
-                else:
-                    answer = (fields[0], fields[1])
+        """Waits for a child, ends whatever it started, and gives how its trial ended and at which test."""
+        answer = self._await_answer(pid, pipe, progress)
         for kill in (os.killpg, os.kill):
             with contextlib.suppress(ProcessLookupError):
                 kill(pid, signal.SIGKILL)
-        status = os.waitpid(pid, 0)[1]
+        _, status = os.waitpid(pid, 0)
         os.close(pipe)
-        looped = os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF
-        number = _PROGRESS.unpack(progress)[1]
-        return answer or (
-            "timeout" if looped or late else "failed",
-            None if number == _UNKNOWN else _TESTS[number],
-        )
+        if answer:
+            return answer
+        used_up_its_time = os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF
+        return "timeout" if used_up_its_time else "failed", _running_test(progress)
+
+    def _await_answer(self, pid: int, pipe: int, progress: mmap.mmap) -> tuple[str, object] | None:
+        """None if the child died without one."""
+        unread = b""
+        last_step, step_started = None, 0.0
+        while True:
+            readable, _, _ = select.select([pipe], [], [], _POLL_SECONDS)
+            if not readable:
+                step, _, seconds_allowed = _PROGRESS.unpack(progress)
+                if step != last_step:
+                    last_step, step_started = step, time.monotonic()
+                if time.monotonic() > step_started + seconds_allowed:
+                    return "timeout", _running_test(progress)
+                if os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                    return None  # it is dead, and something that it started holds the pipe
+                continue
+            data = os.read(pipe, 65536)
+            if not data:
+                return None
+            *lines, unread = (unread + data).split(b"\n")
+            for kind, *fields in map(json.loads, lines):
+                if kind == "end":
+                    ending, test = fields
+                    return ending, test
+                (self.imports,) = fields
 
     def _preload(self) -> bool:
         """Import the libraries that a child needed, once for all. False if that spoilt the server."""
-        names, self.imports = [name for name in self.imports if name not in sys.modules], []
+        names = [name for name in self.imports if name not in sys.modules]
+        self.imports = []
+        if not names:
+            return True
         for name in names:
             with contextlib.suppress(Exception), warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 importlib.import_module(name)
-        if names:
-            gc.freeze()
-        return not names or (threading.active_count() == 1 and not _project_is_imported())
+        gc.freeze()
+        return threading.active_count() == 1 and not _project_is_imported()
+
+
+def _running_test(progress: mmap.mmap) -> object:
+    _, number, _ = _PROGRESS.unpack(progress)
+    return None if number == _UNKNOWN else _TESTS[number]
+
+
+def _module_files() -> dict[str, str]:
+    """The file of each imported module that has one. `vars` does not wake a module that loads lazily."""
+    modules = [(name, module) for name, module in list(sys.modules.items()) if type(module) is type(sys)]
+    return {name: vars(module)["__file__"] for name, module in modules if vars(module).get("__file__")}
 
 
 def _project_is_imported() -> bool:
-    files = (
-        vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys)
-    )
-    return any(file and _in_project(file) for file in files)
+    return any(map(_in_project, _module_files().values()))
 
 
 def _in_project(file: str) -> bool:
@@ -208,26 +221,29 @@ def _in_project(file: str) -> bool:
 
 
 class _Early:
-    """Configuring pytest costs more than a small collection, so do it once, unless it runs project code."""
+    """Configuring pytest costs more than a small collection, so do it once, unless it runs project code.
+
+    A throwaway fork configures pytest first, to find out. Its exit code is 0 if the server can follow.
+    """
 
     def __init__(self) -> None:
         self.child: _Child | None = None
         self.unwanted: set[str] = set()  # the functions and classes that the child need not collect
-        self._scouting = False
+        self._is_throwaway = False
 
     def before_conftests(self) -> None:
         if _project_is_imported():  # pytest or a plugin depends on it
             _send(_CHANNEL, "unusable", None)
             _exit(0)
-        scout = _fork()
-        if scout == 0:
-            self._scouting = True
+        throwaway = _fork()
+        if throwaway == 0:
+            self._is_throwaway = True
             sys.addaudithook(self._stop_at_project_code)
-        elif os.waitpid(scout, 0)[1]:
+        elif os.waitpid(throwaway, 0)[1]:
             self._serve()
 
     def before_collection(self) -> None:
-        if self._scouting:
+        if self._is_throwaway:
             _exit(threading.active_count() > 1 or _project_is_imported())
         if self.child is None:
             self._serve()
@@ -294,6 +310,5 @@ def pytest_runtestloop(session: Any) -> NoReturn:
     tests = [(path, tuple(name), parameters) for path, name, parameters in request["tests"]]
     if not items.keys() >= set(tests):
         child.end("unusable")
-    child.run(
-        session, direct, [(test, items[test]) for test in tests or items if not files or test[0] in files]
-    )
+    chosen = tests or [test for test in items if not files or test[0] in files]
+    child.run(session, direct, [(test, items[test]) for test in chosen])

@@ -13,26 +13,34 @@ import sys
 from collections.abc import Iterator
 from importlib.util import decode_source
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class CannotSwap(Exception):
     """Only a process that imports the mutant afresh would give the right answer."""
 
 
+class _Span(NamedTuple):
+    """Where an outermost function stands, its decorators included."""
+
+    first: int
+    last: int
+    headers: tuple[str, ...]  # lines that stand in for the block around it, when it is compiled alone
+
+
 def _codes(code: CodeType) -> Iterator[CodeType]:
+    """The code of everything that is defined inside, at any depth."""
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield constant
             yield from _codes(constant)
 
 
-def _functions(node: ast.AST, headers: tuple[str, ...] = ()) -> Iterator[tuple[int, int, tuple[str, ...]]]:
-    """The outermost functions: their lines, and block headers that stand in for what is around them."""
+def _functions(node: ast.AST, headers: tuple[str, ...] = ()) -> Iterator[_Span]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
             first = min(part.lineno for part in (child, *child.decorator_list))
-            yield first, child.end_lineno or first, headers
+            yield _Span(first, child.end_lineno or first, headers)
         elif isinstance(child, ast.ClassDef):
             # The class's name decides how private names are mangled.
             yield from _functions(child, (f"class {child.name}:",))
@@ -57,12 +65,16 @@ class Swapper:
         gc.unfreeze()  # frozen objects are not listed
         everything = gc.get_objects()
         gc.freeze()
-        self._live = [f for f in everything if type(f) is FunctionType and is_here(f.__code__.co_filename)]
-        modules = [m for m in list(sys.modules.values()) if type(m) is type(sys)]
+        self._live_functions = [
+            thing
+            for thing in everything
+            if type(thing) is FunctionType and is_here(thing.__code__.co_filename)
+        ]
+        modules = [module for module in list(sys.modules.values()) if type(module) is type(sys)]
         self._modules = [vars(module) for module in modules if is_here(vars(module).get("__file__"))]
-        self._imported = bool(self._live or self._modules)
+        self._imported = bool(self._live_functions or self._modules)
         self._assignments = [node for node in tree.body if isinstance(node, (ast.Assign, ast.AnnAssign))]
-        self._plain = set(_codes(module))
+        self._original_codes = set(_codes(module))
 
     def swap(self, line: int) -> None:
         """Take the function around `line` from the file as it is on disk now. Raises `SyntaxError` too."""
@@ -71,10 +83,14 @@ class Swapper:
         if not self._imported:  # the mutant will be imported from disk
             compile("\n".join(lines), self._path, "exec", dont_inherit=True)
             return
-        span = next((span for span in self._spans if span[0] <= line <= span[1]), None)
+        span = next((span for span in self._spans if span.first <= line <= span.last), None)
         if span is None:
             self._reassign(line, lines)
-            return
+        else:
+            self._swap_function(span, lines)
+
+    def _swap_function(self, span: _Span, lines: list[str]) -> None:
+        """Gives new code to every function object that was made from the span, inner ones included."""
         first, last, headers = span
         if not headers and lines[first - 1][:1].isspace():
             headers = ("if True:",)
@@ -83,16 +99,22 @@ class Swapper:
         fresh: dict[tuple[str, int], list[CodeType]] = {}
         for code in _codes(compile(text, self._path, "exec", flags=self._flags, dont_inherit=True)):
             fresh.setdefault((code.co_name, code.co_firstlineno), []).append(code)
-        live = [function for function in self._live if first <= function.__code__.co_firstlineno <= last]
+        live = [
+            function for function in self._live_functions if first <= function.__code__.co_firstlineno <= last
+        ]
         if not live:
             raise CannotSwap
         for function in live:
             old = function.__code__
-            twins = fresh.get((old.co_name, old.co_firstlineno), [])
+            matches = fresh.get((old.co_name, old.co_firstlineno), [])
             # A hook or a decorator may have rewritten the code; a mutant may drop a closure's variable.
-            if old not in self._plain or len(twins) != 1 or twins[0].co_freevars != old.co_freevars:
+            if (
+                old not in self._original_codes
+                or len(matches) != 1
+                or matches[0].co_freevars != old.co_freevars
+            ):
                 raise CannotSwap
-            function.__code__ = twins[0]
+            function.__code__ = matches[0]
 
     def _reassign(self, line: int, lines: list[str]) -> None:
         """Give a module's constant its mutated value. The caller knows that nothing read it at import."""

@@ -19,7 +19,7 @@ from linecache import getline as _getline
 from linecache import getlines as _getlines
 from opcode import opmap
 from os.path import realpath as _realpath
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
 _PROBE = "__greenproof_probe__"
@@ -32,7 +32,7 @@ _FILLING = frozenset({"append", "add", "update", "setdefault", "extend", "insert
 _READING = frozenset({"get", "items", "keys", "values"})
 _FIXED = (str, bytes, int, float, type, type(None))
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_STACKS_READ = 3  # for each statement
+_STACKS_READ = 3  # for each statement; reading the stack is the slow part of a hit
 # A hit is file * LINES + line, or one of these.
 OPAQUE = 0  # ran code out of our sight
 EXCLUSIVE = -1  # used something that two runs at once could fight over
@@ -40,12 +40,13 @@ LINES = 10_000_000
 
 
 def instrumented(source: bytes, path: str, number: int, lines: Collection[int] | None) -> CodeType:
+    """The code of file `number`, with a probe before each statement on `lines`, or before all."""
     tree = ast.parse(source, path)
     for node in list(ast.walk(tree)):
         for field in ("body", "orelse", "finalbody"):
             statements = getattr(node, field, None)
             if isinstance(statements, list):
-                statements[:] = [s for statement in statements for s in _probed(statement, number, lines)]
+                statements[:] = [new for old in statements for new in _probed(old, number, lines)]
     return compile(tree, path, "exec", dont_inherit=True)
 
 
@@ -85,20 +86,29 @@ def _names_only_read(source: str) -> set[str]:
     return {use.id for use in uses} - {use.id for use in uses if use not in read}
 
 
+def _is_named_like_a_cache(code: CodeType) -> bool:
+    """By the names that it uses, and by its first decorators."""
+    first_lines = (_getline(code.co_filename, code.co_firstlineno + more).strip() for more in range(3))
+    names = [*code.co_names, *code.co_freevars, *(line for line in first_lines if line.startswith("@"))]
+    return any(_REMEMBERS.search(name) and name != "isinstance" for name in names)
+
+
 class _Hits(dict):  # type: ignore[type-arg]
     """Looking up a hit records it. Only the first look-up in a test runs any Python."""
 
     def __init__(self, root: str) -> None:
         self.lasting: set[int] = set()  # whose effect may outlive the test
         self._root = root
-        self._looks: dict[int, int] = {}
+        self._tests_seen: dict[int, int] = {}
         self._remembering: dict[CodeType, bool] = {}
         self._only_read = cache(lambda path: _names_only_read("".join(_getlines(path))))
 
     def __missing__(self, hit: int) -> None:
         self[hit] = None
-        self._looks[hit] = looks = self._looks.get(hit, 0) + 1
-        frame = sys._getframe(1) if looks <= _STACKS_READ else None
+        self._tests_seen[hit] = self._tests_seen.get(hit, 0) + 1
+        if self._tests_seen[hit] > _STACKS_READ:
+            return
+        frame: FrameType | None = sys._getframe(1)
         while frame is not None and hit not in self.lasting:
             if frame.f_code.co_filename.startswith(self._root) and self._remembers(
                 frame.f_code, frame.f_globals
@@ -109,16 +119,20 @@ class _Hits(dict):  # type: ignore[type-arg]
     def _remembers(self, code: CodeType, names_in_scope: dict[str, object]) -> bool:
         """Whether code may keep a result, so that later tests use it without running what made it."""
         if code not in self._remembering:
-            lines = (_getline(code.co_filename, code.co_firstlineno + more).strip() for more in range(3))
-            names = [*code.co_names, *code.co_freevars, *(line for line in lines if line.startswith("@"))]
-            operations = code.co_code[::2]
-            fills = _STORE_ITEM in operations or not _FILLING.isdisjoint(code.co_names)
-            stores = _STORE_GLOBAL in operations or (
-                fills and any(self._can_keep(code, name, names_in_scope.get(name)) for name in code.co_names)
+            self._remembering[code] = (
+                code.co_name == "<module>"
+                or self._stores(code, names_in_scope)
+                or _is_named_like_a_cache(code)
             )
-            suspect = any(_REMEMBERS.search(name) and name != "isinstance" for name in names)
-            self._remembering[code] = code.co_name == "<module>" or stores or suspect
         return self._remembering[code]
+
+    def _stores(self, code: CodeType, names_in_scope: dict[str, object]) -> bool:
+        """Whether code assigns a global, or may put something into a module's collection."""
+        operations = code.co_code[::2]  # each instruction is an operation and its argument
+        if _STORE_GLOBAL in operations:
+            return True
+        fills = _STORE_ITEM in operations or not _FILLING.isdisjoint(code.co_names)
+        return fills and any(self._can_keep(code, name, names_in_scope.get(name)) for name in code.co_names)
 
     def _can_keep(self, code: CodeType, name: str, held: Any) -> bool:
         """A table of plain values that is only read keeps nothing."""
@@ -178,9 +192,8 @@ class Tracer:
 
     def summary(self) -> tuple[bool, bool, list[int]]:
         """Whether any test may have run code unseen, whether any may use a database, and the lasting hits."""
-        spawned = any(
-            name.startswith("multiprocessing.popen_") for name in list(sys.modules)
-        )  # no audit event
+        # multiprocessing can start a process without raising an audit event.
+        spawned = any(name.startswith("multiprocessing.popen_") for name in list(sys.modules))
         return self.missed or spawned, not _DATABASES.isdisjoint(sys.modules), list(self._hits.lasting)
 
 

@@ -1,4 +1,4 @@
-"""The client of inside/greenproof_server.py."""
+"""The client of inside/greenproof_server.py. The two exchange one line of JSON for each trial."""
 
 import json
 import socket
@@ -21,8 +21,8 @@ class ForkServer:
     ) -> None:
         self._workspace = workspace
         self._warm = warm
-        self._sent: set[str] = set()
-        self._learnt: set[frozenset[str]] = set()
+        self._originals_sent: set[str] = set()  # a warm server needs each file as it was before any fault
+        self._learnt: set[frozenset[str]] = set()  # sets of test files whose libraries the server has loaded
         self._unread = b""
         seconds = {test: result.seconds for test, result in baseline.results.items() if result.seconds}
         self._slowest = max(seconds.values(), default=0.0)
@@ -57,11 +57,15 @@ class ForkServer:
         }
         if not fault:
             self._learnt.add(files)
-        elif self._warm and fault[0] not in self._sent:
-            self._sent.add(fault[0])
-            request["original"] = decode_source(self._workspace.tree[fault[0]].read())
+        elif self._warm:
+            path, _ = fault
+            if path not in self._originals_sent:
+                self._originals_sent.add(path)
+                request["original"] = decode_source(self._workspace.tree[path].read())
         answer = self._ask(request)
-        self._alive &= self._warm or answer.ending is not Ending.UNUSABLE
+        # A warm server may refuse one fault and take the next. An early one refuses only when it is spoilt.
+        if answer.ending is Ending.UNUSABLE and not self._warm:
+            self._alive = False
         return answer
 
     def _ask(self, request: dict[str, object]) -> Trial:
@@ -76,7 +80,8 @@ class ForkServer:
             ending, test = json.loads(line)
             return Trial(Ending(ending), read_id(test) if test else None)
         except (OSError, ValueError, TypeError):
-            self._alive, self.lost = False, "fault" in request
+            self._alive = False
+            self.lost = "fault" in request  # only a trial has that key, so it had started well
             return _UNUSABLE
 
     def _receive(self, deadline: float) -> bytes:
