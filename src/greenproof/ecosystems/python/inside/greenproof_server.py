@@ -80,8 +80,9 @@ class _Child:
         self._steps += 1
         self._progress[:] = _PROGRESS.pack(self._steps, number, seconds + _WALL_SLACK)
 
-    def _on_event(self, kind: str, *fields: Any) -> None:
+    def _on_event(self, *event: Any) -> None:
         """Takes the place of the plugin's recorder. Both kinds of event start with a test and its outcome."""
+        kind, *fields = event
         if kind == "end":
             self._red = fields[1] in ("failed", "crashed")
         elif kind == "load" and not fields[1]:
