@@ -112,7 +112,7 @@ def test_file_can_be_linked_into_another_folder(shell):
 
 def test_daemon_ends_with_its_run(shell, tmp_path):
     shell("mkfifo ready; setsid sh -c 'exec 9>lock; flock 9; echo >ready; sleep 600' & read line <ready")
-    with next(tmp_path.glob("run-0/room/tree/*/lock")).open() as lock:
+    with next(tmp_path.glob("run-0/rw/tree/*/lock")).open() as lock:
         assert subprocess.run(["flock", "-w", "60", "0"], stdin=lock, check=False).returncode == 0
 
 

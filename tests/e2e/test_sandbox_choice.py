@@ -13,8 +13,8 @@ from greenproof.model.policy import Limits
 from greenproof.reports import prose
 from greenproof.system import sandbox
 from greenproof.system.sandbox import canary, seatbelt
-from greenproof.system.sandbox.room import Network, Room
-from greenproof.system.sandbox.sight import Sight
+from greenproof.system.sandbox.confinement import CheckoutMount, Confinement, Network
+from greenproof.system.sandbox.visibility import Visibility
 
 landlock = pytest.mark.parametrize("backend", ["landlock"], indirect=True)
 
@@ -118,11 +118,14 @@ def test_probes_call_functions_under_landlock(repo, backend):
 
 def test_macos_profile_lets_the_deepest_path_decide():
     shown = frozenset(map(Path, ["/usr", "/Users/me/shop/.venv", '/data/a "b"']))
-    seen = Sight(shown, frozenset([Path("/Users/me"), Path("/usr/key")]))
-    room = Room(
-        Path("/scratch/room"), seen, Limits(), cover=(Path("/scratch/room/tree"), Path("/Users/me/shop"))
+    seen = Visibility(shown, frozenset([Path("/Users/me"), Path("/usr/key")]))
+    confinement = Confinement(
+        Path("/scratch/rw"),
+        seen,
+        Limits(),
+        checkout_mount=CheckoutMount(Path("/scratch/rw/tree"), Path("/Users/me/shop")),
     )
-    lines = seatbelt.profile(room).splitlines()
+    lines = seatbelt.profile(confinement).splitlines()
     rules = [(line.split()[0], line.partition("(subpath ")[2]) for line in lines if "file-read-data" in line]
     assert lines[:2] == ["(version 1)", "(deny default)"]
     assert rules == [
@@ -132,7 +135,7 @@ def test_macos_profile_lets_the_deepest_path_decide():
         ("(allow", '"/data/a \\"b\\""))'),
         ("(allow", '"/usr"))'),
         ("(deny", '"/usr/key"))'),
-        ("(allow", '"/scratch/room"))'),
+        ("(allow", '"/scratch/rw"))'),
     ]
     assert [line for line in lines if "file-write*" in line] == [line for line in lines if "/scratch" in line]
 
@@ -142,7 +145,7 @@ def test_macos_profile_lets_the_deepest_path_decide():
 )
 def test_macos_profile_opens_only_the_rooms_network(network, hosts):
     profile = seatbelt.profile(
-        Room(Path("/room"), Sight(frozenset(), frozenset()), Limits(), network=network)
+        Confinement(Path("/rw"), Visibility(frozenset(), frozenset()), Limits(), network=network)
     )
     assert [part.partition('"')[0] for part in profile.split('(remote ip "')[1:]] == hosts
     assert profile.count("(") == profile.count(")")

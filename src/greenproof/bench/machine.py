@@ -20,8 +20,8 @@ from greenproof.model.errors import CannotCheck
 from greenproof.model.policy import Config, Isolation, Limits, SandboxMode
 from greenproof.system import process, scratch
 from greenproof.system import sandbox as sandboxes
-from greenproof.system.sandbox import sight
-from greenproof.system.sandbox.room import Room
+from greenproof.system.sandbox import visibility
+from greenproof.system.sandbox.confinement import Confinement
 
 # Thread pools would make results depend on the machine, and parallel runs fight for its cores.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -97,8 +97,8 @@ def _setting(machine: Machine) -> Setting:
     assert program is not None
     variables = sandboxes.environment(config.sandbox)
     with scratch.temporary() as folder:
-        room = Room(folder / "probe", sight.everything(()), limits)
-        python = interpreter.inspect(program, folder, None, sandbox, variables, room)
+        confinement = Confinement(folder / "probe", visibility.everything(()), limits)
+        python = interpreter.inspect(program, folder, None, sandbox, variables, confinement)
     secrets = [SHIPPED, *machine.secrets]
     # The history of a repository holds its tasks too, and so may any other installation of greenproof.
     secrets += [parent / ".git" for secret in secrets for parent in secret.parents]

@@ -16,9 +16,9 @@ from greenproof.model.errors import CannotCheck
 from greenproof.model.policy import Config
 from greenproof.model.text import clip
 from greenproof.system import process, scratch
-from greenproof.system.sandbox import Sandbox, Sandboxed, environment, sight
+from greenproof.system.sandbox import Sandbox, Sandboxed, environment, visibility
+from greenproof.system.sandbox.confinement import CheckoutMount, Confinement, Network
 from greenproof.system.sandbox.loopback import Loopback
-from greenproof.system.sandbox.room import Network, Room
 
 Stage = Literal["setup", "tests"]
 
@@ -98,14 +98,14 @@ class Setting:
         return [home for home in (*homes, *self.installed) if self.original and self.original in home.parents]
 
     @cached_property
-    def seen(self) -> sight.Sight:
+    def seen(self) -> visibility.Visibility:
         """What runs can read of this machine."""
         if not self.sandbox.isolates:
-            return sight.everything(())
+            return visibility.everything(())
         needs = [*self.needs, *self.installed]
         if self.runtime:
             needs += self.runtime.needs
-        return sight.only(needs, environment(self.config.sandbox), self.secrets, self._is_users_own_file)
+        return visibility.only(needs, environment(self.config.sandbox), self.secrets, self._is_users_own_file)
 
     def _is_users_own_file(self, path: Path) -> bool:
         """Whether a path is in the user's tree, and not among the dependencies installed there."""
@@ -115,21 +115,21 @@ class Setting:
 
 
 class Workspace:
-    """One scratch copy, and the folders around it. A run can write to those under `room`, and no others."""
+    """One scratch copy, and the folders around it. A run can write to those under `rw`, and no others."""
 
     def __init__(self, setting: Setting, folder: Path, cancel: threading.Event | None = None) -> None:
         self.setting = setting
         self.tools = folder / "tools"  # our programs that run inside the sandbox
-        self.out = folder / "room" / "out"  # where a run writes its reports
-        self.cache = folder / "room" / "cache"  # for a compiler; it outlasts each run
+        self.out = folder / "rw" / "out"  # where a run writes its reports
+        self.cache = folder / "rw" / "cache"  # for a compiler; it outlasts each run
         self.kept = folder / "kept"  # what a run built, where no later one can change it
         name = setting.original.name if setting.original else ""  # some tools read the folder's name
-        self.root = folder / "room" / "tree" / (name or "project")
+        self.root = folder / "rw" / "tree" / (name or "project")
         self.cwd = self.root / setting.project
         self.tree: Tree = {}
         self.folder = folder
-        self._tmp = folder / "room" / "tmp"
-        self._home = folder / "room" / "home"
+        self._tmp = folder / "rw" / "tmp"
+        self._home = folder / "rw" / "home"
         self._private = (self._tmp, self._tmp / _TMPDIR, self._home)
         self._loopback: Loopback | None = None  # while set-up's servers are running
         self.cancel = cancel or threading.Event()
@@ -246,8 +246,8 @@ class Workspace:
     ) -> Sandboxed:
         variables = {**self._variables(), **(env or {})}
         log = self.folder / f"{name}.log"
-        room = self._room(Network.NONE if offline else self.setting.network_for(stage))
-        return Sandboxed(self.setting.sandbox, argv, self.cwd, variables, room, log, stdin=stdin)
+        confinement = self._confinement(Network.NONE if offline else self.setting.network_for(stage))
+        return Sandboxed(self.setting.sandbox, argv, self.cwd, variables, confinement, log, stdin=stdin)
 
     def watch(self, child: Sandboxed, enough: Callable[[], bool]) -> int | None:
         """Wait for the child's exit code; None if `enough` said so first."""
@@ -258,16 +258,16 @@ class Workspace:
                 return None
         return code
 
-    def _room(self, network: Network) -> Room:
+    def _confinement(self, network: Network) -> Confinement:
         setting = self.setting
         seen = replace(setting.seen, shown=setting.seen.shown | {self.folder})
-        cover = (self.root, setting.original) if setting.original else None
-        return Room(
+        checkout_mount = CheckoutMount(self.root, setting.original) if setting.original else None
+        return Confinement(
             self.out.parent,
             seen,
             setting.config.limits,
             self._tmp,
-            cover,
+            checkout_mount,
             network,
             setting.ports,
             self._loopback,

@@ -22,7 +22,7 @@ from greenproof.system.sandbox import KEY_VARIABLE, environment
 
 _PATH = re.compile(r"[\w.@~/-]+")
 _STRING = re.compile(r"""\"[^"\n]*"|'[^'\n]*'|`[^`\n]*`""")
-_HOME_OF_A_RUN = re.compile(r"^/.*/room/home/")
+_HOME_OF_A_RUN = re.compile(r"^/.*/rw/home/")
 # Every run has its own value for these, or the shell sets them.
 _OWN_VARIABLES = frozenset({"HOME", "TMPDIR", "PWD", "OLDPWD", "SHLVL", "_"})
 

@@ -14,13 +14,13 @@ from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.text import clip
 from greenproof.system import scratch
 from greenproof.system.sandbox import Sandbox, Sandboxed
-from greenproof.system.sandbox.room import Room
+from greenproof.system.sandbox.confinement import Confinement
 
 OLDEST = (3, 9)
 _MAX_ANSWER_BYTES = 2**22
 _LOCAL_ENVIRONMENTS = (".venv", "venv", "env", ".env")
 # It runs under -E -S, and starts `site` by hand: an editable install puts the change's own folder on the
-# path, and a sitecustomize.py there would run with the whole machine in sight.
+# path, and a sitecustomize.py there would run and see the whole machine.
 _QUESTION = """\
 import sys
 del sys.path[0]
@@ -103,13 +103,18 @@ def _python_in(environment: Path) -> str | None:
 
 
 def inspect(
-    python: str, cwd: Path, checkout: Path | None, sandbox: Sandbox, env: Mapping[str, str], room: Room
+    python: str,
+    cwd: Path,
+    checkout: Path | None,
+    sandbox: Sandbox,
+    env: Mapping[str, str],
+    confinement: Confinement,
 ) -> Interpreter:
     """Runs none of the code in `checkout`, its environment apart."""
-    scratch.renew(room.writable)
+    scratch.renew(confinement.writable)
     argv = [python, "-B", "-E", "-S", "-c", _QUESTION, str(checkout or "")]
     env = {**env, "HOME": str(Path.home())}
-    with Sandboxed(sandbox, argv, cwd, env, room, room.writable / "answer") as child:
+    with Sandboxed(sandbox, argv, cwd, env, confinement, confinement.writable / "answer") as child:
         code = child.wait(60)
         said = child.output(_MAX_ANSWER_BYTES)
     try:

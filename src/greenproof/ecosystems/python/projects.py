@@ -15,8 +15,8 @@ from greenproof.ecosystems.python.pytest.runner import Pytest
 from greenproof.ecosystems.python.removed import removed_modules
 from greenproof.ecosystems.python.runtime import PythonRuntime
 from greenproof.model.change import Tree, ancestors, inside
-from greenproof.system.sandbox import environment, sight
-from greenproof.system.sandbox.room import Room
+from greenproof.system.sandbox import environment, visibility
+from greenproof.system.sandbox.confinement import Confinement
 
 
 class PythonProjects(Projects):
@@ -110,9 +110,11 @@ class PythonProjects(Projects):
         cwd = request.folder
         if setting.original and (setting.original / setting.project).is_dir():
             cwd = setting.original / setting.project
-        room = Room(request.folder / "probe", sight.everything(setting.secrets), setting.config.limits)
+        confinement = Confinement(
+            request.folder / "probe", visibility.everything(setting.secrets), setting.config.limits
+        )
         variables = environment(setting.config.sandbox)
-        return interpreter.inspect(python, cwd, setting.original, setting.sandbox, variables, room)
+        return interpreter.inspect(python, cwd, setting.original, setting.sandbox, variables, confinement)
 
     def _changed_siblings(self, root: str) -> tuple[str, ...]:
         """The import folders of the changed packages that a project uses, which may also be installed."""

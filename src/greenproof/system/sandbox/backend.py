@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from greenproof.system.sandbox.confinement import Confinement
 from greenproof.system.sandbox.loopback import Loopback
-from greenproof.system.sandbox.room import Room
 
 _PROGRAMS = Path(__file__).parent / "programs"
 
@@ -22,13 +22,15 @@ class Sandbox:
 
     name = "none"
     isolates = False  # a run cannot read the user's secrets, write their files, or reach other machines
-    covers_checkout = False  # the scratch copy is also found at the path of the user's tree
+    mounts_checkout = False  # the scratch copy is also found at the path of the user's tree
     private_tmp = False  # /tmp is the workspace's own
     ends_descendants = False  # all of a run's processes end with the first one
     left_open: tuple[str, ...] = ("everything that you can reach",)
 
-    def wrap(self, argv: Sequence[str], cwd: Path, room: Room, status_fd: int, held: ExitStack) -> Launch:
-        """How to start `argv` in `room`. What is put in `held` lasts as long as the run."""
+    def wrap(
+        self, argv: Sequence[str], cwd: Path, confinement: Confinement, status_fd: int, held: ExitStack
+    ) -> Launch:
+        """How to start `argv` in `confinement`. What is put in `held` lasts as long as the run."""
         return Launch(list(argv))
 
     def started(self, status: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""The command line that puts a run in its room under bubblewrap."""
+"""The command line that confines a run under bubblewrap."""
 
 import os
 import shutil
@@ -10,8 +10,8 @@ from pathlib import Path
 from greenproof.model.errors import CannotCheck
 from greenproof.system.sandbox import rulesets, seccomp
 from greenproof.system.sandbox.backend import Launch, Sandbox, program
+from greenproof.system.sandbox.confinement import Confinement, Network
 from greenproof.system.sandbox.loopback import Loopback
-from greenproof.system.sandbox.room import Network, Room
 
 _TMP = Path("/tmp")
 _FIXED = ("--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL")
@@ -35,7 +35,7 @@ def variants(bwrap: str) -> list["Bubblewrap"]:
 class Bubblewrap(Sandbox):
     name = "bubblewrap"
     isolates = True
-    covers_checkout = True
+    mounts_checkout = True
     private_tmp = True
     ends_descendants = True
     left_open = ()
@@ -58,60 +58,70 @@ class Bubblewrap(Sandbox):
         held.callback(loopback.close)
         return loopback
 
-    def wrap(self, argv: Sequence[str], cwd: Path, room: Room, status_fd: int, held: ExitStack) -> Launch:
-        _refuse_links(room)
+    def wrap(
+        self, argv: Sequence[str], cwd: Path, confinement: Confinement, status_fd: int, held: ExitStack
+    ) -> Launch:
+        _refuse_links(confinement)
         fds = [status_fd]
-        flags = [*_FIXED, *(str(word) for mount in _mounts(room) for word in mount)]
+        flags = [*_FIXED, *(str(word) for mount in _mounts(confinement) for word in mount)]
         flags += ["--chdir", str(cwd), "--json-status-fd", str(status_fd)]
         if self._caps_memory:  # files in /dev are held in memory, but count against no process
-            flags += ["--size", str(room.file_bytes), "--tmpfs", "/dev/shm", "--remount-ro", "/dev"]
+            flags += ["--size", str(confinement.file_bytes), "--tmpfs", "/dev/shm", "--remount-ro", "/dev"]
         if self._filters_calls:
             fds.append(seccomp.open_filter(held))
             flags += ["--seccomp", str(fds[-1])]
-        entry = self._entry(room, held)
-        if room.network is not Network.OPEN and not entry.argv:
+        entry = self._entry(confinement, held)
+        if confinement.network is not Network.OPEN and not entry.argv:
             flags.append("--unshare-net")
-        capped = [self._prlimit, f"--fsize={room.file_bytes}", "--core=0", "--"] if self._prlimit else []
+        capped = (
+            [self._prlimit, f"--fsize={confinement.file_bytes}", "--core=0", "--"] if self._prlimit else []
+        )
         return Launch([*entry.argv, *capped, *self._command, *flags, "--", *argv], [*fds, *entry.keep_fds])
 
-    def _entry(self, room: Room, held: ExitStack) -> Launch:
-        """What must run before bubblewrap to put it on the room's network. Most runs need nothing."""
+    def _entry(self, confinement: Confinement, held: ExitStack) -> Launch:
+        """What must run before bubblewrap to put it on the run's network. Most runs need nothing."""
         enter = [*program("namespace"), "enter"]
-        if room.network is Network.OPEN and rulesets.kernel_abi() >= rulesets.SCOPES_ABI:
+        if confinement.network is Network.OPEN and rulesets.kernel_abi() >= rulesets.SCOPES_ABI:
             # The machine's network brings its abstract Unix sockets, such as a display's.
             scope = rulesets.Ruleset(scopes=rulesets.ABSTRACT_SOCKETS)
             held.callback(scope.close)
             return Launch([*enter, "-1", str(scope.fd)], [scope.fd])
-        if room.network is not Network.LOOPBACK or not (room.loopback or room.ports):
+        if confinement.network is not Network.LOOPBACK or not (confinement.loopback or confinement.ports):
             return Launch([])
-        loopback = room.loopback
+        loopback = confinement.loopback
         if loopback is None:
             loopback = self.new_loopback(held)
-            loopback.bring_in(room.ports)
+            loopback.bring_in(confinement.ports)
         return Launch([*enter, str(loopback.namespace_fd), "-1"], [loopback.namespace_fd])
 
     def started(self, status: bytes) -> bool:
         return b'"exit-code"' in status
 
 
-def _refuse_links(room: Room) -> None:
-    """An earlier command in the room could swap a mounted folder for a link, which bubblewrap follows."""
-    folders = [room.cover[0]] if room.cover else []
-    if room.tmp:
-        within = (path for path in (_TMP, *room.sight.shown) if path.is_relative_to(_TMP))
-        folders += (room.tmp / path.relative_to(_TMP) for path in within)
+def _refuse_links(confinement: Confinement) -> None:
+    """An earlier command could swap a mounted folder for a link, which bubblewrap follows."""
+    folders = [confinement.checkout_mount.copy] if confinement.checkout_mount else []
+    if confinement.tmp:
+        within = (path for path in (_TMP, *confinement.visibility.shown) if path.is_relative_to(_TMP))
+        folders += (confinement.tmp / path.relative_to(_TMP) for path in within)
     for path in {path for folder in folders for path in (folder, *folder.parents)}:
-        if room.writable in path.parents and path.is_symlink():
-            raise OSError(f"a run replaced its folder {path.relative_to(room.writable)} with a link")
+        if confinement.writable in path.parents and path.is_symlink():
+            raise OSError(f"a run replaced its folder {path.relative_to(confinement.writable)} with a link")
 
 
-def _mounts(room: Room) -> Iterator[tuple[str | Path, ...]]:
+def _mounts(confinement: Confinement) -> Iterator[tuple[str | Path, ...]]:
     """From the top down, since later mounts lie over earlier ones; and only those that change anything."""
     places: dict[Path, _Seen | Path] = {Path("/"): _Seen.HIDDEN}  # a path is a writable folder to put there
-    places |= dict.fromkeys(room.sight.shown, _Seen.SHOWN) | dict.fromkeys(room.sight.hidden, _Seen.HIDDEN)
-    places |= {_TMP: room.tmp} if room.tmp else {}
-    places |= {room.cover[1]: room.cover[0]} if room.cover else {}
-    places |= {room.writable: room.writable}
+    places |= dict.fromkeys(confinement.visibility.shown, _Seen.SHOWN) | dict.fromkeys(
+        confinement.visibility.hidden, _Seen.HIDDEN
+    )
+    places |= {_TMP: confinement.tmp} if confinement.tmp else {}
+    places |= (
+        {confinement.checkout_mount.checkout: confinement.checkout_mount.copy}
+        if confinement.checkout_mount
+        else {}
+    )
+    places |= {confinement.writable: confinement.writable}
 
     def above(path: Path) -> Path:
         return next((parent for parent in path.parents if parent in places), path)
@@ -130,7 +140,7 @@ def _mounts(room: Room) -> Iterator[tuple[str | Path, ...]]:
             yield "--ro-bind", os.devnull, path
         if path == path.parent:
             yield _DEVICES
-    for link, target in room.sight.links:
+    for link, target in confinement.visibility.links:
         holder = link
         while (
             (holder := above(holder)) != holder.parent

@@ -7,9 +7,9 @@ from pathlib import Path
 from greenproof.model.errors import CannotCheck
 from greenproof.model.policy import Limits
 from greenproof.model.text import clip
-from greenproof.system.sandbox import sight
+from greenproof.system.sandbox import visibility
 from greenproof.system.sandbox.backend import Sandbox
-from greenproof.system.sandbox.room import Room
+from greenproof.system.sandbox.confinement import Confinement
 from greenproof.system.sandbox.running import Sandboxed
 
 _SECONDS = 60
@@ -29,35 +29,37 @@ def fault(sandbox: Sandbox) -> str | None:
     """Why `sandbox` cannot be relied on here, if it cannot."""
     with tempfile.TemporaryDirectory(prefix="greenproof-") as name:
         folder = Path(name).resolve()
-        for part in ("room", "shown", "outside"):
+        for part in ("writable", "shown", "outside"):
             (folder / part).mkdir()
         for file in ("shown/plain", "shown/hidden", "outside/secret"):
             (folder / file).write_bytes(_TEXT)
         variables = {"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath}
-        seen = sight.only([folder / "shown"], variables, [folder / "shown/hidden"], lambda path: False)
-        room = Room(folder / "room", seen, Limits())
+        seen = visibility.only([folder / "shown"], variables, [folder / "shown/hidden"], lambda path: False)
+        confinement = Confinement(folder / "writable", seen, Limits())
         argv = ["/bin/sh", "-c", _SCRIPT, str(os.getpid())]
         try:
-            with Sandboxed(sandbox, argv, room.writable, variables, room, folder / "log") as child:
+            with Sandboxed(
+                sandbox, argv, confinement.writable, variables, confinement, folder / "log"
+            ) as child:
                 code = child.wait(_SECONDS)
         except CannotCheck as error:
             return (
                 error.message.removeprefix("the sandbox could not start the command: ") or "it does not start"
             )
-        if code != 0 or _content(folder / "room/plain") != _TEXT:
+        if code != 0 or _content(folder / "writable/plain") != _TEXT:
             return f"a plain command does not work in it: {clip(child.output(), 200)}"
         return _breach(folder)
 
 
 def _breach(folder: Path) -> str | None:
-    if _content(folder / "room/secret"):
+    if _content(folder / "writable/secret"):
         return "it let a secret file be read"
     if _content(folder / "shown/plain") != _TEXT or (folder / "outside/new").exists():
         return "it let a file outside be written"
     if not (folder / "outside/secret").exists():
         return "it let a file outside be deleted"
     # With processes of its own, a run may find another one under our number.
-    environment = _content(folder / "room/environment")
+    environment = _content(folder / "writable/environment")
     if environment and environment == _content(Path("/proc/self/environ")):
         return "it let greenproof's environment be read"
     return None

@@ -10,9 +10,9 @@ from greenproof.model.errors import CannotCheck
 from greenproof.system import process
 from greenproof.system.sandbox import rulesets, seccomp
 from greenproof.system.sandbox.backend import Launch, Sandbox, program
-from greenproof.system.sandbox.room import Network, Room
+from greenproof.system.sandbox.confinement import Confinement, Network
 from greenproof.system.sandbox.rulesets import Ruleset
-from greenproof.system.sandbox.sight import SYSTEM, Sight
+from greenproof.system.sandbox.visibility import SYSTEM, Visibility
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 _SHARED_MEMORY = Path("/dev/shm")
@@ -46,36 +46,38 @@ class Landlock(Sandbox):
         else:
             yield "local servers that start during the check"
 
-    def wrap(self, argv: Sequence[str], cwd: Path, room: Room, status_fd: int, held: ExitStack) -> Launch:
-        closed = room.network is not Network.OPEN
-        layers = [self._files(room, held)]
-        if room.network is Network.LOOPBACK and self._abi >= rulesets.TCP_ABI:
-            layers.append(_all_ports_but(self._machine_ports.difference(room.ports)))
+    def wrap(
+        self, argv: Sequence[str], cwd: Path, confinement: Confinement, status_fd: int, held: ExitStack
+    ) -> Launch:
+        closed = confinement.network is not Network.OPEN
+        layers = [self._files(confinement, held)]
+        if confinement.network is Network.LOOPBACK and self._abi >= rulesets.TCP_ABI:
+            layers.append(_all_ports_but(self._machine_ports.difference(confinement.ports)))
         held.callback(layers.clear)  # until then, none may be closed by leaving the cache
-        sockets = ["ip"] if room.network is Network.LOOPBACK else []
+        sockets = ["ip"] if confinement.network is Network.LOOPBACK else []
         # An older kernel cannot tell a run's own sockets from those of Docker, D-Bus or an SSH agent.
         unix = self._abi >= rulesets.NAMED_SOCKETS_ABI or not closed
         if unix:
             sockets.append("unix")
         filter_fd = seccomp.open_filter(held, supervised_sockets=closed, datagram_pairs=unix)
         fds = [layer.fd for layer in layers]
-        numbers = (status_fd, filter_fd, seccomp.number("seccomp"), room.file_bytes)
+        numbers = (status_fd, filter_fd, seccomp.number("seccomp"), confinement.file_bytes)
         arguments = [*map(str, numbers), ",".join(sockets), ",".join(map(str, fds))]
         return Launch([*program("supervisor"), *arguments, *argv], [status_fd, filter_fd, *fds])
 
     def started(self, status: bytes) -> bool:
         return status == b"started"
 
-    def _files(self, room: Room, held: ExitStack) -> Ruleset:
+    def _files(self, confinement: Confinement, held: ExitStack) -> Ruleset:
         scopes = rulesets.ABSTRACT_SOCKETS | rulesets.SIGNALS if self._abi >= rulesets.SCOPES_ABI else 0
         ruleset = Ruleset(files=rulesets.file_rights(self._abi), scopes=scopes)
         held.callback(ruleset.close)
-        seen = room.sight_without_checkout
+        seen = confinement.visibility_without_checkout
         for path, rights in _readable(seen):
             ruleset.allow(path, rights)
         # Landlock itself keeps a run from the memory, environment and files of processes outside.
         ruleset.allow(Path("/proc"), rulesets.READ)
-        for path in (room.writable, *map(Path, _DEVICES)):
+        for path in (confinement.writable, *map(Path, _DEVICES)):
             ruleset.allow(path, rulesets.EVERYTHING)
         # Python's multiprocessing needs it for every lock.
         if not any(path.is_relative_to(_SHARED_MEMORY) for path in seen.hidden):
@@ -83,7 +85,7 @@ class Landlock(Sandbox):
         return ruleset
 
 
-def _readable(seen: Sight) -> Iterator[tuple[Path, int]]:
+def _readable(seen: Visibility) -> Iterator[tuple[Path, int]]:
     """A rule covers all beneath it, so a folder that holds something hidden is allowed entry by entry."""
     holders = {parent for path in seen.hidden for parent in path.parents}
     pending = list(seen.shown - seen.hidden)

@@ -11,7 +11,8 @@ from greenproof.model.errors import CannotCheck
 from greenproof.model.text import clip
 from greenproof.system import process
 from greenproof.system.sandbox.backend import Sandbox
-from greenproof.system.sandbox.room import Room, Warden
+from greenproof.system.sandbox.confinement import Confinement
+from greenproof.system.sandbox.limit_watcher import LimitWatcher
 
 _TAIL_BYTES = 20_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -27,7 +28,7 @@ class Sandboxed(process.Child):
         argv: Sequence[str],
         cwd: Path,
         env: Mapping[str, str],
-        room: Room,
+        confinement: Confinement,
         log: Path,
         *,
         stdin: int = process.DEVNULL,
@@ -38,7 +39,7 @@ class Sandboxed(process.Child):
             self._log = held.enter_context(log.open("w+b"))
             self._status = held.enter_context(tempfile.TemporaryFile(dir=log.parent))
             try:
-                launch = sandbox.wrap(argv, cwd, room, self._status.fileno(), held)
+                launch = sandbox.wrap(argv, cwd, confinement, self._status.fileno(), held)
                 super().__init__(
                     launch.argv,
                     cwd=cwd,
@@ -51,12 +52,12 @@ class Sandboxed(process.Child):
             except OSError as error:
                 raise CannotCheck(f"{argv[0]} could not be started: {error}") from error
             self._held = held.pop_all()
-        self._warden = Warden(self.pid, self._log.fileno(), room.limits, self.kill)
+        self._limit_watcher = LimitWatcher(self.pid, self._log.fileno(), confinement.limits, self.kill)
 
     @property
     def excess(self) -> str | None:
         """The limit for which it was ended, if any."""
-        return self._warden.excess
+        return self._limit_watcher.excess
 
     def wait(self, timeout_seconds: float) -> int | None:
         """Raises `CannotCheck` if it was the sandbox that failed, not the command."""
@@ -86,7 +87,7 @@ class Sandboxed(process.Child):
     def stop(self, *, descendants: bool = True) -> None:
         if self._tail is not None:
             return
-        self._warden.close()
+        self._limit_watcher.close()
         super().stop(descendants=descendants)
         self._tail = self.output()
         self._held.close()

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from greenproof.system.sandbox.backend import Launch, Sandbox
-from greenproof.system.sandbox.room import Network, Room
+from greenproof.system.sandbox.confinement import Confinement, Network
 
 _PROGRAM = "/usr/bin/sandbox-exec"
 _ALWAYS = """\
@@ -46,29 +46,32 @@ class Seatbelt(Sandbox):
     isolates = True
     left_open = ("the machine's loopback", "shared memory", "a daemon's life after its run")
 
-    def wrap(self, argv: Sequence[str], cwd: Path, room: Room, status_fd: int, held: ExitStack) -> Launch:
+    def wrap(
+        self, argv: Sequence[str], cwd: Path, confinement: Confinement, status_fd: int, held: ExitStack
+    ) -> Launch:
         # The shell shows that the profile was accepted.
         marked = ["/bin/bash", "-c", f'printf started >&{status_fd}; exec "$@" {status_fd}>&-', "sh"]
-        return Launch([_PROGRAM, "-p", profile(room), *marked, *argv], [status_fd])
+        return Launch([_PROGRAM, "-p", profile(confinement), *marked, *argv], [status_fd])
 
     def started(self, status: bytes) -> bool:
         return status == b"started"
 
 
-def profile(room: Room) -> str:
-    return "\n".join(_rules(room)) + "\n"
+def profile(confinement: Confinement) -> str:
+    return "\n".join(_rules(confinement)) + "\n"
 
 
-def _rules(room: Room) -> Iterator[str]:
+def _rules(confinement: Confinement) -> Iterator[str]:
     yield _ALWAYS
-    seen = room.sight_without_checkout
-    # From the top down, so that the deepest rule decides. A socket in sight can be connected to.
+    seen = confinement.visibility_without_checkout
+    # From the top down, so that the deepest rule decides. A visible socket can be connected to.
     for path in sorted(seen.shown | seen.hidden):
         yield f"({'deny' if path in seen.hidden else 'allow'} {_READ} (subpath {_quoted(path)}))"
-    yield f"(allow {_READ} file-write* network-bind network-inbound (subpath {_quoted(room.writable)}))"
-    if room.network is Network.LOOPBACK:
+    writable = _quoted(confinement.writable)
+    yield f"(allow {_READ} file-write* network-bind network-inbound (subpath {writable}))"
+    if confinement.network is Network.LOOPBACK:
         yield _LOOPBACK
-    elif room.network is Network.OPEN:
+    elif confinement.network is Network.OPEN:
         yield _OPEN
 
 

@@ -101,7 +101,7 @@ class Pytest:
         description = {
             "root": str(workspace.root),
             "out": str(workspace.out),
-            "covered": workspace.setting.sandbox.covers_checkout,
+            "covered": workspace.setting.sandbox.mounts_checkout,
             "other_projects": list(self._other_projects),
             "files": sorted(job.files),
             "tests": list(job.tests),

@@ -20,7 +20,7 @@ _RENEWED = (("dev",), ("proc",), ())  # the sandbox has its own, and its own roo
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 # Beside a folder of programs, one of these marks an installation that they need.
 _INSTALLATION = ("lib", "libexec", "installs")
-# What such programs load. A project with a bin/ and a lib/ looks the same, so the rest stays out of sight.
+# What such programs load. A project with a bin/ and a lib/ looks the same, so the rest stays hidden.
 _CODE = (
     *(*_PROGRAM_FOLDERS, *_INSTALLATION, "lib32", "lib64", "include", "share", "man", "node_modules"),
     *("versions", "version", "plugins", "pyenv.d", "rbenv.d", "completions"),  # version managers
@@ -36,7 +36,7 @@ _MOST_LINKS = 40
 
 
 @dataclass(frozen=True)
-class Sight:
+class Visibility:
     """Real paths. The deepest one above a file decides whether it is seen."""
 
     shown: frozenset[Path]
@@ -44,8 +44,8 @@ class Sight:
     links: tuple[tuple[Path, str], ...] = ()  # on the way to what is shown, each with its target
 
 
-def everything(secrets: Iterable[Path]) -> Sight:
-    return Sight(frozenset([Path("/")]), _real(secrets))
+def everything(secrets: Iterable[Path]) -> Visibility:
+    return Visibility(frozenset([Path("/")]), _real(secrets))
 
 
 def only(
@@ -53,7 +53,7 @@ def only(
     variables: Mapping[str, str],
     secrets: Iterable[Path],
     foreign: Callable[[Path], bool],
-) -> Sight:
+) -> Visibility:
     """The system, `needs`, and the paths in `variables`; never `secrets`, nor all of a private folder.
 
     `foreign` tells the places that the change controls. A link there could point at anything.
@@ -78,7 +78,7 @@ def only(
     depths |= {Path(folder): depth for folder, depth in _PROJECT_DEPTHS.items()}
     of_projects = {path for folder, depth in depths.items() for path in _project_secrets(folder, depth)}
     hidden = private | secret | _restricted() | {path for path in of_projects - shown if not foreign(path)}
-    return Sight(frozenset(shown), hidden, tuple(sorted(links.items())))
+    return Visibility(frozenset(shown), hidden, tuple(sorted(links.items())))
 
 
 def _real(paths: Iterable[Path | str]) -> frozenset[Path]:
