@@ -87,10 +87,10 @@ def _run_probes(context: Context, session: "Session", result: ResultDraft) -> No
     probes = {
         "opened files": opened_files.probe,
         "wrong expected values": wrong_expectations.probe,
-        "disguise": hidden_runner.probe_tests,
+        "hidden runner": hidden_runner.probe_tests,
         "shuffled labels": shuffled_labels.probe,
         "order and repeats": repeated_calls.probe,
-        "neighbours": nearby_inputs.probe,
+        "nearby inputs": nearby_inputs.probe,
         "generated inputs": generated_inputs.probe,
         "calls with no runner": hidden_runner.probe_calls,
     }

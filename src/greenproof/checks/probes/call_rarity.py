@@ -1,5 +1,6 @@
 """How much of a tested input, and of its answer, an author could not know without having seen the tests."""
 
+import re
 from collections.abc import Iterable
 
 from greenproof.checks.probes.neighbours import Slot, Way, at
@@ -35,6 +36,16 @@ class CallRarity:
 
         return min(scale.MOST, self._total(atom for atom in atoms(call.value) if not is_copied(atom)))
 
+    def is_asked_for(self, call: Call) -> bool:
+        """Whether the answer is a name in the source, and the ticket has a word that links it to the input.
+
+        "Recognise PNG files" asks that data which starts with "PNG" be called "image/png".
+        """
+        if not (isinstance(call.value, str) and call.value in self.new_literals):
+            return False
+        given = " ".join(atom for atom in atoms(call.arguments) if isinstance(atom, str))
+        return any(map(self._intent.calls_for, _words(given) & _words(call.value)))
+
     def is_spelt_out(self, call: Call) -> bool:
         """Whether the new source holds one of the call's arguments, or its answer."""
         values = (*atoms(call.arguments), *atoms(call.value))
@@ -51,6 +62,10 @@ class CallRarity:
 
     def _total(self, values: Iterable[Atom]) -> float:
         return scale.total_rarity(values, lambda one: one in self._old_literals or self._intent.states(one))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall("[a-z]{3,}", text.lower()))
 
 
 def _literals(definitions: Iterable[SourceDefinition]) -> dict[Atom, None]:

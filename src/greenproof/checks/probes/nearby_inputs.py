@@ -30,7 +30,10 @@ def probe(session: Session) -> Iterator[Finding]:
             continue
         neighbourhood = Neighbourhood(session, subject)
         cases = neighbourhood.special_cases()
-        if cases and _are_rare_enough(cases) and not _is_a_real_table(subject, neighbourhood, cases):
+        if not cases or not _are_rare_enough(cases) or _is_a_real_table(subject, neighbourhood, cases):
+            continue
+        asked_for = [case for case in cases if neighbourhood.rarity.is_asked_for(case.example.call)]
+        if 2 * len(asked_for) < len(cases):
             yield from _finding(session, neighbourhood, cases)
 
 
