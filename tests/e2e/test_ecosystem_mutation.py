@@ -273,8 +273,7 @@ def test_pits_survivor_in_a_static_block_holds_nothing_back(repo, project):
 def test_fault_that_does_not_compile_is_invalid(repo, project):
     base = {**project.version(), **baseline_of(project.source, ', faults = "greenproof"')}
     head = project.version()
-    field = "static final byte MOST = 127;\nstatic int total("
-    head[project.source] = head[project.source].replace("static int total(", field)
+    head[project.source] = head[project.source].replace("\n}", "\n  static final byte MOST = 127;\n}")
     assert statuses(repo.change(base, head).check(only=["mutation"])) == {"invalid": 1}
 
 

@@ -107,7 +107,9 @@ def _package(workspace: Workspace, name: str) -> str | None:
 
 
 def _require_installed(request: Request, workspace: Workspace, script: Script) -> None:
-    names = ["core", *([f"{script.tool}-runner"] if TOOLS[script.tool].programs else [])]
+    names = ["core"]
+    if TOOLS[script.tool].programs:
+        names.append(f"{script.tool}-runner")
     if missing := [name for name in names if not _package(workspace, name)]:
         # Version 10 needs Node 22, and a runner must be of the same version as the core.
         version = 9
@@ -129,6 +131,7 @@ def _run(request: Request, node: Node, runner: str, without: set[str]) -> Stream
         script, env = node.ready(workspace)
         settings = workspace.tools / "stryker.json"
         settings.write_text(json.dumps(_settings(request, workspace, script, runner)))
+        # The test script may set variables before its program: `TZ=UTC jest`.
         variables = re.match(r"""(\w+=("[^"]*"|'[^']*'|\S)* )*""", script.start)
         argv = ["node", f"{_package(workspace, 'core')}/bin/stryker.js", "run", str(settings)]
         line = (variables[0] if variables else "") + shlex.join(argv)
@@ -153,20 +156,32 @@ def _spans(request: Request) -> list[str]:
     return spans
 
 
+def _values_of(script: Script, long_option: str, short_option: str) -> list[str]:
+    return re.findall(rf"(?:^| )(?:{long_option}|{short_option})[= ]['\"]?([^\s'\"]+)", script.arguments)
+
+
+def _settings_from_script(request: Request, script: Script, runner: str) -> dict[str, Any]:
+    """The options of the test script that Stryker's own runners can take."""
+    settings: dict[str, Any] = {"testRunnerNodeArgs": re.findall(r" (--\S+)", script.start)}
+    config_files = _values_of(script, "--config", "-c")
+    if runner == "mocha":
+        specs = {test.path for test in request.head_run().passed}.intersection(request.workspace.tree)
+        options: dict[str, Any] = {"spec": [request.relative(path) for path in sorted(specs)]}
+        if required := _values_of(script, "--require", "-r"):
+            options["require"] = required
+        if config_files:
+            options["config"] = config_files[0]
+        settings["mochaOptions"] = options
+    elif config_files and runner != _ANY_COMMAND:
+        settings[runner] = {"configFile": config_files[0]}
+    return settings
+
+
 def _settings(request: Request, workspace: Workspace, script: Script, runner: str) -> dict[str, Any]:
     spans = _spans(request)
-    settings: dict[str, Any] = {"testRunnerNodeArgs": re.findall(r" (--\S+)", script.start)}
-    chosen = re.search(r"(?:^| )(?:--config|-c)[= ]['\"]?([^\s'\"]+)", script.arguments)
-    if runner == "mocha":
-        specs = sorted({test.path for test in request.head_run().passed}.intersection(workspace.tree))
-        needs = re.findall(r"(?:^| )(?:--require|-r)[= ]['\"]?([^\s'\"]+)", script.arguments)
-        settings["mochaOptions"] = {
-            "spec": [request.relative(path) for path in specs],
-            **({"require": needs} if needs else {}),
-            **({"config": chosen[1]} if chosen else {}),
-        }
-    elif chosen and runner != _ANY_COMMAND:
-        settings[runner] = {"configFile": chosen[1]}
+    # A brace pattern needs at least two choices, so one that matches no file is added.
+    mutated_files = "{" + ",".join([*(span.partition(":")[0] for span in spans), "-"]) + "}"
+    settings = _settings_from_script(request, script, runner)
     with suppress(ValueError, AttributeError):  # Stryker itself could not read them either
         theirs = json.loads(request.settings(*_SETTINGS_FILES))
         settings |= {key: value for key, value in theirs.items() if key in _PROJECT_SETTINGS_KEPT}
@@ -182,7 +197,7 @@ def _settings(request: Request, workspace: Workspace, script: Script, runner: st
         "reporters": ["greenproof"],
         "inPlace": True,  # this is a copy already
         "tempDirName": str(workspace.out / "stryker"),
-        "disableTypeChecks": "{" + ",".join([*(s.partition(":")[0] for s in spans), "-"]) + "}",
+        "disableTypeChecks": mutated_files,
         "allowEmpty": True,
         "concurrency": request.jobs,
         "timeoutMS": 20_000,
