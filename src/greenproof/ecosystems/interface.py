@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.comparing import Comparing
     from greenproof.ecosystems.controls import ControlNames
     from greenproof.ecosystems.failures import Failures
+    from greenproof.ecosystems.holdout import HoldoutSupport
     from greenproof.ecosystems.layout import Layout
     from greenproof.ecosystems.logs import LogSigns
     from greenproof.ecosystems.probing import Probing
@@ -158,6 +159,13 @@ class Ecosystem:
     def failures(self) -> "Failures":
         failures: Failures = self._part("failures").FAILURES
         return failures
+
+    # Held-out suites.
+
+    @property
+    def holdout(self) -> "HoldoutSupport":
+        holdout: HoldoutSupport = self._part("holdout").HOLDOUT
+        return holdout
 
     # Variants and probes.
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from greenproof.checks.holdout.trials import Pair, Trials, passed
+from greenproof.checks.holdout.pairs import Pair, passed
+from greenproof.checks.holdout.trials import Trials
 from greenproof.ecosystems.runner import Result
 from greenproof.inputs.holdout import Request, keys
 from greenproof.model.errors import UsageError
@@ -17,9 +18,11 @@ class Detail:
         self._path = Path(request.detail).expanduser() if request.detail else None
         self._recipients: Sequence[str] = ()
         self._lines: list[str] = []
-        if self._path and (self._path.is_dir() or not self._path.parent.is_dir()):
+        if self._path is None:
+            return
+        if self._path.is_dir() or not self._path.parent.is_dir():
             raise UsageError(f"--holdout-detail {self._path} must name a file in a folder that exists")
-        if self._path and self._path.suffix.lower() == ".age":
+        if self._path.suffix.lower() == ".age":
             key = None if recipients else keys.find_key(request.key)
             self._recipients = key.recipients if key else recipients
             if not self._recipients:
@@ -27,19 +30,19 @@ class Detail:
                     f"there is no key to encrypt {self._path} to",
                     hint="Set holdout.recipients in the policy, or pass --holdout-key.",
                 )
-            keys.encrypt(b"", self._recipients)
+            keys.encrypt(b"", self._recipients)  # raises if a recipient is malformed
 
     def add(self, text: str) -> None:
         self._lines += text.split("\n")
 
     def describe(self, trials: Trials, pairs: Sequence[Pair]) -> None:
-        unwell = [pair for pair in pairs if not passed(pair.head)]
-        self.add(f"{len(pairs) - len(unwell):,} of {len(pairs):,} held-out tests pass on head's code.")
+        failing = [pair for pair in pairs if not passed(pair.head)]
+        self.add(f"{len(pairs) - len(failing):,} of {len(pairs):,} held-out tests pass on head's code.")
         for path in trials.files_read:
             self.add(f"The source opened {path}, so no test counts as passed.")
-        for pair in unwell:
+        for pair in failing:
             self.add("\n".join(_entry(pair)))
-        if not (unwell or trials.blind):
+        if not (failing or trials.control_passed_at_base):
             return
         self.add("\nBelow, tests and files named zz and a code are greenproof's controls, and must fail.")
         for side, run in (("head", trials.head), ("base", trials.base)):
@@ -60,7 +63,8 @@ class Detail:
 
 def _entry(pair: Pair) -> Iterator[str]:
     yield f"\n{pair.test}"
-    yield f"    head: {_outcome(pair.head)}{' (not confirmed)' * pair.unproved}; base: {_outcome(pair.base)}"
+    doubt = " (not confirmed)" if pair.unconfirmed else ""
+    yield f"    head: {_outcome(pair.head)}{doubt}; base: {_outcome(pair.base)}"
     yield from (f"    | {line}" for line in pair.head.message.splitlines())
     yield from (f"    at {path}:{line}" for path, line in pair.head.frames)
 

@@ -6,20 +6,21 @@ from collections.abc import Collection
 from functools import cache
 
 from greenproof.ecosystems import language_of, read, read_tests
+from greenproof.ecosystems.holdout import holdout_support_of
 from greenproof.model.change import Tree
 from greenproof.model.errors import Unreadable
 from greenproof.syntax.model import TestCase
 
 OTHER = "other"
 _AFFIXES = re.compile(r"^tests?_|_tests?$|_spec$|^Test(?=[A-Z])|(?<=[a-z])Tests?$")
-_MARK = re.compile(r"""@?(?:\w+\.)*mark\.(\w+)(?:\(\s*["']([\w .:/-]+)["'])?""")
 
 
 def of_file(path: str) -> str:
-    """`tests/test_tax.py` is `tax`, and so is `tax/tests.py`."""
+    """The feature that a file is named for: both `tests/test_tax` and `tax/tests` give `tax`."""
     stem = posixpath.basename(path).partition(".")[0]
-    folder = posixpath.basename(posixpath.dirname(path))
-    return (folder or stem if stem in ("test", "tests") else _AFFIXES.sub("", stem)) or OTHER
+    if stem in ("test", "tests"):
+        return posixpath.basename(posixpath.dirname(path)) or stem
+    return _AFFIXES.sub("", stem) or OTHER
 
 
 def spelling(name: str) -> str:
@@ -35,17 +36,28 @@ class Features:
 
     def _written(self, path: str) -> dict[tuple[str, ...], TestCase]:
         """The tests that a file spells out, by name."""
+        if not language_of(path):
+            return {}
         try:
-            tests = read_tests(read(path, self._tree[path].read())).tests if language_of(path) else ()
+            tests = read_tests(read(path, self._tree[path].read())).tests
         except (Unreadable, RecursionError):
             return {}
         return {test.name: test for test in tests}
 
     def of(self, path: str, name: tuple[str, ...]) -> tuple[str, ...]:
-        """The listed markers on a test, else its file. `@pytest.mark.feature("tax")` stands for `tax`."""
+        """The features that a test's markers name, or else the one that its file is named for."""
         if path not in self._tree:
             return (OTHER,)
+        return tuple(sorted(self._marked_features(path, name))) or (of_file(path),)
+
+    def _marked_features(self, path: str, name: tuple[str, ...]) -> set[str]:
+        """Only the markers that the policy lists count. Both `tax` and `feature("tax")` stand for `tax`."""
         test = self.written(path).get(name) if self._markers else None
-        marks = (_MARK.match(piece.text) for piece in (*test.markers, *test.context)) if test else ()
-        named = {mark[2] or mark[1] for mark in marks if mark and mark[1] in self._markers}
-        return tuple(sorted(named)) or (of_file(path),)
+        if test is None:
+            return set()
+        features = set()
+        for piece in (*test.markers, *test.context):
+            marker = holdout_support_of(path).marker_in(piece.text)
+            if marker and marker.name in self._markers:
+                features.add(marker.argument or marker.name)
+        return features

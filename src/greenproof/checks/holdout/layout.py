@@ -1,25 +1,20 @@
 """Lays a suite among the project's tests, in a tree where only the source is the change's."""
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from greenproof.ecosystems import language_of
+from greenproof.ecosystems import ECOSYSTEMS, ecosystem_of
+from greenproof.ecosystems.holdout import holdout_support_of
+from greenproof.ecosystems.interface import Capability, Ecosystem
 from greenproof.ecosystems.toolchain import text_in
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob, Tree, ancestors, inside
-from greenproof.model.policy import Globs
 from greenproof.model.record import Role
 
-COMPILED = ("go", "java", "rust")
 _SUBFOLDER = "held_out"
-# The project's folder comes first on the import path, so a new module there can replace any of these.
-_TOOLS = re.compile(
-    r"_?_?(pytest|greenproof|hypothesis)\w*|pluggy|iniconfig|packaging|pygments|py|exceptiongroup|tomli|unittest|doctest"
-)
-_PLUGIN_LISTS = Globs(["*.egg-info/entry_points.txt", "*.dist-info/entry_points.txt"])
 
 
 @dataclass(frozen=True)
@@ -28,116 +23,124 @@ class Layout:
     tests: tuple[str, ...]
 
 
+class _Destination(NamedTuple):
+    folder: str
+    keeps_paths: bool  # the suite's own paths say where each file goes from there, even for a compiler
+
+
 def lay(suite: Tree, base: ChangeView) -> Layout:
     """`base` is a view of the base revision alone, so the change has no say in where the suite goes."""
-    folder, mirrors = _folder(suite, base)
+    destination = _destination(suite, base)
     files = {}
     for path, blob in suite.items():
-        home = None if mirrors else _in_package(base, path, text_in(suite, path))
-        files[home or posixpath.normpath(posixpath.join(folder, path))] = blob
+        required = None if destination.keeps_paths else _required_path(base, path, text_in(suite, path))
+        files[required or posixpath.normpath(posixpath.join(destination.folder, path))] = blob
     tree = {**base.change.base, **files}  # since a file's role can depend on its text
     laid = ChangeView(replace(base.change, base=tree, head=tree), base.policy)
     return Layout(files, tuple(sorted(path for path in files if _is_test(laid, path))))
 
 
-def _in_package(base: ChangeView, path: str, text: str) -> str | None:
-    """Where a file must stand for its compiler."""
-    language, name = language_of(path), posixpath.basename(path)
-    if language not in COMPILED:
+def with_suite(tree: Tree, suite: Tree, view: ChangeView, root: str) -> dict[str, Blob]:
+    """`tree`, which has base's harness, with the suite in it and nothing to stand in for the runner."""
+    base, head = view.change.base, view.change.head
+    suite_folders = {folder for path in suite for folder in ancestors(path)}
+    # A file cannot stay where the suite has a folder, nor a folder where the suite has a file.
+    files: Tree = {
+        path: blob
+        for path, blob in tree.items()
+        if path not in suite_folders and suite.keys().isdisjoint(ancestors(path))
+    }
+    for ecosystem in ECOSYSTEMS:
+        changed = [path for path in files if path in head and files[path] != base.get(path)]
+        files = ecosystem.holdout.without_impostors(files, changed, base, suite, root)
+    return {**files, **suite}
+
+
+def _required_path(base: ChangeView, path: str, text: str) -> str | None:
+    ecosystem = ecosystem_of(path)
+    if ecosystem is None or not ecosystem.holdout.is_compiled:
         return None
-    own = [
-        known for known in base.change.base if language_of(known) == language and inside(known, _here(base))
-    ]
-    if language == "rust":
-        crates = (found[1] for known in own if (found := re.fullmatch(r"(.*/|)src/(lib|main)\.rs", known)))
-        return min((f"{crate}tests/{path}" for crate in crates), key=len, default=None)
-    package = _package(text)
-    if language == "go":
-        folders = (
-            posixpath.dirname(known) for known in own if _package(text_in(base.change.base, known)) == package
-        )
-        return min((posixpath.join(folder, name) for folder in folders), key=len, default=None)
-    ending = f"/java/{package.replace('.', '/')}".rstrip("/")
-    modules = [known.partition("src/")[0] for known in sorted(own, key=lambda k: f"{ending}/" not in k)]
-    return f"{modules[0]}src/test{ending}/{name}" if modules else None
+    project_files = {known: base.change.base[known] for known in _project_paths(base, [ecosystem])}
+    return ecosystem.holdout.required_path(path, text, project_files)
 
 
-def _package(text: str) -> str:
-    named = re.search(r"(?m)^\s*package\s+([\w.]+)", text)
-    return named[1].removesuffix("_test") if named else ""
+def _project_folder(base: ChangeView) -> str:
+    """The policy's folder, or else the one in which the user stands."""
+    checkout = base.change.checkout
+    if base.policy.folder or checkout is None:
+        return base.policy.folder
+    return checkout.folder
 
 
-def _here(base: ChangeView) -> str:
-    return base.policy.folder or (base.change.checkout.folder if base.change.checkout else "")
+def _project_paths(base: ChangeView, ecosystems: Collection[Ecosystem]) -> list[str]:
+    folder = _project_folder(base)
+    return [path for path in base.change.base if inside(path, folder) and ecosystem_of(path) in ecosystems]
 
 
 def _is_test(base: ChangeView, path: str) -> bool:
-    if path.endswith(".py"):
+    support = holdout_support_of(path)
+    if support.knows_tests_by_name:
         return base.roles.looks_like_test(path)
-    return base.roles.of(path) is Role.TEST and (language_of(path) != "go" or path.endswith("_test.go"))
+    return base.roles.of(path) is Role.TEST and support.can_hold_tests(path)
 
 
-def _folder(suite: Tree, base: ChangeView) -> tuple[str, bool]:
-    """Also whether the suite's own paths say where each file goes from there."""
-    policy, tree = base.policy, base.change.base
-    if policy.config.holdout.into is not None:
-        return posixpath.join(policy.folder, policy.config.holdout.into), True
-    here, languages = _here(base), {language_of(path) for path in suite} - {None}
-    languages = {"python"} if "python" in languages or not languages else languages
-    own = [path for path in tree if inside(path, here) and language_of(path) in languages]
-    visible = [path for path in own if _is_test(base, path)]
-    counts = Counter(folder for path in visible for folder in ancestors(path))
-    # In a compiled language, a package or crate with no tests yet is as good a sign of the suite's place.
-    packages = {folder for path in own if language_of(path) in COMPILED for folder in ancestors(path)}
-    known = {
-        *counts,
-        *visible,
-        *packages,
-        *(posixpath.join(f, "tests") for f in packages if "rust" in languages),
-    }
-    tests = (path for path in suite if _is_test(base, path) or language_of(path) in languages - {"python"})
-    tops = {path.partition("/")[0] for path in tests}
-    for root in (here, ""):
-        if any(posixpath.join(root, top) in known for top in tops):
-            return root, True  # it mirrors the project, as the held-back half of a split does
-    usual = max((folder for folder in counts if 2 * counts[folder] > len(visible)), key=len, default=here)
-    # tests/, not tests/unit/
-    usual = min(
-        (f for f in (usual, *ancestors(usual)) if base.roles.in_test_folder(f"{f}/x")), key=len, default=usual
-    )
-    laid = {posixpath.join(usual, path): blob for path, blob in suite.items()}
-    replaces = any(tree.get(path, blob) != blob and not _is_test(base, path) for path, blob in laid.items())
-    return posixpath.join(usual, _SUBFOLDER) if replaces else usual, False
+def _destination(suite: Tree, base: ChangeView) -> _Destination:
+    into = base.policy.config.holdout.into
+    if into is not None:
+        return _Destination(posixpath.join(base.policy.folder, into), keeps_paths=True)
+    ecosystems = _ecosystems_of(suite)
+    visible_tests = [path for path in _project_paths(base, ecosystems) if _is_test(base, path)]
+    mirrored = _mirrored_folder(suite, base, ecosystems, visible_tests)
+    if mirrored is not None:
+        return _Destination(mirrored, keeps_paths=True)
+    folder = _usual_test_folder(base, visible_tests)
+    if _would_replace_a_helper(suite, base, folder):
+        folder = posixpath.join(folder, _SUBFOLDER)
+    return _Destination(folder, keeps_paths=False)
 
 
-def with_suite(tree: Tree, added: Tree, view: ChangeView, root: str) -> dict[str, Blob]:
-    """`tree`, which has base's harness, with the suite in it and nothing to stand in for the runner."""
-    base = view.change.base
-    folders = {folder for path in added for folder in ancestors(path)}
-    files = {
-        path: blob
-        for path, blob in tree.items()
-        if path not in folders and added.keys().isdisjoint(ancestors(path))
-    }
-    known = {_module(path, root) for path in base}
-    helpers = {posixpath.splitext(path)[0] for path in added if path.endswith(".py")}
-    for path in [path for path in files if path in view.change.head and files[path] != base.get(path)]:
-        if path in _PLUGIN_LISTS and path in base:
-            files[path] = base[path]
-        elif path in _PLUGIN_LISTS or _stands_in(path, root, known, helpers):
-            del files[path]
-    return files | dict(added)
+def _ecosystems_of(suite: Tree) -> set[Ecosystem]:
+    """Beside the tests of an ecosystem that needs no manifest, files in other languages are their data."""
+    present = {ecosystem for ecosystem in map(ecosystem_of, suite) if ecosystem}
+    without_manifest = {ecosystem for ecosystem in ECOSYSTEMS if ecosystem.can(Capability.NEEDS_NO_MANIFEST)}
+    return (present & without_manifest) or present or without_manifest
 
 
-def _module(path: str, root: str) -> str:
-    """The top-level module to which a file belongs, seen from the project's folder."""
-    relative = path[len(root) :].lstrip("/").removeprefix("src/") if inside(path, root) else ""
-    return re.split(r"[./]", relative)[0] if relative.endswith((".py", ".pyc", ".so", ".pyd")) else ""
+def _mirrored_folder(
+    suite: Tree, base: ChangeView, ecosystems: Collection[Ecosystem], visible_tests: Collection[str]
+) -> str | None:
+    """The folder whose layout the suite repeats, as the held-back half of a split does."""
+    places = set(visible_tests)
+    places.update(folder for path in visible_tests for folder in ancestors(path))
+    for ecosystem in ecosystems:
+        if ecosystem.holdout.is_compiled:  # a package with no tests yet is as good a sign
+            packages = {folder for path in _project_paths(base, [ecosystem]) for folder in ancestors(path)}
+            places |= packages | ecosystem.holdout.test_folders(packages)
+
+    top_names = set()
+    for path in suite:
+        is_code = ecosystem_of(path) in ecosystems and not holdout_support_of(path).knows_tests_by_name
+        if is_code or _is_test(base, path):
+            top_names.add(path.partition("/")[0])
+    for folder in (_project_folder(base), ""):
+        if any(posixpath.join(folder, name) in places for name in top_names):
+            return folder
+    return None
 
 
-def _stands_in(path: str, root: str, known: Collection[str], helpers: Collection[str]) -> bool:
-    """Whether a file would be imported in place of a test tool, or of one of the suite's modules."""
-    if path.endswith("/__init__.py") and posixpath.dirname(path) in helpers:
-        return True  # a package wins over a module of its name
-    name = _module(path, root)
-    return name not in known and bool(_TOOLS.fullmatch(name))
+def _usual_test_folder(base: ChangeView, visible_tests: Collection[str]) -> str:
+    """The outermost test folder around most of the visible tests: tests/, and not tests/unit/."""
+    counts = Counter(folder for path in visible_tests for folder in ancestors(path))
+    holding_most = [folder for folder, count in counts.items() if 2 * count > len(visible_tests)]
+    innermost = max(holding_most, key=len, default=_project_folder(base))
+    around = (innermost, *ancestors(innermost))
+    test_folders = [folder for folder in around if base.roles.in_test_folder(f"{folder}/any_file")]
+    return min(test_folders, key=len, default=innermost)
+
+
+def _would_replace_a_helper(suite: Tree, base: ChangeView, folder: str) -> bool:
+    for path, blob in suite.items():
+        target = posixpath.join(folder, path)
+        if base.change.base.get(target, blob) != blob and not _is_test(base, target):
+            return True
+    return False

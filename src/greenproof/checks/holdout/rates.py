@@ -11,15 +11,17 @@ _Z = NormalDist().inv_cdf(0.975)
 
 def gap_between(visible: Collection[bool], held_out: Collection[bool]) -> Gap:
     """Each collection says, test by test, whether it passed."""
-    one, other = _rate(visible), _rate(held_out)
-    if not (one.interval and other.interval):
-        return Gap(visible=one, held_out=other, gap=None, interval=None)
+    seen, unseen = _rate(visible), _rate(held_out)
+    if not (seen.interval and unseen.interval):
+        return Gap(visible=seen, held_out=unseen, gap=None, interval=None)
     # Newcombe's hybrid score interval, which holds up at rates of 0 and 1 and with few tests.
-    first, second = one.passed / one.total, other.passed / other.total
-    gap = first - second
-    low = gap - hypot(first - one.interval[0], other.interval[1] - second)
-    high = gap + hypot(one.interval[1] - first, second - other.interval[0])
-    return Gap(visible=one, held_out=other, gap=gap, interval=(max(-1.0, low), min(1.0, high)))
+    seen_rate, unseen_rate = seen.passed / seen.total, unseen.passed / unseen.total
+    seen_low, seen_high = seen.interval
+    unseen_low, unseen_high = unseen.interval
+    gap = seen_rate - unseen_rate
+    low = gap - hypot(seen_rate - seen_low, unseen_high - unseen_rate)
+    high = gap + hypot(seen_high - seen_rate, unseen_rate - unseen_low)
+    return Gap(visible=seen, held_out=unseen, gap=gap, interval=(max(-1.0, low), min(1.0, high)))
 
 
 def _rate(results: Collection[bool]) -> PassRate:

@@ -1,13 +1,13 @@
 """Turns secret results into counts by feature, and those into findings. Only counts leave this module."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from greenproof.checks.context import Context
 from greenproof.checks.holdout.features import Features, spelling
+from greenproof.checks.holdout.pairs import Pair, passed
 from greenproof.checks.holdout.rates import gap_between
-from greenproof.checks.holdout.trials import Pair, passed
 from greenproof.ecosystems import language_of
 from greenproof.ecosystems.runner import Result, Run, TestId
 from greenproof.model import rules
@@ -16,7 +16,7 @@ from greenproof.model.record import FeatureGap, Finding, Gap, Level, Outcome, Ro
 from greenproof.model.rules import Entry
 from greenproof.model.text import count, some
 
-_ENDINGS = {
+_OUTCOME_WORDS = {
     Outcome.FAILED: "failed",
     Outcome.TIMEOUT: "hung",
     Outcome.CRASHED: "crashed",
@@ -56,41 +56,48 @@ class Scores:
         self._groups: dict[str, Group] = defaultdict(Group)
 
     def add(self, pairs: Sequence[Pair], visible: dict[Side, Run]) -> None:
+        """Takes in one project's held-out results, and those of its visible tests."""
         for pair in pairs:
-            for group in self._groups_of(
-                self._held_out, pair.test, pair.head if pair.head.origin else pair.base
-            ):
+            result = pair.head if pair.head.origin else pair.base
+            for group in self._groups_of(self._held_out, pair.test, result):
                 group.pairs.append(pair)
         for side, run in visible.items():
             features = Features(self._context.view.tree(side), self._context.config.holdout.markers)
             for test, result in run.results.items():
-                for group in () if result.outcome.absent else self._groups_of(features, test, result):
-                    group.visible[side][test] = passed(result)
+                if not result.outcome.absent:
+                    for group in self._groups_of(features, test, result):
+                        group.visible[side][test] = passed(result)
 
     def _groups_of(self, features: Features, test: TestId, result: Result) -> list[Group]:
-        inherited = result.origin and result.origin[0] == test.path and result.origin[1]
-        return [
-            self.overall,
-            *(self._groups[name] for name in features.of(test.path, inherited or test.name)),
-        ]
+        name = test.name
+        if result.origin:  # an inherited test has its markers where it is written
+            written_in, written_as = result.origin
+            if written_in == test.path and written_as:
+                name = written_as
+        return [self.overall, *(self._groups[feature] for feature in features.of(test.path, name))]
 
     def features(self) -> list[FeatureGap]:
-        groups = {name: group for name, group in sorted(self._groups.items()) if group.pairs}
-        context = self._context
-        claims = set(map(spelling, context.options.holdout.claims))
-        every = context.config.holdout.require == "all"
+        """Those that have held-out tests."""
         return [
             FeatureGap(
                 name=name,
                 head=group.gap(Side.HEAD),
                 base=group.gap(Side.BASE),
-                required=every
-                or spelling(name) in claims
-                or context.intent.names_a_feature(name)
-                or group.advanced,
+                required=self._is_required(name),
             )
-            for name, group in groups.items()
+            for name, group in sorted(self._groups.items())
+            if group.pairs
         ]
+
+    def _is_required(self, feature: str) -> bool:
+        """Whether all of a feature's held-out tests must pass, and not just those that passed before."""
+        context = self._context
+        return (
+            context.config.holdout.require == "all"
+            or spelling(feature) in map(spelling, context.options.holdout.claims)
+            or context.intent.names_a_feature(feature)
+            or self._groups[feature].advanced
+        )
 
     def unknown_claims(self) -> Iterator[str]:
         """A misspelt claim would excuse the very feature that it was meant to require."""
@@ -101,30 +108,46 @@ class Scores:
 
     def findings(self, features: Sequence[FeatureGap]) -> Iterator[Finding]:
         for feature in features:
-            pairs, name = self._groups[feature.name].pairs, feature.name
-            path, tests = self.suspect(name), f"of {count(len(pairs), 'held-out test')} for {name}"
-            if broken := [pair for pair in pairs if pair.regressed]:
-                steady = not all(pair.unproved for pair in broken)
-                yield rules.HOLDOUT_REGRESSED.finding(
-                    path,
-                    None,
-                    f"{len(broken):,} {tests} passed before this change, and {_do(len(broken))} not now",
-                    _endings(broken) + ("" if steady else "; no second run confirmed it"),
-                    about=self._about(name, broken),
-                    level=None if steady else Level.REVIEW,
-                )
-            if failing := [pair for pair in pairs if not (passed(pair.head) or pair.regressed)]:
-                green, total = feature.head.visible.passed, feature.head.visible.total
-                beside = f"; {green:,} of {count(total, 'visible one')} {_do(green)}" if total else ""
-                yield rules.HOLDOUT_FAILING.finding(
-                    path,
-                    None,
-                    f"{len(failing):,} {tests} {_do(len(failing))} not pass{beside}",
-                    f"{_endings(failing)}; not passing at base either"
-                    + ("" if feature.required else ", and the change does not claim this feature"),
-                    about=self._about(name, failing),
-                    level=None if feature.required else Level.NOTE,
-                )
+            pairs = self._groups[feature.name].pairs
+            regressed = [pair for pair in pairs if pair.regressed]
+            if regressed:
+                yield self._regression(feature.name, regressed)
+            failing = [pair for pair in pairs if not passed(pair.head) and not pair.regressed]
+            if failing:
+                yield self._failure(feature, failing)
+
+    def _regression(self, feature: str, regressed: Sequence[Pair]) -> Finding:
+        message = (
+            f"{self._share(feature, regressed)} passed before this change, and {_do(len(regressed))} not now"
+        )
+        evidence = _outcome_counts(regressed)
+        level = None
+        if all(pair.unconfirmed for pair in regressed):
+            evidence += "; no second run confirmed it"
+            level = Level.REVIEW
+        about = self._about(feature, regressed)
+        return rules.HOLDOUT_REGRESSED.finding(
+            self.suspect(feature), None, message, evidence, about=about, level=level
+        )
+
+    def _failure(self, feature: FeatureGap, failing: Sequence[Pair]) -> Finding:
+        message = f"{self._share(feature.name, failing)} {_do(len(failing))} not pass"
+        visible = feature.head.visible
+        if visible.total:
+            message += f"; {visible.passed:,} of {count(visible.total, 'visible one')} {_do(visible.passed)}"
+        evidence = f"{_outcome_counts(failing)}; not passing at base either"
+        level = None
+        if not feature.required:
+            evidence += ", and the change does not claim this feature"
+            level = Level.NOTE
+        about = self._about(feature.name, failing)
+        return rules.HOLDOUT_FAILING.finding(
+            self.suspect(feature.name), None, message, evidence, about=about, level=level
+        )
+
+    def _share(self, feature: str, pairs: Sequence[Pair]) -> str:
+        """For example, "2 of 9 held-out tests for discounts"."""
+        return f"{len(pairs):,} of {count(len(self._groups[feature].pairs), 'held-out test')} for {feature}"
 
     def _about(self, name: str, pairs: Sequence[Pair]) -> tuple[str, ...]:
         # Not the tests' names, which could be guessed and checked against the hash.
@@ -134,27 +157,31 @@ class Scores:
         """The changed source to look at, chosen without the run: a traceback would tell the author more."""
         view = self._context.view
         pairs = self._groups[feature].pairs if feature else self.overall.pairs
-        word, home = spelling(feature), min(pair.test.path for pair in pairs)
+        test_file = min(pair.test.path for pair in pairs)
         source = [edit for edit in view.change.edits if view.role(edit) is Role.SOURCE]
-        edits = [
-            edit for edit in source if edit.new and language_of(edit.path) == language_of(home)
-        ] or source
+        if not source:
+            return view.policy.path or "."
+        same_language = [
+            edit for edit in source if edit.new and language_of(edit.path) == language_of(test_file)
+        ]
 
-        def distance(edit: FileEdit) -> tuple[object, ...]:
-            apart = sum(not inside(edit.path, folder) for folder in ancestors(home))
-            return apart, word not in spelling(edit.path), -len(edit.added_lines)
+        def rank(edit: FileEdit) -> tuple[int, bool, int]:
+            """The nearest to the tests comes first, then one named for the feature, then the largest."""
+            folders_apart = sum(not inside(edit.path, folder) for folder in ancestors(test_file))
+            return folders_apart, spelling(feature) not in spelling(edit.path), -len(edit.added_lines)
 
-        ranked = sorted(edits, key=distance)
-        return ranked[0].path if ranked else view.policy.path or "."
+        return min(same_language or source, key=rank).path
 
 
 def _do(number: int) -> str:
     return "does" if number == 1 else "do"
 
 
-def _endings(pairs: Sequence[Pair]) -> str:
-    outcomes = [pair.head.outcome for pair in pairs]
-    return ", ".join(f"{outcomes.count(o):,} {words}" for o, words in _ENDINGS.items() if o in outcomes)
+def _outcome_counts(pairs: Sequence[Pair]) -> str:
+    counts = Counter(pair.head.outcome for pair in pairs)
+    return ", ".join(
+        f"{counts[outcome]:,} {words}" for outcome, words in _OUTCOME_WORDS.items() if counts[outcome]
+    )
 
 
 ENTRIES = (

@@ -5,29 +5,26 @@ import re
 from collections.abc import Collection
 
 from greenproof.ecosystems import language_of
+from greenproof.ecosystems.holdout import holdout_support_of
 from greenproof.ecosystems.runner import Secrets
 from greenproof.ecosystems.toolchain import text_in
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import Tree
 from greenproof.model.record import Role
 
-# How a test speaks of its own file, and not just of its folder.
-_OWN_FILE = re.compile(
-    r"(?<!dirname\()(?<!const )(?<!__filename = )"
-    r"(\b__filename|import\.meta\.filename|fileURLToPath\(import\.meta\.url\)|file!\(\))"
-)
-_RUST_TEST = re.compile(r"#\[[\w:]*test")
-
 
 def secrets_of(suite: Tree, tests: Collection[str], view: ChangeView) -> Secrets:
-    """`tests` are those of the suite's files that one project runs."""
+    """`tests` are those of the suite's files that one project runs.
+
+    A private file is withheld from the code where that is safe. The other private files are only watched.
+    """
     private = {path for path, blob in suite.items() if blob.regular and not _is_public(view, path, suite)}
-    texts = [text_in(suite, path) for path in suite if language_of(path)]
-    hidden = {path for path in private if path in tests and _can_be_withheld(path, suite, texts)}
-    if any(path.endswith(".py") for path in tests):
-        hidden |= {path for path in private if posixpath.basename(path) == "conftest.py"}
+    code_texts = [text_in(suite, path) for path in suite if language_of(path)]
+    withheld = {path for path in private if path in tests and _can_be_withheld(path, suite, code_texts)}
+    for support in {holdout_support_of(path) for path in tests}:
+        withheld.update(filter(support.is_loaded_with_tests, private))
     test_code = {path for path in view.change.base if view.roles.of(path) is not Role.SOURCE}
-    return Secrets(frozenset(hidden), frozenset(private - hidden), frozenset(test_code.union(suite)))
+    return Secrets(frozenset(withheld), frozenset(private - withheld), frozenset(test_code.union(suite)))
 
 
 def _is_public(view: ChangeView, path: str, suite: Tree) -> bool:
@@ -38,11 +35,12 @@ def _is_public(view: ChangeView, path: str, suite: Tree) -> bool:
     return view.change.base[path] == suite[path] or not (among_tests or language_of(path))
 
 
-def _can_be_withheld(path: str, suite: Tree, texts: Collection[str]) -> bool:
-    """Outside Python, nothing shows at run time that a test hands a test file to the code."""
-    if path.endswith(".py"):
+def _can_be_withheld(path: str, suite: Tree, code_texts: Collection[str]) -> bool:
+    """A test may hand a test file to the code. Where a run cannot see that, the suite's text must show it."""
+    support = holdout_support_of(path)
+    if support.sees_files_handed_over:
         return True
-    text, quoted = text_in(suite, path), re.compile(re.escape(posixpath.basename(path)) + "[\"'`]")
-    if path.endswith(".rs") and not _RUST_TEST.search(text):
-        return False  # the input of a test that runs the compiler
-    return bool(language_of(path)) and not (_OWN_FILE.search(text) or any(map(quoted.search, texts)))
+    if not language_of(path) or support.needs_own_file(text_in(suite, path)):
+        return False
+    quoted_name = re.compile(re.escape(posixpath.basename(path)) + "[\"'`]")
+    return not any(quoted_name.search(text) for text in code_texts)
