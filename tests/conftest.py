@@ -111,6 +111,6 @@ def gitlab(monkeypatch):
 def sleeps(monkeypatch):
     slept = []
     clock = type("Clock", (), {"sleep": slept.append, "time": lambda: 1000})
-    for module in ("api", "github"):
+    for module in ("retrying", "github"):
         monkeypatch.setattr(f"greenproof.decide.forges.{module}.time", clock)
     return slept

@@ -94,6 +94,30 @@ def test_api_keeps_its_token_to_itself(api, github):
     assert error.message == "the token or the forge's address is malformed"
 
 
+def test_redirected_write_is_an_error(api, github):
+    github.faults["/x"] = [(302, {"Location": "/x"}, b"")]
+    assert failure(api.send, "POST", "/x", {}, dict).status == 302
+    assert len(github.calls) == 1
+
+
+def test_waits_add_up_over_requests(api, github, sleeps):
+    github.faults["/x"] = [(429, {"Retry-After": 100}, {})]
+    assert api.get("/x", dict) == {"a": 1}
+    github.faults["/x"] = [(429, {"Retry-After": 100}, {})]
+    assert (failure(api.get, "/x", dict).status, sleeps) == (429, [100])
+
+
+def test_api_uses_the_proxy_that_the_environment_names(api, github, monkeypatch):
+    # The forge's own server stands in for the proxy.
+    monkeypatch.setenv("http_proxy", github.url.replace("://", "://me:p%40ss@"))
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    api.find("/x", dict)
+    assert github.last_headers["Proxy-Authorization"] == f"Basic {base64.b64encode(b'me:p@ss').decode()}"
+    monkeypatch.setenv("no_proxy", "*")
+    assert api.get("/x", dict) == {"a": 1}
+    assert "Proxy-Authorization" not in github.last_headers
+
+
 def test_api_reads_pages_and_bytes_up_to_its_limits(api, github, monkeypatch):
     github.routes["/pages"] = pages = list(range(6))
     assert api.every("/pages", int) == pages

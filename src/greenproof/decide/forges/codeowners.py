@@ -1,5 +1,6 @@
 """Reads CODEOWNERS as GitHub and GitLab do. Neither is quite gitignore."""
 
+import glob
 import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -24,12 +25,18 @@ class _Pattern:
     """`nested`: whether it takes in what lies under a folder that it matches, even without a last slash."""
 
     def __init__(self, text: str, anchored: bool, nested: bool) -> None:
-        text = re.sub(r"\\(.)", lambda escape: f"[{escape[1]}]" if escape[1] in "*?[" else escape[1], text)
-        under = ["**", "*"] if text.endswith(("/", "/**")) else ["**"] * nested
-        self._segments = [*["**"] * (not anchored), *filter(None, text.split("/")), *under]
+        text = re.sub(r"\\(.)", lambda escaped: glob.escape(escaped[1]), text)
+        self._segments = [segment for segment in text.split("/") if segment]
+        if not anchored:
+            self._segments.insert(0, "**")
+        if text.endswith(("/", "/**")):
+            self._segments += ["**", "*"]
+        elif nested:
+            self._segments.append("**")
 
     def matches(self, path: str) -> bool:
-        parts, reached = path.split("/"), {0}
+        parts = path.split("/")
+        reached = {0}  # the numbers of parts that the segments so far can have matched
         for segment in self._segments:
             if segment == "**":
                 reached = set(range(min(reached), len(parts) + 1))
@@ -84,7 +91,9 @@ class CodeOwners:
         found = [(section.optional, section.owners(path)) for section in self._sections.values()]
         required = [owners for optional, owners in found if owners and not optional]
         anyone = tuple(owner for _, owners in found for owner in owners)
-        return required or [anyone] * bool(anyone)
+        if required:
+            return required
+        return [anyone] if anyone else []
 
 
 def _add_for_github(section: _Section, line: str) -> None:

@@ -132,13 +132,21 @@ class GitHub:
 
     def reviews(self) -> list[Review]:
         listed = self._api.every(f"{self._repository}/pulls/{self._number}/reviews", _Review)
-        last = {r.user.login: r for r in listed if r.user and r.state not in ("COMMENTED", "PENDING")}
+        last_verdicts = {}
+        for review in listed:
+            if review.user and review.state not in ("COMMENTED", "PENDING"):
+                last_verdicts[review.user.login] = review
         return [
             Review(
-                login, f"github:review/{r.id}", (r.body or "").strip(), r.submitted_at, r.node_id, r.commit_id
+                login=login,
+                credential=f"github:review/{review.id}",
+                reason=(review.body or "").strip(),
+                time=review.submitted_at,
+                key=review.node_id,
+                commit=review.commit_id,
             )
-            for login, r in last.items()
-            if r.state == "APPROVED"
+            for login, review in last_verdicts.items()
+            if review.state == "APPROVED"
         ]
 
     def is_owner(self, review: Review, owner: str) -> bool:
@@ -168,41 +176,42 @@ class GitHub:
         if "head_ref_force_pushed" not in since:
             return None, review.commit
         # A force push can move an old review's commit_id to the new head. The branch's own log does not move.
-        branch = self._pull.head
-        path = (
-            f"/repos/{branch.repo.full_name}/activity?ref={quote(branch.ref, safe='')}" if branch.repo else ""
-        )
-        pushes = self._api.every(path, _Push) if path else []
-        heads = [
-            push.after for push in sorted(pushes, key=lambda push: push.timestamp) if push.timestamp < when
-        ]
+        heads = [push.after for push in self._pushes() if push.timestamp < when]
         if not heads:
             raise ForgeError(
                 "the branch has been force-pushed since, and GitHub does not say what it held before"
             )
         return None, review.commit if review.commit in heads else heads[-1]
 
+    def _pushes(self) -> list[_Push]:
+        """Those to the pull request's branch, oldest first."""
+        branch = self._pull.head
+        if branch.repo is None:  # its fork has been deleted
+            return []
+        path = f"/repos/{branch.repo.full_name}/activity?ref={quote(branch.ref, safe='')}"
+        return sorted(self._api.every(path, _Push), key=lambda push: push.timestamp)
+
     def accepted(self, review: Review) -> list[str]:
         names = names_accepted(review.reason)
+        if not names:
+            return []
         # Anyone with write access can edit another's words.
-        node = self._query(_EDITOR, id=review.key).get("node") if names else None
-        return names if node in ({"editor": None}, {"editor": {"login": review.login}}) else []
+        node = self._query(_EDITOR, id=review.key).get("node")
+        is_own_wording = node in ({"editor": None}, {"editor": {"login": review.login}})
+        return names if is_own_wording else []
 
     def issues(self) -> list[Issue]:
         owner, _, name = self._name.partition("/")
         data = self._query(_ISSUES, owner=owner, name=name, number=self._number)
+        issues = []
         try:
-            return [
-                Issue(
-                    tuple(node[role]["login"] for role in ("author", "editor") if node[role]),
-                    f"{node['title']}\n\n{node['body']}",
-                )
-                for node in filter(
-                    None, data["repository"]["pullRequest"]["closingIssuesReferences"]["nodes"]
-                )
-            ]
+            nodes = data["repository"]["pullRequest"]["closingIssuesReferences"]["nodes"]
+            for node in filter(None, nodes):
+                writers = tuple(node[role]["login"] for role in ("author", "editor") if node[role])
+                issues.append(Issue(writers, f"{node['title']}\n\n{node['body']}"))
         except (KeyError, TypeError):
             raise ForgeError("the list of linked issues is not as documented") from None
+        return issues
 
     def _query(self, query: str, **variables: object) -> dict[str, Any]:
         url = os.environ.get("GITHUB_GRAPHQL_URL") or "/graphql"
@@ -214,15 +223,23 @@ class GitHub:
     def _own_comment(self, marker: str) -> _Comment | None:
         listed = self._api.every(f"{self._repository}/issues/{self._number}/comments", _Comment)
         marked = [comment for comment in listed if comment.body.startswith(marker)]
+        if not marked:
+            return None
+        login = self._own_login()
+        if login:
+            own = [comment for comment in marked if comment.user and comment.user.login == login]
+        else:
+            own = [comment for comment in marked if comment.user and comment.user.type == "Bot"]
+        return own[0] if own else None
+
+    def _own_login(self) -> str | None:
+        """None for a workflow's or an app's token, which GitHub does not tell whose it is."""
         try:
-            me = self._api.get("/user", _User).login if marked else None
+            return self._api.get("/user", _User).login
         except ForgeError as error:
-            if error.status != 403:  # which is the answer to a workflow's or an app's token
+            if error.status != 403:
                 raise
-            me = None
-        return next(
-            (c for c in marked if c.user and (c.user.login == me if me else c.user.type == "Bot")), None
-        )
+            return None
 
     def comment(self, marker: str, body: str) -> None:
         own = self._own_comment(marker)

@@ -53,6 +53,10 @@ class _Note(Struct):
     created_at: Time
     updated_at: Time
 
+    @property
+    def is_approval(self) -> bool:
+        return self.system and self.body.startswith("approved this merge")
+
 
 class _Member(Struct):
     access_level: int
@@ -98,11 +102,11 @@ class GitLab:
         found = []
         for approver in self._api.get(f"{self._request}/approvals", _Approvals).approved_by:
             user, when = approver.user, approver.approved_at
-            own = [note for note in self._notes if note.author.id == user.id]
+            notes = [note for note in self._notes if note.author.id == user.id]
             if when is None:  # older releases say it only in a note
-                times = (n.created_at for n in own if n.system and n.body.startswith("approved this merge"))
-                when = max(times, default=None)
-            reason = next((n.body for n in reversed(own) if not n.system and names_accepted(n.body)), "")
+                when = max((note.created_at for note in notes if note.is_approval), default=None)
+            acceptances = [note.body for note in notes if not note.system and names_accepted(note.body)]
+            reason = acceptances[-1] if acceptances else ""
             found.append(Review(user.username, f"gitlab:user/{user.id}", reason, when, str(user.id)))
         return found
 
@@ -111,10 +115,12 @@ class GitLab:
         return member.access_level if member and member.state == "active" else 0
 
     def is_owner(self, review: Review, owner: str) -> bool:
-        if owner.startswith("@@"):
+        if owner.startswith("@@"):  # a role, such as @@maintainers
             return self._level(self._project, review) == _ROLES.get(owner[2:].lower().removesuffix("s"))
-        if owner.lower() == review.by.lower() or not owner.startswith("@"):
-            return owner.startswith("@")
+        if not owner.startswith("@"):  # an e-mail address, which GitLab does not tie to an account for us
+            return False
+        if owner.lower() == review.by.lower():
+            return True
         return self._level(f"/groups/{quote(owner[1:], safe='')}", review) >= _ROLES["developer"]
 
     def can_write(self, review: Review) -> bool:
@@ -134,9 +140,14 @@ class GitLab:
 
     def accepted(self, review: Review) -> list[str]:
         since = self._version(review).created_at
-        # A maintainer can edit another's comment, and the answer does not say who did.
-        own = (n for n in self._notes if str(n.author.id) == review.key and not n.system)
-        return [name for n in own if since < n.created_at == n.updated_at for name in names_accepted(n.body)]
+        names = []
+        for note in self._notes:
+            is_by_reviewer = str(note.author.id) == review.key and not note.system
+            # A maintainer can edit another's comment, and the answer does not say who did.
+            is_unedited = note.created_at == note.updated_at
+            if is_by_reviewer and is_unedited and note.created_at > since:
+                names += names_accepted(note.body)
+        return names
 
     def issues(self) -> list[Issue]:
         return [
