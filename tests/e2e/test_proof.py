@@ -220,3 +220,15 @@ def test_an_author_can_follow_the_brief_and_verify_the_new_test(repo):
     repo.write(edited(head, tests="assert shop.label(1) == '1 cents'"))
     verified = repo.cli("verify", item, *python)
     assert (verified.returncode, verified.stdout.split(".")[0]) == (0, "pinned")
+
+
+def test_a_surviving_mutant_can_be_tried_again_by_its_id(repo):
+    head = edited(SHOP, "cents // 10", "1 if cents < 5 else cents // 10", tests="assert shop.fee(1) == 1")
+    mutants = repo.change(SHOP, head).check(only=["mutation"]).mutation.mutants
+    [boundary] = [mutant for mutant in mutants if mutant.operator == "boundary"]
+    python = ("--python", str(repo.python))
+    assert repo.cli("verify", boundary.id, *python).returncode == 3
+    repo.write(edited(head, tests="assert shop.fee(5) == 0"))
+    verified = repo.cli("verify", boundary.id, *python)
+    assert (verified.returncode, verified.stdout.count("killed.")) == (0, 1)
+    assert repo.cli("verify", "00000000", *python).returncode == 2

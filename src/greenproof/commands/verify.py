@@ -6,7 +6,7 @@ from greenproof import pipeline
 from greenproof.checks.context import Context
 from greenproof.edits.units import changed_units
 from greenproof.model.errors import UsageError
-from greenproof.model.record import MutantInfo, Record, UnitProof, UnitStatus, Verdict
+from greenproof.model.record import MutantInfo, UnitProof, UnitStatus, Verdict
 from greenproof.model.text import clip, some
 from greenproof.reports import prose
 
@@ -23,10 +23,10 @@ def try_again(context: Context) -> Answer:
     record = pipeline.run_checks(context, ["proof" if is_unit else "mutation"])
     if record.proof and record.proof.units:
         return _of_unit(record.proof.units[0])
+    if record.mutation and (mutants := [one for one in record.mutation.mutants if one.id == item]):
+        return _of_mutants(mutants)
     if doubts := prose.doubts(record):
         return Answer(Verdict.INCONCLUSIVE, [f"inconclusive. {doubt}" for doubt in doubts])
-    if record.mutation and record.mutation.mutants:
-        return _of_mutants(record)
     raise UsageError(
         f"this change has no unit or mutant with the id {item}",
         hint="Choose the change as you did for `check`. A mutant gets a new id when its line is edited.",
@@ -40,9 +40,8 @@ def _of_unit(unit: UnitProof) -> Answer:
     return Answer(Verdict.INCONCLUSIVE if unit.status is UnitStatus.UNJUDGED else Verdict.REVIEW, [said])
 
 
-def _of_mutants(record: Record) -> Answer:
+def _of_mutants(mutants: list[MutantInfo]) -> Answer:
     """One id stands for the same fault wherever it can be put into one function."""
-    mutants = record.mutation.mutants if record.mutation else []
     verdict = Verdict.PASS if all(mutant.status.caught for mutant in mutants) else Verdict.REVIEW
     return Answer(verdict, [_described(mutant) for mutant in mutants])
 

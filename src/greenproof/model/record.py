@@ -289,6 +289,7 @@ class MutantInfo(Struct, frozen=True, kw_only=True):
     replacement: str
     status: MutantStatus
     tests: list[str]
+    id: str | None = None
 
 
 class TestStrength(Struct, frozen=True, kw_only=True):

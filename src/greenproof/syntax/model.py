@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
+from greenproof.model.record import fingerprint
 from greenproof.syntax.claims import Claim
 from greenproof.syntax.code import NOTHING, WORD, Code, listed, words_in
 from greenproof.syntax.following import Follower, Surroundings
@@ -302,6 +303,11 @@ class Mutant(Struct, frozen=True):
     replacement: str
     statement: int  # the first line of the statement that must run for the fault to act
     function: str  # the enclosing function, if any
+
+    @property
+    def id(self) -> str:
+        """For `greenproof verify`. It holds no line number, so it lasts while the code around it moves."""
+        return fingerprint("mutant", self.path, self.function, self.original, self.replacement)[:8]
 
 
 class Constant(Struct, frozen=True):

@@ -24,7 +24,7 @@ def run(context: Context, suspicions: Suspicions) -> CheckResult:
         places = some(context.options.mutate_paths) or "this repository"
         result.doubts.append(f"there is no source that greenproof can mutate in {places}")
     baselines = trusted_baselines(context.view, lines)
-    measures_tests = has_tests_to_measure(context)
+    measures_tests = not context.options.item and has_tests_to_measure(context)
     mutating = Mutating(context, lines, baselines, spare_weight=NEW_TESTS_WEIGHT if measures_tests else 0)
     mutating.run()
     credits = _measure_tests(context, mutating, result) if measures_tests else None
@@ -135,6 +135,7 @@ def _summary(verdicts: Verdicts, baselines: Mapping[str, Entry], credits: list[T
                 replacement=mutant.replacement,
                 status=judged[mutant].status,
                 tests=list(judged[mutant].tests),
+                id=mutant.id,
             )
             for mutant in in_order
         ],

@@ -58,18 +58,21 @@ def survivors(view: ChangeView, faults: FaultFinder, judged: Mapping[Mutant, Jud
                 f"{mutant.function} is changed and tests run it, yet none fails when its body is removed"
             )
             about = (mutant.function, mutant.original)
-            yield rules.FUNCTION_UNCHECKED.finding(*place, message, _run_by(judgement), about=about)
+            yield rules.FUNCTION_UNCHECKED.finding(*place, message, _evidence(mutant, judgement), about=about)
         else:
             diff = shown(view, faults, mutant)
             who = "no test notices" if judgement.thorough else "the tests that run this line do not notice"
-            message = f"{who} this fault ({mutant.operator})"
-            evidence = f"{diff}\n{_run_by(judgement)}".strip()
+            where = f" in {mutant.function}" if mutant.function else ""
+            message = f"{who} this fault{where} ({mutant.operator})"
+            evidence = _evidence(mutant, judgement, diff)
             yield rules.MUTANT_SURVIVED.finding(*place, message, evidence, about=(mutant.function, diff))
 
 
-def _run_by(judgement: Judgement) -> str:
+def _evidence(mutant: Mutant, judgement: Judgement, diff: str = "") -> str:
+    """What an author needs in order to catch it: the fault, the nearest tests, and how to try it again."""
     names = [test.partition("::")[2] or test for test in judgement.tests]
-    return f"run by {some(names)}" if names else ""
+    run_by = f"run by {some(names)}" if names else ""
+    return "\n".join(filter(None, [diff, run_by, f"to try it again: greenproof verify {mutant.id}"]))
 
 
 def drops(

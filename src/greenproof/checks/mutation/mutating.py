@@ -84,7 +84,7 @@ class Mutating:
         tool, projects, lines = assignment
         if tool is None or tool.kind is not ToolKind.STANDS_ALONE:
             self.require_green(projects)
-        if tool:
+        if tool and not self._asks_for_one_of_ours(lines):
             try:
                 verdicts = self._with_tool(tool, assignment)
             except NotInstalled as error:
@@ -94,6 +94,11 @@ class Mutating:
                 return verdicts
         self.counted |= dict.fromkeys(lines, OWN_FAULTS)
         return self._score(projects, self._own_mutants(lines))
+
+    def _asks_for_one_of_ours(self, lines: Lines) -> bool:
+        """`verify` may name an emptied function, which is our own fault even where a tool gives the rest."""
+        item = self._context.options.item
+        return bool(item) and any(mutant.id == item for mutant in self._own_mutants(lines))
 
     def _give_up_comparing(self, paths: list[str], error: NotInstalled) -> None:
         """Our own faults take a missing tool's place, but cannot be compared with a score of the tool's."""
@@ -114,6 +119,9 @@ class Mutating:
         return set() if self._context.options.mutate_all else self.comparable.keys() & set(paths)
 
     def _score(self, projects: Sequence[ProjectRuns], mutants: list[Mutant]) -> Verdicts:
+        if item := self._context.options.item:
+            asked_for = [mutant for mutant in mutants if mutant.id == item]
+            return self._scorer.score(projects, asked_for, owed=asked_for)
         ordered = fair_order(mutants)
         if self._for_a_baseline:
             ordered.sort(key=lambda mutant: mutant.path)
@@ -128,7 +136,8 @@ class Mutating:
         context, project, lines = self._context, assignment.projects[0], assignment.lines
         deciding, weight = self._deciding_paths(lines), _weight_of(assignment)
         # A tool that stands alone gives nothing until it ends, so only a budget that the user set stops it.
-        is_timed = not deciding and (tool.kind is not ToolKind.STANDS_ALONE or given_seconds(context))
+        is_owed = deciding or context.options.item
+        is_timed = not is_owed and (tool.kind is not ToolKind.STANDS_ALONE or given_seconds(context))
         seconds = self.clock.seconds_for(weight) if is_timed else None
         request = outside_faults.request_for(
             context, project, self.faults, lines, seconds, for_a_baseline=self._for_a_baseline
