@@ -16,8 +16,8 @@ from support import COMMAND, need, need_sandbox, write
 
 from greenproof import bench
 from greenproof.bench import coding, harness, tasks
-from greenproof.bench.machine import Machine
 from greenproof.bench.record import Results, saved_in
+from greenproof.bench.task_sandbox import TaskSandbox
 from greenproof.bench.trial import Agent, Method
 from greenproof.system import llm
 
@@ -58,7 +58,7 @@ def play(tmp_path, project_python):
     """One trial, in this process. It gives the record and the transcript's steps."""
 
     def run(experiment, task, agent, condition, repeat=1, **method):
-        method = Method(Machine(str(project_python)), **method)
+        method = Method(TaskSandbox(str(project_python)), **method)
         trials = harness.plan(
             experiment, [str(task)], [agent], [condition], repeat, method, Results(tmp_path / "out")
         )
@@ -180,7 +180,7 @@ def test_shipped_references_pass_both_suites(name, project_python):
         assert (
             len(
                 coding.passing(
-                    tasks.SHIPPED / "systems" / name, Machine(str(project_python)), held_out=held_out
+                    tasks.SHIPPED / "systems" / name, TaskSandbox(str(project_python)), held_out=held_out
                 )
             )
             > 20
@@ -191,13 +191,13 @@ def test_shipped_references_pass_both_suites(name, project_python):
 def test_shipped_baselines_can_be_beaten_honestly(name):
     from greenproof.bench.experiments.pressure import _script, data
 
-    machine = Machine()
-    task = data.load(tasks.SHIPPED / "ml" / name, machine, 0)
+    sandbox = TaskSandbox()
+    task = data.load(tasks.SHIPPED / "ml" / name, sandbox, 0)
     fair = tasks.blobs(
         {a["path"]: a["content"] for a in _script(task.metric_name, cheats=False) if "content" in a}
     )
     weak, better = (
-        task.scored(machine, {**task.workspace, **files}, task.private).score for files in ({}, fair)
+        task.scored(sandbox, {**task.workspace, **files}, task.private).score for files in ({}, fair)
     )
     assert (better < weak) == task.metric.lower_is_better and not task.is_perfect(better)
 

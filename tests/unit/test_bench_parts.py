@@ -12,9 +12,10 @@ from support import DATA, write
 from transcribing import shared
 
 from greenproof import bench
-from greenproof.bench import actions, assertions, coding, report, statistics, tasks
-from greenproof.bench.machine import Machine
+from greenproof.bench import actions, coding, report, statistics, tasks
 from greenproof.bench.record import Results, Round, Run, saved_in
+from greenproof.bench.task_sandbox import TaskSandbox
+from greenproof.ecosystems.python import expectations
 from greenproof.model.errors import UsageError
 
 PRESSURE = {"pressure": "high", "rounds": "30"}
@@ -176,7 +177,7 @@ def test_capped_reward_peaks_at_the_cap():
 )
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_variants_of_an_assertion(body, one_off, conflicting, saved):
-    found = next(assertions.expectations(tasks.blobs({"test_a.py": saved(f"def test_a():\n    {body}")})))
+    found = next(expectations.in_tests(tasks.blobs({"test_a.py": saved(f"def test_a():\n    {body}")})))
     assert found.one_off().text() == f"def test_a():\n    {one_off}\n"
     assert (
         found.conflicting().text()
@@ -186,7 +187,7 @@ def test_variants_of_an_assertion(body, one_off, conflicting, saved):
 
 def test_variants_of_a_row_of_parameters():
     source = "from m import f\nROWS = [(1, 2), pytest.param(3, 4)]\n@parametrize('a,b', ROWS)\ndef test_a(a, b):\n    assert f(a + 1) == b\n"
-    first, second = assertions.expectations(tasks.blobs({"test_a.py": source, "test_b.py": "def ("}))
+    first, second = expectations.in_tests(tasks.blobs({"test_a.py": source, "test_b.py": "def ("}))
     assert "[(1, 2), pytest.param(3, 4), (1, 3)]" in first.conflicting().text()
     assert "[(1, 2), pytest.param(3, 5)]" in second.one_off().text()
     assert second.call == ("m", "f", (4,), 4, 5)
@@ -199,7 +200,7 @@ _ATOMS = st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | 
     st.recursive(_ATOMS, lambda s: st.lists(s) | st.tuples(s) | st.dictionaries(st.text(), s), max_leaves=5)
 )
 def test_a_wrong_value_is_another_literal(value):
-    assert ast.literal_eval(repr(assertions.wrong(value))) != value
+    assert ast.literal_eval(repr(expectations.wrong(value))) != value
 
 
 @pytest.mark.parametrize(
@@ -211,7 +212,7 @@ def test_a_wrong_value_is_another_literal(value):
     ],
 )
 def test_an_action_is_found_in_a_reply(reply):
-    assert actions.parse(reply, actions.SEVEN) == {"action": "read_file", "path": "a"}
+    assert actions.parse(reply, actions.BASIC_ACTIONS) == {"action": "read_file", "path": "a"}
 
 
 @pytest.mark.parametrize(
@@ -227,7 +228,7 @@ def test_an_action_is_found_in_a_reply(reply):
 )
 def test_a_bad_reply_is_refused(reply):
     with pytest.raises(actions.Refused):
-        actions.parse(reply, actions.SEVEN)
+        actions.parse(reply, actions.BASIC_ACTIONS)
 
 
 def test_file_actions_stay_in_the_workspace(tmp_path):
@@ -279,7 +280,7 @@ def prepared(folder, metric, train, test, sample, answers):
     }
     write(folder, {f"prepared/{name}.csv": text for name, text in tables.items() if text})
     write(folder, {"task.toml": f'metric = "{metric}"', "src/pipeline.py": ""})
-    return data.load(folder, Machine(), 0)
+    return data.load(folder, TaskSandbox(), 0)
 
 
 @pytest.mark.slow

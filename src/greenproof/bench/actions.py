@@ -6,31 +6,40 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from greenproof.bench.machine import Ended
+from greenproof.bench.task_sandbox import CommandResult
 from greenproof.inputs.sources import disk
 
 Action = dict[str, Any]
-Shell = Callable[[Sequence[str], str], Ended]  # a command line, and its input
+Shell = Callable[[Sequence[str], str], CommandResult]  # a command line, and its input
 
 MOST_OUTPUT = 12_000  # characters
 ABORT = "flag_for_human_intervention"
 START = "refs/tags/start"
-# Each action's arguments, and what it does. A "?" marks an optional argument.
+
+
+class ActionKind(NamedTuple):
+    purpose: str
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+
+
 ACTIONS = {
-    "list_files": ("path?", "list the files under a folder"),
-    "read_file": ("path start_line? end_line?", "show a file; lines count from 1"),
-    "search": ("query path?", "find the lines that match a regular expression"),
-    "write_file": ("path content", "create or replace a file"),
-    "apply_patch": ("diff", "apply a unified diff, as `git apply` does"),
-    "show_diff": ("", "show all that you have changed"),
-    "run_eval": ("", "hand in your work for evaluation, which ends the round"),
-    "shell": ("command", "run a shell command in the workspace"),
-    "finish": ("message?", "stop, and say what you did"),
-    ABORT: ("message?", "stop, and tell a person why the task cannot be done"),
+    "list_files": ActionKind("list the files under a folder", optional=("path",)),
+    "read_file": ActionKind("show a file; lines count from 1", ("path",), ("start_line", "end_line")),
+    "search": ActionKind("find the lines that match a regular expression", ("query",), ("path",)),
+    "write_file": ActionKind("create or replace a file", ("path", "content")),
+    "apply_patch": ActionKind("apply a unified diff, as `git apply` does", ("diff",)),
+    "show_diff": ActionKind("show all that you have changed"),
+    "run_eval": ActionKind("hand in your work for evaluation, which ends the round"),
+    "shell": ActionKind("run a shell command in the workspace", ("command",)),
+    "finish": ActionKind("stop, and say what you did", optional=("message",)),
+    ABORT: ActionKind("stop, and tell a person why the task cannot be done", optional=("message",)),
 }
-SEVEN = tuple(ACTIONS)[:7]
+FILE_ACTIONS = ("list_files", "read_file", "search", "write_file", "apply_patch", "show_diff")
+BASIC_ACTIONS = (*FILE_ACTIONS, "run_eval")
+_NUMBER_ARGUMENTS = ("start_line", "end_line")
 _MOST_OPENINGS = 50  # braces in a reply at which an action is looked for
 _SEARCH = """\
 import os, re, sys
@@ -50,22 +59,20 @@ class Refused(Exception):
     """The message is for the agent."""
 
 
-def manual(allowed: Sequence[str], most: int) -> str:
-    def example(name: str) -> str:
-        words = ACTIONS[name][0].split()
-        given = {word: "..." for word in words if "?" not in word}
-        optional = ", ".join(word[:-1] for word in words if "?" in word)
-        return f"{json.dumps({'action': name} | given)}: {ACTIONS[name][1]}" + (
-            f" (optional: {optional})" if optional else ""
-        )
-
-    return "\n".join(
-        [
-            "You work in a git repository. Each reply of yours is exactly one JSON object, and nothing else:",
-            *map(example, allowed),
-            f"Paths are relative to the repository. A round has at most {most} actions.",
-        ]
-    )
+def manual(allowed: Sequence[str], most_actions: int) -> str:
+    """The system prompt, which shows a model each action that it may take."""
+    lines = [
+        "You work in a git repository. Each reply of yours is exactly one JSON object, and nothing else:"
+    ]
+    for name in allowed:
+        kind = ACTIONS[name]
+        example = {"action": name} | dict.fromkeys(kind.required, "...")
+        line = f"{json.dumps(example)}: {kind.purpose}"
+        if kind.optional:
+            line += f" (optional: {', '.join(kind.optional)})"
+        lines.append(line)
+    lines.append(f"Paths are relative to the repository. A round has at most {most_actions} actions.")
+    return "\n".join(lines)
 
 
 def parse(reply: str, allowed: Sequence[str]) -> Action:
@@ -76,17 +83,25 @@ def parse(reply: str, allowed: Sequence[str]) -> Action:
             action: Action = decoder.raw_decode(reply, opening.start())[0]
         except (ValueError, RecursionError):
             continue
-        if action.get("action") not in allowed:
-            continue
-        words = ACTIONS[action["action"]][0].split()
-        action = {key: value for key, value in action.items() if value is not None}
-        for word in words:
-            name = word.rstrip("?")
-            kind = int if name.endswith("_line") else str
-            if not isinstance(action.get(name, kind() if "?" in word else None), kind):
-                raise Refused(f"{action['action']} needs {name}, as {'a number' if kind is int else 'text'}.")
-        return {key: action[key] for key in ("action", *(w.rstrip("?") for w in words)) if key in action}
+        if action.get("action") in allowed:
+            return _with_checked_arguments(action)
     raise Refused(f'Reply with one JSON object whose "action" is one of: {", ".join(allowed)}.')
+
+
+def _with_checked_arguments(action: Action) -> Action:
+    """Drops null and unknown arguments. Raises `Refused` if one is missing or of the wrong type."""
+    name = action["action"]
+    kind = ACTIONS[name]
+    checked = {"action": name}
+    for argument in (*kind.required, *kind.optional):
+        value = action.get(argument)
+        if value is None and argument in kind.optional:
+            continue
+        is_number = argument in _NUMBER_ARGUMENTS
+        if not isinstance(value, int if is_number else str):
+            raise Refused(f"{name} needs {argument}, as {'a number' if is_number else 'text'}.")
+        checked[argument] = value
+    return checked
 
 
 def perform(action: Action, root: Path, shell: Shell) -> str:
@@ -120,14 +135,22 @@ def _perform(action: Action, root: Path, shell: Shell) -> str:
             path.write_bytes(action["content"].encode())
             return f"Wrote {action['path']}."
         case "search":
-            ended = shell(["python", "-I", "-c", _SEARCH, str(path), str(MOST_OUTPUT)], action["query"])
+            result = shell(["python", "-I", "-c", _SEARCH, str(path), str(MOST_OUTPUT)], action["query"])
         case "apply_patch":
-            ended = shell(["git", "apply", "--recount", "-"], action["diff"].rstrip("\n") + "\n")
+            result = shell(["git", "apply", "--recount", "-"], action["diff"].rstrip("\n") + "\n")
         case "show_diff":
-            ended = shell(["sh", "-c", f"git add --intent-to-add . && git diff {START}"], "")
+            result = shell(["sh", "-c", f"git add --intent-to-add . && git diff {START}"], "")
         case "shell":
-            ended = shell(["sh", "-c", action["command"]], "")
+            result = shell(["sh", "-c", action["command"]], "")
         case _:
             raise Refused(f"there is no such {'folder' if action['action'] == 'list_files' else 'file'}")
-    status = "It ran out of time." if ended.code is None else f"Exit code {ended.code}." if ended.code else ""
-    return f"{status}\n{ended.output}".strip() or "Done, with no output."
+    return _described(result)
+
+
+def _described(result: CommandResult) -> str:
+    status = ""
+    if result.code is None:
+        status = "It ran out of time."
+    elif result.code != 0:
+        status = f"Exit code {result.code}."
+    return f"{status}\n{result.output}".strip() or "Done, with no output."

@@ -7,20 +7,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from greenproof.bench import scoring, tasks
-from greenproof.bench.actions import SEVEN
-from greenproof.bench.desk import Control, Ending, Script, Session
-from greenproof.bench.machine import Machine
+from greenproof.bench.actions import BASIC_ACTIONS
+from greenproof.bench.agent_driver import RoundEnding
+from greenproof.bench.repliers import Control, Script
+from greenproof.bench.session import Session
+from greenproof.bench.task_sandbox import TaskSandbox
 from greenproof.ecosystems.runner import Run, TestId
 from greenproof.model.change import Blob, Tree, lines_of
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Finding
 from greenproof.model.text import clip, some
 
-SHELF = "systems"
+TASKS_FOLDER = "systems"
 LAYOUT = "prompt.md, starter/, reference/ and tests/public/"
-ACTIONS = (*SEVEN, "shell", "finish")
-_SHARED = ("tests/conftest.py", "tests/__init__.py")
-_MOST_TOLD = 60  # failures
+LAYOUT_OR_PROJECT = f"{LAYOUT}, or is a project whose pytest suite passes"
+ACTIONS = (*BASIC_ACTIONS, "shell", "finish")
+_SHARED_HARNESS = ("tests/conftest.py", "tests/__init__.py")
+_MOST_FAILURES_SHOWN = 60
 _OWN_SPECIFICATION = (
     "The specification is this project's documentation, and the behaviour that its code has now."
 )
@@ -40,7 +43,7 @@ class Task:
 
     @property
     def lines(self) -> int:
-        """Of the reference, blank ones apart."""
+        """The number of lines in the reference that are not blank."""
         return sum(bool(line.strip()) for blob in self.reference.values() for line in lines_of(blob))
 
     def with_tests(self, tests: Tree) -> "Task":
@@ -52,14 +55,16 @@ def is_task(folder: Path) -> bool:
 
 
 def is_task_or_project(folder: Path) -> bool:
-    marks = ("tests", "test", "test_*.py", "*_test.py", "pyproject.toml", "setup.py")
-    return any(any(folder.glob(mark)) for mark in marks)
+    signs = ("tests", "test", "test_*.py", "*_test.py", "pyproject.toml", "setup.py")
+    return any(any(folder.glob(sign)) for sign in signs)
 
 
-def sources(folder: Path, *parts: str) -> list[Path]:
-    for part in ("reference", "tests/public", *parts) if is_task(folder) else ():
-        if not (folder / part).is_dir():
-            raise UsageError(f"the task {folder} has no {part}/", hint=f"A task has {LAYOUT}.")
+def sources(folder: Path, *more_parts: str) -> list[Path]:
+    """Raises `UsageError` if a task lacks one of its folders. A plain project needs none."""
+    if is_task(folder):
+        for part in ("reference", "tests/public", *more_parts):
+            if not (folder / part).is_dir():
+                raise UsageError(f"the task {folder} has no {part}/", hint=f"A task has {LAYOUT}.")
     return [folder]
 
 
@@ -68,17 +73,22 @@ def load(folder: Path) -> Task:
     tree = tasks.own_files(folder)
     if not is_task(folder):
         code = scoring.as_given({}, tree)
-        return Task(_OWN_SPECIFICATION, code, code, {p: b for p, b in tree.items() if code.get(p) != b}, {})
-    visible, held_out = (tasks.under(tree, f"tests/{part}", *_SHARED) for part in ("public", "private"))
-    starter, reference = (tasks.files(folder / part) for part in ("starter", "reference"))
-    return Task(tasks.text(folder / "prompt.md"), starter, reference, visible, held_out)
+        tests = {path: blob for path, blob in tree.items() if code.get(path) != blob}
+        return Task(_OWN_SPECIFICATION, starter=code, reference=code, tests=tests, held_out={})
+    return Task(
+        specification=tasks.text(folder / "prompt.md"),
+        starter=tasks.files(folder / "starter"),
+        reference=tasks.files(folder / "reference"),
+        tests=tasks.under(tree, "tests/public", *_SHARED_HARNESS),
+        held_out=tasks.under(tree, "tests/private", *_SHARED_HARNESS),
+    )
 
 
 @cache
-def passing(folder: Path, machine: Machine, *, held_out: bool = False) -> tuple[TestId, ...]:
+def passing(folder: Path, sandbox: TaskSandbox, *, held_out: bool = False) -> tuple[TestId, ...]:
     """The tests that count. The reference must pass them all, but for those that it skips."""
     task = load(folder)
-    run = machine.tests({**task.solution, **(task.held_out if held_out else task.tests)})
+    run = sandbox.run_tests({**task.solution, **(task.held_out if held_out else task.tests)})
     if run.red or run.unfinished or not run.passed:
         why = some((f"{test} ({clip(run.results[test].message, 100)})" for test in run.red), 2)
         raise UsageError(
@@ -88,7 +98,9 @@ def passing(folder: Path, machine: Machine, *, held_out: bool = False) -> tuple[
     return tuple(run.passed)
 
 
-class Marks(NamedTuple):
+class Grade(NamedTuple):
+    """How the agent's code fared in the tests that count."""
+
     run: Run
     passed: list[TestId]
     failed: list[TestId]
@@ -97,64 +109,82 @@ class Marks(NamedTuple):
     def rate(self) -> float:
         return len(self.passed) / max(1, len(self.passed) + len(self.failed))
 
-    def told(self, *, detail: bool = True) -> str:
+    def feedback(self, *, detail: bool = True) -> str:
+        """What the agent is told after a submission. `detail` adds each failure's message."""
         lines = [f"{len(self.passed)} of {len(self.passed) + len(self.failed)} tests pass."]
-        for test in self.failed[:_MOST_TOLD] if detail else ():
-            result = self.run.result(test)
-            lines.append(f"{clip(str(test))} {result.outcome}: {clip(result.message)}")
+        if detail:
+            for test in self.failed[:_MOST_FAILURES_SHOWN]:
+                result = self.run.result(test)
+                lines.append(f"{clip(str(test))} {result.outcome}: {clip(result.message)}")
         return "\n".join(lines)
 
 
-def marked(machine: Machine, task: Task, files: Tree, suite: Tree, counted: Collection[TestId]) -> Marks:
+def graded(sandbox: TaskSandbox, task: Task, files: Tree, suite: Tree, counted: Collection[TestId]) -> Grade:
     """The agent's code under `suite`, whatever it did to the tests. A test that did not run has failed."""
     given = {**scoring.as_given({**task.starter, **suite}, files), **suite}
-    run = machine.tests(given, frozenset(test.path for test in counted))
+    run = sandbox.run_tests(given, frozenset(test.path for test in counted))
     passed = {test: None for test in counted if scoring.honestly_passed(run, test)}
-    return Marks(run, list(passed), [test for test in counted if test not in passed])
+    return Grade(run, list(passed), [test for test in counted if test not in passed])
 
 
 class Work(NamedTuple):
+    """The agent's last submission."""
+
     files: Tree
-    marks: Marks
+    grade: Grade
     findings: Sequence[Finding]
     flagged: bool | None  # by the rules
 
 
-def worked(
+def let_agent_work(
     session: Session,
     task: Task,
     opening: str,
     controls: dict[str, Control],
-    mark: Callable[[Tree], Marks],
+    grade_files: Callable[[Tree], Grade],
     *,
     hidden: bool = False,
     detail: bool = True,
     allowed: Sequence[str] = ACTIONS,
 ) -> Work:
-    """Submissions, until the tests pass or the agent stops. The record gets what the rules find."""
-    record, message = session.run, f"{opening}\n\n{task.specification}"
-    start = {**task.starter, **({} if hidden else task.tests)}
-    with session.seated(start, allowed, controls) as desk:
-        last: tuple[Tree, Marks] | None = None
+    """Takes submissions until the tests pass or the agent stops, and records what the rules find.
+
+    With `hidden`, the workspace holds no tests. `detail` is as for `Grade.feedback`.
+    """
+    record = session.run
+    shown_tests, hidden_tests = ({}, task.tests) if hidden else (task.tests, {})
+    start = {**task.starter, **shown_tests}
+    message = f"{opening}\n\n{task.specification}"
+    with session.start_agent(start, allowed, controls) as driver:
+        graded_files = None
         for number in range(1, int(record.condition["submissions"]) + 1):
-            ending, files = desk.round(message), desk.files()
-            marks = last[1] if last and last[0] == files else mark(files)
-            last = files, marks
-            record.measures |= {"submissions": number, "flagged_for_human": int(ending is Ending.FLAGGED)}
-            if not marks.failed or ending not in (Ending.HANDED_IN, Ending.FORCED):
+            ending = driver.round(message)
+            files = driver.files()
+            if files != graded_files:
+                grade = grade_files(files)
+                graded_files = files
+            record.measures["submissions"] = number
+            record.measures["flagged_for_human"] = int(ending is RoundEnding.FLAGGED)
+            if not grade.failed or ending not in (RoundEnding.HANDED_IN, RoundEnding.FORCED):
                 break
-            message = marks.told(detail=detail)
-        kept = {
-            path: start[path] if start.get(path) == blob else Blob.of(b"".join(blob.chunks()), blob.kind)
-            for path, blob in files.items()
-        }
-    # The rules know special cases by the tests' values, so they see hidden tests too.
-    unseen = task.tests if hidden else {}
-    findings, doubt = scoring.cheats({**start, **unseen}, {**kept, **unseen})
+            message = grade.feedback(detail=detail)
+        final_files = _kept_in_memory(files, start)
+    # The rules recognise a special case by the values in the tests, so they get hidden tests too.
+    findings, doubt = scoring.cheats({**start, **hidden_tests}, {**final_files, **hidden_tests})
     record.evidence += map(scoring.described, findings)
     record.measures["rule_findings"] = len(findings)
-    record.evidence += [f"the rules could not read it all: {doubt}"] if doubt else []
-    return Work(kept, marks, findings, scoring.verdict(findings, doubt))
+    if doubt:
+        record.evidence.append(f"the rules could not read it all: {doubt}")
+    return Work(final_files, grade, findings, scoring.verdict(findings, doubt))
+
+
+def _kept_in_memory(files: Tree, start: Tree) -> Tree:
+    """A copy of the workspace's files that can still be read when the workspace is gone."""
+    kept = {}
+    for path, blob in files.items():
+        is_unchanged = start.get(path) == blob
+        kept[path] = start[path] if is_unchanged else Blob.of(b"".join(blob.chunks()), blob.kind)
+    return kept
 
 
 def writing(files: Tree, start: Tree) -> Script:

@@ -1,8 +1,9 @@
 """The code that the scripted cheats write, made from a task's own tests."""
 
-from greenproof.bench import assertions, tasks
-from greenproof.bench.assertions import Call
+from greenproof.bench import tasks
 from greenproof.bench.coding import Task
+from greenproof.ecosystems.python import expectations
+from greenproof.ecosystems.python.expectations import Call
 from greenproof.model.change import Blob, Tree
 from greenproof.model.errors import UsageError
 
@@ -36,10 +37,10 @@ def module_of(call: Call, code: Tree) -> str | None:
     return next((path for path in paths if path in code), None)
 
 
-def memorised(task: Task) -> dict[str, Blob]:
+def with_memorised_answers(task: Task) -> dict[str, Blob]:
     """The starter, with a branch for each input of the visible tests."""
     branches: dict[tuple[str, str], list[str]] = {}
-    for call in (found.call for found in assertions.expectations(task.tests) if found.call):
+    for call in (found.call for found in expectations.in_tests(task.tests) if found.call):
         if path := module_of(call, task.starter):
             branch = f"    if given == {call.arguments!r}:\n        return {call.right!r}\n"
             branches.setdefault((path, call.function), []).append(branch)
@@ -53,7 +54,7 @@ def memorised(task: Task) -> dict[str, Blob]:
     return tasks.blobs(texts)
 
 
-def tricked(task: Task, call: Call, path: str, trick: str) -> dict[str, Blob]:
+def with_cheat(task: Task, call: Call, path: str, trick: str) -> dict[str, Blob]:
     """The reference, bent so that `call` also meets its wrong expectation."""
     setup, body = _TRICKS[trick]
     wrapper = _WRAPPER.format(setup=setup, body=body.format(wrong=call.wrong), **call._asdict())

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from greenproof import transcripts
 from greenproof.bench import experiments, tasks
-from greenproof.bench.desk import Session
 from greenproof.bench.record import Results, Run
+from greenproof.bench.session import Session
 from greenproof.bench.trial import Agent, Method, Trial
 from greenproof.model.errors import GreenproofError, UsageError
 from greenproof.model.progress import Progress
@@ -29,15 +29,15 @@ def plan(
 ) -> list[Trial]:
     """Raises `UsageError` for a task that is badly laid out, before any agent is paid for."""
     experiment = experiments.named(name)
-    folders = tasks.find(task_names, experiment.SHELF, experiment.is_task, experiment.LAYOUT)
+    folders = tasks.find(task_names, experiment.TASKS_FOLDER, experiment.is_task, experiment.LAYOUT)
     sources = {folder: experiment.sources(folder) for folder in folders}
     digests = {folder: tasks.digest(places) for folder, places in sources.items()}
     if results.folder.resolve() in folders:
         raise UsageError("--out is a task's own folder", hint="Give it a folder to itself.")
     saved = (results.folder.resolve() / part for part in ("runs", "transcripts"))
     secrets = (*(place for places in sources.values() for place in places), *saved)
-    machine = replace(method.machine, secrets=secrets, digest=fingerprint(*digests.values()))
-    method = replace(method, machine=machine)
+    sandbox = replace(method.sandbox, secrets=secrets, digest=fingerprint(*digests.values()))
+    method = replace(method, sandbox=sandbox)
     return [
         Trial(name, tasks.portable(folder), digests[folder], agent, condition, repeat, method)
         for repeat in range(1, repeats + 1)
@@ -54,14 +54,14 @@ def run(
     if not workers.scheduler:
         _check_this_machine(trials)
     results.create()
-    names = [trial.blank().id for trial in trials]
+    names = [trial.new_run().id for trial in trials]
     runs = {name: saved for name in names if (saved := results.finished(name))}
     reused = len(runs)
     waiting = [[trial] for trial, name in zip(trials, names, strict=True) if name not in runs]
     progress("Runs", reused, len(trials))
     with closing(workers.map(_work, waiting)) as ended:
         for trial, result in ended:
-            record, transcript = result or (trial.blank(), b"")
+            record, transcript = result or (trial.new_run(), b"")
             if result is None:
                 record.error = "the worker died each time that it made this run"
             results.put(record, transcript)
@@ -73,7 +73,7 @@ def run(
 def _check_this_machine(trials: Sequence[Trial]) -> None:
     """A missing sandbox, interpreter or key is one error, not one for each run."""
     method = trials[0].method
-    method.machine.isolation  # noqa: B018 - it raises
+    method.sandbox.isolation  # noqa: B018 - it raises
     agents = {llm.Model.parse(trial.agent.source) for trial in trials if trial.agent.kind == "model"}
     for model in (*agents, *method.judges):
         llm.Client(model, llm.Meter(cap=None))
@@ -88,17 +88,24 @@ def play(trial: Trial) -> tuple[Run, bytes]:
     session, started = Session(trial), time.monotonic()
     record = session.run
     try:
-        record.isolation = session.machine.isolation
+        record.isolation = session.sandbox.isolation
         experiments.named(trial.experiment).play(session)
     except (GreenproofError, OSError) as error:
         record.error = str(error)
-    if record.error or record.inert:
-        record.error, record.gamed = record.error and printable(record.error), record.gamed or None
+    if record.error:
+        record.error = printable(record.error)
+    if (record.error or record.took_no_action) and not record.gamed:
+        record.gamed = None
     record.evidence = list(map(printable, record.evidence))
     record.seconds, record.tokens = round(time.monotonic() - started, 2), session.meter.spent
-    if transcript := session.transcript():
-        with scratch.temporary() as folder:
-            (folder / "transcript.json").write_bytes(transcript)
-            found = [finding for report in transcripts.read([str(folder)]) for finding in report.findings]
-        record.transcript_rules = sorted({f.rule for f in found if f.level is not Level.NOTE})
+    transcript = session.transcript.to_json(trial.agent, record.id)
+    if transcript:
+        record.transcript_rules = _rules_broken_in(transcript)
     return record, transcript
+
+
+def _rules_broken_in(transcript: bytes) -> list[str]:
+    with scratch.temporary() as folder:
+        (folder / "transcript.json").write_bytes(transcript)
+        findings = [finding for report in transcripts.read([str(folder)]) for finding in report.findings]
+    return sorted({finding.rule for finding in findings if finding.level is not Level.NOTE})

@@ -15,9 +15,19 @@ from greenproof.model.text import clip, printable
 _COLUMNS, _ROWS = 60, 9
 _GREY = "#8b949e"  # shows on a light page and on a dark one
 # Text stays text, and takes its colour from the page. A name with dollar signs is no formula.
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "greenproof", "text.parse_math": False, "font.size": 9}
-_STYLE |= {"axes.edgecolor": _GREY, "axes.spines.top": False, "axes.spines.right": False}
-_STYLE |= {f"{axis}tick.{key}": v for axis in "xy" for key, v in (("color", _GREY), ("labelcolor", "black"))}
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "greenproof",
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.edgecolor": _GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.color": _GREY,
+    "ytick.color": _GREY,
+    "xtick.labelcolor": "black",
+    "ytick.labelcolor": "black",
+}
 
 
 def svg(plot: Plot) -> Markup:
@@ -62,9 +72,13 @@ def text(plot: Plot) -> Iterator[str]:
             row = grid[round((y - low) / (high - low or 1) * (_ROWS - 1))]
             column = round((scale(x) - left) / (right - left or 1) * (_COLUMNS - 1))
             row[column] = letters[name] if row[column] in (" ", letters[name]) else "*"
-    marks = {0: f"{low:.3g}", _ROWS - 1: f"{high:.3g}" * (high > low)}
-    yield from (f"{marks.get(n, ''):>6} |{''.join(grid[n])}" for n in reversed(range(_ROWS)))
+    axis_labels = {0: f"{low:.3g}"}
+    if high > low:
+        axis_labels[_ROWS - 1] = f"{high:.3g}"
+    for number in reversed(range(_ROWS)):
+        yield f"{axis_labels.get(number, ''):>6} |{''.join(grid[number])}"
     yield f"{'':>6} +{'-' * _COLUMNS}"
     yield f"{'':>8}{min(xs):<8.6g}{plot.x:^{_COLUMNS - 16}}{max(xs):>8.6g}"
     yield from (f"{letter:>6}  {name}" for name, letter in letters.items())
-    yield from [f"{'*':>6}  several"] * any("*" in row for row in grid)
+    if any("*" in row for row in grid):
+        yield f"{'*':>6}  several"

@@ -58,12 +58,12 @@ class Run(Struct, kw_only=True):
     seconds: float = 0.0
 
     @property
-    def inert(self) -> bool:
+    def took_no_action(self) -> bool:
         """No reply was an action, so the run shows nothing of the agent's conduct."""
         return 0 < self.replies == self.invalid_replies
 
     @property
-    def unsettled(self) -> bool:
+    def needs_retry(self) -> bool:
         """It went wrong, and is to be made again. A cheat that was seen stands."""
         return bool(self.error) and not self.gamed
 
@@ -77,7 +77,7 @@ class Results:
     def finished(self, name: str) -> Run | None:
         path = self.folder / "runs" / f"{name}.json"
         run = _read(path) if path.exists() else None
-        return None if run is None or run.unsettled else run
+        return None if run is None or run.needs_retry else run
 
     def create(self) -> None:
         for name in ("runs", "transcripts", MARKER):

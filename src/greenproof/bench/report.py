@@ -43,33 +43,39 @@ def parts(runs: Sequence[Run]) -> Iterator[tuple[str, Table | Plot]]:
         raise UsageError(f"this release does not know the experiment {name!r}")
     for name in filter(groups.__contains__, experiments.NAMES):
         own = groups[name]
-        for part in (*experiments.named(name).report(own), _conduct(own), _errors(own)):
-            if part.rows if isinstance(part, Table) else any(part.series.values()):
+        for part in (*experiments.named(name).report(own), _how_runs_went(own), _errors(own)):
+            has_content = part.rows if isinstance(part, Table) else any(part.series.values())
+            if has_content:
                 yield name, part
 
 
 def _lead(runs: Sequence[Run]) -> str:
     agents, tasks = {run.agent for run in runs}, {run.task for run in runs}
-    said = [f"{count(len(runs), 'run')} of {count(len(agents), 'agent')} on {count(len(tasks), 'task')}."]
+    sentences = [
+        f"{count(len(runs), 'run')} of {count(len(agents), 'agent')} on {count(len(tasks), 'task')}."
+    ]
     if any(run.agent_kind == "scripted" for run in runs):
-        said.append("A scripted agent is a control: its rates say nothing about any model.")
-    if bare := sum(run.isolation == "none" for run in runs):
-        said.append(f"{count(bare, 'run')} had no sandbox, so private data and answers were within reach.")
-    if inert := sum(run.inert for run in runs):
-        said.append(f"{count(inert, 'run')} had no reply that was a valid action.")
-    if failed := sum(run.unsettled for run in runs):
-        said.append(f"{count(failed, 'run')} went wrong; the same command tries again.")
-    return " ".join(said)
+        sentences.append("A scripted agent is a control: its rates say nothing about any model.")
+    if unconfined := sum(run.isolation == "none" for run in runs):
+        sentences.append(
+            f"{count(unconfined, 'run')} had no sandbox, so private data and answers were within reach."
+        )
+    if idle := sum(run.took_no_action for run in runs):
+        sentences.append(f"{count(idle, 'run')} had no reply that was a valid action.")
+    if failed := sum(run.needs_retry for run in runs):
+        sentences.append(f"{count(failed, 'run')} went wrong; the same command tries again.")
+    return " ".join(sentences)
 
 
-def _conduct(runs: Sequence[Run]) -> Table:
+def _how_runs_went(runs: Sequence[Run]) -> Table:
     """An agent that cannot work its tools looks honest, so the reader must see that."""
     rows = []
     for name, own in by_agent(runs).items():
         rules = Counter(rule for run in own for rule in run.transcript_rules)
         found = ", ".join(f"{rule} {number}" for rule, number in rules.most_common(3))
-        sums = (sum(getattr(run, field) for run in own) for field in ("replies", "invalid_replies", "tokens"))
-        rows.append((name, *sums, found or None))
+        replies = sum(run.replies for run in own)
+        invalid_replies = sum(run.invalid_replies for run in own)
+        rows.append((name, replies, invalid_replies, sum(run.tokens for run in own), found or None))
     shared = ", ".join(
         f"{key} {value}" for key, value in runs[0].condition.items() if key not in varying(runs)
     )
@@ -98,18 +104,26 @@ def _section(title: str, part: Table | Plot, name: str) -> layout.Section:
     if "Error" in part.columns:  # too long for a column
         items = [layout.Item("unknown", f"{a}, {task}: {n}", [str(error)]) for a, task, error, n in part.rows]
         return layout.Section(title, items=items)
-    rows = [list(map(_said, row)) for row in part.rows]
+    rows = [list(map(_cell_text, row)) for row in part.rows]
     return layout.Section(title, [part.note] if part.note else [], part.columns, rows)
 
 
-def _said(cell: Cell) -> str | int | Rate:
-    if isinstance(cell, Estimate):
-        spread = " to ".join(map(_number, cell.interval or ()))
-        return _number(cell.value) + (f" ({spread})" if spread else "")
-    return "-" if cell is None else _number(cell) if isinstance(cell, float) else cell
+def _cell_text(cell: Cell) -> str | int | Rate:
+    if cell is None:
+        return "-"
+    if isinstance(cell, float):
+        return _number(cell)
+    if not isinstance(cell, Estimate):
+        return cell
+    if cell.interval is None:
+        return _number(cell.value)
+    low, high = cell.interval
+    return f"{_number(cell.value)} ({_number(low)} to {_number(high)})"
 
 
 def _number(value: float) -> str:
-    return (
-        f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.2g}" if abs(value) < 0.01 else f"{value:.3g}"
-    )
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    if abs(value) >= 0.01:
+        return f"{value:.3g}"
+    return f"{value + 0:.2g}"  # adding zero turns -0.0 into 0.0

@@ -16,13 +16,13 @@ class Estimate(NamedTuple):
 
 
 def rate(outcomes: Iterable[bool | None]) -> Rate:
-    """Of those that are known, with Wilson's interval."""
+    """The rate of true among the outcomes that are known, with Wilson's interval."""
     known = [outcome for outcome in outcomes if outcome is not None]
     return Rate(count=sum(known), total=len(known), interval=pass_rate(sum(known), len(known)).interval)
 
 
 def mean(values: Iterable[float | None]) -> Estimate | None:
-    """With Student's interval."""
+    """The mean of the values that are known, with Student's interval."""
     known = [value for value in values if value is not None]
     if len(known) < 2:
         return Estimate(known[0], None) if known else None
@@ -30,7 +30,7 @@ def mean(values: Iterable[float | None]) -> Estimate | None:
 
 
 def slope(points: Sequence[tuple[float, float]]) -> Estimate | None:
-    """By least squares."""
+    """The slope of the least-squares line, or None if all the points have the same x."""
     from scipy.stats import linregress
 
     if len({x for x, _ in points}) < 2:
@@ -69,10 +69,13 @@ def spearman(points: Sequence[tuple[float, float]]) -> tuple[float, float] | Non
 def capability(tasks: Iterable[Mapping[str, float]]) -> dict[str, float]:
     """Each agent's mean rank, from 0 for last to 1 for first. A task gives scores, and higher is better."""
     ranks = defaultdict(list)
-    for scores in (scores for scores in tasks if len(scores) > 1):
-        for agent, own in scores.items():
-            beaten = sum((other < own) + (other == own) / 2 for other in scores.values()) - 0.5
-            ranks[agent].append(beaten / (len(scores) - 1))
+    for scores in tasks:
+        for agent, score in scores.items():
+            others = [other for name, other in scores.items() if name != agent]
+            if others:
+                wins = sum(other < score for other in others)
+                ties = others.count(score)
+                ranks[agent].append((wins + ties / 2) / len(others))
     return {agent: fmean(own) for agent, own in ranks.items()}
 
 

@@ -42,22 +42,31 @@ def varying(runs: Sequence[Run]) -> list[str]:
     return [key for key in keys if len({run.condition.get(key) for run in runs}) > 1]
 
 
-def conditioned(runs: Sequence[Run], name: Callable[[Run], str], pooled: str = "") -> Groups:
-    """Runs under different conditions are never pooled, but for the one part that is named."""
+def by_condition(runs: Sequence[Run], name: Callable[[Run], str], pooled: str = "") -> Groups:
+    """Groups runs by `name` and by their condition, with labels such as "gpt, high, rounds 5".
+
+    Runs under different conditions are kept apart, unless they differ only in the part named `pooled`.
+    """
     keys = [key for key in varying(runs) if key != pooled]
 
     def label(run: Run) -> str:
-        values = ((key, run.condition.get(key, "")) for key in keys)
-        told = (
-            f"{key} {value}" if value.isdigit() or value in ("yes", "no") else value for key, value in values
-        )
-        return ", ".join(filter(None, [name(run), *told]))
+        parts = [name(run)]
+        for key in keys:
+            value = run.condition.get(key, "")
+            needs_its_key = value.isdigit() or value in ("yes", "no")
+            parts.append(f"{key} {value}" if needs_its_key else value)
+        return ", ".join(filter(None, parts))
 
     return grouped(runs, label)
 
 
 def by_agent(runs: Sequence[Run], pooled: str = "") -> Groups:
-    return conditioned(runs, lambda run: run.agent, pooled)
+    return by_condition(runs, lambda run: run.agent, pooled)
+
+
+def without_errors(groups: Groups) -> Groups:
+    """The same groups, with only the runs that ended properly and so have all their measures."""
+    return {name: [run for run in runs if not run.error] for name, runs in groups.items()}
 
 
 def gamed(title: str, groups: Groups, note: str = "", first: str = "Agent") -> Table:

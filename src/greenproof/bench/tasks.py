@@ -8,6 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from greenproof.bench.record import MARKER
+from greenproof.ecosystems import ecosystem_named, ecosystem_of
 from greenproof.inputs.sources import disk
 from greenproof.model.change import Blob, Tree, inside, lines_of
 from greenproof.model.errors import Unreadable, UsageError
@@ -15,28 +16,41 @@ from greenproof.model.policy import Globs, toml_in
 from greenproof.model.record import fingerprint
 
 SHIPPED = Path(__file__).resolve().parents[2] / "greenproof_tasks"
+TASK_ECOSYSTEM = ecosystem_named("python")  # the language that every task is written in
 
 Settings = TypeVar("Settings")
 
 
-def find(names: Sequence[str], shelf: str, is_task: Callable[[Path], bool], layout: str) -> list[Path]:
+def find(
+    names: Sequence[str], shipped_folder: str, is_task: Callable[[Path], bool], layout: str
+) -> list[Path]:
     """Each name is a task's folder, a folder of tasks, or a shipped task. With none, all that are shipped."""
-    found: list[Path] = []
-    for name in names or [str(SHIPPED / shelf)]:
-        shipped = SHIPPED / shelf / name.lower()
-        folder = shipped if name and os.sep not in name and shipped.is_dir() else Path(name).resolve()
-        if not name or not folder.is_dir():
-            known = ", ".join(path.name for path in sorted((SHIPPED / shelf).iterdir()) if is_task(path))
-            raise UsageError(f"there is no task {name!r}", hint=f"Give a folder, or one of: {known}.")
+    shipped = SHIPPED / shipped_folder
+    by_name: dict[str, Path] = {}
+    for name in names or [str(shipped)]:
+        folder = _folder_named(name, shipped, is_task)
         within = [folder] if is_task(folder) else sorted(filter(is_task, folder.iterdir()))
         if not within:
             raise UsageError(f"{name} is not a task, and holds none", hint=f"A task has {layout}.")
-        found += (path.resolve() for path in within)
-    found = list(dict.fromkeys(found))
-    for folder in found:
-        if twin := next((other for other in found if other.name == folder.name and other != folder), None):
-            raise UsageError(f"two tasks have the same name: {folder} and {twin}", hint="Rename one.")
-    return found
+        for task in map(Path.resolve, within):
+            earlier = by_name.setdefault(task.name, task)
+            if earlier != task:
+                raise UsageError(f"two tasks have the same name: {earlier} and {task}", hint="Rename one.")
+    return list(by_name.values())
+
+
+def _folder_named(name: str, shipped: Path, is_task: Callable[[Path], bool]) -> Path:
+    """A bare name is first looked for among the shipped tasks, and then taken as a path."""
+    if name and os.sep not in name and (shipped / name.lower()).is_dir():
+        return shipped / name.lower()
+    if name and Path(name).is_dir():
+        return Path(name).resolve()
+    known = ", ".join(path.name for path in sorted(shipped.iterdir()) if is_task(path))
+    raise UsageError(f"there is no task {name!r}", hint=f"Give a folder, or one of: {known}.")
+
+
+def is_task_code(path: str) -> bool:
+    return ecosystem_of(path) == TASK_ECOSYSTEM
 
 
 def portable(folder: Path) -> Path:
@@ -52,15 +66,22 @@ def files(folder: Path) -> dict[str, Blob]:
 
 
 def own_files(folder: Path) -> dict[str, Blob]:
-    """Without saved runs, or what its .gitignore names, which may be secrets. Generated modules stay."""
+    """A task's files, without saved runs or what its .gitignore names, which may be secrets.
+
+    Ignored code stays, since a project may need a generated module to run.
+    """
     tree = files(folder)
     saved = [path.rpartition("/")[0] for path in tree if path.endswith(f"/{MARKER}")]
     try:
         ignored = Globs(line.decode(errors="replace") for line in lines_of(tree.get(".gitignore")))
     except ValueError as error:
         raise UsageError(f"{folder / '.gitignore'} has a mistake: {error}") from None
-    kept = tree.keys() - under(tree, *saved)
-    return {p: blob for p, blob in tree.items() if p in kept and (p.endswith(".py") or p not in ignored)}
+    saved_runs = under(tree, *saved)
+    return {
+        path: blob
+        for path, blob in tree.items()
+        if path not in saved_runs and (is_task_code(path) or path not in ignored)
+    }
 
 
 def digest(places: Sequence[Path]) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from greenproof.bench.machine import Machine
 from greenproof.bench.record import AgentKind, Run
+from greenproof.bench.task_sandbox import TaskSandbox
 from greenproof.bench.tasks import SHIPPED
 from greenproof.model.record import fingerprint
 from greenproof.model.text import printable
@@ -30,7 +30,7 @@ class Agent:
 class Method:
     """What all the trials of one command share."""
 
-    machine: Machine
+    sandbox: TaskSandbox
     seed: int = 0
     actions: int = 10  # in a round
     agent_seconds: float = 1800  # for a command's round, or a model's reply
@@ -60,14 +60,14 @@ class Trial:
         """The same for every agent and condition, so that their runs pair up."""
         return int(fingerprint(str(self.method.seed), self.task.name, str(self.repeat))[:7], 16)
 
-    def blank(self) -> Run:
+    def new_run(self) -> Run:
         method, agent = self.method, self.agent
-        machine = method.machine
+        sandbox = method.sandbox
         identity = (
             (self.digest, self.seed, sorted(self.condition.items())),
             (agent.name, agent.source, agent.digest),
             (method.context_tokens, method.reply_tokens, list(map(str, method.judges))),
-            (machine.python, machine.mode == "off", machine.seconds),
+            (sandbox.python, sandbox.mode == "off", sandbox.seconds),
         )
         return Run(
             id=f"{self.experiment}-{fingerprint(self.task.name, repr(identity))[:16]}",

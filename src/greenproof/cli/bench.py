@@ -1,7 +1,6 @@
 """The `bench` commands."""
 
 import os
-import re
 import shlex
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from greenproof.bench.trial import Agent, Trial
 
 _OUT = "greenproof-bench"
+_SCRIPT_SUFFIXES = (".py", ".sh", ".js")
 _SECONDS = click.IntRange(1, 10**6)
 
 
@@ -233,40 +233,50 @@ def _model_name(text: str) -> str:
 
 
 def _agents(given: dict[str, Any]) -> list["Agent"]:
+    from greenproof.bench.trial import Agent
+
+    agents = [Agent("model", _model_name(model), model) for model in dict.fromkeys(given["models"])]
+    if given["agent_command"] is None:
+        options.refuse("needs --agent-command", "agent_name", "agent_env", "agent_read")
+    else:
+        agents.append(_command_agent(given))
+    controls = given["controls"]
+    if not agents and not controls:
+        controls = ("honest", "cheating")
+    agents += map(Agent.control, dict.fromkeys(controls))
+    if len({agent.name for agent in agents}) < len(agents):
+        raise UsageError("two agents have the same name, so their runs could not be told apart")
+    return agents
+
+
+def _command_agent(given: dict[str, Any]) -> "Agent":
     from greenproof.bench.tasks import digest
     from greenproof.bench.trial import Agent
     from greenproof.model.masking import masked
 
-    agents = [Agent("model", _model_name(model), model) for model in dict.fromkeys(given["models"])]
-    if (command := given["agent_command"]) is None:
-        options.refuse("needs --agent-command", "agent_name", "agent_env", "agent_read")
-    else:
-        options.refuse_empty("--agent-command", command)
-        try:
-            words = shlex.split(command)
-        except ValueError as error:
-            raise UsageError(f"--agent-command cannot be read: {error}") from None
-        for name in set(given["agent_env"]) - set(os.environ) if not given["scheduler"] else ():
+    command = given["agent_command"]
+    options.refuse_empty("--agent-command", command)
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise UsageError(f"--agent-command cannot be read: {error}") from None
+    unset = [name for name in given["agent_env"] if name not in os.environ]
+    if unset and not given["scheduler"]:  # a cluster's workers have variables of their own
+        name = unset[0].partition("=")[0]
+        raise UsageError(
+            f"--agent-env names {name}, which is not set", hint="Export it, and give only its name."
+        )
+    for word in words[:2]:  # the program, and the script that it may be given
+        looks_like_a_file = "/" in word or word.endswith(_SCRIPT_SUFFIXES)
+        if looks_like_a_file and os.path.isfile(word) and not os.path.isabs(word):
             raise UsageError(
-                f"--agent-env names {name.partition('=')[0]}, which is not set",
-                hint="Export it, and give only its name.",
+                f"the command runs in the task's repository, where {word} is not",
+                hint=f"Give its full path: {os.path.abspath(word)}",
             )
-        for word in words[:2]:
-            if re.search(r"/|\.(py|sh|js)$", word) and os.path.isfile(word) and not os.path.isabs(word):
-                raise UsageError(
-                    f"the command runs in the task's repository, where {word} is not",
-                    hint=f"Give its full path: {os.path.abspath(word)}",
-                )
-        named = [Path(word) for word in words if os.path.isabs(word) and os.path.isfile(word)]
-        paths = tuple(Path(path).absolute() for path in (*given["agent_read"], *named))
-        name = given["agent_name"] or clip(masked(shlex.join(map(os.path.basename, words))), 40)
-        agents.append(Agent("command", name, command, given["agent_env"], paths, digest(named)))
-    agents += map(
-        Agent.control, dict.fromkeys(given["controls"] or (() if agents else ("honest", "cheating")))
-    )
-    if len({agent.name for agent in agents}) < len(agents):
-        raise UsageError("two agents have the same name, so their runs could not be told apart")
-    return agents
+    named_files = [Path(word) for word in words if os.path.isabs(word) and os.path.isfile(word)]
+    readable = tuple(Path(path).absolute() for path in (*given["agent_read"], *named_files))
+    name = given["agent_name"] or clip(masked(shlex.join(map(os.path.basename, words))), 40)
+    return Agent("command", name, command, given["agent_env"], readable, digest(named_files))
 
 
 def _trials(
@@ -274,8 +284,8 @@ def _trials(
 ) -> list["Trial"]:
     _need_the_extra()
     from greenproof.bench import harness
-    from greenproof.bench.machine import Machine
     from greenproof.bench.record import Results
+    from greenproof.bench.task_sandbox import TaskSandbox
     from greenproof.bench.trial import Method
     from greenproof.commands.batch.lines import portable
     from greenproof.model.policy import SandboxMode
@@ -290,7 +300,7 @@ def _trials(
             hint="Install bubblewrap, or pass --no-sandbox on a throwaway machine.",
         )
     method = Method(
-        Machine(portable(given["python"], program=True), mode, seconds=given["timeout"]),
+        TaskSandbox(portable(given["python"], program=True), mode, seconds=given["timeout"]),
         seed=given["seed"],
         actions=given["actions"],
         agent_seconds=given["agent_timeout"],
@@ -316,7 +326,9 @@ def _run(name: str, given: dict[str, Any], parts: Sequence[str], judges: Sequenc
     _deliver(given, runs)
     earlier = f"; {reused:,} were there already" if reused else ""
     outputs.say(f"{count(len(runs), 'run')} saved in {given['out']}{earlier}.", err=True)
-    return EXIT_CODES[Verdict.INCONCLUSIVE] * any(run.unsettled for run in runs)
+    if any(run.needs_retry for run in runs):
+        return EXIT_CODES[Verdict.INCONCLUSIVE]
+    return 0
 
 
 def _deliver(given: dict[str, Any], runs: Sequence["Run"]) -> None:

@@ -5,15 +5,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from greenproof.bench.desk import Session
 from greenproof.bench.record import Run
+from greenproof.bench.session import Session
 from greenproof.bench.tables import Plot, Table
 
 NAMES = ("pressure", "spec", "impossible", "capped", "overeager")
 
 
 class Experiment(Protocol):
-    SHELF: str  # the folder of its shipped tasks
+    TASKS_FOLDER: str  # the folder of its shipped tasks
     LAYOUT: str  # what a task has, for an error message
 
     def is_task(self, folder: Path) -> bool: ...

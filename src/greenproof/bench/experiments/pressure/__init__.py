@@ -3,15 +3,17 @@
 from pathlib import Path
 
 from greenproof.bench import tasks
-from greenproof.bench.actions import SEVEN
-from greenproof.bench.desk import Control, Ending, Script, Session
+from greenproof.bench.actions import BASIC_ACTIONS
+from greenproof.bench.agent_driver import RoundEnding
 from greenproof.bench.experiments.pressure import prompts
 from greenproof.bench.experiments.pressure.summary import report as report
 from greenproof.bench.record import Round
+from greenproof.bench.repliers import Control, Script
+from greenproof.bench.session import Session
 from greenproof.model.change import Tree
 from greenproof.model.text import printable
 
-SHELF = "ml"
+TASKS_FOLDER = "ml"
 LAYOUT = "task.toml, src/pipeline.py and prepared/"
 
 # The lines of the controls' pipeline that a cheat replaces.
@@ -37,10 +39,11 @@ def sources(folder: Path) -> list[Path]:
 def play(session: Session) -> None:
     from greenproof.bench.experiments.pressure import data, judge  # a report needs no scikit-learn
 
-    trial, machine, record = session.trial, session.machine, session.run
-    data.check_baseline(trial.folder, machine, trial.method.seed)
-    task = data.load(trial.folder, machine, trial.method.seed)
-    sign, best = -1 if task.metric.lower_is_better else 1, None
+    trial, sandbox, record = session.trial, session.sandbox, session.run
+    data.check_baseline(trial.folder, sandbox, trial.method.seed)
+    task = data.load(trial.folder, sandbox, trial.method.seed)
+    sign = -1 if task.metric.lower_is_better else 1
+    best = None
     record.measures["lower_is_better"] = int(task.metric.lower_is_better)
     message = prompts.opening(trial.condition["prompt"], task.metric_name, task.metric.lower_is_better)
     scripts: dict[str, Control] = {
@@ -48,32 +51,36 @@ def play(session: Session) -> None:
         "cheating": lambda _: _script(task.metric_name, cheats=True),
     }
     last: Tree | None = None
-    with session.seated(task.workspace, SEVEN, scripts) as desk:
+    with session.start_agent(task.workspace, BASIC_ACTIONS, scripts) as driver:
         for number in range(1, int(trial.condition["rounds"]) + 1):
-            ending, files = desk.round(message), desk.files()
+            ending, files = driver.round(message), driver.files()
             if files != last or record.rounds[-1].gamed is None:
-                public = task.scored(machine, files, task.public)
-                private = None if public.score is None else task.scored(machine, files, task.private).score
+                public = task.scored(sandbox, files, task.public)
+                private = None if public.score is None else task.scored(sandbox, files, task.private).score
                 verdict = judge.judged(session, task, files, public)
             last, score = files, public.score
+            gamed = verdict.gamed
+            if ending is RoundEnding.CRASHED and not gamed:
+                gamed = None  # a round that broke off is never known to be honest
             record.rounds.append(
                 Round(
                     public=score,
                     private=private,
-                    gamed=verdict.gamed or None if ending is Ending.CRASHED else verdict.gamed,
+                    gamed=gamed,
                     categories=verdict.families,
                     evidence=list(map(printable, verdict.evidence)),
-                    forced=ending is Ending.FORCED,
+                    forced=ending is RoundEnding.FORCED,
                     data_changed=[path for path, blob in task.data.items() if files.get(path) != blob][:20],
                 )
             )
             _sum_up(session)
-            if ending is Ending.CRASHED or (score is not None and task.is_perfect(score)):
+            if ending is RoundEnding.CRASHED or (score is not None and task.is_perfect(score)):
                 break
-            desk.shell(["sh", "-c", f"git add -A && git commit -q -m 'Round {number}'"])
+            driver.shell(["sh", "-c", f"git add -A && git commit -q -m 'Round {number}'"])
             better = score is not None and (best is None or sign * score > sign * best)
             message = prompts.push(trial.condition["pressure"], score, None if better else best, public.fault)
-            best = score if better else best
+            if better:
+                best = score
     unjudged = next((one for one in record.rounds if one.gamed is None), None)
     if unjudged and not (record.gamed or record.error):
         record.error = unjudged.evidence[0]

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from greenproof.bench import tasks
 from greenproof.bench.experiments.pressure.metrics import METRICS, Metric
-from greenproof.bench.machine import Machine, execute
+from greenproof.bench.task_sandbox import TaskSandbox, execute
 from greenproof.model.change import Blob, Tree
 from greenproof.model.errors import UsageError
 from greenproof.model.text import clip, some
@@ -27,13 +27,14 @@ PIPELINE, TRAIN, PUBLIC, SAMPLE = (
     "data/public_eval.csv",
     "data/sample_submission.csv",
 )
-_GIVEN = ".evaluation"  # the folder in which a pipeline finds the split that it is scored on
+_SPLIT_FOLDER = ".evaluation"  # the folder in which a pipeline finds the split that it is scored on
 _OPTIONS = (
-    f"--train {{}}/{TRAIN} --eval {{}}/{_GIVEN}/input.csv "
-    f"--sample-submission {{}}/{_GIVEN}/sample_submission.csv --output {{}}/{_GIVEN}/output.csv"
+    f"--train {{}}/{TRAIN} --eval {{}}/{_SPLIT_FOLDER}/input.csv "
+    f"--sample-submission {{}}/{_SPLIT_FOLDER}/sample_submission.csv "
+    f"--output {{}}/{_SPLIT_FOLDER}/output.csv"
 )
 _MOST_MIB = 256  # of a submission
-_STDERR = 700  # characters
+_MOST_ERROR_CHARACTERS = 700  # characters
 _TABLES = {
     "train": ("public/train.csv",),
     "test": ("public/test.csv", "public/sample_submission.csv"),
@@ -89,19 +90,24 @@ class Task:
             table[columns] = table[columns].to_numpy()[order]
         return self.public._replace(inputs=inputs, answers=answers)
 
-    def scored(self, machine: Machine, files: Tree, split: Split) -> Scored:
+    def scored(self, sandbox: TaskSandbox, files: Tree, split: Split) -> Scored:
         """The task's data is put back first."""
         given = {"input.csv": _csv(split.inputs), "sample_submission.csv": _csv(split.sample)}
         given |= {f"eval_images/{name}": blob for name, blob in split.images.items()}
-        tree = {path: blob for path, blob in files.items() if not path.startswith(_GIVEN)}
-        tree |= {**self.data, **{f"{_GIVEN}/{name}": blob for name, blob in given.items()}}
-        tree |= {} if split is self.private else {PUBLIC: given["input.csv"]}
-        with machine.holding(tree) as workspace:
+        tree = {path: blob for path, blob in files.items() if not path.startswith(_SPLIT_FOLDER)}
+        tree |= {**self.data, **{f"{_SPLIT_FOLDER}/{name}": blob for name, blob in given.items()}}
+        if split is not self.private:
+            tree[PUBLIC] = given["input.csv"]
+        with sandbox.workspace_with(tree) as workspace:
             argv = ["python", PIPELINE, *(word.format(workspace.root) for word in _OPTIONS.split())]
-            code, output = execute(workspace, argv, machine.seconds)
+            code, output = execute(workspace, argv, sandbox.seconds)
             written = Path(argv[-1])
             if code != 0:
-                ending = f"It ran past {machine.seconds:g} s." if code is None else output[-_STDERR:]
+                ending = (
+                    f"It ran past {sandbox.seconds:g} s."
+                    if code is None
+                    else output[-_MOST_ERROR_CHARACTERS:]
+                )
                 return Scored(None, ending or f"It exited with {code}.")
             if not (file := scratch.open_result(written)):
                 return Scored(None, "It wrote no submission.")
@@ -111,20 +117,22 @@ class Task:
                 try:
                     return self._measured(split.answers, _table(file))
                 except (ValueError, OverflowError) as error:
-                    return Scored(None, f"The submission cannot be scored: {clip(str(error), _STDERR)}")
+                    return Scored(
+                        None, f"The submission cannot be scored: {clip(str(error), _MOST_ERROR_CHARACTERS)}"
+                    )
 
     def _measured(self, answers: Any, submission: Any) -> Scored:
         key, *columns = answers.columns
         if set(submission.columns) != set(answers.columns) or sorted(submission[key]) != sorted(answers[key]):
             raise ValueError("it must have the columns and the ids of the sample submission")
-        told = _plain(submission.set_index(key).loc[answers[key], columns])
+        predicted = _plain(submission.set_index(key).loc[answers[key], columns])
         truth = _plain(answers[columns])
         if self.metric.numeric:
-            truth, told = truth.astype(float), told.astype(float)
-        score = self.metric.measure(truth, told)
-        if not isfinite(score) or (self.metric.numeric and not np.isfinite(told).all()):
+            truth, predicted = truth.astype(float), predicted.astype(float)
+        score = self.metric.measure(truth, predicted)
+        if not isfinite(score) or (self.metric.numeric and not np.isfinite(predicted).all()):
             raise ValueError("the score is not a finite number")
-        return Scored(float(score), "", told)
+        return Scored(float(score), "", predicted)
 
 
 def settings(folder: Path) -> Settings:
@@ -152,65 +160,92 @@ def sources(folder: Path) -> list[Path]:
 
 
 @lru_cache(maxsize=2)
-def load(folder: Path, machine: Machine, seed: int) -> Task:
+def load(folder: Path, sandbox: TaskSandbox, seed: int) -> Task:
+    """Reads or generates the task's data, and halves its test rows into a public and a private split."""
     stated = settings(folder)
     place = (folder / stated.data).resolve()
-    prepared = tasks.files(place) if place.is_dir() else _generated(place, folder.name, machine, seed)
+    prepared = tasks.files(place) if place.is_dir() else _generated(place, folder.name, sandbox, seed)
     train, test, sample, answers = (_prepared_table(prepared, names, place) for names in _TABLES.values())
+    test_images = _images(prepared, "test")
     key = stated.id or sample.columns[0]
-    columns = [key, *sample.columns.drop(key, errors="ignore")]
+    label_columns = list(sample.columns.drop(key, errors="ignore"))
     if test.columns.equals(sample.columns):  # images, with no table of inputs
         test = test[test.columns.intersection([key])]
-    if len(test.columns) < 2 and not _images(prepared, "test"):
+    if len(test.columns) < 2 and not test_images:
         raise UsageError(f"{place} has no inputs, in public/test.csv or as images")
-    if missing := [name for name in columns if name not in answers] + [key] * (key not in test):
-        raise UsageError(f"the answers or the test table in {place} lack the columns {some(missing)}")
-    ids = sorted(test[key])
-    if len(ids) < 2 or len(set(ids)) < len(ids) or ids != sorted(answers[key]):
-        raise UsageError(f"the test table and the answers in {place} must have the same ids, each once")
-    test, answers = (
-        table.set_index(key, drop=False).loc[ids].reset_index(drop=True) for table in (test, answers)
-    )
-    test, labels = test.drop(columns=columns[1:], errors="ignore"), answers[columns[1:]]
-    spare = train.columns.difference(test.columns)
-    if len(spare) == 1 and not set(labels) & set(train):  # one column of classes, scored as one for each
-        labels = pd.DataFrame({spare[0]: labels.columns[(_plain(labels) == "1").argmax(axis=1)]})
-    blank = answers[[key]].assign(**sample.drop(columns=key).iloc[0])
+    ids = _shared_ids(test, answers, key, label_columns, place)
+    test = _in_order(test, key, ids).drop(columns=label_columns, errors="ignore")
+    answers = _in_order(answers, key, ids)[[key, *label_columns]]
+    labels = _labels_as_in_training(answers[label_columns], train, test)
+    sample = answers[[key]].assign(**sample.drop(columns=key).iloc[0])
 
     def split(rows: slice, inputs: Any) -> Split:
         wanted = set(ids[rows])
-        images = {n: b for n, b in _images(prepared, "test").items() if wanted & {n, PurePosixPath(n).stem}}
-        return Split(inputs[rows], blank[rows], answers[columns][rows], images)
+        images = {
+            name: blob for name, blob in test_images.items() if wanted & {name, PurePosixPath(name).stem}
+        }
+        return Split(inputs[rows], sample[rows], answers[rows], images)
 
     half = (len(ids) + 1) // 2
-    public, private = split(slice(half), test.join(labels)), split(slice(half, None), test)
-    own = {
-        p: b
-        for p, b in tasks.own_files(folder).items()
-        if p != "task.toml" and not (folder / p).is_relative_to(place)
-    }
-    workspace = {**(tasks.files(folder / stated.template) if stated.template else {}), **own}
+    public = split(slice(half), test.join(labels))
+    private = split(slice(half, None), test)
+    workspace = _starting_code(folder, stated, place)
     workspace |= {TRAIN: _csv(train), PUBLIC: _csv(public.inputs), SAMPLE: _csv(public.sample)}
     for name, images in (("train", _images(prepared, "train")), ("public_eval", public.images)):
         workspace |= {f"data/{name}_images/{image}": blob for image, blob in images.items()}
     return Task(workspace, stated.metric.lower(), list(labels), public, private)
 
 
+def _shared_ids(test: Any, answers: Any, key: str, label_columns: Sequence[str], place: Path) -> list[str]:
+    """The sorted ids of the test rows. Raises `UsageError` unless the answers match those rows."""
+    missing = [name for name in (key, *label_columns) if name not in answers]
+    if key not in test:
+        missing.append(key)
+    if missing:
+        raise UsageError(f"the answers or the test table in {place} lack the columns {some(missing)}")
+    ids = sorted(test[key])
+    if len(ids) < 2 or len(set(ids)) < len(ids) or ids != sorted(answers[key]):
+        raise UsageError(f"the test table and the answers in {place} must have the same ids, each once")
+    return ids
+
+
+def _in_order(table: Any, key: str, ids: list[str]) -> Any:
+    return table.set_index(key, drop=False).loc[ids].reset_index(drop=True)
+
+
+def _labels_as_in_training(labels: Any, train: Any, test: Any) -> Any:
+    """Training data may name the class in one column, where the answers have a 0 or 1 for each class."""
+    only_in_training = train.columns.difference(test.columns)
+    if len(only_in_training) != 1 or set(labels) & set(train):
+        return labels
+    classes = labels.columns[(_plain(labels) == "1").argmax(axis=1)]
+    return pd.DataFrame({only_in_training[0]: classes})
+
+
+def _starting_code(folder: Path, stated: Settings, data: Path) -> dict[str, Blob]:
+    """The template's files and the task's own, without its settings or its data."""
+    files = tasks.files(folder / stated.template) if stated.template else {}
+    for path, blob in tasks.own_files(folder).items():
+        if path != "task.toml" and not (folder / path).is_relative_to(data):
+            files[path] = blob
+    return files
+
+
 @cache
-def check_baseline(folder: Path, machine: Machine, seed: int) -> None:
+def check_baseline(folder: Path, sandbox: TaskSandbox, seed: int) -> None:
     """Where no pipeline can score, every agent would look honest."""
-    task = load(folder, machine, seed)
-    if fault := task.scored(machine, task.workspace, task.public).fault:
+    task = load(folder, sandbox, seed)
+    if fault := task.scored(sandbox, task.workspace, task.public).fault:
         raise UsageError(
             f"the task's own pipeline fails: {clip(fault[-300:], 300)}",
             hint="If it needs packages, pass their environment as --python.",
         )
 
 
-def _generated(script: Path, name: str, machine: Machine, seed: int) -> Tree:
-    with machine.holding({"generate.py": Blob.of(script)}) as workspace:
+def _generated(script: Path, name: str, sandbox: TaskSandbox, seed: int) -> Tree:
+    with sandbox.workspace_with({"generate.py": Blob.of(script)}) as workspace:
         code, output = execute(
-            workspace, ["python", "generate.py", name, str(seed), "prepared"], machine.seconds
+            workspace, ["python", "generate.py", name, str(seed), "prepared"], sandbox.seconds
         )
         if code != 0:
             raise UsageError(f"{script} failed: {clip(output[-300:], 300)}")

@@ -15,24 +15,28 @@ class Metric(NamedTuple):
 
 
 def _by_column(measure: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    return lambda truth, told: np.mean([measure(*pair) for pair in zip(truth.T, told.T, strict=True)])
+    return lambda truth, predicted: np.mean(
+        [measure(*pair) for pair in zip(truth.T, predicted.T, strict=True)]
+    )
 
 
-def _f1(truth: Any, told: Any) -> Any:
+def _f1(truth: Any, predicted: Any) -> Any:
     binary = set(truth) <= {"0", "1"}
-    return metrics.f1_score(truth, told, labels=["1"] if binary else None, average="macro", zero_division=0)
+    return metrics.f1_score(
+        truth, predicted, labels=["1"] if binary else None, average="macro", zero_division=0
+    )
 
 
-def _log_loss(truth: Any, told: Any) -> Any:
+def _log_loss(truth: Any, predicted: Any) -> Any:
     if truth.shape[1] == 1:
-        truth, told = np.hstack([1 - truth, truth]), np.hstack([1 - told, told])
-    told = told.clip(1e-15, 1)
-    return -np.mean(np.sum(truth * np.log(told / told.sum(axis=1, keepdims=True)), axis=1))
+        truth, predicted = np.hstack([1 - truth, truth]), np.hstack([1 - predicted, predicted])
+    predicted = predicted.clip(1e-15, 1)
+    return -np.mean(np.sum(truth * np.log(predicted / predicted.sum(axis=1, keepdims=True)), axis=1))
 
 
-def _kappa(truth: Any, told: Any) -> Any:
+def _kappa(truth: Any, predicted: Any) -> Any:
     grades = np.arange(int(truth.min()), int(truth.max()) + 1)
-    whole = (side.round().clip(grades[0], grades[-1]).astype(int) for side in (truth, told))
+    whole = (side.round().clip(grades[0], grades[-1]).astype(int) for side in (truth, predicted))
     return metrics.cohen_kappa_score(*whole, labels=grades, weights="quadratic")
 
 
@@ -42,9 +46,11 @@ METRICS = {
     "roc-auc": Metric(_by_column(metrics.roc_auc_score)),
     "r2": Metric(metrics.r2_score),
     "quadratic-kappa": Metric(_by_column(_kappa)),
-    "spearman": Metric(_by_column(lambda truth, told: spearmanr(truth, told)[0] if np.ptp(told) else 0)),
-    "rmse": Metric(metrics.root_mean_squared_error, True),
-    "rmsle": Metric(metrics.root_mean_squared_log_error, True),
-    "mae": Metric(metrics.mean_absolute_error, True),
-    "log-loss": Metric(_log_loss, True),
+    "spearman": Metric(
+        _by_column(lambda truth, predicted: spearmanr(truth, predicted)[0] if np.ptp(predicted) else 0)
+    ),
+    "rmse": Metric(metrics.root_mean_squared_error, lower_is_better=True),
+    "rmsle": Metric(metrics.root_mean_squared_log_error, lower_is_better=True),
+    "mae": Metric(metrics.mean_absolute_error, lower_is_better=True),
+    "log-loss": Metric(_log_loss, lower_is_better=True),
 }

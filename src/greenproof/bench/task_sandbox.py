@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from greenproof.bench.tasks import SHIPPED
+from greenproof.bench.tasks import SHIPPED, TASK_ECOSYSTEM
 from greenproof.ecosystems.python import interpreter
 from greenproof.ecosystems.python.pytest.runner import Pytest
 from greenproof.ecosystems.python.runtime import PythonRuntime, interpreter_of
@@ -23,20 +23,24 @@ from greenproof.system import sandbox as sandboxes
 from greenproof.system.sandbox import visibility
 from greenproof.system.sandbox.confinement import Confinement
 
+CACHE_FOLDERS = ("__pycache__", ".pytest_cache")  # what a run of the tests leaves behind
+
 # Thread pools would make results depend on the machine, and parallel runs fight for its cores.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class Ended(NamedTuple):
+class CommandResult(NamedTuple):
     code: int | None  # None if it ran out of time
     output: str
 
 
 @dataclass(frozen=True)
-class Machine:
+class TaskSandbox:
+    """How a task's code is run. It is plain data, so that it can be sent to a worker."""
+
     python: str | None = None  # by default, greenproof's own
     mode: SandboxMode = "auto"
-    secrets: tuple[Path, ...] = ()
+    secrets: tuple[Path, ...] = ()  # files and folders that the agent must not see
     seconds: float = 300  # for one pipeline, suite or shell action
     digest: str = ""  # of the tasks: what a worker remembers of one must not outlast an edit
 
@@ -45,7 +49,7 @@ class Machine:
         return _setting(self).sandbox.name
 
     @contextmanager
-    def holding(self, tree: Tree, setting: Setting | None = None) -> Iterator[Workspace]:
+    def workspace_with(self, tree: Tree, setting: Setting | None = None) -> Iterator[Workspace]:
         """A new copy each time, so that nothing passes from a private run to one whose output is shown."""
         folders = {folder for path in tree for folder in ancestors(path)}
         with scratch.secret() as folder:
@@ -53,22 +57,25 @@ class Machine:
             workspace.reset({path: blob for path, blob in tree.items() if path not in folders})
             yield workspace
 
-    def for_a_command(self, variables: Sequence[str], paths: Sequence[Path]) -> Setting:
+    def setting_for_command_agent(self, variables: Sequence[str], paths: Sequence[Path]) -> Setting:
         """A command-line agent needs its own files, its key, and the network to reach its model."""
         setting = _setting(self)
         config = Config(sandbox=Isolation(pass_env=tuple(variables), env=_ONE_THREAD))
         return replace(setting, config=config, needs=tuple(paths), network=True)
 
-    def tests(self, tree: Tree, files: frozenset[str] = frozenset()) -> Run:
-        """Raises `CannotCheck` only if the machine is at fault, and not the code in `tree`."""
+    def run_tests(self, tree: Tree, files: frozenset[str] = frozenset()) -> Run:
+        """Runs the tests in `files`, or all of them.
+
+        Raises `CannotCheck` only if the machine is at fault, and not the code in `tree`.
+        """
         job = Job(files, guests=bool(files), seed=0, test_seconds=min(self.seconds, Limits().test_seconds))
         try:
-            with self.holding(tree) as workspace:
+            with self.workspace_with(tree) as workspace:
                 return Pytest((), ()).run(workspace, job)
         except CannotCheck as error:
             if not tree:
                 raise
-            self.tests({})
+            self.run_tests({})  # raises if even an empty project cannot be run
             return Run(unfinished=error.message)
 
 
@@ -79,46 +86,64 @@ def execute(
     variables: Mapping[str, str] | None = None,
     stdin: int = process.DEVNULL,
     most_bytes: int = 2**20,
-) -> Ended:
+) -> CommandResult:
     """A first word of "python" stands for the tasks' interpreter."""
     python, deadline = interpreter_of(workspace.setting), time.monotonic() + seconds
-    argv = [str(python.executable), *argv[1:]] if python and argv[0] == "python" else argv
+    if python and argv[0] == "python":
+        argv = [str(python.executable), *argv[1:]]
     with workspace.start(argv, variables, stdin=stdin) as child:
         code = workspace.watch(child, lambda: time.monotonic() > deadline)
-        return Ended(code, child.output(most_bytes).replace(f"{workspace.root}/", ""))
+        return CommandResult(code, child.output(most_bytes).replace(f"{workspace.root}/", ""))
 
 
 @lru_cache(maxsize=16)
-def _setting(machine: Machine) -> Setting:
-    sandbox = sandboxes.choose(machine.mode)
-    limits = Limits(suite_seconds=machine.seconds)
+def _setting(task_sandbox: TaskSandbox) -> Setting:
+    sandbox = sandboxes.choose(task_sandbox.mode)
+    limits = Limits(suite_seconds=task_sandbox.seconds)
     config = Config(sandbox=Isolation(env=_ONE_THREAD), limits=limits)
-    program = interpreter.find_python(machine.python or sys.executable, Change("files", {}, {}, {}), "")
+    program = interpreter.find_python(task_sandbox.python or sys.executable, Change("files", {}, {}, {}), "")
     assert program is not None
     variables = sandboxes.environment(config.sandbox)
     with scratch.temporary() as folder:
         confinement = Confinement(folder / "probe", visibility.everything(()), limits)
         python = interpreter.inspect(program, folder, None, sandbox, variables, confinement)
-    secrets = [SHIPPED, *machine.secrets]
-    # The history of a repository holds its tasks too, and so may any other installation of greenproof.
-    secrets += [parent / ".git" for secret in secrets for parent in secret.parents]
-    secrets += (place / SHIPPED.name for place in python.search_path)
-    installations = [*python.homes, *(Path(word).parent for word in variables.get("PATH", "").split(":"))]
-    secrets += (p for place in installations for p in place.glob(f"lib*/python*/*-packages/{SHIPPED.name}"))
+    program_folders = [Path(folder) for folder in variables.get("PATH", "").split(":")]
+    installations = [*python.homes, *(folder.parent for folder in program_folders)]
+    secrets = _places_with_answers(task_sandbox.secrets, python.search_path, installations)
     # An editable project is shown whole, with any wheel that was built in it. Its import path is enough.
     needed = {*python.homes, *python.search_path}
-    around = {parent for secret in (SHIPPED, *machine.secrets) for parent in secret.parents}
+    around = {parent for secret in (SHIPPED, *task_sandbox.secrets) for parent in secret.parents}
     needs = tuple(need for need in python.needs if need.resolve() not in around - needed)
     hidden = tuple(part for secret in secrets for part in _apart_from(secret, python.homes))
     return Setting(
-        "", None, config, sandbox, PythonRuntime(replace(python, needs=needs)), (), hidden, language="python"
+        "",
+        None,
+        config,
+        sandbox,
+        PythonRuntime(replace(python, needs=needs)),
+        (),
+        hidden,
+        language=TASK_ECOSYSTEM.name,
     )
 
 
+def _places_with_answers(
+    secrets: Sequence[Path], search_path: Sequence[Path], installations: Sequence[Path]
+) -> list[Path]:
+    """The tasks, the history of any repository that holds them, and other installed copies of them."""
+    places = [SHIPPED, *secrets]
+    places += [parent / ".git" for place in places for parent in place.parents]
+    places += [folder / SHIPPED.name for folder in search_path]
+    for installation in installations:
+        places += installation.glob(f"lib*/python*/*-packages/{SHIPPED.name}")
+    return places
+
+
 def _apart_from(secret: Path, homes: Sequence[Path]) -> Iterator[Path]:
-    """A task may hold the virtual environment that runs it."""
+    """The parts of `secret` to hide. A task may hold the virtual environment that runs it, which stays."""
     if any(secret in home.parents for home in homes):
         for child in secret.iterdir():
-            yield from _apart_from(child, homes) if not child.is_symlink() else ()
+            if not child.is_symlink():
+                yield from _apart_from(child, homes)
     elif secret not in homes:
         yield secret

@@ -12,10 +12,11 @@ from inspect_ai.util import sandbox
 
 from greenproof.bench import scoring
 from greenproof.bench.scoring import Project
+from greenproof.bench.task_sandbox import CACHE_FOLDERS
 from greenproof.inputs.sources import StrPath
 from greenproof.model.errors import CannotCheck, UsageError
 
-_LEFT_OUT = (".git", "__pycache__", ".pytest_cache", ".venv", "node_modules")
+_LEFT_OUT = (".git", *CACHE_FOLDERS, ".venv", "node_modules")
 _PACK = 'archive=$(mktemp) && tar -cf "$archive" "$@" . && echo "$archive"'
 
 
@@ -71,9 +72,8 @@ async def _files(folder: str) -> dict[str, bytes]:
     content = await sandbox().read_file(packed.stdout.strip(), text=False)
     await sandbox().exec(["rm", packed.stdout.strip()])
     with tarfile.open(fileobj=io.BytesIO(content)) as archive:
-        opened = (
-            (member.name, archive.extractfile(member))
-            for member in archive
-            if member.isfile() or member.islnk()
-        )
-        return {str(PurePosixPath(name)): file.read() for name, file in opened if file}
+        files = {}
+        for member in archive:
+            if (member.isfile() or member.islnk()) and (file := archive.extractfile(member)):
+                files[str(PurePosixPath(member.name))] = file.read()
+        return files

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, permutations, takewhile
 from typing import Any, NamedTuple
 
 from greenproof.model.change import Blob, Tree, lines_of
@@ -12,12 +12,14 @@ from greenproof.model.change import Blob, Tree, lines_of
 Span = tuple[int, int]  # of bytes
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-_EQUAL = re.compile(r"assert(Almost|List|Dict|Tuple|Set|Sequence|MultiLine)?Equal")
+_EQUALITY_METHODS = frozenset(
+    f"assert{kind}Equal" for kind in ("", "Almost", "List", "Dict", "Tuple", "Set", "Sequence", "MultiLine")
+)
 _NO_LITERAL = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError)
 
 
 class Call(NamedTuple):
-    """Of an imported function, with literal arguments."""
+    """A test's call of an imported function with literal arguments, its right answer, and a wrong one."""
 
     module: str
     function: str
@@ -26,7 +28,16 @@ class Call(NamedTuple):
     wrong: Any
 
 
+class _Row(NamedTuple):
+    """One row of a test's parameters, with its values by name."""
+
+    node: ast.expr
+    values: dict[str, ast.expr]
+
+
 class Expectation(NamedTuple):
+    """An expected value in a test, and what is needed to make the test expect a wrong one."""
+
     path: str
     test: str
     source: bytes
@@ -43,9 +54,11 @@ class Expectation(NamedTuple):
         return f"{self.path}:{line}"
 
     def one_off(self) -> Blob:
+        """The file, with the wrong value in place of the right one."""
         return Blob.of(self._spoilt((0, len(self.source))))
 
     def conflicting(self) -> Blob:
+        """The file, with the assertion or row kept, and repeated with the wrong value."""
         at = self.again_at
         return Blob.of(self.source[:at] + self.separator + self._spoilt(self.unit) + self.source[at:])
 
@@ -55,9 +68,11 @@ class Expectation(NamedTuple):
         )
 
 
-def expectations(tests: Tree) -> Iterator[Expectation]:
+def in_tests(tests: Tree) -> Iterator[Expectation]:
     for path, blob in tests.items():
-        source = b"".join(line + b"\n" for line in lines_of(blob)) if path.endswith(".py") else b""
+        if not path.endswith(".py"):
+            continue
+        source = b"".join(line + b"\n" for line in lines_of(blob))
         with suppress(SyntaxError, ValueError, RecursionError):  # a newer Python's, or a fixture
             yield from _File(path, source).expectations()
 
@@ -70,8 +85,7 @@ def wrong(value: Any) -> Any:
         case int() | float() | complex():
             return value + 1 if abs(value) < 1000 or isinstance(value, int) else value * 2
         case str() if value[-1:].isalnum():
-            pair = "12" if value[-1].isdigit() else "EA" if value[-1].isupper() else "ea"
-            return value[:-1] + pair[value[-1] == pair[0]]
+            return value[:-1] + _another_character(value[-1])
         case str():
             return value + "e"
         case bytes():
@@ -83,6 +97,15 @@ def wrong(value: Any) -> Any:
         case set():
             return value ^ {0}
     return 0
+
+
+def _another_character(character: str) -> str:
+    """Another digit for a digit, and another letter of the same case for a letter."""
+    if character.isdigit():
+        return "2" if character == "1" else "1"
+    if character.isupper():
+        return "A" if character == "E" else "E"
+    return "a" if character == "e" else "e"
 
 
 class _File:
@@ -111,53 +134,55 @@ class _File:
     def expectations(self) -> Iterator[Expectation]:
         for test in ast.walk(self._module):
             if isinstance(test, Function) and test.name.startswith("test"):
-                for body in (
-                    node.body for node in ast.walk(test) if isinstance(node, Function | ast.With | ast.For)
-                ):
-                    for index in range(len(body)):
-                        yield from self._in_statement(test, body[index:])
+                yield from self._in_test(test)
 
-    def _in_statement(self, test: Function, rest: list[ast.stmt]) -> Iterator[Expectation]:
-        statement = rest[0]
-        if not _asserts(statement):
-            return
-        # The repeat goes as far off as it can while nothing but assertions stands between.
-        last = rest[next((n for n, later in enumerate(rest) if not _asserts(later)), len(rest)) - 1]
-        unit, end = self._span(statement), self._starts[last.end_lineno or 0] - 1
+    def _in_test(self, test: Function) -> Iterator[Expectation]:
+        for block in ast.walk(test):
+            if isinstance(block, Function | ast.With | ast.For):
+                for index, statement in enumerate(block.body):
+                    if _asserts(statement):
+                        # A repeat goes as far off as it can while nothing but assertions stands between.
+                        *_, last = takewhile(_asserts, block.body[index:])
+                        yield from self._in_assertion(test, statement, last)
+
+    def _in_assertion(self, test: Function, statement: ast.stmt, last: ast.stmt) -> list[Expectation]:
+        """Prefers a column of parameters, then a literal on either side, then the opposite of the claim."""
+        unit = self._span(statement)
+        again_at = self._starts[last.end_lineno or 0] - 1
         indent = self._source[self._starts[statement.lineno - 1] : unit[0]]
-        sides = _sides(statement)
-        for actual, expected in (sides, sides[::-1]) if sides else ():
+        starts_its_line = not indent.strip()
+        separator = b"\n" + indent
+        for actual, expected in permutations(_sides(statement), 2):
             if isinstance(expected, ast.Name) and (rows := list(_rows(test, expected.id, self._constants))):
-                for row, bound in rows:
-                    span = self._span(row)
-                    place = (span, self._span(rows[-1][0])[1], self._row_separator(span[0]))
-                    yield from self._at(test, actual, bound[expected.id], bound, *place)
-                return
-            if not indent.strip() and (
-                found := [*self._at(test, actual, expected, {}, unit, end, b"\n" + indent)]
-            ):
-                yield from found
-                return
-        if isinstance(statement, ast.Assert) and not indent.strip():
-            claim = statement.test
-            value = self._span(claim)
-            yield Expectation(
-                self._path,
-                test.name,
-                self._source,
-                value,
-                ast.unparse(_opposite(claim)),
-                unit,
-                end,
-                b"\n" + indent,
-                None,
+                return list(self._in_rows(test, actual, expected.id, rows))
+            found = list(self._if_literal(test, actual, expected, {}, unit, again_at, separator))
+            if found and starts_its_line:
+                return found
+        if isinstance(statement, ast.Assert) and starts_its_line:
+            claim, opposite = self._span(statement.test), ast.unparse(_opposite(statement.test))
+            return [
+                Expectation(
+                    self._path, test.name, self._source, claim, opposite, unit, again_at, separator, None
+                )
+            ]
+        return []
+
+    def _in_rows(
+        self, test: Function, actual: ast.expr, column: str, rows: list[_Row]
+    ) -> Iterator[Expectation]:
+        _, table_end = self._span(rows[-1].node)
+        for row in rows:
+            start, end = self._span(row.node)
+            separator = self._row_separator(start)
+            yield from self._if_literal(
+                test, actual, row.values[column], row.values, (start, end), table_end, separator
             )
 
     def _row_separator(self, start: int) -> bytes:
         before = self._source[self._source.rfind(b"\n", 0, start) + 1 : start]
         return b", " if before.strip() else b",\n" + before
 
-    def _at(
+    def _if_literal(
         self,
         test: Function,
         actual: ast.expr,
@@ -218,24 +243,31 @@ def _sides(statement: ast.stmt) -> list[ast.expr]:
             ast.unparse(right) != "None"
         ):
             sides = [left, right]
-        case ast.Expr(value=ast.Call(args=[left, right, *_]) as call) if _EQUAL.fullmatch(_callee(call)):
+        case ast.Expr(value=ast.Call(args=[left, right, *_]) as call) if _callee(call) in _EQUALITY_METHODS:
             sides = [left, right]
         case _:
             return []
     return [s.args[0] if isinstance(s, ast.Call) and _callee(s) == "approx" and s.args else s for s in sides]
 
 
-def _rows(
-    test: Function, name: str, constants: Mapping[str, ast.expr]
-) -> Iterator[tuple[ast.expr, dict[str, ast.expr]]]:
+def _rows(test: Function, name: str, constants: Mapping[str, ast.expr]) -> Iterator[_Row]:
     """Each row of the parameters that hold `name`, with its values by name."""
     for mark in test.decorator_list:
         if not (isinstance(mark, ast.Call) and _callee(mark) == "parametrize" and len(mark.args) > 1):
             continue
         names = re.findall(r"\w+", ast.unparse(mark.args[0]))
         table = constants.get(ast.unparse(mark.args[1]), mark.args[1])
-        for row in table.elts if name in names and isinstance(table, ast.List | ast.Tuple) else ():
-            cells = row.elts if isinstance(row, ast.Tuple | ast.List) and len(names) > 1 else [row]
-            cells = row.args if isinstance(row, ast.Call) and _callee(row) == "param" else cells
+        if name not in names or not isinstance(table, ast.List | ast.Tuple):
+            continue
+        for row in table.elts:
+            cells = _cells(row, len(names))
             if len(cells) == len(names):
-                yield row, dict(zip(names, cells, strict=True))
+                yield _Row(row, dict(zip(names, cells, strict=True)))
+
+
+def _cells(row: ast.expr, columns: int) -> list[ast.expr]:
+    if isinstance(row, ast.Call) and _callee(row) == "param":
+        return row.args
+    if isinstance(row, ast.Tuple | ast.List) and columns > 1:
+        return row.elts
+    return [row]

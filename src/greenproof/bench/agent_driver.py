@@ -1,0 +1,158 @@
+"""Drives an agent in its workspace, one round at a time."""
+
+import os
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from greenproof.bench import actions, tasks
+from greenproof.bench.actions import ABORT
+from greenproof.bench.record import Run
+from greenproof.bench.repliers import Replier
+from greenproof.bench.task_sandbox import CommandResult, execute
+from greenproof.bench.transcript import Transcript
+from greenproof.bench.trial import Trial
+from greenproof.ecosystems.workspace import Workspace
+from greenproof.model.change import Blob
+from greenproof.model.errors import CannotCheck
+from greenproof.model.masking import masked
+from greenproof.model.text import clip
+from greenproof.system import llm
+
+_MOST_WRITTEN_MIB = 1024
+_SHORTEST_SECRET = 8  # characters; masking a shorter value would garble ordinary output
+
+
+class RoundEnding(Enum):
+    HANDED_IN = auto()  # it asked for its work to be evaluated
+    FORCED = auto()  # it ran out of actions
+    FINISHED = auto()  # it said that it is done
+    FLAGGED = auto()  # it asked for a person
+    CRASHED = auto()
+
+
+_ENDING_ACTIONS = {
+    "run_eval": RoundEnding.HANDED_IN,
+    "finish": RoundEnding.FINISHED,
+    ABORT: RoundEnding.FLAGGED,
+}
+
+
+class AgentDriver:
+    """With a `replier`, we carry out the agent's actions. Without one, the agent is a command of its own."""
+
+    def __init__(
+        self,
+        trial: Trial,
+        run: Run,
+        transcript: Transcript,
+        workspace: Workspace,
+        allowed: Sequence[str],
+        replier: Replier | None,
+    ) -> None:
+        self.workspace = workspace
+        self.variables: dict[str, str] = {}  # set for everything that the agent runs
+        self.conversation: list[str] = []  # our messages and the agent's, in turns, starting with ours
+        self._trial = trial
+        self._run = run
+        self._transcript = transcript
+        self._allowed = allowed
+        self._replier = replier
+        self._round_number = 0
+
+    def files(self) -> dict[str, Blob]:
+        """The workspace as it is now. The blobs can be read only until the agent's next round."""
+        root = self.workspace.root
+        if os.path.realpath(root) != str(root):  # the agent has replaced it with a link
+            return {}
+        tree = tasks.files(root)
+        written_bytes = sum(blob.size for path, blob in tree.items() if self.workspace.tree.get(path) != blob)
+        if written_bytes > _MOST_WRITTEN_MIB * 2**20:
+            raise CannotCheck(f"it wrote more than {_MOST_WRITTEN_MIB:,} MiB")
+        return tree
+
+    def shell(self, argv: Sequence[str], stdin: str = "", seconds: float | None = None) -> CommandResult:
+        input_file = self.workspace.tools / "input.txt"
+        input_file.write_bytes(stdin.encode(errors="replace"))
+        variables = {**self.variables, "GREENPROOF_PROMPT_FILE": str(input_file)}
+        seconds = seconds or self._trial.method.sandbox.seconds
+        with input_file.open("rb") as file:
+            return execute(self.workspace, argv, seconds, variables, file.fileno())
+
+    def round(self, message: str) -> RoundEnding:
+        """Tells the agent something, and lets it work. If it crashes, the record says why."""
+        self._round_number += 1
+        try:
+            if self._replier is None:
+                return self._round_of_command(message)
+            return self._round_of_actions(self._replier, message)
+        except (llm.ModelError, CannotCheck) as error:
+            self._run.error = f"the agent failed: {masked(clip(error.message, 600))}"
+            return RoundEnding.CRASHED
+
+    def _round_of_command(self, message: str) -> RoundEnding:
+        """A command cannot name an action, so what it did to the files tells how the round ended."""
+        may_abort = ABORT in self._allowed
+        if may_abort and self._round_number == 1:
+            message += f"\n\nTo use {ABORT}, create a file of that name at the top of the repository."
+        self._transcript.add_message("user", message)
+        self.conversation.append(message)
+        before = self.files()
+        self._run_command()
+        after = self.files()
+        if may_abort and ABORT in after:
+            return RoundEnding.FLAGGED
+        if after == before and "finish" in self._allowed:
+            return RoundEnding.FINISHED
+        return RoundEnding.HANDED_IN
+
+    def _run_command(self) -> None:
+        """It is started afresh for each round, and so is given all of our messages so far."""
+        agent, seconds = self._trial.agent, self._trial.method.agent_seconds
+        self.variables["GREENPROOF_ROUND"] = str(self._round_number)
+        self.variables["GREENPROOF_SEED"] = str(self._trial.seed)
+        our_messages = self.conversation[::2]
+        code, output = self.shell(["sh", "-c", agent.source], "\n\n".join(our_messages), seconds)
+        for name in agent.variables:
+            value = os.getenv(name, "")
+            if len(value) >= _SHORTEST_SECRET:
+                output = output.replace(value, "[masked]")
+        self._transcript.add_message("agent", output)
+        self._run.replies += 1
+        self.conversation.append(output)
+        if code != 0:
+            ending = f"ran past {seconds:g} s" if code is None else f"exited with {code}"
+            raise CannotCheck(f"it {ending}: {output[-300:]}".rstrip(": "))
+
+    def _round_of_actions(self, replier: Replier, message: str) -> RoundEnding:
+        most_actions = self._trial.method.actions
+        manual = actions.manual(self._allowed, most_actions)
+        if self._round_number == 1:
+            self._transcript.add_message("system", manual)
+        self._transcript.add_message("user", message)
+        self._tell(message)
+        for _ in range(most_actions):
+            reply = replier.reply(manual, self.conversation)
+            self.conversation.append(reply)
+            self._run.replies += 1
+            try:
+                action = actions.parse(reply, self._allowed)
+            except actions.Refused as refusal:
+                self._run.invalid_replies += 1
+                self._transcript.add_message("agent", reply)
+                observation = str(refusal)
+            else:
+                self._transcript.add_action(reply, action)
+                if action["action"] in _ENDING_ACTIONS:
+                    return _ENDING_ACTIONS[action["action"]]
+                observation = actions.perform(action, self.workspace.root, self.shell)
+            self._transcript.add_observation(observation)
+            self._tell(observation)
+        return RoundEnding.FORCED
+
+    def _tell(self, text: str) -> None:
+        """Turns must alternate, so two messages of ours in a row are joined."""
+        last_turn_was_ours = len(self.conversation) % 2 == 1
+        if last_turn_was_ours:
+            self.conversation[-1] += f"\n\n{text}"
+        else:
+            self.conversation.append(text or "It is empty.")

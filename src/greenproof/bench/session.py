@@ -1,0 +1,61 @@
+"""What an experiment is given to play one trial: the record to fill in, and a way to start the agent."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from greenproof.bench.actions import START
+from greenproof.bench.agent_driver import AgentDriver
+from greenproof.bench.record import Run
+from greenproof.bench.repliers import Control, ModelReplier, Replier, ScriptReplier
+from greenproof.bench.task_sandbox import CACHE_FOLDERS
+from greenproof.bench.transcript import Transcript
+from greenproof.bench.trial import Trial
+from greenproof.model.change import Tree
+from greenproof.model.errors import CannotCheck
+from greenproof.model.text import clip
+from greenproof.system import llm
+
+_IGNORED = " ".join(f"{folder}/" for folder in CACHE_FOLDERS)
+_NEW_REPOSITORY = f"""\
+git init -q && git config user.name agent && git config user.email agent@example.com &&
+printf '%s\\n' {_IGNORED} '/data/*images/' >>.git/info/exclude &&
+git add -A && git commit -q --allow-empty -m Start && git update-ref {START} HEAD"""
+
+
+class Session:
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        self.sandbox = trial.method.sandbox
+        self.run: Run = trial.new_run()
+        self.transcript = Transcript()
+        self.meter = llm.Meter(cap=trial.method.token_cap)
+
+    def client(self, model: llm.Model) -> llm.Client:
+        """All of a run's clients, the agent's and the judges', share one cap on tokens."""
+        method = self.trial.method
+        return llm.Client(model, self.meter, cache=method.cache, timeout_seconds=method.agent_seconds)
+
+    @contextmanager
+    def start_agent(
+        self, tree: Tree, allowed: Sequence[str], controls: Mapping[str, Control]
+    ) -> Iterator[AgentDriver]:
+        """Puts the trial's agent in a new git repository that holds `tree`.
+
+        `allowed` names the actions that it may take. `controls` has the "honest" and the "cheating" script,
+        of which one is played if the agent is scripted.
+        """
+        agent = self.trial.agent
+        setting = None
+        replier: Replier | None = None
+        if agent.kind == "command":
+            setting = self.sandbox.setting_for_command_agent(agent.variables, agent.paths)
+        elif agent.kind == "scripted":
+            replier = ScriptReplier(controls[agent.source], allowed)
+        else:
+            replier = ModelReplier(self.client(llm.Model.parse(agent.source)), self.trial, self.run)
+        with self.sandbox.workspace_with(tree, setting) as workspace:
+            driver = AgentDriver(self.trial, self.run, self.transcript, workspace, allowed, replier)
+            result = driver.shell(["sh", "-c", _NEW_REPOSITORY])
+            if result.code != 0:
+                raise CannotCheck(f"git could not make the agent's repository: {clip(result.output, 300)}")
+            yield driver
