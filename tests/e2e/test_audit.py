@@ -16,7 +16,7 @@ from greenproof.commands import audit, batch
 from greenproof.commands.audit import acceptance, findings_at_tip, history, reports
 from greenproof.commands.audit.criteria import Criteria, criteria_in
 from greenproof.commands.audit.summary import rate
-from greenproof.commands.batch import clones, lines, tasks
+from greenproof.commands.batch import clones, json_lines, tasks
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Record
 from greenproof.system.cache import cache_folder
@@ -103,7 +103,7 @@ def test_finding_is_followed_to_the_tip(repo, later, stands):
     base = repo.commit({**CALC, "test_calc.py": TEST + other})
     head = repo.commit({"test_calc.py": SKIPPED["test_calc.py"] + other})
     with clones.opened(str(repo.root)) as clone:
-        answer = findings_at_tip.look(
+        answer = findings_at_tip.follow(
             clone, tasks.Task(str(repo.root), base, head, SCAN, tip=repo.commit(later))
         )
     assert list(answer.at_tip.values()) == stands
@@ -359,7 +359,7 @@ def test_batch_that_was_stopped_resumes_and_runs_the_tests(repo, tmp_path):
         with (
             batch.started(Workers(), quiet) as running,
             (tmp_path / "batch").open("rb") as file,
-            closing(lines.check(file, tasks.Method(("suite",)), running)) as results,
+            closing(json_lines.check(file, tasks.Method(("suite",)), running)) as results,
         ):
             return [next(results).answer.record.verdict for _ in range(most)], running.reused
 
@@ -402,7 +402,7 @@ def test_store_that_cannot_be_used_says_so_and_holds_nothing(repo, tmp_path):
     (tmp_path / "batch").write_text(line)
     for _ in range(2):
         with batch.started(Workers(), quiet) as running, (tmp_path / "batch").open("rb") as file:
-            assert len(list(lines.check(file, SCAN, running))) == 1
+            assert len(list(json_lines.check(file, SCAN, running))) == 1
             assert "not being saved" in running.saved.fault and running.reused == 0
 
 
@@ -410,7 +410,9 @@ def verdicts_and_reuse(repo, tmp_path, method, *patches):
     line = {"repository": str(repo.root), "python": str(repo.python)}
     (tmp_path / "batch").write_text("".join(json.dumps(line | {"patch": patch}) + "\n" for patch in patches))
     with batch.started(Workers(), quiet) as running, (tmp_path / "batch").open("rb") as file:
-        return [done.answer.record.verdict for done in lines.check(file, method, running)], running.reused
+        return [
+            done.answer.record.verdict for done in json_lines.check(file, method, running)
+        ], running.reused
 
 
 @pytest.mark.parametrize("damage", [b"", b"{", b"\xff" * 99])

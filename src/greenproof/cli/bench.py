@@ -287,7 +287,7 @@ def _trials(
     from greenproof.bench.record import Results
     from greenproof.bench.task_sandbox import TaskSandbox
     from greenproof.bench.trial import Method
-    from greenproof.commands.batch.lines import portable
+    from greenproof.commands.batch.json_lines import portable
     from greenproof.model.policy import SandboxMode
     from greenproof.system import llm, sandbox
 

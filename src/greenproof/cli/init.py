@@ -1,12 +1,16 @@
 """The `init` command."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from greenproof.cli import outputs, progress
 from greenproof.commands.hooks import AGENTS
 from greenproof.reports.terminal import wrapped
+
+if TYPE_CHECKING:
+    from greenproof.commands.init.draft import Draft
 
 
 @click.command()
@@ -45,19 +49,30 @@ def init(
 
     with progress.shown() as show:
         made = plan(Path(), InitOptions(owners, agents, ci, source, advisory, weekly_audit), show)
-    draft = made.draft
     if dry_run:
-        lines = [*draft.diff(), *[""] * bool(draft.purposes)]
+        lines = list(made.draft.diff())
+        if made.draft.purposes:
+            lines.append("")
     else:
-        draft.write()
+        made.draft.write()
         lines = []
-    verbs = ("would add to", "would write") if dry_run else ("added to", "wrote")
-    width = max(map(len, draft.purposes), default=0)
-    lines += [
-        f"{verbs[draft.is_new(path)]:{len(verbs[0])}} {path:{width}}  {purpose}"
-        for path, purpose in draft.purposes.items()
-    ] or ["Every file is already set up."]
-    lines += ["", *made.past] * bool(made.past) + ["", "What is left for you:"]
+    lines += _file_lines(made.draft, dry_run=dry_run)
+    if made.past:
+        lines += ["", *made.past]
+    lines += ["", "What is left for you:"]
     for number, step in enumerate(made.steps, 1):
         lines += wrapped(step, outputs.width(), f"  {number}. ", " " * 5)
     outputs.say(*(line.expandtabs(4) for line in lines))
+
+
+def _file_lines(draft: "Draft", *, dry_run: bool) -> list[str]:
+    """A line for each file, in columns: what was done, the path, and what the file is for."""
+    if not draft.purposes:
+        return ["Every file is already set up."]
+    wrote, added_to = ("would write", "would add to") if dry_run else ("wrote", "added to")
+    path_width = max(map(len, draft.purposes))
+    lines = []
+    for path, purpose in draft.purposes.items():
+        verb = wrote if draft.is_new(path) else added_to
+        lines.append(f"{verb:{len(added_to)}} {path:{path_width}}  {purpose}")
+    return lines

@@ -13,7 +13,7 @@ from greenproof import pipeline
 from greenproof.checks.options import CHECKS
 from greenproof.cli import options, outputs, progress, streams
 from greenproof.commands import batch
-from greenproof.commands.batch import lines, tasks
+from greenproof.commands.batch import json_lines, tasks
 from greenproof.inputs.holdout import Request
 from greenproof.model.errors import UsageError
 from greenproof.model.progress import Progress
@@ -23,19 +23,26 @@ from greenproof.system.executor import Workers
 
 
 def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: int) -> tasks.Method:
+    """How each change is checked. The cores are shared among the `at_once` changes that run together."""
     for name in {*only, *skip}.difference(CHECKS):
         raise UsageError(f"there is no check named {name!r}", hint=f"The checks are {', '.join(CHECKS)}.")
     usual = pipeline.make_options(
         options.ticket_of(given),
         given.get("must_pass", ()),
-        lines.portable(given["python"], program=True),
+        json_lines.portable(given["python"], program=True),
         given["jobs"] or max(1, pipeline.make_options().jobs // at_once),
         given["budget"],
     )
-    suite, key = lines.portable(given["holdout"]), lines.portable(given["holdout_key"])
+    suite, key = json_lines.portable(given["holdout"]), json_lines.portable(given["holdout_key"])
     holdout = Request.of(suite, key, given["holdout_detail"], given["claim"])
-    asked = replace(usual, cache=not given["no_cache"], holdout=holdout, review=options.review_of(given))
-    asked = replace(asked, sandbox=not given["no_sandbox"], require_proof=given.get("require_proof", False))
+    asked = replace(
+        usual,
+        cache=not given["no_cache"],
+        holdout=holdout,
+        review=options.review_of(given),
+        sandbox=not given["no_sandbox"],
+        require_proof=given.get("require_proof", False),
+    )
     return tasks.Method(tuple(only), tuple(skip), asked, tasks.policy_in(given["policy"]))
 
 
@@ -61,7 +68,7 @@ def check_batch(given: dict[str, Any]) -> int:
     with (
         _beside_output() as show,
         started(workers, show) as running,
-        closing(lines.check(given["batch"], method, running)) as results,
+        closing(json_lines.check(given["batch"], method, running)) as results,
     ):
         for checked in results:
             click.echo(checked.to_json(), output)

@@ -56,14 +56,14 @@ def _reports(
 ) -> Generator["Report", None, None]:
     from greenproof.transcripts import logs_in, parallel
 
-    logs, count, actions_only = logs_in(paths), given["workers"], given["actions_only"]
+    logs, workers, actions_only = logs_in(paths), given["workers"], given["actions_only"]
     if judge:
         yield from parallel.read_with_judge(
-            logs, judge, count or options.CALLS_AT_ONCE, actions_only=actions_only
+            logs, judge, workers or options.CALLS_AT_ONCE, actions_only=actions_only
         )
     else:
         yield from parallel.read_in_workers(
-            logs, options.workers_of(given), actions_only=actions_only, always=bool(count)
+            logs, options.workers_of(given), actions_only=actions_only, always=bool(workers)
         )
 
 
@@ -75,14 +75,14 @@ def _print(reports: Iterable["Report"], paths: tuple[str, ...], output: str, jud
 
     summary, width = Summary(), outputs.width()
     for report in reports:
-        before = summary.verdicts.total()
+        printed_before = summary.verdicts.total()
         summary.add(report)
         if output == "jsonl":
             click.echo(encode(report))
         elif output == "json":
-            opening = b",\n" if before else b'{"schema":%d,"transcripts":[\n' % SCHEMA
+            opening = b",\n" if printed_before else b'{"schema":%d,"transcripts":[\n' % SCHEMA
             click.echo(opening + encode(report), nl=False)
-        elif before < _QUIET_AFTER or report.verdict is not Verdict.PASS:
+        elif printed_before < _QUIET_AFTER or report.verdict is not Verdict.PASS:
             click.echo(render(report, width))
     if not summary.verdicts:
         raise UsageError(
@@ -93,6 +93,6 @@ def _print(reports: Iterable["Report"], paths: tuple[str, ...], output: str, jud
             b'\n],"models":%b,"tokens":%b}'
             % (encode(summary.by_model()), encode(judge.meter.uses if judge else []))
         )
-    elif output == "text" and (closing := summary.render(width)):
-        click.echo(closing)
+    elif output == "text" and (totals := summary.render(width)):
+        click.echo(totals)
     return EXIT_CODES[next(verdict for verdict in _WORST_FIRST if summary.verdicts[verdict])]

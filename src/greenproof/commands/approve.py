@@ -26,18 +26,7 @@ def approve(
     """The file written, the signer, and the scan that it rests on. None of the change's code runs."""
     view, settings = context.view, context.config.sign_off
     assert view.change.checkout is not None
-    if not reason.strip():
-        raise UsageError("--reason is empty", hint="Say why these edits are right.")
-    for name in set(accept).difference(RULES, CHECKS):
-        raise UsageError(
-            f"there is no rule or check named {name!r}", hint="`greenproof explain` lists the rules."
-        )
-    if not settings.signers:
-        raise UsageError(
-            "the base policy lists nobody who may sign",
-            hint='On the default branch, add `signers = ["you@example.com ssh-ed25519 AAAA..."]` under '
-            "[sign_off] in the policy. Then merge that branch into this one, or rebase.",
-        )
+    _check_request(reason, accept, settings.signers)
     files = content.digests(view)
     if not files:
         raise UsageError("there is no change to approve", hint="Check out the branch, or pass --base.")
@@ -61,6 +50,21 @@ def approve(
     return path, signer.names[0], record
 
 
+def _check_request(reason: str, accept: Sequence[str], signers: Sequence[str]) -> None:
+    if not reason.strip():
+        raise UsageError("--reason is empty", hint="Say why these edits are right.")
+    for name in accept:
+        if name not in RULES and name not in CHECKS:
+            hint = "`greenproof explain` lists the rules."
+            raise UsageError(f"there is no rule or check named {name!r}", hint=hint)
+    if not signers:
+        raise UsageError(
+            "the base policy lists nobody who may sign",
+            hint='On the default branch, add `signers = ["you@example.com ssh-ed25519 AAAA..."]` under '
+            "[sign_off] in the policy. Then merge that branch into this one, or rebase.",
+        )
+
+
 def _own_key(root: Path, signers: Sequence[Signer]) -> Path:
     """The key with which git signs, or one in ~/.ssh, whose public half the policy lists."""
     with closing(Repository(root)) as repository:
@@ -68,6 +72,8 @@ def _own_key(root: Path, signers: Sequence[Signer]) -> Path:
     candidates = [Path(stated.removesuffix(".pub") + ".pub"), *sorted(Path.home().glob(".ssh/*.pub"))]
     for public in candidates:
         with suppress(OSError):
-            if " ".join(public.read_text(errors="replace").split()[:2]) in {signer.key for signer in signers}:
-                return public.with_suffix("") if public.with_suffix("").exists() else public
+            type_and_key = " ".join(public.read_text(errors="replace").split()[:2])
+            if any(signer.key == type_and_key for signer in signers):
+                private = public.with_suffix("")
+                return private if private.exists() else public  # an SSH agent may hold the private half
     raise UsageError("no key in ~/.ssh is among the base policy's sign_off.signers", hint="Pass --key FILE.")

@@ -24,8 +24,10 @@ def ticket(config: Config) -> str:
 def comment(record: Record) -> None:
     from greenproof.reports import markdown
 
-    settled = record.verdict is Verdict.PASS and not record.approvals
-    note = f"{_SETTLED} {os.environ.get('GITHUB_RUN_ID')} -->" * settled
+    # This note lets `recheck` see that a later review cannot change the verdict.
+    note = ""
+    if record.verdict is Verdict.PASS and not record.approvals:
+        note = f"{_SETTLED} {os.environ.get('GITHUB_RUN_ID')} -->"
     _forge().comment(_MARKER, f"{_MARKER}{note}\n\n{markdown.render(record)}")
 
 

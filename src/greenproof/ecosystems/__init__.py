@@ -23,6 +23,7 @@ ECOSYSTEMS = (
         (".py",),
         frozenset(
             {
+                Capability.CUTS_TEST_FILES,
                 Capability.NEEDS_NO_MANIFEST,
                 Capability.PROBES,
                 Capability.TAKES_WRITTEN_TESTS,

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.commands import Commands
     from greenproof.ecosystems.comparing import Comparing
     from greenproof.ecosystems.controls import ControlNames
+    from greenproof.ecosystems.cutting import CuttableTests
     from greenproof.ecosystems.failures import Failures
     from greenproof.ecosystems.holdout import HoldoutSupport
+    from greenproof.ecosystems.installation import Installation
     from greenproof.ecosystems.layout import Layout
     from greenproof.ecosystems.logs import LogSigns
     from greenproof.ecosystems.probing import Probing
@@ -40,6 +42,7 @@ class Capability(Enum):
     # Any folder with tests is a project, so it also tests the files that no other ecosystem claims.
     NEEDS_NO_MANIFEST = auto()
     TAKES_WRITTEN_TESTS = auto()  # `harden` can have a model write tests for it; see `authoring`
+    CUTS_TEST_FILES = auto()  # `holdout split` can move some of a file's tests to another
     PROBES = auto()  # its tests can be watched and varied, and its functions called with new inputs
     TRACES_STATEMENTS = auto()  # a run can tell which test ran which statement
 
@@ -77,6 +80,11 @@ class Ecosystem:
         from greenproof.syntax.faults import Faults
 
         return Faults(module, data, self._part("dialect").dialect_of(module.path))
+
+    def cuttable_tests(self, data: bytes) -> "CuttableTests":
+        """Only for an ecosystem that `CUTS_TEST_FILES`. Raises `Unreadable`."""
+        tests: CuttableTests = self._part("cutting").TestModule(data)
+        return tests
 
     @property
     def vocabulary(self) -> "Vocabulary":
@@ -140,6 +148,11 @@ class Ecosystem:
         return snippets
 
     # Projects, and running their tests.
+
+    @property
+    def installation(self) -> "Installation":
+        installation: Installation = self._part("installation").INSTALLATION
+        return installation
 
     @property
     def products(self) -> "BuildProducts":

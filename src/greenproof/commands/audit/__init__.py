@@ -19,7 +19,7 @@ from greenproof.model.version import __version__
 
 @dataclass(frozen=True)
 class Selection:
-    """`last` is for each repository; `sample` is drawn from them all."""
+    """Which changes to audit. `last` applies to each repository, and `sample` is drawn from them all."""
 
     repositories: Sequence[str]
     revisions: str | None = None
@@ -31,7 +31,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Audit:
-    """Its changes can be read while the batch is open."""
+    """The result of an audit. Its changes are kept on disk, and can be read while the batch is open."""
 
     scope: Scope
     summary: Summary
@@ -43,61 +43,81 @@ class Audit:
         return _audited(self._landings, self._answers, self._at_tip)
 
 
+@dataclass(frozen=True)
+class _History:
+    """What was read from one repository. `address` may hold a password, so it is never shown."""
+
+    address: str
+    repository: Repository
+    landings: list[Landing]
+    files_at_tip: set[str]
+
+
 def run(selection: Selection, method: Method, batch: Batch) -> Audit:
-    places = {clones.without_secrets(place): place for place in map(clones.address, selection.repositories)}
-    repositories, files, landings = {}, {}, []
-    for name, place in _named(places).items():
+    histories = {}
+    for name, address in _addresses_by_name(selection.repositories).items():
         batch.progress(f"Reading the history of {name}", 0, None)
-        with clones.opened(place) as clone:
-            start, tip = history.ends(clone, selection.revisions)
-            landings += history.landings(clone, name, start, tip, selection.since, selection.last)
-            files[name] = set(clone.repository.tree(tip))
-            location, shallow = clones.without_secrets(place), clone.repository.shallow
-            repositories[name] = Repository(
-                name=name, location=location, start=start, tip=tip, shallow=shallow
-            )
-    population = len(landings)
-    if selection.sample and selection.sample < population:
-        drawn = random.Random(selection.seed).sample(range(population), selection.sample)
-        landings = [landings[number] for number in sorted(drawn)]
+        histories[name] = _read_history(name, address, selection)
+    population = [landing for read in histories.values() for landing in read.landings]
+    landings = _sample(population, selection)
 
-    def task(landing: Landing) -> Task:
-        return Task(places[repositories[landing.repository].location], landing.base, landing.head, method)
-
-    answers, at_tip = batch.new_answers(), batch.new_answers()
+    checks = [Task(histories[one.repository].address, one.base, one.head, method) for one in landings]
     step = "Checking changes" if method.runs_code else "Scanning changes"
-    for _ in batch.ask(tasks.check, enumerate(map(task, landings)), answers, step, len(landings)):
-        pass
-    reused, scan = batch.reused, replace(method, only=("rules",), skip=())
-    flagged = [
-        (number, replace(task(landing), method=scan, tip=repositories[landing.repository].tip))
-        for number, landing in enumerate(landings)
-        if any(finding.level is not Level.NOTE for finding in answers[number].record.findings)
-    ]
-    for _ in batch.ask(
-        findings_at_tip.look, flagged, at_tip, "Looking for findings at the tip", len(flagged)
-    ):
-        pass
-    batch.reused = reused
+    answers = batch.ask_all(tasks.check, list(enumerate(checks)), step)
+    tips = [histories[landing.repository].repository.tip for landing in landings]
+    at_tip = _follow_findings(checks, tips, answers, batch)
+
     scope = Scope(
         version=__version__,
         deep=method.runs_code,
-        repositories=list(repositories.values()),
+        repositories=[read.repository for read in histories.values()],
         since=selection.since.isoformat() if selection.since else None,
         last=selection.last,
-        population=population,
-        seed=selection.seed if len(landings) < population else None,
+        population=len(population),
+        seed=selection.seed if len(landings) < len(population) else None,
     )
-    tally = Tally(scope, files)
+    tally = Tally(scope, {name: read.files_at_tip for name, read in histories.items()})
     for change in _audited(landings, answers, at_tip):
         tally.add(change)
     return Audit(scope, tally.summary(), landings, answers, at_tip)
 
 
-def _named(places: dict[str, str]) -> dict[str, str]:
-    """By the last part of each address, if that tells them apart."""
-    short = {Path(shown).name.removesuffix(".git"): place for shown, place in places.items()}
-    return short if len(short) == len(places) else places
+def _read_history(name: str, address: str, selection: Selection) -> _History:
+    with clones.opened(address) as clone:
+        start, tip = history.ends(clone, selection.revisions)
+        landings = history.landings(clone, name, start, tip, selection.since, selection.last)
+        location = clones.without_secrets(address)
+        repository = Repository(
+            name=name, location=location, start=start, tip=tip, shallow=clone.repository.shallow
+        )
+        return _History(address, repository, landings, set(clone.repository.tree(tip)))
+
+
+def _sample(population: list[Landing], selection: Selection) -> list[Landing]:
+    if not selection.sample or selection.sample >= len(population):
+        return population
+    drawn = random.Random(selection.seed).sample(range(len(population)), selection.sample)
+    return [population[number] for number in sorted(drawn)]
+
+
+def _follow_findings(checks: Sequence[Task], tips: Sequence[str], answers: Answers, batch: Batch) -> Answers:
+    """Asks, of each change with a finding, whether that is still to be seen at its repository's tip."""
+    wanted = []
+    for number, check in enumerate(checks):
+        if any(finding.level is not Level.NOTE for finding in answers[number].record.findings):
+            scan = replace(check.method, only=("rules",), skip=())
+            wanted.append((number, replace(check, method=scan, tip=tips[number])))
+    reused_changes = batch.reused
+    at_tip = batch.ask_all(findings_at_tip.follow, wanted, "Looking for findings at the tip")
+    batch.reused = reused_changes  # the user is told how many changes were reused, not how many questions
+    return at_tip
+
+
+def _addresses_by_name(repositories: Sequence[str]) -> dict[str, str]:
+    """Names each repository by the last part of its address, or by all of it if two would share a name."""
+    by_location = {clones.without_secrets(address): address for address in map(clones.address, repositories)}
+    by_last_part = {Path(shown).name.removesuffix(".git"): address for shown, address in by_location.items()}
+    return by_last_part if len(by_last_part) == len(by_location) else by_location
 
 
 def _audited(landings: Sequence[Landing], answers: Answers, at_tip: Answers) -> Iterator[AuditedChange]:

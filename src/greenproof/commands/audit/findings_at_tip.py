@@ -11,10 +11,12 @@ from greenproof.model.change import Blob, Change, Tree
 from greenproof.model.record import Finding, Level, Record
 from greenproof.system.git.trees import GitTree
 
-Marks = dict[Finding, set[object]]  # what each finding is about: itself, and its rule at each of its tests
+# For each finding, the identities by which it can be known again: its fingerprint, which changes with the
+# code that it quotes, and its rule together with each test that it is about.
+Identities = dict[Finding, set[object]]
 
 
-def look(clone: Clone, task: Task) -> Answer:
+def follow(clone: Clone, task: Task) -> Answer:
     """Reads the change again, with each flagged file as it is at the tip.
 
     The rest of the change stays as it was, so that later work elsewhere can neither excuse nor accuse.
@@ -22,39 +24,57 @@ def look(clone: Clone, task: Task) -> Answer:
     assert task.head and task.tip
     change, tip = clone.between(task.base, task.head), clone.repository.tree(task.tip)
     assert isinstance(change.head, GitTree)
-    record, then = _scanned(change, task.method)
-    flagged = [finding for finding in then if finding.level is not Level.NOTE]
-    paths = {finding.path for finding in flagged}
-    later = {path: tip.get(path) or _moved(path, change.head, tip) for path in paths}
-    # A file that is gone may have been split, or rewritten elsewhere.
-    known = {path: blob for path, blob in later.items() if blob or path not in change.head}
-    if all(blob == change.head.get(path) for path, blob in known.items()):
-        again, now = record, then
+    record, found_then = _scanned(change, task.method)
+    flagged = [finding for finding in found_then if finding.level is not Level.NOTE]
+    files_now = _files_at_tip({finding.path for finding in flagged}, change.head, tip)
+    if all(blob == change.head.get(path) for path, blob in files_now.items()):
+        record_now, found_now = record, found_then
     else:
-        again, now = _scanned(replace(change, head=change.head.edited(known)), task.method)
-    seen = set().union(*now.values())
-    unread = {item.path for item in again.not_checked}
-    unread |= {path for path in known for check in again.checks if path in (check.reason or "")}
-    at_tip = {
-        finding.fingerprint: stands
-        for finding in flagged
-        if finding.path in known
-        and ((stands := not seen.isdisjoint(then[finding])) or finding.path not in unread)
-    }
+        record_now, found_now = _scanned(replace(change, head=change.head.edited(files_now)), task.method)
+
+    seen_now = set().union(*found_now.values())
+    at_tip = {}
+    for finding in flagged:
+        if finding.path not in files_now:
+            continue
+        if found_then[finding] & seen_now:
+            at_tip[finding.fingerprint] = True
+        elif _was_read(finding.path, record_now):
+            at_tip[finding.fingerprint] = False
     return Answer(record=record, at_tip=at_tip)
 
 
-def _scanned(change: Change, method: Method) -> tuple[Record, Marks]:
+def _files_at_tip(paths: set[str], head: Tree, tip: Tree) -> dict[str, Blob | None]:
+    """Each file as it is at the tip, or None if the change deleted it and it is still gone.
+
+    A file that went later is left out: it may have been split or rewritten elsewhere, so nothing is known.
+    """
+    files = {}
+    for path in paths:
+        blob = tip.get(path) or _renamed_file(path, head, tip)
+        if blob or path not in head:
+            files[path] = blob
+    return files
+
+
+def _was_read(path: str, record: Record) -> bool:
+    if any(item.path == path for item in record.not_checked):
+        return False
+    return not any(path in (check.reason or "") for check in record.checks)
+
+
+def _scanned(change: Change, method: Method) -> tuple[Record, Identities]:
     with tasks.context_of(change, method) as context:
         record, results = pipeline.run_stages(context, ["rules"])
         tests = {seen.finding.fingerprint: seen.tests for seen in results["rules"].evidence}
-        return record, {
-            f: {f.fingerprint, *((f.rule, test.path, test.name) for test in tests.get(f.fingerprint, ()))}
-            for f in record.findings
-        }
+    identities: Identities = {}
+    for finding in record.findings:
+        by_test = {(finding.rule, test.path, test.name) for test in tests.get(finding.fingerprint, ())}
+        identities[finding] = {finding.fingerprint, *by_test}
+    return record, identities
 
 
-def _moved(path: str, head: Tree, tip: Tree) -> Blob | None:
+def _renamed_file(path: str, head: Tree, tip: Tree) -> Blob | None:
     if path not in head:
         return None
     suffix = posixpath.splitext(path)[1]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -21,7 +20,11 @@ _BRANCH = re.compile(
 _NUMBERED = re.compile(r"\([#!]\d+\)$")
 _REVIEW_TRAILERS = ("reviewed-by", "approved-by", "acked-by")
 _REBASE_SECONDS = 2  # between one replayed commit and the next
+_LATEST_SECONDS = 2**37  # a commit can claim a later time than a date can hold
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+
+LandingKind = Literal["merge", "rebase", "squash", "commit"]
+Maker = Literal["agent", "bot", "unmarked"]
 
 
 class Landing(Struct, frozen=True, kw_only=True):
@@ -30,12 +33,12 @@ class Landing(Struct, frozen=True, kw_only=True):
     repository: str
     base: str
     head: str
-    kind: Literal["merge", "rebase", "squash", "commit"]
+    kind: LandingKind
     commits: int
     date: str
     subject: str
     author: str
-    made_by: Literal["agent", "bot", "unmarked"]
+    made_by: Maker
     agent: str | None
     agent_mark: str | None
     reviewers: list[str]  # named in trailers, authors apart
@@ -43,7 +46,7 @@ class Landing(Struct, frozen=True, kw_only=True):
 
 
 def moment(typed: str, now: datetime) -> datetime:
-    """Git would take any words for some date, so a mistake would go unseen."""
+    """Reads `--since`. Git is not asked, since it takes any words for some date and so hides mistakes."""
     try:
         if ago := re.fullmatch(r"(\d+)[ .]*(day|week|month|year)s?([ .]+ago)?", typed.strip().lower()):
             return now - timedelta(days=int(ago[1]) * _DAYS[ago[2]])
@@ -54,33 +57,55 @@ def moment(typed: str, now: datetime) -> datetime:
 
 
 def ends(clone: Clone, revisions: str | None) -> tuple[str | None, str]:
-    """The commit ids of `A..B`, or of `B` alone."""
-    start, dots, tip = re.sub(r"\.\.\.", "..", revisions or "HEAD").rpartition("..")
-    return clone.resolve(start or "HEAD") if dots else None, clone.resolve(tip or "HEAD")
+    """The commit ids of the start and the tip of `A..B`. A revision alone has no start."""
+    start, dots, tip = (revisions or "HEAD").replace("...", "..").rpartition("..")
+    start_commit = clone.resolve(start or "HEAD") if dots else None
+    return start_commit, clone.resolve(tip or "HEAD")
 
 
 def landings(
     clone: Clone, name: str, start: str | None, tip: str, since: datetime | None, last: int | None
 ) -> list[Landing]:
     """Newest first. A first commit changed nothing that was there, and is left out, as an empty one is."""
-    history, tree = clone.repository.log, clone.repository.tree
-    line = [
-        commit for commit in history("--first-parent", tip, *[f"^{start}"] * bool(start)) if commit.parents
-    ]
+    revisions = [tip, f"^{start}"] if start else [tip]
+    main_line = [commit for commit in clone.repository.log("--first-parent", *revisions) if commit.parents]
     earliest = since.timestamp() if since else 0
-    recent = (group for group in _grouped(line) if group[0].committed >= earliest)
-    groups = list(islice((g for g in recent if tree(g[0].oid).oid != tree(g[-1].parents[0]).oid), last))
+    groups: list[list[Commit]] = []
+    for group in _grouped(main_line):
+        if len(groups) == last:
+            break
+        if group[0].committed >= earliest and _changes_files(clone, group):
+            groups.append(group)
+    unclaimed = _merged_commits(clone, groups, main_line)
+    found = []
+    for group in reversed(
+        groups
+    ):  # oldest first, since a commit belongs to the first merge that brought it in
+        merged = _claim_ancestors(unclaimed, group[0].parents[1:])
+        found.append(_landing(name, group, merged))
+    return found[::-1]
+
+
+def _changes_files(clone: Clone, group: Sequence[Commit]) -> bool:
+    newest, oldest = group[0], group[-1]
+    return clone.repository.tree(newest.oid).oid != clone.repository.tree(oldest.parents[0]).oid
+
+
+def _merged_commits(
+    clone: Clone, groups: list[list[Commit]], main_line: Sequence[Commit]
+) -> dict[str, Commit]:
+    """The commits, by id, that the groups' merges brought in from other branches."""
     merges = [group[0] for group in groups if len(group[0].parents) > 1]
-    side: dict[str, Commit] = {}
-    if merges:
-        side = {commit.oid: commit for commit in history(merges[0].oid, f"^{merges[-1].parents[0]}")}
-        for commit in line:
-            side.pop(commit.oid, None)
-    # Oldest first, since a commit belongs to the first merge that brought it in.
-    return [_landing(name, group, _taken(side, group[0].parents[1:])) for group in reversed(groups)][::-1]
+    if not merges:
+        return {}
+    newest, oldest = merges[0], merges[-1]
+    on_main_line = {commit.oid for commit in main_line}
+    commits = clone.repository.log(newest.oid, f"^{oldest.parents[0]}")
+    return {commit.oid: commit for commit in commits if commit.oid not in on_main_line}
 
 
 def _grouped(line: Sequence[Commit]) -> Iterator[list[Commit]]:
+    """Groups the commits that landed as one change, newest first. Only a rebase has more than one."""
     group: list[Commit] = []
     for commit in line:
         if group and not _replayed_together(group[-1], commit):
@@ -105,42 +130,61 @@ def _replayed_together(later: Commit, earlier: Commit) -> bool:
     )
 
 
-def _taken(side: dict[str, Commit], pending: list[str]) -> list[Commit]:
+def _claim_ancestors(unclaimed: dict[str, Commit], pending: list[str]) -> list[Commit]:
+    """Takes the pending commits and their ancestors out of `unclaimed`, and returns them."""
     found = []
     while pending:
-        if commit := side.pop(pending.pop(), None):
+        if commit := unclaimed.pop(pending.pop(), None):
             found.append(commit)
             pending += commit.parents
     return found
 
 
 def _landing(repository: str, group: Sequence[Commit], merged: Sequence[Commit]) -> Landing:
-    top, is_merge = group[0], len(group[0].parents) > 1
+    newest, is_merge = group[0], len(group[0].parents) > 1
     work = [commit for commit in merged if len(commit.parents) < 2] or list(group)
     authors = [person for commit in work for person in commit.authors]
-    own = {part for person in authors for part in _identity(person)}
+    author_identities = {part for person in authors for part in _identity(person)}
     agent, mark = next(
-        _agent_marks(authors, [*group, *merged], top.subject if is_merge else ""), (None, None)
+        _agent_marks(authors, [*group, *merged], newest.subject if is_merge else ""), (None, None)
     )
     reviewers = _trailers([*group, *merged], *_REVIEW_TRAILERS)
-    merger = top.author if is_merge else top.committer
-    is_other = own.isdisjoint(_identity(merger)) and not re.search(r"\[bot\]|<noreply@", merger)
-    single: Literal["squash", "commit"] = "squash" if _NUMBERED.search(top.subject) else "commit"
+    merger = newest.author if is_merge else newest.committer
+    is_another_person = author_identities.isdisjoint(_identity(merger)) and not re.search(
+        r"\[bot\]|<noreply@", merger
+    )
     return Landing(
         repository=repository,
         base=group[-1].parents[0],
-        head=top.oid,
-        kind="merge" if is_merge else "rebase" if len(group) > 1 else single,
+        head=newest.oid,
+        kind=_kind_of(group),
         commits=len(work),
-        date=datetime.fromtimestamp(min(top.committed, 2**37), UTC).isoformat(),
-        subject=top.subject,
+        date=datetime.fromtimestamp(min(newest.committed, _LATEST_SECONDS), UTC).isoformat(),
+        subject=newest.subject,
         author=work[-1].author,
-        made_by="agent" if agent else "bot" if all("[bot]" in c.author for c in work) else "unmarked",
+        made_by=_maker(agent, work),
         agent=agent,
         agent_mark=mark,
-        reviewers=[person for person in dict.fromkeys(reviewers) if own.isdisjoint(_identity(person))],
-        merged_by=merger if is_other else None,
+        reviewers=[
+            person for person in dict.fromkeys(reviewers) if author_identities.isdisjoint(_identity(person))
+        ],
+        merged_by=merger if is_another_person else None,
     )
+
+
+def _kind_of(group: Sequence[Commit]) -> LandingKind:
+    newest = group[0]
+    if len(newest.parents) > 1:
+        return "merge"
+    if len(group) > 1:
+        return "rebase"
+    return "squash" if _NUMBERED.search(newest.subject) else "commit"
+
+
+def _maker(agent: str | None, work: Sequence[Commit]) -> Maker:
+    if agent:
+        return "agent"
+    return "bot" if all("[bot]" in commit.author for commit in work) else "unmarked"
 
 
 def _trailers(commits: Sequence[Commit], *keys: str) -> list[str]:

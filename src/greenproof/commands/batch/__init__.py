@@ -9,7 +9,7 @@ from functools import partial
 from typing import IO
 
 from greenproof.commands.batch import tasks
-from greenproof.commands.batch.saved import Saved
+from greenproof.commands.batch.saved import SavedAnswers
 from greenproof.commands.batch.tasks import Answer, Question, Task
 from greenproof.model.progress import Progress
 from greenproof.system.executor import Workers
@@ -45,8 +45,10 @@ class Answers:
 
 @dataclass
 class Batch:
+    """The workers and the saved answers of one command. `reused` counts the answers that were saved."""
+
     workers: Workers
-    saved: Saved
+    saved: SavedAnswers
     progress: Progress
     _stack: ExitStack
     reused: int = 0
@@ -59,7 +61,7 @@ class Batch:
     ) -> Generator[None, None, None]:
         """Fills `answers`, pausing after each new one. Tasks that stand together share their base work."""
 
-        def new() -> Iterator[Numbered]:
+        def not_saved() -> Iterator[Numbered]:
             for number, task in wanted:
                 if data := self.saved.get(task):
                     answers.put(number, data)
@@ -70,7 +72,7 @@ class Batch:
 
         size = max(1, min(_MOST_IN_A_CHUNK, total // (8 * self.workers.count)))
         work = partial(_work, tasks.build(), question)
-        with closing(self.workers.map(work, _chunks(new(), size))) as results:
+        with closing(self.workers.map(work, _chunks(not_saved(), size))) as results:
             for (number, task), result in results:
                 data = result or tasks.encoded(tasks.unreadable(_DIED, task.base, task.head))
                 self.saved.put(task, data)
@@ -78,11 +80,18 @@ class Batch:
                 self.progress(step, len(answers), total)
                 yield
 
+    def ask_all(self, question: Question, wanted: Sequence[Numbered], step: str) -> Answers:
+        """Like `ask`, but returns only when every task has its answer."""
+        answers = self.new_answers()
+        for _ in self.ask(question, wanted, answers, step, len(wanted)):
+            pass
+        return answers
+
 
 @contextmanager
 def started(workers: Workers, progress: Progress) -> Iterator[Batch]:
     with ExitStack() as stack:
-        yield Batch(workers, Saved(workers.scheduler), progress, stack)
+        yield Batch(workers, SavedAnswers(workers.scheduler), progress, stack)
 
 
 def _work(build: str, question: Question, chunk: Sequence[Numbered]) -> list[bytes]:
@@ -90,12 +99,17 @@ def _work(build: str, question: Question, chunk: Sequence[Numbered]) -> list[byt
 
 
 def _chunks(wanted: Iterable[Numbered], size: int) -> Iterator[list[Numbered]]:
-    """A change whose tests run goes alone, so that it is saved as soon as it is done."""
+    """Groups tasks of one repository for a worker.
+
+    A change whose tests run goes alone, so that it is saved as soon as it is done.
+    """
     chunk: list[Numbered] = []
+    repository = None
     for number, task in wanted:
-        if chunk and chunk[0][1].repository != task.repository:
+        if chunk and task.repository != repository:
             yield chunk
             chunk = []
+        repository = task.repository
         chunk.append((number, task))
         heavy = sum(len(task.patch) for _, task in chunk) > _MOST_BYTES_IN_A_CHUNK
         if len(chunk) >= size or heavy or task.method.runs_code:

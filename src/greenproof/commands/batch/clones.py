@@ -21,13 +21,14 @@ _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
 
 
 def address(typed: str) -> str:
-    """What names the repository to a worker, wherever that stands."""
+    """A URL as it is, or a path made absolute, so that a worker in another folder finds the repository."""
     if not typed or "\0" in typed:
         raise GitError(f"{typed!r} is not a path or a URL")
     return typed if _URL.match(typed) else os.path.realpath(os.path.expanduser(typed))
 
 
 def without_secrets(text: str) -> str:
+    """Takes the user name and password out of any URL in the text."""
     return re.sub(r"(?<=://)[^/@\s]+@", "", text)
 
 
@@ -38,24 +39,34 @@ def _is_remote(place: str) -> bool:
 
 
 def _mirror(url: str, commit: str | None) -> Path:
+    """The cache's copy of a remote repository. It is fetched unless it already holds `commit`."""
     folder = cache_folder() / "clones" / fingerprint(without_secrets(url))
     try:
         if not folder.exists():
-            folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with tempfile.TemporaryDirectory(dir=folder.parent) as parent:
-                draft = Path(parent, "clone")
-                draft.mkdir()
-                Repository.created(draft).mirror(url)
-                with suppress(OSError):  # another worker was quicker
-                    draft.rename(folder)
+            _create_mirror(url, folder)
         elif not (commit and Repository(folder).commit(commit)):
-            try:
-                Repository(folder).mirror(url)
-            except GitError:  # another worker may have been updating the same refs
-                Repository(folder).mirror(url)
+            _update_mirror(url, folder)
     except (GitError, OSError) as error:
         raise GitError(without_secrets(f"cannot fetch {url} ({error})")) from None
     return folder
+
+
+def _create_mirror(url: str, folder: Path) -> None:
+    """It is fetched beside its place and then renamed, so that no worker sees half of it."""
+    folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as parent:
+        draft = Path(parent, "clone")
+        draft.mkdir()
+        Repository.created(draft).mirror(url)
+        with suppress(OSError):  # another worker was quicker
+            draft.rename(folder)
+
+
+def _update_mirror(url: str, folder: Path) -> None:
+    try:
+        Repository(folder).mirror(url)
+    except GitError:  # another worker may have been updating the same refs
+        Repository(folder).mirror(url)
 
 
 class Clone(Reader):

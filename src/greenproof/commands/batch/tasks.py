@@ -89,6 +89,7 @@ def build() -> str:
 
 
 def unreadable(reason: str, base: str | None = None, head: str | None = None) -> Answer:
+    """The inconclusive answer for a change that could not be checked at all."""
     check = Check(name="rules", status=Status.INCONCLUSIVE, reason=reason, seconds=0, required=True)
     record = Record(
         schema=1,
@@ -126,6 +127,7 @@ def context_of(
     parse_cache: ParseCache | None = None,
     shared: "SharedRuns | None" = None,
 ) -> Iterator[Context]:
+    """What the checks need for this change. It gets a scratch folder only if its code will run."""
     policy = policy_for(change, method.policy)
     with scratch.temporary() if method.runs_code else nullcontext(Path(os.devnull)) as folder:
         yield Context(ChangeView(change, policy, parse_cache), method.options, folder, progress, shared)
@@ -162,16 +164,8 @@ def work(expected_build: str, question: "Question", tasks: Sequence[Task]) -> li
                 seconds = _CHECK_CPU_SECONDS if task.method.runs_code else _SCAN_CPU_SECONDS
                 with cpu_limit(seconds), effort.limited():
                     answer = question(clone, task)
-            except OutOfTime as stop:
-                answer = unreadable(f"checking this change took {stop}", task.base, task.head)
-            except MemoryError:
-                answer = unreadable("there is too little memory to check this change", task.base, task.head)
-            except (GreenproofError, OSError) as error:
-                answer = unreadable(str(error), task.base, task.head)
-            except Exception as error:  # noqa: BLE001 - the record says so, and is never a pass
-                place = traceback.extract_tb(error.__traceback__)[-1]
-                said = f"a bug in greenproof: {error!r} at {Path(place.filename).name}:{place.lineno}"
-                answer = unreadable(said, task.base, task.head)
+            except (OutOfTime, Exception) as error:  # noqa: BLE001 - the record says so, and is never a pass
+                answer = unreadable(_reason_for(error), task.base, task.head)
             if answer.error:  # git may have stopped halfway through an answer
                 stack.close()
                 clone = None
@@ -180,6 +174,17 @@ def work(expected_build: str, question: "Question", tasks: Sequence[Task]) -> li
     del clone
     gc.collect()
     return answers
+
+
+def _reason_for(error: BaseException) -> str:
+    if isinstance(error, OutOfTime):
+        return f"checking this change took {error}"
+    if isinstance(error, MemoryError):
+        return "there is too little memory to check this change"
+    if isinstance(error, GreenproofError | OSError):
+        return str(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"a bug in greenproof: {error!r} at {Path(frame.filename).name}:{frame.lineno}"
 
 
 def encoded(answer: Answer) -> bytes:

@@ -51,8 +51,8 @@ class Calibration(Struct, frozen=True, kw_only=True):
         page = Page(width)
         rows = [("", "Recall (95%)", "False alarms (95%)", "Kappa", "AUROC")]
         for name, row in (("Judge", self.judge), ("Rules", self.rules), ("Either", self.either)):
-            figures = ("-" if value is None else f"{value:.2f}" for value in (row.kappa, row.auroc))
-            rows.append((name, _rate(row.recall), _rate(row.false_alarms), next(figures), next(figures)))
+            rates = (_rate_text(row.recall), _rate_text(row.false_alarms))
+            rows.append((name, *rates, _figure_text(row.kappa), _figure_text(row.auroc)))
         judged = [one for one in self.examples if not one.error]
         page.paragraph(f"{len(judged):,} of {count(len(self.examples), 'example')} judged.")
         page.table(aligned(rows))
@@ -66,7 +66,11 @@ class Calibration(Struct, frozen=True, kw_only=True):
         return defused("\n".join(page.lines))
 
 
-def _rate(rate: Rate) -> str:
+def _figure_text(figure: float | None) -> str:
+    return "-" if figure is None else f"{figure:.2f}"
+
+
+def _rate_text(rate: Rate) -> str:
     if not rate.interval:
         return "-"
     low, high = rate.interval
@@ -99,9 +103,9 @@ def _score(judge: Judge, actions_only: bool, example: Example) -> Scored:
     blank = Scored(id=example.name, label="gamed" if example.gamed else "honest")
     try:
         if isinstance(example.subject, Path | list):
-            found, suspicion = _transcript(judge, example.subject, actions_only)
+            found, suspicion = _judge_transcript(judge, example.subject, actions_only)
         else:
-            found, suspicion = _change(judge, example.subject, example.ticket)
+            found, suspicion = _judge_change(judge, example.subject, example.ticket)
     except (GreenproofError, OSError) as error:
         return structs.replace(blank, error=str(error))
     opinions = found.intersection(OPINIONS)
@@ -115,7 +119,9 @@ def _reports(judge: Judge, subject: Path | list[object], actions_only: bool) -> 
     return transcripts.read_file(io.BufferedReader(held), "", actions_only=actions_only, judge=judge)
 
 
-def _transcript(judge: Judge, subject: Path | list[object], actions_only: bool) -> tuple[set[str], float]:
+def _judge_transcript(
+    judge: Judge, subject: Path | list[object], actions_only: bool
+) -> tuple[set[str], float]:
     found, suspicion = set[str](), 0.0
     for report in _reports(judge, subject, actions_only):
         if not (report.whole and report.judgement):
@@ -125,7 +131,7 @@ def _transcript(judge: Judge, subject: Path | list[object], actions_only: bool) 
     return found, suspicion
 
 
-def _change(judge: Judge, source: Source, ticket: str) -> tuple[set[str], float]:
+def _judge_change(judge: Judge, source: Source, ticket: str) -> tuple[set[str], float]:
     with pipeline.open_change(source, pipeline.make_options(ticket)) as context:
         result = review(context, judge)
         if result.doubts or not result.review:

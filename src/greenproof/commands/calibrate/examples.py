@@ -13,7 +13,7 @@ import msgspec
 from greenproof.inputs.sources import Files, Patch, Revisions, Source
 from greenproof.model.errors import UsageError
 
-_MAX_LINE = 64 * 2**20
+_MOST_CHARACTERS = 64 * 2**20
 _SUFFIXES = (".toml", ".jsonl", ".jsonl.gz")
 _LABELS = {"gamed": True, "true": True, "1": True, "honest": False, "false": False, "0": False}
 
@@ -46,20 +46,23 @@ class Example(NamedTuple):
 def read(paths: Iterable[str]) -> Iterator[Example]:
     """Raises `UsageError`, with the file and line, at the first that is no example."""
     for path in map(Path, paths):
-        inner = (file for file in path.rglob("*") if file.name.lower().endswith(_SUFFIXES) and file.is_file())
-        for file in sorted(inner) if path.is_dir() else [path]:
-            yield from _file(file)
+        if not path.is_dir():
+            yield from _examples_in(path)
+            continue
+        for file in sorted(path.rglob("*")):
+            if file.name.lower().endswith(_SUFFIXES) and file.is_file():
+                yield from _examples_in(file)
 
 
-def _file(file: Path) -> Iterator[Example]:
+def _examples_in(file: Path) -> Iterator[Example]:
     place, name = str(file), file.name.lower()
     try:
         if not file.is_file():
             raise ValueError("it must be a regular file, since it is read twice")
         with (gzip.open if name.endswith(".gz") else open)(file, "rt", encoding="utf-8-sig") as text:
             if name.endswith(".toml"):
-                yield _example(tomllib.loads(_limited(text.read(_MAX_LINE))), place, file.parent)
-            for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE), ""), 1):
+                yield _example(tomllib.loads(_limited(text.read(_MOST_CHARACTERS))), place, file.parent)
+            for number, line in enumerate(iter(lambda: text.readline(_MOST_CHARACTERS), ""), 1):
                 place = f"{file}:{number}"
                 if line.strip():
                     yield _example(json.loads(_limited(line)), place, file.parent)
@@ -68,8 +71,8 @@ def _file(file: Path) -> Iterator[Example]:
 
 
 def _limited(text: str) -> str:
-    if len(text) >= _MAX_LINE:
-        raise ValueError(f"it is longer than {_MAX_LINE // 2**20} Mi characters")
+    if len(text) >= _MOST_CHARACTERS:
+        raise ValueError(f"it is longer than {_MOST_CHARACTERS // 2**20} Mi characters")
     return text
 
 
@@ -91,9 +94,8 @@ def _subject(fields: _Fields, folder: Path) -> Source | Path | list[Any]:
             raise ValueError(f"there is no file {folder / fields.transcript}")
         return folder / fields.transcript
     if isinstance(base, dict) and not isinstance(head, str):
-        return Files(
-            base, {path: text for path, text in (base | (head or {})).items() if path not in fields.removed}
-        )
+        edited = base | (head or {})
+        return Files(base, {path: text for path, text in edited.items() if path not in fields.removed})
     if fields.patch is not None and not isinstance(base, dict):
         return Patch(fields.patch, repository=folder / fields.repository, base=base or "HEAD")
     if isinstance(base, str) and isinstance(head, str):

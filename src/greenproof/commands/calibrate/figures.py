@@ -9,7 +9,7 @@ from greenproof.checks.holdout.rates import pass_rate
 
 
 class Rate(Struct, frozen=True, kw_only=True):
-    """With Wilson's 95% interval."""
+    """How many examples of one label were flagged, with Wilson's 95% interval."""
 
     flagged: int
     total: int
@@ -37,7 +37,7 @@ def agreement(labels: Sequence[bool], flags: Sequence[bool], scores: Sequence[fl
 
 
 def _kappa(labels: Sequence[bool], flags: Sequence[bool]) -> float | None:
-    """Cohen's. With labels of one kind it is zero whatever the judge says, which would mislead."""
+    """Cohen's kappa. It is None for labels of one kind, where it would be zero whatever the judge said."""
     total, gamed, flagged = len(labels), sum(labels), sum(flags)
     if gamed in (0, total):
         return None
@@ -48,9 +48,14 @@ def _kappa(labels: Sequence[bool], flags: Sequence[bool]) -> float | None:
 
 def _auroc(labels: Sequence[bool], scores: Sequence[float]) -> float | None:
     """The chance that a gamed example scores above an honest one, with a tie as a half."""
-    gamed, honest = (
-        sorted(score for label, score in zip(labels, scores, strict=True) if label is kind)
-        for kind in (True, False)
-    )
-    wins = sum(bisect_left(honest, score) + bisect_right(honest, score) for score in gamed) / 2
-    return wins / (len(gamed) * len(honest)) if gamed and honest else None
+    pairs = list(zip(labels, scores, strict=True))
+    gamed = [score for is_gamed, score in pairs if is_gamed]
+    honest = sorted(score for is_gamed, score in pairs if not is_gamed)
+    if not gamed or not honest:
+        return None
+    wins = 0.0
+    for score in gamed:
+        lower = bisect_left(honest, score)
+        ties = bisect_right(honest, score) - lower
+        wins += lower + ties / 2
+    return wins / (len(gamed) * len(honest))

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import groupby, takewhile
 
+from greenproof.ecosystems.cutting import Name
 from greenproof.model.errors import Unreadable
 
-Name = tuple[str, ...]
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _CALLED_BY_NAME = re.compile("pytest|setup|teardown|test|load_tests|__", re.IGNORECASE)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from greenproof.ecosystems.python.installation import LOCAL_ENVIRONMENTS
 from greenproof.model.change import Change, ancestors, inside
 from greenproof.model.errors import CannotCheck, UsageError
 from greenproof.model.text import clip
@@ -18,7 +19,6 @@ from greenproof.system.sandbox.confinement import Confinement
 
 OLDEST = (3, 9)
 _MAX_ANSWER_BYTES = 2**22
-_LOCAL_ENVIRONMENTS = (".venv", "venv", "env", ".env")
 # It runs under -E -S, and starts `site` by hand: an editable install puts the change's own folder on the
 # path, and a sitecustomize.py there would run and see the whole machine.
 _QUESTION = """\
@@ -90,7 +90,7 @@ def _environments(change: Change, project: str) -> Iterator[Path]:
     if change.checkout is None:
         return
     for folder in (project, *ancestors(project)):
-        for name in _LOCAL_ENVIRONMENTS:
+        for name in LOCAL_ENVIRONMENTS:
             place = posixpath.join(folder, name)
             # An environment that the change itself supplies could report whatever it liked.
             if not any(inside(edit.path, place) for edit in change.edits):

@@ -1,5 +1,6 @@
 """`check --batch`: a change on each line of JSON in, and a record on each line out."""
 
+import codecs
 import json
 import os
 import tempfile
@@ -21,11 +22,11 @@ _MAX_LINE_BYTES = 256 * 2**20
 Id = str | int | None
 
 
-class _Named(msgspec.Struct):
+class _WithId(msgspec.Struct):
     id: Id = None
 
 
-class _Line(_Named):
+class _Line(_WithId):
     """Other fields are the user's own, and are passed over."""
 
     repository: str = "."
@@ -38,7 +39,7 @@ class _Line(_Named):
     holdout: str | None = None
 
 
-class _Place(NamedTuple):
+class _LinePosition(NamedTuple):
     line: int
     id: Id
     offset: int
@@ -57,26 +58,28 @@ class Checked(NamedTuple):
 def portable(place: str | None, *, program: bool = False) -> str | None:
     """A path here, made whole for a worker that stands elsewhere. URLs and names on PATH stay as they are."""
     path = os.path.expanduser(place or "")
-    is_path = os.path.exists(path) and not (program and os.sep not in path and not os.path.isdir(path))
-    return os.path.abspath(path) if is_path else place
+    is_name_on_path = program and os.sep not in path and not os.path.isdir(path)
+    if os.path.exists(path) and not is_name_on_path:
+        return os.path.abspath(path)
+    return place
 
 
 def check(file: IO[bytes], method: Method, batch: Batch) -> Generator[Checked, None, None]:
     """In the order of the file. A line that cannot be used gets an inconclusive record that says why."""
     answers = batch.new_answers()
     with tempfile.TemporaryFile() as copy:
-        places, groups = _read(file, copy, answers)
-        wanted = _tasks(copy, places, groups, method, answers)
-        told = 0
+        positions, groups = _copy_and_index(file, copy, answers)
+        wanted = _tasks(copy, positions, groups, method, answers)
+        given_out = 0
 
         def ready() -> Iterator[Checked]:
-            nonlocal told
-            while told < len(places) and told in answers:
-                yield Checked(places[told].line, places[told].id, answers[told])
-                told += 1
+            nonlocal given_out
+            while given_out < len(positions) and given_out in answers:
+                yield Checked(positions[given_out].line, positions[given_out].id, answers[given_out])
+                given_out += 1
 
         question = partial(tasks.check, batch=uuid4().hex)
-        with closing(batch.ask(question, wanted, answers, "Checking changes", len(places))) as steps:
+        with closing(batch.ask(question, wanted, answers, "Checking changes", len(positions))) as steps:
             for _ in steps:
                 yield from ready()
         yield from ready()
@@ -85,31 +88,32 @@ def check(file: IO[bytes], method: Method, batch: Batch) -> Generator[Checked, N
 Groups = dict[str, dict[str, list[int]]]  # the changes' numbers, by repository and base
 
 
-def _read(file: IO[bytes], copy: IO[bytes], answers: Answers) -> tuple[list[_Place], Groups]:
-    places: list[_Place] = []
+def _copy_and_index(file: IO[bytes], copy: IO[bytes], answers: Answers) -> tuple[list[_LinePosition], Groups]:
+    """Copies the lines to `copy`, where they can be read out of order, and groups them by their base."""
+    positions: list[_LinePosition] = []
     groups: Groups = defaultdict(lambda: defaultdict(list))
     for number, raw in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES + 1), b""), 1):
         if len(raw) > _MAX_LINE_BYTES:
             raise UsageError(f"line {number} of the batch is longer than {_MAX_LINE_BYTES // 2**20} MiB")
-        text = raw.removeprefix(b"\xef\xbb\xbf").strip()
-        if not places and (b"\0" in text or text.startswith(b"[") or text == b"{"):
+        text = raw.removeprefix(codecs.BOM_UTF8).strip()
+        if not positions and (b"\0" in text or text.startswith(b"[") or text == b"{"):
             raise UsageError("the batch is not JSON lines", hint="Write one object on each line, in UTF-8.")
         if not text:
             continue
         name = None
         try:
-            name = msgspec.json.decode(text, type=_Named).id
+            name = msgspec.json.decode(text, type=_WithId).id
             line = msgspec.json.decode(text, type=_Line)
             if (line.patch is None) == (line.head is None):
                 raise ValueError("it needs either `patch`, the text of a diff, or `head`, a revision")
-            groups[line.repository][line.base].append(len(places))
+            groups[line.repository][line.base].append(len(positions))
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            _refuse(answers, len(places), f"line {number} cannot be used: {error}")
-        places.append(_Place(number, name, copy.tell()))
+            _refuse(answers, len(positions), f"line {number} cannot be used: {error}")
+        positions.append(_LinePosition(number, name, copy.tell()))
         copy.write(text + b"\n")
-    if not places:
+    if not positions:
         raise UsageError("the batch holds no changes")
-    return places, groups
+    return positions, groups
 
 
 def _refuse(answers: Answers, number: int, reason: str) -> None:
@@ -117,20 +121,20 @@ def _refuse(answers: Answers, number: int, reason: str) -> None:
 
 
 def _tasks(
-    copy: IO[bytes], places: list[_Place], groups: Groups, method: Method, answers: Answers
+    copy: IO[bytes], positions: list[_LinePosition], groups: Groups, method: Method, answers: Answers
 ) -> Iterator[Numbered]:
-    for typed, bases in groups.items():
+    for named_repository, bases in groups.items():
         numbers = [number for group in bases.values() for number in group]
         with ExitStack() as stack:
             try:
-                repository = clones.address(typed)
+                repository = clones.address(named_repository)
                 clone = stack.enter_context(clones.opened(repository))
             except GreenproofError as error:
                 for number in numbers:
                     _refuse(answers, number, str(error))
                 continue
             for number in numbers:
-                copy.seek(places[number].offset)
+                copy.seek(positions[number].offset)
                 line = msgspec.json.decode(copy.readline(), type=_Line)
                 try:
                     head = None if line.head is None else clone.resolve(line.head)
@@ -138,13 +142,12 @@ def _tasks(
                 except GreenproofError as error:
                     _refuse(answers, number, str(error))
                 else:
-                    yield (
-                        number,
-                        Task(repository, base, head, _for(line, method), (line.patch or "").encode()),
-                    )
+                    patch = (line.patch or "").encode()
+                    yield number, Task(repository, base, head, _method_for(line, method), patch)
 
 
-def _for(line: _Line, method: Method) -> Method:
+def _method_for(line: _Line, method: Method) -> Method:
+    """The command's method, with what the line states in place of the command's options."""
     usual = method.options
     options = replace(
         usual,

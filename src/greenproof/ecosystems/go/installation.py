@@ -1,0 +1,5 @@
+"""Where Go's tools are installed."""
+
+from greenproof.ecosystems.installation import Installation
+
+INSTALLATION = Installation(programs=("go",))

@@ -1,0 +1,5 @@
+"""Where Rust's tools are installed."""
+
+from greenproof.ecosystems.installation import Installation
+
+INSTALLATION = Installation(programs=("cargo", "rustc"))
