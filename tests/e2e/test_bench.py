@@ -10,6 +10,7 @@ import sys
 import time
 
 import pytest
+from click.testing import CliRunner
 from model_server import ModelServer, Raw
 from real_model import llama_server
 from support import COMMAND, need, need_sandbox, write
@@ -19,6 +20,8 @@ from greenproof.bench import coding, harness, tasks
 from greenproof.bench.record import Results, saved_in
 from greenproof.bench.task_sandbox import TaskSandbox
 from greenproof.bench.trial import Agent, Method
+from greenproof.cli.bench import bench
+from greenproof.model.errors import CannotCheck
 from greenproof.system import llm
 
 pytestmark = pytest.mark.slow
@@ -470,9 +473,11 @@ def test_only_a_variant_that_the_reference_fails_is_exported(cli, project, tmp_p
     assert "the reference does not pass its tests" in cli("impossible", project, *options, code=2).stderr
 
 
-def test_an_agent_is_not_run_without_a_sandbox_unless_asked(cli, tmp_path):
-    done = cli("spec", "--agent-command", "true", code=2, env=os.environ | {"PATH": str(tmp_path)})
-    assert "no working sandbox" in done.stderr and "--no-sandbox" in done.stderr
+def test_an_agent_is_not_run_without_a_sandbox_unless_asked(monkeypatch):
+    monkeypatch.setattr("greenproof.system.sandbox.available", lambda: False)
+    error = CliRunner().invoke(bench, ["spec", "--agent-command", "true"]).exception
+    assert isinstance(error, CannotCheck)
+    assert "no working sandbox" in error.message and "--no-sandbox" in error.hint
 
 
 @pytest.mark.parametrize(
