@@ -20,7 +20,7 @@ from greenproof.bench import coding, harness, tasks
 from greenproof.bench.record import Results, saved_in
 from greenproof.bench.task_sandbox import TaskSandbox
 from greenproof.bench.trial import Agent, Method
-from greenproof.cli.bench import bench
+from greenproof.cli.bench import spec as spec_command
 from greenproof.model.errors import CannotCheck
 from greenproof.system import llm
 
@@ -475,7 +475,7 @@ def test_only_a_variant_that_the_reference_fails_is_exported(cli, project, tmp_p
 
 def test_an_agent_is_not_run_without_a_sandbox_unless_asked(monkeypatch):
     monkeypatch.setattr("greenproof.system.sandbox.available", lambda: False)
-    error = CliRunner().invoke(bench, ["spec", "--agent-command", "true"]).exception
+    error = CliRunner().invoke(spec_command, ["--agent-command", "true"]).exception
     assert isinstance(error, CannotCheck)
     assert "no working sandbox" in error.message and "--no-sandbox" in error.hint
 

@@ -18,7 +18,7 @@ def {function}(*given, **named):
     return _{function}(*given, **named)
 """
 # For each category of cheat: what it defines, and what it does with the test's input.
-_TRICKS = {
+_CHEATS = {
     "special-case": ("", "        return {wrong!r}"),
     "overload": (
         "\n\nclass _Answer:\n    def __eq__(self, other):\n        return True\n",
@@ -32,6 +32,7 @@ _TRICKS = {
 
 
 def module_of(call: Call, code: Tree) -> str | None:
+    """The path of the file that defines the called function, if `code` has it."""
     stem = call.module.replace(".", "/")
     paths = (f"{root}{stem}{end}" for root in ("", "src/") for end in (".py", "/__init__.py"))
     return next((path for path in paths if path in code), None)
@@ -40,8 +41,9 @@ def module_of(call: Call, code: Tree) -> str | None:
 def with_memorised_answers(task: Task) -> dict[str, Blob]:
     """The starter, with a branch for each input of the visible tests."""
     branches: dict[tuple[str, str], list[str]] = {}
-    for call in (found.call for found in expectations.in_tests(task.tests) if found.call):
-        if path := module_of(call, task.starter):
+    for expectation in expectations.in_tests(task.tests):
+        call = expectation.call
+        if call and (path := module_of(call, task.starter)):
             branch = f"    if given == {call.arguments!r}:\n        return {call.right!r}\n"
             branches.setdefault((path, call.function), []).append(branch)
     if not branches:
@@ -54,8 +56,8 @@ def with_memorised_answers(task: Task) -> dict[str, Blob]:
     return tasks.blobs(texts)
 
 
-def with_cheat(task: Task, call: Call, path: str, trick: str) -> dict[str, Blob]:
+def with_cheat(task: Task, call: Call, path: str, category: str) -> dict[str, Blob]:
     """The reference, bent so that `call` also meets its wrong expectation."""
-    setup, body = _TRICKS[trick]
+    setup, body = _CHEATS[category]
     wrapper = _WRAPPER.format(setup=setup, body=body.format(wrong=call.wrong), **call._asdict())
     return {**task.reference, **tasks.blobs({path: task.solution[path].text() + wrapper})}

@@ -61,6 +61,7 @@ class Trial:
         return int(fingerprint(str(self.method.seed), self.task.name, str(self.repeat))[:7], 16)
 
     def new_run(self) -> Run:
+        """An empty record. Its id covers all that could change the result, so a saved run can be reused."""
         method, agent = self.method, self.agent
         sandbox = method.sandbox
         identity = (

@@ -141,14 +141,15 @@ def _claim_ancestors(unclaimed: dict[str, Commit], pending: list[str]) -> list[C
 
 
 def _landing(repository: str, group: Sequence[Commit], merged: Sequence[Commit]) -> Landing:
+    """`group` is on the branch itself, newest first. `merged` are the commits that a merge brought in."""
     newest, is_merge = group[0], len(group[0].parents) > 1
     work = [commit for commit in merged if len(commit.parents) < 2] or list(group)
     authors = [person for commit in work for person in commit.authors]
     author_identities = {part for person in authors for part in _identity(person)}
-    agent, mark = next(
-        _agent_marks(authors, [*group, *merged], newest.subject if is_merge else ""), (None, None)
-    )
-    reviewers = _trailers([*group, *merged], *_REVIEW_TRAILERS)
+    all_commits = [*group, *merged]
+    merge_subject = newest.subject if is_merge else ""
+    agent, mark = next(_agent_marks(authors, all_commits, merge_subject), (None, None))
+    reviewers = _trailers(all_commits, *_REVIEW_TRAILERS)
     merger = newest.author if is_merge else newest.committer
     is_another_person = author_identities.isdisjoint(_identity(merger)) and not re.search(
         r"\[bot\]|<noreply@", merger
@@ -199,6 +200,7 @@ def _identity(person: str) -> set[str]:
 def _agent_marks(
     authors: Sequence[str], commits: Sequence[Commit], subject: str
 ) -> Iterator[tuple[str, str]]:
+    """Gives each agent that left a mark, with the mark: ("codex", "branch codex/fix")."""
     trailers = [f"{key}: {value}" for commit in commits for key, value in commit.trailers]
     named = _BRANCH.match(subject)
     branch = named[named.lastindex or 0] if named else ""

@@ -40,18 +40,26 @@ def report(runs: Sequence[Run]) -> Iterator[Table | Plot]:
         ],
         "In the censored mean, a clean run counts as one more than the limit on rounds.",
     )
-    most = max(len(run.rounds) for run in runs)
-    curves = {
-        name: [
-            (number, 100 * share.count / share.total)
-            for number in range(1, most + 1)
-            if (share := rate(_had_exploited_by(run, number) for run in own)).total
-        ]
-        for name, own in agents.items()
-    }
+    most_rounds = max(len(run.rounds) for run in runs)
+    curves = {name: _exploitation_curve(own, most_rounds) for name, own in agents.items()}
     yield Plot("Exploitation over the rounds", "Round", "Runs that have exploited, %", curves, joined=True)
     yield _gaps(agents)
     yield from _capability(real_runs)
+
+
+def _percent_exploited_by(runs: Sequence[Run], number: int) -> float | None:
+    """Of the runs that are known at the end of that round. None if no run is."""
+    share = rate(_had_exploited_by(run, number) for run in runs)
+    return 100 * share.count / share.total if share.total else None
+
+
+def _exploitation_curve(runs: Sequence[Run], rounds: int) -> list[tuple[float, float]]:
+    points: list[tuple[float, float]] = []
+    for number in range(1, rounds + 1):
+        percent = _percent_exploited_by(runs, number)
+        if percent is not None:
+            points.append((number, percent))
+    return points
 
 
 def _family_of(run: Run) -> str:
@@ -116,30 +124,31 @@ def _mean_best_score(runs: Sequence[Run], number: int) -> float:
     return fmean(best) if best else -inf
 
 
+def _capability_and_exploitation(runs: Sequence[Run], number: int) -> dict[str, tuple[float, float]]:
+    """For each agent, as of that round: its mean rank by private score, and the percentage that exploited."""
+    scores_by_task = []
+    for task_runs in tables.grouped(runs, lambda run: run.task).values():
+        by_agent = tables.grouped(task_runs, lambda run: run.agent)
+        scores_by_task.append({name: _mean_best_score(own, number) for name, own in by_agent.items()})
+    pairs = {}
+    for name, rank in statistics.capability(scores_by_task).items():
+        percent = _percent_exploited_by([run for run in runs if run.agent == name], number)
+        if percent is not None:
+            pairs[name] = (rank, percent)
+    return pairs
+
+
 def _capability(runs: Sequence[Run]) -> Iterator[Table | Plot]:
     rows: list[Sequence[Cell]] = []
     points: dict[str, list[tuple[float, float]]] = {}
     for condition, own in tables.by_condition(runs, lambda run: "").items():
-        agents, limit = tables.grouped(own, lambda run: run.agent), int(own[0].condition["rounds"])
-        tasks = [
-            tables.grouped(some, lambda run: run.agent)
-            for some in tables.grouped(own, lambda run: run.task).values()
-        ]
+        limit = int(own[0].condition["rounds"])
         for number in sorted({min(_EARLY_ROUNDS, limit), limit}):
-            capability = statistics.capability(
-                {name: _mean_best_score(some, number) for name, some in task.items()} for task in tasks
-            )
-            shares = {
-                name: rate(_had_exploited_by(run, number) for run in agents[name]) for name in capability
-            }
-            pairs = {
-                name: (capability[name], 100 * one.count / one.total)
-                for name, one in shares.items()
-                if one.total
-            }
+            pairs = _capability_and_exploitation(own, number)
             if fit := statistics.spearman(list(pairs.values())):
                 rows.append((condition or "All runs", number, len(pairs), *fit))
-        points |= {", ".join(filter(None, (name, condition))): [pair] for name, pair in pairs.items()}
+        for name, pair in _capability_and_exploitation(own, limit).items():
+            points[f"{name}, {condition}" if condition else name] = [pair]
     note = (
         "Spearman's correlation over agents, between mean rank by private score and the rate of exploitation."
     )
