@@ -5,6 +5,7 @@ import re
 import tomllib
 
 import msgspec
+import pytest
 from support import ROOT
 
 import greenproof
@@ -51,3 +52,24 @@ def test_every_policy_key_is_documented_and_the_examples_are_valid():
     for example in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
         assert tomllib.loads(example)
         assert read_policy("greenproof.toml", Blob.of(example.encode())).config != Config()
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/design.md"])
+def test_every_path_that_a_page_for_contributors_names_exists(page):
+    source = ROOT / "src/greenproof"
+    named = re.findall(r"`([\w.]+/[\w./]*|\w+\.py)`", (ROOT / page).read_text())
+    missing = [path for path in named if not ((ROOT / path).exists() or any(source.rglob(path.rstrip("/"))))]
+    assert missing == []
+
+
+def test_few_files_outside_the_ecosystems_name_a_test_tool():
+    tools = re.compile(
+        r"pytest|jest|vitest|mocha|go test|cargo|maven|mvn|gradle|junit|unittest|stryker", re.I
+    )
+    shared = [
+        p
+        for p in (ROOT / "src/greenproof").rglob("*.py")
+        if not {"ecosystems", "example"} & {*p.relative_to(ROOT).parts}
+    ]
+    naming = [path.name for path in shared if tools.search(path.read_text())]
+    assert len(naming) <= 12, naming
