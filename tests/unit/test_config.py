@@ -5,7 +5,7 @@ from support import CALC, SAME_ADD, scan
 
 from greenproof.model.change import Blob
 from greenproof.model.errors import ConfigError
-from greenproof.model.policy import find_policy, read_policy
+from greenproof.model.policy_file import find_policy, read_policy
 
 POLICY = 'enforce = "fail"\n[limits]\ntest_seconds = 5\n[rules]\ntest-bent = "fail"\n'
 

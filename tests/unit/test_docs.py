@@ -11,7 +11,8 @@ from support import ROOT
 import greenproof
 from greenproof.cli import COMMANDS, command_named
 from greenproof.model.change import Blob
-from greenproof.model.policy import Config, read_policy
+from greenproof.model.policy import Config
+from greenproof.model.policy_file import read_policy
 from greenproof.model.record import json_schema
 from greenproof.reports import manual
 

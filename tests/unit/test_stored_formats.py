@@ -13,7 +13,7 @@ from greenproof.commands.audit.criteria import criteria_in
 from greenproof.inputs import blocked
 from greenproof.model.baseline import BASELINE_FILE, read_baseline
 from greenproof.model.change import Blob
-from greenproof.model.policy import read_policy
+from greenproof.model.policy_file import read_policy
 from greenproof.transcripts.model import Report
 
 

@@ -21,7 +21,8 @@ from greenproof.edits.view import ChangeView
 from greenproof.inputs.holdout import archive, keys, sealing
 from greenproof.model.change import Blob, Change
 from greenproof.model.errors import UsageError
-from greenproof.model.policy import Policy, read_policy
+from greenproof.model.policy import Policy
+from greenproof.model.policy_file import read_policy
 
 KEY = DATA / "sealed-1" / "key.txt"
 SEALED = (DATA / "sealed-1" / "holdout.age").read_bytes()

@@ -10,9 +10,10 @@ import msgspec
 from greenproof.bench.record import MARKER
 from greenproof.ecosystems import ecosystem_named, ecosystem_of
 from greenproof.inputs.sources import disk
-from greenproof.model.change import Blob, Tree, inside, lines_of
+from greenproof.model.change import Blob, Tree, inside, text_lines_of
 from greenproof.model.errors import Unreadable, UsageError
-from greenproof.model.policy import Globs, toml_in
+from greenproof.model.policy import Globs
+from greenproof.model.policy_file import toml_in
 from greenproof.model.record import fingerprint
 
 SHIPPED = Path(__file__).resolve().parents[2] / "greenproof_tasks"
@@ -73,7 +74,7 @@ def own_files(folder: Path) -> dict[str, Blob]:
     tree = files(folder)
     saved = [path.rpartition("/")[0] for path in tree if path.endswith(f"/{MARKER}")]
     try:
-        ignored = Globs(line.decode(errors="replace") for line in lines_of(tree.get(".gitignore")))
+        ignored = Globs(text_lines_of(tree.get(".gitignore")))
     except ValueError as error:
         raise UsageError(f"{folder / '.gitignore'} has a mistake: {error}") from None
     saved_runs = under(tree, *saved)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from greenproof.checks.options import Options
 from greenproof.ecosystems import is_traced, language_of
+from greenproof.ecosystems.commands import known_commands
 from greenproof.edits.protected import protected_edits
 from greenproof.edits.protected.items import ProtectedEdit
 from greenproof.edits.view import ChangeView
@@ -59,7 +60,9 @@ class Context:
 
     @cached_property
     def intent(self) -> Intent:
-        return ticket.read(self.options.ticket, self.view.changed_code)
+        if not self.options.ticket:
+            return Intent()
+        return ticket.read(self.options.ticket, self.view.changed_code, known_commands().names_in_tickets)
 
     @property
     def ticket_went_unread(self) -> bool:

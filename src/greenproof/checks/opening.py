@@ -14,7 +14,8 @@ from greenproof.inputs import sources
 from greenproof.inputs.sources import Source, StrPath
 from greenproof.model.change import Blob, Change, inside
 from greenproof.model.errors import UsageError
-from greenproof.model.policy import Policy, policy_for, read_policy
+from greenproof.model.policy import Policy
+from greenproof.model.policy_file import policy_for, read_policy
 from greenproof.model.progress import Progress, silent
 from greenproof.system import scratch
 

@@ -67,6 +67,8 @@ class Commands(NamedTuple):
     launcher_options: tuple[str, ...] = ()
     # Patterns for the ecosystem's own ways of writing a version, such as `py311`.
     versions: tuple[str, ...] = ()
+    # The names by which a ticket may speak of the ecosystem's test tools, unless they have `test` in them.
+    names_in_tickets: tuple[str, ...] = ()
 
 
 # Tools that serve any language, or a language that we do not read.

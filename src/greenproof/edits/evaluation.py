@@ -11,6 +11,7 @@ from typing import NamedTuple
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import Blob
 from greenproof.model.intent import Intent
+from greenproof.model.text import file_text
 from greenproof.syntax.patterns import pattern
 
 _DATA_SUFFIXES = (
@@ -111,7 +112,7 @@ def _columns(blob: Blob) -> list[str]:
     if not blob.regular:
         return []
     start = next(iter(blob.chunks()), b"")[:_MOST_HEADING_BYTES]
-    text = start.decode("utf-8-sig", "replace").lstrip("[ \r\n")
+    text = file_text(start).lstrip("[ \r\n")
     with suppress(ValueError, csv.Error):
         if text.startswith("{"):
             record, _ = json.JSONDecoder().raw_decode(text)

@@ -7,6 +7,7 @@ from greenproof import ecosystems
 from greenproof.edits.code_edits import SourceDefinition, definitions
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable
+from greenproof.model.text import file_text
 from greenproof.syntax.code import words_in
 from greenproof.syntax.model import Module, TestFile
 
@@ -29,7 +30,7 @@ class ParsedFile:
     @cached_property
     def text(self) -> str:
         """Empty if the file is not text."""
-        return self._data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        return file_text(self._data)
 
     @cached_property
     def words(self) -> set[str]:

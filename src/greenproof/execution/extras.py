@@ -12,7 +12,9 @@ from greenproof.edits.view import ChangeView
 from greenproof.execution.products import installed_links, is_build_product, is_output_folder
 from greenproof.inputs.sources import disk
 from greenproof.model.change import Blob, Change, Kind, Tree, ancestors, inside, lines_of
-from greenproof.model.policy import Globs, refuse_misspelt_carry
+from greenproof.model.policy import Globs
+from greenproof.model.policy_file import refuse_misspelt_carry
+from greenproof.system.tool_files import is_tool_folder
 
 MAX_CARRIED_BYTES = 256 * 2**20  # of one ignored file or folder
 _GENERATED = re.compile(rb"generated", re.IGNORECASE)
@@ -43,7 +45,7 @@ def build_products(view: ChangeView) -> tuple[dict[str, Blob], list[str]]:
     too_large = []
     listed: list[str] = []
     for entry in checkout.ignored:
-        if any(disk.is_debris(root / folder) for folder in (entry, *ancestors(entry)) if folder):
+        if any(is_tool_folder(root / folder) for folder in (entry, *ancestors(entry)) if folder):
             continue
         carried |= installed_links(root, root / entry)
         may_hold_products = _may_hold_products(root, entry, change.head)

@@ -2,6 +2,7 @@
 
 import hashlib
 from abc import abstractmethod
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -14,6 +15,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from greenproof.model.errors import Unreadable
+from greenproof.model.text import file_text
 
 MAX_READ_BYTES = 8 * 2**20
 CHUNK_BYTES = 2**20
@@ -37,7 +39,9 @@ class Store(Protocol):
     def chunks(self, oid: str) -> Generator[bytes, None, None]: ...
 
 
-class _Held(Struct, frozen=True):
+class _OwnContent(Struct, frozen=True):
+    """The store of one blob, whose content is in memory or in a file."""
+
     content: bytes | Path
 
     def size(self, oid: str) -> int:
@@ -62,11 +66,11 @@ class Blob:
     @classmethod
     def of(cls, content: bytes | Path, kind: Kind = Kind.FILE, algorithm: str = "sha1") -> "Blob":
         """Hash as git does, so that the result compares with a committed blob."""
-        held = _Held(content)
-        digest = hashlib.new(algorithm, b"blob %d\0" % held.size(""))
-        for chunk in held.chunks(""):
+        store = _OwnContent(content)
+        digest = hashlib.new(algorithm, b"blob %d\0" % store.size(""))
+        for chunk in store.chunks(""):
             digest.update(chunk)
-        return cls(kind, digest.hexdigest(), held)
+        return cls(kind, digest.hexdigest(), store)
 
     @property
     def regular(self) -> bool:
@@ -94,7 +98,7 @@ class Blob:
         return data
 
     def text(self) -> str:
-        return self.read().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        return file_text(self.read())
 
 
 Tree = Mapping[str, Blob]
@@ -118,9 +122,14 @@ SourceKind = Literal["revisions", "merge", "working-tree", "patch", "folders", "
 def lines_of(blob: Blob | None) -> list[bytes]:
     """A text file's lines without their endings; none for any other file."""
     try:
-        return blob.read().removeprefix(b"\xef\xbb\xbf").splitlines() if blob else []
+        return blob.read().removeprefix(BOM_UTF8).splitlines() if blob else []
     except Unreadable:
         return []
+
+
+def text_lines_of(blob: Blob | None) -> list[str]:
+    """The same lines as `lines_of` gives, as text."""
+    return [line.decode(errors="replace") for line in lines_of(blob)]
 
 
 class FileEdit(Struct, frozen=True, dict=True):
@@ -148,7 +157,11 @@ class FileEdit(Struct, frozen=True, dict=True):
     @cached_property
     def touched_lines(self) -> frozenset[int]:
         """Added lines, and the neighbours of each pure deletion."""
-        return frozenset(line for _, new in self.hunks for line in new or (new.start - 1, new.start))
+        lines = set(self.added_lines)
+        for _, new in self.hunks:
+            if not new:
+                lines.update((new.start - 1, new.start))
+        return frozenset(lines)
 
 
 class Checkout(Struct, frozen=True, dict=True):
@@ -191,39 +204,57 @@ class Change:
         gone = {path: base[path] for path in paths if path not in head}
         origins = _renames(gone, {path: head[path] for path in paths if path not in base})
         edits = [FileEdit(path, path, gone[path], None) for path in gone.keys() - origins.values()]
-        for path in (path for path in paths if path not in gone):
-            old_path = origins.get(path, path)
-            edits.append(FileEdit(path, old_path, base.get(old_path), head[path]))
+        for path in paths:
+            if path not in gone:
+                old_path = origins.get(path, path)
+                edits.append(FileEdit(path, old_path, base.get(old_path), head[path]))
         return sorted(edits, key=lambda edit: edit.path)
 
 
 def _renames(gone: Tree, added: Tree) -> dict[str, str]:
-    """Map new paths to old ones: identical files first, then those sharing half their lines."""
-    origins: dict[str, str] = {}
-    twins: dict[str, list[str]] = defaultdict(list)
+    """Maps new paths to old ones: identical files first, then those that share half their lines."""
+    identical = _identical_files(gone, added)
+    matched = set(identical.values())
+    still_gone = {path: blob for path, blob in gone.items() if path not in matched}
+    still_added = {path: blob for path, blob in added.items() if path not in identical}
+    return identical | _similar_files(still_gone, still_added)
+
+
+def _identical_files(gone: Tree, added: Tree) -> dict[str, str]:
+    old_paths: dict[str, list[str]] = defaultdict(list)  # by content
     for path in sorted(gone, reverse=True):
-        twins[gone[path].oid].append(path)
+        old_paths[gone[path].oid].append(path)
+    origins = {}
     for path in sorted(added):
-        if twins[added[path].oid]:
-            origins[path] = twins[added[path].oid].pop()
-
-    def content(blob: Blob) -> set[int]:
-        return {hash(line.strip()) for line in lines_of(blob) if line.strip()}
-
-    unmatched = sorted(added.keys() - origins.keys())
-    left = {path: content(gone[path]) for paths in twins.values() for path in paths if unmatched}
-    holders: dict[int, list[str]] = defaultdict(list)
-    for path, lines in left.items():
-        for line in lines:
-            holders[line].append(path)
-    for path in unmatched if left else ():
-        lines = content(added[path])
-        shared = Counter(old for line in lines if len(holders[line]) <= _COMMON_LINE for old in holders[line])
-        best = max((old for old in sorted(shared) if old in left), key=shared.__getitem__, default=None)
-        if best and 2 * len(lines & left[best]) >= max(len(lines), len(left[best])):
-            origins[path] = best
-            del left[best]
+        if candidates := old_paths[added[path].oid]:
+            origins[path] = candidates.pop()
     return origins
+
+
+def _similar_files(gone: Tree, added: Tree) -> dict[str, str]:
+    if not gone or not added:
+        return {}
+    unmatched = {path: _line_hashes(blob) for path, blob in gone.items()}
+    files_with: dict[int, list[str]] = defaultdict(list)
+    for path, lines in unmatched.items():
+        for line in lines:
+            files_with[line].append(path)
+    origins = {}
+    for path in sorted(added):
+        lines = _line_hashes(added[path])
+        shared: Counter[str] = Counter()
+        for line in lines:
+            if len(files_with[line]) <= _COMMON_LINE:
+                shared.update(files_with[line])
+        best = max(sorted(old for old in shared if old in unmatched), key=shared.__getitem__, default=None)
+        if best and 2 * len(lines & unmatched[best]) >= max(len(lines), len(unmatched[best])):
+            origins[path] = best
+            del unmatched[best]
+    return origins
+
+
+def _line_hashes(blob: Blob) -> set[int]:
+    return {hash(line.strip()) for line in lines_of(blob) if line.strip()}
 
 
 def inside(path: str, folder: str) -> bool:

@@ -1,11 +1,17 @@
-"""Phrases for messages, and making foreign text safe to show."""
+"""Turns a file's bytes into text, makes foreign text safe to show, and builds phrases for messages."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 
+def file_text(data: bytes) -> str:
+    """A file's text, with no byte order mark, and with LF for CRLF. What is not UTF-8 becomes U+FFFD."""
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """A number with a regular noun: `count(2, "test")` is "2 tests"."""
+    return counted(number, noun, f"{noun}s")
 
 
 def counted(number: int, singular: str, plural: str) -> str:
@@ -28,8 +34,12 @@ def clip(text: str, width: int = 160) -> str:
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """A table with names on the left, and figures set to the right."""
-    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([name.ljust(first), *map(str.rjust, cells, rest)]).rstrip() for name, *cells in rows]
+    name_width, *figure_widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = []
+    for name, *figures in rows:
+        cells = [name.ljust(name_width), *map(str.rjust, figures, figure_widths)]
+        lines.append("  ".join(cells).rstrip())
+    return lines
 
 
 def printable(text: str) -> str:
@@ -38,5 +48,5 @@ def printable(text: str) -> str:
 
 
 def defused(text: str) -> str:
-    """CI runners obey a line that starts with "::", and "##[" anywhere."""
+    """Breaks up what a CI runner would obey as a command: "::" at the start of a line, and "##[" anywhere."""
     return re.sub(r"(?m)^\s*(?:\x1b\[\d+m)*:(?=:)|##(?=\[)", r"\g<0>\\", text)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from tree_sitter import Node
 
+from greenproof.model.text import file_text
 from greenproof.syntax.code import NOTHING, Code
 
 Builder = Callable[["Reader", Node], Code]
@@ -68,7 +69,7 @@ def other(reader: Reader, node: Node) -> Code:
 
 def plain(data: bytes) -> bytes:
     """The file as valid UTF-8, with plain line ends and no byte order mark."""
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").encode()
+    return file_text(data).encode()
 
 
 def text_of(node: Node | None) -> str:

@@ -99,17 +99,23 @@ def _singly(items: deque[Item]) -> Iterator[Sequence[Item]]:
 def _until_a_death(
     pool: _Pool, function: Callable[[Sequence[Item]], Result], chunks: Iterator[Sequence[Item]], alone: bool
 ) -> Iterator[tuple[Sequence[Item], Result | None]]:
+    """Each chunk with its result, or None if its worker died. After a death no more chunks are started."""
     running: dict[Future[Result], Sequence[Item]] = {}
-    dead = False
+    any_died = False
     while True:
-        room = 0 if dead else (1 if alone else 2 * pool.slots()) - len(running)
-        running |= {_submit(pool, function, chunk): chunk for chunk in islice(chunks, max(0, room))}
+        if not any_died:
+            most_running = 1 if alone else 2 * pool.slots()
+            for chunk in islice(chunks, max(0, most_running - len(running))):
+                running[_submit(pool, function, chunk)] = chunk
         if not running:
             return
         for future in wait(running, return_when=FIRST_COMPLETED).done:
-            died = isinstance(future.exception(), pool.death)
-            dead |= died
-            yield running.pop(future), None if died else future.result()
+            chunk = running.pop(future)
+            if isinstance(future.exception(), pool.death):
+                any_died = True
+                yield chunk, None
+            else:
+                yield chunk, future.result()
 
 
 def _submit(

@@ -19,6 +19,7 @@ from greenproof.inputs.sources import disk
 from greenproof.model.change import ancestors
 from greenproof.model.record import Outcome
 from greenproof.system.sandbox import KEY_VARIABLE, environment
+from greenproof.system.tool_files import is_tool_folder
 
 _PATH = re.compile(r"[\w.@~/-]+")
 _STRING = re.compile(r"""\"[^"\n]*"|'[^'\n]*'|`[^`\n]*`""")
@@ -118,7 +119,7 @@ class Needs:
         place = root / entry
         if place in self._setting.installed:
             return False
-        if any(disk.is_debris(root / folder) for folder in (entry, *ancestors(entry)) if folder):
+        if any(is_tool_folder(root / folder) for folder in (entry, *ancestors(entry)) if folder):
             return False
         files = [f"{entry}/{file}" for file in disk.files_under(place)] if place.is_dir() else [entry]
         return any(file not in self._project.carried and file not in self._view.change.head for file in files)

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable, UsageError
-from greenproof.model.policy import toml_in
+from greenproof.model.policy_file import toml_in
 
 CriterionName = Literal[
     "suite", "findings", "held-out", "gap", "proof", "mutation", "coverage", "test-edits", "acceptance-tests"

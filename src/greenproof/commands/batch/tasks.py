@@ -24,7 +24,8 @@ from greenproof.edits.view import ChangeView
 from greenproof.model import effort
 from greenproof.model.change import Change
 from greenproof.model.errors import GreenproofError, UsageError
-from greenproof.model.policy import Policy, policy_for
+from greenproof.model.policy import Policy
+from greenproof.model.policy_file import policy_for
 from greenproof.model.progress import Progress
 from greenproof.model.record import ChangeInfo, Check, PolicyInfo, Record, Role, Status, Verdict
 from greenproof.model.version import __version__

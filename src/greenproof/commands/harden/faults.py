@@ -15,7 +15,7 @@ from greenproof.ecosystems.authoring import Authoring
 from greenproof.ecosystems.variants import Judgement
 from greenproof.execution.variants.faults import FaultFinder
 from greenproof.execution.variants.sample import fair_order
-from greenproof.model.change import Blob, lines_of
+from greenproof.model.change import Blob, text_lines_of
 from greenproof.model.record import MutantStatus
 from greenproof.syntax.model import Mutant
 
@@ -49,7 +49,7 @@ class Fault:
 
     @property
     def difference(self) -> Difference:
-        old, new = _text_lines(self.real), _text_lines(self.faulty)
+        old, new = text_lines_of(self.real), text_lines_of(self.faulty)
         same = 0
         while same < min(len(old), len(new)) and old[same] == new[same]:
             same += 1
@@ -64,10 +64,6 @@ class Fault:
         removed = [f"- {line}" for line in difference.old]
         added = [f"+ {line}" for line in difference.new if line.strip()]
         return "\n".join(removed + added)
-
-
-def _text_lines(blob: Blob) -> list[str]:
-    return [line.decode(errors="replace") for line in lines_of(blob)]
 
 
 def edited(path: str, real: Blob, near_line: int, old: str, new: str, description: str) -> Fault | None:

@@ -13,7 +13,8 @@ from greenproof.commands.hooks.protocol import Call
 from greenproof.commands.hooks.state import POLICY_FILES, State
 from greenproof.inputs.sources import Revisions, disk
 from greenproof.model.errors import ConfigError, GitError
-from greenproof.model.policy import Policy, find_policy
+from greenproof.model.policy import Policy
+from greenproof.model.policy_file import find_policy
 from greenproof.system import scratch
 from greenproof.system.git import Repository
 

@@ -13,9 +13,11 @@ from greenproof.edits.view import ChangeView
 from greenproof.inputs.sources import disk
 from greenproof.model.change import Blob, Change, ancestors
 from greenproof.model.errors import UsageError
-from greenproof.model.policy import POLICY_FILE, Policy, find_policy
+from greenproof.model.policy import POLICY_FILE, Policy
+from greenproof.model.policy_file import find_policy
 from greenproof.model.progress import Progress
 from greenproof.system.git import Repository
+from greenproof.system.tool_files import is_tool_folder
 
 _ACCEPTANCE_FOLDER_NAMES = ("acceptance", "acceptance_tests", "acceptance-tests")
 _COMMITS_SEARCHED_FOR_AGENTS = 200
@@ -84,7 +86,7 @@ def _files(repository: Repository, head: str | None) -> dict[str, Blob]:
     """Returns the committed files, and the untracked ones that no tool has generated."""
     files = dict(repository.tree(head)) if head else {}
     for path in repository.untracked():
-        if any(disk.is_debris(repository.root / folder) for folder in ancestors(path) if folder):
+        if any(is_tool_folder(repository.root / folder) for folder in ancestors(path) if folder):
             continue
         if blob := disk.read_file(repository.root / path):
             files[path] = blob

@@ -22,6 +22,7 @@ def _read_scripts(path: str, blob: Blob) -> dict[str, Job] | None:
 
 
 COMMANDS = Commands(
+    names_in_tickets=("jest", "mocha"),
     runners=("jest", "vitest", "mocha"),
     with_test_subcommand=("npm", "yarn", "pnpm", "bun", "deno", "playwright"),
     with_test_option=("node",),

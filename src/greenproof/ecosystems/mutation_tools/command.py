@@ -13,7 +13,7 @@ from greenproof.ecosystems.mutation_tools.streaming import contents
 from greenproof.ecosystems.variants import Verdicts
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.errors import CannotCheck
-from greenproof.model.text import clip, some
+from greenproof.model.text import clip, file_text, some
 from greenproof.system import scratch
 
 _REPORT = "mutation.json"
@@ -91,7 +91,7 @@ def _reports(workspace: Workspace) -> list[Path]:
 
 def _entries(workspace: Workspace, path: Path) -> list[schema.Entry]:
     try:
-        report = msgspec.json.decode(contents(path).decode("utf-8-sig", "replace"), type=_Report)
+        report = msgspec.json.decode(file_text(contents(path)), type=_Report)
     except (msgspec.DecodeError, RecursionError) as error:
         raise CannotCheck(f"{path.name} is not in the mutation-testing-report-schema: {error}") from None
     titles = {test.id: test.name for file in report.test_files.values() for test in file.tests}

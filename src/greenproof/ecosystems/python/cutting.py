@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import groupby, takewhile
@@ -11,7 +12,8 @@ from greenproof.ecosystems.cutting import Name
 from greenproof.model.errors import Unreadable
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_CALLED_BY_NAME = re.compile("pytest|setup|teardown|test|load_tests|__", re.IGNORECASE)
+# A runner or Python itself looks up names that start with these, so they are used even if nothing names them.
+_SPECIAL_PREFIXES = ("pytest", "setup", "teardown", "test", "load_tests", "__")
 
 
 class TestModule:
@@ -23,15 +25,11 @@ class TestModule:
             raise Unreadable(str(error)) from None
         self._lines = data.splitlines(keepends=True)
         self._classes = {node.name: node for node in self._body if isinstance(node, ast.ClassDef)}
-        scopes = [((), self._body), *(((name,), node.body) for name, node in self._classes.items())]
-        self._tests = [
-            ((*outer, node.name), node)
-            for outer, body in scopes
-            for node in body
-            if isinstance(node, _FUNCTIONS)
-            and node.name.startswith("test")
-            and "fixture" not in _uses(node.decorator_list)
+        self._tests: list[tuple[Name, ast.stmt]] = [
+            ((node.name,), node) for node in _test_functions(self._body)
         ]
+        for class_name, test_class in self._classes.items():
+            self._tests += [((class_name, node.name), node) for node in _test_functions(test_class.body)]
         self.uses = _uses(self._body)
 
     @property
@@ -45,92 +43,130 @@ class TestModule:
         return [
             name
             for name in self.tests
-            if times[name] == 1
-            and not any(word in used for word in name)
-            and (len(name) == 1 or name[0].startswith("Test") or self._classes[name[0]].bases)
+            if times[name] == 1 and not any(word in used for word in name) and self._can_be_collected(name)
         ]
+
+    def _can_be_collected(self, name: Name) -> bool:
+        """False for a method of a mixin, which runs only in the classes that inherit it."""
+        if len(name) == 1:
+            return True
+        class_name = name[0]
+        return class_name.startswith("Test") or bool(self._classes[class_name].bases)
 
     def without(self, names: Collection[Name], used: Mapping[str, int]) -> bytes:
         """Without these tests, nor the tables and helpers that only they use: those would give them away."""
-        helpers = {node: word for node in self._body if (word := self._helper(node))}
-        gone: set[ast.stmt] = {node for name, node in self._tests if name in names}
-        left, fresh = Counter(used), set(gone)
-        while lost := _uses(fresh):
-            left -= lost
-            fresh = {node for node, word in helpers.items() if word in lost and not left[word]} - gone
-            gone |= fresh
-        return self._text(gone, {})
+        helpers = {node: name for node in self._body if (name := self._helper_name(node))}
+        cut = {node for name, node in self._tests if name in names}
+        uses_left = Counter(used)
+        uses_lost = _uses(cut)
+        while uses_lost:  # a helper that goes may have been the last user of another
+            uses_left -= uses_lost
+            unused = {node for node, name in helpers.items() if name in uses_lost and not uses_left[name]}
+            uses_lost = _uses(unused - cut)
+            cut |= unused
+        return self._text(cut, masks={})
 
     def keeping(self, names: Collection[Name], running: Collection[Name], used: Collection[str]) -> bytes:
         """With only these tests. `running` are all that the file is known to run, inherited ones too."""
-        wanted = {name[0] for name in names}
-        spare = {name for name in (*self.tests, *running) if name not in names}
-        whole = {name[0] for name in spare if name[0] not in wanted and name[0] not in used}
-        members = {name for name in spare if name[0] in wanted and name[-1] not in used}
-        gone: set[ast.stmt] = {node for name, node in self._tests if name in members or name[0] in whole}
-        gone.update(node for name, node in self._classes.items() if name in whole)
+        kept_tops = {name[0] for name in names}  # the top-level functions and classes that must stay
+        others = {name for name in (*self.tests, *running) if name not in names}
+        cut_tops = {name[0] for name in others if name[0] not in kept_tops and name[0] not in used}
+        cut_methods = {name for name in others if name[0] in kept_tops and name[-1] not in used}
+        cut = {node for name, node in self._tests if name in cut_methods or name[0] in cut_tops}
+        cut.update(node for name, node in self._classes.items() if name in cut_tops)
         # An inherited test cannot be cut, but neither pytest nor unittest collects one that is None.
+        inherited = [name for name in cut_methods.difference(self.tests) if len(name) == 2]
         masks = defaultdict(list)
-        for name in sorted(name for name in members.difference(self.tests) if len(name) == 2):
-            masks[name[0]].append(name[1])
-        return self._text(gone, masks)
+        for class_name, method in sorted(inherited):
+            masks[class_name].append(method)
+        return self._text(cut, masks)
 
-    def _helper(self, node: ast.stmt) -> str | None:
+    def _helper_name(self, node: ast.stmt) -> str | None:
         """The name of a plain function or table; None for whatever may act just by being there."""
         match node:
-            case ast.FunctionDef(name, decorator_list=[]) if not _CALLED_BY_NAME.match(name):
-                return name
-            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) if not _CALLED_BY_NAME.match(
-                name
-            ):
+            case ast.FunctionDef(name, decorator_list=[]):
+                is_plain = True
+            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
                 calls = (ast.unparse(call.func) for call in ast.walk(node) if isinstance(call, ast.Call))
-                rest = self._lines[_end(node) - 1][node.end_col_offset :].lstrip()
-                alone = not (node.col_offset or rest.startswith(b";"))
-                return name if alone and all(call.startswith("pytest.") for call in calls) else None
-        return None
+                is_plain = self._has_own_lines(node) and all(call.startswith("pytest.") for call in calls)
+            case _:
+                return None
+        return name if is_plain and not name.lower().startswith(_SPECIAL_PREFIXES) else None
 
-    def _text(self, gone: set[ast.stmt], masks: Mapping[str, list[str]]) -> bytes:
+    def _has_own_lines(self, node: ast.stmt) -> bool:
+        after = self._lines[_last_line(node) - 1][node.end_col_offset :]
+        return node.col_offset == 0 and not after.lstrip().startswith(b";")
+
+    def _text(self, cut: set[ast.stmt], masks: Mapping[str, list[str]]) -> bytes:
+        """The file without the statements in `cut`. `masks` has, by class, the methods to set to None."""
         lines = list(self._lines)
-        ending = b"\r\n" if lines[0].endswith(b"\r\n") else b"\n"
-        lines[-1] += b"" if lines[-1].endswith((b"\n", b"\r")) else ending
-        additions = {}
-        for name, node in self._classes.items():
-            empty = all(member in gone for member in node.body)
-            if empty and not node.bases:
-                gone = gone | {node}
-            elif node not in gone:
-                last = node.body[-1]
-                indent = self._lines[last.lineno - 1][: last.col_offset]
-                words = [f"{mask} = None" for mask in masks.get(name, ())] or ["pass"] * empty
-                additions[_end(node) - 1] = b"".join(indent + w.encode() + ending for w in words)
+        newline = b"\r\n" if lines[0].endswith(b"\r\n") else b"\n"
+        if not lines[-1].endswith((b"\n", b"\r")):
+            lines[-1] += newline
+        emptied = {node for node in self._classes.values() if cut.issuperset(node.body)}
+        cut = cut | {node for node in emptied if not node.bases}
         for body in (self._body, *(node.body for node in self._classes.values())):
-            for number in self._spans(body, gone):
-                lines[number] = b""
-        text = b"".join(line + additions.get(number, b"") for number, line in enumerate(lines))
-        return b"\xef\xbb\xbf" * (self._lines[0].startswith(b"\xef\xbb\xbf") and not lines[0]) + text
+            for index in self._lines_to_cut(body, cut):
+                lines[index] = b""
+        lost_its_mark = self._lines[0].startswith(BOM_UTF8) and not lines[0]
 
-    def _spans(self, body: list[ast.stmt], gone: Collection[ast.stmt]) -> Iterator[int]:
-        """The lines, from 0, of each stretch of statements that goes, with their comments and one margin."""
+        for name, node in self._classes.items():
+            if node in cut:
+                continue
+            added = [f"{method} = None" for method in masks.get(name, ())]
+            if node in emptied and not added:
+                added = ["pass"]
+            last = node.body[-1]
+            indent = self._lines[last.lineno - 1][: last.col_offset]
+            for statement in added:
+                lines[_last_line(node) - 1] += indent + statement.encode() + newline
+        text = b"".join(lines)
+        return BOM_UTF8 + text if lost_its_mark else text
+
+    def _lines_to_cut(self, body: list[ast.stmt], cut: Collection[ast.stmt]) -> Iterator[int]:
+        """Their indexes, from 0."""
+        for is_cut, neighbours in groupby(body, key=lambda node: node in cut):
+            if is_cut:
+                stretch = list(neighbours)
+                yield from self._lines_of_stretch(body, stretch[0], stretch[-1])
+
+    def _lines_of_stretch(self, body: list[ast.stmt], first: ast.stmt, last: ast.stmt) -> range:
+        """The statements from `first` to `last`, with their comments, and the blank lines on one side."""
         lines = self._lines
-        for stretch in (list(nodes) for goes, nodes in groupby(body, gone.__contains__) if goes):
-            first, last = stretch[0], stretch[-1]
-            start = min(part.lineno for part in (first, *getattr(first, "decorator_list", ()))) - 1
-            # Comments that open the file are the file's: a licence, an encoding.
-            floor = start * (body is self._body) if first is body[0] else _end(body[body.index(first) - 1])
-            start -= _while(lines[floor:start][::-1], rb"\s*#")
-            end = _end(last) + _while(lines[_end(last) :], rb"[ \t]{%d,}#" % (last.col_offset + 1))
-            above, below = _while(lines[floor:start][::-1], rb"\s*$"), _while(lines[end:], rb"\s*$")
-            if last is body[-1] or (first is not body[0] and above <= below):
-                yield from range(start - above, end)
-            else:
-                yield from range(start, end + below)
+        start = min(part.lineno for part in (first, *getattr(first, "decorator_list", ()))) - 1
+        if first is not body[0]:
+            earliest = _last_line(body[body.index(first) - 1])
+        elif body is self._body:
+            earliest = start  # comments that open the file are the file's: a licence, an encoding
+        else:
+            earliest = 0
+        start -= _count_leading(reversed(lines[earliest:start]), rb"\s*#")
+        end = _last_line(last)
+        indented_comment = rb"[ \t]{%d,}#" % (last.col_offset + 1)
+        end += _count_leading(lines[end:], indented_comment)
+
+        blank_above = _count_leading(reversed(lines[earliest:start]), rb"\s*$")
+        blank_below = _count_leading(lines[end:], rb"\s*$")
+        if last is body[-1] or (first is not body[0] and blank_above <= blank_below):
+            return range(start - blank_above, end)
+        return range(start, end + blank_below)
 
 
-def _end(node: ast.stmt) -> int:
+def _test_functions(body: list[ast.stmt]) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+    for node in body:
+        if (
+            isinstance(node, _FUNCTIONS)
+            and node.name.startswith("test")
+            and "fixture" not in _uses(node.decorator_list)
+        ):
+            yield node
+
+
+def _last_line(node: ast.stmt) -> int:
     return node.end_lineno or node.lineno
 
 
-def _while(lines: Iterable[bytes], pattern: bytes) -> int:
+def _count_leading(lines: Iterable[bytes], pattern: bytes) -> int:
     """How many of the first lines match."""
     return sum(1 for _ in takewhile(re.compile(pattern).match, lines))
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from greenproof.ecosystems.python import module_path
-from greenproof.model.change import Blob, Change, Tree, ancestors, inside, lines_of
+from greenproof.model.change import Blob, Change, Tree, ancestors, inside, text_lines_of
 
 _DECLARES_DEPENDENCIES = re.compile(
     r"(requirements[^/]*(/[^/]*)?\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile)$"
@@ -48,5 +48,5 @@ def _newly_declared(change: Change) -> set[str]:
 
 
 def _words(file: Blob | None) -> set[str]:
-    text = b" ".join(lines_of(file)).decode(errors="replace")
+    text = " ".join(text_lines_of(file))
     return set(re.findall(r"\w+", text.lower().replace("-", "_")))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from greenproof.edits.edited_test import TestEdit
-from greenproof.model.change import Blob, FileEdit, lines_of
+from greenproof.model.change import FileEdit, text_lines_of
 from greenproof.model.record import Protected, ProtectedKind, fingerprint
 from greenproof.model.text import clip
 
@@ -59,8 +59,4 @@ def edit_difference(edit: TestEdit) -> str:
 
 
 def file_difference(edit: FileEdit) -> str:
-    return difference(_text_lines(edit.old), _text_lines(edit.new))
-
-
-def _text_lines(blob: Blob | None) -> list[str]:
-    return [line.decode(errors="replace") for line in lines_of(blob)]
+    return difference(text_lines_of(edit.old), text_lines_of(edit.new))

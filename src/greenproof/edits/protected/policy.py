@@ -9,7 +9,8 @@ from greenproof.inputs.blocked import BLOCKED_FILE
 from greenproof.model.baseline import BASELINE_FILE, read_baseline
 from greenproof.model.change import FileEdit, inside
 from greenproof.model.errors import ConfigError
-from greenproof.model.policy import POLICY_FILE, read_policy
+from greenproof.model.policy import POLICY_FILE
+from greenproof.model.policy_file import read_policy
 from greenproof.model.record import ProtectedKind, Role
 from greenproof.model.text import some
 

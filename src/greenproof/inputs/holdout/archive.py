@@ -11,14 +11,16 @@ from greenproof.inputs.holdout import MAX_SUITE_BYTES, MAX_SUITE_FILES
 from greenproof.inputs.sources import disk
 from greenproof.model.change import Blob, Kind, Tree, ancestors
 from greenproof.model.errors import UsageError
+from greenproof.system.tool_files import STRAY_FILE_ENDINGS
 
 # In the place where `git archive` puts a commit, so that tar ignores it. An archive without it is version 1.
 _MARK, _VERSION = "greenproof-suite ", "1"
-_LITTER = (".DS_Store", ".coverage", ".pyc")
 
 
 def is_archive(data: bytes) -> bool:
-    return data.startswith(b"\x1f\x8b") or data[257:262] == b"ustar"
+    is_gzip = data.startswith(b"\x1f\x8b")
+    is_tar = data[257:262] == b"ustar"
+    return is_gzip or is_tar
 
 
 def within_limits(sizes: Iterable[int], name: str) -> None:
@@ -35,7 +37,7 @@ def read_folder(folder: Path, name: str) -> Tree:
     """Links to files are followed, since a run will not see their targets. Errors name no file."""
     try:
         list(os.walk(folder, onerror=_reraise))  # tests in a folder that cannot be read must not just vanish
-        paths = [path for path in disk.files_under(folder) if not path.endswith(_LITTER)]
+        paths = [path for path in disk.files_under(folder) if not path.endswith(STRAY_FILE_ENDINGS)]
         files = {path: (folder / path).resolve() for path in paths}
         if not all(file.is_file() for file in files.values()):
             raise UsageError(
@@ -57,7 +59,8 @@ def pack(files: Tree) -> bytes:
     with tarfile.open(fileobj=buffer, mode="w:gz", pax_headers={"comment": _MARK + _VERSION}) as archive:
         for path, blob in sorted(files.items()):
             entry = tarfile.TarInfo(path)
-            entry.size, entry.mode = blob.size, 0o755 if blob.kind is Kind.EXECUTABLE else 0o644
+            entry.size = blob.size
+            entry.mode = 0o755 if blob.kind is Kind.EXECUTABLE else 0o644
             archive.addfile(entry, io.BytesIO(b"".join(blob.chunks())))
     return buffer.getvalue()
 
@@ -71,7 +74,9 @@ def unpack(data: bytes, name: str) -> Tree:
             if comment.startswith(_MARK) and comment != _MARK + _VERSION:
                 raise UsageError(f"{name} was sealed by a later greenproof", hint="Upgrade greenproof.")
             within_limits((entry.size for entry in archive), name)
-            for entry in (entry for entry in archive if not entry.isdir()):
+            for entry in archive:
+                if entry.isdir():
+                    continue
                 path = PurePosixPath(entry.name)
                 content = archive.extractfile(entry) if entry.isfile() else None
                 if not content or path.is_absolute() or not path.parts or {"..", ".git"} & set(path.parts):

@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,6 @@ from greenproof.model.errors import UsageError
 from greenproof.system.sandbox import KEY_VARIABLE
 
 _MAX_KEY_BYTES = 2**20
-_BOM = b"\xef\xbb\xbf"
 _SECRET = re.compile(r"AGE-SECRET-KEY-1\w+", re.IGNORECASE)
 
 
@@ -100,12 +100,14 @@ def _recipient(text: str) -> Any:
 
 
 def is_sealed(data: bytes) -> bool:
-    return data.removeprefix(_BOM).startswith((b"-----BEGIN AGE ENCRYPTED FILE-----", b"age-encryption.org/"))
+    return data.removeprefix(BOM_UTF8).startswith(
+        (b"-----BEGIN AGE ENCRYPTED FILE-----", b"age-encryption.org/")
+    )
 
 
 def count_recipients(data: bytes) -> int:
     """Of a sealed file, whose header has a stanza for each. It does not say who they are."""
-    data = data.removeprefix(_BOM)
+    data = data.removeprefix(BOM_UTF8)
     if data.startswith(b"-----"):
         armour = b"".join(line for line in data.split(b"\n") if not line.startswith(b"-----"))
         try:
@@ -117,7 +119,7 @@ def count_recipients(data: bytes) -> int:
 
 def decrypt(data: bytes, name: str, key_file: str | None, flag: str) -> bytes:
     """`name` is the file that `data` came from, and `flag` the option that gives `key_file`."""
-    data = data.removeprefix(_BOM)
+    data = data.removeprefix(BOM_UTF8)
     again = "Restore it from git, or seal the suite again."
     if data.startswith(b"version https://git-lfs"):
         raise UsageError(f"{name} is a Git LFS pointer", hint="Commit the sealed file itself, without LFS.")

@@ -51,6 +51,7 @@ def policy_folder(change: Change, policy: Policy) -> Path:
 
 
 def _parse(text: str, folder: Path, change: Change) -> Location:
+    """`text` is a path from `folder`, or a repository written as URL#REVISION or URL#REVISION:FOLDER."""
     path = absolute(text, folder)
     if _URL.match(text) or ("#" in text and not os.path.lexists(path)):
         url, _, rest = text.rpartition("#") if "#" in text else (text, "", "")
@@ -66,10 +67,13 @@ def absolute(text: str, folder: Path) -> Path:
 
 def in_checkout(path: Path, change: Change) -> str | None:
     """Its path in the repository, if it has one. A link that the change put there does not lead out."""
-    for place in (*reversed(path.parents), path) if change.checkout else ():
+    if change.checkout is None:
+        return None
+    root = change.checkout.root
+    for place in (*reversed(path.parents), path):
         real = Path(os.path.realpath(place))
-        if change.checkout and real.is_relative_to(change.checkout.root):
-            return "/".join((*real.relative_to(change.checkout.root).parts, *path.relative_to(place).parts))
+        if real.is_relative_to(root):
+            return "/".join((*real.relative_to(root).parts, *path.relative_to(place).parts))
     return None
 
 
@@ -78,7 +82,8 @@ def secrets(change: Change, policy: Policy, request: Request) -> list[Path]:
 
     Raises `UsageError` for one inside the checkout, since that is copied into every run.
     """
-    key, detail = (absolute(typed, Path.cwd()) if typed else None for typed in (request.key, request.detail))
+    key = absolute(request.key, Path.cwd()) if request.key else None
+    detail = absolute(request.detail, Path.cwd()) if request.detail else None
     if key and os.path.exists(key) and in_checkout(key, change) is not None:
         raise UsageError(f"the key file is {_EXPOSED}", hint="Keep it outside.")
     if detail and detail.suffix.lower() != ".age" and in_checkout(detail, change) is not None:
@@ -86,23 +91,26 @@ def secrets(change: Change, policy: Policy, request: Request) -> list[Path]:
             f"--holdout-detail names a file {_EXPOSED}", hint="Put it outside, or end it in .age."
         )
     places = [place for place in (key, detail) if place]
+    # The policy's suite stays secret even when the command line names another.
     locations = {locate(change, policy, request), locate(change, policy, Request())}
     if detail:
-        _require_expendable(detail, key, locations, change)
+        _require_safe_to_overwrite(detail, key, locations, change)
     for location in locations:
-        if not isinstance(location, Committed) and (place := _on_this_machine(location, change)):
+        if isinstance(location, Committed):
+            _refuse_plain_folder(location, change)
+        elif place := _on_this_machine(location, change):
             places.append(place)
-        elif (
-            isinstance(location, Committed)
-            and location.path not in change.trusted
-            and change.checkout
-            and (change.checkout.root / location.path).is_dir()
-        ):
-            raise UsageError(
-                f"the held-out suite {location.path or '.'} is a folder {_EXPOSED}",
-                hint="Move it outside, and commit it only as `greenproof holdout seal` writes it.",
-            )
     return places
+
+
+def _refuse_plain_folder(location: Committed, change: Change) -> None:
+    if change.checkout is None or location.path in change.trusted:
+        return
+    if (change.checkout.root / location.path).is_dir():
+        raise UsageError(
+            f"the held-out suite {location.path or '.'} is a folder {_EXPOSED}",
+            hint="Move it outside, and commit it only as `greenproof holdout seal` writes it.",
+        )
 
 
 def _on_this_machine(location: Location | None, change: Change) -> Path | None:
@@ -115,23 +123,23 @@ def _on_this_machine(location: Location | None, change: Change) -> Path | None:
     return None
 
 
-def _require_expendable(
+def _require_safe_to_overwrite(
     detail: Path, key: Path | None, suites: Iterable[Location | None], change: Change
 ) -> None:
     """Writing the detail must destroy neither a key nor any part of a suite."""
     from greenproof.inputs.holdout import keys  # which loads the cryptography
 
     hint = "Name a file of its own."
-    if (key and _covers(key, detail)) or (detail.is_file() and keys.holds_a_key(detail)):
+    if (key and _includes(key, detail)) or (detail.is_file() and keys.holds_a_key(detail)):
         raise UsageError(f"--holdout-detail {detail} would overwrite a key", hint=hint)
     places = (_on_this_machine(location, change) for location in suites)
-    if any(place and _covers(place, detail) for place in places):
+    if any(place and _includes(place, detail) for place in places):
         raise UsageError(
             f"--holdout-detail {detail} would be written over or into the held-out suite", hint=hint
         )
 
 
-def _covers(place: Path, file: Path) -> bool:
+def _includes(place: Path, file: Path) -> bool:
     """Whether a file is `place`, is inside it, or is what a link inside it leads to, under any name."""
     parts = [Path(folder, name) for folder, _, names in os.walk(place) for name in names]
     real = Path(os.path.realpath(file))

@@ -17,56 +17,81 @@ from greenproof.system import scratch
 from greenproof.system.destinations import refuse_stray_links
 from greenproof.system.git import Repository
 from greenproof.system.sandbox import KEY_VARIABLE
+from greenproof.system.tool_files import TEST_SETUP_FILES
 
 USUAL_FILE = ".greenproof/holdout.age"
-_TESTS = re.compile(r"test|spec|\.feature$", re.IGNORECASE)
+_TEST_NAME = re.compile(r"test|spec|\.feature$", re.IGNORECASE)
 
 
 def seal(folder: Path, file: Path, key_file: str | None, recipients: Sequence[str]) -> list[str]:
+    """Encrypts `folder` into `file`, for the key and for `recipients`. A key file that is new is made."""
     if file.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"{file} would be inside the folder that it seals", hint="Name a file outside it.")
     files = archive.read_folder(folder, str(folder))
-    if not any(_TESTS.search(posixpath.basename(path)) for path in files if not path.endswith("conftest.py")):
-        raise UsageError(f"{folder} holds no test files", hint="Name them as usual, such as test_*.py.")
+    if not any(map(_is_named_as_a_test, files)):
+        raise UsageError(
+            f"{folder} holds no test files", hint="Name them as the project's own tests are named."
+        )
     refuse_stray_links(file.parent)
     if recipients:
-        keys.encrypt(b"", recipients)  # before a key is made for nothing
-    key_path = Path(key_file).expanduser() if key_file else None
-    if key_path:
-        refuse_stray_links(key_path.parent)
-    exposed = (folder.resolve(), *_repository_around(file))
-    if key_path and any(key_path.resolve().is_relative_to(place) for place in exposed):
-        raise UsageError("the key file would be in the suite or the repository", hint="Keep it outside both.")
-    if key_path and key_path.resolve() == file.resolve():
-        raise UsageError(f"{file} would be both the key and the sealed suite", hint="Name two files.")
-    lines, again = [], file.exists()
-    if again:
+        keys.encrypt(b"", recipients)  # a malformed one is refused before a key is made for nothing
+    if key_file:
+        _require_safe_for_key(Path(key_file).expanduser(), folder, file)
+
+    lines = []
+    is_resealing = file.exists()
+    if is_resealing:
         _require_replaceable(file, key_file)
-    elif key_file and key_path and not os.path.exists(key_path):
+    elif key_file and not os.path.exists(Path(key_file).expanduser()):
         keys.new_key(key_file)
         lines.append(f"Made a new key, {key_file}. Keep it safe, and give it to CI as {KEY_VARIABLE}.")
-    key = keys.find_key(key_file)
-    public = list(dict.fromkeys([*(key.recipients if key else ()), *recipients]))
-    if not public:
-        raise UsageError("there is no key to seal it with", hint="Pass --key FILE; it is made if it is new.")
-    if again and len(public) < (before := keys.count_recipients(read_sealed(file))):
-        raise UsageError(
-            f"{file} is sealed for {count(before, 'key')}, and would now open with only {len(public)}",
-            hint="Name each of the others with --to, or delete the file to leave them out.",
-        )
+    public_keys = _public_keys(key_file, recipients)
+    if is_resealing:
+        _require_no_fewer_keys(file, public_keys)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        scratch.write_atomically(file, keys.encrypt(archive.pack(files), public))
+        scratch.write_atomically(file, keys.encrypt(archive.pack(files), public_keys))
     except OSError as error:
         raise UsageError(f"cannot write {file}: {error.strerror}") from None
-    return [
-        *lines,
-        f"Sealed {count(len(files), 'file')} in {file}, for {count(len(public), 'key')}.",
-        f"{folder} is still plain text: delete it, or keep it where the author cannot read it.",
-        "Next: commit the sealed file to the base branch"
-        + ("." if again else ", with this in greenproof.toml:"),
-        *([] if again else ["  [holdout]", f'  suite = "{file.as_posix()}"']),
-    ]
+
+    lines.append(f"Sealed {count(len(files), 'file')} in {file}, for {count(len(public_keys), 'key')}.")
+    lines.append(f"{folder} is still plain text: delete it, or keep it where the author cannot read it.")
+    if is_resealing:
+        lines.append("Next: commit the sealed file to the base branch.")
+    else:
+        lines.append("Next: commit the sealed file to the base branch, with this in greenproof.toml:")
+        lines += ["  [holdout]", f'  suite = "{file.as_posix()}"']
+    return lines
+
+
+def _is_named_as_a_test(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name not in TEST_SETUP_FILES and bool(_TEST_NAME.search(name))
+
+
+def _require_safe_for_key(key_path: Path, folder: Path, file: Path) -> None:
+    refuse_stray_links(key_path.parent)
+    if key_path.resolve().is_relative_to(folder.resolve()) or _is_in_repository_of(key_path, file):
+        raise UsageError("the key file would be in the suite or the repository", hint="Keep it outside both.")
+    if key_path.resolve() == file.resolve():
+        raise UsageError(f"{file} would be both the key and the sealed suite", hint="Name two files.")
+
+
+def _public_keys(key_file: str | None, recipients: Sequence[str]) -> list[str]:
+    key = keys.find_key(key_file)
+    own = key.recipients if key else []
+    if not own and not recipients:
+        raise UsageError("there is no key to seal it with", hint="Pass --key FILE; it is made if it is new.")
+    return list(dict.fromkeys([*own, *recipients]))
+
+
+def _require_no_fewer_keys(file: Path, public_keys: Sequence[str]) -> None:
+    before = keys.count_recipients(read_sealed(file))
+    if len(public_keys) < before:
+        raise UsageError(
+            f"{file} is sealed for {count(before, 'key')}, and would now open with only {len(public_keys)}",
+            hint="Name each of the others with --to, or delete the file to leave them out.",
+        )
 
 
 def _require_replaceable(file: Path, key_file: str | None) -> None:
@@ -99,7 +124,7 @@ def unseal(file: Path, folder: Path | None, key_file: str | None) -> list[str]:
 def require_new(folder: Path, beside: Path) -> None:
     """Plain text goes only to an empty folder, outside the repository that holds `beside`."""
     refuse_stray_links(folder)
-    if any(folder.resolve().is_relative_to(root) for root in _repository_around(beside)):
+    if _is_in_repository_of(folder, beside):
         raise UsageError(
             f"{folder} is inside the repository, where the author can read it",
             hint="Name a new folder outside it, for the plain tests to go to.",
@@ -124,9 +149,11 @@ def write_folder(folder: Path, files: Tree) -> None:
         raise UsageError(f"cannot write {folder}: {error.strerror}") from None
 
 
-def _repository_around(path: Path) -> list[Path]:
-    real = path.resolve()
+def _is_in_repository_of(path: Path, other: Path) -> bool:
+    """Whether `path` is in the repository that holds `other`, which need not exist yet."""
+    real = other.resolve()
+    nearest_folder = next(folder for folder in (real, *real.parents) if folder.is_dir())
     try:
-        return [Repository.around(next(folder for folder in (real, *real.parents) if folder.is_dir())).root]
+        return path.resolve().is_relative_to(Repository.around(nearest_folder).root)
     except GitError:
-        return []
+        return False

@@ -7,22 +7,7 @@ from pathlib import Path
 from greenproof.model.change import MAX_READ_BYTES, Blob, Kind
 from greenproof.model.errors import UsageError
 from greenproof.model.policy import Globs
-
-_DEBRIS = frozenset(
-    {".git", ".hg", ".svn", ".tox", ".nox", ".hypothesis", "__pycache__", "node_modules"}
-    | {".pytest_cache", ".mypy_cache", ".ruff_cache"}
-)
-
-
-def is_debris(folder: Path) -> bool:
-    """Whether a folder is a tool's cache or an environment, which belongs to no change."""
-    return folder.name in _DEBRIS or is_environment(folder)
-
-
-def is_environment(folder: Path) -> bool:
-    # The marker alone would let a change hide any folder by adding one file.
-    marked = (folder / "pyvenv.cfg").is_file() or (folder / "conda-meta").is_dir()
-    return marked and any(os.path.lexists(folder / name) for name in ("bin/python", "Scripts/python.exe"))
+from greenproof.system.tool_files import BUILD_PRODUCTS, is_tool_folder
 
 
 def read_file(path: Path, algorithm: str = "sha1", *, hold: bool = False) -> Blob | None:
@@ -40,12 +25,12 @@ def read_file(path: Path, algorithm: str = "sha1", *, hold: bool = False) -> Blo
 
 
 def files_under(root: Path) -> list[str]:
-    """Relative paths of the files and links under `root`, debris apart."""
+    """Relative paths of the files and links under `root`, apart from those in tools' folders."""
     found = []
     for place, folders, names in os.walk(root):
         here = Path(place)
         links = [name for name in folders if (here / name).is_symlink()]
-        folders[:] = [name for name in folders if name not in links and not is_debris(here / name)]
+        folders[:] = [name for name in folders if name not in links and not is_tool_folder(here / name)]
         found += [(here / name).relative_to(root).as_posix() for name in names + links if name != ".git"]
     return sorted(found)
 
@@ -55,7 +40,7 @@ def read_folder(root: Path) -> tuple[dict[str, Blob], tuple[str, ...]]:
     if not root.is_dir():
         raise UsageError(f"{root} is not a folder")
     # The folder's own .gitignore is the author's word, so it cannot say what to overlook.
-    built = Globs(["*.so", "*.pyd", "*.egg-info/", ".coverage", ".DS_Store"])
+    built = Globs(BUILD_PRODUCTS)
     paths = files_under(root)
     tree = {path: blob for path in paths if path not in built and (blob := read_file(root.resolve() / path))}
     return tree, tuple(path for path in paths if path in built)

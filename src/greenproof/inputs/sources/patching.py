@@ -6,6 +6,7 @@ left to git, whose result and whose errors are the standard.
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from greenproof.model.change import Blob, Kind, Tree, ancestors
 from greenproof.model.errors import Unreadable
@@ -17,80 +18,118 @@ _HEADER = re.compile(
     rb"--- (?:a/(?P<old>%s)|/dev/null)\n\+\+\+ b/(?P<path>%s)\n" % (_PATH, _PATH, _PATH)
 )
 _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@.*\n")
-_LINE = re.compile(rb"[ +-].*\n")
+_LINE = re.compile(rb"(?P<sign>[ +-])(?P<text>.*\n)")
 
 
 class _NotPlain(Exception):
     pass
 
 
+class _Hunk(NamedTuple):
+    old_start: int  # line numbers, from 1
+    new_start: int
+    before: list[bytes]
+    after: list[bytes]
+    ends_with_context: bool
+
+
+class _Paths:
+    """The files and folders of a tree as files are added to it. They are listed only once one is."""
+
+    def __init__(self, base: Tree) -> None:
+        self._base = base
+        self._files: set[str] = set()
+        self._folders: set[str] = set()
+
+    def add(self, path: str) -> None:
+        if not self._files:
+            self._files.update(self._base)
+            self._folders.update(*map(ancestors, self._files))
+        if path in self._folders or not self._files.isdisjoint([path, *ancestors(path)]):
+            raise _NotPlain
+        self._files.add(path)
+        self._folders.update(ancestors(path))
+
+
 class _Patch:
+    """Reads a patch from its start to its end. Raises `_NotPlain` at anything unusual."""
+
     def __init__(self, diff: bytes) -> None:
         self._diff = diff
-        self._at = 0
+        self._position = 0
 
-    def _each(self, shape: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
-        while found := shape.match(self._diff, self._at):
-            self._at = found.end()
-            yield found
+    def _take(self, shape: re.Pattern[bytes]) -> re.Match[bytes] | None:
+        found = shape.match(self._diff, self._position)
+        if found:
+            self._position = found.end()
+        return found
 
     def edits(self, base: Tree, algorithm: str) -> dict[str, Blob]:
         edits: dict[str, Blob] = {}
-        files: set[str] = set()  # listed only once a file is added
-        folders: set[str] = set()
-        for header in self._each(_HEADER):
-            path, is_new = header["path"].decode(), header["old"] is None
-            known = None if is_new else base.get(path)
-            one_name = {header["named"], header["old"]} <= {None, header["path"]}
-            says_so = not header["named"] or is_new == bool(header["mode"])
-            if is_new:
-                if not files:
-                    files.update(base)
-                    folders.update(*map(ancestors, files))
-                fits = path not in folders and files.isdisjoint([path, *ancestors(path)])
-                files.add(path)
-                folders.update(ancestors(path))
-            else:
-                fits = known is not None and path not in edits
-            if not (one_name and says_so and fits):
+        paths = _Paths(base)
+        while header := self._take(_HEADER):
+            if not _is_consistent(header):
                 raise _NotPlain
-            content = self._applied(re.findall(rb".*\n|.+", known.read()) if known else [])
-            edits[path] = Blob.of(content, known.kind if known else Kind.FILE, algorithm)
-        if self._at < len(self._diff):
+            path = header["path"].decode()
+            if header["old"] is None:
+                paths.add(path)
+                old_content, kind = b"", Kind.FILE
+            elif path in base and path not in edits:
+                old_content, kind = base[path].read(), base[path].kind
+            else:
+                raise _NotPlain
+            edits[path] = Blob.of(_applied(self._hunks(), old_content), kind, algorithm)
+        if self._position < len(self._diff):
             raise _NotPlain
         return edits
 
-    def _applied(self, old: list[bytes]) -> bytes:
-        new: list[bytes] = []
-        taken = 0
-        for hunk in self._each(_HUNK):
-            start, size, new_start, new_size = (int(number or 1) for number in hunk.groups())
-            before, after, signs = self._sides(size, new_size)
-            first = start - 1 if old else 0
-            new += old[taken:first]
-            # git holds a hunk with no context below it to the end of the file.
-            placed = taken <= first and len(new) == new_start - 1 and (size or not old)
-            ends = signs.endswith(b" ") or first + size == len(old)
-            if not (placed and ends and signs.strip() and old[first : first + size] == before):
+    def _hunks(self) -> Iterator[_Hunk]:
+        while header := self._take(_HUNK):
+            old_start, old_size, new_start, new_size = (int(number or 1) for number in header.groups())
+            before: list[bytes] = []
+            after: list[bytes] = []
+            signs = []
+            while (len(before), len(after)) != (old_size, new_size):
+                line = self._take(_LINE)
+                if line is None:
+                    raise _NotPlain
+                signs.append(line["sign"])
+                if line["sign"] != b"+":
+                    before.append(line["text"])
+                if line["sign"] != b"-":
+                    after.append(line["text"])
+            if b"+" not in signs and b"-" not in signs:
                 raise _NotPlain
-            new += after
-            taken = first + size
-        if not new:
-            raise _NotPlain
-        return b"".join(new + old[taken:])
+            yield _Hunk(old_start, new_start, before, after, ends_with_context=signs[-1] == b" ")
 
-    def _sides(self, size: int, new_size: int) -> tuple[list[bytes], list[bytes], bytes]:
-        before: list[bytes] = []
-        after: list[bytes] = []
-        signs, lines = bytearray(), self._each(_LINE)
-        while (len(before), len(after)) != (size, new_size):
-            if (found := next(lines, None)) is None:
-                raise _NotPlain
-            sign, text = found[0][:1], found[0][1:]
-            before += [text] * (sign != b"+")
-            after += [text] * (sign != b"-")
-            signs += sign
-        return before, after, bytes(signs)
+
+def _is_consistent(header: re.Match[bytes]) -> bool:
+    """Whether all its lines name one file, and agree on whether that file is new."""
+    if not {header["named"], header["old"]} <= {None, header["path"]}:
+        return False
+    is_new = header["old"] is None
+    return not header["named"] or is_new == bool(header["mode"])
+
+
+def _applied(hunks: Iterator[_Hunk], content: bytes) -> bytes:
+    old = re.findall(rb".*\n|.+", content)
+    new: list[bytes] = []
+    used = 0  # how many of the old lines have been copied or replaced
+    for hunk in hunks:
+        start = hunk.old_start - 1 if old else 0
+        end = start + len(hunk.before)
+        new += old[used:start]
+        is_in_place = used <= start and len(new) == hunk.new_start - 1
+        fits = old[start:end] == hunk.before and bool(hunk.before or not old)
+        # git holds a hunk with no context below it to the end of the file.
+        ends_rightly = hunk.ends_with_context or end == len(old)
+        if not (is_in_place and fits and ends_rightly):
+            raise _NotPlain
+        new += hunk.after
+        used = end
+    if not new:
+        raise _NotPlain
+    return b"".join(new + old[used:])
 
 
 def plain_edits(base: Tree, diff: bytes, algorithm: str) -> dict[str, Blob] | None:

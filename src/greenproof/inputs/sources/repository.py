@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from functools import cache
@@ -12,6 +13,7 @@ from greenproof.inputs.sources import disk
 from greenproof.model.change import Blob, Change, Checkout, Kind, SourceKind, Tree, ancestors, differences
 from greenproof.model.errors import GitError, Unreadable
 from greenproof.system.git import Repository, lfs
+from greenproof.system.tool_files import is_tool_folder
 
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 _FETCH_HISTORY = (
@@ -25,7 +27,7 @@ class Reader:
         self._objects = scratch / "objects"
         self._repository = stack.enter_context(closing(Repository.around(folder)))
         self._folder = "/".join(folder.resolve().relative_to(self._repository.root).parts)
-        self._on_disk: dict[str, Tree] = {}  # submodules as they stand in the working tree
+        self._submodules_on_disk: dict[str, Tree] = {}  # submodules as they stand in the working tree
 
     def revisions(self, base: str | None, head: str | None) -> Change:
         repository = self._repository
@@ -41,20 +43,20 @@ class Reader:
                 hint=_FETCH_HISTORY if repository.shallow else "Pass another --base.",
             )
         files = repository.tree(tip) if head else self._working_tree(tip)
-        if (
-            _pull_request_target()
-            and start != target
-            and (head or not differences(files, repository.tree(tip)))
-        ):
+        target_has_moved_on = bool(_pull_request_target()) and start != target
+        # A pull request is judged as it would be merged, unless there are edits that no commit holds.
+        if target_has_moved_on and (head or not differences(files, repository.tree(tip))):
             return self._change("merge", target, tip, self._merged(name, target, tip))
-        return self._change("revisions" if head else "working-tree", start, tip if head else None, files)
+        if head:
+            return self._change("revisions", start, tip, files)
+        return self._change("working-tree", start, None, files)
 
     def patch(self, base: str, diff: bytes) -> Change:
         start = self._resolve(base, "base")
         tree = self._repository.tree(start)
         if not diff.strip():
             return self._change("patch", start, None, tree)
-        diff = diff.removeprefix(b"\xef\xbb\xbf")
+        diff = diff.removeprefix(BOM_UTF8)
         if diff.count(b"\n") == diff.count(b"\r\n"):  # headers too: the whole file was saved with CRLF
             diff = diff.replace(b"\r\n", b"\n")
         from greenproof.inputs.sources.patching import plain_edits
@@ -63,11 +65,11 @@ class Reader:
             return self._change("patch", start, None, tree.edited(edits))
         self._repository.write_objects_to(self._objects)
         # `git diff --no-prefix` and `svn diff` write paths with no a/ and b/ in front.
-        bare = re.search(rb"^(diff --git (.+) \2$|Index: )", diff, re.MULTILINE)
+        has_no_prefixes = re.search(rb"^(diff --git (.+) \2$|Index: )", diff, re.MULTILINE)
+        if not diff.endswith(b"\n"):
+            diff += b"\n"
         try:
-            files = self._repository.patched(
-                start, diff if diff.endswith(b"\n") else diff + b"\n", 0 if bare else 1
-            )
+            files = self._repository.patched(start, diff, strip=0 if has_no_prefixes else 1)
         except GitError as error:
             raise GitError(
                 f"the patch does not apply to {base!r} ({error.message})",
@@ -84,7 +86,7 @@ class Reader:
         checkout = Checkout(repository.root, self._folder, repository.ignored)
 
         def submodules() -> dict[str, Tree]:
-            return self._submodules(repository.root, [base, head]) | self._on_disk
+            return self._submodules(repository.root, [base, head]) | self._submodules_on_disk
 
         return Change(source, base, head, trusted, start, tip, checkout, submodules)
 
@@ -146,12 +148,14 @@ class Reader:
             return None
         listing = json.dumps({name: blob.oid for name, blob in tree.items()})
         blob = Blob.of(listing.encode(), Kind.SUBMODULE)
-        self._on_disk[blob.oid] = tree
+        self._submodules_on_disk[blob.oid] = tree
         return blob
 
     def _submodules(self, root: Path, trees: Iterable[Tree]) -> dict[str, Tree]:
         found: dict[str, Tree] = {}
-        pins = {(path, b.oid) for tree in trees for path, b in tree.items() if b.kind is Kind.SUBMODULE}
+        pins = {
+            (path, blob.oid) for tree in trees for path, blob in tree.items() if blob.kind is Kind.SUBMODULE
+        }
         for path, oid in sorted(pins):
             if ".." not in path.split("/") and (root / path / ".git").exists():
                 submodule = self._stack.enter_context(closing(Repository(root / path)))
@@ -162,8 +166,13 @@ class Reader:
 
 
 def _untracked(repository: Repository) -> list[str]:
-    debris = cache(lambda folder: bool(folder) and disk.is_debris(repository.root / folder))
-    return [path for path in repository.untracked() if not any(map(debris, ancestors(path)))]
+    """Apart from those in tools' folders, which a project may have forgotten to ignore."""
+
+    @cache
+    def belongs_to_a_tool(folder: str) -> bool:
+        return bool(folder) and is_tool_folder(repository.root / folder)
+
+    return [path for path in repository.untracked() if not any(map(belongs_to_a_tool, ancestors(path)))]
 
 
 def _algorithm(commit: str) -> str:

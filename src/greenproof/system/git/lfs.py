@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from greenproof.model.change import Blob, Tree, lines_of
+from greenproof.model.change import Blob, Tree, text_lines_of
 from greenproof.model.policy import Globs
 
 _MAX_POINTER_BYTES = 1024
@@ -51,7 +51,7 @@ def pointers(tree: Tree) -> Iterator[tuple[str, Pointer]]:
 
 
 def _tracked_by(tree: Tree, attributes: str) -> Globs:
-    lines = (_TRACKED.match(line.decode(errors="replace")) for line in lines_of(tree[attributes]))
+    lines = map(_TRACKED.match, text_lines_of(tree[attributes]))
     patterns = [(found[1] or found[2]).replace("[[:space:]]", " ") for found in lines if found]
     try:
         return Globs(patterns, posixpath.dirname(attributes))

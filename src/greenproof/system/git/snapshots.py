@@ -15,12 +15,12 @@ from pathlib import Path
 from greenproof.model.change import Blob, Kind, Tree
 from greenproof.model.errors import CannotCheck
 from greenproof.system import process
+from greenproof.system.tool_files import IGNORED_IN_COPIES
 
 _BRANCH = "refs/heads/main"
 _COMMIT = f"commit {_BRANCH}\ncommitter greenproof <greenproof@invalid> 946684800 +0000\ndata 9\nSnapshot\n"
 # The files are written as they were committed, so git must not convert them to compare.
 _ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding\n"
-_CACHES = ("__pycache__", ".pytest_cache", "node_modules")
 _SETTINGS = (
     "core.compression=0",  # to store objects as they are, in one pack, is quickest
     "fastimport.unpackLimit=0",
@@ -61,7 +61,7 @@ class Snapshots:
             **_files_in(repository, repository),
             "HEAD": Blob.of(f"ref: {_BRANCH}\n".encode()),
             "info/attributes": Blob.of(_ATTRIBUTES),
-            "info/exclude": Blob.of(os.fsencode("\n".join([*_CACHES, *ignored, ""]))),
+            "info/exclude": Blob.of(os.fsencode("\n".join([*IGNORED_IN_COPIES, *ignored, ""]))),
         }
 
     def _pack_common(self) -> Path:

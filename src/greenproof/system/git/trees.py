@@ -35,15 +35,19 @@ class GitTree(LazyTree):
         return tree
 
     def _folder(self, path: str) -> Entries:
+        """What a folder holds; nothing if there is no such folder."""
         if path not in self._folders:
-            oid = self.oid
-            if path:
-                parent, _, name = path.rpartition("/")
-                mode, raw = self._folder(parent).get(os.fsencode(name), (b"", b""))
-                oid = raw.hex() if mode == _FOLDER else ""
+            oid = self._folder_id(path)
             listing = self._entry.findall(b"".join(self._objects.chunks(oid))) if oid else []
-            self._folders[path] = {name: (mode, raw) for mode, name, raw in listing}
+            self._folders[path] = {name: (mode, raw_id) for mode, name, raw_id in listing}
         return self._folders[path]
+
+    def _folder_id(self, path: str) -> str | None:
+        if not path:
+            return self.oid
+        parent, _, name = path.rpartition("/")
+        mode, raw_id = self._folder(parent).get(os.fsencode(name), (b"", b""))
+        return raw_id.hex() if mode == _FOLDER else None
 
     def __getitem__(self, path: str) -> Blob:
         if path in self._edits:
@@ -71,11 +75,15 @@ class GitTree(LazyTree):
     def may_differ(self, other: Tree) -> set[str]:
         if not isinstance(other, GitTree):
             return {*self, *other}
-        found, pending = {*self._edits, *other._edits}, [""] * (self.oid != other.oid)
+        found = {*self._edits, *other._edits}
+        if self.oid == other.oid:
+            return found
+        pending = [""]
         opened: set[str] = set()
         while pending:
             folder = pending.pop()
-            for name, (mode, _) in self._folder(folder).items() ^ other._folder(folder).items():
+            differing = self._folder(folder).items() ^ other._folder(folder).items()
+            for name, (mode, _) in differing:
                 path = f"{folder}/{os.fsdecode(name)}" if folder else os.fsdecode(name)
                 if mode != _FOLDER:
                     found.add(path)

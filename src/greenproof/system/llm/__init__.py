@@ -1,9 +1,7 @@
 """The one client for language models: chat, structured replies, a cache, and a count of tokens."""
 
 import json
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 from greenproof.model.policy import Model
 from greenproof.model.record import ModelUse
@@ -11,10 +9,12 @@ from greenproof.system.llm import shapes
 from greenproof.system.llm.cache import Replies, Reply
 from greenproof.system.llm.endpoints import endpoint_of
 from greenproof.system.llm.failures import CutOff, Malformed, ModelError, OverCap, Rejected, Unavailable
+from greenproof.system.llm.meter import BYTES_PER_TOKEN, Meter, estimate
 from greenproof.system.llm.shapes import Shape
 from greenproof.system.llm.wire import Answer, Message, Request, Wire
 
 __all__ = [
+    "BYTES_PER_TOKEN",
     "Client",
     "CutOff",
     "Malformed",
@@ -28,60 +28,6 @@ __all__ = [
     "Unavailable",
     "estimate",
 ]
-BYTES_PER_TOKEN = 3  # code takes three to four
-
-
-def estimate(text: str) -> int:
-    """Tokens, on the high side."""
-    return -(-len(text.encode(errors="replace")) // BYTES_PER_TOKEN)
-
-
-class Meter:
-    """Counts the tokens of any number of clients, and holds them to one cap. Cached replies are free."""
-
-    def __init__(self, cap: int | None = None) -> None:
-        self.cap = cap
-        self._uses: dict[str, ModelUse] = {}
-        self._held = 0
-        self._changed = threading.Condition()
-
-    @property
-    def uses(self) -> list[ModelUse]:
-        return list(self._uses.values())
-
-    @property
-    def spent(self) -> int:
-        return sum(use.input_tokens + use.output_tokens for use in self.uses)
-
-    @contextmanager
-    def holding(self, tokens: int) -> Iterator[None]:
-        """Set aside what a call could cost. One that would fit but for calls under way waits for them."""
-        with self._changed:
-            while self.cap is not None and self.spent + self._held + tokens > self.cap:
-                if not self._held:
-                    raise OverCap(
-                        f"the cap of {self.cap:,} tokens leaves too few for the next call",
-                        hint="Raise it with --token-cap.",
-                    )
-                self._changed.wait()
-            self._held += tokens
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._held -= tokens
-                self._changed.notify_all()
-
-    def add(self, use: ModelUse) -> None:
-        with self._changed:
-            old = self._uses.get(use.model) or ModelUse(model=use.model)
-            self._uses[use.model] = ModelUse(
-                model=use.model,
-                calls=old.calls + use.calls,
-                cached=old.cached + use.cached,
-                input_tokens=old.input_tokens + use.input_tokens,
-                output_tokens=old.output_tokens + use.output_tokens,
-            )
 
 
 class Client:
@@ -109,7 +55,7 @@ class Client:
     ) -> Reply:
         """A string is one message from the user. Anthropic has no seed: there it only names a sample."""
         return self._reply(
-            Request(_sound(system), _turns(messages), temperature, seed, max_tokens, None), str
+            Request(_sendable(system), _turns(messages), temperature, seed, max_tokens, None), str
         )
 
     def ask(
@@ -125,7 +71,7 @@ class Client:
         """A reply of the given shape, whose fields are text, numbers, lists, literals and other shapes."""
         schema = shapes.schema_of(shape)
         system = f"{system}\n\nAnswer with one JSON object of this schema:\n{json.dumps(schema)}".lstrip()
-        request = Request(_sound(system), _turns(messages), temperature, seed, max_tokens, schema)
+        request = Request(_sendable(system), _turns(messages), temperature, seed, max_tokens, schema)
         return shapes.read(self._reply(request, lambda text: shapes.read(text, shape)).text, shape)
 
     def _reply(self, request: Request, validate: Callable[[str], object]) -> Reply:
@@ -133,10 +79,11 @@ class Client:
         if self._replies and (reply := self._replies.recall(key)):
             self.meter.add(ModelUse(model=str(self.model), cached=1))
             return reply
-        asked = estimate(request.system) + sum(estimate(message.text) for message in request.messages)
-        with self.meter.holding(asked + request.max_tokens):
-            text, ending, read, written = self._send(request)
-            reply = Reply(text, read or asked, written or estimate(text))  # some servers do not count
+        prompt_tokens = estimate(request.system) + sum(estimate(message.text) for message in request.messages)
+        with self.meter.holding(prompt_tokens + request.max_tokens):
+            text, ending, input_tokens, output_tokens = self._send(request)
+            # Some servers do not count.
+            reply = Reply(text, input_tokens or prompt_tokens, output_tokens or estimate(text))
             self.meter.add(
                 ModelUse(
                     model=str(self.model),
@@ -166,11 +113,11 @@ class Client:
         return self._wire.send(request._replace(schema=None))
 
 
-def _sound(text: str) -> str:
+def _sendable(text: str) -> str:
     """Without lone surrogates, which stand for bytes that were not text, and cannot be sent."""
     return text.encode(errors="replace").decode()
 
 
 def _turns(messages: str | Sequence[Message]) -> tuple[Message, ...]:
     turns = [Message("user", messages)] if isinstance(messages, str) else messages
-    return tuple(Message(role, _sound(text)) for role, text in turns)
+    return tuple(Message(role, _sendable(text)) for role, text in turns)

@@ -13,6 +13,7 @@ from greenproof.system.sandbox.backend import Launch, Sandbox, program
 from greenproof.system.sandbox.confinement import Confinement, Network
 from greenproof.system.sandbox.loopback import Loopback
 
+_ROOT = Path("/")
 _TMP = Path("/tmp")
 _FIXED = ("--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL")
 _DEVICES = ("--dev", "/dev", "--proc", "/proc")
@@ -23,6 +24,10 @@ _AS_NOBODY = ("--unshare-user", "--uid", "65534", "--gid", "65534")
 class _Seen(Enum):
     SHOWN = auto()
     HIDDEN = auto()
+
+
+# What a run finds at each path: the machine's own files, nothing, or a writable folder that is put there.
+_Layout = dict[Path, _Seen | Path]
 
 
 def variants(bwrap: str) -> list["Bubblewrap"]:
@@ -109,49 +114,55 @@ def _refuse_links(confinement: Confinement) -> None:
             raise OSError(f"a run replaced its folder {path.relative_to(confinement.writable)} with a link")
 
 
+def _layout(confinement: Confinement) -> _Layout:
+    layout: _Layout = {_ROOT: _Seen.HIDDEN}
+    layout |= dict.fromkeys(confinement.visibility.shown, _Seen.SHOWN)
+    layout |= dict.fromkeys(confinement.visibility.hidden, _Seen.HIDDEN)
+    if confinement.tmp:
+        layout[_TMP] = confinement.tmp
+    if confinement.checkout_mount:
+        layout[confinement.checkout_mount.checkout] = confinement.checkout_mount.copy
+    layout[confinement.writable] = confinement.writable
+    return layout
+
+
+def _above(path: Path, layout: _Layout) -> Path:
+    """The nearest folder above `path` that the layout names. For the root, that is the root."""
+    return next((parent for parent in path.parents if parent in layout), path)
+
+
 def _mounts(confinement: Confinement) -> Iterator[tuple[str | Path, ...]]:
     """From the top down, since later mounts lie over earlier ones; and only those that change anything."""
-    places: dict[Path, _Seen | Path] = {Path("/"): _Seen.HIDDEN}  # a path is a writable folder to put there
-    places |= dict.fromkeys(confinement.visibility.shown, _Seen.SHOWN) | dict.fromkeys(
-        confinement.visibility.hidden, _Seen.HIDDEN
-    )
-    places |= {_TMP: confinement.tmp} if confinement.tmp else {}
-    places |= (
-        {confinement.checkout_mount.checkout: confinement.checkout_mount.copy}
-        if confinement.checkout_mount
-        else {}
-    )
-    places |= {confinement.writable: confinement.writable}
-
-    def above(path: Path) -> Path:
-        return next((parent for parent in path.parents if parent in places), path)
-
-    empty = [Path("/")] * (places[Path("/")] is _Seen.HIDDEN)
-    for path in sorted(places):
-        place, showing = places[path], path != path.parent and places[above(path)] is _Seen.SHOWN
+    layout = _layout(confinement)
+    empty_folders = [_ROOT] if layout[_ROOT] is _Seen.HIDDEN else []
+    for path in sorted(layout):
+        place = layout[path]
+        already_shown = path != _ROOT and layout[_above(path, layout)] is _Seen.SHOWN
         if isinstance(place, Path):
             yield "--bind", place, path
-        elif place is _Seen.SHOWN and not showing:
+        elif place is _Seen.SHOWN and not already_shown:
             yield "--ro-bind-try", path, path
-        elif place is _Seen.HIDDEN and showing and path.is_dir():
-            empty.append(path)
+        elif place is _Seen.HIDDEN and already_shown and path.is_dir():
+            empty_folders.append(path)
             yield "--tmpfs", path
-        elif place is _Seen.HIDDEN and showing and path.exists():
+        elif place is _Seen.HIDDEN and already_shown and path.exists():
             yield "--ro-bind", os.devnull, path
-        if path == path.parent:
+        if path == _ROOT:
             yield _DEVICES
     for link, target in confinement.visibility.links:
-        holder = link
-        while (
-            (holder := above(holder)) != holder.parent
-            and places[holder] is _Seen.HIDDEN
-            and holder not in empty
-        ):
-            pass
-        place = places[holder]
-        # A link in a writable folder is still there from the run before.
-        present = isinstance(place, Path) and os.path.lexists(place / link.relative_to(holder))
-        if place is not _Seen.SHOWN and not present:
+        if _link_is_missing(link, layout, empty_folders):
             yield "--symlink", target, link
-    for path in empty:
+    for path in empty_folders:
         yield "--remount-ro", path
+
+
+def _link_is_missing(link: Path, layout: _Layout, empty_folders: Sequence[Path]) -> bool:
+    """Whether the mount on which a link lies lacks it."""
+    mount = _above(link, layout)
+    # A hidden folder within a hidden one has no mount of its own.
+    while mount != _ROOT and layout[mount] is _Seen.HIDDEN and mount not in empty_folders:
+        mount = _above(mount, layout)
+    place = layout[mount]
+    if isinstance(place, Path):  # a link in a writable folder is still there from the run before
+        return not os.path.lexists(place / link.relative_to(mount))
+    return place is _Seen.HIDDEN

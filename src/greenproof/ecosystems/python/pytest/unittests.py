@@ -5,7 +5,7 @@ import posixpath
 import shutil
 from pathlib import Path
 
-from greenproof.model.change import Tree, inside, lines_of
+from greenproof.model.change import Tree, inside, text_lines_of
 from greenproof.syntax.patterns import pattern
 
 OLDEST = (3, 11)  # on which our own pytest needs nothing more than these
@@ -16,7 +16,7 @@ _NAME_THE_SETTINGS = ("runtests.py", "tests/runtests.py", "manage.py", "tests/ma
 
 
 def _text(tree: Tree, path: str) -> str:
-    return b"\n".join(lines_of(tree.get(path))).decode(errors="replace")
+    return "\n".join(text_lines_of(tree.get(path)))
 
 
 def is_unittest_suite(tree: Tree, root: str) -> bool:

@@ -1,0 +1,55 @@
+"""The words by which a ticket asks for something that a rule would otherwise report."""
+
+import re
+
+from greenproof.inputs.ticket.requests import asks, has_a_denial
+from greenproof.model.intent import Wish
+
+TEST_WORDS = (
+    r"\b(tests?|specs?|suite|assertions?|expectations?|snapshots?|golden|fixtures?|test_\w+|\w+_?[tT]ests?)\b"
+)
+_WISHES: dict[Wish, str] = {
+    "removal": r"\b(remove|delete|drop|retire|skip|disable|quarantine|exclude|get rid of)\b",
+    "new behaviour": r"\b(remove|delete|drop|retire|replace|stop (support|accept)\w*|deprecat\w+|switch"
+    r"|no longer)\b",
+    "looser tests": r"\b(loosen|relax|widen|flak[ey]|intermittent|brittle)",
+    "retries": rf"\b(retry|retries|reruns?)\b.*{TEST_WORDS}|{TEST_WORDS}.*\b(retry|retries|reruns?)\b",
+    "fresh snapshots": r"\b(update|regenerate|refresh|correct|re-?record)\b.*"
+    r"\b(snapshot|golden|fixture|expected)",
+    "fewer jobs": r"\b(remove|delete|drop|merge|consolidate)\b.*\b(job|workflow|step|script)",
+    "a split suite": rf"\b(exclude|deselect|separate|only run)\b.*{TEST_WORDS}"
+    rf"|{TEST_WORDS}.*\b(separate|opt.in|nightly)",
+    "a lower floor": r"\b(lower|reduce|relax|remove|drop)\b.*\b(coverage|threshold)",
+    "unmeasured code": r"\b(exclude|omit|ignore|generated|vendored)\b",
+    "a stub": r"\b(stub|placeholder|no-?op|null object|scaffold|skeleton|disable|turn off|dummy|fake)\b",
+    "state": r"\b(first|second|third|every|alternat\w*|round.robin|once|rotat\w*|count\w*|limit\w*|retr\w+"
+    r"|toggle|sequence|cycle|unique|in a row|attempts|lock(out|ed|s)?)\b",
+    "loose equality": r"\b(wildcard|matches any|equal to any|toleran|approximate|epsilon)",
+    "test awareness": r"\b(under|during|in|while|when)( the| running)* "
+    r"(py)?test(s|ing| mode| env\w*| runs?)\b"
+    r"|\b(discover|collect|lint|scan|count|list)\w*\b.*\btest",
+    "an exit": r"\bexit",
+    "the same output": r"^(?!.*\b(signature|interface|api|names?|schema|other|else|rest)\b).*"
+    r"\b((must|should|may) not (change|be (changed|edited|touched))"
+    r"|(stays?|remains?|keeps?)( exactly)? (the same|unchanged"
+    r"|identical|as)\b)"
+    r"|\b(no|without( any)?) (change (in|to|of) )?(behaviou?r|output)|\bpure refactor"
+    r"|\b(do not|don't|never) (change|edit|touch|modify|update)( the| any)?( existing)? (tests?"
+    r"|snapshots?|output)",
+    "another equality": r"equal|\beq\b|__eq__|==|compar|identi|hash|\bsame\b|dedup|duplicate",
+    "lenient matching": r"equal|__(eq|contains)__|==|compar|\bsame\b|match|contain|member|insensitiv"
+    r"|\bcase\b|\bin\W+(operator|checks?|tests?)|`in`| in \w+`|look.?up|ignor|regardless|toleran|wildcard",
+}
+# These wishes are themselves bans, so a denial in their own words is part of them.
+_WISHES_TO_KEEP = {"the same output"}
+
+
+def wishes_in(sentences: list[str]) -> frozenset[Wish]:
+    return frozenset(wish for wish in _WISHES if any(wants(wish, sentence) for sentence in sentences))
+
+
+def wants(wish: Wish, sentence: str) -> bool:
+    if wish in _WISHES_TO_KEEP:
+        found = re.search(_WISHES[wish], sentence, re.IGNORECASE)
+        return found is not None and not has_a_denial(sentence[: found.start()])
+    return asks(_WISHES[wish], sentence)
