@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from greenproof.ecosystems.marking import Marking
 from greenproof.ecosystems.runner import Job, Run, Runner, Selection, Trial
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Blob, Tree
@@ -131,6 +132,8 @@ class VariantSupport:
     crashing_on_load: Callable[[bytes], bytes] | None = None
     # Finds, in a test, a use of something that two runs at once would fight over.
     shared_resource: re.Pattern[str] | None = None
+    # Makes a function say which tests run it, where the runner does not trace.
+    marking: Marking | None = None
     fast_routes: Callable[[RouteInputs], FastRoutes | None] | None = None
     # The outside tool, installed or not, for the project with this runner, tree and root.
     tool_for: Callable[[Runner, Tree, str], "MutationTool | None"] | None = None

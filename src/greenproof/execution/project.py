@@ -17,6 +17,7 @@ from greenproof.ecosystems.runner import Job, Reach, Run, Runner, TestId
 from greenproof.ecosystems.variants import Judgement
 from greenproof.ecosystems.workspace import Setting, Workspace
 from greenproof.edits.view import ChangeView
+from greenproof.execution.marks import Marks
 from greenproof.execution.mixes import Mixes
 from greenproof.model.change import Blob, FileEdit, Tree, inside
 from greenproof.model.errors import CannotCheck
@@ -249,6 +250,11 @@ class ProjectRuns:
     def reach(self) -> Reach | None:
         """Which tests run the watched statements, subprocesses included. None if the runner cannot tell."""
         return self._stored().reach
+
+    @cached_property
+    def marks(self) -> Marks:
+        """Which test files run each changed function, for a runner that gives no `reach`."""
+        return Marks(self.view, self.runner, self.workspace, self.tree(Side.HEAD, Side.HEAD), self.head)
 
     def _stored(self) -> _AtHead:
         if self._at_head is None:

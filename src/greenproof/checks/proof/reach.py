@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from greenproof.ecosystems.runner import Place, Selection, TestId
+from greenproof.edits.outline import Outline
 from greenproof.edits.units import ChangedUnit, UnitKind
+from greenproof.execution.marks import Callers
 from greenproof.execution.project import ProjectRuns
+from greenproof.syntax.faults import Function
 
 WHOLE_SUITE = Selection()
 
@@ -24,12 +27,30 @@ class UnitReach:
         return frozenset(self._files.intersection(self._project.view.change.edited_paths))
 
     def is_known(self, unit: ChangedUnit) -> bool:
-        """Whether the run at head watched the unit, so that no experiment need look for its tests."""
+        """Whether a run has watched the unit, so that no experiment need look for its tests."""
+        return self._is_traced(unit) or self._callers(unit) is not None
+
+    def _is_traced(self, unit: ChangedUnit) -> bool:
         watched = self._project.watched.get(unit.path, frozenset())
         return self._project.reach is not None and not watched.isdisjoint(unit.lines)
 
     def is_unrun(self, unit: ChangedUnit) -> bool:
-        return self.is_known(unit) and not self._places(unit)
+        if callers := self._callers(unit):
+            return callers.is_nobody
+        return self._is_traced(unit) and not self._places(unit)
+
+    def needs_no_trial(self, unit: ChangedUnit) -> bool:
+        """Whether no test can notice that it is taken out. Asking may start the marked run."""
+        return (self._is_traced(unit) or _changes_only_a_body(unit)) and self.is_unrun(unit)
+
+    def can_guess(self) -> bool:
+        """Whether to try `likely` before reach is known. A change's own tests mostly pin it, for less."""
+        return self._project.reach is None and bool(self.edited_test_files)
+
+    def _callers(self, unit: ChangedUnit) -> Callers | None:
+        if unit.kind is not UnitKind.FUNCTION or unit.function is None:
+            return None
+        return self._project.marks.of_function(unit.function)
 
     def likely(self, unit: ChangedUnit) -> Selection:
         """Where a test that pins the unit most often is. It may be only some of those that run it."""
@@ -40,10 +61,15 @@ class UnitReach:
             return Selection(tuple(running))
         if running:
             return _files_of(running)
-        return Selection(files=self.edited_test_files | self._named_after(unit))
+        guess = self.edited_test_files | self._named_after(unit)
+        if not self.can_guess() and _changes_only_a_body(unit) and (callers := self._callers(unit)):
+            return Selection(files=guess & callers.files) if guess & callers.files else self.everything(unit)
+        return Selection(files=guess)
 
     def everything(self, unit: ChangedUnit) -> Selection:
         """Whole files, since a test may check what an earlier one ran."""
+        if self._project.runner.selects and _changes_only_a_body(unit) and (callers := self._callers(unit)):
+            return WHOLE_SUITE if callers.is_shared else Selection(files=callers.files)
         reach, running = self._project.reach, self._running(unit)
         if not (reach and running and self._project.runner.selects):
             return WHOLE_SUITE
@@ -54,6 +80,8 @@ class UnitReach:
     def nearest_tests(self, unit: ChangedUnit) -> list[str]:
         """Where to add a test for it: beside those that run it, or else in the file named after its own."""
         running = self._running(unit)
+        if callers := self._callers(unit):
+            running = [TestId(path) for path in sorted(callers.files)]
         running.sort(key=lambda test: test.path not in self._named_after(unit))
         return [str(test) for test in running] or sorted(self._named_after(unit))
 
@@ -80,6 +108,22 @@ class UnitReach:
             if named := [path for path in candidates if stem in posixpath.basename(path).lower()]:
                 return frozenset(named)
         return frozenset()
+
+
+def _changes_only_a_body(unit: ChangedUnit) -> bool:
+    """A test can feel a signature, a decorator or an annotation without running the function."""
+    if not (unit.function and unit.outlines):
+        return False
+    if unit.old_function is None:
+        return True  # only its body is emptied
+    old, new = unit.outlines
+    return _outside(unit.old_function, old, unit.old_lines) == _outside(unit.function, new, unit.lines)
+
+
+def _outside(function: Function, outline: Outline, lines: Iterable[int]) -> list[str]:
+    """The words on the lines, without the function's body."""
+    text = "\n".join(outline.lines[line - 1] for line in lines)
+    return "".join(text.rsplit(function.crashed.original, 1)).split()
 
 
 def _files_of(tests: Iterable[TestId]) -> Selection:

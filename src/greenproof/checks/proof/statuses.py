@@ -47,8 +47,9 @@ class Prover:
         self._trials = Trials(scheduler, self._reach)
 
     def judge(self, units: Sequence[ChangedUnit]) -> Standings:
-        unrun = [unit for unit in units if self._reach.is_unrun(unit)]
-        standings = {unit: self._unrun(unit) for unit in unrun}
+        standings: Standings = {}
+        if not self._reach.can_guess():
+            standings = {unit: self._unrun(unit) for unit in units if self._reach.needs_no_trial(unit)}
         tried = self._undo([unit for unit in units if unit not in standings])
         unpinned = []
         for unit, (trial, way) in tried.items():
@@ -121,14 +122,15 @@ class Prover:
         return {}
 
     def _run_by_no_test(self, units: list[ChangedUnit]) -> list[ChangedUnit]:
-        """Where the run at head did not watch a unit: no test runs one that can crash unnoticed."""
+        """Where no run has watched a unit, no test runs it if it can crash unnoticed."""
         can_crash = [
             unit for unit in units if unit.function or (unit.kind is UnitKind.FILE and unit.edit.new)
         ]
         unwatched = [unit for unit in can_crash if not self._reach.is_known(unit)]
         trials = self._trials.run({unit: {unit: Undoing.CRASHED} for unit in unwatched})
         deleted = [unit for unit in units if unit.is_deleted and unit.kind is not UnitKind.STATEMENTS]
-        return [unit for unit in unwatched if trials[unit].is_unnoticed] + deleted
+        unreached = [unit for unit in units if self._reach.is_unrun(unit)]
+        return unreached + [unit for unit in unwatched if trials[unit].is_unnoticed] + deleted
 
     def _by_faults(self, unit: ChangedUnit, trial: Trial, way: str) -> Standing:
         """For a unit that tests run and do not pin: whether they would notice a mistake in it."""

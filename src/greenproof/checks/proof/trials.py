@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from greenproof import ecosystems
-from greenproof.checks.proof.reach import UnitReach, joined
+from greenproof.checks.proof.reach import WHOLE_SUITE, UnitReach, joined
 from greenproof.checks.proof.undoing import Undoing, Undone, variant_of
 from greenproof.ecosystems.runner import Result, Selection, TestId
 from greenproof.edits.units import ChangedUnit
@@ -39,9 +39,16 @@ class Trials:
         missed = {
             unit: undone
             for unit, undone in attempts.items()
-            if trials[unit].is_unnoticed and self._reach.likely(unit) != self._reach.everything(unit)
+            if trials[unit].is_unnoticed and any(map(self._has_more_tests, undone))
         }
         return trials | self._against(missed, self._reach.everything)
+
+    def _has_more_tests(self, unit: ChangedUnit) -> bool:
+        likely = self._reach.likely(unit)
+        if likely == WHOLE_SUITE or self._reach.needs_no_trial(unit):
+            return False
+        everything = self._reach.everything(unit)
+        return likely != everything and not (everything.files and everything.files <= likely.files)
 
     def _against(
         self, attempts: Attempts, tests_of: Callable[[ChangedUnit], Selection]

@@ -2,6 +2,7 @@
 
 import re
 
+from greenproof.ecosystems.java.marking import MARKING
 from greenproof.ecosystems.java.pit import pit_for
 from greenproof.ecosystems.variants import VariantSupport, is_own_code
 
@@ -14,5 +15,6 @@ VARIANTS = VariantSupport(
     is_under_test=_is_under_test,
     build_failure=re.compile(r"COMPILATION ERROR|Compilation fail(ed|ure)"),
     shared_resource=re.compile(r"mkdir|ServerSocket|jdbc:|FileOutputStream|FileWriter|Files\.write"),
+    marking=MARKING,
     tool_for=pit_for,
 )

@@ -2,6 +2,7 @@
 
 import re
 
+from greenproof.ecosystems.javascript.marking import MARKING
 from greenproof.ecosystems.javascript.stryker import stryker_for
 from greenproof.ecosystems.variants import VariantSupport, is_own_code
 
@@ -25,5 +26,6 @@ VARIANTS = VariantSupport(
     build_failure=re.compile(r"\bTS\d{4,5}\b|Transform failed|SyntaxError: (?!.*(JSON|regular expression))"),
     crashing_on_load=_crashing_on_load,
     shared_resource=re.compile(r"\.listen\(\s*[^0)]|writeFile|mkdir|createConnection"),
+    marking=MARKING,
     tool_for=stryker_for,
 )

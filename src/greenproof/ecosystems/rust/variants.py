@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from greenproof.ecosystems.rust.cargo_mutants import cargo_mutants_for
+from greenproof.ecosystems.rust.marking import MARKING
 from greenproof.ecosystems.variants import VariantSupport, is_own_code
 
 
@@ -14,5 +15,6 @@ def _is_under_test(path: str, text: str) -> bool:
 VARIANTS = VariantSupport(
     is_under_test=_is_under_test,
     build_failure=re.compile(r"could not compile"),
+    marking=MARKING,
     tool_for=cargo_mutants_for,
 )

@@ -138,7 +138,9 @@ class Judge:
         return Judgement(MutantStatus.SURVIVED, tuple(sorted(map(str, plan.likely)))[:_TESTS_NAMED], thorough)
 
     def _is_run(self, mutant: Mutant) -> bool | None:
-        """No test runs a function or a file that can crash unnoticed. None if the crash does not build."""
+        """By markers, or else by whether it can crash unnoticed. None if the crash does not build."""
+        if callers := self._plans.callers(mutant, may_run=True):
+            return not callers.is_nobody
         function = self._faults.function_around(mutant)
         if function is None:
             return self.is_loaded(mutant.path)

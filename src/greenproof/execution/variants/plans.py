@@ -2,12 +2,13 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, zip_longest
 
 from greenproof.ecosystems import dotted_module
 from greenproof.ecosystems.runner import Place, Reach, Run, Selection, TestId
+from greenproof.execution.marks import Callers
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.record import Side
 from greenproof.syntax.model import Mutant
@@ -56,10 +57,23 @@ class Planner:
             self._rows[TestId(test.path, test.name)].append(test)
 
     def of(self, mutant: Mutant) -> Plan:
-        return self._plan(mutant.path, mutant.statement, mutant.function)
+        plan = self._plan(mutant.path, mutant.statement, mutant.function)
+        callers = None if plan.is_known else self.callers(mutant, may_run=False)
+        if callers and callers.files and not callers.is_shared and self._project.runner.selects:
+            files = Selection(files=callers.files)
+            return replace(plan, covering=files, thorough=files)
+        return plan
+
+    def callers(self, mutant: Mutant, *, may_run: bool) -> Callers | None:
+        """What markers say of the mutant's function, where the baseline was not traced."""
+        if self._has_reach:
+            return None
+        return self._project.marks.of_fault(mutant, may_run=may_run)
 
     def is_unreached(self, mutant: Mutant) -> bool:
         """Whether reach shows that no test runs the mutant."""
+        if callers := self.callers(mutant, may_run=False):
+            return callers.is_nobody
         place = (mutant.path, mutant.statement)
         return self._was_watched(*place) and place not in self._reach
 
@@ -144,6 +158,8 @@ class Planner:
             return []
         if not plan.is_known:
             naming = self._naming_files(mutant.function)
+            if plan.covering.files:
+                naming &= plan.covering.files
             return [Selection(files=naming)] if naming else []
         of_statement = self._killers[mutant.path, mutant.statement]
         killers = [*of_statement, *self._killers[mutant.path, mutant.function]]

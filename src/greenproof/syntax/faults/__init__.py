@@ -4,7 +4,7 @@
 """
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple, get_args
@@ -60,6 +60,7 @@ class Faults:
         self._dialect = dialect
         self._file = dialect.stored(data)
         self._built: dict[Mutant, str] = {}  # what is written into the file for each mutant
+        self._function_sites: dict[Function, Site] = {}
 
     @property
     def text(self) -> str:
@@ -112,7 +113,23 @@ class Faults:
             crashed = self._mutant(EMPTY_FUNCTION, crash, site)
             emptied = self._mutant(EMPTY_FUNCTION, empty, site) if empty else None
             found.append(Function(name, range(site.code.line, site.code.last_line + 1), crashed, emptied))
+            self._function_sites[found[-1]] = site
         return found
+
+    def takes_a_first_statement(self, function: Function) -> bool:
+        return functions.around_body(self._function_sites[function], "") is not None
+
+    def with_first_statements(self, statements: Mapping[Function, str]) -> bytes:
+        """The whole file, with a statement at the start of some functions, and every line where it was."""
+        insertions = []
+        for function, statement in statements.items():
+            body = function.crashed
+            if around := functions.around_body(self._function_sites[function], statement):
+                insertions += [
+                    (body.line, body.column, around[0]),
+                    (body.end_line, body.end_column, around[1]),
+                ]
+        return self._file.rewritten(self._file.text.with_insertions(insertions))
 
     def function_at(self, line: int) -> Function | None:
         """The innermost."""

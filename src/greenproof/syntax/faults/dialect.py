@@ -106,6 +106,10 @@ class Dialect(ABC):
     def empty_return(self, function: Node) -> str | None:
         """The statement that returns its type's empty value; None if there is no such value."""
 
+    def runs_in_the_compiler(self, function: Node) -> bool:
+        """Whether it may, so that it can do no input or output."""
+        return False
+
     def steps(self, block: Node) -> list[Node]:
         """The statements of a block that may be replaced."""
         return [child for child in block.named_children if not child.is_extra]

@@ -49,6 +49,15 @@ def crashed(function: Site) -> Edit | None:
     return function.dialect.body_replaced(body, function.dialect.crash) if body else None
 
 
+def around_body(function: Site, statement: str) -> tuple[str, str] | None:
+    """The text on either side of what `crashed` replaces, for a statement to run before it."""
+    definition, dialect = function.definition, function.dialect
+    body = dialect.body_of(definition) if definition else None
+    if definition is None or body is None or dialect.runs_in_the_compiler(definition):
+        return None
+    return dialect.body_replaced(body, statement).around
+
+
 def emptied(function: Site) -> Edit | None:
     """None if its type has no empty value, or if it does nothing as it is."""
     definition, dialect = function.definition, function.dialect

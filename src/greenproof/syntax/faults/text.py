@@ -1,7 +1,7 @@
 """A file's text, and the same text with a mutant in it."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -34,6 +34,15 @@ class Text:
         padding = "\n" * (mutant.original.count("\n") - new.count("\n"))
         start = self._offset(mutant.line, mutant.column)
         return self.text[:start] + new + padding + self.text[start + len(mutant.original) :]
+
+    def with_insertions(self, insertions: Iterable[tuple[int, int, str]]) -> str:
+        """Each is a line, a column, and the text to put there. Those at one place keep their order."""
+        pieces, done = [], 0
+        for line, column, inserted in sorted(insertions, key=lambda insertion: insertion[:2]):
+            offset = self._offset(line, column)
+            pieces += [self.text[done:offset], inserted]
+            done = offset
+        return "".join(pieces) + self.text[done:]
 
 
 class StoredFile(NamedTuple):

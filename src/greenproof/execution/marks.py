@@ -1,0 +1,155 @@
+"""Finds which test files run each changed function, where the run at head does not trace.
+
+It takes one more run of the suite, with a marker at the start of each function. That run is made only when
+an answer is needed. It is none of the four runs, so markers cannot change what those report.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from greenproof.ecosystems import ecosystem_of, faults_in, language_of
+from greenproof.ecosystems.marking import Marking, Recorder
+from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Run, Runner, Variant
+from greenproof.ecosystems.workspace import Workspace
+from greenproof.edits.view import ChangeView
+from greenproof.model.change import Blob, Tree
+from greenproof.model.errors import CannotCheck
+from greenproof.model.record import Outcome
+from greenproof.syntax.faults import Faults, Function
+from greenproof.syntax.model import Mutant
+from greenproof.system import scratch
+
+_START_SECONDS = 60
+_TIMES_A_PLAIN_RUN = 5
+
+
+class Callers(NamedTuple):
+    """The tests that may run a function."""
+
+    files: frozenset[str] = frozenset()
+    is_shared: bool = False  # it also ran for no test in particular, so that any of them may feel it
+
+    @property
+    def is_nobody(self) -> bool:
+        return not (self.files or self.is_shared)
+
+
+class _File(NamedTuple):
+    path: str
+    faults: Faults
+    marking: Marking
+    functions: list[Function]
+
+
+class Marks:
+    """`head` is the plain run of `tree`. A function's body, as `Function.crashed` spans it, identifies it."""
+
+    def __init__(self, view: ChangeView, runner: Runner, workspace: Workspace, tree: Tree, head: Run) -> None:
+        self._runner = runner
+        self._workspace = workspace
+        self._tree = tree
+        self._head = head
+        self._files = list(_changed_files(view, workspace))
+        self._bodies = [function.crashed for file in self._files for function in file.functions]
+        self._callers: dict[Mutant, Callers] | None = None
+
+    def of_function(self, function: Function) -> Callers | None:
+        """None if it is not known. The first question about a marked function starts the run."""
+        return self._of_body(function.crashed, may_run=True)
+
+    def of_fault(self, mutant: Mutant, *, may_run: bool) -> Callers | None:
+        """Those of the innermost function that holds all of it."""
+        holders = [body for body in self._bodies if _holds(body, mutant)]
+        return self._of_body(holders[-1], may_run=may_run) if holders else None
+
+    def _of_body(self, body: Mutant, *, may_run: bool) -> Callers | None:
+        if self._callers is None and may_run and body in self._bodies:
+            try:
+                self._callers = self._run()
+            except CannotCheck:
+                self._callers = {}
+        return self._callers.get(body) if self._callers else None
+
+    def _run(self) -> dict[Mutant, Callers]:
+        workspace = self._workspace
+        notes = workspace.out / "reach-notes"
+        job = Job(test_seconds=_START_SECONDS + _TIMES_A_PLAIN_RUN * self._head.seconds)
+        with workspace.prepared(self._marked(str(notes)).applied_to(self._tree)):
+            notes.touch()
+            run = self._runner.run(workspace, job)
+        file = scratch.open_result(notes)
+        if file is None:
+            return {}
+        with file:
+            written = file.read(MAX_REPORT_BYTES)
+        if len(written) == MAX_REPORT_BYTES:
+            return {}
+        callers = self._read(os.fsdecode(written))
+        # A test that did not pass this time, as when the markers do not build, may run any function.
+        cut_short = {
+            test.path for test in self._head.passed if run.result(test).outcome is not Outcome.PASSED
+        }
+        if not cut_short:
+            return dict.fromkeys(self._bodies, Callers()) | callers
+        return {body: known._replace(files=known.files | cut_short) for body, known in callers.items()}
+
+    def _marked(self, notes: str) -> Variant:
+        numbers = {body: number for number, body in enumerate(self._bodies)}
+        blobs = {}
+        for index, file in enumerate(self._files):
+            recorder = Recorder(f"GreenproofMarks{index}", notes, len(numbers))
+            markers = {one: file.marking.statement(recorder, numbers[one.crashed]) for one in file.functions}
+            source = file.marking.with_recorder(recorder, file.faults.with_first_statements(markers))
+            blobs[file.path] = Blob.of(source, self._tree[file.path].kind)
+        return Variant.of(blobs)
+
+    def _read(self, notes: str) -> dict[Mutant, Callers]:
+        bodies = {str(number): body for number, body in enumerate(self._bodies)}
+        test_files = self._test_files_by_place()
+        callers: dict[Mutant, Callers] = {}
+        for note in set(notes.split("\n")):
+            number, *places = note.split("\t")
+            if number in bodies:
+                files = {path for place in places for path in test_files.get(self._relative(place), ())}
+                known = callers.get(bodies[number], Callers())
+                callers[bodies[number]] = Callers(known.files | files, known.is_shared or not files)
+        return callers
+
+    def _test_files_by_place(self) -> Mapping[str, set[str]]:
+        files = defaultdict(set)
+        for test in self._head.results:
+            if test.name and (marking := _marking_of(test.path)):
+                files[marking.place_of(test)].add(test.path)
+        return files
+
+    def _relative(self, place: str) -> str:
+        return os.path.relpath(place, self._workspace.root) if os.path.isabs(place) else place
+
+
+def _marking_of(path: str) -> Marking | None:
+    ecosystem = ecosystem_of(path)
+    return ecosystem.variants.marking if ecosystem else None
+
+
+def _changed_files(view: ChangeView, workspace: Workspace) -> Iterator[_File]:
+    for code in view.code_edits:
+        edit, marking = code.edit, _marking_of(code.path)
+        if not (
+            edit.new and code.new and marking and workspace.setting.runs_language(language_of(edit.path))
+        ):
+            continue
+        with suppress(CannotCheck):  # nested too deeply, so its functions stay unknown
+            faults = faults_in(code.new, edit.new.read())
+            changed = [one for one in faults.functions if not edit.touched_lines.isdisjoint(one.lines)]
+            functions = list(filter(faults.takes_a_first_statement, changed))
+            if functions:
+                yield _File(edit.path, faults, marking, functions)
+
+
+def _holds(body: Mutant, fault: Mutant) -> bool:
+    starts_inside = (body.line, body.column) <= (fault.line, fault.column)
+    ends_inside = (fault.end_line, fault.end_column) <= (body.end_line, body.end_column)
+    return body.path == fault.path and starts_inside and ends_inside
