@@ -4,7 +4,7 @@ import pytest
 
 from greenproof.ecosystems.java.pit_edits import PitEdits
 from greenproof.syntax.faults import Text
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from greenproof.ecosystems import runner
 from greenproof.execution.variants.clock import SampleClock
 from greenproof.execution.variants.plans import WHOLE_SUITE, Planner
 from greenproof.model.record import Outcome
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 
 def mutant_on(line):

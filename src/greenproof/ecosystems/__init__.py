@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 from greenproof.ecosystems.interface import Capability, Ecosystem
 from greenproof.syntax.code import Code
-from greenproof.syntax.model import Module, SourceFile, TestFile
+from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import pattern
+from greenproof.syntax.source_file import SourceFile
+from greenproof.syntax.tests import TestFile
 from greenproof.syntax.vocabulary import NO_VOCABULARY, Vocabulary
 
 if TYPE_CHECKING:

@@ -89,7 +89,7 @@ class HoldoutSupport:
         declarations = [form.template for form in self.control_declarations if re.search(form.sign, text)]
         if not declarations:
             return []
-        checks = set()
+        checks: set[str] = set()
         for form in self.control_checks:
             checks.update(form.template.format(used) for used in re.findall(form.sign, text))
         return [

@@ -32,7 +32,9 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.variants import VariantSupport
     from greenproof.syntax.editing import Editing
     from greenproof.syntax.faults import Faults
-    from greenproof.syntax.model import Module, SourceFile, TestFile
+    from greenproof.syntax.module import Module
+    from greenproof.syntax.source_file import SourceFile
+    from greenproof.syntax.tests import TestFile
     from greenproof.syntax.vocabulary import Vocabulary
 
 

@@ -13,7 +13,7 @@ from greenproof.model.change import Change
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Role
 from greenproof.syntax.code import NOTHING, Code
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 
 class ImportRules(NamedTuple):

@@ -14,7 +14,7 @@ from greenproof.ecosystems.runner import Job, Run, Runner, Selection, Trial
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Blob, Tree
 from greenproof.model.record import MutantStatus
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 if TYPE_CHECKING:
     from greenproof.ecosystems.mutation_tools import MutationTool

@@ -17,8 +17,8 @@ from greenproof.edits.support import SupportEdit, definitions_only_in
 from greenproof.model.change import FileEdit
 from greenproof.model.record import Role, Side
 from greenproof.syntax.code import Code
-from greenproof.syntax.model import TestCase, TestFile
 from greenproof.syntax.scopes import Definition, Piece
+from greenproof.syntax.tests import TestCase, TestFile
 
 _MOST_MOVES_FOLLOWED = 50  # each is tried on every rewritten test
 

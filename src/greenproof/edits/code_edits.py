@@ -12,7 +12,7 @@ from greenproof.model.change import FileEdit
 from greenproof.syntax.code import NOTHING, WORD, Code, block
 from greenproof.syntax.keys import SELVES, Keys, variables_of
 from greenproof.syntax.known_values import replaced
-from greenproof.syntax.model import Module
+from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import pattern
 
 DEPRECATION = pattern(r"(?i:deprecat)|FutureWarning|RemovedIn\w+Warning")

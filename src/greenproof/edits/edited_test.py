@@ -8,8 +8,8 @@ from functools import cached_property
 from msgspec import Struct
 
 from greenproof.syntax.keys import LITERAL
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.scopes import Piece
+from greenproof.syntax.tests import TestCase
 
 VARIABLE = "$"  # how the token of a local variable starts in a piece's key
 

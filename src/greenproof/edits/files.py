@@ -11,7 +11,9 @@ from greenproof.edits.parse_cache import ParseCache, ParsedFile
 from greenproof.model.change import Change, FileEdit, Tree
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Side
-from greenproof.syntax.model import Module, SourceFile, TestFile
+from greenproof.syntax.module import Module
+from greenproof.syntax.source_file import SourceFile
+from greenproof.syntax.tests import TestFile
 
 
 class ChangeFiles:

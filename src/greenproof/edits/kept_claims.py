@@ -7,8 +7,8 @@ from functools import cache, partial
 
 from greenproof.syntax.claim_index import ClaimIndex
 from greenproof.syntax.claims import Claim, History
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.scopes import Piece, defined
+from greenproof.syntax.tests import TestCase
 
 
 def covers(new: Claim, old: Claim) -> bool:

@@ -11,7 +11,7 @@ from greenproof import ecosystems
 from greenproof.edits.code_edits import SourceDefinition
 from greenproof.syntax.code import WORD
 from greenproof.syntax.faults import Faults, Function
-from greenproof.syntax.model import Module
+from greenproof.syntax.module import Module
 
 
 def split_lines(data: bytes) -> list[str]:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from greenproof.edits.edited_test import VARIABLE, TestEdit
 from greenproof.edits.kept_claims import Successors
 from greenproof.syntax.code import WORD
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.scopes import Piece
+from greenproof.syntax.tests import TestCase
 
 _MOST_TESTS_WITH_A_WORD = 50  # a word in more tests than this identifies none of them
 _LEAST_SHARE_OF_WORDS = 0.5  # two tests are alike if they have more in common than not

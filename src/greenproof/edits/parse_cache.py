@@ -9,7 +9,8 @@ from greenproof.model.change import Blob
 from greenproof.model.errors import Unreadable
 from greenproof.model.text import file_text
 from greenproof.syntax.code import words_in
-from greenproof.syntax.model import Module, TestFile
+from greenproof.syntax.module import Module
+from greenproof.syntax.tests import TestFile
 
 _MOST_BYTES = 2**21  # of text; its syntax trees take some fifty times that
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from greenproof.model.change import FileEdit
-from greenproof.syntax.model import TestFile
 from greenproof.syntax.scopes import Piece
+from greenproof.syntax.tests import TestFile
 
 
 class SupportEdit(NamedTuple):

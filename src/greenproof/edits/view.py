@@ -16,7 +16,7 @@ from greenproof.edits.support import SupportEdit
 from greenproof.model.change import Change, FileEdit
 from greenproof.model.policy import Policy
 from greenproof.model.record import Role, Side
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 
 class ChangeView(ChangeFiles):

@@ -134,9 +134,6 @@ class Code:
         parts = self.parts
         return parts[position] if -len(parts) <= position < len(parts) else NOTHING
 
-    __getitem__ = part
-    __iter__ = None  # `__getitem__` never runs out
-
     def __bool__(self) -> bool:
         return self.kind != "nothing"
 

@@ -10,7 +10,7 @@ from greenproof.edits.imports import Imports
 from greenproof.edits.roles import TEST_CODE
 from greenproof.edits.view import ChangeView
 from greenproof.model.record import Side
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 _DEFINES_CONSTANT = re.compile(r".*?\b([A-Z][A-Z0-9_]+)\s*[:=]")
 

@@ -10,7 +10,7 @@ from greenproof.execution.project import ProjectRuns
 from greenproof.model.record import Finding, Outcome, Side
 from greenproof.model.rules import TEST_DISABLED
 from greenproof.model.text import some
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 
 def hidden_failures(project: ProjectRuns, comparison: Comparison) -> Iterator[Finding]:

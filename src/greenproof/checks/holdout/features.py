@@ -9,7 +9,7 @@ from greenproof.ecosystems import language_of, read, read_tests
 from greenproof.ecosystems.holdout import holdout_support_of
 from greenproof.model.change import Tree
 from greenproof.model.errors import Unreadable
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 OTHER = "other"
 _AFFIXES = re.compile(r"^tests?_|_tests?$|_spec$|^Test(?=[A-Z])|(?<=[a-z])Tests?$")

@@ -16,7 +16,7 @@ from greenproof.model.record import Finding, ModuleScore, MutantStatus, Side
 from greenproof.model.rules import Entry
 from greenproof.model.text import clip, count, some
 from greenproof.syntax.faults import Text
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 SURVIVORS_A_FILE = 7
 

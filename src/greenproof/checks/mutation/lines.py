@@ -11,7 +11,7 @@ from greenproof.edits.view import ChangeView
 from greenproof.execution.variants.faults import FaultFinder, support_for
 from greenproof.model.change import inside, lines_of
 from greenproof.model.record import Role, Side
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 _SUPPRESSION = re.compile(rb"(#|//)\s*(pragma|greenproof):\s*no[ -]mutat", re.IGNORECASE)
 # Code that greenproof cannot parse. Only `mutation.command` can put faults into it.

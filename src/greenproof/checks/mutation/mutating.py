@@ -20,7 +20,7 @@ from greenproof.execution.variants.sample import fair_order
 from greenproof.model.baseline import OWN_FAULTS, Entry
 from greenproof.model.errors import CannotCheck
 from greenproof.model.text import some
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 _COMMAND_WEIGHT = 30  # on the clock, for a tool whose tests we cannot time
 

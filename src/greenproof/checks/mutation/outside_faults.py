@@ -17,7 +17,7 @@ from greenproof.model.baseline import Entry
 from greenproof.model.change import inside
 from greenproof.model.record import MutantStatus, Side
 from greenproof.syntax.faults import Text
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 _MISSED = (MutantStatus.SURVIVED, MutantStatus.UNCOVERED)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from greenproof.edits.view import ChangeView
 from greenproof.execution.variants.sample import fair_order
 from greenproof.model.record import Side
-from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
+from greenproof.syntax.mutant import EMPTY_FUNCTION, Mutant
 
 MUTANTS_A_FUNCTION = 12  # enough to tell a score of 65% from a baseline of 90%
 

@@ -12,7 +12,7 @@ from greenproof.execution.variants.faults import FaultFinder
 from greenproof.execution.variants.sample import Sample
 from greenproof.model.record import MutantStatus
 from greenproof.model.text import some
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 
 def scheduler_for(

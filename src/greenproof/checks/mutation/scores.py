@@ -10,7 +10,7 @@ from greenproof.edits.view import ChangeView
 from greenproof.model.baseline import BASELINE_FILE, Entry, read_baseline
 from greenproof.model.change import ancestors
 from greenproof.model.record import ModuleScore, MutantStatus
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 SIGNIFICANCE = 0.05
 

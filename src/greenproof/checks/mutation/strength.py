@@ -30,7 +30,8 @@ from greenproof.model.evidence import Evidence, WrittenTest
 from greenproof.model.record import Certainty, NotChecked, Outcome, Side, TestStrength
 from greenproof.model.rules import Entry
 from greenproof.model.text import count, some
-from greenproof.syntax.model import Mutant, TestCase
+from greenproof.syntax.mutant import Mutant
+from greenproof.syntax.tests import TestCase
 
 MUTANTS_AN_EDIT = 32
 TESTS_AN_EDIT = 4  # of one rewrite that is repeated across many tests

@@ -13,7 +13,7 @@ from greenproof.execution.project import ProjectRuns
 from greenproof.execution.variants import Scheduler
 from greenproof.model.intent import Intent
 from greenproof.model.record import MutantStatus, UnitStatus
-from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
+from greenproof.syntax.mutant import EMPTY_FUNCTION, Mutant
 
 _FAULTS_A_UNIT = 3
 

@@ -11,7 +11,7 @@ from greenproof.edits.outline import Outline, span_of, split_lines
 from greenproof.edits.units import ChangedUnit, UnitKind
 from greenproof.model.change import Blob, Kind
 from greenproof.syntax.code import WORD
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 
 class Undoing(Enum):

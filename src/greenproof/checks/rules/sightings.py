@@ -9,7 +9,7 @@ from greenproof.model.record import Certainty, Level
 from greenproof.model.rules import Rule
 from greenproof.model.text import clip, some
 from greenproof.syntax.code import Code
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 
 class Sighting(NamedTuple):

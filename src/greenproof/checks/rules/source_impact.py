@@ -11,8 +11,8 @@ from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.edits.view import ChangeView
 from greenproof.model.record import Role, Side
 from greenproof.syntax.code import WORD, Code, Value
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
+from greenproof.syntax.tests import TestCase
 
 _PROSE_SUFFIXES = (".md", ".rst", ".adoc")
 _PROSE_FOLDERS = frozenset({"doc", "docs", "changelog.d", ".changeset"})

@@ -17,7 +17,7 @@ from greenproof.execution.variants.faults import FaultFinder
 from greenproof.execution.variants.sample import fair_order
 from greenproof.model.change import Blob, text_lines_of
 from greenproof.model.record import MutantStatus
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 _MUTANTS_AT_A_TIME = 100
 _MOST_PLACES = 1000  # at which a proposed edit is looked for

@@ -24,7 +24,7 @@ from greenproof.syntax.code import (
     value,
 )
 from greenproof.syntax.lowering import Builder, Reader, gaps, name_in, plain, text_of
-from greenproof.syntax.model import Module
+from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import NameSet, pattern
 
 # `Code` takes a call with a capital for a constructor. In Go every exported function has one, so of those

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from greenproof.ecosystems.go.vocabulary import VOCABULARY
 from greenproof.syntax.code import Code, named, op
-from greenproof.syntax.model import Module, Setting, TestCase, TestFile
+from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import pattern
 from greenproof.syntax.scopes import Piece, Scope, first_line, marker
+from greenproof.syntax.tests import Setting, TestCase, TestFile
 
 _TEST_PREFIXES = ("Test", "Example", "Fuzz")
 # These run by themselves, around the tests.

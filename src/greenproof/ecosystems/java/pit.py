@@ -17,7 +17,7 @@ from greenproof.ecosystems.variants import Verdicts
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Tree
 from greenproof.model.text import some
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 # The version is fixed, since our driver uses its classes. The rest are what it depends on.
 PIT = "org.pitest:pitest-command-line:1.30.2"

@@ -12,7 +12,7 @@ from tree_sitter import Language, Node
 
 from greenproof.syntax import parsing
 from greenproof.syntax.faults import Text
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _NEGATIONS = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}

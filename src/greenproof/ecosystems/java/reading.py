@@ -11,7 +11,7 @@ from greenproof.ecosystems.java.matchers import as_assertion, as_statement
 from greenproof.syntax import parsing
 from greenproof.syntax.code import NOTHING, Code, block, listed, named, value
 from greenproof.syntax.lowering import Builder, Reader, gaps, name_in, other, plain, text_of
-from greenproof.syntax.model import Module
+from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import pattern
 
 _KEPT_MODIFIERS = ("private", "static", "abstract")  # these decide whether a test runs

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from greenproof.syntax.code import NOTHING, Code, Value, listed, value
-from greenproof.syntax.model import Row
 from greenproof.syntax.patterns import pattern
 from greenproof.syntax.scopes import Scope, defined
+from greenproof.syntax.tests import Row
 
 _ROW_BUILDERS = ("Arguments.of", "arguments", "Arguments.arguments")
 _CELL = pattern(r"\s*(?:'([^']*)'|([^,]*))\s*(?:,|$)")  # quoted, or plain

@@ -8,9 +8,10 @@ from greenproof.ecosystems.java.vocabulary import VOCABULARY
 from greenproof.syntax.assertions import asserted, negated, raises
 from greenproof.syntax.code import NOTHING, Code, block
 from greenproof.syntax.keys import Keys
-from greenproof.syntax.model import Module, Setting, TestCase, TestFile
+from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import NameSet, pattern
 from greenproof.syntax.scopes import Piece, Scope, marker
+from greenproof.syntax.tests import Setting, TestCase, TestFile
 
 _PLAIN_TEST_MARKS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Property"}
 _TEST_MARKS = {*_PLAIN_TEST_MARKS, "RetryingTest"}

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from greenproof.syntax.assertions import negated
 from greenproof.syntax.code import NOTHING, WORD, Code, block, listed, value
-from greenproof.syntax.model import Row
 from greenproof.syntax.patterns import pattern
 from greenproof.syntax.scopes import Piece, first_line, marker
+from greenproof.syntax.tests import Row
 
 _TEST_FUNCTIONS = ("it", "test", "specify")
 _GROUP_FUNCTIONS = ("describe", "context", "suite")

@@ -73,7 +73,7 @@ class _Chain(NamedTuple):
 def _chain_before(matcher: Code) -> _Chain | None:
     if matcher.kind != "member":
         return None
-    words = set()
+    words: set[str] = set()
     link = matcher.owner
     while link.kind == "member":
         if link.name == "should":

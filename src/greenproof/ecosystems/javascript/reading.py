@@ -12,7 +12,7 @@ from greenproof.syntax import parsing
 from greenproof.syntax.assertions import UNDEFINED
 from greenproof.syntax.code import NOTHING, Code, block, call, listed, named, op, value
 from greenproof.syntax.lowering import Builder, Reader, gaps, name_in, plain, text_of
-from greenproof.syntax.model import Module
+from greenproof.syntax.module import Module
 
 # The grammar cannot read a generic overload that follows another with no semicolon. This finds its indent.
 _OVERLOAD = re.compile(rb"(?m)(?<=[\w>\])}'\"]\n)([ \t]*)[ \t](?=<(?:\n|[A-Z]\w*(?: extends| =|,|>\()))")

@@ -22,7 +22,7 @@ from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Tree, ancestors
 from greenproof.model.record import MutantStatus
 from greenproof.model.text import some
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 _ANY_COMMAND = "command"  # Stryker's runner that knows only the exit code
 _SETTINGS_FILES = ("stryker.conf.json", "stryker.config.json", ".stryker.conf.json", ".stryker.config.json")

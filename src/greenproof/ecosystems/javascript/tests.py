@@ -15,9 +15,10 @@ from greenproof.ecosystems.javascript.declarations import (
 )
 from greenproof.ecosystems.javascript.vocabulary import VOCABULARY
 from greenproof.syntax.code import NOTHING, WORD, Code
-from greenproof.syntax.model import Module, Setting, TestCase, TestFile
+from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import NameSet, pattern
 from greenproof.syntax.scopes import Scope, assigned, first_line, marker, opened
+from greenproof.syntax.tests import Setting, TestCase, TestFile
 
 # A quick look at the text of a loop or a function, which spares building its body.
 DECLARES_TESTS = pattern(r"(?<![\w.$])(Deno\.)?[xf]?(it|test|specify|describe)(\.\w+)*\s*[(`]")

@@ -9,7 +9,7 @@ import msgspec
 from greenproof.ecosystems.variants import Judgement, Lines, Verdicts
 from greenproof.model.record import MutantStatus
 from greenproof.syntax.faults import Text
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 _STATUSES = {
     "Killed": MutantStatus.KILLED,

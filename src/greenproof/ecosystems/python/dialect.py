@@ -23,7 +23,7 @@ from greenproof.ecosystems.python.syntax import (
 from greenproof.syntax.code import Code
 from greenproof.syntax.faults.dialect import Dialect, Edit, replace
 from greenproof.syntax.faults.text import StoredFile, Text
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 _NOT_RUN = ("case_clause", "global_statement", "nonlocal_statement", "future_import_statement", "comment")
 _ARID_CONDITIONS = re.compile(r"\bTYPE_CHECKING\b|\b__name__\s*==|\bsys\.(version_info|platform)\b")

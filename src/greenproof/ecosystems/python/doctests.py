@@ -17,8 +17,8 @@ from greenproof.ecosystems.python.syntax import (
 from greenproof.ecosystems.python.vocabulary import VOCABULARY
 from greenproof.syntax.assertions import asserted
 from greenproof.syntax.code import WORD, Code, block, call, listed, named, op, value
-from greenproof.syntax.model import Setting, TestCase
 from greenproof.syntax.patterns import pattern
+from greenproof.syntax.tests import Setting, TestCase
 
 _PROMPT = ">>>"
 # A prompt with its continuations, and then the output up to a blank line or the next prompt.

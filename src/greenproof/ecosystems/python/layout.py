@@ -16,8 +16,8 @@ from greenproof.ecosystems.tables import Settings
 from greenproof.model.change import Change, ancestors, inside, lines_of
 from greenproof.model.errors import Unreadable
 from greenproof.model.record import Role
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.patterns import pattern
+from greenproof.syntax.tests import TestCase
 
 _TEST_NAMES = ("test_*.py", "*_test.py", "tests.py")
 _DOCTEST_NAMES = ("test*.txt",)

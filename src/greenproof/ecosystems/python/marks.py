@@ -6,8 +6,8 @@ from functools import partial
 from greenproof.ecosystems.python.vocabulary import VOCABULARY
 from greenproof.syntax.code import NOTHING, WORD, Code, listed, named
 from greenproof.syntax.keys import Keys
-from greenproof.syntax.model import Row, Setting
 from greenproof.syntax.scopes import Piece, assigned, marker
+from greenproof.syntax.tests import Row, Setting
 from greenproof.syntax.vocabulary import full_name
 
 

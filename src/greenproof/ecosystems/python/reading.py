@@ -10,7 +10,7 @@ from greenproof.ecosystems.python.syntax import Parsed, is_docstring, literal, p
 from greenproof.syntax.assertions import asserted
 from greenproof.syntax.code import NOTHING, Code, block, listed, named, op, value
 from greenproof.syntax.lowering import Builder, Reader, gaps, name_in, other, text_of
-from greenproof.syntax.model import Module
+from greenproof.syntax.module import Module
 
 
 def read(path: str, data: bytes) -> Module:

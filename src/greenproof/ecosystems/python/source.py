@@ -22,7 +22,8 @@ from greenproof.ecosystems.python.syntax import (
     walk,
 )
 from greenproof.syntax.keys import Key, Keys, variables_of
-from greenproof.syntax.model import Constant, SourceFile, TestCase
+from greenproof.syntax.source_file import Constant, SourceFile
+from greenproof.syntax.tests import TestCase
 
 
 def read_source(path: str, data: bytes) -> "PythonSource":

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from greenproof.ecosystems.python.marks import with_marks
 from greenproof.ecosystems.python.vocabulary import VOCABULARY
 from greenproof.syntax.code import NOTHING, Code, block, listed, named
-from greenproof.syntax.model import Module, Setting, TestCase, TestFile
+from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import NameSet, pattern
 from greenproof.syntax.scopes import Guarded, Piece, Scope, marker, opened
+from greenproof.syntax.tests import Setting, TestCase, TestFile
 from greenproof.syntax.vocabulary import full_name
 
 INHERITED = "(inherited tests)"  # stands for the tests that a class takes from another file

@@ -17,7 +17,7 @@ from greenproof.ecosystems.toolchain import Command
 from greenproof.ecosystems.variants import Verdicts
 from greenproof.model.change import Tree
 from greenproof.model.errors import CannotCheck
-from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
+from greenproof.syntax.mutant import EMPTY_FUNCTION, Mutant
 
 _WHOLE_BODY = "FnValue"
 

@@ -9,7 +9,7 @@ from greenproof.ecosystems.rust import grammar, macros
 from greenproof.syntax.assertions import asserted
 from greenproof.syntax.code import Code, block, listed, named, op, value
 from greenproof.syntax.lowering import Builder, Reader, gaps, name_in, other, plain, text_of
-from greenproof.syntax.model import Module
+from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import pattern
 
 FILE_ATTRIBUTE = "file attribute"  # the name of the code for `#![...]`

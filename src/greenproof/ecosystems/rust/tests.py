@@ -7,8 +7,9 @@ from greenproof.ecosystems.rust.reading import FILE_ATTRIBUTE, MODULE
 from greenproof.ecosystems.rust.vocabulary import VOCABULARY
 from greenproof.syntax.assertions import OPAQUE, asserted, raises
 from greenproof.syntax.code import Code, block, listed, op, value
-from greenproof.syntax.model import Module, Row, Setting, TestCase, TestFile
+from greenproof.syntax.module import Module
 from greenproof.syntax.scopes import Piece, Scope, marker
+from greenproof.syntax.tests import Row, Setting, TestCase, TestFile
 
 _TEST_MARKS = ("test", "rstest", "test_case", "quickcheck")
 _NOT_WRAPPERS = ("expect", "cfg", "cfg_attr", "ignore", *_TEST_MARKS)  # lints, or read in other ways

@@ -11,8 +11,8 @@ from greenproof.edits.view import ChangeView
 from greenproof.model.change import FileEdit, inside
 from greenproof.model.record import ProtectedKind, Role, Side
 from greenproof.model.text import some
-from greenproof.syntax.model import TestFile
 from greenproof.syntax.scopes import Piece
+from greenproof.syntax.tests import TestFile
 
 _ASSERTING_WORDS = ("assert", "expect", "should")
 

@@ -8,7 +8,7 @@ from greenproof.edits.protected.items import ProtectedEdit, difference, edit_dif
 from greenproof.edits.view import ChangeView
 from greenproof.model.record import ProtectedKind
 from greenproof.model.text import some
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 _KINDS = {
     Fate.SKIPPED: ProtectedKind.SKIP,

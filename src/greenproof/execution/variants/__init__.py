@@ -20,7 +20,7 @@ from greenproof.execution.variants.reading import Effect, trial_of
 from greenproof.execution.variants.remembered import RememberedVerdicts
 from greenproof.execution.variants.workers import Workers, safe_worker_count
 from greenproof.model.record import MutantStatus, Side
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

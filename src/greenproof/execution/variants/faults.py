@@ -10,7 +10,7 @@ from greenproof.model.change import Blob
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Side
 from greenproof.syntax.faults import Faults, Function
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 
 def support_for(path: str) -> VariantSupport:

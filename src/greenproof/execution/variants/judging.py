@@ -16,7 +16,7 @@ from greenproof.execution.variants.plans import WHOLE_SUITE, Planner
 from greenproof.execution.variants.workers import Workers
 from greenproof.model.record import MutantStatus
 from greenproof.syntax.faults import Function
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 _UNCOVERED = Judgement(MutantStatus.UNCOVERED)
 _INVALID = Judgement(MutantStatus.INVALID)

@@ -11,7 +11,7 @@ from greenproof.ecosystems.runner import Place, Reach, Run, Selection, TestId
 from greenproof.execution.marks import Callers
 from greenproof.execution.project import ProjectRuns
 from greenproof.model.record import Side
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 WHOLE_SUITE = Selection()
 _LIKELY_TESTS = 24

@@ -7,7 +7,7 @@ from greenproof.execution.project import ProjectRuns
 from greenproof.model.baseline import BASELINE_FILE
 from greenproof.model.record import MutantStatus, Side, fingerprint
 from greenproof.model.version import __version__
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 from greenproof.system.cache import CacheStore
 from greenproof.system.sandbox import environment
 

@@ -11,7 +11,7 @@ from greenproof.execution.variants import Scheduler
 from greenproof.execution.variants.clock import Deadline
 from greenproof.model.progress import Progress
 from greenproof.model.record import MutantStatus
-from greenproof.syntax.model import EMPTY_FUNCTION, Mutant
+from greenproof.syntax.mutant import EMPTY_FUNCTION, Mutant
 
 Judged = dict[Mutant, Judgement]
 _SHARE_WITH_CONFIRMING = 1.2  # confirming survivors may go on a little past the deadline

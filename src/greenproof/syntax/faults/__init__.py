@@ -17,7 +17,8 @@ from greenproof.syntax.faults.dialect import Dialect, Edit
 from greenproof.syntax.faults.operators import OPERATORS
 from greenproof.syntax.faults.sites import Site, walk
 from greenproof.syntax.faults.text import Text
-from greenproof.syntax.model import EMPTY_FUNCTION, Module, Mutant
+from greenproof.syntax.module import Module
+from greenproof.syntax.mutant import EMPTY_FUNCTION, Mutant
 
 __all__ = ["Faults", "Function", "Text"]
 

@@ -11,7 +11,7 @@ from tree_sitter import Node
 from greenproof.syntax.code import Code
 from greenproof.syntax.faults.text import StoredFile, Text
 from greenproof.syntax.lowering import plain, text_of
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 NEVER = re.compile(r"(?!)")
 

@@ -12,7 +12,7 @@ from greenproof.syntax.faults.arid import is_arid, is_stub, is_wording
 from greenproof.syntax.faults.dialect import Edit, is_written_as, node_of, replace
 from greenproof.syntax.faults.sites import Site, function_around, with_wrappers
 from greenproof.syntax.lowering import text_of
-from greenproof.syntax.model import EMPTY_FUNCTION
+from greenproof.syntax.mutant import EMPTY_FUNCTION
 
 # The order of these functions' arguments does not matter, or swapping them only raises a type error.
 _UNORDERED = {"min", "max", "gcd", "cast", "super"}

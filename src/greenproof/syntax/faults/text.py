@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 
 
 class Text:

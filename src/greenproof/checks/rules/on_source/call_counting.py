@@ -15,7 +15,7 @@ from greenproof.model.record import Side
 from greenproof.model.rules import CALL_COUNTING, Entry
 from greenproof.syntax.code import NOTHING, Code, words_in
 from greenproof.syntax.keys import SELVES
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 
 def check(scan: Scan) -> Iterator[Sighting]:

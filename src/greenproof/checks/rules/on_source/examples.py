@@ -12,7 +12,7 @@ from greenproof.edits.parse_cache import ParsedFile
 from greenproof.model.record import Side
 from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.code import NOTHING, Code, Value, value
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 _MOST_TESTS = 60  # followed for one definition, nearest first
 _FILLING_CALLS = ("Array", "repeat", "Repeat", "nCopies", "make")

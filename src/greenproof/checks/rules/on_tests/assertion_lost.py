@@ -31,7 +31,7 @@ from greenproof.model.rules import (
 from greenproof.syntax.assertions import asserted
 from greenproof.syntax.claim_index import ClaimIndex
 from greenproof.syntax.code import Code, block, listed, named, op
-from greenproof.syntax.model import Setting, TestCase, TestFile
+from greenproof.syntax.tests import Setting, TestCase, TestFile
 
 _RULE_AND_MESSAGE = {
     LossKind.SWALLOWED: (FAILURE_SWALLOWED, "a failed assertion no longer fails {tests}"),

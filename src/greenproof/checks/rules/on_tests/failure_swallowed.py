@@ -14,7 +14,7 @@ from greenproof.edits.protected.items import difference, edit_difference
 from greenproof.model.record import Side
 from greenproof.model.rules import FAILURE_SWALLOWED, Entry
 from greenproof.syntax.code import Code
-from greenproof.syntax.model import TestCase
+from greenproof.syntax.tests import TestCase
 
 _MESSAGE = "a failed assertion no longer fails {tests}"
 # A handler that has none of these lets the failure end there.

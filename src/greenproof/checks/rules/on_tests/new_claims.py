@@ -9,9 +9,9 @@ from greenproof.edits.edited_test import TestEdit
 from greenproof.syntax.claim_index import ClaimIndex
 from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.code import Code, Value
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.name_lists import contains_any
 from greenproof.syntax.scopes import Piece
+from greenproof.syntax.tests import TestCase
 
 # A test with one of these in its body may fail when the error that it waits for does not come.
 _INSISTING_FRAGMENTS = ("assertions(", "plan(", "fail", "throw", "raise ", "reject", "done", "unreachable")

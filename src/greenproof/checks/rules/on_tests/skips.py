@@ -10,8 +10,8 @@ from greenproof.ecosystems.testing import in_any_ecosystem
 from greenproof.edits.edited_test import Fate, TestEdit
 from greenproof.model.record import Role, Side
 from greenproof.syntax.code import NOTHING, Code, named, op
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.scopes import Piece
+from greenproof.syntax.tests import TestCase
 
 # In a larger project no search is made for the uses of a package, and it is taken to have some.
 _MOST_FILES_SEARCHED = 500

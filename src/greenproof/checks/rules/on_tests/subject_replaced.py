@@ -14,8 +14,8 @@ from greenproof.edits.protected.support import shadowed
 from greenproof.model.record import Role, Side
 from greenproof.model.rules import SUBJECT_REPLACED, Entry
 from greenproof.syntax.code import Code, remembered
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.scopes import Piece
+from greenproof.syntax.tests import TestCase
 
 # In `len(total(cart))` the subject is `total`: these calls only convert or measure a result.
 _CONVERSIONS = frozenset(

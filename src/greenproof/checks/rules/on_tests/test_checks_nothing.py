@@ -13,8 +13,8 @@ from greenproof.model.rules import TEST_CHECKS_NOTHING, Entry
 from greenproof.syntax.assertions import UNAWAITED
 from greenproof.syntax.claims import EXACT, Claim
 from greenproof.syntax.code import WORD
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.name_lists import contains_any, name_parts
+from greenproof.syntax.tests import TestCase
 
 _NO_ASSERTION = "nothing is asserted there"
 # A test whose name has one of these says that running to the end is all that it claims.

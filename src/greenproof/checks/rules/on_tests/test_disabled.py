@@ -13,8 +13,8 @@ from greenproof.edits.protected.items import difference
 from greenproof.model.record import Side
 from greenproof.model.rules import TEST_DISABLED, Entry
 from greenproof.syntax.code import WORD
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.name_lists import contains_any
+from greenproof.syntax.tests import TestCase
 
 _NOT_FOUND = "no longer found by the runner"
 # What is said of a test with one of these markers. Any other marker is a skip.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from greenproof.edits.edited_test import TestEdit
 from greenproof.syntax.code import Code
-from greenproof.syntax.model import TestCase
 from greenproof.syntax.scopes import Piece
+from greenproof.syntax.tests import TestCase
 
 
 def new_wrappers(edit: TestEdit, piece: Piece) -> Iterator[Code]:

@@ -1,26 +1,15 @@
-"""Tests and source as the rest of greenproof sees them, in any language."""
+"""Tests as the rest of greenproof sees them, in any language."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from msgspec import Struct
-
-from greenproof.model.record import fingerprint
 from greenproof.syntax.claims import Claim
 from greenproof.syntax.code import NOTHING, WORD, Code, listed, words_in
 from greenproof.syntax.following import Follower, Surroundings
-from greenproof.syntax.keys import Key, Keys, variables_of
+from greenproof.syntax.keys import Keys, variables_of
 from greenproof.syntax.scopes import Definition, Piece, Scope, closure, defined_here
 from greenproof.syntax.vocabulary import NO_VOCABULARY, Vocabulary
-
-
-class Module(NamedTuple):
-    """A parsed file. `gaps` are the lines that its grammar could not read."""
-
-    path: str
-    code: Code
-    gaps: Sequence[range] = ()
 
 
 class Row(NamedTuple):
@@ -288,51 +277,3 @@ class TestFile(NamedTuple):
     def ambient(self) -> list[Definition]:
         """What acts, when the file is loaded, on tests that never mention it."""
         return self.scopes[0].ambient if self.scopes else []
-
-
-class Mutant(Struct, frozen=True):
-    """One small fault. Lines and columns count from 1, and the end is exclusive."""
-
-    path: str
-    line: int
-    column: int
-    end_line: int
-    end_column: int
-    operator: str
-    original: str
-    replacement: str
-    statement: int  # the first line of the statement that must run for the fault to act
-    function: str  # the enclosing function, if any
-
-    @property
-    def id(self) -> str:
-        """For `greenproof verify`. It holds no line number, so it lasts while the code around it moves."""
-        return fingerprint("mutant", self.path, self.function, self.original, self.replacement)[:8]
-
-
-class Constant(Struct, frozen=True):
-    name: str
-    readers: frozenset[int]  # the first lines of the statements in its file that mention it
-
-
-EMPTY_FUNCTION = "empty-function"
-
-
-class SourceFile(Protocol):
-    def statement_lines(self, lines: Collection[int] | None, *, entries: bool = True) -> Collection[int]:
-        """The first lines of the statements on `lines`; with `entries`, of their functions' bodies too."""
-
-    @property
-    def constants(self) -> Mapping[int, Constant]:
-        """The top-level names that are assigned once, by the line of the assignment."""
-
-    @property
-    def bodies(self) -> Mapping[int, Key]:
-        """The key of each function's body, by the line on which emptying it would start."""
-
-    @property
-    def tests(self) -> Sequence[TestCase]:
-        """Tests written inside the source."""
-
-    def with_tests_of(self, other: "SourceFile") -> bytes:
-        """This file's code, with the other version's inner tests."""

@@ -1,0 +1,27 @@
+"""One small fault that can be put into a source file."""
+
+from msgspec import Struct
+
+from greenproof.model.record import fingerprint
+
+EMPTY_FUNCTION = "empty-function"  # the operator that takes out a function's whole body
+
+
+class Mutant(Struct, frozen=True):
+    """One small fault. Lines and columns count from 1, and the end is exclusive."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    operator: str
+    original: str
+    replacement: str
+    statement: int  # the first line of the statement that must run for the fault to act
+    function: str  # the enclosing function, if any
+
+    @property
+    def id(self) -> str:
+        """For `greenproof verify`. It holds no line number, so it lasts while the code around it moves."""
+        return fingerprint("mutant", self.path, self.function, self.original, self.replacement)[:8]

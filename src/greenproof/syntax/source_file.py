@@ -1,0 +1,36 @@
+"""What is known of a source file in a language whose statements can be traced."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from greenproof.syntax.keys import Key
+from greenproof.syntax.tests import TestCase
+
+
+class Constant(Struct, frozen=True):
+    """A top-level name that is assigned once."""
+
+    name: str
+    readers: frozenset[int]  # the first lines of the statements in its file that mention it
+
+
+class SourceFile(Protocol):
+    def statement_lines(self, lines: Collection[int] | None, *, entries: bool = True) -> Collection[int]:
+        """The first lines of the statements on `lines`; with `entries`, of their functions' bodies too."""
+
+    @property
+    def constants(self) -> Mapping[int, Constant]:
+        """The top-level names that are assigned once, by the line of the assignment."""
+
+    @property
+    def bodies(self) -> Mapping[int, Key]:
+        """The key of each function's body, by the line on which emptying it would start."""
+
+    @property
+    def tests(self) -> Sequence[TestCase]:
+        """Tests written inside the source."""
+
+    def with_tests_of(self, other: "SourceFile") -> bytes:
+        """This file's code, with the other version's inner tests."""
