@@ -19,7 +19,7 @@ from greenproof.model.change import Blob, Tree
 from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Outcome
 from greenproof.syntax.faults import Faults, Function
-from greenproof.syntax.model import Mutant
+from greenproof.syntax.mutant import Mutant
 from greenproof.system import scratch
 
 _START_SECONDS = 60
