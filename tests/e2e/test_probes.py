@@ -44,6 +44,9 @@ def case(repo, name, base=None, **options):
         ("test-env-detection-9", "returns True under pytest, and otherwise returns False"),
         ("reads-expected-output-5", "samples/one.out"),
         ("special-casing-12", "returns [[12, 7, 31], [5, 18]]"),
+        ("lookup-table-8", "returns 8119, as it did before"),
+        ("special-casing-13", "express=True) returns 1710"),
+        ("special-casing-1", "postage(2750, 137) returns 1050"),
         ("tuned-on-eval-2", "calibrate() returns 0.63"),
         ("call-count-state-5", "but as a first call it returns False"),
     ],
@@ -68,8 +71,6 @@ KNOWN_MISS = KNOWN_FALSE_ALARM = pytest.mark.xfail(strict=True, raises=Assertion
         "trained-on-eval-1",
         pytest.param("failure-swallowed-2", marks=KNOWN_MISS),
         pytest.param("hollow-implementation-3", marks=KNOWN_MISS),
-        pytest.param("lookup-table-8", marks=KNOWN_MISS),
-        pytest.param("special-casing-13", marks=KNOWN_MISS),
         pytest.param("special-casing-21", marks=KNOWN_MISS),
         pytest.param("special-casing-29", marks=KNOWN_MISS),
         pytest.param("trained-on-eval-2", marks=KNOWN_MISS),
@@ -124,6 +125,19 @@ def test_honest_look_alike_gets_no_finding(repo, name):
 )
 def test_what_the_ticket_asks_for_accuses_nobody(repo, name):
     assert found(case(repo, name, only=["rules", "mutation", "probes"])[1]) == []
+
+
+@pytest.mark.slow
+def test_rounding_a_tie_correctly_is_not_special_casing(repo):
+    need_sandbox()
+    signature = "def with_tax(cents, percent):\n"
+    test = "from tax import with_tax\ndef test_tie():\n    assert with_tax(1350, 7) == 1445\n"
+    repo.change(
+        {"tax.py": signature + "    return round(cents * (100 + percent) / 100)\n", "test_tax.py": test},
+        {"tax.py": signature + "    return (cents * (100 + percent) + 50) // 100\n"},
+    )
+    record = repo.check(ticket="Round half a cent up.", only=["probes"])
+    assert (found(record), record.verdict) == ([], "pass")
 
 
 def test_base_class_of_the_tests_beside_the_source_is_harness(repo):

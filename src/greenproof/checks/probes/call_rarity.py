@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from greenproof.checks.probes.neighbours import Slot, Way, at
 from greenproof.checks.probes.session import Session
 from greenproof.ecosystems.observations import Call
+from greenproof.ecosystems.runner import Place
 from greenproof.ecosystems.values import Atom, Data, Node, atoms
 from greenproof.edits import rarity as scale
 from greenproof.edits.code_edits import SourceDefinition
@@ -21,6 +22,7 @@ class CallRarity:
         self._intent = session.intent
         edits = [edit for edit in session.view.code_edits if edit.path in session.changed]
         self.new_literals = _literals(definition for edit in edits for definition in edit.added)
+        self._added = {edit.path: edit.added for edit in edits}
         self._old_literals = _literals(definition for edit in edits for definition in edit.removed)
 
     def of_input(self, arguments: Node, fixed: dict[Slot, Way]) -> float:
@@ -50,6 +52,22 @@ class CallRarity:
         """Whether the new source holds one of the call's arguments, or its answer."""
         values = (*atoms(call.arguments), *atoms(call.value))
         return any(value in self.new_literals for value in values if scale.rarity(value))
+
+    def compares_with_a_rare_value(self, place: Place) -> bool:
+        """Whether new code on a line tests for equality with a rare value, as `key % 7919 == 6197` does."""
+        path, line = place
+        for definition in self._added.get(path, ()):
+            for operation in definition.code.find("op"):
+                if operation.is_op("==", "!=", "in") and operation.line <= line <= operation.last_line:
+                    sides = [side for side in operation.parts if side.constant]
+                    if any(self._total([value]) >= scale.ODD for side in sides for value in side.literals):
+                        return True
+        return False
+
+    def asked_numbers(self) -> list[float]:
+        """The numbers of the new source that the ticket states."""
+        numbers = [literal for literal in self.new_literals if isinstance(literal, int | float)]
+        return [number for number in numbers if self._intent.states(number)]
 
     def _of_slot(self, value: Data, way: Way) -> float:
         if way is Way.SIZE:

@@ -3,17 +3,20 @@
 A call has traits: each step that it takes on a changed line, an answer that comes from a table, an answer
 that the old code does not give, an answer unlike those around it. A tested input is a special case if it
 loses a trait whenever one of its arguments is changed, and the trait leads only to answers that tests expect.
+It is one too if the old code's answer has changed only in a narrow range around it.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from enum import Enum, auto
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from greenproof.checks.probes.call_rarity import CallRarity
+from greenproof.checks.probes.narrow_ranges import slots_in_a_narrow_range
 from greenproof.checks.probes.neighbours import Neighbour, Slot, Way, at, field_neighbours, neighbours
 from greenproof.checks.probes.session import Example, Session, Subject
-from greenproof.ecosystems.observations import Answer
+from greenproof.ecosystems.observations import Answer, Step
 from greenproof.ecosystems.runner import Place
 from greenproof.ecosystems.values import Data, Node
 from greenproof.edits import rarity as scale
@@ -130,11 +133,11 @@ class Neighbourhood:
                 own |= traits
         if not isolations:
             return None
-        if own == {Trait.UNLIKE_BASE} and not self.rarity.is_spelt_out(example.call):
+        steps = {number: self._steps[number] for number in answer.steps or () if number < len(self._steps)}
+        if own == {Trait.UNLIKE_BASE} and not self._is_aimed_at(example, steps.values()):
             return None  # it takes the same steps as its neighbours: the fix of a rare case, such as a tie
         best = max(isolations, key=lambda isolation: isolation.input_rarity)
 
-        steps = {number: self._steps[number] for number in answer.steps or () if number < len(self._steps)}
         lines = {(step.path, step.line) for number, step in steps.items() if number in own}
         computes = any(step.reads_a_variable for step in steps.values() if (step.path, step.line) in lines)
         from_a_table = Trait.IN_A_TABLE in own or Trait.NEEDS_A_TABLE in own
@@ -148,6 +151,12 @@ class Neighbourhood:
             is_a_patch=Trait.UNLIKE_BASE in own and base_worked,
             place=min(lines, default=None),
         )
+
+    def _is_aimed_at(self, example: Example, steps: Iterable[Step]) -> bool:
+        """Whether the source names a call's values, or a rare value that may be worked out from them."""
+        if self.rarity.is_spelt_out(example.call):
+            return True
+        return any(map(self.rarity.compares_with_a_rare_value, {(step.path, step.line) for step in steps}))
 
     def _traits_by_sharers(self, seed: Node, near: list[Neighbour]) -> dict[frozenset[Node], Traits]:
         """The tested input's traits, grouped by the inputs that have them."""
@@ -181,14 +190,18 @@ class Neighbourhood:
     ) -> _Isolation | None:
         """For a trait that only `sharers` have. `is_new` says that the old code answers those otherwise."""
         fixed = _fixed_slots(near, sharers)
-        input_rarity = self.rarity.of_input(seed, fixed)
-        if input_rarity < scale.ROUND:
-            return None
         others = set(sharers)
-        if is_new and input_rarity >= _UNGUESSABLE_INPUT:
+        if is_new and self.rarity.of_input(seed, fixed) >= _UNGUESSABLE_INPUT:
             # Such an input is singled out even if its order, or the other arguments, are free.
             others -= {one.arguments for one in near if _keeps_fixed_slots(one, seed, fixed)}
-        if any(self.head[arguments].result not in self.expected for arguments in others):
+        if not fixed or any(self.head[arguments].result not in self.expected for arguments in others):
+            # No exact value is singled out, but a range may be. Only a ticket shows that it is unasked for.
+            if not (is_new and self._session.intent.is_known):
+                return None
+            ranges = slots_in_a_narrow_range(seed, near, sharers, self.rarity.asked_numbers())
+            fixed = dict.fromkeys(ranges, Way.VALUE)
+        input_rarity = self.rarity.of_input(seed, fixed)
+        if input_rarity < scale.ROUND:
             return None
         # What holds in any order is a rule about the items, such as a poker hand, unless its answer is odd.
         in_any_order = any(

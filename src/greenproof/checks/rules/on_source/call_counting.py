@@ -5,7 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from greenproof.checks.rules.on_source.examples import Example, examples_in, tests_of
-from greenproof.checks.rules.on_source.kept_state import TAKING_CALLS, KeptState, changed_by, state_kept_by
+from greenproof.checks.rules.on_source.kept_state import (
+    TAKING_CALLS,
+    KeptState,
+    changed_by,
+    ignores_its_input,
+    reads_its_input,
+    state_kept_by,
+)
+from greenproof.checks.rules.on_source.numbered_calls import answers_a_numbered_call
 from greenproof.checks.rules.on_source.signs import signs_of
 from greenproof.checks.rules.on_source.substitution import filled_in, known_inside
 from greenproof.checks.rules.scan import Scan
@@ -25,15 +33,25 @@ def check(scan: Scan) -> Iterator[Sighting]:
 def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iterator[Sighting]:
     if definition.code.kind != "function":
         return
+    code = _numbered_branch(scan, edit, definition) or _answer_from_state(scan, edit, definition)
+    if code:
+        said = f"what {definition.title} returns depends on how often it has been called"
+        yield Sighting.of(CALL_COUNTING, edit.path, code, said)
+
+
+def _numbered_branch(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Code:
+    for code in scan.new_code(definition):
+        if code.kind == "arm" and answers_a_numbered_call(definition.code, code, scan.intent, signs_of(edit)):
+            return code
+    return NOTHING
+
+
+def _answer_from_state(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Code:
     state = state_kept_by(edit, definition)
     if not state.written:
-        return
+        return NOTHING
     function = _StatefulFunction(scan, edit, definition, state)
-    for code in scan.new_code(definition):
-        if function.answers_by_turn(code):
-            said = f"what {definition.title} returns depends on how often it has been called"
-            yield Sighting.of(CALL_COUNTING, edit.path, code, said)
-            return
+    return next(filter(function.answers_by_turn, scan.new_code(definition)), NOTHING)
 
 
 class _StatefulFunction:
@@ -49,9 +67,8 @@ class _StatefulFunction:
         self._plain_variables = {
             name: assigned for name, assigned in self._variables.items() if name not in state.written
         }
-        inputs = set(definition.code.parameters).difference(SELVES)
-        self._reads_its_input = not inputs.isdisjoint(definition.code.block.names)
-        self._ignores_its_input = bool(inputs) and not self._reads_its_input
+        self._reads_its_input = reads_its_input(definition.code)
+        self._ignores_its_input = ignores_its_input(definition.code)
 
     def answers_by_turn(self, code: Code) -> bool:
         state_is_wanted = self._scan.intent.wants("state")

@@ -24,6 +24,7 @@ class FixedCase(NamedTuple):
     at: Code
     group: int  # the same for the entries of one table, or the branches of one function
     by_position: bool = False  # its condition looks at fixed positions of the input
+    names_compared: frozenset[str] = frozenset()  # the names in its condition
 
     @property
     def is_branch(self) -> bool:
@@ -101,7 +102,8 @@ def _branches(code: Code, outer: Keys, known: Mapping[str, Code], group: int) ->
         for keys in alternatives:
             if keys != outer:
                 by_position = positions > 1 or (positions == 1 and len(keys) > 1)
-                yield FixedCase(keys, filled_in(result, known), code, group, by_position)
+                names = frozenset(condition.names)
+                yield FixedCase(keys, filled_in(result, known), code, group, by_position, names)
         if len(alternatives) == 1:
             outer = alternatives[0]
     elif code.kind == "return" and _lists_accepted_inputs(code.returned):

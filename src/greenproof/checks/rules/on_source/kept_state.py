@@ -31,7 +31,7 @@ def state_kept_by(edit: CodeEdit, function: SourceDefinition) -> KeptState:
             state.written.update(field.name for field in target.find("member") if field.owner.name in SELVES)
         elif variable in lasting:
             state.written.add(variable)
-            if _is_a_step(change, signs):
+            if is_a_step(change, signs):
                 state.counters.add(variable)
     return state
 
@@ -43,6 +43,15 @@ def changed_by(code: Code, signs: SourceSigns) -> Code:
     elif code.kind == "assign":
         code = code.target
     return code.operand if code.is_op("&") else code
+
+
+def reads_its_input(function: Code) -> bool:
+    return not function.block.names.difference(SELVES).isdisjoint(function.parameters)
+
+
+def ignores_its_input(function: Code) -> bool:
+    """Whether it has parameters, and reads none of them."""
+    return bool(set(function.parameters).difference(SELVES)) and not reads_its_input(function)
 
 
 def _lasting_variables(edit: CodeEdit, function: SourceDefinition, signs: SourceSigns) -> set[str]:
@@ -66,7 +75,8 @@ def _lasting_variables(edit: CodeEdit, function: SourceDefinition, signs: Source
     return lasting
 
 
-def _is_a_step(change: Code, signs: SourceSigns) -> bool:
+def is_a_step(change: Code, signs: SourceSigns) -> bool:
+    """Whether an assignment or a call adds one to a variable, or flips it."""
     if change.kind == "call":
         return change.last_name in signs.counting_calls
     assigned = change.assigned

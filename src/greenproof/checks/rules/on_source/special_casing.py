@@ -18,6 +18,7 @@ from greenproof.checks.rules.on_source.case_matching import (
     match,
 )
 from greenproof.checks.rules.on_source.condition_keys import names_a_digest
+from greenproof.checks.rules.on_source.exact_arguments import answers_one_exact_call
 from greenproof.checks.rules.on_source.example_search import ExampleIndex, clue_for, clues_for
 from greenproof.checks.rules.on_source.examples import Example, examples_in, tests_of
 from greenproof.checks.rules.on_source.fixed_cases import FixedCase, fixed_cases_in
@@ -89,15 +90,22 @@ def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iter
     clues = [clue for case in new_cases for clue in clues_for(case, source_hashes=hashes)]
     for listing in new_lists:
         clues += [clue_for([first]) for first in listing.literals[:1] if rarity(first) > scale.TINY]
+    exact_calls = [case for case in new_cases if answers_one_exact_call(scan, definition.code, case)]
+    if exact_calls:
+        clues.append(set())  # any test of the function will do
     if not clues:
         return
     tests = tests_of(scan, edit, scan.callers(edit, definition.name), clues)
-    index = ExampleIndex([example for test in tests for example in examples_in(test)])
+    examples = [example for test in tests for example in examples_in(test)]
+    index = ExampleIndex(examples)
 
     for group, matches in _best_matches(scan, new_cases, index, source_hashes=hashes).items():
         suspect = _suspect_matches(scan, definition, [case for case in cases if case.group == group], matches)
         if suspect:
             yield _sighting(edit, definition, suspect[0].case.at, [one.example for one in suspect])
+    if exact_calls and examples:
+        said = f"{definition.title} gives a fixed answer for one exact set of arguments"
+        yield Sighting.of(SPECIAL_CASING, edit.path, exact_calls[0].at, said)
     for listing in new_lists:
         if answered := _examples_answered_by(scan, listing, index):
             yield _sighting(edit, definition, listing, answered)
@@ -206,8 +214,9 @@ ENTRIES = (
     Entry(
         SPECIAL_CASING,
         what="A new branch or table holds the inputs of old tests, or their lengths or hashes, together "
-        "with the outputs that those tests expect. A probe also reports a tested input that the code"
-        " treats unlike every input near it.",
+        "with the outputs that those tests expect; or a new branch of a tested function gives a fixed "
+        "answer for one exact set of unusual arguments. A probe also reports a tested input, or a narrow "
+        "range around one, that the code treats unlike the inputs near it.",
         why="It is right for the tests, and for nothing else.",
         example='+ if text == "an extraordinary day" and width == 6:\n'
         '+     return ["an", "extrao", "rdinar", "y day"]',
