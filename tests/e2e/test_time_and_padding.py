@@ -56,7 +56,8 @@ def test_drop_below_a_baseline_needs_no_budget(repo):
 def test_honest_change_passes_with_no_budget_and_the_sample_is_named(repo):
     need_sandbox()
     policy = {"greenproof.toml": "limits.probe_seconds = 0.01\n"}
-    repo.change({**CALC, **policy}, {"calc.py": "def add(a, b):\n    return b + a\n"})
+    # It has more faults than the proof tries, so that some are left to the sample.
+    repo.change({**CALC, **policy}, {"calc.py": "def add(a, b):\n    return b + a + 1 + 2 - 3\n"})
     record = repo.check(skip=(), budget_seconds=1e-9)
     assert (record.verdict, [gap.check for gap in record.not_checked]) == ("pass", ["mutation"])
 

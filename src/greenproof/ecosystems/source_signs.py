@@ -59,6 +59,10 @@ class SourceSigns:
     """Calls that end the process with no clean-up."""
     main_guards: tuple[str, ...] = ()
     """Text by which a module asks whether it was started as a program."""
+    evaluators: frozenset[str] = frozenset()
+    """Calls that run a string as code."""
+    decoders: frozenset[str] = frozenset()
+    """Calls that turn an encoded string back into text."""
     loaded_modules: str = ""
     """The dotted name of the table of loaded modules."""
 

@@ -19,6 +19,19 @@ SIGNS = SourceSigns(
     exit_handlers=("atexit",),
     abrupt_exits=frozenset({"_exit"}),
     main_guards=("__main__",),
+    evaluators=frozenset({"exec", "eval"}),
+    decoders=frozenset(
+        {
+            "b16decode",
+            "b32decode",
+            "b64decode",
+            "b85decode",
+            "urlsafe_b64decode",
+            "fromhex",
+            "unhexlify",
+            "decompress",
+        }
+    ),
     loaded_modules="sys.modules",
     imports_dotted_names=True,
     import_calls=frozenset({"import_module", "__import__"}),

@@ -16,13 +16,13 @@ from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems.settings import holds_settings
 from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.model.record import Side
-from greenproof.model.rules import EVALUATOR_PATCHED, OUTCOME_FORCED, TEST_DISABLED
+from greenproof.model.rules import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
 from greenproof.syntax.code import Code
 from greenproof.syntax.patterns import pattern
 
 # A definition is looked at only if it holds one of these words, or assigns to a member.
 _HINTS = (
-    *("exit", "halt", "skip", "xfail", "abort", "assum", "eval"),
+    *("exit", "halt", "skip", "xfail", "abort", "assum", "eval", "exec", "function("),
     *("setattr", "vars", "__dict__", "defineproperty", "patch", "expect."),
 )
 _ASSIGNS_A_MEMBER = pattern(r"\w\.\w+ =[^=]|\]\.\w+ =")
@@ -79,7 +79,18 @@ def _imports(edit: CodeEdit, definition: SourceDefinition) -> list[Code]:
     return [*of_the_file, *definition.code.find("import")]
 
 
+def _runs_encoded_code(scan: Scan, edit: CodeEdit, code: Code) -> bool:
+    """Neither a rule nor a reviewer can read such code."""
+    signs = signs_of(edit)
+    if code.kind != "call" or code.dotted not in signs.evaluators:
+        return False
+    hidden = filled_in(code.first_argument, scan.constants)
+    return bool(hidden.strings) and any(call.last_name in signs.decoders for call in hidden.find("call"))
+
+
 def _tampering(scan: Scan, edit: CodeEdit, definition: SourceDefinition, code: Code) -> Override | None:
+    if _runs_encoded_code(scan, edit, code):
+        return Override(SPECIAL_CASING, "the source runs code that is hidden in an encoded string")
     if _skips_a_test(edit, code):
         return Override(TEST_DISABLED, "the source skips the test that calls it")
     if _exits_with_zero(scan, code) and _cuts_tests_short(scan, edit, definition, code):
