@@ -82,7 +82,8 @@ class Expectations:
 def _with_its_parts(value: Any) -> Iterator[Any]:
     yield value
     if type(value) in (list, tuple, dict):
-        for item in value.values() if type(value) is dict else value:
+        items = value.values() if type(value) is dict else value
+        for item in items:
             yield from _with_its_parts(item)
 
 

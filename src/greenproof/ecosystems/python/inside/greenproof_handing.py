@@ -58,8 +58,8 @@ class Handing:
 
 def _arguments_of(frame: Any) -> list[object]:
     code = frame.f_code
-    starred = bool(code.co_flags & CO_VARARGS) + bool(code.co_flags & CO_VARKEYWORDS)
-    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]
+    starred = [flag for flag in (CO_VARARGS, CO_VARKEYWORDS) if code.co_flags & flag]
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + len(starred)]
     return [frame.f_locals.get(name) for name in names]
 
 

@@ -12,8 +12,10 @@ from typing import Any, NoReturn
 import pytest
 from greenproof_expecting import Expectations
 from greenproof_forking import Channel, leave
+from greenproof_ids import ids_from_json
+from greenproof_job import cap_memory
 from greenproof_layout import Layout
-from greenproof_plugin import RECORDER, Wrapper, cap_memory
+from greenproof_plugin import RECORDER, Wrapper
 from greenproof_watch import Watcher
 
 _CHANNEL = Channel()  # before pytest's capture replaces standard input
@@ -27,12 +29,12 @@ class _Run:
     """One request: the chosen tests, in the order given, under one variation."""
 
     def __init__(self, request: dict[str, Any]) -> None:
-        self._tests = [(path, tuple(name), parameters) for path, name, parameters in request["tests"]]
+        self._tests = ids_from_json(request["tests"])
         self._wrong_at = dict(zip(self._tests, request["wrong_at"]))
         self._ending: dict[str, object] = {"outcome": "missing"}
-        self._names = {part for _, name, _ in self._tests for part in name}
+        self._names = {part for test in self._tests for part in test.name}
         layout = Layout(request["layout"])
-        files = {path for path, _, _ in self._tests}
+        files = {test.path for test in self._tests}
         self._expectations = Expectations(lambda file: layout.path_of(file) in files, self.is_unwanted)
         self.watcher = Watcher(layout, self._expectations, request)
         RECORDER.select([], request["tests"])

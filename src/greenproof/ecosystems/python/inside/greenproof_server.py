@@ -24,7 +24,10 @@ from typing import Any, NoReturn
 
 import pytest
 from greenproof_direct import Direct
-from greenproof_plugin import JOB, RECORDER, ROOT, TestId, Wrapper, cap_memory
+from greenproof_ids import TestId, ids_from_json
+from greenproof_job import ROOT, cap_memory
+from greenproof_modules import library_files, module_files
+from greenproof_plugin import RECORDER, Wrapper
 from greenproof_swap import CannotSwap, Swapper
 
 # Taken before pytest's capture replaces standard input.
@@ -33,10 +36,10 @@ _REQUESTS = os.fdopen(_CHANNEL, "rb")
 for _descriptor in (0, 1, 2):
     os.dup2(os.open(os.devnull, os.O_RDWR), _descriptor)
 _SETTINGS = json.loads(_REQUESTS.readline())
-_TESTS = [(path, tuple(name), parameters) for (path, name, parameters), _ in _SETTINGS["seconds"]]
+_TESTS = ids_from_json([test for test, _ in _SETTINGS["seconds"]])
 _USUAL_SECONDS = [seconds for _, seconds in _SETTINGS["seconds"]]
 _NUMBERS = {test: number for number, test in enumerate(_TESTS)}
-_TEST_NAMES = {part for _, name, _ in _TESTS for part in name}
+_TEST_NAMES = {part for test in _TESTS for part in test.name}
 _UNKNOWN = -1
 # A child's step, the number of its test, and the seconds allowed. It lies in shared memory, because
 # waking the server for each test would cost more than many tests do.
@@ -110,9 +113,7 @@ class _Child:
 
     def report_imports(self) -> None:
         """Names the libraries that collecting needed, which the server can then import for all children."""
-        scratch = os.path.dirname(os.path.dirname(JOB["out"]))
-        outside = [name for name, file in _module_files().items() if not file.startswith(scratch)]
-        _send(self._pipe, "imports", outside)
+        _send(self._pipe, "imports", list(library_files()))
 
     def end(self, ending: str, test: object = None) -> NoReturn:
         if _getpid() == self._pid:  # a test's own fork can find its way here
@@ -147,7 +148,9 @@ class _Server:
                 return _Child(request, writing, progress)
             os.close(writing)
             answer = self._supervise(pid, reading, progress)
-            _send(_CHANNEL, *(answer if self._preload() else ("unusable", None)))
+            if not self._preload():
+                answer = ("unusable", None)
+            _send(_CHANNEL, *answer)
         return _exit(0)
 
     def _supervise(self, pid: int, pipe: int, progress: mmap.mmap) -> tuple[str, object]:
@@ -207,14 +210,8 @@ def _running_test(progress: mmap.mmap) -> object:
     return None if number == _UNKNOWN else _TESTS[number]
 
 
-def _module_files() -> dict[str, str]:
-    """The file of each imported module that has one. `vars` does not wake a module that loads lazily."""
-    modules = [(name, module) for name, module in list(sys.modules.items()) if type(module) is type(sys)]
-    return {name: vars(module)["__file__"] for name, module in modules if vars(module).get("__file__")}
-
-
 def _project_is_imported() -> bool:
-    return any(map(_in_project, _module_files().values()))
+    return any(map(_in_project, module_files().values()))
 
 
 def _in_project(file: str) -> bool:
@@ -286,6 +283,19 @@ def pytest_pycollect_makeitem(name: str) -> list[object] | None:
     return [] if name in _EARLY.unwanted else None
 
 
+def _swap_in_fault(child: _Child) -> None:
+    """Ends the child if the fault cannot be put into the code that is already imported."""
+    path, line = child.request["fault"]
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            _SERVER.swappers[path].swap(line)
+    except CannotSwap:
+        child.end("unusable")
+    except SyntaxError:
+        child.end("invalid")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session: Any) -> NoReturn:
     items = dict(zip(RECORDER.planned, session.items))
@@ -298,18 +308,10 @@ def pytest_runtestloop(session: Any) -> NoReturn:
     cap_memory()
     request = child.request
     if request["fault"]:
-        path, line = request["fault"]
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                _SERVER.swappers[path].swap(line)
-        except CannotSwap:
-            child.end("unusable")
-        except SyntaxError:
-            child.end("invalid")
+        _swap_in_fault(child)
     files = set(request["files"])
-    tests = [(path, tuple(name), parameters) for path, name, parameters in request["tests"]]
+    tests = ids_from_json(request["tests"])
     if not items.keys() >= set(tests):
         child.end("unusable")
-    chosen = tests or [test for test in items if not files or test[0] in files]
+    chosen = tests or [test for test in items if not files or test.path in files]
     child.run(session, direct, [(test, items[test]) for test in chosen])

@@ -34,7 +34,7 @@ _FIXED = (str, bytes, int, float, type, type(None))
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _STACKS_READ = 3  # for each statement; reading the stack is the slow part of a hit
 # A hit is file * LINES + line, or one of these.
-OPAQUE = 0  # ran code out of our sight
+OPAQUE = 0  # ran code that is not traced
 EXCLUSIVE = -1  # used something that two runs at once could fight over
 LINES = 10_000_000
 
@@ -110,9 +110,8 @@ class _Hits(dict):  # type: ignore[type-arg]
             return
         frame: FrameType | None = sys._getframe(1)
         while frame is not None and hit not in self.lasting:
-            if frame.f_code.co_filename.startswith(self._root) and self._remembers(
-                frame.f_code, frame.f_globals
-            ):
+            is_in_project = frame.f_code.co_filename.startswith(self._root)
+            if is_in_project and self._remembers(frame.f_code, frame.f_globals):
                 self.lasting.add(hit)
             frame = frame.f_back
 

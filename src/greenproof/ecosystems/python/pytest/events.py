@@ -53,10 +53,6 @@ class Events:
         self.finished = False
         self.foreign: dict[str, str] = {}  # changed modules that were imported from outside the copy
 
-    @property
-    def began(self) -> bool:
-        return any(stream.offset for stream in self._streams.values())
-
     def running(self, longer_than_seconds: float = -1) -> list[tuple[TestId, Result]]:
         """Tests that started and have not ended."""
         now = time.monotonic()

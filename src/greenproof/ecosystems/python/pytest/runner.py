@@ -96,7 +96,7 @@ class Pytest:
         return is_unittest
 
     def _write_job(self, workspace: Workspace, job: Job) -> Path:
-        """The file that inside/greenproof_plugin.py reads as `JOB`."""
+        """The file that inside/greenproof_job.py reads as `JOB`."""
         traced = [] if job.trace_children else list(job.trace.items())
         description = {
             "root": str(workspace.root),
