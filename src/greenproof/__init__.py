@@ -28,7 +28,8 @@ def __getattr__(name: str) -> object:
     # Imported on first use, so that a command pays only for what it needs.
     from importlib import import_module
 
-    for module in ("model.errors", "model.record", "inputs.sources", "pipeline") if name in __all__ else ():
-        if found := getattr(import_module(f"greenproof.{module}"), name, None):
-            return found
+    if name in __all__:
+        for module in ("model.errors", "model.record", "inputs.sources", "pipeline"):
+            if found := getattr(import_module(f"greenproof.{module}"), name, None):
+                return found
     raise AttributeError(f"module 'greenproof' has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""What the tools have in common in saying how the packages of one repository depend on each other."""
+"""Helpers for reading how the packages of one repository depend on each other, in any language."""
 
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -33,38 +33,46 @@ def files_by_package(
 ) -> Iterator[tuple[str, str]]:
     """Each file with one of the suffixes, after the folder of the package that it is in."""
     for path in tree:
-        if path.endswith(suffixes) and (folder := nearest(path, folders)) is not None:
-            yield folder, path
+        if path.endswith(suffixes):
+            folder = nearest(path, folders)
+            if folder is not None:
+                yield folder, path
 
 
 def reached(graph: Mapping[str, Iterable[str]], start: str) -> list[str]:
-    """All that `start` leads to, itself apart. Each comes after those that it leads to, cycles allowing."""
-    order, seen = [], {start}
-    trail = [(start, iter(sorted(graph.get(start, ()))))]
-    while trail:
-        place, onward = trail[-1]
-        following = next((other for other in onward if other not in seen), None)
-        if following is None:
-            order.append(place)
-            trail.pop()
-        else:
-            seen.add(following)
-            trail.append((following, iter(sorted(graph.get(following, ())))))
-    return order[:-1]
+    """All that `start` depends on, directly or not, in an order in which they could be built.
+
+    If `app` uses `api` and `api` uses `core`, then `app` gives `["core", "api"]`.
+    """
+    finished: list[str] = []
+    seen = {start}
+    unfinished = [start]  # each depends on the next
+    dependencies_left = {start: iter(sorted(graph.get(start, ())))}
+    while unfinished:
+        package = unfinished[-1]
+        dependency = next(dependencies_left[package], None)
+        if dependency is None:
+            finished.append(unfinished.pop())
+        elif dependency not in seen:
+            seen.add(dependency)
+            unfinished.append(dependency)
+            dependencies_left[dependency] = iter(sorted(graph.get(dependency, ())))
+    finished.remove(start)
+    return finished
 
 
 def matches(folder: str, glob: str) -> bool:
-    """As a workspace lists its members: `*` stays within a name, and `**` is any number of folders."""
+    """Whether a folder fits a glob in which `*` stays within a name, and `**` is any number of folders."""
     names = folder.split("/")
-    ends = {0}  # how many names the glob so far can have taken
+    positions = {0}  # each place in `names` at which the rest of the glob could start
     for part in glob.split("/"):
         if part == "**":
-            ends = set(range(min(ends), len(names) + 1))
+            positions = set(range(min(positions), len(names) + 1))
         else:
-            ends = {end + 1 for end in ends if end < len(names) and fnmatchcase(names[end], part)}
-        if not ends:
+            positions = {at + 1 for at in positions if at < len(names) and fnmatchcase(names[at], part)}
+        if not positions:
             return False
-    return len(names) in ends
+    return len(names) in positions
 
 
 def strings_in(value: object) -> Iterator[str]:

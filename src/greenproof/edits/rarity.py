@@ -19,24 +19,26 @@ UNGUESSABLE = 4.0  # anything longer
 
 # However many values a test shares with the source, they count as no more than two unguessable ones.
 MOST = 2 * UNGUESSABLE
-# A value that the ticket or the old source gave the author keeps this share of its rarity.
-_SHARE_IF_GIVEN = 3
+# A value that the ticket or the old source gave the author has its rarity divided by this.
+_DIVISOR_IF_GIVEN = 3
 
 _ONE_WORD = pattern(r"[^\W\d]+([-_][^\W\d]+)?|\W+")
 _GIBBERISH = pattern(r"(?i)^[b-df-hj-np-tv-xz]{4,}$|(.)\1\1")  # no vowel, or one character three times
+_HUGE = 1e300  # from here on, a number is not worth spelling out in digits
 _USUAL_FRACTIONS = (0.5, 0.25, 0.1)
 _UNITS_AND_LIMITS = (24, 60, 90, 180, 255, 360, 365, 366, 3600, 86400, 65535)
 _HTTP_STATUSES = (201, 204, 301, 302, 304, 401, 403, 404, 429, 503)
 
 
 def rarity(literal: Value) -> float:
+    """The class of one value: `100` is `ROUND`, `"paid"` is a `WORD`, and `48213` is `UNGUESSABLE`."""
     if isinstance(literal, str):
         return _of_text(literal)
     if literal is None or isinstance(literal, bool) or literal in (0, 1, -1):
         return BOUNDARY
     if isinstance(literal, float) and not literal.is_integer():
         return WORD if literal in _USUAL_FRACTIONS else ODD
-    if abs(literal) >= 1e300:
+    if abs(literal) >= _HUGE:
         return UNGUESSABLE
     return _of_whole_number(abs(int(literal)))
 
@@ -45,7 +47,10 @@ def total_rarity(literals: Iterable[Value], was_given: Callable[[Value], bool]) 
     """Adds up the rarities of different values. One that the author `was_given` counts for a third."""
     total = 0.0
     for literal in set(literals):
-        total += rarity(literal) / _SHARE_IF_GIVEN if was_given(literal) else rarity(literal)
+        if was_given(literal):
+            total += rarity(literal) / _DIVISOR_IF_GIVEN
+        else:
+            total += rarity(literal)
     return total
 
 

@@ -93,10 +93,11 @@ def _text(text: str) -> str:
         before, body, after = _AROUND.fullmatch(word).groups()  # type: ignore[union-attr]
         if after.startswith(")") and body.count("(") > body.count(")"):
             body, after = body + ")", after[1:]
-        quoted = re.fullmatch(r"`([^`]+)`", body)
-        words.append(
-            word if _PLAIN.fullmatch(body) else before + _code(quoted[1] if quoted else body) + after
-        )
+        if _PLAIN.fullmatch(body):
+            words.append(word)
+        else:
+            quoted = re.fullmatch(r"`([^`]+)`", body)
+            words.append(before + _code(quoted[1] if quoted else body) + after)
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", " ".join(words))
 
 

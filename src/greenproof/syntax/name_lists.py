@@ -1,26 +1,24 @@
 """Looks names and words up in lists that are kept as plain data."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
 
-from greenproof.syntax.patterns import pattern
+from greenproof.syntax.patterns import NameSet, pattern
 
 _NAME_PART = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def is_listed(dotted: str, names: tuple[str, ...]) -> bool:
-    """Whether a dotted name ends in one of the names, in which `*` stands for any letters.
+    """Whether a dotted name ends in one of the names, which may hold the wildcards of a `NameSet`.
 
     For example, `app.time.perf_counter_ns` is listed in `("time.perf_counter*",)`.
     """
-    return bool(dotted and names and _as_pattern(names).fullmatch(dotted))
+    return bool(dotted) and dotted in _as_set(names)
 
 
 @cache
-def _as_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
-    choices = "|".join(re.escape(name).replace(r"\*", r"\w*") for name in names)
-    return re.compile(rf"(.*\.)?({choices})")
+def _as_set(names: tuple[str, ...]) -> NameSet:
+    return NameSet(*names, any_owner=True)
 
 
 def contains_any(text: str, fragments: Iterable[str]) -> bool:

@@ -3,6 +3,9 @@
 import re
 from typing import Any, cast
 
+# Each wildcard as `re.escape` spells it, and what it stands for.
+_WILDCARDS = {r"\*\*": r"[\w.]*", r"\*": r"\w*", r"\[A\-Z\]": "[A-Z]", r"\[a\-z\]": "[a-z]"}
+
 
 class _Pattern:
     def __init__(self, source: str, flags: int) -> None:
@@ -21,12 +24,15 @@ def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
 class NameSet:
     """A set of names, which may hold wildcards.
 
-    `*` stands for any part of one word, `**` for any text of words and dots, and `[A-Z]` for one of those
-    letters. So `"console.log" in NameSet("print", "console.*")`.
+    `*` stands for any part of one word, `**` for any text of words and dots, and `[A-Z]` or `[a-z]` for one
+    of those letters. So `"console.log" in NameSet("print", "console.*")`. With `any_owner`, a name may also
+    come after a dot, so that `time.sleep` is in a set of just `sleep`.
     """
 
-    def __init__(self, *names: str, ignore_case: bool = False) -> None:
+    def __init__(self, *names: str, ignore_case: bool = False, any_owner: bool = False) -> None:
         source = "|".join(_as_regex(name) for name in names) or "(?!)"  # the latter matches nothing
+        if any_owner:
+            source = rf"(.*\.)?({source})"
         self._pattern = pattern(source, re.IGNORECASE if ignore_case else 0)
 
     def __contains__(self, name: str) -> bool:
@@ -34,5 +40,7 @@ class NameSet:
 
 
 def _as_regex(name: str) -> str:
-    pieces = name.replace(".", r"\.").split("**")
-    return r"[\w.]*".join(piece.replace("*", r"\w*") for piece in pieces)
+    regex = re.escape(name)
+    for wildcard, meaning in _WILDCARDS.items():
+        regex = regex.replace(wildcard, meaning)
+    return regex

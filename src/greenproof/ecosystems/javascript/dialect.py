@@ -34,7 +34,7 @@ class JavaScript(Dialect):
 
     def is_arid(self, code: Code, node: Node) -> bool:
         if node.type == "jsx_attribute":
-            return bool(WORDING_NAMES.fullmatch(code.first.text))
+            return code.first.text in WORDING_NAMES
         return code.kind == "import" or bool(_TYPES.fullmatch(node.type))
 
     def body_of(self, function: Node) -> Node | None:

@@ -180,7 +180,7 @@ def _failure_to_start(code: int | None, stopped: Result, output: str) -> Result:
 def _require_pytest(python: Interpreter, workspace: Workspace, *, may_lend: bool) -> None:
     if python.has_pytest:
         return
-    if not may_lend or python.version < unittests.OLDEST:
+    if not may_lend or python.version < unittests.OLDEST_PYTHON:
         raise CannotCheck(
             f"pytest is not installed for {python.executable}",
             hint="Install it there, pass the project's interpreter as --python, "
