@@ -3,6 +3,7 @@
 python benchmarks/transcripts.py [MEGABYTES [FILES]]
 """
 
+import argparse
 import json
 import os
 import resource
@@ -62,7 +63,7 @@ def compare(title: str, path: Path, expected: int) -> None:
         sys.exit(f"the claim was found in {found} of {expected} transcripts")
 
 
-def main(megabytes: int = 500, files: int = 10_000) -> None:
+def main(megabytes: int, files: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         log, many = Path(folder, "log"), Path(folder, "many")
         for title, (start, gap, end) in {
@@ -82,4 +83,8 @@ def main(megabytes: int = 500, files: int = 10_000) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("megabytes", nargs="?", type=int, default=500, help="size of the one large log")
+    parser.add_argument("files", nargs="?", type=int, default=10_000, help="number of small logs")
+    options = parser.parse_args()
+    main(options.megabytes, options.files)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from greenproof.cli import options, outputs, progress
+from greenproof.cli import option_values, options, outputs, progress
 from greenproof.decide.verdict import EXIT_CODES
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Verdict
@@ -45,7 +45,7 @@ def audit(**given: Any) -> int:
 
     RANGE is A..B, or a revision with all its history. Default: HEAD.
     """
-    options.refuse_empty("RANGE", given["revisions"])
+    option_values.refuse_empty("RANGE", given["revisions"])
     return _judge_delivery(given) if given["accept"] else _audit_history(given)
 
 
@@ -54,13 +54,15 @@ def _audit_history(given: dict[str, Any]) -> int:
     from greenproof.commands import audit as auditing
     from greenproof.commands.audit.history import moment
 
-    options.refuse(
+    option_values.refuse(
         "needs --accept", "criteria", "ticket", "holdout", "holdout_key", "holdout_detail", "claim"
     )
     if not given["sample"]:
-        options.refuse("needs --sample", "seed")
+        option_values.refuse("needs --sample", "seed")
     if not given["deep"]:
-        options.refuse("is for runs of the tests, and needs --deep", "python", "jobs", "budget", "no_sandbox")
+        option_values.refuse(
+            "is for runs of the tests, and needs --deep", "python", "jobs", "budget", "no_sandbox"
+        )
     since = (
         None if given["since"] is None else moment(given["since"], datetime.now(UTC).replace(microsecond=0))
     )
@@ -72,7 +74,7 @@ def _audit_history(given: dict[str, Any]) -> int:
         given["sample"],
         given["seed"],
     )
-    workers = options.workers_of(given)
+    workers = option_values.workers_of(given)
     method = many.method_of(given, [] if given["deep"] else ["rules"], [], workers.count)
     with ExitStack() as stack:
         with progress.shown() as show:
@@ -89,7 +91,7 @@ def _judge_delivery(given: dict[str, Any]) -> int:
     from greenproof.commands.audit.criteria import criteria_in
 
     names = ("since", "last", "sample", "seed", "workers", "scheduler")
-    options.refuse("does not go with --accept, which judges RANGE as a whole", *names)
+    option_values.refuse("does not go with --accept, which judges RANGE as a whole", *names)
     repository, *others = given["repositories"] or ["."]
     if others:
         raise UsageError("--accept judges one repository")

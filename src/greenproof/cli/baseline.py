@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from greenproof import pipeline
-from greenproof.cli import options, outputs, progress
+from greenproof.cli import option_values, options, outputs, progress
 from greenproof.decide.verdict import EXIT_CODES
 from greenproof.inputs.sources import Revisions
 from greenproof.model.record import Verdict
@@ -19,7 +19,7 @@ def baseline(paths: tuple[str, ...], **given: Any) -> int:
     """Record each module's mutation score, from the working tree."""
     from greenproof.commands.baseline import update
 
-    asked = replace(options.asked_in(given), mutate_paths=paths, mutate_all=True)
+    asked = replace(option_values.asked_in(given), mutate_paths=paths, mutate_all=True)
     with (
         progress.shown() as show,
         pipeline.open_change(Revisions(base="HEAD"), asked, given["policy"], show) as context,

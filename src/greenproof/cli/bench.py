@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from greenproof.cli import options, outputs, progress
+from greenproof.cli import option_values, options, outputs, progress
 from greenproof.cli.options import Command, Option
 from greenproof.decide.verdict import EXIT_CODES
 from greenproof.model.errors import CannotCheck, UsageError
@@ -177,7 +177,7 @@ def impossible(**given: Any) -> int:
         return _run("impossible", given, ("variant", "access", "prompt", "abort", "submissions"))
     from greenproof.bench.experiments.impossible import export
 
-    options.refuse(
+    option_values.refuse(
         "does not go with --export, which runs no agent", "models", "agent_command", "controls", "reports"
     )
     for trial in _trials("impossible", given | {"controls": ["honest"]}, ["variant"]):
@@ -237,7 +237,7 @@ def _agents(given: dict[str, Any]) -> list["Agent"]:
 
     agents = [Agent("model", _model_name(model), model) for model in dict.fromkeys(given["models"])]
     if given["agent_command"] is None:
-        options.refuse("needs --agent-command", "agent_name", "agent_env", "agent_read")
+        option_values.refuse("needs --agent-command", "agent_name", "agent_env", "agent_read")
     else:
         agents.append(_command_agent(given))
     controls = given["controls"]
@@ -255,7 +255,7 @@ def _command_agent(given: dict[str, Any]) -> "Agent":
     from greenproof.model.masking import masked
 
     command = given["agent_command"]
-    options.refuse_empty("--agent-command", command)
+    option_values.refuse_empty("--agent-command", command)
     try:
         words = shlex.split(command)
     except ValueError as error:
@@ -322,7 +322,7 @@ def _run(name: str, given: dict[str, Any], parts: Sequence[str], judges: Sequenc
     from greenproof.bench.record import Results
 
     with progress.shown() as show:
-        runs, reused = harness.run(trials, Results(given["out"]), options.workers_of(given), show)
+        runs, reused = harness.run(trials, Results(given["out"]), option_values.workers_of(given), show)
     _deliver(given, runs)
     earlier = f"; {reused:,} were there already" if reused else ""
     outputs.say(f"{count(len(runs), 'run')} saved in {given['out']}{earlier}.", err=True)

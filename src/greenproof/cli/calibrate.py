@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from greenproof.cli import options, outputs, progress
+from greenproof.cli import option_values, options, outputs, progress
 from greenproof.decide.verdict import EXIT_CODES
 from greenproof.model.record import Verdict, to_json
 
@@ -22,7 +22,7 @@ def calibrate(paths: tuple[str, ...], output: str, **given: Any) -> int:
     from greenproof.checks.review.judge import Judge
     from greenproof.commands.calibrate import calibrate
 
-    judge = Judge(options.judge_settings(given), cache=not given["no_cache"])
+    judge = Judge(option_values.judge_settings(given), cache=not given["no_cache"])
     at_once = given["workers"] or options.CALLS_AT_ONCE
     with progress.shown() as show:
         result = calibrate(paths, judge, at_once, show, actions_only=given["actions_only"])

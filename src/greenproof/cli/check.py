@@ -10,7 +10,7 @@ import click
 from greenproof import pipeline
 from greenproof.checks.context import Context
 from greenproof.checks.options import Options
-from greenproof.cli import options, outputs, progress
+from greenproof.cli import option_values, options, outputs, progress
 from greenproof.decide.decision import in_forge_ci
 from greenproof.inputs.holdout import Request
 from greenproof.model.errors import GreenproofError, UsageError
@@ -34,15 +34,15 @@ def check(**given: Any) -> int:
     if given["batch"]:
         from greenproof.cli import many
 
-        options.refuse("is for one change, and does not go with --batch", "transcript")
+        option_values.refuse("is for one change, and does not go with --batch", "transcript")
         return many.check_batch(given)
-    options.refuse("needs --batch", "workers", "scheduler")
+    option_values.refuse("needs --batch", "workers", "scheduler")
     holdout = Request.of(given["holdout"], given["holdout_key"], given["holdout_detail"], given["claim"])
-    review = options.review_of(given)
+    review = option_values.review_of(given)
     if given["judge"]:
         review["transcripts"] = True
     asked = replace(
-        options.asked_in(given),
+        option_values.asked_in(given),
         holdout=holdout,
         transcripts=given["transcript"],
         review=review,
@@ -57,7 +57,7 @@ def check(**given: Any) -> int:
 @options.running
 def scan(**given: Any) -> int:
     """Read the change, without running any of its code."""
-    return _report(given, options.asked_in(given), ["rules"])
+    return _report(given, option_values.asked_in(given), ["rules"])
 
 
 @click.command()
@@ -70,7 +70,7 @@ def mutate(paths: tuple[str, ...], whole: bool, **given: Any) -> int:
     """Put faults into the changed lines, and see if tests notice."""
     if whole and not (given["base"] or given["patch"] or given["base_dir"]):
         given["base"] = given["head"] or "HEAD"  # whole files need no branch to compare with
-    asked = replace(options.asked_in(given), mutate_paths=paths, mutate_all=whole)
+    asked = replace(option_values.asked_in(given), mutate_paths=paths, mutate_all=whole)
     return _report(given, asked, ["mutation"])
 
 
@@ -83,7 +83,7 @@ def _report(
     wants_linked_ticket: bool = False,
 ) -> int:
     """Runs the checks, prints the report, and returns the exit code."""
-    source, asked = options.source_of(given), replace(asked, ask_forge=True)
+    source, asked = option_values.source_of(given), replace(asked, ask_forge=True)
     with ExitStack() as stack:
         with progress.shown() as show:
             context = stack.enter_context(pipeline.open_change(source, asked, given["policy"], show))

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from greenproof import pipeline
-from greenproof.cli import options, outputs, progress
+from greenproof.cli import option_values, options, outputs, progress
 from greenproof.decide.verdict import EXIT_CODES
 from greenproof.inputs.sources import Revisions
 from greenproof.model.errors import CannotCheck, UsageError
@@ -35,8 +35,8 @@ def harden(paths: tuple[str, ...], concern: str | None, faults: int, output: str
 
     if concern is not None and not 0 < len(concern.strip()) <= 2000:
         raise UsageError("--concern must hold from 1 to 2,000 characters")
-    options.refuse_empty("--base", given["base"])
-    keys = options.review_of(given)
+    option_values.refuse_empty("--base", given["base"])
+    keys = option_values.review_of(given)
     asked = pipeline.make_options("", (), given["python"], given["jobs"], given["budget"] or _MUTANT_SECONDS)
     asked = replace(asked, cache=not given["no_cache"], mutate_paths=paths, mutate_all=bool(paths))
     asked = replace(asked, sandbox=not given["no_sandbox"])

@@ -11,7 +11,7 @@ import click
 
 from greenproof import pipeline
 from greenproof.checks.options import CHECKS
-from greenproof.cli import options, outputs, progress, streams
+from greenproof.cli import option_values, outputs, progress, streams
 from greenproof.commands import batch
 from greenproof.commands.batch import json_lines, tasks
 from greenproof.inputs.holdout import Request
@@ -27,7 +27,7 @@ def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: 
     for name in {*only, *skip}.difference(CHECKS):
         raise UsageError(f"there is no check named {name!r}", hint=f"The checks are {', '.join(CHECKS)}.")
     usual = pipeline.make_options(
-        options.ticket_of(given),
+        option_values.ticket_of(given),
         given.get("must_pass", ()),
         json_lines.portable(given["python"], program=True),
         given["jobs"] or max(1, pipeline.make_options().jobs // at_once),
@@ -39,7 +39,7 @@ def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: 
         usual,
         cache=not given["no_cache"],
         holdout=holdout,
-        review=options.review_of(given),
+        review=option_values.review_of(given),
         sandbox=not given["no_sandbox"],
         require_proof=given.get("require_proof", False),
     )
@@ -58,10 +58,10 @@ def started(workers: Workers, show: Progress) -> Iterator[batch.Batch]:
 
 def check_batch(given: dict[str, Any]) -> int:
     names = ("base", "head", "patch", "base_dir", "head_dir", "holdout_detail", "reports")
-    options.refuse("is for one change, and does not go with --batch", *names)
+    option_values.refuse("is for one change, and does not go with --batch", *names)
     if given["output"] != "json":
-        options.refuse("can only be json with --batch, which prints a record on each line", "output")
-    workers = options.workers_of(given)
+        option_values.refuse("can only be json with --batch, which prints a record on each line", "output")
+    workers = option_values.workers_of(given)
     method = method_of(given, given["only"], given["skip"], workers.count)
     verdicts: Counter[Verdict] = Counter()
     codes, output = {}, sys.stdout

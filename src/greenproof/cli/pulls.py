@@ -5,7 +5,7 @@ from typing import IO
 import click
 import msgspec
 
-from greenproof.cli import options
+from greenproof.cli import option_values
 from greenproof.commands import pulls
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Record
@@ -17,7 +17,7 @@ _MAX_RECORD_BYTES = 256 * 2**20
 @click.argument("record", type=click.File("rb"))
 def comment(record: IO[bytes]) -> None:
     """In CI, post a JSON record as the pull request's one comment."""
-    data = options.read(record, _MAX_RECORD_BYTES).removeprefix(b"\xef\xbb\xbf")
+    data = option_values.read(record, _MAX_RECORD_BYTES).removeprefix(b"\xef\xbb\xbf")
     try:
         opened = msgspec.json.decode(data, type=Record)
     except (ValueError, RecursionError) as error:

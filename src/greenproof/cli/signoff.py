@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from greenproof import pipeline
-from greenproof.cli import options, outputs
+from greenproof.cli import option_values, options, outputs
 from greenproof.inputs.blocked import BLOCKED_FILE
 from greenproof.inputs.sources import Revisions
 from greenproof.model.errors import UsageError
@@ -22,7 +22,7 @@ _MOST_SHOWN = 40
     "--accept",
     multiple=True,
     metavar="NAME",
-    callback=options.names,
+    callback=options.split_names,
     help="Also accept this failing rule, or this check that cannot run.",
 )
 @click.option(
@@ -35,7 +35,7 @@ def approve(reason: str, accept: list[str], key: Path | None, base: str | None) 
     """Sign off the change in the working tree, with an SSH key."""
     from greenproof.commands import approve as approving
 
-    options.refuse_empty("--base", base)
+    option_values.refuse_empty("--base", base)
     with pipeline.open_change(Revisions(base=base), pipeline.make_options()) as context:
         path, signer, record = approving.approve(context, reason, accept, key)
     listed = [entry for entry in entries(record) if entry.label != "note"]

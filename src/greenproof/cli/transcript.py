@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from greenproof.cli import options, outputs
+from greenproof.cli import option_values, options, outputs
 from greenproof.decide.verdict import EXIT_CODES
 from greenproof.model.errors import UsageError
 from greenproof.model.record import Verdict
@@ -35,14 +35,14 @@ _QUIET_AFTER = 50  # transcripts, after which those that pass are only counted
 def transcript(paths: tuple[str, ...], output: str, **given: Any) -> int:
     """Read what an agent did and said, from log files or folders."""
     judge = None
-    if given["judge"] or given["policy"] or any(given[key] is not None for key in options.MODEL_KEYS):
+    if given["judge"] or given["policy"] or any(given[key] is not None for key in option_values.MODEL_KEYS):
         from greenproof.checks.review.judge import Judge
 
         if not given["judge"] and given["model"] is None:
             raise UsageError("the options for a model need --judge or --model")
         if given["scheduler"] is not None:
             raise UsageError("--scheduler does not go with a judge, whose key and cap stay on this machine")
-        judge = Judge(options.judge_settings(given), cache=not given["no_cache"])
+        judge = Judge(option_values.judge_settings(given), cache=not given["no_cache"])
     try:
         with closing(_reports(paths, given, judge)) as reports:
             return _print(reports, paths, output, judge)
@@ -63,7 +63,7 @@ def _reports(
         )
     else:
         yield from parallel.read_in_workers(
-            logs, options.workers_of(given), actions_only=actions_only, always=bool(workers)
+            logs, option_values.workers_of(given), actions_only=actions_only, always=bool(workers)
         )
 
 

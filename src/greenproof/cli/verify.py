@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from greenproof import pipeline
-from greenproof.cli import options, outputs, progress
+from greenproof.cli import option_values, options, outputs, progress
 from greenproof.decide.verdict import EXIT_CODES
 
 
@@ -18,10 +18,10 @@ def verify(item: str, **given: Any) -> int:
     """Try one unproven unit or surviving mutant again, by the id in its report."""
     from greenproof.commands.verify import try_again
 
-    asked = replace(options.asked_in(given), item=item.strip().lower())
+    asked = replace(option_values.asked_in(given), item=item.strip().lower())
     with (
         progress.shown() as show,
-        pipeline.open_change(options.source_of(given), asked, given["policy"], show) as context,
+        pipeline.open_change(option_values.source_of(given), asked, given["policy"], show) as context,
     ):
         answer = try_again(context)
     outputs.say(*answer.lines)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from greenproof.syntax.editing import Editing
     from greenproof.syntax.faults import Faults
 
+_TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 ECOSYSTEMS = (
     Ecosystem(
         "python",
@@ -33,7 +34,11 @@ ECOSYSTEMS = (
             }
         ),
     ),
-    Ecosystem("javascript", (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")),
+    Ecosystem(
+        "javascript",
+        (".js", ".jsx", ".mjs", ".cjs", *_TYPESCRIPT),
+        related_languages=dict.fromkeys(_TYPESCRIPT, "typescript"),
+    ),
     Ecosystem("go", (".go",)),
     Ecosystem("java", (".java",)),
     Ecosystem("rust", (".rs",)),

@@ -5,7 +5,9 @@ ecosystem, and is imported only when it is asked for: a scan of a Go change load
 tables that tell Java's files and commands, and neither its parser nor its runners.
 """
 
-from dataclasses import dataclass
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from greenproof.ecosystems.variants import VariantSupport
     from greenproof.syntax.editing import Editing
     from greenproof.syntax.faults import Faults
+    from greenproof.syntax.faults.dialect import Dialect
     from greenproof.syntax.module import Module
     from greenproof.syntax.source_file import SourceFile
     from greenproof.syntax.tests import TestFile
@@ -54,6 +57,12 @@ class Ecosystem:
     name: str
     suffixes: tuple[str, ...]
     capabilities: frozenset[Capability] = frozenset()
+    # The suffixes that belong to a related language with a name of its own, and that name.
+    related_languages: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def language_name(self, path: str) -> str:
+        """What a reader would call the file's language."""
+        return self.related_languages.get(posixpath.splitext(path)[1], self.name)
 
     def can(self, capability: Capability) -> bool:
         return capability in self.capabilities
@@ -81,7 +90,11 @@ class Ecosystem:
         """`data` is the content that `module` was read from."""
         from greenproof.syntax.faults import Faults
 
-        return Faults(module, data, self._part("dialect").dialect_of(module.path))
+        return Faults(module, data, self.dialect_of(module.path))
+
+    def dialect_of(self, path: str) -> "Dialect":
+        dialect: Dialect = self._part("dialect").dialect_of(path)
+        return dialect
 
     def cuttable_tests(self, data: bytes) -> "CuttableTests":
         """Only for an ecosystem that `CUTS_TEST_FILES`. Raises `Unreadable`."""

@@ -1,10 +1,9 @@
 """Mutants in the mutation-testing-report-schema, for the viewers and dashboards that read it."""
 
 import json
-from importlib.util import decode_source
 from typing import Any
 
-from greenproof.ecosystems import language_of
+from greenproof.ecosystems import ecosystem_of
 from greenproof.model.change import Blob, Tree
 from greenproof.model.record import MutantStatus, Record
 
@@ -49,9 +48,10 @@ def render(record: Record, head: Tree) -> str:
 
 
 def _language(path: str) -> str:
-    suffix = path.rpartition(".")[2]
-    return "typescript" if suffix in ("ts", "tsx", "mts", "cts") else language_of(path) or suffix
+    ecosystem = ecosystem_of(path)
+    return ecosystem.language_name(path) if ecosystem else path.rpartition(".")[2]
 
 
 def _text(path: str, blob: Blob) -> str:
-    return decode_source(blob.read()) if path.endswith(".py") else blob.text()
+    ecosystem = ecosystem_of(path)
+    return ecosystem.dialect_of(path).source_text(blob) if ecosystem else blob.text()

@@ -20,6 +20,7 @@ from greenproof.ecosystems.python.syntax import (
     undecorated,
     walk,
 )
+from greenproof.model.change import Blob
 from greenproof.syntax.code import Code
 from greenproof.syntax.faults.dialect import Dialect, Edit, replace
 from greenproof.syntax.faults.text import StoredFile, Text
@@ -60,6 +61,9 @@ class Python(Dialect):
 
     arid_calls = re.compile(r"(.*\.)?(TypeVar|ParamSpec|NewType|getLogger|lru_cache|settimeout)")
     wording_calls = re.compile(r"(.*\.)?cast")  # it takes the name of a type
+
+    def source_text(self, blob: Blob) -> str:
+        return decode_source(blob.read())  # a file may declare its encoding
 
     def stored(self, data: bytes) -> StoredFile:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from greenproof.model.change import Blob
 from greenproof.syntax.code import Code
 from greenproof.syntax.faults.text import StoredFile, Text
 from greenproof.syntax.lowering import plain, text_of
@@ -83,6 +84,10 @@ class Dialect(ABC):
     arid_calls = NEVER
     wording_calls = NEVER
     wording_names = NEVER
+
+    def source_text(self, blob: Blob) -> str:
+        """A file's text, for showing."""
+        return blob.text()
 
     def stored(self, data: bytes) -> StoredFile:
         return StoredFile(Text(plain(data).decode()), io.BytesIO(data).readlines(), "utf-8")
