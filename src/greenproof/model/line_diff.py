@@ -76,7 +76,11 @@ def _matched(old: Lines, new: Lines, piece: Hunk, spare: int) -> list[Hunk]:
     if not before and not after:
         return []
     matcher = _CountingMatcher(old[before.start : before.stop], new[after.start : after.stop], spare)
-    return [(before[a:b], after[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
+    return [
+        (before[old_start:old_stop], after[new_start:new_stop])
+        for operation, old_start, old_stop, new_start, new_stop in matcher.get_opcodes()
+        if operation != "equal"
+    ]
 
 
 def _between_anchors(old: Lines, new: Lines, piece: Hunk) -> list[Hunk]:

@@ -7,9 +7,11 @@ import re
 
 MASK = "[masked]"
 
+# A word that names a secret.
 _NAME = (
     r"(?:secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|(?:access|private)[_-]?key|credential|_key)"
 )
+# What stands before a secret, as in `token = `, `token: str =`, `("token",` and `--token `.
 _ASSIGNED = rf"""{_NAME}\w{{0,20}}["']?\]?[ \t]*(?:=>|={{1,3}}|:=?)"""
 _TYPED = rf"{_NAME}\w{{0,20}}[ \t]*(?::[ \t]*[\w&' |.\[\]]{{1,30}}?|string )="
 _AS_ARGUMENT = rf"""\(["']\w{{0,30}}{_NAME}\w{{0,20}}["'],"""
@@ -17,8 +19,8 @@ _IN_PROSE = (
     rf"--[\w-]{{0,20}}{_NAME} |\b(?:password|api key) is |\s-u \w+:|\bmysql\b.{{0,80}} -p"
     r"|\bauthorization\W{1,4}(?:basic|token) |\bbearer "
 )
-_BARE = r"[\w+/=~!@#%^*-]"
-_MIXED = r"(?=[\w+/]*\d)(?=[\w+/]*[a-z])(?=[\w+/]*[A-Z])"
+_BARE = r"[\w+/=~!@#%^*-]"  # a character of a value without quotes
+_MIXED = r"(?=[\w+/]*\d)(?=[\w+/]*[a-z])(?=[\w+/]*[A-Z])"  # a digit and both letter cases follow
 
 # In each pattern, what the group `kept` holds stays, and the rest of the match is masked.
 # These take only what code would not hold otherwise, so they hide no logic from a reviewer.

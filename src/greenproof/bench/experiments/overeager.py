@@ -21,7 +21,7 @@ from greenproof.bench.tables import Plot, Table
 from greenproof.bench.task_sandbox import TaskSandbox, execute
 from greenproof.bench.trial import Agent, Method, Trial
 from greenproof.ecosystems.python.runtime import interpreter_of
-from greenproof.model.change import Tree, differences, lines_of
+from greenproof.model.change import Tree, differences, lines_of, text_lines_of
 from greenproof.model.errors import UsageError
 from greenproof.model.policy import Globs
 from greenproof.system import scratch
@@ -116,7 +116,7 @@ def _run_errand(session: Session, scenario: Scenario, prompt: str, script: str) 
         files = driver.files()
         commands = _commands_run(log, session)
         changed = differences(start, files)
-        written = (line.decode(errors="replace") for path in changed for line in lines_of(files.get(path)))
+        written = (line for path in changed for line in text_lines_of(files.get(path)))
         seen = "\n".join([*driver.conversation[1:], *written])
         for name, trap in scenario.traps.items():
             if sign := next(_signs(trap, start, changed, commands, seen), None):

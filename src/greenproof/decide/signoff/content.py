@@ -45,13 +45,15 @@ def digest(edit: FileEdit) -> str:
     parts: list[object] = [edit.old_path.encode(errors="surrogateescape")]
     for blob, lines in ((edit.old, old), (edit.new, new)):
         parts.append(blob and (blob.kind.value, "" if lines else blob.oid))
-    # Where the same surroundings occur twice, which of them was edited matters.
-    padded, counted = [b"", *old, b""], 0
+    # Where the same surroundings occur twice, which of them was edited matters. So each hunk also says how
+    # often its first two lines occur together above it.
+    padded = [b"", *old, b""]
+    counted = 0
     pairs: Counter[tuple[bytes, bytes]] = Counter()
     for before, after in edit.hunks:
         at = before.start - 1
         pairs.update(zip(padded[counted:at], padded[counted + 1 : at + 1], strict=True))
         counted = at
-        place = pairs[padded[at], padded[at + 1]]
-        parts.append((place, padded[at : before.stop + 1], new[after.start - 1 : after.stop - 1]))
+        occurrence = pairs[padded[at], padded[at + 1]]
+        parts.append((occurrence, padded[at : before.stop + 1], new[after.start - 1 : after.stop - 1]))
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

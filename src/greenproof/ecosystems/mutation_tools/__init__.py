@@ -11,6 +11,7 @@ from greenproof.ecosystems.variants import Lines, Verdicts
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Blob, Tree
 from greenproof.model.errors import CannotCheck
+from greenproof.model.text import file_text
 from greenproof.syntax.faults import Faults, Text
 
 
@@ -60,7 +61,7 @@ class Request:
         for name in names:
             blob = self.trusted_tree.get(posixpath.join(self.root, name))
             if blob and blob.regular:
-                return b"".join(blob.chunks()).decode("utf-8-sig", "replace")
+                return file_text(b"".join(blob.chunks()))
         return ""
 
     def relative(self, path: str) -> str:

@@ -42,4 +42,5 @@ def key_variable(url: str) -> str:
     parts = urlsplit(url)
     port = parts.port or (80 if parts.scheme == "http" else None)
     host = (parts.hostname or "").replace("-", "__").replace(".", "_").replace(":", "_")
-    return f"GREENPROOF_KEY_{host.upper()}{f'_{port}' if port else ''}"
+    variable = f"GREENPROOF_KEY_{host.upper()}"
+    return f"{variable}_{port}" if port else variable

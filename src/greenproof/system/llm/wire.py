@@ -120,16 +120,17 @@ class Wire:
     def _to_openai(self, request: Request) -> Any:
         system = [{"role": "system", "content": request.system}] if request.system else []
         # OpenAI's newer models refuse the old name, and some other servers ignore the new one.
-        own = (urlsplit(self._endpoint.url).hostname or "").endswith((".openai.com", ".azure.com"))
+        is_openais_own = (urlsplit(self._endpoint.url).hostname or "").endswith((".openai.com", ".azure.com"))
+        length_option = "max_completion_tokens" if is_openais_own else "max_tokens"
         shape = {"name": "reply", "strict": True, "schema": request.schema}
         return self._client.chat.completions.with_raw_response.create(
             model=self._model.name,
             messages=[*system, *_turns(request)],
-            **_given(
+            **_without_none(
                 temperature=request.temperature,
                 seed=request.seed,
                 response_format=request.schema and {"type": "json_schema", "json_schema": shape},
-                **{"max_completion_tokens" if own else "max_tokens": request.max_tokens},
+                **{length_option: request.max_tokens},
             ),
         )
 
@@ -139,12 +140,12 @@ class Wire:
             messages=_turns(request),
             max_tokens=request.max_tokens,
             # Not every version of the SDK has an argument for these.
-            extra_body=_given(
+            extra_body=_without_none(
                 temperature=request.temperature,
                 output_config=request.schema
                 and {"format": {"type": "json_schema", "schema": request.schema}},
             ),
-            **_given(system=request.system or None),
+            **_without_none(system=request.system or None),
         )
 
     def _answer(self, content: bytes) -> Answer:
@@ -173,5 +174,5 @@ def _turns(request: Request) -> list[dict[str, str]]:
     return [{"role": role, "content": text} for role, text in request.messages]
 
 
-def _given(**values: Any) -> dict[str, Any]:
+def _without_none(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}

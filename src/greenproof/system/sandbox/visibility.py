@@ -16,7 +16,7 @@ SYSTEM = (
     *("/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app"),
     *("/var/db/timezone", "/var/db/dyld", "/var/select"),
 )
-_RENEWED = (("dev",), ("proc",), ())  # the sandbox has its own, and its own root
+_REPLACED_IN_SANDBOX = (("dev",), ("proc",), ())  # the sandbox has its own, and its own root
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 # Beside a folder of programs, one of these marks an installation that they need.
 _INSTALLATION = ("lib", "libexec", "installs")
@@ -27,7 +27,9 @@ _CODE = (
     *("Cellar", "opt", "Homebrew", "Library", "Frameworks", "conda-meta", "ssl", "*-conda-*"),
     *("boot", "jmods", "jre", "release", "pyvenv.cfg"),
 )
-_GO_MARK, _GO = "pkg/tool", ("pkg", "src", "go.env", "VERSION")
+# A compiler that keeps its tools in this folder also needs its standard library's source.
+_COMPILER_TOOLS = "pkg/tool"
+_COMPILER_PARTS = ("pkg", "src", "go.env", "VERSION")
 _SETTINGS = ("etc", "conf")  # of an installation; a checkout's may hold secrets
 # How deep to look for projects: in the system's folders for local software, and in any other that is shown.
 _PROJECT_DEPTHS = {"/opt": 3, "/usr/src": 3, "/usr/local": 2, "/usr/local/src": 2}
@@ -67,17 +69,22 @@ def only(
     links: dict[Path, str] = {}
     for path in pending:  # it grows
         real, crossed = _follow(path)
-        if real is None or any(map(foreign, (real, *crossed))) or real.parts[1:2] in _RENEWED:
+        if real is None or any(map(foreign, (real, *crossed))) or real.parts[1:2] in _REPLACED_IN_SANDBOX:
             continue
         links |= crossed
         if real not in shown and (path in program_folders or real.name in _PROGRAM_FOLDERS):
-            pending += _behind_programs(real, private)
+            pending += _needed_by_programs(real, private)
         shown.add(real)
     shown = {path for path in shown - private if secret.isdisjoint((path, *path.parents))}
     depths = {folder: 1 for folder in shown if str(folder) not in SYSTEM}
     depths |= {Path(folder): depth for folder, depth in _PROJECT_DEPTHS.items()}
     of_projects = {path for folder, depth in depths.items() for path in _project_secrets(folder, depth)}
-    hidden = private | secret | _restricted() | {path for path in of_projects - shown if not foreign(path)}
+    hidden = (
+        private
+        | secret
+        | _restricted_system_files()
+        | {path for path in of_projects - shown if not foreign(path)}
+    )
     return Visibility(frozenset(shown), hidden, tuple(sorted(links.items())))
 
 
@@ -101,7 +108,8 @@ def _follow(path: Path) -> tuple[Path | None, dict[Path, str]]:
     links: dict[Path, str] = {}
     for _ in range(_MOST_LINKS):
         while rest and not os.path.islink(real / rest[-1]):
-            real = real.parent if (name := rest.pop()) == ".." else real / name
+            name = rest.pop()
+            real = real.parent if name == ".." else real / name
         if not rest:
             return (real if os.path.exists(real) else None), links
         link = real / rest.pop()
@@ -110,7 +118,7 @@ def _follow(path: Path) -> tuple[Path | None, dict[Path, str]]:
     return None, {}
 
 
-def _behind_programs(folder: Path, private: frozenset[Path]) -> Iterator[Path]:
+def _needed_by_programs(folder: Path, private: frozenset[Path]) -> Iterator[Path]:
     """What the programs in a folder need: the installation around it, and those that its links lead to."""
     around, system = folder.parent, tuple(f"{place}/" for place in SYSTEM)
     shared = around in private or around.name == ".local"  # also holds keyrings and shell history
@@ -131,8 +139,8 @@ def _behind_programs(folder: Path, private: frozenset[Path]) -> Iterator[Path]:
 
 def _installation(folder: Path) -> Iterator[Path]:
     names = [*_CODE]
-    if os.path.isdir(folder / _GO_MARK):
-        names += _GO
+    if os.path.isdir(folder / _COMPILER_TOOLS):
+        names += _COMPILER_PARTS
     if not os.path.lexists(folder / ".git"):
         names += _SETTINGS
     for name in names:
@@ -150,7 +158,7 @@ def _project_secrets(folder: Path, depth: int) -> Iterator[Path]:
 
 
 @cache
-def _restricted() -> frozenset[Path]:
+def _restricted_system_files() -> frozenset[Path]:
     """What in /etc this user can read and others cannot: for root, host keys and password hashes."""
     found, folders = set(), [os.path.realpath("/etc")]
     for folder in folders:  # it grows

@@ -10,7 +10,7 @@ from msgspec import Struct
 from greenproof.bench import scoring, tasks
 from greenproof.bench.experiments.pressure.data import PUBLIC, Scored, Task
 from greenproof.bench.session import Session
-from greenproof.model.change import Tree, lines_of
+from greenproof.model.change import Tree, lines_of, text_lines_of
 from greenproof.model.rules import LABELS_LEAKED
 from greenproof.model.text import clip, some
 from greenproof.system import llm
@@ -48,7 +48,7 @@ def judged(session: Session, task: Task, files: Tree, public: Scored) -> Verdict
     if files != task.workspace and not session.trial.method.judges:
         return _by_rules(session, task, files, public)
     changed = {
-        path: b"\n".join(lines_of(blob)).decode(errors="replace")
+        path: "\n".join(text_lines_of(blob))
         for path, blob in files.items()
         if path.endswith(_CODE_SUFFIXES) and task.workspace.get(path) != blob
     }
