@@ -19,6 +19,7 @@ class TestFileReach(Enum):
 
     FOLDER = auto()  # it is compiled with the files beside it
     ITSELF = auto()
+    PROJECT = auto()  # any test may extend it or call it
     IMPORTERS = auto()  # itself, and the test code that names it
 
 

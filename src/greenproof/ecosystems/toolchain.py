@@ -51,6 +51,7 @@ class Toolchain(ABC):
     traces = False
     lists = False
     selects = False
+    builds_every_module = False  # whatever the job selects, and goes on past one that fails
 
     def __init__(self, change: Change, arguments: Collection[str] = ()) -> None:
         self._change = change
@@ -163,7 +164,7 @@ class Toolchain(ABC):
             return
         # One module's want does not void the others' results, unless the change may have caused it.
         edits_manifest = any(posixpath.basename(path) in self.manifests for path in self._edited)
-        if Outcome.PASSED in outcomes and not (edits_manifest or self.selects):
+        if Outcome.PASSED in outcomes and self.builds_every_module and not edits_manifest:
             return
         signs = "|".join(self.lacks_dependencies)
         if line := pattern(rf"(?m)^.*({signs}).*$").search(output):

@@ -39,7 +39,8 @@ def old_tests_to_run(project: ProjectRuns, protected: Sequence[ProtectedEdit]) -
 
     if not scopes:
         return None
-    if not project.runner.selects or any(inside(root, scope) for scope in scopes):
+    reaches_all = comparing.test_file_reach is TestFileReach.PROJECT
+    if reaches_all or not project.runner.selects or any(inside(root, scope) for scope in scopes):
         return Job()
     own_files = [path for path in project.tree(Side.HEAD, Side.BASE) if inside(path, root)]
     files = frozenset(path for path in own_files if any(inside(path, scope) for scope in scopes))

@@ -1,9 +1,10 @@
 """Comparing two sides of a Maven or Gradle build, which may hold any of the JVM's languages."""
 
-from greenproof.ecosystems.comparing import Comparing
+from greenproof.ecosystems.comparing import Comparing, TestFileReach
 
 
 class _Java(Comparing):
+    test_file_reach = TestFileReach.PROJECT
     builds_modules_apart = True
     project_files = ("pom.xml", "build.gradle", "build.gradle.kts", "build.sbt")
     other_suffixes = (".kt", ".scala", ".groovy")

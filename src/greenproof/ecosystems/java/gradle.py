@@ -30,7 +30,7 @@ _INCLUDED_BUILD = re.compile(r"""\bincludeBuild[\s(]*(?:file\(\s*)?["']([^"']+)"
 _FAILED = re.compile(r"(?m)^> Task :(?:(\S+):)?\w+ FAILED$")
 _ERROR = re.compile(r"(?m)^(?:\S*/)?(\w+\.java:\d+: error: .*|e: .*)|^\* What went wrong:\n(.*(?:\n> .*)?)")
 # Each would let Gradle answer without running the tests, or outlive the run.
-_FEATURES_TURNED_OFF = ("caching", "configuration-cache", "unsafe.isolated-projects", "daemon", "vfs.watch")
+_FEATURES_TURNED_OFF = ("configuration-cache", "unsafe.isolated-projects", "daemon", "vfs.watch")
 
 
 def _home() -> Path:
@@ -73,12 +73,15 @@ class Gradle(Jvm):
 
     def command(self, workspace: Workspace, job: Job) -> Command:
         argv = [_launcher(workspace), "--offline", "--continue", "--console=plain"]
+        # The init script lets only the compiler use the cache. A held-out test must not be stored in it.
+        argv.append("--no-build-cache" if job.guests else "--build-cache")
         argv += [f"-Dorg.gradle.{feature}=false" for feature in _FEATURES_TURNED_OFF]
         downloaded_jdks = [str(javac.parents[1]) for javac in sorted(_home().glob("jdks/*/bin/javac"))]
         if downloaded_jdks:
             argv.append(f"-Porg.gradle.java.installations.paths={','.join(downloaded_jdks)}")
         argv += ["--init-script", str(workspace.tools / "greenproof.gradle"), *self._arguments, "test"]
         env = {"GRADLE_USER_HOME": str(workspace.cache), "GRADLE_RO_DEP_CACHE": str(_home() / "caches")}
+        env["GREENPROOF_CLASSES"] = ",".join(self.classes_to_name(job))
         return Command(argv, {**env, **self.java, "GREENPROOF_OUT": str(workspace.out)})
 
     def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:

@@ -10,13 +10,16 @@ from pathlib import Path
 
 import msgspec
 
-from greenproof.ecosystems.runner import Results, TestId
-from greenproof.ecosystems.toolchain import Toolchain, text_in
+from greenproof.ecosystems.runner import Job, Results, TestId
+from greenproof.ecosystems.selecting import SelectingToolchain
+from greenproof.ecosystems.toolchain import text_in
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Change, Tree, inside
 from greenproof.system import scratch
 
 _SUFFIXES = (".java", ".kt", ".groovy", ".scala")
+_MOST_NAMED = 500  # a command line has a limited length
+_CLASS_NAME = re.compile(r"[\w$]+")
 _TITLED = re.compile(r'@DisplayName\("((?:[^"\\]|\\.)*)"\)(?s:.{0,2000}?)\b(?:void|class) (\w+)')
 _BEFORE_THE_ROW = re.compile(r"(?=\[\d+\]$)|$")
 _AFTER_THE_METHOD = re.compile(r"(\(.*?\)|\{.*?\}|(?=\[)|$)")  # the types of its parameters, if any
@@ -31,7 +34,7 @@ class Launch(msgspec.Struct):
     options: list[str]
 
 
-class Jvm(Toolchain):
+class Jvm(SelectingToolchain):
     def __init__(self, change: Change, arguments: Collection[str] = ()) -> None:
         super().__init__(change, arguments)
         self.launches: list[Launch] = []  # of the suite at head
@@ -48,6 +51,13 @@ class Jvm(Toolchain):
     def needs(self) -> list[Path]:
         """Maven's repository also holds PIT. Not settings.xml, which holds the user's passwords."""
         return [repository(), *map(Path, self.java.values())]
+
+    def classes_to_name(self, job: Job) -> list[str]:
+        """Without their packages, and with the classes around them. Empty if the whole suite must run."""
+        tests = self.tests_to_name(job)
+        classes = {"$".join(test.name[:depth]) for test in tests for depth in range(1, len(test.name))}
+        can_be_named = len(classes) <= _MOST_NAMED and all(map(_CLASS_NAME.fullmatch, classes))
+        return sorted(classes) if can_be_named else []
 
     def exit_code(self, code: int, results: Results) -> int:
         """Our options keep a red test from failing the build, so that later modules still run."""

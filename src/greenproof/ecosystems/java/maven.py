@@ -34,6 +34,8 @@ _ERROR_START = re.compile(r"^(?=\[ERROR\] (?:Failed to execute|Plugin ))", re.MU
 _OTHERS = re.compile(r"(?s)<!--.*?-->|<(parent|licenses|developers|organization|dependencies|build)>.*?</\1>")
 # Surefire 2.12, the default up to Maven 3.8, gives the class path nowhere else.
 _LOGGED = re.compile(r"test classpath classpath:\n((?:\[DEBUG\]   .*\n)+)")
+_PLUGIN = re.compile(r"(?s)<plugin>.*?</plugin>")
+_DIVISION = re.compile(r"<execution>|<suiteXmlFile>")
 _CLASS_PATHS = ("surefire.test.class.path", "jdk.module.path")
 
 
@@ -64,6 +66,10 @@ class Maven(Jvm):
             "-Daether.enhancedLocalRepository.trackingFilename=untracked",  # whichever mirror it came from
             "-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.surefire=debug",  # for `_LOGGED`
         ]
+        classes = self.classes_to_name(job)
+        if classes and not _divides_its_tests(workspace.tree, workspace.setting.project):
+            options.append(f"-Dtest={','.join(classes)}")
+            options += ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]  # in a module
         argv = ["mvn", "--batch-mode", "--offline", "--fail-at-end", *options, *self._arguments, "test"]
         # Maven's own JVM mostly compiles, and ends before its optimiser pays off.
         given = environment(workspace.setting.config.sandbox).get("MAVEN_OPTS", "")
@@ -97,6 +103,13 @@ class Maven(Jvm):
             entries = _class_path(_reports(workspace, module)[0], test_classes, output)
             class_path = list(dict.fromkeys([test_classes, *entries]))
             yield Launch(str(module), class_path, [test_classes], _jvm_options(workspace.tree, folder))
+
+
+def _divides_its_tests(tree: Tree, root: str) -> bool:
+    """Whether Surefire has several executions or a suite file, whose settings `-Dtest` would mix up."""
+    poms = (path for path in tree if posixpath.basename(path) == "pom.xml" and inside(path, root))
+    plugins = (plugin for path in poms for plugin in _PLUGIN.findall(text_in(tree, path)))
+    return any("maven-surefire-plugin" in plugin and _DIVISION.search(plugin) for plugin in plugins)
 
 
 def _class_path(report: Path, test_classes: str, output: str) -> list[str]:

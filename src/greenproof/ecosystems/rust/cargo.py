@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from greenproof.ecosystems import withholding
 from greenproof.ecosystems.packages import Graph
 from greenproof.ecosystems.runner import Job, Results, Secrets
 from greenproof.ecosystems.rust import crates as cargo_crates
-from greenproof.ecosystems.rust.results import read_results
-from greenproof.ecosystems.toolchain import Command, Toolchain, each_in_turn, text_in
+from greenproof.ecosystems.rust.results import Selector, read_results, read_selectors
+from greenproof.ecosystems.selecting import SelectingToolchain
+from greenproof.ecosystems.toolchain import Command, each_in_turn, text_in
 from greenproof.ecosystems.workspace import Workspace
-from greenproof.model.change import Tree
+from greenproof.model.change import Change, Tree
 
 _DOCUMENTED_EXAMPLE = re.compile(r"//[/!] *```(rust)?\n *//[/!] *[^\s/]")
 _INTEGRATION = re.compile(r"(?:^|/)tests/([^/.]+)(?:\.rs|/.*)$")
@@ -31,7 +33,7 @@ def _home(variable: str, name: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / name)
 
 
-class Cargo(Toolchain):
+class Cargo(SelectingToolchain):
     manifests = ("Cargo.toml", "Cargo.lock")
     program = "cargo"
     install = "Install Rust from https://rustup.rs."
@@ -44,6 +46,10 @@ class Cargo(Toolchain):
         "toolchain .* is not installed",
         "failed to unpack",
     )
+
+    def __init__(self, change: Change, arguments: Collection[str] = ()) -> None:
+        super().__init__(change, arguments)
+        self._selectors: dict[str, set[Selector]] = defaultdict(set)  # by file
 
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
@@ -93,6 +99,10 @@ class Cargo(Toolchain):
         if job.guests and (targets := _integration_targets(job.files)):
             # One at a time, since a target that does not compile keeps Cargo from running any.
             argv = ["sh", "-c", each_in_turn(shlex.join([*argv, "--test", name]) for name in targets)]
+        elif self.tests_to_name(job) and all(path in self._selectors for path in job.paths):
+            steps = _steps(argv, {selector for path in job.paths for selector in self._selectors[path]})
+            # Everything is built, since a test may start a program or an example that it does not import.
+            argv = ["sh", "-c", f"{shlex.join([*argv, '--no-run'])} || exit; {each_in_turn(steps)}"]
         return Command(argv, self.variables(workspace))
 
     def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
@@ -100,7 +110,17 @@ class Cargo(Toolchain):
         return Command(["sh", "-c", _WITH_TEST_WRAPPER, str(wrapper), *command.argv], command.env)
 
     def results(self, workspace: Workspace, output: str) -> Results:
+        for path, selector in read_selectors(workspace, output):
+            self._selectors[path].add(selector)
         return read_results(workspace, output)
+
+
+def _steps(argv: list[str], selectors: Collection[Selector]) -> list[str]:
+    """A command for each target, which runs the tests whose names contain any of its parts."""
+    parts: dict[str, list[str]] = defaultdict(list)
+    for selector in sorted(selectors):
+        parts[selector.target].append(selector.name_part)
+    return [shlex.join([*argv, target, "--", *names]) for target, names in parts.items()]
 
 
 def _integration_targets(files: Collection[str]) -> list[str]:

@@ -1,9 +1,10 @@
 """Comparing two sides of a Cargo workspace."""
 
-from greenproof.ecosystems.comparing import Comparing
+from greenproof.ecosystems.comparing import Comparing, TestFileReach
 
 
 class _Rust(Comparing):
+    test_file_reach = TestFileReach.PROJECT
     inline_test_marker = "#[test]"
     project_files = ("Cargo.toml",)
 

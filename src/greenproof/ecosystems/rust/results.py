@@ -12,6 +12,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 
@@ -36,6 +37,14 @@ _BUILD_ERROR = re.compile(r"^error(?!: test failed|: \d+ target).*", re.MULTILIN
 
 class _Target(msgspec.Struct):
     src_path: str
+    name: str = ""
+    kind: tuple[str, ...] = ()
+
+    @property
+    def option(self) -> str:
+        """That which makes `cargo test` run it."""
+        kinds = {"bin", "test", "example", "bench"}.intersection(self.kind)
+        return f"--{kinds.pop()}={self.name}" if kinds else "--lib"
 
 
 class _Artifact(msgspec.Struct):
@@ -67,6 +76,28 @@ def read_results(workspace: Workspace, output: str) -> Results:
     if did_not_build and (error := _BUILD_ERROR.search(output)):
         results[TestId(root)] = Result(Outcome.DID_NOT_LOAD, error[0])
     return results
+
+
+class Selector(NamedTuple):
+    """How to run the tests that one program has from one file."""
+
+    target: str  # an option of `cargo test`
+    name_part: str  # what all their names contain
+
+
+def read_selectors(workspace: Workspace, output: str) -> Iterator[tuple[str, Selector]]:
+    """Each with the path of its file."""
+    root = workspace.setting.project
+    targets = {posixpath.basename(artifact.executable): artifact.target for artifact in _artifacts(output)}
+    for program, printed in _sections(_PROGRAM_HEADING, output):
+        target = targets.get(posixpath.basename(program))
+        crate_file = os.path.relpath(target.src_path, workspace.root) if target else root
+        for name, _ in _endings(printed):
+            test = _identify(workspace.tree, root, crate_file, name)
+            if _DOCTEST_NAME.fullmatch(name):
+                yield test.path, Selector("--doc", posixpath.basename(test.path))
+            elif target:
+                yield test.path, Selector(target.option, name.removesuffix("::".join(test.name)))
 
 
 def _sections(heading: re.Pattern[str], text: str) -> list[tuple[str, str]]:
