@@ -219,3 +219,13 @@ def test_files_that_share_their_modules_all_face_a_unit(repo, project):
         "test/second.test.js": uses.replace("CHECK", "expect(rate).toBe(10)"),
     }
     assert statuses(prove(repo, base, replaced(base, {"/ 20": "/ 10"}))) == {"tax": "pinned"}
+
+
+@only("vitest")
+@pytest.mark.parametrize(
+    ("edit", "is_doubted"), [({"/ 20": "/ 21"}, False), ({"cents / 10": "0.1 * cents"}, True)]
+)
+def test_a_test_that_was_red_is_a_doubt_only_if_its_file_runs_the_change(repo, project, edit, is_doubted):
+    base = shop(project, fee=99)
+    record = repo.change(base, replaced(base, edit)).check(only=["suite"])
+    assert any("runs the changed code" in gap.reason for gap in record.not_checked) is is_doubted

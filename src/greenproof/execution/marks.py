@@ -6,18 +6,17 @@ an answer is needed. It is none of the four runs, so markers cannot change what 
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from greenproof.ecosystems import ecosystem_of, faults_in, language_of
 from greenproof.ecosystems.marking import Marking, Recorder
-from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Run, Runner, Variant
+from greenproof.ecosystems.runner import MAX_REPORT_BYTES, Job, Run, Runner, TestId, Variant
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.edits.view import ChangeView
-from greenproof.model.change import Blob, Tree
+from greenproof.model.change import Blob, FileEdit, Tree
 from greenproof.model.errors import CannotCheck
-from greenproof.model.record import Outcome
 from greenproof.syntax.faults import Faults, Function
 from greenproof.syntax.mutant import Mutant
 from greenproof.system import scratch
@@ -35,6 +34,9 @@ class Callers(NamedTuple):
     @property
     def is_nobody(self) -> bool:
         return not (self.files or self.is_shared)
+
+    def excludes(self, tests: Iterable[TestId]) -> bool:
+        return not self.is_shared and all(test.name and test.path not in self.files for test in tests)
 
 
 class _File(NamedTuple):
@@ -65,6 +67,14 @@ class Marks:
         holders = [body for body in self._bodies if _holds(body, mutant)]
         return self._of_body(holders[-1], may_run=may_run) if holders else None
 
+    def clears(self, tests: Collection[TestId], edits: Iterable[FileEdit]) -> bool:
+        """Whether the edits lie in marked functions, and the tests' files run none of those."""
+        marked = {(file.path, line) for file in self._files for one in file.functions for line in one.lines}
+        if not all((edit.path, line) in marked for edit in edits for line in edit.touched_lines):
+            return False
+        callers = (self._of_body(body, may_run=True) for body in self._bodies)
+        return all(known is not None and known.excludes(tests) for known in callers)
+
     def _of_body(self, body: Mutant, *, may_run: bool) -> Callers | None:
         if self._callers is None and may_run and body in self._bodies:
             try:
@@ -88,10 +98,9 @@ class Marks:
         if len(written) == MAX_REPORT_BYTES:
             return {}
         callers = self._read(os.fsdecode(written))
-        # A test that did not pass this time, as when the markers do not build, may run any function.
-        cut_short = {
-            test.path for test in self._head.passed if run.result(test).outcome is not Outcome.PASSED
-        }
+        # A test that ended otherwise this time, as when the markers do not build, may run any function.
+        results = self._head.results.items()
+        cut_short = {test.path for test, plain in results if run.result(test).outcome is not plain.outcome}
         if not cut_short:
             return dict.fromkeys(self._bodies, Callers()) | callers
         return {body: known._replace(files=known.files | cut_short) for body, known in callers.items()}

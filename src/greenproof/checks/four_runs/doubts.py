@@ -72,8 +72,10 @@ def gaps_in_runs(project: ProjectRuns, readings: Readings) -> Iterator[NotChecke
         yield NotChecked(check="suite", path=path, reason=reason)
     already_failing = readings[Reading.ALREADY_FAILING]
     if already_failing and project.source_edits and not project.runner.traces:
-        reason = f"the runner cannot tell whether {titles(already_failing)} runs the changed code"
-        yield NotChecked(check="suite", path=None, reason=reason)
+        red = [test for history in already_failing for test in history.new or [history.test]]
+        if not project.marks.clears(red, project.source_edits):
+            reason = f"the runner cannot tell whether {titles(already_failing)} runs the changed code"
+            yield NotChecked(check="suite", path=None, reason=reason)
 
 
 def note_ignored_files(context: Context, result: ResultDraft) -> None:

@@ -61,10 +61,9 @@ class UnitReach:
             return Selection(tuple(running))
         if running:
             return _files_of(running)
-        guess = self.edited_test_files | self._named_after(unit)
-        if not self.can_guess() and _changes_only_a_body(unit) and (callers := self._callers(unit)):
-            return Selection(files=guess & callers.files) if guess & callers.files else self.everything(unit)
-        return Selection(files=guess)
+        if not self.can_guess() and _changes_only_a_body(unit) and self._callers(unit):
+            return self.everything(unit)  # with no test of its own, a first few seldom settle it
+        return Selection(files=self.edited_test_files | self._named_after(unit))
 
     def everything(self, unit: ChangedUnit) -> Selection:
         """Whole files, since a test may check what an earlier one ran."""

@@ -132,10 +132,17 @@ class Judge:
             if is_run is False:
                 return _UNCOVERED
             thorough = thorough and is_run is True
-        # Unless tracing cleared them, one of the red tests that are left out may be the one that checks this.
-        if not self._project.runner.traces and any(test.name for test in self._project.head.red):
+        if self._may_be_checked_by_a_red_test(mutant):
             thorough = False
         return Judgement(MutantStatus.SURVIVED, tuple(sorted(map(str, plan.likely)))[:_TESTS_NAMED], thorough)
+
+    def _may_be_checked_by_a_red_test(self, mutant: Mutant) -> bool:
+        """Red tests are left out. Tracing or markers can show that they do not run the code."""
+        red = [test for test in self._project.head.red if test.name]
+        if self._project.runner.traces or not red:
+            return False
+        callers = self._plans.callers(mutant, may_run=False)
+        return not (callers and callers.excludes(red))
 
     def _is_run(self, mutant: Mutant) -> bool | None:
         """By markers, or else by whether it can crash unnoticed. None if the crash does not build."""
