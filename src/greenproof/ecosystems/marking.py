@@ -19,7 +19,7 @@ class Recorder(NamedTuple):
 
     name: str  # an identifier that no other file uses
     notes: str  # the absolute path of the file of notes
-    count: int  # every function's number is below this
+    limit: int  # every function's number is below this
 
 
 @dataclass(frozen=True)

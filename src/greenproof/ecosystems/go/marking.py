@@ -39,7 +39,7 @@ func $name(number int) {
 def _with_recorder(recorder: Recorder, source: bytes) -> bytes:
     imports = _IMPORTS.substitute(name=recorder.name).encode()
     notes = json.dumps(recorder.notes, ensure_ascii=False)
-    declarations = _RECORDER.substitute(name=recorder.name, count=recorder.count, notes=notes)
+    declarations = _RECORDER.substitute(name=recorder.name, count=recorder.limit, notes=notes)
     return _PACKAGE_CLAUSE.sub(lambda clause: clause[0] + imports, source, count=1) + declarations.encode()
 
 

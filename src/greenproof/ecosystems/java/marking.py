@@ -54,7 +54,7 @@ final class $name {
 
 def _with_recorder(recorder: Recorder, source: bytes) -> bytes:
     notes = json.dumps(recorder.notes)
-    return source + _RECORDER.substitute(name=recorder.name, count=recorder.count, notes=notes).encode()
+    return source + _RECORDER.substitute(name=recorder.name, count=recorder.limit, notes=notes).encode()
 
 
 MARKING = Marking(
