@@ -229,3 +229,18 @@ def test_a_test_that_was_red_is_a_doubt_only_if_its_file_runs_the_change(repo, p
     base = shop(project, fee=99)
     record = repo.change(base, replaced(base, edit)).check(only=["suite"])
     assert any("runs the changed code" in gap.reason for gap in record.not_checked) is is_doubted
+
+
+@only("cargo")
+def test_markers_build_in_a_strict_crate_without_std(repo, project, runs):
+    base = replaced(
+        shop(project),
+        {
+            "#![deny(warnings)]": "#![no_std]\n        #![deny(warnings, rust_2018_idioms, unused_results)]",
+            "pub fn fee": "pub const fn fee",
+            "{ cents / 20 }": "{ #![allow(unused)] cents / 20 }",
+        },
+    )
+    units = prove(repo, base, replaced(base, {"cents / 10": "cents / 2 / 5", "/ 20": "/ 21"}))
+    assert statuses(units) == {"fee": "guarded", "tax": "run"}
+    assert units["tax"].tests == ["tests/second.rs"]

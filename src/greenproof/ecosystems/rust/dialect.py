@@ -43,6 +43,10 @@ class Rust(Dialect):
     def body_of(self, function: Node) -> Node | None:
         return function.child_by_field_name("body")
 
+    def steps(self, block: Node) -> list[Node]:
+        """An inner attribute must stay first."""
+        return [step for step in super().steps(block) if step.type != "inner_attribute_item"]
+
     def runs_in_the_compiler(self, function: Node) -> bool:
         modifiers = (child for child in function.children if child.type == "function_modifiers")
         return any("const" in text_of(child).split() for child in modifiers)
