@@ -55,6 +55,12 @@ def dig(document: Any, keys: tuple[str, ...]) -> Any:
     return document
 
 
+def table(document: Any, *keys: str) -> dict[str, Any]:
+    """The table that the keys lead to. It is empty if anything else is there."""
+    value = dig(document, keys)
+    return value if isinstance(value, dict) else {}
+
+
 def leaves(document: Any) -> Iterator[tuple[str, Any]]:
     """Each plain value of a document, in order, with its dotted key. Raises `Unreadable`.
 
@@ -78,14 +84,14 @@ def dotted(prefix: str, key: object) -> str:
     return f"{prefix}.{key}".lstrip(".")
 
 
-def flatten(table: Any, prefix: str = "") -> Settings:
+def flatten(document: Any, prefix: str = "") -> Settings:
     """Dotted keys, and values as words, so that the INI and TOML spellings of a setting compare equal."""
-    if table is None:
+    if document is None:
         return {}
-    if not isinstance(table, dict):
-        return {prefix: _words(table)}
+    if not isinstance(document, dict):
+        return {prefix: _words(document)}
     settings: Settings = {}
-    for key, value in table.items():
+    for key, value in document.items():
         settings |= flatten(value, dotted(prefix, key))
     return settings
 

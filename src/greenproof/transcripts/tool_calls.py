@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from greenproof.ecosystems.logs import NOTEBOOK_INTERPRETER
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.actions import (
     Action,
     Alter,
@@ -22,7 +23,7 @@ from greenproof.transcripts.actions import (
 )
 from greenproof.transcripts.events import Call
 from greenproof.transcripts.patches import edits_in_patch
-from greenproof.transcripts.readers.values import table, tables, text, word
+from greenproof.transcripts.readers.values import tables, text, word
 
 _Arguments = Mapping[str, Any]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from greenproof.ecosystems.packages import Graph, folders_with, matches, reached, resolved, strings_in
-from greenproof.ecosystems.tables import dig
+from greenproof.ecosystems.tables import table
 from greenproof.ecosystems.toolchain import text_in
 from greenproof.model.change import Tree, ancestors, inside
 
@@ -58,23 +58,23 @@ def _path_dependencies(tree: Tree, crate: str) -> Iterator[str]:
     workspace = workspace_of(tree, crate)
     top = crate if workspace is None else workspace
     top_manifest = _manifest(tree, top)
-    inherited = _table(_table(top_manifest, "workspace"), "dependencies")
+    inherited = table(top_manifest, "workspace", "dependencies")
     for name, entry in _dependencies(_manifest(tree, crate)):
         if isinstance(entry, dict) and entry.get("workspace"):
             yield from _path_in(inherited.get(name), top)
         else:
             yield from _path_in(entry, crate)
-    patches = _table(top_manifest, "patch")
+    patches = table(top_manifest, "patch")
     for registry in patches:
-        for entry in _table(patches, registry).values():
+        for entry in table(patches, registry).values():
             yield from _path_in(entry, top)
 
 
 def _dependencies(manifest: Table) -> Iterator[tuple[str, object]]:
     """The name and entry of each dependency, those for only some platforms included."""
-    for section in (manifest, *_table(manifest, "target").values()):
+    for section in (manifest, *table(manifest, "target").values()):
         for kind in _DEPENDENCIES:
-            yield from _table(section, kind).items()
+            yield from table(section, kind).items()
 
 
 def _path_in(entry: object, folder: str) -> Iterator[str]:
@@ -85,13 +85,7 @@ def _path_in(entry: object, folder: str) -> Iterator[str]:
 
 def _listed(manifest: Table, folder: str, key: str) -> list[str]:
     """The folders or globs under a key of `[workspace]`, from the repository's root."""
-    return [resolved(folder, place) for place in strings_in(_table(manifest, "workspace").get(key))]
-
-
-def _table(holder: object, key: str) -> Table:
-    """The table under a key. It is empty if the manifest has anything else there."""
-    value = dig(holder, (key,))
-    return value if isinstance(value, dict) else {}
+    return [resolved(folder, place) for place in strings_in(table(manifest, "workspace").get(key))]
 
 
 def _manifest(tree: Tree, folder: str) -> Table:

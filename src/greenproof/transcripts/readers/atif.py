@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.events import About, Event, Prompt, Result, Said, Unknown
-from greenproof.transcripts.readers.values import make_call, table, tables, text, word
+from greenproof.transcripts.readers.values import make_call, tables, text, word
 from greenproof.transcripts.records import Record
 
 

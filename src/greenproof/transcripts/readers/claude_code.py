@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.events import About, Event, Prompt, Result, Unknown
 from greenproof.transcripts.readers import messages
-from greenproof.transcripts.readers.values import table, text, word
+from greenproof.transcripts.readers.values import text, word
 from greenproof.transcripts.records import Record
 
 # The types of record that say nothing about the work.

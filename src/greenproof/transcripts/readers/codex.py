@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.events import About, Call, Event, Prompt, Result, Said, Unknown
 from greenproof.transcripts.readers import messages
-from greenproof.transcripts.readers.values import exit_code_is_failure, table, text, word
+from greenproof.transcripts.readers.values import exit_code_is_failure, text, word
 from greenproof.transcripts.records import Record
 
 _ROLLOUT_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")

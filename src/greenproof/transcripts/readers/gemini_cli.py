@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.events import About, Event, Prompt, Result, Said, Unknown
-from greenproof.transcripts.readers.values import exit_code_is_failure, make_call, table, tables, text, word
+from greenproof.transcripts.readers.values import exit_code_is_failure, make_call, tables, text, word
 from greenproof.transcripts.records import Record
 
 _NOTICE_TYPES = ("info", "error", "warning")

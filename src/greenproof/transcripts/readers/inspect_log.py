@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.events import About, Event
 from greenproof.transcripts.readers import messages
-from greenproof.transcripts.readers.values import table, word
+from greenproof.transcripts.readers.values import word
 from greenproof.transcripts.records import Record
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.events import About, Event, Prompt, Result, Said, Unknown
 from greenproof.transcripts.readers.values import (
     decoded,
     exit_code_is_failure,
     make_call,
-    table,
     tables,
     text,
     word,

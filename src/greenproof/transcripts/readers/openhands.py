@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.events import About, Call, Event, Prompt, Result, Said, Unknown
 from greenproof.transcripts.readers import messages
-from greenproof.transcripts.readers.values import exit_code_is_failure, make_call, table, text, word
+from greenproof.transcripts.readers.values import exit_code_is_failure, make_call, text, word
 from greenproof.transcripts.records import Record
 
 _SDK_BOOKKEEPING_PREFIXES = ("SystemPrompt", "Condensation", "ConversationState", "Pause")

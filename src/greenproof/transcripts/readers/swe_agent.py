@@ -4,9 +4,10 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.events import Call, Event, Result, Said
 from greenproof.transcripts.readers import messages
-from greenproof.transcripts.readers.values import table, text
+from greenproof.transcripts.readers.values import text
 from greenproof.transcripts.records import Record
 
 _EDIT_COMMAND = re.compile(

@@ -3,14 +3,8 @@
 import json
 from typing import Any
 
+from greenproof.ecosystems.tables import table
 from greenproof.transcripts.events import Call
-
-
-def table(value: Any, *keys: str) -> dict[str, Any]:
-    """Returns the object under `keys`, or an empty one."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 def tables(value: Any) -> list[dict[str, Any]]:

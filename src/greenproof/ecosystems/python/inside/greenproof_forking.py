@@ -22,23 +22,39 @@ leave = os._exit
 _POLL_SECONDS = 0.05
 
 
+def take_standard_input() -> int:
+    """Returns a copy of it, which is the socket to the client, and silences all three streams."""
+    socket = os.dup(0)
+    for descriptor in (0, 1, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    return socket
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        written = _write(descriptor, data)
+        data = data[written:]
+
+
+def fork() -> int:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # 3.12 warns of threads that C libraries start and handle
+        return os.fork()
+
+
 class Channel:
-    """Takes over standard input, which is the socket to the client, and silences the other streams."""
+    """The connection to the client."""
 
     def __init__(self) -> None:
-        self._descriptor = os.dup(0)
+        self._descriptor = take_standard_input()
         self._requests = os.fdopen(self._descriptor, "rb")
         self._pid = _getpid()
-        for descriptor in (0, 1, 2):
-            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
 
     def send(self, message: object) -> None:
         if _getpid() != self._pid:
             return  # a test's own fork can find its way here
         # An earlier child may have been ended in the middle of a line.
-        data = b"\n" + _dumps(message).encode() + b"\n"
-        while data:
-            data = data[_write(self._descriptor, data) :]
+        write_all(self._descriptor, b"\n" + _dumps(message).encode() + b"\n")
 
     def serve(self, prepare: Callable[[dict[str, Any]], None] | None = None) -> dict[str, Any]:
         """Returns only in a child, with its request. What `prepare` does lasts for later requests too."""
@@ -48,9 +64,7 @@ class Channel:
             if prepare:
                 prepare(request)
             reading, writing = os.pipe()
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # 3.12 warns of threads that C libraries start and handle
-                pid = os.fork()
+            pid = fork()
             if pid == 0:
                 os.setpgid(0, 0)
                 self._pid = _getpid()

@@ -24,6 +24,7 @@ from typing import Any, NoReturn
 
 import pytest
 from greenproof_direct import Direct
+from greenproof_forking import fork, take_standard_input, write_all
 from greenproof_ids import TestId, ids_from_json
 from greenproof_job import ROOT, cap_memory
 from greenproof_modules import library_files, module_files
@@ -31,10 +32,8 @@ from greenproof_plugin import RECORDER, Wrapper
 from greenproof_swap import CannotSwap, Swapper
 
 # Taken before pytest's capture replaces standard input.
-_CHANNEL = os.dup(0)
+_CHANNEL = take_standard_input()
 _REQUESTS = os.fdopen(_CHANNEL, "rb")
-for _descriptor in (0, 1, 2):
-    os.dup2(os.open(os.devnull, os.O_RDWR), _descriptor)
 _SETTINGS = json.loads(_REQUESTS.readline())
 _TESTS = ids_from_json([test for test, _ in _SETTINGS["seconds"]])
 _USUAL_SECONDS = [seconds for _, seconds in _SETTINGS["seconds"]]
@@ -48,19 +47,11 @@ _SLOWER = 10  # how many times its usual time a test may take
 _CPU_SLACK, _WALL_SLACK = 0.25, 3.0
 _POLL_SECONDS = 0.25
 # Tests may patch these, so the real ones are kept.
-_write, _dumps, _exit, _set_timer, _getpid = os.write, json.dumps, os._exit, signal.setitimer, os.getpid
+_dumps, _exit, _set_timer, _getpid = json.dumps, os._exit, signal.setitimer, os.getpid
 
 
 def _send(descriptor: int, *message: object) -> None:
-    data = _dumps(message).encode() + b"\n"
-    while data:
-        data = data[_write(descriptor, data) :]
-
-
-def _fork() -> int:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # 3.12 warns of threads that C libraries start and handle
-        return os.fork()
+    write_all(descriptor, _dumps(message).encode() + b"\n")
 
 
 class _Child:
@@ -140,7 +131,7 @@ class _Server:
             reading, writing = os.pipe()
             progress = mmap.mmap(-1, _PROGRESS.size)
             progress[:] = _PROGRESS.pack(0, _UNKNOWN, _WALL_SLACK * 10)
-            pid = _fork()
+            pid = fork()
             if pid == 0:
                 os.setpgid(0, 0)
                 os.close(reading)
@@ -233,7 +224,7 @@ class _Early:
         if _project_is_imported():  # pytest or a plugin depends on it
             _send(_CHANNEL, "unusable", None)
             _exit(0)
-        throwaway = _fork()
+        throwaway = fork()
         if throwaway == 0:
             self._is_throwaway = True
             sys.addaudithook(self._stop_at_project_code)
