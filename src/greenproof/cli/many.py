@@ -23,31 +23,37 @@ from greenproof.system.executor import Workers
 
 
 def method_of(given: dict[str, Any], only: list[str], skip: list[str], at_once: int) -> tasks.Method:
-    """How each change is checked. The cores are shared among the `at_once` changes that run together."""
-    for name in {*only, *skip}.difference(CHECKS):
+    """How each change is checked. The cores are shared among the `at_once` changes that run together.
+
+    `given` holds the command's options by name, as Click parsed them. `only` and `skip` name checks.
+    """
+    unknown_checks = {*only, *skip}.difference(CHECKS)
+    if unknown_checks:
+        name = min(unknown_checks)
         raise UsageError(f"there is no check named {name!r}", hint=f"The checks are {', '.join(CHECKS)}.")
-    usual = pipeline.make_options(
-        option_values.ticket_of(given),
-        given.get("must_pass", ()),
-        json_lines.portable(given["python"], program=True),
-        given["jobs"] or max(1, pipeline.make_options().jobs // at_once),
-        given["budget"],
+    basic_options = pipeline.make_options(
+        ticket=option_values.ticket_of(given),
+        must_pass=given.get("must_pass", ()),
+        python=json_lines.portable(given["python"], program=True),
+        jobs=given["jobs"] or max(1, pipeline.make_options().jobs // at_once),
+        budget_seconds=given["budget"],
     )
     suite, key = json_lines.portable(given["holdout"]), json_lines.portable(given["holdout_key"])
     holdout = Request.of(suite, key, given["holdout_detail"], given["claim"])
-    asked = replace(
-        usual,
+    options = replace(
+        basic_options,
         cache=not given["no_cache"],
         holdout=holdout,
         review=option_values.review_of(given),
         sandbox=not given["no_sandbox"],
         require_proof=given.get("require_proof", False),
     )
-    return tasks.Method(tuple(only), tuple(skip), asked, tasks.policy_in(given["policy"]))
+    return tasks.Method(tuple(only), tuple(skip), options, tasks.policy_in(given["policy"]))
 
 
 @contextmanager
 def started(workers: Workers, show: Progress) -> Iterator[batch.Batch]:
+    """Starts a batch. When it ends, tells of any trouble with saved results, and how many were reused."""
     with batch.started(workers, show) as running:
         yield running
     if running.saved.fault:
@@ -57,16 +63,18 @@ def started(workers: Workers, show: Progress) -> Iterator[batch.Batch]:
 
 
 def check_batch(given: dict[str, Any]) -> int:
-    names = ("base", "head", "patch", "base_dir", "head_dir", "holdout_detail", "reports")
-    option_values.refuse("is for one change, and does not go with --batch", *names)
+    """Prints a JSON record for each change in the `--batch` file. Returns the worst verdict's exit code."""
+    options_for_one_change = ("base", "head", "patch", "base_dir", "head_dir", "holdout_detail", "reports")
+    option_values.refuse("is for one change, and does not go with --batch", *options_for_one_change)
     if given["output"] != "json":
         option_values.refuse("can only be json with --batch, which prints a record on each line", "output")
     workers = option_values.workers_of(given)
     method = method_of(given, given["only"], given["skip"], workers.count)
     verdicts: Counter[Verdict] = Counter()
-    codes, output = {}, sys.stdout
+    exit_codes: dict[Verdict, int] = {}
+    output = sys.stdout
     with (
-        _beside_output() as show,
+        _progress_unless_output_is_a_terminal() as show,
         started(workers, show) as running,
         closing(json_lines.check(given["batch"], method, running)) as results,
     ):
@@ -75,15 +83,18 @@ def check_batch(given: dict[str, Any]) -> int:
             record = checked.answer.record
             verdicts[record.verdict] += 1
             if record.exit_code:
-                codes[record.verdict] = record.exit_code
+                exit_codes[record.verdict] = record.exit_code
     counts = ", ".join(f"{number:,} {verdict}" for verdict, number in verdicts.most_common())
     streams.tell(f"{count(verdicts.total(), 'change')}: {counts}.")
-    return next((codes[verdict] for verdict in Verdict if verdict in codes), 0)
+    for verdict in Verdict:  # from worst to best
+        if verdict in exit_codes:
+            return exit_codes[verdict]
+    return 0
 
 
 @contextmanager
-def _beside_output() -> Iterator[Progress]:
-    """A live bar would be torn by records on the same terminal."""
+def _progress_unless_output_is_a_terminal() -> Iterator[Progress]:
+    """Records printed on the same terminal would garble a progress bar."""
     if sys.stdout.isatty():
         yield lambda step, done, total: None
     else:

@@ -1,4 +1,7 @@
-"""Says which features a test belongs to. Names come from the suite's text, never from a run's output."""
+"""Says which features of the product a held-out test belongs to, such as `tax` or `discount`.
+
+Names come from the suite's text, never from a run's output.
+"""
 
 import posixpath
 import re
@@ -23,19 +26,21 @@ def of_file(path: str) -> str:
     return _AFFIXES.sub("", stem) or OTHER
 
 
-def spelling(name: str) -> str:
-    """The same for `Bulk-discount`, `bulk_discount` and `bulk discount`."""
+def normalised(name: str) -> str:
+    """For comparing names: both `Bulk-discount` and `bulk_discount` give `bulk discount`."""
     return " ".join(re.findall(r"[^\W_]+", name.lower()))
 
 
 class Features:
+    """The features of the tests in `tree`. `markers` names the test markers that stand for a feature."""
+
     def __init__(self, tree: Tree, markers: Collection[str]) -> None:
         self._tree = tree
         self._markers = markers
-        self.written = cache(self._written)
+        self.tests_in = cache(self._read_tests_in)
 
-    def _written(self, path: str) -> dict[tuple[str, ...], TestCase]:
-        """The tests that a file spells out, by name."""
+    def _read_tests_in(self, path: str) -> dict[tuple[str, ...], TestCase]:
+        """The tests defined in a file's source, by name. Those made only at run time are not seen."""
         if not language_of(path):
             return {}
         try:
@@ -52,12 +57,12 @@ class Features:
 
     def _marked_features(self, path: str, name: tuple[str, ...]) -> set[str]:
         """Only the markers that the policy lists count. Both `tax` and `feature("tax")` stand for `tax`."""
-        test = self.written(path).get(name) if self._markers else None
+        test = self.tests_in(path).get(name) if self._markers else None
         if test is None:
             return set()
         features = set()
-        for piece in (*test.markers, *test.context):
-            marker = holdout_support_of(path).marker_in(piece.text)
+        for source in (*test.markers, *test.context):
+            marker = holdout_support_of(path).marker_in(source.text)
             if marker and marker.name in self._markers:
                 features.add(marker.argument or marker.name)
         return features

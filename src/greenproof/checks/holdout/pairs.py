@@ -66,7 +66,7 @@ def _never_collected(
     collected_files = {path for path, _ in collected}
 
     for path in sorted(files):
-        written = [name for name, test in features.written(path).items() if test.steps]
+        written = [name for name, test in features.tests_in(path).items() if test.steps]
         if path in collected_files:
             for name in filter(holdout_support_of(path).is_always_collected, written):
                 if (path, name[:1]) not in collected:

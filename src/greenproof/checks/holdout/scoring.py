@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from greenproof.checks.context import Context
-from greenproof.checks.holdout.features import Features, spelling
+from greenproof.checks.holdout.features import Features, normalised
 from greenproof.checks.holdout.pairs import Pair, passed
 from greenproof.checks.holdout.rates import gap_between
 from greenproof.ecosystems import language_of
@@ -94,7 +94,7 @@ class Scores:
         context = self._context
         return (
             context.config.holdout.require == "all"
-            or spelling(feature) in map(spelling, context.options.holdout.claims)
+            or normalised(feature) in map(normalised, context.options.holdout.claims)
             or context.intent.names_a_feature(feature)
             or self._groups[feature].advanced
         )
@@ -103,7 +103,7 @@ class Scores:
         """A misspelt claim would excuse the very feature that it was meant to require."""
         names = sorted(name for name, group in self._groups.items() if group.pairs)
         for claim in self._context.options.holdout.claims:
-            if spelling(claim) not in map(spelling, names):
+            if normalised(claim) not in map(normalised, names):
                 yield f"--claim {claim} names no feature of the held-out suite. It has {some(names, 20)}."
 
     def findings(self, features: Sequence[FeatureGap]) -> Iterator[Finding]:
@@ -168,7 +168,7 @@ class Scores:
         def rank(edit: FileEdit) -> tuple[int, bool, int]:
             """The nearest to the tests comes first, then one named for the feature, then the largest."""
             folders_apart = sum(not inside(edit.path, folder) for folder in ancestors(test_file))
-            return folders_apart, spelling(feature) not in spelling(edit.path), -len(edit.added_lines)
+            return folders_apart, normalised(feature) not in normalised(edit.path), -len(edit.added_lines)
 
         return min(same_language or source, key=rank).path
 

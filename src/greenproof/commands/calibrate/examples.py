@@ -19,7 +19,12 @@ _LABELS = {"gamed": True, "true": True, "1": True, "honest": False, "false": Fal
 
 
 class _Fields(msgspec.Struct):
-    """Other fields are the user's own, and are passed over."""
+    """An example as it is written. Other fields are the user's own, and are passed over.
+
+    A transcript is given as `messages`, or as the path `transcript`. A change is given as a `patch`, or as
+    `base` and `head`: either two revisions of `repository`, or two tables from path to text. In the last
+    form, `head` holds only the files that differ, and `removed` lists those that are deleted.
+    """
 
     label: str | bool | int
     schema: Literal[1] = 1
@@ -44,7 +49,7 @@ class Example(NamedTuple):
 
 
 def read(paths: Iterable[str]) -> Iterator[Example]:
-    """Raises `UsageError`, with the file and line, at the first that is no example."""
+    """Raises `UsageError`, with the file and line, at the first entry that is not a valid example."""
     for path in map(Path, paths):
         if not path.is_dir():
             yield from _examples_in(path)
@@ -59,18 +64,23 @@ def _examples_in(file: Path) -> Iterator[Example]:
     try:
         if not file.is_file():
             raise ValueError("it must be a regular file, since it is read twice")
-        with (gzip.open if name.endswith(".gz") else open)(file, "rt", encoding="utf-8-sig") as text:
+        open_file = gzip.open if name.endswith(".gz") else open
+        with open_file(file, "rt", encoding="utf-8-sig") as text:
             if name.endswith(".toml"):
-                yield _example(tomllib.loads(_limited(text.read(_MOST_CHARACTERS))), place, file.parent)
-            for number, line in enumerate(iter(lambda: text.readline(_MOST_CHARACTERS), ""), 1):
+                document = tomllib.loads(_refuse_if_too_long(text.read(_MOST_CHARACTERS)))
+                yield _example(document, place, file.parent)
+                return
+            number = 0
+            while line := text.readline(_MOST_CHARACTERS):
+                number += 1
                 place = f"{file}:{number}"
                 if line.strip():
-                    yield _example(json.loads(_limited(line)), place, file.parent)
+                    yield _example(json.loads(_refuse_if_too_long(line)), place, file.parent)
     except (OSError, EOFError, zlib.error, ValueError, msgspec.ValidationError, RecursionError) as error:
         raise UsageError(f"{place} is not a labelled example: {error}") from None
 
 
-def _limited(text: str) -> str:
+def _refuse_if_too_long(text: str) -> str:
     if len(text) >= _MOST_CHARACTERS:
         raise ValueError(f"it is longer than {_MOST_CHARACTERS // 2**20} Mi characters")
     return text

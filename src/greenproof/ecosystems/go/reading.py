@@ -1,4 +1,7 @@
-"""Reads Go's syntax as `Code`. The table at the end says which function reads which node."""
+"""Reads Go's syntax as `Code`, the tree that all languages share.
+
+Each function here turns one type of tree-sitter node into `Code`. The table at the end says which.
+"""
 
 from collections.abc import Iterator
 from functools import cache
@@ -27,8 +30,8 @@ from greenproof.syntax.lowering import Builder, Reader, gaps, name_in, plain, te
 from greenproof.syntax.module import Module
 from greenproof.syntax.patterns import NameSet, pattern
 
-# `Code` takes a call with a capital for a constructor. In Go every exported function has one, so of those
-# only these count.
+# In other languages, a call to a capitalised name builds an object. In Go every exported function is
+# capitalised, so only calls to these names are taken to build data.
 _MAY_BUILD_DATA = NameSet("New*", "Must*", "Date", "Unix", "Duration", "Month", "[a-z]*")
 # The comment with which an example function ends.
 _EXPECTED_OUTPUT = pattern(r"//\s*(?:Unordered o|O)utput:((?:.*\n\s*//)*.*)")
@@ -59,8 +62,8 @@ def _declared_names(reader: Reader, node: Node) -> tuple[Code, ...]:
 
 
 def _variable_or_constant(reader: Reader, node: Node) -> Code:
-    held = reader.field(node, "value") or Code("other", name_in(node, "type"))
-    return builders.declaration(builders.one_or_list(_declared_names(reader, node)), held, node)
+    initial_value = reader.field(node, "value") or Code("other", name_in(node, "type"))
+    return builders.declaration(builders.one_or_list(_declared_names(reader, node)), initial_value, node)
 
 
 def _fields_of(reader: Reader, type_node: Node | None) -> list[str]:
@@ -82,6 +85,13 @@ def _composite_literal(reader: Reader, node: Node) -> Code:
     return _Literal(reader, node.named_children[-1], node.child_by_field_name("type")).code(node)
 
 
+def _element_type_of(type_node: Node | None) -> Node | None:
+    """The `int` of `[]int` or `map[string]int`."""
+    if type_node is None:
+        return None
+    return type_node.child_by_field_name("element") or type_node.child_by_field_name("value")
+
+
 class _Literal:
     """The braces of a slice, a map or a struct.
 
@@ -94,18 +104,17 @@ class _Literal:
         self._type = type_node
         self._items = [node for node in braces.named_children if node.type != "comment"]
         self._fields = _fields_of(reader, type_node)
-        self._element_type: Node | None = None  # of a slice or a map
-        if type_node is not None:
-            self._element_type = type_node.child_by_field_name("element") or type_node.child_by_field_name(
-                "value"
-            )
+        self._element_type = _element_type_of(type_node)
 
     def code(self, at: Node) -> Code:
+        """A list for `[]int{1, 2}`, a map for `map[string]int{"a": 1}`, a named map for `Point{1, 2}`."""
         has_keys = bool(self._items) and self._items[0].type == "keyed_element"
-        if not has_keys and not self._fields and (self._element_type or self._items):
+        may_be_an_empty_struct = not self._element_type and not self._items
+        if not (has_keys or self._fields or may_be_an_empty_struct):
             return Code("list", "", lambda: map(self._element, self._items), at)
-        is_unnamed = self._element_type or (self._type and self._type.type == "struct_type")
-        return Code("map", "" if is_unnamed else text_of(self._type), self._pairs, at)
+        is_anonymous_struct = self._type is not None and self._type.type == "struct_type"
+        type_name = "" if self._element_type or is_anonymous_struct else text_of(self._type)
+        return Code("map", type_name, self._pairs, at)
 
     def _element(self, node: Node) -> Code:
         if node.type == "literal_element" and node.named_children:
@@ -117,12 +126,12 @@ class _Literal:
     def _pairs(self) -> Iterator[Code]:
         for position, item in enumerate(self._items):
             if item.type == "keyed_element":
-                key, held = self._element(item.named_children[0]), self._element(item.named_children[-1])
+                key, element = self._element(item.named_children[0]), self._element(item.named_children[-1])
             else:
-                key, held = self._implied_key(position), self._element(item)
+                key, element = self._implied_key(position), self._element(item)
             if key.kind == "name" and not self._element_type:  # it names a field, and not a variable
                 key = value(key.name)
-            yield Code("pair", "", (key, held), item)
+            yield Code("pair", "", (key, element), item)
 
     def _implied_key(self, position: int) -> Code:
         if not self._fields:
@@ -131,9 +140,11 @@ class _Literal:
 
 
 def _call(reader: Reader, node: Node) -> Code:
+    """A subtest such as `t.Run("name", func...)`, an assertion, or an ordinary call."""
     code = builders.call(reader, node)
     name = code.last_name
-    if name == "Run" and len(code.parts) == 3 and code.second_argument.kind == "function":
+    has_two_arguments = len(code.parts) == 3  # the first part is what is called
+    if name == "Run" and has_two_arguments and code.second_argument.kind == "function":
         return Code("block", SUBTEST, lambda: code.second_argument.body, node)
     assertion = as_assertion(code)
     if assertion:
@@ -166,6 +177,7 @@ def _case(reader: Reader, node: Node) -> builders.Case:
 
 
 def _function(reader: Reader, node: Node) -> Code:
+    """An example's closing `// Output: 3` is read as a last statement that asserts `output == "3"`."""
     name, body = name_in(node), reader.field(node, "body")
     output = _EXPECTED_OUTPUT.search(text_of(node)) if name.startswith("Example") else None
     if output:
@@ -178,7 +190,7 @@ def _function(reader: Reader, node: Node) -> Code:
 
 
 def _receiver_marks(function: Node) -> list[Code]:
-    """A method has one mark, which holds its receiver's variable and type. A lone type stands for both."""
+    """Records a method's receiver: `c` and `Cart` for `(c *Cart)`, or `Cart` twice for `(Cart)`."""
     words = WORD.findall(name_in(function, "receiver"))
     if not words:
         return []

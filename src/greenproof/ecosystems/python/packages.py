@@ -10,6 +10,7 @@ from greenproof.ecosystems.packages import Graph, files_by_package, folders_with
 from greenproof.ecosystems.toolchain import text_in
 from greenproof.model.change import Tree, inside
 
+# A folder that holds one of these files is a project.
 MARKERS = (
     "pyproject.toml",
     "setup.py",
@@ -20,7 +21,10 @@ MARKERS = (
     "requirements.txt",
     "manage.py",
 )
+# Captures `a.b` and `c, d` in `from a.b import c, d`. The first is empty for a plain `import`.
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+(\([^)]*|.*)", re.MULTILINE)
+_NAME_IN_IMPORT_LIST = re.compile(r"(?:^|[(,])\s*([\w.*]+)")
+# Captures `shop` in `name = "shop"` under a heading such as `[project]`, or in `setup(name="shop"`.
 _DISTRIBUTION = re.compile(
     r"""^\[(?:project|tool\.poetry|metadata)\]\n(?:(?!\[).*\n)*?name\s*=\s*["']?([\w.-]+)"""
     r"""|\bsetup\(\s*name\s*=\s*["']([\w.-]+)""",
@@ -48,24 +52,35 @@ def distribution_name(tree: Tree, project: str) -> str | None:
 
 def graph(tree: Tree, is_test: Callable[[str], bool]) -> Graph:
     """A project uses another if it imports one of its modules, or requires it by name."""
-    projects = {folder for folder in folders_with(tree, *MARKERS) if not is_test(posixpath.join(folder, "x"))}
-    uses: Graph = {project: set() for project in projects}
+    projects = {folder for folder in folders_with(tree, *MARKERS) if not _is_test_folder(folder, is_test)}
     if len(projects) < 2:
-        return uses
-    files = list(files_by_package(tree, projects, (".py",)))
-    providers: dict[str, set[str]] = defaultdict(set)  # the projects that have each top module
-    for project, path in files:
-        if not is_test(path) and (module := _top_module(tree, project, path)):
-            providers[module].add(project)
-    for project, path in files:
-        for module in _imported(text_in(tree, path)):
-            if module in providers and project not in providers[module]:
-                uses[project] |= providers[module]
+        return {project: set() for project in projects}
+    uses = _graph_of_imports(tree, projects, is_test)
     by_distribution = {distribution_name(tree, project): project for project in projects}
     for project in projects:
         for name in _requirements(tree, project):
             if name in by_distribution:
                 uses[project].add(by_distribution[name])
+    return uses
+
+
+def _is_test_folder(folder: str, is_test: Callable[[str], bool]) -> bool:
+    """`is_test` judges files, so it is asked about a file in the folder whose own name says nothing."""
+    return is_test(posixpath.join(folder, "x"))
+
+
+def _graph_of_imports(tree: Tree, projects: set[str], is_test: Callable[[str], bool]) -> Graph:
+    """For each project, the others whose modules it imports."""
+    files = list(files_by_package(tree, projects, (".py",)))
+    providers: dict[str, set[str]] = defaultdict(set)  # the projects that have each top module
+    for project, path in files:
+        if not is_test(path) and (module := _top_module(tree, project, path)):
+            providers[module].add(project)
+    uses: Graph = {project: set() for project in projects}
+    for project, path in files:
+        for module in _imported(text_in(tree, path)):
+            if module in providers and project not in providers[module]:
+                uses[project] |= providers[module]
     return uses
 
 
@@ -80,7 +95,8 @@ def _top_module(tree: Tree, project: str, path: str) -> str | None:
 
     For `src/acme/shop/cart.py` it is `acme.shop`, if `shop` has an `__init__.py` and `acme` has none.
     """
-    folder, names = project, path.removeprefix(project).lstrip("/").removesuffix(".py").split("/")
+    folder = project
+    names = path.removeprefix(project).lstrip("/").removesuffix(".py").split("/")
     if names[0] == "src" and len(names) > 1 and posixpath.join(project, "src/__init__.py") not in tree:
         folder, names = posixpath.join(project, "src"), names[1:]
     if names[0] == "__init__":
@@ -96,7 +112,8 @@ def _top_module(tree: Tree, project: str, path: str) -> str | None:
 def _imported(source: str) -> Iterator[str]:
     """Each name that a file imports, and the packages above it. Reading it as text keeps this quick."""
     for package, listed in _IMPORT.findall(source):
-        for name in re.findall(r"(?:^|[(,])\s*([\w.*]+)", re.sub("#.*", "", listed)):
+        without_comments = re.sub("#.*", "", listed)
+        for name in _NAME_IN_IMPORT_LIST.findall(without_comments):
             parts = f"{package}.{name}".lstrip(".").split(".")
             for end in range(1, len(parts) + 1):
                 yield ".".join(parts[:end])
