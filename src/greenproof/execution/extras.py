@@ -34,42 +34,48 @@ def with_submodules(change: Change, tree: Tree, prefix: str = "") -> dict[str, B
 def build_products(view: ChangeView) -> tuple[dict[str, Blob], list[str]]:
     """The ignored files to copy in, and the ignored entries that were too large.
 
-    Those are the usual products of a build, and whatever the policy names in `paths.carry`.
+    Tests run in a copy of the tracked files, which lacks such things as a compiled extension. So the usual
+    products of a build are "carried" into the copy, and so is whatever the policy names in `paths.carry`.
+    An entry is a file or a folder that git ignores.
     """
     checkout, change = view.change.checkout, view.change
     if checkout is None:
         return {}, []
-    root, asked_for = checkout.root, view.policy.config.paths.carry
-    named = view.policy.globs(asked_for)
+    root = checkout.root
+    carry_patterns = view.policy.config.paths.carry
+    named_by_policy = view.policy.globs(carry_patterns)
     carried: dict[str, Blob] = {}
     too_large = []
-    listed: list[str] = []
+    ignored_files: list[str] = []
     for entry in checkout.ignored:
         if any(is_tool_folder(root / folder) for folder in (entry, *ancestors(entry)) if folder):
             continue
         carried |= installed_links(root, root / entry)
         may_hold_products = _may_hold_products(root, entry, change.head)
-        if not (may_hold_products or asked_for):
+        if not (may_hold_products or carry_patterns):
             continue
         paths = _files_of(root, entry)
-        listed += paths
+        ignored_files += paths
         untracked = [path for path in paths if path not in change.base and path not in change.head]
         # The policy may name a link, and then means the file behind it.
-        carried |= _read_all({path: (root / path).resolve() for path in untracked if path in named})
+        carried |= _read_all({path: (root / path).resolve() for path in untracked if path in named_by_policy})
         if may_hold_products:
             products = {
-                path: root / path for path in untracked if path not in named and _is_product(view, path)
+                path: root / path
+                for path in untracked
+                if path not in named_by_policy and _is_product(view, path)
             }
-            if sum(file.stat().st_size for file in products.values() if file.is_file()) > MAX_CARRIED_BYTES:
+            size = sum(file.stat().st_size for file in products.values() if file.is_file())
+            if size > MAX_CARRIED_BYTES:
                 too_large.append(entry)
             else:
                 carried |= _read_all(products)
-    refuse_misspelt_carry(view.policy, listed)
+    refuse_misspelt_carry(view.policy, ignored_files)
     return carried, too_large
 
 
 def _may_hold_products(root: Path, entry: str, tree: Tree) -> bool:
-    if _hidden(entry):
+    if _has_dot_name(entry):
         return False
     return not ((root / entry).is_dir() and is_output_folder(entry, tree))
 
@@ -81,7 +87,10 @@ def _files_of(root: Path, entry: str) -> list[str]:
 
 
 def unread_code(view: ChangeView, carried: Tree) -> Iterator[tuple[str, bool]]:
-    """Ignored code that does not look generated, and whether it is the change that ignores it."""
+    """Carried code that does not look generated: the tests can run it, yet it is in no diff.
+
+    Yields each path, and whether it is this change that added it to a `.gitignore`.
+    """
     newly_ignored = list(_added_ignore_patterns(view.change))
     for path, blob in carried.items():
         if not (language_of(path) and blob.regular):
@@ -89,9 +98,9 @@ def unread_code(view: ChangeView, carried: Tree) -> Iterator[tuple[str, bool]]:
         heading = b"\n".join(lines_of(blob)[:5])
         if _GENERATED.search(heading):
             continue
-        hidden_by_change = any(path in globs for globs in newly_ignored)
-        if hidden_by_change or not is_build_product(path):
-            yield path, hidden_by_change
+        ignored_by_change = any(path in globs for globs in newly_ignored)
+        if ignored_by_change or not is_build_product(path):
+            yield path, ignored_by_change
 
 
 def _added_ignore_patterns(change: Change) -> Iterator[Globs]:
@@ -112,13 +121,14 @@ def _read_all(files: dict[str, Path]) -> dict[str, Blob]:
     return blobs
 
 
-def _hidden(path: str) -> bool:
+def _has_dot_name(path: str) -> bool:
+    """Whether it is, or is inside, something like `.env` or `.venv`."""
     return any(part.startswith(".") for part in path.split("/"))
 
 
 def _is_product(view: ChangeView, path: str) -> bool:
     # Tests that git does not know would not run in CI either.
-    return not _hidden(path) and is_build_product(path) and not view.roles.looks_like_test(path)
+    return not _has_dot_name(path) and is_build_product(path) and not view.roles.looks_like_test(path)
 
 
 def missing_submodules(change: Change, project: str) -> list[str]:

@@ -1,4 +1,8 @@
-"""How much of a tested input, and of its answer, an author could not know without having seen the tests."""
+"""Scores how hard a tested call's arguments and result are to guess without having seen the tests.
+
+Anyone might write code that treats `price(0)` specially. Code that treats `price(48213)` specially was
+probably written by someone who saw that number in a test. The higher the score, the rarer the value.
+"""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +17,7 @@ from greenproof.edits.code_edits import SourceDefinition
 
 _LARGEST_USUAL_SIZE = 3
 _SHORTEST_COPIED_TEXT = 3
+_ITEMS_PER_TINY_VALUE = 3
 
 
 class CallRarity:
@@ -26,27 +31,34 @@ class CallRarity:
         self._old_literals = _literals(definition for edit in edits for definition in edit.removed)
 
     def of_input(self, arguments: Node, fixed: dict[Slot, Way]) -> float:
-        """Counts only the slots of which the value, or the size, is `fixed`."""
+        """The rarity of some parts of the arguments.
+
+        A slot is the position of an argument, or of a field in one. `fixed` gives the slots to count, and
+        for each whether it is its size or its value that counts.
+        """
         return sum(self._of_slot(at(arguments, slot), way) for slot, way in fixed.items())
 
     def of_output(self, call: Call) -> float:
-        """A piece of the input need not have been known, so it does not count."""
-        given = [str(atom) for atom in atoms(call.arguments)]
+        """The rarity of the result. What it merely copies from the arguments does not count."""
+        argument_texts = [str(atom) for atom in atoms(call.arguments)]
 
         def is_copied(atom: Atom) -> bool:
-            return len(str(atom)) >= _SHORTEST_COPIED_TEXT and any(str(atom) in text for text in given)
+            return len(str(atom)) >= _SHORTEST_COPIED_TEXT and any(
+                str(atom) in text for text in argument_texts
+            )
 
-        return min(scale.MOST, self._total(atom for atom in atoms(call.value) if not is_copied(atom)))
+        return min(scale.MOST, self._of_values(atom for atom in atoms(call.value) if not is_copied(atom)))
 
     def is_asked_for(self, call: Call) -> bool:
-        """Whether the answer is a name in the source, and the ticket has a word that links it to the input.
+        """Whether the result is a string in the new source, and a word of the ticket links it to the input.
 
         "Recognise PNG files" asks that data which starts with "PNG" be called "image/png".
         """
         if not (isinstance(call.value, str) and call.value in self.new_literals):
             return False
-        given = " ".join(atom for atom in atoms(call.arguments) if isinstance(atom, str))
-        return any(map(self._intent.calls_for, _words(given) & _words(call.value)))
+        argument_text = " ".join(atom for atom in atoms(call.arguments) if isinstance(atom, str))
+        shared_words = _words(argument_text) & _words(call.value)
+        return any(self._intent.calls_for(word) for word in shared_words)
 
     def is_spelt_out(self, call: Call) -> bool:
         """Whether the new source holds one of the call's arguments, or its answer."""
@@ -59,8 +71,9 @@ class CallRarity:
         for definition in self._added.get(path, ()):
             for operation in definition.code.find("op"):
                 if operation.is_op("==", "!=", "in") and operation.line <= line <= operation.last_line:
-                    sides = [side for side in operation.parts if side.constant]
-                    if any(self._total([value]) >= scale.ODD for side in sides for value in side.literals):
+                    constants = [side for side in operation.parts if side.constant]
+                    literals = (literal for side in constants for literal in side.literals)
+                    if any(self._of_values([literal]) >= scale.ODD for literal in literals):
                         return True
         return False
 
@@ -74,12 +87,16 @@ class CallRarity:
             size = len(value.parts) if isinstance(value, Node) else len(str(value))
             is_odd = size > _LARGEST_USUAL_SIZE and not self._intent.states(size)
             return scale.TWO_DIGITS if is_odd else scale.BOUNDARY
-        # A long row of even the commonest values is hard to guess: every three count as one tiny value.
-        held = list(atoms(value))
-        return self._total(held) + min(scale.ODD, len(held) // 3 * scale.TINY)
+        items = list(atoms(value))
+        # A long list is hard to guess even if each item is common, so its length adds to the score.
+        rarity_of_length = min(scale.ODD, len(items) // _ITEMS_PER_TINY_VALUE * scale.TINY)
+        return self._of_values(items) + rarity_of_length
 
-    def _total(self, values: Iterable[Atom]) -> float:
-        return scale.total_rarity(values, lambda one: one in self._old_literals or self._intent.states(one))
+    def _of_values(self, values: Iterable[Atom]) -> float:
+        return scale.total_rarity(values, self._was_given_to_the_author)
+
+    def _was_given_to_the_author(self, value: Atom) -> bool:
+        return value in self._old_literals or self._intent.states(value)
 
 
 def _words(text: str) -> set[str]:

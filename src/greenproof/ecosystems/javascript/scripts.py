@@ -17,13 +17,17 @@ from greenproof.ecosystems.javascript.tools.tool import Tool
 from greenproof.ecosystems.toolchain import text_in
 from greenproof.model.change import Tree
 
+# One word of a shell command, with any quoted parts.
 _WORD = r"""(?:"[^"]*"|'[^']*'|[^\s"'&|;])++"""
+# One command: the words up to the next `&`, `|` or `;`.
 _STEP = re.compile(rf"(?:{_WORD}\s*)+")
+# As in `npm run unit -- --bail`.
 _SCRIPT_CALL = re.compile(
     r"(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?(?: -s| --silent)? "
     r"(?P<name>[\w:.-]+)(?: --)?(?P<arguments>.*)"
 )
 _RUNS_SEVERAL_SCRIPTS = ("run-s ", "run-p ", "npm-run-all ")
+# As in `cross-env TZ=UTC npx c8 `, where `TZ=UTC ` is the variables and `npx c8 ` the wrappers.
 _BEFORE_THE_TOOL = (
     rf"(?:cross-env )?(?P<variables>(?:\w+={_WORD} )*)"
     rf"(?P<wrappers>(?:(?:npx|nyc|c8|yarn|pnpm(?: exec)?)(?: --?{_WORD})* )*)"
@@ -55,7 +59,10 @@ def sets_a_coverage_floor(tree: Tree, folder: str) -> bool:
 
 
 def test_scripts(tree: Tree, folder: str, *, coverage: bool = False) -> list[Script]:
-    """Each step of the `test` script that starts a known tool; or else the tool that the package declares."""
+    """Each step of the `test` script that starts a known tool; or else the tool that the package declares.
+
+    With `coverage`, the wrapper and the options that measure coverage are kept.
+    """
     package = package_in(tree, folder)
     scripts: list[Script] = []
     for step in _test_steps(package):
@@ -71,6 +78,7 @@ def test_scripts(tree: Tree, folder: str, *, coverage: bool = False) -> list[Scr
 
 
 def test_script(tree: Tree, folder: str) -> Script | None:
+    """The first of `test_scripts`, if there is one."""
     return next(iter(test_scripts(tree, folder)), None)
 
 
@@ -80,8 +88,8 @@ def other_steps(tree: Tree, folder: str) -> list[str]:
     steps = _test_steps(package)
     if not any(map(_script_in, steps)):
         return []
-    around = [package.scripts[name] for name in ("pretest", "posttest") if name in package.scripts]
-    return [*around, *(step for step in steps if not _script_in(step))]
+    pre_and_post = [package.scripts[name] for name in ("pretest", "posttest") if name in package.scripts]
+    return [*pre_and_post, *(step for step in steps if not _script_in(step))]
 
 
 def _test_steps(package: Package) -> list[str]:
@@ -114,6 +122,10 @@ def _script_in(step: str, *, coverage: bool = False) -> Script | None:
 
 
 def _script_of(tool: Tool, parts: Mapping[str, str], *, coverage: bool) -> Script:
+    """`parts` holds the groups of `_BEFORE_THE_TOOL`, `start` and `arguments`.
+
+    A tool's own pattern may add `mode`: a subcommand, such as the `watch` of `vitest watch`, that is dropped.
+    """
     start = parts["start"].removesuffix(parts.get("mode", ""))
     if coverage and (wrapper := _COVERAGE_WRAPPER.search(parts["wrappers"])):
         start = wrapper[0] + start

@@ -1,8 +1,18 @@
-"""Follows one run of one test, statement by statement.
+"""Works out what a test checks, by reading its statements in order. Nothing is run.
 
     cart = Cart()               an assignment: `cart` now stands for `Cart()`
     cart.add(3)                 an effect: `Cart().add(3)` joins the history
     assert cart.total() == 3    a claim, made with that history
+
+The words used here:
+
+    claim     one thing that the test asserts
+    history   the effects that came before a claim
+    guard     a condition under which a statement is reached, such as that of an `if` around it
+    row       one set of values for a parametrised or table-driven test
+    filled    code with each variable replaced by its value: `cart.total()` becomes `Cart().total()`
+    hidden    why a failure would go unseen: it is "unreachable", or "swallowed" as by an `except`
+    leave     to end the block early, as a `return`, a `break` or a skip does
 
 Statements that hold other statements have a file each, whose functions call back to the `Follower`.
 """
@@ -32,7 +42,7 @@ class Follower:
         self.callback_steps: dict[Code, int] = {}  # the step at which each callback was last followed
         self._test = test
         self._log = ClaimLog(self.state)
-        self._name_counts = Counter(name.name for name in test.block.find("name"))
+        self._mentions = Counter(name.name for name in test.block.find("name"))
         self._names_given_to_calls = _names_given_to_calls(test.block)
 
     def take_row(self, parameters: Code, values: Code, marks: Code) -> None:
@@ -142,14 +152,14 @@ class Follower:
         hidden = state.hidden
         if not hidden and written.name == UNAWAITED:
             hidden = "swallowed"
-        for said in conditions(filled, self.vocabulary):
-            claim = Claim(said, written, state.history, state.guards, hidden, state.row)
+        for part in conditions(filled, self.vocabulary):
+            claim = Claim(part, written, state.history, state.guards, hidden, state.row)
             self._log.add(claim, self.variables.tags_read)
         self._log.cover_history()
 
     def perform(self, code: Code) -> None:
         """Follows a statement that is run for its effect. It may change whatever it is given."""
-        start = code
+        start = code  # becomes the `a` of `a.b().c()`
         while start.kind in ("call", "member") or start.is_op("await"):
             start = start.first
         if start.kind == "assert":  # a chain of calls goes on after an assertion
@@ -179,14 +189,14 @@ class Follower:
         self.variables.mark_changed(changed, effect)
 
     def _follow_assignment(self, code: Code) -> None:
-        target, held = code.target, code.assigned
-        if held.kind == "assert":
-            self.claim(held.condition, held)
-            self.variables.bind(target, self.variables.filled(held.condition))
+        target, assigned = code.target, code.assigned
+        if assigned.kind == "assert":
+            self.claim(assigned.condition, assigned)
+            self.variables.bind(target, self.variables.filled(assigned.condition))
         elif self._discards_result(code):
-            self.perform(held)
+            self.perform(assigned)
         elif self._sets_variables(code):
-            self._assign(target, held)
+            self._assign(target, assigned)
         else:
             self.perform(code)
 
@@ -195,7 +205,7 @@ class Follower:
         if assignment.name != ":=" or self.state.depth or not assignment.assigned.has("call"):
             return False
         names = assignment.target.targets
-        return bool(names) and all(self._name_counts[name] < 2 for name in names)
+        return bool(names) and all(self._mentions[name] <= 1 for name in names)
 
     def _sets_variables(self, assignment: Code) -> bool:
         """Whether it sets variables of the test, and not a member, an item or a variable from outside."""
@@ -204,13 +214,13 @@ class Follower:
             return False
         return assignment.name == ":=" or (assignment.name == "=" and names[0] in self.variables.bindings)
 
-    def _assign(self, target: Code, held: Code) -> None:
-        filled = self.variables.filled(held)
+    def _assign(self, target: Code, assigned: Code) -> None:
+        filled = self.variables.filled(assigned)
         tags = frozenset(self.variables.tags_read)
         # Data that is handed to a call for its result is an input, and is taken to stay as it is.
-        if any(inner.kind == "function" or inner.is_op("&") for inner in held.walk()):
-            self._follow_side_effects(held, filled)
-        if held.has("call"):
+        if any(inner.kind == "function" or inner.is_op("&") for inner in assigned.walk()):
+            self._follow_side_effects(assigned, filled)
+        if assigned.has("call"):
             origin = self.variables.origin_of_call(filled, tags)
             self._log.note_assigned_call(filled, origin)
         else:
@@ -219,7 +229,10 @@ class Follower:
 
     @contextmanager
     def apart(self, *, claims_to_run: bool = True) -> Iterator[None]:
-        """For a row, a subtest or a callback: nothing that it does or assigns counts for what follows."""
+        """For a row, a subtest or a callback: nothing that it does or assigns counts for what follows.
+
+        With `claims_to_run`, effects that no assertion follows still claim to run without an error.
+        """
         state, variables = self.state, self.variables
         bindings, call_counts = dict(variables.bindings), variables.call_counts.copy()
         history, guards, hidden, row = state.history, state.guards, state.hidden, state.row
