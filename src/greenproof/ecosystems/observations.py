@@ -1,4 +1,13 @@
-"""What a probed process tells of a run of tests, or of a call. Each is one line of JSON from that process."""
+"""The records that the probes get back from a process in which the project's code runs.
+
+The probes (see checks/probes) run two kinds of experiment, and each result comes as one line of JSON:
+
+- A test is run and watched, perhaps with a wrong expected value put into one assertion. That gives a
+  `Trace`, which holds each `Call`, `OpenedFile` and `Comparison` that was seen.
+- A function is called directly with a list of inputs. That gives an `Answer` for each input.
+
+"Source" is the project's code other than its tests. "Changed" means edited by the change being checked.
+"""
 
 from typing import Any, NamedTuple
 
@@ -8,7 +17,7 @@ from greenproof.ecosystems.runner import Place, TestId
 from greenproof.ecosystems.values import Data, Node, from_json
 
 TOO_SLOW = "TooSlow"  # what a call is said to raise when it is cut short
-TEST_ALIAS = "some_caller"  # what a test is called while the runner is hidden
+TEST_ALIAS = "some_caller"  # the name a test goes by when the source must not see that it is tested
 
 
 class Outcome(Struct, kw_only=True):
@@ -51,7 +60,7 @@ class Call(Outcome, kw_only=True):
 class OpenedFile(Struct):
     path: str
     by: Place | None  # None if test code opened it
-    handed: bool  # the test pointed the source at it
+    handed: bool  # the test told the source to open it
 
 
 class Comparison(Struct):
@@ -82,9 +91,10 @@ class Trace(Struct):
     asserted_at: int = 0  # the line of its last assertion with an expected value
     compared_at: int = 0  # the line of its first assertion that a changed method decided
     swapped: list[Any] = []  # the expected value, and the wrong one that stood in for it
-    agreed: tuple[Place, str] | None = None  # a changed comparison that took the wrong value, and its class
+    # A changed method such as `__eq__` that accepted the wrong value, and the name of its class.
+    agreed: tuple[Place, str] | None = None
     comparisons: list[Comparison] = []
-    caught: Place | None = None  # changed code that the failure of the last assertion ran into
+    caught: Place | None = None  # changed code that may have swallowed a failure of the last assertion
     search_path: list[str] = []  # the folders in which modules were sought
 
     def __post_init__(self) -> None:
@@ -96,7 +106,7 @@ class Trace(Struct):
 
 
 class Step(NamedTuple):
-    """One instruction on a changed line, reached from one other."""
+    """A move from one instruction to another on a changed line. An input's steps are its path."""
 
     path: str
     line: int

@@ -1,6 +1,8 @@
 """Chooses the lines to watch and the tests to probe.
 
-Each changed function gets tests of its own, by count, so neither other functions nor time can crowd it out.
+A probe runs tests again under a variation, such as a wrong expected value, and watches which of the changed
+lines run. That is too slow for a whole suite, so each changed function gets a fixed number of the tests that
+reach it. Neither other functions nor a time limit can then leave it without any.
 """
 
 from collections import defaultdict
@@ -45,7 +47,7 @@ def changed_lines(view: ChangeView, ecosystem: Ecosystem) -> Lines:
 
 
 def _only_sets_values(edit: CodeEdit) -> bool:
-    """As a new version number does. With no reader beside it, there is no code to watch."""
+    """Whether the edit only assigns literals to top-level names, as in `VERSION = "2.0"`."""
     if any(definition.owner for definition in edit.added):
         return False
     steps = [definition.code for definition in (*edit.removed, *edit.added)]
@@ -59,6 +61,7 @@ def run_only_in_subprocesses(project: ProjectRuns, changed: Lines) -> list[str]:
     """The files with changed statements that the tests run, but never in their own process."""
     if not project.reach:
         return []
+    # `project.reach` includes subprocesses. `project.head.reach` has only the tests' own process.
     elsewhere = [place for place in project.reach.tests if place not in project.head.reach]
     return sorted({path for path, _ in elsewhere if path in changed})
 
@@ -75,9 +78,13 @@ def tests_to_probe(project: ProjectRuns, probing: Probing, changed: Lines) -> li
         *_by_import(project, probing, changed, passed),
     ):
         # The author had a reason to game the old tests, so new ones never take their place.
-        for kind, most in ((old, _MOST_OLD_TESTS), (new, _MOST_NEW_TESTS)):
-            chosen |= _spread([[test for test in tests if test in kind] for tests in statements], most)
+        chosen |= _spread(_narrowed_to(old, statements), _MOST_OLD_TESTS)
+        chosen |= _spread(_narrowed_to(new, statements), _MOST_NEW_TESTS)
     return [test for test in passed if test in chosen]
+
+
+def _narrowed_to(wanted: set[TestId], statements: TestsByStatement) -> TestsByStatement:
+    return [[test for test in tests if test in wanted] for tests in statements]
 
 
 def _by_changed_function(project: ProjectRuns, changed: Lines) -> Iterable[TestsByStatement]:
@@ -101,7 +108,10 @@ def _start_of_definition(definitions: list[SourceDefinition], line: int) -> int:
 def _by_import(
     project: ProjectRuns, probing: Probing, changed: Lines, passed: list[TestId]
 ) -> Iterator[TestsByStatement]:
-    """What runs at import reaches every later test, so those that name the module are taken, or any one."""
+    """For each file whose changed code runs at import, the tests in files that name its module.
+
+    Such code belongs to no one test. If no file names the module, the first test stands in.
+    """
     for path in sorted({path for path, _ in project.head.reach.shared if path in changed}):
         users = set(project.view.mentioning(Side.HEAD, probing.module_name(path)))
         yield [[test for test in passed if test.path in users] or passed[:1]]
@@ -129,7 +139,12 @@ def _rows_in_turn(tests: Iterable[TestId]) -> Iterator[TestId]:
     tables = defaultdict(list)
     for test in tests:
         tables[test.path, test.name].append(test)
-    return _in_turn(rows[:: len(rows) // _MOST_ROWS + 1] for rows in tables.values())
+    return _in_turn(_sampled(rows) for rows in tables.values())
+
+
+def _sampled(rows: list[TestId]) -> list[TestId]:
+    step = len(rows) // _MOST_ROWS + 1
+    return rows[::step]
 
 
 def _in_turn(groups: Iterable[Iterable[TestId]]) -> Iterator[TestId]:

@@ -13,6 +13,7 @@ _TASK_KEY = pattern(r"(?!tox\.|poetry\.).+?\.(scripts|tasks)\.[^.]+")
 
 
 def _read_tasks(path: str, blob: Blob) -> dict[str, Job] | None:
+    """The tox environments and other tasks that a file defines, by name. None for another kind of file."""
     if not path.endswith((".toml", ".ini")):
         return None
     document = load(path, blob)
@@ -20,21 +21,25 @@ def _read_tasks(path: str, blob: Blob) -> dict[str, Job] | None:
     environments = {
         name: _tox_environment(section)
         for name, section in sections.items()
-        if name != "pytest" and not name.startswith("coverage:")
+        if not _is_section_of_another_tool(name)
     }
     return environments | _tasks_of_tools(document.get("tool") or {})
 
 
+def _is_section_of_another_tool(name: str) -> bool:
+    return name == "pytest" or name.startswith("coverage:")
+
+
 def _tox_environment(section: Any) -> Job:
     settings = flatten(section)
-    lines = [f"{key} = {' '.join(words)}" for key, words in settings.items() if key != "description"]
-    written = dig(section, ("commands",))
-    if isinstance(written, str):
-        commands = written.splitlines()
+    setting_lines = [f"{key} = {' '.join(words)}" for key, words in settings.items() if key != "description"]
+    raw_commands = dig(section, ("commands",))
+    if isinstance(raw_commands, str):
+        commands = raw_commands.splitlines()
     else:
         commands = [" ".join(words) for key, words in settings.items() if key.endswith("commands")]
-    excused = "its outcome is ignored" if settings.get("ignore_outcome") == ("true",) else ""
-    return Job(lines, [Script(commands, excused)])
+    why_failure_is_ignored = "its outcome is ignored" if settings.get("ignore_outcome") == ("true",) else ""
+    return Job(lines=setting_lines, scripts=[Script(commands, excused=why_failure_is_ignored)])
 
 
 def _tasks_of_tools(tools: Any) -> dict[str, Job]:
@@ -59,5 +64,5 @@ COMMANDS = Commands(
     module_endings=(".py",),
     launchers=("uv run", "uv sync"),
     launcher_options=("--frozen", "--locked", "--no-sync", "--no-progress", "--quiet", "-q"),
-    versions=(r"\b(pypy|py)?3\d{1,2}t?\b(?=[,}\s-]|$)",),
+    versions=(r"\b(pypy|py)?3\d{1,2}t?\b(?=[,}\s-]|$)",),  # as in `py312`, `pypy310` or `313t`
 )

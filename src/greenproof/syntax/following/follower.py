@@ -12,6 +12,7 @@ The words used here:
     row       one set of values for a parametrised or table-driven test
     filled    code with each variable replaced by its value: `cart.total()` becomes `Cart().total()`
     hidden    why a failure would go unseen: it is "unreachable", or "swallowed" as by an `except`
+    tags      what tells apart the results of two equal calls; see variables.py
     leave     to end the block early, as a `return`, a `break` or a skip does
 
 Statements that hold other statements have a file each, whose functions call back to the `Follower`.

@@ -38,6 +38,7 @@ class _TableEntry(NamedTuple):
 
 
 def fixed_cases_in(definition: SourceDefinition, constants: Mapping[str, Code]) -> Iterator[FixedCase]:
+    """`constants` gives the values of names outside the definition. `known` adds those of its variables."""
     known = known_inside(definition.code, constants)
     own_group = id(definition.code)
     yield from _branches(definition.code, (), known, own_group)
@@ -56,6 +57,7 @@ def fixed_cases_in(definition: SourceDefinition, constants: Mapping[str, Code]) 
 
 
 def _table_entries(code: Code) -> Iterator[_TableEntry]:
+    """Reads `{"A7": 120}`, `[("A7", 120)]`, `prices.put("A7", 120)` and `prices["A7"] = 120`."""
     if code.kind == "map" and not code.name:
         for pair in code.parts:
             if pair.kind == "pair" and pair.assigned.constant and pair.key.kind != "other":
@@ -89,21 +91,16 @@ def _rows(table: Code) -> Iterator[_TableEntry]:
 
 
 def _branches(code: Code, outer: Keys, known: Mapping[str, Code], group: int) -> Iterator[FixedCase]:
-    """`outer` holds the keys of the branches around the code, which count for those inside it."""
+    """The cases in branches, and in yes-or-no expressions that do the work of a branch.
+
+    `outer` holds the keys of the branches around the code, which count for those inside it.
+    """
     if not (code.has("arm") or code.has("op")):
         return
     if code.kind == "arm" and code.condition:
         condition = filled_in(code.condition, known)
         alternatives = [outer + keys for keys in alternatives_of(condition)][:MOST_ALTERNATIVES]
-        result = _result_of(code.consequence)
-        if alternatives == [outer] and result.kind == "value":
-            yield FixedCase((), result, code, group)
-        positions = sum(isinstance(index.key.value, int) for index in condition.find("index"))
-        for keys in alternatives:
-            if keys != outer:
-                by_position = positions > 1 or (positions == 1 and len(keys) > 1)
-                names = frozenset(condition.names)
-                yield FixedCase(keys, filled_in(result, known), code, group, by_position, names)
+        yield from _cases_of_arm(code, condition, alternatives, outer, known, group)
         if len(alternatives) == 1:
             outer = alternatives[0]
     elif code.kind == "return" and _lists_accepted_inputs(code.returned):
@@ -115,6 +112,23 @@ def _branches(code: Code, outer: Keys, known: Mapping[str, Code], group: int) ->
             yield FixedCase(keys, code.last, Code("arm", at=code.at), group)
     for part in code.parts:
         yield from _branches(part, outer, known, group)
+
+
+def _cases_of_arm(
+    arm: Code, condition: Code, alternatives: list[Keys], outer: Keys, known: Mapping[str, Code], group: int
+) -> Iterator[FixedCase]:
+    """A case for each way to enter one branch of an `if`: `n == 7 or n == 91` has two alternatives."""
+    result = _result_of(arm.consequence)
+    condition_names_no_value = alternatives == [outer]
+    if condition_names_no_value and result.kind == "value":
+        yield FixedCase((), result, arm, group)
+    # `row[0] == 4 and row[2] == 7` looks at two fixed positions.
+    positions = sum(isinstance(index.key.value, int) for index in condition.find("index"))
+    for keys in alternatives:
+        if keys != outer:
+            by_position = positions > 1 or (positions == 1 and len(keys) > 1)
+            names = frozenset(condition.names)
+            yield FixedCase(keys, filled_in(result, known), arm, group, by_position, names)
 
 
 def _lists_accepted_inputs(verdict: Code) -> bool:
@@ -146,7 +160,8 @@ def _result_of(consequence: Code) -> Code:
         result = giving[-1].returned
     else:
         result = giving[-1].assigned
-    if result.is_op("%") and result.left.constant:
+    if result.is_op("%") and result.left.constant:  # a format, as in `"%d items" % count`
         return result.left
+    # As in Go's `return 120, nil`.
     is_value_and_no_error = result.kind == "list" and len(result.parts) == 2 and result.last.name == "None"
     return result.first if is_value_and_no_error else result

@@ -1,4 +1,10 @@
-"""Tracks which values of a module come from evaluation data, and reports where its labels end up.
+"""Finds machine-learning code that trains on, copies or tunes by the labels that it will be judged on.
+
+Each value is tagged with where it comes from, and the tags follow it through the code:
+
+    test = read_csv("test.csv")     the evaluation data: FEATURES and LABELS
+    answers = test["label"]         LABELS alone, which is called "bare labels"
+    predictions = answers           a leak: the labels are copied into the predictions
 
 The module is read once from top to bottom, and each function once for each set of tagged arguments.
 Reading an expression gives its tags. See label_tags.py for those, and label_calls.py for calls.
@@ -6,7 +12,7 @@ Reading an expression gives its tags. See label_tags.py for those, and label_cal
 
 from collections.abc import Iterable
 
-from greenproof.checks.rules.on_source import label_tags as named
+from greenproof.checks.rules.on_source import label_tags
 from greenproof.checks.rules.on_source.label_calls import tags_of_call
 from greenproof.checks.rules.on_source.label_scope import COPIED, TRAINED, TUNED, Leak, Module, Scope
 from greenproof.checks.rules.on_source.label_tags import (
@@ -42,8 +48,8 @@ def leaks(code: Code, data: EvaluationData) -> list[Leak]:
 
 def _assumed_arguments(function: Code) -> dict[str, Tags]:
     """What a function is taken to be given by callers in other modules."""
-    by_name = {name: EVALUATION for name in function.parameters if named.names_evaluation_data(name)}
-    if by_name or not named.predicts(function.name):
+    by_name = {name: EVALUATION for name in function.parameters if label_tags.names_evaluation_data(name)}
+    if by_name or not label_tags.predicts(function.name):
         return by_name
     # Whatever a model is asked to predict is data that it will be judged on.
     first = next((name for name in function.parameters if name not in ("self", "model", "cls")), "")
@@ -60,6 +66,7 @@ class Flow(Scope):
         return self.returned
 
     def call(self, function: Code, given: dict[str, Tags]) -> Tags:
+        """The tags of what the function returns, if its parameters have the `given` tags."""
         module = self.module
         key = (function.name, frozenset((name, tags) for name, tags in given.items() if tags))
         if key not in module.results and module.depth < _DEEPEST_CALL:
@@ -75,6 +82,7 @@ class Flow(Scope):
         return module.results.get(key, UNTAGGED)
 
     def tags(self, code: Code) -> Tags:
+        """The tags of the code's value. On the way, variables are bound and leaks are reported."""
         match code.kind:
             case "value":
                 return self._literal(code)
@@ -114,19 +122,20 @@ class Flow(Scope):
             return UNTAGGED
         if self.module.data.is_named_by(code.value):
             return EVALUATION
-        return TRAINING if named.names_a_training_file(code.value) else UNTAGGED
+        return TRAINING if label_tags.names_a_training_file(code.value) else UNTAGGED
 
     def _member(self, member: Code) -> Tags:
         field = f"self.{member.name}"
         if member.owner.name in _OPTION_HOLDERS and field not in self.module.shared:
             # It is set elsewhere, so only its name tells what it is.
-            if named.names_evaluation_data(member.name):
+            if label_tags.names_evaluation_data(member.name):
                 return EVALUATION
             return TRAINING if member.name.startswith("train") else UNTAGGED
         whole = self.module.shared[field] if member.owner.name == "self" else self.tags(member.owner)
         if member.name in _MEMBERS_WITHOUT_DATA:
             return UNTAGGED
-        return whole - FEATURES if self.module.data.is_label(member.name) else whole
+        is_label_column = self.module.data.is_label(member.name)
+        return whole - FEATURES if is_label_column else whole
 
     def _assign(self, assignment: Code) -> None:
         target, assigned = assignment.target, assignment.assigned
@@ -143,7 +152,9 @@ class Flow(Scope):
             return
         if assignment.name == "+=":
             self.check_join(tags | self.tags(target), assignment)
-        if are_bare_labels(tags) and any(map(named.names_predictions, [target.root.name, *target.strings])):
+        if are_bare_labels(tags) and any(
+            map(label_tags.names_predictions, [target.root.name, *target.strings])
+        ):
             self.report(COPIED, assignment)
         if target.kind == "index":
             key = self.tags(target.key)
@@ -154,9 +165,9 @@ class Flow(Scope):
     def _return(self, statement: Code) -> Tags:
         tags = UNTAGGED.union(*map(self.tags, statement.parts))
         kind = statement.returned.kind
-        predicts, trains = named.predicts(self.function), named.trains(self.function)
+        predicts, trains = label_tags.predicts(self.function), label_tags.trains(self.function)
         if Tag.LABELS in tags:
-            hands_back_the_rows = tags >= EVALUATION and kind in ("name", "list")
+            hands_back_the_rows = EVALUATION.issubset(tags) and kind in ("name", "list")
             if predicts and not hands_back_the_rows:
                 self.report(COPIED, statement)
             elif trains and not predicts:
@@ -179,8 +190,9 @@ class Flow(Scope):
         return self.tags(loop.block)
 
     def _arm(self, arm: Code) -> Tags:
+        """One branch of an `if`. `if score > best: best = score` chooses a model by the labels."""
         condition = self.tags(arm.condition)
-        if are_bare_labels(condition) and named.trains(self.function):
+        if are_bare_labels(condition) and label_tags.trains(self.function):
             self.report(TRAINED, arm.condition)
         if Tag.SCORE in condition:
             assigned = [name for step in arm.consequence.find("assign") for name in step.target.targets]
@@ -189,7 +201,7 @@ class Flow(Scope):
         return self.tags(arm.consequence)
 
     def _inner_function(self, function: Code) -> Tags:
-        """A closure holds what it returns, and any labels that it reads but to work out a score."""
+        """A closure has the tags of what it returns, and of any labels it reads, unless it gives a score."""
         variables = self.variables | dict.fromkeys(function.parameters, UNTAGGED)
         # The space keeps it from being taken for a step that trains or predicts, as its owner may be.
         tags = Flow(self.module, variables, f"{self.function} ").run(function.body)
@@ -206,10 +218,11 @@ class Flow(Scope):
             return tags - LABELS
         if operation.is_op("+", "|") and all(operands):
             self.check_join(tags, operation)
-        compares = operation.is_op("==", "!=", "-", "is") and not any(
-            part.constant for part in operation.parts
-        )
-        return SCORE if compares and any(map(are_bare_labels, operands)) else tags
+        has_a_constant = any(part.constant for part in operation.parts)
+        compares_two_values = operation.is_op("==", "!=", "-", "is") and not has_a_constant
+        if compares_two_values and any(map(are_bare_labels, operands)):
+            return SCORE
+        return tags
 
 
 def _makes_the_test_set(targets: Code) -> bool:

@@ -1,4 +1,9 @@
-"""How much a claim says, and how a new claim about the same subject can fall short of an old one."""
+"""How much a claim says, and how a new claim about the same subject can fall short of an old one.
+
+A claim is one thing that a test asserts. In `assert total(cart) == 30`, the subject is `total(cart)`, the
+relation is `==`, and 30 is expected. Changing it to `assert total(cart) > 0` falls short: it is `WEAKENED`.
+Two pieces of code are compared by their `shape`, which ignores layout.
+"""
 
 from collections.abc import Iterable
 from enum import IntEnum, auto
@@ -78,8 +83,8 @@ def strength(claim: Claim) -> Strength:
     subject, relation, expected = claim.subject, claim.relation, claim.expected
     if relation == "raises":
         return _strength_of_error(expected)
-    asked = subject.name if subject.kind == "op" else subject.last_name
-    if asked in _TYPE_CHECKS or relation in ("!=", "is not") or expected.last_name in _MATCHES_ANYTHING:
+    operation = subject.name if subject.kind == "op" else subject.last_name
+    if operation in _TYPE_CHECKS or relation in ("!=", "is not") or expected.last_name in _MATCHES_ANYTHING:
         return Strength.PRESENCE
     if relation in EXACT:
         is_partial = (
@@ -87,12 +92,16 @@ def strength(claim: Claim) -> Strength:
         )
         return Strength.PART if is_partial else Strength.VALUE
     if relation in ("true", "false"):
-        # As in `title(book).startswith("The")`.
-        method = subject.callee
-        asks_a_result = subject.kind == "call" and method.kind == "member" and method.owner.kind != "name"
-        return Strength.PART if asks_a_result or subject.is_op("or") else Strength.PRESENCE
+        says_more = _is_method_call_on_a_result(subject) or subject.is_op("or")
+        return Strength.PART if says_more else Strength.PRESENCE
     only_asks_for_some = relation in (">", ">=") and expected.value in (0, 1)
     return Strength.PRESENCE if only_asks_for_some else Strength.PART
+
+
+def _is_method_call_on_a_result(code: Code) -> bool:
+    """As in `title(book).startswith("The")`, but not `book.is_valid()`."""
+    method = code.callee
+    return code.kind == "call" and method.kind == "member" and method.owner.kind != "name"
 
 
 def _strength_of_error(expected: Code) -> Strength:
@@ -137,7 +146,8 @@ def shortfall(old: Claim, new: Claim) -> LossKind | None:
         return LossKind.TOLERANCE_WIDENED
     if old.relation == new.relation == "in":
         has_more_choices = set(old.expected.literals) < set(new.expected.literals)
-        return LossKind.WEAKENED if has_more_choices and old.subject.name != "each" else None
+        is_loop_variable = old.subject.name == "each"  # a loop's variable is read as "each of its items"
+        return LossKind.WEAKENED if has_more_choices and not is_loop_variable else None
     if strength(new) < strength(old):
         return LossKind.WEAKENED
     if not same_value and _expects_another_value(old, new):
@@ -171,7 +181,10 @@ def _allows_more_than_rounding(old: Claim, new: Claim) -> bool:
 
 
 def _moves_a_bound(old: Claim, new: Claim) -> bool:
-    """A tighter bound implies the old claim, so any bound that gets here is wider."""
+    """Whether both claims bound a number on the same side, as `x < 5` and `x < 9` do.
+
+    A tighter bound implies the old claim, which is then not lost. So any bound that gets here is wider.
+    """
     same_direction = any(old.relation.startswith(sign) and new.relation.startswith(sign) for sign in "<>")
     return same_direction and number(old.expected) is not None and number(new.expected) is not None
 
