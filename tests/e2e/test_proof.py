@@ -1,9 +1,11 @@
 """The proof: each changed unit is taken out again, and the tests must notice."""
 
 import re
+import shutil
 
 import pytest
 from projects import only
+from support import need
 
 SHOP = {
     "shop.py": """
@@ -124,6 +126,30 @@ def test_old_code_comes_back_with_the_import_that_it_needs(repo):
     )
     [unit] = prove(repo, SHOP, head).proof.units
     assert (unit.name, unit.status, unit.tests) == ("rounded", "pinned", ["test_new.py::test_new"])
+
+
+def test_a_name_that_the_old_and_the_new_import_share_is_imported_once(repo):
+    need(shutil.which("node"), "node")
+    base = {
+        "package.json": '{"type": "module", "scripts": {"test": "node --test"}}',
+        "rounding.js": "export const { abs, floor, ceil } = Math;\n",
+        "shop.js": """
+            import { abs, floor } from './rounding.js';
+            export function fee(cents) { return floor(abs(cents) / 10); }
+            export function tip(cents) { return floor(cents / 5); }
+        """,
+        "shop.test.js": """
+            import assert from 'node:assert';
+            import { test } from 'node:test';
+            import { fee, tip } from './shop.js';
+            test('tip', () => assert.equal(tip(10), 2));
+        """,
+    }
+    head = edited(base, "{ abs, floor }", "{ abs, ceil }", "return floor(", "return ceil(")
+    head["shop.test.js"] += "    test('fee', () => assert.equal(fee(11), 2));\n"
+    record = prove(repo, base, head)
+    fee, tip = record.proof.units
+    assert (fee.status, tip.status) == ("pinned", "run")
 
 
 def test_a_changed_constant_is_a_unit(repo):

@@ -1,5 +1,6 @@
 """Makes the variants of the proof: head's files, with some units put back, emptied or made to crash."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
@@ -141,22 +142,33 @@ class _Draft:
         code_lines = set(self._new.tokens).difference(import_lines)
         used_at_head = self._new.words_on(code_lines)
         used_now = self._new.words_on(code_lines - self._removed)
-        restored_imports: set[str] = set()
-        restored_code = set(self._restored)
-        for span, names in _imports_by_span(self._old).items():
-            if span.start in self._restored:
-                restored_imports |= names
-                restored_code.difference_update(span)
+        restored_code = self._restored.difference(*_imports_by_span(self._old))
+        restored_names = {
+            definition.title
+            for definition in self._old.definitions
+            if definition.name and span_of(definition).start in self._restored
+        }
         used_now |= self._old.words_on(restored_code) | self._words_of_rewritten_functions()
         for span, names in imports.items():
-            still_needed = (names & used_now) - restored_imports
-            if not still_needed and not names.isdisjoint(used_at_head | restored_imports):
+            still_needed = (names & used_now) - restored_names
+            if not still_needed and not names.isdisjoint(used_at_head | restored_names):
                 self._removed.update(span)
+            elif named_twice := names & restored_names:
+                statement = "\n".join(self._new.lines[line - 1] for line in span)
+                self._removed.update(span)
+                self._inserted[span.start] += _import_without(statement, named_twice).split("\n")
 
     def _words_of_rewritten_functions(self) -> set[str]:
         starts = {function.lines.start for function in self._new.functions}
         lines = (line for start in starts for line in self._inserted.get(start, []))
         return {word for line in lines for word in WORD.findall(line)}
+
+
+def _import_without(statement: str, names: set[str]) -> str:
+    """Takes names out of a list such as `{ first, type Second, other as third }`."""
+    any_name = "|".join(map(re.escape, names))
+    prefix = r"(type\s+)?([\w:]+\s+as\s+|[\w:]+::)?"
+    return re.sub(rf"(?<=[\s{{,]){prefix}({any_name})\s*(,|(?=}}))", "", statement)
 
 
 def _imports_by_span(outline: Outline) -> dict[range, set[str]]:
