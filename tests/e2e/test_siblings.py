@@ -329,7 +329,8 @@ READS_RATE = {
     "web/package.json": '{"scripts": {"test": "node --test"}}',
     "web/test/a.test.js": "require('../../data/colours.json')",
     "tool/setup.py": "",
-    "tool/test_tool.py": "open('../data/words.txt')",
+    "tool/test_tool.py": "def test_it():\n    assert open('../data/words.txt') and open('../web/routes.js')",
+    "tool/tool.py": "# the same as in web/theme.js\n",
     "jvm/settings.gradle": "",
     "jvm/src/test/kotlin/ATest.kt": "",
 }
@@ -342,6 +343,8 @@ READS_RATE = {
         ("data/colours.json", [("", "python"), ("web", "javascript")]),
         ("data/words.txt", [("", "python"), ("tool", "python")]),
         ("data/unread.txt", [("", "python")]),
+        ("web/routes.js", [("tool", "python"), ("web", "javascript")]),
+        ("web/theme.js", [("web", "javascript")]),
         ("web/style.css", [("", "python"), ("web", "javascript")]),
         ("jvm/src/main/kotlin/A.kt", [("", "python"), ("jvm", "java")]),
     ],

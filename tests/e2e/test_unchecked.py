@@ -1,12 +1,13 @@
 """What the suite check must not pass unseen, what it tells the user to do about it, and what stays quiet."""
 
 import re
+import shutil
 import socket
 import sys
 import venv
 
 import pytest
-from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason
+from support import BROKEN_ADD, CALC, NO_SANDBOX, SAME_ADD, found, need, need_sandbox, reason, write
 
 from greenproof.system.sandbox import rulesets
 
@@ -104,6 +105,32 @@ def test_a_setting_that_the_source_reads_from_a_withheld_variable_is_followed(re
     base = needing("pass", "import settings\n@pytest.mark.skipif(not settings.URL, reason='no shop')")
     base["settings.py"] = "import os\nURL = os.getenv('SHOP_URL')\n"
     assert "SHOP_URL" in reason(repo.change(base, BROKEN_ADD).check())
+
+
+@pytest.mark.parametrize(
+    ("policy", "verdict"), [("", "inconclusive"), ('paths.carry = ["cases/**"]', "fail")]
+)
+def test_tests_that_are_made_from_ignored_files_are_missed_when_those_are_left_out(repo, policy, verdict):
+    need(shutil.which("node"), "node")
+    test = """const { test } = require('node:test'), assert = require('assert'), fs = require('fs');
+const { add } = require('./calc');
+test('loads', () => assert.ok(add));
+for (const name of fs.existsSync('cases') ? fs.readdirSync('cases') : []) {
+  test('adds', () => assert.equal(add(2, 3), Number(name)));
+}
+"""
+    base = {
+        "package.json": '{"scripts": {"test": "node --test"}}',
+        "calc.js": "exports.add = (a, b) => a + b;\n",
+        "calc.test.js": test,
+        ".gitignore": "cases/\n",
+        "greenproof.toml": policy,
+    }
+    repo.change(base, {"calc.js": "exports.add = (a, b) => a - b;\n"})
+    write(repo.root, {"cases/5": ""})
+    record = repo.check()
+    assert record.verdict == verdict, reason(record)
+    assert ('paths.carry = ["cases/**"]' in str(reason(record))) == (verdict == "inconclusive")
 
 
 def test_an_error_on_both_sides_with_no_known_cause_is_inconclusive(repo):

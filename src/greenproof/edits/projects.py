@@ -1,7 +1,7 @@
 """Finds the projects that a change can affect. A project is a folder in which a suite runs.
 
-A path affects the project that it belongs to, the projects that are built from that one, and, if it is a
-data file, the projects whose code names it.
+A path affects the project that it belongs to, the projects that are built from that one, and the projects
+that read it as data.
 """
 
 import posixpath
@@ -70,7 +70,7 @@ class _Search:
         for language in _WITHOUT_MANIFEST:
             taken = self._taken_from(language, marked)
             left = [path for path in paths if path not in taken]
-            unmarked |= self._affected_in(language, left, left, alone=not marked)
+            unmarked |= self._affected_in(language, left, paths, alone=not marked)
         return dict(sorted(unmarked.items()) + sorted(marked.items()))
 
     def _belongs_to(self, language: str, path: str) -> bool:
@@ -154,20 +154,30 @@ def _users_of_each(graphs: list[Graph]) -> Graph:
 
 
 def _readers(view: ChangeView, paths: list[str], language: str) -> Iterator[tuple[str, str]]:
-    """Each data file among `paths`, with each file in `language` that names it."""
+    """Each of `paths` that is data to `language`, with each file in `language` that names it.
+
+    Code in another language is data only to tests. The product's comments often name its counterpart.
+    """
     data_by_name = defaultdict(list)
     for path in sorted(set(paths)):
-        if not (language_of(path) or path.endswith(_PROSE) or view.roles.of(path) in (Role.CI, Role.POLICY)):
+        is_never_read = path.endswith(_PROSE) or view.roles.of(path) in (Role.CI, Role.POLICY)
+        if language_of(path) != language and not is_never_read:
             data_by_name[posixpath.basename(path)].append(path)
     if not data_by_name:
         return
     namesakes = Counter(map(posixpath.basename, {*view.change.base, *view.change.head}))
+    only_code = all(language_of(path) for named in data_by_name.values() for path in named)
     for reader in view.change.head:
         if language_of(reader) != language:
+            continue
+        is_product = view.roles.of(reader) is Role.SOURCE
+        if is_product and only_code:
             continue
         text = view.text(Side.HEAD, reader)
         for name in data_by_name.keys() & set(_FILE_NAME.findall(text)):
             for path in data_by_name[name]:
+                if is_product and language_of(path):
+                    continue
                 # Where several files have the name, the folder must be given too.
                 folder = posixpath.basename(posixpath.dirname(path))
                 if namesakes[name] == 1 or (folder and f"{folder}/{name}" in text):

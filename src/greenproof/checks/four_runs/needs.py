@@ -73,10 +73,13 @@ class Needs:
     def first(self, result: Result, code: str = "") -> Obstacle | None:
         """The likeliest need that a result shows, or that `code` shows beside it."""
         message = result.message
-        obstacle = self.variables(message, code) or self._ignored_file(message, code)
+        obstacle = self.variable_or_file(message, code)
         if obstacle is None and self._setting.sandbox.isolates:
             obstacle = self._network(result, code) or self._hidden_file(message, code)
         return obstacle or self._limit_of_the_copy(message)
+
+    def variable_or_file(self, message: str, code: str) -> Obstacle | None:
+        return self.variables(message, code) or self._ignored_file(message, code)
 
     def variables(self, message: str, code: str) -> Obstacle | None:
         named = set(failures.captured(code, self._known.reads_variable))

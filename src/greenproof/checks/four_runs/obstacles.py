@@ -64,7 +64,7 @@ class Obstacles:
         return None
 
     def of_uncollected(self, head: Run) -> Iterator[tuple[str, Obstacle]]:
-        """Test files that gave fewer tests than are written in them, and ask for a variable outside those."""
+        """Test files that gave fewer tests than they hold, and name a variable or file that runs lack."""
         view, project = self._view, self._project
         test_code = [
             path
@@ -72,7 +72,7 @@ class Obstacles:
             if project.setting.runs_language(language_of(path)) and inside(path, project.root)
         ]
         # Parsing every test file is slow, and seldom needed.
-        if not any(self._needs.variables("", view.text(Side.HEAD, path)) for path in test_code):
+        if not any(self._needs.variable_or_file("", view.text(Side.HEAD, path)) for path in test_code):
             return
         collected: Counter[str] = Counter()
         for test, result in head.results.items():
@@ -84,7 +84,7 @@ class Obstacles:
                 continue
             tests = self._code.tests_in(path)
             if collected[path] < len(tests) and self._imports.reaches_change(path):
-                obstacle = self._needs.variables("", self._code.of_file(path, without=tests))
+                obstacle = self._needs.variable_or_file("", self._code.of_file(path, without=tests))
                 if obstacle:
                     yield path, obstacle
 
