@@ -230,6 +230,16 @@ def test_a_function_and_its_caller_are_put_back_together_when_its_parameters_shi
     assert "pinned" not in statuses(prove(repo, base, head)).values()
 
 
+@pytest.mark.parametrize("old, new", [("**more", "less=0, **more"), ("*, tip=0", "*, less=0, tip=0")])
+def test_a_caller_is_judged_alone_when_a_new_parameter_shifts_none(repo, old, new):
+    source = f"def fee(cents, {old}):\n    return cents // 10\n\n\ndef rounded(cents):\n    return cents + fee(0)\n"
+    edits = (old, new, "cents // 10", "cents // 10 - less", "cents + fee(0)", "fee(0) + cents")
+    base = {**SHOP, "shop.py": source}
+    found = statuses(prove(repo, base, edited(base, *edits, tests="assert shop.fee(100, less=1) == 9")))
+    assert found["fee"] == "pinned"
+    assert found["rounded"] in ("guarded", "run")
+
+
 def test_the_proof_alone_is_no_pass_where_no_test_can_run(repo):
     record = prove(repo, {"shop.py": "def fee():\n    return 1\n"}, {"shop.py": "def fee():\n    return 2\n"})
     assert (record.verdict, statuses(record)) == ("inconclusive", {"fee": "unjudged"})

@@ -1,5 +1,10 @@
-"""One version of a source file, line by line: its outermost functions, its definitions and its words."""
+"""One version of a source file, line by line: its outermost functions, its definitions and its words.
 
+It answers questions that are asked by line number, such as "what do lines 10 to 12 define?". A change is cut
+into pieces by comparing the outline of a file before it with the outline after it.
+"""
+
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +17,8 @@ from greenproof.edits.code_edits import SourceDefinition
 from greenproof.syntax.code import WORD
 from greenproof.syntax.faults import Faults, Function
 from greenproof.syntax.module import Module
+
+_STARRED_PARAMETER = re.compile(r"[(,]\s*(?:\*|\.\.\.)")  # `*`, `*rest`, `**options` or `...rest`
 
 
 def split_lines(data: bytes) -> list[str]:
@@ -100,13 +107,19 @@ class Outline:
 
     def signature_of(self, function: Function) -> list[str]:
         """The words from its start up to its body."""
-        body = function.crashed
-        start_of_body = self.lines[body.line - 1][: body.column - 1]
-        return WORD.findall(" ".join([*self.code_on(range(function.lines.start, body.line)), start_of_body]))
+        return WORD.findall(self._signature_text(function))
 
-    def parameters_of(self, function: Function) -> list[str]:
+    def _signature_text(self, function: Function) -> str:
+        body = function.crashed  # this fault replaces exactly the body
+        start_of_body = self.lines[body.line - 1][: body.column - 1]
+        return " ".join([*self.code_on(range(function.lines.start, body.line)), start_of_body])
+
+    def positional_parameters_of(self, function: Function) -> list[str]:
+        """`a` and `b` in `def f(a, b=1, *rest, c, **options)`."""
         definitions = (one.code for one in reversed(self._definitions_on(function.crashed.line)))
-        return next((code.parameters for code in definitions if code.kind == "function"), [])
+        parameters = next((code.parameters for code in definitions if code.kind == "function"), [])
+        positional_part = _STARRED_PARAMETER.split(self._signature_text(function))[0]
+        return [name for name in parameters if name in WORD.findall(positional_part)]
 
     def names_on(self, lines: Iterable[int]) -> list[str]:
         """What the lines define, or are a part of."""

@@ -1,4 +1,9 @@
-"""Cuts a change to the product into units: functions, runs of top-level statements, and other files."""
+"""Cuts a change to the product into units: functions, runs of top-level statements, and other files.
+
+A unit is a piece of the change that can be taken out by itself, to see whether a test notices. A change that
+edits `fee()`, raises `RATE` and adds `schema.sql` has three. "Old" is before the change, at base, and all
+else is after it, at head.
+"""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -183,7 +188,8 @@ def _paired_functions(old: Outline, new: Outline) -> list[tuple[Function | None,
     """By name; among overloads, by the same text, then the same first line, then their order."""
     left_old, left_new = list(old.functions), list(new.functions)
     pairs: list[tuple[Function | None, Function | None]] = []
-    for compared_lines in (None, 1, 0):
+    all_lines, first_line, no_lines = None, 1, 0
+    for compared_lines in (all_lines, first_line, no_lines):
         waiting: dict[object, list[Function]] = defaultdict(list)
         for function in left_old:
             waiting[old.title_of(function), old.code_on(function.lines[:compared_lines])].append(function)
@@ -218,7 +224,7 @@ def _with_moves_marked(units: list[ChangedUnit]) -> list[ChangedUnit]:
 
 
 def _body(function: Function) -> str:
-    return " ".join(function.crashed.original.split())
+    return " ".join(function.crashed.original.split())  # that fault replaces exactly the body
 
 
 def _numbered(units: Iterable[ChangedUnit]) -> list[ChangedUnit]:

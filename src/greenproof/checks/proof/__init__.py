@@ -1,4 +1,8 @@
-"""The `proof` check: would the tests notice if this change were not there?"""
+"""The `proof` check: would the tests notice if this change were not there?
+
+The change is cut into units, such as a function or a constant. Each is taken out again in every project that
+can run it, and gets its best status, or standing: at best `pinned`, when a test fails without it.
+"""
 
 from collections.abc import Sequence
 
@@ -14,7 +18,7 @@ from greenproof.model.change import inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.evidence import CheckResult, Suspicions
 from greenproof.model.record import Certainty, NotChecked, UnitStatus
-from greenproof.model.text import count
+from greenproof.model.text import clip, count
 
 MOST_UNITS = 60  # beside those that are suspected, or that the ticket concerns
 _BEST_FIRST = (UnitStatus.PINNED, UnitStatus.GUARDED, UnitStatus.UNJUDGED, UnitStatus.RUN, UnitStatus.UNRUN)
@@ -52,7 +56,8 @@ def _only_serves_others(unit: ChangedUnit, units: Sequence[ChangedUnit]) -> bool
     if not unit.is_new or faults_of(unit):
         return False
     if unit.function:
-        return unit.function.emptied is None and "(" not in unit.function.crashed.original
+        calls_anything = "(" in unit.function.crashed.original  # that is its body
+        return unit.function.emptied is None and not calls_anything
     return bool(unit.defines) or is_needed(unit, units)
 
 
@@ -104,8 +109,11 @@ def _may_run(project: ProjectRuns, unit: ChangedUnit) -> bool:
 def _judge_in(
     context: Context, project: ProjectRuns, units: list[ChangedUnit], all_units: list[ChangedUnit]
 ) -> Standings:
-    if not project.run_head().passed:
-        raise CannotCheck("the proof needs passing tests, and none passes")
+    head = project.run_head()
+    if not head.passed:
+        errors = (result.message.partition("\n")[0] for result in head.results.values() if result.message)
+        first_error = clip(next(errors, "no test ran"))
+        raise CannotCheck(f"the proof needs passing tests, and none passes: {first_error}")
     with Scheduler(project, jobs=context.options.jobs, use_cache=context.options.cache) as scheduler:
         return Prover(project, scheduler, all_units, context.intent).judge(units)
 

@@ -1,4 +1,7 @@
-"""The proof as the record holds it, and the two cases in which a lack of proof needs a person."""
+"""Puts into words whether a test depends on each changed function or other piece of a change (a unit).
+
+It also reports the two cases in which a lack of such proof needs a person.
+"""
 
 from collections.abc import Iterator
 

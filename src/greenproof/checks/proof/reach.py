@@ -1,4 +1,9 @@
-"""Chooses the tests to run against a unit."""
+"""Chooses the tests to run once a changed function or other piece of a change (a unit) is taken out.
+
+A test that then fails "pins" the unit. It can only do so if it runs the unit, which is known in one of two
+ways: the test runner traced each line (`project.reach`), or an extra run had a marker in each changed
+function (`project.marks`). Without either, the whole suite has to run.
+"""
 
 import posixpath
 from collections.abc import Iterable
@@ -44,7 +49,7 @@ class UnitReach:
         return (self._is_traced(unit) or _changes_only_a_body(unit)) and self.is_unrun(unit)
 
     def can_guess(self) -> bool:
-        """Whether to try `likely` before reach is known. A change's own tests mostly pin it, for less."""
+        """Whether to start with the change's own tests. They mostly pin it, which saves the marked run."""
         return self._project.reach is None and bool(self.edited_test_files)
 
     def _callers(self, unit: ChangedUnit) -> Callers | None:
@@ -72,7 +77,8 @@ class UnitReach:
         reach, running = self._project.reach, self._running(unit)
         if not (reach and running and self._project.runner.selects):
             return WHOLE_SUITE
-        if not reach.shared.isdisjoint(self._places(unit)):
+        runs_outside_any_test = not reach.shared.isdisjoint(self._places(unit))
+        if runs_outside_any_test:
             return WHOLE_SUITE
         return _files_of([*running, *reach.opaque])
 
@@ -89,10 +95,12 @@ class UnitReach:
         reach = self._project.reach
         lines: Iterable[int] = unit.lines
         if unit.kind is UnitKind.FUNCTION and unit.function:
-            lines = range(unit.function.crashed.line, unit.function.lines.stop)
+            body = unit.function.crashed  # this fault replaces exactly the body
+            lines = range(body.line, unit.function.lines.stop)
         return [(unit.path, line) for line in lines if reach and (unit.path, line) in reach]
 
     def _running(self, unit: ChangedUnit) -> list[TestId]:
+        """The passing tests that were traced in the unit. An id with no name stands for a whole file."""
         reach = self._project.reach
         if reach is None:
             return []
@@ -100,6 +108,7 @@ class UnitReach:
         return sorted(test for test in tests if test in self._passed or not test.name)
 
     def _named_after(self, unit: ChangedUnit) -> frozenset[str]:
+        """Test files such as `cart.test.ts` for a unit in `cart.ts`. Those in the same folder come first."""
         folder, file = posixpath.split(unit.path)
         stem = file.partition(".")[0].strip("_").lower()
         beside = [path for path in self._files if posixpath.dirname(path) == folder]
@@ -116,10 +125,12 @@ def _changes_only_a_body(unit: ChangedUnit) -> bool:
     if unit.old_function is None:
         return True  # only its body is emptied
     old, new = unit.outlines
-    return _outside(unit.old_function, old, unit.old_lines) == _outside(unit.function, new, unit.lines)
+    return _words_around_body(unit.old_function, old, unit.old_lines) == _words_around_body(
+        unit.function, new, unit.lines
+    )
 
 
-def _outside(function: Function, outline: Outline, lines: Iterable[int]) -> list[str]:
+def _words_around_body(function: Function, outline: Outline, lines: Iterable[int]) -> list[str]:
     """The words on the lines, without the function's body."""
     text = "\n".join(outline.lines[line - 1] for line in lines)
     return "".join(text.rsplit(function.crashed.original, 1)).split()

@@ -1,4 +1,9 @@
-"""Gives each unit its status in one project. docs/proof.md tells the same steps in words."""
+"""Finds out, for each changed function or other piece of a change (a unit), whether a test depends on it.
+
+The unit is taken out again, and the tests run. If one fails, the unit is `pinned`. If none does, small faults
+are put into its changed lines: it is `guarded` if the tests catch them all, and merely `run` if not. It is
+`unrun` if no test reaches it. docs/proof.md has the details.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -209,8 +214,8 @@ def _has_shifted_parameters(unit: ChangedUnit) -> bool:
     """Whether an old call would now give a value to another parameter. One added at the end shifts none."""
     if not (unit.outlines and unit.old_function and unit.function):
         return False
-    old = unit.outlines[0].parameters_of(unit.old_function)
-    new = unit.outlines[1].parameters_of(unit.function)
+    old = unit.outlines[0].positional_parameters_of(unit.old_function)
+    new = unit.outlines[1].positional_parameters_of(unit.function)
     only_renamed = len(old) == len(new) and all(a == b or a not in new for a, b in zip(old, new, strict=True))
     return new[: len(old)] != old and not only_renamed
 

@@ -1,4 +1,8 @@
-"""Runs the tests with units undone, many in one run wherever the result can still be told apart."""
+"""Takes pieces of a change (units) out again, runs the tests, and says which tests failed for each.
+
+Runs are slow, so several units are taken out for one run. If nothing fails, that settles them all. If a test
+fails that runs only one of them, the failure is that one's. Otherwise each is tried again by itself.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple

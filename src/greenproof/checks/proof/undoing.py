@@ -1,4 +1,8 @@
-"""Makes the variants of the proof: head's files, with some units put back, emptied or made to crash."""
+"""Edits the changed files so that some pieces of the change (units) are taken out again.
+
+The result, a variant, is the code after the change (head) with, say, one function as it was before (at base).
+That old function gets back the imports and helpers that it needs, so that the variant still builds.
+"""
 
 import re
 from collections import defaultdict
