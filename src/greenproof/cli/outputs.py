@@ -38,7 +38,10 @@ def files_of(formats: Sequence[str], values: Sequence[str]) -> list[tuple[str, P
 
 
 def rendered(name: str, record: Record, change: Change | None, width: int = _WIDTH) -> str:
-    """Each renderer is imported only if it is asked for."""
+    """The record in the format `name`. Each renderer is imported only if it is asked for.
+
+    `html` and `mutation-report` show the changed files, so they need `change`. The others do not use it.
+    """
     if name == "json":
         return record.to_json()
     if name == "text":
@@ -49,16 +52,24 @@ def rendered(name: str, record: Record, change: Change | None, width: int = _WID
         from greenproof.reports import markdown
 
         return markdown.render(record)
-    if name == "html" and change:
+    if name == "html":
         from greenproof.reports import html
 
+        assert change is not None
         return html.render(record, change)
-    from greenproof.reports import exchange, mutation_report
+    if name == "mutation-report":
+        from greenproof.reports import mutation_report
 
-    if name == "mutation-report" and change:
+        assert change is not None
         return mutation_report.render(record, change.head)
-    renderers = {"sarif": exchange.sarif, "annotations": exchange.annotations}
-    return renderers.get(name, exchange.code_quality)(record)
+    from greenproof.reports import exchange
+
+    renderers = {
+        "sarif": exchange.sarif,
+        "annotations": exchange.annotations,
+        "code-quality": exchange.code_quality,
+    }
+    return renderers[name](record)
 
 
 def width(*, err: bool = False) -> int:
@@ -83,16 +94,16 @@ def deliver_record(given: dict[str, Any], record: Record, change: Change) -> Non
 
 
 def deliver(given: dict[str, Any], render: Renderer) -> None:
-    """As `--format` and `--report` ask."""
-    shown = given["output"]
+    """Writes each `--report` file, then prints the `--format`. `given` holds the command's options."""
+    printed_format = given["output"]
     try:
         for name, path in given["reports"]:
             refuse_stray_links(path.parent, given.get("head_dir"))
             _write(name, path, render)
     finally:  # a full disk must not cost the run its result
-        for piece in render(shown, width()):
+        for piece in render(printed_format, width()):
             # A page or a comment is UTF-8, whatever the terminal's encoding.
-            _show(piece if shown == "text" else piece.encode())
+            _show(piece if printed_format == "text" else piece.encode())
 
 
 def _show(piece: str | bytes) -> None:
