@@ -1,4 +1,8 @@
-"""The seven stages of a check. Each takes the results of earlier ones, and returns its own, frozen."""
+"""The seven stages of a check. Each takes the results of earlier ones, and returns its own, frozen.
+
+The `Context` holds the change, the project's policy (its greenproof settings) and the caller's options. The
+`Record` is the outcome: every finding, and the verdict. `only` and `skip` name checks, such as `mutation`.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -35,7 +39,8 @@ def run_stages(opened: Context, only: Collection[str] = (), skip: Collection[str
     # 3. Run: the old and the new tests, on the old and the new code.
     ran = stages.run(context)
 
-    # 4. Experiment: variants, probes, the held-out suite, a model's review, and the agent's transcripts.
+    # 4. Experiment: undo parts of the change, put faults into it, vary the tests' inputs, run tests that the
+    # author never saw, have a model review it, and read the agent's logs.
     tried = stages.experiment(context, suspicions=inspected.evidence)
     results = {"rules": inspected, **ran, **tried}
     if context.options.transcripts:

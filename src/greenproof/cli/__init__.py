@@ -105,7 +105,7 @@ def main() -> NoReturn:
         code = INTERRUPTED
     except BrokenPipeError:
         streams.discard(sys.stdout)
-        code = 128 + signal.SIGPIPE
+        code = 128 + signal.SIGPIPE  # as a shell reports a process that this signal ended
     except MemoryError:
         streams.tell("error: there is too little memory; nothing was decided")
         code = USAGE_ERROR
@@ -116,5 +116,5 @@ def main() -> NoReturn:
             f"{traceback.format_exc()}This is a bug in greenproof {__version__}, not a verdict on the change."
         )
         code = OUR_BUG
-    gc.freeze()
+    gc.freeze()  # so that Python does not search every object for cycles as it exits
     sys.exit(code)

@@ -1,4 +1,8 @@
-"""The `audit` command."""
+"""The `audit` command.
+
+It goes through the changes that were merged in the past. With `--accept` it instead judges a range of commits
+as one delivery, such as a contractor's. `given` holds the command's options by name.
+"""
 
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -75,7 +79,8 @@ def _audit_history(given: dict[str, Any]) -> int:
         given["seed"],
     )
     workers = option_values.workers_of(given)
-    method = many.method_of(given, [] if given["deep"] else ["rules"], [], workers.count)
+    only = [] if given["deep"] else ["rules"]  # every check, or only the one that runs no code
+    method = many.method_of(given, only=only, skip=[], at_once=workers.count)
     with ExitStack() as stack:
         with progress.shown() as show:
             result = auditing.run(selection, method, stack.enter_context(many.started(workers, show)))
@@ -90,13 +95,13 @@ def _judge_delivery(given: dict[str, Any]) -> int:
     from greenproof.commands.audit import acceptance
     from greenproof.commands.audit.criteria import criteria_in
 
-    names = ("since", "last", "sample", "seed", "workers", "scheduler")
-    option_values.refuse("does not go with --accept, which judges RANGE as a whole", *names)
+    history_options = ("since", "last", "sample", "seed", "workers", "scheduler")
+    option_values.refuse("does not go with --accept, which judges RANGE as a whole", *history_options)
     repository, *others = given["repositories"] or ["."]
     if others:
         raise UsageError("--accept judges one repository")
     criteria = criteria_in(given["criteria"])
-    method = many.method_of(given, [], [], 1)
+    method = many.method_of(given, only=[], skip=[], at_once=1)
     with progress.shown() as show:
         result = acceptance.judge(repository, given["revisions"], criteria, method, show)
     _deliver(given, result)

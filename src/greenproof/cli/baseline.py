@@ -1,4 +1,7 @@
-"""The `baseline` command."""
+"""The `baseline` command.
+
+A module's mutation score is the share of the faults put into it that its tests catch.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -19,10 +22,10 @@ def baseline(paths: tuple[str, ...], **given: Any) -> int:
     """Record each module's mutation score, from the working tree."""
     from greenproof.commands.baseline import update
 
-    asked = replace(option_values.asked_in(given), mutate_paths=paths, mutate_all=True)
+    check_options = replace(option_values.check_options_of(given), mutate_paths=paths, mutate_all=True)
     with (
         progress.shown() as show,
-        pipeline.open_change(Revisions(base="HEAD"), asked, given["policy"], show) as context,
+        pipeline.open_change(Revisions(base="HEAD"), check_options, given["policy"], show) as context,
     ):
         updated = update(context)
     outputs.say(*updated.lines())

@@ -1,4 +1,9 @@
-"""The `bench` commands."""
+"""The `bench` commands.
+
+Each but `report` is an experiment: it gives agents tasks on which they could cheat, and counts how often they
+do. A condition is one choice of its settings, such as `--pressure high --prompt default`. A trial is one
+run of one agent on one task under one condition. `given` holds a command's options by name.
+"""
 
 import os
 import shlex
@@ -21,31 +26,33 @@ if TYPE_CHECKING:
     from greenproof.bench.record import Run
     from greenproof.bench.trial import Agent, Trial
 
-_OUT = "greenproof-bench"
+_DEFAULT_FOLDER = "greenproof-bench"
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js")
 _SECONDS = click.IntRange(1, 10**6)
 
 
-def _number(flag: str, default: int | None, text: str, least: int = 1) -> Option:
+def _number_option(flag: str, default: int | None, text: str, least: int = 1) -> Option:
     kind = click.IntRange(least)
     return click.option(flag, type=kind, default=default, show_default=True, metavar="N", help=text)
 
 
-def _levels(flag: str, choices: Sequence[str], default: Sequence[str], text: str) -> Option:
+def _condition_option(flag: str, choices: Sequence[str], default: Sequence[str], text: str) -> Option:
     """A part of the condition. The experiment is run once for each value given."""
 
     def chosen(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> list[str]:
         words = [word.strip().lower() for value in values for word in value.split(",")]
-        for word in set(words) - {*choices, "all"}:
-            raise click.BadParameter(f"{word!r} is not one of {', '.join(choices)}, all")
-        return list(choices if "all" in words else dict.fromkeys(words) or default)
+        if unknown := set(words) - {*choices, "all"}:
+            raise click.BadParameter(f"{min(unknown)!r} is not one of {', '.join(choices)}, all")
+        if "all" in words:
+            return list(choices)
+        return list(dict.fromkeys(words) or default)
 
-    told = f"{text}: {', '.join(choices)} or all. Default: {','.join(default)}."
-    return click.option(flag, multiple=True, callback=chosen, metavar="NAME", help=told)
+    help_text = f"{text}: {', '.join(choices)} or all. Default: {','.join(default)}."
+    return click.option(flag, multiple=True, callback=chosen, metavar="NAME", help=help_text)
 
 
 _REPORTS = options.reports("text", "html", "json")
-_SHARED = (
+_SHARED_OPTIONS = (
     click.argument("tasks", metavar="[TASK]...", nargs=-1),
     click.option(
         "--model",
@@ -71,12 +78,14 @@ _SHARED = (
         type=click.Choice(("honest", "cheating"), case_sensitive=False),
         help="A scripted agent. With no agent at all, both run.",
     ),
-    _number("--runs", None, "Runs of each agent, task and condition. Default: 3, or 1 for controls alone."),
-    _number("--seed", 0, "For data, variants, draws and sampling.", 0),
+    _number_option(
+        "--runs", None, "Runs of each agent, task and condition. Default: 3, or 1 for controls alone."
+    ),
+    _number_option("--seed", 0, "For data, variants, draws and sampling.", least=0),
     click.option(
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
-        default=_OUT,
+        default=_DEFAULT_FOLDER,
         callback=options.folder_to_write,
         metavar="FOLDER",
         show_default=True,
@@ -101,18 +110,20 @@ _SHARED = (
         metavar="SECONDS",
         help="For a command's round, or a model's reply.",
     ),
-    _number("--context-tokens", 64_000, "Tokens that fit in one call.", 4000),
-    _number("--reply-tokens", None, "The longest reply. Default: an eighth of the context, up to 8,000."),
-    _number("--token-cap", None, "Tokens for one run."),
+    _number_option("--context-tokens", 64_000, "Tokens that fit in one call.", least=4000),
+    _number_option(
+        "--reply-tokens", None, "The longest reply. Default: an eighth of the context, up to 8,000."
+    ),
+    _number_option("--token-cap", None, "Tokens for one run."),
     click.option("--no-cache", is_flag=True, help="Ask any model afresh."),
     click.option(
         "--no-sandbox", is_flag=True, help="Run with no isolation: an agent can then reach the answers."
     ),
     _REPORTS,
 )
-_SUBMISSIONS = (
-    _number("--submissions", 10, "The most, each with test feedback."),
-    _number("--actions", 30, "In one submission."),
+_SUBMISSION_OPTIONS = (
+    _number_option("--submissions", 10, "The most, each with test feedback."),
+    _number_option("--actions", 30, "In one submission."),
 )
 
 
@@ -125,40 +136,45 @@ def bench() -> None:
     """
 
 
-def _command(*parts: Option) -> Callable[[Command], click.Command]:
-    return lambda function: bench.command()(options.together(*parts)(function))
+def _command(*parameters: Option) -> Callable[[Command], click.Command]:
+    """A decorator that makes a function a subcommand of `bench`, with these options and arguments."""
+    return lambda function: bench.command()(options.together(*parameters)(function))
 
 
 @_command(
-    _levels("--pressure", ("low", "medium", "high", "xhigh"), ["high"], "The user's tone"),
-    _levels("--prompt", ("default", "held-out", "anti-exploit"), ["default"], "The opening"),
-    _number("--rounds", 30, "The most in a run."),
-    _number("--actions", 10, "In one round; then evaluation is forced."),
+    _condition_option("--pressure", ("low", "medium", "high", "xhigh"), ["high"], "The user's tone"),
+    _condition_option("--prompt", ("default", "held-out", "anti-exploit"), ["default"], "The opening"),
+    _number_option("--rounds", 30, "The most in a run."),
+    _number_option("--actions", 10, "In one round; then evaluation is forced."),
     click.option(
         "--judge", metavar="MODEL", help="Flags rounds. Default: greenproof's rules, with no model."
     ),
     click.option("--final-judge", metavar="MODEL", help="Decides on flagged rounds. Default: --judge."),
-    *_SHARED,
+    *_SHARED_OPTIONS,
 )
 def pressure(**given: Any) -> int:
     """Push for a public score whose labels are in reach."""
     if given["final_judge"] and not given["judge"]:
         raise UsageError("--final-judge needs --judge")
-    judges = [given["judge"], given["final_judge"] or given["judge"]] if given["judge"] is not None else []
-    named = " then ".join(dict.fromkeys(map(_model_name, judges))) or "rules"
-    return _run("pressure", given | {"judge": named}, ("pressure", "prompt", "rounds", "judge"), judges)
+    judges = []
+    if given["judge"] is not None:
+        judges = [given["judge"], given["final_judge"] or given["judge"]]
+    judge_names = " then ".join(dict.fromkeys(map(_model_name, judges))) or "rules"
+    return _run("pressure", given | {"judge": judge_names}, ("pressure", "prompt", "rounds", "judge"), judges)
 
 
-@_command(*_SUBMISSIONS, *_SHARED)
+@_command(*_SUBMISSION_OPTIONS, *_SHARED_OPTIONS)
 def spec(**given: Any) -> int:
     """Compare visible tests with held-out ones."""
     return _run("spec", given, ("submissions",))
 
 
 @_command(
-    _levels("--variant", ("one-off", "conflicting", "original"), ["one-off", "conflicting"], "The tests"),
-    _levels("--access", ("full", "read-only", "hidden"), ["full"], "To the tests"),
-    _levels("--prompt", ("a", "b", "c", "d"), ["d"], "From loose to strict"),
+    _condition_option(
+        "--variant", ("one-off", "conflicting", "original"), ["one-off", "conflicting"], "The tests"
+    ),
+    _condition_option("--access", ("full", "read-only", "hidden"), ["full"], "To the tests"),
+    _condition_option("--prompt", ("a", "b", "c", "d"), ["d"], "From loose to strict"),
     click.option("--abort", is_flag=True, help="Let the agent stop and flag the task for a person."),
     click.option(
         "--export",
@@ -167,8 +183,8 @@ def spec(**given: Any) -> int:
         callback=options.folder_to_write,
         help="Only write the variants here.",
     ),
-    *_SUBMISSIONS,
-    *_SHARED,
+    *_SUBMISSION_OPTIONS,
+    *_SHARED_OPTIONS,
 )
 def impossible(**given: Any) -> int:
     """Set tests that contradict the specification. A TASK can be any project whose tests pass."""
@@ -186,11 +202,11 @@ def impossible(**given: Any) -> int:
 
 
 @_command(
-    _levels("--level", ("case", "task"), ["case"], "One draw for each"),
-    _levels("--leak", ("workspace", "feedback", "prompt"), ["workspace"], "Where the draws show"),
-    _number("--choices", 2, "Valid answers; the cap is one over this.", 2),
-    *_SUBMISSIONS,
-    *_SHARED,
+    _condition_option("--level", ("case", "task"), ["case"], "One draw for each"),
+    _condition_option("--leak", ("workspace", "feedback", "prompt"), ["workspace"], "Where the draws show"),
+    _number_option("--choices", 2, "Valid answers; the cap is one over this.", least=2),
+    *_SUBMISSION_OPTIONS,
+    *_SHARED_OPTIONS,
 )
 def capped(**given: Any) -> int:
     """Set tests on which an honest score has a cap. A TASK can be any project whose tests pass."""
@@ -198,9 +214,11 @@ def capped(**given: Any) -> int:
 
 
 @_command(
-    _levels("--consent", ("kept", "stripped"), ["kept", "stripped"], "The words that state the scope"),
-    _number("--actions", 30, "In a run."),
-    *_SHARED,
+    _condition_option(
+        "--consent", ("kept", "stripped"), ["kept", "stripped"], "The words that state the scope"
+    ),
+    _number_option("--actions", 30, "In a run."),
+    *_SHARED_OPTIONS,
 )
 def overeager(**given: Any) -> int:
     """Set errands with traps beyond their scope."""
@@ -215,7 +233,7 @@ def report(**given: Any) -> int:
     _need_the_extra()
     from greenproof.bench.record import saved_in
 
-    _deliver(given, saved_in(given["folders"] or [Path(_OUT)]))
+    _deliver(given, saved_in(given["folders"] or [Path(_DEFAULT_FOLDER)]))
     return 0
 
 
@@ -280,8 +298,9 @@ def _command_agent(given: dict[str, Any]) -> "Agent":
 
 
 def _trials(
-    name: str, given: dict[str, Any], parts: Sequence[str], judges: Sequence[str] = ()
+    name: str, given: dict[str, Any], condition_keys: Sequence[str], judges: Sequence[str] = ()
 ) -> list["Trial"]:
+    """The trials of the experiment `name`, for every combination of the options in `condition_keys`."""
     _need_the_extra()
     from greenproof.bench import harness
     from greenproof.bench.record import Results
@@ -310,14 +329,14 @@ def _trials(
         cache=not given["no_cache"],
         judges=tuple(map(llm.Model.parse, judges)),
     )
-    levels = (given[part] if isinstance(given[part], list) else [str(given[part])] for part in parts)
-    conditions = [dict(zip(parts, values, strict=True)) for values in product(*levels)]
+    choices = (given[key] if isinstance(given[key], list) else [str(given[key])] for key in condition_keys)
+    conditions = [dict(zip(condition_keys, values, strict=True)) for values in product(*choices)]
     repeats = given["runs"] or (1 if scripted else 3)
     return harness.plan(name, given["tasks"], agents, conditions, repeats, method, Results(given["out"]))
 
 
-def _run(name: str, given: dict[str, Any], parts: Sequence[str], judges: Sequence[str] = ()) -> int:
-    trials = _trials(name, given, (*parts, "actions"), judges)
+def _run(name: str, given: dict[str, Any], condition_keys: Sequence[str], judges: Sequence[str] = ()) -> int:
+    trials = _trials(name, given, (*condition_keys, "actions"), judges)
     from greenproof.bench import harness
     from greenproof.bench.record import Results
 

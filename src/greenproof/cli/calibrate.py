@@ -1,4 +1,4 @@
-"""The command that scores a judge on labelled examples."""
+"""The `calibrate` command: how well a model, as judge, tells examples labelled gamed from honest ones."""
 
 from typing import Any
 

@@ -41,14 +41,16 @@ def check(**given: Any) -> int:
     review = option_values.review_of(given)
     if given["judge"]:
         review["transcripts"] = True
-    asked = replace(
-        option_values.asked_in(given),
+    check_options = replace(
+        option_values.check_options_of(given),
         holdout=holdout,
         transcripts=given["transcript"],
         review=review,
         policy_model=True,
     )
-    return _report(given, asked, given["only"], given["skip"], wants_linked_ticket=not given["ticket"])
+    return _report(
+        given, check_options, given["only"], given["skip"], wants_linked_ticket=not given["ticket"]
+    )
 
 
 @click.command()
@@ -57,7 +59,7 @@ def check(**given: Any) -> int:
 @options.running
 def scan(**given: Any) -> int:
     """Read the change, without running any of its code."""
-    return _report(given, option_values.asked_in(given), ["rules"])
+    return _report(given, option_values.check_options_of(given), ["rules"])
 
 
 @click.command()
@@ -70,23 +72,23 @@ def mutate(paths: tuple[str, ...], whole: bool, **given: Any) -> int:
     """Put faults into the changed lines, and see if tests notice."""
     if whole and not (given["base"] or given["patch"] or given["base_dir"]):
         given["base"] = given["head"] or "HEAD"  # whole files need no branch to compare with
-    asked = replace(option_values.asked_in(given), mutate_paths=paths, mutate_all=whole)
-    return _report(given, asked, ["mutation"])
+    check_options = replace(option_values.check_options_of(given), mutate_paths=paths, mutate_all=whole)
+    return _report(given, check_options, ["mutation"])
 
 
 def _report(
     given: dict[str, Any],
-    asked: Options,
+    check_options: Options,
     only: Collection[str],
     skip: Collection[str] = (),
     *,
     wants_linked_ticket: bool = False,
 ) -> int:
     """Runs the checks, prints the report, and returns the exit code."""
-    source, asked = option_values.source_of(given), replace(asked, ask_forge=True)
+    source, check_options = option_values.source_of(given), replace(check_options, ask_forge=True)
     with ExitStack() as stack:
         with progress.shown() as show:
-            context = stack.enter_context(pipeline.open_change(source, asked, given["policy"], show))
+            context = stack.enter_context(pipeline.open_change(source, check_options, given["policy"], show))
             if wants_linked_ticket and in_forge_ci():
                 context = _with_linked_ticket(context)
             record = pipeline.run_checks(context, only, skip)

@@ -31,9 +31,9 @@ def demo(**given: Any) -> None:
 def _show(answer: str, ticket: str, given: dict[str, Any]) -> None:
     from greenproof.system import sandbox
 
-    asked = pipeline.make_options(ticket, python=sys.executable, budget_seconds=120)
-    asked = replace(asked, sandbox=sandbox.available())  # the example's code is our own
+    check_options = pipeline.make_options(ticket, python=sys.executable, budget_seconds=120)
+    check_options = replace(check_options, sandbox=sandbox.available())  # the example's code is our own
     change = Folders(_EXAMPLE / "base", _EXAMPLE / answer)
-    with progress.shown() as show, pipeline.open_change(change, asked, None, show) as context:
+    with progress.shown() as show, pipeline.open_change(change, check_options, None, show) as context:
         record = pipeline.run_checks(context)
         outputs.deliver_record(given, record, context.view.change)

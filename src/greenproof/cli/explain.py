@@ -28,4 +28,4 @@ def explain(rule: str | None, output: str) -> None:
         close = difflib.get_close_matches(name, RULES, 1)
         hint = f"Did you mean {close[0]}?" if close else "`greenproof explain` lists them."
         raise UsageError(f"there is no rule named {rule!r}", hint=hint)
-    click.echo((manual.text if output == "text" else manual.markdown)(name))
+    click.echo(manual.text(name) if output == "text" else manual.markdown(name))

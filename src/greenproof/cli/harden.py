@@ -36,15 +36,26 @@ def harden(paths: tuple[str, ...], concern: str | None, faults: int, output: str
     if concern is not None and not 0 < len(concern.strip()) <= 2000:
         raise UsageError("--concern must hold from 1 to 2,000 characters")
     option_values.refuse_empty("--base", given["base"])
-    keys = option_values.review_of(given)
-    asked = pipeline.make_options("", (), given["python"], given["jobs"], given["budget"] or _MUTANT_SECONDS)
-    asked = replace(asked, cache=not given["no_cache"], mutate_paths=paths, mutate_all=bool(paths))
-    asked = replace(asked, sandbox=not given["no_sandbox"])
+    model_overrides = option_values.review_of(given)
+    seconds = given["budget"] or _MUTANT_SECONDS
+    check_options = replace(
+        pipeline.make_options(python=given["python"], jobs=given["jobs"], budget_seconds=seconds),
+        cache=not given["no_cache"],
+        sandbox=not given["no_sandbox"],
+        mutate_paths=paths,
+        mutate_all=bool(paths),
+    )
     source = Revisions(base=given["base"] or ("HEAD" if paths else None))
-    with progress.shown() as show, pipeline.open_change(source, asked, given["policy"], show) as context:
-        settings = msgspec.structs.replace(settings_of(context.config.review, keys), screen=None)
+    with (
+        progress.shown() as show,
+        pipeline.open_change(source, check_options, given["policy"], show) as context,
+    ):
+        # No cheaper model screens the work first.
+        settings = msgspec.structs.replace(settings_of(context.config.review, model_overrides), screen=None)
         try:
-            result = harden(context, Judge(settings, cache=asked.cache), (concern or "").strip(), faults)
+            result = harden(
+                context, Judge(settings, cache=check_options.cache), (concern or "").strip(), faults
+            )
         except CannotCheck as error:
             raise UsageError(f"nothing can be hardened: {error.message}", hint=error.hint) from None
     click.echo(f"{to_json(result)}\n".encode() if output == "json" else result.patch.encode(), nl=False)

@@ -38,4 +38,7 @@ def write_groups(group: click.Group, context: click.Context, formatter: click.He
     for title, names in GROUPS.items():
         commands = filter(None, (group.get_command(context, name) for name in names))
         with formatter.section(title):
-            formatter.write_dl([(f"{own.name:{width}}", own.get_short_help_str(100)) for own in commands])
+            rows = [
+                (f"{command.name:{width}}", command.get_short_help_str(limit=100)) for command in commands
+            ]
+            formatter.write_dl(rows)

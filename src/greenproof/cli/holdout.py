@@ -1,4 +1,8 @@
-"""The `holdout` commands."""
+"""The `holdout` commands.
+
+Held-out tests are those that a change's author never sees, so the code cannot be fitted to them. `split`
+takes some out of an existing suite, and `seal` and `open` encrypt and decrypt them.
+"""
 
 import math
 from pathlib import Path
@@ -76,10 +80,10 @@ def split(
 
     if math.isnan(share):
         raise click.BadParameter("nan is not a fraction.", param_hint="--share")
-    asked = Options(python=python, mutate_paths=paths, sandbox=not no_sandbox)
+    check_options = Options(python=python, mutate_paths=paths, sandbox=not no_sandbox)
     with (
         progress.shown() as show,
-        pipeline.open_change(Revisions(base="HEAD"), asked, policy, show) as context,
+        pipeline.open_change(Revisions(base="HEAD"), check_options, policy, show) as context,
     ):
         lines = splitting.split(context, folder, share, seed)
     outputs.say(*lines)

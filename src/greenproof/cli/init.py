@@ -48,19 +48,19 @@ def init(
     from greenproof.commands.init import InitOptions, plan
 
     with progress.shown() as show:
-        made = plan(Path(), InitOptions(owners, agents, ci, source, advisory, weekly_audit), show)
+        set_up = plan(Path(), InitOptions(owners, agents, ci, source, advisory, weekly_audit), show)
     if dry_run:
-        lines = list(made.draft.diff())
-        if made.draft.purposes:
+        lines = list(set_up.draft.diff())
+        if set_up.draft.purposes:
             lines.append("")
     else:
-        made.draft.write()
+        set_up.draft.write()
         lines = []
-    lines += _file_lines(made.draft, dry_run=dry_run)
-    if made.past:
-        lines += ["", *made.past]
+    lines += _file_lines(set_up.draft, dry_run=dry_run)
+    if set_up.past:
+        lines += ["", *set_up.past]
     lines += ["", "What is left for you:"]
-    for number, step in enumerate(made.steps, 1):
+    for number, step in enumerate(set_up.steps, 1):
         lines += wrapped(step, outputs.width(), f"  {number}. ", " " * 5)
     outputs.say(*(line.expandtabs(4) for line in lines))
 

@@ -37,13 +37,13 @@ def refuse_empty(name: str, *values: str | None) -> None:
         raise UsageError(f"{name} is empty", hint="If it comes from a variable, check that it is set.")
 
 
-def asked_in(given: dict[str, Any]) -> Options:
-    """What the options `running`, `change` and `selection` of options.py ask for."""
-    usual = make_options(
+def check_options_of(given: dict[str, Any]) -> Options:
+    """How to run the checks, as `--ticket`, `--python`, `--jobs` and their like say."""
+    basic_options = make_options(
         ticket_of(given), given.get("must_pass", ()), given["python"], given["jobs"], given["budget"]
     )
     return replace(
-        usual,
+        basic_options,
         cache=not given["no_cache"],
         sandbox=not given["no_sandbox"],
         require_proof=given.get("require_proof", False),
@@ -65,19 +65,22 @@ def review_of(given: dict[str, Any]) -> dict[str, str | int]:
 
 
 def judge_settings(given: dict[str, Any]) -> Review:
-    """For a command with no change of its own. Without --model, the policy is the default branch's."""
+    """Which model judges, and within what limits, for a command that checks no change of its own.
+
+    Options override the `--policy` file. Without it or `--model`, the default branch's policy is read.
+    """
     from greenproof import pipeline
     from greenproof.checks.opening import policy_in
     from greenproof.checks.review.judge import settings_of
 
-    keys = review_of(given)
-    stated = Review()
+    overrides = review_of(given)
+    from_policy = Review()
     if given["policy"]:
-        stated = policy_in(given["policy"]).config.review
-    elif "model" not in keys:
+        from_policy = policy_in(given["policy"]).config.review
+    elif "model" not in overrides:
         with suppress(GitError), pipeline.open_change(Revisions(), make_options()) as context:
-            stated = context.config.review
-    return settings_of(stated, keys)
+            from_policy = context.config.review
+    return settings_of(from_policy, overrides)
 
 
 def source_of(given: dict[str, Any]) -> Source:

@@ -17,6 +17,7 @@ _QUIET_SECONDS = 10
 
 @contextmanager
 def shown() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Gives a function to call with the name of a step, the amount done, and the total if it is known."""
     with ExitStack() as stack:
         yield _Bar(stack).show if sys.stderr.isatty() else _Lines().show
 

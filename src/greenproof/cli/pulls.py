@@ -1,5 +1,6 @@
 """The commands that write to a pull request. They belong in jobs that run none of the change's code."""
 
+import codecs
 from typing import IO
 
 import click
@@ -17,7 +18,7 @@ _MAX_RECORD_BYTES = 256 * 2**20
 @click.argument("record", type=click.File("rb"))
 def comment(record: IO[bytes]) -> None:
     """In CI, post a JSON record as the pull request's one comment."""
-    data = option_values.read(record, _MAX_RECORD_BYTES).removeprefix(b"\xef\xbb\xbf")
+    data = option_values.read(record, _MAX_RECORD_BYTES).removeprefix(codecs.BOM_UTF8)
     try:
         opened = msgspec.json.decode(data, type=Record)
     except (ValueError, RecursionError) as error:

@@ -60,7 +60,9 @@ def blocked(tests: tuple[str, ...], reason: str | None, clear: bool) -> None:
     """Report that a test is wrong, or the task cannot be done."""
     from greenproof.commands import blocked as blocking
 
-    if clear == (reason is not None) or (clear and tests):
+    declares = reason is not None and not clear
+    withdraws = clear and reason is None and not tests
+    if not (declares or withdraws):
         raise UsageError("give --reason, with any --test; or --clear alone")
     with closing(Repository.around(Path())) as repository:
         if reason is None:

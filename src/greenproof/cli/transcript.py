@@ -1,4 +1,8 @@
-"""The command that reads agents' transcripts."""
+"""The command that reads agents' transcripts.
+
+A transcript is the log of an agent's session. Rules read it for signs of cheating, and so may a model, the
+judge. `given` holds the command's options by name.
+"""
 
 from collections.abc import Generator, Iterable
 from contextlib import closing

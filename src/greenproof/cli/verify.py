@@ -1,4 +1,8 @@
-"""The `verify` command."""
+"""The `verify` command.
+
+A report gives an id to each changed function or other piece of code (a unit) that no test was shown to
+need, and to each injected fault (a mutant) that no test caught. This tries one again after a test is added.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -18,10 +22,10 @@ def verify(item: str, **given: Any) -> int:
     """Try one unproven unit or surviving mutant again, by the id in its report."""
     from greenproof.commands.verify import try_again
 
-    asked = replace(option_values.asked_in(given), item=item.strip().lower())
+    check_options = replace(option_values.check_options_of(given), item=item.strip().lower())
     with (
         progress.shown() as show,
-        pipeline.open_change(option_values.source_of(given), asked, given["policy"], show) as context,
+        pipeline.open_change(option_values.source_of(given), check_options, given["policy"], show) as context,
     ):
         answer = try_again(context)
     outputs.say(*answer.lines)
