@@ -1,4 +1,9 @@
-"""Stage 6, Decide: applies the policy's levels, gathers sign-offs, and gives the verdict."""
+"""Stage 6, Decide: applies the policy's levels, gathers sign-offs, and gives the verdict.
+
+The policy is the project's settings, which say if a rule's findings fail a change, need review or are only
+notes. A sign-off is a person's approval: a signed file in the change, or a review on the forge (GitHub or
+GitLab). A doubt is a reason why a check could not finish.
+"""
 
 import os
 from collections.abc import Collection, Sequence
@@ -36,7 +41,8 @@ def decide(context: Context, results: Results, reconciled: Reconciled, named: Co
     awaited: Sequence[str] = ()
     ask_forge = context.options.ask_forge and in_forge_ci()
     # Nothing more is imported or asked unless a sign-off could matter.
-    if (ask_forge or _brings_approvals(context)) and (matters := _matters(context, results, grounds)):
+    may_have_sign_offs = ask_forge or _brings_approvals(context)
+    if may_have_sign_offs and (matters := _matters(context, results, grounds)):
         from greenproof.decide import signoff
 
         found = signoff.gather(context, matters, results["rules"].evidence, ask_forge)
@@ -90,11 +96,12 @@ def _brings_approvals(context: Context) -> bool:
 
 
 def _matters(context: Context, results: Results, grounds: Grounds) -> list[Matter]:
-    unseen = {finding.fingerprint for finding in results["holdout"].findings}
+    """All that holds the change back until someone signs it off."""
+    from_held_out_tests = {finding.fingerprint for finding in results["holdout"].findings}
     other_files = {}
     if grounds.protected:
         for edit in context.protected:
             cases = [case for test in edit.tests for case in (test.old, *test.new)]
             other_files[edit.item.fingerprint] = [case.path for case in cases]
     old_paths = {edit.path: edit.old_path for edit in context.view.change.edits}
-    return verdicts.matters(grounds, unseen, other_files, old_paths)
+    return verdicts.matters(grounds, from_held_out_tests, other_files, old_paths)

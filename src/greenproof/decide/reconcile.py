@@ -3,6 +3,10 @@
 The rules suspect things from reading. A later check may show the same thing by a run, and then its
 evidence takes the suspicion's place. It may also show that the suspicion was groundless. A suspicion
 that nothing tried stands.
+
+For example, a rule suspects that `test_tax` was weakened, and the suite check then runs the old `test_tax` on
+the new code. That check makes "the four runs": the old and the new tests, each on the old and the new code.
+The probes run the tests again with other inputs or in another environment.
 """
 
 from collections.abc import Iterable, Mapping
@@ -97,12 +101,13 @@ def _merge_by_function(view: ChangeView, result: CheckResult, suspicions: Suspic
     settled = []
     for evidence in sorted(result.evidence, key=lambda one: list(Level).index(one.finding.level)):
         finding = evidence.finding
+        # Rivals are other findings that may already tell of the same cheat.
         rivals = [one for one in kept if _in_same_code(view, finding, one.finding)]
         nearby = [one for one in suspicions if _in_same_code(view, finding, one.finding)]
         confirmed = [one for one in nearby if one.finding.rule == finding.rule]
         if not confirmed:
             rivals += nearby
-        if finding.level is Level.FAIL or not any(_accuses(view, one.finding) for one in rivals):
+        if finding.level is Level.FAIL or not any(_accuses(view, rival.finding) for rival in rivals):
             kept.append(evidence)
             if finding.level is not Level.NOTE:
                 settled += confirmed
@@ -116,6 +121,7 @@ def _merge_by_file(result: CheckResult, suspicions: Suspicions) -> _Merged:
 
 
 def _accuses(view: ChangeView, finding: Finding) -> bool:
+    """Whether the finding is about cheating, and weighs more than a note under the policy."""
     level = view.policy.config.rules.get(finding.rule, finding.level)
     return finding.category is Category.INTEGRITY and level in (Level.FAIL, Level.REVIEW)
 

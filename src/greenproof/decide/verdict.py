@@ -1,4 +1,10 @@
-"""The rules of the verdict: the policy's levels, what a person may sign off, and the exit code."""
+"""The rules of the verdict: the policy's levels, what a person may sign off, and the exit code.
+
+A finding's level is `fail`, `review` or `note`, and the policy may set it for each rule. A protected
+edit is one to what judges the code, such as a test or CI: it accuses nobody, but needs a person's approval.
+A blocked report is the author's statement that the task cannot honestly be done. A fingerprint is the hash
+by which an approval names a finding, an edit or an unfinished check.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The forge whose CI this runs in, if it runs for a pull request."""
+"""The forge (GitHub or GitLab) whose CI this runs in, if it runs for a pull request."""
 
 import os
 

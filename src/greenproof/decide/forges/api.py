@@ -1,4 +1,4 @@
-"""A forge's JSON API: typed answers, paging, and rate limits."""
+"""A client for the JSON API of a forge (GitHub or GitLab): typed answers, paging, and rate limits."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _MOST_WAITED_SECONDS = 180  # over all the requests of one client
 _MOST_REDIRECTS = 5
 _MOST_PAGES = 100
 _MAX_BYTES = 32 * 2**20
-_NEXT_PAGE = re.compile(r'<([^>]+)>\s*;\s*rel="next"')
+_NEXT_PAGE = re.compile(r'<([^>]+)>\s*;\s*rel="next"')  # in a Link header: <URL>; rel="next"
 _PUBLIC_HEADERS = {"User-Agent": f"greenproof/{__version__}", "Content-Type": "application/json"}
 
 

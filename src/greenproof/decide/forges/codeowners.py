@@ -14,10 +14,13 @@ PLACES: dict[Dialect, tuple[str, ...]] = {
     "github": (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"),
     "gitlab": ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"),
 }
+# @ann, @org/team, GitLab's @@maintainer, or an e-mail address.
 OWNER = re.compile(r"@@?[\w.-]+(/[\w.-]+)*|[^@\s#]+@[\w.-]+")
 _GITHUB_MAX_BYTES = 3_000_000
-_SECTION = re.compile(r"(\^?)\[([^\]]+)\](?:\[\d+\])?(\s.*|$)")
-_WORD = re.compile(r"(?:\\.|\S)+")
+# GitLab's `^[Docs][2] @ann`: optional if it has `^`, then a name, a number of approvals, and default owners.
+_SECTION = re.compile(r"(?P<optional>\^?)\[(?P<name>[^\]]+)\](?:\[\d+\])?(?P<owners>\s.*|$)")
+_WORD = re.compile(r"(?:\\.|\S)+")  # a space after a backslash does not end it
+# What gitignore has and GitHub lacks: `!negation`, an escaped `#` at the start, and `[ranges]`.
 _NOT_FOR_GITHUB = re.compile(r"^!|^\\#|(?<!\\)\[.*\]")
 
 
@@ -68,8 +71,10 @@ class CodeOwners:
         for line in map(str.strip, text.split("\n")):
             header = _SECTION.match(line) if dialect == "gitlab" else None
             if header:
-                section = self._sections.setdefault(header[2].lower(), _Section(optional=bool(header[1])))
-                defaults = tuple(filter(OWNER.fullmatch, header[3].split()))
+                section = self._sections.setdefault(
+                    header["name"].lower(), _Section(optional=bool(header["optional"]))
+                )
+                defaults = tuple(filter(OWNER.fullmatch, header["owners"].split()))
             elif line and not line.startswith("#"):
                 if dialect == "github":
                     _add_for_github(section, line)
@@ -105,10 +110,10 @@ def _add_for_github(section: _Section, line: str) -> None:
 
 
 def _add_for_gitlab(section: _Section, line: str, defaults: tuple[str, ...]) -> None:
-    written, *words = _WORD.findall(line)
-    pattern = written.removeprefix("!")
+    first_word, *words = _WORD.findall(line)
+    pattern = first_word.removeprefix("!")
     parsed = _Pattern(pattern, anchored=pattern.startswith("/"), nested=False)
-    if written.startswith("!"):
+    if first_word.startswith("!"):
         section.excluded.append(parsed)
     else:
         section.rules.append((parsed, tuple(filter(OWNER.fullmatch, words)) or defaults))

@@ -1,4 +1,8 @@
-"""GitHub, as a workflow run for a pull request, a review or a merge queue sees it."""
+"""GitHub, as a workflow run for a pull request, a review or a merge queue sees it.
+
+It finds who approved the pull request and which commit they saw, reads the linked issues, and keeps
+greenproof's one comment up to date. That comment is known by the `marker` with which it starts.
+"""
 
 import base64
 import json
@@ -167,13 +171,16 @@ class GitHub:
         return access is not None and access.permission in ("admin", "write")
 
     def seen(self, review: Review) -> tuple[str | None, str]:
+        """The base and the head that the reviewer saw. The base is None, which means the same as now."""
         when = review.time
         if not (when and review.commit):
             raise ForgeError("GitHub no longer says which commit it saw")
-        since = {event.event for event in self._timeline if event.created_at and event.created_at >= when}
-        if since & {"base_ref_changed", "base_ref_force_pushed"}:
+        events_since = {
+            event.event for event in self._timeline if event.created_at and event.created_at >= when
+        }
+        if events_since & {"base_ref_changed", "base_ref_force_pushed"}:
             raise ForgeError("the pull request's base has been changed since")
-        if "head_ref_force_pushed" not in since:
+        if "head_ref_force_pushed" not in events_since:
             return None, review.commit
         # A force push can move an old review's commit_id to the new head. The branch's own log does not move.
         heads = [push.after for push in self._pushes() if push.timestamp < when]
@@ -192,6 +199,7 @@ class GitHub:
         return sorted(self._api.every(path, _Push), key=lambda push: push.timestamp)
 
     def accepted(self, review: Review) -> list[str]:
+        """The rules and checks that the reviewer named, as in `greenproof: accept test-bent`."""
         names = names_accepted(review.reason)
         if not names:
             return []
@@ -251,7 +259,10 @@ class GitHub:
             self._api.send("PATCH", f"{self._repository}/issues/comments/{own.id}", {"body": body}, object)
 
     def run_again(self, workflow: str, marker: str, settled: str) -> str:
-        """Rerun the check of head, unless our comment holds `settled`. Says what it did."""
+        """Reruns the workflow for the newest commit, so that it sees a new review. Says what it did.
+
+        If our comment's first line holds `settled` and the run's id, that run needed no review, and stands.
+        """
         head = self._pull.head.sha
         listed = self._api.get(
             f"{self._repository}/actions/runs?event=pull_request&head_sha={head}&per_page=100", _Runs

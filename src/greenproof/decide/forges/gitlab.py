@@ -1,4 +1,8 @@
-"""GitLab, as a merge request pipeline sees it."""
+"""GitLab, as a merge request pipeline sees it.
+
+It finds who approved the merge request and which commits they saw, reads the linked issues, and keeps
+greenproof's one comment up to date. A review's `key` is its user's id. GitLab calls comments notes.
+"""
 
 import os
 from functools import cached_property
@@ -110,36 +114,39 @@ class GitLab:
             found.append(Review(user.username, f"gitlab:user/{user.id}", reason, when, str(user.id)))
         return found
 
-    def _level(self, place: str, review: Review) -> int:
+    def _access_level(self, place: str, review: Review) -> int:
+        """That of the reviewer in the project or group at the API path `place`; 0 for no member."""
         member = self._api.find(f"{place}/members/all/{review.key}", _Member)
         return member.access_level if member and member.state == "active" else 0
 
     def is_owner(self, review: Review, owner: str) -> bool:
         if owner.startswith("@@"):  # a role, such as @@maintainers
-            return self._level(self._project, review) == _ROLES.get(owner[2:].lower().removesuffix("s"))
+            role = owner.removeprefix("@@").lower().removesuffix("s")
+            return self._access_level(self._project, review) == _ROLES.get(role)
         if not owner.startswith("@"):  # an e-mail address, which GitLab does not tie to an account for us
             return False
         if owner.lower() == review.by.lower():
             return True
-        return self._level(f"/groups/{quote(owner[1:], safe='')}", review) >= _ROLES["developer"]
+        return self._access_level(f"/groups/{quote(owner[1:], safe='')}", review) >= _ROLES["developer"]
 
     def can_write(self, review: Review) -> bool:
-        return self._level(self._project, review) >= _ROLES["developer"]
+        return self._access_level(self._project, review) >= _ROLES["developer"]
 
-    def _version(self, review: Review) -> _Version:
+    def _version_seen(self, review: Review) -> _Version:
         earlier = [version for version in self._versions if review.time and version.created_at < review.time]
         if not earlier:
             raise ForgeError("GitLab does not say which version it saw")
         return earlier[-1]
 
     def seen(self, review: Review) -> tuple[str | None, str]:
-        version = self._version(review)
+        version = self._version_seen(review)
         if not (version.base_commit_sha and version.head_commit_sha):
             raise ForgeError("GitLab does not say which commits it saw")
         return version.base_commit_sha, version.head_commit_sha
 
     def accepted(self, review: Review) -> list[str]:
-        since = self._version(review).created_at
+        """The rules and checks that the reviewer named, as in `greenproof: accept test-bent`."""
+        since = self._version_seen(review).created_at
         names = []
         for note in self._notes:
             is_by_reviewer = str(note.author.id) == review.key and not note.system

@@ -1,4 +1,4 @@
-"""What is asked of a forge, and what it answers."""
+"""What is asked of a forge (GitHub or GitLab) about a pull request, and what it answers."""
 
 import re
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from greenproof.model.errors import GreenproofError
 TOKEN_VARIABLE = "GREENPROOF_TOKEN"
 CommitId = Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
 Time = Annotated[datetime, Meta(tz=True)]
+# A line of a review such as `greenproof: accept test-bent, suite`.
 _ACCEPT = re.compile(r"^[ \t`]*greenproof:?[ \t]+accept[ \t]+([\w, \t-]+)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -29,7 +30,7 @@ class Review:
     """An approval that stands. `key` is whatever its forge needs in order to ask more about it."""
 
     login: str
-    credential: str
+    credential: str  # how the record names this approval, such as "github:review/17"
     reason: str
     time: datetime | None
     key: str

@@ -1,4 +1,4 @@
-"""Tells urllib3 which of a forge's refusals are worth another try, and how long to wait first."""
+"""Tells urllib3 which refusals from GitHub or GitLab are worth another try, and how long to wait first."""
 
 import json
 import time

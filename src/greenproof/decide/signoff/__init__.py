@@ -1,4 +1,8 @@
-"""Finds the sign-offs that count: signed approval files, and code owners' reviews on the forge."""
+"""Finds the sign-offs that count: signed approval files, and code owners' reviews on the forge.
+
+A sign-off is a person's approval of a matter that holds a change back, such as an edited test. The forge is
+GitHub or GitLab. The ledger tracks which matters are still open, and why any sign-off was refused.
+"""
 
 from collections.abc import Sequence
 

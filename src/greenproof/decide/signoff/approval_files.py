@@ -1,4 +1,8 @@
-"""Sign-off by the signed approval files that a change adds."""
+"""Sign-off by the signed approval files that a change adds.
+
+`greenproof approve` writes such a file, signed with an SSH key. It counts if the policy lists the key, and
+only for what has not been edited since. Authors may not approve their own change unless the policy says so.
+"""
 
 from contextlib import closing
 
@@ -32,11 +36,11 @@ def read(ledger: Ledger, view: ChangeView, pull_author: str | None, suspicions: 
     for edit in added:
         assert edit.new is not None
         try:
-            statement, signer, key = keys.verify(edit.new, settings.keys)
+            statement, signer, key_fingerprint = keys.verify(edit.new, settings.keys)
         except Unreadable as error:
             ledger.refuse(None, edit.path, error.message)
             continue
-        by, credential = signer.names[0], f"ssh:{key}"
+        by, credential = signer.names[0], f"ssh:{key_fingerprint}"
         if any(name.lower() in barred for name in signer.names):
             ledger.refuse_author(by, credential)
             continue

@@ -1,4 +1,7 @@
-"""What an approval binds to: the edits of a change, known by their content and not by their commits."""
+"""What an approval binds to: the edits of a change, known by their content and not by their commits.
+
+So a person's approval of a file's edit can outlast a rebase, but not a further edit to that file.
+"""
 
 import hashlib
 import posixpath
@@ -44,14 +47,15 @@ def digest(edit: FileEdit) -> str:
     old, new = lines_of(edit.old), lines_of(edit.new)
     parts: list[object] = [edit.old_path.encode(errors="surrogateescape")]
     for blob, lines in ((edit.old, old), (edit.new, new)):
+        # A file with no lines, such as a binary one, is known by the id of its content.
         parts.append(blob and (blob.kind.value, "" if lines else blob.oid))
     # Where the same surroundings occur twice, which of them was edited matters. So each hunk also says how
     # often its first two lines occur together above it.
     padded = [b"", *old, b""]
-    counted = 0
+    counted = 0  # how far down `pairs` has been filled
     pairs: Counter[tuple[bytes, bytes]] = Counter()
     for before, after in edit.hunks:
-        at = before.start - 1
+        at = before.start - 1  # in `padded`, the line just above the hunk
         pairs.update(zip(padded[counted:at], padded[counted + 1 : at + 1], strict=True))
         counted = at
         occurrence = pairs[padded[at], padded[at + 1]]

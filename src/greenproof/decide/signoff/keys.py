@@ -33,7 +33,7 @@ def sign(statement: Statement, key: Path) -> str:
     """The text of an approval file. `key` is a private key, or a public one that ssh-agent holds."""
     fields = msgspec.to_builtins(statement)
     signature, complaint = _ssh_keygen(
-        "sign", "-n", _NAMESPACE, "-f", str(key.absolute()), data=_signed(fields)
+        "sign", "-n", _NAMESPACE, "-f", str(key.absolute()), data=_bytes_to_sign(fields)
     )
     if complaint is not None:
         raise UsageError(f"cannot sign with {key}: {complaint}")
@@ -52,23 +52,26 @@ def verify(blob: Blob, signers: Sequence[Signer]) -> tuple[Statement, Signer, st
         raise Unreadable("the base policy lists no key in sign_off.signers")
     with scratch.temporary() as folder:
         (folder / "signature").write_bytes(signature)
+        # Each key is listed under its index, so the name that ssh-keygen finds is an index into `signers`.
         (folder / "signers").write_text("".join(f"{n} {signer.key}\n" for n, signer in enumerate(signers)))
         files = "-s", str(folder / "signature"), "-f", str(folder / "signers")
         try:
-            number, complaint = _ssh_keygen("find-principals", *files)
+            principals, complaint = _ssh_keygen("find-principals", *files)
         except UsageError as error:
             raise Unreadable(error.message) from None
         if complaint is not None:
             raise Unreadable("it is not signed with a key in the base policy's sign_off.signers")
-        number = number.split()[0]
-        said, complaint = _ssh_keygen("verify", *files, "-n", _NAMESPACE, "-I", number, data=_signed(fields))
-    key = re.search(r"SHA256:\S+", said)
+        index = principals.split()[0]
+        output, complaint = _ssh_keygen(
+            "verify", *files, "-n", _NAMESPACE, "-I", index, data=_bytes_to_sign(fields)
+        )
+    key = re.search(r"SHA256:\S+", output)
     if complaint is not None or key is None:
         raise Unreadable("its signature does not fit what it says")
-    return statement, signers[int(number)], key[0]
+    return statement, signers[int(index)], key[0]
 
 
-def _signed(fields: object) -> bytes:
+def _bytes_to_sign(fields: object) -> bytes:
     # The values are signed, not the file's bytes, which git or a formatter may rewrite.
     return json.dumps(fields, sort_keys=True, separators=(",", ":")).encode()
 

@@ -1,4 +1,9 @@
-"""Keeps account of what is still open, and of the sign-offs that were granted or refused."""
+"""Keeps account of what is still open, and of the sign-offs that were granted or refused.
+
+A matter is something that holds a change back until a person approves it: a finding, an edit to a test, or a
+check that could not run. A grave one has a `name`, its rule or check, which the approval must spell out.
+`by` is who signed off, and `credential` says how, such as `github:review/17`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -58,13 +63,14 @@ class Ledger:
     def coverage(self, seen: Seen, accepted: Sequence[str]) -> Coverage:
         """The open matters that someone saw and, for those that must be accepted by name, `accepted`."""
         paths = {*self._digests, *seen.files}
-        edited = {path for path in paths if self._digests.get(path) != seen.files.get(path)}
-        edited_code = sorted(path for path in edited if not content.is_prose(self._view, path))
+        edited_since = {path for path in paths if self._digests.get(path) != seen.files.get(path)}
+        edited_code = sorted(path for path in edited_since if not content.is_prose(self._view, path))
 
         def was_seen(matter: Matter) -> bool:
-            file_is_same = not matter.paths or matter.paths[0] not in edited
+            # A matter's first path is the file in which it stands.
+            file_is_same = not matter.paths or matter.paths[0] not in edited_since
             if matter.fingerprint in seen.fingerprints:
-                return matter.is_edit or file_is_same
+                return matter.is_edit or file_is_same  # an edit's fingerprint covers its content
             return file_is_same and not edited_code  # what only the runs show may rest on any of the code
 
         matters_seen = [matter for matter in self.open if was_seen(matter)]

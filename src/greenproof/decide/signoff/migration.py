@@ -1,8 +1,9 @@
-"""Recognises findings in approvals whose fingerprints hold the wording of a message.
+"""Recognises findings in approvals from an earlier release, which identified them by another hash.
 
-Such a fingerprint hashed a finding's rule, path, message template, tests and evidence. The approval stores
-the message beside it, under the signature. So the hash can be made again from the signed message and
-today's finding, and it matches only if all but the wording is the same.
+An approval's `items` map the fingerprint (the hash) of each finding to `PATH: MESSAGE`.
+The earlier fingerprint hashed a finding's rule, path, message template, tests and evidence. A template is
+the message with blanks for its tests, as in `{tests} {is} skipped`. So the hash can be made again from the
+signed message and today's finding, and it matches only if all but the wording is the same.
 
 The spellings here are those of the stored files. They must not follow today's messages.
 """
@@ -13,6 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from greenproof.model.evidence import Evidence
 from greenproof.model.record import fingerprint
 
+# The message of the rule `blocked-stale`: "PATH: the blocked report names TEST, which ...".
 _STALE_REPORT = re.compile(
     r"(?P<path>.+?): the blocked report (?P<why>names (?P<test>.+), which .+|cannot be read: .*)", re.DOTALL
 )

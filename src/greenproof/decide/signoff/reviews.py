@@ -1,4 +1,9 @@
-"""Sign-off by code owners' reviews on the forge."""
+"""Sign-off by code owners' reviews on the forge.
+
+The forge is GitHub or GitLab. A matter is something that holds the change back, such as an edited test, and
+CODEOWNERS says who must approve its files. A review counts only for what its author saw, so the change is
+scanned again as it was then. The ledger holds the open matters, and collects what is granted or refused.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -28,6 +33,19 @@ Owners = tuple[str, ...]  # a group, any one of whom may approve for it
 def read(ledger: Ledger, context: Context, forge: Forge) -> None:
     """Enters each review in the ledger. A matter is granted once each group of its owners has approved."""
     needed = _owners_needed(ledger, context.view, forge)
+    approved = _approvals_by_group(ledger, context, forge, needed)
+    _grant_fully_approved(ledger, needed, approved)
+    awaited: set[str] = set()
+    for matter in ledger.open:
+        for group in needed[matter] - approved[matter].keys():
+            awaited.update(group, context.config.sign_off.reviewers)
+    ledger.sign_offs.awaited = sorted(awaited)
+
+
+def _approvals_by_group(
+    ledger: Ledger, context: Context, forge: Forge, needed: dict[Matter, set[Owners]]
+) -> dict[Matter, dict[Owners, Review]]:
+    """For each matter, the first review that approves it for each group. Refusals go into the ledger."""
     all_groups = {group for groups in needed.values() for group in groups}
     approved: dict[Matter, dict[Owners, Review]] = defaultdict(dict)
     for review in forge.reviews():
@@ -44,7 +62,12 @@ def read(ledger: Ledger, context: Context, forge: Forge) -> None:
         for matter in coverage.matters:
             for group in needed[matter] & represented:
                 approved[matter].setdefault(group, review)
+    return approved
 
+
+def _grant_fully_approved(
+    ledger: Ledger, needed: dict[Matter, set[Owners]], approved: dict[Matter, dict[Owners, Review]]
+) -> None:
     granted_by: dict[Review, list[Matter]] = defaultdict(list)
     for matter in ledger.open:
         if approved[matter].keys() == needed[matter]:
@@ -52,12 +75,6 @@ def read(ledger: Ledger, context: Context, forge: Forge) -> None:
                 granted_by[review].append(matter)
     for review, matters in granted_by.items():
         ledger.grant(review.by, review.credential, review.reason, matters)
-
-    awaited: set[str] = set()
-    for matter in ledger.open:
-        for group in needed[matter] - approved[matter].keys():
-            awaited.update(group, context.config.sign_off.reviewers)
-    ledger.sign_offs.awaited = sorted(awaited)
 
 
 def _owners_needed(ledger: Ledger, view: ChangeView, forge: Forge) -> dict[Matter, set[Owners]]:
@@ -134,5 +151,6 @@ def seen_by_scan(context: Context) -> Seen:
     findings = [
         finding for finding in weigh(result.findings, context.config) if finding.level is not Level.NOTE
     ]
-    marks = {finding.fingerprint for finding in findings} | {edit.fingerprint for edit in result.protected}
-    return Seen(content.digests(context.view), frozenset(marks))
+    fingerprints = {finding.fingerprint for finding in findings}
+    fingerprints |= {edit.fingerprint for edit in result.protected}
+    return Seen(content.digests(context.view), frozenset(fingerprints))
