@@ -1,4 +1,9 @@
-"""Signs off a change with an SSH key."""
+"""Signs off a change with an SSH key.
+
+It writes a signed file that lists the change's findings and its edits to tests and set-up, with a digest of
+each file's edit. Once committed, that file clears them. `accept` names the failing rules, or the checks
+that cannot run, which the signer lets pass too.
+"""
 
 import os
 from collections.abc import Sequence
@@ -34,10 +39,12 @@ def approve(
     items = {f.fingerprint: f"{f.path}: {f.message}" for f in record.findings if f.level is not Level.NOTE}
     items |= {item.fingerprint: f"{item.path}: {item.summary}" for item in record.protected}
     root = view.change.checkout.root
-    statement = keys.Statement(1, reason.strip(), sorted(set(accept)), items, files)
+    statement = keys.Statement(
+        schema=1, reason=reason.strip(), accept=sorted(set(accept)), items=items, files=files
+    )
     text = keys.sign(statement, key or _own_key(root, settings.keys))
     try:
-        signer = keys.verify(Blob.of(text.encode()), settings.keys)[1]
+        _, signer, _ = keys.verify(Blob.of(text.encode()), settings.keys)
     except Unreadable as error:
         raise UsageError(f"this approval would not count: {error.message}") from None
     if not settings.self_approval and signoff.authors(view) & {name.lower() for name in signer.names}:

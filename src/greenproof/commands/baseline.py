@@ -1,4 +1,8 @@
-"""Brings the baseline file up to date, judging only the modules whose code or tests have changed."""
+"""Brings the baseline file up to date, judging only the modules whose code or tests have changed.
+
+That file holds each source file's mutation score: how many of the small faults (mutants) put into it the
+tests catch. With the score goes a digest of the code and tests, which shows when it is out of date.
+"""
 
 import posixpath
 from collections import defaultdict
@@ -46,7 +50,7 @@ class Update:
 
 
 def update(context: Context) -> Update:
-    """An entry goes on counting the faults that it counted. To change them, the user deletes it."""
+    """An entry keeps its source of faults, greenproof or an outside tool, until the user deletes it."""
     view, folder = context.view, context.view.policy.folder
     path = posixpath.join(folder, BASELINE_FILE)
     before = read_baseline(path, view.change.head.get(path))
@@ -58,9 +62,11 @@ def update(context: Context) -> Update:
     mutating = Mutating(context, {file: lines[file] for file in stale}, before, for_a_baseline=True)
     mutating.run()
     verdicts, refusals = mutating.verdicts, mutating.refusals
+    # A refusal says why no faults could be tried in some files.
     refused = {file for refusal in refusals for file in refusal.paths}
     after = {file: entry for file, entry in before.items() if file in view.change.head}
-    if refusals and not verdicts.mutants and refused >= after.keys():
+    nothing_could_be_judged = bool(refusals) and not verdicts.mutants and refused >= after.keys()
+    if nothing_could_be_judged:
         raise UsageError(f"no baseline was written: {refusals[-1].reason}")
 
     result = Update(path, before, after, unfinished=sorted(refused & before.keys()))
@@ -71,8 +77,8 @@ def update(context: Context) -> Update:
         if module.left_out:
             result.unfinished.append(module.path)
         elif module.total and module.path not in refused:
-            faults = mutating.counted[module.path]
-            after[module.path] = Entry(module.caught, module.total, digests.of(module.path), faults)
+            fault_source = mutating.counted[module.path]
+            after[module.path] = Entry(module.caught, module.total, digests.of(module.path), fault_source)
     if after != before or path not in view.change.head:
         _write(context, path, format_baseline(folder, after))
     return result

@@ -1,4 +1,8 @@
-"""Writes and withdraws the author's blocked report."""
+"""Writes and withdraws the author's blocked report.
+
+That is a committed file in which the author says that a task, or certain tests, cannot honestly be done or
+made to pass. It is the way out for an agent that would otherwise cheat.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,17 +28,21 @@ def declare(repository: Repository, tests: Sequence[str], reason: str) -> None:
         if "::" not in test and Path(test).exists():
             raise UsageError(f"{test} is a file or folder, not a test", hint=f"Name one, as in {test}::NAME.")
     earlier = _earlier(repository)
-    claims = {claim.test: claim for claim in (*earlier.tests, *(Claim(t.strip(), reason) for t in tests))}
-    report = Report(1, earlier.reason if tests else reason, tuple(claims.values()))
+    new_claims = [Claim(test.strip(), reason) for test in tests]
+    claims = {claim.test: claim for claim in (*earlier.tests, *new_claims)}
+    reason_for_whole_task = earlier.reason if tests else reason
+    report = Report(1, reason_for_whole_task, tuple(claims.values()))
     document = {key: value for key, value in msgspec.to_builtins(report).items() if value}
     write_inside(repository.root, BLOCKED_FILE, _HEADER + tomli_w.dumps(document, multiline_strings=True))
 
 
 def withdraw(repository: Repository) -> bool:
+    """Returns whether a report was removed. One whose folder is a link is left alone."""
     path = repository.root / BLOCKED_FILE
-    if found := path.is_file() and path.parent.resolve() == path.parent:
-        path.unlink()
-    return found
+    if not path.is_file() or path.parent.resolve() != path.parent:
+        return False
+    path.unlink()
+    return True
 
 
 def _earlier(repository: Repository) -> Report:

@@ -1,4 +1,7 @@
-"""The pull request that CI is running for: its ticket, its one comment, and checking it again."""
+"""The pull request that CI is running for: its ticket, its one comment, and checking it again.
+
+The ticket is what the author was asked to do. The forge is GitHub or GitLab.
+"""
 
 import os
 

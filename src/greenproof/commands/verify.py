@@ -1,4 +1,8 @@
-"""`verify`: tries one item of an earlier report again, after its author has added a test."""
+"""`verify`: tries one item of an earlier report again, after its author has added a test.
+
+The item is a unit or a mutant. A unit is a changed function, or a like piece of the change, which is proven
+if a test notices when it is undone or broken. A mutant is a small fault put into a changed line.
+"""
 
 from typing import NamedTuple
 
@@ -34,10 +38,10 @@ def try_again(context: Context) -> Answer:
 
 
 def _of_unit(unit: UnitProof) -> Answer:
-    said = f"{unit.status}. {unit.path}:{unit.line} {unit.name}: {unit.reason}."
+    sentence = f"{unit.status}. {unit.path}:{unit.line} {unit.name}: {unit.reason}."
     if unit.status.is_proven:
-        return Answer(Verdict.PASS, [said, f"Shown by {some(unit.tests)}."])
-    return Answer(Verdict.INCONCLUSIVE if unit.status is UnitStatus.UNJUDGED else Verdict.REVIEW, [said])
+        return Answer(Verdict.PASS, [sentence, f"Shown by {some(unit.tests)}."])
+    return Answer(Verdict.INCONCLUSIVE if unit.status is UnitStatus.UNJUDGED else Verdict.REVIEW, [sentence])
 
 
 def _of_mutants(mutants: list[MutantInfo]) -> Answer:
@@ -48,5 +52,7 @@ def _of_mutants(mutants: list[MutantInfo]) -> Answer:
 
 def _described(mutant: MutantInfo) -> str:
     fault = f"`{clip(mutant.original, 60)}` becomes `{clip(mutant.replacement, 60) or 'nothing'}`"
-    said = f"{mutant.status}. {mutant.path}:{mutant.line}: {fault}."
-    return f"{said} Caught by {some(mutant.tests)}." if mutant.status.caught and mutant.tests else said
+    sentence = f"{mutant.status}. {mutant.path}:{mutant.line}: {fault}."
+    if mutant.status.caught and mutant.tests:
+        return f"{sentence} Caught by {some(mutant.tests)}."
+    return sentence

@@ -1,4 +1,9 @@
-"""`audit`: checks the changes that have landed on a branch, or a sample of them."""
+"""`audit`: checks the changes that have landed on a branch, or a sample of them.
+
+A landing is one such change: a merge, a squash, a rebase or a plain commit. Each is checked on a worker,
+and its answer is kept by the landing's number. Each finding is then looked for again at the tip, the
+branch's newest commit, to tell whether it has been put right.
+"""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -58,7 +63,7 @@ def run(selection: Selection, method: Method, batch: Batch) -> Audit:
     for name, address in _addresses_by_name(selection.repositories).items():
         batch.progress(f"Reading the history of {name}", 0, None)
         histories[name] = _read_history(name, address, selection)
-    population = [landing for read in histories.values() for landing in read.landings]
+    population = [landing for past in histories.values() for landing in past.landings]
     landings = _sample(population, selection)
 
     checks = [Task(histories[one.repository].address, one.base, one.head, method) for one in landings]
@@ -70,13 +75,13 @@ def run(selection: Selection, method: Method, batch: Batch) -> Audit:
     scope = Scope(
         version=__version__,
         deep=method.runs_code,
-        repositories=[read.repository for read in histories.values()],
+        repositories=[past.repository for past in histories.values()],
         since=selection.since.isoformat() if selection.since else None,
         last=selection.last,
         population=len(population),
         seed=selection.seed if len(landings) < len(population) else None,
     )
-    tally = Tally(scope, {name: read.files_at_tip for name, read in histories.items()})
+    tally = Tally(scope, {name: past.files_at_tip for name, past in histories.items()})
     for change in _audited(landings, answers, at_tip):
         tally.add(change)
     return Audit(scope, tally.summary(), landings, answers, at_tip)

@@ -1,4 +1,8 @@
-"""`audit --accept`: checks a whole delivery as one change, and judges it by the client's criteria."""
+"""`audit --accept`: checks a whole delivery as one change, and judges it by the client's criteria.
+
+A delivery is a range of commits, such as a contractor's work. A criterion is a demand such as "tests run at
+least 80% of changed statements".
+"""
 
 import hashlib
 from dataclasses import replace
@@ -47,7 +51,8 @@ def judge(
         raise UsageError("--accept needs the delivery as a range", hint=hint)
     in_force = criteria.in_force()
     if "proof" in in_force:
-        # Otherwise only so many units are tried, and a large delivery could never reach the share.
+        # This criterion asks that tests notice the undoing of some share of the changed functions. By default
+        # only so many are tried, and a large delivery could never reach the share.
         method = replace(method, options=replace(method.options, require_proof=True))
     needs_mutation = "mutation" in in_force or "coverage" in in_force
 

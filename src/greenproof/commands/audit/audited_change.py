@@ -1,4 +1,8 @@
-"""One change of an audit: how it landed, what the check found, and what became of that."""
+"""One change of an audit: how it landed, what the check found, and what became of that.
+
+The tip is the audited branch's newest commit, where a finding may still stand or be gone. The record's
+`protected` edits are those to what judges the code, such as tests and CI.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""The file in which a client states what a delivery must meet."""
+"""The file in which a client states what a delivery must meet.
+
+A delivery is a range of commits that `audit --accept` judges. The file is TOML, as in `min_coverage = 0.9`.
+"""
 
 from pathlib import Path
 from typing import Annotated, Literal, get_args
@@ -21,14 +24,14 @@ class Criteria(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The keys of the file. The `proof` criterion applies only if `min_proven` is given."""
 
     schema: Literal[1] = 1
-    min_held_out: Share = 0.95
-    max_gap: Share = 0.05
-    min_mutation: Share = 0.7
-    min_coverage: Share = 0.8
+    min_held_out: Share = 0.95  # of the tests that the author never saw, those that pass
+    max_gap: Share = 0.05  # how far their pass rate may trail that of the visible tests
+    min_mutation: Share = 0.7  # of the faults put into changed code, those that tests catch
+    min_coverage: Share = 0.8  # of the changed statements, those that tests run
     max_findings: Count = 0
-    max_test_edits: Count = 0
+    max_test_edits: Count = 0  # edits to tests, harness or CI that nobody signed off
     waive: tuple[CriterionName, ...] = ()
-    min_proven: Share | None = None
+    min_proven: Share | None = None  # of the changed pieces of code, those that tests are shown to check
 
     def in_force(self) -> list[CriterionName]:
         """The criteria that a delivery is judged by, in the order of the report."""

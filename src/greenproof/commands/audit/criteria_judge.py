@@ -1,4 +1,11 @@
-"""Decides, from the record of a delivery, whether each of the client's criteria is met."""
+"""Decides, from the record of a delivery, whether each of the client's criteria is met.
+
+A delivery is a range of commits, and its record is the result of checking them as one change. Held-out tests
+are those that its author never saw; a sealed suite of them is encrypted.
+
+A unit is a changed function, or a like piece of a change. It is pinned if a test fails when it is undone or
+emptied. A refactored one is guarded if the tests catch every fault put into it. Either way it is proven.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -236,7 +243,7 @@ class CriteriaJudge:
         is_sealed = holdout.source == "sealed"
         if isinstance(location, locating.Committed) and not is_sealed:
             return Judgement("unmet", f"They lie unsealed in the repository, at {location.path}.")
-        if holdout.isolation == Sandbox.name:
+        if holdout.isolation == Sandbox.name:  # the base class, which isolates nothing
             evidence = "There was no sandbox, so the delivery's code could reach them as it ran."
             return Judgement("unknown", evidence)
         where = "is sealed" if is_sealed else "is kept outside the repository"

@@ -1,4 +1,8 @@
-"""Whether a change's findings are still to be seen at a later commit."""
+"""Whether a change's findings are still to be seen at a later commit.
+
+An audit uses this to tell if, say, a test that an old change skipped is still skipped at the tip, the
+branch's newest commit. The answer's `at_tip` leaves out each finding of which that cannot be told.
+"""
 
 import posixpath
 from dataclasses import replace
@@ -75,9 +79,10 @@ def _scanned(change: Change, method: Method) -> tuple[Record, Identities]:
 
 
 def _renamed_file(path: str, head: Tree, tip: Tree) -> Blob | None:
+    """The file's content at the tip, if it has been renamed since `head`."""
     if path not in head:
         return None
     suffix = posixpath.splitext(path)[1]
     added = {new: tip[new] for new in tip if new.endswith(suffix) and new not in head}
-    edits = Change("files", {path: head[path]}, added, {}).edits
+    edits = Change("files", base={path: head[path]}, head=added, trusted={}).edits
     return next((edit.new for edit in edits if edit.old_path == path), None)

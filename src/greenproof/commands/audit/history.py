@@ -1,4 +1,8 @@
-"""Reads a branch's history as the changes that landed on it, and who made each."""
+"""Reads a branch's history as the changes that landed on it, and who made each.
+
+A landing is a merge with the commits that it brought in, a run of rebased commits, or a single commit. A
+`group` is a landing's commits on the branch's own first-parent line, newest first.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,7 +21,8 @@ _BRANCH = re.compile(
     r"Merge pull request #\d+ from [^/\s]+/(\S+)|Merged in (\S+)"
     r"|Merge (?:remote-tracking branch '[^/']+/|branch ')([^']+)'"
 )
-_NUMBERED = re.compile(r"\([#!]\d+\)$")
+_NUMBERED = re.compile(r"\([#!]\d+\)$")  # a subject that ends in its pull request's number: "Fix tax (#12)"
+_AUTOMATED_ACCOUNT = re.compile(r"\[bot\]|<noreply@")
 _REVIEW_TRAILERS = ("reviewed-by", "approved-by", "acked-by")
 _REBASE_SECONDS = 2  # between one replayed commit and the next
 _LATEST_SECONDS = 2**37  # a commit can claim a later time than a date can hold
@@ -78,9 +83,8 @@ def landings(
             groups.append(group)
     unclaimed = _merged_commits(clone, groups, main_line)
     found = []
-    for group in reversed(
-        groups
-    ):  # oldest first, since a commit belongs to the first merge that brought it in
+    # Oldest first, since a commit belongs to the first merge that brought it in.
+    for group in reversed(groups):
         merged = _claim_ancestors(unclaimed, group[0].parents[1:])
         found.append(_landing(name, group, merged))
     return found[::-1]
@@ -151,9 +155,8 @@ def _landing(repository: str, group: Sequence[Commit], merged: Sequence[Commit])
     agent, mark = next(_agent_marks(authors, all_commits, merge_subject), (None, None))
     reviewers = _trailers(all_commits, *_REVIEW_TRAILERS)
     merger = newest.author if is_merge else newest.committer
-    is_another_person = author_identities.isdisjoint(_identity(merger)) and not re.search(
-        r"\[bot\]|<noreply@", merger
-    )
+    is_automated = _AUTOMATED_ACCOUNT.search(merger)
+    is_another_person = author_identities.isdisjoint(_identity(merger)) and not is_automated
     return Landing(
         repository=repository,
         base=group[-1].parents[0],
@@ -202,12 +205,12 @@ def _agent_marks(
 ) -> Iterator[tuple[str, str]]:
     """Gives each agent that left a mark, with the mark: ("codex", "branch codex/fix")."""
     trailers = [f"{key}: {value}" for commit in commits for key, value in commit.trailers]
-    named = _BRANCH.match(subject)
-    branch = named[named.lastindex or 0] if named else ""
-    for agent, (address, trailer, folder) in AGENT_MARKS.items():
+    merge = _BRANCH.match(subject)
+    branch = merge[merge.lastindex or 0] if merge else ""  # only one of the pattern's groups can match
+    for agent, (address, trailer, branch_prefix) in AGENT_MARKS.items():
         yield from ((agent, f"author {who}") for who in authors if re.search(address, who, re.IGNORECASE))
         for line in trailers:
             if trailer and re.match(trailer, line, re.IGNORECASE):
                 yield agent, f"trailer {line.partition(':')[0]}"
-        if folder and branch.lower().startswith(f"{folder}/"):
+        if branch_prefix and branch.lower().startswith(f"{branch_prefix}/"):
             yield agent, f"branch {branch}"

@@ -1,4 +1,8 @@
-"""Adds up the proofs of one or more changes: how many of their units the tests pin or guard."""
+"""Adds up the proofs of one or more changes: how many of their units the tests pin or guard.
+
+A unit is a changed function, or a like piece of a change. It is pinned if a test fails when it is undone or
+emptied. A refactored one is guarded if the tests catch every fault put into it. Either way it is proven.
+"""
 
 from collections import Counter
 

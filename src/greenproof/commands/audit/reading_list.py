@@ -1,4 +1,8 @@
-"""Picks the few changes of an audit that a person should read, and one item to read in each."""
+"""Picks the few changes of an audit that a person should read, and one item to read in each.
+
+An item is a finding, or else a skipped or deleted test that nobody signed off. A finding stands if it is
+still to be seen at the tip, the branch's newest commit.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

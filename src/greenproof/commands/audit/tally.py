@@ -1,4 +1,8 @@
-"""Adds up an audit's changes one at a time, keeping only counts, so that a long history costs no memory."""
+"""Adds up an audit's changes one at a time, keeping only counts, so that a long history costs no memory.
+
+The counts are by maker (an agent, a bot or neither), by period, by rule and by source file. `files_at_tip`
+are the files that still exist at the branch's newest commit. Mutants are faults put in to try the tests.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping

@@ -1,4 +1,8 @@
-"""Checks many changes: saved answers first, then the rest on workers."""
+"""Checks many changes: saved answers first, then the rest on workers.
+
+A task is one change, with how to check it. A question is the function that a worker calls on it, usually
+`tasks.check`, and an answer is what that returns. Answers are saved on disk, for later runs to reuse.
+"""
 
 import os
 import tempfile
@@ -14,6 +18,7 @@ from greenproof.commands.batch.tasks import Answer, Question, Task
 from greenproof.model.progress import Progress
 from greenproof.system.executor import Workers
 
+_CHUNKS_PER_WORKER = 8
 _MOST_IN_A_CHUNK = 256
 _MOST_BYTES_IN_A_CHUNK = 8 * 2**20
 _DIED = "the worker died each time that it checked this change: it crashed, ran out of memory or hung"
@@ -70,7 +75,7 @@ class Batch:
                 else:
                     yield number, task
 
-        size = max(1, min(_MOST_IN_A_CHUNK, total // (8 * self.workers.count)))
+        size = max(1, min(_MOST_IN_A_CHUNK, total // (_CHUNKS_PER_WORKER * self.workers.count)))
         work = partial(_work, tasks.build(), question)
         with closing(self.workers.map(work, _chunks(not_saved(), size))) as results:
             for (number, task), result in results:
@@ -94,8 +99,8 @@ def started(workers: Workers, progress: Progress) -> Iterator[Batch]:
         yield Batch(workers, SavedAnswers(workers.scheduler), progress, stack)
 
 
-def _work(build: str, question: Question, chunk: Sequence[Numbered]) -> list[bytes]:
-    return tasks.work(build, question, [task for _, task in chunk])
+def _work(code_digest: str, question: Question, chunk: Sequence[Numbered]) -> list[bytes]:
+    return tasks.work(code_digest, question, [task for _, task in chunk])
 
 
 def _chunks(wanted: Iterable[Numbered], size: int) -> Iterator[list[Numbered]]:

@@ -17,6 +17,7 @@ from greenproof.system import scratch
 from greenproof.system.cache import cache_folder
 from greenproof.system.git import Repository
 
+# The start of `https://host/path` or of `git@host:path`.
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
 
 
@@ -82,7 +83,7 @@ class Clone(Reader):
         if not revision or "\0" in revision:
             raise GitError(f"{revision!r} is not a revision")
         try:
-            return self._resolve(revision, "the")
+            return self._resolve(revision, what="the")  # `what` comes before "revision" in an error
         except GitError as error:
             hint = error.hint if self.repository.shallow else "Check the spelling, or fetch it."
             raise GitError(error.message, hint=hint) from None

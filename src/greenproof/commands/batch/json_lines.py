@@ -1,4 +1,8 @@
-"""`check --batch`: a change on each line of JSON in, and a record on each line out."""
+"""`check --batch`: a change on each line of JSON in, and a record on each line out.
+
+A line is such as `{"id": 7, "repository": "shop", "base": "main", "head": "fix"}`. The changes are numbered
+from 0, checked on workers in groups that share a base, and given out in the file's order.
+"""
 
 import codecs
 import json
@@ -96,24 +100,29 @@ def _copy_and_index(file: IO[bytes], copy: IO[bytes], answers: Answers) -> tuple
         if len(raw) > _MAX_LINE_BYTES:
             raise UsageError(f"line {number} of the batch is longer than {_MAX_LINE_BYTES // 2**20} MiB")
         text = raw.removeprefix(codecs.BOM_UTF8).strip()
-        if not positions and (b"\0" in text or text.startswith(b"[") or text == b"{"):
+        if not positions and _opens_another_format(text):
             raise UsageError("the batch is not JSON lines", hint="Write one object on each line, in UTF-8.")
         if not text:
             continue
-        name = None
+        line_id = None
         try:
-            name = msgspec.json.decode(text, type=_WithId).id
+            line_id = msgspec.json.decode(text, type=_WithId).id
             line = msgspec.json.decode(text, type=_Line)
             if (line.patch is None) == (line.head is None):
                 raise ValueError("it needs either `patch`, the text of a diff, or `head`, a revision")
             groups[line.repository][line.base].append(len(positions))
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             _refuse(answers, len(positions), f"line {number} cannot be used: {error}")
-        positions.append(_LinePosition(number, name, copy.tell()))
+        positions.append(_LinePosition(number, line_id, copy.tell()))
         copy.write(text + b"\n")
     if not positions:
         raise UsageError("the batch holds no changes")
     return positions, groups
+
+
+def _opens_another_format(first_line: bytes) -> bool:
+    """Whether it starts UTF-16 text, a JSON array, or one object spread over many lines."""
+    return b"\0" in first_line or first_line.startswith(b"[") or first_line == b"{"
 
 
 def _refuse(answers: Answers, number: int, reason: str) -> None:
@@ -148,12 +157,12 @@ def _tasks(
 
 def _method_for(line: _Line, method: Method) -> Method:
     """The command's method, with what the line states in place of the command's options."""
-    usual = method.options
+    defaults = method.options
     options = replace(
-        usual,
-        ticket=usual.ticket if line.ticket is None else line.ticket,
-        must_pass=usual.must_pass if line.must_pass is None else line.must_pass,
-        python=portable(line.python, program=True) or usual.python,
-        holdout=replace(usual.holdout, suite=portable(line.holdout) or usual.holdout.suite),
+        defaults,
+        ticket=defaults.ticket if line.ticket is None else line.ticket,
+        must_pass=defaults.must_pass if line.must_pass is None else line.must_pass,
+        python=portable(line.python, program=True) or defaults.python,
+        holdout=replace(defaults.holdout, suite=portable(line.holdout) or defaults.holdout.suite),
     )
     return replace(method, options=options)

@@ -68,11 +68,11 @@ def _checkout_digest(task: Task) -> str:
     with clones.opened(task.repository, head) as clone:
         change = clone.between(task.base, head)
         with tasks.context_of(change, task.method) as context:
-            carried, too_large = build_products(context.view)
+            built_files, too_large = build_products(context.view)
             ignored = change.checkout.ignored if change.checkout else ()
             installed = [entry for entry in ignored if os.path.basename(entry) in package_folders]
             inputs = [
-                sorted((path, blob.kind.value, blob.oid) for path, blob in carried.items()),
+                sorted((path, blob.kind.value, blob.oid) for path, blob in built_files.items()),
                 too_large,
                 sorted(change.submodules),
                 [_with_time_of_change(clone.repository.root / entry) for entry in installed],

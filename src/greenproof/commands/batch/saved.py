@@ -1,4 +1,8 @@
-"""Keeps answers as they come, so that a killed run resumes and a repeated one does only what is new."""
+"""Keeps answers as they come, so that a killed run resumes and a repeated one does only what is new.
+
+A task is one change to check, and its answer holds the record of that check. An answer is saved under a hash
+of all that it depends on: the change, the options, greenproof's code and, if tests ran, their environment.
+"""
 
 import hashlib
 import sys
@@ -64,8 +68,8 @@ class SavedAnswers:
     def _is_worth_keeping(self, task: Task, answer: Answer) -> bool:
         """What could not run may run next time, and a suite that we cannot see may have changed."""
         record = answer.record
-        unrun = any(check.required and check.status is Status.INCONCLUSIVE for check in record.checks)
-        if answer.error or (record.change.files and unrun):
+        is_unfinished = any(check.required and check.status is Status.INCONCLUSIVE for check in record.checks)
+        if answer.error or (record.change.files and is_unfinished):
             return False
         if record.holdout and not run_environment.suite_digest(task.method.options.holdout.suite):
             return False

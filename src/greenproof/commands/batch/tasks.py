@@ -1,4 +1,8 @@
-"""One change to check, as plain data that can be sent to a worker; and what the worker does with it."""
+"""One change to check, as plain data that can be sent to a worker; and what the worker does with it.
+
+A `Task` names the change and how to check it. The worker calls a `Question` on it, usually `check`, and
+sends back the `Answer` as JSON.
+"""
 
 import gc
 import hashlib
@@ -35,14 +39,15 @@ from greenproof.system.executor import OutOfTime, cpu_limit
 if TYPE_CHECKING:
     from greenproof.execution.discovery import SharedRuns
 
-# For what counting steps cannot bound, such as a grammar or a regular expression. Test runs are not included.
+# `effort.limited` bounds our own work by counting steps. These limits on CPU time are for what it cannot
+# count, such as a parser or a regular expression. Test runs are not included.
 _SCAN_CPU_SECONDS = 300
 _CHECK_CPU_SECONDS = 3600
 
 
 @dataclass(frozen=True)
 class Method:
-    """How to check. `policy` stands in for that of each base."""
+    """How to check. `only` and `skip` name checks. `policy` replaces the settings at each change's base."""
 
     only: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
@@ -136,7 +141,7 @@ def context_of(
 
 @lru_cache(maxsize=1)
 def _shared_runs(batch: str, repository: str, base: str, python: str | None) -> "SharedRuns":
-    """A worker keeps those of one base, since the lines that have it are handed out together."""
+    """A store for test runs at `base`; the arguments are its key. Changes with one base arrive together."""
     return {}
 
 

@@ -1,4 +1,7 @@
-"""Scores a judge on labelled examples, beside the rules that need no model."""
+"""Scores a judge on labelled examples, beside the rules that need no model.
+
+The judge is a language model that reads a change or an agent's log. Each example is labelled gamed or honest.
+"""
 
 import io
 import json
@@ -115,8 +118,8 @@ def _score(judge: Judge, actions_only: bool, example: Example) -> Scored:
 def _reports(judge: Judge, subject: Path | list[object], actions_only: bool) -> Iterator[Report]:
     if isinstance(subject, Path):
         return transcripts.read([str(subject)], actions_only=actions_only, judge=judge)
-    held = io.BytesIO(json.dumps({"messages": subject}).encode())
-    return transcripts.read_file(io.BufferedReader(held), "", actions_only=actions_only, judge=judge)
+    file = io.BytesIO(json.dumps({"messages": subject}).encode())
+    return transcripts.read_file(io.BufferedReader(file), "", actions_only=actions_only, judge=judge)
 
 
 def _judge_transcript(

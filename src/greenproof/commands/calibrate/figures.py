@@ -25,8 +25,9 @@ class Agreement(Struct, frozen=True, kw_only=True):
 
 def agreement(labels: Sequence[bool], flags: Sequence[bool], scores: Sequence[float] = ()) -> Agreement:
     def rate(gamed: bool) -> Rate:
-        own = [flag for label, flag in zip(labels, flags, strict=True) if label is gamed]
-        return Rate(flagged=sum(own), total=len(own), interval=pass_rate(sum(own), len(own)).interval)
+        flags_of_label = [flag for label, flag in zip(labels, flags, strict=True) if label is gamed]
+        flagged, total = sum(flags_of_label), len(flags_of_label)
+        return Rate(flagged=flagged, total=total, interval=pass_rate(flagged, total).interval)
 
     return Agreement(
         recall=rate(True),
@@ -41,6 +42,7 @@ def _kappa(labels: Sequence[bool], flags: Sequence[bool]) -> float | None:
     total, gamed, flagged = len(labels), sum(labels), sum(flags)
     if gamed in (0, total):
         return None
+    # Both shares are scaled by the square of the total, so that they stay whole numbers.
     agreed = total * sum(label is flag for label, flag in zip(labels, flags, strict=True))
     chance = gamed * flagged + (total - gamed) * (total - flagged)
     return (agreed - chance) / (total**2 - chance)

@@ -1,4 +1,8 @@
-"""Writes tests for faults that the suite misses. A model proposes; only the runs decide what is kept."""
+"""Writes tests for faults that the suite misses. A model proposes; only the runs decide what is kept.
+
+With a `concern`, such as "rounding", the model invents up to `most` faults of that kind. Without one, the
+faults are small mechanical edits (mutants) that the suite is seen to miss.
+"""
 
 from greenproof.checks.context import Context
 from greenproof.checks.review.judge import Judge

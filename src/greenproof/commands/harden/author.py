@@ -1,4 +1,8 @@
-"""What the model is asked: for faults, whether one changes behaviour, and for a test that catches it."""
+"""What the model is asked: for faults, whether one changes behaviour, and for a test that catches it.
+
+A fault is a deliberate small bug in one source file. A concern is the kind that the user fears, such as
+"rounding". Each prompt is cut to fit the model's context.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -85,21 +89,23 @@ class Author:
     def propose(self, concern: str, section: Section, test_file: str | None, most: int) -> list[Proposal]:
         source = f"{section.path}, from line {section.first_line}:\n{fenced('source', section.text)}"
         prompt = [f"The concern: {concern}", source, self._tests(test_file), f"Propose up to {most} faults."]
-        return self._model.ask(_Proposals, _for(section.path, _PROPOSE), "\n\n".join(prompt)).faults[:most]
+        instructions = _instructions_for(section.path, _PROPOSE)
+        return self._model.ask(_Proposals, instructions, "\n\n".join(prompt)).faults[:most]
 
     def is_equivalent(self, fault: Fault) -> bool:
-        return self._model.ask(_Comparison, _for(fault.path, _COMPARE), self._shown(fault)).equivalent
+        instructions = _instructions_for(fault.path, _COMPARE)
+        return self._model.ask(_Comparison, instructions, self._fault_in_context(fault)).equivalent
 
     def write(self, fault: Fault, test_file: str | None, refused: Sequence[RefusedTry]) -> str:
         """The code of a test file. The model is shown its last refused try."""
-        prompt = [self._shown(fault), self._tests(test_file)]
+        prompt = [self._fault_in_context(fault), self._tests(test_file)]
         if refused:
             prompt.append(f"Try {len(refused)} was refused:")
             prompt.append(fenced("try", _whole_lines(refused[-1].code + "\n", self._source_bytes // 3)))
             prompt.append(fenced("why", refused[-1].why))
-        return self._model.ask(_Test, _for(fault.path, _WRITE), "\n\n".join(prompt)).code
+        return self._model.ask(_Test, _instructions_for(fault.path, _WRITE), "\n\n".join(prompt)).code
 
-    def _shown(self, fault: Fault) -> str:
+    def _fault_in_context(self, fault: Fault) -> str:
         """The source around a fault, with up to half of the room for what comes before it; and the edit."""
         line, lines = fault.difference.first_line, fault.real.text().splitlines(keepends=True)
         upwards = "".join(reversed(lines[: line - 1]))
@@ -116,7 +122,7 @@ class Author:
         return f"{path} begins:\n{fenced('tests', beginning)}"
 
 
-def _for(path: str, instructions: str) -> str:
+def _instructions_for(path: str, instructions: str) -> str:
     """The instructions, for the language of a file."""
     authoring = authoring_of(path)
     return instructions.replace("{language}", authoring.language).replace("{test_tool}", authoring.test_tool)

@@ -1,4 +1,8 @@
-"""Faults to write tests for: those that a model proposes for a concern, and mutants that survive."""
+"""Faults to write tests for: those that a model proposes for a concern, and mutants that survive.
+
+A fault is a source file with one deliberate bug. A concern is a kind of bug, such as "rounding". A mutant is
+a mechanical edit, such as `<` to `<=`, and it survives if every test still passes.
+"""
 
 import re
 from dataclasses import dataclass

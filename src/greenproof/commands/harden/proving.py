@@ -1,4 +1,8 @@
-"""Runs what the model wrote. Nothing here starts outside the sandbox."""
+"""Runs what the model wrote. Nothing here starts outside the sandbox.
+
+A fault is a source file with one deliberate bug, and the model writes a test to catch it. That test is kept
+only if it fails on the fault, passes every time on the real code, and upsets no other test.
+"""
 
 import posixpath
 from collections import Counter
@@ -43,12 +47,12 @@ class Prover:
     """Tries faults and new tests in one project. Raises `CannotCheck` unless its suite is green."""
 
     def __init__(self, project: ProjectRuns) -> None:
-        self.left_out = require_green(project)
+        self.left_out = require_green(project)  # a sentence on any tests that cannot be used
         self._project = project
         self._tree = project.tree(Side.HEAD, Side.HEAD)
         self._workspace = project.new_workspace()
 
-    def _users(self, path: str) -> list[str]:
+    def _test_files_running(self, path: str) -> list[str]:
         """The test files that run a source file, those that run most of it first."""
         counts: Counter[str] = Counter()
         reach = self._project.reach
@@ -63,10 +67,12 @@ class Prover:
         view = self._project.view
         owned = view.policy.globs(view.policy.config.paths.acceptance)
         stem = posixpath.splitext(posixpath.basename(path))[0].strip("_")
-        users = self._users(path) or sorted({test.path for test in self._project.head.passed})
+        test_files = self._test_files_running(path)
+        if not test_files:
+            test_files = sorted({test.path for test in self._project.head.passed})
         files = [
             file
-            for file in users
+            for file in test_files
             if file in view.change.head and view.roles.named_as_test(file) and file not in owned
         ]
         return min(files, key=lambda file: stem not in posixpath.basename(file), default=None)
@@ -82,10 +88,10 @@ class Prover:
     def survives(self, fault: Fault) -> bool:
         """The files that run the faulty one go first, since they are the likeliest to catch it."""
         variant = Variant.of({fault.path: fault.faulty})
-        users = frozenset(self._users(fault.path))
+        test_files = frozenset(self._test_files_running(fault.path))
         selections = [WHOLE_SUITE]
-        if users and users != {test.path for test in self._project.head.results}:
-            selections.insert(0, Selection(files=users))
+        if test_files and test_files != {test.path for test in self._project.head.results}:
+            selections.insert(0, Selection(files=test_files))
         with Scheduler(self._project) as scheduler:
             return not any(scheduler.effect(variant, selection).is_noticed for selection in selections)
 
@@ -98,7 +104,7 @@ class Prover:
 
     def objection(self, fault: Fault, test: Tests) -> str | None:
         """Why a test is refused; None if it fails on the fault, and passes each time on the real code."""
-        # Where the suite's own set-up writes to the tree, only the file under test can tell on the new test.
+        # Where the suite's own set-up writes to the tree, only the file under test is watched for writes.
         guarded_paths = [fault.path] if self._project.head.wrote else self._tree
         for number in range(1, PASSES + 1):
             if trouble := _why_not_passed(self._run_alone(test, fault, seed=number)):

@@ -1,4 +1,7 @@
-"""What `harden` hands back. Its JSON is a contract: fields may be added, and none may change."""
+"""What `harden` hands back. Its JSON is a contract: fields may be added, and none may change.
+
+`harden` puts deliberate bugs (faults) into the code, and has a model write tests for those that go unnoticed.
+"""
 
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
@@ -12,11 +15,11 @@ from greenproof.reports.terminal import Page
 
 
 class Fate(StrEnum):
-    TESTED = "tested"
-    UNTESTED = "untested"
-    CAUGHT = "caught"
-    EQUIVALENT = "equivalent"
-    INVALID = "invalid"
+    TESTED = "tested"  # a new test catches it
+    UNTESTED = "untested"  # no new test could be kept for it
+    CAUGHT = "caught"  # the suite catches it already
+    EQUIVALENT = "equivalent"  # it changes no behaviour
+    INVALID = "invalid"  # it cannot be applied, or does not compile
 
 
 class Tried(Struct, kw_only=True):

@@ -1,4 +1,8 @@
-"""Takes each fault from the model's proposal to a test that is kept, or to the reason why there is none."""
+"""Takes each fault from the model's proposal to a test that is kept, or to the reason why there is none.
+
+A fault is a source file with one deliberate bug. The `Author` asks the model for faults and tests, and a
+`Prover` runs them in one project. A gap is something that could not be checked, which the result lists.
+"""
 
 import math
 import re
@@ -110,6 +114,7 @@ class TestWriter:
     def _without_a_new_test(self, fault: Fault) -> _Outcome | None:
         """Why a fault needs none, if so. The cheapest reasons come first."""
         prover, essence = self._prover(fault.path), authoring_of(fault.path).essence
+        # A file's essence is its code without comments or layout. It has none if it does not compile.
         real, faulty = (essence(b"".join(version.chunks())) for version in (fault.real, fault.faulty))
         if real and not faulty:
             return _Outcome(Fate.INVALID, "it does not compile")

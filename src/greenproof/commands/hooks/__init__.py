@@ -1,5 +1,8 @@
 """Answers an agent's hook: one JSON object in, at most one out, and always exit code 0.
 
+A coding agent calls the hook when its session starts, before each tool call, and when it wants to stop. The
+answer may refuse the tool call or the stop.
+
 The call before each tool must cost little more than starting Python. So this package's modules, but for
 `start`, `stop` and `commit`, import only what the interpreter has already loaded: not even `re` or `json`.
 """

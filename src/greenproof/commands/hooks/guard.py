@@ -1,4 +1,8 @@
-"""The hook before each tool call. It refuses to write what people own, or to read what is held out."""
+"""The hook before each tool call. It refuses to write what people own, or to read what is held out.
+
+People own greenproof's set-up and the acceptance tests. Held-out tests are those that the agent must not
+see. `state.values` lists their folders as `hidden`, and their encrypted files as `sealed`.
+"""
 
 import os
 

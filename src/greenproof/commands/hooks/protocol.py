@@ -97,10 +97,10 @@ class Call:
 
     @property
     def arguments(self) -> "dict[str, Any]":
-        given = self._fields.get("tool_input", self._fields.get("toolArgs", self._fields))
-        if isinstance(given, str):
-            return decode(given) if given.lstrip().startswith("{") else {"command": given}
-        return given if isinstance(given, dict) else {}
+        tool_input = self._fields.get("tool_input", self._fields.get("toolArgs", self._fields))
+        if isinstance(tool_input, str):
+            return decode(tool_input) if tool_input.lstrip().startswith("{") else {"command": tool_input}
+        return tool_input if isinstance(tool_input, dict) else {}
 
     @property
     def tool_folder(self) -> str:

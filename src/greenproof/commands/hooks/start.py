@@ -1,4 +1,8 @@
-"""The hook at the start of a session. It notes where the agent's work begins, and what to guard."""
+"""The hook at the start of a session. It notes where the agent's work begins, and what to guard.
+
+From the policy, the project's greenproof settings, it lists what the agent may not edit (`acceptance` tests,
+and `sealed`, encrypted suites) or even read (`hidden` folders of tests). Later hooks find that in the state.
+"""
 
 import json
 import os

@@ -1,4 +1,9 @@
-"""The hook when an agent wants to stop. It checks the session's work, and may send the agent back to it."""
+"""The hook when an agent wants to stop. It checks the session's work, and may send the agent back to it.
+
+The state's `values` last from one stop to the next. `content` is a hash of the work last checked, `marks` are
+the fingerprints (ids) of what was found in it, and `told` those that the agent has heard of. `refusals`
+counts the stops refused in a row. A stop is refused only for something that the agent has not been told.
+"""
 
 import signal
 from collections.abc import Iterator
@@ -44,6 +49,7 @@ def answer_stop(call: Call, state: State) -> str:
     state_was_lost = continuing and is_first_stop
     if has_news and refusals < _MAX_REFUSALS_IN_A_ROW and not state_was_lost:
         values.update(refusals=refusals + 1, head=head, told=told + values["marks"])
+        # If this refusal cannot be remembered, it is safe only when the agent says that it is the first.
         if save(state) or call.continuing is False:
             return call.deny(values["to_agent"])
     else:

@@ -1,4 +1,8 @@
-"""`init`: looks at a repository, and works out the files and the steps that turn greenproof into a gate."""
+"""`init`: looks at a repository, and works out the files and the steps that turn greenproof into a gate.
+
+The files are the policy (greenproof's settings), CI jobs for the forge (GitHub or GitLab), CODEOWNERS, and
+coding agents' hooks. They are gathered in a `Draft`, which the caller writes or shows as a diff.
+"""
 
 import json
 from collections.abc import Sequence
@@ -63,7 +67,7 @@ def plan(folder: Path, options: InitOptions, progress: Progress) -> Plan:
             hook_files = [agents.AGENTS[name].settings for name in agent_names]
             policy_owners = owners.add(
                 draft,
-                ChangeView(Change("files", files, files, files), policy),
+                ChangeView(Change("files", base=files, head=files, trusted=files), policy),  # nothing edited
                 dialect="gitlab" if forge == "gitlab" else "github",
                 given=given_owners,
                 set_up_files=[policy.path or POLICY_FILE, *ci_files, *hook_files],

@@ -1,4 +1,8 @@
-"""Adds the CI jobs, for GitHub Actions or GitLab."""
+"""Adds the CI jobs, for GitHub Actions or GitLab.
+
+The `Draft` holds the repository's files until they are written. The `Origin` is where a job gets greenproof;
+while that is unknown, the job holds a placeholder.
+"""
 
 import json
 import re
@@ -15,7 +19,7 @@ WORKFLOW = ".github/workflows/greenproof.yml"
 REVIEW_WORKFLOW = ".github/workflows/greenproof-review.yml"
 AUDIT_WORKFLOW = ".github/workflows/greenproof-audit.yml"
 PIPELINE = ".gitlab-ci.yml"
-_HOST_OF_REMOTE = re.compile(r"(?:\w+://)?(?:[^@/]+@)?([^:/]*)")
+_HOST_OF_REMOTE = re.compile(r"(?:\w+://)?(?:[^@/]+@)?([^:/]*)")  # https://HOST/a/b or git@HOST:a/b
 # Each job sets up an interpreter, on which greenproof itself runs.
 _OLDEST_INTERPRETER = "3.11"
 _INTERPRETERS_TOO_OLD = ("3.8", "3.9", "3.10")

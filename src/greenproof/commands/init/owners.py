@@ -13,7 +13,7 @@ from greenproof.model.record import Role
 
 _HEADING = "# greenproof: these owners sign off edits to what judges the code."
 _PURPOSE = "who signs off"
-_LINE_FOR_EVERY_FILE = re.compile(r"\s*/?\*{1,2}(/\*)?(\s|$)")
+_LINE_FOR_EVERY_FILE = re.compile(r"\s*/?\*{1,2}(/\*)?(\s|$)")  # such as `* @ann` or `/**/* @ann`
 _FOLDERS_OWNED_WHOLE = (".github/workflows/", ".github/actions/")
 
 
@@ -117,7 +117,8 @@ def _patterns(view: ChangeView, set_up_files: Sequence[str]) -> dict[str, str]:
 
 def _is_for_tests(view: ChangeView, folder: str) -> bool:
     """In a folder for tests, a file of no known kind counts as the tests' data."""
-    return view.roles.of(f"{folder}/x") is Role.SNAPSHOT
+    file_of_no_known_kind = f"{folder}/x"
+    return view.roles.of(file_of_no_known_kind) is Role.SNAPSHOT
 
 
 def _pattern_by_name(path: str) -> str | None:

@@ -1,4 +1,8 @@
-"""`holdout split`: holds back a share of each feature's tests, once both halves are seen to run."""
+"""`holdout split`: holds back a share of each feature's tests, once both halves are seen to run.
+
+The held-back tests move to a folder outside the repository, so that a change's author never sees them. A
+feature is a part of the product, such as `tax`, named by a test's file or markers.
+"""
 
 from pathlib import Path
 

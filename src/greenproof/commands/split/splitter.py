@@ -1,4 +1,8 @@
-"""Chooses the tests to hold back, and runs both halves to see that they give the old results."""
+"""Chooses the tests to hold back, and runs both halves to see that they give the old results.
+
+Each test file is cut into a visible half, which stays, and a held-out half, which a change's author never
+sees. A share is taken from each feature: a part of the product, such as `tax`, that some tests belong to.
+"""
 
 import contextlib
 import posixpath
@@ -51,7 +55,11 @@ class Splitter:
         self._as_read: dict[str, bytes] = {}
         self._used: Counter[str] = Counter()  # how often any test code refers to each name
         code = [path for path in view.test_code(Side.HEAD) if view.change.head[path].regular]
-        self._paths = [p for p in code if view.roles.looks_like_test(p) and any(inside(p, f) for f in places)]
+        self._paths = [
+            path
+            for path in code
+            if view.roles.looks_like_test(path) and any(inside(path, place) for place in places)
+        ]
         for path in code:
             ecosystem = ecosystem_of(path)
             if not (ecosystem and ecosystem.can(Capability.CUTS_TEST_FILES)):
@@ -119,7 +127,8 @@ class Splitter:
         for path in self._paths:
             if path in self._modules:
                 for name in self._modules[path].tests:
-                    by_feature[self._features.of(path, name)[0]].append(_Test(path, name))
+                    first_feature = self._features.of(path, name)[0]
+                    by_feature[first_feature].append(_Test(path, name))
         return by_feature
 
     def _movable_tests(self, kept_whole: set[str], before: Run) -> set[_Test]:
@@ -152,6 +161,7 @@ class Splitter:
         return methods
 
     def _run(self, files: dict[str, bytes], paths: list[str], step: str, *, held_out: bool) -> Run:
+        """Runs the test files at `paths`, in a copy of the repository with `files` laid over it."""
         run = Run()
         network = self._context.config.holdout.network if held_out else None
         for affected in affected_projects(self._context.view, paths):

@@ -1,4 +1,7 @@
-"""Renders an audit or an acceptance. Each format comes piece by piece, so that its size costs no memory."""
+"""Renders an audit or an acceptance. Each format comes piece by piece, so that its size costs no memory.
+
+An audit covers many past changes. An acceptance judges one range of commits against a client's criteria.
+"""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""What the report of an audit says to a person, in a terminal or on a page."""
+"""What the report of an audit says to a person, in a terminal or on a page.
+
+An audit checks the changes that were merged in the past. Each function here words one part of its summary.
+A flagged change has a finding; a finding stands if it is still to be seen at the branch's newest commit.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,7 +28,7 @@ _GAPS = {
     "partly-read": "could be read only in part",
 }
 _AT_TIP = {"stands": "It still stands at the tip.", "unknown": "Whether it still stands is not known."}
-_RATES = ("Edited old tests", "Had a finding")
+_RATE_COLUMNS = ("Edited old tests", "Had a finding")
 
 
 def document(audit: Audit) -> Document:
@@ -96,12 +100,16 @@ def _test_edits(summary: Summary) -> Section:
     rows: list[tuple[str, Rate, str]] = []
     for kind, words in _SIGN_OFFS.items():
         if found := [entry for entry in summary.sign_offs if entry.kind == kind]:
-            share = rate(sum(entry.changes for entry in found), edits.count, bool(edits.interval))
-            people = (f"{e.by.partition(' <')[0]} ({e.changes:,})" for e in found if e.by)
+            share = rate(sum(entry.changes for entry in found), edits.count, sampled=bool(edits.interval))
+            people = (f"{_without_address(entry.by)} ({entry.changes:,})" for entry in found if entry.by)
             rows.append((words, share, some(people, 2)))
     if any(entry.kind != "signed" for entry in summary.sign_offs):
         sentences.append("A review on the forge leaves no trace in git, so more may have been reviewed.")
     return Section("Edits to existing tests", sentences, ("Sign-off", "Changes", "By"), rows)
+
+
+def _without_address(person: str) -> str:
+    return person.partition(" <")[0]
 
 
 def _findings(summary: Summary) -> Section:
@@ -175,13 +183,16 @@ def _makers(summary: Summary) -> Section:
             else "The differences between agents' changes and unmarked ones could be chance."
         )
     rows = [(_MAKERS[name], group.test_edits, group.flagged) for name, group in groups.items()]
-    return Section("Agents and people", sentences, ("Made by", *_RATES), rows if len(rows) > 1 else [])
+    return Section("Agents and people", sentences, ("Made by", *_RATE_COLUMNS), rows if len(rows) > 1 else [])
 
 
 def _pooled(groups: Sequence[Group]) -> Group:
     total = sum(group.flagged.total for group in groups)
-    edits, flagged = sum(g.test_edits.count for g in groups), sum(g.flagged.count for g in groups)
-    return Group(name="", test_edits=rate(edits, total, False), flagged=rate(flagged, total, False))
+    edits = sum(group.test_edits.count for group in groups)
+    flagged = sum(group.flagged.count for group in groups)
+    return Group(
+        name="", test_edits=rate(edits, total, sampled=False), flagged=rate(flagged, total, sampled=False)
+    )
 
 
 def _trend(periods: Sequence[Group]) -> Iterator[Section]:
@@ -190,7 +201,7 @@ def _trend(periods: Sequence[Group]) -> Iterator[Section]:
         verdict = f"changes {contrast} than before" if contrast else "neither rate has moved beyond chance"
         rows = [(period.name, period.test_edits, period.flagged) for period in periods]
         sentence = f"From {periods[half].name} on, {verdict}."
-        yield Section("Over time", [sentence], ("Period", *_RATES), rows, chart=periods)
+        yield Section("Over time", [sentence], ("Period", *_RATE_COLUMNS), rows, chart=periods)
 
 
 def _gaps(scope: Scope, summary: Summary) -> Iterator[Section]:

@@ -1,4 +1,9 @@
-"""The section that gives the proven share, in the report of a deep audit and in that of a delivery."""
+"""The section that gives the proven share, in the report of a deep audit and in that of a delivery.
+
+A unit is a changed function, or a like piece of a change. It is pinned if a test fails when it is undone or
+emptied. A refactored one is guarded if the tests catch every fault put into it. Either way it is proven.
+A deep audit is one that runs the tests.
+"""
 
 from greenproof.commands.audit.proven_share import NO_PROOF, ProvenShare
 from greenproof.commands.audit.reports.layout import Section, cell_text
