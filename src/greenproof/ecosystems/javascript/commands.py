@@ -18,7 +18,12 @@ def _read_scripts(path: str, blob: Blob) -> dict[str, Job] | None:
         raise Unreadable(str(error)) from None
     if not isinstance(scripts, dict):
         return {}
-    return {f"scripts.{name}": Job([str(text)], [Script([str(text)])]) for name, text in scripts.items()}
+    return {f"scripts.{name}": _job_running(str(command)) for name, command in scripts.items()}
+
+
+def _job_running(command: str) -> Job:
+    """An npm script is a job of one line, which is also its only command."""
+    return Job([command], [Script([command])])
 
 
 COMMANDS = Commands(

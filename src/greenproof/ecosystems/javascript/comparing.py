@@ -1,4 +1,4 @@
-"""Comparing two sides of a JavaScript project. Both run with the user's one `node_modules`."""
+"""What to know of JavaScript to run tests before and after a change. Both use the user's `node_modules`."""
 
 import json
 import posixpath

@@ -1,4 +1,7 @@
-"""The options and settings of Jest, Vitest, Mocha, Playwright, Node's runner and their coverage tools."""
+"""The options and settings of Jest, Vitest, Mocha, Playwright, Node's runner and their coverage tools.
+
+These are the ones that can weaken a run, such as by leaving tests out or by forgiving failures.
+"""
 
 from greenproof.ecosystems.controls import ControlNames
 

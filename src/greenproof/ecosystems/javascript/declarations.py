@@ -121,6 +121,7 @@ class Declaration:
         return signature if "each" in self._modifiers and table.first.kind == "list" else signature.first
 
     def markers(self) -> Iterator[Piece]:
+        """Whatever can keep it from running: `.skip`, `.skipIf(windows)`, `{skip: true}` and their like."""
         if not self._modifiers.isdisjoint(_SKIPS):
             yield self._marker("skip")
         for link in self.call.callee.find("call"):
@@ -129,10 +130,10 @@ class Declaration:
                 yield self._marker("skipif", condition if link.last_name in _SKIPS_IF else negated(condition))
                 break
         for name in _SKIPS.intersection(self._options):
-            given = self._option(name)
-            if given.kind != "value":
-                yield self._marker("skipif", given)
-            elif given.value:
+            option = self._option(name)
+            if option.kind != "value":
+                yield self._marker("skipif", option)
+            elif option.value:
                 yield self._marker("skip")
 
     def _marker(self, kind: str, *conditions: Code) -> Piece:
@@ -140,6 +141,7 @@ class Declaration:
 
 
 def rows_of(parameters: Code, table: Code) -> list[Row]:
+    """The rows of `it.each(table)`. A table that is not written out is one row, which fills no parameter."""
     if table.kind == "list":
         return [Row(parameters, row, row) for row in table.parts]
     rows = _template_rows(table) if table.kind == "text" else None
@@ -156,7 +158,7 @@ def _template_rows(table: Code) -> list[Code] | None:
     """
     heading = str(table.first.value).strip().partition("\n")[0]
     columns = WORD.findall(heading)
-    cells = [part for part in table.parts if not _is_border(part)][1:]
+    cells = [part for part in table.parts if not _is_border(part)][1:]  # the first is the heading
     if not columns or len(cells) % len(columns):
         return None
     rows = []

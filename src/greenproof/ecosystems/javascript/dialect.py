@@ -1,4 +1,8 @@
-"""How faults are spelled in JavaScript and TypeScript, and what in them is left alone."""
+"""How to write deliberate faults into JavaScript and TypeScript, to see whether the tests notice them.
+
+One fault, for example, makes a function start with `return;`. Code is *arid* if it is to get no fault, as an
+import is. `Dialect` has the defaults, and says what each member means.
+"""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +15,7 @@ from greenproof.syntax.faults.dialect import Dialect
 from greenproof.syntax.faults.sites import function_around
 from greenproof.syntax.lowering import name_in, text_of
 
-_TYPES = re.compile(r"\w*_type|implements_clause")
+_TYPE_NODES = re.compile(r"\w*_type|implements_clause")
 _CALLS_SUPER = re.compile(r"super\s*\(")
 
 
@@ -35,7 +39,7 @@ class JavaScript(Dialect):
     def is_arid(self, code: Code, node: Node) -> bool:
         if node.type == "jsx_attribute":
             return code.first.text in WORDING_NAMES
-        return code.kind == "import" or bool(_TYPES.fullmatch(node.type))
+        return code.kind == "import" or bool(_TYPE_NODES.fullmatch(node.type))
 
     def body_of(self, function: Node) -> Node | None:
         return function.child_by_field_name("body")

@@ -1,4 +1,4 @@
-"""How JavaScript and TypeScript take old code among new."""
+"""What to know of JavaScript when part of a change is undone, so that old code stands among new."""
 
 import re
 

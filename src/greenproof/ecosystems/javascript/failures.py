@@ -1,4 +1,4 @@
-"""How JavaScript's errors read, and how its code reads variables and opens connections."""
+"""Patterns that tell why a JavaScript test failed, from its error or from what the code asks for."""
 
 from greenproof.ecosystems.failures import COMPUTED_NAME, QUOTED_NAME, Failures
 

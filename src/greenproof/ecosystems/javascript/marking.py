@@ -1,6 +1,8 @@
-"""Markers in JavaScript and TypeScript. A note names the test file, under Jest and Vitest.
+"""Makes JavaScript and TypeScript functions record which test files run them.
 
-Those two load the code afresh for each test file. Other tools share it among files, so their notes name none.
+A marker is a statement put at the start of a function. It appends a *note* to a file: the function's number,
+and under Jest and Vitest the test file. Those two load the code afresh for each test file. Other tools share
+it among files, so their notes name none.
 """
 
 import json

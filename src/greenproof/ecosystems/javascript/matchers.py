@@ -5,6 +5,9 @@
 | `expect(a).toBe(b)`, `expect(a).to.equal(b)`, `a.should.equal(b)` | Jest, Vitest, Bun, Playwright, Chai |
 | `assert.equal(a, b)`, `assertEquals(a, b)`, `t.is(a, b)` | Node, Chai, Deno, AVA, tape |
 | `request.expect(404)`, `cy.get("a").should("have.text", b)` | Supertest, Cypress |
+
+Each becomes one plain condition: `expect(a).toBe(b)` is read as `assert a == b`. It may be tagged `OPAQUE`
+(its meaning is not known), `LOOSE` (it coerces types) or `UNAWAITED` (nothing waits for its promise).
 """
 
 import re
@@ -85,7 +88,7 @@ def _chain_before(matcher: Code) -> _Chain | None:
     return None
 
 
-def _expectation(matcher: Code, given: Sequence[Code], at: Place | None) -> Code | None:
+def _expectation(matcher: Code, arguments: Sequence[Code], at: Place | None) -> Code | None:
     """Reads `expect(actual).not.toBe(...)`, and Chai's `expect(actual).to.not.equal(...)`."""
     chain = _chain_before(matcher)
     if chain is None:
@@ -93,11 +96,11 @@ def _expectation(matcher: Code, given: Sequence[Code], at: Place | None) -> Code
     actual, words = chain
     is_on_promise = not words.isdisjoint(_PROMISE_WORDS)
     if matcher.name == "toBeCloseTo":
-        places = given[1] if len(given) > 1 else value(_DEFAULT_PLACES)
-        given = (*given[:1], within_places(places))
+        places = arguments[1] if len(arguments) > 1 else value(_DEFAULT_PLACES)
+        arguments = (*arguments[:1], within_places(places))
     if "rejects" in words:
         is_to_throw = _MATCHERS.meaning_of(matcher.name) == "raises"
-        wanted = given if is_to_throw else (call(matcher.name, *given),)
+        wanted = arguments if is_to_throw else (call(matcher.name, *arguments),)
         condition = raises(actual, *wanted)
         if "not" in words:
             condition = negated(condition)
@@ -105,7 +108,7 @@ def _expectation(matcher: Code, given: Sequence[Code], at: Place | None) -> Code
         if is_on_promise:
             actual = op("await", actual)
         name = "".join([*sorted(words & _CHAI_QUALIFIERS), matcher.name])
-        condition = _MATCHERS.condition(name, actual, given, denied="not" in words)
+        condition = _MATCHERS.condition(name, actual, arguments, denied="not" in words)
     return asserted(condition, at, UNAWAITED if is_on_promise else "")
 
 
@@ -126,8 +129,8 @@ def _assert_function(code: Code, file: bytes) -> Code | None:
     if meaning is None and not has_owner:
         return asserted(code, code.at, OPAQUE)
     after_actual = code.parts[2:]
-    needed = 2 if meaning == "near" else 1
-    condition = _MATCHERS.condition(method, code.first_argument, after_actual[:needed])
+    operand_count = 2 if meaning == "near" else 1
+    condition = _MATCHERS.condition(method, code.first_argument, after_actual[:operand_count])
     if method == "rejects":
         return asserted(condition, code.at, UNAWAITED)
     coerces = method in _COERCING_METHODS and not is_method_of_t and not _STRICT_MODE.search(file)
@@ -136,33 +139,34 @@ def _assert_function(code: Code, file: bytes) -> Code | None:
 
 def _chained_assertion(code: Code) -> Code | None:
     """Reads one link of a Supertest or Cypress chain. It asserts what the links before it do, too."""
-    owner, given = code.callee.owner, code.arguments
-    if code.last_name not in ("expect", "should", "and") or owner.kind not in ("call", "assert") or not given:
+    owner, arguments = code.callee.owner, code.arguments
+    is_asserting_link = code.last_name in ("expect", "should", "and") and bool(arguments)
+    if not is_asserting_link or owner.kind not in ("call", "assert"):
         return None
     earlier = _conditions_of(owner) if owner.kind == "assert" else ()
     subject = _subject_of(earlier[0]) if earlier else owner
-    if code.last_name == "expect" and given[0].kind != "function":
-        said = _supertest_conditions(op("await", subject), given)
-    elif subject.root.name == "cy" and isinstance(given[0].value, str):
-        said = [_MATCHERS.condition(given[0].value.title(), subject, given[1:])]
+    if code.last_name == "expect" and arguments[0].kind != "function":
+        conditions = _supertest_conditions(op("await", subject), arguments)
+    elif subject.root.name == "cy" and isinstance(arguments[0].value, str):
+        conditions = [_MATCHERS.condition(arguments[0].value.title(), subject, arguments[1:])]
     else:
         return None
-    return asserted(op("and", *earlier, *said), code.at)
+    return asserted(op("and", *earlier, *conditions), code.at)
 
 
 def _conditions_of(assertion: Code) -> tuple[Code, ...]:
     return assertion.condition.parts if assertion.condition.is_op("and") else assertion.parts
 
 
-def _supertest_conditions(reply: Code, given: list[Code]) -> list[Code]:
+def _supertest_conditions(reply: Code, arguments: list[Code]) -> list[Code]:
     """`expect` takes a status and perhaps a body, a body alone, or a header's name and value."""
-    members = ["status", "body"] if isinstance(given[0].value, int) else ["body"]
-    if len(given) > 1:
-        given = [argument for argument in given if argument.kind != "name"]  # without the `done` callback
-    if len(given) > len(members):
-        header, *given = given
+    members = ["status", "body"] if isinstance(arguments[0].value, int) else ["body"]
+    if len(arguments) > 1:  # leave out the `done` callback
+        arguments = [argument for argument in arguments if argument.kind != "name"]
+    if len(arguments) > len(members):
+        header, *arguments = arguments
         members = [str(header.value)]
-    pairs = zip(members, given, strict=False)
+    pairs = zip(members, arguments, strict=False)
     return [op("==", Code("member", member, (reply,)), wanted) for member, wanted in pairs]
 
 

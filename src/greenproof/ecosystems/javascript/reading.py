@@ -1,4 +1,8 @@
-"""Reads JavaScript's and TypeScript's syntax as `Code`. The table at the end says what reads which node."""
+"""Turns tree-sitter's syntax tree of JavaScript or TypeScript into `Code`, the form that all languages share.
+
+A `Code` is made of a kind, a name, its parts and its node. So `cart.total` is read as
+`Code("member", "total", (cart,), node)`. The table at the end says which function reads which type of node.
+"""
 
 import re
 from collections.abc import Iterator
@@ -95,9 +99,9 @@ def _member(reader: Reader, node: Node) -> Code:
 
 
 def _call(reader: Reader, node: Node) -> Code:
-    given = node.child_by_field_name("arguments")
-    is_tagged_template = given is not None and given.type != "arguments"
-    arguments = (reader.code(given),) if is_tagged_template else reader.children(given)
+    argument_list = node.child_by_field_name("arguments")
+    is_tagged_template = argument_list is not None and argument_list.type != "arguments"
+    arguments = (reader.code(argument_list),) if is_tagged_template else reader.children(argument_list)
     callee = reader.field(node, "function") or reader.field(node, "constructor")
     code = Code("call", "", (callee, *arguments), node)
     if callee.name == "forEach" and code.first_argument.kind == "function":
@@ -148,20 +152,20 @@ def _class(reader: Reader, node: Node) -> Code:
 def _declarator(reader: Reader, node: Node) -> Code:
     """A variable or a field. One that holds a function is a definition, and a `require` is an import."""
     target = reader.field(node, "name") or reader.field(node, "property")
-    held = reader.field(node, "value")
+    content = reader.field(node, "value")
     if target.kind == "value":  # the name of a field
         target = Code("name", str(target.value), (), target.at)
-    if target.kind == "name" and held.kind == "function":
-        return Code("function", target.name, held.parts, node)
-    origin = _required_module(held)
+    if target.kind == "name" and content.kind == "function":
+        return Code("function", target.name, content.parts, node)
+    origin = _required_module(content)
     if origin is not None:
         return block(*(builders.imported(name, origin, node) for name in target.targets), at=node)
-    return builders.declaration(target, awaited(held), node)
+    return builders.declaration(target, awaited(content), node)
 
 
-def _required_module(held: Code) -> str | None:
+def _required_module(content: Code) -> str | None:
     """The `x` of `require("x")` or `require("x").member`."""
-    for code in (held, held.owner):
+    for code in (content, content.owner):
         if code.kind == "call" and code.dotted == "require":
             origin = code.first_argument.value
             return origin if isinstance(origin, str) else None

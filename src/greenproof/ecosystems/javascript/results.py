@@ -12,8 +12,11 @@ from greenproof.ecosystems.toolchain import first_error
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.record import Outcome
 
+_MOST_MESSAGE_CHARACTERS = 2000
 _OUTCOMES = {"passed": Outcome.PASSED, "failed": Outcome.FAILED}
+# A terminal's colour code, or Jest's heading.
 _DECORATION = re.compile(r"\x1b\[[\d;]*m|\s*● Test suite failed to run")
+# A line such as `at total (cart.js:3)` or `> 3 | return sum`.
 _STACK_OR_EXCERPT = re.compile(r"\n\s+(?:at |>? ?\d+ \|)")
 
 
@@ -27,7 +30,7 @@ def add_file(
         test = titles.identify((*case.ancestor_titles, case.title))
         result = Result(
             outcome=_OUTCOMES.get(case.status, Outcome.SKIPPED),
-            message=_summary("\n".join(case.failure_messages or ())[:2000]),
+            message=_summary("\n".join(case.failure_messages or ())[:_MOST_MESSAGE_CHARACTERS]),
             seconds=(case.duration or 0) / 1000,
             origin=(test.path, test.name),
             row=test.parameters,
@@ -40,5 +43,5 @@ def add_file(
 
 def _summary(message: str) -> str:
     """A failure on one line, without its stack or its excerpt of the code."""
-    said = _STACK_OR_EXCERPT.split(_DECORATION.sub("", message))[0]
-    return " ".join(said.split())
+    headline = _STACK_OR_EXCERPT.split(_DECORATION.sub("", message))[0]
+    return " ".join(headline.split())

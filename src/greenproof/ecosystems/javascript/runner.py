@@ -1,4 +1,8 @@
-"""Runs a package's tests with the tools of tools/, each started as its own test script starts it."""
+"""Runs a package's tests with Jest, Vitest or another known tool, started as its `test` script starts it.
+
+They run in a `Workspace`, a scratch copy of the repository. A `Job` says which tests to run. Its `guests`
+flag means that they are not the project's own, and its `secrets` are tests that the code must not read.
+"""
 
 import json
 import os
@@ -59,18 +63,18 @@ class Node(Toolchain):
 
     def ready(self, workspace: Workspace) -> tuple[Script, dict[str, str]]:
         """Gives the copy its packages. Returns how its first tests start, and the variables they need."""
-        found = self._scripts(workspace)
-        if not found:
+        starts = self._scripts(workspace)
+        if not starts:
             raise CannotCheck(f"package.json no longer starts a known test tool ({', '.join(TOOLS)})")
         node_modules.link_packages(workspace)
         folders = [*map(str, node_modules.program_folders(workspace)), os.environ.get("PATH", os.defpath)]
         path = os.pathsep.join(folders)
-        for script in found:
+        for script in starts:
             _require_installed(TOOLS[script.tool], workspace, path)
-        return found[0], {"PATH": path, "CI": "true"}
+        return starts[0], {"PATH": path, "CI": "true"}
 
     def _scripts(self, workspace: Workspace, *, coverage: bool = False) -> list[Script]:
-        """With the policy's arguments after their own."""
+        """Each start of a test tool, with the arguments from greenproof's settings after its own."""
         return [
             script._replace(arguments=f"{script.arguments} {shlex.join(self._arguments)}".strip())
             for script in scripts.test_scripts(workspace.tree, workspace.setting.project, coverage=coverage)
@@ -86,16 +90,16 @@ class Node(Toolchain):
         root = workspace.setting.project
         # Measuring coverage only costs time, unless the whole suite can fail by it.
         coverage = job.whole and not job.mutant and scripts.sets_a_coverage_floor(workspace.tree, root)
-        found = self._scripts(workspace, coverage=coverage)
+        starts = self._scripts(workspace, coverage=coverage)
         if job.guests:  # files that are named outright would run in every step
-            found = found[:1]
+            starts = starts[:1]
         steps = [
-            _step(workspace, job, script, number, coverage=coverage) for number, script in enumerate(found)
+            _step(workspace, job, script, number, coverage=coverage) for number, script in enumerate(starts)
         ]
         return self._after_builds(workspace, job, each_in_turn(steps), variables)
 
     def _after_builds(self, workspace: Workspace, job: Job, line: str, variables: dict[str, str]) -> Command:
-        """Builds the siblings now, and the package itself at the start of the command."""
+        """Builds the repository's other packages now, and this one at the start of the command."""
         if not workspace.setting.config.suite.setup:  # else the policy does the building
             build = Command(["npm", "run", "--silent", "build"], variables)
             self._builds.provide(
@@ -106,9 +110,11 @@ class Node(Toolchain):
         return Command(["sh", "-c", line], variables)
 
     def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
-        theirs = environment(workspace.setting.config.sandbox).get("NODE_OPTIONS", "")
+        user_options = environment(workspace.setting.config.sandbox).get("NODE_OPTIONS", "")
         hook = json.dumps(str(workspace.tools / _SECRETS_HOOK), ensure_ascii=False)
-        return Command(command.argv, {**command.env, "NODE_OPTIONS": f"--require {hook} {theirs}".strip()})
+        return Command(
+            command.argv, {**command.env, "NODE_OPTIONS": f"--require {hook} {user_options}".strip()}
+        )
 
     def other_steps(self, tree: Tree, root: str) -> list[str]:
         return scripts.other_steps(tree, root)
@@ -129,7 +135,7 @@ class Node(Toolchain):
     def results(self, workspace: Workspace, output: str) -> Results:
         results: Results = {}
         for step in sorted(workspace.out.glob("step-*")):
-            tool = TOOLS.get(step.name.split("-", 2)[-1])
+            tool = TOOLS.get(step.name.split("-", 2)[-1])  # the `jest` of `step-0-jest`
             report = _content_of(step / "report")
             if tool and report:
                 for file in tool.read_report(report):
@@ -167,7 +173,7 @@ def _step(workspace: Workspace, job: Job, script: Script, number: int, *, covera
 
 
 def _file_arguments(script: Script, root: str, job: Job) -> list[str]:
-    """None where naming files could run more than the script does, or other files than it does."""
+    """Empty where naming files could run more than the script does, or other files than it does."""
     tool = TOOLS[script.tool]
     names_no_files = all(word.startswith("-") for word in script.arguments.split())
     can_narrow = job.guests or (tool.filters_by_file and names_no_files)

@@ -32,8 +32,10 @@ _BEFORE_THE_TOOL = (
     rf"(?:cross-env )?(?P<variables>(?:\w+={_WORD} )*)"
     rf"(?P<wrappers>(?:(?:npx|nyc|c8|yarn|pnpm(?: exec)?)(?: --?{_WORD})* )*)"
 )
+# As in `nyc --reporter=lcov `.
 _COVERAGE_WRAPPER = re.compile(rf"\b(nyc|c8)(?: --?{_WORD})* ")
 _COVERAGE_SETTINGS_FILES = ("package.json", "nyc.config.*", ".nycrc", ".nycrc.*", ".c8rc", ".c8rc.*")
+# A setting that fails a run for too little coverage, such as Jest's `coverageThreshold`.
 _COVERAGE_FLOOR = re.compile(
     r"(?i)coverage-?threshold|\bthresholds\b|check-?coverage|test-coverage-(lines|branches|func)"
 )

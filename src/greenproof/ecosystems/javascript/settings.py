@@ -1,4 +1,9 @@
-"""The files that set up JavaScript's test runners and coverage tools."""
+"""The files that set up JavaScript's test runners and coverage tools.
+
+When the tests from before a change run on the code from after it, or the reverse, a format's `mix` makes the
+file for that run out of its two versions: the one that came with the code, and the one that came with the
+tests.
+"""
 
 import json
 
@@ -9,7 +14,7 @@ from greenproof.model.change import Blob
 
 _TOOLS_IN_PACKAGE = ("jest", "mocha", "nyc", "c8", "ava", "vitest")
 _TEST_SCRIPTS = r"scripts\.(\w*test|cover|ci\b|check\b)"
-# The fields of package.json that go with the tests when those meet another side's code.
+# The fields of package.json that go with the tests when those run on another version of the code.
 _HARNESS_FIELDS = ("scripts", "jest", "mocha")
 
 
@@ -18,7 +23,7 @@ def _config_files(*tools: str) -> PathSet:
     return PathSet(rf"({'|'.join(tools)})(\.[\w-]+)?\.(config|workspace)\.\w+$")
 
 
-def _that_of_the_tests(path: str, code: Blob | None, tests: Blob | None) -> Blob | None:
+def _take_tests_version(path: str, code: Blob | None, tests: Blob | None) -> Blob | None:
     return tests
 
 
@@ -45,8 +50,8 @@ SETTINGS = SettingsFiles(
         ),
         SettingsFormat(PathSet(files=["deno.json"]), test_keys=(r"test\.", r"tasks\.test")),
         SettingsFormat(PathSet(files=[".npmrc"]), entries_of_variables, ("script-shell", "node-options")),
-        SettingsFormat(_config_files("jest", "vitest"), mix=_that_of_the_tests),
-        SettingsFormat(PathSet(r"\.mocharc(\.\w+)?$"), mix=_that_of_the_tests),
+        SettingsFormat(_config_files("jest", "vitest"), mix=_take_tests_version),
+        SettingsFormat(PathSet(r"\.mocharc(\.\w+)?$"), mix=_take_tests_version),
         SettingsFormat(PathSet(r"vite\.config\.\w+$"), test_keys=(r"test\.",)),
         SettingsFormat(_config_files("vite", "playwright", "ava")),
         SettingsFormat(PathSet(r"\.(nyc|c8)rc(\.\w+)?$")),

@@ -3,8 +3,10 @@
 Each package's output comes from the first of these that can give it:
 
 1. The user's own build, if the change leaves the package's inputs alone and that build is up to date.
-2. An earlier build of the same inputs in this check, for any project, side or variant.
-3. The package's `build` script, run in the scratch copy.
+2. An earlier build of the same inputs in this check, for any project or version of the code.
+3. The package's `build` script, run in the scratch copy, where the tests run.
+
+In the code, a `Workspace` is that scratch copy, and the two *sides* are the code before and after the change.
 """
 
 import hashlib
@@ -49,7 +51,7 @@ class SiblingBuilds:
         packages = Packages(workspace.tree)
         failures = []
         for folder in reached(packages.declared(), workspace.setting.project):
-            if packages.unbuilt(folder):
+            if packages.is_unbuilt(folder):
                 error = self._provide_one(workspace, packages, folder, build, remember=remember)
                 if error:
                     failures.append(_Failure(folder, error, build))
@@ -57,10 +59,10 @@ class SiblingBuilds:
 
     def refuse_if_to_blame(self, workspace: Workspace, run: Run) -> None:
         """Raises `CannotCheck` if tests are red for want of a package that builds on neither side."""
-        said = "\n".join(run.results[test].message for test in run.red)
+        failure_messages = "\n".join(run.results[test].message for test in run.red)
         for failure in self._failures.pop(workspace.folder, ()):
             name = str(package_in(workspace.tree, failure.folder).name)
-            is_named = failure.folder in said or (name != "" and name in said)
+            is_named = failure.folder in failure_messages or (name != "" and name in failure_messages)
             if is_named and self._builds_on_neither_side(workspace, failure):
                 raise CannotCheck(
                     f"the tests need {failure.folder}, which builds here on neither side: {failure.error}",
@@ -69,12 +71,12 @@ class SiblingBuilds:
 
     def _builds_on_neither_side(self, workspace: Workspace, failure: _Failure) -> bool:
         if failure.folder not in self._fails_on_both_sides:
-            held = workspace.tree
+            tree_to_restore = workspace.tree
             sides = (self._change.base, self._change.head)
             self._fails_on_both_sides[failure.folder] = not any(
                 self._builds(workspace, tree, failure) for tree in sides
             )
-            workspace.hold(held)
+            workspace.hold(tree_to_restore)
         return self._fails_on_both_sides[failure.folder]
 
     def _builds(self, workspace: Workspace, tree: Tree, failure: _Failure) -> bool:
@@ -135,7 +137,7 @@ class SiblingBuilds:
         if any(secret.is_relative_to(original / folder) for secret in workspace.setting.secrets):
             return False  # the build may hold a copy of it
         built = [[original / path for path in _files_under(original, output)] for output in outputs]
-        if not (built and all(built)):
+        if not built or not all(built):  # an output folder is missing or empty
             return False
         built_at = min(max(file.stat().st_mtime for file in files) for files in built)
         return all(_was_there_at(built_at, original / path, blob) for path, blob in inputs.items())

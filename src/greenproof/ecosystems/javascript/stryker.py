@@ -1,4 +1,9 @@
-"""StrykerJS, with inside/greenproof_stryker.mjs as its reporter."""
+"""Has StrykerJS put faults (mutants) into the requested lines, and reads which of them the tests catch.
+
+inside/greenproof_stryker.mjs is its reporter. `runner` is the name of one of Stryker's test runners, such as
+`jest`. The *head run* is greenproof's own run of the tests on the changed code, and a *gap* is a sentence on
+what was not checked.
+"""
 
 import json
 import re
@@ -24,13 +29,14 @@ from greenproof.model.record import MutantStatus
 from greenproof.model.text import some
 from greenproof.syntax.mutant import Mutant
 
-_ANY_COMMAND = "command"  # Stryker's runner that knows only the exit code
+_COMMAND_RUNNER = "command"  # Stryker's runner that knows only the exit code
 _SETTINGS_FILES = ("stryker.conf.json", "stryker.config.json", ".stryker.conf.json", ".stryker.config.json")
 _PROJECT_SETTINGS_KEPT = ("jest", "vitest", "mochaOptions", "mutator", "buildCommand", "testRunnerNodeArgs")
+# What Stryker prints.
 _NO_TESTS = "No tests were"
 _NO_MUTANTS = "with 0 mutant(s)"
 _ERROR = re.compile(r"\b(?:ERROR|FATAL) \w+ (.*(?:\n\t.*){0,2})")
-_MOST_FILES_LEFT_OUT = 0.25  # of the test files, for failing only under Stryker
+_MOST_SHARE_LEFT_OUT = 0.25  # of the test files, for failing only under Stryker
 
 
 def stryker_for(runner: Runner, tree: Tree, root: str) -> MutationTool | None:
@@ -49,22 +55,23 @@ def _judge(request: Request) -> Verdicts:
     head = request.head_run()
     # Stryker stops at a red test, and can leave out only whole files.
     left_out = {test.path for test in head.red}
-    runner = _ANY_COMMAND if script.tool == "node" else script.tool
-    done = _run(request, node, runner, left_out)
-    if not done.entries and _NO_MUTANTS in done.output:
+    runner = _COMMAND_RUNNER if script.tool == "node" else script.tool
+    outcome = _run(request, node, runner, left_out)
+    if not outcome.entries and _NO_MUTANTS in outcome.output:
         return Verdicts()  # it runs the tests even so, and how that ends does not matter
-    if runner != _ANY_COMMAND and not done.entries:
-        failing = _failing_only_under_stryker(request, done.output)
-        if failing and len(failing) <= _MOST_FILES_LEFT_OUT * len({test.path for test in head.passed}):
+    if runner != _COMMAND_RUNNER and not outcome.entries:
+        failing = _failing_only_under_stryker(request, outcome.output)
+        passing_files = {test.path for test in head.passed}
+        if failing and len(failing) <= _MOST_SHARE_LEFT_OUT * len(passing_files):
             left_out |= failing
-            done = _run(request, node, runner, left_out)
-        elif _NO_TESTS in done.output and not any(map(request.is_loaded, request.lines)):
+            outcome = _run(request, node, runner, left_out)
+        elif _NO_TESTS in outcome.output and not any(map(request.is_loaded, request.lines)):
             return _all_uncovered(request)
-        elif done.code or _NO_TESTS in done.output:
+        elif outcome.code or _NO_TESTS in outcome.output:
             # Its own runners take no options from the script, and see no test that only starts a process.
-            done = _run(request, node, _ANY_COMMAND, left_out)
-    verdicts = schema.read(done.entries, request.lines, request.text)
-    verdicts.gaps += done.gaps("Stryker", _ERROR)
+            outcome = _run(request, node, _COMMAND_RUNNER, left_out)
+    verdicts = schema.read(outcome.entries, request.lines, request.text)
+    verdicts.gaps += outcome.gaps("Stryker", _ERROR)
     verdicts.edits = {mutant: [_as_text_edit(mutant)] for mutant in verdicts.mutants}
     if left_out:
         files = some(sorted(left_out))
@@ -89,19 +96,21 @@ def _as_text_edit(mutant: Mutant) -> Mutant:
 
 def _failing_only_under_stryker(request: Request, output: str) -> set[str]:
     """Test files. Stryker sets variables and runs them all in one process, which some cannot bear."""
-    names = set(re.findall(r"(?m)^\t(\S.*)", output.partition("failed in the initial test run:")[2]))
+    list_of_failures = output.partition("failed in the initial test run:")[2]
+    names = set(re.findall(r"(?m)^\t(\S.*)", list_of_failures))  # a name is indented by one tab
     files = set()
     for test in request.head_run().passed:
-        row = test.parameters[2:-1]
+        row = test.parameters[2:-1]  # the `adds 2` of " [adds 2]"
         if " ".join(test.name) in names or (row and any(name.endswith(row) for name in names)):
             files.add(test.path)
     return files
 
 
-def _package(workspace: Workspace, name: str) -> str | None:
+def _stryker_package(workspace: Workspace, name: str) -> str | None:
     root = workspace.setting.project
     places = (
-        workspace.root / f / "node_modules" / "@stryker-mutator" / name for f in (root, *ancestors(root))
+        workspace.root / folder / "node_modules" / "@stryker-mutator" / name
+        for folder in (root, *ancestors(root))
     )
     return next((str(place) for place in places if place.is_dir()), None)
 
@@ -110,10 +119,10 @@ def _require_installed(request: Request, workspace: Workspace, script: Script) -
     names = ["core"]
     if TOOLS[script.tool].programs:
         names.append(f"{script.tool}-runner")
-    if missing := [name for name in names if not _package(workspace, name)]:
+    if missing := [name for name in names if not _stryker_package(workspace, name)]:
         # Version 10 needs Node 22, and a runner must be of the same version as the core.
         version = 9
-        if core := _package(workspace, "core"):
+        if core := _stryker_package(workspace, "core"):
             with suppress(OSError, ValueError, KeyError), open(f"{core}/package.json", "rb") as file:
                 version = json.load(file)["version"]
         packages = " ".join(f"@stryker-mutator/{name}@{version}" for name in missing)
@@ -133,7 +142,7 @@ def _run(request: Request, node: Node, runner: str, without: set[str]) -> Stream
         settings.write_text(json.dumps(_settings(request, workspace, script, runner)))
         # The test script may set variables before its program: `TZ=UTC jest`.
         variables = re.match(r"""(\w+=("[^"]*"|'[^']*'|\S)* )*""", script.start)
-        argv = ["node", f"{_package(workspace, 'core')}/bin/stryker.js", "run", str(settings)]
+        argv = ["node", f"{_stryker_package(workspace, 'core')}/bin/stryker.js", "run", str(settings)]
         line = (variables[0] if variables else "") + shlex.join(argv)
         env["GREENPROOF_COPY"] = str(workspace.root)
         return stream(request, Command(["sh", "-c", line], env), request.lines)
@@ -157,6 +166,7 @@ def _spans(request: Request) -> list[str]:
 
 
 def _values_of(script: Script, long_option: str, short_option: str) -> list[str]:
+    """Finds `a.js` in `--config=a.js` or `-c "a.js"`."""
     return re.findall(rf"(?:^| )(?:{long_option}|{short_option})[= ]['\"]?([^\s'\"]+)", script.arguments)
 
 
@@ -172,7 +182,7 @@ def _settings_from_script(request: Request, script: Script, runner: str) -> dict
         if config_files:
             options["config"] = config_files[0]
         settings["mochaOptions"] = options
-    elif config_files and runner != _ANY_COMMAND:
+    elif config_files and runner != _COMMAND_RUNNER:
         settings[runner] = {"configFile": config_files[0]}
     return settings
 
@@ -183,13 +193,13 @@ def _settings(request: Request, workspace: Workspace, script: Script, runner: st
     mutated_files = "{" + ",".join([*(span.partition(":")[0] for span in spans), "-"]) + "}"
     settings = _settings_from_script(request, script, runner)
     with suppress(ValueError, AttributeError):  # Stryker itself could not read them either
-        theirs = json.loads(request.settings(*_SETTINGS_FILES))
-        settings |= {key: value for key, value in theirs.items() if key in _PROJECT_SETTINGS_KEPT}
-    if runner == _ANY_COMMAND:
-        once = "--run --bail=1" if script.tool == "vitest" else ""
-        settings["commandRunner"] = {"command": f"{script.start} {once} {script.arguments}"}
+        project_settings = json.loads(request.settings(*_SETTINGS_FILES))
+        settings |= {key: value for key, value in project_settings.items() if key in _PROJECT_SETTINGS_KEPT}
+    if runner == _COMMAND_RUNNER:
+        run_once_options = "--run --bail=1" if script.tool == "vitest" else ""
+        settings["commandRunner"] = {"command": f"{script.start} {run_once_options} {script.arguments}"}
         settings["testRunnerNodeArgs"] = []
-    plugins = [] if runner == _ANY_COMMAND else [f"@stryker-mutator/{runner}-runner"]
+    plugins = [] if runner == _COMMAND_RUNNER else [f"@stryker-mutator/{runner}-runner"]
     return settings | {
         "mutate": spans,
         "testRunner": runner,

@@ -1,4 +1,8 @@
-"""What Jest, Vitest, Mocha, their kin and their mocks look like to the rules."""
+"""What Jest, Vitest, Mocha, their kin and their mocks look like to the rules.
+
+The rules look for cheats in test code, such as a new skip or a stubbed result, and take this language's
+spellings from here.
+"""
 
 from greenproof.ecosystems.testing import Testing
 from greenproof.syntax.code import NOTHING, Code

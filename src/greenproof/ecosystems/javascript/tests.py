@@ -1,4 +1,9 @@
-"""Finds the tests of a JavaScript or TypeScript file."""
+"""Finds the tests of a JavaScript or TypeScript file.
+
+A test's `Setting` is what its surroundings give it: its full name, the definitions that it sees (scopes),
+what can keep it from running (markers), its rows of parameters (tables), and other options (wrappers). A test
+is *focused* if it is under an `.only`.
+"""
 
 import posixpath
 from collections import Counter

@@ -1,4 +1,4 @@
-"""JavaScript's and TypeScript's part in running variants."""
+"""What is special to JavaScript when tests are run on variants: copies of the code with a fault put in."""
 
 import re
 
@@ -11,9 +11,12 @@ _NOT_PRODUCT_CODE = frozenset({"config", "conf", "d", "min", "stories", "bench"}
 
 
 def _is_under_test(path: str, text: str) -> bool:
-    _, *endings = path.rpartition("/")[2].split(".")
-    has_a_kind = len(endings) > 1
-    return is_own_code(path, text) and not (has_a_kind and endings[-2] in _NOT_PRODUCT_CODE)
+    _, *suffixes = path.rpartition("/")[2].split(".")
+    if len(suffixes) > 1:
+        *_, file_kind, _extension = suffixes
+        if file_kind in _NOT_PRODUCT_CODE:
+            return False
+    return is_own_code(path, text)
 
 
 def _crashing_on_load(content: bytes) -> bytes:
@@ -25,6 +28,7 @@ VARIANTS = VariantSupport(
     # The type checker, esbuild, or a parser. Bad JSON or a bad pattern is a SyntaxError at run time.
     build_failure=re.compile(r"\bTS\d{4,5}\b|Transform failed|SyntaxError: (?!.*(JSON|regular expression))"),
     crashing_on_load=_crashing_on_load,
+    # A fixed port, a file or a connection, which two runs at once would fight over.
     shared_resource=re.compile(r"\.listen\(\s*[^0)]|writeFile|mkdir|createConnection"),
     marking=MARKING,
     tool_for=stryker_for,

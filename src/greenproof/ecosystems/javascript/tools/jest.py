@@ -1,4 +1,4 @@
-"""Jest."""
+"""How to start Jest so that it writes a JSON report, and which options of a test script to drop."""
 
 import re
 

@@ -24,17 +24,17 @@ class DroppedOptions(NamedTuple):
 
 def kept_arguments(words: Sequence[str], dropped: DroppedOptions, *, coverage: bool = False) -> list[str]:
     """The shell words that are left when each dropped option has taken its values with it."""
-    kept, left = [], deque(words)
-    while left:
-        word = left.popleft()
-        spelling, equals, _ = word.partition("=")
-        name = _camel_case(spelling)
-        value_count = _count_values(name, left, dropped)
+    kept, remaining = [], deque(words)
+    while remaining:
+        word = remaining.popleft()
+        option, equals, _ = word.partition("=")
+        name = _camel_case(option)
+        value_count = _count_values(name, remaining, dropped)
         if value_count is None or (coverage and "coverage" in name.lower()):
             kept.append(word)
         elif not equals:
             for _ in range(value_count):
-                left.popleft()
+                remaining.popleft()
     return kept
 
 

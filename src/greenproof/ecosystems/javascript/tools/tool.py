@@ -15,7 +15,7 @@ class Invocation:
     report: Path  # where it must write its results
     helpers: Path  # the folder that holds the files of ../inside
     coverage: bool  # whether to leave the measuring of coverage on
-    secrets_hook: Path | None  # in a held-out run, the module that notes who reads the tests
+    secrets_hook: Path | None  # if the tests are kept from the code, the module that notes who reads them
 
 
 def plain_path(path: str) -> str:

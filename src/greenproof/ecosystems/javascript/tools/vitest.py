@@ -1,4 +1,4 @@
-"""Vitest."""
+"""How to start Vitest so that it writes a JSON report, and which options of a test script to drop."""
 
 from greenproof.ecosystems.javascript.tools.options import DroppedOptions
 from greenproof.ecosystems.javascript.tools.tool import Invocation, Tool, started_from_node_modules
