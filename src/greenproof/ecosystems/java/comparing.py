@@ -1,4 +1,4 @@
-"""Comparing two sides of a Maven or Gradle build, which may hold any of the JVM's languages."""
+"""What to know of a Maven or Gradle build, in any JVM language, to run tests before and after a change."""
 
 from greenproof.ecosystems.comparing import Comparing, TestFileReach
 

@@ -1,4 +1,7 @@
-"""The options and settings of Maven, Gradle and JaCoCo."""
+"""The options and settings of Maven, Gradle and JaCoCo.
+
+These are the ones that can weaken a run, such as by leaving tests out or by forgiving failures.
+"""
 
 from greenproof.ecosystems.controls import ControlNames
 

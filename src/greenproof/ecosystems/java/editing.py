@@ -1,4 +1,4 @@
-"""How Java takes old code among new."""
+"""What to know of Java when part of a change is undone, so that old code stands among new."""
 
 import re
 

@@ -1,4 +1,8 @@
-"""`gradle test`, read from its JUnit XML. inside/greenproof.gradle says where that goes."""
+"""Runs `gradle test` offline and reads its JUnit XML. inside/greenproof.gradle says where that goes.
+
+The tests run in a `Workspace`, a scratch copy of the repository. A `Job` says which tests to run. Its
+`guests` flag means that they are not the project's own.
+"""
 
 import os
 import posixpath
@@ -22,12 +26,16 @@ from greenproof.model.errors import CannotCheck
 from greenproof.model.record import Outcome
 from greenproof.system import scratch
 
-_SETTINGS = ("settings.gradle", "settings.gradle.kts")
-_BUILDS = ("build.gradle", "build.gradle.kts")
+_SETTINGS_FILES = ("settings.gradle", "settings.gradle.kts")
+_BUILD_FILES = ("build.gradle", "build.gradle.kts")
 _WRAPPER = "gradle/wrapper/gradle-wrapper.properties"
+# Finds `gradle-8.5-bin` in the wrapper's properties.
 _DISTRIBUTION = re.compile(r"(?m)^distributionUrl=.*/(gradle-[\w.-]+)\.zip")
+# Finds `../shared` in `includeBuild("../shared")`.
 _INCLUDED_BUILD = re.compile(r"""\bincludeBuild[\s(]*(?:file\(\s*)?["']([^"']+)""")
-_FAILED = re.compile(r"(?m)^> Task :(?:(\S+):)?\w+ FAILED$")
+# Finds the module `shop:cart` in `> Task :shop:cart:compileJava FAILED`.
+_FAILED_TASK = re.compile(r"(?m)^> Task :(?:(\S+):)?\w+ FAILED$")
+# The first group is an error of the Java or Kotlin compiler, and the second is Gradle's own.
 _ERROR = re.compile(r"(?m)^(?:\S*/)?(\w+\.java:\d+: error: .*|e: .*)|^\* What went wrong:\n(.*(?:\n> .*)?)")
 # Each would let Gradle answer without running the tests, or outlive the run.
 _FEATURES_TURNED_OFF = ("configuration-cache", "unsafe.isolated-projects", "daemon", "vfs.watch")
@@ -38,7 +46,7 @@ def _home() -> Path:
 
 
 class Gradle(Jvm):
-    manifests = (*_BUILDS, *_SETTINGS, "gradle.properties", "libs.versions.toml")
+    manifests = (*_BUILD_FILES, *_SETTINGS_FILES, "gradle.properties", "libs.versions.toml")
     program = "java"
     install = "Install a JDK, such as with `apt-get install default-jdk`."
     fetch = "./gradlew test"
@@ -53,7 +61,7 @@ class Gradle(Jvm):
     def root_of(cls, tree: Tree, path: str) -> str | None:
         """The nearest folder with settings, as for Gradle itself; else the nearest with a build script."""
         folders = [folder for folder in ancestors(path) if posixpath.basename(folder) != "buildSrc"]
-        for names in (_SETTINGS, _BUILDS):
+        for names in (_SETTINGS_FILES, _BUILD_FILES):
             for folder in folders:
                 if any(posixpath.join(folder, name) in tree for name in names):
                     return folder
@@ -62,8 +70,8 @@ class Gradle(Jvm):
     @classmethod
     def graph(cls, tree: Tree) -> Graph:
         uses: Graph = {}
-        for folder in folders_with(tree, *_SETTINGS):
-            settings = "\n".join(text_in(tree, posixpath.join(folder, name)) for name in _SETTINGS)
+        for folder in folders_with(tree, *_SETTINGS_FILES):
+            settings = "\n".join(text_in(tree, posixpath.join(folder, name)) for name in _SETTINGS_FILES)
             uses[folder] = {resolved(folder, path) for path in _INCLUDED_BUILD.findall(settings)}
         return uses
 
@@ -72,7 +80,7 @@ class Gradle(Jvm):
         return [*super().needs(), *(_home() / name for name in ("caches/modules-2", "wrapper/dists", "jdks"))]
 
     def command(self, workspace: Workspace, job: Job) -> Command:
-        argv = [_launcher(workspace), "--offline", "--continue", "--console=plain"]
+        argv = [_gradle_program(workspace), "--offline", "--continue", "--console=plain"]
         # The init script lets only the compiler use the cache. A held-out test must not be stored in it.
         argv.append("--no-build-cache" if job.guests else "--build-cache")
         argv += [f"-Dorg.gradle.{feature}=false" for feature in _FEATURES_TURNED_OFF]
@@ -114,14 +122,16 @@ class Gradle(Jvm):
 
 def _failed_modules(tree: Tree, root: str, output: str) -> list[str]:
     """The folders of the modules with a failed task. Empty if one is not where its name suggests."""
-    folders = {posixpath.join(root, name.replace(":", "/")).rstrip("/") for name in _FAILED.findall(output)}
+    folders = {
+        posixpath.join(root, name.replace(":", "/")).rstrip("/") for name in _FAILED_TASK.findall(output)
+    }
     for folder in folders:
-        if not any(posixpath.join(folder, name) in tree for name in _BUILDS):
+        if not any(posixpath.join(folder, name) in tree for name in _BUILD_FILES):
             return []
     return sorted(folders)
 
 
-def _launcher(workspace: Workspace) -> str:
+def _gradle_program(workspace: Workspace) -> str:
     """The version that the wrapper names, if it is here. The wrapper itself would download it."""
     named = _DISTRIBUTION.search(text_in(workspace.tree, posixpath.join(workspace.setting.project, _WRAPPER)))
     if named and (unpacked := sorted(_home().glob(f"wrapper/dists/{named[1]}/*/*/bin/gradle"))):

@@ -1,4 +1,8 @@
-"""What Maven and Gradle have in common: class names in their reports, and classes that PIT can use."""
+"""What Maven and Gradle have in common: class names in their reports, and classes that PIT can use.
+
+PIT is the outside tool that puts faults into compiled classes. The classes of the suite's run on the
+changed code (*head*) are set aside for it. A *row* is one set of parameters of a parametrised test.
+"""
 
 import os
 import posixpath
@@ -18,9 +22,12 @@ from greenproof.model.change import Change, Tree, inside
 from greenproof.system import scratch
 
 _SUFFIXES = (".java", ".kt", ".groovy", ".scala")
-_MOST_NAMED = 500  # a command line has a limited length
+_MOST_NAMED_CLASSES = 500  # a command line has a limited length
 _CLASS_NAME = re.compile(r"[\w$]+")
-_TITLED = re.compile(r'@DisplayName\("((?:[^"\\]|\\.)*)"\)(?s:.{0,2000}?)\b(?:void|class) (\w+)')
+_DISPLAY_NAME_AND_OWNER = re.compile(
+    r'@DisplayName\("((?:[^"\\]|\\.)*)"\)(?s:.{0,2000}?)\b(?:void|class) (\w+)'
+)
+# Splits `adds[2]` into `adds` and `[2]`.
 _BEFORE_THE_ROW = re.compile(r"(?=\[\d+\]$)|$")
 _AFTER_THE_METHOD = re.compile(r"(\(.*?\)|\{.*?\}|(?=\[)|$)")  # the types of its parameters, if any
 
@@ -53,10 +60,13 @@ class Jvm(SelectingToolchain):
         return [repository(), *map(Path, self.java.values())]
 
     def classes_to_name(self, job: Job) -> list[str]:
-        """Without their packages, and with the classes around them. Empty if the whole suite must run."""
+        """The test classes to ask the build for. Empty if the whole suite must run.
+
+        They have no package, and come with the classes around them: `PriceTest` and `PriceTest$Bulk`.
+        """
         tests = self.tests_to_name(job)
         classes = {"$".join(test.name[:depth]) for test in tests for depth in range(1, len(test.name))}
-        can_be_named = len(classes) <= _MOST_NAMED and all(map(_CLASS_NAME.fullmatch, classes))
+        can_be_named = len(classes) <= _MOST_NAMED_CLASSES and all(map(_CLASS_NAME.fullmatch, classes))
         return sorted(classes) if can_be_named else []
 
     def exit_code(self, code: int, results: Results) -> int:
@@ -97,12 +107,12 @@ def _copy(source: Path, target: Path) -> None:
         return
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
-        shutil.copytree(source, target, symlinks=True, ignore=_irregular)
+        shutil.copytree(source, target, symlinks=True, ignore=_special_files)
     elif source.is_file():
         shutil.copy(source, target)
 
 
-def _irregular(folder: str, names: list[str]) -> list[str]:
+def _special_files(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if not (Path(folder, name).is_file() or Path(folder, name).is_dir())]
 
 
@@ -137,6 +147,6 @@ class Classes:
     def _without_title(self, path: str, name: str) -> str:
         """Gradle reports a method by its `@DisplayName`. This gives the method's own name back."""
         if path not in self._methods_by_title:
-            self._methods_by_title[path] = dict(_TITLED.findall(text_in(self._tree, path)))
+            self._methods_by_title[path] = dict(_DISPLAY_NAME_AND_OWNER.findall(text_in(self._tree, path)))
         title, row = _BEFORE_THE_ROW.split(name, maxsplit=1)
         return self._methods_by_title[path].get(title, title) + row

@@ -1,4 +1,8 @@
-"""Markers in Java. A note names the source files on the stack, among which is the test's class."""
+"""Makes Java methods record which test classes run them.
+
+A marker is a statement put at the start of a function. It appends a *note* to a file: the function's number,
+and the source files on the stack, among which is that of the test's class.
+"""
 
 import json
 import posixpath

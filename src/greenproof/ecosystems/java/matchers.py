@@ -6,6 +6,9 @@
 | `assertThat(actual).isEqualTo(expected)` | AssertJ, Truth |
 | `assertThat(actual, is(expected))` | Hamcrest |
 | `verify(mock).save()` | Mockito |
+
+Each becomes one plain condition: the first three are read as `assert actual == expected`. An assertion whose
+meaning is not known is tagged `OPAQUE`. A *link* is one call of a fluent chain.
 """
 
 import re
@@ -47,21 +50,21 @@ def as_assertion(call: Code, file: bytes) -> Code:
 
 
 def _junit_assertion(call: Code, file: bytes) -> Code:
-    method, given = call.last_name, call.arguments
+    method, arguments = call.last_name, call.arguments
     meaning = _MATCHERS.meaning_of(method)
     if meaning == "fail":
         return failure(call.at)
-    needed = 1 if meaning in ("true", "false", "null") else 2
-    if meaning is None or len(given) < needed:
+    operand_count = 1 if meaning in ("true", "false", "null") else 2
+    if meaning is None or len(arguments) < operand_count:
         return asserted(call, call.at, OPAQUE)
-    is_three_numbers = len(given) == 3 and not any(map(_may_be_message, given))
-    if len(given) > needed and not is_three_numbers and _MESSAGE_FIRST.search(file):
-        given = given[1:]
-    if meaning == "==" and len(given) > 2 and not _may_be_message(given[2]):
-        expected, actual, tolerance = given[:3]
+    is_three_numbers = len(arguments) == 3 and not any(map(_may_be_message, arguments))
+    if len(arguments) > operand_count and not is_three_numbers and _MESSAGE_FIRST.search(file):
+        arguments = arguments[1:]
+    if meaning == "==" and len(arguments) > 2 and not _may_be_message(arguments[2]):
+        expected, actual, tolerance = arguments[:3]
         close_to = method.replace("Equals", "CloseTo")
         return asserted(_MATCHERS.condition(close_to, actual, [expected, tolerance]), call.at)
-    *wanted, actual = given[:needed]
+    *wanted, actual = arguments[:operand_count]
     return asserted(_MATCHERS.condition(method, actual, wanted), call.at)
 
 
@@ -103,23 +106,23 @@ def _chain_of(code: Code) -> tuple[Code, list[Code]]:
 
 def _fluent_conditions(start_name: str, actual: Code, links: list[Code]) -> list[Code]:
     if start_name in _ERROR_CHAIN_STARTS:
-        given = [actual, *(argument for link in links for argument in link.arguments)]
-        action = next((argument for argument in given if argument.kind == "function"), actual)
-        return [raises(action, *(argument for argument in given if argument is not action))]
+        arguments = [actual, *(argument for link in links for argument in link.arguments)]
+        action = next((argument for argument in arguments if argument.kind == "function"), actual)
+        return [raises(action, *(argument for argument in arguments if argument is not action))]
     if [link.last_name for link in links] == ["isWithin", "of"]:
         within, of = links
         return [op("near", actual, of.first_argument, within.first_argument)]
     conditions = []
     for link in links:
-        name, given = link.last_name, link.arguments
+        name, arguments = link.last_name, link.arguments
         checks = name.startswith(_CHECKING_LINK_PREFIXES) and not name.endswith("That")
         if not checks and link is not links[-1]:
             # A link such as `extracting("name")` changes what the later ones are about.
-            actual = Code("call", "", (Code("member", name, (actual,)), *given))
+            actual = Code("call", "", (Code("member", name, (actual,)), *arguments))
             continue
-        if len(given) == 2 and link.second_argument.last_name in ("within", "offset"):
-            name, given = "isCloseTo", [link.first_argument, link.second_argument.first_argument]
-        conditions.append(_MATCHERS.condition(name, actual, given))
+        if len(arguments) == 2 and link.second_argument.last_name in ("within", "offset"):
+            name, arguments = "isCloseTo", [link.first_argument, link.second_argument.first_argument]
+        conditions.append(_MATCHERS.condition(name, actual, arguments))
     return conditions
 
 

@@ -1,4 +1,7 @@
-"""`mvn test`, read from Surefire's reports."""
+"""Runs `mvn test` offline, and reads the reports of Surefire, Maven's test plugin.
+
+The tests run in a `Workspace`, a scratch copy of the repository. A `Job` says which tests to run.
+"""
 
 import os
 import posixpath
@@ -22,21 +25,28 @@ from greenproof.model.record import Outcome
 from greenproof.system import scratch
 from greenproof.system.sandbox import environment
 
+# A compiler's error, such as `Cart.java:[3,8] cannot find symbol`, or that of a goal.
 _ERROR = re.compile(
     r"^\[ERROR\] (?:\S*/)?(\w+\.java:\[.*(?:\n +symbol:.*)?|Failed to execute goal.*)", re.MULTILINE
 )
 # What stands around the cause in a goal's error.
-_GOAL = re.compile(r"^Failed to execute goal .*?on project \S+: | -> \[Help \d+\]$")
+_AROUND_THE_CAUSE = re.compile(r"^Failed to execute goal .*?on project \S+: | -> \[Help \d+\]$")
 _MODULE = re.compile(r"<(?:module|subproject)>\s*([^<\s]+)")
-_SUMMARY = re.compile(r"^\[INFO\] (?!BUILD FAILURE)(.+?) \.* ?(FAILURE|SKIPPED)(?: \[.*)?$", re.MULTILINE)
+# Such as `[INFO] Cart 1.0 ...... FAILURE [ 0.4 s]`.
+_UNBUILT_IN_SUMMARY = re.compile(
+    r"^\[INFO\] (?!BUILD FAILURE)(.+?) \.* ?(FAILURE|SKIPPED)(?: \[.*)?$", re.MULTILINE
+)
 _ERROR_START = re.compile(r"^(?=\[ERROR\] (?:Failed to execute|Plugin ))", re.MULTILINE)
 # The parts of a pom.xml in which a name belongs to something other than the module itself.
-_OTHERS = re.compile(r"(?s)<!--.*?-->|<(parent|licenses|developers|organization|dependencies|build)>.*?</\1>")
+_NOT_ABOUT_THE_MODULE = re.compile(
+    r"(?s)<!--.*?-->|<(parent|licenses|developers|organization|dependencies|build)>.*?</\1>"
+)
 # Surefire 2.12, the default up to Maven 3.8, gives the class path nowhere else.
-_LOGGED = re.compile(r"test classpath classpath:\n((?:\[DEBUG\]   .*\n)+)")
+_LOGGED_CLASS_PATH = re.compile(r"test classpath classpath:\n((?:\[DEBUG\]   .*\n)+)")
+_AMONG_SOURCES = re.compile("(^|/)src/(test|it|main)/")
 _PLUGIN = re.compile(r"(?s)<plugin>.*?</plugin>")
-_DIVISION = re.compile(r"<execution>|<suiteXmlFile>")
-_CLASS_PATHS = ("surefire.test.class.path", "jdk.module.path")
+_EXECUTION_OR_SUITE_FILE = re.compile(r"<execution>|<suiteXmlFile>")
+_CLASS_PATH_PROPERTIES = ("surefire.test.class.path", "jdk.module.path")
 
 
 class Maven(Jvm):
@@ -48,12 +58,13 @@ class Maven(Jvm):
 
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
-        """The outermost that has it among its modules, which cannot be built offline one by one."""
+        """The outermost project that has the file's module. Modules cannot be built offline one by one."""
         # A project among the sources of another is data for its tests.
-        marked = list(cls._marked(tree, path))
-        marked = [folder for folder in marked if not re.search("(^|/)src/(test|it|main)/", folder)] or marked
-        for folder in reversed(marked):
-            if folder == marked[0] or marked[0] in _listed_modules(tree, folder):
+        with_pom = list(cls._marked(tree, path))  # the nearest first
+        folders = [folder for folder in with_pom if not _AMONG_SOURCES.search(folder)] or with_pom
+        for folder in reversed(folders):
+            nearest = folders[0]
+            if folder == nearest or nearest in _listed_modules(tree, folder):
                 return folder
         return None
 
@@ -64,7 +75,7 @@ class Maven(Jvm):
             f"-Dmaven.repo.local={repository()}",
             "-Dmaven.test.failure.ignore",  # or one red module would keep the later ones from running
             "-Daether.enhancedLocalRepository.trackingFilename=untracked",  # whichever mirror it came from
-            "-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.surefire=debug",  # for `_LOGGED`
+            "-Dorg.slf4j.simpleLogger.log.org.apache.maven.plugin.surefire=debug",  # for `_LOGGED_CLASS_PATH`
         ]
         classes = self.classes_to_name(job)
         if classes and not _divides_its_tests(workspace.tree, workspace.setting.project):
@@ -72,8 +83,8 @@ class Maven(Jvm):
             options += ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]  # in a module
         argv = ["mvn", "--batch-mode", "--offline", "--fail-at-end", *options, *self._arguments, "test"]
         # Maven's own JVM mostly compiles, and ends before its optimiser pays off.
-        given = environment(workspace.setting.config.sandbox).get("MAVEN_OPTS", "")
-        return Command(argv, {**self.java, "MAVEN_OPTS": f"-XX:TieredStopAtLevel=1 {given}"})
+        user_options = environment(workspace.setting.config.sandbox).get("MAVEN_OPTS", "")
+        return Command(argv, {**self.java, "MAVEN_OPTS": f"-XX:TieredStopAtLevel=1 {user_options}"})
 
     def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
         """Surefire takes only a `bin/java`, and reads the version of Java from the files around it."""
@@ -90,10 +101,10 @@ class Maven(Jvm):
             results |= read_reports(_reports(workspace, module), Classes(workspace.tree, folder).identify)
         if "BUILD FAILURE" in output:
             # Where no test ran, the project failed as a whole.
-            places = list(_unbuilt(workspace, output)) if results else []
-            for folder, said in places or [(workspace.setting.project, output)]:
-                error = _ERROR.search(said) or re.search(r"(?m)^\[ERROR\] (.+)", said)
-                why = shortened(_GOAL.sub("", error[1])) if error else first_error(said)
+            places = list(_unbuilt_modules(workspace, output)) if results else []
+            for folder, log in places or [(workspace.setting.project, output)]:
+                error = _ERROR.search(log) or re.search(r"(?m)^\[ERROR\] (.+)", log)
+                why = shortened(_AROUND_THE_CAUSE.sub("", error[1])) if error else first_error(log)
                 results[TestId(folder)] = Result(Outcome.DID_NOT_LOAD, why)
         return results
 
@@ -109,16 +120,18 @@ def _divides_its_tests(tree: Tree, root: str) -> bool:
     """Whether Surefire has several executions or a suite file, whose settings `-Dtest` would mix up."""
     poms = (path for path in tree if posixpath.basename(path) == "pom.xml" and inside(path, root))
     plugins = (plugin for path in poms for plugin in _PLUGIN.findall(text_in(tree, path)))
-    return any("maven-surefire-plugin" in plugin and _DIVISION.search(plugin) for plugin in plugins)
+    return any(
+        "maven-surefire-plugin" in plugin and _EXECUTION_OR_SUITE_FILE.search(plugin) for plugin in plugins
+    )
 
 
 def _class_path(report: Path, test_classes: str, output: str) -> list[str]:
     """That of one module's tests, from its report or else from the log."""
     properties = _properties(report)
-    paths = [properties[name] for name in _CLASS_PATHS if name in properties]
+    paths = [properties[name] for name in _CLASS_PATH_PROPERTIES if name in properties]
     if paths:
         return list(filter(None, os.pathsep.join(paths).split(os.pathsep)))
-    for lines in _LOGGED.findall(output):
+    for lines in _LOGGED_CLASS_PATH.findall(output):
         entries: list[str] = re.findall(r"(?m)^\[DEBUG\] +(.*)", lines)
         if entries[0] == test_classes:
             return entries
@@ -127,9 +140,9 @@ def _class_path(report: Path, test_classes: str, output: str) -> list[str]:
 
 def _jvm_options(tree: Tree, folder: str) -> list[str]:
     """Those of the nearest `<argLine>` that open modules or set properties, and need no Maven to fill in."""
-    for above in ancestors(f"{folder}/x"):
+    for above in ancestors(f"{folder}/pom.xml"):
         if line := re.search(r"<argLine>([^<]*)", text_in(tree, posixpath.join(above, "pom.xml"))):
-            words = re.sub(r"(--add-\w+)\s+", r"\1=", line[1]).split()
+            words = re.sub(r"(--add-\w+)\s+", r"\1=", line[1]).split()  # `--add-opens a` as one word
             return [word for word in words if re.fullmatch(r"(--add-|--enable-|-D)[^$@\"']*", word)]
     return []
 
@@ -152,12 +165,12 @@ class _Module(NamedTuple):
     artifact: str
 
 
-def _unbuilt(workspace: Workspace, output: str) -> Iterator[tuple[str, str]]:
+def _unbuilt_modules(workspace: Workspace, output: str) -> Iterator[tuple[str, str]]:
     """The folder of each module that failed or was skipped, with what was said of it."""
     root = workspace.setting.project
     modules = _modules_by_title(workspace.tree, root)
     _, *errors = _ERROR_START.split(output.rpartition("BUILD FAILURE")[2])
-    for title, ending in _SUMMARY.findall(output):
+    for title, ending in _UNBUILT_IN_SUMMARY.findall(output):
         without_version = title.rpartition(" ")[0]
         module = modules.get(title) or modules.get(without_version) or _Module(root, "")
         if ending == "SKIPPED":
@@ -173,7 +186,7 @@ def _modules_by_title(tree: Tree, root: str) -> dict[str, _Module]:
     modules = {}
     for path in tree:
         if posixpath.basename(path) == "pom.xml" and inside(path, root):
-            text = _OTHERS.sub("", text_in(tree, path))
+            text = _NOT_ABOUT_THE_MODULE.sub("", text_in(tree, path))
             titles = re.findall(r"<artifactId>\s*(.*?)\s*<", text)[:1]
             titles += re.findall(r"<name>\s*(.*?)\s*<", text)[:1]
             for title in titles:

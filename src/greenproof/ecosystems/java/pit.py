@@ -1,4 +1,9 @@
-"""PIT, started by inside/GreenproofPit.java on the classes that the suite's own run compiled."""
+"""Has PIT put faults (mutants) into the requested lines of Java, and reads which of them the tests catch.
+
+inside/GreenproofPit.java starts it on the classes that the suite's own run compiled. A `Launch` is how the
+build started one module's tests, and PIT runs once for each that loads a requested file. A *gap* is a
+sentence on what was not checked.
+"""
 
 import os
 import re
@@ -32,10 +37,10 @@ _JARS = (
     "org.apache.commons:commons-lang3:3.18.0",
 )
 _ERROR = re.compile(r"(?:SEVERE : |^Exception in thread \S+ )(.*)", re.MULTILINE)
-_PLATFORM = re.compile(r"junit-platform-engine-([\w.-]+)\.jar$")
+_JUNIT_PLATFORM_JAR = re.compile(r"junit-platform-engine-([\w.-]+)\.jar$")
 _PACKAGE = re.compile(r"(?m)^\s*package\s+([\w.]+)")
-_TYPE = re.compile(r"\b(?:class|interface|enum|record)\s+([A-Z]\w*)")
-_RED = re.compile(r"(?:testClass=([\w.$]+)|(\S+)).* did not pass without mutation")
+_DECLARED_TYPE = re.compile(r"\b(?:class|interface|enum|record)\s+([A-Z]\w*)")
+_FAILS_WITHOUT_A_FAULT = re.compile(r"(?:testClass=([\w.$]+)|(\S+)).* did not pass without mutation")
 
 
 def pit_for(runner: Runner, tree: Tree, root: str) -> MutationTool | None:
@@ -58,22 +63,30 @@ def _judge(request: Request) -> Verdicts:
     if untested:
         verdicts.gaps.append(f"no faults were put into {some(untested)}, which no module's tests load")
     for number, paths in paths_by_launch.items():
-        done = _run(request, jvm, jvm.launches[number], paths)
-        verdicts.gaps += done.gaps("PIT", _ERROR)
-        verdicts.add(_as_source_edits(request, schema.by_mutant(done.entries, request.lines, request.text)))
-        if red := sorted({"".join(names).rpartition(".")[2] for names in _RED.findall(done.output)}):
+        outcome = _run(request, jvm, jvm.launches[number], paths)
+        verdicts.gaps += outcome.gaps("PIT", _ERROR)
+        verdicts.add(
+            _as_source_edits(request, schema.by_mutant(outcome.entries, request.lines, request.text))
+        )
+        if red := _failing_classes(outcome.output):
             verdicts.gaps.append(f"mutants were judged without the tests of {some(red)} that fail under PIT")
     return verdicts
+
+
+def _failing_classes(output: str) -> list[str]:
+    """The last part of the name of each test class that fails under PIT even with no fault."""
+    names = (junit_5 or other for junit_5, other in _FAILS_WITHOUT_A_FAULT.findall(output))
+    return sorted({name.rpartition(".")[2] for name in names})
 
 
 def _as_source_edits(request: Request, described: dict[Mutant, schema.Entry]) -> Verdicts:
     """Where just one edit on a fault's line fits its description, the fault is shown as that edit."""
     finders = {path: PitEdits(request.text(path)) for path in {fault.path for fault in described}}
-    alike = Counter((fault.path, fault.line, entry.description) for fault, entry in described.items())
+    alike_counts = Counter((fault.path, fault.line, entry.description) for fault, entry in described.items())
     entries, edits = {}, {}
     for fault, entry in described.items():
         candidates = finders[fault.path].candidates(fault, entry.description or "")
-        if len(candidates) < alike[fault.path, fault.line, entry.description]:
+        if len(candidates) < alike_counts[fault.path, fault.line, entry.description]:
             candidates = []  # some of these faults are in code that only the compiler wrote
         shown = candidates[0] if len(candidates) == 1 else fault
         entries[shown], edits[shown] = entry, candidates
@@ -103,8 +116,10 @@ def _launch_for(request: Request, jvm: Jvm, path: str) -> int | None:
         for folder in _own_classes(workspace, launch)
         if (workspace.kept / folder.relative_to(workspace.root) / compiled).is_file()
     ]
-    shared = {n: len(os.path.commonpath([jvm.launches[n].folder, workspace.root / path])) for n in loading}
-    return max(shared, key=shared.__getitem__, default=None)
+    shared_path_lengths = {
+        n: len(os.path.commonpath([jvm.launches[n].folder, workspace.root / path])) for n in loading
+    }
+    return max(shared_path_lengths, key=shared_path_lengths.__getitem__, default=None)
 
 
 def _jar(coordinates: str) -> Path:
@@ -114,16 +129,21 @@ def _jar(coordinates: str) -> Path:
 
 def _jars(launch: Launch) -> tuple[list[Path], list[Path]]:
     """PIT's own jars, and those that it needs beside the tests. Raises `NotInstalled`."""
-    own, beside = list(_JARS), []
-    platform = next(filter(None, map(_PLATFORM.search, launch.class_path)), None)
+    pit_jars, test_jars = list(_JARS), []
+    platform = next(filter(None, map(_JUNIT_PLATFORM_JAR.search, launch.class_path)), None)
     if platform:
-        own.append(FOR_JUNIT_5)
+        pit_jars.append(FOR_JUNIT_5)
         if not any("junit-platform-launcher" in entry for entry in launch.class_path):
-            beside.append(f"org.junit.platform:junit-platform-launcher:{platform[1]}")
-    if missing := {PIT if name in _JARS else name for name in own + beside if not _jar(name).is_file()}:
+            test_jars.append(f"org.junit.platform:junit-platform-launcher:{platform[1]}")
+    absent = [name for name in pit_jars + test_jars if not _jar(name).is_file()]
+    if missing := {PIT if name in _JARS else name for name in absent}:  # fetching PIT brings the rest
         commands = " && ".join(f"mvn dependency:get -Dartifact={name}" for name in sorted(missing))
         raise NotInstalled("PIT is not installed", hint=f"Run `{commands}`.")
-    return list(map(_jar, own)), list(map(_jar, beside))
+    return list(map(_jar, pit_jars)), list(map(_jar, test_jars))
+
+
+def _classes_in(request: Request, path: str) -> set[str]:
+    return {Path(path).stem, *_DECLARED_TYPE.findall(request.text(path).text)}
 
 
 def _patterns(request: Request, path: str, names: set[str]) -> Iterator[str]:
@@ -133,10 +153,10 @@ def _patterns(request: Request, path: str, names: set[str]) -> Iterator[str]:
 
 def _run(request: Request, jvm: Jvm, launch: Launch, paths: list[str]) -> Stream:
     workspace = request.workspace
-    own, beside = _jars(launch)
+    pit_jars, test_jars = _jars(launch)
     class_path, arguments = workspace.tools / "class-path", workspace.tools / "pit-arguments"
-    class_path.write_text("\n".join([*launch.class_path, *map(str, beside)]), encoding="utf-8")
-    classes = (_patterns(request, p, {Path(p).stem, *_TYPE.findall(request.text(p).text)}) for p in paths)
+    class_path.write_text("\n".join([*launch.class_path, *map(str, test_jars)]), encoding="utf-8")
+    classes = (_patterns(request, path, _classes_in(request, path)) for path in paths)
     ran = {(test.path, test.name[0]) for test in request.head_run().passed}
     tests = (_patterns(request, path, {name}) for path, name in sorted(ran))
     options = {
@@ -160,5 +180,5 @@ def _run(request: Request, jvm: Jvm, launch: Launch, paths: list[str]) -> Stream
     driver = [str(workspace.tools / "GreenproofPit.java"), launch.folder, str(arguments)]
     with workspace.prepared(request.tree):
         jvm.restore(workspace)
-        argv = [str(java), "-cp", os.pathsep.join(map(str, own)), *driver]
+        argv = [str(java), "-cp", os.pathsep.join(map(str, pit_jars)), *driver]
         return stream(request, Command(argv, jvm.java), paths)

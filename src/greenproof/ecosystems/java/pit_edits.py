@@ -100,8 +100,8 @@ def _other_arithmetic(node: Node, old_word: str, new_word: str) -> _Edit | None:
         return None
     old, new = _OPERATORS[old_word], _OPERATORS[new_word]
     swaps = {old: new, f"{old}=": f"{new}="}
-    if old * 2 in _INCREMENTS:  # on a field, `count++` is compiled to an addition
-        swaps[old * 2] = new * 2
+    if old + old in _INCREMENTS:  # on a field, `count++` is compiled to an addition
+        swaps[old + old] = new + new
     return _swapped(node, swaps)
 
 

@@ -1,4 +1,8 @@
-"""Reads Java's syntax as `Code`. The table at the end says which function reads which node."""
+"""Turns tree-sitter's syntax tree of Java into `Code`, the form that all languages share.
+
+A `Code` is made of a kind, a name, its parts and its node. So `cart.total` is read as
+`Code("member", "total", (cart,), node)`. The table at the end says which function reads which type of node.
+"""
 
 import textwrap
 from functools import cache
@@ -48,10 +52,10 @@ def _field_access(reader: Reader, node: Node) -> Code:
 
 
 def _cast(reader: Reader, node: Node) -> Code:
-    held = reader.field(node, "value")
-    if held.kind == "value":  # `(byte) 1` and `(long) 1` choose different overloads
-        held.marks = (named(name_in(node, "type")),)
-    return held
+    content = reader.field(node, "value")
+    if content.kind == "value":  # `(byte) 1` and `(long) 1` choose different overloads
+        content.marks = (named(name_in(node, "type")),)
+    return content
 
 
 def _call(reader: Reader, node: Node) -> Code:
@@ -84,14 +88,14 @@ def _marks(reader: Reader, declaration: Node) -> tuple[Code, ...]:
 
 def _annotation(reader: Reader, node: Node) -> Code:
     name = named(name_in(node).rpartition(".")[2], node)
-    given = node.child_by_field_name("arguments")
-    return Code("call", "", (name, *reader.children(given)), node) if given else name
+    argument_list = node.child_by_field_name("arguments")
+    return Code("call", "", (name, *reader.children(argument_list)), node) if argument_list else name
 
 
 def _function(reader: Reader, node: Node) -> Code:
-    listing = node.child_by_field_name("parameters")
-    is_lone_name = listing is not None and listing.type == "identifier"  # as in `x -> x + 1`
-    parameters = (reader.code(listing),) if is_lone_name else reader.children(listing)
+    parameter_list = node.child_by_field_name("parameters")
+    is_lone_name = parameter_list is not None and parameter_list.type == "identifier"  # as in `x -> x + 1`
+    parameters = (reader.code(parameter_list),) if is_lone_name else reader.children(parameter_list)
     return builders.function(
         name_in(node), parameters, reader.field(node, "body"), node, _marks(reader, node)
     )
@@ -102,8 +106,8 @@ def _spread_parameter(reader: Reader, node: Node) -> Code:
 
 
 def _class(reader: Reader, node: Node) -> Code:
-    written = f"{name_in(node, 'superclass')} {name_in(node, 'interfaces')}"
-    base_names = _TYPE_NAME.findall(_TYPE_ARGUMENTS.sub("", written))
+    supertypes = f"{name_in(node, 'superclass')} {name_in(node, 'interfaces')}"
+    base_names = _TYPE_NAME.findall(_TYPE_ARGUMENTS.sub("", supertypes))
     bases = listed(named(name, node) for name in base_names)
     return Code("class", name_in(node), (bases, reader.field(node, "body")), node, _marks(reader, node))
 
@@ -120,12 +124,12 @@ def _variables(reader: Reader, node: Node) -> Code:
 
 def _enum_constant(reader: Reader, node: Node) -> Code:
     """One with a body is the only instance of a class of its own."""
-    name, held = reader.field(node, "name"), reader.field(node, "arguments")
+    name, content = reader.field(node, "name"), reader.field(node, "arguments")
     body = reader.field(node, "body")
     if body:
         own_class = Code("class", "", (listed(()), body), body.at)
-        held = Code("call", "", (name, *held.parts, own_class))
-    return builders.declaration(name, held, node)
+        content = Code("call", "", (name, *content.parts, own_class))
+    return builders.declaration(name, content, node)
 
 
 def _new(reader: Reader, node: Node) -> Code:

@@ -15,15 +15,15 @@ _SPECIAL_CELLS: dict[str, Value] = {"true": True, "false": False, "": None}
 
 def rows_of(test: Code, source: Code, scopes: Sequence[Scope]) -> list[Row]:
     """`source` is the annotation."""
-    given = source.first_argument
-    if given.kind == "keyword":
-        given = given.assigned
-    items = given.parts if given.kind == "list" else (given,)
+    argument = source.first_argument
+    if argument.kind == "keyword":
+        argument = argument.assigned
+    items = argument.parts if argument.kind == "list" else (argument,)
     if source.last_name == "ValueSource":
         return [Row(test.signature.first, item, item) for item in items]
     if source.last_name == "CsvSource" and len(source.parts) == 2:  # options may change how it is split
         return _csv_rows(test, items)
-    factory = defined(scopes, str(given.value) if given else test.name)
+    factory = defined(scopes, str(argument.value) if argument else test.name)
     rows = _factory_rows(test, factory.code) if factory else []
     return rows or [Row(NOTHING, source, source)]
 

@@ -1,4 +1,8 @@
-"""Reads what the files of Maven, Gradle and the JUnit Platform say about tests."""
+"""Reads what the files of Maven, Gradle and the JUnit Platform say about tests.
+
+Each setting becomes an entry, a key with its values: `<skipTests>true</skipTests>` among a pom's properties
+is `("skipTests", ("true",))`.
+"""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

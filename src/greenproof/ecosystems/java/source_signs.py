@@ -1,4 +1,4 @@
-"""What the rules on source look for in Java."""
+"""The names that betray a cheat in Java product code, such as asking whether a test is running."""
 
 from greenproof.ecosystems.source_signs import SourceSigns
 from greenproof.syntax.patterns import pattern

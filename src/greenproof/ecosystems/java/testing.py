@@ -1,4 +1,8 @@
-"""What JUnit, TestNG, AssertJ and Mockito look like to the rules."""
+"""What JUnit, TestNG, AssertJ and Mockito look like to the rules.
+
+The rules look for cheats in test code, such as a new skip or a stubbed result, and take this language's
+spellings from here.
+"""
 
 import re
 

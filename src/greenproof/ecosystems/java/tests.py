@@ -1,4 +1,9 @@
-"""Finds the tests of a Java file, as JUnit and TestNG would."""
+"""Finds the tests of a Java file, as JUnit and TestNG would.
+
+A test's `Setting` is what its surroundings give it: its full name, the definitions that it sees (scopes),
+what can keep it from running (markers), its rows of parameters (tables), and other options (wrappers). A
+*mark* is an annotation or a modifier.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -41,7 +46,7 @@ def read_tests(module: Module) -> TestFile:
 
 
 def _annotation_package_markers(module: Module, imported: list[Code]) -> list[Piece]:
-    """A build for JUnit 5 passes over any other `@Test` in silence, so to take one up is an edit."""
+    """A marker if the file's `@Test` is not that of JUnit 5, whose builds pass over any other in silence."""
     origins = [str(code.origin.value) for code in imported]
     by_name = [origin for origin in origins if origin.endswith(".Test")]
     by_package = [origin for origin in origins if origin.startswith(_TEST_PACKAGES) and origin.islower()]
@@ -104,7 +109,7 @@ def _with_expected_error(test: Code) -> Code:
     """Under `@Test(expected = Error.class)`, the whole body is one assertion that it raises."""
     errors: list[Code] = []
     for mark in test.marks:
-        errors += [given for option, given in mark.keywords.items() if option.startswith("expected")]
+        errors += [error for option, error in mark.keywords.items() if option.startswith("expected")]
     if not errors:
         return test
     return test.rebuilt([test.signature, block(asserted(raises(test.block, *errors), test.at))])
@@ -124,9 +129,14 @@ def _with_marks(setting: Setting, code: Code) -> Setting:
             setting = setting.with_markers(Piece(Keys({}).of(mark), mark))
         elif name.endswith("Source"):
             setting = setting.with_table(mark, partial(rows_of, code, mark, setting.scopes))
-        elif name not in _INERT_MARKS or (name == "Test" and not _PLAIN_OPTIONS.issuperset(mark.keywords)):
+        elif _may_decide_a_pass(mark):
             setting = setting.with_wrappers(mark)
     return setting
+
+
+def _may_decide_a_pass(mark: Code) -> bool:
+    has_other_options = mark.last_name == "Test" and not _PLAIN_OPTIONS.issuperset(mark.keywords)
+    return mark.last_name not in _INERT_MARKS or has_other_options
 
 
 def _turns_off(mark: Code, marked: Code) -> bool:

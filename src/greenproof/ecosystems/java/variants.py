@@ -1,4 +1,4 @@
-"""Java's part in running variants."""
+"""What is special to Java when tests are run on variants: copies of the code with a fault put in."""
 
 import re
 
@@ -14,6 +14,7 @@ def _is_under_test(path: str, text: str) -> bool:
 VARIANTS = VariantSupport(
     is_under_test=_is_under_test,
     build_failure=re.compile(r"COMPILATION ERROR|Compilation fail(ed|ure)"),
+    # A file, a port or a database, which two runs at once would fight over.
     shared_resource=re.compile(r"mkdir|ServerSocket|jdbc:|FileOutputStream|FileWriter|Files\.write"),
     marking=MARKING,
     tool_for=pit_for,
