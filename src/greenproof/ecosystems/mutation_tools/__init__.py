@@ -1,4 +1,9 @@
-"""The one interface to outside mutation tools: lines go in, and mutants come out."""
+"""The one interface to outside mutation tools: lines go in, and mutants come out.
+
+A tool such as Stryker or PIT makes *mutants*: copies of the code with one fault, such as `<` for `<=`. A
+`Request` names the lines, and `Verdicts` says which mutants the tests caught. *Head* is the code after the
+change. A comment on an *untrusted* line may not turn faults off.
+"""
 
 import posixpath
 from collections.abc import Callable, Collection
@@ -30,7 +35,7 @@ class Request:
     lines: Lines
     root: str
     runner: Runner
-    workspace: Workspace  # that of the suite's own runs, whose build is warm
+    workspace: Workspace  # that of the suite's own runs, which has their compiled code
     tree: Tree  # at head
     trusted_tree: Tree  # where the tool's settings come from
     untrusted_lines: Lines  # a comment that waives faults does not count on these
@@ -44,7 +49,10 @@ class Request:
     file_by_file: bool  # finish each file before the next, rather than take a fair sample of all
 
     def tree_without(self, waiver: str) -> dict[str, Blob]:
-        """Head's files, with the tool's comment for "no faults here" spoilt on the untrusted lines."""
+        """Head's files, with the tool's comment for "no faults here" spoilt on the untrusted lines.
+
+        `waiver` is that comment. Its case is swapped, so that the tool misses it and no column moves.
+        """
         tree = dict(self.tree)
         for path, untrusted in self.untrusted_lines.items():
             if waiver not in self.text(path).text:
@@ -69,13 +77,13 @@ class Request:
 
 
 class ToolKind(Enum):
-    LISTS = auto()  # it only lists faults, and the scheduler runs them
+    LISTS = auto()  # it only lists faults, and greenproof runs them
     JUDGES = auto()  # it runs its faults against the suite that greenproof runs too
     STANDS_ALONE = auto()  # it runs tests that greenproof may know nothing of
 
 
 class MutationTool(NamedTuple):
-    name: str  # as a baseline entry spells it
+    name: str  # as it is stored beside a baseline's score
     kind: ToolKind
     run: Callable[[Request], Verdicts]  # raises `NotInstalled` before any slow work, or `CannotCheck`
 

@@ -1,4 +1,8 @@
-"""The policy's own command, `mutation.command`, which writes the mutation-testing-report-schema."""
+"""Runs the mutation tool that a project names in its settings, as `mutation.command`.
+
+The command puts faults (mutants) into the code and runs the tests. It must write what became of them as JSON,
+in Stryker's mutation-testing-report-schema.
+"""
 
 import posixpath
 import re
@@ -17,6 +21,7 @@ from greenproof.model.text import clip, file_text, some
 from greenproof.system import scratch
 
 _REPORT = "mutation.json"
+_QUOTED_CHARACTERS = 300
 
 
 class _File(msgspec.Struct):
@@ -54,8 +59,10 @@ def _judge(request: Request) -> Verdicts:
         raise CannotCheck(f"mutation.command did not end in {limit:g} s", hint=f"{setting} gives it more.")
     reports = _reports(workspace)
     if not reports:
-        said = clip(child.output()[-300:], 300)
-        raise CannotCheck(f"mutation.command exited with {code} and wrote no report: {said}".rstrip(": "))
+        last_output = clip(child.output()[-_QUOTED_CHARACTERS:], _QUOTED_CHARACTERS)
+        raise CannotCheck(
+            f"mutation.command exited with {code} and wrote no report: {last_output}".rstrip(": ")
+        )
     entries = [entry for report in reports for entry in _entries(workspace, report)]
     verdicts = schema.read(entries, request.lines, request.text)
     if unseen := sorted(request.lines.keys() - {entry.path for entry in entries}):
@@ -73,13 +80,13 @@ def _command_line(request: Request) -> str:
         for path, lines in request.lines.items()
         for first, last in ranges(lines)
     ]
-    fillings = {
+    words_by_field = {
         "report": [str(request.workspace.out / _REPORT)],
         "files": [request.relative(path) for path in request.lines],
         "lines": [",".join(spans)],
     }
     command = request.workspace.setting.config.mutation.command or ""
-    return re.sub(r"\{(report|files|lines)\}", lambda field: shlex.join(fillings[field[1]]), command)
+    return re.sub(r"\{(report|files|lines)\}", lambda field: shlex.join(words_by_field[field[1]]), command)
 
 
 def _reports(workspace: Workspace) -> list[Path]:
@@ -97,7 +104,7 @@ def _entries(workspace: Workspace, path: Path) -> list[schema.Entry]:
     titles = {test.id: test.name for file in report.test_files.values() for test in file.tests}
     entries = []
     for name, file in report.files.items():
-        source = _located(workspace, name.replace("\\", "/"))
+        source = _path_in_repository(workspace, name.replace("\\", "/"))
         for entry in file.mutants:
             entry.path = source
             entry.killed_by = [titles[test] for test in entry.killed_by or () if test in titles]
@@ -106,7 +113,7 @@ def _entries(workspace: Workspace, path: Path) -> list[schema.Entry]:
     return entries
 
 
-def _located(workspace: Workspace, name: str) -> str:
+def _path_in_repository(workspace: Workspace, name: str) -> str:
     """A name may be absolute, or start from the project, or from a folder that only the tool knows."""
     path = posixpath.normpath(posixpath.join(workspace.cwd, name)).removeprefix(f"{workspace.root}/")
     if path in workspace.tree:

@@ -1,4 +1,8 @@
-"""Reads mutants in the mutation-testing-report-schema."""
+"""Reads the mutation-testing-report-schema, the JSON in which Stryker and other tools report their mutants.
+
+A mutant is one deliberate fault in the code. Each `Entry` of a report becomes a `Mutant`, with a verdict such
+as killed (a test failed) or survived (none did).
+"""
 
 import re
 from collections import Counter
@@ -69,13 +73,13 @@ def by_mutant(entries: Iterable[Entry], lines: Lines, text_of: Callable[[str], T
         if line not in lines.get(entry.path, ()) or entry.status == "Ignored":
             continue
         if entry.replacement is not None:
-            found[_spelt_out(entry, entry.replacement, text_of(entry.path))] = entry
+            found[_mutant_from_replacement(entry, entry.replacement, text_of(entry.path))] = entry
             continue
         description = entry.description or words(entry.mutator_name)
         times_seen[entry.path, line, description] += 1
         if (number := times_seen[entry.path, line, description]) > 1:
             description += f" ({number})"
-        found[_described(entry, description, text_of(entry.path))] = entry
+        found[_mutant_from_description(entry, description, text_of(entry.path))] = entry
     return found
 
 
@@ -83,23 +87,24 @@ def verdicts_of(entries: dict[Mutant, Entry]) -> Verdicts:
     verdicts = Verdicts(list(entries))
     for mutant, entry in entries.items():
         if status := _STATUSES.get(entry.status):
-            tests = (entry.killed_by or [])[:1] if status.caught else (entry.covered_by or [])[:2]
+            killers, covering = entry.killed_by or [], entry.covered_by or []
+            tests = killers[:1] if status.caught else covering[:2]
             # These tools run only the tests that they saw reach a fault.
             verdicts.judged[mutant] = Judgement(status, tuple(tests), thorough=not entry.covered_by)
     return verdicts
 
 
-def _spelt_out(entry: Entry, replacement: str, text: Text) -> Mutant:
+def _mutant_from_replacement(entry: Entry, replacement: str, text: Text) -> Mutant:
     start, end = entry.location.start, entry.location.end
     end_line = min(max(start.line, end.line), len(text.lines))
-    column = _characters(text.lines[start.line - 1], start.column)
-    span = (start.line, column, end_line, _characters(text.lines[end_line - 1], end.column))
+    column = _character_column(text.lines[start.line - 1], start.column)
+    span = (start.line, column, end_line, _character_column(text.lines[end_line - 1], end.column))
     return Mutant(
         entry.path, *span, words(entry.mutator_name), text.between(*span), replacement, start.line, ""
     )
 
 
-def _described(entry: Entry, description: str, text: Text) -> Mutant:
+def _mutant_from_description(entry: Entry, description: str, text: Text) -> Mutant:
     """The whole line, with the description in front, where cutting a long line short cannot hide it."""
     line = entry.location.start.line
     whole = text.lines[line - 1]
@@ -108,6 +113,6 @@ def _described(entry: Entry, description: str, text: Text) -> Mutant:
     return Mutant(entry.path, *span, words(entry.mutator_name), code, f"/* {description} */ {code}", line, "")
 
 
-def _characters(line: str, column: int) -> int:
+def _character_column(line: str, column: int) -> int:
     """A column in characters, from one in the UTF-16 units that JavaScript and .NET count."""
     return len(line.encode("utf-16-le")[: 2 * max(0, column - 1)].decode("utf-16-le", "ignore")) + 1

@@ -1,4 +1,9 @@
-"""Runs a mutation tool that writes each verdict as it comes, so that it can be stopped at the budget."""
+"""Runs a mutation tool that writes each verdict as it comes, so that it can be stopped at the budget.
+
+The tool first writes its *plan*: a pending entry for each mutant (a deliberate fault) that it means to try.
+Then it writes another entry as each is caught or survives. The *budget* is the seconds allowed for trying
+them.
+"""
 
 import json
 import re
@@ -19,8 +24,9 @@ from greenproof.model.errors import CannotCheck
 from greenproof.model.text import clip
 from greenproof.system import scratch
 
-_WAITING = "Pending"
+_PENDING = "Pending"
 _OVERRUN = 1.5  # times the budget, after which a verdict that is under way is given up
+_GRACE_SECONDS = 5  # more, so that a tiny budget still leaves time for a verdict
 _SECONDS_TO_END = 30  # more, for a tool that has given every verdict
 
 
@@ -40,8 +46,8 @@ class Stream(NamedTuple):
             raise OverLimit(f"{tool} did not get ready in limits.suite_seconds")
         if not self.code:
             return []
-        said = error.search(self.output)
-        failure = f"{tool} stopped: {clip(said[1], 300) if said else first_error(self.output)}"
+        reason = error.search(self.output)
+        failure = f"{tool} stopped: {clip(reason[1], 300) if reason else first_error(self.output)}"
         if not self.entries:
             raise CannotCheck(failure)
         return [failure]
@@ -49,9 +55,10 @@ class Stream(NamedTuple):
 
 def output_of(workspace: Workspace, command: Command) -> str:
     """What a quick command writes to its standard output."""
-    file, limit = workspace.out / "output", time.monotonic() + workspace.setting.config.limits.suite_seconds
+    file = workspace.out / "output"
+    deadline = time.monotonic() + workspace.setting.config.limits.suite_seconds
     with workspace.start(["sh", "-c", '"$@" >"$0"', str(file), *command.argv], command.env) as child:
-        if workspace.watch(child, lambda: time.monotonic() > limit) != 0:
+        if workspace.watch(child, lambda: time.monotonic() > deadline) != 0:
             raise CannotCheck(f"`{' '.join(command.argv[:2])}` failed: {first_error(child.output())}")
     return contents(file).decode(errors="replace")
 
@@ -71,20 +78,20 @@ def stream(request: Request, command: Command, paths: Collection[str]) -> Stream
     lower turn are finished first. The tool appends entries to the file named by GREENPROOF_MUTANTS.
     """
     workspace = request.workspace
-    wanted, events = workspace.tools / "lines.tsv", workspace.out / "mutants.jsonl"
+    lines_file, events = workspace.tools / "lines.tsv", workspace.out / "mutants.jsonl"
     rows = []
     for number, path in enumerate(paths):
         turn = number if request.file_by_file else 0
         rows.append(f"{turn}\t{','.join(map(str, request.lines[path]))}\t{json.dumps(path)[1:-1]}")
-    wanted.write_text("\n".join(rows))
+    lines_file.write_text("\n".join(rows))
     scratch.remove(events)
     watcher = _Watcher(request, events, share=len(paths) / len(request.lines))
-    variables = {**command.env, "GREENPROOF_LINES": str(wanted), "GREENPROOF_MUTANTS": str(events)}
+    variables = {**command.env, "GREENPROOF_LINES": str(lines_file), "GREENPROOF_MUTANTS": str(events)}
     request.progress("Preparing mutants", 0, None)
     with workspace.start(command.argv, variables) as child:
-        code = workspace.watch(child, watcher.enough)
+        code = workspace.watch(child, watcher.should_stop)
         output = child.output(MAX_REPORT_BYTES)
-    watcher.enough()  # it reads the last entries
+    watcher.should_stop()  # it reads the last entries
     return Stream(watcher.entries, code, output)
 
 
@@ -97,35 +104,35 @@ class _Watcher:
         self._events = events
         self._share = share  # of the request's time
         self._sample_started: float | None = None
-        self._read = self._planned = self._done = 0
-        self._limit = time.monotonic() + request.workspace.setting.config.limits.suite_seconds
+        self._bytes_read = self._planned = self._done = 0
+        self._deadline = time.monotonic() + request.workspace.setting.config.limits.suite_seconds
 
-    def enough(self) -> bool:
+    def should_stop(self) -> bool:
         """The budget starts with the plan. Past it, one more verdict is awaited: the slow ones survive."""
-        fresh = self._fresh()
+        fresh = self._read_new_entries()
         if fresh:
             self.entries += fresh
-            self._planned += sum(entry.status == _WAITING for entry in fresh)
-            self._done += sum(entry.status != _WAITING for entry in fresh)
+            self._planned += sum(entry.status == _PENDING for entry in fresh)
+            self._done += sum(entry.status != _PENDING for entry in fresh)
             self._request.progress("Trying mutants", self._done, max(self._done, self._planned))
             self._sample_started = self._sample_started or time.monotonic()
         if self._sample_started is None or self._request.sample_seconds is None:
-            return time.monotonic() > self._limit
+            return time.monotonic() > self._deadline
         allowed = self._request.sample_seconds * self._share
         spent = time.monotonic() - self._sample_started
         if self._done >= self._planned:
             return spent > _OVERRUN * allowed + _SECONDS_TO_END
-        ran_a_mutant = any(entry.status not in (_WAITING, "NoCoverage") for entry in fresh)
-        return spent > _OVERRUN * allowed + 5 or (ran_a_mutant and spent > allowed)
+        ran_a_mutant = any(entry.status not in (_PENDING, "NoCoverage") for entry in fresh)
+        return spent > _OVERRUN * allowed + _GRACE_SECONDS or (ran_a_mutant and spent > allowed)
 
-    def _fresh(self) -> list[Entry]:
+    def _read_new_entries(self) -> list[Entry]:
         if (file := scratch.open_result(self._events)) is None:
             return []
         with file:
-            file.seek(self._read)
-            data = file.read(max(0, MAX_REPORT_BYTES - self._read))
+            file.seek(self._bytes_read)
+            data = file.read(max(0, MAX_REPORT_BYTES - self._bytes_read))
         whole = data[: data.rfind(b"\n") + 1]
-        self._read += len(whole)
+        self._bytes_read += len(whole)
         fresh = []
         for line in whole.splitlines():
             with suppress(msgspec.DecodeError, UnicodeError):  # its mutant then counts as left out

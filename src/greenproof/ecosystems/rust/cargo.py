@@ -1,4 +1,9 @@
-"""Runs `cargo test` offline, starting from a copy of the user's build."""
+"""Runs `cargo test` offline, starting from a copy of the user's build.
+
+The tests run in a `Workspace`, a scratch copy of the repository. A `Job` says which tests to run. Its
+`guests` flag means that they are not the project's own. Its `mutant` flag means that the code has a
+deliberate fault in it.
+"""
 
 import os
 import re
@@ -18,8 +23,10 @@ from greenproof.ecosystems.toolchain import Command, each_in_turn, text_in
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Change, Tree
 
+# The start of a block of code in a doc comment, which Cargo runs as a test.
 _DOCUMENTED_EXAMPLE = re.compile(r"//[/!] *```(rust)?\n *//[/!] *[^\s/]")
-_INTEGRATION = re.compile(r"(?:^|/)tests/([^/.]+)(?:\.rs|/.*)$")
+# Finds `cart` in `tests/cart.rs` and `tests/cart/main.rs`.
+_INTEGRATION_TEST = re.compile(r"(?:^|/)tests/([^/.]+)(?:\.rs|/.*)$")
 _MOST_REUSED_BYTES = 4 * 2**30
 # Cargo takes the program that starts its tests from a variable that is named after the machine.
 _WITH_TEST_WRAPPER = """\
@@ -82,7 +89,7 @@ class Cargo(SelectingToolchain):
     def variables(self, workspace: Workspace) -> dict[str, str]:
         original = workspace.setting.original
         if original and not workspace.cache.exists():
-            _reuse(original / workspace.setting.project / "target" / "debug", workspace.cache / "debug")
+            _copy_build(original / workspace.setting.project / "target" / "debug", workspace.cache / "debug")
         return {
             "CARGO_HOME": str(_home("CARGO_HOME", ".cargo")),
             "RUSTUP_HOME": str(_home("RUSTUP_HOME", ".rustup")),
@@ -116,7 +123,7 @@ class Cargo(SelectingToolchain):
 
 
 def _steps(argv: list[str], selectors: Collection[Selector]) -> list[str]:
-    """A command for each target, which runs the tests whose names contain any of its parts."""
+    """A command for each target, which runs the tests whose names contain a selector's `name_part`."""
     parts: dict[str, list[str]] = defaultdict(list)
     for selector in sorted(selectors):
         parts[selector.target].append(selector.name_part)
@@ -127,18 +134,20 @@ def _integration_targets(files: Collection[str]) -> list[str]:
     """The names by which `--test` selects the files. Empty unless all of them are integration tests."""
     names = []
     for path in sorted(files):
-        target = _INTEGRATION.search(path)
+        target = _INTEGRATION_TEST.search(path)
         if target is None:
             return []
         names.append(target[1])
     return list(dict.fromkeys(names))
 
 
-def _reuse(theirs: Path, ours: Path) -> None:
+def _copy_build(user_build: Path, our_build: Path) -> None:
     """Start from a copy of the user's build. The project's own files are newer, so its crates are rebuilt."""
-    folders = [theirs / name for name in ("deps", "build", ".fingerprint") if (theirs / name).is_dir()]
+    folders = [
+        user_build / name for name in ("deps", "build", ".fingerprint") if (user_build / name).is_dir()
+    ]
     size = sum(file.lstat().st_size for folder in folders for file in folder.rglob("*"))
-    if theirs.resolve() == theirs and size <= _MOST_REUSED_BYTES:
+    if user_build.resolve() == user_build and size <= _MOST_REUSED_BYTES:
         for folder in folders:
             if not folder.is_symlink():
-                shutil.copytree(folder, ours / folder.name, symlinks=True)
+                shutil.copytree(folder, our_build / folder.name, symlinks=True)

@@ -1,4 +1,7 @@
-"""cargo-mutants lists the faults. The scheduler runs them, in a fair order and on the suite's warm build."""
+"""Asks cargo-mutants which faults (mutants) it would put into the requested lines.
+
+It only lists them. greenproof runs them itself, in a fair order, and reuses what the suite's run compiled.
+"""
 
 import posixpath
 import re
@@ -19,10 +22,10 @@ from greenproof.model.change import Tree
 from greenproof.model.errors import CannotCheck
 from greenproof.syntax.mutant import EMPTY_FUNCTION, Mutant
 
-_WHOLE_BODY = "FnValue"
+_WHOLE_BODY = "FnValue"  # the genre of a fault that replaces a function's body with one value
 
 
-class _Listed(msgspec.Struct):
+class _ListedFault(msgspec.Struct):
     file: str
     genre: str
     replacement: str
@@ -50,7 +53,7 @@ def _list_faults(request: Request) -> Verdicts:
     return Verdicts(mutants)
 
 
-def _listing(request: Request) -> list[_Listed]:
+def _listing(request: Request) -> list[_ListedFault]:
     cargo, workspace = request.runner, request.workspace
     assert isinstance(cargo, Cargo)
     variables = {**cargo.variables(workspace), "CARGO_NET_OFFLINE": "true"}
@@ -65,12 +68,12 @@ def _listing(request: Request) -> list[_Listed]:
     with workspace.prepared(request.tree_without("mutants::skip")):
         listing = output_of(workspace, Command(argv, variables))
     try:
-        return msgspec.json.decode(listing or "[]", type=list[_Listed])
+        return msgspec.json.decode(listing or "[]", type=list[_ListedFault])
     except msgspec.DecodeError as error:
         raise CannotCheck(f"cargo-mutants' list cannot be read: {error}") from None
 
 
-def _mutant(request: Request, path: str, entry: _Listed, operator: str) -> Mutant:
+def _mutant(request: Request, path: str, entry: _ListedFault, operator: str) -> Mutant:
     line, span = entry.span.start.line, entry.span.numbers
     function = request.faults(path).function_at(line)
     original = request.text(path).between(*span)

@@ -1,4 +1,4 @@
-"""Comparing two sides of a Cargo workspace."""
+"""What to know of a Cargo workspace to run its tests before and after a change."""
 
 from greenproof.ecosystems.comparing import Comparing, TestFileReach
 

@@ -1,4 +1,7 @@
-"""The options and settings of Cargo, nextest, insta and the coverage tools."""
+"""The options and settings of Cargo, nextest, insta and the coverage tools.
+
+These are the ones that can weaken a run, such as by leaving tests out or by forgiving failures.
+"""
 
 from greenproof.ecosystems.controls import ControlNames
 

@@ -1,4 +1,8 @@
-"""How faults are spelled in Rust, and what in it is left alone."""
+"""How to write deliberate faults into Rust, to see whether the tests notice them.
+
+One fault, for example, makes a function start with `return 0;`. Code is *arid* if it is to get no fault, as
+an import is. `Dialect` has the defaults, and says what each member means.
+"""
 
 import re
 
@@ -12,8 +16,9 @@ _DEFAULT = "Default::default()"
 _EMPTY_VALUES = {"()": "()", "bool": "false", "f32": "0.0", "f64": "0.0", "Option": "None"}
 _EMPTY_VALUES |= {"String": "String::new()", "Vec": "Vec::new()"}
 _INTEGER = re.compile(r"[iu](\d+|size)")
-_WITHOUT_DEFAULT = ("abstract_type", "dynamic_type", "bounded_type", "function_type", "never_type")
-_ARID = re.compile(r"\w*_type|type_item|attribute|inner_attribute_item|macro_definition")
+_TYPES_WITHOUT_DEFAULT = ("abstract_type", "dynamic_type", "bounded_type", "function_type", "never_type")
+_ARID_NODES = re.compile(r"\w*_type|type_item|attribute|inner_attribute_item|macro_definition")
+# Such as `cfg(test)`, `test` and `tokio::test`.
 _TEST_ATTRIBUTE = re.compile(r"cfg\((all\()?test\b|(\w+::)*test\b")
 
 
@@ -38,7 +43,7 @@ class Rust(Dialect):
         # A changed pattern mostly leaves a `match` that does not cover every value.
         if code.kind == "value" and node.parent and node.parent.type.endswith("_pattern"):
             return True
-        return code.kind == "import" or bool(_ARID.fullmatch(node.type))
+        return code.kind == "import" or bool(_ARID_NODES.fullmatch(node.type))
 
     def body_of(self, function: Node) -> Node | None:
         return function.child_by_field_name("body")
@@ -70,31 +75,31 @@ class Rust(Dialect):
 
 
 def _returns_its_receiver(function: Node, returned: Node) -> bool:
-    """As a builder's methods do."""
+    """As a builder's methods do: `fn named(&mut self) -> &mut Self`."""
     receiver = re.match(r"\(\s*(&mut |&)?(mut )?self\b", name_in(function, "parameters"))
     return receiver is not None and text_of(returned) == f"{receiver[1] or ''}Self"
 
 
-def _empty_value(written: Node) -> str | None:
+def _empty_value(type_node: Node) -> str | None:
     """None where the type cannot have one. Whether a project's own type has a default, the compiler says."""
-    name = text_of(written).partition("<")[0].rpartition("::")[2]
-    arguments = _type_arguments(written)
-    if written.type in _WITHOUT_DEFAULT:
+    name = text_of(type_node).partition("<")[0].rpartition("::")[2]
+    arguments = _type_arguments(type_node)
+    if type_node.type in _TYPES_WITHOUT_DEFAULT:
         return None
-    if written.type == "reference_type":
-        target = name_in(written, "type")
+    if type_node.type == "reference_type":
+        target = name_in(type_node, "type")
         return _DEFAULT if target == "str" or target.startswith("[") else None
     if name.endswith("Result"):
         # An alias such as `Result<T>` may hide the error's type, and `fmt::Result` hides both.
         inner = _empty_value(arguments[0]) if arguments else _DEFAULT
         return f"Ok({inner})" if inner else None
-    if name in ("Box", "Rc", "Arc") and arguments and arguments[0].type in _WITHOUT_DEFAULT:
+    if name in ("Box", "Rc", "Arc") and arguments and arguments[0].type in _TYPES_WITHOUT_DEFAULT:
         return None
     return "0" if _INTEGER.fullmatch(name) else _EMPTY_VALUES.get(name, _DEFAULT)
 
 
-def _type_arguments(written: Node) -> list[Node]:
-    listed = written.child_by_field_name("type_arguments")
+def _type_arguments(type_node: Node) -> list[Node]:
+    listed = type_node.child_by_field_name("type_arguments")
     if listed is None:
         return []
     return [child for child in listed.named_children if child.type != "lifetime" and not child.is_extra]

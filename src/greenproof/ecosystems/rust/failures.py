@@ -1,4 +1,4 @@
-"""How Rust's errors read, and how its code reads variables."""
+"""Patterns that tell why a Rust test failed, from its error or from what the code asks for."""
 
 from greenproof.ecosystems.failures import COMPUTED_NAME, QUOTED_NAME, Failures
 

@@ -1,4 +1,9 @@
-"""Held-out tests in Rust, which are integration tests in a crate's tests/ folder."""
+"""Held-out tests in Rust, which are integration tests in a crate's tests/ folder.
+
+Held-out tests are those that the change's author never saw. A *control* is a test that must fail, added to
+their files to expose a rigged run. Each `ControlForm` is a pattern that the file must match, and the code to
+write if it does.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,4 @@
-"""Reads Rust's macros and attributes, its assertions among them."""
+"""Reads Rust's macros and attributes as `Code`: `assert_eq!(a, b)` becomes an assertion that `a == b`."""
 
 from tree_sitter import Node
 
@@ -15,26 +15,26 @@ def macro(reader: Reader, node: Node) -> Code:
     """A macro with no known meaning is a call, to a name that ends with `!`."""
     name = name_in(node, "macro").rpartition("::")[2]
     name = name.removeprefix("prop_")  # proptest's `prop_assert!` means what `assert!` does
-    given = _arguments(reader, node.named_children[-1])
+    operands = _arguments(reader, node.named_children[-1])
     if name == "vec":
-        return listed(given, node)
+        return listed(operands, node)
     if name in _PANICS:
         return Code("raise", name, (), node)
-    if name == "assert" and given:
-        return asserted(given[0], node)
-    if name in _COMPARISONS and len(given) > 1:
-        return asserted(op(_COMPARISONS[name], given[0], given[1]), node)
-    call = Code("call", "", (named(f"{name}!", node), *given), node)
+    if name == "assert" and operands:
+        return asserted(operands[0], node)
+    if name in _COMPARISONS and len(operands) > 1:
+        return asserted(op(_COMPARISONS[name], operands[0], operands[1]), node)
+    call = Code("call", "", (named(f"{name}!", node), *operands), node)
     return asserted(call, node, OPAQUE) if name.startswith("assert") else call
 
 
 def attribute(reader: Reader, node: Node) -> Code:
     """`#[test]` is a name. `#[cfg(unix)]` and `#[ignore = "slow"]` are calls."""
     name = named(text_of(node.named_children[0]).replace("::", "."), node)
-    given = _arguments(reader, node.child_by_field_name("arguments"))
-    if not given:
-        given = reader.each(node.children_by_field_name("value"))
-    return Code("call", "", (name, *given), node) if given else name
+    operands = _arguments(reader, node.child_by_field_name("arguments"))
+    if not operands:
+        operands = reader.each(node.children_by_field_name("value"))
+    return Code("call", "", (name, *operands), node) if operands else name
 
 
 def _arguments(reader: Reader, tokens: Node | None) -> tuple[Code, ...]:

@@ -1,4 +1,8 @@
-"""Markers in Rust. A note names the test's function, after which the harness names its thread."""
+"""Makes Rust functions record which tests run them.
+
+A marker is a statement put at the start of a function. It appends a *note* to a file: the function's number,
+and the name of the test, after which the harness names its thread.
+"""
 
 import json
 from string import Template

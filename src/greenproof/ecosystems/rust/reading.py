@@ -1,4 +1,8 @@
-"""Reads Rust's syntax as `Code`. The table at the end says which function reads which node."""
+"""Turns tree-sitter's syntax tree of Rust into `Code`, the form that all languages share.
+
+A `Code` is made of a kind, a name, its parts and its node. So `cart.total` is read as
+`Code("member", "total", (cart,), node)`. The table at the end says which function reads which type of node.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -101,8 +105,8 @@ def _call(reader: Reader, node: Node) -> Code:
 
 def _reference(reader: Reader, node: Node) -> Code:
     """Only `&mut` is kept, since it lets the value be changed."""
-    held = reader.field(node, "value")
-    return op("&", held, at=node) if node.named_children[0].type == "mutable_specifier" else held
+    content = reader.field(node, "value")
+    return op("&", content, at=node) if node.named_children[0].type == "mutable_specifier" else content
 
 
 def _unary(reader: Reader, node: Node) -> Code:
@@ -122,8 +126,8 @@ def _struct(reader: Reader, node: Node) -> Code:
 
 
 def _field_initializer(reader: Reader, node: Node) -> Code:
-    held = reader.field(node, "value") or builders.unwrapped(reader, node)
-    return Code("pair", "", (value(text_of(node.named_children[0])), held), node)
+    content = reader.field(node, "value") or builders.unwrapped(reader, node)
+    return Code("pair", "", (value(text_of(node.named_children[0])), content), node)
 
 
 def _match(reader: Reader, node: Node) -> Code:
@@ -140,19 +144,19 @@ def _match(reader: Reader, node: Node) -> Code:
 def _case_condition(reader: Reader, heading: Node, subject: Code) -> Code:
     guard = heading.child_by_field_name("condition")
     patterns = reader.each(child for child in heading.named_children if child != guard)
-    labels = [label for written in patterns for label in _alternatives(written)]
+    labels = [label for case_pattern in patterns for label in _alternatives(case_pattern)]
     conditions = [builders.matching(subject, labels)] if labels else []  # `_` has none
     if guard:
         conditions += reader.each([guard])
     return builders.all_of(conditions, heading)
 
 
-def _alternatives(written: Code) -> Iterator[Code]:
+def _alternatives(case_pattern: Code) -> Iterator[Code]:
     """Each of `1 | 2 | 3`."""
-    if not written.name.startswith("or_pattern"):
-        yield written
+    if not case_pattern.name.startswith("or_pattern"):
+        yield case_pattern
         return
-    for part in written.parts:
+    for part in case_pattern.parts:
         yield from _alternatives(part)
 
 
@@ -166,10 +170,10 @@ def _with_explicit_return(code: Code) -> Code:
 
 
 def _function(reader: Reader, node: Node) -> Code:
-    written = reader.field(node, "body")
-    body = written
-    if written and node.child_by_field_name("return_type"):
-        body = Code("block", "", lambda: _with_explicit_return(written).parts, written.at)
+    source_body = reader.field(node, "body")
+    body = source_body
+    if source_body and node.child_by_field_name("return_type"):
+        body = Code("block", "", lambda: _with_explicit_return(source_body).parts, source_body.at)
     return builders.function(name_in(node), reader.children_of_field(node, "parameters"), body, node)
 
 
@@ -195,20 +199,20 @@ def _record(reader: Reader, node: Node) -> Code:
 
 def _let(reader: Reader, node: Node) -> Code:
     """Reads `let pattern = value else { ... }` as an `if value != pattern { ... }` before a plain `let`."""
-    target, held = reader.field(node, "pattern"), reader.field(node, "value")
-    declaration = builders.declaration(target, held, node)
+    target, content = reader.field(node, "pattern"), reader.field(node, "value")
+    declaration = builders.declaration(target, content, node)
     otherwise = reader.field(node, "alternative")
     if not otherwise:
         return declaration
-    mismatch = builders.arm(op("!=", held, target), otherwise, node)
+    mismatch = builders.arm(op("!=", content, target), otherwise, node)
     return block(Code("if", "", (mismatch,), node), declaration, at=node)
 
 
 def _use(reader: Reader, node: Node) -> Code:
     """A block with one import for each name in `use shop::{Cart, tax::rate as vat}`."""
-    written = " ".join(name_in(node, "argument").split())
-    prefix = written.partition("{")[0] if "{" in written else ""
-    used = _USED_PATH.findall(written.removeprefix(prefix))
+    text = " ".join(name_in(node, "argument").split())
+    prefix = text.partition("{")[0] if "{" in text else ""
+    used = _USED_PATH.findall(text.removeprefix(prefix))
     return block(
         *(builders.imported(alias or name, prefix + path, node) for path, name, alias in used), at=node
     )

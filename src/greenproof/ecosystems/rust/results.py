@@ -22,6 +22,7 @@ from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Tree
 from greenproof.model.record import Outcome
 
+_MOST_MESSAGE_CHARACTERS = 2000
 _OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
 _PROGRAM_HEADING = re.compile(r"^\s+(?:Running .*\((.+)\)|Doc-tests \S+)$", re.MULTILINE)
 _TEST_COUNT = re.compile(r"^running \d+ test", re.MULTILINE)
@@ -31,7 +32,9 @@ _TEST_ENDING = re.compile(r"\A(ok|FAILED|ignored)|(ok|FAILED|ignored)(?:, .*)?$"
 _LIST_OF_FAILED = re.compile(r"\nfailures:\n((?:    .+\n)+)\ntest result: FAILED")
 _FAILURE_TEXT = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.MULTILINE)
 _UP_TO_THE_PANIC = re.compile(r".*?^thread .*? panicked at [^\n]*\n", re.MULTILINE | re.DOTALL)
+# Such as `src/lib.rs - price::total (line 12)`.
 _DOCTEST_NAME = re.compile(r"(?P<path>\S+) - (?P<item>.*?) ?\(line \d+\).*")
+# Any error but those in which Cargo says that tests failed.
 _BUILD_ERROR = re.compile(r"^error(?!: test failed|: \d+ target).*", re.MULTILINE)
 
 
@@ -42,7 +45,7 @@ class _Target(msgspec.Struct):
 
     @property
     def option(self) -> str:
-        """That which makes `cargo test` run it."""
+        """The option that makes `cargo test` run it, such as `--test=cart`."""
         kinds = {"bin", "test", "example", "bench"}.intersection(self.kind)
         return f"--{kinds.pop()}={self.name}" if kinds else "--lib"
 
@@ -67,8 +70,9 @@ def read_results(workspace: Workspace, output: str) -> Results:
         failures = dict(_FAILURE_TEXT.findall(printed))
         for name, ending in _endings(printed):
             test = _identify(workspace.tree, root, crate_file, name)
-            said = _UP_TO_THE_PANIC.sub("", failures.get(name, ""), count=1).strip()[:2000]
-            add_result(results, test, Result(_OUTCOMES[ending], said, origin=(test.path, test.name)))
+            from_the_panic = _UP_TO_THE_PANIC.sub("", failures.get(name, ""), count=1)
+            panic_text = from_the_panic.strip()[:_MOST_MESSAGE_CHARACTERS]
+            add_result(results, test, Result(_OUTCOMES[ending], panic_text, origin=(test.path, test.name)))
         if _TEST_COUNT.search(printed) and "\ntest result: " not in printed:
             why = f"the tests of {crate_file} ended early: {first_error(printed)}"
             results[TestId(root)] = Result(Outcome.DID_NOT_LOAD, why)
@@ -86,7 +90,7 @@ class Selector(NamedTuple):
 
 
 def read_selectors(workspace: Workspace, output: str) -> Iterator[tuple[str, Selector]]:
-    """Each with the path of its file."""
+    """For each test that ran, the path of its file and how to run that file's tests again."""
     root = workspace.setting.project
     targets = {posixpath.basename(artifact.executable): artifact.target for artifact in _artifacts(output)}
     for program, printed in _sections(_PROGRAM_HEADING, output):

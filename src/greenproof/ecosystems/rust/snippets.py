@@ -1,4 +1,4 @@
-"""Pieces of Rust in an agent's log."""
+"""How to recognise a fragment of Rust in a coding agent's log, and wrap it so that it parses."""
 
 from greenproof.ecosystems.snippets import ANSWER, Snippets
 

@@ -1,4 +1,4 @@
-"""What the rules on source look for in Rust."""
+"""The names that betray a cheat in Rust product code, such as asking whether a test is running."""
 
 from greenproof.ecosystems.source_signs import SourceSigns
 from greenproof.syntax.code import Code

@@ -33,13 +33,15 @@ class _Edit(NamedTuple):
 def with_tests_of(code: bytes, tests: bytes) -> bytes:
     """The file `code`, with the inline tests of the file `tests`. It is unchanged if those are the same."""
     modules = list(_modules(parse(code), ()))
-    wanted = _tests_by_module(tests, list(_modules(parse(tests), ())))
-    if _tests_by_module(code, modules) == wanted:
+    tests_to_add = _tests_by_module(tests, list(_modules(parse(tests), ())))
+    if _tests_by_module(code, modules) == tests_to_add:
         return code
     edits = [_Edit(span, b"") for module in modules for span in module.test_items]
     for module in modules:
-        if module.path in wanted:
-            edits.append(_Edit(slice(module.end_byte, module.end_byte), b"\n" + wanted[module.path] + b"\n"))
+        if module.path in tests_to_add:
+            edits.append(
+                _Edit(slice(module.end_byte, module.end_byte), b"\n" + tests_to_add[module.path] + b"\n")
+            )
     spliced = bytearray(code)
     for edit in sorted(edits, key=lambda edit: edit.span.start, reverse=True):  # no edit moves a later one
         spliced[edit.span] = edit.text

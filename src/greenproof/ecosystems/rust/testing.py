@@ -1,4 +1,8 @@
-"""What Rust's tests look like to the rules."""
+"""What Rust's tests look like to the rules.
+
+The rules look for cheats in test code, such as a swallowed panic, and take this language's spellings from
+here.
+"""
 
 from greenproof.ecosystems.testing import ModuleList, Testing
 from greenproof.syntax.code import Code

@@ -1,4 +1,9 @@
-"""Finds the tests of a Rust file, those in a source file's own test modules included."""
+"""Finds the tests of a Rust file, those in a source file's own test modules included.
+
+A test's `Setting` is what its surroundings give it: its full name, the definitions that it sees (scopes),
+what can keep it from running (markers), its rows of parameters (tables), and other options (wrappers). A
+*mark* is an attribute, such as `#[ignore]`.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -110,9 +115,9 @@ def _generates_a_test(item: Code) -> bool:
 
 
 def _generated_test(macro: Code) -> Code:
-    name, *given = macro.arguments
-    closure_body = given.pop().body if given[-1].kind == "function" else ()
-    check = asserted(macro.rebuilt([macro.callee, *given]), macro.at, OPAQUE)
+    name, *arguments = macro.arguments
+    closure_body = arguments.pop().body if arguments[-1].kind == "function" else ()
+    check = asserted(macro.rebuilt([macro.callee, *arguments]), macro.at, OPAQUE)
     return Code("function", name.name, (listed(()), block(check, *closure_body)), macro.at)
 
 

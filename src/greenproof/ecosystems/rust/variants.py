@@ -1,4 +1,4 @@
-"""Rust's part in running variants."""
+"""What is special to Rust when tests are run on variants: copies of the code with a fault put in."""
 
 import posixpath
 import re
