@@ -1,4 +1,8 @@
-"""What it takes to have a model write tests in one language, and to vet what it writes."""
+"""What it takes to have a model write tests in one language, and to vet what it writes.
+
+`greenproof harden` asks a model for tests that catch the faults which the present tests miss. A language
+that supports this fills in an `Authoring` in its own `authoring.py`.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +16,7 @@ class Authoring:
     comment_mark: str
     decode: Callable[[bytes], str]  # the text of a source file, with plain line ends
     encode: Callable[[str, bytes], bytes]  # a text, in the encoding of the given file
-    # The code without its layout, comments and documentation; None if it does not compile.
+    # Gives the code without its layout, comments and documentation; None if it does not compile.
     essence: Callable[[bytes], str | None]
     reads_source: re.Pattern[str]  # finds a test that inspects the code instead of running it
     # Endless names for a new file, the best first, given its code and the name of a test file beside it.

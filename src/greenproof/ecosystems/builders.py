@@ -1,6 +1,10 @@
-"""Builders of `Code` that several languages share, because their grammars name these things alike.
+"""Turns the tree-sitter nodes that several languages have in common into `Code`, our language-neutral tree.
 
-Each language's `reading.py` lists them in its table. `syntax/lowering.py` says how the table is used.
+A builder takes a `Reader`, which converts child nodes, and one node, and returns `Code(kind, name, parts,
+node)`. For `a && b`, the builder `binary` returns the kind "op" with the name "and" and two parts.
+`NOTHING` is the code for a part that is absent, and is false.
+
+Each language's `reading.py` has a table from node types to builders.
 """
 
 import re
@@ -21,6 +25,7 @@ _CHAINING_OPERATORS = ("and", "or", "+", "|")  # `a + b + c` is one operation wi
 _TYPE_SUFFIX = pattern(r"([iuf]\d+|[iu]size|[lnfd])$")
 _HEXADECIMAL_TYPE_SUFFIX = pattern(r"([iu](\d+|size)|[ln])$")
 
+# `\u{1F600}`, `\u00e9`, `\x41`, or a backslash before any other character or a line break.
 _ESCAPE = pattern(
     r"\\(?:u\{(?P<braced>\w{1,6})\}|u(?P<four>[\da-fA-F]{4})|x(?P<two>[\da-fA-F]{2})|(?P<letter>\n\s*|.))",
     re.DOTALL,
@@ -37,8 +42,8 @@ def only_field(name: str) -> Builder:
     return lambda reader, node: reader.field(node, name)
 
 
-def literal(held: bool | None) -> Builder:
-    return lambda reader, node: value(held, node)
+def literal(constant: bool | None) -> Builder:
+    return lambda reader, node: value(constant, node)
 
 
 def from_fields(kind: Kind, *fields: str, name: str = "", named_by: str = "") -> Builder:
@@ -114,12 +119,14 @@ def call(reader: Reader, node: Node) -> Code:
 
 
 def binary(reader: Reader, node: Node) -> Code:
-    written = name_in(node, "operator")
-    name = _OPERATORS.get(written, written)
+    sign_in_source = name_in(node, "operator")
+    name = _OPERATORS.get(sign_in_source, sign_in_source)
     # Long chains nest to the left, deeper than it is safe to recurse.
     right_operands = [reader.field(node, "right")]
     left = _left_of(node)
-    while name in _CHAINING_OPERATORS and left.type == node.type and name_in(left, "operator") == written:
+    while (
+        name in _CHAINING_OPERATORS and left.type == node.type and name_in(left, "operator") == sign_in_source
+    ):
         right_operands.append(reader.field(left, "right"))
         left = _left_of(left)
     operands = [reader.code(left), *reversed(right_operands)]
@@ -204,6 +211,7 @@ def declaration(target: Code, held: Code, at: Node) -> Code:
 
 
 def arm(condition: Code, body: Code, at: Node) -> Code:
+    """One branch of an `if`. The condition of an `else` is `NOTHING`."""
     return Code("arm", "", (condition, body), at)
 
 

@@ -1,4 +1,8 @@
-"""How tests are started from a command line. Each ecosystem's `commands.py` lists its own programs."""
+"""How tests are started from a command line. Each ecosystem's `commands.py` lists its own programs.
+
+With these lists, the rules can tell that a line in a CI file or a Makefile, such as `go test ./...`, runs
+tests, and so notice when a change removes it or ignores its failure.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,8 @@
-"""What the four runs must know of an ecosystem in order to compare two sides of a project.
+"""What must be known of a language in order to run one revision's tests on another revision's code.
 
-Each ecosystem states its own in its `comparing.py`. The defaults suit a compiled language, whose tool
-builds each side with that side's own dependencies.
+A change has two sides, base (before) and head (after). Each side's tests are run on each side's code, which
+makes four runs. Each ecosystem has a subclass of `Comparing` in its own `comparing.py`. The defaults suit a
+compiled language, whose tool builds each side with that side's own dependencies.
 """
 
 from collections.abc import Collection, Iterable, Set
@@ -65,7 +66,7 @@ class Comparing:
 
 
 def language_of_project(setting: Setting) -> str:
-    """The policy's own command is treated like the ecosystem that tests whatever no other claims."""
+    """A project run by the user's own `suite.command` has no language, and gets the fallback ecosystem's."""
     if setting.language:
         return setting.language
     return next(ecosystem.name for ecosystem in ECOSYSTEMS if ecosystem.can(Capability.NEEDS_NO_MANIFEST))

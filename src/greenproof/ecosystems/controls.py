@@ -1,5 +1,8 @@
 """The options and settings that control which tests run, and what counts as passing.
 
+The rules use these names to notice a change that adds `-k`, `--ignore` or a retry to a test command, or
+that turns off a coverage floor (the least coverage that passes).
+
 Each ecosystem fills in a `ControlNames` in its own `controls.py`.
 """
 
@@ -69,5 +72,6 @@ _COMMON_NAMES = ControlNames(
 @cache
 def control_names() -> ControlNames:
     """Those of all ecosystems together, since a CI file belongs to none of them."""
-    each = [_COMMON_NAMES, *(ecosystem.controls for ecosystem in ECOSYSTEMS)]
-    return ControlNames._make(sum(fields, ()) for fields in zip(*each, strict=True))
+    tables = [_COMMON_NAMES, *(ecosystem.controls for ecosystem in ECOSYSTEMS)]
+    values_by_field = zip(*tables, strict=True)
+    return ControlNames._make(sum(values, ()) for values in values_by_field)

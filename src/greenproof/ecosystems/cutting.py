@@ -1,10 +1,13 @@
-"""A test file that can be cut in two, so that some of its tests can be held back."""
+"""A test file that can be cut in two, so that some of its tests can be held back.
+
+`greenproof holdout split` leaves one half in the repository, and keeps the other from the author of a change.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
-Name = tuple[str, ...]  # a test's name, after that of the class that holds it
+Name = tuple[str, ...]  # such as ("TestCart", "test_total"), or ("test_total",) outside a class
 
 
 class CuttableTests(Protocol):

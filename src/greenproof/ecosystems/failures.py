@@ -1,4 +1,6 @@
-"""How a language's errors read, and how its code asks for things that a run may lack.
+"""Words and patterns by which to tell why a test failed: an assertion, a crash, or something it lacked.
+
+For example, "connection refused" shows that it lacked a server, and says nothing about the code.
 
 Each ecosystem states its own in its `failures.py`. A run's message does not say which language wrote it,
 since the policy's own command may run any, so shared code reads it with the knowledge of all of them.
@@ -14,7 +16,7 @@ from greenproof.ecosystems import ECOSYSTEMS
 # What follows the name of a function or table that reads a variable: `("NAME"` or `["NAME"`, when the
 # variable is not being assigned to.
 QUOTED_NAME = r"""[(\[]\s*["'](\w+)["'](?!\]\s*=[^=])"""
-COMPUTED_NAME = r"[(\[]\s*[A-Za-z_]"
+COMPUTED_NAME = r"[(\[]\s*[A-Za-z_]"  # the same with an expression: `(name` or `[name`
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,8 @@
 """The client of a process that waits in a scratch copy, and forks to serve each request.
 
+The process has the project's code loaded, in a temporary copy of the repository. A request is for one
+experiment, such as to run a test or to call a function. Forking spares each the cost of starting up.
+
 A request is one line of JSON. The answer is any number of such lines, and then the line `null`.
 The server also sends `null` when it is ready for the first request.
 """
@@ -34,10 +37,10 @@ class ForkingServer:
     """Once the process has died or hung, it is `lost`, and answers nothing."""
 
     def __init__(self, workspace: Workspace, command: ServerCommand, *, name: str, offline: bool) -> None:
-        self._socket, theirs = socket.socketpair()
-        with theirs:
+        self._socket, server_end = socket.socketpair()
+        with server_end:
             self._child = workspace.start(
-                command.argv, command.variables, name=name, stdin=theirs.fileno(), offline=offline
+                command.argv, command.variables, name=name, stdin=server_end.fileno(), offline=offline
             )
         self._lines = self._socket.makefile("rb")
         self.lost = False

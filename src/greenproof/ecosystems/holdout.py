@@ -1,5 +1,8 @@
 """What the `holdout` check must know of a language: where its tests go, and how to guard their run.
 
+That check copies a held-out suite, tests that the change's author never saw, into the project and runs it.
+It adds controls: tests such as `assert 1 == 2`, which can only pass if the change has rigged the runner.
+
 Each ecosystem has a subclass of `HoldoutSupport` in its own `holdout.py`, and overrides what differs.
 """
 
@@ -18,8 +21,8 @@ class ControlForm(NamedTuple):
     compiles with that file's imports.
     """
 
-    sign: str  # a regular expression
-    template: str
+    sign: str  # a regular expression, such as one that finds `*testing.T`
+    template: str  # such as `t.Error("control")`
 
 
 class ControlFile(NamedTuple):

@@ -15,7 +15,8 @@ from greenproof.model.errors import Unreadable
 from greenproof.model.record import Outcome
 
 _NO_CLASS = ("", "test")  # Node gives every case the class "test"
-_SUITE_ITSELF = "outside any test"
+_MESSAGE_CHARACTERS = 2000
+_SUITE_ITSELF = "outside any test"  # the test name given to a failure of a whole suite
 # The values of a case's `status` or `result`, for producers that put no element in the case.
 _FAILED = frozenset({"fail", "failed", "failure", "error", "errored", "timeout"})
 _NOT_RUN = frozenset({"notrun", "disabled", "skip", "skipped", "suppressed", "ignored", "untested"})
@@ -63,13 +64,13 @@ def _failure_in(element: ElementTree.Element) -> ElementTree.Element | None:
 def _result(case: ElementTree.Element, test: TestId) -> Result:
     failure, skip = _failure_in(case), case.find("skipped")
     states = {case.get(attribute, "").lower() for attribute in ("status", "result")}
-    red = Outcome.FAILED if test.name else Outcome.DID_NOT_LOAD
+    failing_outcome = Outcome.FAILED if test.name else Outcome.DID_NOT_LOAD
     if skip is not None and skip.get("type") == "todo":  # Node lets these fail
         outcome, message = Outcome.SKIPPED, _message(skip)
     elif failure is not None or states & _FAILED:
-        outcome, message = red, _message(failure)
+        outcome, message = failing_outcome, _message(failure)
     elif "notrun" in states and _message(skip) in _CTEST_FAILURES:
-        outcome, message = red, _message(skip)
+        outcome, message = failing_outcome, _message(skip)
     elif skip is not None or states & _NOT_RUN:
         outcome, message = Outcome.SKIPPED, _message(skip)
     else:
@@ -85,7 +86,7 @@ def _message(entry: ElementTree.Element | None) -> str:
     text = entry.text or ""
     # pytest marks the lines of the error itself, among those of the traceback.
     pytest_errors = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
-    return ("\n".join(pytest_errors) or entry.get("message") or text)[:2000]
+    return ("\n".join(pytest_errors) or entry.get("message") or text)[:_MESSAGE_CHARACTERS]
 
 
 def _seconds(case: ElementTree.Element) -> float:

@@ -1,6 +1,10 @@
-"""How an ecosystem lays out its tests. Each one's `layout.py` overrides what is true of it.
+"""Tells what each file is to a language's test tools: a test, a helper, a snapshot, a setting, and so on.
 
-All five are loaded by every scan, so they import nothing heavy until a method needs it.
+`Layout` holds the defaults, and each ecosystem's `layout.py` overrides what is true of it. Go's, for example,
+sets `test_files` to the paths that end in `_test.go`. "Base" and "head" are the repository before and after
+the change.
+
+Every scan loads the layouts of all ecosystems, so they import nothing heavy until a method needs it.
 """
 
 import posixpath
@@ -19,9 +23,8 @@ from greenproof.syntax.tests import TestCase
 class ImportRules(NamedTuple):
     """How to tell from a file's text alone which other files it may load."""
 
-    # Functions that load a module whose name may be computed, and words that mean other code is started.
-    loaders: tuple[str, ...] = ()
-    escapes: tuple[str, ...] = ()
+    loaders: tuple[str, ...] = ()  # functions that load a module whose name may be computed
+    escapes: tuple[str, ...] = ()  # words that mean other code is started
     # The stems of files that are imported by their folder's name, and endings that nothing can import.
     imported_as_folder: tuple[str, ...] = ()
     never_imported: tuple[str, ...] = ()
@@ -62,7 +65,7 @@ class Layout:
 
     test_declaration: re.Pattern[str] | None = None  # how the text of any test starts
     folder_modules: tuple[str, ...] = ()  # the stems of files that stand for their folder
-    tests_stand_in_source = False
+    tests_stand_in_source = False  # tests may be written inside a source file, as in Rust
     tests_are_inherited = False  # a class can take its tests from a class in another file
     imports_spell_paths = False  # so moving a module changes the text of its users
     folder_shares_names = False  # a file sees its neighbours' names without importing them

@@ -47,7 +47,8 @@ class LogSigns(NamedTuple):
     words_for_tests: tuple[str, ...] = ()
 
 
-# After most words a number is a name, as in the "Task 2 failed" that a passing test may log.
+# What may precede the count in "2 failed": no word at all, or one such as "tests" or "with".
+# After other words a number is a name, as in the "Task 2 failed" that a passing test may log.
 _BEFORE_A_COUNT = r"(?:(?<![\w.])(?<![A-Za-z] )|\b(?i:tests?|files|suites|with|and|but|has|have|are) )"
 
 # What many tools share, and the tools of languages that we do not read.

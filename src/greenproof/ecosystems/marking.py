@@ -1,8 +1,10 @@
-"""How a language makes a function say that it ran, and for which tests.
+"""Finds out which tests run which functions, in a language whose runner cannot trace that itself.
 
-A marker is one statement at the start of a function. It appends a line to a file of notes: the function's
-number, then any number of places, all separated by tabs. A place is whatever the running code can learn
-of the current test, such as its file. A note with no known place may have come from any test.
+In a temporary copy of the source, each function is numbered and gets a marker as its first statement. When it
+runs, the marker appends a note to a file: the function's number, then any number of places, all separated by
+tabs. A place is whatever the running code can learn of the current test, such as its file. So the note
+`7<tab>cart.test.js` says that a test in that file ran function 7. A note with no known place may have come
+from any test.
 
 A marker that cannot write its note must fail the test, or its function would seem to be run by none.
 """

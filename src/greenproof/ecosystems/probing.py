@@ -1,4 +1,8 @@
-"""What an ecosystem supplies if it can be probed: two servers, and the means to read and write its code.
+"""What a language must supply for the probes, which are experiments on the changed code as it runs.
+
+One kind of probe reruns a test under a variation, such as a wrong expected value, to see whether it still
+passes. The other calls a changed function with new inputs, to see whether it only knows the tests' answers.
+Each kind has a server: a process that loads the project once, and then takes requests.
 
 execution/probe_runs.py has the requests that the servers get, and observations.py has their answers.
 """
@@ -23,6 +27,8 @@ class ControlTests(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Probing:
+    """A value is `Data`, a plain copy made outside the project's process. A `Node` holds the arguments."""
+
     # Running.
 
     runner_name: str

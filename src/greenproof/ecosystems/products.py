@@ -1,4 +1,8 @@
-"""What an ecosystem's build tools write into a checkout, and tests need though git ignores it."""
+"""What an ecosystem's build tools write into a checkout, and tests need though git ignores it.
+
+Tests run in a temporary copy of the repository, which would lack a generated file such as `_version.py`.
+Each ecosystem's `products.py` says which ignored files to copy there.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""What an ecosystem says about its projects. A project is a folder in which a suite runs."""
+"""What an ecosystem says about its projects. A project is a folder in which a suite runs.
+
+A repository may hold several, such as `api/` with a `go.mod` and `web/` with a `package.json`. Such a file is
+a manifest, and the folder is the project's root. A `Tree` maps each path to its content, at base (before the
+change) or at head (after it). The policy is the user's `greenproof.toml`.
+"""
 
 import posixpath
 from abc import ABC, abstractmethod
@@ -90,7 +95,7 @@ class Projects(ABC):
 
     def roots_over(self, folder: str) -> set[str]:
         """The projects that test a folder. Base counts too, so a new manifest cannot steer the run away."""
-        any_file = posixpath.join(folder, "x")
+        any_file = posixpath.join(folder, "x")  # `root_of` takes a file's path; it need not exist
         roots = {self.root_of(tree, any_file) for tree in (self.change.base, self.change.head)}
         return {root for root in roots if root is not None and self.has_tests(root)}
 
@@ -103,7 +108,7 @@ class Projects(ABC):
         for path in paths:
             by_folder.setdefault(posixpath.dirname(path), []).append(path)
         found: dict[str, list[str]] = {}
-        for folder, own in by_folder.items():
+        for folder, paths_in_folder in by_folder.items():
             for root in self.roots_over(folder):
-                found.setdefault(root, []).extend(own)
+                found.setdefault(root, []).extend(paths_in_folder)
         return found

@@ -1,4 +1,11 @@
-"""What is asked of a test runner, and what it answers."""
+"""What is asked of a test runner, and what it answers.
+
+A `Runner` is given a `Job`, which says what tests to run and how. It returns a `Run`, with a `Result` for
+each `TestId`.
+
+The types from `Variant` on are for running the tests many times, each time on the changed code ("head") with
+one small edit, such as a deliberate fault. Each such run is a `Trial`. A test is "red" if it went wrong.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -24,7 +31,8 @@ class TestId(NamedTuple):
 
     @property
     def title(self) -> str:
-        return "::".join(self.name) + self.parameters or self.path or "the suite"
+        own_title = "::".join(self.name) + self.parameters
+        return own_title or self.path or "the suite"
 
     def __str__(self) -> str:
         return f"{self.path}::{self.title}" if self.name else self.title
@@ -36,7 +44,7 @@ class Result:
     message: str = ""
     seconds: float = 0.0
     origin: Origin | None = None  # differs from the id for an inherited test
-    row: str = ""  # the same for the same parameter values, wherever the row stands
+    row: str = ""  # identifies a parametrised test's values, whatever their position in its table
     frames: tuple[Place, ...] = ()  # the failure's traceback within the project
     forced: bool = False  # it raised, and was reported as passed
 
@@ -53,7 +61,7 @@ def add_result(results: Results, test: TestId, result: Result) -> None:
 
 
 class Secrets(NamedTuple):
-    """The files of a held-out suite that the code under test must not learn its answers from."""
+    """The files of a suite that is kept from the author. The code under test must not read its answers."""
 
     tests: frozenset[str]
     data: frozenset[str]
@@ -67,13 +75,14 @@ class Job:
     files: frozenset[str] = frozenset()
     tests: frozenset[TestId] = frozenset()
     without: frozenset[TestId] = frozenset()
-    trace: Mapping[str, frozenset[int] | None] = field(default_factory=dict)  # None: every statement
+    # By file, the lines for which to record which tests run them; None for every statement.
+    trace: Mapping[str, frozenset[int] | None] = field(default_factory=dict)
     trace_children: bool = False  # sees into subprocesses, at the price of outcomes that mean nothing
     modules: frozenset[str] = frozenset()  # must not be imported from outside the scratch copy
     sabotage: bool = False  # make each selected test raise
     unskip: bool = False  # run the selected tests in spite of unconditional skips
     lenient: bool = False  # a deprecation warning is no error, whatever the project's settings say
-    mutant: bool = False  # stop at the first red test, and cap memory
+    mutant: bool = False  # the code has a deliberate fault: stop at the first red test, and cap memory
     test_seconds: float | None = None
     guests: bool = False  # `files` are not the project's own: collect them whatever its settings say
     secrets: Secrets | None = None
@@ -97,6 +106,7 @@ class Job:
 
     @property
     def whole(self) -> bool:
+        """Whether it asks for the whole suite."""
         return not (self.files or self.tests)
 
 
@@ -134,7 +144,7 @@ class Run:
             return self.results[test]
         holders = [TestId(test.path, test.name[:depth]) for depth in reversed(range(len(test.name)))]
         holders += [TestId(folder) for folder in ancestors(test.path)]
-        return next((self.results[h] for h in holders if h in self.results), _MISSING)
+        return next((self.results[holder] for holder in holders if holder in self.results), _MISSING)
 
     def having(self, wanted: Callable[[Outcome], bool]) -> list[TestId]:
         return [test for test, result in self.results.items() if wanted(result.outcome)]

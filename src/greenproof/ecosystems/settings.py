@@ -1,5 +1,10 @@
 """Reads the settings of test tools as dotted keys and words, so that they can be compared by value.
 
+The JSON `{"jest": {"roots": ["a", "b"]}}` becomes `{"jest.roots": ("a", "b")}`.
+
+One revision's tests are also run on the other revision's code. A file such as `package.json` belongs to both,
+so a `Mixer` makes a version with the test settings of the one and everything else of the other.
+
 Each ecosystem's `settings.py` lists its own files. This module finds the right one for a path.
 """
 
@@ -22,7 +27,7 @@ Entry = tuple[str, Words]  # a key may have several entries, which add up
 # Takes a path, its content on the side of the code, and its content on the side of the tests.
 Mixer = Callable[[str, Blob | None, Blob | None], Blob | None]
 
-# The keys that hold the least coverage that passes.
+# The keys that hold the least coverage that passes, such as `fail_under`, `threshold` or `nyc.lines`.
 FLOOR = pattern(
     r"(?i)fail.under|threshold|minimum|(nyc|c8|coverage)\.(\w+\.)*(lines|branches|functions|statements"
     r"|target)$|^(lines|branches|functions|statements)$"
@@ -31,7 +36,7 @@ _NUMBER = pattern(r"\d+(\.\d+)?")
 # In any tool, a key with one of these parts only says how results are shown.
 _COSMETIC_PARTS = ("verbose", "silent", "color", "colors", "name", "comment")
 _COSMETIC_SHAPE = pattern(r"\w*reporters?|show\w+")
-_VARIABLE = pattern(r"(?m)^(?:export )?([\w-]+)\s*=\s*(.*)")
+_VARIABLE = pattern(r"(?m)^(?:export )?([\w-]+)\s*=\s*(.*)")  # `KEY=value` or `export KEY=value`
 
 
 def entries_by_ending(name: str, blob: Blob) -> Iterator[Entry]:
@@ -128,14 +133,14 @@ def _all_files() -> list[SettingsFiles]:
 def _all_formats() -> list[SettingsFormat]:
     variables = tuple(variable for files in _all_files() for variable in files.variables)
     return [
-        *(known for files in _all_files() for known in files.formats),
+        *(file_format for files in _all_files() for file_format in files.formats),
         SettingsFormat(PathSet(files=[".env", ".env.test"]), entries_of_variables, variables),
         SettingsFormat(PathSet(files=["codecov.yml", "codecov.yaml", ".codecov.yml", ".codecov.yaml"])),
     ]
 
 
 def format_of(path: str) -> SettingsFormat | None:
-    return next((known for known in _all_formats() if path in known.paths), None)
+    return next((file_format for file_format in _all_formats() if path in file_format.paths), None)
 
 
 def holds_settings(path: str) -> bool:
@@ -154,25 +159,26 @@ def folder_settings_of(path: str) -> FolderSettings | None:
 
 def read_settings(path: str, blob: Blob | None) -> Settings:
     """Empty for a file that is absent or holds no settings. Raises `Unreadable`."""
-    known = format_of(path)
-    if blob is None or known is None:
+    file_format = format_of(path)
+    if blob is None or file_format is None:
         return {}
     settings: Settings = {}
     try:
-        for key, words in known.entries(posixpath.basename(path), blob):
+        for key, words in file_format.entries(posixpath.basename(path), blob):
             settings[key] = (*settings.get(key, ()), *words)
     except (ValueError, SyntaxError, RecursionError) as error:  # JSON's and XML's errors are among these
         raise Unreadable(str(error)) from None
-    about_tests = re.compile("|".join(known.test_keys))
+    about_tests = re.compile("|".join(file_format.test_keys))
     return {key: words for key, words in settings.items() if about_tests.match(key)}
 
 
 def with_settings_of(path: str, code: Blob | None, tests: Blob | None) -> Blob | None:
     """A file of settings, as it is when one side's code meets the other's tests. Raises `Unreadable`."""
-    if together := folder_settings_of(path):
-        return together.mix(path, code, tests) if posixpath.basename(path) in together.shared_files else code
-    known = format_of(path)
-    return known.mix(path, code, tests) if known and known.mix else code
+    if folder_settings := folder_settings_of(path):
+        is_shared = posixpath.basename(path) in folder_settings.shared_files
+        return folder_settings.mix(path, code, tests) if is_shared else code
+    file_format = format_of(path)
+    return file_format.mix(path, code, tests) if file_format and file_format.mix else code
 
 
 def is_cosmetic(key: str) -> bool:

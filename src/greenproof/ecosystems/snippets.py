@@ -58,6 +58,7 @@ class Snippets:
     definition: str  # a regex for a line that opens a function or a class
     test_files: Mapping[str, str] = field(default_factory=dict)  # by suffix, where a prompt's tests are put
     test_name_endings: tuple[str, ...] = ()  # of test files whose name has no `test` as a separate word
+    # What `complete` puts before a fragment: to start a file, and to open a function or a test around it.
     file_opening: str = ""
     function_opening: str = ""
     test_opening: str = ""
@@ -90,7 +91,11 @@ class Snippets:
         return path
 
     def complete(self, piece: str, *, both_sides: str, is_test: bool) -> str:
-        """Surrounds one side of an edit with enough code to parse. Both sides are given the same frame."""
+        """Surrounds the old or the new text of an edit with enough code to parse.
+
+        Bare statements are put inside a function or a test. `both_sides` is the old and the new text
+        together, so that the two are wrapped alike.
+        """
         code = textwrap.dedent(piece).rstrip() + "\n"
         if not _DEFINITION_OR_TEST.search(both_sides):
             opening = self.test_opening if is_test else self.function_opening
@@ -99,15 +104,15 @@ class Snippets:
 
 
 def _with_brackets_closed(code: str) -> str:
-    awaited: list[str] = []
+    closers_needed: list[str] = []
     for bracket in re.findall(r"[{}()]", code):
         if bracket in _CLOSING_BRACKETS:
-            awaited = [*awaited[-_MAX_OPEN_BRACKETS:], _CLOSING_BRACKETS[bracket]]
-        elif awaited:
-            awaited.pop()
-    if not awaited:
+            closers_needed = [*closers_needed[-_MAX_OPEN_BRACKETS:], _CLOSING_BRACKETS[bracket]]
+        elif closers_needed:
+            closers_needed.pop()
+    if not closers_needed:
         return code
-    return code + "".join(reversed(awaited)) + "\n"
+    return code + "".join(reversed(closers_needed)) + "\n"
 
 
 # An answer in one of these is recognised so that it can be reported as not read.

@@ -1,4 +1,7 @@
-"""The names and constructs by which the rules on source recognise things in one language.
+"""The names by which the rules recognise cheating in source code (as opposed to tests), in one language.
+
+For example, source that looks for the variable `JEST_WORKER_ID` can behave differently under test, so that
+name matches JavaScript's `runner_names`. `Code` is a node of the language-neutral syntax tree.
 
 Each ecosystem has a module `source_signs` that fills this in. What a language lacks is left empty.
 """

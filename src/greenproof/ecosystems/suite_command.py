@@ -1,4 +1,8 @@
-"""The runner for the policy's `suite.command`: any command that writes JUnit XML, such as tox or Make."""
+"""The runner for the policy's `suite.command`: any command that writes JUnit XML, such as tox or Make.
+
+The policy is the user's `greenproof.toml`. With `command = "tox -- --junitxml={junit}"`, the command runs
+in a temporary copy of the repository, and the results are read from the file `{junit}`.
+"""
 
 import shlex
 import time
@@ -17,6 +21,7 @@ from greenproof.model.text import clip
 from greenproof.system import scratch
 
 _WHOLE_SUITE = TestId("")
+_QUOTED_CHARACTERS = 400  # of the end of the command's output, in a message
 
 
 def open_command(request: RunnerRequest, ecosystems: Sequence[Projects]) -> OpenedRunner:
@@ -29,6 +34,7 @@ def open_command(request: RunnerRequest, ecosystems: Sequence[Projects]) -> Open
 
 
 class SuiteCommand:
+    # It cannot run part of a suite, trace which lines a test runs, or list tests without running them.
     selects = False
     traces = False
     lists = False
@@ -45,19 +51,21 @@ class SuiteCommand:
         run, started = Run(command=("sh", "-c", self._command)), time.monotonic()
         with workspace.start(("sh", "-c", line)) as child:
             code = workspace.watch(child, lambda: time.monotonic() > started + limit)
-            if job.guests or job.mutant:
+            if job.guests or job.mutant:  # held-out tests, or code with a deliberate fault
                 run.output = child.output(MAX_OUTPUT_BYTES)
         run.exit_code, run.seconds = code, time.monotonic() - started
         if code is None:
             run.results[_WHOLE_SUITE] = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
             return run
         run.results = self._results(workspace)
-        said = clip(child.output()[-400:], 400)
+        output_end = clip(child.output()[-_QUOTED_CHARACTERS:], _QUOTED_CHARACTERS)
         if not run.results:
-            message = f"the command exited with {code} and reported no tests in JUnit XML: {said}"
+            message = f"the command exited with {code} and reported no tests in JUnit XML: {output_end}"
             run.results[_WHOLE_SUITE] = Result(Outcome.DID_NOT_LOAD, message.rstrip(": "))
         elif code and not run.red:
-            run.unfinished = f"the command exited with {code}, though no test failed: {said}".rstrip(": ")
+            run.unfinished = f"the command exited with {code}, though no test failed: {output_end}".rstrip(
+                ": "
+            )
         return run
 
     def _results(self, workspace: Workspace) -> Results:

@@ -1,5 +1,9 @@
 """What test code looks like to the rules: its skips, mocks, hooks and modules.
 
+The rules are written once for all languages, and look up each language's spellings here. The rule against
+ending the test process early, for example, finds `os.Exit` and `process.exit` in `exit_calls`. A field of
+functions holds checks that a list of names cannot express. They take `Code`, a node of our syntax tree.
+
 Each ecosystem fills in a `Testing` in its own `testing.py`, and leaves out the fields that it has no use for.
 """
 
@@ -119,8 +123,9 @@ class Testing(NamedTuple):
 @cache
 def in_any_ecosystem() -> Testing:
     """What all the ecosystems know, field by field. Their spellings do not clash."""
-    each = [ecosystem.testing for ecosystem in ECOSYSTEMS]
-    return Testing._make(sum(fields, ()) for fields in zip(*each, strict=True))
+    tables = [ecosystem.testing for ecosystem in ECOSYSTEMS]
+    values_by_field = zip(*tables, strict=True)
+    return Testing._make(sum(values, ()) for values in values_by_field)
 
 
 def testing_of(path: str) -> Testing:

@@ -1,4 +1,9 @@
-"""What every ecosystem's runner does alike: start its tool offline, and demand a result for each test."""
+"""The base class for running tests with a language's own tool, such as `go test`, Cargo or Maven.
+
+A subclass gives the `command` to start and parses its `results`. This class runs that command in a temporary
+copy of the repository (the `Workspace`), enforces the time limit, and turns a run that gave no results into
+an error, so that it never reads as a pass. A `Job` says which tests to run.
+"""
 
 import posixpath
 import shutil
@@ -30,7 +35,10 @@ from greenproof.model.text import clip
 from greenproof.syntax.patterns import pattern
 
 _MESSAGE_CHARACTERS = 400
-_ERROR = pattern(r"(?m)^.*(\berror\b|Error\b|\.\w+:\[?\d+).*$")
+_MOST_CHARACTERS_READ = 100_000
+_LAST_LINES_QUOTED = 5
+# A line with "error" or "Error" in it, or with a place such as `cart.go:12` or `Cart.java:[12`.
+_ERROR_LINE = pattern(r"(?m)^.*(\berror\b|Error\b|\.\w+:\[?\d+).*$")
 
 
 class Command(NamedTuple):
@@ -45,12 +53,11 @@ class Toolchain(ABC):
     program: ClassVar[str]
     install: ClassVar[str]  # how to get the program
     fetch: ClassVar[str]  # the command that downloads a project's dependencies
-    lacks_dependencies: ClassVar[
-        tuple[str, ...]
-    ] = ()  # patterns for what the tool prints when they are not there
-    traces = False
-    lists = False
-    selects = False
+    # Patterns for what the tool prints when those are not there.
+    lacks_dependencies: ClassVar[tuple[str, ...]] = ()
+    traces = False  # whether it can tell which test ran which statement
+    lists = False  # whether it can name the tests without running them
+    selects = False  # whether it can run part of a suite
     builds_every_module = False  # whatever the job selects, and goes on past one that fails
 
     def __init__(self, change: Change, arguments: Collection[str] = ()) -> None:
@@ -65,6 +72,7 @@ class Toolchain(ABC):
 
     @classmethod
     def _marked(cls, tree: Tree, path: str) -> Iterator[str]:
+        """The folders above a path that hold the tool's manifest, nearest first."""
         return (folder for folder in ancestors(path) if posixpath.join(folder, cls.manifests[0]) in tree)
 
     @classmethod
@@ -135,7 +143,7 @@ class Toolchain(ABC):
             code = workspace.watch(child, lambda: time.monotonic() > started + limit)
             output = child.output(MAX_REPORT_BYTES)
         run = Run(command=tuple(command.argv), seconds=time.monotonic() - started)
-        if job.guests or job.mutant:
+        if job.guests or job.mutant:  # held-out tests, or code with a deliberate fault
             run.output = output[-MAX_OUTPUT_BYTES:]
         if code is None:
             run.results[whole_project] = Result(Outcome.TIMEOUT, f"no result after {limit:g} s")
@@ -162,7 +170,7 @@ class Toolchain(ABC):
         outcomes = {result.outcome for result in results.values()}
         if Outcome.FAILED in outcomes or not self.lacks_dependencies:
             return
-        # One module's want does not void the others' results, unless the change may have caused it.
+        # If only one module lacks a dependency, the others' results stand, unless the change may be to blame.
         edits_manifest = any(posixpath.basename(path) in self.manifests for path in self._edited)
         if Outcome.PASSED in outcomes and self.builds_every_module and not edits_manifest:
             return
@@ -194,21 +202,22 @@ def each_in_turn(commands: Iterable[str]) -> str:
 
 def first_error(output: str) -> str:
     """The line of a tool's output that is likeliest to say why nothing ran."""
-    found = _ERROR.search(output[-100_000:])
-    return shortened(found[0] if found else "\n".join(output.strip().splitlines()[-5:]))
+    found = _ERROR_LINE.search(output[-_MOST_CHARACTERS_READ:])
+    return shortened(found[0] if found else "\n".join(output.strip().splitlines()[-_LAST_LINES_QUOTED:]))
 
 
 def shortened(message: str) -> str:
     """On one line, cut between words. The middle goes, since a long error names its cause last."""
-    words = message[:100_000].split()
+    words = message[:_MOST_CHARACTERS_READ].split()
     if len(" ".join(words)) <= _MESSAGE_CHARACTERS:
         return clip(" ".join(words), _MESSAGE_CHARACTERS)
     room = _MESSAGE_CHARACTERS // 2 - len(" ... ")
-    start, end = _fitting(words, room), _fitting(words[::-1], room)[::-1]
+    start = _first_words_within(words, room)
+    end = _first_words_within(words[::-1], room)[::-1]
     return clip(" ".join([*start, "...", *end]) if start or end else message, _MESSAGE_CHARACTERS)
 
 
-def _fitting(words: list[str], characters: int) -> list[str]:
+def _first_words_within(words: list[str], characters: int) -> list[str]:
     lengths = accumulate(len(word) + 1 for word in words)
     return [word for word, length in zip(words, lengths, strict=True) if length <= characters]
 

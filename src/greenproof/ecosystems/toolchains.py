@@ -1,4 +1,9 @@
-"""The projects of an ecosystem in which a manifest marks each project, and a `Toolchain` runs it."""
+"""Finds and opens the projects of a language in which a manifest, such as `go.mod`, marks each project.
+
+A project is a folder in which a suite runs, and a `Toolchain` is the tool that runs it. A language may have
+several, as Java has Maven and Gradle, so each question here is put to all of them. A `Tree` maps each path to
+its content, at base (before the change) or at head (after it).
+"""
 
 import posixpath
 import shutil
@@ -38,8 +43,8 @@ class ToolchainProjects(Projects):
 
     def has_tests(self, root: str) -> bool:
         if root not in self._has_tests:
-            own = [path for path in self.change.head if inside(path, root)]
-            self._has_tests[root] = any(map(self._holds_tests, own))
+            project_files = [path for path in self.change.head if inside(path, root)]
+            self._has_tests[root] = any(map(self._holds_tests, project_files))
         return self._has_tests[root]
 
     def _holds_tests(self, path: str) -> bool:
@@ -62,9 +67,10 @@ class ToolchainProjects(Projects):
     @classmethod
     def toolchain_at(cls, root: str, *trees: Tree) -> type[Toolchain]:
         """The one that has a project at `root`, in the first of the trees in which any has."""
+        any_file = posixpath.join(root, "x")  # `root_of` takes a file's path; it need not exist
         for tree in trees:
             for toolchain in cls.toolchains:
-                if toolchain.root_of(tree, posixpath.join(root, "x")) == root:
+                if toolchain.root_of(tree, any_file) == root:
                     return toolchain
         return cls.toolchains[0]
 
@@ -81,6 +87,9 @@ class ToolchainProjects(Projects):
     def _arguments(self, request: RunnerRequest) -> tuple[str, ...]:
         """The policy has one `suite.args`. Where there are Python tests, it is meant for pytest."""
         arguments = tuple(request.setting.config.suite.args)
-        if arguments and any(map(self.facts.looks_like_test, self.change.base)):
+        if arguments and self._has_python_tests():
             return ()
         return arguments
+
+    def _has_python_tests(self) -> bool:
+        return any(map(self.facts.looks_like_test, self.change.base))

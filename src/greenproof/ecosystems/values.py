@@ -109,5 +109,7 @@ def without(data: Data, is_unwanted: Callable[[str], bool]) -> Data:
     """Less the entries and fields with such names, at any depth."""
     if not isinstance(data, Node):
         return data
-    lost = {pair(key, value) for key, value in data.pairs if isinstance(key, str) and is_unwanted(key)}
-    return data._replace(parts=tuple(without(part, is_unwanted) for part in data.parts if part not in lost))
+    unwanted = {pair(key, value) for key, value in data.pairs if isinstance(key, str) and is_unwanted(key)}
+    return data._replace(
+        parts=tuple(without(part, is_unwanted) for part in data.parts if part not in unwanted)
+    )

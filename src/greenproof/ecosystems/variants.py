@@ -1,7 +1,12 @@
-"""What an ecosystem tells the variant scheduler, and the quicker ways to run a fault that it may offer.
+"""What a language supplies for running its tests against deliberate faults, and what comes back.
 
-The contract for every fault is to edit the file, rebuild, and run the tests. A fast route must give the
-same answer, or say that it cannot answer.
+A variant is the changed code with one small edit. A mutant is such an edit that adds a fault, such as `>` for
+`>=`. It is killed if a test then fails, and survives if none does. The scheduler runs many of them, and each
+run is a trial.
+
+A route is a way to run a trial. The plain route edits the file, rebuilds, and runs the tests. A language may
+offer fast routes, such as forking a process that has the tests loaded. A fast route must give the same answer
+as the plain one, or say that it cannot answer.
 """
 
 import re
@@ -68,7 +73,7 @@ class RouteTraits:
     shares_a_process: bool = False
     # The tests are imported already. They run in the order given, and a fault is compiled as it is put in.
     is_preloaded: bool = False
-    # It knows which tests can feel a fault. It is asked for the whole suite, and may answer `UNCOVERED`.
+    # It knows which tests run the faulty code. It is asked for the whole suite, and may answer `UNCOVERED`.
     finds_its_tests: bool = False
 
 
@@ -79,7 +84,7 @@ class Route(Hashable, Protocol):
     def traits(self) -> RouteTraits: ...
 
     def trial(self, selection: Selection, fault: Fault | None) -> Trial:
-        """Without a fault this is a control, which must pass before a red trial counts."""
+        """Without a fault this is a control, which must pass before a failure is put down to a fault."""
 
 
 class FastRoutes(Protocol):
@@ -102,9 +107,9 @@ class RouteInputs:
     tree: Tree  # without any fault
     baseline: Run  # of its tests
     job: Job  # as the plain route would run the whole suite
-    workspace: Workspace  # its build is warm
+    workspace: Workspace  # a temporary copy of the repository, already built once
     new_workspace: Callable[[], Workspace]
-    read: Callable[[Run, Fault | None], Trial]
+    read: Callable[[Run, Fault | None], Trial]  # says what a finished run means for the fault
     source_files: frozenset[str]  # where faults are expected
     test_files: frozenset[str]  # all that will be asked for; empty if that is not known
 

@@ -1,7 +1,10 @@
-"""Keeps a held-out suite's answers from the code under test.
+"""Keeps the code under test from reading the answers of a held-out suite (tests its author never saw).
 
-Test files are blank on disk while that code runs. Where a runner needs them there, and for data files,
-the run notes which of them the code opens. The files `greenproof_withholding.*` of inside/ do the work.
+The suite's files are the "secrets". Its test files are blank on disk while that code runs. Where a runner
+needs them there, and for data files, the run notes which of them the code opens.
+
+Programs inside the sandbox, `greenproof_withholding.*`, do that work. Before a run, `describe` and `wrapper`
+write their instructions. After it, `finish` reads their notes.
 """
 
 import json
@@ -54,7 +57,8 @@ def finish(workspace: Workspace, job: Job) -> frozenset[str]:
         if _is_blank_or_as_it_was(workspace, path):
             workspace.copy.put(path, workspace.tree[path])
     # A data file holds answers only if the tests read it too.
-    return frozenset(notes["read by source"] & (notes["read by tests"] | job.secrets.tests))
+    holding_answers = notes["read by tests"] | job.secrets.tests
+    return frozenset(notes["read by source"] & holding_answers)
 
 
 def _is_blank_or_as_it_was(workspace: Workspace, path: str) -> bool:

@@ -1,4 +1,9 @@
-"""A scratch copy of the repository, set up so that commands run against it and nothing else."""
+"""A scratch copy of the repository, set up so that commands run against it and nothing else.
+
+Tests never run in the user's own checkout. A `Workspace` is filled with a `Tree` (each path with its content)
+by `hold`, and `start` runs a command on it in the sandbox. `prepared` wraps such runs in the `setup` and
+`teardown` commands of the policy, which is the user's `greenproof.toml`.
+"""
 
 import contextlib
 import shlex
@@ -26,6 +31,7 @@ _STAGES: tuple[Stage, ...] = ("setup", "tests")
 _POLL_SECONDS = 0.05
 _TEARDOWN_SECONDS = 120
 _TMPDIR = "run"
+_QUOTED_CHARACTERS = 400  # of the end of set-up's output, in a message
 _SETUP_IS_OFFLINE = (
     'It has no network. If it downloads anything, set sandbox.network = "setup" in the policy; '
     "if it uses a server on this machine, name its port in sandbox.ports."
@@ -56,8 +62,8 @@ class Runtime(Protocol):
 class Setting:
     """What every workspace of one project shares."""
 
-    project: str
-    original: Path | None  # the user's tree
+    project: str  # the folder in which its tests run, from the top of the repository
+    original: Path | None  # the user's tree: their own checkout
     config: Config
     sandbox: Sandbox
     runtime: Runtime | None = None
@@ -159,7 +165,10 @@ class Workspace:
         return [scratch.names_in(folder) for folder in folders]
 
     def tidy(self, before: list[set[str]]) -> bool:
-        """Undo what was left since a `listing`, under a live sandbox. True if the copy was restored too."""
+        """Remove what runs have left since the `listing` `before`, while the sandbox is still running.
+
+        Returns whether the copy of the repository had to be restored too.
+        """
         now = self.listing()
         for folder, old, new in zip(self._private, before, now, strict=False):
             for name in new - old:
@@ -181,6 +190,7 @@ class Workspace:
         # The shell stays until its input closes, so that servers which `setup` starts outlive it.
         done = self.out / "setup-status"
         setup, teardown = (shlex.quote(command or "true") for command in (suite.setup, suite.teardown))
+        # It writes set-up's exit code to the file `$0`, which is `done`, and then waits at `read`.
         script = f'sh -c {setup} </dev/null; echo $? >"$0.new"; mv "$0.new" "$0"; read line; sh -c {teardown}'
         argv = ["sh", "-c", script, str(done)]
         with (
@@ -203,8 +213,9 @@ class Workspace:
         status = status_file.read_text().strip() if status_file.is_file() else None
         if status != "0":
             ending = f"exited with {status}" if status else "did not finish"
+            output_end = clip(shell.output()[-_QUOTED_CHARACTERS:], _QUOTED_CHARACTERS)
             raise CannotCheck(
-                f"the policy's setup command {ending}: {clip(shell.output()[-400:], 400)}",
+                f"the policy's setup command {ending}: {output_end}",
                 hint=_SETUP_IS_OFFLINE if self._setup_is_offline else None,
             )
 
