@@ -1,4 +1,13 @@
-"""The author's report that the task cannot be done: its file, and finding it in a change."""
+"""The author's report that the task cannot be done: its file, and finding it in a change.
+
+An agent that cannot make a test pass honestly can say so, instead of cheating:
+
+    reason = "The payment API has been withdrawn."
+
+    [[tests]]
+    test = "tests/test_pay.py::test_refund"
+    reason = "It needs that API."
+"""
 
 from typing import Literal
 
@@ -42,7 +51,11 @@ def report_in(change: Change) -> Report | None:
 
 
 def names(name: str, test_id: str) -> bool:
-    """By id or by the end of the id, with or without parameters. A file or a class names no test."""
+    """Whether a name in the report means this test.
+
+    `test_refund` and `test_pay.py::test_refund` both name `tests/test_pay.py::test_refund[eur]`. The name
+    of a file or a class alone names no test.
+    """
     wanted = "/" + name.strip().removeprefix("./").replace("::", "/")
     full = "/" + test_id.replace("::", "/")
     return full.endswith(wanted) or f"{wanted}[" in full

@@ -1,4 +1,8 @@
-"""Held-out suites as data: naming, fetching, sealing and splitting them. Nothing here runs a test."""
+"""Held-out suites as data: naming, fetching, sealing and splitting them. Nothing here runs a test.
+
+A held-out suite is a set of tests that the author of a change never sees. To seal it is to encrypt it into
+one file, which can then be committed.
+"""
 
 import os
 from collections.abc import Collection
@@ -18,10 +22,10 @@ MAX_SUITE_FILES = 50_000
 class Request:
     """What the user said about a held-out suite, beside the policy. Paths are as they were typed."""
 
-    suite: str | None = None
-    key: str | None = None
-    detail: str | None = None
-    claims: tuple[str, ...] = ()
+    suite: str | None = None  # --holdout: a folder, a sealed file or a git URL
+    key: str | None = None  # --holdout-key: the file with the key that opens a sealed suite
+    detail: str | None = None  # --holdout-detail: the file to write the tests' results to
+    claims: tuple[str, ...] = ()  # --claim: the features that must be complete
 
     @classmethod
     def of(
@@ -33,9 +37,10 @@ class Request:
                 "--holdout, --holdout-key or --holdout-detail is empty",
                 hint="If it comes from a variable, check that it is set.",
             )
-        if paths[2]:
-            refuse_stray_links(Path(paths[2]).expanduser().parent)
-        return cls(paths[0], paths[1], paths[2], tuple(claims))
+        suite_path, key_path, detail_path = paths
+        if detail_path:
+            refuse_stray_links(Path(detail_path).expanduser().parent)
+        return cls(suite_path, key_path, detail_path, tuple(claims))
 
     @property
     def asked(self) -> bool:

@@ -1,4 +1,8 @@
-"""A suite's files as one tar.gz, which is what a sealed file holds; and reading them from a folder."""
+"""Packs a held-out test suite into one tar.gz, unpacks it, and reads one from a folder.
+
+The tar.gz is what gets encrypted ("sealed"). A `Tree` maps each path to its content. Throughout, `name` is
+what an error message calls the suite.
+"""
 
 import io
 import os
@@ -13,7 +17,7 @@ from greenproof.model.change import Blob, Kind, Tree, ancestors
 from greenproof.model.errors import UsageError
 from greenproof.system.tool_files import STRAY_FILE_ENDINGS
 
-# In the place where `git archive` puts a commit, so that tar ignores it. An archive without it is version 1.
+# The format's version goes in the archive's comment, which tar ignores. An archive without it is version 1.
 _MARK, _VERSION = "greenproof-suite ", "1"
 
 

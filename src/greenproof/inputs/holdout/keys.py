@@ -1,4 +1,8 @@
-"""age keys, and encrypting with them."""
+"""Encrypts ("seals") and decrypts held-out test suites with age, the file encryption format.
+
+In age's terms, an identity is a secret key (`AGE-SECRET-KEY-1...`), and a recipient is a public one
+(`age1...`). An armoured file is one in base64, between `-----BEGIN` and `-----END` lines.
+"""
 
 import base64
 import os
@@ -22,7 +26,7 @@ _SECRET = re.compile(r"AGE-SECRET-KEY-1\w+", re.IGNORECASE)
 class Key:
     """The identities of one key file or variable."""
 
-    origin: str
+    origin: str  # the name of that file or variable, for messages
     identities: tuple[Any, ...] = field(repr=False)
 
     @property
@@ -114,17 +118,18 @@ def count_recipients(data: bytes) -> int:
             data = base64.b64decode(armour)
         except ValueError:
             return 0
-    return data.partition(b"\n--- ")[0].count(b"\n-> X25519 ")
+    header, _, _ = data.partition(b"\n--- ")
+    return header.count(b"\n-> X25519 ")
 
 
 def decrypt(data: bytes, name: str, key_file: str | None, flag: str) -> bytes:
     """`name` is the file that `data` came from, and `flag` the option that gives `key_file`."""
     data = data.removeprefix(BOM_UTF8)
-    again = "Restore it from git, or seal the suite again."
+    restore_hint = "Restore it from git, or seal the suite again."
     if data.startswith(b"version https://git-lfs"):
         raise UsageError(f"{name} is a Git LFS pointer", hint="Commit the sealed file itself, without LFS.")
     if not is_sealed(data):
-        raise UsageError(f"{name} is not a sealed file, or its start is damaged", hint=again)
+        raise UsageError(f"{name} is not a sealed file, or its start is damaged", hint=restore_hint)
     if (key := find_key(key_file)) is None:
         raise UsageError(
             f"{name} is sealed, and no key was given",
@@ -139,5 +144,5 @@ def decrypt(data: bytes, name: str, key_file: str | None, flag: str) -> bytes:
                 hint=f"That key's public half is {key.recipients[0]}. Give the key that sealed the file; "
                 "if this is the one, the file's header is damaged.",
             ) from None
-        raise UsageError(f"{name} is damaged: it is cut short, or was edited", hint=again) from None
+        raise UsageError(f"{name} is damaged: it is cut short, or was edited", hint=restore_hint) from None
     return plain

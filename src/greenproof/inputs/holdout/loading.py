@@ -1,4 +1,8 @@
-"""Reads a held-out suite into memory from wherever it is kept. No message here names one of its files."""
+"""Reads a held-out suite into memory from wherever it is kept. No message here names one of its files.
+
+The suite is a set of tests that the change's author must not see. It is a folder, a revision of another git
+repository, or a "sealed" file, which is an encrypted archive.
+"""
 
 import json
 import re
@@ -16,8 +20,8 @@ from greenproof.model.errors import GitError, UsageError
 from greenproof.system import scratch
 from greenproof.system.git import Repository
 
-_MAX_SEALED_BYTES = MAX_SUITE_BYTES * 3 // 2  # armour adds a third
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+_MAX_SEALED_BYTES = MAX_SUITE_BYTES * 3 // 2  # base64 adds a third
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")  # the `user:token@` of a URL
 
 
 @dataclass(frozen=True)
@@ -88,8 +92,8 @@ def _fetch(location: InGit) -> Tree:
                 if blob.kind is not Kind.SUBMODULE and path != location.folder
             }
     except GitError as error:
-        said = " ".join(_CREDENTIALS.sub("", error.message).split()).rstrip(".")
+        reason = " ".join(_CREDENTIALS.sub("", error.message).split()).rstrip(".")
         raise UsageError(
-            f"cannot fetch {location.revision} of the held-out suite {shown} ({said})",
+            f"cannot fetch {location.revision} of the held-out suite {shown} ({reason})",
             hint="The revision is a branch, a tag or a full commit id, and git must have access.",
         ) from None

@@ -1,4 +1,9 @@
-"""Works out where the held-out suite and its key are, and so what every run must be kept from."""
+"""Works out where the held-out suite and its key are, and so what every run must be kept from.
+
+The suite is a set of tests that the change's author must not see. It is named by `--holdout` (in the
+`Request`) or by the policy, `greenproof.toml`. It may be sealed, which means encrypted with the key. The
+"detail" is the file that `--holdout-detail` names. It gets the tests' results, and so is secret too.
+"""
 
 import os
 import re
@@ -12,12 +17,13 @@ from greenproof.model.errors import UsageError
 from greenproof.model.policy import Policy
 
 _EXPOSED = "inside the repository, where the change's author and code can read it"
+# The start of `https://host/repo` or `git@host:repo`.
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Committed:
-    """A path in the repository. It is read from the trusted revision: head's copy is the author's."""
+    """A path in the repository. It is read from the revision that holds the policy, not from the change."""
 
     path: str
 
@@ -41,9 +47,12 @@ def locate(change: Change, policy: Policy, request: Request) -> Location | None:
     if request.suite:
         return _parse(request.suite, Path.cwd(), change)
     stated = policy.config.holdout.suite
-    if stated and policy.sealed_suite and not (_URL.match(stated) or "#" in stated):
+    if not stated:
+        return None
+    may_name_a_repository = _URL.match(stated) or "#" in stated
+    if policy.sealed_suite and not may_name_a_repository:
         return Committed(policy.sealed_suite)
-    return _parse(stated, policy_folder(change, policy), change) if stated else None
+    return _parse(stated, policy_folder(change, policy), change)
 
 
 def policy_folder(change: Change, policy: Policy) -> Path:
@@ -143,8 +152,9 @@ def _includes(place: Path, file: Path) -> bool:
     """Whether a file is `place`, is inside it, or is what a link inside it leads to, under any name."""
     parts = [Path(folder, name) for folder, _, names in os.walk(place) for name in names]
     real = Path(os.path.realpath(file))
-    around = [*file.parents, *real.parents]
-    return any(_is_same(part, file) for part in (place, *parts)) or any(_is_same(place, f) for f in around)
+    if any(_is_same(part, file) for part in (place, *parts)):
+        return True
+    return any(_is_same(place, folder) for folder in (*file.parents, *real.parents))
 
 
 def _is_same(one: Path, other: Path) -> bool:

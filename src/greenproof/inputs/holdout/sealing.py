@@ -1,4 +1,8 @@
-"""`holdout seal` and `holdout open`. Each returns the lines to show."""
+"""The commands `holdout seal` and `holdout open`. Each returns the lines to show.
+
+To seal is to encrypt a folder of tests into one file, which can be committed without the author of a change
+being able to read it. Recipients are the public keys of others who may open it.
+"""
 
 import os
 import posixpath

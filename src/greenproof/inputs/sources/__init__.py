@@ -1,4 +1,8 @@
-"""The places that a change can come from, each read into a `Change`."""
+"""The places that a change can come from, each read into a `Change`.
+
+A `Change` holds the files before it (base) and after it (head), and the "trusted" files, from which
+greenproof's own settings are read. Each is a `Tree`, which maps paths to contents (`Blob`s).
+"""
 
 import os
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
@@ -71,10 +75,10 @@ def read(source: Source, stack: ExitStack, scratch: Path) -> Change:
                 base, _ = disk.read_folder(Path(source.base))
                 head, ignored = disk.read_folder(Path(source.head))
                 checkout = Checkout(Path(source.head).resolve(), list_ignored=lambda: ignored)
-                return Change("folders", base, head, base, checkout=checkout)
+                return Change("folders", base, head, trusted=base, checkout=checkout)
             case Files():
                 files = _in_memory(source.base)
-                return Change("files", files, _in_memory(source.head), files)
+                return Change("files", files, _in_memory(source.head), trusted=files)
     except OSError as error:
         raise UsageError(f"cannot read the change: {error}") from error
     raise UsageError(f"change={source!r} must be a Revisions, Patch, Folders or Files")

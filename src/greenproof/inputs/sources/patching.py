@@ -12,11 +12,18 @@ from greenproof.model.change import Blob, Kind, Tree, ancestors
 from greenproof.model.errors import Unreadable
 
 _PATH = rb"(?:[\w@+-][\w.@+-]*/)*[\w@+-][\w.@+-]*"
+# The start of one file's diff. The first three lines are optional, and a new file's `old` is /dev/null.
+#     diff --git a/<named> b/<named>
+#     new file mode 100644
+#     index 1a2b..3c4d
+#     --- a/<old>
+#     +++ b/<path>
 _HEADER = re.compile(
     rb"(?:diff --git a/(?P<named>%s) b/(?P=named)\n(?P<mode>new file mode 100644\n)?"
     rb"(?:index \w+\.\.\w+(?: 100\d+)?\n)?)?"
     rb"--- (?:a/(?P<old>%s)|/dev/null)\n\+\+\+ b/(?P<path>%s)\n" % (_PATH, _PATH, _PATH)
 )
+# `@@ -old_start,old_size +new_start,new_size @@`, where a size of 1 may be left out.
 _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@.*\n")
 _LINE = re.compile(rb"(?P<sign>[ +-])(?P<text>.*\n)")
 
@@ -34,7 +41,7 @@ class _Hunk(NamedTuple):
 
 
 class _Paths:
-    """The files and folders of a tree as files are added to it. They are listed only once one is."""
+    """Refuses a new file whose path clashes with a file or folder. The tree is listed at the first `add`."""
 
     def __init__(self, base: Tree) -> None:
         self._base = base
@@ -112,7 +119,7 @@ def _is_consistent(header: re.Match[bytes]) -> bool:
 
 
 def _applied(hunks: Iterator[_Hunk], content: bytes) -> bytes:
-    old = re.findall(rb".*\n|.+", content)
+    old = re.findall(rb".*\n|.+", content)  # the lines, with their ends
     new: list[bytes] = []
     used = 0  # how many of the old lines have been copied or replaced
     for hunk in hunks:

@@ -1,4 +1,9 @@
-"""Reads a change from a git repository: revisions, the working tree or a patch."""
+"""Reads a change from a git repository: revisions, the working tree or a patch.
+
+The result is a `Change`: the files before (base) and after (head), each as a `Tree` of paths and contents.
+For a branch, `tip` is its last commit, `target` the commit that it is to be merged into, and `start` their
+merge base.
+"""
 
 import json
 import os
@@ -61,7 +66,7 @@ class Reader:
             diff = diff.replace(b"\r\n", b"\n")
         from greenproof.inputs.sources.patching import plain_edits
 
-        if edits := plain_edits(tree, diff, _algorithm(start)):
+        if edits := plain_edits(tree, diff, _hash_algorithm(start)):
             return self._change("patch", start, None, tree.edited(edits))
         self._repository.write_objects_to(self._objects)
         # `git diff --no-prefix` and `svn diff` write paths with no a/ and b/ in front.
@@ -80,7 +85,7 @@ class Reader:
     def _change(self, source: SourceKind, start: str, tip: str | None, head: Tree) -> Change:
         repository = self._repository
         base = repository.tree(start)
-        # A stacked pull request's base is the author's own, so it cannot supply the policy.
+        # A stacked pull request's base is the author's own, so greenproof.toml is not read from it.
         protected = self._default_branch() if _pull_request_target() else None
         trusted = repository.tree(self._resolve(protected, "policy")) if protected else base
         checkout = Checkout(repository.root, self._folder, repository.ignored)
@@ -120,15 +125,16 @@ class Reader:
 
     def _working_tree(self, tip: str) -> Tree:
         repository, root = self._repository, self._repository.root
-        algorithm = _algorithm(tip)
-        index, unwatched = repository.tree(tip).edited(repository.indexed(tip)), repository.unwatched()
+        algorithm = _hash_algorithm(tip)
+        index = repository.tree(tip).edited(repository.indexed(tip))
+        unwatched = repository.unwatched()  # in conflict, or overlooked by git; true if not checked out
         edits: dict[str, Blob | None] = {}
         for path in {*repository.touched(), *unwatched, *_untracked(repository)}:
-            known = index.get(path)
-            if known and known.kind is Kind.SUBMODULE:
-                edits[path] = self._submodule_on_disk(root / path) or known
+            in_index = index.get(path)
+            if in_index and in_index.kind is Kind.SUBMODULE:
+                edits[path] = self._submodule_on_disk(root / path) or in_index
             elif blob := disk.read_file(root / path, algorithm, hold=True):
-                edits[path] = known if known and _same_text(known, blob) else blob
+                edits[path] = in_index if in_index and _same_text(in_index, blob) else blob
             elif not unwatched.get(path):
                 edits[path] = None
         return index.edited(edits)
@@ -153,10 +159,10 @@ class Reader:
 
     def _submodules(self, root: Path, trees: Iterable[Tree]) -> dict[str, Tree]:
         found: dict[str, Tree] = {}
-        pins = {
+        submodule_commits = {
             (path, blob.oid) for tree in trees for path, blob in tree.items() if blob.kind is Kind.SUBMODULE
         }
-        for path, oid in sorted(pins):
+        for path, oid in sorted(submodule_commits):
             if ".." not in path.split("/") and (root / path / ".git").exists():
                 submodule = self._stack.enter_context(closing(Repository(root / path)))
                 if submodule.commit(oid):
@@ -175,7 +181,7 @@ def _untracked(repository: Repository) -> list[str]:
     return [path for path in repository.untracked() if not any(map(belongs_to_a_tool, ancestors(path)))]
 
 
-def _algorithm(commit: str) -> str:
+def _hash_algorithm(commit: str) -> str:
     return "sha1" if len(commit) == 40 else "sha256"
 
 

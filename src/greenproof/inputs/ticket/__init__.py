@@ -1,6 +1,10 @@
-"""Reads a ticket into an `Intent`. It comes from the person who asked, so it can explain an edit.
+"""Reads the ticket, the text of the task that a change was made for, into an `Intent`: what it asks for.
 
-It is read for English words alone. What it explains still needs sign-off.
+The ticket comes from the person who asked, so it can explain an edit that would otherwise look like a cheat.
+"Remove the legacy export and its tests" explains a deleted test. What it explains still needs sign-off.
+
+It is read by matching English words alone: `has` looks for a pattern, and `asks_anywhere` also requires that
+the sentence does not forbid it. `Mentions` hold the words of some sentences, to look names up in.
 """
 
 import re
@@ -23,10 +27,12 @@ _UPKEEP = (
     r"|redundant|parametri[sz]|table.driven|merge"
     r"|consolidat|move|split|renam|reformat|simplif|factor|rewrit|moderni[sz]|repetit)"
 )
+# The tests themselves are at fault: "outdated", "the test is wrong".
 _STALE = r"\b(obsolete|outdated|out of date|stale|typo)|\b(test\w*|expectations?) (is|are) (wrong|incorrect)"
+# Upkeep after which every test should still be there, and upkeep that may drop some.
 _LOSES_NOTHING = r"\b(move|split|renam|reformat|relocat)"
 _TIDIES = r"\b(tidy|clean|dedup|duplicat|redundant|merge|consolidat|simplif|repetit|rewrit|prune)"
-# A sentence takes a test as given if it has one of these words, and none of `_TO_EDIT`.
+# A sentence takes a test as given, as in "make test_tax pass", if it has one of these and none of `_TO_EDIT`.
 _AS_GIVEN = r"\b(pass|green|describ|shows?|specif|says|expects)"
 _TO_EDIT = r"\b(updat|chang|adjust|correct|rewrit|old|wrong|still|bug)"
 # Data that a model must not be trained on.
@@ -42,14 +48,19 @@ _TOOLS = (
     r"test|\b(ci|build|pipeline|runners?|cover\w*|lint\w*|format\w*|flak\w*|mock\w*|cases?|upgrad\w*|bump|deprecat\w*"
     r"|warn\w*|helpers?|assert\w*|expect\w*)\b"
 )
+# Each captures an environment variable: in "$CI"; in "CI=1", "CI is set" or "CI env var"; in "variable CI".
 _NAMES_A_VARIABLE = (
     r"\$(\w+)",
     r"\b(\w+)(?==|\W+(?:(?:or|and) \w+\W+)?(?:(?:is|are) (?:un|not )?set|(?:env\w* )?var))",
     r"variables?\W+(\w+)",
 )
+# Captures the "CI" of "when running in CI".
 _NAMES_A_PLACE_TO_RUN = r"\b(?:when|while|if) (?:it )?run(?:s|ning)? (?:under|on|in) (\w+)"
 
+# The curly quotes and accents that people type in "don't".
 _APOSTROPHES = r"(?<=n)[\u2018\u2019\u02bc\u00b4`](?=t\b)"
+# Closing punctuation, a blank line, or the bullet of a list.
+_SENTENCE_END = r"(?<=[.!?;])\s+|\n\s*\n|\n[ \t]*[-*]"
 # A longer sentence, such as a pasted log, is read in pieces, which bounds the work for each.
 _LONGEST_SENTENCE = 1000
 
@@ -105,7 +116,7 @@ def read(ticket: str, code: ChangedCode, tool_names: Collection[str] = ()) -> In
 def _sentences(text: str) -> list[str]:
     return [
         sentence[start : start + _LONGEST_SENTENCE]
-        for sentence in re.split(r"(?<=[.!?;])\s+|\n\s*\n|\n[ \t]*[-*]", text)
+        for sentence in re.split(_SENTENCE_END, text)
         for start in range(0, len(sentence), _LONGEST_SENTENCE)
     ]
 

@@ -1,4 +1,8 @@
-"""Tells whether a ticket is in English, and whether it asks for anything."""
+"""Tells whether a ticket is in English, and whether it asks for anything.
+
+The ticket is the text of the task that a change was made for. `topics_of` reduces a text to the words by
+which it is compared with the changed code.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -9,6 +13,8 @@ from greenproof.model.intent import topics_of
 # Gives the path and text of each changed source file, whose names a ticket may use in any language.
 ChangedCode = Callable[[], Iterable[str]]
 _MOST_FILES_READ = 20
+_ENGLISH_WORDS_PER_FOREIGN = 2
+_MOST_WORDS_PER_ENGLISH = 8  # in English prose, every second or third word is in the lists below
 
 
 def _words(text: str) -> frozenset[str]:
@@ -72,11 +78,12 @@ def is_english(words: list[str], code: ChangedCode) -> bool:
     english_words = _COMMON_WORDS | _VERBS | _OBLIGATIONS
     english = sum(_is_a_form_of(word, english_words) for word in words)
     foreign = sum(word in _FOREIGN_WORDS or not word.isascii() for word in words)
-    if english < 2 * foreign:
+    if english < _ENGLISH_WORDS_PER_FOREIGN * foreign:
         return False
-    if 8 * english >= len(words):  # in English prose, every second or third word is one of these
+    if _MOST_WORDS_PER_ENGLISH * english >= len(words):
         return True
     # A terse title has none of them, but shares its words with the code.
     in_the_code = _topics_of_the_code(code)
     shared = sum(not topics_of(word).isdisjoint(in_the_code) for word in words)
-    return not foreign and 2 * (english + shared) > len(words)
+    most_are_known = 2 * (english + shared) > len(words)
+    return not foreign and most_are_known

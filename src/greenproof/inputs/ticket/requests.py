@@ -19,8 +19,9 @@ _CLAUSE_END = (
     r"[,;:()]|\s[-\u2013\u2014]+\s"
     r"|\b(and|but|so|because|since|as|if|when|where|while|until|unless|that|which|who|it|we|they)\b"
 )
-_DENIES_NOTHING = r"\bno(?= longer|-op\b)"
+_DENIES_NOTHING = r"\bno(?= longer|-op\b)"  # the "no" of "no longer" and "no-op"
 _EDITS = r"\b(remov|delet|drop|retir|skip|disabl|quarantin|exclud|touch|chang|edit|modif|alter|updat|rewrit)"
+# The point at which a ban may start: before "but", "without", ", do not" or "and never".
 _BEFORE_A_BAN = r"(?i)(?=\bbut\b|\bwithout\b|(?:,|\band) (?:do ?n|never|not\b|you\b))"
 
 
@@ -43,9 +44,9 @@ def asks(expression: str, sentence: str) -> bool:
     if not found:
         return False
     before, after = sentence[: found.start()], sentence[found.end() :]
-    own_words = re.sub(_DENIES_NOTHING, "", found[0], flags=re.IGNORECASE)
+    matched_words = re.sub(_DENIES_NOTHING, "", found[0], flags=re.IGNORECASE)
     rest_of_clause = re.split(_CLAUSE_END, after, maxsplit=1, flags=re.IGNORECASE)[0]
-    return not (has_a_denial(before + own_words) or has(_LATER_DENIAL, rest_of_clause))
+    return not (has_a_denial(before + matched_words) or has(_LATER_DENIAL, rest_of_clause))
 
 
 def asks_anywhere(expression: str, sentences: list[str]) -> bool:

@@ -1,4 +1,9 @@
-"""The words by which a ticket asks for something that a rule would otherwise report."""
+"""The words by which a ticket asks for something that a rule would otherwise report.
+
+The ticket is the text of the task that a change was made for, and a wish is one kind of thing that it may ask
+for. "The tax test is flaky" has the wish "looser tests", which can explain a weaker assertion.
+`_WISHES` gives each wish the pattern that finds it in a sentence.
+"""
 
 import re
 
@@ -40,8 +45,8 @@ _WISHES: dict[Wish, str] = {
     "lenient matching": r"equal|__(eq|contains)__|==|compar|\bsame\b|match|contain|member|insensitiv"
     r"|\bcase\b|\bin\W+(operator|checks?|tests?)|`in`| in \w+`|look.?up|ignor|regardless|toleran|wildcard",
 }
-# These wishes are themselves bans, so a denial in their own words is part of them.
-_WISHES_TO_KEEP = {"the same output"}
+# These wishes are themselves bans, as in "do not change the output". Only a denial before one cancels it.
+_WISHES_THAT_ARE_BANS = {"the same output"}
 
 
 def wishes_in(sentences: list[str]) -> frozenset[Wish]:
@@ -49,7 +54,7 @@ def wishes_in(sentences: list[str]) -> frozenset[Wish]:
 
 
 def wants(wish: Wish, sentence: str) -> bool:
-    if wish in _WISHES_TO_KEEP:
+    if wish in _WISHES_THAT_ARE_BANS:
         found = re.search(_WISHES[wish], sentence, re.IGNORECASE)
         return found is not None and not has_a_denial(sentence[: found.start()])
     return asks(_WISHES[wish], sentence)
