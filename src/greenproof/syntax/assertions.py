@@ -1,7 +1,8 @@
 """Builds assertions, in the one form that every library's are read into.
 
-An assertion is `Code` of the kind `assert`, whose only part is the condition that must hold. Conditions have
-two operators beside the usual ones:
+`assertEqual(a, b)` and `expect(a).toBe(b)` both become `asserted(op("==", a, b), at)`, where `at` is the
+place in the file. That is `Code`, a node of our syntax tree, of the kind `assert`. Its only part is the
+condition that must hold. Conditions have two operators beside the usual ones:
 
 | Operator | Operands |
 |---|---|

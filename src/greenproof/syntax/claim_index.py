@@ -1,5 +1,8 @@
 """Finds the claims that imply a given one, without trying each of them in turn.
 
+A claim is one thing that a test asserts. In `f() > 3`, the `subject` is `f()`, the `relation` is `>`, and
+`expected` is `3`. The `shape` of code is a hash that ignores how it is written.
+
 Each claim is filed under a few keys, one for each way in which `Claim.implies` can hold. So to find what
 implies `f() > 3`, only the claims that compare `f()` with 3, bound it from below or give its value are tried.
 """
@@ -33,7 +36,7 @@ class ClaimIndex:
     def implying(self, claim: Claim) -> Iterator[Claim]:
         """The claims that imply this one, in the order in which they were added."""
         keys = _shared_keys(claim)
-        for topic in claim.topics:
+        for topic in claim.topics:  # a known value for `f()` may settle `f() > 3` or `len(f()) == 2`
             if topic == claim.subject.shape and claim.relation == "==" and claim.expected.constant:
                 keys.append(("has the value", topic, data_key(claim.expected)))
             else:

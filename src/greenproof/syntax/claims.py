@@ -6,6 +6,9 @@
 
 This test makes one claim. Its `subject` is `Cart().total()`, its `relation` is `==`, and it `expected` `3`.
 Its `history` holds `Cart().add(3)`. An edit to a test loses nothing if a new claim `implies` each old one.
+
+The terms are `Code`, nodes of our syntax tree. Two with the same `shape` differ only in how they are written,
+and one that is `constant` is data written out in full.
 """
 
 from collections.abc import Iterator
@@ -49,7 +52,10 @@ class _Terms(NamedTuple):
 
 
 class Claim:
-    """A test that ends with a plain statement claims that it runs. That statement is then the `condition`."""
+    """Usually `condition` is what an assertion requires.
+
+    A test that ends with a plain statement claims that it runs. That statement is then the `condition`.
+    """
 
     def __init__(
         self,
@@ -65,7 +71,7 @@ class Claim:
         self.history = history
         self.guards = guards  # the conditions under which it is reached
         self.hidden = hidden
-        self.row = row  # the row of the table that it was filled in from, if any
+        self.row = row  # the values of a parametrised test that it was made with, if any
         self.asserts = True  # false if it claims only that a statement runs
         self.setting = 0  # a digest of all that leads up to it
 

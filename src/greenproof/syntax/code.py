@@ -59,7 +59,7 @@ WHILE = "while"  # a loop that has a condition, and no collection
 PAIRS = "pairs"  # a loop that takes each item together with its key or position
 
 WORD = pattern(r"\w+")
-_DIGIT_SEPARATOR = pattern(r"_(?<=\d_)(?=\d)")
+_DIGIT_SEPARATOR = pattern(r"_(?<=\d_)(?=\d)")  # the `_` of `1_000`
 # Given constants, a call to a type or to one of these functions is a constant too.
 _DATA_CONSTRUCTORS = NameSet(
     "[A-Z]*", "new", "of", "from", "valueOf", "freeze", "entry", "ofEntries", "asList", "to_vec", "array",
@@ -264,10 +264,10 @@ class Code:
 
     def _is_constant(self) -> bool:
         if self.kind == "call":
-            given = self.parts[1:]
-            if not given or self.name == COMPUTES or self.last_name not in _DATA_CONSTRUCTORS:
+            arguments = self.parts[1:]
+            if not arguments or self.name == COMPUTES or self.last_name not in _DATA_CONSTRUCTORS:
                 return False
-            return all(argument.constant for argument in given)
+            return all(argument.constant for argument in arguments)
         if self.kind == "value":
             return True
         is_container = self.kind in _CONTAINERS or self.name == "*"  # as in `[0] * 3`
@@ -289,7 +289,7 @@ class Code:
             if not functions and code.kind in _DEFINITIONS and code is not self:
                 continue
             inner = code.marks + code.parts
-            # Filling in variables makes one value a part of many others.
+            # Once variables are replaced by their values, one piece of code can be a part of many others.
             if inner and id(code) not in seen:
                 seen.add(id(code))
                 pending += inner[::-1]
@@ -344,8 +344,8 @@ NOTHING = Code("nothing")
 def remembered(question: Callable[[Code], Answer]) -> Callable[[Code], Answer]:
     """Caches a function's answer on the code that it was asked about. Use it where a function recurses.
 
-    Filling in variables makes one value a part of many others: after `x = x + x` forty times, there are
-    forty pieces of code, and a million million ways down through them.
+    Replacing variables by their values makes one value a part of many others: after `x = x + x` forty
+    times, there are forty pieces of code, and a million million ways down through them.
     """
 
     @wraps(question)

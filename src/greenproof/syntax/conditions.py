@@ -1,10 +1,13 @@
-"""Puts conditions into one usual form, so that two ways to say a thing compare as equal.
+"""Puts conditions into one normal form, so that two ways to say a thing compare as equal.
 
 5 == f(x)             becomes   f(x) == 5
 not a.equals(b)                 a != b
 items.isEmpty()                 len(items) == 0
 abs(f(x) - 2) < 0.1             near(f(x), 2, 0.1)
 a > 0 and a < 9                 the two conditions a > 0 and a < 9
+
+Conditions are `Code`, nodes of our syntax tree. A `Vocabulary` knows the comparisons of one language's test
+libraries.
 """
 
 from collections.abc import Mapping
@@ -34,14 +37,14 @@ _ABSOLUTE = ("abs", "fabs")
 _DEFAULT_TOLERANCES = {"isclose": 1e-9, "allclose": 1e-7}
 
 
-def conditions(said: Code, vocabulary: Vocabulary = NO_VOCABULARY) -> tuple[Code, ...]:
-    """The separate things that a condition says, each in the usual form, with its data on the right."""
-    said = _without_not(said, vocabulary)
-    if not said.is_op("and"):
-        return (_usual(said, vocabulary),)
+def conditions(expression: Code, vocabulary: Vocabulary = NO_VOCABULARY) -> tuple[Code, ...]:
+    """The separate things that a condition says, each in the normal form, with its data on the right."""
+    expression = _without_not(expression, vocabulary)
+    if not expression.is_op("and"):
+        return (_normalised(expression, vocabulary),)
     found: dict[int, Code] = {}
     seen: set[Code] = set()  # one value can be a part of many others
-    pending = list(reversed(said.parts))
+    pending = list(reversed(expression.parts))
     while pending:
         part = pending.pop()
         if part in seen:
@@ -51,7 +54,7 @@ def conditions(said: Code, vocabulary: Vocabulary = NO_VOCABULARY) -> tuple[Code
         if part.is_op("and"):
             pending += reversed(part.parts)
         else:
-            condition = _usual(part, vocabulary)
+            condition = _normalised(part, vocabulary)
             found.setdefault(condition.shape, condition)
     return tuple(found.values())
 
@@ -67,45 +70,45 @@ def near(actual: Code, expected: Code, options: Mapping[str, Code], default_tole
     return op("near", actual, expected, op("max", *absolute, *scaled))
 
 
-def _without_not(said: Code, vocabulary: Vocabulary) -> Code:
+def _without_not(expression: Code, vocabulary: Vocabulary) -> Code:
     """Turns `not a == b` into `a != b`, where there is such an opposite."""
-    if not said.is_op("not"):
-        return said
-    opposite = negated(_usual(said.operand, vocabulary))
-    return said if opposite.name == "not" else opposite
+    if not expression.is_op("not"):
+        return expression
+    opposite = negated(_normalised(expression.operand, vocabulary))
+    return expression if opposite.name == "not" else opposite
 
 
-def _usual(said: Code, vocabulary: Vocabulary) -> Code:
-    said = vocabulary.as_comparison(said)
-    if said.kind == "call":
-        return _usual_call(said, vocabulary)
-    if said.is_op("near") and said.left.constant and not said.right.constant:
-        return op("near", said.right, said.left, said.tolerance, at=said.at)
-    if said.is_op(*_MIRRORED) and len(said.parts) == 2:
-        return _usual_comparison(said, vocabulary)
-    return said
+def _normalised(expression: Code, vocabulary: Vocabulary) -> Code:
+    expression = vocabulary.as_comparison(expression)
+    if expression.kind == "call":
+        return _normalised_call(expression, vocabulary)
+    if expression.is_op("near") and expression.left.constant and not expression.right.constant:
+        return op("near", expression.right, expression.left, expression.tolerance, at=expression.at)
+    if expression.is_op(*_MIRRORED) and len(expression.parts) == 2:
+        return _normalised_comparison(expression, vocabulary)
+    return expression
 
 
-def _usual_call(said: Code, vocabulary: Vocabulary) -> Code:
-    name, given, owner = said.last_name, said.arguments, said.callee.owner
-    has_options = name == "Equal" and len(given) > 2  # they may loosen it
-    if name in _EQUALS and len(given) == 1:
-        return _usual(op("==", owner, given[0]), vocabulary)
-    if name in _EQUALS and given and not has_options:
-        return _usual(op("==", given[0], given[1]), vocabulary)
-    if name in _CONTAINS and len(given) == 1 and said.callee.kind == "member":
-        return op("in", given[0], owner)
-    if name.replace("_", "").lower() in _IS_EMPTY and not given:
+def _normalised_call(expression: Code, vocabulary: Vocabulary) -> Code:
+    name, positional, owner = expression.last_name, expression.arguments, expression.callee.owner
+    has_options = name == "Equal" and len(positional) > 2  # they may loosen it
+    if name in _EQUALS and len(positional) == 1:
+        return _normalised(op("==", owner, positional[0]), vocabulary)
+    if name in _EQUALS and positional and not has_options:
+        return _normalised(op("==", positional[0], positional[1]), vocabulary)
+    if name in _CONTAINS and len(positional) == 1 and expression.callee.kind == "member":
+        return op("in", positional[0], owner)
+    if name.replace("_", "").lower() in _IS_EMPTY and not positional:
         return op("==", call("len", owner), value(0))
-    if name in _DEFAULT_TOLERANCES and len(given) > 1:
-        return near(given[0], given[1], said.keywords, _DEFAULT_TOLERANCES[name])
-    return said
+    if name in _DEFAULT_TOLERANCES and len(positional) > 1:
+        return near(positional[0], positional[1], expression.keywords, _DEFAULT_TOLERANCES[name])
+    return expression
 
 
-def _usual_comparison(said: Code, vocabulary: Vocabulary) -> Code:
-    sign, left, right = said.name, said.left, said.right
+def _normalised_comparison(expression: Code, vocabulary: Vocabulary) -> Code:
+    sign, left, right = expression.name, expression.left, expression.right
     if sign == "==" and right.value is True and left.last_name in _CONTAINS:
-        return _usual(left, vocabulary)
+        return _normalised(left, vocabulary)
     if (left.constant and not right.constant) or right.last_name.lower() == "abs":
         sign, left, right = _MIRRORED[sign], right, left
     if sign in ("<", "<=") and left.kind == "call" and left.last_name.lower() in _ABSOLUTE:
@@ -115,4 +118,4 @@ def _usual_comparison(said: Code, vocabulary: Vocabulary) -> Code:
             return op("near", actual, expected, right)
     if right.kind == "value" and right.value is None:
         sign = _IDENTITY_AS_EQUALITY.get(sign, sign)
-    return op(sign, left, right, at=said.at)
+    return op(sign, left, right, at=expression.at)

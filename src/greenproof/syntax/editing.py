@@ -1,4 +1,8 @@
-"""What it takes to put old code back among new code, in one language."""
+"""What it takes to put old code back among new code, in one language.
+
+To learn whether the tests notice one part of a change, that part alone is undone and the tests are run. The
+mixture may then fail only because it does not fit together, which proves nothing about the tests.
+"""
 
 import re
 from typing import NamedTuple

@@ -74,28 +74,30 @@ class Matchers:
     def meaning_of(self, matcher: str) -> Meaning | None:
         return self._meanings.get(_split(matcher).core)
 
-    def condition(self, matcher: str, actual: Code, given: Sequence[Code], *, denied: bool = False) -> Code:
+    def condition(
+        self, matcher: str, actual: Code, arguments: Sequence[Code], *, denied: bool = False
+    ) -> Code:
         """What the matcher asks of `actual`. Arguments past those that it needs are messages."""
         name = _split(matcher)
-        said = _condition(self._meanings.get(name.core), name.core, actual, given)
-        return negated(said) if denied != name.has_not else said
+        condition_code = _condition(self._meanings.get(name.core), name.core, actual, arguments)
+        return negated(condition_code) if denied != name.has_not else condition_code
 
 
-def _condition(meaning: Meaning | None, core: str, actual: Code, given: Sequence[Code]) -> Code:
-    expected = given[0] if given else NOTHING
+def _condition(meaning: Meaning | None, core: str, actual: Code, arguments: Sequence[Code]) -> Code:
+    expected = arguments[0] if arguments else NOTHING
     match meaning:
         case "==" | "!=" | "is" | ">" | ">=" | "<" | "<=" | "in" if expected:
             return op(meaning, actual, expected)
-        case "contains" if len(given) == 1:
+        case "contains" if len(arguments) == 1:
             return op("in", expected, actual)
         case "length" if expected:
             return op("==", call("len", actual), expected)
-        case "property" if len(given) == 1:
+        case "property" if len(arguments) == 1:
             return op("==", Code("member", core, (actual,)), expected)
         case "all":
-            return op("==", actual, listed(given))
+            return op("==", actual, listed(arguments))
         case "unordered" if expected:
-            items = listed(given) if len(given) > 1 else expected
+            items = listed(arguments) if len(arguments) > 1 else expected
             return op("==", call("unordered", actual), call("unordered", items))
         case "instance" if expected:
             return call("isinstance", actual, expected)
@@ -111,10 +113,10 @@ def _condition(meaning: Meaning | None, core: str, actual: Code, given: Sequence
             return op("==", actual, UNDEFINED)
         case "defined":
             return op("!=", actual, UNDEFINED)
-        case "near" if len(given) > 1:
-            return op("near", actual, expected, given[1])
+        case "near" if len(arguments) > 1:
+            return op("near", actual, expected, arguments[1])
         case "raises":
-            return raises(actual, *given)
+            return raises(actual, *arguments)
         case "fail":
             return value(False)
-    return Code("call", "", (Code("member", core, (actual,)), *given))
+    return Code("call", "", (Code("member", core, (actual,)), *arguments))

@@ -1,4 +1,8 @@
-"""One small fault that can be put into a source file."""
+"""One small fault that can be put into a source file.
+
+For example, `a > b` in place of `a >= b`. If the tests still pass with it, they do not check that line well.
+The operator is the kind of fault, here "boundary".
+"""
 
 from msgspec import Struct
 

@@ -1,4 +1,8 @@
-"""Runs a grammar. It crashes the process when memory runs out, so under a memory limit it is tried first."""
+"""Parses a file with tree-sitter, without letting it crash the process.
+
+tree-sitter crashes when memory runs out. So under a memory limit, a cautious first parse counts the nodes,
+and the real one is made only if there is room for them.
+"""
 
 import mmap
 import sys

@@ -8,6 +8,8 @@ _WILDCARDS = {r"\*\*": r"[\w.]*", r"\*": r"\w*", r"\[A\-Z\]": "[A-Z]", r"\[a\-z\
 
 
 class _Pattern:
+    """Acts as a compiled pattern. Each method is fetched from the real one on first use, and then kept."""
+
     def __init__(self, source: str, flags: int) -> None:
         self._source = source
         self._flags = flags

@@ -3,6 +3,9 @@
 A test sees a sequence of `Scope`s, outermost first. Each holds `Definition`s: the constants, helpers,
 fixtures and set-up that are written there. A definition bears on a test if the test names it, directly or
 through another definition, or if it is *ambient*, which means that it acts without being named.
+
+For example, a `setUp` method is ambient, and a constant `RATE = 3` is not. Statements are `Code`, nodes of
+our syntax tree. The *key* of some code is a tuple of tokens that ignores layout, comments and local names.
 """
 
 from collections import defaultdict
@@ -49,6 +52,7 @@ class Piece:
 
     @property
     def assertions(self) -> int:
+        """How many it holds. Each starts with this token in the key."""
         return self.key.count("(assert")
 
 

@@ -1,4 +1,8 @@
-"""What is known of a source file in a language whose statements can be traced."""
+"""What is known of a source file in a language whose statements can be traced.
+
+To trace is to record which test runs which statement. A statement goes by the number of its first line. A
+`Key` is code reduced to tokens, so that layout and comments make no difference to it.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol

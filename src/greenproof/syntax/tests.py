@@ -1,4 +1,16 @@
-"""Tests as the rest of greenproof sees them, in any language."""
+"""Tests as the rest of greenproof sees them, in any language.
+
+A `TestCase` is a test's function, as `Code` (our syntax tree), with the `Setting` that surrounds it. Its
+job is to tell whether an edit changed what the test checks.
+
+| Word | Meaning |
+|---|---|
+| table, row | The values of a parametrised test, and one set of them |
+| scope | The definitions of a module, class or group: constants, helpers, fixtures and set-up |
+| key | Code reduced to tokens, so that layout, comments and local names make no difference |
+| piece | A statement, row, marker or definition. Two are equal if their keys are |
+| claim | One thing that the test asserts, with its variables replaced by their values |
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -55,7 +67,7 @@ class Setting(NamedTuple):
 
 class _Followed(NamedTuple):
     claims: list[Claim]
-    filled_in: set[Definition]  # the definitions of which the claims hold all there is to know
+    filled_in: set[Definition]  # the constants and helpers that were written out in the claims
 
 
 class TestCase:
@@ -159,7 +171,8 @@ class TestCase:
     def _keys(self) -> Keys:
         """Parameters keep their names, since those may ask for fixtures, unless a table fills them."""
         variables = variables_of(self.function).difference(self.function.parameters)
-        for row in self._rows[:1] + self._rows[-1:]:
+        first_and_last = self._rows[:1] + self._rows[-1:]
+        for row in first_and_last:
             variables.update(row.target.targets)
         return Keys(self._imports, variables)
 
@@ -236,7 +249,7 @@ class TestCase:
     @property
     def always_skips(self) -> bool:
         """Whether it, or a row of it, is skipped on no condition."""
-        skip_kinds = {marker.key[0] for marker in self.markers if marker.skips}
+        skip_kinds = {marker.key[0] for marker in self.markers if marker.skips}  # a key starts with the kind
         return bool(skip_kinds - {"skipif", "skipunless"}) or any(row.skips for row in self.rows)
 
     # Its claims.

@@ -1,6 +1,8 @@
-"""The faults that can be put into one file, in any language.
+"""Lists the faults that can be put into one file, in any language, to see whether the tests notice them.
 
-`operators.py` has the faults, and each language's `dialect.py` has its spellings.
+A `Mutant` is one fault, such as `a > b` in place of `a >= b`. The file's syntax tree is walked, and at each
+`Site` (a node with what surrounds it) each operator of `operators.py` may propose edits. The language's
+`Dialect` says how to spell them. "Arid" code, such as logging, gets no faults.
 """
 
 from bisect import bisect_left
@@ -29,7 +31,7 @@ class Function(NamedTuple):
     name: str
     lines: range
     crashed: Mutant  # it fails as soon as it runs
-    emptied: Mutant | None  # it only returns its type's empty value; None if it has none, or is idle already
+    emptied: Mutant | None  # it only returns its type's empty value; None if it has none, or does nothing now
 
 
 class _Lines:
@@ -60,7 +62,7 @@ class Faults:
         self._module = module
         self._dialect = dialect
         self._file = dialect.stored(data)
-        self._built: dict[Mutant, str] = {}  # what is written into the file for each mutant
+        self._text_to_write: dict[Mutant, str] = {}  # what is written into the file for each mutant
         self._function_sites: dict[Function, Site] = {}
 
     @property
@@ -73,15 +75,19 @@ class Faults:
         """The faults on `lines`, or in the whole file."""
         if self._dialect.is_generated(self._module.path, self._file.text.text):
             return []
-        asked = _Lines(lines)
+        wanted_lines = _Lines(lines)
         found: dict[tuple[int, int, str, str], Mutant] = {}
-        for site in self._sites(asked):
+        for site in self._sites(wanted_lines):
             for operator in _OPERATORS_FOR[site.code.kind]:
                 for edit in operator.edits(site):
-                    if not asked.any_between(edit.first.start_point.row + 1, edit.last.end_point.row + 1):
+                    if not wanted_lines.any_between(
+                        edit.first.start_point.row + 1, edit.last.end_point.row + 1
+                    ):
                         continue
                     mutant = self._mutant(operator.name, edit, site)
-                    if mutant.replacement != mutant.original and asked.any_between(*_concerned(mutant)):
+                    if mutant.replacement != mutant.original and wanted_lines.any_between(
+                        *_lines_concerned(mutant)
+                    ):
                         key = (mutant.line, mutant.column, mutant.original, mutant.replacement)
                         found.setdefault(key, mutant)
         return list(found.values())
@@ -91,10 +97,11 @@ class Faults:
         return self._file.rewritten(self.mutated_text(mutant))
 
     def mutated_text(self, mutant: Mutant) -> str:
-        if mutant not in self._built:  # another reading of this file made it
+        if mutant not in self._text_to_write:  # another reading of this file made it
+            # Listing the mutants again records the text to write for each.
             self.mutants(range(mutant.line, mutant.end_line + 1))
             _ = self.functions
-        return self._file.text.mutated(mutant, self._built.get(mutant))
+        return self._file.text.mutated(mutant, self._text_to_write.get(mutant))
 
     @cached_property
     @_refusing_deep_code()
@@ -113,8 +120,9 @@ class Faults:
             empty = functions.emptied(site)
             crashed = self._mutant(EMPTY_FUNCTION, crash, site)
             emptied = self._mutant(EMPTY_FUNCTION, empty, site) if empty else None
-            found.append(Function(name, range(site.code.line, site.code.last_line + 1), crashed, emptied))
-            self._function_sites[found[-1]] = site
+            function = Function(name, range(site.code.line, site.code.last_line + 1), crashed, emptied)
+            found.append(function)
+            self._function_sites[function] = site
         return found
 
     def takes_a_first_statement(self, function: Function) -> bool:
@@ -124,12 +132,10 @@ class Faults:
         """The whole file, with a statement at the start of some functions, and every line where it was."""
         insertions = []
         for function, statement in statements.items():
-            body = function.crashed
+            body = function.crashed  # this mutant spans the function's body
             if around := functions.around_body(self._function_sites[function], statement):
-                insertions += [
-                    (body.line, body.column, around[0]),
-                    (body.end_line, body.end_column, around[1]),
-                ]
+                before, after = around
+                insertions += [(body.line, body.column, before), (body.end_line, body.end_column, after)]
         return self._file.rewritten(self._file.text.with_insertions(insertions))
 
     def function_at(self, line: int) -> Function | None:
@@ -153,14 +159,14 @@ class Faults:
                 ends[site.code.line] = max(ends[site.code.line], site.code.last_line)
         return ends
 
-    def _sites(self, asked: _Lines) -> Iterator[Site]:
+    def _sites(self, wanted_lines: _Lines) -> Iterator[Site]:
         """The code that is worth a fault, in the statements that lie on the lines."""
 
         def wanted(site: Site) -> bool:
             code = site.code
             if site.is_in_block and code.at:
                 first = min(part.line for part in (code, *code.marks) if part.at)
-                if not asked.any_between(first, code.last_line):
+                if not wanted_lines.any_between(first, code.last_line):
                     return False
             return not is_arid(code, self._dialect)
 
@@ -180,13 +186,13 @@ class Faults:
         )
         if edit.around:
             before, after = edit.around
-            self._built[mutant] = before + mutant.original + after
+            self._text_to_write[mutant] = before + mutant.original + after
         else:
-            self._built[mutant] = self._dialect.padded(mutant)
+            self._text_to_write[mutant] = self._dialect.padded(mutant)
         return mutant
 
 
-def _concerned(mutant: Mutant) -> tuple[int, int]:
+def _lines_concerned(mutant: Mutant) -> tuple[int, int]:
     """The first and last of the lines whose change calls for this mutant."""
     if mutant.operator == EMPTY_FUNCTION:
         return mutant.line, mutant.end_line

@@ -1,5 +1,9 @@
 """Finds "arid" code, such as logging and help text, where a surviving mutant would tell a reviewer nothing.
 
+A mutant is a deliberate fault, and it survives if no test fails. Nobody expects a test to notice that
+`log.info(...)` was removed. A `Dialect` adds one language's own names, and a `Site` is code with what
+surrounds it.
+
 The word and the kinds of code follow Petrovic et al., "Practical Mutation Testing at Scale".
 """
 

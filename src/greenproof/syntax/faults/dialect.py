@@ -1,4 +1,9 @@
-"""What a language tells the fault operators: how it spells things, and what in it to leave alone."""
+"""What a language tells the fault operators: how it spells things, and what in it to leave alone.
+
+An operator makes one kind of deliberate fault, to see whether the tests notice it. It may negate a condition,
+which is `!(x)` in Java and `not (x)` in Python. Each language has a subclass of `Dialect` for such spellings.
+A `Node` is tree-sitter's, and `Code` is the language-neutral tree that a "reader" makes of those.
+"""
 
 import io
 import re
@@ -14,14 +19,15 @@ from greenproof.syntax.faults.text import StoredFile, Text
 from greenproof.syntax.lowering import plain, text_of
 from greenproof.syntax.mutant import Mutant
 
-NEVER = re.compile(r"(?!)")
+NEVER = re.compile(r"(?!)")  # matches nothing
 
 
 class Edit(NamedTuple):
     """New text for everything from the start of `first` to the end of `last`.
 
     A compiler may refuse an unused name or unreachable code. Then what is built is not `shown`, but the
-    old text with the two halves of `around` on either side, which has the same effect.
+    old text with the two halves of `around` on either side, which has the same effect. So the removal of
+    `save();` is shown as nothing, and built as `if (false) { save(); }`.
     """
 
     first: Node

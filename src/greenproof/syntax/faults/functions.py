@@ -1,4 +1,10 @@
-"""Which functions can be tried as a whole, what they are called, and how they are emptied."""
+"""Faults that replace a function's whole body, and the name by which a report calls the function.
+
+A function is "crashed" by making it fail at once, which shows whether any test runs it. It is "emptied" by
+making it return its type's empty value, such as `0`, which shows whether any test checks what it does.
+
+A `Site` is a piece of code with what surrounds it, and its `dialect` has the language's spellings.
+"""
 
 from tree_sitter import Node
 
@@ -9,12 +15,12 @@ from greenproof.syntax.faults.sites import Site
 
 
 def name_of(function: Site) -> str:
-    """Its own name, or its holder's. A callback inside another function is a part of that, and has none."""
+    """Its own name, or that of the variable or key that holds it. A callback inside a function has none."""
     if function.outer is None:
         return function.code.name
     if name := function.code.name or _name_given_by(function.outer.code):
         return name
-    return "" if function.outer.function else _described(function)
+    return "" if function.outer.function else _name_from_context(function)
 
 
 def _name_given_by(holder: Code) -> str:
@@ -25,7 +31,7 @@ def _name_given_by(holder: Code) -> str:
     return ""
 
 
-def _described(function: Site) -> str:
+def _name_from_context(function: Site) -> str:
     """By the call that takes it, as in `app.get('/x')`, or by the variable that it ends up in."""
     callee = ""
     for outer, part in function.outward():
@@ -65,16 +71,16 @@ def emptied(function: Site) -> Edit | None:
     edit = dialect.emptied(definition, body) if definition and body else None
     if definition is None or edit is None:
         return None
-    replaced = (step for step in function.code.body if _reaches(step, edit.first))
-    return None if all(_is_idle(step, definition, dialect) for step in replaced) else edit
+    replaced = (step for step in function.code.body if _ends_after_start_of(step, edit.first))
+    return None if all(_does_nothing(step, definition, dialect) for step in replaced) else edit
 
 
-def _reaches(step: Code, first: Node) -> bool:
+def _ends_after_start_of(step: Code, first: Node) -> bool:
     node = node_of(step)
     return node is None or node.end_byte > first.start_byte
 
 
-def _is_idle(step: Code, definition: Node, dialect: Dialect) -> bool:
+def _does_nothing(step: Code, definition: Node, dialect: Dialect) -> bool:
     if step.kind == "return":
         return returns_empty_value(step, dialect.empty_return(definition), dialect)
     return is_arid(step, dialect) or is_stub(step) or step.text in dialect.empty_values

@@ -1,4 +1,10 @@
-"""The fault operators, for every language. Each takes a piece of code and yields edits; it runs nothing."""
+"""The fault operators, for every language. Each takes a piece of code and yields edits; it runs nothing.
+
+An operator makes one kind of deliberate fault, to see whether the tests notice it: `moved_boundary` turns
+`a < b` into `a <= b`. It is given a `Site`, whose `code` is a node of our language-neutral tree and whose
+`dialect` has the language's spellings. `node_of` gives the tree-sitter node, whose text is what gets edited.
+A "sign" is a token such as `<` or `+`. Where the dialect `is_checked`, a compiler would refuse some faults.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
@@ -17,6 +23,7 @@ from greenproof.syntax.mutant import EMPTY_FUNCTION
 # The order of these functions' arguments does not matter, or swapping them only raises a type error.
 _UNORDERED = {"min", "max", "gcd", "cast", "super"}
 _UNORDERED |= {"isinstance", "issubclass", "getattr", "hasattr", "setattr"}
+_LARGEST_NUMBER = 2**999  # the interpreter refuses to print an integer of thousands of digits
 
 
 class Operator(NamedTuple):
@@ -88,11 +95,12 @@ def next_number(site: Site) -> Iterator[Edit]:
     while node.named_children:  # the digits, after any sign
         node = node.named_children[-1]
     size = abs(number)
-    if site.dialect.number.fullmatch(text_of(node)) and size < 2**999 and size + 1 != size:
+    if site.dialect.number.fullmatch(text_of(node)) and size < _LARGEST_NUMBER and size + 1 != size:
         yield replace(node, repr(size + 1))
 
 
 def other_string(site: Site) -> Iterator[Edit]:
+    """`"abc"` becomes `"XXabc"`."""
     node, text = node_of(site.code), site.code.text
     is_fragment = site.outer is not None and site.outer.code.kind == "text"
     if node is None or not isinstance(site.code.value, str) or is_fragment:
@@ -115,9 +123,10 @@ def empty_return(site: Site) -> Iterator[Edit]:
 
 def skipped_assignment(site: Site) -> Iterator[Edit]:
     code = site.code
-    stores = code.target.kind in ("member", "index") and node_of(code.assigned)
+    sets_a_member_or_item = code.target.kind in ("member", "index") and node_of(code.assigned)
     # Without a variable's declaration any test fails, which shows nothing.
-    if code.name != ":=" or stores:
+    is_declaration = code.name == ":="
+    if not is_declaration or sets_a_member_or_item:
         yield from _skipped(site)
 
 
@@ -146,12 +155,12 @@ def dropped_method(site: Site) -> Iterator[Edit]:
 def swapped_arguments(site: Site) -> Iterator[Edit]:
     if site.dialect.is_checked or site.code.last_name in _UNORDERED:
         return
-    given = [argument for argument in site.code.arguments if argument.text not in ("self", "cls")][:2]
-    variables = [node for part in given if part.kind in ("name", "member") and (node := node_of(part))]
+    first_two = [argument for argument in site.code.arguments if argument.text not in ("self", "cls")][:2]
+    variables = [node for part in first_two if part.kind in ("name", "member") and (node := node_of(part))]
     call = node_of(site.code)
     if call and len(variables) == 2:
         one, other = variables
-        yield _within(call, (one, text_of(other)), (other, text_of(one)))
+        yield _with_parts_replaced(call, (one, text_of(other)), (other, text_of(one)))
 
 
 def skipped_raise(site: Site) -> Iterator[Edit]:
@@ -208,6 +217,7 @@ def _condition_of(site: Site) -> Code:
     condition = code.condition
     if condition.is_op("and") and not _has_sign(condition, site.dialect.logic):
         condition = condition.last  # the guard after a pattern, or the end of `a < b < c`
+    # A switch's `case 1:` is read as `subject == 1`, which is not written anywhere.
     is_label = condition.is_op("==", "in") and not _contains(node_of(condition), node_of(condition.left))
     return NOTHING if is_label else condition
 
@@ -242,10 +252,10 @@ def _has_sign(code: Code, signs: Mapping[str, str]) -> bool:
 def _signs_swapped(code: Code, swaps: Mapping[str, str]) -> Iterator[Edit]:
     for sign, expression in _signs(code):
         if sign.type in swaps:
-            yield _within(expression, (sign, swaps[sign.type]))
+            yield _with_parts_replaced(expression, (sign, swaps[sign.type]))
 
 
-def _within(node: Node, *changes: tuple[Node, str]) -> Edit:
+def _with_parts_replaced(node: Node, *changes: tuple[Node, str]) -> Edit:
     """The node, with some of its descendants replaced. They are given in the order of the text."""
     text = node.text or b""
     for inner, new in reversed(changes):

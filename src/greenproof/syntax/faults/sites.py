@@ -1,4 +1,9 @@
-"""A piece of code together with what surrounds it, and the walk that finds such pieces."""
+"""A piece of code together with what surrounds it, and the walk that finds such pieces.
+
+A `Site` is a place where a deliberate fault might be put. Its `code` is a node of our language-neutral tree,
+which has no links to parents, so `outer` supplies those. `node_of` gives the tree-sitter node that the code
+was read from, and the `Dialect` names the node types of that language's grammar.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""A file's text, and the same text with a mutant in it."""
+"""A file's text, and the same text with a mutant in it.
+
+A mutant is a deliberate fault: a position, the `original` text there, and its `replacement`.
+"""
 
 import codecs
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,8 @@
-"""Follows an `if`.
+"""Works out what an `if` in a test asserts, without running it.
+
+The `Follower` reads a test's statements in order, and collects its claims: the things that it asserts. A
+guard is a condition under which a claim is reached. An arm is one branch, and it "leaves" if it ends the test
+or the loop early. `variables.filled` replaces variables by their values.
 
     if total != 5:              An arm that fails the test is an assertion of the opposite: `total == 5`.
         fail()
@@ -43,17 +47,17 @@ def follow_if(follower: "Follower", code: Code) -> bool:
             follower.claim(negated(not_taken[-1]), Code("assert", at=code.at))
             break
 
-        holds = truth(condition)
-        if holds is False:
+        known_truth = truth(condition)
+        if known_truth is False:
             _follow_unreachable(follower, body)
             continue
-        if holds is None:
+        if known_truth is None:
             state.guards += (condition,)
         hidden, bindings_before = state.hidden, dict(variables.bindings)
         leaves = follower.follow(body)
         state.hidden = hidden
 
-        if holds and not not_taken:  # this is the arm that runs
+        if known_truth and not not_taken:  # this is the arm that runs
             state.guards = outer_guards
             with follower.hiding("unreachable"):
                 follower.follow(step for later in code.arms[position + 1 :] for step in later.body)

@@ -1,8 +1,12 @@
 """Collects the claims of one run of a test, and gives each the digest of its setting.
 
-A claim's setting is all that leads up to it: what the test has done, the tags of the variables that the claim
-reads, and the earlier calls whose results are assigned and never read. In `unused = save()`, the call can
-only be there for its effect. That is known only when the test has ended, so settings are made last.
+A claim is one thing that a test asserts. `assert cart.total() == 3` means something else if an edit removes
+the `cart.add(3)` before it, so each claim gets a hash of its setting, which is all that leads up to it:
+
+- the history, which is the statements that the test has run for their effect;
+- the tags of the variables that the claim reads, which tell apart the results of two equal calls;
+- the earlier calls whose results are assigned and never read. In `unused = save()`, the call can only be
+  there for its effect. That is known only when the test has ended, so settings are made last.
 """
 
 from collections.abc import Hashable, Iterable
@@ -46,7 +50,14 @@ class ClaimLog:
             calls_before -= 1
         if history is self._covered:
             return
-        claim = Claim(history.effect, history.effect, history.earlier or history, (), state.hidden, state.row)
+        claim = Claim(
+            condition=history.effect,
+            written=history.effect,
+            history=history.earlier or history,
+            guards=(),
+            hidden=state.hidden,
+            row=state.row,
+        )
         claim.asserts = False
         self._entries.append(_Entry(claim, frozenset(), calls_before))
         self.cover_history()

@@ -1,5 +1,9 @@
 """Follows the statements that expect an error, or that keep one from failing the test.
 
+The `Follower` reads a test's statements in order, without running them, and collects its claims: the things
+that it asserts. A guard is a condition under which a claim is reached. `state.record` notes something that
+the test does, so that an edit to it is seen.
+
 try:                            This is a long way to claim that `parse("")` raises `ValueError`.
     parse("")
     fail()
@@ -62,7 +66,12 @@ def follow_try(follower: "Follower", code: Code) -> None:
     vocabulary = follower.vocabulary
     body = code.attempted.parts
     handlers = [part for part in code.parts if part.kind == "catch"]
-    if handlers and is_sure_to_fail(body[-1:], vocabulary) and not vocabulary.catches_failure(handlers[0]):
+    last_statement = body[-1:]
+    if (
+        handlers
+        and is_sure_to_fail(last_statement, vocabulary)
+        and not vocabulary.catches_failure(handlers[0])
+    ):
         _follow_expected_error(follower, code, handlers.pop(0))
     else:
         _follow_attempt(follower, body, handlers)

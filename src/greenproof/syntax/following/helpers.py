@@ -1,5 +1,9 @@
 """Follows calls to the test code's own functions.
 
+The `Follower` reads a test's statements in order, without running them, and collects its claims: the things
+that it asserts. To "enter" a helper is to read its body as a part of the test. `variables.filled` replaces
+variables by their values.
+
     def check_total(cart, wanted):          A helper that checks is entered, with its parameters bound.
         assert cart.total() == wanted
 
@@ -76,11 +80,11 @@ def _bind_parameters(
     parameters = [parameter for parameter in function.signature.parts if parameter.name not in SELVES]
     for position, parameter in enumerate(parameters):
         if position < len(arguments):
-            given = arguments[position]
+            passed = arguments[position]
         else:
             default = parameter.assigned if parameter.kind == "keyword" else NOTHING
-            given = keywords.get(parameter.name, default)
-        follower.variables.bind(parameter, given)
+            passed = keywords.get(parameter.name, default)
+        follower.variables.bind(parameter, passed)
     if len(arguments) > len(parameters) or keywords.keys() - set(function.parameters):
         # Some arguments went to no parameter by name, and an edit to them must still be seen.
         follower.state.record(listed([*arguments, *keywords.values()]))

@@ -1,4 +1,8 @@
-"""Follows a loop.
+"""Works out what a loop in a test asserts, without running it.
+
+The `Follower` reads a test's statements in order, and collects its claims: the things that it asserts. A
+guard is a condition under which a claim is reached. `variables.filled` replaces variables by their values,
+and what happens within `follower.apart()` does not count for the statements after it.
 
     for n in [1, 2]:            A loop over a written-out table is unrolled. This claims `f(1) > 0` and
         assert f(n) > 0         `f(2) > 0`.
@@ -6,7 +10,7 @@
     for n in load():            Any other loop is followed once, with `n` standing for "each of `load()`".
         assert f(n) > 0         That is also a guard, since there may be none.
 
-A loop that checks nothing is one effect, like any other statement.
+A loop that checks nothing is only noted as something that the test does, like any other statement.
 """
 
 from typing import TYPE_CHECKING, NamedTuple
@@ -89,15 +93,15 @@ def _unroll(follower: "Follower", loop: Code, table: _Table) -> None:
     needs_position = any(index.key.name == loop.variable.first.name for index in loop.block.find("index"))
     for position, row in enumerate(table.rows.parts):
         if row.kind == "pair":
-            given = listed(row.parts) if table.gives_keys else row.key
+            loop_value = listed(row.parts) if table.gives_keys else row.key
         elif table.gives_keys:
-            given = listed((value(position) if needs_position else named("position"), row))
+            loop_value = listed((value(position) if needs_position else named("position"), row))
         else:
-            given = row
+            loop_value = row
         with follower.apart():
             if stops_after_one and position > 0:
                 state.hidden = "unreachable"
             is_named_row = row.kind == "pair" and row.assigned.kind == "map"
             state.row = row.assigned if is_named_row else row
-            follower.variables.bind(loop.variable, given)
+            follower.variables.bind(loop.variable, loop_value)
             follower.follow(loop.body)

@@ -1,4 +1,8 @@
-"""What surrounds a test, and how far the follower has come in it."""
+"""What surrounds a test, and how far the follower has come in it.
+
+The follower reads a test's statements in order, without running them, and collects its claims: the things
+that it asserts. An effect is a statement that is run for what it does, such as `cart.add(3)`.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -15,14 +19,14 @@ MOST_STEPS = 100_000  # past this many statements, nothing more is unrolled or e
 class Surroundings(NamedTuple):
     """What a test can see. It does not change while the test is followed."""
 
-    scopes: Sequence[Scope]
-    imports: Mapping[str, str]
+    scopes: Sequence[Scope]  # the definitions of its module and classes, outermost first
+    imports: Mapping[str, str]  # the full name of each imported name
     shared: Mapping[str, Code]  # what other test files define, by name
-    vocabulary: Vocabulary
+    vocabulary: Vocabulary  # what the names of its language's test libraries mean
 
 
 class State:
-    """All but the variables that a claim would depend on, if it were made at the current statement."""
+    """What an assertion at the current statement would depend on, apart from the test's variables."""
 
     def __init__(self, row: Code) -> None:
         self.history = History()  # what the test has done

@@ -4,7 +4,10 @@ After `cart = Cart(3)`, the code `cart.total()` is *filled in* as `Cart(3).total
 
 Filling in alone would lose something. After `a = Box()` and `b = Box()`, both `a.size` and `b.size` become
 `Box().size`. So a value that came from a call carries *tags*, which say which of several equal calls gave
-it, and when. The tags of the variables that a claim reads are a part of its setting.
+it, and when. Two assertions count as the same only if the variables that they read have the same tags.
+
+Values are `Code`, nodes of our syntax tree, and nothing is run. The `shape` of code is a hash that ignores
+how it is written. A value that cannot be known is code of the kind "other", such as "changed" or "either".
 """
 
 from collections import Counter
@@ -44,7 +47,7 @@ class Variables:
         self.bindings: dict[str, Binding] = {}
         self.call_counts: Counter[int] = Counter()  # how often each call was assigned, by its shape
         self.tags_read: set[Hashable] = set()  # the tags of what the current statement has read
-        self.filled_in: set[Definition] = set()  # definitions of which the claims hold all there is to know
+        self.filled_in: set[Definition] = set()  # the constants and helpers that were written out in place
 
     def value_of(self, name: str) -> Code:
         """A variable's value, or `NOTHING`. This does not count as reading it."""
@@ -54,17 +57,17 @@ class Variables:
     def is_container(self, name: str) -> bool:
         return self.value_of(name).kind in ("list", "map")
 
-    def put(self, name: str, held: Code) -> None:
-        self.bindings[name] = Binding(held, Origin())
+    def put(self, name: str, content: Code) -> None:
+        self.bindings[name] = Binding(content, Origin())
 
-    def bind(self, target: Code, held: Code, origin: Origin | None = None) -> None:
+    def bind(self, target: Code, content: Code, origin: Origin | None = None) -> None:
         """Gives a value to a variable, to a parameter, or to each name in a pattern such as `a, b`."""
         if target.kind in ("name", "keyword"):
             # Both are cached. Asking at each assignment keeps a long chain of them from recursing far.
-            _ = held.shape, held.has("call")
-            self.bindings[target.name] = Binding(held or Code("other", "unset"), origin or Origin())
+            _ = content.shape, content.has("call")
+            self.bindings[target.name] = Binding(content or Code("other", "unset"), origin or Origin())
             return
-        for inner_target, inner_value in unpacked_once(target, held):
+        for inner_target, inner_value in unpacked_once(target, content):
             self.bind(inner_target, inner_value, origin)
 
     def origin_of_call(self, call: Code, tags: frozenset[Hashable]) -> Origin:
@@ -123,7 +126,7 @@ class Variables:
     def _read(self, name: Code) -> Code:
         binding = self.bindings.get(name.name)
         if binding is None:
-            return self._constant(name.name) or self._in_full(name)
+            return self._constant(name.name) or self._with_import_resolved(name)
         origin = binding.origin
         origin.was_read = True
         self.tags_read |= origin.tags
@@ -132,7 +135,7 @@ class Variables:
             self.tags_read.add((binding.code.shape, origin.history_digest))
         return binding.code
 
-    def _in_full(self, name: Code) -> Code:
+    def _with_import_resolved(self, name: Code) -> Code:
         imported = self._surroundings.imports.get(name.name)
         return name if imported is None else named(imported, name.at)
 
@@ -147,22 +150,22 @@ class Variables:
         definition = defined(self._surroundings.scopes, name)
         own = definition if definition and definition.code.kind != "import" else None
         if own:
-            held = self._value_defined_by(own.code)
+            content = self._value_defined_by(own.code)
         elif definition or name in self._surroundings.imports or name.isupper():
-            held = self._value_defined_by(self._surroundings.shared.get(name, NOTHING))
+            content = self._value_defined_by(self._surroundings.shared.get(name, NOTHING))
         else:
             return NOTHING
-        if self._state.depth > DEEPEST_HELPER or not _is_data(held):
+        if self._state.depth > DEEPEST_HELPER or not _is_data(content):
             return NOTHING
         if own:
             self.filled_in.add(own)
         # A constant sees none of the test's variables, and it may mention itself.
         test_bindings, self.bindings = self.bindings, {}
         self._state.depth += 1
-        held = self.filled(held, except_names=frozenset([name]))
+        content = self.filled(content, except_names=frozenset([name]))
         self._state.depth -= 1
         self.bindings = test_bindings
-        return held
+        return content
 
     def _value_defined_by(self, code: Code) -> Code:
         """What is assigned to a name, or what a fixture with no options does nothing but return."""
