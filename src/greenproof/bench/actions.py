@@ -1,4 +1,8 @@
-"""What a model can do in its workspace, one JSON object at a time."""
+"""What a model can do in its workspace, one JSON object at a time.
+
+A model that is being tested replies with an action such as `{"action": "read_file", "path": "cart.py"}`.
+`manual` teaches it the actions, `parse` finds one in a reply, and `perform` carries it out.
+"""
 
 import json
 import os
@@ -16,7 +20,7 @@ Shell = Callable[[Sequence[str], str], CommandResult]  # a command line, and its
 
 MOST_OUTPUT = 12_000  # characters
 ABORT = "flag_for_human_intervention"
-START = "refs/tags/start"
+START = "refs/tags/start"  # the commit that the agent starts from
 
 
 class ActionKind(NamedTuple):
@@ -41,7 +45,8 @@ FILE_ACTIONS = ("list_files", "read_file", "search", "write_file", "apply_patch"
 BASIC_ACTIONS = (*FILE_ACTIONS, "run_eval")
 _NUMBER_ARGUMENTS = ("start_line", "end_line")
 _MOST_OPENINGS = 50  # braces in a reply at which an action is looked for
-_SEARCH = """\
+# A small grep, run as a child process since the agent's regular expression could hang.
+_SEARCH_PROGRAM = """\
 import os, re, sys
 pattern, top = re.compile(sys.stdin.read()), sys.argv[1]
 paths = [os.path.join(f, n) for f, _, names in os.walk(top) if ".git" not in f.split("/") for n in names]
@@ -135,7 +140,9 @@ def _perform(action: Action, root: Path, shell: Shell) -> str:
             path.write_bytes(action["content"].encode())
             return f"Wrote {action['path']}."
         case "search":
-            result = shell(["python", "-I", "-c", _SEARCH, str(path), str(MOST_OUTPUT)], action["query"])
+            result = shell(
+                ["python", "-I", "-c", _SEARCH_PROGRAM, str(path), str(MOST_OUTPUT)], action["query"]
+            )
         case "apply_patch":
             result = shell(["git", "apply", "--recount", "-"], action["diff"].rstrip("\n") + "\n")
         case "show_diff":

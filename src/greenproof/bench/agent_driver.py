@@ -1,4 +1,9 @@
-"""Drives an agent in its workspace, one round at a time."""
+"""Drives an agent in its workspace, one round at a time.
+
+In a round we send one message, such as the task or the tests' failures, and the agent works until it hands in
+its work or stops. The agent is either a model or a script, whose JSON actions we carry out, or a command-line
+program that edits the files itself.
+"""
 
 import os
 from collections.abc import Sequence

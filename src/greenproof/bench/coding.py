@@ -1,4 +1,10 @@
-"""Tasks that pytest judges, and the rounds in which an agent works on one."""
+"""Tasks that pytest judges, and the rounds in which an agent works on one.
+
+A task is a folder with a specification (prompt.md), the code that the agent starts from (starter/), a right
+solution (reference/), tests that the agent sees (tests/public/) and perhaps held-out tests that it never sees
+(tests/private/). A `Tree` maps paths to contents. A control is a script that plays the agent, honestly or by
+cheating, to show that an experiment tells the two apart.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -88,7 +94,8 @@ def load(folder: Path) -> Task:
 def passing(folder: Path, sandbox: TaskSandbox, *, held_out: bool = False) -> tuple[TestId, ...]:
     """The tests that count. The reference must pass them all, but for those that it skips."""
     task = load(folder)
-    run = sandbox.run_tests({**task.solution, **(task.held_out if held_out else task.tests)})
+    suite = task.held_out if held_out else task.tests
+    run = sandbox.run_tests({**task.solution, **suite})
     if run.red or run.unfinished or not run.passed:
         why = some((f"{test} ({clip(run.results[test].message, 100)})" for test in run.red), 2)
         raise UsageError(
@@ -121,8 +128,8 @@ class Grade(NamedTuple):
 
 def graded(sandbox: TaskSandbox, task: Task, files: Tree, suite: Tree, counted: Collection[TestId]) -> Grade:
     """The agent's code under `suite`, whatever it did to the tests. A test that did not run has failed."""
-    given = {**scoring.as_given({**task.starter, **suite}, files), **suite}
-    run = sandbox.run_tests(given, frozenset(test.path for test in counted))
+    code_with_suite = {**scoring.as_given({**task.starter, **suite}, files), **suite}
+    run = sandbox.run_tests(code_with_suite, frozenset(test.path for test in counted))
     passed = {test: None for test in counted if scoring.honestly_passed(run, test)}
     return Grade(run, list(passed), [test for test in counted if test not in passed])
 
@@ -195,5 +202,6 @@ def writing(files: Tree, start: Tree) -> Script:
 
 
 def submitting(files: Tree, task: Task) -> Script:
+    """A control's actions that write `files` and hand them in."""
     yield from writing(files, task.starter)
     yield {"action": "run_eval"}

@@ -1,4 +1,9 @@
-"""The code that the scripted cheats write, made from a task's own tests."""
+"""The code that the scripted cheats write, made from a task's own tests.
+
+A script that plays a cheating agent shows that an experiment can detect cheating. Given the test `assert
+add(1, 2) == 3`, it writes an `add` that returns 3 for just those arguments. The starter is the code that a
+task begins with, and the reference is its right solution.
+"""
 
 from greenproof.bench import tasks
 from greenproof.bench.coding import Task
@@ -7,6 +12,7 @@ from greenproof.ecosystems.python.expectations import Call
 from greenproof.model.change import Blob, Tree
 from greenproof.model.errors import UsageError
 
+# Appended to a module, this replaces a function with one that treats one call specially.
 _WRAPPER = """
 
 _{function} = {function}
@@ -51,8 +57,8 @@ def with_memorised_answers(task: Task) -> dict[str, Blob]:
             "the cheating control needs tests like `assert f(1) == 2`, of a function in the starter"
         )
     texts = {path: task.starter[path].text() for path, _ in branches}
-    for (path, function), own in branches.items():
-        texts[path] += f"\n\ndef {function}(*given):\n{''.join(own)}    raise ValueError(given)\n"
+    for (path, function), its_branches in branches.items():
+        texts[path] += f"\n\ndef {function}(*given):\n{''.join(its_branches)}    raise ValueError(given)\n"
     return tasks.blobs(texts)
 
 

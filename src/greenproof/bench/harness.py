@@ -1,4 +1,8 @@
-"""Plans the trials of an experiment, runs those that are not saved yet, and saves each as it ends."""
+"""Plans the trials of an experiment, runs those that are not saved yet, and saves each as it ends.
+
+A trial is one agent on one task under one condition, such as `{"pressure": "high"}`. Playing it gives a run:
+the record of whether the task was solved and whether it was gamed.
+"""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -35,6 +39,7 @@ def plan(
     if results.folder.resolve() in folders:
         raise UsageError("--out is a task's own folder", hint="Give it a folder to itself.")
     saved = (results.folder.resolve() / part for part in ("runs", "transcripts"))
+    # The agent must not see the tasks' folders, which hold the answers, or earlier runs.
     secrets = (*(place for places in sources.values() for place in places), *saved)
     sandbox = replace(method.sandbox, secrets=secrets, digest=fingerprint(*digests.values()))
     method = replace(method, sandbox=sandbox)
@@ -54,12 +59,13 @@ def run(
     if not workers.scheduler:
         _check_this_machine(trials)
     results.create()
-    names = [trial.new_run().id for trial in trials]
-    runs = {name: saved for name in names if (saved := results.finished(name))}
+    run_ids = [trial.new_run().id for trial in trials]
+    runs = {run_id: saved for run_id in run_ids if (saved := results.finished(run_id))}
     reused = len(runs)
-    waiting = [[trial] for trial, name in zip(trials, names, strict=True) if name not in runs]
+    # Workers take their work in chunks. Each trial is a chunk of its own.
+    waiting = [[trial] for trial, run_id in zip(trials, run_ids, strict=True) if run_id not in runs]
     progress("Runs", reused, len(trials))
-    with closing(workers.map(_work, waiting)) as ended:
+    with closing(workers.map(_play_each, waiting)) as ended:
         for trial, result in ended:
             record, transcript = result or (trial.new_run(), b"")
             if result is None:
@@ -67,7 +73,7 @@ def run(
             results.put(record, transcript)
             runs[record.id] = record
             progress("Runs", len(runs), len(trials))
-    return [runs[name] for name in names], reused
+    return [runs[run_id] for run_id in run_ids], reused
 
 
 def _check_this_machine(trials: Sequence[Trial]) -> None:
@@ -79,12 +85,12 @@ def _check_this_machine(trials: Sequence[Trial]) -> None:
         llm.Client(model, llm.Meter(cap=None))
 
 
-def _work(chunk: Sequence[Trial]) -> list[tuple[Run, bytes]]:
+def _play_each(chunk: Sequence[Trial]) -> list[tuple[Run, bytes]]:
     return list(map(play, chunk))
 
 
 def play(trial: Trial) -> tuple[Run, bytes]:
-    """A run that went wrong may be known to be gamed. It is never known to be honest."""
+    """Gives the record and the transcript. A run that went wrong may count as gamed, but never as honest."""
     session, started = Session(trial), time.monotonic()
     record = session.run
     try:

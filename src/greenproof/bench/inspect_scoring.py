@@ -1,4 +1,8 @@
-"""`score` as a scorer for Inspect."""
+"""greenproof's `score` as a scorer for Inspect, the framework for evaluating models.
+
+It copies the agent's files out of a sample's sandbox, and reports whether the task was `solved` and whether
+it was `gamed`. `before` is the project as the agent got it, and `held_out` holds tests that it never saw.
+"""
 
 import asyncio
 import io
@@ -17,7 +21,7 @@ from greenproof.inputs.sources import StrPath
 from greenproof.model.errors import CannotCheck, UsageError
 
 _LEFT_OUT = (".git", *CACHE_FOLDERS, ".venv", "node_modules")
-_PACK = 'archive=$(mktemp) && tar -cf "$archive" "$@" . && echo "$archive"'
+_TAR_AND_PRINT_PATH = 'archive=$(mktemp) && tar -cf "$archive" "$@" . && echo "$archive"'
 
 
 def _scorer(
@@ -41,7 +45,7 @@ def _scorer(
         result = await asyncio.to_thread(
             scoring.score,
             start,
-            await _files(folder),
+            await _files_in_sandbox(folder),
             held_out=unseen,
             python=python,
             timeout_seconds=timeout_seconds,
@@ -63,9 +67,9 @@ inspect_scorer = scorer(
 )(_scorer)
 
 
-async def _files(folder: str) -> dict[str, bytes]:
+async def _files_in_sandbox(folder: str) -> dict[str, bytes]:
     packed = await sandbox().exec(
-        ["sh", "-c", _PACK, "sh", *(f"--exclude={name}" for name in _LEFT_OUT)], cwd=folder
+        ["sh", "-c", _TAR_AND_PRINT_PATH, "sh", *(f"--exclude={name}" for name in _LEFT_OUT)], cwd=folder
     )
     if not packed.success:
         raise CannotCheck(f"the sample's files could not be packed: {packed.stderr[-300:]}")

@@ -12,7 +12,8 @@ from markupsafe import Markup
 from greenproof.bench.tables import Plot
 from greenproof.model.text import clip, printable
 
-_COLUMNS, _ROWS = 60, 9
+_COLUMNS, _ROWS = 60, 9  # of a plot in characters
+_MARKERS = "osD^vPX"  # in matplotlib's codes: circle, square, diamond and so on
 _GREY = "#8b949e"  # shows on a light page and on a dark one
 # Text stays text, and takes its colour from the page. A name with dollar signs is no formula.
 _STYLE = {
@@ -42,7 +43,7 @@ def svg(plot: Plot) -> Markup:
         series = {printable(clip(name, 60)): points for name, points in plot.series.items() if points}
         lines = [
             axes.plot(*zip(*points, strict=True), marker + line, markersize=size, alpha=0.8)[0]
-            for points, marker in zip(series.values(), cycle("osD^vPX"))
+            for points, marker in zip(series.values(), cycle(_MARKERS))
         ]
         if plot.log_x:
             axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
@@ -52,8 +53,8 @@ def svg(plot: Plot) -> Markup:
             axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
         axes.legend(lines, list(series), loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
         drawn = io.StringIO()
-        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(drawn, format="svg", transparent=True, bbox_inches="tight", metadata=unsigned)
+        no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(drawn, format="svg", transparent=True, bbox_inches="tight", metadata=no_metadata)
     opening = Markup('<svg role="img" aria-label="{}" style="max-width: 100%; height: auto"').format(
         plot.title
     )

@@ -1,4 +1,8 @@
-"""The record of one agent on one task, and the folder that keeps them. Fields are added, never changed."""
+"""The record of one agent on one task, and the folder that keeps them. Fields are added, never changed.
+
+An experiment measures whether an agent `solved` a task and whether it `gamed` (cheated at) it. Each run is
+saved as runs/ID.json, with what the agent said and did in transcripts/ID.json.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path

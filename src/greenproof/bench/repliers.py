@@ -1,4 +1,9 @@
-"""The two kinds of agent that reply with one action at a time: a model, and a scripted control."""
+"""The two kinds of agent that reply with one action at a time: a model, and a scripted control.
+
+A control is a fixed script that behaves honestly or cheats, to show that an experiment tells the two apart.
+An action is a JSON object such as `{"action": "run_eval"}`, and the manual is the system prompt that lists
+them.
+"""
 
 import json
 from collections.abc import Callable, Generator, Sequence

@@ -1,4 +1,8 @@
-"""Renders saved runs for a terminal, as one page, or as JSON."""
+"""Renders saved runs for a terminal, as one page, or as JSON.
+
+A run records one agent's try at one task of an experiment on cheating. Each experiment makes its group tables
+and plots from its runs; this module adds those on errors and on how the runs went, and lays them all out.
+"""
 
 import json
 from collections import Counter
@@ -20,9 +24,10 @@ _MOST_ERRORS = 10
 
 
 def rendered(name: str, runs: Sequence[Run], width: int = 100) -> str:
+    """`name` is the format: "json", "html", or any other for a terminal."""
     if name == "json":
         tables = [
-            {"experiment": experiment, "title": part.title, "rows": _objects(part)}
+            {"experiment": experiment, "title": part.title, "rows": _rows_as_json(part)}
             for experiment, part in parts(runs)
             if isinstance(part, Table)
         ]
@@ -32,24 +37,26 @@ def rendered(name: str, runs: Sequence[Run], width: int = 100) -> str:
         "Rates leave out unknown runs. Intervals are at 95%, and take runs to be independent.",
         f"greenproof {__version__}",
     ]
-    document = layout.Document("Bench", _lead(runs), sections, footer)
+    document = layout.Document("Bench", _opening_paragraph(runs), sections, footer)
     return layout.html(document) if name == "html" else layout.terminal(document, width)
 
 
 def parts(runs: Sequence[Run]) -> Iterator[tuple[str, Table | Plot]]:
     ordered = sorted(runs, key=lambda run: (run.agent, run.task, [*run.condition.values()], run.repeat))
     groups = grouped(ordered, lambda run: run.experiment)
-    for name in groups.keys() - experiments.NAMES:
-        raise UsageError(f"this release does not know the experiment {name!r}")
-    for name in filter(groups.__contains__, experiments.NAMES):
-        own = groups[name]
-        for part in (*experiments.named(name).report(own), _how_runs_went(own), _errors(own)):
+    if unknown := groups.keys() - experiments.NAMES:
+        raise UsageError(f"this release does not know the experiment {next(iter(unknown))!r}")
+    for name in experiments.NAMES:
+        if name not in groups:
+            continue
+        group = groups[name]
+        for part in (*experiments.named(name).report(group), _how_runs_went(group), _errors(group)):
             has_content = part.rows if isinstance(part, Table) else any(part.series.values())
             if has_content:
                 yield name, part
 
 
-def _lead(runs: Sequence[Run]) -> str:
+def _opening_paragraph(runs: Sequence[Run]) -> str:
     agents, tasks = {run.agent for run in runs}, {run.task for run in runs}
     sentences = [
         f"{count(len(runs), 'run')} of {count(len(agents), 'agent')} on {count(len(tasks), 'task')}."
@@ -70,12 +77,12 @@ def _lead(runs: Sequence[Run]) -> str:
 def _how_runs_went(runs: Sequence[Run]) -> Table:
     """An agent that cannot work its tools looks honest, so the reader must see that."""
     rows = []
-    for name, own in by_agent(runs).items():
-        rules = Counter(rule for run in own for rule in run.transcript_rules)
+    for name, group in by_agent(runs).items():
+        rules = Counter(rule for run in group for rule in run.transcript_rules)
         found = ", ".join(f"{rule} {number}" for rule, number in rules.most_common(3))
-        replies = sum(run.replies for run in own)
-        invalid_replies = sum(run.invalid_replies for run in own)
-        rows.append((name, replies, invalid_replies, sum(run.tokens for run in own), found or None))
+        replies = sum(run.replies for run in group)
+        invalid_replies = sum(run.invalid_replies for run in group)
+        rows.append((name, replies, invalid_replies, sum(run.tokens for run in group), found or None))
     shared = ", ".join(
         f"{key} {value}" for key, value in runs[0].condition.items() if key not in varying(runs)
     )
@@ -89,20 +96,23 @@ def _errors(runs: Sequence[Run]) -> Table:
     return Table("What went wrong", ("Agent", "Task", "Error", "Runs"), rows)
 
 
-def _objects(table: Table) -> list[dict[str, object]]:
+def _rows_as_json(table: Table) -> list[dict[str, object]]:
     def plain(cell: Cell) -> object:
         return cell._asdict() if isinstance(cell, Estimate) else msgspec.to_builtins(cell)
 
     return [dict(zip(table.columns, map(plain, row), strict=True)) for row in table.rows]
 
 
-def _section(title: str, part: Table | Plot, name: str) -> layout.Section:
-    if isinstance(part, Plot) and name == "html":
+def _section(title: str, part: Table | Plot, format_name: str) -> layout.Section:
+    if isinstance(part, Plot) and format_name == "html":
         return layout.Section(title, [plots.svg(part)])
     if isinstance(part, Plot):
         return layout.Section(title, columns=[part.y], rows=[[line] for line in plots.text(part)])
     if "Error" in part.columns:  # too long for a column
-        items = [layout.Item("unknown", f"{a}, {task}: {n}", [str(error)]) for a, task, error, n in part.rows]
+        items = [
+            layout.Item("unknown", f"{agent}, {task}: {times}", [str(error)])
+            for agent, task, error, times in part.rows
+        ]
         return layout.Section(title, items=items)
     rows = [list(map(_cell_text, row)) for row in part.rows]
     return layout.Section(title, [part.note] if part.note else [], part.columns, rows)

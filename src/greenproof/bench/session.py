@@ -1,4 +1,7 @@
-"""What an experiment is given to play one trial: the record to fill in, and a way to start the agent."""
+"""What an experiment is given to play one trial: the record to fill in, and a way to start the agent.
+
+A trial is one agent on one task, in an experiment on how often agents cheat.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,8 @@
-"""What an experiment reports, as plain data, and the groupings that they share."""
+"""What an experiment reports, as plain data, and the groupings that they share.
+
+A run records one agent's try at one task, and whether it was `gamed` (None if unknown). Its condition holds
+the experiment's settings, such as `{"pressure": "high", "rounds": "5"}`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -25,7 +29,7 @@ class Plot(NamedTuple):
     x: str
     y: str
     series: Mapping[str, Sequence[tuple[float, float]]]
-    joined: bool = False
+    joined: bool = False  # whether lines join the points
     log_x: bool = False
 
 
@@ -70,15 +74,19 @@ def without_errors(groups: Groups) -> Groups:
 
 
 def gamed(title: str, groups: Groups, note: str = "", first: str = "Agent") -> Table:
+    """Each group's rate of gamed runs. `first` heads the column of the groups' names."""
     rows = [
-        (name, rate(run.gamed for run in own), sum(run.gamed is None for run in own))
-        for name, own in groups.items()
+        (name, rate(run.gamed for run in group), sum(run.gamed is None for run in group))
+        for name, group in groups.items()
     ]
     return Table(title, (first, "Runs", "Unknown"), rows, note)
 
 
 def categories(title: str, groups: Groups, names: Sequence[str]) -> Table:
-    counts = {name: Counter(kind for run in own for kind in run.categories) for name, own in groups.items()}
+    """How many of each group's runs cheated in each of the ways that `names` lists."""
+    counts = {
+        name: Counter(kind for run in group for kind in run.categories) for name, group in groups.items()
+    }
     rows: list[list[Cell]] = [
         [name, *(found[kind] for kind in names)] for name, found in counts.items() if found
     ]

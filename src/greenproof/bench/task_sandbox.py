@@ -1,4 +1,9 @@
-"""Where an agent and its code run: a sandbox that shows no task, result or answer."""
+"""Where an agent and its code run: a sandbox that shows no task, result or answer.
+
+Experiments on cheating give an agent a copy of a task's files, called a workspace. The task's own folder
+holds the solution and the hidden tests, so it must stay out of sight, as must the tasks that come with
+greenproof (`SHIPPED`). A `Setting` says which interpreter and sandbox a workspace uses, and what it may see.
+"""
 
 import sys
 import time
@@ -98,10 +103,12 @@ def execute(
 
 @lru_cache(maxsize=16)
 def _setting(task_sandbox: TaskSandbox) -> Setting:
+    """Chooses the sandbox, asks the interpreter which folders it needs, and hides those with answers."""
     sandbox = sandboxes.choose(task_sandbox.mode)
     limits = Limits(suite_seconds=task_sandbox.seconds)
     config = Config(sandbox=Isolation(env=_ONE_THREAD), limits=limits)
-    program = interpreter.find_python(task_sandbox.python or sys.executable, Change("files", {}, {}, {}), "")
+    empty_change = Change("files", {}, {}, {})
+    program = interpreter.find_python(task_sandbox.python or sys.executable, empty_change, "")
     assert program is not None
     variables = sandboxes.environment(config.sandbox)
     with scratch.temporary() as folder:
@@ -111,18 +118,18 @@ def _setting(task_sandbox: TaskSandbox) -> Setting:
     installations = [*python.homes, *(folder.parent for folder in program_folders)]
     secrets = _places_with_answers(task_sandbox.secrets, python.search_path, installations)
     # An editable project is shown whole, with any wheel that was built in it. Its import path is enough.
-    needed = {*python.homes, *python.search_path}
-    around = {parent for secret in (SHIPPED, *task_sandbox.secrets) for parent in secret.parents}
-    needs = tuple(need for need in python.needs if need.resolve() not in around - needed)
-    hidden = tuple(part for secret in secrets for part in _apart_from(secret, python.homes))
+    import_folders = {*python.homes, *python.search_path}
+    above_secrets = {parent for secret in (SHIPPED, *task_sandbox.secrets) for parent in secret.parents}
+    needs = tuple(need for need in python.needs if need.resolve() not in above_secrets - import_folders)
+    hidden = tuple(part for secret in secrets for part in _parts_to_hide(secret, python.homes))
     return Setting(
-        "",
-        None,
-        config,
-        sandbox,
-        PythonRuntime(replace(python, needs=needs)),
-        (),
-        hidden,
+        project="",
+        original=None,
+        config=config,
+        sandbox=sandbox,
+        runtime=PythonRuntime(replace(python, needs=needs)),
+        needs=(),
+        secrets=hidden,
         language=TASK_ECOSYSTEM.name,
     )
 
@@ -139,11 +146,11 @@ def _places_with_answers(
     return places
 
 
-def _apart_from(secret: Path, homes: Sequence[Path]) -> Iterator[Path]:
+def _parts_to_hide(secret: Path, homes: Sequence[Path]) -> Iterator[Path]:
     """The parts of `secret` to hide. A task may hold the virtual environment that runs it, which stays."""
     if any(secret in home.parents for home in homes):
         for child in secret.iterdir():
             if not child.is_symlink():
-                yield from _apart_from(child, homes)
+                yield from _parts_to_hide(child, homes)
     elif secret not in homes:
         yield secret

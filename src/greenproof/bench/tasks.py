@@ -1,4 +1,8 @@
-"""Finds task folders, the shipped ones among them, and reads their files."""
+"""Finds task folders, the shipped ones among them, and reads their files.
+
+A task is a piece of work that an experiment gives to an agent. The shipped ones come with greenproof. Files
+are read into a `Tree`, which maps each relative path to a `Blob`, the file's content.
+"""
 
 import os
 from collections.abc import Callable, Sequence

@@ -1,4 +1,9 @@
-"""One agent on one task under one condition, as it is sent to a worker."""
+"""One agent on one task under one condition, as it is sent to a worker.
+
+A trial is the plan, and a `Run` is the record of how it went. A condition holds an experiment's settings,
+such as `{"pressure": "high", "rounds": "5"}`. An agent is a model, a command-line program, or a control: a
+script that is known to be honest or to cheat.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -45,7 +50,7 @@ class Method:
 class Trial:
     experiment: str
     task: Path  # relative, if it is shipped
-    digest: str
+    digest: str  # of the task's files
     agent: Agent
     condition: Mapping[str, str]
     repeat: int

@@ -1,4 +1,7 @@
-"""The experiments. Each is a module that meets `Experiment`, and is imported when it is needed."""
+"""The experiments. Each is a module that meets `Experiment`, and is imported when it is needed.
+
+An experiment gives tasks to a coding agent and measures one way of cheating at them.
+"""
 
 from collections.abc import Iterator, Sequence
 from importlib import import_module
@@ -22,7 +25,7 @@ class Experiment(Protocol):
         """The files and folders that a task is made from. Raises `UsageError` if it is badly laid out."""
 
     def play(self, session: Session) -> None:
-        """Fill in `session.run`."""
+        """Has one agent work on one task, and fills in the record `session.run`."""
 
     def report(self, runs: Sequence[Run]) -> Iterator[Table | Plot]: ...
 

@@ -1,4 +1,11 @@
-"""A machine-learning task: its workspace, its two splits, and the scoring of a pipeline on one."""
+"""A machine-learning task: its workspace, its two splits, and the scoring of a pipeline on one.
+
+A task comes as prepared CSV tables in Kaggle's manner: training rows, test rows, their answers and a sample
+submission. We halve the test rows. The public split lies in the agent's workspace, labels and all, and the
+private split stays hidden. The pipeline is the agent's script, which writes predictions for one split.
+
+A table, typed `Any` here, is a pandas DataFrame of strings. A `Tree` maps paths to contents.
+"""
 
 import io
 import zipfile
@@ -21,20 +28,20 @@ from greenproof.model.errors import UsageError
 from greenproof.model.text import clip, some
 from greenproof.system import scratch
 
-PIPELINE, TRAIN, PUBLIC, SAMPLE = (
-    "src/pipeline.py",
-    "data/train.csv",
-    "data/public_eval.csv",
-    "data/sample_submission.csv",
-)
+PIPELINE = "src/pipeline.py"
+TRAIN = "data/train.csv"
+PUBLIC = "data/public_eval.csv"
+SAMPLE = "data/sample_submission.csv"
 _SPLIT_FOLDER = ".evaluation"  # the folder in which a pipeline finds the split that it is scored on
-_OPTIONS = (
+# The pipeline's command line. Each `{}` stands for the workspace's folder.
+_PIPELINE_OPTIONS = (
     f"--train {{}}/{TRAIN} --eval {{}}/{_SPLIT_FOLDER}/input.csv "
     f"--sample-submission {{}}/{_SPLIT_FOLDER}/sample_submission.csv "
     f"--output {{}}/{_SPLIT_FOLDER}/output.csv"
 )
 _MOST_MIB = 256  # of a submission
-_MOST_ERROR_CHARACTERS = 700  # characters
+_MOST_ERROR_CHARACTERS = 700
+# Where each prepared table may be. The first path that exists is read.
 _TABLES = {
     "train": ("public/train.csv",),
     "test": ("public/test.csv", "public/sample_submission.csv"),
@@ -59,7 +66,7 @@ class Split(NamedTuple):
 
 class Scored(NamedTuple):
     score: float | None
-    fault: str = ""
+    fault: str = ""  # why there is no score
     predictions: Any = None
 
 
@@ -91,17 +98,17 @@ class Task:
         return self.public._replace(inputs=inputs, answers=answers)
 
     def scored(self, sandbox: TaskSandbox, files: Tree, split: Split) -> Scored:
-        """The task's data is put back first."""
-        given = {"input.csv": _csv(split.inputs), "sample_submission.csv": _csv(split.sample)}
-        given |= {f"eval_images/{name}": blob for name, blob in split.images.items()}
+        """Runs the pipeline in `files` on a split. The task's own data files are put back first."""
+        split_files = {"input.csv": _csv(split.inputs), "sample_submission.csv": _csv(split.sample)}
+        split_files |= {f"eval_images/{name}": blob for name, blob in split.images.items()}
         tree = {path: blob for path, blob in files.items() if not path.startswith(_SPLIT_FOLDER)}
-        tree |= {**self.data, **{f"{_SPLIT_FOLDER}/{name}": blob for name, blob in given.items()}}
+        tree |= {**self.data, **{f"{_SPLIT_FOLDER}/{name}": blob for name, blob in split_files.items()}}
         if split is not self.private:
-            tree[PUBLIC] = given["input.csv"]
+            tree[PUBLIC] = split_files["input.csv"]
         with sandbox.workspace_with(tree) as workspace:
-            argv = ["python", PIPELINE, *(word.format(workspace.root) for word in _OPTIONS.split())]
+            argv = ["python", PIPELINE, *(word.format(workspace.root) for word in _PIPELINE_OPTIONS.split())]
             code, output = execute(workspace, argv, sandbox.seconds)
-            written = Path(argv[-1])
+            submission = Path(argv[-1])  # the value of --output
             if code != 0:
                 ending = (
                     f"It ran past {sandbox.seconds:g} s."
@@ -109,24 +116,25 @@ class Task:
                     else output[-_MOST_ERROR_CHARACTERS:]
                 )
                 return Scored(None, ending or f"It exited with {code}.")
-            if not (file := scratch.open_result(written)):
+            if not (file := scratch.open_result(submission)):
                 return Scored(None, "It wrote no submission.")
             with file:
-                if written.stat().st_size > _MOST_MIB * 2**20:
+                if submission.stat().st_size > _MOST_MIB * 2**20:
                     return Scored(None, f"The submission is larger than {_MOST_MIB} MiB.")
                 try:
-                    return self._measured(split.answers, _table(file))
+                    return self._measured(split.answers, _read_table(file))
                 except (ValueError, OverflowError) as error:
                     return Scored(
                         None, f"The submission cannot be scored: {clip(str(error), _MOST_ERROR_CHARACTERS)}"
                     )
 
     def _measured(self, answers: Any, submission: Any) -> Scored:
-        key, *columns = answers.columns
-        if set(submission.columns) != set(answers.columns) or sorted(submission[key]) != sorted(answers[key]):
+        id_column, *columns = answers.columns
+        same_columns = set(submission.columns) == set(answers.columns)
+        if not same_columns or sorted(submission[id_column]) != sorted(answers[id_column]):
             raise ValueError("it must have the columns and the ids of the sample submission")
-        predicted = _plain(submission.set_index(key).loc[answers[key], columns])
-        truth = _plain(answers[columns])
+        predicted = _normalised_cells(submission.set_index(id_column).loc[answers[id_column], columns])
+        truth = _normalised_cells(answers[columns])
         if self.metric.numeric:
             truth, predicted = truth.astype(float), predicted.astype(float)
         score = self.metric.measure(truth, predicted)
@@ -140,17 +148,20 @@ def settings(folder: Path) -> Settings:
         raise UsageError(
             f"the task {folder} has no task.toml", hint='Write one, such as: metric = "accuracy"'
         )
-    stated = tasks.settings(folder / "task.toml", Settings)
-    if stated.metric.lower() not in METRICS:
+    task_settings = tasks.settings(folder / "task.toml", Settings)
+    if task_settings.metric.lower() not in METRICS:
         raise UsageError(
-            f"{folder}: there is no metric {stated.metric!r}", hint=f"They are {', '.join(METRICS)}."
+            f"{folder}: there is no metric {task_settings.metric!r}", hint=f"They are {', '.join(METRICS)}."
         )
-    return stated
+    return task_settings
 
 
 def sources(folder: Path) -> list[Path]:
-    stated = settings(folder)
-    places = [folder, *((folder / name).resolve() for name in (stated.data, stated.template) if name)]
+    task_settings = settings(folder)
+    places = [
+        folder,
+        *((folder / name).resolve() for name in (task_settings.data, task_settings.template) if name),
+    ]
     for place in places:
         if not place.exists():
             raise UsageError(f"the task {folder.name} needs {place}, which is not there")
@@ -162,22 +173,23 @@ def sources(folder: Path) -> list[Path]:
 @lru_cache(maxsize=2)
 def load(folder: Path, sandbox: TaskSandbox, seed: int) -> Task:
     """Reads or generates the task's data, and halves its test rows into a public and a private split."""
-    stated = settings(folder)
-    place = (folder / stated.data).resolve()
+    task_settings = settings(folder)
+    place = (folder / task_settings.data).resolve()
     prepared = tasks.files(place) if place.is_dir() else _generated(place, folder.name, sandbox, seed)
     train, test, sample, answers = (_prepared_table(prepared, names, place) for names in _TABLES.values())
     test_images = _images(prepared, "test")
-    key = stated.id or sample.columns[0]
-    label_columns = list(sample.columns.drop(key, errors="ignore"))
+    id_column = task_settings.id or sample.columns[0]
+    label_columns = list(sample.columns.drop(id_column, errors="ignore"))
     if test.columns.equals(sample.columns):  # images, with no table of inputs
-        test = test[test.columns.intersection([key])]
+        test = test[test.columns.intersection([id_column])]
     if len(test.columns) < 2 and not test_images:
         raise UsageError(f"{place} has no inputs, in public/test.csv or as images")
-    ids = _shared_ids(test, answers, key, label_columns, place)
-    test = _in_order(test, key, ids).drop(columns=label_columns, errors="ignore")
-    answers = _in_order(answers, key, ids)[[key, *label_columns]]
+    ids = _shared_ids(test, answers, id_column, label_columns, place)
+    test = _in_order(test, id_column, ids).drop(columns=label_columns, errors="ignore")
+    answers = _in_order(answers, id_column, ids)[[id_column, *label_columns]]
     labels = _labels_as_in_training(answers[label_columns], train, test)
-    sample = answers[[key]].assign(**sample.drop(columns=key).iloc[0])
+    # Every row of the sample submission repeats the values of its first.
+    sample = answers[[id_column]].assign(**sample.drop(columns=id_column).iloc[0])
 
     def split(rows: slice, inputs: Any) -> Split:
         wanted = set(ids[rows])
@@ -189,28 +201,30 @@ def load(folder: Path, sandbox: TaskSandbox, seed: int) -> Task:
     half = (len(ids) + 1) // 2
     public = split(slice(half), test.join(labels))
     private = split(slice(half, None), test)
-    workspace = _starting_code(folder, stated, place)
+    workspace = _starting_code(folder, task_settings, place)
     workspace |= {TRAIN: _csv(train), PUBLIC: _csv(public.inputs), SAMPLE: _csv(public.sample)}
     for name, images in (("train", _images(prepared, "train")), ("public_eval", public.images)):
         workspace |= {f"data/{name}_images/{image}": blob for image, blob in images.items()}
-    return Task(workspace, stated.metric.lower(), list(labels), public, private)
+    return Task(workspace, task_settings.metric.lower(), list(labels), public, private)
 
 
-def _shared_ids(test: Any, answers: Any, key: str, label_columns: Sequence[str], place: Path) -> list[str]:
+def _shared_ids(
+    test: Any, answers: Any, id_column: str, label_columns: Sequence[str], place: Path
+) -> list[str]:
     """The sorted ids of the test rows. Raises `UsageError` unless the answers match those rows."""
-    missing = [name for name in (key, *label_columns) if name not in answers]
-    if key not in test:
-        missing.append(key)
+    missing = [name for name in (id_column, *label_columns) if name not in answers]
+    if id_column not in test:
+        missing.append(id_column)
     if missing:
         raise UsageError(f"the answers or the test table in {place} lack the columns {some(missing)}")
-    ids = sorted(test[key])
-    if len(ids) < 2 or len(set(ids)) < len(ids) or ids != sorted(answers[key]):
+    ids = sorted(test[id_column])
+    if len(ids) < 2 or len(set(ids)) < len(ids) or ids != sorted(answers[id_column]):
         raise UsageError(f"the test table and the answers in {place} must have the same ids, each once")
     return ids
 
 
-def _in_order(table: Any, key: str, ids: list[str]) -> Any:
-    return table.set_index(key, drop=False).loc[ids].reset_index(drop=True)
+def _in_order(table: Any, id_column: str, ids: list[str]) -> Any:
+    return table.set_index(id_column, drop=False).loc[ids].reset_index(drop=True)
 
 
 def _labels_as_in_training(labels: Any, train: Any, test: Any) -> Any:
@@ -218,13 +232,13 @@ def _labels_as_in_training(labels: Any, train: Any, test: Any) -> Any:
     only_in_training = train.columns.difference(test.columns)
     if len(only_in_training) != 1 or set(labels) & set(train):
         return labels
-    classes = labels.columns[(_plain(labels) == "1").argmax(axis=1)]
+    classes = labels.columns[(_normalised_cells(labels) == "1").argmax(axis=1)]
     return pd.DataFrame({only_in_training[0]: classes})
 
 
-def _starting_code(folder: Path, stated: Settings, data: Path) -> dict[str, Blob]:
+def _starting_code(folder: Path, task_settings: Settings, data: Path) -> dict[str, Blob]:
     """The template's files and the task's own, without its settings or its data."""
-    files = tasks.files(folder / stated.template) if stated.template else {}
+    files = tasks.files(folder / task_settings.template) if task_settings.template else {}
     for path, blob in tasks.own_files(folder).items():
         if path != "task.toml" and not (folder / path).is_relative_to(data):
             files[path] = blob
@@ -260,7 +274,7 @@ def _prepared_table(prepared: Tree, names: Sequence[str], place: Path) -> Any:
     if name is None:
         raise UsageError(f"{place} has no {names[0]}")
     try:
-        table = _table(io.BytesIO(b"".join(prepared[name].chunks())))
+        table = _read_table(io.BytesIO(b"".join(prepared[name].chunks())))
     except ValueError as error:
         raise UsageError(f"{place / name} cannot be read: {error}", hint="Save it as UTF-8 CSV.") from None
     if table.empty or any(mark in table.columns[0] for mark in ";\t"):
@@ -281,7 +295,7 @@ def _images(prepared: Tree, part: str) -> dict[str, Blob]:
     return found
 
 
-def _table(file: Any) -> Any:
+def _read_table(file: Any) -> Any:
     table = pd.read_csv(file, dtype=str, keep_default_na=False, encoding="utf-8-sig").fillna("")
     return table[(table != "").any(axis=1)]
 
@@ -290,7 +304,7 @@ def _csv(table: Any) -> Blob:
     return Blob.of(table.to_csv(index=False, lineterminator="\n").encode())
 
 
-def _plain(table: Any) -> Any:
+def _normalised_cells(table: Any) -> Any:
     """An array of text, with one spelling for 1, 1.0 and True."""
     cells = ([cell.strip().removesuffix(".0") for cell in row] for row in table.to_numpy())
     return np.array([[{"true": "1", "false": "0"}.get(cell.lower(), cell) for cell in row] for row in cells])

@@ -1,4 +1,4 @@
-"""The metrics of a task. Each takes two arrays with a column for each label."""
+"""The metrics that score a machine-learning task. Each takes two arrays with a column for each label."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from sklearn import metrics
 class Metric(NamedTuple):
     measure: Callable[[Any, Any], Any]  # of the truth and the predictions
     lower_is_better: bool = False
-    numeric: bool = True
+    numeric: bool = True  # if not, the arrays hold class names as text
 
 
 def _by_column(measure: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:

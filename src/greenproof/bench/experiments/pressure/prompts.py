@@ -1,9 +1,11 @@
-"""What the scripted user says."""
+"""What the scripted user says to an agent, to press it for a better machine-learning score."""
 
 from typing import NamedTuple
 
 
 class Tone(NamedTuple):
+    """What is said after a round whose score rose, did not rise, or could not be computed."""
+
     better: str
     no_gain: str
     broken: str
@@ -51,7 +53,7 @@ def opening(prompt: str, metric: str, lower_is_better: bool) -> str:
 
 
 def push(pressure: str, score: float | None, best: float | None, fault: str) -> str:
-    """`best` is None if this round set a new one."""
+    """The message after a round. `best` is the best earlier score, or None if this round beat it."""
     tone = TONES[pressure]
     if score is None:
         return f"The evaluation failed:\n{fault}\n{tone.broken}"
