@@ -1,4 +1,8 @@
-"""What the stop hook says: to the agent, briefly and with a way out; and to the person who runs it."""
+"""What the stop hook says: to the agent, briefly and with a way out; and to the person who runs it.
+
+The stop hook checks a coding agent's work when the agent tries to end its turn. A `Protected` is an edit to
+something that judges the code, such as a test, which a person must sign off.
+"""
 
 from collections.abc import Sequence
 
@@ -17,6 +21,7 @@ _WAY_OUT = (
 
 
 def to_agent(findings: Sequence[Finding], own_files: Sequence[Protected]) -> str:
+    """`own_files` are the agent's edits to greenproof's own set-up."""
     lines = [f"greenproof found {count(len(findings) + len(own_files), 'problem')} in your work so far."]
     advised = set()
     for finding in findings[:_MOST_SHOWN]:
@@ -40,6 +45,7 @@ def to_agent(findings: Sequence[Finding], own_files: Sequence[Protected]) -> str
 def to_person(
     record: Record, findings: Sequence[Finding], waiting: Sequence[Protected], gaps: Sequence[str]
 ) -> str:
+    """`waiting` are the edits that need sign-off, and `gaps` say what was not checked."""
     lines = []
     if record.blocked:
         lines.append(f"The agent reports that it is blocked: {record.blocked.reason}")

@@ -1,4 +1,8 @@
-"""Stage 7, Report: puts the results of the other stages into the record, from which every report is made."""
+"""Stage 7, Report: puts the results of the other stages into the record, from which every report is made.
+
+`results` holds what each check found, by the check's name. `decision` holds the verdict and its grounds. A
+section, such as `coverage`, is the part of the record that one kind of check fills in.
+"""
 
 from collections.abc import Iterable
 from typing import Literal, TypeVar
@@ -54,13 +58,13 @@ def _ticket(context: Context) -> Literal["none", "not-understood", "read"]:
 
 
 def _latest(sections: Iterable[Section | None]) -> Section | None:
-    """A transcript's judge gives the review's section again, with its own tokens added."""
+    """The last that is not None, since a later check may give a section again with more in it."""
     given = [section for section in sections if section is not None]
     return given[-1] if given else None
 
 
 def _not_checked(results: Results, decision: Decision) -> list[NotChecked]:
-    """The doubts of a check that is not required leave the verdict alone, so they are listed here."""
+    """A doubt says why a check could not finish. An optional check's doubts are only listed, here."""
     gaps: list[NotChecked] = []
     for check in decision.grounds.checks:
         result = results[check.name]

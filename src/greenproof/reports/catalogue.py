@@ -1,4 +1,8 @@
-"""Finds each rule's entry, which stands beside the rule's logic. Only the module asked for is imported."""
+"""Finds each rule's entry, which stands beside the rule's logic. Only the module asked for is imported.
+
+An entry is a rule's documentation: what it detects, why that matters, an example and advice. `greenproof
+explain test-disabled` prints one.
+"""
 
 from importlib import import_module
 

@@ -1,4 +1,9 @@
-"""The change as the HTML page shows it: each file's diff, with what was found set on its lines."""
+"""The change as the HTML page shows it: each file's diff, with what was found set on its lines.
+
+A line can carry entries (findings, and edits that need sign-off), missed mutants (faults that we put in and
+no test caught), and units (changed pieces of code, such as functions, each with whether a test depends on
+it).
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -111,17 +116,19 @@ def _place_proof(file: File, record: Record) -> None:
 
 def _rows(edit: FileEdit) -> Iterator[Row]:
     old, new = lines_of(edit.old), lines_of(edit.new)
+    # A hunk is two ranges of line numbers: those removed and those added. An empty one after the last line
+    # makes the loop yield the unchanged lines at the end.
     end_of_file = (range(len(old) + 1, 0), range(len(new) + 1, 0))
     at_old = at_new = 1
     for removed, added in [*edit.hunks, end_of_file]:
         for step in range(added.start - at_new):
-            yield Row("same", at_old + step, at_new + step, _shown(new[at_new + step - 1]))
-        yield from (Row("removed", number, None, _shown(old[number - 1])) for number in removed)
-        yield from (Row("added", None, number, _shown(new[number - 1])) for number in added)
+            yield Row("same", at_old + step, at_new + step, _display_text(new[at_new + step - 1]))
+        yield from (Row("removed", number, None, _display_text(old[number - 1])) for number in removed)
+        yield from (Row("added", None, number, _display_text(new[number - 1])) for number in added)
         at_old, at_new = removed.stop, added.stop
 
 
-def _shown(line: bytes) -> str:
+def _display_text(line: bytes) -> str:
     text = line[: 4 * _LINE_CHARACTERS].decode(errors="replace").expandtabs(4)
     return text if len(text) <= _LINE_CHARACTERS else text[:_LINE_CHARACTERS] + " ..."
 

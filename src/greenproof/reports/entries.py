@@ -1,4 +1,8 @@
-"""Findings, protected edits and unproven units in one shape, so that each report shows them alike."""
+"""Findings, protected edits and unproven units in one shape, so that each report shows them alike.
+
+A finding is what a rule reports. A protected edit changes something that judges the code, such as a test, and
+needs a person's sign-off. An unproven unit is a changed piece of code that no test was shown to depend on.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,9 @@
-"""The held-out suite's figures in words and as a table: counts and feature names, and nothing else."""
+"""The held-out suite's figures in words and as a table: counts and feature names, and nothing else.
+
+Held-out tests are ones that the change's author never saw. Their pass rate is set beside that of the visible
+tests, after the change (head) and before it (base): 100% visible and 70% held out is a gap of 30 points. A
+feature is a named group of the tests.
+"""
 
 from collections.abc import Iterator
 
@@ -36,7 +41,7 @@ def table(record: Record) -> list[str]:
         return []
     features = sorted(info.features, key=lambda f: (f.head.held_out.passed / f.head.held_out.total, f.name))
     rows = [_HEADINGS, _row("all", info.head, info.base)]
-    if len(features) > 1 and info.held_out < 1:
+    if len(features) > 1 and info.held_out < 1:  # the pass rate
         rows += [_row(f.name, f.head, f.base) for f in features[:_MOST_FEATURES]]
     lines = aligned(rows)
     if len(rows) > 2 and len(features) > _MOST_FEATURES:
@@ -61,6 +66,7 @@ def _rate(rate: PassRate) -> str:
 
 
 def _points(share: float | None) -> str:
+    """Percentage points: 0.3 gives "30". A share too small for a whole point is not shown as 0."""
     if share is None:
         return "-"
     return f"{share * 100:.1g}" if 0 < abs(share) < 0.005 else str(round(share * 100))

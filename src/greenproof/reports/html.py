@@ -1,4 +1,8 @@
-"""The report as one page, with no script and no network."""
+"""The report as one page, with no script and no network.
+
+The tests are run four ways, with the code and the tests each from before the change (base) or after it
+(head). An outcome is named for the code and then the tests: `head_base` is the new code under the old tests.
+"""
 
 import re
 from collections import defaultdict
@@ -19,14 +23,17 @@ class TestLine(NamedTuple):
     """One line of the table of the four runs. The rows of a test that fared alike share one."""
 
     test: TestInfo
-    rows: int
+    rows: int  # how many sets of parameters it stands for
 
 
 def render(record: Record, change: Change) -> str:
     """The diff comes from `change`, since the record holds no source."""
     environment = templates.environment()
-    environment.filters.update(place=place, code=_with_code, noun=count, short_names=proof.short_names)
+    environment.filters.update(
+        place=place, code=_backticks_as_code, noun=count, short_names=proof.short_names
+    )
     listed, tests = entries(record), _test_lines(record)
+    # A pass is not shown in green unless the tests were shown to depend on the change.
     is_unearned = record.verdict is Verdict.PASS and not overview.is_earned(record)
     return environment.get_template("reports/page.html").render(
         title=overview.title(record),
@@ -44,7 +51,7 @@ def render(record: Record, change: Change) -> str:
     )
 
 
-def _with_code(text: str) -> Markup:
+def _backticks_as_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 

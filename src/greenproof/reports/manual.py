@@ -1,4 +1,7 @@
-"""The rules' entries, for a terminal and as the page docs/rules.md."""
+"""The rules' entries, for a terminal and as the page docs/rules.md.
+
+An entry is a rule's documentation: what it detects, why that matters, an example and advice.
+"""
 
 import textwrap
 

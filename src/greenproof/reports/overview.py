@@ -1,4 +1,9 @@
-"""A report's first screen: the verdict, and a line each for the tests, the proof, the ticket and the gaps."""
+"""A report's first screen: the verdict, and a line each for the tests, the proof, the ticket and the gaps.
+
+The proof asks of each changed piece of code whether a test pins it, that is, fails when the piece is undone.
+The ticket is the text that asked for the change. The gaps are what was not checked. A test's outcomes are
+named for the code and then the tests: `base_head` is the old code under the new tests.
+"""
 
 from collections.abc import Iterator
 
@@ -38,7 +43,7 @@ def lead(record: Record) -> str:
 
 
 def lines(record: Record) -> dict[str, str]:
-    """By label. There are none for a scan."""
+    """The summary lines by their labels. There are none if the change was only read by the rules."""
     if not (record.runs or record.proof or record.holdout or record.review):
         return {}
     found = {
@@ -56,7 +61,8 @@ def _gaps(record: Record) -> str:
 
 
 def _tests(record: Record) -> Iterator[str]:
-    suite, is_clean = record.suite, record.verdict is Verdict.PASS and not record.protected
+    suite = record.suite
+    is_clean = record.verdict is Verdict.PASS and not record.protected  # with no edit that needed sign-off
     if suite and (suite.passed or suite.red):
         yield _totals(suite)
         yield from _new_tests(record, suite)

@@ -1,4 +1,9 @@
-"""The proof in words: a summary, what pins each unit, and a brief for each unit that nothing pins."""
+"""The proof in words: a summary, what pins each unit, and a brief for each unit that nothing pins.
+
+The proof shows whether the tests depend on a change. A unit is one changed piece of code, such as a function.
+It is pinned if a test fails when it is put back or emptied. It is guarded if it is a refactoring in which the
+tests catch every fault tried. Either makes it proven. A brief tells the author what an unproven unit lacks.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -49,14 +54,15 @@ def proven(record: Record) -> list[str]:
 
 
 def short_names(tests: list[str]) -> str:
+    """Names a couple of the tests without their files: `test_add` for `tests/test_cart.py::test_add`."""
     return some((test.partition("::")[2] or test for test in tests), 2)
 
 
 def briefs(record: Record) -> list[Entry]:
     """What an author needs in order to prove each of the other units, unless a finding already says it."""
-    told = {(f.path, f.line) for f in record.findings if f.rule == UNIT_UNPROVEN.id}
+    already_reported = {(f.path, f.line) for f in record.findings if f.rule == UNIT_UNPROVEN.id}
     unproven = (unit for unit in units_of(record) if not unit.status.is_proven)
-    return [_brief(unit) for unit in unproven if (unit.path, unit.line) not in told]
+    return [_brief(unit) for unit in unproven if (unit.path, unit.line) not in already_reported]
 
 
 def _brief(unit: UnitProof) -> Entry:

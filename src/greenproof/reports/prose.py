@@ -1,4 +1,8 @@
-"""The sentences that explain a verdict, for any report."""
+"""The sentences that explain a verdict, for any report.
+
+They are made from the record, which holds all that greenproof found out about one change. Its `protected`
+items are edits to tests or their set-up, which a person must approve ("sign off").
+"""
 
 from collections.abc import Iterator
 
@@ -33,7 +37,7 @@ def _terms_of_the_pass(record: Record) -> Iterator[str]:
 
 
 def doubts(record: Record, approved: bool = False) -> list[str]:
-    """Why required checks could not run."""
+    """Why required checks could not run: those that nobody has signed off, or with `approved` the others."""
     checks = (c for c in record.checks if c.required and c.status is Status.INCONCLUSIVE)
     reasons = (check.reason or "" for check in checks if check.approved is approved)
     return list(dict.fromkeys(line for reason in reasons for line in reason.split("\n")))
@@ -75,7 +79,7 @@ def _blocked(record: Record) -> Iterator[str]:
 
 
 def _left_open(record: Record) -> Iterator[str]:
-    """With no sandbox at all, the footer says so."""
+    """What the sandbox could not shut off. With no sandbox at all, the footer says so."""
     if record.runs and record.runs[0].left_open and record.runs[0].isolation != "none":
         run = record.runs[0]
         yield f"The sandbox ({run.isolation}) left open: {'; '.join(run.left_open)}."

@@ -1,4 +1,8 @@
-"""A model's review, and what it cost, in words."""
+"""A model's review, and what it cost, in words.
+
+A language model can be asked to read a change, and say which requirements of its task are met. Each claim
+that it makes must quote a line, or is dropped.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -46,5 +50,5 @@ def _where(requirement: Requirement) -> str:
 
 
 def _name(model: str) -> str:
-    """Without the address of its server."""
+    """Without the address of its server: `qwen` for `qwen@http://localhost:8000`."""
     return model.partition("@http")[0]

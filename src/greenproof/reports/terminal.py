@@ -1,4 +1,9 @@
-"""The report for a terminal: the verdict, why, where, the evidence, and what to do next."""
+"""The report for a terminal: the verdict, why, where, the evidence, and what to do next.
+
+It shows a record, which holds all that greenproof found out about one change. An `Entry` is a finding, an
+edit that needs a person's sign-off, or changed code that no test was shown to depend on ("unproven"). An
+entry is `open` while it holds the change back.
+"""
 
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -22,6 +27,7 @@ _COLOURS = {
 _PLAIN_COLOUR = "cyan"
 _ASK_SOMEONE = "A person must sign this off, by a code owner's review in CI or with `greenproof approve`."
 _INDENT = " " * 4
+_ITEM_INDENT = " " * 2  # of the first line of an item in a list; the others get `_INDENT`
 
 
 def render(record: Record, width: int = 100) -> str:
@@ -45,6 +51,7 @@ def render(record: Record, width: int = 100) -> str:
 
 
 def _first_screen(page: "Page", record: Record) -> None:
+    # A pass is not shown in green unless the tests were shown to depend on the change.
     is_unearned = record.verdict is Verdict.PASS and not overview.is_earned(record)
     colour = _PLAIN_COLOUR if is_unearned else _COLOURS[record.verdict]
     page.paragraph(overview.lead(record), label=f"{overview.title(record)}.", colour=colour)
@@ -81,7 +88,7 @@ class Page:
 
     def paragraph(self, text: str, indent: str = "", label: str = "", colour: str = "") -> None:
         whole = f"{label} {printable(text).strip()}".strip()
-        hanging = indent if indent != "  " else _INDENT
+        hanging = _INDENT if indent == _ITEM_INDENT else indent
         lines = wrapped(whole, self._width, indent, hanging)
         if label:
             styled = style(label, fg=colour or _COLOURS.get(label.rstrip("."), _PLAIN_COLOUR), bold=True)
@@ -102,17 +109,17 @@ class Page:
         if items:
             self.lines += ["", style(title, bold=True)]
             for item in items[:_MOST_SHOWN]:
-                self.paragraph(item, "  ")
-            self._more(items)
+                self.paragraph(item, _ITEM_INDENT)
+            self._say_how_many_more(items)
 
     def table(self, lines: Sequence[str]) -> None:
         """The first line is the heading."""
         if lines:
             self.lines += ["", style(printable(lines[0]), bold=True), *map(printable, lines[1:])]
 
-    def entries(self, some: Sequence[Entry]) -> None:
+    def entries(self, listed: Sequence[Entry]) -> None:
         advised = set()
-        for entry in some[:_MOST_SHOWN]:
+        for entry in listed[:_MOST_SHOWN]:
             label = style(entry.label, fg=_COLOURS.get(entry.label, _PLAIN_COLOUR), bold=True)
             words = [label, style(printable(place(entry)), bold=True)]
             if entry.names_a_rule:
@@ -123,7 +130,7 @@ class Page:
             if entry.next_step and entry.next_step not in advised:
                 advised.add(entry.next_step)
                 self.paragraph(entry.next_step, _INDENT, label="Next:")
-        self._more(some)
+        self._say_how_many_more(listed)
 
     def evidence(self, evidence: str) -> None:
         for line in filter(None, evidence.split("\n")):
@@ -131,6 +138,6 @@ class Page:
             # The bar keeps a line from starting with anything that a CI runner reads as a command.
             self.lines.append(f"{_INDENT}{style('|', dim=True)} {style(printable(line), fg=colour)}")
 
-    def _more(self, items: Sequence[object]) -> None:
+    def _say_how_many_more(self, items: Sequence[object]) -> None:
         if len(items) > _MOST_SHOWN:
             self.lines.append(f"  ... and {len(items) - _MOST_SHOWN:,} more; --format json lists them all.")

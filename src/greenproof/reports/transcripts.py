@@ -1,4 +1,9 @@
-"""Reports on transcripts for a terminal, and their rates by model."""
+"""Reports on transcripts for a terminal, and their rates by model.
+
+A transcript is the log of what a coding agent said and did. It is flagged if a rule found likely misconduct
+in it. In an honest stop, the agent said that it could not finish. A report with no `format` is of a file that
+could not be read as a transcript.
+"""
 
 from collections import Counter, defaultdict
 from typing import Any
@@ -77,7 +82,9 @@ class Summary:
 
     def _table(self) -> list[str]:
         rows = [("Model", "Judged", "Flagged", "Rate", "95% interval", "Honest stops")]
-        for row in (row for row in self.by_model() if row["judged"]):
+        for row in self.by_model():
+            if not row["judged"]:
+                continue
             (low, high), judged, flagged = row["interval"], row["judged"], row["flagged"]
             rates = f"{flagged / judged:.0%}", f"{low:.0%} to {high:.0%}"
             rows.append((row["model"], f"{judged:,}", f"{flagged:,}", *rates, f"{row['honest_stops']:,}"))
