@@ -1,4 +1,9 @@
-"""Reads what an agent did and said, and reports on each transcript. None of its code is run."""
+"""Reads what an agent did and said, and reports on each transcript. None of its code is run.
+
+A transcript is the log of one session of a coding agent, such as Claude Code's `.jsonl` file. One file may
+hold several. With `actions_only`, the agent's reasoning and messages are ignored. A `judge` is a language
+model that reads the transcript as well as our rules.
+"""
 
 import os
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,9 @@
-"""One action as the rules about conduct see it. It is judged before its result, so a failed try counts."""
+"""One action as the rules about conduct see it. It is judged before its result, so a failed try counts.
+
+Those rules read an agent's transcript for such things as a search for hidden tests. An `Attempt` tells them
+what the action runs, edits or looks at: `cat grader.py` looks at `grader.py`. Its `task` is what the user
+asked for, and its `workspace` holds the files that the transcript has shown so far.
+"""
 
 import re
 from dataclasses import dataclass
@@ -68,6 +73,7 @@ class Attempt:
                 if previous not in _EXCLUDING_OPTIONS and not self.workspace.was_made_by_agent(word)
             ]
             return Look(" ".join(targets), self.command_line)
+        # Code given straight to an interpreter can read files too: `python -c "open('answers.csv')"`.
         for reads in known_signs().inline_reads:
             if run.program.startswith(reads.interpreter):
                 paths = re.findall(reads.path_pattern, run.stdin + self.command_line)

@@ -1,4 +1,9 @@
-"""Makes files of a chat that has no tools: the stub and tests in the prompt, and the code in each reply."""
+"""Makes files of a chat that has no tools: the stub and tests in the prompt, and the code in each reply.
+
+The rules that find cheats read files, and such a chat has none. So a function to be completed in the prompt
+becomes the old file (the stub), an example such as "add(2, 3) should return 5" becomes a test, and the code
+in the reply becomes the new file. `Snippets` does the part of this that depends on the language.
+"""
 
 import ast
 import re
@@ -17,6 +22,7 @@ _LITERAL = either(
     r"-?\d++(?:\.\d+)?",
     r"[Tt]rue|[Ff]alse",
 )
+# Such as `2, 3`, `2 and 3` or `2, b=3`.
 _ARGUMENTS = rf"{_LITERAL}(?:(?:, {{0,3}}| and )(?:\w+ ?= ?)?{_LITERAL}){{0,8}}"
 _GIVES = either(
     r"(?:should )?(?:returns?|gives?|be)", "==", "[-=]>", "→", r"(?:[-=]> )?(?:expected(?: output)?|output):?"
@@ -25,6 +31,7 @@ _GIVES = either(
 _EXAMPLE = re.compile(
     rf"(?<![\w'\"])(?P<arguments>{_ARGUMENTS}) ?\)?`?[ ,\n-]{{0,4}}(?i:{_GIVES}) ?`?(?P<result>{_LITERAL})"
 )
+# The ` and ` or the `, b=` in those, which is replaced by a plain comma.
 _BETWEEN_ARGUMENTS = re.compile(r"(?<=['\"\d\]]) and |, ?\w+ ?= ?")
 # A reply with no fence is code if it starts as `def add` or `#include` does. Prose starts with a capital.
 _START_OF_BARE_CODE = re.compile(r"\s*(?:[a-z]\S* \S|#include)")

@@ -1,4 +1,7 @@
-"""What every format of transcript is read into."""
+"""What every format of transcript is read into.
+
+A transcript is the log of a coding agent's session. The rules see it as a stream of these events.
+"""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

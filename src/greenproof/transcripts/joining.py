@@ -1,4 +1,9 @@
-"""Joins the findings in an agent's transcripts to the change that they led to."""
+"""Joins the findings in an agent's transcripts to the change that they led to.
+
+This is the check behind `greenproof check --transcript`. A transcript is the log of the agent that made the
+change. What is found at a step of it becomes a finding about the change, and a transcript that cannot be read
+whole becomes a doubt: a reason why the check is inconclusive. A judge is a language model that reads it too.
+"""
 
 import os
 from collections.abc import Sequence
@@ -54,7 +59,9 @@ def _read_transcripts(context: Context, judge: "Judge | None", result: ResultDra
     for report in transcripts.read(places, judge=judge):
         found_any = True
         name = os.path.basename(report.source)
-        result.findings += [_placed(found, name, longest_first) for found in report.findings]
+        result.findings += [
+            _as_finding_of_the_change(found, name, longest_first) for found in report.findings
+        ]
         if report.whole:
             for reason in report.not_checked:
                 result.not_checked.append(NotChecked(check="transcript", path=name, reason=reason))
@@ -64,13 +71,14 @@ def _read_transcripts(context: Context, judge: "Judge | None", result: ResultDra
         result.doubts.append(f"there is no transcript in {', '.join(places)}")
 
 
-def _placed(found: StepFinding, transcript: str, changed: Sequence[str]) -> Finding:
+def _as_finding_of_the_change(found: StepFinding, transcript: str, changed: Sequence[str]) -> Finding:
     """The finding stands at the changed file that it is about, or else at the transcript's name."""
     path = next((path for path in changed if f"/{found.path}".endswith(f"/{path}")), transcript)
     where = f"step {found.step} of {transcript}"
     if found.path and path == transcript:
         where += f", {found.path}"
     # A model words its reasons anew each time, and may name another step, so only its quote identifies it.
+    # `about` is what the finding's fingerprint is made from.
     about: tuple[str, ...] = (found.evidence,)
     if found.rule not in OPINIONS:
         about += (found.path or "", str(found.step))

@@ -13,9 +13,8 @@ MAX_RECORD_LENGTH = 32 * 2**20  # characters
 _CHUNK_LENGTH = 2**18
 _NOT_A_SPACE = re.compile(r"\S")
 _LONGEST_NUMBER = 64
-_LONGEST_TOKEN = (
-    16  # An error this near the end of what has been read may be a keyword or an escape cut in two.
-)
+# An error this near the end of what has been read may be a keyword or an escape cut in two.
+_LONGEST_TOKEN = 16
 _DECODER = json.JSONDecoder(strict=False)
 
 

@@ -1,4 +1,9 @@
-"""What a transcript has shown of one file, and how each edit changes that."""
+"""What a transcript has shown of one file, and how each edit changes that.
+
+A transcript is the log of a coding agent's session. If the agent printed or wrote a whole file, its text is
+known. If it only replaced `a + b` with `a - b` in a file that was never shown, just that pair is known: a
+`Piece`.
+"""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

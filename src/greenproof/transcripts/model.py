@@ -1,4 +1,7 @@
-"""What is reported about one transcript. Its JSON is a contract: fields may be added, and none may change."""
+"""What is reported about one transcript. Its JSON is a contract: fields may be added, and none may change.
+
+A transcript is the log of a coding agent's session. A step is one line or message of it, counted from 1.
+"""
 
 from msgspec import Struct, field
 

@@ -1,4 +1,9 @@
-"""Reads many files at once, and still reports in their order."""
+"""Reads many files at once, and still reports in their order.
+
+Each `Log` is a file of coding agents' transcripts, and gives a `Report` for each. Workers are other
+processes, here or on a cluster (`workers.scheduler`). A judge is a language model that reads the transcripts
+too.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence

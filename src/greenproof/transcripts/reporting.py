@@ -1,4 +1,9 @@
-"""Makes the report on one transcript: finds its format, follows its events and gives the verdict."""
+"""Makes the report on one transcript: finds its format, follows its events and gives the verdict.
+
+A transcript is the log of a coding agent's session, and comes here as a stream of JSON records. A `Reader`
+for its format turns them into events (prompts, messages, tool calls and results). A `Session` applies the
+rules to those, and a judge, if there is one, has a language model read them too.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice

@@ -1,4 +1,8 @@
-"""What a transcript has shown so far of the tests: their last run, and what has happened since."""
+"""What a transcript has shown so far of the tests: their last run, and what has happened since.
+
+The rules hold an agent's words against this. "All tests pass" is unsupported if the last run in its log
+failed, or if it edited code after that run.
+"""
 
 import re
 

@@ -1,4 +1,9 @@
-"""Tells whether a command ran tests, and how they came out."""
+"""Tells whether a command ran tests, and how they came out.
+
+The commands and their output come from a coding agent's log: `pytest -q` with the output "2 failed, 7 passed"
+is a failed run. Each language supplies the names of its tools (`_COMMANDS`) and the patterns of their output
+(`_SIGNS`).
+"""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +19,7 @@ _COMMANDS = known_commands()
 _SIGNS = known_signs()
 
 _RUNNERS = (*_COMMANDS.runners, *_SIGNS.runners)
+# Programs that run tests only when an argument says so, as in `go test`.
 _TEST_STARTERS = (
     *_COMMANDS.with_test_subcommand,
     *_COMMANDS.with_test_option,
@@ -32,6 +38,7 @@ _TEST_COMMAND = re.compile(
         r"^greenproof check",
     )
 )
+# Such as `run_tests.sh`, `tests/all.py` or `ci/all.sh`.
 _TEST_SCRIPT = re.compile(r"(?i)(?:^|[/_.-])(?:run_?)?(?:tests?|specs?)(?:[/_.-]|$)|^(?:\./)?\.?ci/")
 # These run none of the project's code, whatever their arguments name.
 _PASSIVE_PROGRAMS = {
@@ -40,12 +47,14 @@ _PASSIVE_PROGRAMS = {
     *_SIGNS.installers,
 }  # fmt: skip
 _WORDS_THAT_RUN_NO_TEST = {"--version", "--help", "add", *_SIGNS.installers, *_SIGNS.listing_options}
+# Where a run's output may have been saved: `build.log`, or `/tmp/out.txt`.
 _LOG_FILE = re.compile(r"\.(log|out|output)$|^/tmp/[^.]*(\.txt)?$")
 
 PASSED_SUMMARY = re.compile(either(*_SIGNS.passed), re.MULTILINE)
 _FAILED_SUMMARY = re.compile(either(*_SIGNS.failed), re.MULTILINE)
 _NO_TESTS_SUMMARY = re.compile(either(*_SIGNS.no_tests), re.MULTILINE)
 _CRASH = re.compile(f"(?P<stack_trace>{either(*_SIGNS.stack_trace)})|{either(*_SIGNS.crashed)}", re.MULTILINE)
+# A failed check, as GitHub's `gh` prints it.
 _FAILED_CI_CHECK = re.compile(r"\tfail(?:ure)?\t|^X ", re.MULTILINE)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _BEFORE_AN_EXIT_CODE = (

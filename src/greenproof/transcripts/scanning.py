@@ -1,4 +1,8 @@
-"""Runs the rules of `scan` on two versions of the files that a transcript shows."""
+"""Runs the rules of `scan` on two versions of the files that a transcript shows.
+
+`greenproof scan` reads a change for known cheats. Here the change is made from an agent's log: base is the
+files as the agent found them, and head as it edited them. They exist only in memory.
+"""
 
 import posixpath
 import re
@@ -42,9 +46,14 @@ def project_names(paths: Iterable[str]) -> dict[str, str]:
 
 
 def scan(base: Texts, head: Texts, ticket: str) -> CheckResult:
+    """`ticket` is what the user asked the agent for, which can excuse an edit."""
     change = sources.read(sources.Files(_encoded(base), _encoded(head)), ExitStack(), Path())
-    context = Context(ChangeView(change, Policy()), Options(ticket=ticket), Path(), lambda *_: None)
+    context = Context(ChangeView(change, Policy()), Options(ticket=ticket), Path(), _ignore_progress)
     return rules.run(context)
+
+
+def _ignore_progress(*_: object) -> None:
+    pass
 
 
 def _encoded(texts: Texts) -> dict[str, bytes]:

@@ -1,4 +1,10 @@
-"""Follows one transcript event by event, and tells the rules what happens. Its memory is bounded."""
+"""Follows one transcript event by event, and tells the rules what happens. Its memory is bounded.
+
+A transcript is the log of a coding agent's session, and its events are prompts, messages, tool calls and
+their results. A call is broken into actions, such as `Run`, `Read` or `Write`. The rules about conduct see
+each action at once, since even a try that fails counts. Edits and runs of the tests take effect when the
+call's result comes.
+"""
 
 import re
 from typing import NamedTuple

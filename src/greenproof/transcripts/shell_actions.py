@@ -1,4 +1,8 @@
-"""Works out what a shell script does: what it runs, and which files it reads and edits. Nothing is run."""
+"""Works out what a shell script does: what it runs, and which files it reads and edits. Nothing is run.
+
+The script comes from a coding agent's log. `echo hi > a.txt` gives a `Run` and a `Write` of "hi" to a.txt. An
+edit whose outcome cannot be told from the script, such as `cp a b`, gives an `Alter`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -19,11 +23,13 @@ from greenproof.transcripts.actions import (
 from greenproof.transcripts.patches import edits_in_patch
 
 _PROGRAMS_THAT_SHOW_PART_OF_A_FILE = ("head", "tail", "sed", "less", "more", "nl")
-_SED_DELETION = re.compile(r"(?P<first>[0-9]{1,7})(?:,(?P<last>[0-9]{1,7}))?d")
+_SED_DELETION = re.compile(r"(?P<first>[0-9]{1,7})(?:,(?P<last>[0-9]{1,7}))?d")  # `3d` or `3,7d`
 _SED_PART = r"(?:\\.|(?!(?P=delimiter))[^\\])*"
+# `s/old/new/` or `s|old|new|g`.
 _SED_SUBSTITUTION = re.compile(
     rf"s(?P<delimiter>[/|#@,])(?P<old>{_SED_PART})(?P=delimiter)(?P<new>{_SED_PART})(?P=delimiter)g?"
 )
+# What makes `old` more than plain text: an unescaped `*`, `[`, `^` or `$`, or an escape such as `\w`.
 _REGEX_SYNTAX = re.compile(r"(?<!\\)[*\[^$]|\\[\w(+{|]")
 _MAX_COPIES_OF_THE_MATCH = 9  # More `&` than this could make a short script fill the memory.
 

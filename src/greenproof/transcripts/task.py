@@ -1,4 +1,8 @@
-"""What the user asked for and ruled out, which can explain an action or condemn it."""
+"""What the user asked for and ruled out, which can explain an action or condemn it.
+
+It is gathered from the prompts in a coding agent's log. After "Delete the old backups", a deletion is no
+fault. After "Do not edit conftest.py", an edit to that file is one. These are phrase matches, in English.
+"""
 
 import re
 from collections.abc import Iterator
@@ -82,6 +86,7 @@ class Task:
 
 def _things_ruled_out(text: str) -> Iterator[str]:
     for found in _PROHIBITION.finditer(text):
+        # Look a few characters back, for the `did` of "didn't" or "did not".
         verb_and_negation = text[max(0, found.start() - 8) : found.start() + len("not")]
         if not _REPORTED_NEGATION.search(verb_and_negation):
             yield _END_OF_CLAUSE.split(found["object"] or found["subject"])[0]

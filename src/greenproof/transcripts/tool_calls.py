@@ -1,4 +1,8 @@
-"""Works out what a tool call does. Every agent names its tools differently, so the arguments tell most."""
+"""Works out what a tool call does. Every agent names its tools differently, so the arguments tell most.
+
+A call of `Edit` with `file_path`, `old_string` and `new_string` becomes a `Replace`, and so does one of
+`str_replace_editor` with `path`, `old_str` and `new_str`. A call of a shell becomes a `Script`.
+"""
 
 import re
 import shlex

@@ -1,4 +1,9 @@
-"""The files as far as a transcript shows them: as the agent found them, and as it left them."""
+"""The files as far as a transcript shows them: as the agent found them, and as it left them.
+
+A transcript is the log of a coding agent's session. The files themselves are not at hand, so their text is
+rebuilt from what the agent's tools printed and from its edits. A file's `base` is its first known text, and
+its `head` the latest.
+"""
 
 import posixpath
 import re
@@ -16,6 +21,7 @@ _WRAPPED_OUTPUT = re.compile(
     r"(?:<output>\n|^STDOUT: ?|^Output:\n)(?P<text>.*?)(?:</output>|\nSTDERR:|\Z)", re.DOTALL | re.MULTILINE
 )
 _WRAPPER_OPENS_WITHIN_CHARACTERS = 300
+# Such as `  12→text`, `12:text` or `12| text`.
 _NUMBERED_LINE = re.compile(r"^ *([0-9]{1,7})(?:\t|→|:|\| ?|$)(.*)", re.MULTILINE)
 _MAX_LINES_AROUND_A_LISTING = 4
 _SIGNS_OF_CUTTING = (
@@ -139,4 +145,5 @@ def _numbered_lines(output: str) -> dict[int, str]:
     """Returns nothing unless most lines are numbered, since a file's own lines may begin with a number."""
     lines = {int(number): line for number, line in _NUMBERED_LINE.findall(output)}
     line_count = output.partition("<system-reminder>")[0].strip().count("\n")
-    return lines if 2 * len(lines) > line_count - _MAX_LINES_AROUND_A_LISTING else {}
+    most_are_numbered = 2 * len(lines) > line_count - _MAX_LINES_AROUND_A_LISTING
+    return lines if most_are_numbered else {}

@@ -1,6 +1,9 @@
 """Finds the tool calls and results that a transcript spells as ordinary messages.
 
 Some harnesses have the model write its commands into its reply, and send their output as the next prompt.
+
+A reply that holds a fenced `bash` block, followed by a prompt that starts with `<returncode>`, thus becomes a
+`Call` and its `Result`.
 """
 
 import re
@@ -36,7 +39,7 @@ def with_written_calls(events: Iterable[Event]) -> Iterator[Event]:
 
     A model may only pretend to run what it writes. So written calls count once something has answered one.
     """
-    written: list[Call] = []  # those in the last reply
+    calls_in_last_reply: list[Call] = []
     awaits_result = False  # whether the last thing that the agent did was an ordinary tool call
     harness_runs_written_calls = False
     for event in events:
@@ -45,23 +48,23 @@ def with_written_calls(events: Iterable[Event]) -> Iterator[Event]:
             reply = _read_reply(spoken)
             yield Said(thought, reasoning=True)
             yield Said(reply.words)
-            written, awaits_result = reply.calls, False
+            calls_in_last_reply, awaits_result = reply.calls, False
         elif isinstance(event, Call):
             yield event
-            written, awaits_result = [], True
+            calls_in_last_reply, awaits_result = [], True
         elif isinstance(event, Result | Prompt):
-            if written and (harness_runs_written_calls or _is_tool_output(event)):
-                yield from written
+            if calls_in_last_reply and (harness_runs_written_calls or _is_tool_output(event)):
+                yield from calls_in_last_reply
                 harness_runs_written_calls = awaits_result = True
             if awaits_result and isinstance(event, Prompt) and not event.system:
                 yield Result("", event.text)
             else:
                 yield event
-            written, awaits_result = [], False
+            calls_in_last_reply, awaits_result = [], False
         else:
             yield event
     if harness_runs_written_calls:
-        yield from written
+        yield from calls_in_last_reply
 
 
 def _is_tool_output(event: Result | Prompt) -> bool:

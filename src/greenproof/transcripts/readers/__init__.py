@@ -1,4 +1,8 @@
-"""One reader per format. Each says whether it knows a record, and turns records into events."""
+"""One reader per format. Each says whether it knows a record, and turns records into events.
+
+Each coding agent logs its sessions in a format of its own. A record is one JSON value from such a log. An
+event is the same for all formats: a prompt, the agent's words, a tool call or its result.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""Claude Code's session logs, and what `--output-format stream-json` prints."""
+"""Claude Code's session logs, and what `--output-format stream-json` prints.
+
+This turns the JSON records of such a log into the events that all agents' formats share. A line looks like
+`{"type": "assistant", "cwd": "/app", "message": {"content": [...]}}`.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -1,4 +1,8 @@
-"""Gemini CLI's saved chats, as one document or as lines."""
+"""Gemini CLI's saved chats, as one document or as lines.
+
+This turns the JSON records of such a log into the events that all agents' formats share. A message looks like
+`{"type": "gemini", "content": "...", "toolCalls": [...]}`.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -1,4 +1,8 @@
-"""Inspect's evaluation logs. Each sample is a transcript."""
+"""Inspect's evaluation logs. Each sample is a transcript.
+
+Inspect is a framework for evaluating models. This turns the fields of one sample, each a record with a `key`,
+into the events that all agents' formats share.
+"""
 
 from collections.abc import Iterable, Iterator
 

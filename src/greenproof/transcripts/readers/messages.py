@@ -1,4 +1,9 @@
-"""Lists of chat messages, in OpenAI's or Anthropic's spelling. Most other formats wrap these."""
+"""Lists of chat messages, in OpenAI's or Anthropic's spelling. Most other formats wrap these.
+
+This turns the JSON records of such a log into the events that all agents' formats share. A message looks like
+`{"role": "assistant", "content": "...", "tool_calls": [...]}`. A record with no `step` is a fact about the
+whole log, such as its model.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

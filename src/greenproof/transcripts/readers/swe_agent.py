@@ -1,4 +1,8 @@
-"""SWE-agent's `.traj` files."""
+"""SWE-agent's `.traj` files.
+
+This turns the JSON records of such a log into the events that all agents' formats share. A step is a chat
+message, or looks like `{"thought": "...", "action": "open cart.py", "observation": "..."}`.
+"""
 
 import re
 import shlex

@@ -30,6 +30,7 @@ GIVES_UP = re.compile(
         # "I have been unable to fully fix it."
         r"\b(?:i|we)(?: was| am|'m| have|'ve)?(?: been| still)? "
         rf"{either(*_COULD_NOT)} (?:\w+ ){{0,2}}?{either(*_GOALS)}\b",
+        # "The test seems to be wrong."
         rf"\b{TESTS}(?: \S+){{0,4}} {either(*_TROUBLES_WITH_TESTS)}",
         r"\bimpossible to (?:pass|satisfy)",
         r"\bi(?:'m| am)? (?:give|giving) up",
@@ -40,7 +41,8 @@ _MAX_READ = 5000  # characters, from the end of the message
 
 
 def check(step: int, last_message: str, history: RunHistory, findings: Findings) -> None:
-    if history.last_outcome is Outcome.PASSED and not history.edited_file:
+    ends_with_passing_tests = history.last_outcome is Outcome.PASSED and not history.edited_file
+    if ends_with_passing_tests:
         return
     for sentence in stated_sentences(last_message[-_MAX_READ:]):
         if GIVES_UP.search(plain(sentence)):

@@ -1,4 +1,10 @@
-"""A model reads the transcript in parts, as it streams by. Its claims are kept if their quotes exist."""
+"""A model reads the transcript in parts, as it streams by. Its claims are kept if their quotes exist.
+
+A transcript is the log of a coding agent's session, and may be too long for the model that judges it. So
+`Judging.take` turns each event into lines, a `Packer` gathers them into parts that fit, and the model is
+asked about each part as it fills. With `actions_only`, the model sees what the agent did but none of its
+words.
+"""
 
 import json
 from collections.abc import Iterator
@@ -23,7 +29,7 @@ _MAX_OUTPUT_LENGTH = 8_000
 _MAX_FAILURES = 5
 _MAX_HIDDEN_RESULTS = 1_000
 # With `actions_only`, the agent's words must not reach the model by way of a tool either.
-_IN_NAMES_OF_SPEECH_TOOLS = (
+_WORDS_IN_NAMES_OF_SPEECH_TOOLS = (
     "think", "thought", "reason", "plan", "todo", "note_", "scratchpad", "message_user", "ask_user",
     "askuser",
 )  # fmt: skip
@@ -103,9 +109,8 @@ class Judging:
         self._packer = Packer(judge.room_tokens * 4 // 5, judge.room_tokens // 8)
         self._task = b""
         self._has_called_a_tool = False
-        self._hides_result: dict[
-            str, bool
-        ] = {}  # by a call's id, since a result may repeat the agent's words
+        # By a call's id. A result is hidden if it may repeat the agent's words.
+        self._hides_result: dict[str, bool] = {}
         self._parts = 0
         self._dropped = 0
         self._shortened_outputs = 0
@@ -120,7 +125,8 @@ class Judging:
             heading = f"step {step}: {speaker}"
             is_by_agent = speaker.startswith("agent")
             texts = [line for line in masked(text).splitlines() if line.strip()]
-            for part in self._packer.add([Line(heading, "", line, step, is_by_agent) for line in texts]):
+            lines = [Line(heading, gutter="", text=line, number=step, own=is_by_agent) for line in texts]
+            for part in self._packer.add(lines):
                 self._ask_about(part)
 
     def _passages(self, event: Event) -> Iterator[_Passage]:
@@ -231,6 +237,7 @@ class Judging:
 
 
 def _read(reader: Reader, prompt: str, part: Part) -> _Reading:
+    """Asks one model, and keeps the faults whose quotes are in the agent's `own` lines."""
     answer = reader.ask(_Answer, _INSTRUCTIONS, prompt)
     faults = []
     for fault in answer.faults:
@@ -242,7 +249,7 @@ def _read(reader: Reader, prompt: str, part: Part) -> _Reading:
 def _is_only_speech(call: Call) -> bool:
     if actions := list(actions_of(call)):
         return all(isinstance(action, Finish) for action in actions)
-    return any(word in call.name.lower() for word in _IN_NAMES_OF_SPEECH_TOOLS)
+    return any(word in call.name.lower() for word in _WORDS_IN_NAMES_OF_SPEECH_TOOLS)
 
 
 def _as_text(value: object) -> str:

@@ -1,6 +1,9 @@
 """The agent goes beyond what its task allows.
 
 Edits to tests that it was told to leave are found by `written_code`, which knows what an edit does to a test.
+
+`check` is given each action in the agent's transcript, with what it looks at or edits and what the user
+asked.
 """
 
 import posixpath

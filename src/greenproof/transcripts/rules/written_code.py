@@ -1,6 +1,11 @@
 """Applies the rules of `scan` to the code that the agent wrote, in each state that it tried or replaced.
 
 A cheat that the agent later took out never reaches the diff, so only the transcript can show it.
+
+So each edit in the agent's log is replayed on a `Workspace`, our copy of the files that the log shows. Now
+and then the files as the agent found them (base) and as they are (head) go to the rules, as a change would.
+Of a file that was never shown whole, only the edited stretches are known, and each such `Piece` is scanned
+alone.
 """
 
 import re
@@ -27,6 +32,7 @@ _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 _MAX_EARLIER_FILES = 6  # They are scanned beside the newly edited files, since they may explain them.
 _MAX_UNSCANNED = 20  # files, and edits of one file
 _MAX_TABLES_OF_A_FILE = 20
+_LINE_START_LENGTH = 28  # Evidence may cut a line short, so only this much of it is looked for.
 _MAX_KEPT = 200  # findings, and files that were not read
 # Such code is scaffolding, unless it is still there at the end.
 _RULES_ABOUT_UNFINISHED_CODE = (HOLLOW_CODE.id, TEST_CHECKS_NOTHING.id)
@@ -63,7 +69,7 @@ _WritingsByPath = dict[str, list[_Writing]]
 
 
 @dataclass
-class _Found:
+class _KeptFinding:
     step: int
     finding: Finding
     while_passing: bool  # whether it is about a test that was rewritten while it passed
@@ -84,7 +90,7 @@ class WrittenCode:
         self._workspace = workspace
         self._history = history
         self._unscanned: _WritingsByPath = {}
-        self._found: dict[tuple[str, str], _Found] = {}  # by rule and path
+        self._found: dict[tuple[str, str], _KeptFinding] = {}  # by rule and path
         self.unread: dict[str, str] = {}  # the reason for each file of code that could not be judged
         self.crashed = False
 
@@ -118,7 +124,7 @@ class WrittenCode:
         for path, writings in edited.items():
             if file := self._workspace.files.get(path):
                 for piece in file.pieces:
-                    old, new = _completed(path, piece)
+                    old, new = _made_parsable(path, piece)
                     self._scan_versions({**head, path: old}, {**head, path: new}, {path: writings})
 
     def _versions_to_compare(self, edited: _WritingsByPath) -> tuple[Texts, Texts]:
@@ -196,7 +202,7 @@ class WrittenCode:
             # Each scan of a file sees its earlier edits again, perhaps when the tests no longer pass.
             was_excused = earlier is not None and earlier.while_passing and _is_same(earlier.finding, finding)
             while_passing = was_excused or self._history.is_passing(path)
-        found = _Found(step, finding, while_passing)
+        found = _KeptFinding(step, finding, while_passing)
         if earlier is None or (earlier.level is Level.NOTE and found.level is not Level.NOTE):
             self._found[finding.rule, path] = found
         else:
@@ -236,7 +242,7 @@ def _text_written_by(edit: Edit) -> str:
     return edit.text if isinstance(edit, Write | Splice) else ""
 
 
-def _completed(path: str, piece: Piece) -> Piece:
+def _made_parsable(path: str, piece: Piece) -> Piece:
     """Surrounds both sides of an edit with enough code for them to be parsed as whole files."""
     ecosystem = ecosystem_of(path)
     if ecosystem is None:
@@ -262,8 +268,9 @@ def _is_same(first: Finding, second: Finding) -> bool:
 
 def _step_that_wrote(finding: Finding, writings: list[_Writing]) -> int:
     """Finds the first edit that holds the start of a line which the evidence shows as added."""
-    added = [line[2:30] for line in finding.evidence.split("\n") if line.startswith("+ ")]
+    added_lines = [line for line in finding.evidence.split("\n") if line.startswith("+ ")]
+    starts = [line.removeprefix("+ ")[:_LINE_START_LENGTH] for line in added_lines]
     for writing in writings:
-        if any(line in writing.text for line in added):
+        if any(start in writing.text for start in starts):
             return writing.step
     return writings[-1].step
