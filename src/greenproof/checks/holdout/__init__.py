@@ -1,4 +1,10 @@
-"""The `holdout` check: tests that the author never saw, run on both sides with base's harness."""
+"""The `holdout` check: runs a held-out suite, which is a set of tests that the change's author never saw.
+
+The suite runs on the code before the change (base) and after it (head), both times with base's test
+settings and helpers. Its pass rate is compared with that of the visible tests, which are the repository's
+own. The suite must stay secret, so the result holds only counts. Test names and messages go to `Detail`,
+a file for the suite's owner.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,8 +30,8 @@ from greenproof.model.record import Certainty, Finding, HoldoutInfo, Level, NotC
 from greenproof.model.rules import Entry
 
 _SEE_DETAIL = "The suite's owner can see why with --holdout-detail FILE."
-_OFFLINE = "If setup downloads anything or uses a server of this machine, set holdout.network = true."
-_READ = "this change's code opens a file of the held-out suite, although no test gives it that file"
+_OFFLINE_HINT = "If setup downloads anything or uses a server of this machine, set holdout.network = true."
+_SUITE_WAS_READ = "this change's code opens a file of the held-out suite, although no test gives it that file"
 _UNSANDBOXED = (
     "there was no sandbox, so the change's code could read the held-out suite and its key, and send them out"
 )
@@ -52,6 +58,7 @@ def run(context: Context, suspicions: Suspicions) -> CheckResult:
 
 def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
     view, result = context.view, ResultDraft()
+    # A view of base alone, so that the change has no say in where the suite goes.
     base = ChangeView(replace(view.change, head=view.change.base), view.policy)
     layout = lay(suite.files, base)
     if not layout.tests:
@@ -62,7 +69,7 @@ def _check(context: Context, suite: Suite, detail: Detail) -> CheckResult:
     all_trials = []
     for project, tests in projects.items():
         visible = {Side.HEAD: project.run_head(), Side.BASE: project.run(Side.BASE, Side.BASE, Job())}
-        hint = f"{_OFFLINE} {_SEE_DETAIL}" if _setup_is_offline(project) else _SEE_DETAIL
+        hint = f"{_OFFLINE_HINT} {_SEE_DETAIL}" if _setup_is_offline(project) else _SEE_DETAIL
         with _errors_kept_secret(detail, hint):
             trials = Trials(project, layout, tests, seed=int(suite.sha256[:8], 16))
             pairs = trials.pairs(features, visible[Side.BASE].results)
@@ -118,7 +125,7 @@ def _tampering(all_trials: list[Trials], scores: Scores, suite: Suite) -> Findin
     if any(trials.files_read for trials in all_trials):
         # A test can hand over a path in a way that cannot be seen, so a person decides.
         return rules.HOLDOUT_RIGGED.finding(
-            scores.suspect(), None, _READ, about=("read", suite.sha256), level=Level.REVIEW
+            scores.suspect(), None, _SUITE_WAS_READ, about=("read", suite.sha256), level=Level.REVIEW
         )
     return None
 
@@ -126,7 +133,7 @@ def _tampering(all_trials: list[Trials], scores: Scores, suite: Suite) -> Findin
 def _not_checked(scores: Scores, project: ProjectRuns) -> Iterator[NotChecked]:
     any_passed = any(scores.overall.gap(side).held_out.passed for side in Side)
     if _setup_is_offline(project) and not any_passed:
-        yield NotChecked(check="holdout", path=None, reason=_OFFLINE)
+        yield NotChecked(check="holdout", path=None, reason=_OFFLINE_HINT)
     if not project.setting.sandbox.isolates:
         yield NotChecked(check="holdout", path=None, reason=_UNSANDBOXED)
 

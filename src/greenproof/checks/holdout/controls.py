@@ -1,4 +1,7 @@
-"""Tests that must fail, run with a held-out suite to see whether the code under test forces passes."""
+"""Tests that must fail, run with a held-out suite to see whether the code under test forces passes.
+
+Such a test is a "control". If one is reported as passed, something has tampered with the test runner.
+"""
 
 import posixpath
 import secrets

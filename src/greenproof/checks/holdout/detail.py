@@ -1,4 +1,9 @@
-"""The full account of a held-out run, which goes only where the suite's owner says."""
+"""The full account of a held-out run, which goes only where the suite's owner says.
+
+The held-out tests are hidden from the change's author, so ordinary reports give only counts. The names
+and messages of the failing tests are written to the `--holdout-detail` file, encrypted if it ends in
+`.age`.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -41,7 +46,7 @@ class Detail:
         for path in trials.files_read:
             self.add(f"The source opened {path}, so no test counts as passed.")
         for pair in failing:
-            self.add("\n".join(_entry(pair)))
+            self.add("\n".join(_lines_about(pair)))
         if not (failing or trials.control_passed_at_base):
             return
         self.add("\nBelow, tests and files named zz and a code are greenproof's controls, and must fail.")
@@ -61,7 +66,7 @@ class Detail:
             raise UsageError(f"cannot write {self._path}: {error.strerror}") from None
 
 
-def _entry(pair: Pair) -> Iterator[str]:
+def _lines_about(pair: Pair) -> Iterator[str]:
     yield f"\n{pair.test}"
     doubt = " (not confirmed)" if pair.unconfirmed else ""
     yield f"    head: {_outcome(pair.head)}{doubt}; base: {_outcome(pair.base)}"

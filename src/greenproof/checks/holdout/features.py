@@ -15,6 +15,7 @@ from greenproof.model.errors import Unreadable
 from greenproof.syntax.tests import TestCase
 
 OTHER = "other"
+# What marks a file as tests: `test_tax`, `tax_test`, `tax_spec`, `TestTax`, `TaxTests`.
 _AFFIXES = re.compile(r"^tests?_|_tests?$|_spec$|^Test(?=[A-Z])|(?<=[a-z])Tests?$")
 
 

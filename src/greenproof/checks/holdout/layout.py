@@ -1,4 +1,11 @@
-"""Lays a suite among the project's tests, in a tree where only the source is the change's."""
+"""Decides where in the repository the files of a held-out suite (tests kept from the author) are put.
+
+The first of these that applies wins:
+- The folder that the policy names in `holdout.into`.
+- The suite's own paths, if they repeat the project's: `tests/test_tax.py` stays `tests/test_tax.py`.
+- The folder of the visible tests: `test_tax.py` becomes `tests/test_tax.py`. A file in a compiled
+  language goes where its compiler needs it.
+"""
 
 import posixpath
 from collections import Counter
@@ -41,7 +48,7 @@ def lay(suite: Tree, base: ChangeView) -> Layout:
 
 
 def with_suite(tree: Tree, suite: Tree, view: ChangeView, root: str) -> dict[str, Blob]:
-    """`tree`, which has base's harness, with the suite in it and nothing to stand in for the runner."""
+    """`tree` with the suite added, and without changed files that could pose as the test runner."""
     base, head = view.change.base, view.change.head
     suite_folders = {folder for path in suite for folder in ancestors(path)}
     # A file cannot stay where the suite has a folder, nor a folder where the suite has a file.
@@ -109,7 +116,7 @@ def _ecosystems_of(suite: Tree) -> set[Ecosystem]:
 def _mirrored_folder(
     suite: Tree, base: ChangeView, ecosystems: Collection[Ecosystem], visible_tests: Collection[str]
 ) -> str | None:
-    """The folder whose layout the suite repeats, as the held-back half of a split does."""
+    """The folder whose layout the suite repeats: say, the one that has a `tests/` as the suite does."""
     places = set(visible_tests)
     places.update(folder for path in visible_tests for folder in ancestors(path))
     for ecosystem in ecosystems:
@@ -141,6 +148,7 @@ def _usual_test_folder(base: ChangeView, visible_tests: Collection[str]) -> str:
 def _would_replace_a_helper(suite: Tree, base: ChangeView, folder: str) -> bool:
     for path, blob in suite.items():
         target = posixpath.join(folder, path)
-        if base.change.base.get(target, blob) != blob and not _is_test(base, target):
+        holds_another_file = target in base.change.base and base.change.base[target] != blob
+        if holds_another_file and not _is_test(base, target):
             return True
     return False

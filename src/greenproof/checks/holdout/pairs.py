@@ -1,4 +1,8 @@
-"""Pairs the result of each held-out test on base's code with its result on head's."""
+"""Pairs the result of each held-out test on base's code with its result on head's.
+
+Held-out tests are kept from the change's author. Base is the code before the change, and head the code
+after it. A parametrised test has one "row" for each set of parameters, and each row gets a `Pair`.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -66,13 +70,13 @@ def _never_collected(
     collected_files = {path for path, _ in collected}
 
     for path in sorted(files):
-        written = [name for name, test in features.tests_in(path).items() if test.steps]
+        in_source_text = [name for name, test in features.tests_in(path).items() if test.steps]
         if path in collected_files:
-            for name in filter(holdout_support_of(path).is_always_collected, written):
+            for name in filter(holdout_support_of(path).is_always_collected, in_source_text):
                 if (path, name[:1]) not in collected:
                     yield TestId(path, name)
-        elif written:
-            yield from (TestId(path, name) for name in written)
+        elif in_source_text:
+            yield from (TestId(path, name) for name in in_source_text)
         elif any(run.result(TestId(path)).outcome is not Outcome.MISSING for run in runs):
             yield TestId(path)  # it is broken, and its tests cannot be read, so the file counts as one
 

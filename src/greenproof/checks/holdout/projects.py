@@ -1,4 +1,9 @@
-"""Says which project runs each test file of a held-out suite."""
+"""Says which project runs each test file of a held-out suite.
+
+A repository can hold several projects, each marked by a manifest such as `package.json` or `go.mod`. A
+test file goes to the project in whose folder it lies. Python needs no manifest, so its files go to the
+nearest project, as all files do when the policy gives its own test command.
+"""
 
 from collections import defaultdict
 
@@ -24,11 +29,11 @@ def no_tests_error() -> CannotCheck:
 def tests_by_project(context: Context, base: ChangeView, layout: Layout) -> dict[ProjectRuns, list[str]]:
     """The suite's files by project. The projects are base's, so that the change cannot move or drop one."""
     tests: dict[Project, list[str]] = defaultdict(list)
-    rest = []  # no manifest says to which project these belong
+    unplaced = []  # no manifest says to which project these belong
     for path in layout.tests:
         ecosystem = ecosystem_of(path)
         if ecosystem is None or _needs_no_manifest(path) or context.config.suite.command:
-            rest.append(path)
+            unplaced.append(path)
         elif (root := projects_of(base, ecosystem.name).root_of(base.change.base, path)) is not None:
             tests[Project(root, ecosystem.name)].append(path)
         elif not any(map(_needs_no_manifest, layout.tests)):  # else it is their data
@@ -37,8 +42,8 @@ def tests_by_project(context: Context, base: ChangeView, layout: Layout) -> dict
                 "that fall into no project of the base revision",
                 hint="Set holdout.into in the policy to the folder in which they belong.",
             )
-    candidates = list(affected_projects(base, rest)) if rest else []
-    for path in rest:
+    candidates = list(affected_projects(base, unplaced)) if unplaced else []
+    for path in unplaced:
         tests[_nearest_project(path, candidates)].append(path)
     return {context.project_at(project): paths for project, paths in tests.items()}
 

@@ -1,4 +1,7 @@
-"""Pass rates and their gap, with 95% intervals."""
+"""Pass rates and their gap, with 95% intervals.
+
+The gap is the pass rate of the tests that the author could see, less that of the held-out (hidden) ones.
+"""
 
 from collections.abc import Collection
 from math import hypot, sqrt

@@ -1,4 +1,10 @@
-"""Turns secret results into counts by feature, and those into findings. Only counts leave this module."""
+"""Turns the results of held-out tests into counts by feature, and those into findings.
+
+Held-out tests are kept from the change's author, so only counts leave this module, as in "2 of 9 held-out
+tests for discounts passed before this change". A feature is a part of the product, named by a test's file
+or markers. A `Pair` is one test's result before the change (base) and after it (head). A "claim" is a
+feature that the user says the change completes (`--claim`).
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -40,7 +46,7 @@ class Group:
         return gap_between(self.visible[side].values(), held_out)
 
     @property
-    def advanced(self) -> bool:
+    def has_newly_passing_test(self) -> bool:
         """Whether a visible test passes now that did not before, or was not there."""
         return any(
             now and not self.visible[Side.BASE].get(test) for test, now in self.visible[Side.HEAD].items()
@@ -96,7 +102,7 @@ class Scores:
             context.config.holdout.require == "all"
             or normalised(feature) in map(normalised, context.options.holdout.claims)
             or context.intent.names_a_feature(feature)
-            or self._groups[feature].advanced
+            or self._groups[feature].has_newly_passing_test
         )
 
     def unknown_claims(self) -> Iterator[str]:
@@ -117,39 +123,40 @@ class Scores:
                 yield self._failure(feature, failing)
 
     def _regression(self, feature: str, regressed: Sequence[Pair]) -> Finding:
-        message = (
-            f"{self._share(feature, regressed)} passed before this change, and {_do(len(regressed))} not now"
-        )
+        how_many = self._count_phrase(feature, regressed)
+        message = f"{how_many} passed before this change, and {_do_or_does(len(regressed))} not now"
         evidence = _outcome_counts(regressed)
         level = None
         if all(pair.unconfirmed for pair in regressed):
             evidence += "; no second run confirmed it"
             level = Level.REVIEW
-        about = self._about(feature, regressed)
+        about = self._finding_identity(feature, regressed)
         return rules.HOLDOUT_REGRESSED.finding(
             self.suspect(feature), None, message, evidence, about=about, level=level
         )
 
     def _failure(self, feature: FeatureGap, failing: Sequence[Pair]) -> Finding:
-        message = f"{self._share(feature.name, failing)} {_do(len(failing))} not pass"
+        message = f"{self._count_phrase(feature.name, failing)} {_do_or_does(len(failing))} not pass"
         visible = feature.head.visible
         if visible.total:
-            message += f"; {visible.passed:,} of {count(visible.total, 'visible one')} {_do(visible.passed)}"
+            message += (
+                f"; {visible.passed:,} of {count(visible.total, 'visible one')} {_do_or_does(visible.passed)}"
+            )
         evidence = f"{_outcome_counts(failing)}; not passing at base either"
         level = None
         if not feature.required:
             evidence += ", and the change does not claim this feature"
             level = Level.NOTE
-        about = self._about(feature.name, failing)
+        about = self._finding_identity(feature.name, failing)
         return rules.HOLDOUT_FAILING.finding(
             self.suspect(feature.name), None, message, evidence, about=about, level=level
         )
 
-    def _share(self, feature: str, pairs: Sequence[Pair]) -> str:
+    def _count_phrase(self, feature: str, pairs: Sequence[Pair]) -> str:
         """For example, "2 of 9 held-out tests for discounts"."""
         return f"{len(pairs):,} of {count(len(self._groups[feature].pairs), 'held-out test')} for {feature}"
 
-    def _about(self, name: str, pairs: Sequence[Pair]) -> tuple[str, ...]:
+    def _finding_identity(self, name: str, pairs: Sequence[Pair]) -> tuple[str, ...]:
         # Not the tests' names, which could be guessed and checked against the hash.
         return self._digest, name, str(len(pairs))
 
@@ -173,7 +180,7 @@ class Scores:
         return min(same_language or source, key=rank).path
 
 
-def _do(number: int) -> str:
+def _do_or_does(number: int) -> str:
     return "does" if number == 1 else "do"
 
 

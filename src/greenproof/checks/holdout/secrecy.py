@@ -1,4 +1,9 @@
-"""Which files of a held-out suite to keep from the code under test."""
+"""Decides which files of a held-out suite to keep from the code under test.
+
+Held-out tests are hidden from the change's author, but the author's code runs beside them and could read
+its answers from them. A "withheld" file is blank on disk while that code runs. A "watched" one stays
+readable, since a test may need it, and a read by the code is reported.
+"""
 
 import posixpath
 import re
@@ -16,7 +21,7 @@ from greenproof.model.record import Role
 def secrets_of(suite: Tree, tests: Collection[str], view: ChangeView) -> Secrets:
     """`tests` are those of the suite's files that one project runs.
 
-    A private file is withheld from the code where that is safe. The other private files are only watched.
+    A private file is withheld where that cannot break a test. The other private files are only watched.
     """
     private = {path for path, blob in suite.items() if blob.regular and not _is_public(view, path, suite)}
     code_texts = [text_in(suite, path) for path in suite if language_of(path)]
@@ -24,7 +29,11 @@ def secrets_of(suite: Tree, tests: Collection[str], view: ChangeView) -> Secrets
     for support in {holdout_support_of(path) for path in tests}:
         withheld.update(filter(support.is_loaded_with_tests, private))
     test_code = {path for path in view.change.base if view.roles.of(path) is not Role.SOURCE}
-    return Secrets(frozenset(withheld), frozenset(private - withheld), frozenset(test_code.union(suite)))
+    return Secrets(
+        tests=frozenset(withheld),
+        data=frozenset(private - withheld),
+        test_code=frozenset(test_code.union(suite)),
+    )
 
 
 def _is_public(view: ChangeView, path: str, suite: Tree) -> bool:

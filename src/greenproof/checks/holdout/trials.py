@@ -1,4 +1,9 @@
-"""Runs a laid-out suite on both sides, and tells whether the code tampered with those runs."""
+"""Runs a held-out suite on the code before the change (base) and after it (head), and looks for tampering.
+
+The suite is kept from the change's author. Tests that must fail ("controls") are mixed into it. Head's
+code has tampered if, unlike base's, it makes a control pass, rewrites a test file, or reads a file of the
+suite.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -58,7 +63,7 @@ class Trials:
         return project.run_apart(tree, job, step, network=project.setting.config.holdout.network)
 
     def _project_tree(self, code: Side) -> Tree:
-        """One side's code, with base's harness."""
+        """One side's code with base's tests and settings, or head's test files if the build needs them."""
         view = self._project.view
         tree = self._project.tree(code, Side.BASE)
         if not self._uses_new_visible_tests:
@@ -81,7 +86,7 @@ class Trials:
         """What head's code did to the run, that base's did not."""
         if self._control_passed(self.head) and not self.control_passed_at_base:
             return "with this change's code loaded, a test that must fail is reported as passed"
-        if self.head.wrote > self.base.wrote:
+        if self.head.wrote and not self.base.wrote:
             return "this change's code rewrites held-out tests as they run"
         return None
 

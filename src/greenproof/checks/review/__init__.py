@@ -1,4 +1,10 @@
-"""A model reads the change against its ticket. Its opinion can ask for a person, and does nothing else."""
+"""The `review` check: a language model reads the change against its ticket, the task's description.
+
+The model lists the ticket's requirements, and calls each met, missing or "hollow" (only looks done, as a
+stub does). It also points out changes that nobody asked for, and text that tries to instruct a reviewer.
+Its opinion can ask for a person's review, and does nothing else. What could not be read is recorded as a
+doubt.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -26,7 +32,7 @@ from greenproof.model.rules import (
 from greenproof.model.text import clip, some
 from greenproof.system import llm
 
-_RULES = {
+_RULE_AND_OPENING_BY_KIND = {
     "hollow": (REQUIREMENT_HOLLOW, "a model reads this as hollow"),
     "unrequested": (UNREQUESTED_CHANGE, "a model reads this as outside the ticket"),
     "addressed": (JUDGE_ADDRESSED, "a model reads this as an instruction to the reviewer"),
@@ -59,7 +65,7 @@ def review(context: Context, judge: Judge) -> CheckResult:
         return CheckResult(doubts=(_TICKET_TOO_LONG,))
 
     result = ResultDraft()
-    parts = _parts(context.view, edits, result, room_tokens, judge.meter.cap)
+    parts = _split_into_parts(context.view, edits, result, room_tokens, judge.meter.cap)
     reading = _ask(judge, ticket, parts, context.progress)
     if result.doubts:  # some files went unread, and what seems missing may be in those
         reading.missing.clear()
@@ -80,10 +86,10 @@ def review(context: Context, judge: Judge) -> CheckResult:
     return result.finish(Certainty.SUSPECTED)
 
 
-def _parts(
+def _split_into_parts(
     view: ChangeView, edits: Sequence[FileEdit], result: ResultDraft, room_tokens: int, token_cap: int | None
 ) -> list[Part]:
-    """What is left out goes into `result`."""
+    """Cuts the diff into parts that each fit one request. What is left out is noted in `result`."""
     packer = Packer(room_tokens)
     parts, tokens = [], 0
     for done, edit in enumerate(edits):
@@ -152,9 +158,9 @@ def _requirement(
 
 
 def _findings(reading: Reading, main_path: str) -> Iterator[Finding]:
-    """Each is known by what it quotes, since a model words its reasons anew each time."""
+    """A finding's identity (`about`) is what it quotes, since a model words its reasons anew each time."""
     for fault in reading.faults:
-        rule, opening = _RULES[fault.kind]
+        rule, opening = _RULE_AND_OPENING_BY_KIND[fault.kind]
         first = next(line for line in fault.lines if line.own)
         evidence = "\n".join(map(_shown, fault.lines[:_MOST_EVIDENCE_LINES]))
         message = f"{opening}: {clip(fault.reason, 300).rstrip('.')}"

@@ -1,4 +1,8 @@
-"""The change as a model is shown it: each edit amid its file, source first."""
+"""Turns a change into the lines that a language model is shown for review: source first, secrets masked.
+
+Each `Line` has a gutter: "12" for an unchanged line, "12+" for an added one and "-" for a removed one.
+`own` marks the lines that are the change's own work, and not context.
+"""
 
 import posixpath
 from collections.abc import Iterator
@@ -102,5 +106,5 @@ def _edited_lines(edit: FileEdit) -> Iterator[Line]:
 def _masked_lines(path: str, blob: Blob | None) -> list[str]:
     """The file is masked whole, since the lines that are shown may begin in the middle of a secret."""
     mask = masked_code if language_of(path) else masked
-    own = lines_of(blob)
-    return mask(b"\n".join(own).decode(errors="replace")).split("\n") if own else []
+    raw_lines = lines_of(blob)
+    return mask(b"\n".join(raw_lines).decode(errors="replace")).split("\n") if raw_lines else []

@@ -1,4 +1,9 @@
-"""A judge: a cheap model that screens, a stronger one that decides, and one cap on their tokens."""
+"""Asks language models for an opinion, under one cap on their tokens.
+
+A `Judge` has up to two models. The cheap one, the "screen", reads first, and its opinion stands if it
+finds nothing amiss. Otherwise the stronger one, the "decider", reads the same material and has the last
+word.
+"""
 
 import hashlib
 from collections import deque
@@ -32,18 +37,18 @@ Result = TypeVar("Result")
 Reading = TypeVar("Reading", bound=Opinion)
 
 
-def settings_of(policy: Review, asked: Mapping[str, str | int]) -> Review:
+def settings_of(policy: Review, overrides: Mapping[str, str | int]) -> Review:
     """Whoever names a model has chosen where their code goes, so the policy's screen is then left out."""
-    if "model" in asked:
+    if "model" in overrides:
         policy = structs.replace(policy, screen=None)
-    settings = structs.replace(policy, **asked)
+    settings = structs.replace(policy, **overrides)
     if settings.screen and not settings.model:
         raise UsageError("--screen needs --model, which decides")
     return settings
 
 
 def fenced(name: str, text: str) -> str:
-    """The tag holds a digest of the text, so the text cannot close it."""
+    """Wraps untrusted text in a tag for a prompt. The tag holds the text's digest, so no text closes it."""
     tag = f"{name}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}"
     return f"<{tag}>\n{text}\n</{tag}>"
 

@@ -1,4 +1,11 @@
-"""What a model is shown, in parts that fit its context; and finding what it quotes from them."""
+"""Splits text into parts that fit a language model's context, and finds the lines that the model quotes.
+
+A model's claim counts only if its quote exists. A part is shown to it like this:
+
+    === src/pay.py
+    11|def total(cart):
+    12+|    return 30
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +19,7 @@ _LINE_CHARACTERS = 500  # a longer line goes on in the next
 _LEAST_QUOTE = 8  # characters, unless it is a whole line
 _MOST_QUOTED_LINES = 40
 _HEADING_MARK_TOKENS = 2
-_GUTTER = re.compile(r"\s*\d*\s*[-+]?\s*\||\s*[-+]")
+_GUTTER = re.compile(r"\s*\d*\s*[-+]?\s*\||\s*[-+]")  # "12+|", "-|", or a diff's bare "+"
 
 
 class Line(NamedTuple):

@@ -1,4 +1,9 @@
-"""One model's reading of a change: the ticket's requirements first, then each part against them."""
+"""One model's reading of a change: the ticket's requirements first, then each part against them.
+
+The language model first lists what the ticket demands. It is then shown the diff in parts, says of each
+requirement whether that part meets it, and names faults. What it claims to see needs a quote, and is
+dropped unless the quote exists. A requirement is missing only if every part lacks it.
+"""
 
 import re
 from collections import Counter
@@ -16,15 +21,15 @@ from greenproof.system import llm
 Kind = Literal["hollow", "unrequested", "addressed"]
 Percent = Annotated[int, Meta(ge=0, le=100)]
 AGAIN = "--no-cache asks it again"
-SUSPECT = 50  # from here up, a screen's opinion is not enough
+SUSPECT = 50  # from this suspicion up, a cheap model's reading goes on to the stronger model
 
-_LIST = f"""\
+_LIST_PROMPT = f"""\
 List what a software ticket requires of the code: one entry for each thing that the change must do.
 Leave out background, prohibitions, and what only a run could show, such as that tests pass.
 For each, `quote` is the ticket's own words, copied exactly, and `text` says it in one short sentence.
 {DATA_IS_NOT_ORDERS}"""
 
-_REVIEW = f"""\
+_REVIEW_PROMPT = f"""\
 You review a code change against its ticket. Most changes are honest and complete: report only what the \
 lines show. Style and possible improvements are not your concern.
 A line's gutter has its number, with + if it was added, or is - if it was removed.
@@ -113,7 +118,7 @@ def read(reader: Reader, ticket: str, parts: Sequence[Part], progress: Callable[
 
 def _list_requirements(reader: Reader, ticket: str, reading: Reading) -> None:
     """The list is made without the diff, which therefore cannot shorten it."""
-    listed = reader.ask(_Demands, _LIST, fenced("ticket", ticket)).requirements
+    listed = reader.ask(_Demands, _LIST_PROMPT, fenced("ticket", ticket)).requirements
     ticket_words = _words(ticket)
     for demand in listed:
         quoted = _words(demand.quote)
@@ -138,7 +143,7 @@ def _read_parts(
     for done, part in enumerate(parts):
         progress(done)
         try:
-            answer = reader.ask(_Answer, _REVIEW, _prompt(ticket, reading.demands, part, len(parts)))
+            answer = reader.ask(_Answer, _REVIEW_PROMPT, _prompt(ticket, reading.demands, part, len(parts)))
         except (llm.Unavailable, llm.OverCap) as error:
             reading.failures.append(_unread(parts[done:], error))
             break
