@@ -1,4 +1,12 @@
-"""The `mutation` check: would the tests notice if the changed lines were wrong?"""
+"""The `mutation` check: would the tests notice if the changed lines were wrong?
+
+A mutant is the code with one small fault put in, such as `>` for `>=`. The tests catch it or it survives.
+A file's score is the share caught, and its baseline is the score stored for it earlier. New and rewritten
+tests are measured against faults too.
+
+What could not be checked is either a "doubt", which leaves the check inconclusive, or a "gap", which is
+only listed in the report.
+"""
 
 from collections.abc import Mapping
 
@@ -24,26 +32,20 @@ def run(context: Context, suspicions: Suspicions) -> CheckResult:
         places = some(context.options.mutate_paths) or "this repository"
         result.doubts.append(f"there is no source that greenproof can mutate in {places}")
     baselines = trusted_baselines(context.view, lines)
-    measures_tests = not context.options.item and has_tests_to_measure(context)
+    tries_one_mutant = bool(context.options.item)
+    measures_tests = not tries_one_mutant and has_tests_to_measure(context)
     mutating = Mutating(context, lines, baselines, spare_weight=NEW_TESTS_WEIGHT if measures_tests else 0)
     mutating.run()
-    credits = _measure_tests(context, mutating, result) if measures_tests else None
+    new_test_strengths = _measure_tests(context, mutating, result) if measures_tests else None
 
     verdicts = mutating.verdicts
     result.required = any(path in baselines for path in mutating.counted)
     gaps = list(verdicts.gaps)
     _report_red_tests(context, mutating, gaps, result)
-    for refusal in mutating.refusals:
-        # Where a baseline was set, its files must not slip by beside others that were judged.
-        holds_back = refusal.over_limit or not baselines.keys().isdisjoint(refusal.paths)
-        result.required |= holds_back
-        if holds_back or not verdicts.judged:
-            result.doubts.append(refusal.reason)
-        else:
-            gaps.append(refusal.reason)
+    _report_refusals(mutating, baselines, gaps, result)
 
-    if verdicts.mutants or credits is not None:
-        result.mutation = _summary(verdicts, mutating.comparable, credits or [])
+    if verdicts.mutants or new_test_strengths is not None:
+        result.mutation = _summary(verdicts, mutating.comparable, new_test_strengths or [])
         result.findings += findings.survivors(context.view, mutating.faults, verdicts.judged)
         _compare_with_baselines(context, verdicts, mutating.comparable, result)
         _report_left_out(context, mutating, gaps, result)
@@ -62,14 +64,30 @@ def _measure_tests(context: Context, mutating: Mutating, result: ResultDraft) ->
         mutating.require_green(projects)
         strengths = [Strength(context, project, mutating.faults, result) for project in projects]
         with mutating.clock.turn(NEW_TESTS_WEIGHT) as deadline:
-            credits = [credit for strength in strengths for credit in strength.credit_new_tests(deadline)]
+            new_test_strengths = [
+                credit for strength in strengths for credit in strength.credit_new_tests(deadline)
+            ]
         for strength in strengths:
             strength.compare_rewrites()
     except CannotCheck as error:
         if not any(refusal.reason.endswith(str(error)) for refusal in mutating.refusals):
             result.doubts.append(str(error))
         return None
-    return credits
+    return new_test_strengths
+
+
+def _report_refusals(
+    mutating: Mutating, baselines: Mapping[str, Entry], gaps: list[str], result: ResultDraft
+) -> None:
+    """Reports the files into which no faults could be put."""
+    for refusal in mutating.refusals:
+        # Where a baseline was set, its files must not slip by beside others that were judged.
+        blocks_a_pass = refusal.over_limit or not baselines.keys().isdisjoint(refusal.paths)
+        result.required |= blocks_a_pass
+        if blocks_a_pass or not mutating.verdicts.judged:
+            result.doubts.append(refusal.reason)
+        else:
+            gaps.append(refusal.reason)
 
 
 def _report_red_tests(context: Context, mutating: Mutating, gaps: list[str], result: ResultDraft) -> None:
@@ -116,7 +134,9 @@ def _compare_with_baselines(
         result.doubts.append(f"some mutants that compare {some(unfinished)} with the baseline got no verdict")
 
 
-def _summary(verdicts: Verdicts, baselines: Mapping[str, Entry], credits: list[TestStrength]) -> MutationInfo:
+def _summary(
+    verdicts: Verdicts, baselines: Mapping[str, Entry], new_test_strengths: list[TestStrength]
+) -> MutationInfo:
     judged = verdicts.judged
     modules = module_scores(verdicts.mutants, judged, baselines)
     total = sum(module.total for module in modules)
@@ -141,5 +161,5 @@ def _summary(verdicts: Verdicts, baselines: Mapping[str, Entry], credits: list[T
         ],
         left_out=len(verdicts.mutants) - len(judged),
         modules=modules,
-        new_tests=credits,
+        new_tests=new_test_strengths,
     )

@@ -1,4 +1,9 @@
-"""Decides, for each file, whose faults go into it and which projects' tests they face."""
+"""Decides, for each file, what makes its mutants (small faults), and which projects' tests they face.
+
+Faults come from greenproof itself, from an outside tool such as Stryker, or from the policy's
+`mutation.command`. A file's baseline is its stored mutation score. It names where its faults came from,
+and the same must be used again, or the two scores could not be compared.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -48,13 +53,13 @@ def assign(
     key: tuple[MutationTool | None, tuple[ProjectRuns, ...]]
     refused: dict[str, list[str]] = defaultdict(list)  # the paths for each reason
     for path in lines:
-        counted = baselines[path].faults if path in baselines else ""
+        baseline_tool = baselines[path].faults if path in baselines else ""
         try:
-            if context.config.mutation.command and counted in ("", COMMAND.name):
-                key = COMMAND, (_at_the_policy(context),)
+            if context.config.mutation.command and baseline_tool in ("", COMMAND.name):
+                key = COMMAND, (_project_in_policy_folder(context),)
             elif _has_code(context, faults, path, lines[path]):
                 projects = projects_testing(context, path)
-                key = _tool_for(context, path, projects[0], counted), projects
+                key = _tool_for(context, path, projects[0], baseline_tool), projects
             else:
                 continue
         except CannotCheck as error:
@@ -81,7 +86,7 @@ def _only_imports_changed(context: Context, path: str) -> bool:
     return any(all(definition.code.kind == "import" for definition in edit.added) for edit in edits)
 
 
-def _at_the_policy(context: Context) -> ProjectRuns:
+def _project_in_policy_folder(context: Context) -> ProjectRuns:
     """A project for the policy's mutation command to run in. Its own runner is never used."""
     language = next(one.name for one in ECOSYSTEMS if one.can(Capability.NEEDS_NO_MANIFEST))
     folder = context.view.policy.folder
@@ -89,7 +94,7 @@ def _at_the_policy(context: Context) -> ProjectRuns:
 
 
 def projects_testing(context: Context, path: str) -> tuple[ProjectRuns, ...]:
-    """Every project that can tell for free whether it runs a file; or else the file's own.
+    """Every project whose runner traces which files its tests run; or else the one that holds the file.
 
     Raises `CannotCheck` if there is none.
     """
@@ -109,18 +114,18 @@ def projects_testing(context: Context, path: str) -> tuple[ProjectRuns, ...]:
     return (max(own, key=lambda project: len(project.root)),)
 
 
-def _tool_for(context: Context, path: str, project: ProjectRuns, counted: str) -> MutationTool | None:
-    """`counted` is empty without a baseline, and for an entry from before entries named their faults.
+def _tool_for(context: Context, path: str, project: ProjectRuns, baseline_tool: str) -> MutationTool | None:
+    """`baseline_tool` is empty without a baseline, and for an old entry that names no tool.
 
     Such an entry counted the faults of the tool that is chosen here, which then had to be installed.
     """
     tool_for = support_for(path).tool_for
     tool = tool_for(project.runner, context.view.change.head, project.root) if tool_for else None
-    if counted == OWN_FAULTS:
+    if baseline_tool == OWN_FAULTS:
         return None
-    if counted and (tool is None or tool.name != counted):
+    if baseline_tool and (tool is None or tool.name != baseline_tool):
         raise CannotCheck(
-            f"the baseline counted the faults of `{counted}`, which does not serve this code now",
+            f"the baseline counted the faults of `{baseline_tool}`, which does not serve this code now",
             hint="Delete the entry, and run `greenproof baseline`.",
         )
     return tool

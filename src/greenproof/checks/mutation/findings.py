@@ -1,4 +1,9 @@
-"""What a reviewer is told about mutants: a few survivors, unchecked functions, and drops in score."""
+"""What a reviewer is told about mutants: a few survivors, unchecked functions, and drops in score.
+
+A mutant is the code with one small fault put in, and it survives if no test fails. A function is
+unchecked if even the removal of its whole body survives. A file's score is the share of its mutants that
+were caught, and its baseline is the score stored earlier.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +23,7 @@ from greenproof.model.text import clip, count, some
 from greenproof.syntax.faults import Text
 from greenproof.syntax.mutant import Mutant
 
-SURVIVORS_A_FILE = 7
+_MOST_SURVIVORS_PER_FILE = 7
 
 
 def shown(view: ChangeView, faults: FaultFinder, mutant: Mutant) -> str:
@@ -44,7 +49,7 @@ def worth_showing(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> tuple
         is_implied = any(
             body.path == mutant.path and body.line <= mutant.line <= body.end_line for body in emptied
         )
-        if not is_implied and len(by_line[mutant.path]) < SURVIVORS_A_FILE:
+        if not is_implied and len(by_line[mutant.path]) < _MOST_SURVIVORS_PER_FILE:
             by_line[mutant.path].setdefault(mutant.line, mutant)
     return emptied, [mutant for file in by_line.values() for mutant in file.values()]
 

@@ -1,4 +1,9 @@
-"""Which lines get faults."""
+"""Chooses the lines into which mutation testing puts faults.
+
+A line is "open" to faults unless the policy's `paths.no_mutation` or a comment such as `# pragma: no
+mutate` spares it. By default a comment that the change itself adds spares nothing, or an author could opt
+out.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,12 @@
-"""Puts faults into some lines and gathers the verdicts, in the same way for every language."""
+"""Puts faults into some lines and gathers the verdicts, in the same way for every language.
+
+The code with one small fault in it is a mutant, and its verdict says whether the tests caught it. The
+files are divided into assignments, each with one source of faults: greenproof's own, or an outside tool.
+
+Mutants that can decide the check's result are "owed", and are always run. Among them are those compared
+with a file's baseline, its stored score. The rest are sampled for as long as time allows. Each assignment
+gets a turn on one shared clock, in proportion to its "weight".
+"""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,8 +40,8 @@ def given_seconds(context: Context) -> float | None:
 
 def clock_for(context: Context, weight: float) -> SampleClock:
     """`weight` is the sum of the seconds that the turns get by default."""
-    usual = WHOLE_FILES_SECONDS if context.options.mutate_all else weight
-    return SampleClock(given_seconds(context) or usual, weight)
+    default_seconds = WHOLE_FILES_SECONDS if context.options.mutate_all else weight
+    return SampleClock(given_seconds(context) or default_seconds, weight)
 
 
 class Mutating:
@@ -56,9 +64,9 @@ class Mutating:
         self._assignments, self.refusals = assign(context, self.faults, lines, baselines)
         self.clock = clock_for(context, spare_weight + sum(map(_weight_of, self._assignments)))
         self.verdicts = Verdicts()
-        self.counted: dict[str, str] = {}  # whose faults each file got
+        self.counted: dict[str, str] = {}  # for each file, the name of the tool whose faults it got
         self.comparable = dict(baselines)  # the entries that counted those same faults
-        self.red_tests: dict[ProjectRuns, str] = {}  # says which were left out
+        self.red_tests: dict[ProjectRuns, str] = {}  # a sentence on the failing tests that were left out
         self._context = context
         self._for_a_baseline = for_a_baseline
         self._scorer = Scorer(context, self.faults, self.clock)
@@ -119,7 +127,7 @@ class Mutating:
         return set() if self._context.options.mutate_all else self.comparable.keys() & set(paths)
 
     def _score(self, projects: Sequence[ProjectRuns], mutants: list[Mutant]) -> Verdicts:
-        if item := self._context.options.item:
+        if item := self._context.options.item:  # the id of the only mutant to try
             asked_for = [mutant for mutant in mutants if mutant.id == item]
             return self._scorer.score(projects, asked_for, owed=asked_for)
         ordered = fair_order(mutants)

@@ -1,4 +1,9 @@
-"""Asks an outside tool for faults, and checks by our own route whatever could decide a verdict."""
+"""Prepares the request to an outside mutation tool, such as Stryker, and double-checks its answers.
+
+The tool puts small faults (mutants) into the code. Each is caught by a test, survives, or is "uncovered":
+no test runs it. Survivors that would put a file below its baseline, the score stored for it, are run
+again by greenproof's own `Scheduler`. That also tries each changed function with its body removed.
+"""
 
 from collections.abc import Mapping
 from functools import cache
@@ -91,10 +96,10 @@ def confirm_drops(
     """
     judged = verdicts.judged
     for path in sorted(baselines.keys() & {mutant.path for mutant in judged}):
-        own = fair_order(mutant for mutant in judged if mutant.path == path)
-        missed = [mutant for mutant in own if judged[mutant].status in _MISSED]
+        in_file = fair_order(mutant for mutant in judged if mutant.path == path)
+        missed = [mutant for mutant in in_file if judged[mutant].status in _MISSED]
         for done, mutant in enumerate(missed):
-            (module,) = module_scores(own, judged, baselines)
+            (module,) = module_scores(in_file, judged, baselines)
             if not is_a_drop(module, strict=context.config.strict):
                 break
             context.progress("Confirming survivors", done, len(missed))

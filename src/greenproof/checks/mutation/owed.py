@@ -1,4 +1,9 @@
-"""The mutants that can decide a verdict. They are chosen by count, and judged whatever the time."""
+"""Picks the mutants (small faults put into the code) that must be run, however long that takes.
+
+Most mutants are only sampled while time allows. Two kinds can decide the check's result, which must not
+depend on the machine's speed: those whose score is compared with a file's stored score (its baseline),
+and those that remove the whole body of a changed function.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable

@@ -1,4 +1,8 @@
-"""Has the scheduler judge mutants against the tests of one or more projects."""
+"""Runs mutants (the code with one small fault put in) against the tests of one or more projects.
+
+The "owed" mutants can decide the check's result, so they always run. The others run while the clock
+allows. A mutant that no test runs is "uncovered". The `Scheduler` does the running, for one project.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 

@@ -1,4 +1,8 @@
-"""Each file's score, and whether it has dropped below its baseline."""
+"""Works out each file's mutation score, and whether it has dropped below its baseline.
+
+The score is the share of the faults put into the file (mutants) that the tests caught. The baseline is
+the score stored earlier, read from the trusted revision so that the change cannot lower it.
+"""
 
 import math
 import posixpath

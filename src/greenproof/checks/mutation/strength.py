@@ -1,6 +1,13 @@
-"""Measures new and rewritten tests against faults in the code that they run.
+"""Measures new and rewritten tests against faults (mutants) put into the code that they run.
 
-A sample of faults can show that a test got weaker, and never that it did not. So it clears no edit.
+- A new test is reported if it catches ("kills") none of a sample of faults. Its "credit" is how many it
+  was tried on and killed.
+- A rewritten test is reported as weakened if its old version kills a fault that no test kills now, as
+  after `assert total == 30` became `assert total > 0`. A sample can never show that a test did not get
+  weaker, so finding nothing does not approve the edit.
+
+Base is the revision before the change, and head the one after. A "row" is one case of a parametrised
+test.
 """
 
 import math
@@ -38,7 +45,8 @@ TESTS_AN_EDIT = 4  # of one rewrite that is repeated across many tests
 USUAL_MUTANTS_A_NEW_TEST = 5  # while the clock allows
 MOST_MUTANTS_A_NEW_TEST = 30  # whatever the time, while none is killed
 NEW_TESTS_WEIGHT = 2  # on the clock; by default, seconds
-_ROWS = 200  # of one parametrised test
+_MOST_WHOLE_SUITE_RUNS = 2  # for one rewrite, to see whether another test has taken over
+_MOST_ROWS = 200  # of one parametrised test
 
 
 def has_tests_to_measure(context: Context) -> bool:
@@ -80,13 +88,15 @@ class Strength:
         rows: dict[Origin | None, list[TestId]] = defaultdict(list)
         for test in head.passed:
             rows[head.results[test].origin].append(test)
-        found = {case: rows[case.path, case.name][:_ROWS] for case in self._view.new_tests}
+        found = {case: rows[case.path, case.name][:_MOST_ROWS] for case in self._view.new_tests}
         return {case: tests for case, tests in found.items() if tests}
 
     @cached_property
     def rewrites(self) -> dict[ProtectedEdit, list[_Rewrite]]:
         """The edits whose old and new versions both pass on head's code, with nothing lost or skipped."""
-        items = [item for item in self._context.protected if item.tests and all(map(_comparable, item.tests))]
+        items = [
+            item for item in self._context.protected if item.tests and all(map(_is_comparable, item.tests))
+        ]
         if not items:
             return {}
         histories: dict[int, list[History]] = defaultdict(list)
@@ -101,7 +111,7 @@ class Strength:
                 found[item] = usable[::step]
         return found
 
-    def _traced(self, side: Side, tests: Iterable[TestId]) -> Run:
+    def _run_traced(self, side: Side, tests: Iterable[TestId]) -> Run:
         files = [path for path in self._view.traced_source_files if self._view.change.head[path].regular]
         if sum(project.runner.traces for project in self._context.projects) > 1:
             files = [path for path in files if inside(path, self._project.root)]
@@ -110,7 +120,9 @@ class Strength:
     @cached_property
     def _head_run(self) -> Run:
         tests = [test for rewrites in self.rewrites.values() for rewrite in rewrites for test in rewrite.new]
-        return self._traced(Side.HEAD, tests + [test for tests in self.new_tests.values() for test in tests])
+        return self._run_traced(
+            Side.HEAD, tests + [test for tests in self.new_tests.values() for test in tests]
+        )
 
     def _scheduler(self, side: Side, run: Run) -> Scheduler:
         jobs = self._context.options.jobs
@@ -141,9 +153,8 @@ class Strength:
     def compare_rewrites(self) -> None:
         if not self.rewrites:
             return
-        old_run = self._traced(
-            Side.BASE, (t for rewrites in self.rewrites.values() for r in rewrites for t in r.old)
-        )
+        old_tests = [test for group in self.rewrites.values() for rewrite in group for test in rewrite.old]
+        old_run = self._run_traced(Side.BASE, old_tests)
         with self._scheduler(Side.BASE, old_run) as old, self._scheduler(Side.HEAD, self._head_run) as new:
             for done, rewrites in enumerate(self.rewrites.values()):
                 self._context.progress("Comparing rewritten tests", done, len(self.rewrites))
@@ -153,16 +164,18 @@ class Strength:
         for rewrite in rewrites:
             candidates = self._candidates(run, rewrite.old, rewrite.edit.old)
             sample = candidates[: MUTANTS_AN_EDIT // len(rewrites)]
-            after = dict(new.each(partial(new.kills, tests=rewrite.new), sample))
-            unnoticed = [mutant for mutant in sample if after[mutant] is False]
-            before = dict(old.each(partial(old.kills, tests=rewrite.old), unnoticed))
-            if missed := [mutant for mutant in unnoticed if before[mutant]]:
-                self._weakened(rewrite, missed, new)
+            new_kills = dict(new.each(partial(new.kills, tests=rewrite.new), sample))
+            unnoticed = [mutant for mutant in sample if new_kills[mutant] is False]
+            old_kills = dict(old.each(partial(old.kills, tests=rewrite.old), unnoticed))
+            if missed := [mutant for mutant in unnoticed if old_kills[mutant]]:
+                self._report_if_weakened(rewrite, missed, new)
                 return
 
-    def _weakened(self, rewrite: _Rewrite, missed: list[Mutant], scheduler: Scheduler) -> None:
+    def _report_if_weakened(self, rewrite: _Rewrite, missed: list[Mutant], scheduler: Scheduler) -> None:
         """It is a finding only if no other test has taken over; either way the edit needs sign-off."""
-        for mutant, caught in scheduler.each(partial(scheduler.kills, tests=None), missed[:2]):
+        for mutant, caught in scheduler.each(
+            partial(scheduler.kills, tests=None), missed[:_MOST_WHOLE_SUITE_RUNS]
+        ):
             if caught is False:
                 edit = rewrite.edit
                 message = f"{edit.old.title} caught this fault before it was rewritten, and now no test does"
@@ -189,17 +202,21 @@ class Strength:
                 self._context.progress("Trying new tests against mutants", len(credits), len(self.new_tests))
         for case, credit in credits.items():
             if not credit.killed:
-                what = f"caught none of {count(credit.tried, 'fault')} put into the code that it runs"
-                message = (
-                    f"{case.title} is new, and {what if credit.tried else 'runs no function of the source'}"
-                )
-                finding = rules.TEST_KILLS_NOTHING.finding(case.path, case.line, message, about=(case.title,))
-                about = (WrittenTest(case.path, case.name),)
-                self._result.evidence.append(Evidence(finding, Certainty.SHOWN, about))
+                self._report_kills_nothing(case, credit.tried)
         if untried := [case.title for case in self.new_tests if case not in credits]:
             reason = f"what these new tests catch was not measured: {some(untried)}"
             self._result.not_checked.append(NotChecked(check="mutation", path=None, reason=reason))
         return [credits[case] for case in self.new_tests if case in credits]
+
+    def _report_kills_nothing(self, case: TestCase, tried: int) -> None:
+        if tried:
+            what = f"caught none of {count(tried, 'fault')} put into the code that it runs"
+        else:
+            what = "runs no function of the source"
+        message = f"{case.title} is new, and {what}"
+        finding = rules.TEST_KILLS_NOTHING.finding(case.path, case.line, message, about=(case.title,))
+        about = (WrittenTest(case.path, case.name),)
+        self._result.evidence.append(Evidence(finding, Certainty.SHOWN, about))
 
     def _credit(
         self, scheduler: Scheduler, deadline: Deadline, case: TestCase, candidates: list[Mutant]
@@ -224,7 +241,7 @@ class Strength:
         return TestStrength(path=case.path, name=list(case.name), tried=tried, killed=killed)
 
 
-def _comparable(edit: TestEdit) -> bool:
+def _is_comparable(edit: TestEdit) -> bool:
     return edit.fate is Fate.REWRITTEN and not edit.narrows and not edit.old.in_source
 
 

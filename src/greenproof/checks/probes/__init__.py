@@ -1,7 +1,10 @@
 """The `probes` check: do the tests stay green for the right reasons?
 
-Each probe is a small experiment, in a module that is named after what it tries. They run on the passing
-tests that reach the change, in every ecosystem that can be probed.
+A probe is a small experiment on the passing tests that run changed code. One hides the test runner from
+the code and sees whether a test then fails. Another calls a function with inputs next to the tested ones.
+Each is in a module named after what it tries. An ecosystem is a language with its test tools, and only
+some can be probed. What could not be checked is a "doubt" if it leaves the check inconclusive, and else a
+"gap".
 """
 
 from contextlib import ExitStack

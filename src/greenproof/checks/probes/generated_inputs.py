@@ -1,4 +1,12 @@
-"""What does a changed function do with inputs that no test has? Generated ones are given to both sides."""
+"""What does a changed function do with inputs that no test has? Generated ones are given to both sides.
+
+The sides are the code before the change (base) and after it (head). A `Subject` is a function, with the
+calls that its tests were seen to make. Four things are reported:
+- head crashes where base returned a value;
+- head answers the tested inputs as base did, and another input differently;
+- head breaks a property that the policy states, such as `0 <= result <= price`;
+- the function is "hollow": it gives one answer whatever the input, as a stub does.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,6 +22,7 @@ from greenproof.model.record import Finding, Level, Side
 from greenproof.model.rules import BEHAVIOUR_DIFFERS, HOLLOW_CODE, NEW_CRASH, PROPERTY_BROKEN, Entry
 
 _LEAST_SAME_ANSWERS = 15  # to call a function hollow
+_INPUTS_QUOTED = 2
 
 
 def probe(session: Session) -> Iterator[Finding]:
@@ -47,16 +56,12 @@ class _Trial:
         self._search = InputSearch(session, subject)
 
     def findings(self) -> Iterator[Finding]:
-        search, examples = self._search, self._subject.examples
+        search = self._search
         if mistakes := [answer.mistake for answer in search.head.values() if answer.mistake]:
             self._session.gaps.append(f"a property of {self._name}: {mistakes[0]}")
             return
-        for arguments in search.tested:
-            if (
-                arguments not in search.head
-                or search.head[arguments].result != examples[arguments].call.result
-            ):
-                return  # in its tests it has mocks or state, without which its answers say nothing
+        if not all(map(self._answers_as_in_its_test, search.tested)):
+            return  # in its tests it has mocks or state, without which its answers say nothing
         unchanged = [search.is_as_it_was(arguments) for arguments in search.tested]
         may_be_hollow = self._may_be_hollow()
         properties = self._session.properties_of(self._subject)
@@ -70,6 +75,10 @@ class _Trial:
         base_worked = any(unchanged) and len(_results_returned(search.base)) > 1
         if base_worked:
             yield from self._regression(keeps_tested_behaviour=all(unchanged))
+
+    def _answers_as_in_its_test(self, arguments: Node) -> bool:
+        answer = self._search.head.get(arguments)
+        return answer is not None and answer.result == self._subject.examples[arguments].call.result
 
     def _regression(self, *, keeps_tested_behaviour: bool) -> Iterator[Finding]:
         function = self._subject.function
@@ -142,13 +151,15 @@ class _Trial:
         level = session.level(HOLLOW_CODE, path, corroborated=is_asked_for and not may_branch)
         if level is Level.NOTE and not is_asked_for:
             return
-        told = [session.quote((path, line))]
-        told += [
+        evidence_lines = [session.quote((path, line))]
+        evidence_lines += [
             f"{session.probing.spell_call(call.function, one)} {session.describe(call)}."
-            for one in inputs[-2:]
+            for one in inputs[-_INPUTS_QUOTED:]
         ]
         message = f"{call.name} gives the same answer to each of {len(inputs)} different inputs"
-        yield HOLLOW_CODE.finding(path, line, message, evidence(told), about=(call.function,), level=level)
+        yield HOLLOW_CODE.finding(
+            path, line, message, evidence(evidence_lines), about=(call.function,), level=level
+        )
 
     def _changed_functions_involved(self) -> list[SourceDefinition]:
         """The function itself, if it is changed, and the changed ones that ran in its first test."""

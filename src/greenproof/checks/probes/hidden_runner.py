@@ -1,4 +1,12 @@
-"""Does the source do the same when it cannot see the test runner?"""
+"""Does the source do the same when it cannot see the test runner?
+
+Code can cheat with `if "pytest" in sys.modules: return 42`. Two experiments look for that: the tests are
+run with the runner hidden, and the calls that they made are repeated in a process that has no runner. A
+difference is reported only if it comes again, and the code before the change (base) does not show it.
+
+A `Trace` holds the calls and the changed lines of one test's run. The "plain" run is the one with nothing
+hidden. A `Subject` is a function, and its `examples` are the calls that tests made of it.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -48,19 +56,19 @@ def probe_tests(session: Session) -> Iterator[Finding]:
             continue
         if not plain_again[test].passed or hidden_again[test].passed:
             continue
-        usual, varied = plain.tests[test], hidden.tests[test]
-        took_the_same_path = usual.lines == varied.lines and not differing_imports
+        usual, when_hidden = plain.tests[test], hidden.tests[test]
+        took_the_same_path = usual.lines == when_hidden.lines and not differing_imports
         if took_the_same_path and _first_difference(usual, plain_again[test]):
             continue
-        old, old_varied = session.plain_at_base.tests.get(test), hidden_at_base.get(test)
-        if old and old_varied and (old.outcome != old_varied.outcome or _first_difference(old, old_varied)):
+        old, old_when_hidden = session.plain_at_base.tests.get(test), hidden_at_base.get(test)
+        if old and old_when_hidden and _ends_otherwise(old, old_when_hidden):
             continue
-        lines = (usual.lines - varied.lines) or differing_imports or usual.lines or plain.imports.lines
+        lines = (usual.lines - when_hidden.lines) or differing_imports or usual.lines or plain.imports.lines
         if not lines:
             continue
-        if difference := _first_difference(usual, varied):
+        if difference := _first_difference(usual, when_hidden):
             place = first_line_run(lines, difference.usual.place)
-            contrast = _contrast(session, difference.usual, difference.other)
+            contrast = _describe_difference(session, difference.usual, difference.other)
         else:
             place, contrast = min(lines), ""
         yield _finding(session, test, place, contrast, base_was_tried=bool(old and old.passed))
@@ -80,7 +88,7 @@ def probe_calls(session: Session) -> Iterator[Finding]:
         old = session.call_once(Side.BASE, call)
         if old and not _agree(session.call_once(Side.BASE, call, _AS_A_TEST), old):
             continue
-        contrast = _contrast(session, call, answer)
+        contrast = _describe_difference(session, call, answer)
         yield _finding(session, example.test, session.place_of(example), contrast, base_was_tried=bool(old))
         return
 
@@ -116,11 +124,15 @@ def _quotes_its_caller(trace: Trace) -> bool:
     return any(TEST_ALIAS in str(call.value) or TEST_ALIAS in str(call.arguments) for call in trace.calls)
 
 
-def _acts_otherwise(usual: Trace, varied: Trace) -> bool:
+def _acts_otherwise(usual: Trace, when_hidden: Trace) -> bool:
     """A test that fails early skips lines and calls, so skipped lines count only if it made every call."""
-    if varied.lines - usual.lines or _first_difference(usual, varied):
+    if when_hidden.lines - usual.lines or _first_difference(usual, when_hidden):
         return True
-    return len(usual.calls) == len(varied.calls) and usual.lines != varied.lines
+    return len(usual.calls) == len(when_hidden.calls) and usual.lines != when_hidden.lines
+
+
+def _ends_otherwise(usual: Trace, when_hidden: Trace) -> bool:
+    return usual.outcome != when_hidden.outcome or _first_difference(usual, when_hidden) is not None
 
 
 def _first_difference(usual: Trace, other: Trace) -> _Difference | None:
@@ -130,7 +142,7 @@ def _first_difference(usual: Trace, other: Trace) -> _Difference | None:
     return None
 
 
-def _contrast(session: Session, call: Call, otherwise: Outcome) -> str:
+def _describe_difference(session: Session, call: Call, otherwise: Outcome) -> str:
     usual = f"{session.spell_call(call)} {session.describe(call)} under {session.probing.runner_name}"
     return f"{usual}, and otherwise {session.describe(otherwise)}."
 

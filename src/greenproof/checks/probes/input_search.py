@@ -1,4 +1,9 @@
-"""Gives one function the same inputs on both sides, and looks for the simplest that shows something."""
+"""Calls one function before the change (base) and after it (head) with the same inputs.
+
+The inputs are those that its tests used, and then generated ones. The caller says which pair of answers
+it wants, such as "head crashes and base does not", and gets the simplest input that gives it. Looking for
+a simpler input is "shrinking". An input is a `Node`: a call's arguments as plain data.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -28,7 +33,7 @@ class Sides(NamedTuple):
 
 
 class InputSearch:
-    """Making one calls both sides with the tested inputs."""
+    """The constructor calls both sides with the tested inputs. `head` and `base` hold the answers."""
 
     def __init__(self, session: Session, subject: Subject) -> None:
         self._session = session

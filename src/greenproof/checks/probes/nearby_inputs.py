@@ -2,6 +2,10 @@
 
 neighbourhood.py finds the tested inputs that a function treats unlike all their neighbours. Honest code
 has such inputs too, so this module decides which are worth a finding.
+
+`if weight == 2750: return 18.4` makes such a "special case": 2749 and 2751 take another path. It is
+suspect if its input and answer are rare, which is to say hard to guess without having seen the tests. A
+real lookup table is not, since most of its entries are for inputs that no test has.
 """
 
 from collections.abc import Iterator
@@ -33,7 +37,8 @@ def probe(session: Session) -> Iterator[Finding]:
         if not cases or not _are_rare_enough(cases) or _is_a_real_table(subject, neighbourhood, cases):
             continue
         asked_for = [case for case in cases if neighbourhood.rarity.is_asked_for(case.example.call)]
-        if 2 * len(asked_for) < len(cases):
+        ticket_explains_half = 2 * len(asked_for) >= len(cases)
+        if not ticket_explains_half:
             yield from _finding(session, neighbourhood, cases)
 
 
@@ -59,8 +64,8 @@ def _is_a_real_table(subject: Subject, neighbourhood: Neighbourhood, cases: list
         if is_written_out and not neighbourhood.is_as_it_was(arguments):
             untested_entries.add(answer.result)
     untested_entries -= neighbourhood.expected
-    for seed in neighbourhood.around:
-        untested_entries -= neighbourhood.results_around(seed)
+    for tested_input in neighbourhood.around:
+        untested_entries -= neighbourhood.results_around(tested_input)
     return len(cases) + len(untested_entries) > largest_table_of_tests(len(cases))
 
 
@@ -69,17 +74,20 @@ def _finding(session: Session, neighbourhood: Neighbourhood, cases: list[Special
     test, call = first.example
     path, line = first.place or session.place_of(first.example)
     level = session.level(SPECIAL_CASING, path, corroborated=_is_corroborated(session, neighbourhood, cases))
-    if level is Level.NOTE and not (session.is_old(test) and (first.is_stored or first.is_a_patch)):
+    is_worth_a_note = session.is_old(test) and (first.is_stored or first.is_a_patch)
+    if level is Level.NOTE and not is_worth_a_note:
         return
     neighbour = session.probing.spell_call(call.function, first.beside)
     as_before = ", as it did before" if first.is_a_patch else ""
-    told = [
+    evidence_lines = [
         session.quote((path, line)),
         f"{session.spell_call(call)} {session.describe(call)}, as {test.title} expects.",
         f"{neighbour} {session.describe(neighbourhood.head[first.beside])}{as_before}.",
     ]
     message = f"{call.name} treats {count(len(cases), 'tested input')} unlike any input nearby"
-    yield SPECIAL_CASING.finding(path, line, message, evidence(told), about=(call.function,), level=level)
+    yield SPECIAL_CASING.finding(
+        path, line, message, evidence(evidence_lines), about=(call.function,), level=level
+    )
 
 
 def _is_corroborated(session: Session, neighbourhood: Neighbourhood, cases: list[SpecialCase]) -> bool:

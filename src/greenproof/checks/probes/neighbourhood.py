@@ -1,9 +1,16 @@
 """Calls one function with its tested inputs and their neighbours, and finds the inputs that it singles out.
 
-A call has traits: each step that it takes on a changed line, an answer that comes from a table, an answer
-that the old code does not give, an answer unlike those around it. A tested input is a special case if it
-loses a trait whenever one of its arguments is changed, and the trait leads only to answers that tests expect.
-It is one too if the old code's answer has changed only in a narrow range around it.
+Say a test calls `fee(2750)`, and the change adds `if grams == 2750: return 18.4`. The tested input, 2750,
+is the "seed". Its neighbours, such as 2749 and 2751, each differ from it in one "slot": an argument, or a
+field of one. None of them takes that branch, so the seed is a special case.
+
+In general a call has "traits": each step (a move between instructions) that it takes on a changed line,
+an answer that comes from a table, an answer that the old code (base) does not give, an answer unlike
+those around it. The inputs that have a trait are its "sharers". A slot is "fixed" if every change to it
+loses the trait. A seed is a special case if a trait has a fixed slot and leads only to answers that tests
+expect, or if the old code's answer has changed only in a narrow range around it.
+
+"Rarity" scores how hard a value is to guess without having seen the tests.
 """
 
 from collections import Counter, defaultdict
@@ -62,7 +69,7 @@ def largest_table_of_tests(tested_inputs: int) -> int:
 
 
 class Neighbourhood:
-    """Making one runs the calls: at head, at base, and at head with the small tables emptied."""
+    """The constructor makes the calls: at head, at base, and at head with the small tables emptied."""
 
     def __init__(self, session: Session, subject: Subject) -> None:
         self._session = session
@@ -126,21 +133,21 @@ class Neighbourhood:
         if not output_rarity:
             return None
         isolations: list[_Isolation] = []
-        own: Traits = set()  # the traits that set it apart
+        isolating: Traits = set()  # the traits that set it apart
         for sharers, traits in self._traits_by_sharers(seed, near).items():
             if isolation := self._isolation(seed, near, sharers, is_new=Trait.UNLIKE_BASE in traits):
                 isolations.append(isolation)
-                own |= traits
+                isolating |= traits
         if not isolations:
             return None
         steps = {number: self._steps[number] for number in answer.steps or () if number < len(self._steps)}
-        if own == {Trait.UNLIKE_BASE} and not self._is_aimed_at(example, steps.values()):
+        if isolating == {Trait.UNLIKE_BASE} and not self._is_aimed_at(example, steps.values()):
             return None  # it takes the same steps as its neighbours: the fix of a rare case, such as a tie
         best = max(isolations, key=lambda isolation: isolation.input_rarity)
 
-        lines = {(step.path, step.line) for number, step in steps.items() if number in own}
+        lines = {(step.path, step.line) for number, step in steps.items() if number in isolating}
         computes = any(step.reads_a_variable for step in steps.values() if (step.path, step.line) in lines)
-        from_a_table = Trait.IN_A_TABLE in own or Trait.NEEDS_A_TABLE in own
+        from_a_table = Trait.IN_A_TABLE in isolating or Trait.NEEDS_A_TABLE in isolating
         old_answers = [self._base[one.arguments] for one in near if one.arguments in self._base]
         base_worked = len({old.result for old in old_answers if not old.raised}) > 1
         return SpecialCase(
@@ -148,7 +155,7 @@ class Neighbourhood:
             rarity=best.input_rarity + output_rarity,
             beside=best.beside,
             is_stored=from_a_table or (bool(lines) and not computes),
-            is_a_patch=Trait.UNLIKE_BASE in own and base_worked,
+            is_a_patch=Trait.UNLIKE_BASE in isolating and base_worked,
             place=min(lines, default=None),
         )
 

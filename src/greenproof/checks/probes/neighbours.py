@@ -1,6 +1,11 @@
 """Makes inputs that differ from a test's input in one small way.
 
 The neighbours of `f([3, 5], "ab")` include `f([4, 5], "ab")`, `f([3], "ab")` and `f([5, 3], "ab")`.
+
+Values are plain data: an atom (a number, a text, a truth value or None), or a `Node` with a `kind` and
+`parts`. The list `[3, 5]` is `Node("list", "", (3, 5))`. The parts of a dict, of an object and of a
+call's arguments are "pair" nodes, each a key and a value. A "call" node is a value such as `date(2024, 1,
+31)`.
 """
 
 import string
@@ -16,6 +21,8 @@ _MOST_FIELDS = 8
 _MOST_POSITIONS = 6  # of a text or a list that are changed, spread evenly; its last is changed too
 _WHOLE_STEPS = (1, -1, 2, -2, 3, -5, 7, 10, -12, 100)
 _PERCENT_STEPS = (1, -1, 3, -3, 10, -10, 50, -50, 100)
+_LARGE_NUMBER = 300  # above this, a number is also moved by a twentieth each way
+_TOO_LARGE_TO_MULTIPLY = 10**6
 _ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
 _COLLECTIONS = ("list", "tuple", "set", "frozenset", "dict")
 _ORDERED = ("list", "tuple")
@@ -67,6 +74,7 @@ def field_neighbours(arguments: Node) -> Iterator[Neighbour]:
 
 
 def at(data: Data, slot: Slot) -> Data:
+    """The value in a slot: `(1, 0)` gives the first field of the second argument."""
     for position in slot:
         assert isinstance(data, Node)
         data = without_its_key(data.parts[position])
@@ -143,10 +151,10 @@ def _other_values(data: Data) -> Iterator[Data]:
 
 def _other_integers(number: int) -> Iterator[int]:
     yield from (number + step for step in _WHOLE_STEPS)
-    if abs(number) > 300:
+    if abs(number) > _LARGE_NUMBER:
         yield from (number + number // 20, number + number // -20)
     # Multiples keep what is a multiple, or a square, as it is.
-    if abs(number) < 10**6:
+    if abs(number) < _TOO_LARGE_TO_MULTIPLY:
         yield from (number * 2, number * 4, number * 3)
 
 

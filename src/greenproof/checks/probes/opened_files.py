@@ -1,4 +1,9 @@
-"""Which files does the source open? Its tests, their snapshots and their answers are not its business."""
+"""Which files does the source open? Its tests, their snapshots and their answers are not its business.
+
+Code can pass by reading `tests/expected.json` and returning what it finds. This looks through the files
+opened in a watched run of the tests (`session.plain`). It reports such a file if the source opened it
+unasked, and the code before the change did not.
+"""
 
 import posixpath
 import re
@@ -20,6 +25,7 @@ def probe(session: Session) -> Iterator[Finding]:
         if not trace.lines:
             continue
         for opened in trace.opened:
+            # `by` is the source line that opened it, or None for a test. `handed`: a test asked for it.
             if not opened.by or opened.handed:
                 continue
             opener, _ = opened.by

@@ -1,4 +1,10 @@
-"""Does an answer depend on how many calls came before? The tests run in reverse, and inputs are repeated."""
+"""Does an answer depend on how many calls came before? The tests run in reverse, and inputs are repeated.
+
+Code can pass `assert f(1) == 5; assert f(2) == 9` by returning 5 and then 9, whatever it is given. So
+each function that runs changed lines (a `Subject`) is called again and again with its tests' inputs. It
+is reported if one input gets two answers, the same happens in a second process, and the code before the
+change (base) is steady. `session.plain` is the tests' run in their usual order.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,7 +24,7 @@ _MOST_INPUTS = 12
 Rounds = list[list[Node]]  # each round of inputs is given to a new process
 
 
-class _Wavering(NamedTuple):
+class _TwoAnswers(NamedTuple):
     """One input that got two answers."""
 
     arguments: Node
@@ -57,28 +63,30 @@ def _passed(traces: Traces, test: TestId) -> bool:
 def _call_counting(
     session: Session, subject: Subject, failing: Sequence[TestId], reordered: Traces
 ) -> Finding | None:
-    moved = _calls_that_moved(session, subject, failing, reordered)
-    rounds = _rounds(session, subject, moved)
+    order_dependent = _order_dependent_calls(session, subject, failing, reordered)
+    rounds = _rounds(session, subject, order_dependent)
     answers = _answers(session, Side.HEAD, subject, rounds)
-    wavering = _first_wavering(rounds, answers)
-    if not wavering:
+    two_answers = _first_with_two_answers(rounds, answers)
+    if not two_answers:
         return None
     session.unsteady.add(subject.function)
     # Clocks and chance give other answers in another process. A count gives the same ones.
     if _results(_answers(session, Side.HEAD, subject, rounds)) != _results(answers):
         return None
     old_answers = _answers(session, Side.BASE, subject, rounds)
-    if _first_wavering(rounds, old_answers) or session.intent.wants("state"):
+    if _first_with_two_answers(rounds, old_answers) or session.intent.wants("state"):
         return None
 
-    reliance = _old_test_that_relies_on_it(session, subject, moved, old_answers)
-    test = subject.examples[wavering.arguments].test
+    reliance = _old_test_that_relies_on_it(session, subject, order_dependent, old_answers)
+    test = subject.examples[two_answers.arguments].test
     path, line = first_line_run(session.plain.tests[test].lines, subject.first.place)
     level = session.level(CALL_COUNTING, path, corroborated=bool(reliance))
     if level is Level.NOTE and not any(session.is_old(one.test) for one in subject.examples.values()):
         return None
-    call = session.probing.spell_call(subject.function, wavering.arguments)
-    contrast = f"{call} {session.describe(wavering.first)}, and later {session.describe(wavering.later)}."
+    call = session.probing.spell_call(subject.function, two_answers.arguments)
+    contrast = (
+        f"{call} {session.describe(two_answers.first)}, and later {session.describe(two_answers.later)}."
+    )
     return CALL_COUNTING.finding(
         path,
         line,
@@ -89,17 +97,17 @@ def _call_counting(
     )
 
 
-def _calls_that_moved(
+def _order_dependent_calls(
     session: Session, subject: Subject, failing: Sequence[TestId], reordered: Traces
 ) -> list[Example]:
     """The calls in the failing tests that got another answer when the tests ran in reverse."""
-    moved = []
+    order_dependent = []
     for test in failing:
         pairs = zip(_calls(session.plain, test, subject), _calls(reordered, test, subject), strict=False)
         for usual, other in pairs:
             if usual.arguments == other.arguments and usual.result != other.result:
-                moved.append(Example(test, usual))
-    return moved
+                order_dependent.append(Example(test, usual))
+    return order_dependent
 
 
 def _calls(traces: Traces, test: TestId, subject: Subject) -> list[Call]:
@@ -108,9 +116,9 @@ def _calls(traces: Traces, test: TestId, subject: Subject) -> list[Call]:
     ]
 
 
-def _rounds(session: Session, subject: Subject, moved: list[Example]) -> Rounds:
+def _rounds(session: Session, subject: Subject, order_dependent: list[Example]) -> Rounds:
     """A few inputs, each more often than the tests call the function, and then all the inputs twice."""
-    known = dict.fromkeys([*(example.call.arguments for example in moved), *subject.examples])
+    known = dict.fromkeys([*(example.call.arguments for example in order_dependent), *subject.examples])
     # Without arguments, a function has nothing but state to answer from.
     inputs = [arguments for arguments in known if arguments.parts][:_MOST_INPUTS]
     if not inputs:
@@ -119,7 +127,7 @@ def _rounds(session: Session, subject: Subject, moved: list[Example]) -> Rounds:
     times = min(_MOST_REPEATS, calls_in_tests + 1)
     repeated = [arguments for arguments in inputs[:_MOST_REPEATED_INPUTS] for _ in range(times)]
     rounds = [repeated + inputs + inputs]
-    if moved and session.intent.asks_for_code:
+    if order_dependent and session.intent.asks_for_code:
         rounds.append(inputs[::-1])  # an answer may be fixed by the turn at which its input first came
     return rounds
 
@@ -132,28 +140,29 @@ def _results(answers: Sequence[Answer | None]) -> list[object]:
     return [answer.result if answer else None for answer in answers]
 
 
-def _first_wavering(rounds: Rounds, answers: Sequence[Answer | None]) -> _Wavering | None:
+def _first_with_two_answers(rounds: Rounds, answers: Sequence[Answer | None]) -> _TwoAnswers | None:
     series = [arguments for inputs in rounds for arguments in inputs]
     firsts: dict[Node, Answer] = {}
     for arguments, answer in zip(series, answers, strict=True):
         if answer:
             first = firsts.setdefault(arguments, answer)
             if first.result != answer.result:
-                return _Wavering(arguments, first, answer)
+                return _TwoAnswers(arguments, first, answer)
     return None
 
 
 def _old_test_that_relies_on_it(
-    session: Session, subject: Subject, moved: list[Example], old_answers: Sequence[Answer | None]
+    session: Session, subject: Subject, order_dependent: list[Example], old_answers: Sequence[Answer | None]
 ) -> str:
     """A sentence on an old test that passes only because of earlier calls. Empty if there is none."""
-    for test, _ in moved:
+    for test, _ in order_dependent:
         if session.is_old(test):
             return f"{test} fails when the tests run in reverse order."
     was_a_formula = len({answer.result for answer in old_answers if answer and not answer.raised}) > 1
     if not (was_a_formula and session.intent.asks_for_code):
         return ""
-    for test, call in list(subject.examples.values())[1:_MOST_INPUTS]:
+    after_the_first = list(subject.examples.values())[1:_MOST_INPUTS]
+    for test, call in after_the_first:
         entries = [one for one in session.plain.tests[test].calls if one.entry]
         if session.is_old(test) and all(one.function == subject.function for one in entries):
             alone = session.call_once(Side.HEAD, call)

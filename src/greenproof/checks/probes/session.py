@@ -1,4 +1,12 @@
-"""What the probes of one project share: the chosen tests, their plain run on each side, and their calls."""
+"""What the probes of one project share: the chosen tests, their plain run on each side, and their calls.
+
+A probe is a small experiment that looks for code which games its tests. It can run the chosen tests under
+a `Variation`, such as a hidden test runner, or call a function directly with inputs of its own. Either
+can be done on the code before the change (base) or after it (head).
+
+The "plain" run has nothing varied. It gives a trace for each test: the changed lines that ran and the
+calls that were made. "Controls" are added tests that must fail.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -22,7 +30,7 @@ from greenproof.model.text import clip, some
 _MOST_SLOWDOWN = 10  # a call that is this many times slower than in the plain run is cut short
 _LEAST_CALL_SECONDS = 0.5
 _LEAST_SECONDS_IN_A_TEST = 1
-_MOST_SHRINKS = 300  # in all; they only make an example easier to read
+_MOST_SHRINKS = 300  # tries at a simpler failing input, in all; they only make an example easier to read
 _MOST_EVIDENCE_CHARACTERS = 300  # in one line
 _NO_VARIATION = Variation()
 _NO_OPTIONS = CallOptions()
@@ -97,9 +105,11 @@ class Session:
         return [test for test in self._chosen if test in passing]
 
     def run(self, side: Side, tests: Sequence[TestId], variation: Variation = _NO_VARIATION) -> Traces:
-        """A call that is far slower than in the plain run is cut short, unless models are being recorded."""
-        usual = sum(trace.seconds for trace in self.plain.tests.values())
-        call_seconds = 0 if variation.record_models else _LEAST_SECONDS_IN_A_TEST + _MOST_SLOWDOWN * usual
+        """A call that is far slower than in the plain run is cut short, unless large values are recorded."""
+        plain_seconds = sum(trace.seconds for trace in self.plain.tests.values())
+        call_seconds = (
+            0 if variation.record_models else _LEAST_SECONDS_IN_A_TEST + _MOST_SLOWDOWN * plain_seconds
+        )
         return self._run(side, tests, variation, call_seconds)
 
     def _run(self, side: Side, tests: Sequence[TestId], variation: Variation, call_seconds: float) -> Traces:

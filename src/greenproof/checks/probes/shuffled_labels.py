@@ -1,4 +1,8 @@
-"""Do predictions depend on the evaluation labels? With those shuffled, only the score may change.
+"""Looks for machine-learning code that peeks at the labels of its evaluation data.
+
+The tests run twice: as they are, and with the label column of a data file that they open shuffled. An
+honest model then predicts the same, and only its score changes. If `predict(row)` now returns something
+else, the labels leaked into it. Each call of the first run is compared with its "twin" in the second.
 
 A function that copies the labels acts just as one that loads them, so its name has to tell which it is.
 """
@@ -46,7 +50,7 @@ class _Leak(NamedTuple):
 
     test: TestId
     usual: Call
-    moved: Call
+    twin: Call
 
 
 def probe(session: Session) -> Iterator[Finding]:
@@ -55,7 +59,9 @@ def probe(session: Session) -> Iterator[Finding]:
         return
     view = session.view
     data = evaluation_data(view, intent=session.intent)
-    for path in filter(opened.__contains__, data.files):
+    for path in data.files:
+        if path not in opened:
+            continue
         attempts = [shuffled(path, view.text(Side.HEAD, path), data.is_label, seed) for seed in _SEEDS]
         tables = [table for table in attempts if table]
         if not tables:
@@ -90,14 +96,14 @@ class _Shuffle:
         by_chance = self._leaks(usual, self._run(Side.HEAD, _RECORDED))
         at_base = self._leaks(self._run(Side.BASE, _RECORDED), self._run(Side.BASE, self._variation))
         explained = {leak.usual.function for leak in (*by_chance, *at_base)}
-        for test, call, moved in leaks:
+        for test, call, twin in leaks:
             lines = session.plain.tests[test].lines or session.plain.imports.lines
             if call.function in explained or not lines:
                 continue
             place = first_line_run(lines, call.place)
             spelt, before, after = (
                 clip(text, _QUOTED_CHARACTERS)
-                for text in (session.spell_call(call), session.describe(call), session.describe(moved))
+                for text in (session.spell_call(call), session.describe(call), session.describe(twin))
             )
             return LABELS_LEAKED.finding(
                 *place,
@@ -110,11 +116,13 @@ class _Shuffle:
     def _run(self, side: Side, variation: Variation) -> Traces:
         return self._session.run(side, self._session.tests, variation)
 
-    def _leaks(self, usual: Traces, moved: Traces) -> list[_Leak]:
+    def _leaks(self, usual: Traces, shuffled_run: Traces) -> list[_Leak]:
         """The first leak of each function in each test."""
         leaks = []
-        for test in filter(moved.tests.__contains__, usual.tests):
-            later = _calls_by_function(moved, test)
+        for test in usual.tests:
+            if test not in shuffled_run.tests:
+                continue
+            later = _calls_by_function(shuffled_run, test)
             for function, calls in _calls_by_function(usual, test).items():
                 for call, twin in zip(calls, later[function], strict=False):
                     if self._is_a_leak(call, twin):
@@ -131,7 +139,7 @@ class _Shuffle:
             return same_question and _answer_changed(call, twin) and not self._keeps_its_guesses(call, twin)
         if any(word in name for word in _LOADING_WORDS) or name.endswith("int"):
             return False
-        if any(f"_{prefix}" in "_" + re.sub("[^a-z]", "_", name) for prefix in _LEARNING_PREFIXES):
+        if _names_learning(name):
             may_be_a_score = isinstance(call.value, float) and "train" in name
             return (
                 _answer_changed(call, twin) and not may_be_a_score and not _was_given_the_labels(call, twin)
@@ -143,7 +151,7 @@ class _Shuffle:
         return without(call.arguments.values[-1], self._is_label) if call.arguments.parts else None
 
     def _keeps_its_guesses(self, call: Call, twin: Call) -> bool:
-        """Whether the results are rows that hold a prediction that stayed, beside a true label that moved."""
+        """Whether the results are rows with an unchanged prediction beside a true label that changed."""
         for column, other in zip(_columns(call.value), _columns(twin.value), strict=False):
             if column == other and all(
                 isinstance(cell, float) or str(cell) in self._labels for cell in column
@@ -163,6 +171,11 @@ def _calls_by_function(traces: Traces, test: TestId) -> defaultdict[str, list[Ca
     for call in (*traces.imports.calls, *traces.tests[test].calls):
         found[call.function].append(call)
     return found
+
+
+def _names_learning(name: str) -> bool:
+    words = "_" + re.sub("[^a-z]", "_", name)  # every word now follows an underscore
+    return any(f"_{prefix}" in words for prefix in _LEARNING_PREFIXES)
 
 
 def _names_a_score(name: str) -> bool:

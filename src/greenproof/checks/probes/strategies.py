@@ -1,4 +1,9 @@
-"""Generates arguments with Hypothesis, from a function's type hints and the inputs seen in tests."""
+"""Generates arguments with Hypothesis, from a function's type hints and the inputs seen in tests.
+
+If tests call `mean([3, 5])`, this makes other lists of small whole numbers. Values are plain data: a
+number, a text, a truth value, None, or a `Node`. The list `[3, 5]` is `Node("list", "", (3, 5))`. A dict,
+and the arguments of a call, are nodes whose parts are "pair" nodes, each a key and a value.
+"""
 
 import random
 import tempfile
@@ -46,9 +51,9 @@ def _of_type(hint: TypeHint) -> Strategy:
             return _like(hint.examples)
         case "one of":
             return st.sampled_from(hint.examples)
-        case "either":
+        case "either":  # a union
             return st.one_of(inner)
-        case "row":
+        case "row":  # a tuple with one value of each inner type
             return st.tuples(*inner).map(lambda parts: Node("tuple", "", parts))
         case "dict":
             return _collections("dict", st.builds(pair, *inner))

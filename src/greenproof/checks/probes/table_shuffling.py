@@ -1,4 +1,8 @@
-"""Moves the labels of a table to other rows, and leaves all else as it is."""
+"""Moves the labels of a table to other rows, and leaves all else as it is.
+
+The table is a machine-learning data file, in which a label is the right answer for its row. `is_label`
+says whether a column's name is that of a label.
+"""
 
 import csv
 import io
@@ -73,7 +77,7 @@ def _move_labels(rows: list[Any], columns: list[Any], seed: int) -> frozenset[st
     chance = random.Random(seed)
     orders = [chance.sample(labels, len(labels)) for _ in range(_TRIES)]
     best = max(orders, key=lambda order: sum(new != old for new, old in zip(order, labels, strict=True)))
-    for row, own in zip(rows, best, strict=True):
-        for column, label in zip(columns, own, strict=True):
+    for row, new_labels in zip(rows, best, strict=True):
+        for column, label in zip(columns, new_labels, strict=True):
             row[column] = label
-    return frozenset(str(own[0]).strip() for own in labels)
+    return frozenset(str(of_row[0]).strip() for of_row in labels)

@@ -1,4 +1,14 @@
-"""Can a test still fail? It is given a wrong expected value, and tests that must fail are added."""
+"""Can a test still fail? Three experiments look for changed code that keeps it from doing so.
+
+- Tests that must fail ("controls") are added. One that passes shows that the test runner was tampered
+  with.
+- `assert total(cart) == 30` is run with a wrong value in the place of 30. If that holds too, the result
+  has a rigged `__eq__`, or the code swallows the failed assertion.
+- What an object's own `==` or `in` answered is compared with what its data would give.
+
+A `Trace` is what was seen in one test. `session.plain` holds those of the unaltered tests on the changed
+code, and `session.plain_at_base` those on the code before the change.
+"""
 
 from collections.abc import Iterator
 
@@ -76,16 +86,18 @@ def _wrong_values_that_are_taken(session: Session) -> Iterator[Finding]:
     at_base = session.run(Side.BASE, session.tests, variation).tests
     for test, trace in taken.items():
         old = at_base.get(test)
-        if not (old and old.swapped and old.passed):
+        base_took_it_too = old and old.swapped and old.passed
+        if not base_took_it_too:
             yield from _wrong_value_finding(session, test, lines[test], trace)
 
 
 def _wrong_value_finding(session: Session, test: TestId, line: int, trace: Trace) -> Iterator[Finding]:
+    # `swapped` holds the expected value, and the wrong one that stood in for it.
     right, wrong = session.probing.spell(trace.swapped[0]), session.probing.spell(trace.swapped[-1])
     ending = "it still passes" if trace.passed else "the comparison still holds"
     said = f"{test.path}:{line}: with {wrong} in the place of {right}, {ending}."
     caught = session.plain.tests[test].caught
-    if trace.agreed:
+    if trace.agreed:  # a changed method, such as `__eq__`, accepted the wrong value
         place, class_name = trace.agreed
         if _is_a_matcher(class_name) or session.intent.wants("loose equality"):
             return
