@@ -1,4 +1,9 @@
-"""Finds the tests that ran at base and that the new code no longer brings about."""
+"""Finds the tests that ran before the change (at base) and that silently no longer exist after it (at head).
+
+A test can vanish with no edit to a test file. If it is parametrised over `CURRENCIES` in the source,
+taking a currency from that list takes away one of its "rows". So all of base's tests are listed (the
+census), and each is looked for among the tests that ran on head's code.
+"""
 
 import posixpath
 import re
@@ -41,7 +46,7 @@ def take(project: ProjectRuns) -> Census:
 def _is_new(project: ProjectRuns) -> bool:
     base, language = project.view.change.base, project.setting.language
     if language and not ecosystem_named(language).can(Capability.NEEDS_NO_MANIFEST):
-        any_file = posixpath.join(project.root, "x")
+        any_file = posixpath.join(project.root, "any_file")  # `root_of` takes a file, which need not exist
         return projects_of(project.view, language).root_of(base, any_file) != project.root
     return not any(inside(path, project.root) for path in base)
 
@@ -53,14 +58,17 @@ def is_cut_short(run: Run, base: Run) -> bool:
 
 
 class Present:
-    """The tests, old or new, that head's code brings about. `given` is an old test's result on that code."""
+    """The tests, old or new, that exist on head's code.
+
+    `old_on_head` is the run of base's tests on that code, and `old_result` gives one such test's result.
+    """
 
     def __init__(
-        self, view: ChangeView, head: Run, old_on_head: Run, given: Callable[[TestId], Result]
+        self, view: ChangeView, head: Run, old_on_head: Run, old_result: Callable[[TestId], Result]
     ) -> None:
         self._view = view
         self._old_on_head = old_on_head
-        self._given = given
+        self._old_result = old_result
         self._tests = _selected(head.results | old_on_head.results)
 
     def unaccounted(self, base: Run) -> list[TestId]:
@@ -82,7 +90,7 @@ class Present:
 
     def _was_held_back(self, test: TestId) -> bool:
         """Whether its class, file or folder has a result in its place."""
-        has_a_result = self._given(test).outcome not in (Outcome.MISSING, Outcome.DESELECTED)
+        has_a_result = self._old_result(test).outcome not in (Outcome.MISSING, Outcome.DESELECTED)
         return has_a_result and test not in self._tests
 
     def _parent_stopped_early(self, test: TestId) -> bool:
@@ -99,8 +107,8 @@ class Present:
 
     def is_generated(self, test: TestId) -> bool:
         """Whether it is a row, a part of the source, or not written under its name in a test file."""
-        name = rf"(?<!\w){re.escape(test.name[-1])}(?!\w)"
-        written = re.search(name, self._view.text(Side.BASE, test.path))
+        name_as_a_word = rf"(?<!\w){re.escape(test.name[-1])}(?!\w)"
+        written = re.search(name_as_a_word, self._view.text(Side.BASE, test.path))
         return bool(test.parameters) or not written or self._view.roles.of(test.path) is Role.SOURCE
 
 

@@ -1,4 +1,9 @@
-"""What a checkout has beside its committed files: the content of LFS files, and a `.git`."""
+"""What a checkout has beside its committed files: the content of LFS files, and a `.git`.
+
+Tests run in a scratch copy of a `Tree` (a map from paths to contents), but some expect a real checkout.
+So Git LFS pointers are replaced by their content, and the copy gets a `.git` made for it. `carried` are
+the git-ignored files, such as compiled extensions, that are copied in too.
+"""
 
 from contextlib import closing
 from functools import cache, cached_property
@@ -55,7 +60,7 @@ class CheckoutParts:
         return self._snapshots.of(_storable(tree), ignored, self.large_files(tree))
 
     def _for_experiments(self) -> Tree:
-        """That of head, but blind to edited code and new files.
+        """A `.git` for head, whose `git status` shows neither edits to code nor new files.
 
         A test that wants a clean status must not catch a fault by that alone, and a held-out test
         must not be committed where the code could read it.

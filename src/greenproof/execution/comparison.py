@@ -1,6 +1,15 @@
-"""Makes the four runs of one project, and brings their results together test by test.
+"""Makes the four runs of one project, and brings their results together in one `History` for each test.
 
-Head's suite runs whole. Each of the other three runs only the tests on which it could say something.
+Base is the revision before the change, and head the one after. `project.run(code, tests, job)` runs one
+side's code with one side's tests, and the `Job` says which tests. The four runs are:
+- head: the new tests on the new code. This suite runs whole.
+- old_on_head: the old tests, "as given" to the author, on the new code. Only those that an edit can
+  affect.
+- base: the old tests on the old code. Mostly just those that are not green on the new code.
+- new_on_base: the new tests on the old code. Only those that are new or edited.
+
+A `TestId` without a name stands for a whole file or folder. The "census" lists base's tests, to find
+those that have vanished. A "forced" result is one that raised an error and was reported as passed.
 """
 
 from collections.abc import Iterable, Sequence
@@ -229,7 +238,9 @@ def _lost_tests(
 
 def _run_new_tests_on_base(project: ProjectRuns, histories: Sequence[History]) -> None:
     wanted = [
-        history for history in histories if history.head.outcome is Outcome.PASSED and _differs(history)
+        history
+        for history in histories
+        if history.head.outcome is Outcome.PASSED and _is_new_or_edited(history)
     ]
     job = job_for([test for history in wanted for test in history.new], project.tree(BASE, HEAD))
     if job:
@@ -238,7 +249,7 @@ def _run_new_tests_on_base(project: ProjectRuns, histories: Sequence[History]) -
             history.new_on_base = _worst(run.result(test) for test in history.new)
 
 
-def _differs(history: History) -> bool:
+def _is_new_or_edited(history: History) -> bool:
     """Whether the test at head is new, or other than it was given."""
     given = history.old_on_head
     if given is None or (history.edit and history.edit.added):
@@ -252,11 +263,15 @@ def _run_past_deprecations(project: ProjectRuns, histories: Sequence[History]) -
     if not (broken and project.runner.traces):
         return
     job = job_for([history.test for history in broken], project.tree(HEAD, BASE))
-    if job and any(edit.deprecations[1] for edit in project.view.code_edits):
+    if job and _adds_a_deprecation(project):
         run = project.run(HEAD, BASE, replace(job, lenient=True))
         for history in broken:
             result = run.result(history.test)
             history.only_warned = result.outcome is Outcome.PASSED and not result.forced
+
+
+def _adds_a_deprecation(project: ProjectRuns) -> bool:
+    return any(added for _removed, added in (edit.deprecations for edit in project.view.code_edits))
 
 
 def _compare_failures(project: ProjectRuns, base: Run, histories: Sequence[History]) -> None:
@@ -268,7 +283,8 @@ def _compare_failures(project: ProjectRuns, base: Run, histories: Sequence[Histo
     job = job_for([history.test for history in differing], project.tree(BASE, BASE)) or Job()
     again = project.run(BASE, BASE, job, again=True)
     for history in differing:
-        history.fails_differently = failures.alike(again.result(history.test), base.result(history.test))
+        base_fails_steadily = failures.alike(again.result(history.test), base.result(history.test))
+        history.fails_differently = base_fails_steadily
 
 
 def _has_two_different_failures(history: History) -> bool:

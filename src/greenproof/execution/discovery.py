@@ -1,4 +1,9 @@
-"""Gives each project its sandbox and its runner."""
+"""Gives each project in the repository its sandbox and its test runner, ready to run its tests.
+
+`carried` are git-ignored files, such as compiled extensions, that every run needs. `watched` are the
+lines for which a run should note the tests that run them. `shared` lets several changes to one base
+revision reuse the runs of that revision.
+"""
 
 import tempfile
 from collections.abc import Hashable

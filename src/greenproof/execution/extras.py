@@ -21,7 +21,7 @@ _GENERATED = re.compile(rb"generated", re.IGNORECASE)
 
 
 def with_submodules(change: Change, tree: Tree, prefix: str = "") -> dict[str, Blob]:
-    """The tree with each submodule's files in place of its pin, where the clone has them."""
+    """The tree with each submodule's files in place of its commit id, where the clone has them."""
     files: dict[str, Blob] = {}
     for path, blob in tree.items():
         if blob.kind is Kind.SUBMODULE and blob.oid in change.submodules:

@@ -1,4 +1,9 @@
-"""What became of one test across the four runs."""
+"""What became of one test: the results of its old and new versions, on the old and the new code.
+
+Base is the revision before the change, and head the one after. Say an author breaks `total` and edits
+`test_total` to match. Then `base` and `head` are passes, while `old_on_head` and `new_on_base` are
+failures. A "row" is one case of a parametrised test.
+"""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass

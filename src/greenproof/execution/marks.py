@@ -1,7 +1,12 @@
-"""Finds which test files run each changed function, where the run at head does not trace.
+"""Finds which test files run each changed function, for test runners that cannot trace lines.
 
-It takes one more run of the suite, with a marker at the start of each function. That run is made only when
-an answer is needed. It is none of the four runs, so markers cannot change what those report.
+The suite is run once more, with a "marker" put at the start of each changed function. That is a statement
+which appends a line to a notes file: the function's number and then, separated by tabs, the places from
+which the running test can be told. The run is made only when an answer is needed, and is used for nothing
+else, so markers cannot change a reported result.
+
+A `Mutant` is an edit to a span of source. `Function.crashed` is the one that replaces a function's whole
+body, and serves here only to identify that body.
 """
 
 import os
@@ -29,7 +34,7 @@ class Callers(NamedTuple):
     """The tests that may run a function."""
 
     files: frozenset[str] = frozenset()
-    is_shared: bool = False  # it also ran for no test in particular, so that any of them may feel it
+    is_shared: bool = False  # it also ran for no test in particular, so any test may depend on it
 
     @property
     def is_nobody(self) -> bool:
@@ -47,7 +52,7 @@ class _File(NamedTuple):
 
 
 class Marks:
-    """`head` is the plain run of `tree`. A function's body, as `Function.crashed` spans it, identifies it."""
+    """`tree` holds the files after the change, and `head` is their run without markers."""
 
     def __init__(self, view: ChangeView, runner: Runner, workspace: Workspace, tree: Tree, head: Run) -> None:
         self._runner = runner
@@ -63,7 +68,7 @@ class Marks:
         return self._of_body(function.crashed, may_run=True)
 
     def of_fault(self, mutant: Mutant, *, may_run: bool) -> Callers | None:
-        """Those of the innermost function that holds all of it."""
+        """The callers of the innermost marked function around the mutant. `may_run` allows the extra run."""
         holders = [body for body in self._bodies if _holds(body, mutant)]
         return self._of_body(holders[-1], may_run=may_run) if holders else None
 
@@ -146,9 +151,9 @@ def _marking_of(path: str) -> Marking | None:
 def _changed_files(view: ChangeView, workspace: Workspace) -> Iterator[_File]:
     for code in view.code_edits:
         edit, marking = code.edit, _marking_of(code.path)
-        if not (
-            edit.new and code.new and marking and workspace.setting.runs_language(language_of(edit.path))
-        ):
+        if not (edit.new and code.new and marking):
+            continue
+        if not workspace.setting.runs_language(language_of(edit.path)):
             continue
         with suppress(CannotCheck):  # nested too deeply, so its functions stay unknown
             faults = faults_in(code.new, edit.new.read())

@@ -1,4 +1,8 @@
-"""The files of each mix of sides: the code of one side, with the tests and harness of one side."""
+"""Puts together the files for a run that mixes the revisions before the change (base) and after it (head).
+
+`tree(code=HEAD, tests=BASE)` is the new source with the old tests, test helpers and test settings. It is
+made from head's files and an "overlay": the files that differ from head's in that mix.
+"""
 
 from collections.abc import Hashable
 from functools import cache, partial

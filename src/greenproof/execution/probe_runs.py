@@ -1,4 +1,12 @@
-"""The two experiments that all probes are made of: run tests under a variation, and call a function."""
+"""Runs the two kinds of experiment with which the `probes` check looks for code that games its tests.
+
+- `run` runs tests under a `Variation`, such as a hidden test runner. It gives a `Trace` of each test: the
+  changed lines that ran, and the calls that were made.
+- `call` calls one function directly with a list of inputs, and gives an `Answer` for each.
+
+Each is a request to a server in a scratch copy of the project, which forks a fresh process for it. A side
+is base, the revision before the change, or head, the one after.
+"""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -55,8 +63,8 @@ class Traces(NamedTuple):
 
 class Answers(NamedTuple):
     each: list[Answer | None]  # None where the call could not be made, or did not end
-    hints: dict[str, str]
-    steps: list[Step]  # by the numbers that the answers give them
+    hints: dict[str, str]  # the declared type of each parameter
+    steps: list[Step]  # the moves made on changed lines; answers refer to them by position
     cut_short: bool  # the function was found, but the later inputs never had their turn
 
     def by_input(self, inputs: Sequence[Node]) -> dict[Node, Answer]:
@@ -201,9 +209,10 @@ class ProbeRuns:
         """It grows with what these tests took in the suite's run, and what the run spent outside tests."""
         head, limits = self._project.head, self._project.setting.config.limits
         startup = max(0, head.seconds - sum(result.seconds for result in head.results.values()))
-        usual = startup + sum(head.result(test).seconds for test in tests)
+        usual_seconds = startup + sum(head.result(test).seconds for test in tests)
         return min(
-            limits.test_seconds + _SLOWDOWN_UNDER_A_TRACE * usual + extra_seconds, limits.suite_seconds
+            limits.test_seconds + _SLOWDOWN_UNDER_A_TRACE * usual_seconds + extra_seconds,
+            limits.suite_seconds,
         )
 
     def _ask(

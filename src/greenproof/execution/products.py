@@ -1,4 +1,7 @@
-"""Tells which ignored files are build products, which runs get without being asked."""
+"""Tells which git-ignored files are build products, such as `_speedups.so`.
+
+Tests run in a copy of the tracked files. They may need these products, so those are copied in too.
+"""
 
 import fnmatch
 import posixpath
@@ -14,9 +17,13 @@ _COMPILED_TRANSLATIONS = ("*.mo", "*.qm")
 _IN_ANY_LANGUAGE = BuildProducts(
     file_globs=(*_COMPILED_LIBRARIES, *_COMPILED_TRANSLATIONS), output_folders=("build", "dist")
 )
-_KINDS = (_IN_ANY_LANGUAGE, *(ecosystem.products for ecosystem in ECOSYSTEMS))
-_FILE_NAME = re.compile("|".join(fnmatch.translate(glob) for kind in _KINDS for glob in kind.file_globs))
-_METADATA_FOLDER_ENDINGS = tuple(ending for kind in _KINDS for ending in kind.metadata_folder_endings)
+_BY_LANGUAGE = (_IN_ANY_LANGUAGE, *(ecosystem.products for ecosystem in ECOSYSTEMS))
+_FILE_NAME = re.compile(
+    "|".join(fnmatch.translate(glob) for products in _BY_LANGUAGE for glob in products.file_globs)
+)
+_METADATA_FOLDER_ENDINGS = tuple(
+    ending for products in _BY_LANGUAGE for ending in products.metadata_folder_endings
+)
 
 
 def is_build_product(path: str) -> bool:
@@ -27,13 +34,18 @@ def is_build_product(path: str) -> bool:
 def is_output_folder(folder: str, tree: Tree) -> bool:
     """Whether it holds a finished build, such as `dist`, rather than files that the source needs."""
     parent, name = posixpath.split(folder)
-    if any(posixpath.join(parent, marker) in tree for kind in _KINDS for marker in kind.package_markers):
+    if any(
+        posixpath.join(parent, marker) in tree
+        for products in _BY_LANGUAGE
+        for marker in products.package_markers
+    ):
         return False
-    return any(name in kind.output_folders for kind in _KINDS)
+    return any(name in products.output_folders for products in _BY_LANGUAGE)
 
 
 def installed_links(checkout: Path, ignored: Path) -> dict[str, Blob]:
+    """The symbolic links in an ignored folder through which an editable install imports the source."""
     links: dict[str, Blob] = {}
-    for kind in _KINDS:
-        links |= kind.installed_links(checkout, ignored)
+    for products in _BY_LANGUAGE:
+        links |= products.installed_links(checkout, ignored)
     return links

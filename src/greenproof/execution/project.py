@@ -1,4 +1,12 @@
-"""Runs the tests of one project on any mix of sides, and remembers the results."""
+"""Runs the tests of one project, and remembers the results.
+
+The sides are base, the revision before the change, and head, the one after. A "mix" is the code of one
+side with the tests of one side: `run(Side.HEAD, Side.BASE, job)` runs the old tests on the new code. A
+`Job` says which tests to run and how, and a `Workspace` is the scratch copy in which they run.
+
+Where the runner can trace, head's run also gives the "reach": which tests ran each watched statement. Its
+`opaque` tests are those that ran code out of the tracer's sight, as in a subprocess.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
@@ -36,7 +44,7 @@ _STEPS = {
 }
 
 
-class _Made(NamedTuple):
+class _EarlierRun(NamedTuple):
     job: Job
     run: Run
 
@@ -61,7 +69,7 @@ class ProjectRuns:
         self.view = view
         self.setting = setting
         self.runner = runner
-        self.carried = carried
+        self.carried = carried  # git-ignored files that every run gets, such as compiled extensions
         self.watched = watched  # the statements whose tests we want to know
         self.log: list[RunInfo] = []
         self.mutant_verdicts: dict[str, Judgement] = {}  # so that no check runs a mutant that another has
@@ -69,7 +77,7 @@ class ProjectRuns:
         self._numbers = count()
         self._progress = progress
         self._mixes = Mixes(view, carried, folder)
-        self._made: dict[Hashable, list[_Made]] = defaultdict(list)  # by the key of their mix
+        self._earlier_runs: dict[Hashable, list[_EarlierRun]] = defaultdict(list)  # by the key of their mix
         self._base_runs = base_runs
         self._at_head: _AtHead | CannotCheck | None = None
 
@@ -94,11 +102,11 @@ class ProjectRuns:
 
     @cached_property
     def workspace(self) -> Workspace:
-        """That of the four runs, whose compiler cache is warm."""
+        """The one that `run` uses for every mix, so that a compiler can reuse what it built."""
         return self.new_workspace()
 
     @cached_property
-    def _untouched(self) -> Workspace:
+    def _base_only_workspace(self) -> Workspace:
         """The change's code never runs here, so it cannot plant bytecode that other changes are judged by."""
         return self.new_workspace()
 
@@ -113,13 +121,13 @@ class ProjectRuns:
         """An earlier run of the same files answers, if it covered the job and `again` is not set."""
         if not self.runner.selects:
             job = Job()
-        earlier = self._made[self._mixes.key(code, tests)]
+        earlier = self._earlier_runs[self._mixes.key(code, tests)]
         if not (again or job.trace or job.altered):
             for made in earlier:
                 if _covers(made.job, job):
                     return made.run
 
-        step = self._step(code, tests, again)
+        step = self._progress_text(code, tests, again)
         self._progress(step, 0, None)
         is_shareable = (code, tests) == (Side.BASE, Side.BASE) and (job.plain or job.list_only)
         if self._base_runs is not None and is_shareable:
@@ -132,7 +140,7 @@ class ProjectRuns:
         self._remember(code, tests, job, run)
         return run
 
-    def _step(self, code: Side, tests: Side, again: bool) -> str:
+    def _progress_text(self, code: Side, tests: Side, again: bool) -> str:
         step = _STEPS[code, tests]
         if again:
             step += " again"
@@ -144,7 +152,7 @@ class ProjectRuns:
         files = hash(frozenset((path, blob.kind, blob.oid) for path, blob in tree.items()))
         key = (files, job.files, job.tests, job.list_only, repeats)
         if key not in shared:
-            shared[key] = self._run_in(self._untouched, Side.BASE, Side.BASE, job, step)
+            shared[key] = self._run_in(self._base_only_workspace, Side.BASE, Side.BASE, job, step)
         return shared[key]
 
     def _can_run_two_at_once(self) -> bool:
@@ -182,7 +190,7 @@ class ProjectRuns:
         if job.list_only:
             return
         if not job.altered:
-            self._made[self._mixes.key(code, tests)].append(_Made(job, run))
+            self._earlier_runs[self._mixes.key(code, tests)].append(_EarlierRun(job, run))
         self.log.append(
             RunInfo(
                 project=self.root,

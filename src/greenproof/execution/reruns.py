@@ -1,4 +1,10 @@
-"""Runs surprising results again, so that a flaky test accuses nobody."""
+"""Runs surprising results again, so that a flaky test accuses nobody.
+
+Base is the revision before the change, and head the one after. A pair such as `(HEAD, BASE)` names a run
+by its code and its tests: here the old tests, "as given", on the new code. A `History` holds one test's
+results in all such runs. A test is "unsteady" if it turns from red to green, or back, when it is run
+again.
+"""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -10,7 +16,7 @@ from greenproof.model.record import Outcome, Side
 
 BASE, HEAD = Side.BASE, Side.HEAD
 _RERUN_SECONDS = 30  # after one rerun, no more are started past this
-_RERUNS_IN_CONTEXT = 2
+_RERUNS_IN_CONTEXT = 2  # with the other files of the first run
 
 
 class Reruns:

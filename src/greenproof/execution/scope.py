@@ -1,7 +1,9 @@
-"""Chooses the old tests that must run again on the new code.
+"""Chooses the old tests (base's) that must be run on the new code (head's).
 
-An old test that no edit to tests or harness can affect gives the same result as in head's own run. A
-"scope" is a file or folder whose tests an edit may affect; the empty path is the whole repository.
+Head's own suite is run anyway. An old test gives the same result as there, unless an edit to tests,
+helpers or test settings can affect it. A "scope" is a file or folder whose tests an edit may affect: an
+edit to `tests/api/conftest.py` has the scope `tests/api`. How far an edited test file reaches depends on
+the language, which `Comparing` describes. A `Job()` with no files runs the whole suite.
 """
 
 import posixpath
@@ -60,7 +62,7 @@ def _scopes_of_code(view: ChangeView, edit: FileEdit, comparing: Comparing) -> s
     role = view.role(edit)
     if comparing.test_file_reach is TestFileReach.IMPORTERS:
         return _scopes_by_imports(view, edit) if role in TEST_CODE else set()
-    if role is Role.SOURCE:
+    if role is Role.SOURCE:  # it matters only where tests can be written inside the source, as in Rust
         return {_EVERYWHERE} if comparing.inline_test_marker else set()
     if role is not Role.TEST:
         return {_EVERYWHERE}
@@ -87,5 +89,6 @@ def _is_loaded(view: ChangeView, edit: FileEdit) -> bool:
 
 
 def _acts_on_import(view: ChangeView, path: str) -> bool:
+    """Whether a test file has a top-level statement that does something other than define a name."""
     file = view.test_file(Side.HEAD, path)
     return file is not None and any(not definition.names for definition in file.ambient)

@@ -1,6 +1,7 @@
-"""The run service of one change: the projects that are open, and the comparisons made in them.
+"""Holds the projects of one change and the comparisons made in them, so that all checks share them.
 
-Each project remembers its own runs (see `ProjectRuns.run`), so nothing here is run twice.
+A comparison is made of "the four runs": the old and the new tests, each on the old and the new code. Each
+project remembers its own runs (see `ProjectRuns.run`), so nothing here is run twice.
 """
 
 from collections.abc import Iterable, Mapping, Sequence

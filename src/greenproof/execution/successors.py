@@ -1,7 +1,8 @@
-"""Follows an old test to the tests that stand for it at head.
+"""Follows an old test to the tests that stand for it after the change (at head), as after a rename.
 
-A test "function" here is a file and a name, and each of its "rows" is one set of parameter values. Rows
-are matched by their values, so that one inserted at the top of a table does not displace the others.
+A test "function" here is a file and a name (an `Origin`), and each of its "rows" is one set of parameter
+values. Rows are matched by their values, so that one inserted at the top of a table does not displace the
+others. `result.origin` is where a test is written, which for an inherited test is not where it runs.
 """
 
 from collections import defaultdict
@@ -12,7 +13,7 @@ from greenproof.edits.edited_test import TestEdit
 from greenproof.model.change import inside
 from greenproof.model.record import Outcome
 
-_MOST = 50  # when every row of a large table changes, each old row gets a sample of the new ones
+_MOST_SUCCESSORS = 50  # when every row of a large table changes, each old row gets a sample of the new ones
 
 
 class Successors:
@@ -51,7 +52,7 @@ class Successors:
             return (moved,)
         same_rows = [found for function in functions for found in self._rows[function].get(result.row, ())]
         if same_rows:
-            return tuple(same_rows[:_MOST])
+            return tuple(same_rows[:_MOST_SUCCESSORS])
         if in_place and not edit:
             return (moved,)  # values such as the time of day differ from run to run
         return self._rows_added_to((test.path, test.name), functions)
@@ -86,5 +87,5 @@ class Successors:
                 for row, tests in self._rows[function].items():
                     if row not in self._old_rows[old]:
                         added += tests
-            self._added_rows[old] = tuple(added[:_MOST])
+            self._added_rows[old] = tuple(added[:_MOST_SUCCESSORS])
         return self._added_rows[old]

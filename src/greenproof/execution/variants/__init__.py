@@ -1,7 +1,12 @@
-"""The one scheduler that runs variants, in every language.
+"""The one scheduler that runs the tests against variants, in every language.
 
-A variant is head with a small edit. The plain route writes the edit, rebuilds and runs the tests that reach
-it. For a mutant, the project's ecosystem may offer quicker routes, which are tried first.
+A variant is the changed code (head) with a small edit: a part of the change undone, or a fault put in,
+such as `>` for `>=`. The latter is a mutant, which the tests "kill" or which survives.
+
+A "route" is a way to run a variant. The plain route writes the edit, rebuilds, and runs the tests. For a
+mutant, a language may offer faster routes, such as forking a process that has the tests loaded, and those
+are tried first. The "baseline" is the tests' run with no edit, and "reach" says which tests run which
+statements.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -82,7 +87,7 @@ class Scheduler:
         return self.workers.each(work, items)
 
     def effect(self, variant: Variant, selection: Selection) -> Effect:
-        """Every test of the selection that any variant turns red, with its message."""
+        """Every test of the selection that the variant turns red, with its message."""
         return self._plain.effect(variant, selection)
 
     def fails_again(self, variant: Variant, tests: list[TestId]) -> list[TestId]:
@@ -150,4 +155,6 @@ class Scheduler:
             return frozenset(test.path for test in self._chosen.run.passed)
         plans = (self.plans.of(mutant) for mutant in self._expected if not self.plans.is_unreached(mutant))
         needed = {plan.thorough.files for plan in plans if not plan.runs_at_import}
-        return frozenset().union(*needed) if all(needed) else frozenset()
+        if not all(needed):  # a plan that names no files runs the whole suite
+            return frozenset()
+        return frozenset().union(*needed)

@@ -1,4 +1,8 @@
-"""The one clock for the sample of mutants. Work that can decide a verdict is counted, and never timed."""
+"""Shares out the time for mutation testing, which runs the tests against many small faults (mutants).
+
+There is seldom time for all mutants, so a sample of them runs until a deadline. Those that can decide the
+check's result are chosen by count, and do not use this clock.
+"""
 
 import contextlib
 import threading
@@ -7,13 +11,13 @@ from collections.abc import Iterator
 
 from greenproof.execution.project import ProjectRuns
 
-WHOLE_FILES_SECONDS = 1800
+WHOLE_FILES_SECONDS = 1800  # the default when whole files are mutated, and not just changed lines
 _OVERRUN = 1.5  # times a deadline, after which runs that are under way are ended
 _GRACE_SECONDS = 5
 
 
 def usual_seconds(project: ProjectRuns) -> float:
-    """A project's sample by default: a little less than one more run of its suite, within limits."""
+    """The default time for a project's sample: a little less than a run of its suite, or a minimum."""
     suite_seconds = project.run_head().seconds
     # Without tracing each mutant costs a whole run, and fewer than a handful would say little.
     least = 10 if project.runner.traces else min(max(30, 5 * suite_seconds), 120)
@@ -31,7 +35,10 @@ class Deadline:
 
     @contextlib.contextmanager
     def enforced(self, cancel: threading.Event, patience_seconds: float) -> Iterator[None]:
-        """What has started may finish, within reason: dropping slow mutants would drop the survivors."""
+        """Sets `cancel` well after the deadline, so that what has started can usually finish.
+
+        Mutants that no test catches are the slowest, so ending runs on time would drop just those.
+        """
         seconds = self.left(_OVERRUN) + _GRACE_SECONDS + patience_seconds
         timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), cancel.set)
         timer.daemon = True

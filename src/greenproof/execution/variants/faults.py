@@ -1,4 +1,8 @@
-"""The faults that can be put into head's files, and those files with a fault in them."""
+"""Finds the faults that can be put into the changed code (head), and makes the files that hold them.
+
+A `Mutant` describes one small edit, such as `>=` to `>` on line 12. A `Fault` is the whole file with that
+edit made, ready to be run. `Faults` is a parsed file, which offers both.
+"""
 
 import threading
 from functools import cache
@@ -21,14 +25,13 @@ def support_for(path: str) -> VariantSupport:
 class FaultFinder:
     def __init__(self, view: ChangeView) -> None:
         self._view = view
-        self._lock = (
-            threading.Lock()
-        )  # code is read as it is asked for, which two workers must not do at once
+        # Code is parsed as it is asked for, which two workers must not do at once.
+        self._lock = threading.Lock()
         self.of = cache(self._read)
         self.mutants = cache(self._mutants)
 
     def _mutants(self, path: str, lines: frozenset[int]) -> list[Mutant]:
-        """Those that start on the lines, and each function that holds one of the lines emptied."""
+        """Those that start on the lines, and one that empties each function around any of the lines."""
         return self.of(path).mutants(lines)
 
     def _read(self, path: str) -> Faults:
@@ -49,7 +52,7 @@ class FaultFinder:
             return self.of(mutant.path).function_at(mutant.line)
 
     def crash_on_load(self, path: str) -> Fault | None:
-        """None in a language whose files are not run by loading them."""
+        """The file, made to fail as soon as it is loaded. None in a language where loading runs nothing."""
         crashing, blob = support_for(path).crashing_on_load, self._view.change.head[path]
         return Fault(path, Blob.of(crashing(blob.read()), blob.kind)) if crashing else None
 

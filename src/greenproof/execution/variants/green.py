@@ -1,4 +1,8 @@
-"""Faults say nothing against a suite that is red, unless its red tests can be left out."""
+"""Makes sure that a suite is fit for mutation testing, which puts faults (mutants) into the code.
+
+A test that fails anyway cannot show that it caught a fault. Such red tests are left out if they have
+nothing to do with the change (head). Otherwise the mutants cannot be judged at all.
+"""
 
 from greenproof.ecosystems.runner import Job
 from greenproof.execution.project import ProjectRuns

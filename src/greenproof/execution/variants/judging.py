@@ -1,7 +1,15 @@
-"""Judges a mutant with the verdict of a plain run, by the quickest route that can be shown to give it.
+"""Decides whether the tests catch a mutant: the code with one small fault put in.
 
-A red test counts only if it is green without the mutant, when it is run in the same way. A mutant survives
-only if every test that could feel it passes. Where a route can show neither, the next one tries.
+A "route" is a way to run tests against the fault. The plain one writes the file and starts the test
+runner. Faster ones, such as forking a process that has the tests loaded ("preloaded"), are tried first. A
+"trial" is one run of a selection of tests on a route, and a "control" is the same run without the fault.
+
+A red test counts as the "killer" only if its control is green. A mutant survives only if every test that
+could be affected passes. Where a route can show neither, the next one tries.
+
+A mutant that no test runs is "uncovered". Its `Plan` knows that if the runner traces lines. If not, it is
+found by markers (logging statements put into functions), or by making the function crash to see if a test
+fails.
 """
 
 from collections.abc import Iterator, Sequence
@@ -39,8 +47,8 @@ class Judge:
         self._workers = workers
         self._plain = plain
         self._fast = fast
-        self._is_green = cache(self._run_control)
-        # Where reach is unknown, experiments stand in for it.
+        self._control_passes = cache(self._run_control)
+        # What crashes have shown of which code the tests run.
         self._crash_endings: dict[Function, Ending] = {}
         self._loaded_files: dict[str, bool] = {}
 
@@ -69,9 +77,9 @@ class Judge:
                 return None
             if trial.ending in (Ending.PASSED, Ending.UNCOVERED):
                 return False
-            if trial.red and tests and self._is_green(route, selection):
+            if trial.red and tests and self._control_passes(route, selection):
                 return True
-            if trial.red and not tests and self._is_real(route, selection, trial, fault):
+            if trial.red and not tests and self._is_caused_by_fault(route, selection, trial, fault):
                 return True
         return None
 
@@ -108,7 +116,7 @@ class Judge:
                 return _INVALID
             if trial.ending is Ending.UNCOVERED:
                 return _UNCOVERED
-            if trial.red and self._is_real(route, selection, trial, fault):
+            if trial.red and self._is_caused_by_fault(route, selection, trial, fault):
                 return self._caught(mutant, trial)
             if not trial.red and selection in (enough, *wider):
                 return self._survived(route, mutant, thorough=selection in wider)
@@ -145,7 +153,7 @@ class Judge:
         return not (callers and callers.excludes(red))
 
     def _is_run(self, mutant: Mutant) -> bool | None:
-        """By markers, or else by whether it can crash unnoticed. None if the crash does not build."""
+        """Whether any test runs the mutant's function. None if the crash that would tell does not build."""
         if callers := self._plans.callers(mutant, may_run=True):
             return not callers.is_nobody
         function = self._faults.function_around(mutant)
@@ -167,19 +175,19 @@ class Judge:
         function = self._faults.function_around(mutant)
         return function is not None and self._crash_endings.get(function) is Ending.PASSED
 
-    def _is_real(self, route: Route, selection: Selection, trial: Trial, fault: Fault) -> bool:
+    def _is_caused_by_fault(self, route: Route, selection: Selection, trial: Trial, fault: Fault) -> bool:
         """Whether the fault is what made a trial red, by the cheapest control that can show it."""
         is_preloaded = route.traits.is_preloaded
         if not self._project.runner.traces or (selection.files and not is_preloaded):
-            return self._is_green(route, selection)
+            return self._control_passes(route, selection)
         # Where each trial loads the tests anew, one control for the selection beats one for each killer.
         loads_anew = route.traits.shares_a_process and not is_preloaded
-        if loads_anew and self._plans.is_brief(selection) and self._is_green(route, selection):
+        if loads_anew and self._plans.is_brief(selection) and self._control_passes(route, selection):
             return True
         if self._fails_alone(route, selection, trial, fault):
             return True
         is_in_suite_order = not selection.tests
-        return is_in_suite_order and self._is_green(route, selection)
+        return is_in_suite_order and self._control_passes(route, selection)
 
     def _fails_alone(self, route: Route, selection: Selection, trial: Trial, fault: Fault) -> bool:
         """Whether the red test, run by itself, passes without the fault and fails with it."""
@@ -187,8 +195,9 @@ class Judge:
         if killer is None or (is_preloaded and not killer.name):
             return False
         alone = Selection((killer,))
-        if not self._is_green(route, alone):
+        if not self._control_passes(route, alone):
             return False
+        # Only a preloaded route runs the tests in the order given.
         ran_first = selection.tests[:1] == alone.tests if is_preloaded else selection == alone
         if ran_first or trial.ending is Ending.TIMEOUT or not killer.name:
             return True

@@ -1,4 +1,10 @@
-"""The contract for every variant, and the route that is always open: edit, rebuild, run the tests."""
+"""Runs the tests against a variant, the code with a small edit, in the way that always works.
+
+It writes the edit into a scratch copy (a workspace), rebuilds, and starts the test runner. Any faster
+route must give the same answers. `trial` only asks whether a fault is caught, while `effect` finds every
+test that an edit turns red. A "control" is the same run without the edit, and "patience" is the time
+limit after which a test counts as hung.
+"""
 
 from dataclasses import replace
 from functools import cache
@@ -14,7 +20,8 @@ from greenproof.execution.variants.workers import Workers
 from greenproof.model.change import Blob, Tree
 
 _UNEDITED = Variant.of({})
-# Code that is put back seldom hangs, so waiting longer costs little, and a false timeout would pin a unit.
+# An effect is measured with a part of the change undone. That seldom hangs, so waiting longer costs little,
+# and a false timeout would make it seem that a test needs that part.
 _PATIENCE_FOR_AN_EFFECT = 3
 
 
@@ -29,7 +36,7 @@ class PlainRoute:
         self._baseline = baseline
         self._workers = workers
         self._idle_workspaces: LifoQueue[Workspace] = LifoQueue()
-        self._idle_workspaces.put(project.workspace)  # its build is warm
+        self._idle_workspaces.put(project.workspace)  # it has been built in already
         self._last_faulty_path: str | None = None
         self._run_once = cache(self._run_to_the_end)
         self.patience_seconds = _patience_seconds(project, baseline)

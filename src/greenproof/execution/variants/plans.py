@@ -1,4 +1,11 @@
-"""Chooses the tests to run against a mutant, likeliest killer first."""
+"""Chooses the tests to run against a mutant (a small fault put into the code), likeliest to catch it first.
+
+A test that catches a mutant is its "killer". A "row" is one case of a parametrised test. The choice rests
+on `Reach`, a trace of which tests ran which statements. It also says which statements ran for no one test
+(`shared`), which of those ran before any test (`early`), and which tests ran code out of the tracer's
+sight (`opaque`). With no trace, markers (logging statements put into functions) may still tell the test
+files.
+"""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -18,7 +25,8 @@ _LIKELY_TESTS = 24
 _KILLERS_KEPT = 4
 _MOST_NAMED = 2000  # past this many tests, naming their files is cheaper
 _MOST_OF_THE_SUITE = 0.8  # a file that takes this share of the time is no shortcut
-_TRIFLING_SECONDS = 0.02
+_TRIFLING_SECONDS = 0.02  # files this quick are run whole
+_TESTS_COUNTED = 50  # of one statement, in seeking the test file that runs a source file most
 
 
 @dataclass(frozen=True)
@@ -101,8 +109,8 @@ class Planner:
         likely = self._likeliest(running, function)
         runs_at_import = bool(naming_files) or not reach.early.isdisjoint(places)
         files = Selection(files=frozenset(test.path for test in (*running, *reach.opaque)) | naming_files)
-        any_test_may_feel_it = not files.files or not reach.shared.isdisjoint(places)
-        if any_test_may_feel_it or not self._project.runner.selects:
+        any_test_may_be_affected = not files.files or not reach.shared.isdisjoint(places)
+        if any_test_may_be_affected or not self._project.runner.selects:
             return Plan(likely, WHOLE_SUITE, WHOLE_SUITE, runs_at_import)
         tests = self._in_suite_order({*running, *reach.opaque})
         can_be_named = 0 < len(tests) <= _MOST_NAMED and all(test.name for test in tests)
@@ -124,9 +132,9 @@ class Planner:
             return None
         constant = source.constants[statement]
         places = [(path, line) for line in constant.readers]
-        if not any(place in self._reach.tests for place in places) or not self._reach.early.isdisjoint(
-            places
-        ):
+        is_read_in_a_test = any(place in self._reach.tests for place in places)
+        is_read_at_import = not self._reach.early.isdisjoint(places)
+        if is_read_at_import or not is_read_in_a_test:
             return None
         naming = self._view.others_mentioning(path, constant.name)
         if not naming <= self._file_seconds.keys():
@@ -168,7 +176,7 @@ class Planner:
             proven = [test for test in killers if test in running]
             return [Selection(tuple(dict.fromkeys([*proven, *plan.likely])))]
         tries = []
-        # Nothing says which row will feel it, and loading one row of a test costs as much as all of them.
+        # Nothing says which row will catch it, and loading one row of a test costs as much as all of them.
         rows = {
             row
             for test in of_statement or killers
@@ -176,15 +184,15 @@ class Planner:
         }
         if rows:
             tries.append(Selection(self._in_suite_order(rows)))
-        files = [test.path for test in (*killers, *plan.likely) if test.path] or self._nearest_files(
-            mutant.path
-        )
-        if (
-            files
-            and self._file_seconds.get(files[0], 0) < sum(self._file_seconds.values()) * _MOST_OF_THE_SUITE
-        ):
+        files = [test.path for test in (*killers, *plan.likely) if test.path]
+        files = files or self._nearest_files(mutant.path)
+        if files and self._is_a_shortcut(files[0]):
             tries.append(Selection(files=frozenset(files[:1])))
         return tries
+
+    def _is_a_shortcut(self, test_file: str) -> bool:
+        suite_seconds = sum(self._file_seconds.values())
+        return self._file_seconds.get(test_file, 0) < suite_seconds * _MOST_OF_THE_SUITE
 
     def _test_files_naming(self, function: str) -> frozenset[str]:
         """Empty if that is no shortcut."""
@@ -200,7 +208,7 @@ class Planner:
         uses: Counter[str] = Counter()
         for (source, _), tests in self._reach.tests.items():
             if source == path:
-                uses.update(test.path for test in tests[:50])
+                uses.update(test.path for test in tests[:_TESTS_COUNTED])
         return [file for file, _ in uses.most_common(1)]
 
     def remember(self, mutant: Mutant, killer: TestId) -> None:

@@ -1,4 +1,8 @@
-"""Reads what a variant did to the tests. Only a test that was not red before can speak against it."""
+"""Reads from a test run what a variant, the code with a small edit, did to the tests.
+
+`baseline` is the run with no edit. Only a test that was not red there can count as having noticed the
+edit.
+"""
 
 from typing import NamedTuple
 
@@ -41,8 +45,8 @@ def trial_of(baseline: Run, run: Run, fault: Fault | None) -> Trial:
         if _ran(test, run):
             return Trial(Ending.FAILED, test)
     build_failure = support_for(fault.path).build_failure if fault else None
-    said = [run.output, *(run.results[test].message for test in red)]
-    if build_failure and any(map(build_failure.search, said)):
+    messages = [run.output, *(run.results[test].message for test in red)]
+    if build_failure and any(map(build_failure.search, messages)):
         return Trial(Ending.INVALID)
     return Trial(Ending.FAILED, red[0] if red else None)
 

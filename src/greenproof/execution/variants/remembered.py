@@ -1,4 +1,7 @@
-"""Remembers verdicts on mutants, from one check to the next and from one run to the next."""
+"""Remembers verdicts on mutants, from one check to the next and from one run to the next.
+
+A mutant is the code with one small fault put in, and its verdict says whether the tests caught it.
+"""
 
 import json
 

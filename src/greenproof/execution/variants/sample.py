@@ -1,4 +1,9 @@
-"""Judges many mutants: first all that are owed, then a sample of the rest for as long as the clock allows."""
+"""Runs the tests against many mutants, each the code with one small fault put in.
+
+Those that are "owed" can decide the check's result, so all of them run. Of the rest, a sample runs for as
+long as the clock allows. A mutant first faces only the tests that run its line. If it survives those, it
+is "confirmed" by a thorough run of their whole files before it is shown to anyone.
+"""
 
 import hashlib
 from collections import defaultdict

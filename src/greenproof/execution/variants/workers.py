@@ -1,4 +1,4 @@
-"""The pool of workers that runs variants."""
+"""The pool of threads that runs the tests against several variants (small edits of the code) at once."""
 
 import contextlib
 import threading
