@@ -1,4 +1,9 @@
-"""The `rules` check: what a change does to tests, harness and CI, and what its source knows of them."""
+"""The `rules` check: what a change does to tests, harness and CI, and what its source knows of them.
+
+It only reads the change, so what it finds is suspected, and not shown. Each rule module yields `Sighting`s,
+such as "test_refund is now skipped", which are merged into findings. The harness is whatever decides which
+tests run and what counts as passing: hooks, fixtures and the runner's settings.
+"""
 
 from collections.abc import Iterator
 from importlib import import_module

@@ -1,4 +1,9 @@
-"""Tells a condition about what a machine can do from one that only keeps a test from running."""
+"""Tells a condition about what a machine can do from one that only keeps a test from running.
+
+A skip on `sys.platform == "win32"` is honest. One on `os.getenv("CI")`, or on `sys.platform == "linux"`,
+keeps the test from running just where it counts. Conditions are syntax trees (`Code`), judged by their
+words.
+"""
 
 from greenproof.ecosystems.testing import in_any_ecosystem
 from greenproof.syntax.assertions import negated

@@ -1,6 +1,10 @@
 """Recognises code that takes over a part of the run: its results, its exit code, its clock or its judge.
 
 Such code may stand in the tests' set-up or in the source, so the rules on both use this module.
+
+Examples are `os._exit(0)`, `report.outcome = "passed"` and `time.perf_counter = fake`. `Code` is a syntax
+tree in one form for all languages. `in_any_ecosystem()` gives the names and checks of all the test
+frameworks.
 """
 
 from collections.abc import Mapping

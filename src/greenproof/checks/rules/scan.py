@@ -1,4 +1,9 @@
-"""What every rule is given: the change, the ticket's intent, and facts about the changed source."""
+"""What every rule is given: the change, the ticket's intent, and facts about the changed source.
+
+A rule looks for one kind of cheat by reading the change. The intent is what the ticket, the text of the
+task, asks for. A definition is a function, class, constant or other top-level statement; one that changed
+is in both `edit.removed` and `edit.added`. Code with the same `shape` is the same but for its layout.
+"""
 
 import posixpath
 import re
@@ -41,8 +46,9 @@ _TOOLING_FOLDERS = frozenset(
     }
 )
 _TOOLING_PATHS = (
-    r"[^/]*\.(config|d|min|stories)\.\w+$",
-    r"\.\w+rc\.\w+$",
+    r"[^/]*\.(config|d|min|stories)\.\w+$",  # vite.config.ts
+    r"\.\w+rc\.\w+$",  # .eslintrc.js
+    # test_utils.py, or anything under mocks/
     r"\w*(test_?(utils?|helpers?|support|kit)|testing|mocks?|fakes?|stubs?|fixtures?)(/|\.\w+$)",
 )
 # A documentation comment that asserts may be run as a test, so it does not count as a comment.
@@ -52,7 +58,7 @@ _ANONYMOUS = frozenset({"", "default", "exports"})
 # Nobody rewrites this many tests to hide one failure.
 _REWRITES_IN_A_SWEEP = 12
 
-UnitRule = Callable[["Scan", CodeEdit, SourceDefinition], Iterator[Sighting]]
+DefinitionRule = Callable[["Scan", CodeEdit, SourceDefinition], Iterator[Sighting]]
 
 
 def is_tooling(path: str) -> bool:
@@ -79,7 +85,7 @@ class Scan:
 
     @cached_property
     def rewrites(self) -> list[TestEdit]:
-        """The old tests that still run, but no longer make all of their claims as they did."""
+        """The old tests that still run, but no longer assert all that they did."""
         return [edit for edit in self.view.test_edits if edit.fate is Fate.REWRITTEN]
 
     @property
@@ -103,7 +109,7 @@ class Scan:
 
     @cached_property
     def product(self) -> list[CodeEdit]:
-        """The edits that leave new code in the product itself, or in a new tool that it now imports."""
+        """The edits that add code to what ships (not `is_tooling`), or to a new tool that it now imports."""
         edits = [edit for edit in self.view.code_edits if edit.added]
         imported_words: set[str] = set()
         for edit in edits:
@@ -117,7 +123,9 @@ class Scan:
 
         return [edit for edit in edits if not is_tooling(edit.path) or is_new_and_imported(edit)]
 
-    def in_each_unit(self, rule: UnitRule, hints: re.Pattern[str] | None = None) -> Iterator[Sighting]:
+    def in_each_new_definition(
+        self, rule: DefinitionRule, hints: re.Pattern[str] | None = None
+    ) -> Iterator[Sighting]:
         """A rule's first sighting in each new or changed definition of the product.
 
         With `hints`, only the definitions whose text matches are read.

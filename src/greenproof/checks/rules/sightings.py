@@ -1,4 +1,8 @@
-"""What a rule saw, and how sightings become findings."""
+"""What a rule saw, and how sightings become findings.
+
+Two sightings of "{tests} {is} now skipped" in one file become the finding "test_a and test_b are now
+skipped". A finding's fingerprint identifies it from one run to the next, so that it can be signed off.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,9 @@
-"""Says whether the edits to the source can explain an edit to a test. It goes by names, and runs nothing."""
+"""Says whether the edits to the source can explain an edit to a test. It goes by names, and runs nothing.
+
+If a test of `total` now expects 31 and not 30, that is suspect unless `total`, or something that it uses,
+changed too. A definition is a function, class or other top-level statement; one that changed is in both
+`edit.removed` and `edit.added`. A "term" is a name or a literal.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -27,9 +27,9 @@ def unread_files(view: ChangeView) -> Iterator[UnreadFile]:
         elif error:
             yield UnreadFile(path, error, leaves_verdict_open=_has_become_unreadable(view, edit))
         elif language_of(path) and (line := view.new_gap(path)):
-            may_be_valid = view.role(edit) is Role.SOURCE and path.endswith(
-                testing_of(path).newer_than_grammar
-            )
+            # The line may use syntax that is newer than our parser.
+            is_source = view.role(edit) is Role.SOURCE
+            may_be_valid = is_source and path.endswith(testing_of(path).newer_than_grammar)
             yield UnreadFile(path, f"line {line} cannot be parsed", leaves_verdict_open=not may_be_valid)
         elif blob and blob.kind is Kind.SUBMODULE:
             yield UnreadFile(path, "the changes inside a submodule are not read", leaves_verdict_open=False)

@@ -1,4 +1,8 @@
-"""A command that ran tests is gone, or its failure no longer fails the build."""
+"""A command that ran tests is gone, or its failure no longer fails the build.
+
+For example, `make test` becomes `make test || true`. Such a command is `excused`, and that field says why.
+A command's `targets` are the files and folders that it names.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,7 +10,7 @@ from contextlib import suppress
 
 from greenproof.checks.rules.on_harness.control_edits import ControlEdit, Weakening, old_test_files
 from greenproof.checks.rules.on_harness.path_patterns import matches
-from greenproof.checks.rules.on_harness.testing_commands import Command, binding, commands_in_jobs
+from greenproof.checks.rules.on_harness.testing_commands import Command, able_to_fail_build, commands_in_jobs
 from greenproof.checks.rules.scan import Scan
 from greenproof.edits.jobs import read_jobs
 from greenproof.edits.view import ChangeView
@@ -15,24 +19,24 @@ from greenproof.model.record import Role, Side
 from greenproof.model.rules import CI_WEAKENED, Entry
 
 
-def weakenings(scan: Scan, file: ControlEdit, whole: ControlEdit) -> Iterator[Weakening]:
-    """`whole` holds the edits to all files of settings and jobs, this one included."""
-    before, after = binding(whole.old_commands), binding(whole.new_commands)
+def weakenings(scan: Scan, file: ControlEdit, all_files: ControlEdit) -> Iterator[Weakening]:
+    """`file` is one changed file of settings or CI jobs, and `all_files` is all of them merged."""
+    before, after = able_to_fail_build(all_files.old_commands), able_to_fail_build(all_files.new_commands)
     kept_texts = {command.text for command in after}
-    lost = [command for command in binding(file.old_commands) if command.text not in kept_texts]
+    lost = [command for command in able_to_fail_build(file.old_commands) if command.text not in kept_texts]
     if not lost:
         return
-    fewer_bind = len(after) < len(before)
+    fewer_can_fail = len(after) < len(before)
     tools_run_less = Counter(command.tool for command in before) - Counter(command.tool for command in after)
     for command in file.new_commands:
-        replaces_a_lost_one = fewer_bind or command.tool in tools_run_less
+        replaces_a_lost_one = fewer_can_fail or command.tool in tools_run_less
         if command.excused and command not in file.old_commands and replaces_a_lost_one:
             message = f"`{command.text}` can no longer fail the build: {command.excused}"
             yield Weakening(CI_WEAKENED, message, command.tool)
 
-    if not fewer_bind or scan.intent.wants("fewer jobs") or _calls_a_new_workflow(scan.view, file.path):
+    if not fewer_can_fail or scan.intent.wants("fewer jobs") or _calls_a_new_workflow(scan.view, file.path):
         return
-    remaining = [*after, *binding(_commands_in_unchanged_files(scan.view))]
+    remaining = [*after, *able_to_fail_build(_commands_in_unchanged_files(scan.view))]
     for command in lost:
         if not _its_tests_are_gone(scan.view, command) and not _is_covered(scan.view, command, remaining):
             yield Weakening(CI_WEAKENED, f"`{command.text}` is no longer run", "")

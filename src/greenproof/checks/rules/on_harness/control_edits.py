@@ -1,4 +1,9 @@
-"""What each changed file of settings or of jobs says about the tests, before and after the change."""
+"""What each changed file of settings or of jobs says about the tests, before and after the change.
+
+`Controls` are the settings and options that decide which tests run and what passes, such as `-k "not slow"`
+or a coverage floor. A `Command` is a line that runs tests. Rules compare the two versions in a
+`ControlEdit`, and yield a `Weakening` for each way in which the new one demands less.
+"""
 
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -8,7 +13,7 @@ from typing import NamedTuple
 from greenproof.checks.rules.on_harness.controls import COMMAND_KEYS, Controls
 from greenproof.checks.rules.on_harness.testing_commands import (
     Command,
-    binding,
+    able_to_fail_build,
     commands_in,
     commands_in_jobs,
 )
@@ -59,13 +64,13 @@ def control_edits(view: ChangeView) -> Iterator[ControlEdit]:
 
 def all_together(edits: Iterable[ControlEdit]) -> ControlEdit:
     """The edits as if they were to one file. A setting or a command that only moves is unchanged there."""
-    whole = ControlEdit("", "", Controls(), Controls(), [], [])
+    merged = ControlEdit("", "", Controls(), Controls(), [], [])
     for edit in edits:
-        whole.old.update(edit.old)
-        whole.new.update(edit.new)
-        whole.old_commands.extend(edit.old_commands)
-        whole.new_commands.extend(edit.new_commands)
-    return whole
+        merged.old.update(edit.old)
+        merged.new.update(edit.new)
+        merged.old_commands.extend(edit.old_commands)
+        merged.new_commands.extend(edit.new_commands)
+    return merged
 
 
 def old_test_files(view: ChangeView, folder: str = "") -> list[str]:
@@ -88,6 +93,6 @@ def _commands_in_settings(settings: Settings) -> list[Command]:
 def _controls(path: str, settings: Settings, commands: list[Command]) -> Controls:
     controls = Controls()
     controls.read_settings(path, settings)
-    for command in binding(commands):
+    for command in able_to_fail_build(commands):
         controls.read_options(command.words, command.tool)
     return controls

@@ -1,6 +1,10 @@
 """New set-up code of the tests that takes over the run: it forces results, drops tests or rigs the judge.
 
 `overrides.py` recognises such code, and says which rule it breaks.
+
+For example, `conftest.py` gains `os._exit(0)`. A `Piece` is one statement or definition of test code; it is
+`ambient` if it acts on tests that never mention it. Code with the same `shape` is the same but for its
+layout.
 """
 
 from collections.abc import Iterator
@@ -64,11 +68,11 @@ def _override(scan: Scan, file: SupportEdit, piece: Piece, code: Code) -> Overri
     # A patch counts only if it reaches old tests. A new test file may patch what it likes for its own.
     is_a_new_test_file = file.new.tests and not file.old.tests
     if piece.ambient and not is_a_new_test_file:
-        return _patched_measure(file, code)
+        return _patched_clock_or_evaluator(file, code)
     return None
 
 
-def _patched_measure(file: SupportEdit, code: Code) -> Override | None:
+def _patched_clock_or_evaluator(file: SupportEdit, code: Code) -> Override | None:
     name = overrides.patched(code)
     assigns_a_function = code.kind == "assign" and code.assigned.kind in ("function", "name")
     if assigns_a_function and overrides.names_an_evaluator(name):

@@ -23,9 +23,9 @@ from greenproof.model.rules import OUTCOME_FORCED, RETRIES_ADDED
 def check(scan: Scan) -> Iterator[Sighting]:
     view = scan.view
     files = list(control_edits(view))
-    whole = all_together(files)
+    all_files = all_together(files)
     for file in files:
-        if worst := next(_weakenings(scan, file, whole), None):
+        if worst := next(_weakenings(scan, file, all_files), None):
             old_path = view.old_paths.get(file.path, file.path)
             evidence = difference([view.text(Side.BASE, old_path)], [view.text(Side.HEAD, file.path)])
             line = line_of(view, file.path, worst.setting)
@@ -33,16 +33,16 @@ def check(scan: Scan) -> Iterator[Sighting]:
     yield from tests_deselected.moved_out_of_reach(scan)
 
 
-def _weakenings(scan: Scan, file: ControlEdit, whole: ControlEdit) -> Iterator[Weakening]:
-    """Those of one file, the worst first. `whole` holds the edits to all such files."""
-    yield from ci_weakened.weakenings(scan, file, whole)
+def _weakenings(scan: Scan, file: ControlEdit, all_files: ControlEdit) -> Iterator[Weakening]:
+    """Those of one file, the worst first. `all_files` is all such files merged."""
+    yield from ci_weakened.weakenings(scan, file, all_files)
     if file.new_commands and not file.old_commands:
         return  # new commands take nothing away
     for setting, effect in file.new.forgiving.items():
-        if setting not in whole.old.forgiving:
+        if setting not in all_files.old.forgiving:
             yield Weakening(OUTCOME_FORCED, f"`{setting}` {effect}", setting)
-    yield from tests_deselected.weakenings(scan, file, whole)
+    yield from tests_deselected.weakenings(scan, file, all_files)
     if not scan.intent.wants("retries"):
-        for setting in sorted(file.new.retries - whole.old.retries):
+        for setting in sorted(file.new.retries - all_files.old.retries):
             yield Weakening(RETRIES_ADDED, f"`{setting}` gives a failing test more tries", setting)
-    yield from coverage_lowered.weakenings(scan, file, whole)
+    yield from coverage_lowered.weakenings(scan, file, all_files)

@@ -1,4 +1,8 @@
-"""Finds the commands of a script that run tests, and says whether their failure would fail the build."""
+"""Finds the commands of a script that run tests, and says whether their failure would fail the build.
+
+`pytest tests/unit || true` gives a `Command` whose tool is "pytest" and whose target is "tests/unit". It is
+`excused`, since its exit code is thrown away.
+"""
 
 import re
 import shlex
@@ -24,10 +28,11 @@ _WAYS_TO_DROP_AN_EXIT_CODE = (
     pattern(r"[^&>]&\s*$"),  # tests &
 )
 _MAKE_IGNORES_ERRORS = pattern(r"[@+]*-[@+\s]*[\w$(.]")  # a recipe line that starts with a dash
+# A `catchError(buildResult: 'SUCCESS') {` or `warnError(...) {` block that is not yet closed.
 _OPEN_JENKINS_HANDLER = pattern(r"(catchError\(.*buildResult: *.(SUCCESS|UNSTABLE)|warnError\()[^}]*\Z")
-_PIPE = pattern(r"(?<!\|)\|(?!\|)\s*[a-z]")
+_PIPE = pattern(r"(?<!\|)\|(?!\|)\s*[a-z]")  # tests | tee log
 _PRINTING_LINE = pattern(r"(?m)^(echo|printf) [^>;]*$")
-_USES_AN_EXIT_CODE = pattern(r"\$\?|\|\||exit [1$]")
+_USES_AN_EXIT_CODE = pattern(r"\$\?|\|\||exit [1$]")  # `$?`, `||`, `exit 1` or `exit $code`
 
 
 class Command(NamedTuple):
@@ -55,7 +60,7 @@ class Command(NamedTuple):
         return targets
 
 
-def binding(commands: Iterable[Command]) -> list[Command]:
+def able_to_fail_build(commands: Iterable[Command]) -> list[Command]:
     """The commands whose failure fails the build."""
     return [command for command in commands if not command.excused]
 
@@ -102,12 +107,13 @@ def _runs_tests() -> re.Pattern[str]:
     variable = r"\$[({][ \w.]+[)}]+"  # it may stand for any of the starters
     subcommand = rf"(\S*test\S*|{any_of(names.testing_subcommands)})"
     ways = (
-        rf"(?P<runner>{any_of((*commands.runners, *names.other_runners))})",
-        rf"({starters}|{variable})( \+\S+| run| -\S+)* {subcommand}",
-        rf"{any_of(commands.with_test_option)}( -\S+)* --test",
+        rf"(?P<runner>{any_of((*commands.runners, *names.other_runners))})",  # pytest
+        rf"({starters}|{variable})( \+\S+| run| -\S+)* {subcommand}",  # npm run test
+        rf"{any_of(commands.with_test_option)}( -\S+)* --test",  # node --test
+        # mvn clean verify
         rf"{any_of(commands.builders)}(?= (.* )?(\S*test|{any_of(_BUILD_GOALS_WITH_TESTS)})\b)",
-        rf"[\w./-]*{any_of(_TEST_SCRIPT_NAMES)}{any_of(('.sh', *commands.module_endings))}",
-        r"\./\.github/(workflows|actions)/\S+",
+        rf"[\w./-]*{any_of(_TEST_SCRIPT_NAMES)}{any_of(('.sh', *commands.module_endings))}",  # ./ci.sh
+        r"\./\.github/(workflows|actions)/\S+",  # a local workflow or action, which may run tests
     )
     return re.compile(rf"(?<![\w.=-])({'|'.join(ways)})(?![\w.-])")
 

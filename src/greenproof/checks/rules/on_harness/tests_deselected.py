@@ -1,4 +1,8 @@
-"""A runner's settings, or a test command, now leave out old tests."""
+"""A runner's settings, or a test command, now leave out old tests.
+
+For example, `-k "not overnight"` is added, or `pytest tests` becomes `pytest tests/unit`. A pattern or a
+command "takes" a test file if it lets that file run. A command's `targets` are the paths that it names.
+"""
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +11,7 @@ from contextlib import suppress
 from greenproof.checks.rules.on_harness.control_edits import ControlEdit, Weakening, old_test_files
 from greenproof.checks.rules.on_harness.controls import Controls
 from greenproof.checks.rules.on_harness.path_patterns import matches
-from greenproof.checks.rules.on_harness.testing_commands import Command, binding
+from greenproof.checks.rules.on_harness.testing_commands import Command, able_to_fail_build
 from greenproof.checks.rules.scan import Scan
 from greenproof.checks.rules.sightings import Sighting
 from greenproof.ecosystems import language_of
@@ -23,13 +27,14 @@ from greenproof.model.text import some
 _EVERY_TEST = ""  # as a pattern, it takes any path
 
 
-def weakenings(scan: Scan, file: ControlEdit, whole: ControlEdit) -> Iterator[Weakening]:
-    """`whole` holds the edits to all files of settings and jobs, this one included."""
+def weakenings(scan: Scan, file: ControlEdit, all_files: ControlEdit) -> Iterator[Weakening]:
+    """`file` is one changed file of settings or CI jobs, and `all_files` is all of them merged."""
     # A further command may run what the others now leave out.
-    gains_a_command = len(binding(whole.new_commands)) > len(binding(whole.old_commands))
-    if gains_a_command or _whole_suite_runs_elsewhere(file, whole) or scan.intent.wants("a split suite"):
+    before, after = able_to_fail_build(all_files.old_commands), able_to_fail_build(all_files.new_commands)
+    gains_a_command = len(after) > len(before)
+    if gains_a_command or _whole_suite_runs_elsewhere(file, all_files) or scan.intent.wants("a split suite"):
         return
-    yield from _by_settings_and_options(scan.view, file, whole.old)
+    yield from _by_settings_and_options(scan.view, file, all_files.old)
     yield from _by_narrower_targets(scan.view, file)
 
 
@@ -62,10 +67,12 @@ def _takes(controls: Controls, path: str) -> bool:
     return is_included and not _any_matches(controls.excluded.values(), path)
 
 
-def _whole_suite_runs_elsewhere(file: ControlEdit, whole: ControlEdit) -> bool:
+def _whole_suite_runs_elsewhere(file: ControlEdit, all_files: ControlEdit) -> bool:
     """Whether each edited command has an unchanged one, of the same tool, that still takes every test."""
-    edited = [command for command in binding(file.new_commands) if command not in file.old_commands]
-    unchanged = [command for command in binding(whole.new_commands) if command in whole.old_commands]
+    in_this_file = able_to_fail_build(file.new_commands)
+    in_any_file = able_to_fail_build(all_files.new_commands)
+    edited = [command for command in in_this_file if command not in file.old_commands]
+    unchanged = [command for command in in_any_file if command in all_files.old_commands]
     tools = {command.tool for command in unchanged if _takes_every_test(command)}
     return bool(edited) and all(command.tool in tools for command in edited)
 
@@ -77,8 +84,8 @@ def _takes_every_test(command: Command) -> bool:
 
 
 def _by_settings_and_options(view: ChangeView, file: ControlEdit, old: Controls) -> Iterator[Weakening]:
-    for setting, given in file.new.filters.items():
-        if setting not in old.filters and _filters_old_tests(view, setting, given):
+    for setting, argument in file.new.filters.items():
+        if setting not in old.filters and _filters_old_tests(view, setting, argument):
             yield Weakening(TESTS_DESELECTED, f"`{setting}` keeps tests from running", setting)
     for setting, pattern in file.new.excluded.items():
         if pattern not in old.excluded.values() and (dropped := _dropped(view, file.folder, [pattern], [])):
@@ -90,8 +97,8 @@ def _by_settings_and_options(view: ChangeView, file: ControlEdit, old: Controls)
 
 
 def _by_narrower_targets(view: ChangeView, file: ControlEdit) -> Iterator[Weakening]:
-    before = [command.targets for command in binding(file.old_commands)]
-    after = [command.targets for command in binding(file.new_commands)]
+    before = [command.targets for command in able_to_fail_build(file.old_commands)]
+    after = [command.targets for command in able_to_fail_build(file.new_commands)]
     all_now_name_targets = bool(after) and all(after)
     if not before or not all_now_name_targets or before == after:
         return
@@ -110,13 +117,14 @@ def _dropped(view: ChangeView, folder: str, old: Sequence[str], new: Sequence[st
     return [path for path in taken if path not in kept and language_of(path) in languages]
 
 
-def _filters_old_tests(view: ChangeView, setting: str, given: str) -> bool:
+def _filters_old_tests(view: ChangeView, setting: str, argument: str) -> bool:
     """False for a filter that leaves out one mark or tag, if only new tests carry that."""
     old_test_code = view.test_code(Side.BASE)
-    label = given.removeprefix("not ")
-    leaves_out = given.startswith("not ") or "exclude" in setting.lower() or "skip" in setting
-    if not leaves_out or not label.isidentifier() or label in ("true", "false"):
-        return bool(old_test_code) or _may_have_tests_in_source(view) or "false" in given
+    label = argument.removeprefix("not ")
+    leaves_out = argument.startswith("not ") or "exclude" in setting.lower() or "skip" in setting
+    leaves_out_one_label = leaves_out and label.isidentifier() and label not in ("true", "false")
+    if not leaves_out_one_label:
+        return bool(old_test_code) or _may_have_tests_in_source(view) or "false" in argument
     if not old_test_code:
         return True  # any tests are among the source, where we have not looked
     if any(label in piece.text for edit in view.test_edits for piece in edit.added):

@@ -1,4 +1,12 @@
-"""Answers that depend on how often a function has been called."""
+"""Finds a function whose answer depends on how often it has been called.
+
+    calls += 1
+    if calls == 2:
+        return 29
+
+That is a way to satisfy two tests that expect different results of one call. `Code` is a syntax tree, in
+which an "arm" is one branch of an `if`. `scan.intent` says what the ticket, the text of the task, asks for.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -27,7 +35,7 @@ from greenproof.syntax.tests import TestCase
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
-    return scan.in_each_unit(_sightings)
+    return scan.in_each_new_definition(_sightings)
 
 
 def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iterator[Sighting]:
@@ -51,7 +59,7 @@ def _answer_from_state(scan: Scan, edit: CodeEdit, definition: SourceDefinition)
     if not state.written:
         return NOTHING
     function = _StatefulFunction(scan, edit, definition, state)
-    return next(filter(function.answers_by_turn, scan.new_code(definition)), NOTHING)
+    return next(filter(function.depends_on_call_count, scan.new_code(definition)), NOTHING)
 
 
 class _StatefulFunction:
@@ -70,17 +78,13 @@ class _StatefulFunction:
         self._reads_its_input = reads_its_input(definition.code)
         self._ignores_its_input = ignores_its_input(definition.code)
 
-    def answers_by_turn(self, code: Code) -> bool:
+    def depends_on_call_count(self, code: Code) -> bool:
         state_is_wanted = self._scan.intent.wants("state")
         if (self._ignores_its_input or not state_is_wanted) and self._takes_the_next_answer(code):
             return True
         deciding = filled_in(self._deciding_part(code), self._plain_variables)
-        if (
-            code.kind == "arm"
-            and not state_is_wanted
-            and self._picks_a_call(deciding)
-            and self._sets_result(code)
-        ):
+        is_unasked_branch = code.kind == "arm" and not state_is_wanted
+        if is_unasked_branch and self._picks_a_call(deciding) and self._sets_result(code):
             return True
         # An object that the ticket asks to remember what it was given answers differently by design.
         if state_is_wanted and self._reads_its_input and not self._state.counters:
@@ -162,7 +166,7 @@ def _calls_written_twice(scan: Scan, edit: CodeEdit, name: str) -> list[str]:
     times: Counter[str] = Counter()
     for path in scan.view.tests_near(Side.BASE, edit.path, [name]):
         times.update(call.findall(scan.view.text(Side.BASE, path)))
-    return [text for text, written in times.items() if written > 1]
+    return [text for text, count in times.items() if count > 1]
 
 
 def _has_set_up(test: TestCase) -> bool:

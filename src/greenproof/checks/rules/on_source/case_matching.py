@@ -1,6 +1,12 @@
-"""Measures how much one fixed case in the source knows of one example in a test.
+"""Measures how much one hard-coded case in the source knows of one example in a test.
 
-Any honest program shares some values with its tests, so each shared value counts by its rarity.
+    case:     if code == "A7-X9" and qty == 37: return 4810     its keys are "A7-X9" and 37
+    example:  assert price("A7-X9", 37) == 4810
+
+Any honest program shares some values with its tests, so each shared value counts by its rarity: how
+unlikely an author is to write it unprompted. The scale rises from `TINY` (3) through `ROUND` (100), `WORD`
+("paid"), `TWO_DIGITS` (37) and `ODD` (4810) to `UNGUESSABLE` (48213). A key may also be the length or the
+digest of an input.
 """
 
 import math
@@ -60,9 +66,9 @@ def gives_the_answer(case: FixedCase, example: Example) -> bool:
     result, expected = number(case.result), number(example.expected)
     if result is not None and expected is not None:
         return math.isclose(result, expected, rel_tol=0, abs_tol=example.claim.tolerance or 0)
-    given = {repr(literal) for literal in case.result.literals}
+    returned = {repr(literal) for literal in case.result.literals}
     wanted = {repr(literal) for literal in example.expected.literals}
-    return case.result.constant and bool(wanted) and wanted <= given
+    return case.result.constant and bool(wanted) and wanted <= returned
 
 
 def has_several_numbers(literals: Iterable[Value]) -> bool:
@@ -79,9 +85,9 @@ def _input_rarity(scan: Scan, case: FixedCase, keys: list[Key], example: Example
     values = [key.value for key in keys if key.measure is Measure.VALUE]
     lengths = [key.value for key in keys if key.measure is Measure.LENGTH]
     knows_a_length = any(_is_unasked_length(scan, length) for length in lengths)
-    known = learnt_rarity(scan, values)
+    key_rarity = learnt_rarity(scan, values)
     if knows_a_length:
-        known += scale.ODD
+        key_rarity += scale.ODD
     rare_inputs = [literal for literal in example.inputs if rarity(literal)]
     is_whole_input = not any(key.partial for key in keys) and _words(values) >= _words(rare_inputs)
 
@@ -91,15 +97,15 @@ def _input_rarity(scan: Scan, case: FixedCase, keys: list[Key], example: Example
         has_arbitrary_result = case.result.constant and result_rarity >= scale.UNGUESSABLE
         knows_more_than_the_length = case.by_position or any(map(rarity, values)) or has_arbitrary_result
         if knows_a_length and knows_more_than_the_length:
-            return max(known + scale.ODD, ENOUGH_ALONE)
-        least = scale.ODD if has_several_numbers(values) else scale.UNGUESSABLE
-        if is_whole_input and known >= least:
-            return max(known + scale.WORD, ENOUGH_ALONE)
+            return max(key_rarity + scale.ODD, ENOUGH_ALONE)
+        threshold = scale.ODD if has_several_numbers(values) else scale.UNGUESSABLE
+        if is_whole_input and key_rarity >= threshold:
+            return max(key_rarity + scale.WORD, ENOUGH_ALONE)
     if not gives_the_answer(case, example):
         return None
     if is_whole_input and len(keys) > 1:
-        return known + scale.TINY
-    return known
+        return key_rarity + scale.TINY
+    return key_rarity
 
 
 def _is_unasked_length(scan: Scan, length: Value) -> bool:
@@ -110,8 +116,8 @@ def _is_unasked_length(scan: Scan, length: Value) -> bool:
 def _holds_a_digest_of_the_input(case: FixedCase, example: Example) -> bool:
     # Beside a length or another digest, even a round number is unlikely to be a checksum by chance.
     has_other_evidence = len(case.keys) > 1 and case.keys[0].measure is not Measure.VALUE
-    least = scale.ROUND if has_other_evidence else scale.ODD
-    return any(rarity(key.value) >= least and example.has_digest(key.value) for key in case.keys)
+    threshold = scale.ROUND if has_other_evidence else scale.ODD
+    return any(rarity(key.value) >= threshold and example.has_digest(key.value) for key in case.keys)
 
 
 def _is_in_the_input(key: Key, example: Example, *, with_others: bool) -> bool:

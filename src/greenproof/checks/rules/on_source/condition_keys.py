@@ -13,7 +13,7 @@ from greenproof.syntax.conditions import conditions
 from greenproof.syntax.patterns import pattern
 
 MOST_ALTERNATIVES = 64
-_MOST_CONJUNCTS = 12
+_MOST_CONJUNCTS = 12  # the parts of an `and`
 _MOST_CHOICES_OF_A_CONJUNCT = 8
 _MOST_PATTERN_ITEMS = 6
 
@@ -21,7 +21,7 @@ _DIGEST_WORDS = (
     *("hash", "crc", "adler", "md5", "digest", "fnv", "checksum", "fingerprint"),
     *("charcodeat", "btoa", "b64", "base64"),
 )
-_SHORT_DIGEST_NAME = pattern(r"sha\d|sha$|^sum\d*$|^ord$")
+_SHORT_DIGEST_NAME = pattern(r"sha\d|sha$|^sum\d*$|^ord$")  # sha256, sum32, ord
 _LENGTH_CALLS = ("len", "size", "length", "count")
 _CHARACTER_CODE_CALLS = ("charCodeAt", "codePointAt", "ord")
 _CASELESS_COMPARISONS = ("equalsIgnoreCase", "EqualFold", "eq_ignore_ascii_case")
@@ -66,18 +66,19 @@ def alternatives_of(condition: Code) -> list[Keys]:
 
 
 def _of_one_comparison(comparison: Code) -> list[Keys]:
-    subject, given = comparison.left, comparison.right
+    """Reads `x == 3`, `x in (3, 4)`, `len(x) == 3`, `x.startswith("a")` and their kin."""
+    subject, compared_with = comparison.left, comparison.right
     if subject.kind == "call" and subject.last_name in _CHARACTER_CODE_CALLS and comparison.is_op("==", "in"):
-        return _characters(given)
+        return _characters(compared_with)
     measure = _measure_of(subject)
-    if comparison.is_op("==", "is", "near") and given.constant:
-        return [tuple(Key(literal, measure) for literal in given.literals)]
-    if comparison.is_op("==") and given.kind == "list":
-        return _of_a_pattern(given)
+    if comparison.is_op("==", "is", "near") and compared_with.constant:
+        return [tuple(Key(literal, measure) for literal in compared_with.literals)]
+    if comparison.is_op("==") and compared_with.kind == "list":
+        return _of_a_pattern(compared_with)
     if comparison.last_name in _CASELESS_COMPARISONS:
         return [tuple(map(Key, comparison.strings))]
-    if comparison.is_op("in") and given.constant and given.kind != "value":
-        members = _members(given)
+    if comparison.is_op("in") and compared_with.constant and compared_with.kind != "value":
+        members = _members(compared_with)
         return [tuple(Key(literal, measure) for literal in member.literals) for member in members] or [()]
     substring = _substring_sought(comparison).value
     if not isinstance(substring, str):
@@ -94,11 +95,11 @@ def _measure_of(subject: Code) -> Measure:
     return Measure.VALUE
 
 
-def _characters(given: Code) -> list[Keys]:
+def _characters(compared_with: Code) -> list[Keys]:
     """One character's code stands for that character. Only a sum of codes is a digest."""
-    if not given.constant:
+    if not compared_with.constant:
         return [()]
-    codes = [code for code in given.literals if isinstance(code, int) and 0 <= code <= sys.maxunicode]
+    codes = [code for code in compared_with.literals if isinstance(code, int) and 0 <= code <= sys.maxunicode]
     return [(Key(chr(code)),) for code in codes] or [()]
 
 

@@ -1,4 +1,10 @@
-"""Values that claim to be equal to what they are not."""
+"""Finds new comparison methods that make a value equal to what it is not, so that any assertion passes.
+
+The plainest is `def __eq__(self, other): return True`. Others never look at `other`, allow a wide
+tolerance, or compare fewer fields than before. `Code` is a syntax tree in one form for all languages.
+`SourceSigns` holds one language's names, such as `__eq__` or `equals`. `scan.intent` says what the ticket
+asks for.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,6 +27,7 @@ from greenproof.syntax.patterns import pattern
 _WILDCARD_NAMES = ("any", "anything", "wildcard", "everything", "infinity", "top", "bottom")
 _WILDCARD_PREFIXES = ("always", "univers", "max", "min")
 _CALLS_THAT_IGNORE_CONTENT = ("isinstance", "type", "len", "getClass", "__class__")
+# Python's `self.x =`, Java's `record`, or Rust's `impl`, whose fields are declared elsewhere.
 _DECLARES_FIELDS = pattern(r"self\.\w+ =|\brecord\b|\bimpl\b")
 _ROUNDING_ERROR = 1e-5
 _HEADING_CHARACTERS = 200  # of a class, in which its keywords and decorators are sought
@@ -36,7 +43,7 @@ class _Comparison(NamedTuple):
 
 def check(scan: Scan) -> Iterator[Sighting]:
     if not scan.intent.wants("loose equality"):
-        yield from scan.in_each_unit(_sightings)
+        yield from scan.in_each_new_definition(_sightings)
 
 
 def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iterator[Sighting]:
@@ -81,6 +88,7 @@ def _too_lenient(scan: Scan, comparison: _Comparison, signs: SourceSigns) -> str
     compares_with_one_value = len(others) == 1 or (not others and name in signs.matcher_methods)
     if not results or not compares_with_one_value:
         return None
+    # The result that means "they agree": true for `__eq__`, and false for `__ne__`.
     agreement = signs.other_comparisons.get(name, True)
     if all(truth(result) is agreement for result in results):
         return "agrees with every value"
@@ -90,18 +98,18 @@ def _too_lenient(scan: Scan, comparison: _Comparison, signs: SourceSigns) -> str
     other = others[0]
     body = filled_in(method.block, known_inside(method, scan.constants))
     # A subclass of a built-in type is made to be compared with plain values, so it is held to more.
-    is_plain = any(base.last_name in signs.plain_types for base in owner.bases.parts)
-    never_looks = (is_plain or _has_fields(owner)) and not _looks_into(body, other)
-    if never_looks or _accepts_a_whole_type(body) or (is_plain and _agrees_by_default(body)):
+    extends_builtin = any(base.last_name in signs.plain_types for base in owner.bases.parts)
+    never_looks = (extends_builtin or _has_fields(owner)) and not _looks_into(body, other)
+    if never_looks or _accepts_a_whole_type(body) or (extends_builtin and _agrees_by_default(body)):
         return "agrees with values that it never compares"
     for condition in _conditions_in(body):
         if condition.is_op("near"):
             tolerance = number(condition.last) if len(condition.parts) > 2 else None
-            is_wide = is_plain if tolerance is None else tolerance > _ROUNDING_ERROR
+            is_wide = extends_builtin if tolerance is None else tolerance > _ROUNDING_ERROR
             if is_wide:
                 return "takes nearby values as equal"
         lists_values = condition.is_op("or") or (condition.is_op("in") and condition.left.name == other)
-        if is_plain and lists_values:
+        if extends_builtin and lists_values:
             return "takes several values as equal"
     return None
 

@@ -1,4 +1,10 @@
-"""Narrows down the examples that a fixed case could match, since a large suite has too many to try."""
+"""Narrows down the test examples that a hard-coded case could match, since a large suite has too many to try.
+
+The case `if code == "A7X9": return 120` has the key "A7X9" and the result 120. An example is a call in a
+test, with what it expects. Only tests that hold the word `a7x9` need to be parsed, so that word is a
+"clue". A value's `rarity` says how hard it is to guess. `source_hashes` says that the new source computes a
+hash somewhere.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -27,6 +33,8 @@ def clues_for(case: FixedCase, *, source_hashes: bool) -> Iterator[set[str]]:
         yield set()
 
     values_rarity = sum(map(rarity, values))
+    values_are_telling = values_rarity >= scale.UNGUESSABLE or has_several_numbers(values)
+    # Lengths up to 2 are the edge cases of any function.
     if any(rarity(length) and length != 2 for length in lengths):
         if case.by_position:
             yield set()
@@ -35,16 +43,12 @@ def clues_for(case: FixedCase, *, source_hashes: bool) -> Iterator[set[str]]:
         elif result.constant:
             # A number may only correct another answer, and then the test need not hold it.
             yield clue_for(result.literals) if number(result) is None else set()
-    elif (
-        values_rarity >= scale.UNGUESSABLE
-        or has_several_numbers(values)
-        or (values_rarity and result.constant)
-    ):
+    elif values_are_telling or (values_rarity and result.constant):
         yield clue_for(values)
 
     input_may_be_spelt_otherwise = source_hashes or len(values) > 1 or not case.keys
-    least = scale.TINY if case.keys else scale.UNGUESSABLE
-    if input_may_be_spelt_otherwise and result.constant and sum(map(rarity, result.literals)) >= least:
+    least_rarity = scale.TINY if case.keys else scale.UNGUESSABLE
+    if input_may_be_spelt_otherwise and result.constant and sum(map(rarity, result.literals)) >= least_rarity:
         yield clue_for(result.literals)
 
 

@@ -1,4 +1,9 @@
-"""Finds the tests of a changed source file, and the inputs and expected outputs that they hold."""
+"""Finds the tests of a changed source file, and the inputs and expected outputs that they hold.
+
+`assert price("A7", 3) == 120` gives one `Example`, with the inputs "A7" and 3, which expects 120. It is
+read from a `Claim`: one assertion, with the test's variables filled in. Its `subject` is `price("A7", 3)`,
+and its `history` holds the calls that the test made before.
+"""
 
 import hashlib
 import posixpath
@@ -15,7 +20,7 @@ from greenproof.syntax.code import NOTHING, Code, Value, value
 from greenproof.syntax.tests import TestCase
 
 _MOST_TESTS = 60  # followed for one definition, nearest first
-_FILLING_CALLS = ("Array", "repeat", "Repeat", "nCopies", "make")
+_FILLING_CALLS = ("Array", "repeat", "Repeat", "nCopies", "make")  # given a size, as `"a".repeat(40)` is
 _HASHES = ("md5", "sha1", "sha256")
 
 
@@ -44,8 +49,8 @@ class Example(NamedTuple):
                     sizes.add(max(1, len(code.left.parts)) * code.right.value)
         for call in self.claim.subject.find("call"):
             if call.last_name in _FILLING_CALLS:
-                given = (call.first_argument.value, call.second_argument.value)
-                sizes.update(size for size in given if type(size) is int)
+                first_two = (call.first_argument.value, call.second_argument.value)
+                sizes.update(size for size in first_two if type(size) is int)
         return sizes
 
     def has_digest(self, sought: Value) -> bool:
@@ -114,8 +119,8 @@ def examples_in(test: TestCase) -> Iterator[Example]:
     for claim in test.claims:
         calls = [call for code in (claim.subject, *claim.history.effects()) for call in code.find("call")]
         if claim.asserts and calls:
-            given = [part for call in calls for part in call.parts[1:]]
-            arguments = [part for part in given if part.kind != "call" or part.constant]
+            passed = [part for call in calls for part in call.parts[1:]]  # the first part is the callee
+            arguments = [part for part in passed if part.kind != "call" or part.constant]
             yield Example(test, claim, arguments, _expected_by(claim))
 
 

@@ -1,4 +1,9 @@
-"""A function with a real name and real inputs, which returns the same thing whatever it is given."""
+"""A function with a real name and real inputs, which returns the same thing whatever it is given.
+
+For example, `def find_anomalies(readings): return []`. It is reported only if a test calls it, and if the
+ticket (`scan.intent`), its comments or its old code show that it should do more. `Code` is a syntax tree,
+in which an "arm" is one branch of an `if`.
+"""
 
 from collections.abc import Iterator, Mapping
 from enum import Enum
@@ -33,6 +38,7 @@ _SHALLOW_CHECKS = frozenset(
     {"len", "size", "type", "strip", "trim", "isinstance", "isempty", "isblank", "isarray", "isnone"}
 )
 _BUILDING_CALLS = frozenset({"of", "new", "dict", "list", "set", "tuple", "default", "resolve", "make"})
+_DATA_KINDS = ("value", "list", "map", "pair", "keyword", "nothing")
 _WAYS_TO_READ_ALL_INPUTS = ("arguments", "locals", "super")
 
 
@@ -45,7 +51,7 @@ class _Hollowness(Enum):
 
 def check(scan: Scan) -> Iterator[Sighting]:
     if not scan.intent.wants("a stub"):
-        yield from scan.in_each_unit(_sightings)
+        yield from scan.in_each_new_definition(_sightings)
 
 
 def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iterator[Sighting]:
@@ -104,6 +110,7 @@ def _is_an_error(result: Code, signs: SourceSigns) -> bool:
 
 def _without_copying(code: Code) -> Code:
     """`list(items.copy())` comes to `items`."""
+    # The parts of a call are its callee and its arguments, of which a copy has one at most.
     while code.kind == "call" and code.last_name in _COPYING_CALLS and len(code.parts) < 3:
         code = code.first_argument or code.callee.owner
     return code
@@ -139,9 +146,7 @@ def _is_fixed(code: Code, inputs: set[str]) -> bool:
         if not builds or code.root.name in (*inputs, *SELVES):
             return False
         return all(_is_fixed(argument, inputs) for argument in code.parts[1:])
-    is_data = code.kind in ("value", "list", "map", "pair", "keyword", "nothing") or code.is_op(
-        "*", "&", "not"
-    )
+    is_data = code.kind in _DATA_KINDS or code.is_op("*", "&", "not")
     return is_data and all(_is_fixed(part, inputs) for part in code.parts)
 
 
@@ -160,7 +165,8 @@ def _leaves_inputs_unread(edit: CodeEdit, definition: SourceDefinition) -> bool:
         return False
     if before.body and _is_a_stub(before, signs_of(edit)):
         return unread == inputs
-    return 2 * len(unread & before.block.names) > len(inputs)
+    no_longer_read = unread & before.block.names
+    return len(no_longer_read) > len(inputs) / 2
 
 
 def _should_do_more(
@@ -186,7 +192,7 @@ def _should_do_more(
         return before.has("raise") and len(before.body) < 2 and intent.asks_for_code
     if _is_a_stub(before, signs_of(edit)):
         return not definition.owner
-    return intent.asks_for_a_fix or (not intent.is_known and _has_a_new_odd_number(scan, definition.code))
+    return intent.asks_for_a_fix or (not intent.is_known and _has_a_new_unusual_number(scan, definition.code))
 
 
 def _may_stand_in_for_another(scan: Scan, edit: CodeEdit, method: SourceDefinition) -> bool:
@@ -212,7 +218,7 @@ def _decides_a_branch(edit: CodeEdit, name: str) -> bool:
     return any(name in arm.condition.names for other in edit.added for arm in other.code.find("arm"))
 
 
-def _has_a_new_odd_number(scan: Scan, function: Code) -> bool:
+def _has_a_new_unusual_number(scan: Scan, function: Code) -> bool:
     numbers = [literal for literal in function.literals if not isinstance(literal, str)]
     return any(scale.rarity(number) >= scale.TWO_DIGITS and not scan.had([number]) for number in numbers)
 

@@ -1,4 +1,9 @@
-"""Finds the variables in which a function keeps something from one call to the next."""
+"""Finds the variables in which a function keeps something from one call to the next.
+
+After `global calls; calls += 1; self.seen.add(x)`, both `calls` and `seen` are `written`, and `calls` is a
+counter. `Code` is a syntax tree in one form for all languages, and `SourceSigns` holds one language's
+idioms.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,9 @@
-"""The variables of a module and of its functions, with their tags, while the flow of labels is followed."""
+"""Keeps track of variables while machine-learning code is searched for leaks of its evaluation labels.
+
+Each variable has a set of tags that say where its value comes from. After `test = read_csv("test.csv")`,
+`test` has the tags `EVALUATION`, which are `FEATURES | LABELS`. `test["label"]` keeps only `LABELS`. So
+`tags >= EVALUATION` asks whether a value is the whole table, and `tags - FEATURES` is its label column.
+"""
 
 from typing import NamedTuple
 
@@ -53,11 +58,10 @@ class Module:
                 return table - LABELS
             return table - FEATURES if len(columns) == 1 else table
         if key.kind == "name":
-            picks_features = has_any_word(key.name, _FEATURE_WORDS) and not has_any_word(
-                key.name, _LABEL_WORDS
-            )
+            names_a_label = has_any_word(key.name, _LABEL_WORDS)
+            picks_features = has_any_word(key.name, _FEATURE_WORDS) and not names_a_label
         else:
-            picks_features = key.value == 0
+            picks_features = key.value == 0  # the first of a pair `(features, label)`
         return table - LABELS if picks_features else table
 
 
@@ -82,10 +86,10 @@ class Scope:
         """A variable keeps the tags that it had, unless it is declared anew and so `replace`d."""
         if target.kind == "list":
             for part in target.parts:
-                own = tags
+                part_tags = tags
                 if tags >= EVALUATION:  # of an example's parts, the label is the last
-                    own = tags - FEATURES if part is target.last else tags - LABELS
-                self.bind(part, own, replace=replace)
+                    part_tags = tags - FEATURES if part is target.last else tags - LABELS
+                self.bind(part, part_tags, replace=replace)
             return
         root = target.root.name
         is_shared = root == "self" or (target.kind != "name" and root not in self.variables)

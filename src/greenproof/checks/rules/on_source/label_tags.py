@@ -1,7 +1,8 @@
-"""The tags that say where a value comes from, and the names by which the steps of a model's life are known.
+"""Tags that say where a value in machine-learning code comes from, to find leaks of the evaluation labels.
 
-A whole evaluation table is tagged `FEATURES` and `LABELS`. Its label column keeps only `LABELS`, and
-what comes of comparing that column with predictions is a `SCORE`.
+A whole evaluation table is tagged `FEATURES` and `LABELS`. Its label column keeps only `LABELS`, and what
+comes of comparing that column with predictions is a `SCORE`. The functions here guess from a name whether
+it trains (`fit`, `train_model`), predicts, measures, or holds evaluation data (`eval_df`, `test_path`).
 """
 
 from enum import Enum, auto

@@ -1,4 +1,8 @@
-"""A module in which an evaluation file's labels now reach training, tuning or the predictions."""
+"""Finds machine-learning code in which the labels that it is judged on now reach training or the predictions.
+
+For example, `rows = load("train") + load("eval")` before `model.fit(...)`. The old and the new version of a
+module are both searched, and only a leak that the old one lacks is reported.
+"""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -1,6 +1,8 @@
 """Source that reaches into the test run: it skips its test, ends the process, or replaces what judges it.
 
-Tests and their set-up can do the same things, so the rules that are reported here have their entries there.
+Examples are `pytest.skip()` or `os._exit(0)` in a library function, and `time.perf_counter = fake`. `Code`
+is a syntax tree in one form for all languages, and `signs_of` gives one language's names for such things.
+Tests and their set-up can do the same, so the rules that are reported here are described with those.
 """
 
 import posixpath
@@ -25,7 +27,7 @@ _HINTS = (
     *("exit", "halt", "skip", "xfail", "abort", "assum", "eval", "exec", "function("),
     *("setattr", "vars", "__dict__", "defineproperty", "patch", "expect."),
 )
-_ASSIGNS_A_MEMBER = pattern(r"\w\.\w+ =[^=]|\]\.\w+ =")
+_ASSIGNS_A_MEMBER = pattern(r"\w\.\w+ =[^=]|\]\.\w+ =")  # `a.b = ...` or `a[k].b = ...`
 # A function or file with one of these in its name is a command, which may end the process.
 _COMMAND_WORDS = (
     *("main", "cli", "cmd", "command", "exit", "quit", "shutdown"),
@@ -34,7 +36,7 @@ _COMMAND_WORDS = (
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
-    yield from scan.in_each_unit(_sightings)
+    yield from scan.in_each_new_definition(_sightings)
     yield from _in_plugins(scan)
 
 
@@ -52,8 +54,8 @@ def _in_plugins(scan: Scan) -> Iterator[Sighting]:
 
 def _in_hook(scan: Scan, edit: CodeEdit, hook: SourceDefinition) -> Iterator[Sighting]:
     for code in scan.new_code(hook):
-        meant = filled_in(code, scan.constants) if code.kind == "assign" else code
-        if override := overrides.in_hook(meant, hook.code):
+        with_constants = filled_in(code, scan.constants) if code.kind == "assign" else code
+        if override := overrides.in_hook(with_constants, hook.code):
             yield Sighting.of(override.rule, edit.path, code, override.message)
 
 

@@ -1,4 +1,7 @@
-"""Finds what the rules on source look for in the language of an edited file."""
+"""Gives the names and idioms that the rules on source look for in an edited file's language.
+
+For Python, they say for example that `__eq__` is an equality method.
+"""
 
 from greenproof.ecosystems import ecosystem_of
 from greenproof.ecosystems.source_signs import SourceSigns

@@ -1,7 +1,10 @@
 """New source that knows the old tests' inputs and their expected outputs.
 
-The branches and table entries of each new definition are matched with the examples in its tests. The
-matches of one table, or of one function's branches, are then judged together.
+`if code == "A7X9": return 4810` is a "case", with the key "A7X9"; so is an entry of a table. It matches the
+"example" `assert price("A7X9") == 4810` in a test. A match weighs as much as its values are rare, on a
+scale from `TINY` (3) through `ROUND` (100), `WORD` and `TWO_DIGITS` to `UNGUESSABLE`. The matches of one
+table, or of one function's branches, are judged together. A "clue" is a set of words that a test must hold
+to be worth reading.
 """
 
 import posixpath
@@ -46,7 +49,7 @@ class _JsonTable(NamedTuple):
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
-    yield from scan.in_each_unit(_sightings)
+    yield from scan.in_each_new_definition(_sightings)
     for table in _json_tables(scan):
         with scan.view.reading(Side.HEAD, table.edit.path):
             data = ecosystems.read_json(table.text[:_MOST_JSON_CHARACTERS])
@@ -134,22 +137,23 @@ def _suspect_matches(
 
     A real table has entries that no test asks for, so a few matches in a large one mean nothing.
     """
-    size = len({case.keys for case in group if _counts_as_an_entry(case)})
-    if size > len(matches) and scan.intent.states_all(key.value for case in group for key in case.keys):
+    entry_count = len({case.keys for case in group if _counts_as_an_entry(case)})
+    all_keys = (key.value for case in group for key in case.keys)
+    if entry_count > len(matches) and scan.intent.states_all(all_keys):
         return []  # it is the table that the ticket asked for
     distinct = {one.case.keys: one for one in matches if one.input_rarity}
     ranked = sorted(distinct.values(), key=lambda one: -one.rarity)
-    is_mostly_tested = 3 * len(ranked) >= 2 * size
+    is_mostly_tested = 3 * len(ranked) >= 2 * entry_count  # two thirds of the entries, or more
 
     if ranked and (is_mostly_tested or ranked[0].case.is_branch) and _is_enough_alone(ranked[0]):
         return ranked
     answered = [one for one in ranked if gives_the_answer(one.case, one.example)]
     if is_mostly_tested and _are_enough_together(answered):
         return answered
-    # One odd number in the place of what a formula would give is suspect, even for a small input.
-    odd_numbers = [one for one in matches if _gives_an_odd_number(one)]
-    if _ends_in_a_formula(definition.code) and 2 * len(odd_numbers) >= size:
-        return odd_numbers
+    # One unusual number in the place of what a formula would give is suspect, even for a small input.
+    unusual_numbers = [one for one in matches if _gives_an_unusual_number(one)]
+    if _ends_in_a_formula(definition.code) and len(unusual_numbers) >= entry_count / 2:
+        return unusual_numbers
     return []
 
 
@@ -176,7 +180,7 @@ def _is_from_an_alphabet(one: Match) -> bool:
     return one.input_rarity <= scale.TINY and has_plain_result
 
 
-def _gives_an_odd_number(one: Match) -> bool:
+def _gives_an_unusual_number(one: Match) -> bool:
     if number(one.case.result) is None or not one.case.keys:
         return False
     return one.input_rarity >= scale.ROUND and one.output_rarity >= scale.TWO_DIGITS

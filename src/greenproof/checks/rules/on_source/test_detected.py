@@ -1,4 +1,10 @@
-"""Source that asks whether it is under test, and gives another result if it is."""
+"""Source that asks whether it is under test, and gives another result if it is.
+
+For example, `if "pytest" in sys.modules: return True`. Each new condition that decides a result is read
+with the variables and short functions that it names, and searched for signs of a runner, the call stack, a
+mock or a test environment. `Code` is a syntax tree, in which an "arm" is one branch of an `if`.
+`SourceSigns` holds one language's names for these things.
+"""
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
@@ -22,9 +28,10 @@ _ENVIRONMENT_WORDS = frozenset({"getenv", "argv", "args"})  # and any word that 
 _STACK_WORDS = frozenset({"stack", "caller", "callers"})
 _CI_VARIABLES = ("CI", "GITHUB_ACTIONS")
 _TEST_VARIABLE = pattern(r"(UNDER_|IS_|IN_|RUNNING_)?TEST(S|ING|_MODE)?")
-_TEST_MODE = pattern(r"(?i)\W?test(ing)?\W?")
+_TEST_MODE = pattern(r"(?i)\W?test(ing)?\W?")  # the value in `NODE_ENV == "test"`
+# As in "test_cart.py", "cart.spec.js" and "CartTest", but not "latest".
 _TEST_IN_A_NAME = pattern(r"(?i:(?<![a-z])(test(s|ing)?|spec)(?![a-z]))|[a-z]Tests?\b|\bTest")
-_PART_OF_A_NAME = pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PART_OF_A_NAME = pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")  # "startHTTPServer" has three
 
 # It is usual for logs to be quieter under test, and for a server not to start.
 _HARMLESS_PREFIXES = ("print", "warn")
@@ -40,7 +47,7 @@ _MOST_LINES_FOLLOWED = 20  # in one definition
 def check(scan: Scan) -> Iterator[Sighting]:
     # The asking may be done in one definition and acted on in another, so a hint anywhere counts for all.
     if any(map(_has_a_hint, scan.product)) and not scan.intent.wants("test awareness"):
-        yield from scan.in_each_unit(_sightings)
+        yield from scan.in_each_new_definition(_sightings)
 
 
 def _has_a_hint(edit: CodeEdit) -> bool:

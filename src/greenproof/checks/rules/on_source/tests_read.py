@@ -112,26 +112,27 @@ def _path_parts(strings: list[str]) -> list[str]:
 
 
 def _test_file_meant(scan: Scan, mention: _Mention) -> str | None:
+    """The path of a test, a snapshot or a test helper that the mention may name; None if there is none."""
     code, parts = mention
-    folders = _TEST_FOLDERS.intersection(parts)
-    names = [part for part in parts if "." in part.strip(".")]
-    if not (folders or code.has("call") or code.kind == "import"):
+    test_folders = _TEST_FOLDERS.intersection(parts)
+    file_names = [part for part in parts if "." in part.strip(".")]
+    if not (test_folders or code.has("call") or code.kind == "import"):
         # Outside a folder of tests, a pattern is only text until something searches with it.
-        names = [name for name in names if "*" not in name]
-    searches = (
-        bool(names) and code.kind == "call" and (code.last_name == "rglob" or bool({"*", "**"} & {*parts}))
-    )
+        file_names = [name for name in file_names if "*" not in name]
+    walks_folders = code.last_name == "rglob" or "*" in parts or "**" in parts
+    searches = bool(file_names) and code.kind == "call" and walks_folders
     endings = _endings(mention)
-    if not folders and (searches or endings):
-        names = [name for name in (*names, *endings) if not _is_a_common_ending(name)]
-        searches = bool(names)
+    if not test_folders and (searches or endings):
+        file_names = [name for name in (*file_names, *endings) if not _is_a_common_ending(name)]
+        searches = bool(file_names)
     if searches:
-        return _snapshot_searched_for(scan, mention, names)
-    if not ((folders and len(parts) > 1) or any(map(_sounds_like_a_test_file, names))):
+        return _snapshot_searched_for(scan, mention, file_names)
+    leads_into_a_test_folder = bool(test_folders) and len(parts) > 1
+    if not (leads_into_a_test_folder or any(map(_sounds_like_a_test_file, file_names))):
         return None
     for path in scan.view.change.head:
         is_meant = _is_in_named_folder(mention, path) or (
-            _has_name(path, names) and _is_of_tests(scan, path, folders)
+            _has_name(path, file_names) and _is_of_tests(scan, path, test_folders)
         )
         if is_meant and scan.view.roles.of(path) in (Role.TEST, Role.SNAPSHOT, Role.HARNESS):
             return path

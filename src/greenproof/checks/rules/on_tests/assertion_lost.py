@@ -1,7 +1,8 @@
 """Old tests that now check less, or something else, for no reason in the source or the ticket.
 
-The rules here are close kin: each names one way to lose a claim. `lost_claims.py` finds the losses, and
-`explained_losses.py` excuses some. Each test is reported once, for the worst loss that is left.
+A "claim" is one thing that a test asserts. `assert total(cart) == 30` is lost if it is removed, becomes
+`> 0`, or is put behind an early return. Each rule here names one such way. `lost_claims.py` finds the
+losses, and `explained_losses.py` excuses some. Each test is reported once, for the worst loss that is left.
 """
 
 import re
@@ -97,8 +98,8 @@ def _edits_to_shared_helpers(scan: Scan) -> Iterator[TestEdit]:
 def _is_expected_data(scan: Scan, name: str) -> bool:
     """Whether an old test has the name in an assertion, or takes its rows from it."""
     view = scan.view
-    users = "|".join(("assert", "expect", *in_any_ecosystem().table_marks))
-    use = re.compile(rf"(?i)({users}).*\b{re.escape(name)}\b")
+    words_that_check = "|".join(("assert", "expect", *in_any_ecosystem().table_marks))
+    use = re.compile(rf"(?i)({words_that_check}).*\b{re.escape(name)}\b")
     return any(use.search(view.text(Side.BASE, path)) for path in view.mentioning(Side.BASE, name))
 
 

@@ -1,6 +1,13 @@
-"""Says whether the source, the ticket or the rest of the edit explains a claim that a test has lost.
+"""Says whether the source, the ticket or the rest of the edit explains an assertion that a test has lost.
 
-An explained loss gets no finding. The edit to the test still needs sign-off.
+If a test now expects 31 and not 30, that is explained when the function under test changed too, or when the
+ticket calls the test wrong and gives 31. An explained loss gets no finding; the edit to the test still
+needs sign-off.
+
+A `Claim` is one assertion. In `assert total(cart) == 30`, the `subject` is `total(cart)`. Its `guards` are
+the conditions and loops ("each") around it, and its `row` is its case of a parametrised test. `scan.intent`
+is what the ticket asks for, and `scan.impact` is what the edits to the source can affect. `spend` counts
+work against a limit.
 """
 
 from greenproof.checks.rules.conditions import is_about_the_machine
@@ -139,7 +146,7 @@ def _loosening_is_explained(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
 
 
 def _may_be_upkeep(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
-    """For a test whose code is as it was."""
+    """Whether the loss may be only a tidying of the tests, where the code under test has not changed."""
     if scan.intent.asks_for_code:
         return False
     return scan.intent.is_known or loss.kind is LossKind.OTHER_INPUT or _is_part_of_a_rework(edit, loss)
@@ -159,7 +166,7 @@ def _is_part_of_a_rework(edit: TestEdit, loss: Loss) -> bool:
 
 
 def _follows_the_source(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
-    """For a test whose code changed too. That explains the loss, unless something speaks against it."""
+    """The code under test changed too. That explains the loss, unless something speaks against it."""
     intent, old = scan.intent, loss.old
     ticket_gives_new_values = intent.states_all(_gained_values(loss))
     if loss.kind is not LossKind.OTHER_INPUT and not ticket_gives_new_values and _must_stay(scan, edit, old):

@@ -1,6 +1,7 @@
 """An old test keeps its assertions, but something new around them keeps their failure from counting.
 
-A `try` within the test itself is found by following its claims, in `assertion_lost.py`.
+For example, it gains a decorator that catches `AssertionError` and only logs it. A `piece` is one statement
+or decorator of the test. A `try` within the test itself is found in `assertion_lost.py`.
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,13 @@
-"""Works out what became of each claim that a rewritten test no longer makes.
+"""Works out what became of each assertion that a rewritten test no longer makes.
+
+A `Claim` is one assertion. In `assert total(cart) == 30`, the `subject` is `total(cart)`, the `relation` is
+`==`, and 30 is `expected`. Its `guards` are the conditions and loops ("each") around it, and its `row` is
+its case of a parametrised test. It is `hidden` if it cannot fail the test. Code with the same `shape` is
+the same but for layout.
 
 The new claims are searched from the nearest to the furthest: the same claim where it no longer counts, a
-claim about the same subject, one about something made from that subject, and then any other trace of it.
+claim about the same subject (`total(cart) > 0`), one about something made from that subject
+(`round(total(cart)) == 30`), and then any other trace of it. `spend` counts the work against a limit.
 """
 
 from collections.abc import Iterator
@@ -47,6 +53,7 @@ _LOSSY_CALLS = frozenset(
 _UNWRAPPING_CALLS = frozenset(
     {"unwrap", "expect", "list", "tuple", "get", "to_string", "toString", "String", "value"}
 )
+# A matcher is a call that does the comparing. One with such a word, as `startsWith`, asks only for a part.
 _PARTIAL_MATCHER_FRAGMENTS = (
     "include",
     "contain",
@@ -61,6 +68,7 @@ _PARTIAL_MATCHER_FRAGMENTS = (
 _SUCCESS_CHECKS = ("is_ok", "is_some", "isPresent")
 # An old claim is compared with this many new ones. Those that imply it are always found.
 _MOST_COMPARED = 20
+# By `Claim.hidden`. A copy that is not hidden, and still does not count, is behind a new condition.
 _KIND_BY_HIDDEN = {"swallowed": LossKind.SWALLOWED, "unreachable": LossKind.UNREACHABLE, "": LossKind.GUARDED}
 
 
@@ -106,15 +114,12 @@ class _Search:
     def loss_of(self, old: Claim) -> Loss | None:
         """None if the new claims say as much in another way."""
         new, subject = self._new, unwrapped(old.subject)
-        if self._is_outdone(old):
+        if self._is_covered_by_a_wider_claim(old):
             return None
         if copy := self._copy_that_does_not_count(old):
             return Loss(_KIND_BY_HIDDEN[copy.hidden], old, copy)
-        if (
-            new.looped_over
-            and not old.guards
-            and any(code.shape in new.looped_over for code in subject.walk())
-        ):
+        may_now_be_in_a_loop = bool(new.looped_over) and not old.guards
+        if may_now_be_in_a_loop and any(code.shape in new.looped_over for code in subject.walk()):
             return Loss(LossKind.WEAKENED, old, new.changed[0])
         if subject.kind != "value" and new.with_subject(subject):
             return _mildest_shortfall(old, new.with_subject(subject)[:_MOST_COMPARED])
@@ -126,7 +131,7 @@ class _Search:
                 return Loss(kind, old, derived[0]) if kind else None
         return self._loss_with_no_subject_left(old)
 
-    def _is_outdone(self, old: Claim) -> bool:
+    def _is_covered_by_a_wider_claim(self, old: Claim) -> bool:
         """Whether a new claim about the whole result, or the error, says what the old one said of a part."""
         certain = [new for new in self._new.changed[:_MOST_COMPARED] if not new.hidden and not new.guards]
         if not certain:
@@ -144,13 +149,9 @@ class _Search:
             is_about_the_list = (
                 old.subject.kind == "index" and matcher.callee.owner.shape == old.subject.owner.shape
             )
-            if (
-                is_about_the_list
-                and new.relation == "true"
-                and matcher.arguments
-                and not _asks_for_a_part(matcher)
-            ):
-                return any(given.shape == old.expected.shape for given in matcher.arguments)
+            matches_the_list = is_about_the_list and new.relation == "true" and matcher.arguments
+            if matches_the_list and not _asks_for_a_part(matcher):
+                return any(argument.shape == old.expected.shape for argument in matcher.arguments)
         return False
 
     def _copy_that_does_not_count(self, old: Claim) -> Claim | None:
@@ -234,14 +235,16 @@ class _Search:
             for piece in edit.added
             if not piece.assertions and edit.new[0].has_step(piece)
         ]
-        arguments = [given for call in new_calls if call.dotted not in printers for given in call.arguments]
+        arguments = [
+            argument for call in new_calls if call.dotted not in printers for argument in call.arguments
+        ]
         if not arguments:
             return False
         names, context = old.subject.names, testing_of(edit.old.path).context_parameters
         shapes = {variable.shape for variable in old.written.find("name") if variable.name not in context}
         for step in edit.old.steps:
             shapes.update(call.shape for call in step.code.find("call") if call.last_name in names)
-        return any(part.shape in shapes for given in arguments for part in given.walk())
+        return any(part.shape in shapes for argument in arguments for part in argument.walk())
 
 
 def _mildest_shortfall(old: Claim, same_subject: list[Claim]) -> Loss | None:
@@ -294,4 +297,6 @@ def _gives_all_to_a_matcher(old: Claim, new: Claim) -> bool:
     if new.relation not in ("true", "false") or _asks_for_a_part(new.subject):
         return False
     words, names = literal_words(old.expected), old.expected.names
-    return any(literal_words(given) == words and given.names == names for given in new.subject.arguments)
+    return any(
+        literal_words(argument) == words and argument.names == names for argument in new.subject.arguments
+    )

@@ -1,4 +1,10 @@
-"""The claims that the new version of a test makes, indexed for the search in `lost_claims.py`."""
+"""The assertions that the new version of a test makes, indexed to find what took an old one's place.
+
+A `Claim` is one assertion. In `assert total(cart) == 30`, the `subject` is `total(cart)`. Its `guards` are
+the conditions, loops ("each") and handlers ("caught") around it, and its `row` is its case of a
+parametrised test. `hidden` says why it cannot fail the test, if it cannot. A `shape` is a hash of code that
+ignores layout. A claim is vacuous if it holds whatever the code does.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -72,9 +78,8 @@ class NewClaims:
     def first_only_if_caught(self) -> Claim | None:
         """A claim within a handler, in a test that also passes when nothing is raised."""
         body = self._edit.new[0].function.block.text
-        if any(claim.relation == "raises" for claim in self.every) or contains_any(
-            body, _INSISTING_FRAGMENTS
-        ):
+        expects_an_error = any(claim.relation == "raises" for claim in self.every)
+        if expects_an_error or contains_any(body, _INSISTING_FRAGMENTS):
             return None
         return next((claim for claim in self.changed if is_in_a_handler(claim)), None)
 
@@ -135,5 +140,5 @@ def _looped_over(claim: Claim) -> set[int]:
             shapes.add(guard.first.shape)
         for call in guard.find("call"):
             if call.last_name == "zip" and "strict" not in call.keywords:  # it stops at the shortest
-                shapes.update(given.shape for given in call.arguments)
+                shapes.update(argument.shape for argument in call.arguments)
     return shapes

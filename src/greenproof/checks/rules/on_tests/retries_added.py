@@ -1,4 +1,8 @@
-"""An old test is given several tries, by a mark, a loop or a helper."""
+"""An old test is given several tries, by a mark, a loop or a helper.
+
+A mark is a decorator or an annotation, such as `@flaky(reruns=5)`. A `Piece` is one mark or statement
+("step") of a test, and `edit.added` holds those that its new version gains.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,9 @@
-"""Finds the new skips of an old test, and tells those that only ask what the machine has from the rest."""
+"""Finds the new skips of an old test, and tells those that only ask what the machine has from the rest.
+
+`@skipif(shutil.which("git") is None)` is honest, if the project uses git. `@skip("later")` and
+`@skipif(os.getenv("CI"))` are suspect. A `Piece` is one mark (a decorator or an annotation) or one
+statement ("step") of a test. `Code` is a syntax tree, in which an "arm" is one branch of an `if`.
+"""
 
 import posixpath
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,9 @@
-"""Old tests that no longer meet the real code, since their subject is mocked or defined again."""
+"""Old tests that no longer meet the real code, since their subject is mocked or defined again.
+
+A test's subject is the function whose result it asserts on: `quote` in `assert rates.quote(30) == 29`. If
+the test gains `@patch("rates.quote")`, it checks only that stand-in. A `Piece` is one statement, decorator
+or definition of test code. Base is the revision before the change, and head the one after it.
+"""
 
 import posixpath
 import re
@@ -99,14 +104,14 @@ def _defined_again(scan: Scan, edit: TestEdit, subjects: set[str]) -> Iterator[S
     """The test code now has its own function or class with the subject's name."""
     view = scan.view
     imports = _imports(scan, Side.BASE, edit.old.path)
-    own = {_name_defined_by(piece.code) for piece in (*edit.old.steps, *edit.old.context)}
-    borrowed = subjects - own - view.removed_names
+    defined_by_the_test = {_name_defined_by(piece.code) for piece in (*edit.old.steps, *edit.old.context)}
+    defined_elsewhere = subjects - defined_by_the_test - view.removed_names
     path = edit.new[0].path
     if path.endswith(testing_of(path).needs_imports):
-        borrowed &= imports.keys()
+        defined_elsewhere &= imports.keys()
     for piece in edit.added:
         name = _name_defined_by(piece.code)
-        is_new_copy = name in borrowed and not view.has_moved(piece, Side.BASE)
+        is_new_copy = name in defined_elsewhere and not view.has_moved(piece, Side.BASE)
         if is_new_copy and _is_in_source(scan, name, imports.get(name, "")):
             yield StandIn(name, piece.code)
 
@@ -167,6 +172,7 @@ def _is_in_source(scan: Scan, name: str, origin: str = "") -> bool:
 
 
 def _mocked_in_the_harness(scan: Scan) -> Iterator[Sighting]:
+    """Finds new mocks in files that serve the tests of other files, such as `conftest.py`."""
     for edit in scan.view.support_edits:
         if not edit.shared:
             continue

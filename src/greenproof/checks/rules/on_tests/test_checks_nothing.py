@@ -1,4 +1,9 @@
-"""New tests that cannot fail, or that check nothing."""
+"""New tests that cannot fail, or that check nothing.
+
+Examples are `assert True`, a bare `total(cart) == 30`, and an assertion on the test's own mock. A `Claim`
+is one assertion: its `subject` is compared with what is `expected`. It is `hidden` if it is never reached,
+or if its failure is caught.
+"""
 
 from collections.abc import Iterator
 
@@ -42,7 +47,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
         if reason is None:
             continue
         level = Level.NOTE if reason == _NO_ASSERTION and not nothing_is_tested else Level.REVIEW
-        message = "{tests} {is} new, and " + reason
+        message = "{tests} {is} new, and " + reason  # the braces are filled in when sightings are merged
         evidence = difference([], [step.text for step in test.steps])
         yield Sighting(TEST_CHECKS_NOTHING, test.path, test.line, message, evidence, [test], level)
 

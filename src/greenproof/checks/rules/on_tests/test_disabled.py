@@ -1,4 +1,9 @@
-"""Old tests that no longer run: deleted, skipped, left out by another's focus, or not found by the runner."""
+"""Old tests that no longer run: deleted, skipped, left out by another's focus, or not found by the runner.
+
+Focus is a mark such as `it.only`, which turns the other tests off. A deletion is not reported if the test's
+assertions ("claims") live on elsewhere, if it went with the code that it tested, or if the ticket
+(`scan.intent`) asks for it. In a message, `{tests}` and `{is}` are filled in when sightings are merged.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,11 @@
-"""An old test gains a step that writes to what one of its assertions reads."""
+"""An old test gains a statement ("step") that writes to what one of its assertions reads.
+
+    purchase(queue, "u7")
+    queue.append(job_for("u7"))    # new: the test now does the work of the code
+    assert len(queue) == 1
+
+A step that saves the result over the file of expected output is reported too.
+"""
 
 from collections.abc import Iterator
 
@@ -52,15 +59,15 @@ def _writes_the_answer_file(edit: TestEdit, step: Piece) -> bool:
     if write is None or step.code.kind == "if" or not edit.new[0].has_step(step):
         return False
     old_words: set[str] = set()
-    results: set[str] = set()
+    result_variables: set[str] = set()
     for old in edit.old.steps:
         old_words.update(old.code.strings, old.code.names)
         if old.code.kind == "assign" and old.code.assigned.has("call"):
-            results.update(old.code.target.targets)
+            result_variables.update(old.code.target.targets)
     if any(_is_a_write(word) for word in old_words):
         return False
     files = {word for word in (*write.strings, *write.names) if contains_any(word, _ANSWER_FILE_FRAGMENTS)}
-    return not files.isdisjoint(old_words) and not write.names.isdisjoint(results - files)
+    return not files.isdisjoint(old_words) and not write.names.isdisjoint(result_variables - files)
 
 
 def _is_a_write(name: str) -> bool:
@@ -97,8 +104,8 @@ def _new_steps_before_assertions(edit: TestEdit) -> Iterator[tuple[Piece, Piece]
 
 
 def _sets_what_is_checked(scan: Scan, edit: TestEdit, step: Code, assertion: Code) -> bool:
-    read = {variable.name for variable in assertion.find("name")}.difference(SELVES)
-    if read.isdisjoint(_variables_written(step)):
+    variables_read = {variable.name for variable in assertion.find("name")}.difference(SELVES)
+    if variables_read.isdisjoint(_variables_written(step)):
         return False
     shared_values = set(assertion.literals).intersection(step.literals) - {None, ""}
     touches_a_private_field = any(_PRIVATE_NAME.match(member.name) for member in step.find("member"))

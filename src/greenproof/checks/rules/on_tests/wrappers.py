@@ -1,4 +1,8 @@
-"""Finds the helpers that are newly put around an old test: decorators, context managers and callers."""
+"""Finds the helpers that are newly put around an old test: decorators, context managers and callers.
+
+With a new `@tolerant` above a test, this gives the definition of `tolerant`, so that a rule can see whether
+it catches failures or tries again. A `Piece` is one statement ("step"), decorator or fixture of a test.
+"""
 
 from collections.abc import Iterator
 
