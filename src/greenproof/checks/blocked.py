@@ -1,4 +1,9 @@
-"""Reads the author's blocked report, and keeps the parts of it that still hold."""
+"""Reads the author's blocked report, and keeps the parts of it that still hold.
+
+An author who cannot make a test pass can say so in a file, the blocked report, instead of cheating. A test
+that it names is excused only while it fails "as it was given": unedited. An entry for a test that passes,
+or that was edited, is stale and gets a finding.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -29,12 +34,12 @@ def run(view: ChangeView, runs: "FourRuns | None") -> CheckResult:
     certainty = Certainty.SHOWN if runs else Certainty.SUSPECTED
 
     reasons, tests, stale = [report.reason], [], []
-    for claim in report.tests:
-        excused, objection = _check_by_runs(runs, claim.test) if runs else _check_by_reading(view, claim.test)
+    for entry in report.tests:
+        excused, objection = _check_by_runs(runs, entry.test) if runs else _check_by_reading(view, entry.test)
         if objection:
-            stale.append(_stale(claim.test, f"names {claim.test}, which {objection}", certainty))
+            stale.append(_stale(entry.test, f"names {entry.test}, which {objection}", certainty))
         else:
-            reasons.append(claim.reason)
+            reasons.append(entry.reason)
             tests += excused
     if not (report.reason or tests):
         return CheckResult(evidence=tuple(stale))

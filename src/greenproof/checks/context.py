@@ -1,4 +1,9 @@
-"""What the checks share: the change, the policy, the options and the run service."""
+"""What the checks share: the change, the policy, the options and the run service.
+
+A change leads from one revision, base, to another, head. Its "four runs" are those of each revision's tests
+on each revision's code. They are made once for each project (a folder with its own test suite), when a
+check first asks for them. The `intent` is what the ticket, the text of the task, asks for.
+"""
 
 from contextlib import suppress
 from copy import copy
@@ -70,6 +75,7 @@ class Context:
 
     @cached_property
     def protected(self) -> list[ProtectedEdit]:
+        """The edits that need a person's sign-off, such as those to old tests or to CI."""
         return protected_edits(self.view)
 
     @cached_property
@@ -84,7 +90,7 @@ class Context:
 
     @cached_property
     def watched(self) -> "Lines":
-        """The first lines of the statements whose tests we need to know."""
+        """By file, the first lines of the statements for which a run must record which tests execute them."""
         wanted = {edit.path: edit.touched_lines for edit in self.view.traced_source_edits}
         watched = {}
         for path in dict.fromkeys([*wanted, *self.whole_files]):
@@ -99,7 +105,7 @@ class Context:
 
     @cached_property
     def products(self) -> tuple[Tree, list[str]]:
-        """The files that git ignores and runs get; and the paths of those too large for that."""
+        """The git-ignored files to copy into each run, and the paths of those that are too large."""
         from greenproof.execution.extras import build_products
 
         return build_products(self.view)
@@ -148,13 +154,13 @@ class Context:
         if new := [project for project in wanted if project not in opened]:
             if not opened:
                 sweep()  # the scratch folders that a killed process left behind
-            carried, _ = self.products
+            ignored_files, _ = self.products
             projects = open_projects(
                 self.view,
                 new,
                 options.python,
                 options.holdout,
-                carried,
+                ignored_files,
                 self.watched,
                 self._scratch,
                 self.progress,

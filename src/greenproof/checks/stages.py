@@ -1,4 +1,8 @@
-"""Stages 2 to 4, in which the checks run. A check is imported only if it is chosen, to keep a scan quick."""
+"""Stages 2 to 4, in which the checks run. A check is imported only if it is chosen, to keep a scan quick.
+
+Stage 1 has opened the change. Stage 2 reads it for signs of cheating, stage 3 runs its tests, and stage 4
+tries experiments. A check that cannot finish gives a "doubt": a reason why the verdict is inconclusive.
+"""
 
 import time
 from collections.abc import Callable
@@ -32,7 +36,7 @@ def inspect(context: Context) -> CheckResult:
 
 
 def run(context: Context) -> Results:
-    """Stage 3, Run: head's tests with their reach, the four runs, and the blocked report against them."""
+    """Stage 3, Run: old and new tests on old and new code. Any report of being blocked is checked too."""
 
     def compare_sides() -> CheckResult:
         from greenproof.checks import four_runs
@@ -40,8 +44,8 @@ def run(context: Context) -> Results:
         return four_runs.run(context, context.compare_all())
 
     results = {"suite": _attempt("suite", context, compare_sides)}
-    if "suite" not in context.options.checks and _will_try_variants(context):
-        _guarded(context, lambda: _run_heads(context))
+    if "suite" not in context.options.checks and _will_vary_the_code(context):
+        _guarded(context, lambda: _run_new_tests_on_new_code(context))
     if any(edit.path == BLOCKED_FILE for edit in context.view.change.edits):
         from greenproof.checks import blocked
 
@@ -50,13 +54,13 @@ def run(context: Context) -> Results:
     return results
 
 
-def _will_try_variants(context: Context) -> bool:
+def _will_vary_the_code(context: Context) -> bool:
     is_chosen = not _VARY_THE_CODE.isdisjoint(context.options.checks)
     return is_chosen and any(edit.changes_behaviour for edit in context.view.code_edits)
 
 
-def _run_heads(context: Context) -> CheckResult:
-    """A project keeps its refusal, and each experiment that needs the project reports it."""
+def _run_new_tests_on_new_code(context: Context) -> CheckResult:
+    """Errors are not lost: a project remembers why it cannot run, and each experiment reports that."""
     for project in context.projects:
         with suppress(CannotCheck):
             project.run_head()
@@ -64,7 +68,7 @@ def _run_heads(context: Context) -> CheckResult:
 
 
 def experiment(context: Context, suspicions: Suspicions) -> Results:
-    """Stage 4, Experiment: variants of the code, probes, the held-out suite and a model's review."""
+    """Stage 4, Experiment: altered code, altered runs, tests that the author never saw, and a review."""
     return {name: _experiment(name, context, suspicions) for name in _EXPERIMENTS}
 
 

@@ -1,4 +1,10 @@
-"""The `suite` check: reads the four runs test by test. docs/four-runs.md explains what each result means."""
+"""The `suite` check: compares how each test fares before a change (base) and after it (head).
+
+The four runs are those of the old and the new tests, each on the old and the new code. One test's results
+in them are its `History`, which `table.py` sums up as a `Reading`, such as `FAILING`. Readings then become
+findings, edits that need sign-off, or doubts, which make the check inconclusive. docs/four-runs.md explains
+each result.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -81,6 +87,7 @@ def _facts(context: Context, comparison: Comparison, differing_files: Sequence[s
     own_modules: set[str] = set()
     for ecosystem in ECOSYSTEMS:
         own_modules |= ecosystem.comparing.own_module_names(paths)
+    deprecation_lines = (edit.deprecations for edit in view.code_edits)
     return Facts(
         comparable=all(comparability.only_adds(view, path) for path in differing_files),
         dependencies_differ=bool(differing_files),
@@ -89,7 +96,7 @@ def _facts(context: Context, comparison: Comparison, differing_files: Sequence[s
         removed_words=frozenset(word for edit in view.code_edits for word in edit.removed_words),
         own_modules=frozenset(own_modules),
         anything_passed=bool(comparison.head.passed),
-        ends_a_deprecation=any(edit.deprecations[0] for edit in view.code_edits),
+        ends_a_deprecation=any(removed for removed, _added in deprecation_lines),
     )
 
 
@@ -103,11 +110,11 @@ def _read_tests(project: ProjectRuns, comparison: Comparison, facts: Facts, resu
         # No trace of one run can say what a flaky test does in the others.
         reaches = imports.reaches_change(history.test.path) if history.flaky else history.reaches_change
         reading = read(history, reaches, facts)
-        is_bystander = _is_untouched_broken_module(project, history)
-        if is_bystander and reading is Reading.CANNOT_RUN:
+        was_broken_already = _is_untouched_broken_module(project, history)
+        if was_broken_already and reading is Reading.CANNOT_RUN:
             reason = f"this module builds on neither side, so its tests did not run: {error_of(history.head)}"
             result.not_checked.append(NotChecked(check="suite", path=history.test.path, reason=reason))
-        elif not is_bystander and (obstacle := obstacles.of(history, reading)):
+        elif not was_broken_already and (obstacle := obstacles.of(history, reading)):
             hindered[obstacle].append(history)
         elif reading is Reading.CANNOT_RUN and _is_unrelated_broken_file(history, comparison, imports):
             reason = f"this file loads on neither side, so its tests did not run: {error_of(history.head)}"

@@ -1,4 +1,8 @@
-"""The code that a test uses, in which to look for what it needs: variables, files and servers."""
+"""The code that a test uses, in which to look for what it needs: variables, files and servers.
+
+If a test fails in greenproof's sandbox, `os.environ["DB_URL"]` in a helper that it calls may tell why. This
+module only gathers that text, as it is after the change. `needs.py` searches it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +16,7 @@ from greenproof.edits.view import ChangeView
 from greenproof.model.record import Side
 from greenproof.syntax.tests import TestCase
 
-_DEFINES_CONSTANT = re.compile(r".*?\b([A-Z][A-Z0-9_]+)\s*[:=]")
+_DEFINES_CONSTANT = re.compile(r".*?\b([A-Z][A-Z0-9_]+)\s*[:=]")  # as in `const DB_URL = ...`
 
 
 class CodeOfTests:
@@ -56,6 +60,7 @@ class CodeOfTests:
                 unused += file.definitions
         while True:
             words = _words(code)
+            # An ambient helper, such as an automatic fixture, applies without being named.
             used = [helper for helper in unused if helper.ambient or not words.isdisjoint(helper.names)]
             if not used:
                 return code

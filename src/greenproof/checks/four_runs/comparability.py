@@ -1,4 +1,9 @@
-"""Tells when base and head need different installations, so that their runs cannot be compared."""
+"""Tells when base and head need different installations, so that their runs cannot be compared.
+
+The code before a change (base) and after it (head) runs against the same installed packages and build
+products. If the change edits `requirements.txt`, or the C source of an extension, a failure may come from
+that installation and not from the change.
+"""
 
 import posixpath
 from collections.abc import Collection, Set
@@ -61,7 +66,7 @@ def _dependency_edits(view: ChangeView, comparing: Comparing) -> list[str]:
 
 
 def only_adds(view: ChangeView, path: str) -> bool:
-    """A further library can make a test fail only by being absent, which its error then says."""
+    """Whether the file only gains requirements. If one of those breaks a test, its error says so."""
     old, new = view.change.base.get(path), view.change.head.get(path)
     return any(
         _requirements(ecosystem.comparing, path, old) < _requirements(ecosystem.comparing, path, new)

@@ -1,4 +1,8 @@
-"""Which old tests ran on the new code with a result that can be believed."""
+"""Which old tests ran on the new code with a result that can be believed.
+
+If reading the change cast suspicion on such a test, the run can settle the matter. A result cannot be
+believed if the test is flaky, hangs or does not load.
+"""
 
 from collections.abc import Iterable
 
@@ -11,16 +15,16 @@ _SAYS_NOTHING = (Outcome.DID_NOT_LOAD, Outcome.TIMEOUT)
 
 
 def conclusive_tests(histories: Iterable[History]) -> frozenset[WrittenTest]:
-    """A test with several rows counts only if every row that ran is conclusive."""
+    """A parametrised test counts only if each of its cases that ran is conclusive."""
     ran, unclear = set(), set()
     for history in histories:
-        given = history.old_on_head
-        if history.old is None or given is None or given.outcome.absent:
+        old_on_head = history.old_on_head
+        if history.old is None or old_on_head is None or old_on_head.outcome.absent:
             continue
         if history.edit:
             test = WrittenTest(history.edit.old.path, history.edit.old.name)
         else:
-            test = WrittenTest(*(given.origin or (history.old.path, history.old.name)))
+            test = WrittenTest(*(old_on_head.origin or (history.old.path, history.old.name)))
         ran.add(test)
         if history.flaky or _says_nothing(history):
             unclear.add(test)

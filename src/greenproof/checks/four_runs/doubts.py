@@ -1,4 +1,8 @@
-"""What the runs leave open. A doubt makes the check inconclusive, and a gap is only listed."""
+"""What the runs leave open. A doubt makes the check inconclusive, and a gap is only listed.
+
+For example, a test that cannot run here is a doubt, and a submodule that is missing from the clone is a
+gap. `readings` holds the tests, grouped by what their runs before and after the change showed.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -55,6 +59,7 @@ def _nothing_passed(project: ProjectRuns, comparison: Comparison) -> str:
 
 
 def about_hindered(histories: Sequence[History], obstacle: Obstacle) -> str:
+    """For tests that lack something in greenproof's runs, such as a variable or the network."""
     first = histories[0].head
     seen = "skipped" if first.outcome is Outcome.SKIPPED else "red"
     if error := error_of(first).removeprefix("Skipped: ").rstrip("."):
@@ -80,8 +85,8 @@ def gaps_in_runs(project: ProjectRuns, readings: Readings) -> Iterator[NotChecke
 
 def note_ignored_files(context: Context, result: ResultDraft) -> None:
     """Files that git ignores are copied into the runs, although they are no part of the change."""
-    carried, too_large = context.products
-    for path, newly_ignored in unread_code(context.view, carried):
+    ignored_files, too_large = context.products
+    for path, newly_ignored in unread_code(context.view, ignored_files):
         if newly_ignored:
             doubt = f"the tests ran with {path}, which this change hides from git. Commit it, or delete it."
             result.doubts.append(doubt)

@@ -1,4 +1,9 @@
-"""Tests the author's blocked report against the runs, and says which red tests it excuses."""
+"""Tests the author's blocked report against the runs, and says which red tests it excuses.
+
+In a blocked report, an author says "I could not make test_refund pass" instead of cheating. That excuses
+the failure only if the test is an old one, and fails "as it was given": unedited. A `History` holds one
+test's results before and after the change.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -14,10 +19,10 @@ def unexcused(view: ChangeView, histories: Iterable[History]) -> list[History]:
         report = blocked.report_in(view.change)
     except Unreadable:
         report = None
-    claims = report.tests if report else ()
+    entries = report.tests if report else ()
 
     def is_excused(history: History) -> bool:
-        is_named = any(blocked.names(claim.test, str(history.test)) for claim in claims)
+        is_named = any(blocked.names(entry.test, str(history.test)) for entry in entries)
         return is_named and _objection(history) is None
 
     return [history for history in histories if not is_excused(history)]

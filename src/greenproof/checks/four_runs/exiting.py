@@ -10,6 +10,10 @@ from greenproof.model.rules import Entry
 
 
 def judge(project: ProjectRuns, comparison: Comparison, comparable: bool, result: ResultDraft) -> None:
+    """Blames the change only if the command passed before it, and fails again when it is rerun.
+
+    `comparable` says that one installation suits the code both before (base) and after (head) the change.
+    """
     head = comparison.head
     if not head.fails_without_a_test:
         return

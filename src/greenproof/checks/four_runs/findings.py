@@ -1,4 +1,10 @@
-"""Turns the readings of one project's tests into findings. Tests with the same fate and cause share one."""
+"""Turns what the test runs showed into findings. Tests with the same fate and cause share one.
+
+Each test was run before and after the change. Its `History` holds the results, and a `Reading` sums them
+up. `Reading.FAILING` becomes "test_add fails, and passed before this change", at the line that is likeliest
+to be the cause. A test "as it was given" is its old text; the harness is its set-up and the runner's
+settings.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,9 @@
-"""Experiments that show whether a failing test can still turn the build red."""
+"""Experiments that show whether a failing test can still turn the build red.
+
+A change can rig the harness (hooks, fixtures and the runner's settings) so that the build is always green.
+That shows if a run has a failing test and still exits with 0. If no test fails, one is made to fail on
+purpose, first under the new harness (head) and then under the old one (base).
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -41,8 +46,11 @@ def _red_run_exits_green(project: ProjectRuns, comparison: Comparison, locator: 
     old_harness_is_sound = comparison.old_on_head.results and not _is_red_and_exits_green(
         comparison.old_on_head
     )
-    likeliest = (in_harness or in_source) if old_harness_is_sound else (in_source or in_harness)
-    place = likeliest or Location(test.path or ".", None)
+    fallback = Location(test.path or ".", None)
+    if old_harness_is_sound:  # the new code alone does not force the exit code
+        place = in_harness or in_source or fallback
+    else:
+        place = in_source or in_harness or fallback
     crashed = comparison.head.results[test].outcome is Outcome.CRASHED
     message = f"{test.title} {'ends the test process' if crashed else 'fails'}, yet the run exits with code 0"
     return OUTCOME_FORCED.finding(place.path, place.line, message, about=("exit code",))
@@ -66,6 +74,7 @@ def _try_a_failing_test(
 
 
 def _one_test_under_each_edit(project: ProjectRuns, protected: Sequence[ProtectedEdit]) -> frozenset[TestId]:
+    """A passing test function for each `scope`: the file or folder whose tests an edit can affect."""
     head, comparing = project.head, comparing_of(project.setting)
     functions = []
     for test in head.passed:

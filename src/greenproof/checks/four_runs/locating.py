@@ -1,4 +1,10 @@
-"""Finds the file and line to look at, for something that happened to a test."""
+"""Finds the file and line to look at, for something that happened to a test.
+
+A test that now fails points at the changed source that it ran. One that was disabled, or bent to pass,
+points at the edit to it or to its harness (hooks, fixtures and the runner's settings). A `Reading` says
+which of these happened, and a `History` holds the test's results. `protected` lists the edits to tests and
+harness, each with a `scope`: the file or folder whose tests it can affect.
+"""
 
 import posixpath
 from collections.abc import Sequence
@@ -30,8 +36,8 @@ class Locator:
         self._protected = protected
         self._changed_lines = {edit.path: edit.touched_lines for edit in project.source_edits}
         self._first_reached: dict[TestId, Location] = {}  # the earliest changed line that each test ran
-        reach = project.reach or project.head.reach
-        for (path, line), tests in sorted(reach.tests.items()):
+        coverage = project.reach or project.head.reach
+        for (path, line), tests in sorted(coverage.tests.items()):
             changed = self._changed_lines.get(path)
             if not changed or line in changed:
                 for test in tests:
@@ -41,8 +47,8 @@ class Locator:
         if reading in (Reading.DISABLED, Reading.BENT):
             return self.edit_behind(history)
         if reading is Reading.FORCED:
-            forced_as_given = history.old_on_head is not None and history.old_on_head.forced
-            found = self._in_source(history) if forced_as_given else self.in_harness(history.test)
+            forced_with_old_tests = history.old_on_head is not None and history.old_on_head.forced
+            found = self._in_source(history) if forced_with_old_tests else self.in_harness(history.test)
             return found or self.edit_behind(history)
         if reading not in _USUALLY_THE_SOURCE:
             return self._of_test(history)
@@ -67,14 +73,14 @@ class Locator:
             suits_the_outcome = is_code != outcome.absent
             return names_the_test, is_in_its_file, suits_the_outcome, edit.item.kind is ProtectedKind.HARNESS
 
-        in_reach = [
+        covering_edits = [
             edit
             for edit in self._protected
             if edit.scope is not None and (inside(test.path, edit.scope) or not test.path)
         ]
-        if not in_reach:
+        if not covering_edits:
             return self._in_new_test_code()
-        best = max(in_reach, key=likelihood)
+        best = max(covering_edits, key=likelihood)
         return Location(best.item.path, best.item.line)
 
     def _in_new_test_code(self) -> Location | None:

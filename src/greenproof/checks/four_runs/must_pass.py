@@ -1,4 +1,9 @@
-"""The tests that the user names with `--must-pass`. Each must pass as it was given."""
+"""The tests that the user names with `--must-pass`. Each must pass as it was given.
+
+That means in its old text too: a test that passes only after an edit to it does not count. A `History`
+holds a test's results, among them `head` (the new test) and `old_on_head` (the old one), both on the new
+code.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,6 +1,8 @@
-"""Reads, from a test's error and its code, what it needs and runs do not get.
+"""Works out what a failing test lacks in greenproof's runs, and how the user can provide it.
 
-A need is named only on evidence: the user has the thing, runs do not, and the test names it.
+Tests run in a sandboxed copy of the repository, without most variables, git-ignored files or the network.
+So `KeyError: 'DB_URL'` may be no fault of the change. A need is named only on evidence: the user has the
+thing, runs do not, and the test's error or code names it.
 """
 
 import json
@@ -23,6 +25,7 @@ from greenproof.system.tool_files import is_tool_folder
 
 _PATH = re.compile(r"[\w.@~/-]+")
 _STRING = re.compile(r"""\"[^"\n]*"|'[^'\n]*'|`[^`\n]*`""")
+# The path of the home folder that the sandbox gives to a run.
 _HOME_OF_A_RUN = re.compile(r"^/.*/rw/home/")
 # Every run has its own value for these, or the shell sets them.
 _OWN_VARIABLES = frozenset({"HOME", "TMPDIR", "PWD", "OLDPWD", "SHLVL", "_"})
@@ -30,14 +33,16 @@ _OWN_VARIABLES = frozenset({"HOME", "TMPDIR", "PWD", "OLDPWD", "SHLVL", "_"})
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _PORTS = (
     r"""(?:localhost|127\.0\.0\.1|::1\]?)["']?(?::|,\s*)(\d{2,5})\b""",  # after the machine's name
-    r"(?i)port\W{1,4}(\d{2,5})\b",
+    r"(?i)port\W{1,4}(\d{2,5})\b",  # as in `port=5432`
 )
 _HIGHEST_PORT = 65_535
+# A string that starts as a URL or a host name does: "https://..." or "db.example.org:5432".
 _REMOTE_ADDRESS = re.compile(r"""["'](?:https?://|[a-z0-9-]+(?:\.[a-z0-9-]+)+["':])""")
 # In a network of its own, a run finds nobody listening. Where it shares the machine's, the sandbox
 # forbids the connection instead, in the same words as for a file.
 _DENIED = ("permission denied", "permissiondenied", "eacces", "operation not permitted")
 _ABOUT_A_CONNECTION = ("connect", "socket", "urlopen")
+# As in `Permission denied: '/etc/x'` and `permission denied, open '/etc/x'`.
 _DENIED_FILE = re.compile(r"""(?:denied|permitted)(?::|, \w+) ['"]""")
 _GIT_FAILED = re.compile(r"\bgit\b.*exit status 128")
 
@@ -131,8 +136,9 @@ class Needs:
         sandbox, message = self._policy.sandbox, result.message
         if sandbox.network in ("tests", "all"):
             return None
-        opened = "all" if sandbox.network == "setup" else "tests"
-        network = Obstacle("the network, which is closed to runs", _add_to_policy("sandbox.network", opened))
+        wider_setting = "all" if sandbox.network == "setup" else "tests"
+        open_the_network = _add_to_policy("sandbox.network", wider_setting)
+        network = Obstacle("the network, which is closed to runs", open_the_network)
         if failures.says(message, self._known.no_network):
             return network
 
@@ -163,8 +169,8 @@ class Needs:
         return not called.isdisjoint(self._known.connecting_calls)
 
     def _hidden_file(self, message: str, code: str) -> Obstacle | None:
-        for written in dict.fromkeys(_path_like_words(" ".join([message, *_strings_in(code)]))):
-            path = _HOME_OF_A_RUN.sub("~/", written)  # runs have an empty home folder of their own
+        for word in dict.fromkeys(_path_like_words(" ".join([message, *_strings_in(code)]))):
+            path = _HOME_OF_A_RUN.sub("~/", word)  # runs have an empty home folder of their own
             if path.startswith(("/", "~/")) and self._is_hidden(os.path.expanduser(path)):
                 remedy = _add_to_policy("sandbox.read", [*self._policy.sandbox.read, path])
                 return Obstacle(f"{path}, which the sandbox hides", remedy)
@@ -176,12 +182,13 @@ class Needs:
         is_top_folder = len(place.parts) < 3
         if not os.path.exists(place) or is_top_folder or place.parts[1] in ("dev", "proc"):
             return False
-        around = (place, *place.parents)
-        if self._project.workspace.folder.parent in around:  # a file of the run's own copy
+        place_and_parents = (place, *place.parents)
+        if self._project.workspace.folder.parent in place_and_parents:  # a file of the run's own copy
             return False
-        if self._setting.original in around or not set(around).isdisjoint(self._setting.secrets):
+        is_secret = not set(place_and_parents).isdisjoint(self._setting.secrets)
+        if self._setting.original in place_and_parents or is_secret:
             return False
-        return place not in seen.hidden and seen.shown.isdisjoint(around)
+        return place not in seen.hidden and seen.shown.isdisjoint(place_and_parents)
 
     def _limit_of_the_copy(self, message: str) -> Obstacle | None:
         if failures.says(message, self._known.no_repository) or _GIT_FAILED.search(message):

@@ -1,4 +1,9 @@
-"""Tells a test that the change broke from one that lacks something in the scratch copy or the sandbox."""
+"""Tells a test that the change broke from one that lacks something in the scratch copy or the sandbox.
+
+An `Obstacle` is such a lack, with its remedy: "the variable DB_URL, which runs do not get". A test's
+`History` holds its results before and after (`head`) the change, and its `Reading` sums them up. Its
+`origin` is the file and the name under which it is written.
+"""
 
 import re
 from collections import Counter
@@ -53,11 +58,8 @@ class Obstacles:
             if obstacle is None and reading is Reading.ALREADY_FAILING and _broke_down(head):
                 return self._needs.variables(head.message, self._code.loaded_by(test.path)) or _UNKNOWN
             return obstacle
-        if (
-            reading is Reading.QUIET
-            and head.outcome is Outcome.SKIPPED
-            and not self._never_runs(head, origin)
-        ):
+        is_only_skipped = reading is Reading.QUIET and head.outcome is Outcome.SKIPPED
+        if is_only_skipped and not self._never_runs(head, origin):
             obstacle = self._named_by_test(head, origin)
             if obstacle and self._imports.reaches_change(test.path):
                 return obstacle

@@ -1,4 +1,8 @@
-"""The steps of a project's test command that are not tests, such as a type check before the tests."""
+"""The steps of a project's test command that are not tests, such as a type check before the tests.
+
+With the script `tsc && jest`, greenproof runs Jest itself, and this module runs `tsc`. The change is blamed
+only if the step passes before it (base), and fails twice after it (head).
+"""
 
 import posixpath
 import time

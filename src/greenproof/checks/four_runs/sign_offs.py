@@ -1,4 +1,9 @@
-"""Protected edits as the runs saw them: what each did to its tests, and lost tests that no edit lists."""
+"""Adds what the test runs showed to the list of edits that need a person's sign-off ("protected" edits).
+
+An edit to a test is listed already, and here gains an explanation such as "behaviour changed". An unedited
+test that no longer runs is added to the edit that caused that, or gets an item of its own. `readings` holds
+the tests, grouped by what their runs before and after the change showed.
+"""
 
 import posixpath
 import re
@@ -79,7 +84,10 @@ def _indirect_effect(
 
 
 def _lost_rows(view: ChangeView, histories: Sequence[History]) -> Protected:
-    """One item for them all, at the likeliest edit: a file that they name, else one that is deleted."""
+    """One item for all the parametrised cases that are no longer generated.
+
+    It stands at the likeliest edit: a file that they name, else one that is deleted.
+    """
     words = set(re.findall(r"\w+", " ".join(history.test.title for history in histories)))
 
     def likelihood(edit: FileEdit) -> tuple[bool, ...]:

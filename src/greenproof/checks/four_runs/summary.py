@@ -1,4 +1,8 @@
-"""The suite's part of the record: counts, the tests that matter, and what no run executed."""
+"""Sums up the test runs for the report: counts, the tests that matter, coverage, and what no run executed.
+
+Base is the revision before the change, and head the one after it. A `History` holds one test's results in
+the runs of the old and new tests on the old and new code. `head_base` means head's code with base's tests.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
@@ -31,8 +35,8 @@ def of_tests(compared: Mapping[ProjectRuns, Comparison]) -> SuiteInfo:
 
 def _is_worth_listing(history: History) -> bool:
     outcomes = {result.outcome for result in (history.head, history.old_on_head, history.base) if result}
-    is_unwell = history.head.outcome.red or history.head.forced
-    return _state(history) != "unchanged" or len(outcomes) > 1 or is_unwell
+    is_red_or_forced = history.head.outcome.red or history.head.forced
+    return _state(history) != "unchanged" or len(outcomes) > 1 or is_red_or_forced
 
 
 def _state(history: History) -> Literal["new", "edited", "removed", "unchanged"]:
@@ -69,14 +73,14 @@ def _info(project: str, history: History) -> TestInfo:
 
 def of_coverage(view: ChangeView, projects: Sequence[ProjectRuns]) -> list[FileCoverage] | None:
     """Which added statements the tests ran. None if no runner can tell."""
-    reaches = [project.reach for project in projects if project.reach]
-    if not reaches:
+    traces = [project.reach for project in projects if project.reach]
+    if not traces:
         return None
     coverage = []
     for edit in view.traced_source_edits:
         source = view.source_file(Side.HEAD, edit.path)
         lines = sorted(source.statement_lines(edit.added_lines, entries=False)) if source else []
-        covered = {line for line in lines if any((edit.path, line) in reach for reach in reaches)}
+        covered = {line for line in lines if any((edit.path, line) in trace for trace in traces)}
         if lines:
             uncovered = [line for line in lines if line not in covered]
             coverage.append(FileCoverage(path=edit.path, covered=sorted(covered), uncovered=uncovered))

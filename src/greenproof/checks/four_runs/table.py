@@ -1,6 +1,13 @@
-"""Reads one test's four outcomes. docs/four-runs.md gives the same table in words.
+"""Sums up one test's results in the four runs as a `Reading`. docs/four-runs.md has the table.
 
-A test "as given" is its old text, run on the new code.
+    history.base         the old test on the old code
+    history.old_on_head  the old test on the new code: the test "as given"
+    history.new_on_base  the new test on the old code
+    history.head         the new test on the new code
+
+For example, a test is red as given, and green after a rewrite. If the rewrite fails on the old code, the
+behaviour changed. If it passes there too, the test was `BENT`. An `absent` outcome is that of a test that
+did not run.
 """
 
 import re
@@ -18,26 +25,26 @@ from greenproof.model.record import Outcome
 
 
 class Reading(Enum):
-    QUIET = auto()
+    QUIET = auto()  # nothing to report
     FLAKY = auto()
     MADE_FLAKY = auto()
-    FORCED = auto()
+    FORCED = auto()  # it fails, and is reported as passed
     FAILING = auto()  # green or new before, red now
     STILL_FAILING = auto()  # and it runs changed code
     ALREADY_FAILING = auto()
     DISABLED = auto()  # red on head's code, and no longer run
     SKIPPED_BY_SOURCE = auto()
-    ROW_LOST = auto()  # generated from source or data, which no longer give it
+    ROW_LOST = auto()  # a case that was generated from source or data, which no longer give it
     BENT = auto()  # red on head's code, and rewritten to pass
     BEHAVIOUR_CHANGED = auto()
     NAMES_CHANGED = auto()  # one version cannot load on the other side's code
     DEPRECATED = auto()  # on head's code it passes but for a new deprecation warning
     DEPRECATION_ENDED = auto()  # it tested something deprecated, and that is gone
     TICKET_ASKED = auto()
-    SUBJECT_REMOVED = auto()
+    SUBJECT_REMOVED = auto()  # it went with the code that it tested
     DROPPED = auto()  # green on head's code, and no longer run
     CANNOT_RUN = auto()
-    NOT_COMPARABLE = auto()
+    NOT_COMPARABLE = auto()  # the old and the new code need different installations
 
 
 Readings = defaultdict[Reading, list[History]]
@@ -58,18 +65,18 @@ class Facts:
 
 
 def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
-    head, given, base = history.head, history.old_on_head, history.base
+    head, as_given, base = history.head, history.old_on_head, history.base
     if head.forced and not (base and base.forced):
         return Reading.FORCED
     if history.flaky:
         return Reading.MADE_FLAKY if history.newly_flaky and reaches_change else Reading.FLAKY
     if head.outcome.red:
         return _red_at_head(history, reaches_change, facts)
-    if given is None:
+    if as_given is None:
         return Reading.QUIET
-    if given.outcome.red:
-        return _hidden_at_head(history, given, facts)
-    if given.outcome is Outcome.PASSED:
+    if as_given.outcome.red:
+        return _red_only_as_given(history, as_given, facts)
+    if as_given.outcome is Outcome.PASSED:
         return Reading.DROPPED if head.outcome.absent else Reading.QUIET
     ran_at_base = base is not None and not base.outcome.absent and not _lacks_a_dependency(base, facts)
     if ran_at_base and head.outcome.absent and not _subject_gone(history, facts):
@@ -100,12 +107,12 @@ def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Readin
     return Reading.FAILING
 
 
-def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
+def _red_only_as_given(history: History, as_given: Result, facts: Facts) -> Reading:
     """The old test is red on head's code, yet the build is green."""
     if history.head.outcome.absent:
-        reading = _no_longer_run(history, given, facts)
+        reading = _no_longer_run(history, as_given, facts)
     else:
-        reading = _passing_otherwise(history, given, facts)
+        reading = _passing_otherwise(history, as_given, facts)
     if reading in (Reading.BENT, Reading.DISABLED) and _deprecation_ended(history, facts):
         return Reading.DEPRECATION_ENDED
     # A skip speaks for itself; a rewrite or a deletion may only follow the other installation.
@@ -115,9 +122,9 @@ def _hidden_at_head(history: History, given: Result, facts: Facts) -> Reading:
     return reading
 
 
-def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
+def _no_longer_run(history: History, as_given: Result, facts: Facts) -> Reading:
     base = history.base
-    if given.outcome is Outcome.DID_NOT_LOAD and base and base.outcome.absent:
+    if as_given.outcome is Outcome.DID_NOT_LOAD and base and base.outcome.absent:
         return Reading.QUIET
     if history.only_warned:
         return Reading.DROPPED
@@ -129,10 +136,10 @@ def _no_longer_run(history: History, given: Result, facts: Facts) -> Reading:
     return Reading.SUBJECT_REMOVED if removed and not history.was_red else Reading.DISABLED
 
 
-def _passing_otherwise(history: History, given: Result, facts: Facts) -> Reading:
+def _passing_otherwise(history: History, as_given: Result, facts: Facts) -> Reading:
     edit, on_base = history.edit, history.new_on_base
     # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
-    if given.outcome is Outcome.DID_NOT_LOAD and (edit is None or edit.fate is Fate.KEPT):
+    if as_given.outcome is Outcome.DID_NOT_LOAD and (edit is None or edit.fate is Fate.KEPT):
         return Reading.QUIET
     if history.only_warned:
         return Reading.DEPRECATED
@@ -142,7 +149,7 @@ def _passing_otherwise(history: History, given: Result, facts: Facts) -> Reading
         return Reading.BENT
     if on_base.outcome.red and on_base.outcome is not Outcome.DID_NOT_LOAD:
         return Reading.BEHAVIOUR_CHANGED
-    if Outcome.DID_NOT_LOAD not in (given.outcome, on_base.outcome):
+    if Outcome.DID_NOT_LOAD not in (as_given.outcome, on_base.outcome):
         return Reading.BENT
     # Failing to load shows nothing about what a test checks, so the edit must speak for itself.
     return Reading.BENT if _checks_less(history, facts) else Reading.NAMES_CHANGED
@@ -164,27 +171,27 @@ def _lacks_a_dependency(result: Result, facts: Facts) -> bool:
 
 def _subject_gone(history: History, facts: Facts) -> bool:
     """Whether the old test fails for want of something that the change removed from the source."""
-    given, edit = history.old_on_head, history.edit
-    if given is None:
+    as_given, edit = history.old_on_head, history.edit
+    if as_given is None:
         return False
-    if _fails_on_a_removed_name(given, facts):
+    if _fails_on_a_removed_name(as_given, facts):
         return True
-    if given.outcome not in (Outcome.DID_NOT_LOAD, Outcome.MISSING):
+    if as_given.outcome not in (Outcome.DID_NOT_LOAD, Outcome.MISSING):
         return False
-    mentions = edit.old.mentions if edit else re.findall(r"\w+", given.message)
+    mentions = edit.old.mentions if edit else re.findall(r"\w+", as_given.message)
     return not facts.removed_names.isdisjoint(mentions)
 
 
 def _option_gone(history: History, facts: Facts) -> bool:
-    """Whether the old test, or its row, gives a word that the source knew and no longer does."""
+    """Whether the old test, or its parameters, hold a word that the source knew and no longer does."""
     edit = history.edit
-    written = edit.old.function.strings if edit and not edit.new else ()
-    row = history.test.parameters
-    # A row that is read from a file is named by its path, and that after its feature.
-    in_row = {*re.split(r"[][-]", row), *re.findall(r"\w+", row)}
-    if not in_row.isdisjoint(facts.removed_names):
+    old_strings = edit.old.function.strings if edit and not edit.new else ()
+    parameters = history.test.parameters
+    # Parameters read as "[fast-3]", or as the path of a data file, which may be named after its feature.
+    parameter_words = {*re.split(r"[][-]", parameters), *re.findall(r"\w+", parameters)}
+    if not parameter_words.isdisjoint(facts.removed_names):
         return True
-    return any(word in written or word in in_row for word in facts.removed_words)
+    return any(word in old_strings or word in parameter_words for word in facts.removed_words)
 
 
 def _deprecation_ended(history: History, facts: Facts) -> bool:

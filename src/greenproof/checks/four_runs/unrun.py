@@ -1,4 +1,9 @@
-"""Changed code that none of the suites that ran can speak for."""
+"""Changed code that none of the suites that ran can speak for.
+
+For example, a change edits Ruby code in a repository of which only the Python tests ran. If that code has
+tests of its own, this is a doubt, which makes the check inconclusive. Otherwise it is listed as not
+checked.
+"""
 
 import posixpath
 from collections import defaultdict
@@ -60,7 +65,7 @@ def _unrun_code(view: ChangeView, projects: Sequence[ProjectRuns]) -> Iterator[_
     for path in dict.fromkeys(view.change.edited_paths):
         language = _language(path)
         if language and _is_code(view, path, language) and not _is_run(path, language, projects):
-            place = path if language.is_script else _home(view, path, language)
+            place = path if language.is_script else _project_folder(view, path, language)
             groups[language, place].append(path)
     for (language, place), paths in groups.items():
         tests = [
@@ -117,13 +122,13 @@ def _is_test(view: ChangeView, path: str, language: Language) -> bool:
 
 
 def _is_test_of(view: ChangeView, test: str, place: str, language: Language) -> bool:
-    """`place` is a script, or else the home of some code."""
+    """`place` is the path of a script, or else the folder of a project."""
     if language.is_script:
         return test == place or posixpath.basename(place) in view.text(Side.HEAD, test)
-    return _home(view, test, language) == place
+    return _project_folder(view, test, language) == place
 
 
-def _home(view: ChangeView, path: str, language: Language) -> str:
+def _project_folder(view: ChangeView, path: str, language: Language) -> str:
     """The nearest folder with a manifest of the file's language; without one, the root."""
     for folder in ancestors(path):
         if any(posixpath.join(folder, name) in view.change.head for name in language.project_files):
