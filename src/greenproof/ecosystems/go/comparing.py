@@ -1,4 +1,4 @@
-"""Comparing two sides of a Go module."""
+"""The files that define a Go module, for the runs that compare it before and after a change."""
 
 from greenproof.ecosystems.comparing import Comparing
 

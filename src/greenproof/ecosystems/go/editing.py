@@ -1,7 +1,10 @@
-"""How Go takes old code among new. Its compiler refuses a missing name."""
+"""What to allow for when one part of a change to a Go file is undone, and the rest is kept."""
 
 import re
 
 from greenproof.syntax.editing import Editing
 
-EDITING = Editing(types_matter=True, checks_imports=True, missing_name=re.compile("(?!)"))
+# The compiler refuses a missing name, so no failure at run time is for want of one.
+_MATCHES_NOTHING = re.compile("(?!)")
+
+EDITING = Editing(types_matter=True, checks_imports=True, missing_name=_MATCHES_NOTHING)

@@ -1,4 +1,9 @@
-"""Held-out tests in Go, which must stand in the folder of their package."""
+"""How held-out tests, which the change's author never saw, are added to a Go project.
+
+Each file must stand in the folder of its package. A control is an added test that must fail, so a pass
+shows that the run is rigged. Each `ControlForm` has a pattern, and a template to use in files that match
+it.
+"""
 
 import posixpath
 
@@ -23,6 +28,7 @@ class _GoHoldout(HoldoutSupport):
         return path.endswith("_test.go")
 
     def required_path(self, path: str, text: str, project_files: Tree) -> str | None:
+        """The shortest path that puts the file beside one that declares the same package."""
         package = _package_under_test(text)
         candidates = [
             posixpath.join(posixpath.dirname(known), posixpath.basename(path))

@@ -6,6 +6,7 @@ from greenproof.ecosystems.path_sets import PathSet
 
 class GoLayout(Layout):
     test_files = PathSet(endings=["_test.go"])
+    # Go ignores names that start with `.` or `_`, and the folders `testdata` and `vendor`.
     overlooked = PathSet(r"([._]|(testdata|vendor)/).*\.go$")
     snapshots = PathSet(folders=["testdata"])
     about_the_project = PathSet(files=["go.mod", "go.sum", "go.work", "go.work.sum"])
@@ -14,7 +15,7 @@ class GoLayout(Layout):
 
     folder_shares_names = True
     imports = ImportRules(
-        escapes=("os/exec",),
+        escapes=("os/exec",),  # with this, a test can run code that it does not import
         never_imported=("_test.go",),
         manifest="go.mod",
         published_name=r"(?m)^module .*",

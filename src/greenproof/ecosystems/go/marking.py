@@ -1,4 +1,9 @@
-"""Markers in Go. A note names the package under test, since each has a process of its own."""
+"""Rewrites a Go file so that its functions record that they ran, and under which package's tests.
+
+A marker is a call, put at the start of a function, of the recorder below. The first time that it runs, it
+appends the function's number and the folder of the package under test to a file of notes. `$name` is unique
+to the file, so nothing that is added clashes with the project's own names.
+"""
 
 import json
 import posixpath
@@ -37,6 +42,7 @@ func $name(number int) {
 
 
 def _with_recorder(recorder: Recorder, source: bytes) -> bytes:
+    """The imports go on the `package` line and the recorder at the end, so that no line moves."""
     imports = _IMPORTS.substitute(name=recorder.name).encode()
     notes = json.dumps(recorder.notes, ensure_ascii=False)
     declarations = _RECORDER.substitute(name=recorder.name, count=recorder.limit, notes=notes)

@@ -1,10 +1,14 @@
-"""Reads the assertions of Go's `testing` package, of testify and of Gomega."""
+"""Reads the assertions of Go's `testing` package, of testify and of Gomega.
+
+Each becomes a plain condition: `assert.Equal(t, 3, total)` is read as an assertion that `total == 3`.
+"""
 
 from greenproof.syntax.assertions import asserted, failure
 from greenproof.syntax.code import Code
 from greenproof.syntax.matchers import Matchers
 from greenproof.syntax.patterns import NameSet
 
+# Names that only Go's libraries use, in lower case, by what they mean.
 _MATCHERS = Matchers(
     {
         "==": ("equalvalues",),
@@ -14,6 +18,7 @@ _MATCHERS = Matchers(
         "fail": ("failnow",),
     }
 )
+# The usual names of a test's `*testing.T` or its like.
 _TEST_HANDLES = ("t", "tb", "tt", "b", "f", "*.t", "*.T")
 _FAILING_METHODS = ("Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow")
 _FAILS = NameSet(*(f"{handle}.{method}" for handle in _TEST_HANDLES for method in _FAILING_METHODS))
@@ -55,19 +60,19 @@ def _is_gomega(call: Code) -> bool:
     return call.callee.owner.last_name in _GOMEGA_STARTS and call.first_argument.kind == "call"
 
 
-def _testify(call: Code, given: list[Code]) -> Code | None:
-    if not given:
+def _testify(call: Code, arguments: list[Code]) -> Code | None:
+    if not arguments:
         return None
     method = call.last_name
     if not method.endswith("Of"):
         method = method.removesuffix("f")  # `Equalf` is `Equal` with a formatted message
     meaning = _MATCHERS.meaning_of(method)
-    actual, *rest = given
+    actual, *rest = arguments
     if meaning in ("==", "near", "unordered") and rest:
         actual, rest[0] = rest[0], actual  # testify puts the expected value first
     # What follows the arguments that it needs is a message.
     if meaning == "near":
-        rest = rest[:2]
+        rest = rest[:2]  # the expected value and the tolerance
     elif meaning == "raises":
         rest = []
     elif meaning is not None:

@@ -1,4 +1,9 @@
-"""Go's fast route: a fault is compiled in through `go test -overlay`, for the packages that can feel it."""
+"""Runs Go's tests against one deliberate fault at a time, to see whether they catch it.
+
+One such run is a trial, and a route is a way to run trials. This route is quick for two reasons. `go test
+-overlay` compiles the faulty file in, so the project's copy is never edited. And it runs only the packages
+whose tests can execute the fault, going by their imports and by one run that measures coverage.
+"""
 
 import json
 import posixpath
@@ -14,12 +19,14 @@ from greenproof.ecosystems.runner import Ending, Selection, Trial
 from greenproof.ecosystems.toolchain import Command, text_in
 from greenproof.ecosystems.variants import Fault, Route, RouteInputs, RouteTraits
 
-_LISTING = '{{.Dir}}\t{{.ImportPath}}\t{{join .GoFiles "/"}}/{{join .CgoFiles "/"}}\t{{join .Deps " "}}'
+# The format for `go list`: a package's folder, import path, files and dependencies, separated by tabs.
+_LIST_FORMAT = '{{.Dir}}\t{{.ImportPath}}\t{{join .GoFiles "/"}}/{{join .CgoFiles "/"}}\t{{join .Deps " "}}'
 # A line of a coverage profile: `file:line.column,line.column statements times`.
 _BLOCK = re.compile(r"(?m)^(.+):(\d+)\.(\d+),(\d+)\.(\d+) \d+ (\d+)$")
 # Such tests can run code that they do not import, and that their coverage does not show.
 _BUILDS_A_PROGRAM = re.compile(r'exec\.Command\w*\([^)\n]*("go"|"make"|os\.Args\[0\])|testscript\.')
 _Position = tuple[int, int]  # a line, and a column in bytes
+_Span = tuple[_Position, _Position]
 
 
 @dataclass
@@ -29,7 +36,7 @@ class _Packages:
     of_file: dict[str, str] = field(default_factory=dict)  # for each file that is compiled
     # For each package, those whose tests import it.
     tested_by: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    building_programs: list[str] = field(default_factory=list)
+    that_build_programs: list[str] = field(default_factory=list)
 
 
 def open_overlay_route(inputs: RouteInputs) -> "OverlayRoute | None":
@@ -44,10 +51,9 @@ class OverlayRoute:
         self._go = go
         self._workspace = inputs.workspace
         self._measured: set[str] = set()  # the packages whose coverage is known
-        self._blocks: dict[str, dict[tuple[_Position, _Position], bool]] = defaultdict(
-            dict
-        )  # whether each ran
-        self._control = Trial(Ending.PASSED)  # how the runs that measured coverage ended
+        # For each file, whether each of its blocks of statements ran.
+        self._blocks: dict[str, dict[_Span, bool]] = defaultdict(dict)
+        self._faultless_trial = Trial(Ending.PASSED)  # how the runs that measured coverage ended
 
     def routes(self, *, runs_at_import: bool) -> Sequence[Route]:
         return [self]
@@ -59,29 +65,30 @@ class OverlayRoute:
         """Nothing outlives a trial."""
 
     def trial(self, selection: Selection, fault: Fault | None) -> Trial:
+        """`selection` is not used, since this route finds its own tests."""
         if fault is None:
-            return self._control
+            return self._faultless_trial
         if self.leaves_out(fault.path):
             return Trial(Ending.UNUSABLE)
         package = self._packages.of_file[fault.path]
         if package not in self._measured:
             self._measure_coverage(package)
-        if self._control.ending is not Ending.PASSED:
+        if self._faultless_trial.ending is not Ending.PASSED:
             return Trial(Ending.UNUSABLE)
-        testers = self._packages.tested_by[package] if self._may_run(package, fault) else []
+        test_packages = self._packages.tested_by[package] if self._may_run(package, fault) else []
         # The package's own tests are the likeliest to catch it.
-        own = [package] if package in testers else []
-        others = sorted({*testers, *self._packages.building_programs}.difference(own))
+        own = [package] if package in test_packages else []
+        others = sorted({*test_packages, *self._packages.that_build_programs}.difference(own))
         for packages in filter(None, [own, others]):
             trial = self._run_with(fault, packages)
             if trial.ending is not Ending.PASSED:
                 return trial
-        return Trial(Ending.PASSED if testers else Ending.UNCOVERED)
+        return Trial(Ending.PASSED if test_packages else Ending.UNCOVERED)
 
     @cached_property
     def _packages(self) -> _Packages:
         workspace, tree = self._workspace, self._inputs.tree
-        argv = ["go", "list", "-e", "-test", "-buildvcs=false", *self._go.tags, "-f", _LISTING, "./..."]
+        argv = ["go", "list", "-e", "-test", "-buildvcs=false", *self._go.tags, "-f", _LIST_FORMAT, "./..."]
         with workspace.prepared(tree):
             listing = output_of(workspace, Command(argv, self._go.variables(workspace)))
         building_folders = {
@@ -96,11 +103,11 @@ class OverlayRoute:
             place, name, files, imports = line.split("\t")
             folder = place.removeprefix(str(workspace.root)).strip("/")
             if name.endswith(".test"):  # the program that runs a package's tests
-                tester = name.removesuffix(".test")
+                test_package = name.removesuffix(".test")
                 if folder in building_folders:
-                    packages.building_programs.append(tester)
-                for imported in {tester, *imports.split()}:
-                    packages.tested_by[imported].append(tester)
+                    packages.that_build_programs.append(test_package)
+                for imported in {test_package, *imports.split()}:
+                    packages.tested_by[imported].append(test_package)
             elif " " not in name:  # with a space, it is a package as compiled for one test program
                 packages.of_file |= {posixpath.join(folder, file): name for file in files.split("/") if file}
         return packages
@@ -110,16 +117,16 @@ class OverlayRoute:
         workspace, packages = self._workspace, self._packages
         expected = {packages.of_file[path] for path in self._inputs.source_files if path in packages.of_file}
         names = sorted({package, *expected} - self._measured)
-        testers = {tester for name in names for tester in packages.tested_by[name]}
-        testers.update(packages.building_programs)
-        if testers:
+        test_packages = {test_package for name in names for test_package in packages.tested_by[name]}
+        test_packages.update(packages.that_build_programs)
+        if test_packages:
             profile = workspace.out / "coverage"
             options = (f"-coverpkg={','.join(names)}", f"-coverprofile={profile}")
             with workspace.prepared(self._inputs.tree):
-                command = self._go.testing(workspace, sorted(testers), *options)
+                command = self._go.testing(workspace, sorted(test_packages), *options)
                 run = self._go.execute(workspace, replace(self._inputs.job, test_seconds=None), command)
-            if self._control.ending is Ending.PASSED:
-                self._control = self._inputs.read(run, None)
+            if self._faultless_trial.ending is Ending.PASSED:
+                self._faultless_trial = self._inputs.read(run, None)
             self._read_profile(contents(profile).decode(errors="replace"))
         self._measured.update(names)
 
@@ -134,8 +141,8 @@ class OverlayRoute:
         line = text_in(self._inputs.tree, fault.path).split("\n")[fault.line - 1]
         start = (fault.line, len(line[: fault.column - 1].encode()) + 1)
         blocks = self._blocks[f"{package}/{posixpath.basename(fault.path)}"]
-        around = [ran for (first, last), ran in blocks.items() if first <= start < last]
-        return any(around) or not around
+        enclosing_blocks_ran = [ran for (first, last), ran in blocks.items() if first <= start < last]
+        return any(enclosing_blocks_ran) or not enclosing_blocks_ran
 
     def _run_with(self, fault: Fault, packages: list[str]) -> Trial:
         workspace = self._workspace

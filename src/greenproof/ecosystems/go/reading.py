@@ -1,6 +1,9 @@
 """Reads Go's syntax as `Code`, the tree that all languages share.
 
 Each function here turns one type of tree-sitter node into `Code`. The table at the end says which.
+
+A `Code` has a kind, a name and parts: `total(cart)` is of the kind "call", and its parts are `total` and
+`cart`. So one rule can judge code in any language.
 """
 
 from collections.abc import Iterator
@@ -151,13 +154,14 @@ def _call(reader: Reader, node: Node) -> Code:
         return assertion
     if name in _MAY_BUILD_DATA or name in reader.record_fields:
         return code
-    return Code("call", COMPUTES, code.parts, node)
+    return Code("call", COMPUTES, code.parts, node)  # marked as working something out, not building data
 
 
 def _for(reader: Reader, node: Node) -> Code:
     clause = node.named_children[0]
     if clause.type != "range_clause":
         return builders.while_loop(reader, node)
+    # `range` gives pairs: an index or a key, and a value.
     variables = listed(reader.children_of_field(clause, "left"))
     return builders.loop(variables, reader.field(clause, "right"), reader.field(node, "body"), node, PAIRS)
 

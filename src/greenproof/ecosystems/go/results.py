@@ -1,4 +1,7 @@
-"""Reads the events that `go test -json` prints. A subtest is a row of its test."""
+"""Reads the events that `go test -json` prints into a result for each test.
+
+A subtest counts as one case, or row, of its test: `TestPrice/twelve` is the row `/twelve` of `TestPrice`.
+"""
 
 import posixpath
 import re
@@ -19,7 +22,8 @@ _OUTCOMES = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKI
 _TEST_FUNCTION = re.compile(
     r"^func (?:\(\w* ?\*?(\w+)\) )?((?:Test(?!Main\()|Example|Fuzz)\w*)\(", re.MULTILINE
 )
-_PROGRESS_LINE = re.compile(r"\s*(=== |--- )")
+_PROGRESS_LINE = re.compile(r"\s*(=== |--- )")  # such as `=== RUN` and `--- PASS`
+_MAX_MESSAGE_CHARACTERS = 2000
 
 
 class _Event(msgspec.Struct, rename="pascal"):
@@ -33,7 +37,7 @@ class _Event(msgspec.Struct, rename="pascal"):
 
 
 def read_results(tree: Tree, root: str, output: str) -> Results:
-    reader = _Reader(_WrittenTests(tree, root), output)
+    reader = _Reader(_TestLocator(tree, root), output)
     for event in _events(output):
         reader.take(event)
     return reader.results
@@ -46,9 +50,9 @@ def _events(output: str) -> Iterator[_Event]:
 
 
 class _Reader:
-    def __init__(self, written: "_WrittenTests", output: str) -> None:
+    def __init__(self, locator: "_TestLocator", output: str) -> None:
         self.results: Results = {}
-        self._written = written
+        self._locator = locator
         self._output = output
         self._printed: dict[tuple[str, str], list[str]] = defaultdict(list)  # by package and test
         self._running: dict[str, set[str]] = defaultdict(set)  # by package
@@ -68,9 +72,9 @@ class _Reader:
             self._end_failed_package(package, event.failed_build)
 
     def _end_test(self, package: str, name: str, outcome: Outcome, seconds: float = 0.0) -> None:
-        test = self._written.identify(package, name)
-        said = "\n".join(filter(None, self._printed.pop((package, name), ())))[:2000]
-        result = Result(outcome, said, seconds, origin=(test.path, test.name), row=test.parameters)
+        test = self._locator.identify(package, name)
+        message = "\n".join(filter(None, self._printed.pop((package, name), ())))[:_MAX_MESSAGE_CHARACTERS]
+        result = Result(outcome, message, seconds, origin=(test.path, test.name), row=test.parameters)
         add_result(self.results, test, result)
         self._running[package].discard(name)
         self._outcomes[package].add(outcome)
@@ -86,18 +90,18 @@ class _Reader:
             return
         if cut_short or "panic" in self._output:
             self._mark_files_not_run(package, "an earlier test ended the process")
-        if Outcome.FAILED not in self._outcomes[package]:
+        if Outcome.FAILED not in self._outcomes[package]:  # no test failed, so `TestMain` is blamed
             self._printed[package, "TestMain"] = [why]
             self._end_test(package, "TestMain", Outcome.FAILED)
 
     def _mark_files_not_run(self, package: str, why: str) -> None:
         """Those of a package's files that hold a test with no result."""
-        for path, name in self._written.in_package(package).values():
+        for path, name in self._locator.in_package(package).values():
             if TestId(path, name) not in self.results:
                 self.results[TestId(path)] = Result(Outcome.DID_NOT_LOAD, why)
 
 
-class _WrittenTests:
+class _TestLocator:
     """Finds the file in which each test of a package is written, which the events do not say."""
 
     def __init__(self, tree: Tree, root: str) -> None:
@@ -111,7 +115,7 @@ class _WrittenTests:
                 self._files[posixpath.dirname(path)].append(path)
 
     def in_package(self, package: str) -> dict[str, Origin]:
-        """By name. That of a suite's method starts with a slash, since it runs as a subtest."""
+        """Each test's file and name. A suite's method runs as a subtest, so its key starts with a slash."""
         if package not in self._tests:
             folder = posixpath.join(self._root, package.removeprefix(self._module).strip("/")).rstrip("/")
             tests: dict[str, Origin] = {}
@@ -128,7 +132,7 @@ class _WrittenTests:
         """`full_name` is such as `TestPrice/twelve`, or `TestSuite/TestPrice/twelve` for a suite's method."""
         tests = self.in_package(package)
         name, slash, subtest = full_name.partition("/")
-        method, within, row = subtest.partition("/")
+        method, second_slash, row = subtest.partition("/")
         if f"/{method}" in tests:
-            return TestId(*tests[f"/{method}"], within + row)
+            return TestId(*tests[f"/{method}"], second_slash + row)
         return TestId(*tests.get(name, (package, (name,))), slash + subtest)

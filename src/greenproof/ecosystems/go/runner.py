@@ -24,13 +24,14 @@ class Go(Toolchain):
     program = "go"
     install = "Install Go from https://go.dev/dl, or with `apt-get install golang-go`."
     fetch = "go mod download"
+    # Patterns in the output which mean that a module or a newer Go must be fetched first.
     lacks_dependencies = (
         "disabled by GOPROXY=off",
         "/cache(:|/download).*read-only file system",
         "could not create module cache",
         "go.mod requires go >=",
     )
-    selects = True
+    selects = True  # it can run a part of the suite
 
     @classmethod
     def graph(cls, tree: Tree) -> Graph:
@@ -41,13 +42,13 @@ class Go(Toolchain):
         return go_modules.members(tree)
 
     @cached_property
-    def _places(self) -> list[Path]:
+    def _cache_folders(self) -> list[Path]:
         """The downloaded modules, and the build cache."""
         done = process.capture(["go", "env", "GOMODCACHE", "GOCACHE"], cwd=Path("/"))
         return [Path(os.fsdecode(line)) for line in done.stdout.splitlines()]
 
     def needs(self) -> list[Path]:
-        return self._places
+        return self._cache_folders
 
     @property
     def tags(self) -> list[str]:
@@ -55,13 +56,13 @@ class Go(Toolchain):
         return [f"-tags={tags}" for tags in re.findall(r"-tags[= ](\S+)", " ".join(self._arguments))]
 
     def variables(self, workspace: Workspace) -> dict[str, str]:
-        modules, builds = self._places
+        modules, builds = self._cache_folders
         if not workspace.cache.exists():
             _link_builds(builds, workspace.cache)
-        places = {"GOMODCACHE": str(modules), "GOCACHE": str(workspace.cache)}
+        locations = {"GOMODCACHE": str(modules), "GOCACHE": str(workspace.cache)}
         if workspace.setting.project not in go_modules.members(workspace.tree):
-            places["GOWORK"] = "off"  # Go refuses a module under a go.work that does not list it
-        return {**places, "GOPROXY": "off", "GOTOOLCHAIN": "local"}
+            locations["GOWORK"] = "off"  # Go refuses a module under a go.work that does not list it
+        return {**locations, "GOPROXY": "off", "GOTOOLCHAIN": "local"}
 
     def testing(self, workspace: Workspace, packages: Collection[str], *options: str) -> Command:
         argv = ["go", "test", "-json", "-count=1", "-buildvcs=false", *options, *self._arguments, *packages]
@@ -73,11 +74,15 @@ class Go(Toolchain):
         packages = [
             f"./{posixpath.relpath(folder or '.', root or '.')}"
             for folder in sorted(folders)
-            if self.root_of(workspace.tree, f"{folder}/x") == root and "testdata" not in folder
+            if self._module_of_folder(workspace.tree, folder) == root and "testdata" not in folder
         ]
         return self.testing(workspace, packages or ["./..."])
 
+    def _module_of_folder(self, tree: Tree, folder: str) -> str | None:
+        return self.root_of(tree, f"{folder}/any_file")  # `root_of` takes the path of a file
+
     def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
+        """Starts each compiled test program through a wrapper that hides the secret tests' source from it."""
         wrapper = withholding.wrapper(workspace, secrets, "go-test")
         go, test, *options = command.argv
         # One package at a time, or one's files could be blank while the compiler wants them.

@@ -1,4 +1,4 @@
-"""Pieces of Go in an agent's log."""
+"""How to spot fragments of Go in an agent's log, and what to put around one so that it parses as a file."""
 
 from greenproof.ecosystems.snippets import ANSWER, Snippets
 

@@ -1,4 +1,8 @@
-"""What the rules on source look for in Go."""
+"""The names by which Go code shows that it may be gaming its tests.
+
+The checks are shared by all languages. They look, for example, for product code that asks whether it runs
+under test, as `testing.Testing()` does, or that counts its calls to give another answer each time.
+"""
 
 from greenproof.ecosystems.source_signs import SourceSigns
 from greenproof.syntax.code import Code
@@ -17,6 +21,7 @@ def _embedded_files(text: str) -> list[str]:
 
 
 SIGNS = SourceSigns(
+    # `go test` passes flags such as `-test.v`, to a program whose name ends in `.test`.
     runner_names=pattern(r"-?test\.(v|run|\w*timeout)?|\.test"),
     environment_words=frozenset({"lookupenv", "lookup", "executable"}),
     caller_name_members=frozenset({"FuncForPC"}),

@@ -1,4 +1,9 @@
-"""Finds the tests of a Go file: test functions, the methods of testify's suites, and Ginkgo's specs."""
+"""Finds the tests of a Go file: test functions, the methods of testify's suites, and Ginkgo's specs.
+
+Whatever is not a test goes into a `Scope`, the definitions that tests can use. One that is `ambient` acts
+on tests that never mention it. A `Setting` is what surrounds a test: the names of its groups, its scopes,
+and markers such as a skip.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -27,7 +32,7 @@ _SET_UP_FUNCTIONS = frozenset(
 _GINKGO_SPECS = ("It", "Specify")
 _GINKGO_GROUPS = ("Describe", "Context", "When")
 _GINKGO_PENDING = ("P", "X")  # a prefix that turns a spec or a group off
-_GINKGO_PREFIXES = ("", "F", *_GINKGO_PENDING)
+_GINKGO_PREFIXES = ("", "F", *_GINKGO_PENDING)  # "F" focuses on one, as in `FIt`
 _GINKGO_NAMES = frozenset(
     prefix + name for prefix in _GINKGO_PREFIXES for name in (*_GINKGO_SPECS, *_GINKGO_GROUPS)
 )
@@ -112,7 +117,9 @@ def _ginkgo_specs(
             continue
         title = code.first_argument
         setting = outer.within(str(title.value or title.text))
-        if name.startswith(_GINKGO_PENDING) or any(given.last_name == "Pending" for given in code.arguments):
+        if name.startswith(_GINKGO_PENDING) or any(
+            argument.last_name == "Pending" for argument in code.arguments
+        ):
             setting = setting.with_markers(marker("skip", code, text=first_line(code)))
         if name.endswith(_GINKGO_SPECS):
             yield TestCase(path, Code("function", "", function.parts, code.at), setting)

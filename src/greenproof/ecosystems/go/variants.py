@@ -1,4 +1,4 @@
-"""Go's part in running variants."""
+"""How Go's tests are run against variants: copies of the code with a fault put in or an edit undone."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What names mean in Go, its `testing` package, Ginkgo and go-cmp."""
+"""Which calls in a Go test skip it, only print, or compare two values, in `testing`, Ginkgo and go-cmp."""
 
 from greenproof.syntax.code import Code, op
 from greenproof.syntax.patterns import NameSet
@@ -7,7 +7,7 @@ from greenproof.syntax.vocabulary import COMMON_PRINTERS, COMMON_SKIPS, Vocabula
 _TEST_HANDLES = ("t", "tb", "b")
 _SKIP_OWNERS = (*_TEST_HANDLES, "*.T", "ctx", "test")  # a suite gives its handle as `s.T()`
 _SKIPS = (*COMMON_SKIPS, "Skip", "Skipf", "SkipNow", "SkipTest")
-_NOTES = ("Log", "Logf", "Helper", "Parallel")
+_METHODS_THAT_CHECK_NOTHING = ("Log", "Logf", "Helper", "Parallel")
 
 
 def _as_comparison(condition: Code) -> Code:
@@ -23,7 +23,9 @@ def _as_comparison(condition: Code) -> Code:
 VOCABULARY = Vocabulary(
     skips=NameSet(*qualified(_SKIP_OWNERS, _SKIPS)),
     printers=NameSet(
-        *COMMON_PRINTERS, "fmt.Print*", *(f"{handle}.{note}" for handle in _TEST_HANDLES for note in _NOTES)
+        *COMMON_PRINTERS,
+        "fmt.Print*",
+        *(f"{handle}.{method}" for handle in _TEST_HANDLES for method in _METHODS_THAT_CHECK_NOTHING),
     ),
     library_functions=NameSet("assert", "expect"),
     as_comparison=_as_comparison,
