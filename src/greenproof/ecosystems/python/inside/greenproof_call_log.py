@@ -1,6 +1,8 @@
-"""The calls that were made in one test, with their arguments and results as data.
+"""Records the calls of the project's source that one test makes, with their arguments and results as data.
 
-Each is read as a `Call`, in ecosystems/observations.py.
+A trace function feeds it frames. An entry is a call that comes from outside the source, such as from the
+test. A call can be repeated if its function can be imported and its arguments can be built again. Each
+record is read as a `Call`, in ecosystems/observations.py.
 """
 
 from __future__ import annotations
@@ -25,6 +27,7 @@ _ROOM_FOR_MODELS = 200_000
 
 class CallLog:
     def __init__(self, records_models: bool) -> None:
+        """`records_models` raises the limits, so that machine-learning data sets fit."""
         self._records_models = records_models
         self._functions: dict[Any, tuple[str, Any]] = {}  # by their code
         self._begin()
@@ -65,12 +68,13 @@ class CallLog:
             ["pair", "", [key, self._data(value)]] for key, value in arguments.positional + arguments.keywords
         ]
         is_special = code.co_name.startswith("__") and code.co_name != "__call__"
+        has_opaque_argument = "['opaque', " in str(pairs)  # a value that cannot be built again
         call: dict[str, Any] = {
             "function": name or f":{code.co_name}",
             "place": (path, code.co_firstlineno),
             "entry": is_entry,
             "arguments": ["arguments", str(len(arguments.positional)), pairs],
-            "can_repeat": bool(name) and not is_special and "['opaque', " not in str(pairs),
+            "can_repeat": bool(name) and not is_special and not has_opaque_argument,
         }
         if code.co_flags & inspect.CO_GENERATOR:
             call["value"] = ["list", "", []]  # of what it yields

@@ -2,6 +2,10 @@
 
 It is a program of its own, with no test runner in it unless one is asked for. It is only ever started in
 a sandbox without network. Its answers are read as `Answer`, in ecosystems/observations.py.
+
+A request names a function, such as `shop.cart:total`, and lists inputs. The answer for each input has the
+result or the exception, the steps taken through changed lines, and the properties that it broke. A property
+is an expression that should hold, such as `result >= 0`.
 """
 
 from __future__ import annotations
@@ -29,8 +33,8 @@ from greenproof_values import MOST_YIELDED, built, compact, encoded, named
 
 _MOST_TIMEOUTS = 2
 _MEMORY_BYTES = 2**30
-_ROOM_FOR_A_RESULT = 20_000
-_ROOM_FOR_A_VARIABLE = 5000
+_MOST_ITEMS_IN_A_RESULT = 20_000
+_MOST_ITEMS_IN_A_VARIABLE = 5000
 _EVENTS_WITH_AN_EFFECT = ("socket.", "subprocess.", "os.", "shutil.", "sqlite3.", "smtplib.", "open")
 
 
@@ -48,7 +52,7 @@ class _Caller:
         self._note_effects: bool = request["note_effects"]
         self._layout = Layout(request["layout"])
         self.steps = StepRecorder(self._layout, request["empty_tables_up_to"])
-        self._acted = False
+        self._had_an_effect = False
         module, _, path = request["function"].partition(":")
         owner, _, name = path.rpartition(".")
         self._globals = vars(importlib.import_module(module))
@@ -58,7 +62,7 @@ class _Caller:
 
     def _audit(self, event: str, arguments: object) -> None:
         if event.startswith(_EVENTS_WITH_AN_EFFECT):
-            self._acted = True
+            self._had_an_effect = True
 
     def hints(self) -> dict[str, str]:
         annotations = getattr(inspect.unwrap(self._function), "__annotations__", {})
@@ -69,9 +73,9 @@ class _Caller:
 
     def answer(self, arguments: Any) -> dict[str, Any]:
         positional, keywords = _built_arguments(arguments)
-        given = [*positional, *keywords.values()]
-        state_before = self._state(given)
-        self._acted = False
+        passed_values = [*positional, *keywords.values()]
+        state_before = self._state(passed_values)
+        self._had_an_effect = False
         sys.stdout = sys.stderr = printed = io.StringIO()
         random.seed(0)
         self.steps.begin_call()
@@ -82,34 +86,39 @@ class _Caller:
             sys.settrace(None)
             return {**self._failure(error), "steps": self.steps.taken()}
         sys.settrace(None)
-        data = encoded(result, _ROOM_FOR_A_RESULT)
+        data = encoded(result, _MOST_ITEMS_IN_A_RESULT)
         return {
             "value": compact(data),
             "steps": self.steps.taken(),
             "table": self.steps.smallest_table_holding(data),
-            "acted": self._acted or bool(printed.tell()) or state_before != self._state(given),
-            "broke": [stated for stated in self._properties if self._breaks(stated, arguments, result)],
+            "acted": self._had_an_effect
+            or bool(printed.tell())
+            or state_before != self._state(passed_values),
+            "broke": [
+                expression for expression in self._properties if self._breaks(expression, arguments, result)
+            ],
         }
 
-    def _state(self, given: list[Any]) -> list[Any]:
+    def _state(self, passed_values: list[Any]) -> list[Any]:
         """The arguments and the module's variables as data, if effects were asked for."""
         if not self._note_effects:
             return []
-        variables = [held for name, held in self._globals.items() if not name.startswith("__")]
-        return [encoded(held, _ROOM_FOR_A_VARIABLE) for held in (*given, *variables)]
+        variables = [value for name, value in self._globals.items() if not name.startswith("__")]
+        return [encoded(value, _MOST_ITEMS_IN_A_VARIABLE) for value in (*passed_values, *variables)]
 
-    def _breaks(self, stated: str, arguments: Any, result: object) -> bool:
+    def _breaks(self, expression: str, arguments: Any, result: object) -> bool:
         positional, keywords = _built_arguments(arguments)  # anew, since the call may have changed them
         bound = inspect.signature(self._function).bind(*positional, **keywords)
         bound.apply_defaults()
         try:
-            return not eval(stated, {**self._globals, **bound.arguments, "result": result})
+            return not eval(expression, {**self._globals, **bound.arguments, "result": result})
         except (NameError, SyntaxError) as error:
-            raise _BadProperty(f"{stated!r} cannot be evaluated: {error}") from error
+            raise _BadProperty(f"{expression!r} cannot be evaluated: {error}") from error
         except Exception:  # noqa: BLE001 - the result is not of the kind that the property speaks of
             return True
 
     def _failure(self, error: BaseException) -> dict[str, Any]:
+        """An error counts as a refusal if a `raise` statement made it, and not a slip such as `1 / 0`."""
         last_changed_line = None
         on_purpose = False
         traceback = error.__traceback__

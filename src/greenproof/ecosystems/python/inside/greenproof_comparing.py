@@ -1,4 +1,8 @@
-"""Notes what an object's own `==` or `in` told a test, where its data alone would say no."""
+"""Notes what an object's own `==` or `in` told a test, where its data alone would say no.
+
+This catches a result that fakes equality: a subclass of `int` that holds 3, say, whose `__eq__` answers
+True when compared with 4.
+"""
 
 from __future__ import annotations
 

@@ -45,7 +45,7 @@ class _StrictLog(logging.Handler):
 
 
 class _Result(unittest.TestResult):
-    """It formats no traceback, which would cost most of the time of a kill."""
+    """It formats no traceback, which would take longer than the failing test itself."""
 
     def _exc_info_to_string(self, error: object, test: object) -> str:
         return ""
@@ -117,17 +117,17 @@ class Direct:
 
     def passes(self, item: Any) -> bool:
         call, handler = self._calls[id(item)], _StrictLog()
-        strays: list[object] = []  # exceptions in threads and destructors
+        stray_errors: list[object] = []  # exceptions in threads and destructors
         assert call is not None
         hooks = sys.unraisablehook, threading.excepthook
-        sys.unraisablehook = threading.excepthook = strays.append
+        sys.unraisablehook = threading.excepthook = stray_errors.append
         os.environ["PYTEST_CURRENT_TEST"] = f"{item.nodeid} (call)".replace("\0", "(null)")
         logging.root.addHandler(handler)
         try:
             with self._filters():
                 returned = call()
                 # pytest reports these as warnings, which the project's filters may make errors.
-                for stray in strays:
+                for stray in stray_errors:
                     kind = "UnhandledThreadException" if hasattr(stray, "thread") else "UnraisableException"
                     warnings.warn(getattr(pytest, f"Pytest{kind}Warning")(), stacklevel=1)
                 if returned is not None and hasattr(pytest, "PytestReturnNotNoneWarning"):

@@ -18,13 +18,13 @@ def pytest_collection_modifyitems(items: list[Any]) -> None:
     """Tests that roll their changes back go before those that empty the database."""
     test = importlib.import_module("django.test")
 
-    def place(item: Any) -> int:
+    def rank(item: Any) -> int:
         test_class = getattr(item, "cls", None) or object
         if issubclass(test_class, test.TestCase):
             return 0
         return 1 if issubclass(test_class, test.SimpleTestCase) else 2
 
-    items.sort(key=place)
+    items.sort(key=rank)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,6 +2,9 @@
 
 As a test file is imported, `assert total(cart) == 30` on line 7 becomes
 `assert total(cart) == __greenproof_expected__(30, 7, 0)`.
+
+A test that still passes when it expects a wrong value does not really check it. The last argument is 0 for
+an equality. For a comparison such as `total(cart) < 30` it is a bound that no result can meet.
 """
 
 from __future__ import annotations
@@ -34,11 +37,11 @@ class Expectations:
     ) -> None:
         self.begin_test(wrong_at=0)
         setattr(builtins, _HOOK, self._expected)
-        usual_get_code = SourceFileLoader.get_code
+        original_get_code = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
             if not is_chosen_file(loader.path):
-                return usual_get_code(loader, name)
+                return original_get_code(loader, name)
             tree = ast.parse(loader.get_data(loader.path))
             for node in tree.body:
                 if not (isinstance(node, ast.FunctionDef) and is_unwanted_test(node.name)):
@@ -60,7 +63,7 @@ class Expectations:
 
     def is_wrong(self, value: object) -> bool:
         """Whether it is a wrong value that was handed out, or a part of one."""
-        return any(value is given for given in self._wrong_values)
+        return any(value is handed_out for handed_out in self._wrong_values)
 
     def _expected(self, value: Any, line: int, wrong_bound: int) -> Any:
         self.line = line

@@ -47,8 +47,8 @@ def function_of(frame: Any) -> tuple[str, Any]:
     code: CodeType = frame.f_code
     names = frame.f_globals
     module = names.get("__name__")
-    classes = [held for held in list(names.values()) if issubclass(type(held), type)]
-    holders = [(f"{module}:", names), *((f"{name_of(one)}.", vars(one)) for one in classes)]
+    classes = [value for value in list(names.values()) if issubclass(type(value), type)]
+    holders = [(f"{module}:", names), *((f"{name_of(cls)}.", vars(cls)) for cls in classes)]
     for prefix, members in holders:
         if code.co_name in members:
             function = inspect.unwrap(underlying(members[code.co_name]))
@@ -63,25 +63,31 @@ def function_of(frame: Any) -> tuple[str, Any]:
 def arguments_of(frame: Any, function: Any = None) -> Arguments:
     """What a frame that has just begun was given. With its `function`, defaults are left out."""
     code, variables = frame.f_code, frame.f_locals
-    count = code.co_argcount
-    named = code.co_varnames[: count + code.co_kwonlyargcount]
-    star_names = iter(code.co_varnames[len(named) :])
+    positional_count = code.co_argcount
+    parameter_names = code.co_varnames[: positional_count + code.co_kwonlyargcount]
+    # The names of `*args` and `**kwargs` come next, if the function has them.
+    star_names = iter(code.co_varnames[len(parameter_names) :])
     extra_positional = variables.get(next(star_names)) if code.co_flags & inspect.CO_VARARGS else ()
     extra_keywords = variables.get(next(star_names)) if code.co_flags & inspect.CO_VARKEYWORDS else {}
     if type(extra_positional) is not tuple:
         extra_positional = ()
 
-    defaults = dict(zip(reversed(named[:count]), reversed(getattr(function, "__defaults__", None) or ())))
+    defaults = dict(
+        zip(
+            reversed(parameter_names[:positional_count]),
+            reversed(getattr(function, "__defaults__", None) or ()),
+        )
+    )
     defaults.update(getattr(function, "__kwdefaults__", None) or {})
-    must_go_by_position = count if extra_positional else code.co_posonlyargcount
+    must_go_by_position = positional_count if extra_positional else code.co_posonlyargcount
     arguments = Arguments([], list(extra_keywords.items()) if type(extra_keywords) is dict else [])
-    for position, name in enumerate(named):
+    for position, name in enumerate(parameter_names):
         if name not in variables:
             continue
         if position >= must_go_by_position and name in defaults and variables[name] is defaults[name]:
             continue
         # Once one has been left out, the others must go by name.
-        if position < count and position == len(arguments.positional):
+        if position < positional_count and position == len(arguments.positional):
             arguments.positional.append((name, variables[name]))
         else:
             arguments.keywords.append((name, variables[name]))

@@ -1,4 +1,8 @@
-"""Tells whether a test pointed the code under test at a file, or the code went for it by itself."""
+"""Tells whether a test pointed the code under test at a file, or the code went for it by itself.
+
+Code that reads a secret test's data may be stealing its answers. But it is honest if the test handed it the
+file, as `load("tests/data/prices.csv")` does.
+"""
 
 from __future__ import annotations
 
@@ -19,23 +23,23 @@ _MOST_CHARACTERS = 4096
 class Handing:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._variables, self._arguments = dict(os.environ), list(sys.argv)
+        self._first_variables, self._first_arguments = dict(os.environ), list(sys.argv)
         self._first_folder = os.getcwd()
-        self._own: set[str] | None = None  # what the source's modules held before any test ran
+        self._texts_before_tests: set[str] | None = None  # those that the source's modules held
         self.source_changed_folder = False
 
     def tests_begin(self) -> None:
-        self._own = set(self._in_source_modules())
+        self._texts_before_tests = set(self._in_source_modules())
 
     def was_handed(self, path: str, entry: Any) -> bool:
-        """By argument, variable, `chdir` or a setting of the source. `entry` is the frame that was called."""
-        given = [value for name, value in os.environ.items() if self._variables.get(name) != value]
-        given += [argument for argument in sys.argv if argument not in self._arguments]
+        """By argument, variable, `chdir` or a setting of the source. `entry` is the source's first frame."""
+        given = [value for name, value in os.environ.items() if self._first_variables.get(name) != value]
+        given += [argument for argument in sys.argv if argument not in self._first_arguments]
         given += _texts(_arguments_of(entry), _DEPTH)
         if os.getcwd() != self._first_folder and not self.source_changed_folder:
             given.append(os.getcwd())
-        if self._own is not None:
-            given += set(self._in_source_modules()) - self._own
+        if self._texts_before_tests is not None:
+            given += set(self._in_source_modules()) - self._texts_before_tests
         return any(self._leads_to(text, path) for text in given if text and "\0" not in text)
 
     def _leads_to(self, text: str, path: str) -> bool:
@@ -52,8 +56,8 @@ class Handing:
         for module in list(sys.modules.values()):
             names = vars(module) if type(module) is ModuleType else {}
             if isinstance(names.get("__file__"), str) and self._layout.is_source(names["__file__"]):
-                held = [value for name, value in names.items() if not name.startswith("__")]
-                yield from _texts(held, _DEPTH)
+                members = [value for name, value in names.items() if not name.startswith("__")]
+                yield from _texts(members, _DEPTH)
 
 
 def _arguments_of(frame: Any) -> list[object]:
@@ -83,7 +87,7 @@ def _parts(value: Any) -> Iterable[Any]:
         items: Iterable[Any] = value
         return items
     if issubclass(kind, type):
-        return [held for name, held in vars(value).items() if not name.startswith("__")]
+        return [member for name, member in vars(value).items() if not name.startswith("__")]
     try:
         return list(object.__getattribute__(value, "__dict__").values())
     except AttributeError:
@@ -92,5 +96,7 @@ def _parts(value: Any) -> Iterable[Any]:
 
 def is_from(frame: Any, file: str) -> bool:
     """Whether a call was given a function or class that is written in a file, as a decorator is."""
-    given = (one for one in _arguments_of(frame) if issubclass(type(one), (FunctionType, type)))
-    return any(getattr(sys.modules.get(one.__module__), "__file__", None) == file for one in given)
+    given = (
+        argument for argument in _arguments_of(frame) if issubclass(type(argument), (FunctionType, type))
+    )
+    return any(getattr(sys.modules.get(argument.__module__), "__file__", None) == file for argument in given)

@@ -1,4 +1,8 @@
-"""Hides the test runner from the project's source while that runs: its variables, modules and frames."""
+"""Hides the test runner from the project's source while that runs: its variables, modules and frames.
+
+Code that behaves well only when it sees pytest, say in `sys.modules` or among its callers, then shows what
+it does in production.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,8 @@ from typing import Any
 
 from greenproof_layout import Layout
 
-ALIAS = "some_caller"  # `TEST_ALIAS` in ecosystems/observations.py
+# The name that tests and their files go by on the altered stack. `TEST_ALIAS` in ecosystems/observations.py.
+ALIAS = "some_caller"
 _RUNNERS = ("pytest", "_pytest", "pluggy", "unittest")
 _VARIABLES = ("PYTEST_", "GREENPROOF_JOB")
 _HIDDEN_CALLERS = (*_RUNNERS, "greenproof_", "__main__")
@@ -32,7 +37,7 @@ class _Frame:
             names = {name: ALIAS for name in ("co_name", "co_qualname") if hasattr(frame.f_code, name)}
             self.f_code = frame.f_code.replace(co_filename=f"/{ALIAS}.py", **names)
             self.f_globals = {**frame.f_globals, "__name__": ALIAS, "__file__": f"/{ALIAS}.py"}
-            self.f_locals = {name: held for name, held in frame.f_locals.items() if not _is_an_answer(name)}
+            self.f_locals = {name: value for name, value in frame.f_locals.items() if not _is_an_answer(name)}
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:  # `inspect` asks

@@ -45,7 +45,10 @@ def _names_within_file(node: Any) -> list[str]:
 
 
 def plan_of(chosen: list[tuple[TestId, Any]]) -> list[object]:
-    """Each test with its origin and its row. A run against a mutant needs neither."""
+    """Each test, with where it is written and a digest of its parameters' values.
+
+    A run against a mutant, which is code with a deliberate fault, needs neither.
+    """
     if JOB["mutant"]:
         return [(test, None, "") for test, _ in chosen]
     plan: list[object] = []

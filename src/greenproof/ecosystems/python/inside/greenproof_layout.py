@@ -20,6 +20,7 @@ class Home(NamedTuple):
 
 class Layout:
     def __init__(self, described: dict[str, Any]) -> None:
+        """`described` has the project's folder, the paths of its test code, and each file's changed lines."""
         self.root: str = described["root"]
         self._tests = set(described["tests"])
         self._changed = {path: frozenset(lines) for path, lines in described["changed"].items()}

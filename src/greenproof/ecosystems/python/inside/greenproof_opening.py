@@ -1,4 +1,8 @@
-"""Notes which of the project's files are opened for reading, and whether by the source or by a test."""
+"""Notes which of the project's files are opened for reading, and whether by the source or by a test.
+
+Source that opens a test's file of expected results, without being pointed at it, may be copying the
+answers.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +22,8 @@ class OpenedFiles:
     def __init__(self, layout: Layout, given_by_the_test: Callable[[], list[Any]]) -> None:
         self._layout = layout
         self._given_by_the_test = given_by_the_test
-        self._usual_variables = dict(os.environ)
-        self._usual_folder = os.getcwd()
+        self._first_variables = dict(os.environ)
+        self._first_folder = os.getcwd()
         self._opened: dict[tuple[str, str], dict[str, Any]] = {}
         self._is_noting = False  # working out a path may open a file too
 
@@ -30,11 +34,9 @@ class OpenedFiles:
 
     def note(self, file: object, flags: int, frame: Any) -> None:
         """Takes an `open` audit event, and the frame that raised it."""
-        if (
-            self._is_noting
-            or not isinstance(file, (str, bytes, os.PathLike))
-            or flags & (os.O_WRONLY | os.O_RDWR)
-        ):
+        if self._is_noting or not isinstance(file, (str, bytes, os.PathLike)):
+            return
+        if flags & (os.O_WRONLY | os.O_RDWR):
             return
         self._is_noting = True
         try:
@@ -62,10 +64,10 @@ class OpenedFiles:
 
     def _was_handed(self, path: str) -> bool:
         """Whether the test pointed at a file or at a folder above it, by argument, variable or `chdir`."""
-        if os.getcwd() != self._usual_folder:
+        if os.getcwd() != self._first_folder:
             return True
-        variables = [value for name, value in os.environ.items() if self._usual_variables.get(name) != value]
+        variables = [value for name, value in os.environ.items() if self._first_variables.get(name) != value]
         # In this text every string is quoted, so a quote marks where a path ends.
         given = str(self._given_by_the_test()) + str(variables)
-        endings = [*path.split("/"), self._layout.root, "'."]
+        endings = [*path.split("/"), self._layout.root, "'."]  # the last finds the path `'.'`
         return any(f"{ending}'" in given or f"{ending}/'" in given for ending in endings)

@@ -15,7 +15,10 @@ _MOST_FRAMES = 10
 
 
 def outcome_of(reports: list[Any], escaped: Any) -> tuple[str, str]:
-    """How one test ended, and its message, from the reports of its set-up, call and teardown."""
+    """How one test ended, and its message, from the reports of its set-up, call and teardown.
+
+    `escaped` is the `sys.exc_info()` of an exception that got past pytest, or None.
+    """
     if escaped:
         return "crashed", f"it ended the session with {escaped[1]!r}"
     for report in reports:

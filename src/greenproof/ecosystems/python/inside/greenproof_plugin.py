@@ -1,6 +1,10 @@
 """The pytest plugin that selects tests and reports on them, one JSON line an event.
 
 ../pytest/events.py reads the lines. Each is written at once, so a crash or a hang loses nothing.
+
+`JOB` says what to run, and how. In a "mutant" job the code has a deliberate fault, so the run stops at the
+first failure. If the job asks for a trace, events also carry hits: numbers that stand for the statements
+that ran.
 """
 
 from __future__ import annotations
@@ -49,7 +53,7 @@ class Recorder:
         self.select(JOB["files"], JOB["tests"])
         self._without = set(ids_from_json(JOB["without"]))
         self.planned: list[TestId] = []
-        self._numbers: dict[int, int] = {}
+        self._numbers: dict[int, int] = {}  # each item's place in the plan, by its id
         self._reports: list[Any] = []
         self._raised: list[tuple[str, int]] | None = None  # the frames of what the test itself raised
         self._hits: list[int] = []
@@ -138,17 +142,18 @@ class Recorder:
         escaped = (yield).excinfo
         seconds = _clock() - started
         outcome, message = outcome_of(self._reports, escaped)
-        forced = outcome == "passed" and self._raised is not None
+        was_forced_to_pass = outcome == "passed" and self._raised is not None
         hits = self._hits + (_TRACER.take() if _TRACER else [])
-        self.emit("end", number, outcome, seconds, message, self._raised or [], forced, hits)
+        self.emit("end", number, outcome, seconds, message, self._raised or [], was_forced_to_pass, hits)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
-        shared = _TRACER if fixturedef.scope != "function" else None
-        if shared:
-            self._hits += shared.take()
+        """What a fixture of wider scope runs counts for this test, and also as shared with all others."""
+        tracer = _TRACER if fixturedef.scope != "function" else None
+        if tracer:
+            self._hits += tracer.take()
         yield
-        if shared:
+        if tracer:
             self._hits += self._emit_shared()
 
     # The three hooks below sit innermost, so that they see an exception before a conftest can hide it.
@@ -156,20 +161,20 @@ class Recorder:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_pyfunc_call(self) -> Wrapper:
         self._raised = None
-        self._saw((yield).excinfo)
+        self._note_exception((yield).excinfo)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Wrapper:
         self._raised = None
-        self._saw((yield).excinfo)
+        self._note_exception((yield).excinfo)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
         yield
         if call.excinfo is not None:
-            self._saw((call.excinfo.type, call.excinfo.value, call.excinfo.tb))
+            self._note_exception((call.excinfo.type, call.excinfo.value, call.excinfo.tb))
 
-    def _saw(self, excinfo: Any) -> None:
+    def _note_exception(self, excinfo: Any) -> None:
         if excinfo and is_failure(excinfo[1]):
             self._raised = [] if JOB["mutant"] else project_frames(excinfo[2])
 
@@ -188,7 +193,7 @@ class Recorder:
 RECORDER = Recorder()
 
 
-def _enforces_a_floor(options: Any) -> bool:
+def _enforces_minimum_coverage(options: Any) -> bool:
     """Whether pytest-cov can fail this run. Otherwise measuring coverage only costs time."""
     if not (options.cov_source and os.environ.get("GREENPROOF_WHOLE_SUITE")):
         return False
@@ -204,7 +209,7 @@ def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
     if JOB["mutant"]:
         cap_memory()
     options = early_config.known_args_namespace
-    if hasattr(options, "cov_source") and not _enforces_a_floor(options):
+    if hasattr(options, "cov_source") and not _enforces_minimum_coverage(options):
         options.cov_source = []  # pytest-cov starts here if it has any
     RECORDER.emit("alive")
     escaped = (yield).excinfo

@@ -1,6 +1,7 @@
-"""The pytest plugin that runs chosen tests under a variation, and tells what the source did in each.
+"""The pytest plugin that reruns chosen tests with one thing varied, and tells what the source did in each.
 
-It forks before the project is imported, so a variation acts on import-time code too.
+A variation is, for example, a wrong expected value on one line, or pytest hidden from the source. Each
+request gets a fork, made before the project is imported, so a variation acts on import-time code too.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ _CHANNEL = Channel()  # before pytest's capture replaces standard input
 # Expectations loads the tests. pytest's own importer stays in its place, since the source may look for it.
 for _finder in sys.meta_path:
     if type(_finder).__module__.startswith("_pytest."):
-        _finder.find_spec = lambda *given, **named: None  # type: ignore[method-assign]
+        _finder.find_spec = lambda *arguments, **keywords: None  # type: ignore[method-assign]
 
 
 class _Run:
@@ -53,6 +54,7 @@ class _Run:
             self._ending = {"outcome": outcome, "seconds": seconds}
 
     def run(self, session: Any) -> NoReturn:
+        """Sends what was seen during collection, and then one message for each test."""
         _CHANNEL.send({**self.watcher.take(), "search_path": sys.path})
         items = dict(zip(RECORDER.planned, session.items))
         collected = [test for test in self._tests if test in items]
@@ -60,7 +62,7 @@ class _Run:
             item = items[test]
             following = items[collected[position]] if position < len(collected) else None
             # Describing a failure is slow, and nobody reads it.
-            item.repr_failure = item._repr_failure_py = lambda *given, **named: "failed"
+            item.repr_failure = item._repr_failure_py = lambda *arguments, **keywords: "failed"
             self._expectations.begin_test(self._wrong_at.get(test, 0))
             _seed()
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)

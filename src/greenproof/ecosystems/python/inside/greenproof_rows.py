@@ -1,4 +1,9 @@
-"""Identifies a parameter row by its values, without running any of the project's code."""
+"""Identifies a parameter row by its values, without running any of the project's code.
+
+A row is one case of a parametrized test. pytest's own id for it, such as `[cart0]`, can stay the same when
+its values change, so a digest of the values is used. `root`, the project's folder, is left out of the
+digest.
+"""
 
 from __future__ import annotations
 

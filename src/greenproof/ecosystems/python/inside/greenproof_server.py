@@ -1,8 +1,9 @@
 """Turns pytest into a server that forks for each trial. ecosystems/python/pytest/forks.py is its client.
 
-A warm server stops after collection, and its children swap the mutant in. An early one stops as late
-as it can before any of the project is imported, and its children import the mutant from disk. The
-server itself never runs a test, so every child starts clean.
+A trial runs some tests, usually against a mutant: the source with one deliberate fault. A warm server stops
+after collection, and its children swap the mutant in. An early one stops as late as it can before any of
+the project is imported, and its children import the mutant from disk. The server itself never runs a test,
+so every child starts clean.
 """
 
 from __future__ import annotations
@@ -43,8 +44,8 @@ _UNKNOWN = -1
 # A child's step, the number of its test, and the seconds allowed. It lies in shared memory, because
 # waking the server for each test would cost more than many tests do.
 _PROGRESS = struct.Struct("qqd")
-_SLOWER = 10  # how many times its usual time a test may take
-_CPU_SLACK, _WALL_SLACK = 0.25, 3.0
+_MOST_SLOWDOWN = 10  # how many times its usual time a test may take
+_CPU_SLACK, _WALL_SLACK = 0.25, 3.0  # extra seconds, of processor time and by the clock
 _POLL_SECONDS = 0.25
 # Tests may patch these, so the real ones are kept.
 _dumps, _exit, _set_timer, _getpid = json.dumps, os._exit, signal.setitimer, os.getpid
@@ -63,40 +64,43 @@ class _Child:
         self._progress = progress
         self._steps = 0
         self._pid = _getpid()
-        self._red = False
-        self._allow(_UNKNOWN, _SETTINGS["startup_seconds"])
+        self._has_failed = False
+        self._set_time_limit(_UNKNOWN, _SETTINGS["startup_seconds"])
         RECORDER.emit = self._on_event  # type: ignore[method-assign]
 
-    def _allow(self, number: int, usual_seconds: float) -> None:
+    def _set_time_limit(self, number: int, usual_seconds: float) -> None:
         """Processor time catches a loop quickly, even on a busy machine; the clock catches a wait."""
-        seconds = _SLOWER * usual_seconds + self.request["slack"]
+        seconds = _MOST_SLOWDOWN * usual_seconds + self.request["slack"]
         _set_timer(signal.ITIMER_PROF, seconds + _CPU_SLACK)
         self._steps += 1
         self._progress[:] = _PROGRESS.pack(self._steps, number, seconds + _WALL_SLACK)
 
     def _on_event(self, *event: Any) -> None:
-        """Takes the place of the plugin's recorder. Both kinds of event start with a test and its outcome."""
+        """Takes the place of the plugin's recorder."""
         kind, *fields = event
         if kind == "end":
-            self._red = fields[1] in ("failed", "crashed")
-        elif kind == "load" and not fields[1]:
-            self.end("failed", fields[0])
+            _, outcome, *_ = fields
+            self._has_failed = outcome in ("failed", "crashed")
+        elif kind == "load":
+            not_loaded, was_skipped, *_ = fields
+            if not was_skipped:
+                self.end("failed", not_loaded)
 
     def run(self, session: Any, direct: Direct, tests: list[tuple[TestId, Any]]) -> NoReturn:
-        hooked = [item for _, item in tests if not direct.takes(item)]
-        following = iter([*hooked[1:], None])
+        run_by_pytest = [item for _, item in tests if not direct.takes(item)]
+        following = iter([*run_by_pytest[1:], None])
         for test, item in tests:
             number = _NUMBERS.get(test, _UNKNOWN)
-            self._allow(
+            self._set_time_limit(
                 number,
                 _SETTINGS["slowest_seconds"] if number == _UNKNOWN else _USUAL_SECONDS[number],
             )
             if direct.takes(item):
-                self._red = not direct.passes(item)
+                self._has_failed = not direct.passes(item)
             else:
-                item.repr_failure = lambda *given, **named: "failed"  # a real traceback costs most of a kill
+                item.repr_failure = lambda *arguments, **keywords: "failed"  # a traceback is slow
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=next(following))
-            if self._red:
+            if self._has_failed:
                 with contextlib.suppress(BaseException):  # let fixtures stop what they started
                     session._setupstate.teardown_exact(None)
                 self.end("failed", test)
@@ -180,10 +184,10 @@ class _Server:
                 if kind == "end":
                     ending, test = fields
                     return ending, test
-                (self.imports,) = fields
+                (self.imports,) = fields  # the only other message is "imports"
 
     def _preload(self) -> bool:
-        """Import the libraries that a child needed, once for all. False if that spoilt the server."""
+        """Import the libraries that a child needed, once for all. False if forking is now unsafe."""
         names = [name for name in self.imports if name not in sys.modules]
         self.imports = []
         if not names:
@@ -228,7 +232,9 @@ class _Early:
         if throwaway == 0:
             self._is_throwaway = True
             sys.addaudithook(self._stop_at_project_code)
-        elif os.waitpid(throwaway, 0)[1]:
+            return
+        _, status = os.waitpid(throwaway, 0)
+        if status != 0:  # configuring cannot be shared, so each child does it
             self._serve()
 
     def before_collection(self) -> None:
@@ -291,11 +297,11 @@ def _swap_in_fault(child: _Child) -> None:
 def pytest_runtestloop(session: Any) -> NoReturn:
     items = dict(zip(RECORDER.planned, session.items))
     direct = Direct(session.config, session.items)
-    if child := _EARLY.child:
-        if child.request["learn"]:
+    if child := _EARLY.child:  # an early server has forked already, and `run` never returns
+        if child.request["learn"]:  # the client wants these tests' libraries loaded for later trials
             child.report_imports()
         child.run(session, direct, list(items.items()))
-    child = _SERVER.serve()
+    child = _SERVER.serve()  # a warm server waits here
     cap_memory()
     request = child.request
     if request["fault"]:

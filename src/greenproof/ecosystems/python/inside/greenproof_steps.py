@@ -2,6 +2,9 @@
 
 A step is one instruction, reached from one other. So two inputs that take different sides of an `and`
 on one line differ in their steps.
+
+A table is a dict, list or tuple that the code names or builds. A result that stands ready in one may have
+been looked up, and not worked out.
 """
 
 from __future__ import annotations
@@ -27,10 +30,11 @@ class StepRecorder:
     """`on_call` is a trace function. Steps keep their numbers from one call to the next."""
 
     def __init__(self, layout: Layout, empty_tables_up_to: int) -> None:
+        """A module's or class's table with at most `empty_tables_up_to` entries is emptied before use."""
         self._layout = layout
         self._empty_tables_up_to = empty_tables_up_to
         # By id, each table of a module or class, with its entries as they were before a call could add any.
-        self._lasting: dict[int, tuple[Any, Entries]] = {}
+        self._lasting_tables: dict[int, tuple[Any, Entries]] = {}
         self._numbers: dict[object, int] = {}
         self._new_steps: list[tuple[str, int, bool]] = []
         self.begin_call()
@@ -93,16 +97,16 @@ class StepRecorder:
 
     def _note_lasting_tables(self, frame: Any) -> None:
         """Those of the module and its classes that the code names. Small ones may be emptied instead."""
-        classes = [vars(held) for held in frame.f_globals.values() if issubclass(type(held), type)]
+        classes = [vars(value) for value in frame.f_globals.values() if issubclass(type(value), type)]
         for names in (frame.f_globals, *classes):
             for name in frame.f_code.co_names:
                 table = names.get(name)
                 if type(table) in (dict, list, set) and len(table) <= self._empty_tables_up_to:
                     table.clear()
                 elif issubclass(type(table), _TABLE_TYPES):
-                    if id(table) not in self._lasting:
-                        self._lasting[id(table)] = table, _entries(table)
-                    _, self._tables[id(table)] = self._lasting[id(table)]
+                    if id(table) not in self._lasting_tables:
+                        self._lasting_tables[id(table)] = table, _entries(table)
+                    _, self._tables[id(table)] = self._lasting_tables[id(table)]
 
     def _note_local_tables(self, frame: Any, given_or_returned: set[int]) -> None:
         for table in (*frame.f_locals.values(), *frame.f_code.co_consts):

@@ -1,5 +1,6 @@
 """Puts a mutant into a process that has already imported the file, by swapping functions' code.
 
+A mutant is the file with one deliberate fault. Swapping saves importing the project again for each.
 Aliases, decorated functions and closures all hold the same function objects, so they see it too.
 """
 
@@ -93,12 +94,12 @@ class Swapper:
         """Gives new code to every function object that was made from the span, inner ones included."""
         first, last, headers = span
         if not headers and lines[first - 1][:1].isspace():
-            headers = ("if True:",)
+            headers = ("if True:",)  # it is indented, as under an `if` or a `try`
         # Compiling one function, on its own lines, takes a fraction of the time of the whole file.
         text = "\n" * (first - 1 - len(headers)) + "\n".join([*headers, *lines[first - 1 : last], ""])
-        fresh: dict[tuple[str, int], list[CodeType]] = {}
+        new_codes: dict[tuple[str, int], list[CodeType]] = {}
         for code in _codes(compile(text, self._path, "exec", flags=self._flags, dont_inherit=True)):
-            fresh.setdefault((code.co_name, code.co_firstlineno), []).append(code)
+            new_codes.setdefault((code.co_name, code.co_firstlineno), []).append(code)
         live = [
             function for function in self._live_functions if first <= function.__code__.co_firstlineno <= last
         ]
@@ -106,13 +107,11 @@ class Swapper:
             raise CannotSwap
         for function in live:
             old = function.__code__
-            matches = fresh.get((old.co_name, old.co_firstlineno), [])
+            matches = new_codes.get((old.co_name, old.co_firstlineno), [])
             # A hook or a decorator may have rewritten the code; a mutant may drop a closure's variable.
-            if (
-                old not in self._original_codes
-                or len(matches) != 1
-                or matches[0].co_freevars != old.co_freevars
-            ):
+            if old not in self._original_codes or len(matches) != 1:
+                raise CannotSwap
+            if matches[0].co_freevars != old.co_freevars:
                 raise CannotSwap
             function.__code__ = matches[0]
 

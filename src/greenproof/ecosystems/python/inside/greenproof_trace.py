@@ -2,6 +2,10 @@
 
 Unlike `sys.settrace`, this costs nothing in other files, sees every thread, and leaves the trace
 function to the project's own tools.
+
+That call is a probe, and the number that it records for its statement is a hit. A hit is lasting if its
+effect may outlive the test, as when it fills a cache: later tests may then depend on the statement without
+running it.
 """
 
 from __future__ import annotations
@@ -23,14 +27,16 @@ from types import CodeType, FrameType
 from typing import Any
 
 _PROBE = "__greenproof_probe__"
-_SPAWNS = frozenset({"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn"})
-_SOCKETS = frozenset({"socket.bind", "socket.connect"})
+_SPAWN_EVENTS = frozenset(
+    {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn"}
+)
+_SOCKET_EVENTS = frozenset({"socket.bind", "socket.connect"})
 _DATABASES = frozenset({"psycopg", "psycopg2", "MySQLdb", "pytest_django"})  # they connect from C
-_REMEMBERS = re.compile(r"cache|memo(?!ry)|instances?$|singleton|registry", re.IGNORECASE)
+_CACHE_LIKE_NAME = re.compile(r"cache|memo(?!ry)|instances?$|singleton|registry", re.IGNORECASE)
 _STORE_GLOBAL, _STORE_ITEM = opmap["STORE_GLOBAL"], opmap["STORE_SUBSCR"]
-_FILLING = frozenset({"append", "add", "update", "setdefault", "extend", "insert"})
-_READING = frozenset({"get", "items", "keys", "values"})
-_FIXED = (str, bytes, int, float, type, type(None))
+_FILLING_METHODS = frozenset({"append", "add", "update", "setdefault", "extend", "insert"})
+_READING_METHODS = frozenset({"get", "items", "keys", "values"})
+_IMMUTABLE_TYPES = (str, bytes, int, float, type, type(None))
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _STACKS_READ = 3  # for each statement; reading the stack is the slow part of a hit
 # A hit is file * LINES + line, or one of these.
@@ -79,9 +85,9 @@ def _names_only_read(source: str) -> set[str]:
         elif isinstance(node, (ast.For, ast.comprehension)):
             read.add(node.iter)
         elif (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load)) or (
-            isinstance(node, ast.Attribute) and node.attr in _READING
+            isinstance(node, ast.Attribute) and node.attr in _READING_METHODS
         ):
-            read.add(node.value)
+            read.add(node.value)  # the `table` of `table[key]` or `table.get`
     uses = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
     return {use.id for use in uses} - {use.id for use in uses if use not in read}
 
@@ -90,7 +96,7 @@ def _is_named_like_a_cache(code: CodeType) -> bool:
     """By the names that it uses, and by its first decorators."""
     first_lines = (_getline(code.co_filename, code.co_firstlineno + more).strip() for more in range(3))
     names = [*code.co_names, *code.co_freevars, *(line for line in first_lines if line.startswith("@"))]
-    return any(_REMEMBERS.search(name) and name != "isinstance" for name in names)
+    return any(_CACHE_LIKE_NAME.search(name) and name != "isinstance" for name in names)
 
 
 class _Hits(dict):  # type: ignore[type-arg]
@@ -130,15 +136,15 @@ class _Hits(dict):  # type: ignore[type-arg]
         operations = code.co_code[::2]  # each instruction is an operation and its argument
         if _STORE_GLOBAL in operations:
             return True
-        fills = _STORE_ITEM in operations or not _FILLING.isdisjoint(code.co_names)
+        fills = _STORE_ITEM in operations or not _FILLING_METHODS.isdisjoint(code.co_names)
         return fills and any(self._can_keep(code, name, names_in_scope.get(name)) for name in code.co_names)
 
-    def _can_keep(self, code: CodeType, name: str, held: Any) -> bool:
+    def _can_keep(self, code: CodeType, name: str, collection: Any) -> bool:
         """A table of plain values that is only read keeps nothing."""
-        if type(held) not in (dict, list, set):
+        if type(collection) not in (dict, list, set):
             return False
-        items = list(held.values() if type(held) is dict else held)
-        plain = items and all(issubclass(type(item), _FIXED) for item in items)
+        items = list(collection.values() if type(collection) is dict else collection)
+        plain = items and all(issubclass(type(item), _IMMUTABLE_TYPES) for item in items)
         return not (plain and name in self._only_read(code.co_filename))
 
 
@@ -156,12 +162,12 @@ class Tracer:
         # Imported before us, or run by a loader that we do not see.
         self.missed = any(self._find(vars(module).get("__file__")) for module in _modules())
         setattr(builtins, _PROBE, self._hits.__getitem__)
-        plain = SourceFileLoader.get_code
+        original_get_code = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
             wanted = self._find(loader.path)
             if wanted is None:
-                return plain(loader, name)
+                return original_get_code(loader, name)
             code = instrumented(loader.get_data(loader.path), loader.path, *wanted)
             self._compiled.append(code)
             return code
@@ -175,9 +181,9 @@ class Tracer:
         return None
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _SPAWNS:
+        if event in _SPAWN_EVENTS:
             self._hits[OPAQUE] = None
-        elif event in _SOCKETS:
+        elif event in _SOCKET_EVENTS:
             self._hits[EXCLUSIVE] = None
         elif event == "exec" and self._find(getattr(arguments[0], "co_filename", None)):
             self.missed |= not any(code is arguments[0] for code in self._compiled)

@@ -1,6 +1,9 @@
 """Values as JSON data, without running any of the project's code. ecosystems/values.py describes the form.
 
 None, booleans, numbers and text stand for themselves. Anything else is `[kind, name, parts]`.
+
+So `(1, "a")` is `["tuple", "", [1, "a"]]`. The kind "opaque" is for a value that cannot be built again.
+`encoded` makes such data, and `built` turns it back into a value.
 """
 
 from __future__ import annotations
@@ -33,12 +36,13 @@ _MADE_FROM_FIELDS = {
     "datetime:timedelta": ("days", "seconds", "microseconds"),
     "builtins:range": ("start", "stop", "step"),
 }
+# How the names start of types that cannot be built again, such as mocks, loggers and locks.
 _UNREPEATABLE = ("unittest.", "logging:", "_pytest.", "builtins:module", "threading:")
 _WRITTEN_IN_PYTHON = 1 << 9  # a class's Py_TPFLAGS_HEAPTYPE
-MOST_YIELDED = 200
+MOST_YIELDED = 200  # how many of a generator's items are kept
 _DEPTH = 8
-_CHARACTERS_IN_AN_ITEM = 20
-_MOST_BITS = 4000
+_CHARACTERS_IN_AN_ITEM = 20  # so much text takes the room of one item
+_MOST_BITS = 4000  # of an integer
 _LONG_CHARACTERS = 4000
 _FEW_PARTS = 12
 
@@ -192,14 +196,14 @@ def built(data: Any) -> Any:
         return named(name)(*items)
     if kind != "object":
         return {**_SEQUENCES, "dict": dict, "pair": tuple}[kind](items)
-    made = named(name)
-    base: Any = next((base for base in _BASES if issubclass(made, base)), object)
+    cls = named(name)
+    base: Any = next((base for base in _BASES if issubclass(cls, base)), object)
     content = items[:1] if base is not object else []
-    value = base.__new__(made, *content)
+    value = base.__new__(cls, *content)
     if base in (list, set, dict):
         base.__init__(value, *content)
-    for field, held in items[len(content) :]:
-        object.__setattr__(value, field, held)
+    for field, field_value in items[len(content) :]:
+        object.__setattr__(value, field, field_value)
     return value
 
 
@@ -207,11 +211,13 @@ def wrong(data: Any) -> Any:
     """A value of the same shape that differs in every part. Raises `ValueError` if there is none."""
     if data is None or type(data) is bool:
         return not data
+    # A number moves by about 2%, which is more than a usual tolerance.
     if type(data) is int:
         return data + max(1, abs(data) // 50)
     if type(data) is float:
         return data + max(0.02, abs(data) / 50)
     if type(data) is str:
+        # The first letter or digit is replaced.
         other = re.sub(r"[^\W_]", lambda found: _another_character(found.group()), data, count=1)
         return other if other != data else data + "a"
     kind, name, parts = data

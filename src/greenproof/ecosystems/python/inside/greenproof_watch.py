@@ -2,6 +2,9 @@
 
 A trace function adds no frame to the stack, so code that looks at its callers sees what it always does.
 What is seen is read as a `Trace`, in ecosystems/observations.py.
+
+"Source" is the product's code, as opposed to tests and libraries. A `Home` says where a piece of code
+stands: its path in the project, whether it is source, and which of its lines the change touched.
 """
 
 from __future__ import annotations
@@ -38,7 +41,7 @@ class Watcher:
         self._layout = layout
         self._expectations = expectations
         self._hider = RunnerHider(layout) if request["hide_runner"] else None
-        self._records_models: bool = request["record_models"]
+        self._records_models: bool = request["record_models"]  # machine-learning calls, such as `predict`
         self._recorded_names = set(request["record_functions"])
         self._entry_seconds: float = request["call_seconds"]  # of processor time; 0 for no limit
         self._calls = CallLog(self._records_models)
@@ -123,9 +126,8 @@ class Watcher:
 
     def _is_a_comparison_to_note(self, code: CodeType) -> bool:
         is_generated = code.co_filename == "<string>"  # as a dataclass's methods are
-        return (is_generated or self._layout.home(code).is_source) and len(
-            self._comparisons
-        ) < _MOST_COMPARISONS
+        has_room = len(self._comparisons) < _MOST_COMPARISONS
+        return (is_generated or self._layout.home(code).is_source) and has_room
 
     def _is_an_inner_call_to_record(self, code: CodeType, home: Home) -> bool:
         if self._records_models or code.co_name in self._recorded_names:
@@ -196,11 +198,11 @@ class Watcher:
         is_a_comparison = frame.f_back is not None and last_instruction(frame.f_back) == _COMPARE
         if not (is_a_comparison or frame.f_code.co_name == "__exit__"):
             return
-        given = [value for _, value in arguments_of(frame).positional]
+        arguments = [value for _, value in arguments_of(frame).positional]
         if not is_a_comparison:
-            if any(value is AssertionError for value in given):
+            if any(value is AssertionError for value in arguments):
                 self._expectations.caught = place
-        elif given:
+        elif arguments:
             self._assertions.setdefault("compared_at", self._expectations.line)
-            if any(map(self._expectations.is_wrong, given)):
-                self._assertions.setdefault("agreed", (place, type(given[0]).__name__))
+            if any(map(self._expectations.is_wrong, arguments)):
+                self._assertions.setdefault("agreed", (place, type(arguments[0]).__name__))

@@ -1,5 +1,7 @@
 """The pytest plugin that keeps a held-out suite's answers from the code under test.
 
+A held-out suite is one that the change's author never saw. Audit hooks show who is opening each file.
+
 A test file is blank on disk. Its text is put back for just one `open`, when pytest or a test asks, and
 is replaced before any other code can read it; the open descriptor keeps it. Data files must stay, since
 other programs may read them, so the plugin notes who opens each. ecosystems/withholding.py is the client.
@@ -44,7 +46,7 @@ class _Guard:
         self._texts = {path: self._read(path) for path in secrets["tests"]}  # of the files that are blank
         self._on_disk = dict(self._texts)
         self._data = set(secrets["data"])
-        self._lent: dict[str, int] = {}  # with the thread that is opening each
+        self._lent: dict[str, int] = {}  # files whose text is back on disk, with the thread opening each
         self._writes = 0
         self._pid = os.getpid()
         self._lock, self._busy = threading.RLock(), False
@@ -68,8 +70,9 @@ class _Guard:
         for path in [path for path, thread in self._lent.items() if thread == threading.get_ident()]:
             self._blank(path)
         if event == "open" and isinstance(arguments[0], (str, bytes, os.PathLike)):
-            if not arguments[2] & os.O_WRONLY:
-                self._on_open(self._layout.path_of(os.fsdecode(arguments[0])))
+            file, flags = arguments[0], arguments[2]
+            if not flags & os.O_WRONLY:
+                self._on_open(self._layout.path_of(os.fsdecode(file)))
         elif event == "os.chdir":
             self.handing.source_changed_folder = self._asker().entry is not None
         elif event == "import" and _NEW_INTERPRETERS.search(arguments[0]):
@@ -98,6 +101,7 @@ class _Guard:
             self._note("read by source", path)
 
     def _was_handed(self, path: str, entry: Any) -> bool:
+        """Whether the test itself pointed the source at the file, so that reading it is honest."""
         return is_from(entry, self._file(path)) or self.handing.was_handed(path, entry)
 
     def _asker(self) -> _Asker:

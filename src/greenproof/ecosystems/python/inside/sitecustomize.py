@@ -1,5 +1,8 @@
 """Makes every Python process of a run import the project from the scratch copy.
 
+That is the temporary copy in which tests run. GREENPROOF_ORIGINAL names the user's checkout, GREENPROOF_COPY
+its copy, and GREENPROOF_KEEP the folders, such as a virtual environment, that are used where they are.
+
 Like the other files in this folder, it runs under the checked project's interpreter (3.9 or newer),
 where greenproof is not installed. It imports as little as it can: tests may count imports.
 """
@@ -8,7 +11,7 @@ import os
 import sys
 
 
-def _moved(path: str) -> str:
+def _in_the_copy(path: str) -> str:
     """A path in the user's tree, as its twin in the scratch copy."""
     original = os.environ.get("GREENPROOF_ORIGINAL")
     if not original or not os.path.isabs(path):
@@ -35,11 +38,11 @@ class _Redirected:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
         spec = self._finder.find_spec(name, path, target)  # type: ignore[attr-defined]
-        if spec is None or not spec.origin or _moved(spec.origin) == spec.origin:
+        if spec is None or not spec.origin or _in_the_copy(spec.origin) == spec.origin:
             return spec
         from importlib.util import spec_from_file_location
 
-        twin = _moved(spec.origin)
+        twin = _in_the_copy(spec.origin)
         return spec_from_file_location(name, twin) if os.path.exists(twin) else None
 
 
@@ -59,7 +62,7 @@ class _Removed:
 
 
 def _redirect() -> None:
-    sys.path[:] = [_moved(entry) for entry in sys.path]
+    sys.path[:] = [_in_the_copy(entry) for entry in sys.path]
     # After the standard library, and before any installed copy of the project.
     installed = (i for i, entry in enumerate(sys.path) if entry.endswith(("site-packages", "dist-packages")))
     first = next(installed, len(sys.path))
@@ -74,7 +77,7 @@ def _redirect() -> None:
         sys.meta_path.insert(0, _Removed(removed.split()))
 
 
-def _run_the_hidden_one() -> None:
+def _run_other_sitecustomize() -> None:
     """This file takes the place of any other `sitecustomize`, which must still have its effect."""
     here = os.path.dirname(__file__)
     for entry in sys.path:
@@ -87,4 +90,4 @@ def _run_the_hidden_one() -> None:
 
 if "GREENPROOF_ROOTS" in os.environ:
     _redirect()
-    _run_the_hidden_one()
+    _run_other_sitecustomize()
