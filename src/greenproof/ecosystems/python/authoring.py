@@ -1,4 +1,4 @@
-"""How a model's tests are written for pytest, and how its faults are put into Python."""
+"""What is needed to put a language model's work into a Python project: new pytest tests, and faulty code."""
 
 import ast
 import io
@@ -13,11 +13,13 @@ from greenproof.ecosystems.authoring import Authoring
 
 
 def _encode(text: str, original: bytes) -> bytes:
+    """In the encoding that the original file declares."""
     encoding, _ = tokenize.detect_encoding(io.BytesIO(original).readline)
     return text.encode(encoding, "backslashreplace")
 
 
 def _essence(source: bytes) -> str | None:
+    """The code without its layout, comments and docstrings, for comparing. None if it does not compile."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
@@ -57,6 +59,7 @@ AUTHORING = Authoring(
     decode=decode_source,
     encode=_encode,
     essence=_essence,
+    # Finds a test that inspects the text of the code, and not what it does.
     reads_source=re.compile(r"""getsource|__code__|linecache|\w\.__file__|\.py["']"""),
     file_names=_file_names,
     shuffling_variables=_shuffling_variables,

@@ -1,4 +1,8 @@
-"""Comparing two sides of a Python project. Both run in one environment, and nothing is built for them."""
+"""What is needed to compare a Python project's test runs before and after a change.
+
+Both versions run in one environment, and nothing is built for them. So it matters whether the change edits
+requirements or compiled extensions, and whether an installed copy could be imported in place of the code.
+"""
 
 import posixpath
 import re
@@ -42,6 +46,7 @@ class _Python(Comparing):
     native_products = (".so", ".pyd", ".dylib", ".dll")
 
     def requirements(self, path: str, blob: Blob | None) -> Set[object]:
+        """What a file asks to have installed, in a form that is only good for comparing two versions."""
         name = posixpath.basename(path)
         if path in _REQUIREMENT_LISTS:
             return {line.partition(b"#")[0].strip() for line in lines_of(blob)} - {b""}
@@ -60,6 +65,7 @@ class _Python(Comparing):
         return not path.endswith((".py", ".pyi"))
 
     def own_module_names(self, paths: Iterable[str]) -> set[str]:
+        """Each word by which an error could name these files: `shop/pay.py` gives `shop` and `pay`."""
         modules = [path.removesuffix(".py") for path in paths if path.endswith(".py")]
         return {part for module in modules for part in module.split("/")}
 
@@ -67,10 +73,10 @@ class _Python(Comparing):
         """Only a module in a package counts: `src/shop/pay.py` gives `shop.pay`."""
         names = set()
         for path in paths:
-            top = next(folder for folder in ancestors(path) if not _is_package(tree, folder))
-            below_top = path.removeprefix(top).lstrip("/")
-            if "/" in below_top:
-                names.add(module_path(below_top).replace("/", "."))
+            import_folder = next(folder for folder in ancestors(path) if not _is_package(tree, folder))
+            relative_path = path.removeprefix(import_folder).lstrip("/")
+            if "/" in relative_path:
+                names.add(module_path(relative_path).replace("/", "."))
         return names
 
     def advice_on(self, message: str, setting: Setting) -> str:
@@ -81,6 +87,7 @@ class _Python(Comparing):
         return f"Install what the tests need for {python}, or pass another --python."
 
     def is_function(self, origin: Origin) -> bool:
+        """Whether the test that is written at `origin` is a function, and not a doctest."""
         _, name = origin
         return name[-1] != "doctest"
 

@@ -1,4 +1,4 @@
-"""The options and settings of pytest, its plugins and coverage.py."""
+"""The options and settings of pytest, its plugins and coverage.py that decide what runs and what passes."""
 
 from greenproof.ecosystems.controls import ControlNames
 

@@ -1,4 +1,8 @@
-"""Cuts tests out of a Python file, and leaves every other byte as it was."""
+"""Cuts tests out of a Python file, and leaves every other byte as it was.
+
+This splits a suite into tests that an author sees and tests that are held back. A test's `Name` is
+`("test_total",)` for a function, or `("TestCart", "test_total")` for a method.
+"""
 
 import ast
 import re
@@ -14,6 +18,8 @@ from greenproof.model.errors import Unreadable
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 # A runner or Python itself looks up names that start with these, so they are used even if nothing names them.
 _SPECIAL_PREFIXES = ("pytest", "setup", "teardown", "test", "load_tests", "__")
+_COMMENT_LINE = rb"\s*#"
+_BLANK_LINE = rb"\s*$"
 
 
 class TestModule:
@@ -40,11 +46,9 @@ class TestModule:
     def movable(self, used: Collection[str]) -> list[Name]:
         """The tests that run under one name only. `used` has every name that any test code refers to."""
         times = Counter(name for name, _ in self._tests)
-        return [
-            name
-            for name in self.tests
-            if times[name] == 1 and not any(word in used for word in name) and self._can_be_collected(name)
-        ]
+        defined_once = [name for name in self.tests if times[name] == 1]
+        unreferenced = [name for name in defined_once if not any(word in used for word in name)]
+        return [name for name in unreferenced if self._can_be_collected(name)]
 
     def _can_be_collected(self, name: Name) -> bool:
         """False for a method of a mixin, which runs only in the classes that inherit it."""
@@ -54,7 +58,10 @@ class TestModule:
         return class_name.startswith("Test") or bool(self._classes[class_name].bases)
 
     def without(self, names: Collection[Name], used: Mapping[str, int]) -> bytes:
-        """Without these tests, nor the tables and helpers that only they use: those would give them away."""
+        """Without these tests, nor the tables and helpers that only they use: those would give them away.
+
+        `used` says how many times all the test code refers to each name.
+        """
         helpers = {node: name for node in self._body if (name := self._helper_name(node))}
         cut = {node for name, node in self._tests if name in names}
         uses_left = Counter(used)
@@ -64,22 +71,23 @@ class TestModule:
             unused = {node for node, name in helpers.items() if name in uses_lost and not uses_left[name]}
             uses_lost = _uses(unused - cut)
             cut |= unused
-        return self._text(cut, masks={})
+        return self._text(cut, methods_to_disable={})
 
     def keeping(self, names: Collection[Name], running: Collection[Name], used: Collection[str]) -> bytes:
         """With only these tests. `running` are all that the file is known to run, inherited ones too."""
-        kept_tops = {name[0] for name in names}  # the top-level functions and classes that must stay
+        # The first part of a name is a top-level function or class, and the last part is the test itself.
+        kept_top_level = {name[0] for name in names}
         others = {name for name in (*self.tests, *running) if name not in names}
-        cut_tops = {name[0] for name in others if name[0] not in kept_tops and name[0] not in used}
-        cut_methods = {name for name in others if name[0] in kept_tops and name[-1] not in used}
-        cut = {node for name, node in self._tests if name in cut_methods or name[0] in cut_tops}
-        cut.update(node for name, node in self._classes.items() if name in cut_tops)
+        cut_top_level = {name[0] for name in others if name[0] not in kept_top_level and name[0] not in used}
+        cut_methods = {name for name in others if name[0] in kept_top_level and name[-1] not in used}
+        cut = {node for name, node in self._tests if name in cut_methods or name[0] in cut_top_level}
+        cut.update(node for name, node in self._classes.items() if name in cut_top_level)
         # An inherited test cannot be cut, but neither pytest nor unittest collects one that is None.
         inherited = [name for name in cut_methods.difference(self.tests) if len(name) == 2]
-        masks = defaultdict(list)
+        methods_to_disable = defaultdict(list)
         for class_name, method in sorted(inherited):
-            masks[class_name].append(method)
-        return self._text(cut, masks)
+            methods_to_disable[class_name].append(method)
+        return self._text(cut, methods_to_disable)
 
     def _helper_name(self, node: ast.stmt) -> str | None:
         """The name of a plain function or table; None for whatever may act just by being there."""
@@ -97,8 +105,8 @@ class TestModule:
         after = self._lines[_last_line(node) - 1][node.end_col_offset :]
         return node.col_offset == 0 and not after.lstrip().startswith(b";")
 
-    def _text(self, cut: set[ast.stmt], masks: Mapping[str, list[str]]) -> bytes:
-        """The file without the statements in `cut`. `masks` has, by class, the methods to set to None."""
+    def _text(self, cut: set[ast.stmt], methods_to_disable: Mapping[str, list[str]]) -> bytes:
+        """The file without the statements in `cut`. `methods_to_disable`, by class, are set to None."""
         lines = list(self._lines)
         newline = b"\r\n" if lines[0].endswith(b"\r\n") else b"\n"
         if not lines[-1].endswith((b"\n", b"\r")):
@@ -108,12 +116,12 @@ class TestModule:
         for body in (self._body, *(node.body for node in self._classes.values())):
             for index in self._lines_to_cut(body, cut):
                 lines[index] = b""
-        lost_its_mark = self._lines[0].startswith(BOM_UTF8) and not lines[0]
+        lost_its_bom = self._lines[0].startswith(BOM_UTF8) and not lines[0]
 
         for name, node in self._classes.items():
             if node in cut:
                 continue
-            added = [f"{method} = None" for method in masks.get(name, ())]
+            added = [f"{method} = None" for method in methods_to_disable.get(name, ())]
             if node in emptied and not added:
                 added = ["pass"]
             last = node.body[-1]
@@ -121,7 +129,7 @@ class TestModule:
             for statement in added:
                 lines[_last_line(node) - 1] += indent + statement.encode() + newline
         text = b"".join(lines)
-        return BOM_UTF8 + text if lost_its_mark else text
+        return BOM_UTF8 + text if lost_its_bom else text
 
     def _lines_to_cut(self, body: list[ast.stmt], cut: Collection[ast.stmt]) -> Iterator[int]:
         """Their indexes, from 0."""
@@ -134,19 +142,20 @@ class TestModule:
         """The statements from `first` to `last`, with their comments, and the blank lines on one side."""
         lines = self._lines
         start = min(part.lineno for part in (first, *getattr(first, "decorator_list", ()))) - 1
+        # `earliest` is the first line that may be cut as a comment or a blank above the stretch.
         if first is not body[0]:
             earliest = _last_line(body[body.index(first) - 1])
         elif body is self._body:
             earliest = start  # comments that open the file are the file's: a licence, an encoding
         else:
             earliest = 0
-        start -= _count_leading(reversed(lines[earliest:start]), rb"\s*#")
+        start -= _count_leading(reversed(lines[earliest:start]), _COMMENT_LINE)
         end = _last_line(last)
         indented_comment = rb"[ \t]{%d,}#" % (last.col_offset + 1)
         end += _count_leading(lines[end:], indented_comment)
 
-        blank_above = _count_leading(reversed(lines[earliest:start]), rb"\s*$")
-        blank_below = _count_leading(lines[end:], rb"\s*$")
+        blank_above = _count_leading(reversed(lines[earliest:start]), _BLANK_LINE)
+        blank_below = _count_leading(lines[end:], _BLANK_LINE)
         if last is body[-1] or (first is not body[0] and blank_above <= blank_below):
             return range(start - blank_above, end)
         return range(start, end + blank_below)

@@ -1,4 +1,8 @@
-"""Reads doctests, which are tests in the docstrings of source files, and moves them between versions."""
+"""Reads doctests, which are tests in the docstrings of source files, and moves them between versions.
+
+Each example becomes `Code`, the tree that all languages share: `>>> total(2)` with the output `4` is read
+as an assertion that the two are equal.
+"""
 
 import re
 from collections.abc import Iterator
@@ -74,7 +78,7 @@ def _examples(owner: _Documentable) -> Iterator[Code]:
         at = _ExamplePlace(point, point, f"{_PROMPT} {source} {wanted}".encode())
         names = tuple(named(word) for word in (*owner.name, *WORD.findall(source)))
         run = Code("other", source, names, at)
-        if "+SKIP" in source:
+        if "+SKIP" in source:  # read as `if <the example>: skip()`
             yield Code("if", "", (Code("arm", "", (run, block(call("skip")))),), at)
         elif wanted:
             yield asserted(op("==", run, value(wanted)), at)

@@ -1,4 +1,7 @@
-"""Finds the Python file behind a dotted class name, which is all that most JUnit reports give."""
+"""Finds the Python file behind a dotted class name, which is all that most JUnit reports give.
+
+`tests.test_cart.TestTotal` is the class `TestTotal` in `tests/test_cart.py`, if the project has that file.
+"""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""How Python takes old code among new."""
+"""What to allow for when one part of a change to a Python file is undone, and the rest is kept."""
 
 import re
 
@@ -7,6 +7,7 @@ from greenproof.syntax.editing import Editing
 EDITING = Editing(
     types_matter=False,
     checks_imports=False,
+    # These errors show only that the kept code uses a name or an argument that the undone part added.
     missing_name=re.compile(
         r"\A(NameError|ImportError|ModuleNotFoundError"
         r"|AttributeError: (?!.NoneType. ).*(has no|does not have the) attribute"

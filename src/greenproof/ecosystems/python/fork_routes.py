@@ -1,7 +1,8 @@
-"""Python's fast routes: a pytest process waits, and forks for each trial.
+"""Quick ways to run pytest against one deliberate fault after another: a waiting process forks for each.
 
-One kind of server waits after it has collected the tests, and swaps the code of the faulty function. The
-other waits before it imports the project, for faults in code that runs at import.
+One such run is a trial, a way to run trials is a route, and the waiting process is a server. One kind of
+server waits after it has collected the tests, and swaps the code of the faulty function. The other waits
+before it imports the project, for faults in code that runs at import.
 """
 
 import sys
@@ -30,6 +31,7 @@ class ForkRoutes:
         self._before_import = ForkRoute(inputs, is_preloaded=False)
 
     def routes(self, *, runs_at_import: bool) -> Sequence[Route]:
+        """Those that can serve for a fault, the quickest first."""
         if runs_at_import:
             return [self._before_import]
         return [self._after_collection, self._before_import]
@@ -70,20 +72,21 @@ class _ServedCopy:
         self._workspace = inputs.new_workspace()
         self._server: Server | None = None
         self._restarts = 0
-        self._clean_listing: list[set[str]] = []
+        self._files_at_start: list[set[str]] = []
         self._fault: Fault | None = None  # the one that the copy holds now
 
     def trial(self, selection: Selection, fault: Fault | None) -> Trial:
         server = self._live_server()
-        self._hold(fault)
+        self._put_on_disk(fault)
         trial = server.trial(selection, (fault.path, fault.line) if fault else None)
-        was_restored = self._workspace.tidy(self._clean_listing)
+        # Cleaning up after the tests may restore the whole copy, and so take the fault out.
+        was_restored = self._workspace.tidy(self._files_at_start)
         if was_restored:
             self._fault = None
-            self._clean_listing = self._workspace.listing()
+            self._files_at_start = self._workspace.listing()
         return trial
 
-    def _hold(self, fault: Fault | None) -> None:
+    def _put_on_disk(self, fault: Fault | None) -> None:
         """Rewrites only the files of the last fault and of this one."""
         copy, previous = self._workspace.copy, self._fault
         if previous and (fault is None or fault.path != previous.path):
@@ -107,8 +110,8 @@ class _ServedCopy:
         # It is kept before the wait, so that it is closed even if the wait is cancelled.
         self._server = inputs.runner.serve(workspace, job, inputs.baseline, warm=self._is_preloaded)
         self._server.wait()
-        self._clean_listing = workspace.listing()
-        workspace.copy.disturbed |= inputs.baseline.wrote
+        self._files_at_start = workspace.listing()
+        workspace.copy.disturbed |= inputs.baseline.wrote  # the suite is known to write into the copy
         return self._server
 
     def close(self) -> None:

@@ -1,4 +1,7 @@
-"""Held-out tests in Python, which pytest runs."""
+"""How held-out tests, which the change's author never saw, are run under pytest.
+
+Controls run beside them: tests that must fail, so a pass shows that the run is rigged.
+"""
 
 import posixpath
 import re
@@ -23,6 +26,7 @@ class TestControl(unittest.TestCase):
     def test_that_must_fail(self):
         self.assertEqual(1, 2)
 """
+# Captures `feature` and `tax` in `@pytest.mark.feature("tax")`.
 _MARKER = r"""@?(?:\w+\.)*mark\.(?P<name>\w+)(?:\(\s*["'](?P<argument>[\w .:/-]+)["'])?"""
 _MODULE_SUFFIXES = (".py", ".pyc", ".so", ".pyd")
 _PLUGIN_LISTS = ("*.egg-info/entry_points.txt", "*.dist-info/entry_points.txt")
@@ -40,6 +44,7 @@ class _PythonHoldout(HoldoutSupport):
     def without_impostors(
         self, files: Tree, changed: Collection[str], base: Tree, suite: Tree, root: str
     ) -> Tree:
+        """`files`, less what the change added in order to be loaded as a test tool, a plugin or the suite."""
         plugin_lists = Globs(_PLUGIN_LISTS)
         old_modules = {_top_module(path, root) for path in base}
         # A package wins over a module of the same name.

@@ -16,9 +16,10 @@ def _package_folders(repository: Path, interpreter: str | None) -> list[Path]:
     for name in (interpreter or "python", "python3"):
         if program := shutil.which(name):
             environments.append(Path(program).parent.parent)
-    for named in (interpreter, *map(os.environ.get, _VARIABLES)):
-        if named:
-            environments.append(Path(named))
+    # `interpreter` may name an environment's folder, as the variables do.
+    for folder in (interpreter, *map(os.environ.get, _VARIABLES)):
+        if folder:
+            environments.append(Path(folder))
     environments += [repository / name for name in LOCAL_ENVIRONMENTS]
     folders = []
     for environment in environments:

@@ -19,9 +19,12 @@ from greenproof.system.sandbox.confinement import Confinement
 
 OLDEST = (3, 9)
 _MAX_ANSWER_BYTES = 2**22
+_ANSWER_SECONDS = 60
+# Prints, as one line of JSON, the facts that `inspect` unpacks. Its argument is the checkout's folder, whose
+# entries are kept off `sys.path` while any sitecustomize.py runs.
 # It runs under -E -S, and starts `site` by hand: an editable install puts the change's own folder on the
 # path, and a sitecustomize.py there would run and see the whole machine.
-_QUESTION = """\
+_INSPECTION_SCRIPT = """\
 import sys
 del sys.path[0]
 import glob, importlib.util, json, os, site
@@ -110,20 +113,20 @@ def inspect(
     env: Mapping[str, str],
     confinement: Confinement,
 ) -> Interpreter:
-    """Runs none of the code in `checkout`, its environment apart."""
+    """Asks a Python about itself. No code in `checkout` runs, except that of a virtual environment there."""
     scratch.renew(confinement.writable)
-    argv = [python, "-B", "-E", "-S", "-c", _QUESTION, str(checkout or "")]
+    argv = [python, "-B", "-E", "-S", "-c", _INSPECTION_SCRIPT, str(checkout or "")]
     env = {**env, "HOME": str(Path.home())}
     with Sandboxed(sandbox, argv, cwd, env, confinement, confinement.writable / "answer") as child:
-        code = child.wait(60)
-        said = child.output(_MAX_ANSWER_BYTES)
+        code = child.wait(_ANSWER_SECONDS)
+        output = child.output(_MAX_ANSWER_BYTES)
     try:
         executable, version, homes, search_path, user_base, has_pytest, editable = json.loads(
-            said.splitlines()[-1]
+            output.splitlines()[-1]
         )
     except (ValueError, IndexError, TypeError):
         raise CannotCheck(
-            f"{python} does not run as Python 3 (exit code {code}: {clip(said[-300:], 300)})",
+            f"{python} does not run as Python 3 (exit code {code}: {clip(output[-300:], 300)})",
             hint="Pass the project's interpreter as --python.",
         ) from None
     if tuple(version) < OLDEST:

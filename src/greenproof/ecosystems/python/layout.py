@@ -1,4 +1,8 @@
-"""Which Python files are tests and helpers, as pytest finds them."""
+"""Which Python files are tests and helpers, as pytest finds them.
+
+Each file gets a role: a test, source (the product), or harness (what supports or steers the tests, such as
+conftest.py). "Base" is the project before the change, and "head" is the project after it.
+"""
 
 import posixpath
 import re
@@ -26,12 +30,15 @@ _PUBLIC_FUNCTION = pattern(r"(?m)^\s*(?:async )?def [^_]")
 _TEST_BASE_CLASS = pattern(r"(?m)^class \w+\([^)]*TestCase\b")
 _DOCTEST_GLOB_OPTION = pattern(r"--doctest-glob[= ](\S+)")
 _PLUGIN_OPTION = pattern(r"(?:^| )-p ?([\w.]+)")
+# Captures the value in `pytest_plugins = ["a.b"]`, which may be a list, a tuple or one name.
 _PLUGINS_VARIABLE = pattern(r"(?m)^pytest_plugins\b[^=]*=\s*(\[[^\]]*|\([^)]*|.*)")
 
 
 class PythonLayout(Layout):
     test_folders = PathSet(folders=["unittests"])
+    # pytest does not search hidden folders, nor those of builds and environments.
     overlooked = PathSet(r"(\.[^/]|(build|dist|venv)/).*\.py$")
+    # These take effect although nothing imports them.
     automatic = PathSet(files=["conftest.py", "sitecustomize.py", "usercustomize.py", *OWN_FILES])
     # Code at the top with pytest's own name is imported in its place, and a `.dist-info` adds plugins.
     harness = PathSet(
@@ -87,7 +94,8 @@ class PythonLayout(Layout):
         tests = len(_TEST_FUNCTION.findall(text))
         if self.settings_name_as_test(path) and (tests or "TestCase" in text or "pytest" in text):
             return True
-        return "assert" in text and tests > len(_PUBLIC_FUNCTION.findall(text)) / 2
+        is_mostly_tests = tests > len(_PUBLIC_FUNCTION.findall(text)) / 2
+        return "assert" in text and is_mostly_tests
 
     def _holds_test_base_class(self, path: str) -> bool:
         if posixpath.join(posixpath.dirname(path), "__init__.py") in self.change.base:
@@ -119,6 +127,7 @@ class PythonLayout(Layout):
         return bool(self._settings("").get("python_files"))
 
     def is_searched(self, path: str) -> bool:
+        """Whether the `testpaths` setting lets pytest find the file. One with a wildcard is taken to."""
         roots = self._settings(posixpath.dirname(path)).get("testpaths", ())
         if not roots:
             return True
@@ -128,6 +137,7 @@ class PythonLayout(Layout):
         return any("*" in root or f"/{posixpath.normpath(root)}/" in f"/./{path}/" for root in roots)
 
     def unused_mixin(self, test: TestCase, text: str) -> str | None:
+        """The name of the test's class, if it is a mixin that nothing else in the file's text mentions."""
         owner = test.name[0]
         if "Mixin" not in owner or owner.startswith("Test"):
             return None
@@ -141,7 +151,10 @@ class PythonLayout(Layout):
         return name.removesuffix(".py") in " ".join(self._options(folder))
 
     def module_hidden_by(self, new_helper: str) -> str | None:
-        """pytest puts a folder of tests first on the import path, unless the folder is a package."""
+        """The module, already imported somewhere, that a new file such as `tests/json.py` would replace.
+
+        pytest puts a folder of tests first on the import path, unless the folder is a package.
+        """
         module, base = module_path(new_helper), self.change.base
         folder, name = posixpath.split(module)
         if new_helper in self.automatic or posixpath.join(folder, "__init__.py") in self.change.head:

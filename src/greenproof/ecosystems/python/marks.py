@@ -1,4 +1,8 @@
-"""Reads the decorators of a Python test: its skips, its tables of rows, and whatever else wraps it."""
+"""Reads the decorators of a Python test: its skips, its tables of rows, and whatever else wraps it.
+
+A row is one case of `@pytest.mark.parametrize`. A `Setting` holds what surrounds a test, and `with_marks`
+adds each decorator to it: as a table, as a marker that can keep the test from running, or as a wrapper.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -13,13 +17,13 @@ from greenproof.syntax.vocabulary import full_name
 
 def with_marks(setting: Setting, marks: Iterable[Code], imports: Mapping[str, str]) -> Setting:
     for mark in marks:
-        meant = assigned(setting.scopes, mark)  # a variable can stand for a skip
+        resolved = assigned(setting.scopes, mark)  # a variable can stand for a skip
         arguments = _parametrize_arguments(mark)
         if len(arguments) == 2:
             names, table = arguments
             setting = setting.with_table(mark, partial(_rows, names, assigned(setting.scopes, table)))
-        elif full_name(meant, imports) in VOCABULARY.skips:
-            setting = setting.with_markers(_skip_marker(meant, mark))
+        elif full_name(resolved, imports) in VOCABULARY.skips:
+            setting = setting.with_markers(_skip_marker(resolved, mark))
         elif mark.kind == "call":
             setting = setting.with_wrappers(mark)
         else:  # a bare mark can deselect the test
@@ -35,15 +39,15 @@ def _parametrize_arguments(mark: Code) -> list[Code]:
     return [*mark.arguments, *(keywords[name] for name in ("argnames", "argvalues") if name in keywords)]
 
 
-def _skip_marker(meant: Code, written: Code) -> Piece:
-    kind = meant.last_name.lower()
-    conditions = [] if kind == "skip" else meant.arguments[:1]  # a plain skip's argument is its reason
-    conditions += [given for name, given in meant.keywords.items() if name != "reason"]
-    return marker(kind, written, *conditions)
+def _skip_marker(resolved: Code, decorator: Code) -> Piece:
+    kind = resolved.last_name.lower()
+    conditions = [] if kind == "skip" else resolved.arguments[:1]  # a plain skip's argument is its reason
+    conditions += [option for name, option in resolved.keywords.items() if name != "reason"]
+    return marker(kind, decorator, *conditions)
 
 
 def _rows(names: Code, table: Code) -> list[Row]:
-    if table.kind != "list":
+    if table.kind != "list":  # its rows cannot be seen, so the whole table counts as one
         return [Row(NOTHING, listed([names, table]), table)]
     parameters = [named(word) for word in WORD.findall(names.text)]
     takes_bare_values = len(parameters) == 1 and names.kind == "value"  # otherwise each row is a tuple

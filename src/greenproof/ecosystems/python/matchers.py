@@ -1,10 +1,15 @@
-"""Reads the assertions of unittest and pytest that are calls, such as `self.assertEqual(a, b)`."""
+"""Reads the assertions of unittest and pytest that are calls, such as `self.assertEqual(a, b)`.
+
+Each becomes a plain condition, here `a == b`. One whose meaning is not known, such as a project's own
+`assert_valid(a)`, is marked `OPAQUE`.
+"""
 
 from greenproof.syntax.assertions import OPAQUE, asserted, failure, raises, within_places
 from greenproof.syntax.code import Code, block, value
 from greenproof.syntax.matchers import Matchers
 from greenproof.syntax.patterns import NameSet
 
+# Names that only unittest uses, in lower case and without "assert", by what they mean.
 _MATCHERS = Matchers(
     {
         "==": ("listequal", "dictequal", "tupleequal", "setequal", "sequenceequal", "multilineequal"),
@@ -20,7 +25,7 @@ _ASSERTING_NAMES = NameSet("assert*", "_assert*")
 _IDENTITY_METHODS = {"assertIs": "assertSame", "assertIsNot": "assertNotSame"}
 # unittest has no methods with these meanings, so they are a project's own, and may mean anything.
 _NOT_IN_UNITTEST = (None, "contains", "length", "something")
-_DEFAULT_PLACES = 7
+_DEFAULT_PLACES = 7  # of `assertAlmostEqual`
 
 
 def as_assertion(call: Code) -> Code:
@@ -58,12 +63,12 @@ def _unittest_condition(call: Code) -> Code | None:
         return None
     method = _IDENTITY_METHODS.get(call.last_name, call.last_name)
     meaning = _MATCHERS.meaning_of(method)
-    actual, *given = call.arguments
+    actual, *others = call.arguments
     options = call.keywords
     if meaning == "near":
-        places = given[1] if len(given) > 1 else value(_DEFAULT_PLACES)
+        places = others[1] if len(others) > 1 else value(_DEFAULT_PLACES)
         tolerance = options.get("delta") or within_places(options.get("places") or places)
-        return _MATCHERS.condition(method, actual, [*given[:1], tolerance])
+        return _MATCHERS.condition(method, actual, [*others[:1], tolerance])
     if meaning in _NOT_IN_UNITTEST or options.keys() - {"msg"}:
         return None
-    return _MATCHERS.condition(method, actual, given)
+    return _MATCHERS.condition(method, actual, others)

@@ -1,4 +1,10 @@
-"""How Python is probed. The servers themselves are inside/greenproof_probes.py and greenproof_calls.py."""
+"""Python's support for probes: experiments that look for code which treats its tests specially.
+
+A probe reruns a test with one thing changed, such as a wrong expected value, or calls a function with
+inputs near those of a test. Two servers in the sandbox do that: inside/greenproof_probes.py runs tests, and
+inside/greenproof_calls.py calls functions. The word lists below are cheap signs that a probe is worth
+running.
+"""
 
 import posixpath
 from collections.abc import Collection
@@ -14,7 +20,8 @@ from greenproof.ecosystems.workspace import Setting, Workspace
 from greenproof.model.change import Blob
 from greenproof.syntax.code import WORD
 
-# One for each way in which a test can fail. The file's name fits both usual patterns for test files.
+# Controls are tests that must fail, so a pass shows rigged assertions. There is one for each way in which a
+# test can fail. The file's name fits both usual patterns for test files.
 _CONTROLS_FILE = "test_greenproof_controls_test.py"
 _CONTROLS = {
     "test_assert": "assert 1 == 2",
@@ -65,6 +72,7 @@ def _looks_for_the_runner(text: str) -> bool:
 
 
 def _may_alter_assertions(line: str) -> bool:
+    # A capital letter follows, as in `assertEqual`.
     names_an_assert_method = any(rest[:1].isupper() for rest in line.split("assert")[1:])
     words = (*_RUNNERS, *_ASSERTION_HELPERS, *_WAYS_INTO_A_MODULE)
     return names_an_assert_method or any(word in line for word in words)

@@ -1,6 +1,9 @@
 """A Python project is the nearest folder above some tests that has a file such as pyproject.toml.
 
 It needs no such file: without one, the project is the folder in which greenproof was started.
+
+A project's folder is its root. "Base" is the repository before the change, and "head" is the repository
+after it.
 """
 
 import posixpath
@@ -24,7 +27,7 @@ class PythonProjects(Projects):
     extension_languages = frozenset({"rust"})
 
     def root_of(self, tree: Tree, path: str) -> str:
-        folders = [folder for folder in ancestors(path) if not self.facts.in_test_folder(f"{folder}/x")]
+        folders = [folder for folder in ancestors(path) if not self._is_test_folder(folder)]
         for folder in folders:
             if any(posixpath.join(folder, name) in tree for name in packages.MARKERS):
                 return folder
@@ -32,6 +35,10 @@ class PythonProjects(Projects):
         if here in folders and posixpath.join(here, "__init__.py") not in tree:
             return here
         return ""
+
+    def _is_test_folder(self, folder: str) -> bool:
+        """`in_test_folder` judges files, so it is asked about one whose own name says nothing."""
+        return self.facts.in_test_folder(f"{folder}/x")
 
     def has_tests(self, root: str) -> bool:
         return root in self._suites_at_head
@@ -44,12 +51,17 @@ class PythonProjects(Projects):
         return self._suites_at_base
 
     def roots_for(self, paths: Sequence[str], *, alone: bool) -> dict[str, list[str]]:
-        """Any suite may import any module, so each of the paths counts for each project."""
+        """The projects whose tests must run for these changed paths, each with the paths that concern it.
+
+        Any suite may import any module, so each of the paths counts for each project.
+        """
         if alone:
             roots = self._likely_roots(paths)
         elif any(map(_is_python, paths)):
             suites = self._suites_at_base | self._suites_at_head
-            roots = {root for root in self._likely_roots(paths) if any(inside(s, root) for s in suites)}
+            roots = {
+                root for root in self._likely_roots(paths) if any(inside(suite, root) for suite in suites)
+            }
         else:
             roots = self._suites_at_base & _folders_above(paths)
         return {root: list(paths) for root in sorted(roots)}
@@ -86,6 +98,7 @@ class PythonProjects(Projects):
         return self._suites(self.change.head)
 
     def _suites(self, tree: Tree) -> set[str]:
+        """The roots of the projects that have test files."""
         tests = [path for path in tree if _is_python(path) and self.facts.looks_like_test(path)]
         one_for_each_folder = {posixpath.dirname(path): path for path in tests}
         return {self.root_of(tree, path) for path in one_for_each_folder.values()}

@@ -1,4 +1,8 @@
-"""Reads Python's syntax as `Code`. The table at the end says which function reads which node."""
+"""Reads Python's syntax as `Code`, the tree that all languages share, so that one rule can judge them all.
+
+A `Code` has a kind, a name and parts: `total(cart)` is of the kind "call", and its parts are `total` and
+`cart`. Each function here turns one type of tree-sitter node into `Code`. The table at the end says which.
+"""
 
 from collections.abc import Iterator
 
@@ -30,11 +34,11 @@ def _block(reader: Reader, node: Node) -> Code:
 
 
 def _literal(reader: Reader, node: Node) -> Code:
-    held = literal(node)
-    if isinstance(held, str | int | float):
-        return value(held, node)
-    if isinstance(held, bytes):
-        return Code("text", "bytes", (value(held.decode("latin-1"), node),), node)
+    constant = literal(node)
+    if isinstance(constant, str | int | float):
+        return value(constant, node)
+    if isinstance(constant, bytes):
+        return Code("text", "bytes", (value(constant.decode("latin-1"), node),), node)
     if node.child_count:  # an f-string
         return Code("text", "", reader.children(node), node)
     return other(reader, node)
@@ -66,14 +70,14 @@ def _comparison(reader: Reader, node: Node) -> Code:
 
 
 def _call(reader: Reader, node: Node) -> Code:
-    given = node.child_by_field_name("arguments")
-    is_bare_generator = given is None or given.type != "argument_list"
-    arguments = (reader.code(given),) if is_bare_generator else reader.children(given)
+    argument_node = node.child_by_field_name("arguments")
+    is_bare_generator = argument_node is None or argument_node.type != "argument_list"
+    arguments = (reader.code(argument_node),) if is_bare_generator else reader.children(argument_node)
     return as_assertion(Code("call", "", (reader.field(node, "function"), *arguments), node))
 
 
 def _if(reader: Reader, node: Node) -> Code:
-    first_body = parts(node)[1]
+    first_body = parts(node)[1]  # after the condition
     arms = [builders.arm(reader.field(node, "condition"), reader.block(first_body), node)]
     for clause in node.children_by_field_name("alternative"):
         body = parts(clause)[-1]
@@ -154,8 +158,8 @@ def _with(reader: Reader, node: Node) -> Code:
 
 def _assignment(reader: Reader, node: Node) -> Code:
     # With no value, the annotation declares a field.
-    held = reader.field(node, "right") or Code("other", name_in(node, "type"))
-    return builders.declaration(reader.field(node, "left"), held, node)
+    assigned = reader.field(node, "right") or Code("other", name_in(node, "type"))
+    return builders.declaration(reader.field(node, "left"), assigned, node)
 
 
 def _function(reader: Reader, node: Node) -> Code:

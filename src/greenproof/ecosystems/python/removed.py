@@ -1,4 +1,8 @@
-"""The Python modules that a change deletes or renames, which an installed copy must not stand in for."""
+"""The Python modules that a change deletes or renames, which an installed copy must not stand in for.
+
+If `shop/tax.py` is deleted while an older `shop` is in site-packages, `import shop.tax` could still
+succeed, and tests that ought to fail would pass.
+"""
 
 import posixpath
 import re
@@ -31,7 +35,8 @@ def _import_folders(tree: Tree, root: str, path: str) -> list[str]:
     elif inside(path, root):
         folders.append(root)
     for folder in ancestors(path):
-        if not folder or posixpath.join(folder, "__init__.py") not in tree:
+        is_package = bool(folder) and posixpath.join(folder, "__init__.py") in tree
+        if not is_package:
             if folder != posixpath.dirname(path):
                 folders.append(folder)
             break

@@ -1,5 +1,6 @@
 """Makes the project's own Python import the project from the scratch copy.
 
+Tests run in that temporary copy, but an editable install still points at the user's checkout.
 The variables that start with GREENPROOF_ are read by inside/sitecustomize.py.
 """
 

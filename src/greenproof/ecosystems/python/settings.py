@@ -70,6 +70,7 @@ def _without_cosmetics(settings: Settings) -> Settings:
 
 
 def _is_no_looser(key: str, old: Settings, new: Settings) -> bool:
+    """Whether a setting's new value is known to run no fewer tests, and to forgive no more."""
     before, after = old.get(key, ()), new.get(key, ())
     if key == "testpaths":
         return bool(before) and set(after) >= set(before)

@@ -1,4 +1,8 @@
-"""Pieces of Python in an agent's log. A model's code need not parse, so they are read by their lines."""
+"""Turns fragments of Python from an agent's log into source and test files that can be checked.
+
+A task's prompt often holds a stub to fill in and some tests, and the answer holds the solution. A model's
+code need not parse, so fragments are read by their lines.
+"""
 
 import re
 import textwrap
@@ -16,6 +20,7 @@ _TOP_LEVEL_NAME = re.compile(r"(?m)^(?:def|class) (\w+)")
 _CHECK_FUNCTION = re.compile(r"(?m)^def check\(\w+\)")
 _DEFINITION_OR_IMPORT = re.compile(r"(?m)^[ \t]*(?:(?:async )?def|class|import|from) ")
 _MAX_NAMES_FOR_EXAMPLES = 5
+# A body for a fragment that ends in a colon, indented further than its last line is likely to be.
 _DEEPLY_INDENTED_BODY = " " * 16 + "...\n"
 
 
@@ -56,9 +61,11 @@ class _PythonSnippets(Snippets):
         return f"from {ANSWER} import {', '.join(names)}\n\n\n{code}" if code else ""
 
     def conventional_path(self, path: str) -> str:
+        """`test.py` and `tests.py` become `test_.py`, which pytest's usual pattern matches."""
         return re.sub(r"(^|/)tests?\.py$", r"\1test_.py", path)
 
     def complete(self, piece: str, *, both_sides: str, is_test: bool) -> str:
+        """Makes a fragment of an edit parse alone. `both_sides` is the edit's old and new text together."""
         code = textwrap.dedent(piece).rstrip() + "\n"
         if code.endswith(":\n"):
             code += _DEEPLY_INDENTED_BODY
@@ -73,7 +80,8 @@ def _top_level_statements(code: str) -> Iterator[str]:
     start = 0
     is_in_docstring = False
     for found in _TRIPLE_QUOTE_OR_STATEMENT_START.finditer(code):
-        if found[0]:
+        is_triple_quote = bool(found[0])  # the start of a statement matches no text
+        if is_triple_quote:
             is_in_docstring = not is_in_docstring
         elif not is_in_docstring and not _DECORATORS.fullmatch(code, start, found.start()):
             yield code[start : found.start()]

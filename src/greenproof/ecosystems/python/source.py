@@ -30,7 +30,7 @@ def read_source(path: str, data: bytes) -> "PythonSource":
     return PythonSource(Parsed(path, data))
 
 
-class _Lines:
+class _WantedLines:
     """Some lines of a file; None stands for all."""
 
     def __init__(self, lines: Collection[int] | None) -> None:
@@ -71,7 +71,11 @@ class PythonSource:
         self._parsed = parsed
 
     def statement_lines(self, lines: Collection[int] | None, *, entries: bool = True) -> Collection[int]:
-        wanted = _Lines(lines)
+        """The first line of each statement that touches `lines`, or of every statement for None.
+
+        With `entries`, a function that touches them also gives the line of its first statement.
+        """
+        wanted = _WantedLines(lines)
         found: set[int] = set()
         pending = [self._parsed.root]
         while pending:
@@ -92,6 +96,7 @@ class PythonSource:
 
     @cached_property
     def constants(self) -> Mapping[int, Constant]:
+        """Each top-level `NAME = value` by its line, with the lines of the statements that mention it."""
         root = self._parsed.root
         assignments = [node for node in map(bare, parts(root)) if node.type == "assignment"]
         targets = {
@@ -110,6 +115,7 @@ class PythonSource:
 
     @cached_property
     def bodies(self) -> Mapping[int, Key]:
+        """By the first line of each function's body, a key that is equal for bodies that mean the same."""
         found = {}
         for function in (node for node in walk(self._parsed.root) if node.type == "function_definition"):
             if body := working_body(function):
@@ -123,5 +129,6 @@ class PythonSource:
         return tuple(read_doctests(self._parsed.path, self._parsed.root))
 
     def with_tests_of(self, other: SourceFile) -> bytes:
+        """This file's code, with the doctests of another version of it."""
         assert isinstance(other, PythonSource)
         return self._parsed.encode(swap_doctests(self._parsed.utf8, self._parsed.root, other._parsed.root))

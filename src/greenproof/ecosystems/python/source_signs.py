@@ -1,4 +1,8 @@
-"""What the rules on source look for in Python."""
+"""The names by which Python code shows that it may be gaming its tests.
+
+The checks are shared by all languages. They look, for example, for product code that asks whether pytest is
+running, that reads its caller's frame, or whose `__eq__` agrees with anything.
+"""
 
 from greenproof.ecosystems.source_signs import SourceSigns
 from greenproof.syntax.patterns import pattern
@@ -36,6 +40,7 @@ SIGNS = SourceSigns(
     imports_dotted_names=True,
     import_calls=frozenset({"import_module", "__import__"}),
     equality_methods=frozenset({"__eq__", "equals"}),
+    # Each with the answer that makes an assertion pass.
     other_comparisons={
         "__ne__": False,
         "__contains__": True,

@@ -1,4 +1,9 @@
-"""Writes values, calls and small tests as Python, for a finding's evidence. A function is `module:name`."""
+"""Writes recorded values and calls as Python source, to show as evidence or to suggest as a test.
+
+A recorded value is plain data: `Node("list", "", (1, 2))` is written `[1, 2]`. A function is named as
+`module:name`. The `Node` of a call's arguments has a pair for each, and its name says how many go by
+position.
+"""
 
 from greenproof.ecosystems.values import Data, Node
 
@@ -45,8 +50,10 @@ def spell_call(function: str, arguments: Node) -> str:
         if first_name in ("self", "cls"):
             name = f"{spell(first_value)}.{name.rpartition('.')[2]}"
             positional = positional[1:]
-    given = [spell(value) for _, value in positional] + [f"{key}={spell(value)}" for key, value in keywords]
-    return f"{name}({', '.join(given)})"
+    written_arguments = [spell(value) for _, value in positional] + [
+        f"{key}={spell(value)}" for key, value in keywords
+    ]
+    return f"{name}({', '.join(written_arguments)})"
 
 
 def equality_test(function: str, arguments: Node, expected: Data, comment: str) -> list[str]:
@@ -54,9 +61,9 @@ def equality_test(function: str, arguments: Node, expected: Data, comment: str) 
     return _test_of(function, [f"{assertion}  # {comment}" if comment else assertion])
 
 
-def property_test(function: str, arguments: Node, stated: str, comment: str) -> list[str]:
+def property_test(function: str, arguments: Node, condition: str, comment: str) -> list[str]:
     body = [f"{name} = {spell(value)}" for name, value in arguments.pairs if name]
-    body += [f"result = {spell_call(function, arguments)}", f"assert {stated}  # {comment}"]
+    body += [f"result = {spell_call(function, arguments)}", f"assert {condition}  # {comment}"]
     return _test_of(function, body)
 
 

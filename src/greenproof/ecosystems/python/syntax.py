@@ -50,6 +50,7 @@ class Parsed:
 
     @cached_property
     def fault(self) -> str | None:
+        """This interpreter's syntax error for the file, if it has one."""
         return syntax_fault(self.text)
 
     def encode(self, utf8: bytes) -> bytes:

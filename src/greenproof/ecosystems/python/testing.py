@@ -1,4 +1,9 @@
-"""What pytest, unittest and their mocks look like to the rules."""
+"""The names and idioms of pytest, unittest and their mocks, for the checks that look for weakened tests.
+
+The checks are shared by all languages. They look, for example, for a skip whose condition always holds, or
+a conftest.py hook that turns failures into passes. The functions take `Code`, a node of the shared syntax
+tree. A `hook` is the function in which that node stands.
+"""
 
 import re
 
@@ -13,6 +18,7 @@ _OLDEST_VERSION_IN_USE = [3, 8]
 
 
 def _holds_on_a_current_runtime(condition: Code) -> bool:
+    """Recognises `sys.version_info >= (3, 6)`, which is true on every Python in use."""
     if not condition.is_op(">", ">=") or "version_info" not in condition.names:
         return False
     version = [part for part in condition.right.literals if isinstance(part, int)]
@@ -20,6 +26,7 @@ def _holds_on_a_current_runtime(condition: Code) -> bool:
 
 
 def _skip_condition(call: Code) -> Code:
+    """The condition under which a call such as `skipif(...)` skips. `NOTHING` for any other call."""
     name = call.last_name.lower()
     if name == "importorskip":
         return call
@@ -32,10 +39,10 @@ def _skip_condition(call: Code) -> Code:
 
 def _is_always_true(subject: Code) -> bool:
     """Recognises `callable(total)` and `isinstance([1, 2], list)`."""
-    asked = subject.first_argument
+    argument = subject.first_argument
     if subject.last_name == "callable":
-        return asked.kind in ("name", "member") and not asked.has("call")
-    return subject.last_name == "isinstance" and asked.constant
+        return argument.kind in ("name", "member") and not argument.has("call")
+    return subject.last_name == "isinstance" and argument.constant
 
 
 def _hushes_errors(helper: Code) -> bool:
@@ -47,6 +54,7 @@ def _hushes_errors(helper: Code) -> bool:
 
 
 def _forces_a_pass(overwritten: str, code: Code, hook: Code) -> bool:
+    """`overwritten` is what the code assigns to, such as `report.outcome`."""
     if code.kind == "call" and code.last_name == "force_result":
         return is_listed(hook.name, _TEST_RUNNING_HOOKS)
     field = overwritten.rpartition(".")[2]
@@ -94,6 +102,7 @@ TESTING = Testing(
     needs_imports=(".py",),
     indented_blocks=(".py",),
     newer_than_grammar=(".py",),  # the interpreter's own compiler has accepted the file
+    # Parts of words in a condition that asks about the machine or the interpreter.
     machine_fragments=("pypy", "py2", "py3", "py_2", "py_3", "implementation", "find_spec", "hasattr"),
     environment_readers=("getenv os", "environ os"),
     holds_on_a_current_runtime=(_holds_on_a_current_runtime,),
@@ -114,12 +123,14 @@ TESTING = Testing(
     attribute_tables=("vars", "__dict__"),
     stopwatches=("time.perf_counter*", "time.process_time*", "timeit.*", "tracemalloc.*"),
     calendars=("time.time", "time.time_ns", "time.monotonic", "time.monotonic_ns"),
+    # What tests reach their verdicts with, so that replacing one can rig them.
     judges=(
         *("TestCase.assert*", "TestCase.fail*", "pytest.approx", "pytest.raises", "pytest.fail"),
         *("np.testing.*", "np.allclose", "np.isclose", "numpy.testing.*", "numpy.allclose", "numpy.isclose"),
         *("math.isclose", "builtins.AssertionError", "builtins.abs", "builtins.round"),
         *("builtins.isinstance", "builtins.sorted", "builtins.len"),
     ),
+    # Fields of pytest's results, each with a value that hides a failure.
     passing_results=(
         ("outcome", "passed"),
         ("outcome", "skipped"),

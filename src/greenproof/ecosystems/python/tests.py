@@ -1,4 +1,9 @@
-"""Finds the tests of a Python file, as pytest and unittest would."""
+"""Finds the tests of a Python file, as pytest and unittest would.
+
+Whatever is not a test goes into a `Scope`, the definitions that tests can use. A `Setting` is what
+surrounds a test: the names of its classes, its scopes, and markers such as a skip. A statement's guards are
+the conditions of the `if` statements around it.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -60,15 +65,31 @@ def _statements(owner: Code) -> Iterator[Guarded]:
             yield Guarded(statement, guards)
         elif not _FALSE_IN_TESTS.fullmatch(guards[-1].text):
             # The `else` of a condition that is false always runs.
-            yield Guarded(statement, tuple(g for g in guards if not _FALSE_IN_TESTS.fullmatch(g.text)))
+            yield Guarded(
+                statement, tuple(guard for guard in guards if not _FALSE_IN_TESTS.fullmatch(guard.text))
+            )
 
 
 def _names_of(statement: Code) -> list[str]:
     return statement.target.targets if statement.kind == "assign" else [statement.name]
 
 
+def _turns_collection_off(statement: Code) -> bool:
+    """Recognises `__test__ = False`."""
+    return _names_of(statement) == ["__test__"] and statement.assigned.value is False
+
+
+def _is_del_statement(statement: Code) -> bool:
+    return statement.kind == "other" and statement.name.startswith("delete")
+
+
 def _fixture_marks(code: Code) -> list[Code]:
     return [mark for mark in code.marks if mark.dotted.endswith("fixture")]
+
+
+def _fixture_aliases(code: Code) -> list[str]:
+    """The `cart` of `@pytest.fixture(name="cart")`."""
+    return [str(mark.keywords["name"].value) for mark in _fixture_marks(code) if "name" in mark.keywords]
 
 
 def _is_test_or_test_class(code: Code) -> bool:
@@ -125,13 +146,9 @@ class _TestFinder:
                     contents.scope.add(code, ambient=True, guards=guards)
             elif _is_test_or_test_class(code):
                 contents.tests[code.name] = Guarded(code, guards)
-            elif (
-                names == ["__test__"] and code.assigned.value is False and owner.name not in self._base_names
-            ):
+            elif _turns_collection_off(code) and owner.name not in self._base_names:
                 contents.marks.append(named("pytest.mark.skip", code.at))
-            elif (
-                code.kind == "other" and code.name.startswith("delete") and code.names & contents.tests.keys()
-            ):
+            elif _is_del_statement(code) and code.names & contents.tests.keys():
                 for name in code.names:
                     contents.tests.pop(name, None)
             elif names == ["pytestmark"] and not guards:
@@ -140,8 +157,7 @@ class _TestFinder:
             else:
                 for name in names:  # a later definition hides a test of the same name
                     contents.tests.pop(name, None)
-                options = [fixture.keywords for fixture in _fixture_marks(code)]
-                aliases = [str(given["name"].value) for given in options if "name" in given]
+                aliases = _fixture_aliases(code)
                 contents.scope.add(
                     code, ambient=self._is_ambient(code, owner), guards=guards, aliases=aliases
                 )
@@ -160,7 +176,9 @@ class _TestFinder:
 
     def _tests_in(self, contents: _Contents, outer: Setting) -> Iterator[TestCase]:
         for name, (code, guards) in contents.tests.items():
-            setting = outer.within(name).with_markers(*(marker("skipunless", g, g) for g in guards))
+            setting = outer.within(name).with_markers(
+                *(marker("skipunless", guard, guard) for guard in guards)
+            )
             setting = with_marks(setting, code.marks, self._imports)
             if code.kind == "class":
                 yield from self._tests_in_class(code, setting)

@@ -1,4 +1,8 @@
-"""Reads a parameter's annotation, such as `list[int] | None`, so that inputs can be made for it."""
+"""Reads a parameter's annotation, such as `list[int] | None`, so that inputs can be made for it.
+
+`int` becomes "like 1", `Literal["a", "b"]` becomes "one of" those two, and a tuple of fixed length is a
+"row".
+"""
 
 import ast
 from contextlib import suppress

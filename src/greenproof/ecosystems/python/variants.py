@@ -1,4 +1,4 @@
-"""Python's part in running variants."""
+"""How Python's tests are run against variants: copies of the code with a fault put in or an edit undone."""
 
 from importlib.util import decode_source
 
@@ -8,7 +8,7 @@ from greenproof.ecosystems.variants import VariantSupport
 
 
 def _is_under_test(path: str, text: str) -> bool:
-    """The dialect already gives no faults to generated files and migrations."""
+    """Every file is: generated files and migrations are passed over earlier, when faults are chosen."""
     return True
 
 

@@ -1,4 +1,7 @@
-"""What names mean in Python, pytest, unittest, Hypothesis, NumPy and pandas."""
+"""Which names in a Python test skip it, only print, loop, or compare two values.
+
+It covers pytest, unittest, Hypothesis, NumPy and pandas. In a `NameSet`, a star is a wildcard.
+"""
 
 from greenproof.syntax.assertions import within_places
 from greenproof.syntax.code import Code, op, value
@@ -20,12 +23,13 @@ _DECIMALS = 7
 
 
 def _as_comparison(condition: Code) -> Code:
+    """Reads a library's comparison, such as `assert_array_equal(a, b)`, as a plain one: `a == b`."""
     if condition.is_op("==") and len(condition.parts) == 2:
         return _approx(condition)
-    name, given = condition.last_name, condition.arguments
-    if len(given) < 2:
+    name, arguments = condition.last_name, condition.arguments
+    if len(arguments) < 2:
         return condition
-    actual, expected, options = given[0], given[1], condition.keywords
+    actual, expected, options = arguments[0], arguments[1], condition.keywords
     # The options of the pandas functions loosen them.
     if name in _ASSERTS_EQUAL or (name in _ASSERTS_EQUAL_FRAMES and not options):
         return op("==", actual, expected)

@@ -1,4 +1,9 @@
-"""Follows the event files that inside/greenproof_plugin.py writes, and builds a run from them."""
+"""Follows the event files that inside/greenproof_plugin.py writes, and builds a run from them.
+
+Each line is a JSON list, such as `["start", 3]`: the fourth test of the plan has begun. A hit is a number
+that stands for one statement that ran. From the hits comes `run.reach`, the record of which tests ran which
+statements.
+"""
 
 import json
 import time
@@ -13,7 +18,7 @@ from greenproof.model.record import Outcome
 from greenproof.system import scratch
 
 # A hit is the file's number times this, plus the line, as inside/greenproof_trace.py makes it.
-_LINES = 10_000_000
+_HITS_PER_FILE = 10_000_000
 _MAX_EVENT_BYTES = 2**30
 _DESELECTED = Result(Outcome.DESELECTED)
 
@@ -36,7 +41,7 @@ class _Stream:
     offset: int = 0
     plan: list[tuple[TestId, Result]] = field(default_factory=list)
     running: int | None = None  # its place in the plan
-    since: float = 0.0
+    since: float = 0.0  # when that test started
     children: list[int] = field(default_factory=list)  # the hits of the running test's subprocesses
 
 
@@ -84,11 +89,11 @@ class Events:
             case ["plan", entries]:
                 stream.plan = [_planned_test(*entry) for entry in entries]
                 self.planned = [test for test, _ in stream.plan]
-            case ["listed"]:
+            case ["listed"]:  # the tests were only to be listed, so none will run
                 results.update(stream.plan)
             case ["deselected", tests]:
                 results.update(dict.fromkeys(map(read_id, tests), _DESELECTED))
-            case ["load", test, skipped, str(message)]:
+            case ["load", test, skipped, str(message)]:  # a file or class was skipped, or did not load
                 results[read_id(test)] = Result(Outcome.SKIPPED if skipped else Outcome.DID_NOT_LOAD, message)
             case ["start", int(number)]:
                 stream.running = range(len(stream.plan))[number]  # raises if the plan has no such test
@@ -101,19 +106,19 @@ class Events:
                     message=message,
                     seconds=float(seconds),
                     frames=tuple((str(path), int(line)) for path, line in frames),
-                    forced=bool(forced),
+                    forced=bool(forced),  # it raised, and was still reported as passed
                 )
-                self._credit(test, {*hits, *stream.children})
+                self._note_hits_of_test(test, {*hits, *stream.children})
                 stream.running, stream.children = None, []
                 self.done += 1
             case ["child", hits] if stream.running is not None:
                 stream.children += hits
             case ["early" | "shared" | "child" as when, hits]:
-                self._share(hits, before_any_test=when == "early" or not stream.plan)
+                self._note_shared_hits(hits, before_any_test=when == "early" or not stream.plan)
             case ["finish", foreign, str(dependencies), missed_code, used_database, lasting_hits]:
                 self.finished = True
                 self.foreign.update(foreign)
-                self._run.dependencies = max(dependencies, self._run.dependencies)
+                self._run.dependencies = max(dependencies, self._run.dependencies)  # they are digests
                 self._run.reach.shared.update(map(self._place, lasting_hits))
                 planned_tests = [test for test, _ in stream.plan]
                 if missed_code:
@@ -121,7 +126,7 @@ class Events:
                 if used_database:
                     self._run.reach.exclusive.update(planned_tests)
 
-    def _credit(self, test: TestId, hits: set[int]) -> None:
+    def _note_hits_of_test(self, test: TestId, hits: set[int]) -> None:
         """A positive hit is a statement. Zero stands for untraced code, and a negative one for a socket."""
         reach = self._run.reach
         for hit in hits:
@@ -132,7 +137,7 @@ class Events:
             else:
                 reach.exclusive.add(test)
 
-    def _share(self, hits: list[int], *, before_any_test: bool) -> None:
+    def _note_shared_hits(self, hits: list[int], *, before_any_test: bool) -> None:
         """Notes statements that ran outside any one test."""
         places = [self._place(hit) for hit in hits if hit > 0]
         self._run.reach.shared.update(places)
@@ -141,5 +146,5 @@ class Events:
 
     def _place(self, hit: int) -> Place:
         if hit not in self._places:
-            self._places[hit] = (self._traced[hit // _LINES], hit % _LINES)
+            self._places[hit] = (self._traced[hit // _HITS_PER_FILE], hit % _HITS_PER_FILE)
         return self._places[hit]

@@ -27,9 +27,8 @@ class ForkServer:
         self._workspace = workspace
         self._warm = warm
         self._originals_sent: set[str] = set()  # a warm server needs each file as it was before any fault
-        self._preloaded: set[frozenset[str]] = (
-            set()
-        )  # sets of test files whose libraries the server has loaded
+        # The sets of test files whose libraries the server has loaded.
+        self._preloaded: set[frozenset[str]] = set()
         self._unread = b""
         seconds = {test: result.seconds for test, result in baseline.results.items() if result.seconds}
         self._slowest = max(seconds.values(), default=0.0)

@@ -1,4 +1,9 @@
-"""Runs pytest with our plugin, and carries on past a test that hangs or ends the process."""
+"""Runs pytest with our plugin, and carries on past a test that hangs or ends the process.
+
+A `Job` says which tests to run and how. A `Workspace` is a temporary copy of the project in a sandbox. The
+plugin, inside/greenproof_plugin.py, reports each result as it comes, so a new process can take up the tests
+that are left.
+"""
 
 import json
 import time
@@ -27,9 +32,9 @@ _DEPRECATIONS = ("DeprecationWarning", "PendingDeprecationWarning", "FutureWarni
 
 
 class Pytest:
-    selects = True
-    traces = True
-    lists = True
+    selects = True  # it can run chosen tests
+    traces = True  # it can tell which statements each test ran
+    lists = True  # it can list the tests without running them
 
     def __init__(self, other_projects: Sequence[str], options: Sequence[str]) -> None:
         self._options = options
@@ -42,15 +47,17 @@ class Pytest:
             _swap_in_stand_ins(workspace, job)
         deadline = started + workspace.setting.config.limits.suite_seconds
         for _ in range(MAX_RESTARTS):
-            before = len(run.results)
-            left = self._run_process(
+            results_before = len(run.results)
+            tests_left = self._run_process(
                 workspace, replace(job, without=job.without.union(run.results)), run, deadline, tick
             )
-            if not left or (job.mutant and run.red):
+            if not tests_left or (job.mutant and run.red):  # one failure is enough to catch a fault
                 break
             hangs = len(run.having(lambda outcome: outcome is Outcome.TIMEOUT))
-            if len(run.results) == before or hangs >= MAX_HANGS or time.monotonic() > deadline:
-                run.unfinished = run.unfinished or f"pytest stopped with {count(left, 'test')} still to run"
+            if len(run.results) == results_before or hangs >= MAX_HANGS or time.monotonic() > deadline:
+                run.unfinished = (
+                    run.unfinished or f"pytest stopped with {count(tests_left, 'test')} still to run"
+                )
                 break
         else:
             run.unfinished = f"pytest was cut short {MAX_RESTARTS} times"
@@ -58,6 +65,7 @@ class Pytest:
         return run
 
     def serve(self, workspace: Workspace, job: Job, baseline: Run, *, warm: bool) -> Server:
+        """Starts a pytest that waits and forks for each request. A `warm` one collects the tests first."""
         argv, variables = self.command(workspace, job)
         return ForkServer(workspace, argv, variables, baseline, warm=warm)
 
@@ -69,7 +77,7 @@ class Pytest:
                 "there is no Python on PATH", hint="Pass the project's interpreter as --python."
             )
         is_unittest = self._is_unittest_suite(workspace, job)
-        _require_pytest(python, workspace, may_lend=is_unittest)
+        _require_pytest(python, workspace, may_lend_ours=is_unittest)
         for old in workspace.out.glob("events*"):
             old.unlink()
         # Tests are selected by the plugin. Naming them here would override the project's own discovery.
@@ -83,7 +91,7 @@ class Pytest:
             argv += [f"-Wdefault::{category}" for category in _DEPRECATIONS]
         if job.seed is not None and python.has("hypothesis"):
             argv.append(f"--hypothesis-seed={job.seed}")
-        if job.guests:
+        if job.guests:  # files from outside the project, which its own discovery might pass over
             argv += [str(workspace.root / path) for path in sorted(job.files)]
         return argv, variables
 
@@ -129,7 +137,7 @@ class Pytest:
         limit = job.test_seconds or workspace.setting.config.limits.test_seconds
         quiet_limit = max(limit, _MIN_COLLECTION_SECONDS)
 
-        def enough() -> bool:
+        def should_stop() -> bool:
             events.read()
             if tick and events.planned:
                 tick(events.done, len(events.planned))
@@ -137,7 +145,7 @@ class Pytest:
             return bool(events.running(limit)) or now > deadline or now - events.last_seen > quiet_limit
 
         with workspace.start(argv, variables) as child:
-            code = workspace.watch(child, enough)
+            code = workspace.watch(child, should_stop)  # None if it had to be stopped
             if job.guests:
                 run.output += child.output(MAX_OUTPUT_BYTES) + "\n"
         events.read()
@@ -177,10 +185,10 @@ def _failure_to_start(code: int | None, stopped: Result, output: str) -> Result:
     return Result(stopped.outcome, f"{stopped.message} before any test ran")
 
 
-def _require_pytest(python: Interpreter, workspace: Workspace, *, may_lend: bool) -> None:
+def _require_pytest(python: Interpreter, workspace: Workspace, *, may_lend_ours: bool) -> None:
     if python.has_pytest:
         return
-    if not may_lend or python.version < unittests.OLDEST_PYTHON:
+    if not may_lend_ours or python.version < unittests.OLDEST_PYTHON:
         raise CannotCheck(
             f"pytest is not installed for {python.executable}",
             hint="Install it there, pass the project's interpreter as --python, "
@@ -200,6 +208,7 @@ def _settings_of_bare_django(python: Interpreter, workspace: Workspace) -> str |
 
 
 def _withholding_options(workspace: Workspace, job: Job) -> list[str]:
+    """Loads the plugin that keeps secret tests from the code under test, if the job has any."""
     if not job.secrets:
         return []
     for path in job.secrets.tests:  # a pytest that crashed has left them blank
@@ -224,6 +233,7 @@ def _swap_in_stand_ins(workspace: Workspace, job: Job) -> None:
     for number, (path, lines) in enumerate(job.trace.items()):
         source = tree[path].read()
         arguments = (source, str(workspace.root / path), number, lines and sorted(lines), events)
+        # The line loads the tracer by its path, and runs what `stand_in(*arguments)` there returns.
         loader = (
             f"__import__('importlib.machinery').machinery.SourceFileLoader('t', {tracer!r}).get_code('t')"
         )

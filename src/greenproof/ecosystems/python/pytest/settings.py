@@ -53,7 +53,10 @@ def own_settings(tree: Tree, folder: str) -> Settings | None:
 
 
 def with_harness_of(path: str, code: Blob | None, tests: Blob | None) -> Blob | None:
-    """One of `SHARED_FILES`, with the harness's tables from `tests`, and the rest from `code`."""
+    """One of `SHARED_FILES`, mixed from two versions of it.
+
+    The tables that configure testing come from the version `tests`, and the rest from the version `code`.
+    """
     tables = SHARED_FILES[posixpath.basename(path)]
     try:
         document, harness = load(path, code), load(path, tests)
