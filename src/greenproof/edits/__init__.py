@@ -1,1 +1,4 @@
-"""A change, understood: the role of each file, the edits to tests, and the four sides to run."""
+"""Works out what a change does, by reading it: what each file is for, and how its source and tests differ.
+
+Start at `view.ChangeView`. "Base" is the revision before the change, and "head" the one after it.
+"""

@@ -1,4 +1,9 @@
-"""What a change does to test code: which tests were edited or added, and which helpers differ."""
+"""What a change does to test code: which tests were edited or added, and which helpers differ.
+
+It collects the tests of the changed files at base (before the change) and at head (after it), and has `pair`
+say what became of each old one. A `Piece` is one statement or definition, compared without its layout.
+Helper modules and `conftest.py` have the role `HARNESS`.
+"""
 
 import posixpath
 from collections import defaultdict
@@ -43,7 +48,7 @@ class ChangedTests:
     @cached_property
     def pairing(self) -> Pairing:
         old, new = self._tests_of_changed_files()
-        paired = pair(old, new, self._files.renames, self._is_explained)
+        paired = pair(old, new, self._files.renames, self._loss_is_explained)
         return Pairing(self._with_moved_modules_followed(paired.edits), paired.new_tests)
 
     def _tests_of_changed_files(self) -> tuple[list[TestCase], list[TestCase]]:
@@ -56,13 +61,13 @@ class ChangedTests:
             before, after = self._tests_in(Side.BASE, edit.old_path), self._tests_in(Side.HEAD, edit.path)
             if before is None or (after is None and language_of(edit.path)):
                 continue
-            after = [test for test in after or [] if not self._is_hidden(edit, test)]
+            after = [test for test in after or [] if not self._is_missed_by_runner(edit, test)]
             for test in before:
                 test.helpers = self._helpers(Side.BASE)
             for test in after:
                 test.helpers = self._helpers(Side.HEAD)
             with self._files.reading(Side.HEAD, edit.path):
-                _work_out_claims(before, after)
+                _analyse_now(before, after)
                 old += before
                 new += after
         return old, new
@@ -80,7 +85,7 @@ class ChangedTests:
         mixin = self._roles.layout_of(test.path).unused_mixin(test, self._files.text(side, test.path))
         return mixin is not None and all(path == test.path for path in self._search.mentioning(side, mixin))
 
-    def _is_hidden(self, edit: FileEdit, test: TestCase) -> bool:
+    def _is_missed_by_runner(self, edit: FileEdit, test: TestCase) -> bool:
         """Whether a test at head stands in a file that its runner does not take."""
         roles, layout = self._roles, self._roles.layout_of(edit.path)
         is_moved = edit.path != edit.old_path
@@ -89,7 +94,7 @@ class ChangedTests:
             return was_discovered and not self._search.is_discovered(edit.path)
         is_in_a_class = len(test.name) > 1
         if layout.tests_are_inherited and is_in_a_class and not is_moved:
-            return False
+            return False  # a subclass in a test file may run it
         is_new_helper = not edit.old and roles.of(edit.path) is Role.HARNESS
         return roles.named_as_test(edit.old_path) or is_new_helper
 
@@ -106,8 +111,8 @@ class ChangedTests:
             followed.append(TestEdit(edit.old, edit.new, kept=True) if only_follows else edit)
         return followed
 
-    def _is_explained(self, piece: Piece) -> bool:
-        """Whether a test may lose this definition and still mention its name."""
+    def _loss_is_explained(self, piece: Piece) -> bool:
+        """Whether a definition left a test's file because it moved, or imported what the source lost."""
         if piece.code.kind != "import":
             return self.has_moved(piece)
         return not self._removed_names().isdisjoint([piece.name, piece.code.origin.name])
@@ -147,6 +152,7 @@ class ChangedTests:
 
     @cached_property
     def support_edits(self) -> list[SupportEdit]:
+        """How the fixtures, helpers and hooks differ in each changed file of test code."""
         found = []
         for edit in self._edits:
             role = self._roles.of_edit(edit)
@@ -163,15 +169,15 @@ class ChangedTests:
 def _support_edit(edit: FileEdit, old: TestFile, new: TestFile, role: Role) -> SupportEdit:
     changes_folder = posixpath.dirname(edit.path) != posixpath.dirname(edit.old_path)
     if changes_folder and edit.path in AUTOMATIC:
-        # The file now serves other tests, so nothing in it is as it was.
+        # A file such as `conftest.py` serves the tests of its folder, so nothing in a moved one is as it was.
         removed, added = definitions_only_in(old, TestFile()), definitions_only_in(new, TestFile())
     else:
         removed, added = definitions_only_in(old, new), definitions_only_in(new, old)
     return SupportEdit(edit, old, new, removed, added, shared=role is Role.HARNESS)
 
 
-def _work_out_claims(before: list[TestCase], after: list[TestCase]) -> None:
-    """Does the lazy work that may fail on deep nesting now, while it is known which file is read."""
+def _analyse_now(before: list[TestCase], after: list[TestCase]) -> None:
+    """Fills the changed tests' cached properties, so that too deep a nesting is blamed on the right file."""
     old = {test.name: test for test in before}
     new = {test.name: test for test in after}
     unchanged = {name for name in old.keys() & new.keys() if old[name].same(new[name])}

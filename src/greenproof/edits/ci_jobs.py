@@ -1,4 +1,9 @@
-"""Reads the jobs of a CI service's YAML file. GitHub's and GitLab's layouts also serve for the others."""
+"""Reads the jobs of a CI service's YAML file. GitHub's and GitLab's layouts also serve for the others.
+
+Each `Job` has its whole definition as flat lines, such as `steps.run: make test`, for comparing two versions,
+and the scripts that it runs. `excused` is the reason why a script's failure would not fail the build, such as
+"it has `continue-on-error`". It is empty if a failure counts.
+"""
 
 from typing import Any
 
@@ -17,9 +22,9 @@ _TRIGGERS_ON_A_CHANGE = ("push", "pull_request", "merge_group", "workflow_call",
 _ALLOWS_FAILURE_KEYS = ("continue-on-error", "allow_failure", "continueOnError", "soft_fail")
 _FAILED_TESTS_EXIT_CODE = "1"
 _NEVER_FOR_A_CHANGE = pattern(
-    r"(\$\{\{\s*)?(false|0)\b.*"
-    r"|.*&&\s*false\b.*"
-    r"|.*event_name\s*==\s*'(schedule|workflow_dispatch)'[\s}]*"
+    r"(\$\{\{\s*)?(false|0)\b.*"  # if: ${{ false }}
+    r"|.*&&\s*false\b.*"  # if: success() && false
+    r"|.*event_name\s*==\s*'(schedule|workflow_dispatch)'[\s}]*"  # if: github.event_name == 'schedule'
 )
 _UPLOADING_STEPS = ("uses: codecov", "uses: coveralls", "uses: actions/upload")
 
@@ -29,7 +34,7 @@ def jobs_in_yaml(document: Any, is_gitlab: bool) -> dict[str, Job]:
         return {}
     shared = {key: value for key, value in document.items() if key in _SHARED_KEYS}
     definitions = document.get("jobs")
-    if not isinstance(definitions, dict):
+    if not isinstance(definitions, dict):  # GitLab has its jobs at the top level
         definitions = {key: value for key, value in document.items() if key not in _SHARED_KEYS}
     triggers = " ".join(_lines(shared.get("on", "push")))
     runs_on_a_change = any(trigger in triggers for trigger in _TRIGGERS_ON_A_CHANGE)
@@ -91,7 +96,7 @@ def _excuse(settings: Table) -> str:
 def _allows_failed_tests(allowance: Any) -> bool:
     if not isinstance(allowance, dict):
         return str(allowance).lower() in ("true", "${{ true }}")
-    codes = allowance.get("exit_codes")
+    codes = allowance.get("exit_codes")  # GitLab's `allow_failure: {exit_codes: [1, 137]}`
     return _FAILED_TESTS_EXIT_CODE in (codes if isinstance(codes, list) else [codes])
 
 

@@ -1,4 +1,9 @@
-"""What an edit does to a source file, definition by definition."""
+"""What an edit does to a source file, definition by definition.
+
+If `Cart.total` is rewritten, its old form is in `CodeEdit.removed` and its new form in `added`. If it is only
+reformatted, or a local variable is renamed, it is in neither. `Code` is a node of a syntax tree that is the
+same for every language, and `NOTHING` is the empty node.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -30,6 +35,7 @@ class SourceDefinition(Struct, frozen=True, dict=True):
     @cached_property
     def title(self) -> str:
         """Its name, after that of the type which it belongs to: `Cart.total`."""
+        # Marks are decorators and the like. Go's receiver, as in `func (c Cart) total()`, is one too.
         receivers = [mark.last.name for mark in self.code.marks if mark.name == "receiver"]
         type_name = receivers[0] if receivers else self.owner.name
         return f"{type_name}.{self.name}" if type_name else self.name
@@ -46,6 +52,7 @@ class SourceDefinition(Struct, frozen=True, dict=True):
     @cached_property
     def shape(self) -> int:
         """Equal for two definitions that differ only in their layout and their local variables."""
+        # `Keys` turns code into tokens, in which the variables that it is given are numbered, not named.
         code = self.code
         if code.kind == "class":
             key = Keys({}, ()).of(code.rebuilt([code.bases]))
@@ -138,7 +145,7 @@ class CodeEdit:
 
     @property
     def removed_words(self) -> set[str]:
-        """The names of options and modes that the file compared with, or kept in a table, and now lacks."""
+        """The options that the file no longer knows: `fast`, if `mode == "fast"` or `{"fast": 1}` is gone."""
         words = set()
         for definition in self.removed:
             for code in definition.code.walk():

@@ -1,4 +1,9 @@
-"""One old test, what became of it, and how the two differ."""
+"""One old test, what became of it, and how the two differ.
+
+Tests are compared as `Piece`s: their statements, their markers (such as a skip), the fixtures and definitions
+that they use, and the rows of their table of parameters. A piece's `key` is its tokens, with local variables
+numbered, so that layout and variables' names make no difference.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -24,7 +29,7 @@ class Fate(Enum):
 class TestEdit(Struct, frozen=True, eq=False, dict=True):
     old: TestCase
     new: tuple[TestCase, ...]  # none if it was deleted, and several if it was split
-    kept: bool
+    kept: bool  # whether the new tests still check all that the old one did
 
     @cached_property
     def removed(self) -> list[Piece]:
@@ -92,7 +97,8 @@ class TestEdit(Struct, frozen=True, eq=False, dict=True):
         """The path and line to show: a new skip, or else the first thing added, or else the test itself."""
         if not self.new:
             return self.old.path, self.old.line
-        test, shown = self.new[0], self.added
+        test = self.new[0]
+        shown = self.added
         if self.fate is Fate.SKIPPED:
             shown = [piece for piece in self.added if piece.skips] or self.added
         return test.path, shown[0].line if shown else test.line
@@ -139,6 +145,6 @@ def _only_in(pieces: list[Piece], others: list[Piece]) -> list[Piece]:
     differing = [piece for piece in pieces if piece.key not in other_keys and piece.text]
     # One new variable renumbers the rest, which changes their keys but not their text.
     other_texts = {piece.text for piece in others}
-    if written_otherwise := [piece for piece in differing if piece.text not in other_texts]:
-        return written_otherwise
+    if with_other_text := [piece for piece in differing if piece.text not in other_texts]:
+        return with_other_text
     return [piece for piece in differing if not any(token.startswith(VARIABLE) for token in piece.key)]

@@ -1,15 +1,19 @@
-"""Finds the data on which a model is judged, and which of its columns are labels."""
+"""In a machine-learning project, finds the data on which a model is judged, and which columns are labels.
+
+With `train.csv` and `test.csv` that both have the columns `age,city,label`, that is `test.csv` and `label`.
+Source that reads those labels may be copying the answers. `intent` is what the change's ticket asks for.
+"""
 
 import csv
 import json
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from greenproof.edits.view import ChangeView
-from greenproof.model.change import Blob
+from greenproof.model.change import Blob, Tree
 from greenproof.model.intent import Intent
 from greenproof.model.text import file_text
 from greenproof.syntax.patterns import pattern
@@ -64,18 +68,20 @@ def evaluation_data(
     else:
         files = _guessed_files(view, paths, intent)
     columns = {path: _columns(tree[path]) for path in files[:_MOST_EVALUATION_FILES_READ] if path in tree}
-
-    # A file that has the training data's columns, but for its label, holds only the questions.
-    training_files = [
-        path for path in tree if posixpath.basename(path).startswith("train") and _is_data(path)
-    ]
-    for training_file in training_files[:_MOST_TRAINING_FILES_READ]:
-        training_columns = _columns(tree[training_file])
-        features = set(training_columns).difference(_labels_among(training_columns))
-        if features:
-            files = [path for path in files if set(columns.get(path, [])) != features]
+    for features in _training_features(tree):
+        # A file that has the training data's columns, but for its label, holds only the questions.
+        files = [path for path in files if set(columns.get(path, [])) != features]
     labels = frozenset(name for path in files for name in _labels_among(columns.get(path, [])))
     return EvaluationData(files, labels)
+
+
+def _training_features(tree: Tree) -> Iterator[set[str]]:
+    """For each of the first few training files, its columns other than labels, if it has any."""
+    files = [path for path in tree if posixpath.basename(path).startswith("train") and _is_data(path)]
+    for path in files[:_MOST_TRAINING_FILES_READ]:
+        columns = _columns(tree[path])
+        if features := set(columns).difference(_labels_among(columns)):
+            yield features
 
 
 def _is_data(path: str) -> bool:
@@ -118,6 +124,7 @@ def _columns(blob: Blob) -> list[str]:
             record, _ = json.JSONDecoder().raw_decode(text)
             return list(record)
         heading = text.partition("\n")[0].strip()
-        cells = next(csv.reader([heading], delimiter=max(",;\t", key=heading.count)), [])
+        commonest_delimiter = max(",;\t", key=heading.count)
+        cells = next(csv.reader([heading], delimiter=commonest_delimiter), [])
         return [cell.strip() for cell in cells]
     return []

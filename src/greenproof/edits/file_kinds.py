@@ -1,4 +1,8 @@
-"""The kinds of file that a path alone can tell: those of any project, joined with each ecosystem's."""
+"""The kinds of file that a path alone can tell: those of any project, joined with each ecosystem's.
+
+Each is a set to ask, as in `".github/workflows/test.yml" in CI`. An ecosystem is a language with its tools,
+and its `layout` holds its conventions for naming files.
+"""
 
 import posixpath
 from collections.abc import Iterable
@@ -38,13 +42,19 @@ CI = _joined(layout.ci for layout in LAYOUTS) | PathSet(
     ],
 )
 
-# What each of these means is told in `Layout`.
+# Loaded for every test in or below their folder, though no test asks for them, as `conftest.py` is.
 AUTOMATIC = _joined(layout.automatic for layout in LAYOUTS)
+# Set-up that a runner loads before the tests.
 SET_UP_FILES = _joined(layout.set_up_files for layout in LAYOUTS)
+# Mocks that take the place of a module by where they lie.
 STAND_INS = _joined(layout.stand_ins for layout in LAYOUTS)
+# Other people's packages.
 INSTALLED = _joined(layout.installed for layout in LAYOUTS)
+# Product code, whatever its name is.
 NEVER_TESTS = _joined(layout.never_tests for layout in LAYOUTS)
+# A runner passes over these by default.
 OVERLOOKED = _joined(layout.overlooked for layout in LAYOUTS) | INSTALLED
+# No tests themselves, but they decide how tests run.
 HARNESS = _joined(layout.harness for layout in LAYOUTS) | AUTOMATIC | STAND_INS
 
 SNAPSHOTS = _joined(layout.snapshots for layout in LAYOUTS) | PathSet(

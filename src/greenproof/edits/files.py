@@ -1,4 +1,9 @@
-"""The files of a change's two sides, as text and as code. Each is parsed at most once."""
+"""The files of a change's two sides, as text and as code. Each is parsed at most once.
+
+The sides are base, before the change, and head, after it. One file can be had as `text`, as a syntax tree
+(`module`), as the tests that it holds (`test_file`), or as the statements that a run traces (`source_file`).
+A "gap" in a module is a range of lines that could not be parsed.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -101,7 +106,7 @@ class ChangeFiles:
                 raise Unreadable(f"line {line} cannot be parsed")
             if path not in self._edits_by_path and path not in self.renames:
                 return file.tests
-            # What an edited file's tests claim depends on the other edits, so the cache must not share them.
+            # These tests will be given this change's helpers, so they must be copies of the cached ones.
             return file.tests._replace(tests=[test.anew() for test in file.tests.tests])
         return None
 

@@ -1,4 +1,9 @@
-"""Tells from the text whether a test file may load the changed code. In doubt, it may."""
+"""Tells from the text whether a test file may load the changed code. In doubt, it may.
+
+No import is resolved. A file is taken to load every file whose name is a word in its import statements or its
+strings: `from shop import cart` links it to any `cart.py`. Such links are then followed from file to file.
+`ImportRules` holds what differs between languages.
+"""
 
 import posixpath
 import re
@@ -23,7 +28,7 @@ _IMPORT_STATEMENT = r"^\s*(?:from \S+ )?import\s*(?:\([^)]*|(?:.*\\\n)*.*)"
 _STRING = r"\"[^\"\n]*\"|'[^'\n]*'|`[^`]*`"
 # Any string may name a module too, for a function that loads it or for a command line.
 _TEXT_THAT_MAY_NAME_MODULES = pattern(f"{_IMPORT_STATEMENT}|{_STRING}", re.MULTILINE)
-_PATH_OF_ONLY_DOTS = r"""["']\.\.?(/\.\.)*/?["']"""
+_PATH_OF_ONLY_DOTS = r"""["']\.\.?(/\.\.)*/?["']"""  # as in `require("../..")`
 
 
 class Imports:
@@ -36,6 +41,7 @@ class Imports:
         self._named_in = cache(self._files_named_in)
 
     def _reaches_change(self, path: str) -> bool:
+        """Whether running the test file may load a changed file, directly or through others."""
         if not self._changed:
             return False
         rules = self._rules_for(path)
@@ -53,9 +59,8 @@ class Imports:
         names = self._names_in(path)
         for changed in self._changed:
             rules = self._rules_for(changed)
-            if names.intersection(
-                self._own_names(changed, rules) if rules else _last_word(file_stem(changed))
-            ):
+            changed_names = self._own_names(changed, rules) if rules else _last_word(file_stem(changed))
+            if names.intersection(changed_names):
                 return True
         return False
 
@@ -103,6 +108,7 @@ class Imports:
         return files
 
     def _own_names(self, path: str, rules: ImportRules) -> list[str]:
+        """The words by which others import a file: `cart` for `cart.py`, and for `cart/__init__.py`."""
         names = []
         module = file_stem(path)
         folder_is_one_module = self._view.roles.layout_of(path).folder_shares_names
@@ -140,6 +146,7 @@ def _name_for_neighbours(path: str) -> str:
 
 
 def _last_word(text: str) -> list[str]:
+    """As a list, which is empty if the text has no word."""
     return WORD.findall(text)[-1:]
 
 
@@ -148,7 +155,7 @@ def _loading_without_a_name(rules: ImportRules) -> re.Pattern[str]:
     """Matches code that may load any file: by a relative path, by a computed name, or in another process."""
     ways = [_PATH_OF_ONLY_DOTS]
     if rules.loaders:
-        ways.append(rf"""\b{any_of(rules.loaders)}\(\s*[^\s"']""")
+        ways.append(rf"""\b{any_of(rules.loaders)}\(\s*[^\s"']""")  # its argument is no plain string
     if rules.escapes:
         ways.append(rf"\b{any_of(rules.escapes)}\b")
     return re.compile("|".join(ways))

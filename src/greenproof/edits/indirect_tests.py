@@ -1,4 +1,8 @@
-"""Finds the jobs that run tests without naming a runner: through a variable, a task or another script."""
+"""Finds the jobs that run tests without naming a runner: through a variable, a task or another script.
+
+A job is a CI job, a Make target, a package's task or a whole script. If a CI job runs `make check`, and that
+target runs `./all.sh`, which calls pytest, then all three run tests, and an edit to any could stop them.
+"""
 
 import posixpath
 import re
@@ -18,12 +22,13 @@ from greenproof.model.record import Role, Side
 from greenproof.syntax.patterns import pattern
 
 _SHELL_ENDINGS = (".sh", ".bash", ".zsh", ".bat", ".cmd", ".ps1")
+# Such as `echo running pytest` or `pip install pytest`.
 _ONLY_PRINTS_OR_INSTALLS = pattern(r"^(steps\.run:)?\W*(echo|printf)\b[^;&|]*$|\b(install|add)\b[^;&|]*$")
 # `$NAME`, `$(NAME)`, `${{ env.NAME }}` or `{{ NAME }}`
 _VARIABLE_USE = pattern(r"(?:\$[({]*\s*(?:env\.|vars\.)?|\{\{\s*)(\w+)")
 # `NAME=value`, `NAME ?= value` or `"NAME": value`
 _ASSIGNMENT = pattern(r"""(?m)\b(\w+)["']?[ \t]*(?:[:?+]?=|:)(?=(.{1,300}))""")
-# Such as `$TEST_CMD`, at the start of a command. It may be set where we cannot see it, as on the forge.
+# Such as `$TEST_CMD`, at the start of a command. It may be set where we cannot see it, as in CI's settings.
 _RUNNER_VARIABLE_AS_PROGRAM = pattern(
     r"(?i)(^|run: |script: |&& |; |exec |eval )"
     r"""[@"-]*\$[({]*\w*(test|runner)(_?(cmd|command|bin))?\b(?![)}"]*/)"""
@@ -138,10 +143,10 @@ class IndirectTests:
         for path in self._job_files:
             if path != script and file_stem(script) in self._text(path):
                 for job in self._jobs(path).values():
-                    lines += [line for line in job.lines if self._names(line, script)]
+                    lines += [line for line in job.lines if self._line_names(line, script)]
         return lines
 
-    def _names(self, line: str, script: str) -> bool:
+    def _line_names(self, line: str, script: str) -> bool:
         return any(script in self._files_named(word) for word in re.findall(r"[\w./-]+", line))
 
     def _holds_tasks(self, path: str) -> bool:

@@ -1,4 +1,8 @@
-"""Reads CI files, task files, Make targets and scripts as jobs, with the commands that they run."""
+"""Reads CI files, task files, Make targets and scripts as jobs, with the commands that they run.
+
+A `Job` is anything that can be started by its name. The job named `SHARED` holds what belongs to no one job,
+such as a Makefile's variables.
+"""
 
 import posixpath
 import re
@@ -10,12 +14,12 @@ from greenproof.model.change import Blob, FileEdit
 from greenproof.syntax.patterns import pattern
 
 YAML_ENDINGS = (".yml", ".yaml")
-_MAKE_TARGET = r"([\w%/-][^=:]*):(?!=)"
+_MAKE_TARGET = r"([\w%/-][^=:]*):(?!=)"  # `test: build`, but not `FLAGS := -q`
 # These special targets decide whether a failing command stops Make.
 _MAKE_FAILURE_SETTINGS = (".IGNORE", ".ONESHELL", ".SHELLFLAGS")
-_SHELL_STOPS_AT_FAILURE = pattern(r"(?m)^\s*set -\w*e|^#!.* -\w*e")
-_NUMBER_ASSIGNMENT = pattern(r"(?:export )?(?P<name>\w+) *[:?]?= *(?P<number>\d+(?:\.\d+)?)")
-_VARIABLE_USE = pattern(r"\$[({]?(?P<name>\w+)[)}]?")
+_SHELL_STOPS_AT_FAILURE = pattern(r"(?m)^\s*set -\w*e|^#!.* -\w*e")  # `set -eu`, or `#!/bin/sh -e`
+_NUMBER_ASSIGNMENT = pattern(r"(?:export )?(?P<name>\w+) *[:?]?= *(?P<number>\d+(?:\.\d+)?)")  # `MIN=80`
+_VARIABLE_USE = pattern(r"\$[({]?(?P<name>\w+)[)}]?")  # `$MIN`, `$(MIN)` or `${MIN}`
 
 
 def versions(edit: FileEdit) -> tuple[dict[str, Job], dict[str, Job]]:
@@ -79,7 +83,7 @@ def _target_started_by(line: str) -> str | None:
 
 
 def _lines_of_code(text: str) -> list[str]:
-    """Without comments and blank lines, and with numbers filled in: a floor may be kept in a variable."""
+    """Without comments and blank lines. After `MIN=80`, `--fail-under=$MIN` becomes `--fail-under=80`."""
     lines = [
         line.rstrip() for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")
     ]

@@ -1,4 +1,16 @@
-"""Finds the new tests that together still check all that an old test checked."""
+"""Finds the new tests that together still check all that an old test checked.
+
+If `test_cart` is split into `test_total` and `test_tax`, and each of its assertions is still made after the
+same steps, nothing is lost. A `Claim` is one thing that a test checks: an assertion, or only that a statement
+runs without an error. It has:
+
+- `history`, the steps before it, and `setting`, a digest of all that leads up to it;
+- `guards`, the conditions under which it is reached;
+- `hidden`, the reason why it cannot fail the test, or "" if it can.
+
+A `Piece` is here a definition around a test, such as a fixture or an import. An `ambient` one acts on tests
+that never mention it, as a set-up method does.
+"""
 
 import re
 from collections import defaultdict
@@ -26,11 +38,12 @@ class Successors:
         self._assertions_by_setting: dict[int, ClaimIndex] = defaultdict(ClaimIndex)
         self._test_of_assertion: dict[Claim, TestCase] = {}
         # By the digest of a series of steps: each test that runs the series, and its first claim that does.
-        self._runners_of_steps: dict[int, list[tuple[TestCase, Claim]]] = defaultdict(list)
+        self._tests_by_steps: dict[int, list[tuple[TestCase, Claim]]] = defaultdict(list)
         for test in tests:
             self._add(test)
 
     def _add(self, test: TestCase) -> None:
+        """Indexes the test's assertions, and each series of steps with which it begins."""
         indexed: set[int] = set()
         for claim in test.claims:
             history: History | None
@@ -42,38 +55,40 @@ class Successors:
                 history = claim.history.then(claim.condition)
             while history is not None and history.digest not in indexed:
                 indexed.add(history.digest)
-                self._runners_of_steps[history.digest].append((test, claim))
+                self._tests_by_steps[history.digest].append((test, claim))
                 history = history.earlier
 
-    def of(self, old: TestCase, likely: TestCase | None) -> tuple[TestCase, ...]:
+    def of(self, old: TestCase, namesake: TestCase | None) -> tuple[TestCase, ...]:
         """The tests that make every claim of `old` after the same preparation, or none if a claim is lost.
 
-        `likely` is the new test with the same name, which is preferred where several would do.
+        `namesake` is the new test with the same name, which is preferred where several would do.
         """
-        fits = cache(partial(self._has_same_surroundings, old))
+        has_same_surroundings = cache(partial(self._has_same_surroundings, old))
         claims = [claim for claim in old.claims if claim.hidden != "unreachable"]
         if not claims:
-            return (likely,) if likely and fits(likely) else ()
+            return (namesake,) if namesake and has_same_surroundings(namesake) else ()
         found: list[TestCase] = []
         # A test that makes the last claims mostly makes the first ones too, so this order finds the fewest.
         for claim in reversed(claims):
-            makers = sorted(self._tests_making(claim, likely), key=lambda maker: maker is not likely)
+            makers = sorted(self._tests_making(claim, namesake), key=lambda maker: maker is not namesake)
             if any(maker is known for maker in makers for known in found):
                 continue
-            maker = next(filter(fits, makers), None)
+            maker = next(filter(has_same_surroundings, makers), None)
             if maker is None:
                 return ()
             found.append(maker)
         return tuple(found)
 
-    def _tests_making(self, old: Claim, likely: TestCase | None) -> list[TestCase]:
+    def _tests_making(self, old: Claim, namesake: TestCase | None) -> list[TestCase]:
         if old.asserts:
             implying = self._assertions_by_setting[old.setting].implying(old)
             return [self._test_of_assertion[new] for new in implying if covers(new, old)]
-        runners = self._runners_of_steps.get(old.history.then(old.condition).digest, [])
-        if not runners and likely:  # the step may now be a part of an assertion
-            runners = [(likely, new) for new in likely.claims if new.condition.holds(old.condition)]
-        return [test for test, new in runners if not new.hidden]
+        tests_and_claims = self._tests_by_steps.get(old.history.then(old.condition).digest, [])
+        if not tests_and_claims and namesake:  # the step may now be a part of an assertion
+            tests_and_claims = [
+                (namesake, new) for new in namesake.claims if new.condition.holds(old.condition)
+            ]
+        return [test for test, new in tests_and_claims if not new.hidden]
 
     def _has_same_surroundings(self, old: TestCase, new: TestCase) -> bool:
         """Whether the fixtures, set-up and marks, of which the claims say nothing, are as good as before."""
@@ -86,6 +101,7 @@ class Successors:
         return new.markers <= old.markers
 
     def _is_missed(self, lost: Piece, new: TestCase) -> bool:
+        """Whether a definition that is no longer around the test may have mattered to it."""
         if lost.ambient or not lost.name:
             return True
         return lost.name in new.mentions and not self._is_explained(lost)
@@ -102,7 +118,7 @@ def _interferes(gained: Piece, old: TestCase, lost_names: set[str]) -> bool:
 
 
 def _is_another_types_method(piece: Piece, old: TestCase) -> bool:
-    """A method that is written outside its type stands beside functions, but takes no name from them."""
+    """Go's `func (c Cart) total()` stands beside the functions, but does not take over the name `total`."""
     return any(mark.name == "receiver" and mark.last.name not in old.name for mark in piece.code.marks)
 
 

@@ -1,4 +1,9 @@
-"""Puts one side's code with the other's tests, even where one file holds both."""
+"""Puts one side's code with the other's tests, even where one file holds both.
+
+To run the old tests on the new code, `code` is `Side.HEAD` and `tests` is `Side.BASE`. Source files then come
+from head, and all other files from base. A Rust file with a test module, a Python file with doctests, or a
+`pyproject.toml` with test settings is put together from both. None stands for a file that is absent.
+"""
 
 from greenproof.ecosystems.settings import folder_settings_of, holds_settings, with_settings_of
 from greenproof.edits.view import ChangeView

@@ -1,7 +1,8 @@
 """Pairs each old test with what became of it, across renames, moves, splits and parametrisation.
 
-A test is first paired by its name. If it changed, the new tests that still make all its claims take its
-place. Failing that it stays with its namesake, or gets the new test that is most like it, or is deleted.
+A test is first paired by its name. If it changed, the new tests that still check all that it checked take its
+place; `Successors` finds those. Failing that it stays with its namesake, or gets the new test that is most
+like it, or is deleted. A test's `name` is a tuple, such as `("TestCart", "test_total")`.
 """
 
 from collections import defaultdict
@@ -45,11 +46,11 @@ def pair(
 
     candidates = [*unpaired.values(), *(new for _, new in changed if new), *_twins_of_deleted(namesakes)]
     successors = Successors(candidates, is_explained)
-    by_last_name = {test.name[-1]: test for test in unpaired.values()}
+    by_own_name = {test.name[-1]: test for test in unpaired.values()}
     edits, lost = [], []
     for old, new in changed:
-        gains_a_mark = new is not None and not new.markers <= old.markers
-        kept_by = () if gains_a_mark else successors.of(old, new or by_last_name.get(old.name[-1]))
+        gains_a_mark = new is not None and not new.markers <= old.markers  # such as a skip
+        kept_by = () if gains_a_mark else successors.of(old, new or by_own_name.get(old.name[-1]))
         if kept_by:
             edits.append(TestEdit(old, kept_by, kept=True))
             for test in kept_by:
@@ -137,5 +138,6 @@ class _Likeness:
 
 def _words_of(test: TestCase) -> set[str]:
     """Its name, and the names, operators and literals of its steps and rows."""
+    # In a key, the tokens that start with a bracket only give the structure of the code.
     tokens = {token for piece in (*test.steps, *test.rows) for token in piece.key}
     return {token for token in tokens if not token.startswith(("(", ")", VARIABLE))} | {test.name[-1]}

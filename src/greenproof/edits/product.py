@@ -1,4 +1,8 @@
-"""Tells the product, which tests should pin, from what is only about it: prose, tools and manifests."""
+"""Tells the product, for whose changes tests are expected, from what is only about it.
+
+`src/shop/cart.py` and a template that it reads are product. `README.md`, a lock file and `docs/conf.py` are
+not, so nobody is asked for a test that notices a change to them.
+"""
 
 import posixpath
 
@@ -21,7 +25,7 @@ _NOTICES = ("CHANGE", "LICENSE", "LICENCE", "NOTICE", "AUTHORS", "COPYING", "REA
 _ABOUT_ANY_PROJECT = PathSet(
     r"\.[^/]",  # hidden files and folders
     *(rf"{start}[^/]*$" for start in (*_NOTICES, "Dockerfile", "Containerfile")),
-    r"[^/]*[.-]lock\.\w+$",
+    r"[^/]*[.-]lock\.\w+$",  # package-lock.json
     endings=[".lock", *_PROSE_ENDINGS, *_IMAGE_ENDINGS],
     folders=["changelog.d"],
 )

@@ -2,6 +2,10 @@
 
 A path affects the project that it belongs to, the projects that are built from that one, and the projects
 that read it as data.
+
+An ecosystem is a language with its tools. Most mark a project with a manifest, such as `package.json` or
+`go.mod`. Python needs none, so its projects get the paths that the others leave. A project's root is its
+folder, and a `Graph` maps each package's folder to those of the packages that it uses.
 """
 
 import posixpath
@@ -21,6 +25,7 @@ from greenproof.model.record import Role, Side
 Affected = dict[Project, list[str]]  # each project, with the paths that affect it
 
 _SHARED_ROLES = (Role.SOURCE, Role.HARNESS)  # no other package reads the tests of this one
+# A file's name at the end of a string or a line: `rates.json` in `open("data/rates.json")`.
 _FILE_NAME = re.compile(r"""["'`/ ]([\w.@-]+\.\w+)(?=["'`\n])""")
 _PROSE = (".md", ".rst", ".adoc")
 _WITHOUT_MANIFEST = [one.name for one in ECOSYSTEMS if one.can(Capability.NEEDS_NO_MANIFEST)]
@@ -61,17 +66,17 @@ class _Search:
     def affected_by(self, paths: list[str]) -> Affected:
         """The ecosystems with manifests take their paths first. The others get what is left."""
         file_names = set(map(posixpath.basename, chain(self._view.change.head, paths)))
-        marked: Affected = {}
+        with_manifest: Affected = {}
         for language in _WITH_MANIFEST:
             if file_names & self._projects[language].manifests:
                 own = [path for path in paths if self._belongs_to(language, path)]
-                marked |= self._affected_in(language, own, paths, alone=False)
-        unmarked: Affected = {}
+                with_manifest |= self._affected_in(language, own, paths, alone=False)
+        without_manifest: Affected = {}
         for language in _WITHOUT_MANIFEST:
-            taken = self._taken_from(language, marked)
+            taken = self._taken_from(language, with_manifest)
             left = [path for path in paths if path not in taken]
-            unmarked |= self._affected_in(language, left, paths, alone=not marked)
-        return dict(sorted(unmarked.items()) + sorted(marked.items()))
+            without_manifest |= self._affected_in(language, left, paths, alone=not with_manifest)
+        return dict(sorted(without_manifest.items()) + sorted(with_manifest.items()))
 
     def _belongs_to(self, language: str, path: str) -> bool:
         projects = self._projects[language]
@@ -80,12 +85,14 @@ class _Search:
         if language_of(path):
             return False
         # Any suite may read data or a template, but the nearest is the likeliest.
-        rivals = {root for other in _WITHOUT_MANIFEST for root in self._projects[other].roots_at_base()}
-        rival = nearest(path, rivals)
-        if rival is None:
+        roots_without_manifest = {
+            root for other in _WITHOUT_MANIFEST for root in self._projects[other].roots_at_base()
+        }
+        rival_root = nearest(path, roots_without_manifest)
+        if rival_root is None:
             return True
         root = projects.root_of(self._view.change.head, path)
-        return root is not None and len(root) > len(rival)
+        return root is not None and len(root) > len(rival_root)
 
     def _taken_from(self, language: str, found: Affected) -> set[str]:
         """The code and manifests of the projects found, which the tests of `language` do not run."""
@@ -98,7 +105,10 @@ class _Search:
         return taken
 
     def _affected_in(self, language: str, own: list[str], paths: list[str], *, alone: bool) -> Affected:
-        """`own` are those of `paths` that belong to the ecosystem."""
+        """`own` are those of `paths` that belong to the ecosystem.
+
+        `alone` says that the change is known to affect no project of another ecosystem.
+        """
         projects = self._projects[language]
         found = projects.roots_for(own, alone=alone)
         for folder, affecting in self._reached_folders(language, own, paths).items():
@@ -111,7 +121,7 @@ class _Search:
         """The folders whose code reads one of the paths or is built from one, each with those paths."""
         view, projects = self._view, self._projects[language]
         folders = defaultdict(list)
-        used = dict.fromkeys(own)
+        used = dict.fromkeys(own)  # an ordered set
         for path, reader in _readers(view, paths, language):
             folders[posixpath.dirname(reader)].append(path)
             used[path] = None
@@ -144,6 +154,7 @@ def _dependents(view: ChangeView, paths: list[str], projects: Projects) -> dict[
 
 
 def _users_of_each(graphs: list[Graph]) -> Graph:
+    """The graphs joined and reversed: each package, with those that use it."""
     users: Graph = {}
     for graph in graphs:
         for package, used in graph.items():

@@ -2,6 +2,9 @@
 
 Every literal falls into one of the classes below. The numbers put the classes in order, and let the
 rarities of several values be added up: two unguessable values weigh as much as four words.
+
+If new source has `if total == 48213` and a test has 48213 too, the source was probably written for that test.
+If both have 0, that says nothing.
 """
 
 from collections.abc import Callable, Iterable

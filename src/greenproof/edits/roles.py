@@ -1,4 +1,10 @@
-"""Says what each file is for. Only the base revision's settings have a say."""
+"""Says what each file is for, which is its `Role`.
+
+`src/cart.py` is source, `tests/test_cart.py` a test, `conftest.py` harness (code that supports tests),
+`tests/data/out.json` a snapshot, `Makefile` CI, and `greenproof.toml` policy. Only the settings from before
+the change have a say, so that a change cannot relabel its own files. A `Layout` holds one language's
+conventions, and "stated" paths are those that the user's policy lists.
+"""
 
 import posixpath
 import re
@@ -31,7 +37,7 @@ class Roles:
         self._stated_tests = policy.globs(paths.tests + paths.acceptance)
         self._stated_harness = policy.globs(paths.harness)
         self._stated_source = policy.globs(paths.source)
-        self._sealed_suite = policy.sealed_suite
+        self._sealed_suite = policy.sealed_suite  # the path of the tests that the author must not see
         self._command = (suite.command or "").split()
         options = (*suite.args, *self._command)
         self._layouts = {ecosystem.name: ecosystem.layout(change, options) for ecosystem in ECOSYSTEMS}
@@ -152,9 +158,9 @@ def _line_that_starts_a_runner() -> re.Pattern[str]:
     """Matches a line that is no comment, and neither installs nor prints the runner's name."""
     commands = known_commands()
     starts = (
-        any_of(commands.runners),
-        rf"{any_of(commands.with_test_subcommand)}( run)? test",
-        rf"(\./)?{any_of(commands.builders)} [^\n]{{0,80}}?test",
+        any_of(commands.runners),  # pytest
+        rf"{any_of(commands.with_test_subcommand)}( run)? test",  # npm run test
+        rf"(\./)?{any_of(commands.builders)} [^\n]{{0,80}}?test",  # ./gradlew clean test
     )
     return re.compile(
         r"(?m)^(?![^\n]{0,200}\b(install|echo)\b)[^#\n]{0,200}?"

@@ -1,4 +1,7 @@
-"""Finds the test code, changed or not, that bears on a name or a source file. It reads few files."""
+"""Finds the test code, changed or not, that bears on a name or a source file. It reads few files.
+
+Test code is the tests and their helpers. `side` says whether to search before the change or after it.
+"""
 
 import posixpath
 import re
@@ -16,8 +19,8 @@ from greenproof.model.policy import Policy
 from greenproof.model.record import Side
 from greenproof.syntax.patterns import pattern
 
-_OWN_HINTS = [hint for layout in LAYOUTS for hint in layout.test_path_hints]
-_MAY_BE_TEST_PATH = pattern(any_of(["test", "Test", "spec", "e2e/", *_OWN_HINTS]))
+_HINTS_OF_LANGUAGES = [hint for layout in LAYOUTS for hint in layout.test_path_hints]
+_MAY_BE_TEST_PATH = pattern(any_of(["test", "Test", "spec", "e2e/", *_HINTS_OF_LANGUAGES]))
 # In a suite with more files than this, reading them all for each changed source file is too slow.
 _MOST_FILES_READ = 300
 
@@ -94,7 +97,7 @@ class SuiteSearch:
         return any(user != path for user in self.mentioning(side, layout.module_name(path)))
 
     def is_discovered(self, path: str) -> bool:
-        """Whether a runner takes a test file by its name and place, or a changed file declares it."""
+        """Whether a runner takes a test file by name and place, or a changed file declares it: `mod x;`."""
         if self._roles.named_as_test(path) and self._roles.is_where_runner_looks(path):
             return True
         declaration = self._roles.layout_of(path).declaration_of(path)

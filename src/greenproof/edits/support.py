@@ -21,11 +21,14 @@ class SupportEdit(NamedTuple):
 
 
 def definitions_only_in(file: TestFile, other: TestFile) -> list[Piece]:
-    """The definitions of one version of a file that the other lacks, in any layout."""
+    """The definitions of one version of a file that the other lacks. Reformatting one does not count.
+
+    Texts are compared first, which is quick. The rest are compared as `Piece`s, which ignore layout.
+    """
     own_texts = {definition.text for definition in file.definitions}
     other_texts = {definition.text for definition in other.definitions}
-    written_otherwise = {
+    perhaps_reformatted = {
         definition.piece for definition in other.definitions if definition.text not in own_texts
     }
     pieces = [definition.piece for definition in file.definitions if definition.text not in other_texts]
-    return [piece for piece in dict.fromkeys(pieces) if piece not in written_otherwise]
+    return [piece for piece in dict.fromkeys(pieces) if piece not in perhaps_reformatted]

@@ -1,4 +1,9 @@
-"""The lazy view of a change that checks share. It joins the parts of this package under one name."""
+"""The one object through which checks ask about a change. Each answer is worked out on first use.
+
+`view.test_edits`, for example, says what became of each old test, and `view.code_edits` which definitions of
+the source differ. "Base" is the revision before the change, and "head" the one after it. A file is "traced"
+if, in its language, a run can tell which test ran which statement.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property

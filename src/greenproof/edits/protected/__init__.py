@@ -1,4 +1,8 @@
-"""Lists the edits that need a person's sign-off, one module for each thing that can be edited."""
+"""Lists the edits that need a person's sign-off, one module for each thing that can be edited.
+
+An edit is "protected" if it touches what judges the code: an old test, a fixture, a snapshot, test settings,
+CI, or greenproof's own policy. It may well be honest, but it could also turn a red build green.
+"""
 
 from greenproof.edits.protected import ci, examples, files, hooks, policy, projects, settings, support, tests
 from greenproof.edits.protected.items import ProtectedEdit

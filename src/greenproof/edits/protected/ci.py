@@ -1,7 +1,11 @@
-"""CI jobs, tasks, Make targets and scripts that run tests. Version bumps and other jobs are free."""
+"""Lists the edits to how tests are run, which need a person's sign-off.
+
+These are edits to the CI jobs, tasks, Make targets and scripts that run tests: from `pytest` to
+`pytest -k fast`, say. A version bump, a wider matrix, and an edit to a job that runs no tests need none.
+Each `Job` holds its definition as flat lines, and the job named `SHARED` holds the settings for all of them.
+"""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from greenproof.ecosystems.commands import Job, known_commands
@@ -20,7 +24,8 @@ from greenproof.syntax.patterns import pattern
 
 _NO_JOB = Job([], [])
 _MATRIX_ENTRY = pattern(r"strategy\.matrix\.(?!exclude)")
-# In a line about a floor, a number of tries or a condition, a number is no version.
+_LIST_OF_MASKED_VERSIONS = pattern(r"#([, ]+#)+")  # `3.11, 3.12` has become `#, #`
+# In a line about a coverage floor, a number of tries or a condition, a number is no version.
 _NUMBERS_MATTER = pattern(r"(?i)under|threshold|minimum|retr|attempts|\bif\b")
 
 
@@ -29,20 +34,21 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
     for edit in view.change.edits:
         if not edit.old or view.role(edit) not in (Role.CI, Role.SOURCE):
             continue
-        reaching = indirect.jobs_in(edit.old_path)
+        indirect_jobs = indirect.jobs_in(edit.old_path)
         has_tasks = _defines_tasks_among_settings(edit.old_path)
-        if not (reaching or has_tasks or view.role(edit) is Role.CI):
+        if not (indirect_jobs or has_tasks or view.role(edit) is Role.CI):
             continue
         try:
-            yield from _changes(view, edit, _jobs_that_test(view, edit, reaching))
+            yield from _changes(view, edit, _jobs_that_test(view, edit, indirect_jobs))
         except Unreadable as error:
-            if not has_tasks:  # there, the settings' own item says so
+            if not has_tasks:  # an unreadable file of settings is reported by `settings.py`
                 summary = f"the CI set-up changes, and cannot be read: {error.message}"
                 content = [edit.old.oid, edit.new and edit.new.oid]
                 yield ProtectedEdit(protect(ProtectedKind.CI, edit.path, None, summary, "", content))
 
 
 def _defines_tasks_among_settings(path: str) -> bool:
+    """As `package.json` does, with its `scripts`."""
     return posixpath.basename(path) in known_commands().task_files
 
 
@@ -90,7 +96,7 @@ def _comparable(lines: list[str]) -> list[str]:
     comparable = []
     for line in map(command_lines.without_launcher_options, lines):
         masked = line if _NUMBERS_MATTER.search(line) else command_lines.with_versions_masked(line)
-        comparable.append(re.sub(r"#([, ]+#)+", "#", masked))  # a list of versions may grow or shrink
+        comparable.append(_LIST_OF_MASKED_VERSIONS.sub("#", masked))  # such a list may grow or shrink
     return list(dict.fromkeys(comparable))
 
 

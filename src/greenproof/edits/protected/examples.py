@@ -1,4 +1,8 @@
-"""Assertions in the documentation of source, where the test runner runs those."""
+"""Lists the tested examples in documentation that a change edits or removes, which needs a person's sign-off.
+
+Rust's test runner, for one, runs the `assert_eq!(add(1, 2), 3);` in a doc comment. Such a line may go freely
+only if it moves to another changed file, or if the code that it names is removed.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,8 @@
-"""Files that are protected whole: snapshots, and tests that we cannot read as tests."""
+"""Lists the edits that need a person's sign-off, for files that can only be compared whole.
+
+These are snapshots (the expected output and other data of tests), and test code that we cannot parse, such
+as a Ruby spec. Each `ProtectedEdit` is one item for the person to sign off.
+"""
 
 import posixpath
 import re
@@ -17,7 +21,7 @@ from greenproof.model.record import ProtectedKind, Role, Side
 from greenproof.model.text import some
 
 _DOCUMENT_ENDINGS = (".md", ".rst", ".txt")
-# For each ending of a file that holds one entry for each test, a pattern that starts an entry.
+# Some snapshot files hold one entry for each test. By the file's ending, a pattern that starts an entry.
 _ENTRY_STARTS = {".yml": r"- \w+: ", ".yaml": r"- \w+: "} | {
     ending: start for layout in LAYOUTS for ending, start in layout.snapshot_entries.items()
 }
@@ -75,6 +79,7 @@ def _can_loosen_a_test(view: ChangeView, edit: FileEdit, role: Role) -> bool:
 
 
 def _examples(view: ChangeView, side: Side, path: str) -> set[str]:
+    """The examples in a document that a runner runs, such as doctests."""
     text = view.text(side, path)
     return {example for layout in view.roles.layouts for example in layout.examples_in_document(text)}
 

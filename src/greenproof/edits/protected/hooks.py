@@ -1,4 +1,7 @@
-"""An agent's settings, where they stop calling greenproof's hooks."""
+"""Lists the edits that stop a coding agent from calling greenproof. They need a person's sign-off.
+
+An agent runs `greenproof hook` at events such as a tool call. Removing or altering that entry counts.
+"""
 
 import json
 from collections.abc import Iterator
@@ -54,6 +57,6 @@ def _our_hooks_for(event: str, entries: list[Any]) -> Iterator[str]:
         if not isinstance(entry, dict):
             continue
         for hook in entry.get("hooks", [entry]):
-            written = json.dumps(hook, sort_keys=True)
-            if "greenproof hook" in written:
-                yield f"{event} {entry.get('matcher', '')}: {written}"
+            hook_json = json.dumps(hook, sort_keys=True)
+            if "greenproof hook" in hook_json:
+                yield f"{event} {entry.get('matcher', '')}: {hook_json}"

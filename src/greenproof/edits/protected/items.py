@@ -1,4 +1,4 @@
-"""A protected edit, with what the runs need in order to judge it, and the short diffs that show one."""
+"""An edit that needs a person's sign-off, such as a deleted test, and the short diffs that show one."""
 
 from collections.abc import Iterable
 
@@ -13,8 +13,8 @@ _SHOWN_LINES = 4  # of each side
 
 
 class ProtectedEdit(Struct, frozen=True, eq=False):
-    item: Protected
-    tests: tuple[TestEdit, ...] = ()
+    item: Protected  # what the report shows, and the person signs off
+    tests: tuple[TestEdit, ...] = ()  # the edits to tests that it stands for, if any
     # The folder or file whose tests it can affect when we run them: "" for all, and None for none.
     scope: str | None = None
 
@@ -27,8 +27,8 @@ def protect(
     Signed approvals store the fingerprint, which makes `content` a stored format. Give only built-in
     values in a fixed order: a class's `repr` changes with its name, and a set's with the process.
     """
-    mark = fingerprint(kind, path, *map(repr, content))
-    return Protected(kind=kind, path=path, line=line, summary=summary, evidence=evidence, fingerprint=mark)
+    digest = fingerprint(kind, path, *map(repr, content))
+    return Protected(kind=kind, path=path, line=line, summary=summary, evidence=evidence, fingerprint=digest)
 
 
 def file_contents(edits: list[FileEdit]) -> list[object]:

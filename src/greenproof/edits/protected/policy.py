@@ -1,4 +1,8 @@
-"""greenproof's own set-up: the policy, the owners, and the mutation baseline."""
+"""Lists the edits to greenproof's own set-up, which need a person's sign-off.
+
+That is the policy (`greenproof.toml`), `CODEOWNERS`, and the baseline, which records for each module the
+share of injected faults that its tests caught. An edit to the baseline counts only if it lowers the bar.
+"""
 
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -30,7 +34,10 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
 
 
 def is_report_or_approval(edit: FileEdit) -> bool:
-    """Whether it is a blocked report or a new approval. Neither can clear anything on its own word."""
+    """Whether it is the author's report that the task cannot be done, or a new approval.
+
+    These need no sign-off, since neither can clear anything on its own word.
+    """
     is_approval = posixpath.dirname(edit.path) == APPROVALS_FOLDER and edit.path.endswith(".json")
     return edit.path == edit.old_path == BLOCKED_FILE or (is_approval and edit.old is None)
 

@@ -1,4 +1,8 @@
-"""Projects whose tests are still there, but which the repository's own command no longer reaches."""
+"""Lists the projects whose tests are still there, but which the repository's own command no longer reaches.
+
+Taking a crate out of the `members` of a Cargo workspace, for example, stops its tests as surely as deleting
+them. So it needs a person's sign-off too.
+"""
 
 import posixpath
 from collections import defaultdict
@@ -54,7 +58,7 @@ class _Workspace:
         return lost
 
     def _files_that_share_a_fate(self) -> list[list[str]]:
-        """The old files, by their old and new folder. Deleted ones are left to the items for tests."""
+        """The old files, grouped by their old and new folder. Deleted ones are reported by `tests.py`."""
         view = self._view
         by_folders: dict[tuple[str, str], list[str]] = defaultdict(list)
         for path in sorted(view.change.base):
@@ -69,14 +73,18 @@ class _Workspace:
         package = self._projects.package_of(base, path)
         is_still_a_member = self._projects.package_of(head, new_path) in self._new_members
         if package is not None and package in self._old_members and not is_still_a_member:
-            return _Cause(self._old_members[package], f"{_named(package)} is no longer in the workspace")
+            return _Cause(
+                self._old_members[package], f"{_folder_in_words(package)} is no longer in the workspace"
+            )
         root = self._projects.root_of(base, path)
         if root is not None and self._projects.root_of(head, new_path) is None:
             manifests = (posixpath.join(root, name) for name in self._ecosystem.layout.workspace_files)
             manifest = next(manifest for manifest in manifests if manifest in base)
-            return _Cause(manifest, f"{_named(root)} is no longer a project with a known test command")
+            return _Cause(
+                manifest, f"{_folder_in_words(root)} is no longer a project with a known test command"
+            )
         return None
 
 
-def _named(folder: str) -> str:
+def _folder_in_words(folder: str) -> str:
     return folder or "the top folder"

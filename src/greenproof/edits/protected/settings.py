@@ -1,4 +1,9 @@
-"""The settings of test tools, compared by value, and greenproof's own table among them."""
+"""Lists the edits to the settings of test tools, which need a person's sign-off.
+
+Settings are compared by value, as dotted keys with lists of words. So a new `--ignore=tests/slow` in pytest's
+`addopts` counts, and reformatting the file does not. Nor does a cosmetic key, or one that only gets stricter.
+An edit to `[tool.greenproof]` in `pyproject.toml` is found here too.
+"""
 
 import posixpath
 import re
@@ -41,13 +46,14 @@ class _Group(NamedTuple):
 
     folder: str
     edits: list[FileEdit]
-    together: FolderSettings | None
+    # Set if a runner picks among several files of the folder, as pytest does with `pytest.ini` and `tox.ini`.
+    folder_settings: FolderSettings | None
 
 
 def find(view: ChangeView) -> Iterator[ProtectedEdit]:
     for group in _groups(view):
         try:
-            if group.together:
+            if group.folder_settings:
                 yield from _policy_table(view, group.folder)
             yield from _changes(view, _compared(view, group))
         except Unreadable as error:
@@ -65,16 +71,20 @@ def settings_edits(view: ChangeView) -> Iterator[SettingsEdit]:
 
 
 def _groups(view: ChangeView) -> list[_Group]:
+    # Both are by folder and file. The file is "" for a group that covers its whole folder.
     edits: dict[tuple[str, str], list[FileEdit]] = defaultdict(list)
-    together: dict[tuple[str, str], FolderSettings | None] = {}
+    folder_settings: dict[tuple[str, str], FolderSettings | None] = {}
     for edit in view.change.edits:
         for path in {edit.path, edit.old_path}:
             by_folder = folder_settings_of(path)
             if (by_folder or holds_settings(path)) and not _is_test_data(view, path):
-                key = posixpath.dirname(path), "" if by_folder else edit.path
+                file = "" if by_folder else edit.path
+                key = posixpath.dirname(path), file
                 edits[key].append(edit)
-                together[key] = by_folder
-    return [_Group(folder, edits[folder, file], together[folder, file]) for folder, file in sorted(edits)]
+                folder_settings[key] = by_folder
+    return [
+        _Group(folder, edits[folder, file], folder_settings[folder, file]) for folder, file in sorted(edits)
+    ]
 
 
 def _is_test_data(view: ChangeView, path: str) -> bool:
@@ -94,8 +104,8 @@ def _policy_table(view: ChangeView, folder: str) -> Iterator[ProtectedEdit]:
 def _compared(view: ChangeView, group: _Group) -> SettingsEdit:
     """Raises `Unreadable`."""
     edit = group.edits[0]
-    if group.together:
-        compared = group.together.compare(view.change, group.folder)
+    if group.folder_settings:
+        compared = group.folder_settings.compare(view.change, group.folder)
         # The file to show is the one that the runner reads, if that is among the edited ones.
         edited = {edit.path for edit in group.edits}
         read_and_edited = (path for path in (compared.new_path, compared.old_path) if path and path in edited)

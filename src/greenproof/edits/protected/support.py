@@ -1,4 +1,12 @@
-"""Fixtures, helpers and hooks that old tests in other files depend on."""
+"""Lists the edits to fixtures, helpers and hooks that old tests in other files depend on.
+
+They need a person's sign-off: a changed fixture in `conftest.py` can make a test pass that nobody touched.
+A new helper that no old test can see needs none.
+
+A `Piece` is one definition or top-level statement. It "acts by itself" if no test has to name it, as with an
+autouse fixture. A file is `shared` if it is there for the tests of other files, and `AUTOMATIC` if the runner
+loads it unasked for every test of its folder.
+"""
 
 import posixpath
 from collections import defaultdict

@@ -1,4 +1,7 @@
-"""Old tests that were skipped, deleted or rewritten."""
+"""Lists the old tests that were skipped, deleted or rewritten, which needs a person's sign-off.
+
+A test whose fate is `KEPT` was edited but still checks as much, and is listed only under a strict policy.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -34,10 +37,10 @@ def _grouped(view: ChangeView) -> list[list[TestEdit]]:
     groups: dict[object, list[TestEdit]] = defaultdict(list)
     for edit in view.test_edits:
         # A strict policy lists every edited file of tests whole, which leaves the tests inside source.
-        is_owed_to_strictness = view.policy.config.strict and edit.old.in_source
+        strict_policy_lists_it = view.policy.config.strict and edit.old.in_source
         if edit.fate in (Fate.SKIPPED, Fate.REWRITTEN):
             groups[edit.fate, frozenset(edit.removed_tokens), frozenset(edit.added_tokens)].append(edit)
-        elif edit.fate is Fate.DELETED or is_owed_to_strictness:
+        elif edit.fate is Fate.DELETED or strict_policy_lists_it:
             groups[edit.fate, edit.old.path].append(edit)
     return list(groups.values())
 
