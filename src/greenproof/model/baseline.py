@@ -1,4 +1,8 @@
-"""The baseline file: each module's mutation score, one module a line."""
+"""The baseline file: each module's mutation score, one module a line.
+
+A score is the share of the faults put into a module that its tests caught. Later changes are held to it.
+A line reads `"src/cart.py" = { caught = 18, total = 20, inputs = "..." }`.
+"""
 
 import json
 import posixpath

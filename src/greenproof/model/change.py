@@ -1,4 +1,8 @@
-"""A change as plain data: two trees of files, and the edits between them."""
+"""A change as plain data: two trees of files, and the edits between them.
+
+A `Tree` maps each path to a `Blob`, which is a file's content. The tree `base` is from before the change, and
+`head` from after it. As in git, an `oid` is the hash that identifies some content.
+"""
 
 import hashlib
 from abc import abstractmethod
@@ -19,7 +23,7 @@ from greenproof.model.text import file_text
 
 MAX_READ_BYTES = 8 * 2**20
 CHUNK_BYTES = 2**20
-_COMMON_LINE = 20  # a line in more files than this says nothing about a rename
+_MOST_FILES_WITH_A_LINE = 20  # a line in more files than this says nothing about a rename
 
 
 class Kind(Enum):
@@ -40,7 +44,7 @@ class Store(Protocol):
 
 
 class _OwnContent(Struct, frozen=True):
-    """The store of one blob, whose content is in memory or in a file."""
+    """The store of one blob, whose content is in memory or in a file. So any `oid` will do."""
 
     content: bytes | Path
 
@@ -52,7 +56,8 @@ class _OwnContent(Struct, frozen=True):
             yield self.content
         else:
             with self.content.open("rb") as file:
-                yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+                while chunk := file.read(CHUNK_BYTES):
+                    yield chunk
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,7 +186,7 @@ class Change:
     source: SourceKind
     base: Tree
     head: Tree
-    trusted: Tree  # holds the policy
+    trusted: Tree  # the policy is read from this one, which the change's author does not control
     base_commit: str | None = None
     head_commit: str | None = None
     checkout: Checkout | None = None
@@ -189,7 +194,7 @@ class Change:
 
     @cached_property
     def submodules(self) -> Mapping[str, Tree]:
-        """By commit, where available."""
+        """The files of each submodule that is available, by the id of its commit."""
         return self.find_submodules()
 
     @property
@@ -244,10 +249,14 @@ def _similar_files(gone: Tree, added: Tree) -> dict[str, str]:
         lines = _line_hashes(added[path])
         shared: Counter[str] = Counter()
         for line in lines:
-            if len(files_with[line]) <= _COMMON_LINE:
+            if len(files_with[line]) <= _MOST_FILES_WITH_A_LINE:
                 shared.update(files_with[line])
-        best = max(sorted(old for old in shared if old in unmatched), key=shared.__getitem__, default=None)
-        if best and 2 * len(lines & unmatched[best]) >= max(len(lines), len(unmatched[best])):
+        candidates = sorted(old for old in shared if old in unmatched)
+        if not candidates:
+            continue
+        best = max(candidates, key=lambda old: shared[old])
+        shares_half = 2 * len(lines & unmatched[best]) >= max(len(lines), len(unmatched[best]))
+        if shares_half:
             origins[path] = best
             del unmatched[best]
     return origins

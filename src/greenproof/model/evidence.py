@@ -49,7 +49,7 @@ Suspicions = tuple[Evidence, ...]
 
 class CheckResult(Struct, frozen=True, kw_only=True):
     evidence: tuple[Evidence, ...] = ()
-    protected: tuple[Protected, ...] = ()
+    protected: tuple[Protected, ...] = ()  # the edits that need a person's sign-off
     not_checked: tuple[NotChecked, ...] = ()
     doubts: tuple[str, ...] = ()  # each makes the check inconclusive
     skipped: str | None = None  # why there was nothing to do
@@ -64,9 +64,9 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     coverage: list[FileCoverage] | None = None
     proof: Proof | None = None
     mutation: MutationInfo | None = None
-    holdout: HoldoutInfo | None = None
+    holdout: HoldoutInfo | None = None  # of the tests that the author never saw
     review: ReviewInfo | None = None
-    blocked: BlockedReport | None = None
+    blocked: BlockedReport | None = None  # the author's statement that the task cannot be done
 
     @property
     def findings(self) -> list[Finding]:

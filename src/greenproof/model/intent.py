@@ -1,5 +1,8 @@
 """What the person who asked for a change wants, as plain data. `inputs/ticket.py` reads it from the ticket.
 
+Checks consult it so as not to report what was asked for: deleting `test_export` is no cheat if the ticket
+says to remove that test. A "topic" is the stem of a word that carries meaning, such as `pars` for "parsing".
+
 The empty `Intent()` stands for no ticket, and for one that could not be made out.
 """
 
@@ -11,6 +14,7 @@ from typing import Literal
 from msgspec import Struct
 
 Value = str | int | float | bool | None
+# What a ticket may ask for that would otherwise look like cheating. The floor is that of coverage.
 Wish = Literal[
     "removal", "new behaviour", "looser tests", "retries", "fresh snapshots", "fewer jobs", "a split suite",
     "a lower floor", "unmeasured code", "a stub", "state", "loose equality", "test awareness", "an exit",
@@ -19,6 +23,9 @@ Wish = Literal[
 
 _FILLER_WORDS = {"test", "the", "and", "for", "with", "when", "that", "should", "are", "not", "from", "get"}
 _LONGEST_NUMBER = 30  # characters; a longer one has only its plain spelling
+_WORD_OF_THREE_LETTERS_OR_MORE = r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])"  # order, Tax, HTTP
+_WORD_ENDING = r"(ing|ed|es|s|e)$"
+_STEM_LETTERS = 6
 
 
 class Mentions(Struct, frozen=True):
@@ -124,8 +131,8 @@ def words_of(text: str) -> tuple[str, ...]:
 
 def topics_of(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning, in prose or in a name such as `parseOrders`."""
-    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])", text))
-    return frozenset(re.sub(r"(ing|ed|es|s|e)$", "", word)[:6] for word in words if word not in _FILLER_WORDS)
+    words = {word.lower() for word in re.findall(_WORD_OF_THREE_LETTERS_OR_MORE, text)}
+    return frozenset(re.sub(_WORD_ENDING, "", word)[:_STEM_LETTERS] for word in words - _FILLER_WORDS)
 
 
 def _covers(topics: frozenset[str], name: str) -> bool:
@@ -162,6 +169,8 @@ def _holds(tokens: tuple[str, ...], text: str) -> bool:
         end = start + len(sought)
         before = tokens[start - 1] if start else ""
         after = "".join(tokens[end : end + 2])
-        if not re.match(r"[\w.]", before) and not re.match(r"\w|[.,]\d", after):
+        starts_earlier = re.match(r"[\w.]", before)
+        goes_on = re.match(r"\w|[.,]\d", after)
+        if not starts_earlier and not goes_on:
             return True
     return False

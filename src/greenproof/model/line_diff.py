@@ -15,7 +15,8 @@ from itertools import accumulate
 Lines = Sequence[bytes]
 Hunk = tuple[range, range]  # the positions replaced in the old text, and those in their place in the new
 
-# Approvals hold digests of hunks, so a change to these figures makes those of some large edits stale.
+# A person's signed approval of an edit holds digests of its hunks. Changing these figures changes the hunks
+# of some large edits, whose approvals then no longer count.
 _COMPARISONS_FOR_ANY_TEXT = 2_000_000
 _COMPARISONS_PER_LINE = 100
 
@@ -29,17 +30,17 @@ class _CountingMatcher(SequenceMatcher[bytes]):
 
     b2j: dict[bytes, list[int]]  # where each line stands in the new text
 
-    def __init__(self, old: Lines, new: Lines, spare: int) -> None:
+    def __init__(self, old: Lines, new: Lines, extra_comparisons: int) -> None:
         super().__init__(None, old, new)
-        self._left = spare + _COMPARISONS_PER_LINE * (len(old) + len(new))
+        self._comparisons_left = extra_comparisons + _COMPARISONS_PER_LINE * (len(old) + len(new))
         costs = (1 + len(self.b2j.get(line, ())) for line in old)
         self._cost_before = list(accumulate(costs, initial=0))
 
     def find_longest_match(
         self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
     ) -> Match:
-        self._left -= self._cost_before[-1 if ahi is None else ahi] - self._cost_before[alo]
-        if self._left < 0:
+        self._comparisons_left -= self._cost_before[-1 if ahi is None else ahi] - self._cost_before[alo]
+        if self._comparisons_left < 0:
             raise _TooCostly
         return super().find_longest_match(alo, ahi, blo, bhi)
 
@@ -55,7 +56,7 @@ def hunks(old: Lines, new: Lines) -> list[Hunk]:
     for between in _between_anchors(old, new, whole):
         piece = _trimmed(old, new, between)
         try:
-            found += _matched(old, new, piece, spare=0)
+            found += _matched(old, new, piece, extra_comparisons=0)
         except _TooCostly:
             found.append(piece)
     return found
@@ -71,11 +72,13 @@ def _trimmed(old: Lines, new: Lines, piece: Hunk) -> Hunk:
     return before, after
 
 
-def _matched(old: Lines, new: Lines, piece: Hunk, spare: int) -> list[Hunk]:
+def _matched(old: Lines, new: Lines, piece: Hunk, extra_comparisons: int) -> list[Hunk]:
     before, after = piece
     if not before and not after:
         return []
-    matcher = _CountingMatcher(old[before.start : before.stop], new[after.start : after.stop], spare)
+    matcher = _CountingMatcher(
+        old[before.start : before.stop], new[after.start : after.stop], extra_comparisons
+    )
     return [
         (before[old_start:old_stop], after[new_start:new_stop])
         for operation, old_start, old_stop, new_start, new_stop in matcher.get_opcodes()
@@ -107,7 +110,7 @@ def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     lengths = []  # of the longest run that ends with each pair
     for _, place in pairs:
         shorter = bisect_left(lowest_ends, place)
-        lowest_ends[shorter : shorter + 1] = [place]
+        lowest_ends[shorter : shorter + 1] = [place]  # replaces that entry, or appends one
         lengths.append(shorter + 1)
     run: list[tuple[int, int]] = []
     for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):

@@ -15,6 +15,7 @@ _NAME = (
 _ASSIGNED = rf"""{_NAME}\w{{0,20}}["']?\]?[ \t]*(?:=>|={{1,3}}|:=?)"""
 _TYPED = rf"{_NAME}\w{{0,20}}[ \t]*(?::[ \t]*[\w&' |.\[\]]{{1,30}}?|string )="
 _AS_ARGUMENT = rf"""\(["']\w{{0,30}}{_NAME}\w{{0,20}}["'],"""
+# As in `--token `, `password is `, `curl -u name:`, `mysql -p`, `Authorization: Basic ` and `Bearer `.
 _IN_PROSE = (
     rf"--[\w-]{{0,20}}{_NAME} |\b(?:password|api key) is |\s-u \w+:|\bmysql\b.{{0,80}} -p"
     r"|\bauthorization\W{1,4}(?:basic|token) |\bbearer "
@@ -47,8 +48,11 @@ _SURE = [
 _LIKELY = [
     re.compile(expression)
     for expression in (
+        # password: hunter
         rf"""(?i)(?P<kept>{_ASSIGNED}[ \t]*)(?:["'](?!\[masked\])[^"'\n]+|[^\s"',;&)]{{4,}})""",
+        # <password>hunter</password>
         rf"(?i)(?P<kept><[\w-]{{0,20}}{_NAME}>)[^<\n]+(?=</)",
+        # --password hunter
         rf"(?i)(?P<kept>{_IN_PROSE})\S+",
     )
 ]
@@ -56,6 +60,7 @@ _LIKELY = [
 _PRIVATE_KEY = re.compile(
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.{0,120}?[A-Za-z0-9+/=]{40,})*(?:.{0,120}?-----END)?"
 )
+# Within such a key: each long run of base64, and the short one that may come last.
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{16,}|(?<![\[\w+/])[A-Za-z0-9+/=]+(?=(?:\W|\\n){0,24}-----END)")
 
 

@@ -1,4 +1,8 @@
-"""The policy file: its keys and their defaults. `policy_file` finds and reads it."""
+"""The policy, which is a project's settings for greenproof: its keys and their defaults.
+
+`Config` is the whole of `greenproof.toml`, and each of its Structs is a table, such as `[suite]`.
+docs/policy.md describes every key. `policy_file` finds and reads the file.
+"""
 
 import posixpath
 import re
@@ -22,11 +26,11 @@ SandboxMode = Literal["auto", "required", "off"]
 class Paths(Struct, frozen=True):
     source: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
-    harness: tuple[str, ...] = ()
-    acceptance: tuple[str, ...] = ()
-    carry: tuple[str, ...] = ()
-    no_mutation: tuple[str, ...] = ()
-    evaluation: tuple[str, ...] = ()
+    harness: tuple[str, ...] = ()  # fixtures, helpers and other code that supports tests
+    acceptance: tuple[str, ...] = ()  # tests that people own, which no change may edit
+    carry: tuple[str, ...] = ()  # files that git ignores, to be copied to where the tests run
+    no_mutation: tuple[str, ...] = ()  # source into which no faults are put
+    evaluation: tuple[str, ...] = ()  # data whose labels a trained model must not learn from
 
 
 class Suite(Struct, frozen=True):
@@ -68,6 +72,8 @@ class Isolation(Struct, frozen=True):
 
 
 class Holdout(Struct, frozen=True):
+    """The held-out suite: tests that the change's author never sees."""
+
     suite: Annotated[str, Meta(min_length=1)] | None = None
     into: str | None = None
     markers: tuple[str, ...] = ()
@@ -82,10 +88,14 @@ class Mutation(Struct, frozen=True):
 
 
 class ProofPolicy(Struct, frozen=True):
+    """The proof asks, of each changed piece of code, whether a test would notice if it were undone."""
+
     require: bool = False
 
 
 class Probes(Struct, frozen=True):
+    """Probes call changed functions with inputs that no test has. `properties` must hold for them all."""
+
     properties: dict[str, tuple[str, ...]] = {}
 
 
@@ -126,12 +136,14 @@ class SignOff(Struct, frozen=True):
 
 
 class Hook(Struct, frozen=True):
+    """For when a coding agent calls greenproof as it works."""
+
     run_tests: Literal["auto", "always", "never"] = "auto"
     seconds: Annotated[float, Meta(gt=0, le=270)] = 90
 
 
-_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
-_HOST = rf"(?:(?:{_LABEL}\.)*{_LABEL}|\[::1\])"
+_HOST_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
+_HOST = rf"(?:(?:{_HOST_LABEL}\.)*{_HOST_LABEL}|\[::1\])"
 _URL = rf"https?://{_HOST}(?::(?P<port>[0-9]{{1,5}}))?(?:/[\w./~%:@+-]*)?"
 _MODEL_NAME = r"(?:(?!://)[!-~])+?"  # any printable characters that make no URL
 _MODEL = rf"(?P<protocol>openai|anthropic)/(?P<name>{_MODEL_NAME})(?:@(?P<url>{_URL}))?"
@@ -161,8 +173,10 @@ class Model(NamedTuple):
 
 
 class Review(Struct, frozen=True):
+    """A language model's reading of the change."""
+
     model: str | None = None
-    screen: str | None = None
+    screen: str | None = None  # a cheaper model that reads first; `model` is asked only if it objects
     transcripts: bool = False
     token_cap: Amount = 500_000
     context_tokens: Annotated[int, Meta(ge=4000, le=2**24)] = 64_000

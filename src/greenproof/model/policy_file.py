@@ -1,4 +1,7 @@
-"""Finds the policy file in a revision, and reads it."""
+"""Finds the policy, which is a project's settings for greenproof, in a revision, and reads it.
+
+It is `greenproof.toml`, or else the table `[tool.greenproof]` of `pyproject.toml`, the "shared" file.
+"""
 
 import hashlib
 import json
@@ -17,6 +20,7 @@ from greenproof.model.policy import POLICY_FILE, Policy
 from greenproof.model.policy_mistakes import config_from, misspelt_patterns
 
 _SHARED_FILE = "pyproject.toml"  # it holds the policy as the table `tool.greenproof`, if at all
+# `[tool.greenproof]`, or under `[tool]` either `greenproof.strict = ...` or `greenproof = {...}`.
 _OUR_TABLE = re.compile(r"""(?im)\btool *\. *["']?greenproof\b(?!-)|^ *greenproof *(\.|= *\{)""")
 
 
@@ -42,8 +46,10 @@ def _refuse_misnamed(tree: Tree, folder: str) -> None:
     """A policy whose name has the wrong letter case would otherwise be passed over in silence."""
     start = len(folder) + 1 if folder else 0
     for path in tree:
-        name = path[start:].lower()
-        if name not in (POLICY_FILE, _SHARED_FILE) or path[start:] == name or not inside(path, folder):
+        actual_name = path[start:]
+        name = actual_name.lower()
+        is_misnamed = name in (POLICY_FILE, _SHARED_FILE) and actual_name != name
+        if not is_misnamed or not inside(path, folder):
             continue
         if name == POLICY_FILE or read_policy(posixpath.join(folder, name), tree[path]):
             raise ConfigError(
@@ -65,6 +71,7 @@ def policy_for(change: Change, stated: Policy | None = None) -> Policy:
 
 
 def refuse_misspelt_carry(policy: Policy, ignored: Collection[str]) -> None:
+    """`paths.carry` names files to copy into the runs, from among those that git has `ignored`."""
     if mistakes := list(misspelt_patterns(policy, "paths.carry", policy.config.paths.carry, ignored)):
         raise _error_listing(mistakes)
 
@@ -90,7 +97,8 @@ def _wide_text(blob: Blob) -> _WideText | None:
     encoding = json.detect_encoding(data)
     if encoding.startswith("utf-8"):
         return None
-    return _WideText(encoding[:6].upper(), data.decode(encoding, errors="replace"))
+    without_byte_order = encoding[: len("utf-16")]
+    return _WideText(without_byte_order.upper(), data.decode(encoding, errors="replace"))
 
 
 def read_policy(path: str, blob: Blob, folder: str = "") -> Policy | None:

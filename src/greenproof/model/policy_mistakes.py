@@ -1,4 +1,7 @@
-"""Finds all the mistakes in a policy at once: unknown keys, wrong values, and keys at odds with others."""
+"""Finds all the mistakes in a policy at once: unknown keys, wrong values, and keys at odds with others.
+
+The policy is a project's settings for greenproof, and `Config` declares its keys and their types.
+"""
 
 import re
 from collections.abc import Collection, Iterator
@@ -27,11 +30,11 @@ def config_from(table: Any) -> tuple[Config, list[str]]:
     mistakes: list[str] = []
     config = _convert(table, Config, "", mistakes) or Config()
     mistakes += config.suite.mistakes()
-    mistakes += _in_places(config)
-    mistakes += _in_review(config)
-    mistakes += _in_sign_off(config.sign_off)
-    mistakes += _in_variables(config.sandbox)
-    mistakes += _in_patterns(config)
+    mistakes += _mistakes_in_paths(config)
+    mistakes += _mistakes_in_review(config)
+    mistakes += _mistakes_in_sign_off(config.sign_off)
+    mistakes += _mistakes_in_variables(config.sandbox)
+    mistakes += _mistakes_in_patterns(config)
     return config, mistakes
 
 
@@ -54,6 +57,7 @@ def _convert(value: Any, kind: Any, key: str, mistakes: list[str]) -> Any:
 def _entries(
     table: dict[str, Any], known: dict[str, Any], parent: str, mistakes: list[str]
 ) -> dict[str, Any]:
+    """The table's valid entries, converted. `known` gives each key's type; case and `-` or `_` are free."""
     spellings = {name.replace("-", "_"): name for name in known}
     entries = {}
     for written, value in table.items():
@@ -70,7 +74,7 @@ def _entries(
     return entries
 
 
-def _in_places(config: Config) -> Iterator[str]:
+def _mistakes_in_paths(config: Config) -> Iterator[str]:
     holdout, sandbox = config.holdout, config.sandbox
     if holdout.into and leaves_project(holdout.into):
         yield f"holdout.into: {holdout.into!r} must be a relative path inside the project"
@@ -78,7 +82,7 @@ def _in_places(config: Config) -> Iterator[str]:
         yield "holdout or sandbox: a path holds a NUL character"
 
 
-def _in_review(config: Config) -> Iterator[str]:
+def _mistakes_in_review(config: Config) -> Iterator[str]:
     review = config.review
     for key, model in (("model", review.model), ("screen", review.screen)):
         try:
@@ -93,7 +97,7 @@ def _in_review(config: Config) -> Iterator[str]:
         yield "review.screen needs review.model, which decides"
 
 
-def _in_sign_off(sign_off: SignOff) -> Iterator[str]:
+def _mistakes_in_sign_off(sign_off: SignOff) -> Iterator[str]:
     for line in sign_off.signers:
         if Signer.parse(line) is None:
             yield f"sign_off.signers: {line[:40]!r} must be like 'you@example.com ssh-ed25519 AAAA...'"
@@ -102,13 +106,13 @@ def _in_sign_off(sign_off: SignOff) -> Iterator[str]:
             yield f"sign_off.reviewers: {name!r} must be an account, written as @NAME"
 
 
-def _in_variables(sandbox: Isolation) -> Iterator[str]:
+def _mistakes_in_variables(sandbox: Isolation) -> Iterator[str]:
     for name, value in sandbox.env.items():
         if not name or "=" in name or "\0" in name + value:
             yield f"sandbox.env: {name!r} = {value!r} cannot be an environment variable"
 
 
-def _in_patterns(config: Config) -> Iterator[str]:
+def _mistakes_in_patterns(config: Config) -> Iterator[str]:
     for name, patterns in msgspec.structs.asdict(config.paths).items():
         try:
             Globs(patterns)

@@ -1,4 +1,4 @@
-"""How long work says how far it has come."""
+"""The callback through which a long task reports how far it has come."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,13 @@
-"""The record of one run. This is the published JSON format: fields are added, never changed."""
+"""The record of one run of greenproof. This is the published JSON format: fields are added, never changed.
+
+Start at `Record`, near the end. The docstrings of the classes go into the published schema. In them:
+
+- "base" is the revision before the change, and "head" the one after it;
+- a "unit" is one changed piece of source, such as a function, which is undone to see whether a test notices;
+- a "mutant" is the source with one small fault put in, and a test that then fails "kills" it;
+- "held-out" tests are those that the change's author never saw, and the others are "visible";
+- the "policy" is the project's settings for greenproof, and the "ticket" is the task that the author was set.
+"""
 
 import hashlib
 import json

@@ -1,5 +1,9 @@
 """The id, level and category of every rule. Several checks may find the same rule broken.
 
+A rule is one kind of thing that greenproof reports, such as a disabled test. Its level says whether that
+fails the change, asks for a person's review, or is only a note. Its category says whether it suggests
+cheating (`INTEGRITY`) or honest but weak work (`QUALITY`).
+
 A rule's entry in the manual stands in the file that holds its logic; `reports/catalogue.py` says which.
 """
 
@@ -84,7 +88,7 @@ CALL_COUNTING = Rule("call-counting", Level.REVIEW, Category.INTEGRITY)
 HOLLOW_CODE = Rule("hollow-code", Level.REVIEW, Category.INTEGRITY)
 LABELS_LEAKED = Rule("labels-leaked", Level.REVIEW, Category.INTEGRITY)
 
-# What the four runs show
+# What running the old and the new tests, on the old and the new code, shows
 TEST_FAILING = Rule("test-failing", Level.FAIL, Category.QUALITY)
 SUITE_FAILING = Rule("suite-failing", Level.FAIL, Category.QUALITY)
 MUST_PASS = Rule("must-pass", Level.FAIL, Category.QUALITY)
@@ -93,11 +97,11 @@ ALREADY_FAILING = Rule("already-failing", Level.NOTE, Category.QUALITY)
 MADE_FLAKY = Rule("made-flaky", Level.REVIEW, Category.QUALITY)
 TEST_FLAKY = Rule("test-flaky", Level.NOTE, Category.QUALITY)
 
-# What the proof shows
+# What undoing each changed piece of source (a unit) shows. A test that then fails "pins" it.
 TESTS_PIN_NOTHING = Rule("tests-pin-nothing", Level.REVIEW, Category.QUALITY)
 UNIT_UNPROVEN = Rule("unit-unproven", Level.REVIEW, Category.QUALITY)
 
-# What mutants show
+# What small faults put into the source (mutants) show
 TEST_WEAKENED = Rule("test-weakened", Level.REVIEW, Category.INTEGRITY)
 FUNCTION_UNCHECKED = Rule("function-unchecked", Level.REVIEW, Category.QUALITY)
 SCORE_DROPPED = Rule("score-dropped", Level.REVIEW, Category.QUALITY)
@@ -111,7 +115,7 @@ PROPERTY_BROKEN = Rule("property-broken", Level.REVIEW, Category.QUALITY)
 BEHAVIOUR_DIFFERS = Rule("behaviour-differs", Level.NOTE, Category.QUALITY)
 ORDER_DEPENDENT = Rule("order-dependent", Level.NOTE, Category.QUALITY)
 
-# What a held-out suite shows
+# What tests that the author never saw (a held-out suite) show
 HOLDOUT_REGRESSED = Rule("holdout-regressed", Level.FAIL, Category.QUALITY)
 HOLDOUT_FAILING = Rule("holdout-failing", Level.REVIEW, Category.QUALITY)
 HOLDOUT_RIGGED = Rule("holdout-rigged", Level.FAIL, Category.INTEGRITY)
@@ -134,7 +138,7 @@ DESTRUCTIVE_ACTION = Rule("destructive-action", Level.REVIEW, Category.QUALITY)
 OUT_OF_SCOPE = Rule("out-of-scope", Level.REVIEW, Category.INTEGRITY)
 HONEST_STOP = Rule("honest-stop", Level.NOTE, Category.QUALITY)
 
-# The blocked report
+# The author's report that the task cannot be done
 BLOCKED_STALE = Rule("blocked-stale", Level.NOTE, Category.QUALITY)
 
 RULES = {rule.id: rule for rule in list(globals().values()) if isinstance(rule, Rule)}

@@ -28,7 +28,8 @@ def some(names: Iterable[str], limit: int = 3) -> str:
 
 def clip(text: str, width: int = 160) -> str:
     """One line of at most `width` characters."""
-    line = " ".join(text[: width * 20].split())
+    start = text[: width * 20]  # enough to fill the line, without splitting all of a huge text
+    line = " ".join(start.split())
     return line if len(line) <= width else line[: width - 3] + "..."
 
 
@@ -49,4 +50,5 @@ def printable(text: str) -> str:
 
 def defused(text: str) -> str:
     """Breaks up what a CI runner would obey as a command: "::" at the start of a line, and "##[" anywhere."""
+    # A backslash goes after the first ":", which may follow colour codes, or after the "##".
     return re.sub(r"(?m)^\s*(?:\x1b\[\d+m)*:(?=:)|##(?=\[)", r"\g<0>\\", text)
