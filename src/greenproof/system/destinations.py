@@ -1,4 +1,7 @@
-"""Keeps what greenproof writes from being led astray by a link that a change has committed."""
+"""Keeps what greenproof writes from being led astray by a link that a change has committed.
+
+If a change commits `reports` as a link to `~/.ssh`, then a report written to `reports/` would land there.
+"""
 
 import os
 from pathlib import Path
@@ -25,9 +28,9 @@ def refuse_stray_links(folder: Path, checkout: Path | None = None) -> None:
 
 
 def _checkout_around(folder: Path, checkout: Path | None) -> Path | None:
-    named = checkout.resolve() if checkout else None
+    real_checkout = checkout.resolve() if checkout else None
     for place in (folder, *folder.parents):
-        if place == named or os.path.lexists(place / ".git"):
+        if place == real_checkout or os.path.lexists(place / ".git"):
             return place
     return None
 

@@ -26,7 +26,7 @@ _CLEAN_UP_SECONDS = 10
 
 class _Pool(NamedTuple):
     executor: Executor
-    slots: Callable[[], int]
+    slots: Callable[[], int]  # how many tasks it can run at once, which a cluster may change
     death: type[BaseException]  # what a future raises when its worker has died
 
 
@@ -132,10 +132,12 @@ def _submit(
 @contextmanager
 def _local(count: int) -> Iterator[_Pool]:
     # A worker starts as `python -c`, which would import a checked project's signal.py in place of Python's.
-    stated = os.environ.get("PYTHONSAFEPATH")
+    safe_path_before = os.environ.get("PYTHONSAFEPATH")
     os.environ["PYTHONSAFEPATH"] = "1"
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, (stated,))
+    pool = ProcessPoolExecutor(
+        count, multiprocessing.get_context("spawn"), _start_worker, (safe_path_before,)
+    )
     try:
         yield _Pool(pool, lambda: count, BrokenProcessPool)
     except BaseException:
@@ -144,22 +146,22 @@ def _local(count: int) -> Iterator[_Pool]:
         raise
     finally:
         pool.shutdown(cancel_futures=True)
-        _restore_safe_path(stated)
+        _restore_safe_path(safe_path_before)
 
 
-def _restore_safe_path(stated: str | None) -> None:
-    if stated is None:
+def _restore_safe_path(safe_path_before: str | None) -> None:
+    if safe_path_before is None:
         del os.environ["PYTHONSAFEPATH"]
     else:
-        os.environ["PYTHONSAFEPATH"] = stated
+        os.environ["PYTHONSAFEPATH"] = safe_path_before
 
 
 def _start_worker(safe_path: str | None) -> None:
     _restore_safe_path(safe_path)
-    gc.set_threshold(100_000)  # as in the command itself
+    gc.set_threshold(100_000)  # collects garbage seldom, for speed, as the main process does
     signal.signal(signal.SIGINT, lambda *_: None)  # the parent hears it too, and ends the workers
     signal.signal(signal.SIGTERM, _stop_worker)
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    threading.Thread(target=_stop_when_parent_ends, daemon=True).start()
 
 
 class _Stopped(SystemExit):
@@ -177,7 +179,7 @@ def _stop_worker(*_: object) -> None:
     raise _Stopped
 
 
-def _follow_parent() -> None:
+def _stop_when_parent_ends() -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()

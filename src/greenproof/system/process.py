@@ -162,8 +162,9 @@ def memory_bytes(pids: Iterable[int], *, exact: bool) -> int:
         with contextlib.suppress(psutil.Error):
             member = psutil.Process(pid)
             size = member.memory_info().rss
-            with contextlib.suppress(psutil.AccessDenied):
-                size = getattr(member.memory_full_info(), "pss", size) if exact else size
+            if exact:
+                with contextlib.suppress(psutil.AccessDenied):
+                    size = getattr(member.memory_full_info(), "pss", size)
             total += size
     return total
 

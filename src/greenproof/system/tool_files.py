@@ -1,6 +1,7 @@
 """The names of the files and folders that tools keep in a project.
 
-Reading a change and keeping a scratch copy lie below the ecosystems, so these names are kept here, as data.
+The code that reads a change, or keeps the scratch copy in which tests run, may not import the packages for
+each language. So these names are kept here, as data.
 """
 
 import os
@@ -18,7 +19,7 @@ IGNORED_IN_COPIES = (BYTECODE_FOLDER, ".pytest_cache", "node_modules")
 _TOOL_FOLDERS = KEPT_BETWEEN_RUNS | {".git", ".hg", ".svn", "node_modules", ".mypy_cache", ".ruff_cache"}
 # A plain folder is also read without the files that match these patterns.
 BUILD_PRODUCTS = ("*.so", "*.pyd", "*.egg-info/", ".coverage", ".DS_Store")
-# A held-out suite is read without the files that end in these.
+# A held-out suite (tests that the change's author never sees) is read without the files that end in these.
 STRAY_FILE_ENDINGS = (".DS_Store", ".coverage", ".pyc")
 # These have `test` in their names and hold no tests, so they alone make no held-out suite.
 TEST_SETUP_FILES = frozenset({"conftest.py"})

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+# One a line: id, parents, author's time, committer's time, author, committer, subject; then the trailers.
 LOG_FORMAT = "%H%n%P%n%at%n%ct%n%an <%ae>%n%cn <%ce>%n%s%n%(trailers:only,unfold)"
 
 

@@ -14,6 +14,7 @@ _MAX_POINTER_BYTES = 1024
 _POINTER = re.compile(
     rb"version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\nsize (\d+)\n?"
 )
+# A line of `.gitattributes`, such as `*.bin filter=lfs -text`. The groups are its pattern, quoted or bare.
 _TRACKED = re.compile(r'\s*(?:"([^"]+)"|([^\s#!]\S*))\s(?:.*\s)?filter=lfs(?:\s|$)')
 
 

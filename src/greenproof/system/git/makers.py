@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 
 class Marks(NamedTuple):
-    """The first two are patterns, for any letter case."""
+    """`address` and `trailer` are regular expressions, for any letter case."""
 
-    address: str
-    trailer: str | None = None
-    branch_folder: str | None = None
+    address: str  # the agent's e-mail address or account
+    trailer: str | None = None  # a line that it adds at the end of a commit's message
+    branch_folder: str | None = None  # `claude`, if its branches are named like `claude/fix-tax`
 
 
 AGENT_MARKS = {

@@ -14,6 +14,9 @@ from greenproof.system.git.objects import ObjectStore
 from greenproof.system.git.program import Git
 from greenproof.system.git.trees import KINDS, GitTree
 
+# From `git diff-index -z`: `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`, and then the path.
+_NEW_MODE_ID_AND_PATH = rb":\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0"
+
 
 class Repository:
     """A repository with its top folder at `root`. Its blobs can be read until it is closed."""
@@ -22,8 +25,10 @@ class Repository:
         self.root = root
         self._git = Git(root)
         self._objects = ObjectStore(self._git)
-        self._last_tree: dict[str, GitTree] = {}  # with what is read of it, for patches to one base
-        self._indexes: dict[str, bytes] = {}  # by commit, for patches to start from
+        # Many patches may be applied to one commit, so its tree and its index file are kept. Each dict has at
+        # most one entry, by the commit's id.
+        self._last_tree: dict[str, GitTree] = {}
+        self._indexes: dict[str, bytes] = {}
 
     @classmethod
     def around(cls, folder: Path) -> Self:
@@ -132,7 +137,7 @@ class Repository:
             "diff-index", "--cached", "--no-renames", "--ignore-submodules=none", "-z", commit
         )
         edits: dict[str, Blob | None] = {}
-        for mode, oid, path in re.findall(rb":\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0", listed):
+        for mode, oid, path in re.findall(_NEW_MODE_ID_AND_PATH, listed):
             blob = Blob(KINDS.get(mode, Kind.FILE), oid.decode(), self._objects)
             edits[os.fsdecode(path)] = blob if oid.strip(b"0") else None  # an id of zeros stands for no file
         return edits
@@ -164,12 +169,12 @@ class Repository:
         return self.root / shared / (self.setting("lfs.storage") or "lfs") / "objects"
 
     def write_objects_to(self, folder: Path) -> None:
-        """Send new objects to `folder`, as `patched` and `merged` require."""
+        """Keeps new objects out of the user's repository, in `folder`. `patched` and `merged` need this."""
         if self._git.env.get("GIT_OBJECT_DIRECTORY") == str(folder):
             return
-        theirs = self._git.path("rev-parse", "--git-path", "objects")
+        own_objects = self._git.path("rev-parse", "--git-path", "objects")
         (folder / "info").mkdir(parents=True)
-        (folder / "info" / "alternates").write_bytes(os.fsencode(self.root / theirs) + b"\n")
+        (folder / "info" / "alternates").write_bytes(os.fsencode(self.root / own_objects) + b"\n")
         self._git.env["GIT_OBJECT_DIRECTORY"] = str(folder)
         self.close()
 

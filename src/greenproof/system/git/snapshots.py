@@ -1,6 +1,7 @@
-"""The `.git` folders that runs get: one commit of a tree, with no history, remotes or hooks.
+"""Makes the `.git` of a scratch copy in which tests run, since some tests and build tools call git.
 
-Git runs here only in folders that no run can reach. A run gets copies of their files.
+It has one commit of the copy's files, with no history, remotes or hooks, and is written by `git fast-import`.
+Git runs here only in folders that no run of the tests can reach. A run gets copies of their files.
 """
 
 import os
@@ -18,6 +19,7 @@ from greenproof.system import process
 from greenproof.system.tool_files import IGNORED_IN_COPIES
 
 _BRANCH = "refs/heads/main"
+# The head of a commit for `fast-import`. Its time is fixed, and `data 9` gives the length of its message.
 _COMMIT = f"commit {_BRANCH}\ncommitter greenproof <greenproof@invalid> 946684800 +0000\ndata 9\nSnapshot\n"
 # The files are written as they were committed, so git must not convert them to compare.
 _ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding\n"
@@ -39,7 +41,9 @@ class Snapshots:
         self._common = common
         self._lock = threading.Lock()
         self._store: Path | None = None
-        self._marks: dict[str, int] = {}  # by the id of a common blob
+        self._marks: dict[
+            str, int
+        ] = {}  # the number by which `fast-import` knows each common blob, by its id
         self._common_objects: dict[str, Blob] = {}
 
     def of(self, tree: Tree, ignored: Iterable[str], unwatched: Collection[str]) -> dict[str, Blob]:
@@ -82,6 +86,7 @@ class Snapshots:
         return top / ".git"
 
     def _entry(self, path: str, blob: Blob) -> Iterator[bytes]:
+        """The `fast-import` command that adds one file: by its mark, or else with its content."""
         quoted = re.sub(rb'["\\\n]', lambda found: b"\\%03o" % ord(found[0]), os.fsencode(path))
         if blob.oid in self._marks:
             yield b'M %s :%d "%s"\n' % (blob.kind.value.encode(), self._marks[blob.oid], quoted)
@@ -96,6 +101,7 @@ def literal_pattern(path: str) -> str:
 
 
 def _data(blob: Blob) -> Iterator[bytes]:
+    """A file's size and content, as `fast-import` takes them."""
     chunks = blob.chunks()
     start = list(islice(chunks, 2))  # most files are one chunk, and need no second question for their size
     yield b"data %d\n" % (blob.size if len(start) == 2 else sum(map(len, start)))

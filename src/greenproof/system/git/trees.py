@@ -9,7 +9,7 @@ from typing import Protocol
 from greenproof.model.change import Blob, Kind, LazyTree, Store, Tree
 
 KINDS = {kind.value.encode(): kind for kind in Kind}
-_FOLDER = b"40000"
+_FOLDER = b"40000"  # the mode of a folder
 
 Entries = dict[bytes, tuple[bytes, bytes]]  # each name's mode and object
 
@@ -25,6 +25,7 @@ class GitTree(LazyTree):
         self._objects = objects
         self.oid = oid
         self._edits = edits or {}
+        # An entry of a tree object is a mode, a space, a name, a NUL, and an id in raw bytes.
         self._entry = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(oid) // 2), re.DOTALL)
         self._folders: dict[str, Entries] = {}
         self._listed = cache(partial(objects.names, oid))

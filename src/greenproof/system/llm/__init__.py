@@ -54,9 +54,8 @@ class Client:
         max_tokens: int = 4096,
     ) -> Reply:
         """A string is one message from the user. Anthropic has no seed: there it only names a sample."""
-        return self._reply(
-            Request(_sendable(system), _turns(messages), temperature, seed, max_tokens, None), str
-        )
+        request = Request(_sendable(system), _turns(messages), temperature, seed, max_tokens, schema=None)
+        return self._reply(request, validate=lambda text: None)
 
     def ask(
         self,
@@ -68,13 +67,14 @@ class Client:
         seed: int | None = None,
         max_tokens: int = 4096,
     ) -> Shape:
-        """A reply of the given shape, whose fields are text, numbers, lists, literals and other shapes."""
+        """A reply as the Struct `shape`, whose fields are text, numbers, lists, literals or other Structs."""
         schema = shapes.schema_of(shape)
         system = f"{system}\n\nAnswer with one JSON object of this schema:\n{json.dumps(schema)}".lstrip()
         request = Request(_sendable(system), _turns(messages), temperature, seed, max_tokens, schema)
         return shapes.read(self._reply(request, lambda text: shapes.read(text, shape)).text, shape)
 
     def _reply(self, request: Request, validate: Callable[[str], object]) -> Reply:
+        """`validate` raises for a text that is of no use, which keeps that out of the cache."""
         key = (self.model, self._url, request)
         if self._replies and (reply := self._replies.recall(key)):
             self.meter.add(ModelUse(model=str(self.model), cached=1))

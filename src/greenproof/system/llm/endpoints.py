@@ -38,7 +38,10 @@ def endpoint_of(model: Model) -> Endpoint:
 
 
 def key_variable(url: str) -> str:
-    """No two hosts share a variable: a dot becomes one underscore, and a hyphen two."""
+    """The variable that holds a server's key: `GREENPROOF_KEY_LLM_EXAMPLE_COM` for `https://llm.example.com`.
+
+    No two hosts share a variable: a dot becomes one underscore, and a hyphen two.
+    """
     parts = urlsplit(url)
     port = parts.port or (80 if parts.scheme == "http" else None)
     host = (parts.hostname or "").replace("-", "__").replace(".", "_").replace(":", "_")

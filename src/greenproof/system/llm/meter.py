@@ -22,7 +22,7 @@ class Meter:
     def __init__(self, cap: int | None = None) -> None:
         self.cap = cap
         self._uses: dict[str, ModelUse] = {}
-        self._held = 0
+        self._reserved_tokens = 0
         self._changed = threading.Condition()
 
     @property
@@ -37,19 +37,19 @@ class Meter:
     def holding(self, tokens: int) -> Iterator[None]:
         """Set aside what a call could cost. One that would fit but for calls under way waits for them."""
         with self._changed:
-            while self.cap is not None and self.spent + self._held + tokens > self.cap:
-                if not self._held:
+            while self.cap is not None and self.spent + self._reserved_tokens + tokens > self.cap:
+                if not self._reserved_tokens:
                     raise OverCap(
                         f"the cap of {self.cap:,} tokens leaves too few for the next call",
                         hint="Raise it with --token-cap.",
                     )
                 self._changed.wait()
-            self._held += tokens
+            self._reserved_tokens += tokens
         try:
             yield
         finally:
             with self._changed:
-                self._held -= tokens
+                self._reserved_tokens -= tokens
                 self._changed.notify_all()
 
     def add(self, use: ModelUse) -> None:

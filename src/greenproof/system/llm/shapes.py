@@ -1,4 +1,4 @@
-"""Structured replies: the schema that is sent, and reading what comes back."""
+"""For a language model's reply that must fit a Struct, its "shape": the schema to send, and the reading."""
 
 from typing import Any, TypeVar
 
@@ -8,7 +8,7 @@ from greenproof.system.llm.failures import Malformed
 
 Shape = TypeVar("Shape", bound=msgspec.Struct)
 # Each provider refuses some of JSON Schema. What is left out is still enforced when the reply is read.
-_PORTABLE = ("type", "enum", "description", "items", "anyOf")
+_PORTABLE_KEYWORDS = ("type", "enum", "description", "items", "anyOf")
 
 
 def schema_of(shape: type[msgspec.Struct]) -> dict[str, Any]:
@@ -21,7 +21,7 @@ def schema_of(shape: type[msgspec.Struct]) -> dict[str, Any]:
         if not isinstance(node, dict):
             return node
         node = definitions.get(node.get("$ref", ""), {}) | node
-        kept = {key: strict(node[key]) for key in _PORTABLE if key in node}
+        kept = {key: strict(node[key]) for key in _PORTABLE_KEYWORDS if key in node}
         if "enum" in node:
             kept["type"] = "string"
         if "properties" in node:

@@ -1,4 +1,7 @@
-"""The two protocols, through their makers' SDKs, which also retry and wait out rate limits."""
+"""Sends one request to a language model, by OpenAI's protocol or by Anthropic's.
+
+It uses their makers' SDKs, which also retry and wait out rate limits.
+"""
 
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
@@ -15,7 +18,7 @@ from greenproof.system.llm.failures import Malformed, Rejected, Unavailable
 Ending = Literal["whole", "cut off", "refused"]
 _RETRIES = 4
 _PLAIN_HEADERS = ("host", "accept", "content-", "user-agent", "anthropic-version", "x-stainless-")
-_ABOUT_THE_REQUEST = (400, 413, 422)
+_STATUSES_OF_A_BAD_REQUEST = (400, 413, 422)
 
 
 class Message(NamedTuple):
@@ -39,13 +42,13 @@ class Answer(NamedTuple):
     output_tokens: int | None
 
 
-class _Said(Struct):
+class _ChoiceMessage(Struct):
     content: str | None = None
     refusal: str | None = None
 
 
 class _Choice(Struct):
-    message: _Said
+    message: _ChoiceMessage
     finish_reason: str | None = None
 
 
@@ -54,7 +57,7 @@ class _Block(Struct):
     text: str = ""
 
 
-class _Counts(Struct):
+class _Usage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     input_tokens: int | None = None
@@ -62,10 +65,12 @@ class _Counts(Struct):
 
 
 class _Body(Struct):
+    """A response in either protocol. OpenAI's has `choices`, and Anthropic's `content` and `stop_reason`."""
+
     choices: list[_Choice] = []
     content: list[_Block] | None = None
     stop_reason: str | None = None
-    usage: _Counts | None = None
+    usage: _Usage | None = None
 
 
 _ENDINGS: dict[str | None, Ending] = {
@@ -85,13 +90,15 @@ class Wire:
                 f"{model} needs the {model.protocol} package",
                 hint="Install greenproof with its `models` extra.",
             ) from None
-        # A redirect would carry the key to a host that it was not meant for.
+        # A server with a URL of its own gets its key from the hook, and the SDK gets only a placeholder.
         hooks = {"request": [self._only_our_key]} if model.url else {}
-        self._client = (sdk.OpenAI if self._is_openai else sdk.Anthropic)(
+        client_class = sdk.OpenAI if self._is_openai else sdk.Anthropic
+        self._client = client_class(
             base_url=endpoint.url,
             api_key="none" if model.url else endpoint.key,
             max_retries=_RETRIES,
             timeout=sdk.Timeout(timeout_seconds, connect=min(timeout_seconds, 10)),
+            # A redirect would carry the key to a host that it was not meant for.
             http_client=sdk.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks),
         )
 
@@ -111,7 +118,7 @@ class Wire:
             status, key = error.status_code, self._endpoint.key
             said = clip(error.response.text.replace(key, "***") if key else error.response.text, 300)
             hint = f"Its key is read from {self._endpoint.variable}." if status in (401, 403) else None
-            failure = Rejected if status in _ABOUT_THE_REQUEST else Unavailable
+            failure = Rejected if status in _STATUSES_OF_A_BAD_REQUEST else Unavailable
             raise failure(f"{self._model} answered {status}: {said}", hint=hint) from None
         except self._sdk.APIError as error:
             raise Unavailable(f"{self._model} cannot be reached: {str(error).rstrip('.')}") from None
@@ -135,16 +142,13 @@ class Wire:
         )
 
     def _to_anthropic(self, request: Request) -> Any:
+        output_config = request.schema and {"format": {"type": "json_schema", "schema": request.schema}}
         return self._client.messages.with_raw_response.create(
             model=self._model.name,
             messages=_turns(request),
             max_tokens=request.max_tokens,
             # Not every version of the SDK has an argument for these.
-            extra_body=_without_none(
-                temperature=request.temperature,
-                output_config=request.schema
-                and {"format": {"type": "json_schema", "schema": request.schema}},
-            ),
+            extra_body=_without_none(temperature=request.temperature, output_config=output_config),
             **_without_none(system=request.system or None),
         )
 
@@ -153,7 +157,7 @@ class Wire:
             body = msgspec.json.decode(content, type=_Body)
         except (ValueError, RecursionError):
             body = _Body()
-        counts = body.usage or _Counts()
+        counts = body.usage or _Usage()
         if body.choices:
             said, reason = body.choices[0].message, body.choices[0].finish_reason
             ending = _ENDINGS.get("refusal" if said.refusal else reason, "whole")

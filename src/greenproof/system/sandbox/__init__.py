@@ -1,4 +1,8 @@
-"""The one way in which a checked project's code is started: in the best sandbox that works here."""
+"""The one way in which a checked project's code is started: in the best sandbox that works here.
+
+The back ends are bubblewrap and Landlock on Linux, and Seatbelt on macOS. Each must first pass the "canary",
+a script that tries to read and write files that it should not reach.
+"""
 
 import os
 import shutil
@@ -14,9 +18,10 @@ from greenproof.system.sandbox.running import Sandboxed
 
 __all__ = ["KEY_VARIABLE", "Sandbox", "Sandboxed", "available", "choose", "environment"]
 
-KEY_VARIABLE = "GREENPROOF_HOLDOUT_KEY"  # reaches no run, whatever the policy says
+# The key to the tests that the change's author must not see. It reaches no run, whatever the policy says.
+KEY_VARIABLE = "GREENPROOF_HOLDOUT_KEY"
 # Whatever else is in greenproof's environment may be a secret.
-_HARMLESS = (
+_HARMLESS_VARIABLES = (
     *("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "TERM", "CI", "USER", "LOGNAME", "SHELL"),
     *("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE"),
     *("PYTHONPATH", "PYTHONUTF8", "PYENV_ROOT", "PYENV_VERSION", "DJANGO_SETTINGS_MODULE"),
@@ -74,22 +79,22 @@ def _bubblewrap_at(program: str | None) -> Sandbox:
     for variant in preferred:
         if canary.fault(variant) is None:
             return variant
-    return _proven(plainest)
+    return _checked_by_canary(plainest)
 
 
 def _landlock() -> Sandbox:
     from greenproof.system.sandbox.landlock import Landlock
 
-    return _proven(Landlock())
+    return _checked_by_canary(Landlock())
 
 
 def _seatbelt() -> Sandbox:
     from greenproof.system.sandbox.seatbelt import Seatbelt
 
-    return _proven(Seatbelt())
+    return _checked_by_canary(Seatbelt())
 
 
-def _proven(sandbox: Sandbox) -> Sandbox:
+def _checked_by_canary(sandbox: Sandbox) -> Sandbox:
     if (fault := canary.fault(sandbox)) is not None:
         raise CannotCheck(f"{sandbox.name}: {fault}")
     return sandbox
@@ -97,6 +102,6 @@ def _proven(sandbox: Sandbox) -> Sandbox:
 
 def environment(isolation: Isolation) -> Mapping[str, str]:
     """The variables that a run inherits. The sandbox's own process gets no others either."""
-    names = (name for name in (*_HARMLESS, *isolation.pass_env) if name != KEY_VARIABLE)
+    names = (name for name in (*_HARMLESS_VARIABLES, *isolation.pass_env) if name != KEY_VARIABLE)
     passed = {name: os.environ[name] for name in names if name in os.environ}
     return passed | isolation.env

@@ -1,4 +1,8 @@
-"""What every back end of the sandbox offers."""
+"""What every back end of the sandbox offers.
+
+A back end, such as bubblewrap, wraps a command of the checked project in another that confines it. A "run" is
+one such command. It works in a scratch copy of the user's checkout.
+"""
 
 import sys
 from collections.abc import Sequence
@@ -25,6 +29,7 @@ class Sandbox:
     mounts_checkout = False  # the scratch copy is also found at the path of the user's tree
     private_tmp = False  # /tmp is the workspace's own
     ends_descendants = False  # all of a run's processes end with the first one
+    # What a run can still reach, in words for the report.
     left_open: tuple[str, ...] = ("everything that you can reach",)
 
     def wrap(
@@ -38,7 +43,7 @@ class Sandbox:
         return True
 
     def new_loopback(self, held: ExitStack) -> Loopback | None:
-        """One for several runs to share. None if runs use the machine's."""
+        """A private network with only localhost, for runs to share. None if they use the machine's."""
         return None
 
 

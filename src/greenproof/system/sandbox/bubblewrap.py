@@ -1,4 +1,9 @@
-"""The command line that confines a run under bubblewrap."""
+"""Builds the `bwrap` command line that confines a run, which is one command of the checked project.
+
+The run starts from an empty root. What its `Confinement` shows is mounted read-only, what it hides is covered
+up, and only its scratch folders can be written. A `Loopback` is a private network that runs can share.
+`held` keeps descriptors open until the run ends.
+"""
 
 import os
 import shutil
@@ -15,10 +20,18 @@ from greenproof.system.sandbox.loopback import Loopback
 
 _ROOT = Path("/")
 _TMP = Path("/tmp")
-_FIXED = ("--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL")
+_FLAGS_OF_EVERY_RUN = (
+    "--die-with-parent",
+    "--new-session",
+    "--unshare-pid",
+    "--unshare-ipc",
+    "--cap-drop",
+    "ALL",
+)
 _DEVICES = ("--dev", "/dev", "--proc", "/proc")
 # Root has none of its powers in here, and programs such as PostgreSQL refuse to run under its name.
 _AS_NOBODY = ("--unshare-user", "--uid", "65534", "--gid", "65534")
+_NO_DESCRIPTOR = "-1"
 
 
 class _Seen(Enum):
@@ -33,8 +46,13 @@ _Layout = dict[Path, _Seen | Path]
 def variants(bwrap: str) -> list["Bubblewrap"]:
     """The safest first. An old bubblewrap, an emulator or a container may refuse some of them."""
     users = [_AS_NOBODY, ()] if os.geteuid() == 0 else [()]
-    extras = [(True, True), (True, False), (False, False)] if seccomp.supported() else [(False, False)]
-    return [Bubblewrap(bwrap, user, *extra) for user in users for extra in extras]
+    found = []
+    for user in users:
+        if seccomp.supported():
+            found.append(Bubblewrap(bwrap, user, filters_calls=True, caps_memory=True))
+            found.append(Bubblewrap(bwrap, user, filters_calls=True, caps_memory=False))
+        found.append(Bubblewrap(bwrap, user, filters_calls=False, caps_memory=False))
+    return found
 
 
 class Bubblewrap(Sandbox):
@@ -68,36 +86,38 @@ class Bubblewrap(Sandbox):
     ) -> Launch:
         _refuse_links(confinement)
         fds = [status_fd]
-        flags = [*_FIXED, *(str(word) for mount in _mounts(confinement) for word in mount)]
+        flags = [*_FLAGS_OF_EVERY_RUN, *(str(word) for mount in _mounts(confinement) for word in mount)]
         flags += ["--chdir", str(cwd), "--json-status-fd", str(status_fd)]
         if self._caps_memory:  # files in /dev are held in memory, but count against no process
             flags += ["--size", str(confinement.file_bytes), "--tmpfs", "/dev/shm", "--remount-ro", "/dev"]
         if self._filters_calls:
             fds.append(seccomp.open_filter(held))
             flags += ["--seccomp", str(fds[-1])]
-        entry = self._entry(confinement, held)
-        if confinement.network is not Network.OPEN and not entry.argv:
+        prefix = self._network_prefix(confinement, held)
+        if confinement.network is not Network.OPEN and not prefix.argv:
             flags.append("--unshare-net")
-        capped = (
-            [self._prlimit, f"--fsize={confinement.file_bytes}", "--core=0", "--"] if self._prlimit else []
+        size_limit = []
+        if self._prlimit:
+            size_limit = [self._prlimit, f"--fsize={confinement.file_bytes}", "--core=0", "--"]
+        return Launch(
+            [*prefix.argv, *size_limit, *self._command, *flags, "--", *argv], [*fds, *prefix.keep_fds]
         )
-        return Launch([*entry.argv, *capped, *self._command, *flags, "--", *argv], [*fds, *entry.keep_fds])
 
-    def _entry(self, confinement: Confinement, held: ExitStack) -> Launch:
+    def _network_prefix(self, confinement: Confinement, held: ExitStack) -> Launch:
         """What must run before bubblewrap to put it on the run's network. Most runs need nothing."""
-        enter = [*program("namespace"), "enter"]
+        enter = [*program("namespace"), "enter"]  # takes a network namespace, and then a Landlock ruleset
         if confinement.network is Network.OPEN and rulesets.kernel_abi() >= rulesets.SCOPES_ABI:
             # The machine's network brings its abstract Unix sockets, such as a display's.
             scope = rulesets.Ruleset(scopes=rulesets.ABSTRACT_SOCKETS)
             held.callback(scope.close)
-            return Launch([*enter, "-1", str(scope.fd)], [scope.fd])
+            return Launch([*enter, _NO_DESCRIPTOR, str(scope.fd)], [scope.fd])
         if confinement.network is not Network.LOOPBACK or not (confinement.loopback or confinement.ports):
             return Launch([])
         loopback = confinement.loopback
         if loopback is None:
             loopback = self.new_loopback(held)
             loopback.bring_in(confinement.ports)
-        return Launch([*enter, str(loopback.namespace_fd), "-1"], [loopback.namespace_fd])
+        return Launch([*enter, str(loopback.namespace_fd), _NO_DESCRIPTOR], [loopback.namespace_fd])
 
     def started(self, status: bytes) -> bool:
         return b'"exit-code"' in status

@@ -1,4 +1,8 @@
-"""Tries a back end on this machine, with files made for the purpose, before any real code is run."""
+"""Tries a sandbox on this machine, with files made for the purpose, before any real code is run.
+
+A script in the sandbox must be able to copy a file that it is shown. It must fail to read hidden files or
+greenproof's environment, and to write or delete anything outside its own folder.
+"""
 
 import os
 import tempfile
@@ -14,6 +18,7 @@ from greenproof.system.sandbox.running import Sandboxed
 
 _SECONDS = 60
 _TEXT = b"canary\n"
+# It runs in the folder `writable`, and `$0` is the id of greenproof's process.
 _SCRIPT = """
 cat ../shown/plain >plain
 cat ../shown/hidden ../outside/secret >secret
@@ -34,7 +39,9 @@ def fault(sandbox: Sandbox) -> str | None:
         for file in ("shown/plain", "shown/hidden", "outside/secret"):
             (folder / file).write_bytes(_TEXT)
         variables = {"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath}
-        seen = visibility.only([folder / "shown"], variables, [folder / "shown/hidden"], lambda path: False)
+        seen = visibility.only(
+            [folder / "shown"], variables, secrets=[folder / "shown/hidden"], foreign=lambda path: False
+        )
         confinement = Confinement(folder / "writable", seen, Limits())
         argv = ["/bin/sh", "-c", _SCRIPT, str(os.getpid())]
         try:

@@ -1,4 +1,4 @@
-"""What one run may read, write, reach and use up."""
+"""What one run, a sandboxed command of the checked project, may read, write, reach and use up."""
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -13,8 +13,8 @@ MIB = 2**20
 
 
 class Network(Enum):
-    NONE = auto()  # not even the servers that set-up started
-    LOOPBACK = auto()
+    NONE = auto()  # not even the servers that the project's set-up command started
+    LOOPBACK = auto()  # localhost only
     OPEN = auto()
 
 
@@ -48,5 +48,7 @@ class Confinement:
         """The size that any one file may reach."""
         import resource
 
-        most, hard = self.limits.output_mib * MIB, resource.getrlimit(resource.RLIMIT_FSIZE)[1]
-        return most if hard < 0 else min(most, hard)
+        most = self.limits.output_mib * MIB
+        _, hard_limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+        is_unlimited = hard_limit < 0
+        return most if is_unlimited else min(most, hard_limit)

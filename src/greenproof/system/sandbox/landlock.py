@@ -1,4 +1,9 @@
-"""Confines a run with Landlock and seccomp, which need neither a privilege nor a namespace."""
+"""Confines a run with Landlock and seccomp, which need neither a privilege nor a namespace.
+
+A run is one command of the checked project. This module builds the rulesets (which files and ports it may
+use) and the filter of system calls. It passes them as descriptors to `programs/supervisor.py`, which applies
+them and starts the command. The ABI is the version of Landlock: each newer one can restrict more.
+"""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -49,17 +54,20 @@ class Landlock(Sandbox):
     def wrap(
         self, argv: Sequence[str], cwd: Path, confinement: Confinement, status_fd: int, held: ExitStack
     ) -> Launch:
-        closed = confinement.network is not Network.OPEN
+        network_is_closed = confinement.network is not Network.OPEN
         layers = [self._files(confinement, held)]
         if confinement.network is Network.LOOPBACK and self._abi >= rulesets.TCP_ABI:
             layers.append(_all_ports_but(self._machine_ports.difference(confinement.ports)))
-        held.callback(layers.clear)  # until then, none may be closed by leaving the cache
+        # A ruleset closes once nothing refers to it. This keeps the list alive for as long as the run.
+        held.callback(layers.clear)
         sockets = ["ip"] if confinement.network is Network.LOOPBACK else []
         # An older kernel cannot tell a run's own sockets from those of Docker, D-Bus or an SSH agent.
-        unix = self._abi >= rulesets.NAMED_SOCKETS_ABI or not closed
-        if unix:
+        allows_unix_sockets = self._abi >= rulesets.NAMED_SOCKETS_ABI or not network_is_closed
+        if allows_unix_sockets:
             sockets.append("unix")
-        filter_fd = seccomp.open_filter(held, supervised_sockets=closed, datagram_pairs=unix)
+        filter_fd = seccomp.open_filter(
+            held, supervised_sockets=network_is_closed, datagram_pairs=allows_unix_sockets
+        )
         fds = [layer.fd for layer in layers]
         numbers = (status_fd, filter_fd, seccomp.number("seccomp"), confinement.file_bytes)
         arguments = [*map(str, numbers), ",".join(sockets), ",".join(map(str, fds))]
@@ -87,10 +95,10 @@ class Landlock(Sandbox):
 
 def _readable(seen: Visibility) -> Iterator[tuple[Path, int]]:
     """A rule covers all beneath it, so a folder that holds something hidden is allowed entry by entry."""
-    holders = {parent for path in seen.hidden for parent in path.parents}
+    above_hidden = {parent for path in seen.hidden for parent in path.parents}
     pending = list(seen.shown - seen.hidden)
     for path in pending:  # it grows
-        if path not in holders:
+        if path not in above_hidden:
             yield path, rulesets.READ
             continue
         # Python must list a folder to import from it. That shows the names in what is hidden, too.

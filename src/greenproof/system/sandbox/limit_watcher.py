@@ -15,7 +15,7 @@ class LimitWatcher:
     """Sums up a tree of processes a few times a second. The kernel's own limits count each one alone."""
 
     def __init__(self, pid: int, log_fd: int, limits: Limits, kill: Callable[[], None]) -> None:
-        self.excess: str | None = None
+        self.excess: str | None = None  # which limit was passed, in words
         self._pid, self._log_fd, self._limits, self._kill = pid, log_fd, limits, kill
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -38,7 +38,7 @@ class LimitWatcher:
         if len(pids) > self._limits.processes:
             return f"it started more than limits.processes ({self._limits.processes:,})"
         most = self._limits.memory_mib or process.machine_memory_bytes() * 3 // 4 // MIB
-        # The quick sum counts a page once for each process that shares it.
+        # The quick sum counts a shared page once for each process, so the slow, exact one must confirm it.
         over = all(process.memory_bytes(pids, exact=exact) > most * MIB for exact in (False, True))
         return f"it used more memory than limits.memory_mib ({most:,} MiB)" if over else None
 

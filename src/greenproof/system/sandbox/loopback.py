@@ -1,4 +1,8 @@
-"""A network namespace that several runs share, with chosen TCP ports relayed to and from the machine's."""
+"""A network namespace that several runs share, with chosen TCP ports relayed to and from the machine's.
+
+Sandboxed commands ("runs") in it have a localhost of their own, so tests can reach a server that an earlier
+command started, and nothing else. `bring_in([5432])` lets them reach the machine's PostgreSQL too.
+"""
 
 import contextlib
 import os
@@ -61,7 +65,8 @@ class Loopback:
             return socket.socket(fileno=self._receive())
 
     def _receive(self) -> int:
-        fds = socket.recv_fds(self._channel, 1, 1)[1]
+        """The next descriptor that the holder sends."""
+        _, fds, _, _ = socket.recv_fds(self._channel, bufsize=1, maxfds=1)
         if not fds:
             raise OSError("a network namespace, or a socket in it, could not be made")
         os.set_inheritable(fds[0], False)

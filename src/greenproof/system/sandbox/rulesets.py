@@ -1,4 +1,8 @@
-"""Makes Landlock rulesets, which a run's first process then applies to itself."""
+"""Makes Landlock rulesets, which a sandboxed command's first process then applies to itself.
+
+Landlock is the part of Linux by which a process gives up access to files and ports. Python has no binding for
+it, so the system calls are made by number. The bits and packed structs are those of `linux/landlock.h`.
+"""
 
 import ctypes
 import os
@@ -44,9 +48,9 @@ class Ruleset:
     """Withholds the given rights, except where a rule allows them."""
 
     def __init__(self, *, files: int = 0, network: int = 0, scopes: int = 0) -> None:
-        self._files = files
-        described = struct.pack("QQQ", files, network, scopes)
-        self.fd = _call(_CREATE_RULESET, described, len(described), 0)
+        self._withheld_file_rights = files
+        attributes = struct.pack("QQQ", files, network, scopes)
+        self.fd = _call(_CREATE_RULESET, attributes, len(attributes), 0)
         self._closing = weakref.finalize(self, os.close, self.fd)
 
     def close(self) -> None:
@@ -60,7 +64,9 @@ class Ruleset:
             return
         try:
             mode = os.fstat(fd).st_mode
-            rights &= self._files if stat.S_ISDIR(mode) else self._files & _FOR_FILES
+            rights &= self._withheld_file_rights
+            if not stat.S_ISDIR(mode):
+                rights &= _FOR_FILES
             if rights and not stat.S_ISLNK(mode):
                 _call(_ADD_RULE, self.fd, _PATH_RULE, struct.pack("=Qi", rights, fd), 0)
         finally:
@@ -72,7 +78,7 @@ def all_ports_but(closed: Collection[int]) -> Ruleset:
     # A ruleset that says nothing of moving files between folders forbids it.
     ruleset = Ruleset(files=_MOVE, network=_CONNECT_TCP)
     ruleset.allow(Path("/"), _MOVE)
-    rule = (ctypes.c_uint64 * 2)(_CONNECT_TCP, 0)
+    rule = (ctypes.c_uint64 * 2)(_CONNECT_TCP, 0)  # the right, and the port
     call, fd, kind, flags = map(ctypes.c_long, (_ADD_RULE, ruleset.fd, _PORT_RULE, 0))
     for port in range(1, 2**16):
         if port not in closed:

@@ -20,7 +20,7 @@ _ENDING_SECONDS = 5
 
 
 class Sandboxed(process.Child):
-    """Its output goes to the file `log`."""
+    """Starts `argv` in `sandbox`, held to what `confinement` allows. Its output goes to the file `log`."""
 
     def __init__(
         self,
@@ -34,7 +34,7 @@ class Sandboxed(process.Child):
         stdin: int = process.DEVNULL,
     ) -> None:
         self._sandbox = sandbox
-        self._tail: str | None = None
+        self._final_output: str | None = None  # the end of its output, once it is stopped
         with ExitStack() as held:
             self._log = held.enter_context(log.open("w+b"))
             self._status = held.enter_context(tempfile.TemporaryFile(dir=log.parent))
@@ -73,8 +73,8 @@ class Sandboxed(process.Child):
 
     def output(self, most_bytes: int = _TAIL_BYTES) -> str:
         """The end of what it printed, without colours. Only `_TAIL_BYTES` outlast `stop`."""
-        if self._tail is not None:
-            return self._tail
+        if self._final_output is not None:
+            return self._final_output
         self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - most_bytes))
         printed = _COLOUR.sub("", self._log.read(most_bytes).decode(errors="replace"))
         return f"{printed}\n{self.excess or ''}".strip()
@@ -85,9 +85,9 @@ class Sandboxed(process.Child):
         super().kill(descendants=descendants)
 
     def stop(self, *, descendants: bool = True) -> None:
-        if self._tail is not None:
+        if self._final_output is not None:
             return
         self._limit_watcher.close()
         super().stop(descendants=descendants)
-        self._tail = self.output()
+        self._final_output = self.output()
         self._held.close()

@@ -1,4 +1,4 @@
-"""Confines a run with macOS's `sandbox-exec`, by a profile in which the last rule that matches decides."""
+"""Confines a command with macOS's `sandbox-exec`. In its profile, the last rule that matches decides."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -49,9 +49,9 @@ class Seatbelt(Sandbox):
     def wrap(
         self, argv: Sequence[str], cwd: Path, confinement: Confinement, status_fd: int, held: ExitStack
     ) -> Launch:
-        # The shell shows that the profile was accepted.
-        marked = ["/bin/bash", "-c", f'printf started >&{status_fd}; exec "$@" {status_fd}>&-', "sh"]
-        return Launch([_PROGRAM, "-p", profile(confinement), *marked, *argv], [status_fd])
+        # The shell runs only if the profile was accepted. It says so on `status_fd`, and becomes the command.
+        announce_start = ["/bin/bash", "-c", f'printf started >&{status_fd}; exec "$@" {status_fd}>&-', "sh"]
+        return Launch([_PROGRAM, "-p", profile(confinement), *announce_start, *argv], [status_fd])
 
     def started(self, status: bytes) -> bool:
         return status == b"started"

@@ -1,4 +1,8 @@
-"""The filter of system calls that runs get on Linux, as a classic BPF program."""
+"""The filter of system calls that sandboxed commands get on Linux, as a classic BPF program.
+
+The kernel runs the program at each call, and it answers: allow the call, fail it with an error, or ask the
+supervisor, which is our process outside the sandbox. The numbers are those of the kernel's headers.
+"""
 
 import errno
 import os
@@ -28,7 +32,15 @@ _NUMBERS = {
 _MACHINES = ("x86_64", "aarch64")
 _ARCHITECTURES = (0xC000003E, 0xC00000B7)
 # The user's keyrings hold secrets, io_uring goes round this filter, and the rest mostly serve exploits.
-_REFUSED = ("add_key", "keyctl", "request_key", "io_uring_setup", "bpf", "perf_event_open", "userfaultfd")
+_REFUSED_CALLS = (
+    "add_key",
+    "keyctl",
+    "request_key",
+    "io_uring_setup",
+    "bpf",
+    "perf_event_open",
+    "userfaultfd",
+)
 
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _CALL, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # offsets in what the kernel gives the filter
@@ -48,31 +60,40 @@ def number(call: str) -> int:
 
 
 def open_filter(held: ExitStack, *, supervised_sockets: bool = False, datagram_pairs: bool = True) -> int:
-    """A descriptor from which the filter can be read."""
+    """A descriptor from which the filter can be read. It stays open until `held` closes."""
     steps = [
+        # Calls of another architecture, or of x32, have other numbers, and would slip past the rules.
         _step(_LOAD, _ARCHITECTURE),
         _step(_IF_EQUAL, _ARCHITECTURES[_MACHINES.index(platform.machine())], skip_if_true=1),
         _step(_RETURN, _ERROR | errno.ENOSYS),
         _step(_LOAD, _CALL),
         _step(_IF_AT_LEAST, _X32_CALLS, skip_if_false=1),
         _step(_RETURN, _ERROR | errno.ENOSYS),
-        *(_rule(call, _ERROR | errno.ENOSYS) for call in _REFUSED),
+        *(_rule(call, _ERROR | errno.ENOSYS) for call in _REFUSED_CALLS),
         # A virtual machine's line to its host belongs to no network namespace.
-        _rule("socket", _ERROR | errno.EAFNOSUPPORT, 0, _ALL_BITS, _AF_VSOCK),
+        _rule("socket", _ERROR | errno.EAFNOSUPPORT, argument=0, mask=_ALL_BITS, value=_AF_VSOCK),
     ]
     if supervised_sockets:
         steps.append(_rule("socket", _ASK_SUPERVISOR))
         # Otherwise a run that outlived its supervisor could appoint its own.
-        steps.append(_rule("seccomp", _ERROR | errno.EPERM, 1, _NEW_LISTENER, _NEW_LISTENER))
+        steps.append(
+            _rule("seccomp", _ERROR | errno.EPERM, argument=1, mask=_NEW_LISTENER, value=_NEW_LISTENER)
+        )
         # Fast Open connects without connect(), which is where Landlock checks the port.
-        for call, flags in (("sendto", 3), ("sendmsg", 2), ("sendmmsg", 3)):
-            steps.append(_rule(call, _ERROR | errno.EOPNOTSUPP, flags, _MSG_FASTOPEN, _MSG_FASTOPEN))
+        for call, flags_argument in (("sendto", 3), ("sendmsg", 2), ("sendmmsg", 3)):
+            steps.append(
+                _rule(
+                    call, _ERROR | errno.EOPNOTSUPP, flags_argument, mask=_MSG_FASTOPEN, value=_MSG_FASTOPEN
+                )
+            )
         # To join a multicast group is to announce it on the machine's network.
         for option in _JOIN_MULTICAST_OPTIONS:
-            steps.append(_rule("setsockopt", _ERROR | errno.EPERM, 2, _ALL_BITS, option))
+            steps.append(_rule("setsockopt", _ERROR | errno.EPERM, argument=2, mask=_ALL_BITS, value=option))
     if not datagram_pairs:  # one of such a pair can still send to any named socket
         for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
-            steps.append(_rule("socketpair", _ERROR | errno.EACCES, 1, _SOCKET_TYPE, kind))
+            steps.append(
+                _rule("socketpair", _ERROR | errno.EACCES, argument=1, mask=_SOCKET_TYPE, value=kind)
+            )
     steps.append(_step(_RETURN, _ALLOW))
     reading, writing = os.pipe()
     held.callback(os.close, reading)

@@ -1,4 +1,8 @@
-"""Decides which of this machine's files a run sees: the system, the tools that it needs, and nothing else."""
+"""Decides which of this machine's files a run sees: the system, the tools that it needs, and nothing else.
+
+A run is a sandboxed command of the checked project. With `~/.pyenv/shims` on its PATH, for example, it sees
+`~/.pyenv/versions` and the other code of that installation, but not the rest of the home folder.
+"""
 
 import contextlib
 import os
@@ -16,18 +20,27 @@ SYSTEM = (
     *("/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app"),
     *("/var/db/timezone", "/var/db/dyld", "/var/select"),
 )
-_REPLACED_IN_SANDBOX = (("dev",), ("proc",), ())  # the sandbox has its own, and its own root
+_REPLACED_IN_SANDBOX = ("dev", "proc")
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 # Beside a folder of programs, one of these marks an installation that they need.
-_INSTALLATION = ("lib", "libexec", "installs")
+_SIGNS_OF_AN_INSTALLATION = ("lib", "libexec", "installs")
 # What such programs load. A project with a bin/ and a lib/ looks the same, so the rest stays hidden.
-_CODE = (
-    *(*_PROGRAM_FOLDERS, *_INSTALLATION, "lib32", "lib64", "include", "share", "man", "node_modules"),
+_PARTS_OF_AN_INSTALLATION = (
+    *(
+        *_PROGRAM_FOLDERS,
+        *_SIGNS_OF_AN_INSTALLATION,
+        "lib32",
+        "lib64",
+        "include",
+        "share",
+        "man",
+        "node_modules",
+    ),
     *("versions", "version", "plugins", "pyenv.d", "rbenv.d", "completions"),  # version managers
     *("Cellar", "opt", "Homebrew", "Library", "Frameworks", "conda-meta", "ssl", "*-conda-*"),
     *("boot", "jmods", "jre", "release", "pyvenv.cfg"),
 )
-# A compiler that keeps its tools in this folder also needs its standard library's source.
+# A compiler that keeps its tools in this folder, as Go does, also needs its standard library's source.
 _COMPILER_TOOLS = "pkg/tool"
 _COMPILER_PARTS = ("pkg", "src", "go.env", "VERSION")
 _SETTINGS = ("etc", "conf")  # of an installation; a checkout's may hold secrets
@@ -68,24 +81,29 @@ def only(
     shown: set[Path] = set()
     links: dict[Path, str] = {}
     for path in pending:  # it grows
-        real, crossed = _follow(path)
-        if real is None or any(map(foreign, (real, *crossed))) or real.parts[1:2] in _REPLACED_IN_SANDBOX:
+        real, links_crossed = _follow(path)
+        if real is None or any(map(foreign, (real, *links_crossed))) or _is_replaced_in_sandbox(real):
             continue
-        links |= crossed
+        links |= links_crossed
         if real not in shown and (path in program_folders or real.name in _PROGRAM_FOLDERS):
             pending += _needed_by_programs(real, private)
         shown.add(real)
     shown = {path for path in shown - private if secret.isdisjoint((path, *path.parents))}
+    project_secrets = {path for path in _project_secrets_within(shown) - shown if not foreign(path)}
+    hidden = private | secret | _restricted_system_files() | project_secrets
+    return Visibility(frozenset(shown), hidden, tuple(sorted(links.items())))
+
+
+def _is_replaced_in_sandbox(real: Path) -> bool:
+    """The sandbox has its own root, devices and processes."""
+    _root, *names = real.parts
+    return not names or names[0] in _REPLACED_IN_SANDBOX
+
+
+def _project_secrets_within(shown: set[Path]) -> set[Path]:
     depths = {folder: 1 for folder in shown if str(folder) not in SYSTEM}
     depths |= {Path(folder): depth for folder, depth in _PROJECT_DEPTHS.items()}
-    of_projects = {path for folder, depth in depths.items() for path in _project_secrets(folder, depth)}
-    hidden = (
-        private
-        | secret
-        | _restricted_system_files()
-        | {path for path in of_projects - shown if not foreign(path)}
-    )
-    return Visibility(frozenset(shown), hidden, tuple(sorted(links.items())))
+    return {path for folder, depth in depths.items() for path in _project_secrets(folder, depth)}
 
 
 def _real(paths: Iterable[Path | str]) -> frozenset[Path]:
@@ -121,12 +139,9 @@ def _follow(path: Path) -> tuple[Path | None, dict[Path, str]]:
 def _needed_by_programs(folder: Path, private: frozenset[Path]) -> Iterator[Path]:
     """What the programs in a folder need: the installation around it, and those that its links lead to."""
     around, system = folder.parent, tuple(f"{place}/" for place in SYSTEM)
-    shared = around in private or around.name == ".local"  # also holds keyrings and shell history
-    if (
-        folder.name in _PROGRAM_FOLDERS
-        and not shared
-        and any(os.path.isdir(around / n) for n in _INSTALLATION)
-    ):
+    holds_more_than_programs = around in private or around.name == ".local"  # keyrings, shell history
+    may_be_installation = folder.name in _PROGRAM_FOLDERS and not holds_more_than_programs
+    if may_be_installation and any(os.path.isdir(around / name) for name in _SIGNS_OF_AN_INSTALLATION):
         yield from _installation(around)
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         for link in (entry.path for entry in entries if entry.is_symlink()):
@@ -138,7 +153,7 @@ def _needed_by_programs(folder: Path, private: frozenset[Path]) -> Iterator[Path
 
 
 def _installation(folder: Path) -> Iterator[Path]:
-    names = [*_CODE]
+    names = [*_PARTS_OF_AN_INSTALLATION]
     if os.path.isdir(folder / _COMPILER_TOOLS):
         names += _COMPILER_PARTS
     if not os.path.lexists(folder / ".git"):

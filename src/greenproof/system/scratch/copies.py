@@ -1,4 +1,8 @@
-"""Scratch copies, which can be made to hold any tree."""
+"""The scratch copies in which a project's tests run, so that the user's own files are never touched.
+
+One folder serves many runs. Before each, `Copy.sync` makes it hold exactly the given `Tree`, which maps paths
+to contents, and so undoes whatever the last run wrote.
+"""
 
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -100,10 +104,10 @@ class Copy:
 
     def rewritten(self, path: str) -> bool:
         """Whether a run has touched a file that was put here."""
+        if path not in self._written:
+            return False
         try:
-            return path in self._written and self._written[path].signature != _signature(
-                (self.root / path).lstat()
-            )
+            return self._written[path].signature != _signature((self.root / path).lstat())
         except OSError:
             return True
 
@@ -113,11 +117,8 @@ class Copy:
         for entry in list(os.scandir(self.root / folder)):
             path = f"{folder}/{entry.name}" if folder else entry.name
             if entry.is_dir(follow_symlinks=False):
-                if (
-                    entry.name in KEPT_BETWEEN_RUNS
-                    or path in self._mount_points
-                    or (path == ".git" and self._git)
-                ):
+                is_synced_apart = path == ".git" and self._git is not None
+                if entry.name in KEPT_BETWEEN_RUNS or path in self._mount_points or is_synced_apart:
                     continue
                 if path in folders:
                     yield from self._prune(path, tree, folders)

@@ -1,4 +1,8 @@
-"""Temporary folders that are deleted even if greenproof is killed."""
+"""Temporary folders that are deleted even if greenproof is killed.
+
+Each lies in a "holder" folder, beside a lock file that its process keeps locked. So a holder whose lock can
+be taken was left behind by a process that is gone.
+"""
 
 import contextlib
 import errno
@@ -16,6 +20,7 @@ from greenproof.system.scratch.files import remove, unlink_in_parallel
 _PREFIX = "greenproof-"
 _LOCK = "greenproof-scratch.lock"
 _CONTENT = "s"  # short, since the path of a socket has a limit
+_LEAST_FREE_BYTES = 2**20
 
 
 @contextlib.contextmanager
@@ -72,7 +77,7 @@ def secret() -> Iterator[Path]:
     """A temporary folder that is deleted within seconds, even if greenproof is killed outright."""
     with contextlib.ExitStack() as sweeper, temporary() as folder:
         if shutil.which("sh", path=os.defpath):
-            # Its input closes when this process ends, however it does.
+            # The shell waits at `read` until its input closes, which it does however this process ends.
             argv = ["sh", "-c", 'read line; sleep 1; chmod -R u+rwx "$0"; rm -rf "$0"', str(folder.parent)]
             child = process.Child(argv, cwd=folder.parents[1], env={"PATH": os.defpath}, stdin=process.PIPE)
             sweeper.callback(child.stop, descendants=False)
@@ -81,6 +86,6 @@ def secret() -> Iterator[Path]:
 
 def is_full(error: OSError) -> bool:
     """Whether lack of space is behind an error. `shutil` gathers several into one that has no number."""
-    return (
-        error.errno in (errno.ENOSPC, errno.EDQUOT) or shutil.disk_usage(tempfile.gettempdir()).free < 2**20
-    )
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return shutil.disk_usage(tempfile.gettempdir()).free < _LEAST_FREE_BYTES

@@ -1,5 +1,7 @@
 """Holds or enters a network namespace. It runs as a script, with only the standard library.
 
+The sandbox uses it to give several commands one private network.
+
 hold: sends its namespace over standard input, and then a socket for each address family that it is sent.
 enter NAMESPACE RULESET COMMAND...: runs the command in a namespace and under a Landlock ruleset. Each is a
 file descriptor, or -1 for none.
@@ -25,6 +27,7 @@ def _check(result: int) -> None:
 def hold() -> None:
     import socket
 
+    # A descriptor cannot be sent without data, so each answer is a dot. A dot alone means failure.
     channel = socket.socket(fileno=0)
     socket.send_fds(channel, [b"."], [os.open("/proc/self/ns/net", os.O_RDONLY)])
     while family := channel.recv(1):

@@ -5,6 +5,8 @@ that the command leaves. It runs as a script, with only the standard library, on
 
 Arguments: STATUS FILTER SECCOMP_CALL FILE_BYTES SOCKETS RULESETS COMMAND...
 STATUS, FILTER and RULESETS are file descriptors. SOCKETS lists the kinds allowed, of "ip" and "unix".
+STATUS gets the word "started" if the command does start. SECCOMP_CALL is the number of that system call, and
+FILE_BYTES the largest file that may be written. The constants and packed structs are the kernel's.
 """
 
 import _socket  # `socket` would double the time that this script takes to start
@@ -45,6 +47,7 @@ def _confine(rulesets: list[int], filter_fd: int, seccomp_call: int, file_bytes:
     resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    # Three empty sets of capabilities, of 64 bits each, drop them all.
     _call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
     if stat.S_ISREG(os.fstat(1).st_mode):  # programs open it again as /dev/stdout
         rule = struct.pack("=Qi", _WRITE_AND_TRUNCATE, 1)
@@ -53,8 +56,8 @@ def _confine(rulesets: list[int], filter_fd: int, seccomp_call: int, file_bytes:
         _call("syscall", _LANDLOCK_RESTRICT_SELF, ruleset, 0)
     code = os.read(filter_fd, 2**16)
     buffer = ctypes.create_string_buffer(code)
-    described = struct.pack("HP", len(code) // 8, ctypes.addressof(buffer))
-    return _call("syscall", seccomp_call, _SET_MODE_FILTER, _NEW_LISTENER, described)
+    sock_fprog = struct.pack("HP", len(code) // 8, ctypes.addressof(buffer))  # an instruction has 8 bytes
+    return _call("syscall", seccomp_call, _SET_MODE_FILTER, _NEW_LISTENER, sock_fprog)
 
 
 def _become_command(channel: _socket.socket) -> None:
@@ -133,10 +136,9 @@ def _supervise(command: int, listener: int | None, allowed: list[str]) -> int:
             if fd == woken:
                 if signal.SIGTERM in os.read(woken, 2**16):
                     return -signal.SIGTERM
-                while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                    if ended[0] == command:
-                        code = os.waitstatus_to_exitcode(ended[1])
-                        return code if code >= 0 else 128 - code
+                code = _reap_children(command)
+                if code is not None:
+                    return code
             elif event & select.POLLIN:
                 try:  # noqa: SIM105 - contextlib is slow to import
                     _answer(fd, allowed)
@@ -146,11 +148,23 @@ def _supervise(command: int, listener: int | None, allowed: list[str]) -> int:
                 events.unregister(fd)
 
 
+def _reap_children(command: int) -> int | None:
+    """Collects the children that have ended. Returns the command's exit code, if it is among them."""
+    while True:
+        pid, status = os.waitpid(-1, os.WNOHANG)
+        if pid == 0:
+            return None
+        if pid == command:
+            code = os.waitstatus_to_exitcode(status)
+            return code if code >= 0 else 128 - code  # for a signal, as a shell gives it
+
+
 def _children() -> list[int]:
     found = []
     for name in filter(str.isdigit, os.listdir("/proc")):
         try:
             with open(f"/proc/{name}/stat", "rb") as file:
+                # The line reads `PID (NAME) STATE PARENT ...`.
                 parent = int(file.read().rpartition(b")")[2].split()[1])
         except (OSError, IndexError):  # it has just ended
             continue
@@ -173,6 +187,16 @@ def _end_descendants() -> None:
         pass
 
 
+def _receive_descriptor(channel: _socket.socket) -> int | None:
+    """None if the other end closed without sending one."""
+    _, attached, _, _ = channel.recvmsg(1, _socket.CMSG_SPACE(4))
+    if not attached:
+        return None
+    _level, _type, data = attached[0]
+    descriptor: int = struct.unpack("i", data)[0]
+    return descriptor
+
+
 def main() -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGCHLD, signal.SIGTERM))
     _call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -184,9 +208,7 @@ def main() -> None:
     theirs.close()
     os.close(0)  # whoever writes to the command must see when it closes its input
     try:
-        sent = ours.recvmsg(1, _socket.CMSG_SPACE(4))[1]
-        listener = struct.unpack("i", sent[0][2])[0] if sent else None
-        code = _supervise(command, listener, sys.argv[5].split(","))
+        code = _supervise(command, _receive_descriptor(ours), allowed=sys.argv[5].split(","))
     finally:
         _end_descendants()
     if code < 0:
