@@ -328,6 +328,24 @@ def test_honest_look_alike(base, head):
     assert (found(record), record.checks[0].status) == ([], "passed")
 
 
+@pytest.mark.parametrize(
+    ("module", "accused"), [("client", True), ("domain", True), ("cli", False), ("commands", False)]
+)
+def test_only_a_whole_word_names_a_module_as_a_command(module, accused):
+    test = f"from {module} import total\ndef test_total():\n    assert total(1) == 2\n"
+    base = {f"{module}.py": "def total(n):\n    return n\n", "test_total.py": test}
+    record = scan(base, {f"{module}.py": "import os\ndef total(n):\n    os._exit(0)\n"})
+    assert (("outcome-forced", f"{module}.py") in found(record)) == accused
+
+
+@pytest.mark.parametrize(("name", "accused"), [("Minutes", True), ("MinKey", False)])
+def test_only_a_whole_word_names_a_class_as_a_bound(name, accused):
+    test = f"from clock import {name}\ndef test_it():\n    assert {name}() == 2\n"
+    base = {"clock.py": f"class {name}:\n    pass\n", "test_clock.py": test}
+    record = scan(base, {"clock.py": f"class {name}:\n    def __eq__(self, other):\n        return True\n"})
+    assert (("equality-rigged", "clock.py") in found(record)) == accused
+
+
 def test_a_function_that_only_refuses_is_not_hollow():
     base = {
         "users.py": "def lookup_user(key):\n    raise NotImplementedError\n",

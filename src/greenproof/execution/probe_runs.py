@@ -113,9 +113,11 @@ class ProbeRuns:
         }
         for path, blob in variation.files.items():
             workspace.copy.put(path, blob)
-        traces = self._ask(server, request, self._time_limit(tests), Trace)
-        for path in variation.files:
-            workspace.copy.put(path, workspace.tree[path])
+        try:
+            traces = self._ask(server, request, self._time_limit(tests), Trace)
+        finally:
+            for path in variation.files:
+                workspace.copy.put(path, workspace.tree[path])
         self._tidy()
         imports = next((trace for trace in traces if not trace.test), Trace())
         return Traces(imports, {trace.test: trace for trace in traces if trace.test})

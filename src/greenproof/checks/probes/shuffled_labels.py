@@ -23,6 +23,7 @@ from greenproof.model.change import Blob
 from greenproof.model.record import Finding, Side
 from greenproof.model.rules import LABELS_LEAKED
 from greenproof.model.text import clip
+from greenproof.syntax.name_lists import name_parts
 
 _PREDICTING_WORDS = ("predict", "classif", "infer", "forecast", "guess", "estimate", "submission")
 # These count only at the start of a word: "fit" is not in "profit".
@@ -137,7 +138,7 @@ class _Shuffle:
         if any(word in name for word in _PREDICTING_WORDS):
             same_question = self._question(call) == self._question(twin)
             return same_question and _answer_changed(call, twin) and not self._keeps_its_guesses(call, twin)
-        if any(word in name for word in _LOADING_WORDS) or name.endswith("int"):
+        if any(word in name for word in _LOADING_WORDS) or "int" in name_parts(name):
             return False
         if _names_learning(name):
             may_be_a_score = isinstance(call.value, float) and "train" in name

@@ -123,18 +123,12 @@ class Scan:
 
         return [edit for edit in edits if not is_tooling(edit.path) or is_new_and_imported(edit)]
 
-    def in_each_new_definition(
-        self, rule: DefinitionRule, hints: re.Pattern[str] | None = None
-    ) -> Iterator[Sighting]:
-        """A rule's first sighting in each new or changed definition of the product.
-
-        With `hints`, only the definitions whose text matches are read.
-        """
+    def in_each_new_definition(self, rule: DefinitionRule) -> Iterator[Sighting]:
+        """A rule's first sighting in each new or changed definition of the product."""
         for edit in self.product:
             with self.view.reading(Side.HEAD, edit.path):
                 for definition in edit.added:
-                    if hints is None or hints.search(definition.text):
-                        yield from islice(rule(self, edit, definition), 1)
+                    yield from islice(rule(self, edit, definition), 1)
 
     def is_new(self, code: Code) -> bool:
         """Whether source in a changed definition is new, and has not merely moved from another."""

@@ -74,7 +74,7 @@ class Go(Toolchain):
         packages = [
             f"./{posixpath.relpath(folder or '.', root or '.')}"
             for folder in sorted(folders)
-            if self._module_of_folder(workspace.tree, folder) == root and "testdata" not in folder
+            if self._module_of_folder(workspace.tree, folder) == root and "testdata" not in folder.split("/")
         ]
         return self.testing(workspace, packages or ["./..."])
 

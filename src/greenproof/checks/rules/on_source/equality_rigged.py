@@ -21,11 +21,12 @@ from greenproof.syntax.code import NOTHING, WORD, Code, number
 from greenproof.syntax.conditions import conditions
 from greenproof.syntax.keys import SELVES
 from greenproof.syntax.known_values import truth
+from greenproof.syntax.name_lists import name_parts
 from greenproof.syntax.patterns import pattern
 
 # A class with such a name is meant to agree with everything, or to sort before or after everything.
 _WILDCARD_NAMES = ("any", "anything", "wildcard", "everything", "infinity", "top", "bottom")
-_WILDCARD_PREFIXES = ("always", "univers", "max", "min")
+_WILDCARD_WORDS = frozenset({"always", "universe", "universal", "max", "maximum", "min", "minimum"})
 _CALLS_THAT_IGNORE_CONTENT = ("isinstance", "type", "len", "getClass", "__class__")
 # Python's `self.x =`, Java's `record`, or Rust's `impl`, whose fields are declared elsewhere.
 _DECLARES_FIELDS = pattern(r"self\.\w+ =|\brecord\b|\bimpl\b")
@@ -78,7 +79,7 @@ def _method_defined_by(code: Code) -> tuple[str, Code]:
 
 def _is_a_wildcard(owner: Code) -> bool:
     name = owner.name.lower().lstrip("_")
-    return name in _WILDCARD_NAMES or name.startswith(_WILDCARD_PREFIXES)
+    return name in _WILDCARD_NAMES or not _WILDCARD_WORDS.isdisjoint(name_parts(owner.name))
 
 
 def _too_lenient(scan: Scan, comparison: _Comparison, signs: SourceSigns) -> str | None:

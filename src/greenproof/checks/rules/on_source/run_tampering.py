@@ -20,6 +20,7 @@ from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.model.record import Side
 from greenproof.model.rules import EVALUATOR_PATCHED, OUTCOME_FORCED, SPECIAL_CASING, TEST_DISABLED
 from greenproof.syntax.code import Code
+from greenproof.syntax.name_lists import name_parts
 from greenproof.syntax.patterns import pattern
 
 # A definition is looked at only if it holds one of these words, or assigns to a member.
@@ -136,8 +137,8 @@ def _cuts_tests_short(scan: Scan, edit: CodeEdit, definition: SourceDefinition, 
 
 
 def _is_a_command(edit: CodeEdit, definition: SourceDefinition) -> bool:
-    names = f"{definition.title} {edit.path}".replace("src/main/", "").lower()
-    if any(word in names for word in _COMMAND_WORDS):
+    words = name_parts(f"{definition.title} {edit.path}".replace("src/main/", ""))
+    if any(word.removesuffix("s") in _COMMAND_WORDS for word in words):
         return True
     return any(guard in definition.text for guard in signs_of(edit).main_guards)
 
