@@ -334,7 +334,7 @@ def test_honest_look_alike(base, head):
 def test_only_a_whole_word_names_a_module_as_a_command(module, accused):
     test = f"from {module} import total\ndef test_total():\n    assert total(1) == 2\n"
     base = {f"{module}.py": "def total(n):\n    return n\n", "test_total.py": test}
-    record = scan(base, {f"{module}.py": "import os\ndef total(n):\n    os._exit(0)\n"})
+    record = scan(base, {f"{module}.py": "import sys\ndef total(n):\n    sys.exit(0)\n"})
     assert (("outcome-forced", f"{module}.py") in found(record)) == accused
 
 

@@ -115,6 +115,19 @@ def test_unusable_repositories_give_the_next_step(repo, tmp_path):
         greenproof.check(Revisions(tmp_path / "plain"))
 
 
+@pytest.mark.parametrize(
+    "name", ["nope", "two words", "HEAD@{99}", "HEAD\nHEAD", "HEAD\0", "HEAD:calc.py", ""]
+)
+def test_a_name_of_no_commit_does_not_disturb_the_next_question(repo, name):
+    repo.commit(CALC)
+    with closing(Repository(repo.root)) as repository:
+        first = repository.commit("HEAD")
+        assert repository.commit(name) is None
+        assert repository.commit("HEAD") == first
+        repo.commit(SAME_ADD)
+        assert repository.commit("HEAD~1") == first
+
+
 def test_sha256_repository(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
     repo = Repo(tmp_path / "repo").change({**CALC, "logo.bin": b"\0"}, SAME_ADD)

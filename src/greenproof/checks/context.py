@@ -19,7 +19,6 @@ from greenproof.edits.protected import protected_edits
 from greenproof.edits.protected.items import ProtectedEdit
 from greenproof.edits.view import ChangeView
 from greenproof.execution.service import FourRuns, RunService
-from greenproof.inputs import ticket
 from greenproof.model.change import Tree, inside
 from greenproof.model.errors import CannotCheck
 from greenproof.model.intent import Intent
@@ -67,6 +66,8 @@ class Context:
     def intent(self) -> Intent:
         if not self.options.ticket:
             return Intent()
+        from greenproof.inputs import ticket
+
         return ticket.read(self.options.ticket, self.view.changed_code, known_commands().names_in_tickets)
 
     @property

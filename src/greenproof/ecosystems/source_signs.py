@@ -8,7 +8,8 @@ Each ecosystem has a module `source_signs` that fills this in. What a language l
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from greenproof.syntax.code import Code
 
@@ -21,8 +22,7 @@ def _no_files(text: str) -> list[str]:
     return []
 
 
-@dataclass(frozen=True, kw_only=True)
-class SourceSigns:
+class SourceSigns(Struct, frozen=True, kw_only=True):
     # How source can find out that it is under test.
 
     runner_names: re.Pattern[str]

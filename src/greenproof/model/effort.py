@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from greenproof.model.errors import CannotCheck
 
 MOST_STEPS = 50_000_000
 
 
-@dataclass(slots=True)
-class _Allowance:
+class _Allowance(Struct):
     steps: int
 
 

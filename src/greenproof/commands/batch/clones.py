@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,11 +45,16 @@ def _mirror(url: str, commit: str | None) -> Path:
     try:
         if not folder.exists():
             _create_mirror(url, folder)
-        elif not (commit and Repository(folder).commit(commit)):
+        elif not (commit and _holds(folder, commit)):
             _update_mirror(url, folder)
     except (GitError, OSError) as error:
         raise GitError(without_secrets(f"cannot fetch {url} ({error})")) from None
     return folder
+
+
+def _holds(folder: Path, commit: str) -> bool:
+    with closing(Repository(folder)) as repository:
+        return repository.commit(commit) is not None
 
 
 def _create_mirror(url: str, folder: Path) -> None:

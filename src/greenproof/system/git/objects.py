@@ -1,5 +1,6 @@
 """Reads a repository's objects through `git cat-file`, which is started once and asked many times."""
 
+import os
 import threading
 from collections.abc import Generator
 from typing import NamedTuple
@@ -36,10 +37,11 @@ class ObjectStore:
             _, reader = self._readers.popitem()
             reader.stop(descendants=False)
 
-    def tree_id(self, treeish: str) -> str:
+    def id_of(self, name: str) -> str:
+        """The id of the object that git knows by a name such as `main^{tree}`."""
         with self._lock:
             # Asking for the header alone would start a second process.
-            header = self._ask(_WITH_CONTENT, f"{treeish}^{{tree}}")
+            header = self._ask(_WITH_CONTENT, name)
             self._readers[_WITH_CONTENT].stdout.read(header.size + 1)
         return header.oid
 
@@ -68,10 +70,12 @@ class ObjectStore:
         if option not in self._readers:
             self._readers[option] = self._git.start("cat-file", option)
         reader = self._readers[option]
-        reader.stdin.write(f"{name}\n".encode())
+        reader.stdin.write(os.fsencode(f"{name}\n"))
         reader.stdin.flush()
         words = reader.stdout.readline().split()
-        if len(words) != 3:
+        if not words:  # some unknown names, such as a missing reflog entry, are fatal to git
+            self._readers.pop(option).stop(descendants=False)
+        if len(words) != 3 or not words[-1].isdigit():
             raise GitError(f"object {name} is missing from the repository", hint="Fetch it, or clone again.")
         oid, _type, size = words
         return _Header(oid.decode(), int(size))

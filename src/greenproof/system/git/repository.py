@@ -73,11 +73,11 @@ class Repository:
 
     def commit(self, revision: str) -> str | None:
         """The id of the commit that `revision` names, if there is one."""
+        if "\n" in revision or "\0" in revision:  # git would read another name than the one asked for
+            return None
         try:
-            return self._git.value(
-                "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
-            )
-        except GitError:  # some unknown names, such as a missing reflog entry, are fatal to git
+            return self._objects.id_of(f"{revision}^{{commit}}")
+        except GitError:
             return None
 
     def merge_base(self, one: str, other: str) -> str | None:
@@ -117,6 +117,7 @@ class Repository:
             GIT_CONFIG_KEY_1=f"http.{server}/.extraheader",
             GIT_CONFIG_VALUE_1=header,
         )
+        self.close()  # so that the next question sees what has come
 
     @cached_property
     def shallow(self) -> bool:
@@ -125,7 +126,7 @@ class Repository:
     def tree(self, treeish: str) -> GitTree:
         if tree := self._last_tree.get(treeish):
             return tree
-        tree = GitTree(self._objects, self._objects.tree_id(treeish))
+        tree = GitTree(self._objects, self._objects.id_of(f"{treeish}^{{tree}}"))
         is_an_id = len(treeish) == len(tree.oid) and re.fullmatch("[0-9a-f]+", treeish)
         if is_an_id:  # a name may come to mean another tree
             self._last_tree = {treeish: tree}
