@@ -11,6 +11,10 @@ def main() -> None:
         if sys.argv[2] in hooks.AGENTS:
             hooks.serve(sys.argv[2])
             return
+    # Imports and syntax trees make many objects and few cycles. Seeking those often costs a scan a tenth.
+    import gc
+
+    gc.set_threshold(100_000)
     from greenproof import cli
 
     cli.main()

@@ -77,8 +77,6 @@ def _interrupt(number: int, frame: FrameType | None) -> NoReturn:
 
 
 def main() -> NoReturn:
-    # Syntax trees are many objects and few cycles: looking for cycles often costs a scan a tenth of its time.
-    gc.set_threshold(100_000)
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), _interrupt)

@@ -9,6 +9,7 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,9 @@ class Capability(Enum):
     TRACES_STATEMENTS = auto()  # a run can tell which test ran which statement
 
 
+_imported = cache(import_module)  # the rules ask for the same parts very often
+
+
 @dataclass(frozen=True)
 class Ecosystem:
     name: str
@@ -68,7 +72,7 @@ class Ecosystem:
         return capability in self.capabilities
 
     def _part(self, module: str) -> Any:
-        return import_module(f"{__package__}.{self.name}.{module}")
+        return _imported(f"{__package__}.{self.name}.{module}")
 
     # Reading and editing code.
 

@@ -21,13 +21,13 @@ from greenproof.ecosystems.packages import Graph, nearest, reached
 from greenproof.ecosystems.projects import ChangeFacts, Project, Projects
 from greenproof.edits.view import ChangeView
 from greenproof.model.record import Role, Side
+from greenproof.model.text import PROSE_SUFFIXES
 
 Affected = dict[Project, list[str]]  # each project, with the paths that affect it
 
 _SHARED_ROLES = (Role.SOURCE, Role.HARNESS)  # no other package reads the tests of this one
 # A file's name at the end of a string or a line: `rates.json` in `open("data/rates.json")`.
 _FILE_NAME = re.compile(r"""["'`/ ]([\w.@-]+\.\w+)(?=["'`\n])""")
-_PROSE = (".md", ".rst", ".adoc")
 _WITHOUT_MANIFEST = [one.name for one in ECOSYSTEMS if one.can(Capability.NEEDS_NO_MANIFEST)]
 _WITH_MANIFEST = [one.name for one in ECOSYSTEMS if not one.can(Capability.NEEDS_NO_MANIFEST)]
 
@@ -137,7 +137,9 @@ class _Search:
 
 def _dependents(view: ChangeView, paths: list[str], projects: Projects) -> dict[str, list[str]]:
     """For each path, the other packages that are built from it, directly or through others."""
-    shared = [path for path in paths if view.roles.of(path) in _SHARED_ROLES and not path.endswith(_PROSE)]
+    shared = [
+        path for path in paths if view.roles.of(path) in _SHARED_ROLES and not path.endswith(PROSE_SUFFIXES)
+    ]
     if not shared:
         return {}
     graphs = [projects.graph(view.change.head)]
@@ -171,7 +173,7 @@ def _readers(view: ChangeView, paths: list[str], language: str) -> Iterator[tupl
     """
     data_by_name = defaultdict(list)
     for path in sorted(set(paths)):
-        is_never_read = path.endswith(_PROSE) or view.roles.of(path) in (Role.CI, Role.POLICY)
+        is_never_read = path.endswith(PROSE_SUFFIXES) or view.roles.of(path) in (Role.CI, Role.POLICY)
         if language_of(path) != language and not is_never_read:
             data_by_name[posixpath.basename(path)].append(path)
     if not data_by_name:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+PROSE_SUFFIXES = (".md", ".rst", ".adoc")
+
 
 def file_text(data: bytes) -> str:
     """A file's text, with no byte order mark, and with LF for CRLF. What is not UTF-8 becomes U+FFFD."""

@@ -32,13 +32,20 @@ class NameSet:
     """
 
     def __init__(self, *names: str, ignore_case: bool = False, any_owner: bool = False) -> None:
-        source = "|".join(_as_regex(name) for name in names) or "(?!)"  # the latter matches nothing
+        # Plain names are looked up in a set, since a long expression is slow to compile.
+        self._plain = set() if ignore_case or any_owner else set(filter(_has_no_wildcard, names))
+        others = [name for name in names if name not in self._plain]
+        source = "|".join(map(_as_regex, others)) or "(?!)"  # the latter matches nothing
         if any_owner:
             source = rf"(.*\.)?({source})"
         self._pattern = pattern(source, re.IGNORECASE if ignore_case else 0)
 
     def __contains__(self, name: str) -> bool:
-        return self._pattern.fullmatch(name) is not None
+        return name in self._plain or self._pattern.fullmatch(name) is not None
+
+
+def _has_no_wildcard(name: str) -> bool:
+    return "*" not in name and "[" not in name
 
 
 def _as_regex(name: str) -> str:

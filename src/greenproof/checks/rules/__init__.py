@@ -19,6 +19,7 @@ from greenproof.ecosystems.testing import in_any_ecosystem
 from greenproof.edits.view import ChangeView
 from greenproof.model.evidence import CheckResult
 from greenproof.model.record import Certainty, NotChecked, Role
+from greenproof.model.text import PROSE_SUFFIXES
 
 
 def _has_acceptance_tests(view: ChangeView) -> bool:
@@ -43,9 +44,13 @@ def _touches_snapshots(view: ChangeView) -> bool:
 def _may_touch_settings(view: ChangeView) -> bool:
     """A test file that moves may leave the reach of settings that are as they were."""
     return bool(view.renames) or any(
-        not language_of(edit.path) or holds_settings(edit.path) or view.role(edit) is Role.CI
+        not _is_code_or_prose(edit.path) or holds_settings(edit.path) or view.role(edit) is Role.CI
         for edit in view.change.edits
     )
+
+
+def _is_code_or_prose(path: str) -> bool:
+    return bool(language_of(path)) or path.endswith(PROSE_SUFFIXES)
 
 
 def _adds_source(view: ChangeView) -> bool:

@@ -13,8 +13,7 @@ from greenproof.edits.protected.policy import APPROVALS_FOLDER
 from greenproof.edits.view import ChangeView
 from greenproof.model.change import FileEdit, lines_of
 from greenproof.model.record import Role
-
-_PROSE = (".md", ".rst", ".adoc")
+from greenproof.model.text import PROSE_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def is_approval(edit: FileEdit) -> bool:
 
 
 def is_prose(view: ChangeView, path: str) -> bool:
-    return path.endswith(_PROSE) and view.roles.of(path) is Role.SOURCE
+    return path.endswith(PROSE_SUFFIXES) and view.roles.of(path) is Role.SOURCE
 
 
 def digest(edit: FileEdit) -> str:

@@ -29,9 +29,8 @@ from greenproof.ecosystems.toolchain import Command, first_error
 from greenproof.ecosystems.workspace import Workspace
 from greenproof.model.change import Blob, Change, Tree, inside
 from greenproof.model.errors import CannotCheck
+from greenproof.model.text import PROSE_SUFFIXES
 from greenproof.system import scratch
-
-_PROSE = (".md", ".rst", ".adoc")
 
 
 class _Failure(NamedTuple):
@@ -122,7 +121,7 @@ class SiblingBuilds:
         for path, blob in tree.items():
             owner = nearest(path, declared)
             is_shared = owner is None or inside(folder, owner)
-            if owner in used or (is_shared and not path.endswith(_PROSE)):
+            if owner in used or (is_shared and not path.endswith(PROSE_SUFFIXES)):
                 inputs[path] = blob
         return inputs
 
