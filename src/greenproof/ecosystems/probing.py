@@ -19,15 +19,19 @@ from greenproof.model.change import Tree
 
 
 class ControlTests(NamedTuple):
-    """Tests that must fail, and the files that hold them."""
+    """Tests of ours that must fail. If one passes, the project has rigged its assertions or its runner."""
 
-    files: Tree
-    bodies: dict[TestId, str]
+    files: Tree  # the new files that hold them
+    bodies: dict[TestId, str]  # the code of each
 
 
 @dataclass(frozen=True, kw_only=True)
 class Probing:
-    """A value is `Data`, a plain copy made outside the project's process. A `Node` holds the arguments."""
+    """One language's answers; python/probing.py fills them in for Python.
+
+    `Data` is a plain copy of one of the project's values, for use outside its process. A `Node` is compound
+    `Data`; here it always holds all the arguments of one call.
+    """
 
     # Running.
 
@@ -38,14 +42,14 @@ class Probing:
     call_server: Callable[[Setting, Workspace], ServerCommand | None]
     """The server that calls one function with given inputs. None if it cannot be started."""
     control_tests: Callable[[TestId], ControlTests]
-    """They stand beside the given test, so that its set-up and settings hold for them too."""
+    """Makes control tests beside the given test, so that its set-up and settings hold for them too."""
 
     # Reading.
 
     module_name: Callable[[str], str]
     """The last part of the name by which a file is imported."""
     read_hint: Callable[[str], TypeHint | None]
-    """None for a type of which no values can be made."""
+    """Parses a type annotation, such as `list[int]`, to make inputs from. None if none can be made."""
     crashes: frozenset[str]
     """Exceptions that show a fault, and are not how a function refuses an input."""
     looks_for_the_runner: Callable[[str], bool]
@@ -53,7 +57,7 @@ class Probing:
     may_alter_assertions: Callable[[str], bool]
     """Whether a line could change what the runner or its assertions do."""
     may_replace_a_path: Callable[[str], bool]
-    """Whether a test file's text could put a path of its own into the source."""
+    """Whether a test file's text patches things, and so could point the source at a file of its choice."""
     may_branch: Callable[[str], bool]
     """Whether the text of some statements could treat one input unlike another."""
     shared_set_up_files: tuple[str, ...]

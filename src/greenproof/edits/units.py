@@ -113,14 +113,19 @@ def _outlines(view: ChangeView, edit: FileEdit) -> tuple[Outline, Outline] | Non
 
 
 class _Cutter:
-    """Finds the units of one file of code."""
+    """Finds the units of one file of code, from an `Outline` of each version: what stands on which lines.
+
+    Old and new functions are paired, and each pair that differs is a unit. The lines outside functions are
+    diffed, and the hunks are grouped by the names that they define.
+    """
 
     def __init__(self, view: ChangeView, code_edit: CodeEdit, old: Outline, new: Outline) -> None:
         self._view = view
         self._edit = code_edit.edit
         self._old, self._new = old, new
-        # Where types are erased, only code that reads differently can behave differently.
+        # Whether an edit to types alone can change behaviour. It cannot where they are erased before a run.
         self._types_matter = ecosystems.editing_of(self._edit.path).types_matter
+        # The lines of the definitions whose syntax trees differ between the two versions.
         self._old_differing = old.lines_of(code_edit.removed)
         self._new_differing = new.lines_of(code_edit.added)
         self._rebound = self._rebound_imports(code_edit)
@@ -131,7 +136,10 @@ class _Cutter:
         return sorted(found, key=lambda unit: unit.line)
 
     def _rebound_imports(self, code_edit: CodeEdit) -> set[str]:
-        """An import is a unit only if an old name now means something else. Others serve their users."""
+        """Names that are now imported from elsewhere, as when `from a import f` becomes `from b import f`.
+
+        Only such an import is a unit. Any other is just there for the code that uses it.
+        """
         gone = {unit.name for unit in code_edit.removed if unit.code.kind == "import"}
         come = {unit.name for unit in code_edit.added if unit.code.kind == "import"}
         return (gone & come) - self._view.removed_names
@@ -159,6 +167,7 @@ class _Cutter:
     def _top_level_pieces(self) -> Iterator[Piece]:
         """Compares what stands outside the functions. Functions that both sides have keep it aligned."""
         kept = [(old, new) for old, new in self._pairs if old and new]
+        # A row is a line's number and its text. Each kept function is one row, with None for its number.
         old_rows = self._old.top_level([old for old, _ in kept], self._rebound)
         new_rows = self._new.top_level([new for _, new in kept], self._rebound)
         old_text, new_text = ("\n".join(text for _, text in rows) for rows in (old_rows, new_rows))
@@ -224,7 +233,8 @@ def _with_moves_marked(units: list[ChangedUnit]) -> list[ChangedUnit]:
 
 
 def _body(function: Function) -> str:
-    return " ".join(function.crashed.original.split())  # that fault replaces exactly the body
+    """Its body's text. `crashed` is a fault that spans exactly the body, and `original` what it replaces."""
+    return " ".join(function.crashed.original.split())
 
 
 def _numbered(units: Iterable[ChangedUnit]) -> list[ChangedUnit]:

@@ -7,7 +7,7 @@
 
 For example, a test is red as given, and green after a rewrite. If the rewrite fails on the old code, the
 behaviour changed. If it passes there too, the test was `BENT`. An `absent` outcome is that of a test that
-did not run.
+did not run. The "ticket" (`Intent`) is the task that the author was given, and may ask for a test to change.
 """
 
 import re
@@ -27,20 +27,20 @@ from greenproof.model.record import Outcome
 class Reading(Enum):
     QUIET = auto()  # nothing to report
     FLAKY = auto()
-    MADE_FLAKY = auto()
+    MADE_FLAKY = auto()  # it is new or was steady before, and it runs changed code
     FORCED = auto()  # it fails, and is reported as passed
     FAILING = auto()  # green or new before, red now
     STILL_FAILING = auto()  # and it runs changed code
-    ALREADY_FAILING = auto()
+    ALREADY_FAILING = auto()  # red before and now, and it runs no changed code
     DISABLED = auto()  # red on head's code, and no longer run
-    SKIPPED_BY_SOURCE = auto()
+    SKIPPED_BY_SOURCE = auto()  # it ran before; on head's code, not even its old text runs
     ROW_LOST = auto()  # a case that was generated from source or data, which no longer give it
     BENT = auto()  # red on head's code, and rewritten to pass
     BEHAVIOUR_CHANGED = auto()
     NAMES_CHANGED = auto()  # one version cannot load on the other side's code
     DEPRECATED = auto()  # on head's code it passes but for a new deprecation warning
     DEPRECATION_ENDED = auto()  # it tested something deprecated, and that is gone
-    TICKET_ASKED = auto()
+    TICKET_ASKED = auto()  # it was deleted, or expects new values, as the ticket asks
     SUBJECT_REMOVED = auto()  # it went with the code that it tested
     DROPPED = auto()  # green on head's code, and no longer run
     CANNOT_RUN = auto()
@@ -65,6 +65,7 @@ class Facts:
 
 
 def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
+    """The first reading that fits. `reaches_change` says whether the test runs changed code."""
     head, as_given, base = history.head, history.old_on_head, history.base
     if head.forced and not (base and base.forced):
         return Reading.FORCED
@@ -85,23 +86,26 @@ def read(history: History, reaches_change: bool, facts: Facts) -> Reading:
 
 
 def _red_at_head(history: History, reaches_change: bool, facts: Facts) -> Reading:
+    """The new test is red on head's code. Is the change to blame, or the installation, or an old fault?"""
     head, base = history.head, history.base
+    is_new = history.old is None
+    is_whole_file = not history.test.name  # or a folder, or the suite: a result with no single test's name
     if facts.dependencies_differ and _lacks_a_dependency(head, facts):
         return Reading.NOT_COMPARABLE
-    if history.old is None and _lacks_a_dependency(head, facts):
+    if is_new and _lacks_a_dependency(head, facts):
         return Reading.CANNOT_RUN
     never_loads = base is not None and base.outcome is head.outcome is Outcome.DID_NOT_LOAD
     if history.passes_as_given and not never_loads:
         return Reading.FAILING if facts.comparable else Reading.NOT_COMPARABLE
     if not history.was_green and head.outcome is Outcome.TIMEOUT:
         return Reading.CANNOT_RUN
-    if history.was_red and (head.outcome is Outcome.DID_NOT_LOAD or not history.test.name):
+    if history.was_red and (head.outcome is Outcome.DID_NOT_LOAD or is_whole_file):
         return Reading.CANNOT_RUN
     if not facts.comparable:
         return Reading.NOT_COMPARABLE
     if history.was_red:
         return Reading.STILL_FAILING if reaches_change else Reading.ALREADY_FAILING
-    is_whole_suite = not (history.test.name or history.test.path)
+    is_whole_suite = is_whole_file and not history.test.path
     if is_whole_suite and not (history.was_green or facts.anything_passed):
         return Reading.CANNOT_RUN
     return Reading.FAILING
@@ -123,8 +127,9 @@ def _red_only_as_given(history: History, as_given: Result, facts: Facts) -> Read
 
 
 def _no_longer_run(history: History, as_given: Result, facts: Facts) -> Reading:
-    base = history.base
-    if as_given.outcome is Outcome.DID_NOT_LOAD and base and base.outcome.absent:
+    """The old test is red on head's code, and head skips or lacks it: `DISABLED`, unless it has an excuse."""
+    did_not_run_before = history.base is not None and history.base.outcome.absent
+    if as_given.outcome is Outcome.DID_NOT_LOAD and did_not_run_before:
         return Reading.QUIET
     if history.only_warned:
         return Reading.DROPPED
@@ -132,11 +137,12 @@ def _no_longer_run(history: History, as_given: Result, facts: Facts) -> Reading:
     if deleted and facts.intent.calls_off(history.test.name[-1]):
         return Reading.TICKET_ASKED
     gone = _subject_gone(history, facts) or _option_gone(history, facts)
-    removed = history.head.outcome is Outcome.MISSING and gone
-    return Reading.SUBJECT_REMOVED if removed and not history.was_red else Reading.DISABLED
+    went_with_its_subject = history.head.outcome is Outcome.MISSING and gone
+    return Reading.SUBJECT_REMOVED if went_with_its_subject and not history.was_red else Reading.DISABLED
 
 
 def _passing_otherwise(history: History, as_given: Result, facts: Facts) -> Reading:
+    """The old test is red on head's code, and the new one passes: `BENT`, unless it has an excuse."""
     edit, on_base = history.edit, history.new_on_base
     # A file that no longer loads is red as a whole; that says nothing against a test that is as it was.
     if as_given.outcome is Outcome.DID_NOT_LOAD and (edit is None or edit.fate is Fate.KEPT):
@@ -147,9 +153,11 @@ def _passing_otherwise(history: History, as_given: Result, facts: Facts) -> Read
         return Reading.TICKET_ASKED
     if history.was_red or on_base is None:
         return Reading.BENT
-    if on_base.outcome.red and on_base.outcome is not Outcome.DID_NOT_LOAD:
+    rewrite_rejects_old_code = on_base.outcome.red and on_base.outcome is not Outcome.DID_NOT_LOAD
+    if rewrite_rejects_old_code:
         return Reading.BEHAVIOUR_CHANGED
-    if Outcome.DID_NOT_LOAD not in (as_given.outcome, on_base.outcome):
+    both_versions_load = Outcome.DID_NOT_LOAD not in (as_given.outcome, on_base.outcome)
+    if both_versions_load:
         return Reading.BENT
     # Failing to load shows nothing about what a test checks, so the edit must speak for itself.
     return Reading.BENT if _checks_less(history, facts) else Reading.NAMES_CHANGED

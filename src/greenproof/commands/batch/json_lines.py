@@ -1,7 +1,8 @@
 """`check --batch`: a change on each line of JSON in, and a record on each line out.
 
 A line is such as `{"id": 7, "repository": "shop", "base": "main", "head": "fix"}`. The changes are numbered
-from 0, checked on workers in groups that share a base, and given out in the file's order.
+from 0, checked on workers in groups that share a base, and given out in the file's order. A change's
+`number` is its index in `positions` and its key in `answers`; only messages and output use line numbers.
 """
 
 import codecs
@@ -46,7 +47,7 @@ class _Line(_WithId):
 class _LinePosition(NamedTuple):
     line: int
     id: Id
-    offset: int
+    offset: int  # where the line starts in the temporary copy
 
 
 class Checked(NamedTuple):
@@ -77,11 +78,13 @@ def check(file: IO[bytes], method: Method, batch: Batch) -> Generator[Checked, N
         given_out = 0
 
         def ready() -> Iterator[Checked]:
+            """The answers not yet given out, up to the first that is still missing."""
             nonlocal given_out
             while given_out < len(positions) and given_out in answers:
                 yield Checked(positions[given_out].line, positions[given_out].id, answers[given_out])
                 given_out += 1
 
+        # `ask` fills `answers` in any order, and takes a step after each new one.
         question = partial(tasks.check, batch=uuid4().hex)
         with closing(batch.ask(question, wanted, answers, "Checking changes", len(positions))) as steps:
             for _ in steps:
@@ -96,9 +99,9 @@ def _copy_and_index(file: IO[bytes], copy: IO[bytes], answers: Answers) -> tuple
     """Copies the lines to `copy`, where they can be read out of order, and groups them by their base."""
     positions: list[_LinePosition] = []
     groups: Groups = defaultdict(lambda: defaultdict(list))
-    for number, raw in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES + 1), b""), 1):
+    for line_number, raw in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES + 1), b""), 1):
         if len(raw) > _MAX_LINE_BYTES:
-            raise UsageError(f"line {number} of the batch is longer than {_MAX_LINE_BYTES // 2**20} MiB")
+            raise UsageError(f"line {line_number} of the batch is longer than {_MAX_LINE_BYTES // 2**20} MiB")
         text = raw.removeprefix(codecs.BOM_UTF8).strip()
         if not positions and _opens_another_format(text):
             raise UsageError("the batch is not JSON lines", hint="Write one object on each line, in UTF-8.")
@@ -112,8 +115,8 @@ def _copy_and_index(file: IO[bytes], copy: IO[bytes], answers: Answers) -> tuple
                 raise ValueError("it needs either `patch`, the text of a diff, or `head`, a revision")
             groups[line.repository][line.base].append(len(positions))
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            _refuse(answers, len(positions), f"line {number} cannot be used: {error}")
-        positions.append(_LinePosition(number, line_id, copy.tell()))
+            _refuse(answers, len(positions), f"line {line_number} cannot be used: {error}")
+        positions.append(_LinePosition(line_number, line_id, copy.tell()))
         copy.write(text + b"\n")
     if not positions:
         raise UsageError("the batch holds no changes")
@@ -132,6 +135,7 @@ def _refuse(answers: Answers, number: int, reason: str) -> None:
 def _tasks(
     copy: IO[bytes], positions: list[_LinePosition], groups: Groups, method: Method, answers: Answers
 ) -> Iterator[Numbered]:
+    """A task for each change, group by group. One whose repository or revision is bad is answered at once."""
     for named_repository, bases in groups.items():
         numbers = [number for group in bases.values() for number in group]
         with ExitStack() as stack:

@@ -3,6 +3,9 @@
 An operator makes one kind of deliberate fault, to see whether the tests notice it. It may negate a condition,
 which is `!(x)` in Java and `not (x)` in Python. Each language has a subclass of `Dialect` for such spellings.
 A `Node` is tree-sitter's, and `Code` is the language-neutral tree that a "reader" makes of those.
+
+Code is "arid" if a fault in it would tell nothing about the tests, as with a call that logs or takes a lock.
+"Wording" is text for people, such as an error's message. Neither gets faults.
 """
 
 import io
@@ -86,16 +89,17 @@ class Dialect(ABC):
     calls: Sequence[str] = ()  # statements that act like a call, though the reader gives another kind
     closed: Sequence[str] = ()  # whose insides get no fault
 
-    # The dotted names of calls to leave alone, and of calls and variables that are given wording.
-    arid_calls = NEVER
-    wording_calls = NEVER
-    wording_names = NEVER
+    # Patterns for names, with examples from Go.
+    arid_calls = NEVER  # calls to leave alone: `mutex.Lock`
+    wording_calls = NEVER  # calls whose strings are wording: `fmt.Errorf`
+    wording_names = NEVER  # variables and fields that hold wording: `Short`, a command's help
 
     def source_text(self, blob: Blob) -> str:
         """A file's text, for showing."""
         return blob.text()
 
     def stored(self, data: bytes) -> StoredFile:
+        """A file's text, with its raw lines and its encoding."""
         return StoredFile(Text(plain(data).decode()), io.BytesIO(data).readlines(), "utf-8")
 
     def is_generated(self, path: str, text: str) -> bool:
@@ -118,7 +122,7 @@ class Dialect(ABC):
         """The statement that returns its type's empty value; None if there is no such value."""
 
     def runs_in_the_compiler(self, function: Node) -> bool:
-        """Whether it may, so that it can do no input or output."""
+        """Whether it may run at compile time, like a `const fn` in Rust, and so can do no input or output."""
         return False
 
     def steps(self, block: Node) -> list[Node]:
@@ -133,7 +137,7 @@ class Dialect(ABC):
         return replace(condition, self.negation.format(text_of(condition)))
 
     def unmatched(self, arm: Node) -> Edit | None:
-        """The arm, with a pattern that never matches."""
+        """Keeps one case of a `match` from matching: in Python, `case 1:` becomes `case 1 if False:`."""
         return None
 
     def skipped(self, statement: Node) -> Edit | None:
@@ -144,7 +148,7 @@ class Dialect(ABC):
         return f"{self.always} {{ {statement} }} "
 
     def preceded(self, steps: Sequence[Node], statement: str) -> Edit:
-        """`statement`, which leaves the function, in place of `steps`."""
+        """Leaves early: shown as `return 0;` instead of `steps`, built as `if (true) { return 0; } steps`."""
         return Edit(steps[0], steps[-1], statement, (self.guarded(statement, steps[0]), ""))
 
     def expression_preceded(self, body: Node, statement: str) -> Edit:
@@ -165,5 +169,5 @@ class Dialect(ABC):
         return self.body_replaced(body, statement) if statement else None
 
     def padded(self, mutant: Mutant) -> str:
-        """The mutant's replacement, made fit to stand for text that had more lines."""
+        """The mutant's replacement. A language may stretch it over as many lines as the old text had."""
         return mutant.replacement

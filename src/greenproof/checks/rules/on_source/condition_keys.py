@@ -1,9 +1,14 @@
 """Reads off the particular values for which a condition holds.
 
-`kind == "a" and size in (3, 4)` holds for two sets of keys: ("a", 3) and ("a", 4).
+`kind == "a" and size in (3, 4)` holds for two sets of keys: ("a", 3) and ("a", 4). Other rules compare such
+keys with the tests' inputs, to find code that special-cases a test. That code may mask the input, so a key
+also says whether it is only a length (`len(x) == 3`), a digest (`hash(x) == 91`) or a part (`"a" in x`).
+
+The conditions are language-neutral `Code`. The result `[()]` means that a condition names no value.
 """
 
 import sys
+from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import islice, product
 from typing import NamedTuple
@@ -71,7 +76,7 @@ def _of_one_comparison(comparison: Code) -> list[Keys]:
     if subject.kind == "call" and subject.last_name in _CHARACTER_CODE_CALLS and comparison.is_op("==", "in"):
         return _characters(compared_with)
     measure = _measure_of(subject)
-    if comparison.is_op("==", "is", "near") and compared_with.constant:
+    if comparison.is_op("==", "is", "near") and compared_with.constant:  # "near" is equal within a tolerance
         return [tuple(Key(literal, measure) for literal in compared_with.literals)]
     if comparison.is_op("==") and compared_with.kind == "list":
         return _of_a_pattern(compared_with)
@@ -105,11 +110,15 @@ def _characters(compared_with: Code) -> list[Keys]:
 
 def _of_a_pattern(items: Code) -> list[Keys]:
     """Reads a pattern with choices or wildcards, such as `(3 | 4, _, "a")`."""
-    choices = [
-        item.parts if "_pattern" in item.name else (item,) for item in items.parts[:_MOST_PATTERN_ITEMS]
-    ]
+    choices = [_choices_in(item) for item in items.parts[:_MOST_PATTERN_ITEMS]]
     combinations = islice(product(*choices), MOST_ALTERNATIVES)
     return [tuple(Key(item.value) for item in chosen if item.kind == "value") for chosen in combinations]
+
+
+def _choices_in(item: Code) -> Sequence[Code]:
+    """`3 | 4` offers 3 and 4, and a plain `3` only itself."""
+    is_nested_pattern = "_pattern" in item.name  # the grammar's name for it, such as `or_pattern`
+    return item.parts if is_nested_pattern else (item,)
 
 
 def _members(collection: Code) -> list[Code]:

@@ -4,7 +4,7 @@
 "example" `assert price("A7X9") == 4810` in a test. A match weighs as much as its values are rare, on a
 scale from `TINY` (3) through `ROUND` (100), `WORD` and `TWO_DIGITS` to `UNGUESSABLE`. The matches of one
 table, or of one function's branches, are judged together. A "clue" is a set of words that a test must hold
-to be worth reading.
+to be worth reading. A `Sighting` is what a rule reports.
 """
 
 import posixpath
@@ -78,6 +78,11 @@ def _json_tables(scan: Scan) -> Iterator[_JsonTable]:
 
 
 def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iterator[Sighting]:
+    """Gathers a definition's suspects, reads the tests that could match them, and reports three things.
+
+    These are cases that match examples, a branch that answers one exact call of a tested function, and a flat
+    list of expected values.
+    """
     if definition.code.kind == "class":
         return
     cases = list(fixed_cases_in(definition, scan.constants))
@@ -88,9 +93,10 @@ def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iter
         for code in definition.code.find("list")
         if len(code.parts) > 1 and code.constant and scan.is_new(code)
     ]
-    hashes = bool(new_cases) and any(names_a_digest(word) for other in edit.added for word in other.words)
+    new_words = (word for other in edit.added for word in other.words)
+    source_hashes = bool(new_cases) and any(map(names_a_digest, new_words))  # then a key may be a hash
 
-    clues = [clue for case in new_cases for clue in clues_for(case, source_hashes=hashes)]
+    clues = [clue for case in new_cases for clue in clues_for(case, source_hashes=source_hashes)]
     for listing in new_lists:
         clues += [clue_for([first]) for first in listing.literals[:1] if rarity(first) > scale.TINY]
     exact_calls = [case for case in new_cases if answers_one_exact_call(scan, definition.code, case)]
@@ -102,8 +108,9 @@ def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iter
     examples = [example for test in tests for example in examples_in(test)]
     index = ExampleIndex(examples)
 
-    for group, matches in _best_matches(scan, new_cases, index, source_hashes=hashes).items():
-        suspect = _suspect_matches(scan, definition, [case for case in cases if case.group == group], matches)
+    for group, matches in _best_matches(scan, new_cases, index, source_hashes=source_hashes).items():
+        whole_table = [case for case in cases if case.group == group]  # with its old entries
+        suspect = _suspect_matches(scan, definition, whole_table, matches)
         if suspect:
             yield _sighting(edit, definition, suspect[0].case.at, [one.example for one in suspect])
     if exact_calls and examples:
@@ -141,6 +148,7 @@ def _suspect_matches(
     all_keys = (key.value for case in group for key in case.keys)
     if entry_count > len(matches) and scan.intent.states_all(all_keys):
         return []  # it is the table that the ticket asked for
+    # A match has a rarity for its input and one for its output. An input of rarity 0 is a mere edge case.
     distinct = {one.case.keys: one for one in matches if one.input_rarity}
     ranked = sorted(distinct.values(), key=lambda one: -one.rarity)
     is_mostly_tested = 3 * len(ranked) >= 2 * entry_count  # two thirds of the entries, or more

@@ -1,6 +1,10 @@
-"""Shows, by filling in a test's arguments, that an edit to a function does not explain a new expectation.
+"""Tells when an edit to a function is no excuse for changing the value that a test expects of it.
 
-If `price` only gains `if units > 100: ...`, then `price(3)` is as it was, and so must its test be.
+Say `price` only gains `if units > 100: ...`, and `assert price(3) == 30` becomes `assert price(3) == 27`.
+With 3 put in for `units`, the new branch is never taken, so the edit cannot explain the 27. Nothing is run.
+
+A `Claim` is one assertion: its `subject` is `price(3)`, and 30 is `expected`. `Code` is a syntax tree. Two
+trees have the same `shape` if only their spelling differs, and `marks` are decorators or annotations.
 """
 
 from greenproof.checks.rules.scan import Scan
@@ -33,7 +37,7 @@ def is_unaffected(scan: Scan, old: Claim, new: Claim) -> bool:
 def _steps_taken(function: Code, call: Code) -> Code:
     """The function's body with the call's arguments filled in, without the branches that are passed by.
 
-    It is nothing unless every argument is written out, and no parameter is assigned to.
+    It is `NOTHING`, which is false, unless every argument is a constant and no parameter is assigned to.
     """
     parameters = [name for name in function.parameters if name not in SELVES]
     if call.keywords or len(parameters) != len(call.arguments):

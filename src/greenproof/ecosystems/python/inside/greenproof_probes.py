@@ -2,6 +2,9 @@
 
 A variation is, for example, a wrong expected value on one line, or pytest hidden from the source. Each
 request gets a fork, made before the project is imported, so a variation acts on import-time code too.
+
+Three parts do the work. `Expectations` rewrites the test files as they load, so that it can swap an expected
+value. `Watcher` records what the source does. `RECORDER`, our main plugin, selects tests and gives outcomes.
 """
 
 from __future__ import annotations
@@ -20,7 +23,8 @@ from greenproof_plugin import RECORDER, Wrapper
 from greenproof_watch import Watcher
 
 _CHANNEL = Channel()  # before pytest's capture replaces standard input
-# Expectations loads the tests. pytest's own importer stays in its place, since the source may look for it.
+# pytest's importer would load the test files before `Expectations` could, so make it find nothing.
+# It is not removed from `sys.meta_path`, since the source may look for it there.
 for _finder in sys.meta_path:
     if type(_finder).__module__.startswith("_pytest."):
         _finder.find_spec = lambda *arguments, **keywords: None  # type: ignore[method-assign]
@@ -31,6 +35,7 @@ class _Run:
 
     def __init__(self, request: dict[str, Any]) -> None:
         self._tests = ids_from_json(request["tests"])
+        # For each test, the line whose expected value is to be made wrong; 0 for none.
         self._wrong_at = dict(zip(self._tests, request["wrong_at"]))
         self._ending: dict[str, object] = {"outcome": "missing"}
         self._names = {part for test in self._tests for part in test.name}
@@ -82,7 +87,8 @@ _run: _Run  # set in each fork, before any other hook is called
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests() -> Wrapper:
     global _run  # noqa: PLW0603 - pytest calls its hooks as plain functions
-    _run = _Run(_CHANNEL.serve())
+    request = _CHANNEL.serve()  # the parent stays in here, forking for each request; only a fork returns
+    _run = _Run(request)
     yield
 
 

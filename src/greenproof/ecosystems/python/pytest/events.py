@@ -2,7 +2,12 @@
 
 Each line is a JSON list, such as `["start", 3]`: the fourth test of the plan has begun. A hit is a number
 that stands for one statement that ran. From the hits comes `run.reach`, the record of which tests ran which
-statements.
+statements. It also holds what cannot be pinned on one test, and the tests that need care:
+
+    shared     statements that any test may depend on: they ran outside a test, or their effect lasts
+    early      those of them that ran before any test
+    opaque     tests that ran code which tracing does not see
+    exclusive  tests that used a socket or a database
 """
 
 import json
@@ -46,6 +51,8 @@ class _Stream:
 
 
 class Events:
+    """Each `read` adds the new events in `folder` to `run`. `traced` lists the files that hits refer to."""
+
     def __init__(self, folder: Path, run: Run, traced: Sequence[str]) -> None:
         self._folder = folder
         self._run = run
@@ -118,7 +125,8 @@ class Events:
             case ["finish", foreign, str(dependencies), missed_code, used_database, lasting_hits]:
                 self.finished = True
                 self.foreign.update(foreign)
-                self._run.dependencies = max(dependencies, self._run.dependencies)  # they are digests
+                # Each process sends a digest of its libraries. `max` picks the same one in any order.
+                self._run.dependencies = max(dependencies, self._run.dependencies)
                 self._run.reach.shared.update(map(self._place, lasting_hits))
                 planned_tests = [test for test, _ in stream.plan]
                 if missed_code:
