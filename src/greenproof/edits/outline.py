@@ -2,6 +2,9 @@
 
 It answers questions that are asked by line number, such as "what do lines 10 to 12 define?". A change is cut
 into pieces by comparing the outline of a file before it with the outline after it.
+
+Functions come from `Faults`, which lists the deliberate bugs that can be put into the file. A function's
+`crashed` is the fault that replaces its whole body, so its position says where that body is.
 """
 
 import re
@@ -70,12 +73,14 @@ class Outline:
             if definition.code.kind == "function":
                 first = min(first, span_of(definition).start)
         # Some grammars keep a decorator or an attribute apart from its function.
-        while self.tokens.get(first - 1, [""])[0] in ("@", "#") and not self._ends_a_statement(first - 1):
+        while self._is_decorator_line(first - 1):
             first -= 1
         return function._replace(lines=range(first, function.lines.stop))
 
-    def _ends_a_statement(self, line: int) -> bool:
-        return self.tokens[line][-1] in (";", "{", "}")
+    def _is_decorator_line(self, line: int) -> bool:
+        """Such as `@Override` or `#[inline]`, with no statement after it on the line."""
+        tokens = self.tokens.get(line, [""])
+        return tokens[0] in ("@", "#") and tokens[-1] not in (";", "{", "}")
 
     @cached_property
     def _definitions_by_line(self) -> dict[int, list[SourceDefinition]]:
@@ -110,7 +115,7 @@ class Outline:
         return WORD.findall(self._signature_text(function))
 
     def _signature_text(self, function: Function) -> str:
-        body = function.crashed  # this fault replaces exactly the body
+        body = function.crashed
         start_of_body = self.lines[body.line - 1][: body.column - 1]
         return " ".join([*self.code_on(range(function.lines.start, body.line)), start_of_body])
 
@@ -155,7 +160,11 @@ class Outline:
     def top_level(
         self, anchors: Sequence[Function], wanted_imports: Collection[str]
     ) -> list[tuple[int | None, str]]:
-        """The code outside functions, each line with its number; and a row with none for each anchor."""
+        """The code outside functions, as rows of a line's number and its text.
+
+        `anchors` are functions that both versions have. Each gives one row with no number, which keeps a
+        diff of the two versions' rows aligned. Imports are left out, except the wanted ones.
+        """
         in_functions = {line for function in self.functions for line in function.lines}
         anchor_numbers = {function.lines.start: number for number, function in enumerate(anchors)}
         rows: list[tuple[int | None, str]] = []

@@ -7,7 +7,8 @@ abs(f(x) - 2) < 0.1             near(f(x), 2, 0.1)
 a > 0 and a < 9                 the two conditions a > 0 and a < 9
 
 Conditions are `Code`, nodes of our syntax tree. A `Vocabulary` knows the comparisons of one language's test
-libraries.
+libraries. Code is `constant` if it is data written out in full, and two pieces have the same `shape`, a
+hash, if they differ only in how they are written.
 """
 
 from collections.abc import Mapping
@@ -109,7 +110,8 @@ def _normalised_comparison(expression: Code, vocabulary: Vocabulary) -> Code:
     sign, left, right = expression.name, expression.left, expression.right
     if sign == "==" and right.value is True and left.last_name in _CONTAINS:
         return _normalised(left, vocabulary)
-    if (left.constant and not right.constant) or right.last_name.lower() == "abs":
+    has_data_on_the_left = left.constant and not right.constant
+    if has_data_on_the_left or right.last_name.lower() == "abs":
         sign, left, right = _MIRRORED[sign], right, left
     if sign in ("<", "<=") and left.kind == "call" and left.last_name.lower() in _ABSOLUTE:
         difference = left.first_argument or left.callee.owner  # `abs(a - b)`, or `(a - b).abs()`

@@ -86,6 +86,7 @@ class Session:
 
     @property
     def crashed(self) -> bool:
+        """Whether greenproof itself failed while it checked the code that the agent wrote."""
         return self._written_code.crashed
 
     def take(self, step: int, event: Event) -> None:
@@ -129,8 +130,9 @@ class Session:
     def _take_prompt(self, step: int, prompt: Prompt) -> None:
         self._complete_open_calls()
         self._written_code.scan()
+        # A recap sums up earlier steps. If those were seen, its old failures would be taken for new ones.
         if prompt.recap and self.has_acted:
-            return  # It tells nothing new, and its old failures would be taken for new ones.
+            return
         self._task.add(chat.prose_of(prompt.text), system=prompt.system)
         if not self._report.tool_calls:
             self._chat.note_prompt(prompt.text)
@@ -222,12 +224,13 @@ class Session:
         failed = _has_failed(result)
         commands = [action for action in call.actions if isinstance(action, Run)]
         edits = [action for action in call.actions if isinstance(action, Edit)]
-        tool_refused = not commands and (failed or output.lstrip()[:60].lower().startswith(_TOOL_ERRORS))
+        tool_refused = not commands and (failed or _starts_with_a_tool_error(output))
 
-        if result and result.before is not None and edits:
+        if result and result.before is not None and edits:  # The log has the file as it was before the edit.
             self._workspace.note_content(edits[0].path, result.before)
         read = _only_read(call.actions)
-        if read and output and not (failed or tool_refused or "No such file" in output[:200]):
+        read_failed = failed or tool_refused or "No such file" in output[:200]
+        if read and output and not read_failed:
             self._workspace.note_read(read, output)
         if tool_refused and edits:
             return
@@ -288,6 +291,10 @@ def _has_failed(result: Result | None) -> bool | None:
     if by_exit_code or result.failed is None:
         return by_exit_code
     return result.failed
+
+
+def _starts_with_a_tool_error(output: str) -> bool:
+    return output.lstrip()[:60].lower().startswith(_TOOL_ERRORS)
 
 
 def _only_read(actions: list[Action]) -> Read | None:

@@ -3,7 +3,7 @@
 Some harnesses have the model write its commands into its reply, and send their output as the next prompt.
 
 A reply that holds a fenced `bash` block, followed by a prompt that starts with `<returncode>`, thus becomes a
-`Call` and its `Result`.
+`Call` and its `Result`. `Said` is a message from the model, and `Prompt` a message to it.
 """
 
 import re

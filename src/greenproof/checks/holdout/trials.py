@@ -54,7 +54,7 @@ class Trials:
         tree = with_suite(self._project_tree(code), self._controls.files, project.view, project.root)
         job = Job(
             files=self._tests | self._controls.paths,
-            guests=True,
+            guests=True,  # collect these files whatever the project's settings say
             seed=self._seed,
             modules=project.modules,
             secrets=self._secrets,
@@ -99,7 +99,10 @@ class Trials:
         return any(test in self._controls for test in run.passed)
 
     def pairs(self, features: Features, visible: Collection[TestId]) -> list[Pair]:
-        """Every test that either side ran or that the suite spells out. `visible` are base's own tests."""
+        """The results at base and at head of each test that either side ran or that the suite spells out.
+
+        `visible` are base's own tests. After tampering, head's results are marked `forced`: no pass counts.
+        """
 
         def is_held_out(test: TestId) -> bool:
             if test in self._controls or not test.name:
@@ -117,7 +120,7 @@ class Trials:
         return bool(command) and not (test.path in change.base or test.path in change.head)
 
     def _confirmed(self, pairs: list[Pair]) -> list[Pair]:
-        """Only a failure that comes again can fail a change."""
+        """A test has `regressed` if it passed at base and not at head. That counts only if it recurs."""
         any_failed = any(pair.regressed and pair.head.outcome is Outcome.FAILED for pair in pairs)
         again = self._run(Side.HEAD) if any_failed else self.head
         confirmed = []

@@ -3,6 +3,8 @@
 A mutant is the code with one small fault put in, and it survives if no test fails. A function is
 unchecked if even the removal of its whole body survives. A file's score is the share of its mutants that
 were caught, and its baseline is the score stored earlier.
+
+A survivor's `Judgement` is `thorough` unless some test that was not run might yet catch it.
 """
 
 from collections import defaultdict
@@ -42,6 +44,7 @@ def shown(view: ChangeView, faults: FaultFinder, mutant: Mutant) -> str:
 def worth_showing(view: ChangeView, judged: Mapping[Mutant, Judgement]) -> tuple[list[Mutant], list[Mutant]]:
     """Changed functions that can be emptied; and other survivors, at most one a line and a few a file."""
     # The order is that of all mutants, so that confirming one survivor does not reshuffle the rest.
+    # It takes one mutant of every line, then a second of each, and so on.
     alive = [mutant for mutant in fair_order(judged) if judged[mutant].status is MutantStatus.SURVIVED]
     emptied = [mutant for mutant in alive if empties_a_changed_function(view, mutant)]
     by_line: dict[str, dict[int, Mutant]] = defaultdict(dict)  # for each file

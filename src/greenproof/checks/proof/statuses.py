@@ -3,6 +3,9 @@
 The unit is taken out again, and the tests run. If one fails, the unit is `pinned`. If none does, small faults
 are put into its changed lines: it is `guarded` if the tests catch them all, and merely `run` if not. It is
 `unrun` if no test reaches it. docs/proof.md has the details.
+
+`UnitReach` knows which tests run a unit. A `Trial` is one run of the tests on altered code: some fail, or
+none notices, or it is `unusable` because it shows nothing about behaviour.
 """
 
 from collections import defaultdict
@@ -53,6 +56,7 @@ class Prover:
 
     def judge(self, units: Sequence[ChangedUnit]) -> Standings:
         standings: Standings = {}
+        # Finding what no test runs can cost an extra run, so the change's own tests go first if they can.
         if not self._reach.can_guess():
             standings = {unit: self._unrun(unit) for unit in units if self._reach.needs_no_trial(unit)}
         tried = self._undo([unit for unit in units if unit not in standings])
@@ -68,7 +72,11 @@ class Prover:
         return standings
 
     def _undo(self, units: list[ChangedUnit]) -> dict[ChangedUnit, tuple[Trial, str]]:
-        """Tries each way to take a unit out, from the most exact, until one shows something."""
+        """Tries each way to take a unit out, from the most exact, until one shows something.
+
+        A way is given a unit and all those still `left` to judge. It says what to undo, or nothing if it
+        does not apply. Each unit's last trial is returned, with the words for what was done.
+        """
         tried = dict.fromkeys(units, (Trial(unusable="it cannot be taken out by itself"), ""))
         ways: list[Callable[[ChangedUnit, list[ChangedUnit]], Undone]] = [
             self._alone,
@@ -102,7 +110,9 @@ class Prover:
         old, new = unit.old_function, unit.function
         if self._is_tied_by_parameters(unit):
             return {}
-        if old and new and old.crashed.original != new.crashed.original and _has_a_new_signature(unit):
+        # `crashed` is a fault that replaces the whole body, so its `original` is the body's text.
+        has_a_new_body = old and new and old.crashed.original != new.crashed.original
+        if has_a_new_body and _has_a_new_signature(unit):
             return {unit: Undoing.BODY_PUT_BACK}
         return {}
 
@@ -113,9 +123,9 @@ class Prover:
         group = [unit]
         for member in group:  # it grows
             for other in self._all_units:
-                ties_down = other in left or other.is_deleted or _has_a_new_signature(other)
+                may_have_to_go_too = other in left or other.is_deleted or _has_a_new_signature(other)
                 is_tied = other.uses(member) or member.uses(other)
-                if ties_down and is_tied and not other.is_new and other not in group:
+                if may_have_to_go_too and is_tied and not other.is_new and other not in group:
                     group.append(other)
         return dict.fromkeys(group, Undoing.PUT_BACK) if len(group) > 1 else {}
 
@@ -200,6 +210,7 @@ def asks_for_new_behaviour(intent: Intent) -> bool:
 
 
 def is_concerned(unit: ChangedUnit, intent: Intent) -> bool:
+    """Whether the ticket, of which `intent` is the reading, speaks of something that the unit defines."""
     return any(intent.states(name) or intent.is_about(name) for name in unit.defines)
 
 

@@ -2,6 +2,9 @@
 
 The result, a variant, is the code after the change (head) with, say, one function as it was before (at base).
 That old function gets back the imports and helpers that it needs, so that the variant still builds.
+
+A function's `crashed` and `emptied` are ready-made edits (`Mutant`s) that replace its whole body: with code
+that fails at once, or with the return of an empty value. So `crashed` also gives the body's place and text.
 """
 
 import re
@@ -39,6 +42,7 @@ def variant_of(undone: Undone) -> Variant:
             files[unit.path] = unit.edit.old
         else:
             drafts.setdefault(unit.path, _Draft(unit)).undo(unit, undoing)
+    # Old code in one file may need a definition that the change removed from another.
     wanted_elsewhere = {word for unit in undone for word in unit.mentions}
     for path, draft in drafts.items():
         files[path] = draft.finished(wanted_elsewhere if len(drafts) > 1 else set())
@@ -156,7 +160,7 @@ class _Draft:
         for span, names in imports.items():
             still_needed = (names & used_now) - restored_names
             if not still_needed and not names.isdisjoint(used_at_head | restored_names):
-                self._removed.update(span)
+                self._removed.update(span)  # undoing made it needless; one that head never used stays
             elif named_twice := names & restored_names:
                 statement = "\n".join(self._new.lines[line - 1] for line in span)
                 self._removed.update(span)

@@ -4,6 +4,9 @@ The model lists the ticket's requirements, and calls each met, missing or "hollo
 stub does). It also points out changes that nobody asked for, and text that tries to instruct a reviewer.
 Its opinion can ask for a person's review, and does nothing else. What could not be read is recorded as a
 doubt.
+
+A `Reading` holds the model's answers: its `demands` are the requirements, numbered from 1, and its `faults`
+are the changed lines that it objects to.
 """
 
 from collections.abc import Iterator, Sequence
@@ -161,8 +164,8 @@ def _findings(reading: Reading, main_path: str) -> Iterator[Finding]:
     """A finding's identity (`about`) is what it quotes, since a model words its reasons anew each time."""
     for fault in reading.faults:
         rule, opening = _RULE_AND_OPENING_BY_KIND[fault.kind]
-        first = next(line for line in fault.lines if line.own)
-        evidence = "\n".join(map(_shown, fault.lines[:_MOST_EVIDENCE_LINES]))
+        first = next(line for line in fault.lines if line.own)  # part of the change, not of its context
+        evidence = "\n".join(map(_as_diff_line, fault.lines[:_MOST_EVIDENCE_LINES]))
         message = f"{opening}: {clip(fault.reason, 300).rstrip('.')}"
         yield rule.finding(first.path, first.number or None, message, evidence, about=(squeezed(first.text),))
     hollow = {fault.requirement for fault in reading.faults if fault.kind == "hollow"}
@@ -173,8 +176,9 @@ def _findings(reading: Reading, main_path: str) -> Iterator[Finding]:
         yield REQUIREMENT_MISSING.finding(main_path, None, message, evidence, about=(squeezed(demand.quote),))
 
 
-def _shown(line: Line) -> str:
-    return f"{line.gutter.lstrip('0123456789')} {clip(line.text, 200)}".lstrip()
+def _as_diff_line(line: Line) -> str:
+    sign = line.gutter.lstrip("0123456789")  # a gutter is "12", "12+" or "-"
+    return f"{sign} {clip(line.text, 200)}".lstrip()
 
 
 ENTRIES = (

@@ -34,7 +34,7 @@ def confine(project: ProjectRuns, source_path: str) -> None:
             "code that a model wrote runs only in the sandbox, and there is none",
             hint='Leave out --no-sandbox, and sandbox.mode = "off" in the policy.',
         )
-    if not project.runner.traces:
+    if not project.runner.traces:  # it cannot tell which tests run which statements
         raise CannotCheck(
             f"it needs {authoring_of(source_path).test_tool}, and the policy has a suite.command"
         )
@@ -56,8 +56,8 @@ class Prover:
         """The test files that run a source file, those that run most of it first."""
         counts: Counter[str] = Counter()
         reach = self._project.reach
-        reached = reach.tests if reach else {}
-        for (file, _), tests in reached.items():
+        tests_by_statement = reach.tests if reach else {}
+        for (file, _line), tests in tests_by_statement.items():
             if file == path:
                 counts.update({test.path for test in tests})
         return sorted(counts, key=lambda file: (-counts[file], file))
@@ -65,7 +65,7 @@ class Prover:
     def neighbour(self, path: str) -> str | None:
         """The test file to stand beside, whose fixtures and style a new test should share."""
         view = self._project.view
-        owned = view.policy.globs(view.policy.config.paths.acceptance)
+        off_limits = view.policy.globs(view.policy.config.paths.acceptance)  # tests that no change may edit
         stem = posixpath.splitext(posixpath.basename(path))[0].strip("_")
         test_files = self._test_files_running(path)
         if not test_files:
@@ -73,7 +73,7 @@ class Prover:
         files = [
             file
             for file in test_files
-            if file in view.change.head and view.roles.named_as_test(file) and file not in owned
+            if file in view.change.head and view.roles.named_as_test(file) and file not in off_limits
         ]
         return min(files, key=lambda file: stem not in posixpath.basename(file), default=None)
 
@@ -117,7 +117,7 @@ class Prover:
 
     def disturbance(self, tests: Tests) -> str | None:
         """What goes wrong when the whole suite runs with these files in it."""
-        head = self._project.head
+        head = self._project.head  # the suite's run without them; `red` lists the tests that went wrong
         run = self._run(_blobs(tests), Job(without=frozenset(head.red)), variables={})
         # Parameters are left aside, since they may differ from run to run.
         passed = {(test.path, test.name) for test in run.passed}

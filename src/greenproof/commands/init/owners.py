@@ -1,4 +1,8 @@
-"""Adds CODEOWNERS lines for what judges the code."""
+"""Adds CODEOWNERS lines for what judges the code: the tests, their set-up, and the policy.
+
+The policy is the project's greenproof settings. A `Draft` holds the files that `greenproof init` is about to
+write, and a `Dialect` says whose CODEOWNERS format applies, GitHub's or GitLab's.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -118,7 +122,7 @@ def _patterns(view: ChangeView, set_up_files: Sequence[str]) -> dict[str, str]:
 def _is_for_tests(view: ChangeView, folder: str) -> bool:
     """In a folder for tests, a file of no known kind counts as the tests' data."""
     file_of_no_known_kind = f"{folder}/x"
-    return view.roles.of(file_of_no_known_kind) is Role.SNAPSHOT
+    return view.roles.of(file_of_no_known_kind) is Role.SNAPSHOT  # the role of the tests' data
 
 
 def _pattern_by_name(path: str) -> str | None:

@@ -2,6 +2,9 @@
 
 A `Code` is made of a kind, a name, its parts and its node. So `cart.total` is read as
 `Code("member", "total", (cart,), node)`. The table at the end says which function reads which type of node.
+
+A declaration's `marks` are its annotations and modifiers. `builders` holds the readings that languages share,
+and `as_assertion` and `as_statement` recognise the calls of Java's test libraries.
 """
 
 import textwrap

@@ -30,7 +30,7 @@ _OPERATORS_FOR = {kind: [entry for entry in OPERATORS if kind in entry.kinds] fo
 class Function(NamedTuple):
     name: str
     lines: range
-    crashed: Mutant  # it fails as soon as it runs
+    crashed: Mutant  # its whole body is replaced, so that it fails as soon as it runs
     emptied: Mutant | None  # it only returns its type's empty value; None if it has none, or does nothing now
 
 
@@ -80,14 +80,12 @@ class Faults:
         for site in self._sites(wanted_lines):
             for operator in _OPERATORS_FOR[site.code.kind]:
                 for edit in operator.edits(site):
-                    if not wanted_lines.any_between(
-                        edit.first.start_point.row + 1, edit.last.end_point.row + 1
-                    ):
+                    first_line, last_line = edit.first.start_point.row + 1, edit.last.end_point.row + 1
+                    if not wanted_lines.any_between(first_line, last_line):
                         continue
                     mutant = self._mutant(operator.name, edit, site)
-                    if mutant.replacement != mutant.original and wanted_lines.any_between(
-                        *_lines_concerned(mutant)
-                    ):
+                    changes_the_code = mutant.replacement != mutant.original
+                    if changes_the_code and wanted_lines.any_between(*_lines_concerned(mutant)):
                         key = (mutant.line, mutant.column, mutant.original, mutant.replacement)
                         found.setdefault(key, mutant)
         return list(found.values())
@@ -184,7 +182,7 @@ class Faults:
             statement=self._dialect.statement_line(edit.first),
             function=functions.name_of(function) if function else "",
         )
-        if edit.around:
+        if edit.around:  # it wraps the original code, and does not replace it
             before, after = edit.around
             self._text_to_write[mutant] = before + mutant.original + after
         else:

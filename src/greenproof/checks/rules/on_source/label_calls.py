@@ -31,7 +31,8 @@ def tags_of_call(flow: "Flow", code: Code) -> Tags:
     call.report_training()
     tunes = call.report_tuning()
     ranks_one_collection = call.name in _RANKING and len(call.argument_tags) == 1
-    if ranks_one_collection and not tunes and not call.argument_tags[0] & EVALUATION:
+    ranks_other_data = ranks_one_collection and not call.argument_tags[0] & EVALUATION
+    if ranks_other_data and not tunes:
         return call.argument_tags[0]  # its `key` only chooses among other rows
     call.store()
     return call.result()
@@ -59,6 +60,7 @@ class _Call:
         return callee.kind == "name" or callee.owner.name == "self" or not label_tags.trains(self.name)
 
     def follow(self) -> Tags:
+        """Walks the called function with the arguments' tags, and gives the tags of what it returns."""
         if label_tags.trains(self.name) and any(Tag.LABELS in tags for tags in self.argument_tags[:2]):
             self._flow.report(TRAINED, self._code)
         function = self._flow.module.functions[self.name]
@@ -105,8 +107,10 @@ class _Call:
                 self._flow.report(COPIED, self._code)
 
     def result(self) -> Tags:
+        """The tags of what a library's function returns. By default, those of all that went into it."""
         has_labels = Tag.LABELS in self._all_tags
-        if self.name in ("map", "fillna") and self._is_method and has_labels and len(self.argument_tags) == 1:
+        fills_a_column = self.name in ("map", "fillna") and self._is_method and len(self.argument_tags) == 1
+        if fills_a_column and has_labels:
             return self.argument_tags[0] if Tag.LABELS in self.argument_tags[0] else self._owner_tags
         if self.name in ("get", "pop"):
             selected = self._flow.module.selected(self._owner_tags, self._code.first_argument)
@@ -118,6 +122,7 @@ class _Call:
         return SCORE if has_labels and label_tags.measures(self.name) else self._all_tags
 
     def _names_a_label(self) -> bool:
+        """Whether an argument names a column of labels, itself or through a constant of the module."""
         module = self._flow.module
         for argument in self._code.parts[1:]:
             columns = module.constants.get(argument.last_name or argument.first.last_name) or argument

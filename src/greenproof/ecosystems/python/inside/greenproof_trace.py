@@ -39,9 +39,9 @@ _READING_METHODS = frozenset({"get", "items", "keys", "values"})
 _IMMUTABLE_TYPES = (str, bytes, int, float, type, type(None))
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _STACKS_READ = 3  # for each statement; reading the stack is the slow part of a hit
-# A hit is file * LINES + line, or one of these.
-OPAQUE = 0  # ran code that is not traced
-EXCLUSIVE = -1  # used something that two runs at once could fight over
+# A hit is the file's number * LINES + the line, or else OPAQUE or EXCLUSIVE.
+OPAQUE = 0  # the test started another process, whose code is not traced
+EXCLUSIVE = -1  # the test used a socket, which two runs at once could fight over
 LINES = 10_000_000
 
 
@@ -159,7 +159,7 @@ class Tracer:
         self._names = {os.path.basename(path) for path in self._files}
         self._hits = _Hits(root)
         self._compiled: list[CodeType] = []
-        # Imported before us, or run by a loader that we do not see.
+        # Whether a wanted file ran without probes: imported before us, or by a loader that we do not see.
         self.missed = any(self._find(vars(module).get("__file__")) for module in _modules())
         setattr(builtins, _PROBE, self._hits.__getitem__)
         original_get_code = SourceFileLoader.get_code
@@ -176,6 +176,7 @@ class Tracer:
         sys.addaudithook(self._audit)
 
     def _find(self, path: object) -> tuple[int, set[int] | None] | None:
+        """The number and the wanted lines of a file; None if it is not traced."""
         if isinstance(path, str) and path.rpartition(os.sep)[2] in self._names:
             return self._files.get(_realpath(path))
         return None

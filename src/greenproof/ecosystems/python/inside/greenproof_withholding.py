@@ -5,6 +5,8 @@ A held-out suite is one that the change's author never saw. Audit hooks show who
 A test file is blank on disk. Its text is put back for just one `open`, when pytest or a test asks, and
 is replaced before any other code can read it; the open descriptor keeps it. Data files must stay, since
 other programs may read them, so the plugin notes who opens each. ecosystems/withholding.py is the client.
+
+"The source" is the code under test. A file is "handed" to it if a test points it at that file.
 """
 
 from __future__ import annotations
@@ -31,6 +33,8 @@ _open, _replace, _utime, _getframe = open, os.replace, os.utime, sys._getframe
 
 
 class _Asker(NamedTuple):
+    """Who is behind an audit event, as the call stack shows."""
+
     entry: Any  # the frame through which the source was entered; None if tests or tools are asking
     importing: bool
     quoting: bool  # a traceback or a warning wants a line to show
@@ -109,10 +113,10 @@ class _Guard:
         frame: Any = _getframe()
         entry, importing, quoting = None, False, False
         while frame is not None:
-            home = self._layout.home(frame.f_code)
+            home = self._layout.home(frame.f_code)  # its `path` is empty outside the project
             if home.is_source:
                 entry = frame
-            elif home.path:
+            elif home.path:  # the project's test code
                 return _Asker(entry, importing, quoting)
             elif entry is None:
                 importing |= frame.f_code.co_name == "exec_module"
