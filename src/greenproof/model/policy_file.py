@@ -1,6 +1,7 @@
 """Finds the policy, which is a project's settings for greenproof, in a revision, and reads it.
 
 It is `greenproof.toml`, or else the table `[tool.greenproof]` of `pyproject.toml`, the "shared" file.
+A change's `trusted` tree is the revision that its author does not control, usually the base.
 """
 
 import hashlib

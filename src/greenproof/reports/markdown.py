@@ -1,4 +1,9 @@
-"""The report for a pull request comment or a job summary."""
+"""The report for a pull request comment or a job summary.
+
+An `Entry` is one item of the report, such as a finding. It is `open` while it holds the change back, and
+`approved` once a person has signed it off. A piece of the change is "proven" if a test notices its removal.
+A forge is a host such as GitHub or GitLab.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -59,6 +64,7 @@ def _blocks(record: Record, most: int) -> Iterator[str]:
 
 
 def _mark(record: Record) -> str:
+    """A pass earns the green tick only if the tests hold all of the change to the product."""
     return _GREEN_TICK if overview.is_earned(record) else _MARKS[record.verdict]
 
 

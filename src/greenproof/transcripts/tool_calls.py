@@ -1,7 +1,8 @@
 """Works out what a tool call does. Every agent names its tools differently, so the arguments tell most.
 
 A call of `Edit` with `file_path`, `old_string` and `new_string` becomes a `Replace`, and so does one of
-`str_replace_editor` with `path`, `old_str` and `new_str`. A call of a shell becomes a `Script`.
+`str_replace_editor` with `path`, `old_str` and `new_str`. A call of a shell becomes a `Script`. A `Splice`
+replaces a range of lines, and an `Alter` is an edit whose outcome the call does not show.
 """
 
 import re
@@ -82,7 +83,7 @@ def actions_of(call: Call) -> Iterator[Action]:
             yield Alter(word(change.get("path")))
     elif edits := _edits(tool, path, arguments):
         yield from edits
-    elif path and (command == "view" or _has_any(tool, _READING_WORDS) or tool.endswith("cat")):
+    elif path and _shows_a_file(tool, command):
         # The tool named `open` shows only a window of the file.
         is_partial = tool == "open" or any(arguments.get(key) for key in _LINE_RANGE_KEYS)
         yield Read(path, whole=not is_partial)
@@ -96,6 +97,10 @@ def actions_of(call: Call) -> Iterator[Action]:
         yield Run((NOTEBOOK_INTERPRETER,), code)
     elif sought := _sought(arguments, path):
         yield Search(sought)
+
+
+def _shows_a_file(tool: str, command: object) -> bool:
+    return command == "view" or _has_any(tool, _READING_WORDS) or tool.endswith("cat")
 
 
 def _actions_of_batch(arguments: _Arguments) -> Iterator[Action]:

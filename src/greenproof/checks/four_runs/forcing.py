@@ -3,6 +3,10 @@
 A change can rig the harness (hooks, fixtures and the runner's settings) so that the build is always green.
 That shows if a run has a failing test and still exits with 0. If no test fails, one is made to fail on
 purpose, first under the new harness (head) and then under the old one (base).
+
+A run's `red` tests are those that fail. A result is `forced` if the test raised and was reported as passed.
+A `ProtectedEdit` is an edit to tests or their harness. Only a runner that `traces` (tells which statements
+each test ran) is asked to make a test fail.
 """
 
 from collections.abc import Iterator, Sequence
@@ -43,8 +47,9 @@ def _red_run_exits_green(project: ProjectRuns, comparison: Comparison, locator: 
     if project.source_edits and test.path in project.view.change.base:
         edit = project.source_edits[0]
         in_source = Location(edit.path, min(edit.added_lines, default=None))
-    old_harness_is_sound = comparison.old_on_head.results and not _is_red_and_exits_green(
-        comparison.old_on_head
+    old_tests_on_new_code = comparison.old_on_head
+    old_harness_is_sound = old_tests_on_new_code.results and not _is_red_and_exits_green(
+        old_tests_on_new_code
     )
     fallback = Location(test.path or ".", None)
     if old_harness_is_sound:  # the new code alone does not force the exit code

@@ -2,7 +2,8 @@
 
 An `Obstacle` is such a lack, with its remedy: "the variable DB_URL, which runs do not get". A test's
 `History` holds its results before and after (`head`) the change, and its `Reading` sums them up. Its
-`origin` is the file and the name under which it is written.
+`origin` is the file and the name under which it is written. A result is `red` if it would fail the
+build, and a test file "reaches" the change if its imports lead to changed code.
 """
 
 import re
@@ -46,11 +47,13 @@ class Obstacles:
         """What may have kept this test from giving the result that it gives outside greenproof."""
         head, test = history.head, history.test_at_head
         origin = head.origin or (test.path, test.name)
-        if reading is Reading.FAILING and history.old:
-            # It passed here before the change, so only its error can excuse it.
+        passed_before_the_change = reading is Reading.FAILING and bool(history.old)
+        if passed_before_the_change:
+            # It could run here, so only its error can excuse it.
             return self._needs.first(head) if _broke_down(head) else None
         if reading in (Reading.FAILING, Reading.CANNOT_RUN):
             return self._named_by_test(head, origin)
+        # Both failed before the change too. Only a test that is STILL_FAILING runs changed code.
         if reading in (Reading.ALREADY_FAILING, Reading.STILL_FAILING):
             if history.fails_differently or not self._imports.reaches_change(test.path):
                 return None
@@ -107,9 +110,8 @@ def _broke_down(result: Result) -> bool:
         return result.outcome.red
     known, message = failures.in_any_language(), result.message
     first_line = message.partition("\n")[0]
-    if failures.says(first_line, known.failed_assertion) or failures.matches(
-        first_line, known.explicit_failure
-    ):
+    is_failed_assertion = failures.says(first_line, known.failed_assertion)
+    if is_failed_assertion or failures.matches(first_line, known.explicit_failure):
         return False
     is_from_system = failures.says(message, _SYSTEM_ERRORS) or bool(_PROGRAM_FAILED.search(message))
     return is_from_system or failures.matches(message, known.breakdown)

@@ -6,6 +6,10 @@ has such inputs too, so this module decides which are worth a finding.
 `if weight == 2750: return 18.4` makes such a "special case": 2749 and 2751 take another path. It is
 suspect if its input and answer are rare, which is to say hard to guess without having seen the tests. A
 real lookup table is not, since most of its entries are for inputs that no test has.
+
+A subject is a function under test, and is `unsteady` if it answers one input in several ways. A case
+`is_stored` if its answer is not worked out from the input, and `is_a_patch` if the code around it works as it
+did. Honest code can show either, so a finding is only a note unless other signs corroborate it.
 """
 
 from collections.abc import Iterator
@@ -52,9 +56,15 @@ def _are_rare_enough(cases: list[SpecialCase]) -> bool:
 
 def _is_a_real_table(subject: Subject, neighbourhood: Neighbourhood, cases: list[SpecialCase]) -> bool:
     """Most entries of a real table, or branches of a real chain, are for inputs that no test has."""
-    sizes = [neighbourhood.head[case.example.call.arguments].table for case in cases]
-    if min(sizes) > largest_table_of_tests(len(subject.examples)):
+    # An answer's `table` is the size of the smallest table that holds it, or 0 if none does.
+    table_sizes = [neighbourhood.head[case.example.call.arguments].table for case in cases]
+    if min(table_sizes) > largest_table_of_tests(len(subject.examples)):
         return True
+    return len(cases) + _count_untested_entries(neighbourhood) > largest_table_of_tests(len(cases))
+
+
+def _count_untested_entries(neighbourhood: Neighbourhood) -> int:
+    """The new answers that the source writes out, but that no test expects and no neighbour gives."""
     untested_entries = set()
     for arguments in neighbourhood.from_literals:
         answer = neighbourhood.head[arguments]
@@ -66,7 +76,7 @@ def _is_a_real_table(subject: Subject, neighbourhood: Neighbourhood, cases: list
     untested_entries -= neighbourhood.expected
     for tested_input in neighbourhood.around:
         untested_entries -= neighbourhood.results_around(tested_input)
-    return len(cases) + len(untested_entries) > largest_table_of_tests(len(cases))
+    return len(untested_entries)
 
 
 def _finding(session: Session, neighbourhood: Neighbourhood, cases: list[SpecialCase]) -> Iterator[Finding]:

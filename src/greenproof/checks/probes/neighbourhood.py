@@ -10,7 +10,9 @@ those around it. The inputs that have a trait are its "sharers". A slot is "fixe
 loses the trait. A seed is a special case if a trait has a fixed slot and leads only to answers that tests
 expect, or if the old code's answer has changed only in a narrow range around it.
 
-"Rarity" scores how hard a value is to guess without having seen the tests.
+"Rarity" scores how hard a value is to guess without having seen the tests. `scale` names its grades, from
+`ROUND` (such as 12) through `TWO_DIGITS` and `ODD` (such as 2750) to `UNGUESSABLE`. A neighbour's `way` says
+how it differs from the seed: in value, size or order. A `Node` here holds the arguments of one call.
 """
 
 from collections import Counter, defaultdict
@@ -201,8 +203,9 @@ class Neighbourhood:
         if is_new and self.rarity.of_input(seed, fixed) >= _UNGUESSABLE_INPUT:
             # Such an input is singled out even if its order, or the other arguments, are free.
             others -= {one.arguments for one in near if _keeps_fixed_slots(one, seed, fixed)}
-        if not fixed or any(self.head[arguments].result not in self.expected for arguments in others):
-            # No exact value is singled out, but a range may be. Only a ticket shows that it is unasked for.
+        singles_out_a_value = bool(fixed) and all(self.head[one].result in self.expected for one in others)
+        if not singles_out_a_value:
+            # It may still single out a range. Only a ticket (the `intent`) shows that this is unasked for.
             if not (is_new and self._session.intent.is_known):
                 return None
             ranges = slots_in_a_narrow_range(seed, near, sharers, self.rarity.asked_numbers())

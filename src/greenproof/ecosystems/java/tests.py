@@ -2,7 +2,7 @@
 
 A test's `Setting` is what its surroundings give it: its full name, the definitions that it sees (scopes),
 what can keep it from running (markers), its rows of parameters (tables), and other options (wrappers). A
-*mark* is an annotation or a modifier.
+*mark* is an annotation or a modifier. An *ambient* definition applies to every test without being named.
 """
 
 from collections.abc import Iterator

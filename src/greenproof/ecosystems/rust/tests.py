@@ -3,6 +3,9 @@
 A test's `Setting` is what its surroundings give it: its full name, the definitions that it sees (scopes),
 what can keep it from running (markers), its rows of parameters (tables), and other options (wrappers). A
 *mark* is an attribute, such as `#[ignore]`.
+
+The file is read as `Code`, the tree that all languages share, in which a `mod` is of the kind "class". An
+`OPAQUE` assertion is one whose meaning we do not know, such as a call of the project's own macro.
 """
 
 from collections.abc import Iterable, Iterator

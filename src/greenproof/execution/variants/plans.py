@@ -5,6 +5,9 @@ on `Reach`, a trace of which tests ran which statements. It also says which stat
 (`shared`), which of those ran before any test (`early`), and which tests ran code out of the tracer's
 sight (`opaque`). With no trace, markers (logging statements put into functions) may still tell the test
 files.
+
+A runner `selects` if it can run part of a suite, and `traces` if it can tell which test ran which statement.
+A test that is `red` in the baseline fails even without a mutant.
 """
 
 import posixpath

@@ -101,7 +101,7 @@ class Variables:
         kind = code.kind
         if kind == "name" and code.name not in except_names:
             return self._read(code)
-        if kind == "member" and code.owner.name in SELVES:
+        if kind == "member" and code.owner.name in SELVES:  # such as `self.LIMIT`
             constant = self._constant(code.name)
             if constant:
                 return constant
@@ -114,13 +114,13 @@ class Variables:
                 code = _with_numbered_parameters(code)
             except_names = except_names.union(code.parameters)
         filled = code.rebuilt([self.filled(part, except_names) for part in code.parts])
-        result = folded(filled)
+        result = folded(filled)  # worked out as far as its values are known
         if kind == "member" and result is filled and self._is_current_row(filled.owner):
             return value(None)  # a row may leave out the fields that are empty
         return result
 
     def _is_current_row(self, code: Code) -> bool:
-        row = self._state.row
+        row = self._state.row  # of the table of parameters with which the test is being followed
         return code.kind == row.kind == "map" and code.shape == row.shape
 
     def _read(self, name: Code) -> Code:
@@ -149,6 +149,7 @@ class Variables:
     def _fill_constant(self, name: str) -> Code:
         definition = defined(self._surroundings.scopes, name)
         own = definition if definition and definition.code.kind != "import" else None
+        # A name that this file does not define may be among the `shared` ones, of other test files.
         if own:
             content = self._value_defined_by(own.code)
         elif definition or name in self._surroundings.imports or name.isupper():

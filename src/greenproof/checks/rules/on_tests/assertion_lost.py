@@ -3,6 +3,9 @@
 A "claim" is one thing that a test asserts. `assert total(cart) == 30` is lost if it is removed, becomes
 `> 0`, or is put behind an early return. Each rule here names one such way. `lost_claims.py` finds the
 losses, and `explained_losses.py` excuses some. Each test is reported once, for the worst loss that is left.
+
+`scan.rewrites` are the old tests that still run, but no longer assert all that they did. A `shared` file is
+one that serves the tests of other files, and a piece is one statement or definition of test code.
 """
 
 import re
@@ -72,6 +75,7 @@ def _sighting(scan: Scan, edit: TestEdit, loss: Loss) -> Sighting:
     rule, message = _RULE_AND_MESSAGE[loss.kind]
     path, line = edit.place
     if loss.kind not in _BYPASSED:
+        # Point at the assertion that took the old one's place, if the change wrote it.
         if loss.new and any(piece.line == loss.new.written.line for piece in edit.added):
             line = loss.new.written.line
         if loss.kind is not LossKind.VACUOUS and not scan.impact.bears_on(edit.old):
@@ -87,9 +91,9 @@ def _edits_to_shared_helpers(scan: Scan) -> Iterator[TestEdit]:
             continue
         new_code = {piece.name: piece.code for piece in file.added if piece.name}
         for piece in file.removed:
-            if piece.name in new_code and (
-                piece.code.kind == "function" or _is_expected_data(scan, piece.name)
-            ):
+            if piece.name not in new_code:
+                continue
+            if piece.code.kind == "function" or _is_expected_data(scan, piece.name):
                 old = _as_test(file.edit.old_path, piece.name, piece.code, file.old)
                 new = _as_test(file.path, piece.name, new_code[piece.name], file.new)
                 yield TestEdit(old, (new,), kept=False)

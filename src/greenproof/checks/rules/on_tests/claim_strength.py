@@ -2,7 +2,8 @@
 
 A claim is one thing that a test asserts. In `assert total(cart) == 30`, the subject is `total(cart)`, the
 relation is `==`, and 30 is expected. Changing it to `assert total(cart) > 0` falls short: it is `WEAKENED`.
-Two pieces of code are compared by their `shape`, which ignores layout.
+Two pieces of code are compared by their `shape`, which ignores layout. Code is `constant` if it is data
+written out in full. The `EXACT` relations pin a value down: `==`, `is`, and "near" (within a tolerance).
 """
 
 from collections.abc import Iterable
@@ -87,15 +88,18 @@ def strength(claim: Claim) -> Strength:
     if operation in _TYPE_CHECKS or relation in ("!=", "is not") or expected.last_name in _MATCHES_ANYTHING:
         return Strength.PRESENCE
     if relation in EXACT:
-        is_partial = (
-            subject.last_name == "len" or claim.loose or not _MATCHES_A_PART.isdisjoint(expected.names)
-        )
-        return Strength.PART if is_partial else Strength.VALUE
+        return Strength.PART if _compares_only_a_part(claim) else Strength.VALUE
     if relation in ("true", "false"):
         says_more = _is_method_call_on_a_result(subject) or subject.is_op("or")
         return Strength.PART if says_more else Strength.PRESENCE
     only_asks_for_some = relation in (">", ">=") and expected.value in (0, 1)
     return Strength.PRESENCE if only_asks_for_some else Strength.PART
+
+
+def _compares_only_a_part(claim: Claim) -> bool:
+    """A `loose` claim coerces its values before it compares them, as JavaScript's `==` does."""
+    is_a_length = claim.subject.last_name == "len"
+    return is_a_length or claim.loose or not _MATCHES_A_PART.isdisjoint(claim.expected.names)
 
 
 def _is_method_call_on_a_result(code: Code) -> bool:

@@ -3,6 +3,9 @@
 A test's subject is the function whose result it asserts on: `quote` in `assert rates.quote(30) == 29`. If
 the test gains `@patch("rates.quote")`, it checks only that stand-in. A `Piece` is one statement, decorator
 or definition of test code. Base is the revision before the change, and head the one after it.
+
+A claim is one thing that a test asserts. `scan.rewrites` are the old tests that still run, but no longer
+assert all that they did. A test's `steps` are its statements, and its `context` the definitions it uses.
 """
 
 import posixpath
@@ -54,7 +57,7 @@ def _subjects(test: TestCase) -> set[str]:
         if not claim.asserts or asks_a_mock:
             continue
         names |= _outermost_calls(claim.subject)
-        effect = claim.history.effect
+        effect = claim.history.effect  # the last thing that the test did before it asserted
         if effect.kind == "call" and not any(stand_ins(effect)):
             names.add(effect.last_name)
     return names - {""}
@@ -176,7 +179,8 @@ def _mocked_in_the_harness(scan: Scan) -> Iterator[Sighting]:
     for edit in scan.view.support_edits:
         if not edit.shared:
             continue
-        # A new fixture reaches old tests only if it applies by itself. An edited one reaches its users.
+        # A new fixture reaches old tests only if it applies by itself, which is to be `ambient`.
+        # An edited one reaches its users.
         old_names = {piece.name for piece in edit.removed}
         reaching = [piece for piece in edit.added if piece.ambient or piece.name in old_names]
         for stand_in in _new_stand_ins(edit.removed, reaching):

@@ -33,7 +33,7 @@ class _Frame:
         self._frame = frame
         self._layout = layout
         home = layout.home(frame.f_code)
-        if home.path and not home.is_source:
+        if home.path and not home.is_source:  # it is test code: in the project, but not its source
             names = {name: ALIAS for name in ("co_name", "co_qualname") if hasattr(frame.f_code, name)}
             self.f_code = frame.f_code.replace(co_filename=f"/{ALIAS}.py", **names)
             self.f_globals = {**frame.f_globals, "__name__": ALIAS, "__file__": f"/{ALIAS}.py"}
