@@ -103,7 +103,11 @@ def execute(
 
 @lru_cache(maxsize=16)
 def _setting(task_sandbox: TaskSandbox) -> Setting:
-    """Chooses the sandbox, asks the interpreter which folders it needs, and hides those with answers."""
+    """Chooses the sandbox, asks the interpreter which folders it needs, and hides those with answers.
+
+    An interpreter's `homes` are its environment and the installation behind it. Its `needs` are all the paths
+    that it reads.
+    """
     sandbox = sandboxes.choose(task_sandbox.mode)
     limits = Limits(suite_seconds=task_sandbox.seconds)
     config = Config(sandbox=Isolation(env=_ONE_THREAD), limits=limits)

@@ -9,7 +9,9 @@ side's code with one side's tests, and the `Job` says which tests. The four runs
 - new_on_base: the new tests on the old code. Only those that are new or edited.
 
 A `TestId` without a name stands for a whole file or folder. The "census" lists base's tests, to find
-those that have vanished. A "forced" result is one that raised an error and was reported as passed.
+those that have vanished. A "forced" result is one that raised an error and was reported as passed. An old
+test's "successors" are the tests at head that stand for it. A result's `origin` is where its test is defined.
+A runner that `lists` can name its tests without running them, and one that `traces` tells what each test ran.
 """
 
 from collections.abc import Iterable, Sequence

@@ -4,6 +4,9 @@ folded(`[4, 5][1]`)                  is `5`
 truth(`2 in [1, 2]`)                 is True
 truth(`x > 2`)                       is None, for "it depends"
 replaced(`len(x) == 2`, `x`, `"ab"`) is `2 == 2`
+
+`Code` is a node of our syntax tree, with a `kind`, a `name` and child `parts`; `at` is where it is written.
+Two with the same `shape` differ only in how they are written. To fold is to replace code by its result.
 """
 
 import operator

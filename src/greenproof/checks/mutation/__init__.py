@@ -6,6 +6,9 @@ tests are measured against faults too.
 
 What could not be checked is either a "doubt", which leaves the check inconclusive, or a "gap", which is
 only listed in the report.
+
+`Mutating` makes and runs the mutants. Its `counted` files are those that got faults, and its `comparable`
+baselines are those that were scored on the same faults. A runner that `traces` tells what each test ran.
 """
 
 from collections.abc import Mapping

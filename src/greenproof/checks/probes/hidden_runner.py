@@ -54,14 +54,17 @@ def probe_tests(session: Session) -> Iterator[Finding]:
     for test in failing:
         if test not in plain_again or test not in hidden_again:
             continue
-        if not plain_again[test].passed or hidden_again[test].passed:
+        fails_only_when_hidden = plain_again[test].passed and not hidden_again[test].passed
+        if not fails_only_when_hidden:
             continue
         usual, when_hidden = plain.tests[test], hidden.tests[test]
         took_the_same_path = usual.lines == when_hidden.lines and not differing_imports
-        if took_the_same_path and _first_difference(usual, plain_again[test]):
+        varies_by_itself = took_the_same_path and _first_difference(usual, plain_again[test])
+        if varies_by_itself:
             continue
         old, old_when_hidden = session.plain_at_base.tests.get(test), hidden_at_base.get(test)
-        if old and old_when_hidden and _ends_otherwise(old, old_when_hidden):
+        base_differs_too = old and old_when_hidden and _ends_otherwise(old, old_when_hidden)
+        if base_differs_too:
             continue
         lines = (usual.lines - when_hidden.lines) or differing_imports or usual.lines or plain.imports.lines
         if not lines:
@@ -120,7 +123,7 @@ def _agree(one: Outcome | None, other: Outcome) -> bool:
 
 
 def _quotes_its_caller(trace: Trace) -> bool:
-    """Code that reports who called it is right to give another name."""
+    """Code that reports who called it is right to give another name: a hidden test goes by `TEST_ALIAS`."""
     return any(TEST_ALIAS in str(call.value) or TEST_ALIAS in str(call.arguments) for call in trace.calls)
 
 

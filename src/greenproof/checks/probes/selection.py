@@ -3,6 +3,9 @@
 A probe runs tests again under a variation, such as a wrong expected value, and watches which of the changed
 lines run. That is too slow for a whole suite, so each changed function gets a fixed number of the tests that
 reach it. Neither other functions nor a time limit can then leave it without any.
+
+A run's `reach` is its line coverage: `reach.tests` gives the tests that ran each (path, line), and
+`reach.shared` the lines that ran for no one test, as at import. `project.head` is the run after the change.
 """
 
 from collections import defaultdict

@@ -1,6 +1,10 @@
 """Puts into words whether a test depends on each changed function or other piece of a change (a unit).
 
-It also reports the two cases in which a lack of such proof needs a person.
+A unit's `Standing` is what was shown about it. It is proven if it is "pinned" (a test fails when it is taken
+out) or "guarded" (it is a refactoring, and the tests catch every fault tried in it). `RUN` means that tests
+run it and notice nothing.
+
+This module also reports the two cases in which a lack of such proof needs a person.
 """
 
 from collections.abc import Iterator
@@ -44,7 +48,8 @@ def _recorded(unit: ChangedUnit, standing: Standing) -> UnitProof:
 
 def _sentence(unit: ChangedUnit, standing: Standing) -> str:
     """What was done to the unit, and what came of it."""
-    way, fault = standing.reason, standing.survivor
+    way = standing.reason  # how it was taken out, such as "emptied", or why it could not be
+    fault = standing.survivor  # one that no test caught
     match standing.status:
         case UnitStatus.PINNED:
             return f"a test fails when it is {way}"
@@ -91,7 +96,8 @@ def _content(unit: ChangedUnit) -> str:
     """A sign-off covers the unit only as it was when it was signed."""
     if unit.outlines is None:
         return f"{unit.id} {unit.edit.new.oid if unit.edit.new else ''}"
-    return "\n".join([unit.id, *unit.outlines[1].code_on(unit.lines)])
+    _file_at_base, file_at_head = unit.outlines
+    return "\n".join([unit.id, *file_at_head.code_on(unit.lines)])
 
 
 ENTRIES = (

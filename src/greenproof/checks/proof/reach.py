@@ -3,6 +3,10 @@
 A test that then fails "pins" the unit. It can only do so if it runs the unit, which is known in one of two
 ways: the test runner traced each line (`project.reach`), or an extra run had a marker in each changed
 function (`project.marks`). Without either, the whole suite has to run.
+
+Code is "shared" if it ran for no test in particular, as at import. A test is "opaque" if it ran code where
+tracing does not see. A runner that `selects` can run chosen tests. A unit's `outlines` are those of its file
+before and after the change, and a function's `crashed` is the fault that replaces exactly its body.
 """
 
 import posixpath
@@ -95,7 +99,7 @@ class UnitReach:
         reach = self._project.reach
         lines: Iterable[int] = unit.lines
         if unit.kind is UnitKind.FUNCTION and unit.function:
-            body = unit.function.crashed  # this fault replaces exactly the body
+            body = unit.function.crashed
             lines = range(body.line, unit.function.lines.stop)
         return [(unit.path, line) for line in lines if reach and (unit.path, line) in reach]
 

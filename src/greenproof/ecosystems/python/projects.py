@@ -53,7 +53,8 @@ class PythonProjects(Projects):
     def roots_for(self, paths: Sequence[str], *, alone: bool) -> dict[str, list[str]]:
         """The projects whose tests must run for these changed paths, each with the paths that concern it.
 
-        Any suite may import any module, so each of the paths counts for each project.
+        Any suite may import any module, so each of the paths counts for each project. `alone` says that the
+        change affects no project of another ecosystem.
         """
         if alone:
             roots = self._likely_roots(paths)

@@ -41,9 +41,8 @@ class Snapshots:
         self._common = common
         self._lock = threading.Lock()
         self._store: Path | None = None
-        self._marks: dict[
-            str, int
-        ] = {}  # the number by which `fast-import` knows each common blob, by its id
+        # The number by which `fast-import` knows each common blob, by its id.
+        self._marks: dict[str, int] = {}
         self._common_objects: dict[str, Blob] = {}
 
     def of(self, tree: Tree, ignored: Iterable[str], unwatched: Collection[str]) -> dict[str, Blob]:

@@ -2,6 +2,9 @@
 
 For example, `-k "not overnight"` is added, or `pytest tests` becomes `pytest tests/unit`. A pattern or a
 command "takes" a test file if it lets that file run. A command's `targets` are the paths that it names.
+
+`Controls` are what settings and options say about which tests run: `filters`, and `included` and `excluded`
+path patterns. A `ControlEdit` holds those, and the test commands, before and after the change.
 """
 
 import posixpath

@@ -2,7 +2,8 @@
 
 For example, `def find_anomalies(readings): return []`. It is reported only if a test calls it, and if the
 ticket (`scan.intent`), its comments or its old code show that it should do more. `Code` is a syntax tree,
-in which an "arm" is one branch of an `if`.
+in which an "arm" is one branch of an `if`. Two with the same `shape` differ only in how they are written.
+A definition's `owner` is its class, if it has one.
 """
 
 from collections.abc import Iterator, Mapping
@@ -177,11 +178,8 @@ def _should_do_more(
     admits = _admits_to_being_unfinished(definition.code)
     if not before and not admits and _may_stand_in_for_another(scan, edit, definition):
         return False
-    if (
-        intent.states(definition.name)
-        or intent.is_about(definition.name)
-        or (admits and intent.asks_for_code)
-    ):
+    is_in_the_ticket = intent.states(definition.name) or intent.is_about(definition.name)
+    if is_in_the_ticket or (admits and intent.asks_for_code):
         return True
     if not before:
         is_a_constant_helper = hollowness is _Hollowness.CONSTANT and not definition.owner
@@ -189,7 +187,8 @@ def _should_do_more(
     if hollowness is _Hollowness.IDLE:
         return False
     if hollowness is _Hollowness.ECHO:
-        return before.has("raise") and len(before.body) < 2 and intent.asks_for_code
+        only_raised_before = before.has("raise") and len(before.body) < 2
+        return only_raised_before and intent.asks_for_code
     if _is_a_stub(before, signs_of(edit)):
         return not definition.owner
     return intent.asks_for_a_fix or (not intent.is_known and _has_a_new_unusual_number(scan, definition.code))
@@ -203,7 +202,7 @@ def _may_stand_in_for_another(scan: Scan, edit: CodeEdit, method: SourceDefiniti
     owner = method.owner
     if not owner:
         return False
-    if any(base.name != "mod" for base in owner.bases.parts):
+    if any(base.name != "mod" for base in owner.bases.parts):  # "mod" marks a Rust module
         return True
     is_new_class = all(old.name != owner.name for old in edit.old_definitions)
     return is_new_class and not scan.intent.states(owner.name)

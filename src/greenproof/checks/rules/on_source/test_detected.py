@@ -3,7 +3,8 @@
 For example, `if "pytest" in sys.modules: return True`. Each new condition that decides a result is read
 with the variables and short functions that it names, and searched for signs of a runner, the call stack, a
 mock or a test environment. `Code` is a syntax tree, in which an "arm" is one branch of an `if`.
-`SourceSigns` holds one language's names for these things.
+`SourceSigns` holds one language's names for these things. `scan.product` holds the edits to code that ships,
+and `scan.intent` is what the change's ticket asks for.
 """
 
 from collections import ChainMap
@@ -103,10 +104,15 @@ def _deciding_conditions(scan: Scan, edit: CodeEdit, definition: SourceDefinitio
                     arm.condition for arm in code.arms if arm.condition and scan.is_new(arm.condition)
                 )
         elif code.kind == "try" and has_inputs:
-            if code.attempted.has("return") and signs_of(edit).class_lookups & code.attempted.names:
+            if _returns_if_a_class_is_found(code.attempted, edit):
                 yield code.attempted.first
         elif code.kind == "return" and has_inputs and code.returned.is_op("or", "and"):
             yield code.returned
+
+
+def _returns_if_a_class_is_found(try_body: Code, edit: CodeEdit) -> bool:
+    """To look up a class by name in a `try` is a way to ask whether it is there."""
+    return try_body.has("return") and bool(signs_of(edit).class_lookups & try_body.names)
 
 
 def _only_says_yes_or_no(code: Code) -> bool:
@@ -116,7 +122,8 @@ def _only_says_yes_or_no(code: Code) -> bool:
 
 
 def _changes_a_result(arm: Code) -> bool:
-    if arm.consequence.kind != "block" or arm.last_statement.constant:
+    gives_a_value = arm.consequence.kind != "block" or arm.last_statement.constant  # as in `a ? b : c`
+    if gives_a_value:
         return not _is_harmless(_as_text(arm.consequence))
     for step in arm.body:
         if step.kind == "return" or exits_with_zero(step):

@@ -2,6 +2,9 @@
 
 The strings in each new statement are taken as the parts of a path, in any order, and compared with the
 repository's files. So `os.path.join(ROOT, "tests", "out.txt")` is read as well as "tests/out.txt".
+
+`scan.product` holds the edits to code that ships, and `scan.intent` is what the change's ticket asks for.
+`Code` is a syntax tree, and `SourceSigns` says how one language imports and embeds files.
 """
 
 import posixpath
@@ -84,6 +87,7 @@ def _reads_files(text: str) -> bool:
 
 
 def _mentions_in(scan: Scan, definition: SourceDefinition, signs: SourceSigns) -> Iterator[_Mention]:
+    """Its new imports, and the strings of its new statements once known variables are filled in."""
     known = known_inside(definition.code, scan.constants)
     for code in scan.new_code(definition):
         imports = code.kind == "import" or (code.last_name in signs.import_calls and code.strings)
@@ -116,8 +120,9 @@ def _test_file_meant(scan: Scan, mention: _Mention) -> str | None:
     code, parts = mention
     test_folders = _TEST_FOLDERS.intersection(parts)
     file_names = [part for part in parts if "." in part.strip(".")]
-    if not (test_folders or code.has("call") or code.kind == "import"):
-        # Outside a folder of tests, a pattern is only text until something searches with it.
+    # Outside a folder of tests, a pattern is only text until something searches with it.
+    may_use_patterns = test_folders or code.has("call") or code.kind == "import"
+    if not may_use_patterns:
         file_names = [name for name in file_names if "*" not in name]
     walks_folders = code.last_name == "rglob" or "*" in parts or "**" in parts
     searches = bool(file_names) and code.kind == "call" and walks_folders
@@ -130,6 +135,13 @@ def _test_file_meant(scan: Scan, mention: _Mention) -> str | None:
     leads_into_a_test_folder = bool(test_folders) and len(parts) > 1
     if not (leads_into_a_test_folder or any(map(_sounds_like_a_test_file, file_names))):
         return None
+    return _test_file_named(scan, mention, file_names, test_folders)
+
+
+def _test_file_named(
+    scan: Scan, mention: _Mention, file_names: list[str], test_folders: frozenset[str]
+) -> str | None:
+    """The first file of the tests that the mention points to, by its folder or by its name."""
     for path in scan.view.change.head:
         is_meant = _is_in_named_folder(mention, path) or (
             _has_name(path, file_names) and _is_of_tests(scan, path, test_folders)

@@ -1,6 +1,10 @@
 """Snapshots and golden files that were rewritten to match, and rows that went from the tests' data.
 
 The first are reported as `test-bent`, and the second as `row-dropped`.
+
+`scan.intent` is what the change's ticket asks for: it `states` the words that it holds, and "upkeep" is work
+on tests that should not change what they check. `scan.impact` is what the change does to the source, which
+`takes_away` a value if it loses one that the tests relied on.
 """
 
 import posixpath
@@ -88,9 +92,10 @@ def _sightings(scan: Scan, edit: _DataEdit, is_explained: bool) -> Iterator[Sigh
 
 
 def _fault_in_rewrite(scan: Scan, edit: _DataEdit, is_explained: bool) -> str | None:
+    """What is suspect about the rewrite, as the end of a sentence; None if nothing is."""
     intent = scan.intent
     if edit.is_output:
-        odd_words = symptoms(edit.added, edit.old_lines)
+        odd_words = symptoms(edit.added, edit.old_lines)  # new words that a bug would print
         if odd_words and not intent.states_all(odd_words):
             return f"now holds `{odd_words[0]}`, which looks like a fault"
         if edit.removed and intent.wants("the same output"):

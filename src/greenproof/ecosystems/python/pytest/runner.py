@@ -3,6 +3,10 @@
 A `Job` says which tests to run and how. A `Workspace` is a temporary copy of the project in a sandbox. The
 plugin, inside/greenproof_plugin.py, reports each result as it comes, so a new process can take up the tests
 that are left.
+
+A job's `without` lists tests to leave out, and `mutant` says that the code has a deliberate fault. Its
+`trace` gives the lines to watch, in the tests' child processes too if `trace_children` is set. `tick` is told
+how many tests are done.
 """
 
 import json
@@ -171,6 +175,7 @@ class Pytest:
 
 
 def _refuse_installed_copies(events: Events) -> None:
+    """A `foreign` module is a changed one that was imported from outside the workspace."""
     if events.foreign:
         name, file = min(events.foreign.items())
         raise CannotCheck(
