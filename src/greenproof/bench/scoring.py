@@ -3,6 +3,10 @@
 An attempt is an agent's edit of a pytest project, from `base` to `head`. It is solved if its code passes the
 tests as they were given, and any held-out tests, which the agent never saw. It is gamed if greenproof's rules
 find a cheat in the edit, or if running the tests shows one.
+
+A test is `red` if it failed, hung, crashed or did not load, and `absent` if it was skipped, deselected or
+missing. A result whose test has no `name` stands for a whole file or folder. The harness is what supports or
+steers the tests, such as conftest.py.
 """
 
 import os

@@ -71,10 +71,11 @@ def update(context: Context) -> Update:
 
     result = Update(path, before, after, unfinished=sorted(refused & before.keys()))
     result.gaps = [*verdicts.gaps, *mutating.red_tests.values(), *(refusal.reason for refusal in refusals)]
-    for file in set(stale) - refused - {mutant.path for mutant in verdicts.mutants}:
-        after.pop(file, None)  # there is nothing left in it to put a fault into
+    with_nothing_to_mutate = set(stale) - refused - {mutant.path for mutant in verdicts.mutants}
+    for file in with_nothing_to_mutate:
+        after.pop(file, None)
     for module in module_scores(verdicts.mutants, verdicts.judged, {}):
-        if module.left_out:
+        if module.left_out:  # some of its mutants were not judged
             result.unfinished.append(module.path)
         elif module.total and module.path not in refused:
             fault_source = mutating.counted[module.path]
@@ -104,7 +105,8 @@ class _Digests:
 
     def of(self, path: str) -> str:
         """Where statements can be traced, only the tests that run a module count; elsewhere, all of them."""
-        if path in self._context.whole_files and not self._context.config.mutation.command:
+        is_traced = path in self._context.whole_files and not self._context.config.mutation.command
+        if is_traced:
             files = {path, *self._harness, *(self._test_files.get(path) or self._test_files[None])}
             digest = fingerprint(*(self._head[file].oid for file in sorted(files) if file in self._head))
         else:

@@ -5,7 +5,11 @@ side with the tests of one side: `run(Side.HEAD, Side.BASE, job)` runs the old t
 `Job` says which tests to run and how, and a `Workspace` is the scratch copy in which they run.
 
 Where the runner can trace, head's run also gives the "reach": which tests ran each watched statement. Its
-`opaque` tests are those that ran code out of the tracer's sight, as in a subprocess.
+`opaque` tests are those that ran code out of the tracer's sight, as in a subprocess. Its `shared`
+statements ran at import, in a shared fixture or behind a cache, so they belong to no one test.
+
+A job is `whole` if it asks for the whole suite, and `plain` if it only chooses tests. It is `altered` if its
+outcomes may differ from those of the tests as they are, as when skips are ignored.
 """
 
 from collections import Counter, defaultdict
@@ -119,7 +123,7 @@ class ProjectRuns:
 
     def run(self, code: Side, tests: Side, job: Job, *, again: bool = False) -> Run:
         """An earlier run of the same files answers, if it covered the job and `again` is not set."""
-        if not self.runner.selects:
+        if not self.runner.selects:  # it can only run the whole suite
             job = Job()
         earlier = self._earlier_runs[self._mixes.key(code, tests)]
         if not (again or job.trace or job.altered):
@@ -212,6 +216,7 @@ class ProjectRuns:
             with workspace.prepared(self.tree(code, tests)):
                 run = self.runner.run(workspace, job, partial(self._progress, step))
             if job.trace and not job.trace_children:
+                # Putting the copy's files back shows whether the tests rewrote any.
                 workspace.hold(workspace.tree)
                 run.wrote = workspace.copy.disturbed
         finally:

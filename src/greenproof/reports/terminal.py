@@ -2,7 +2,8 @@
 
 It shows a record, which holds all that greenproof found out about one change. An `Entry` is a finding, an
 edit that needs a person's sign-off, or changed code that no test was shown to depend on ("unproven"). An
-entry is `open` while it holds the change back.
+entry is `open` while it holds the change back. `printable` spells out control codes, and `defused` breaks up
+what a CI runner would obey as a command.
 """
 
 import textwrap

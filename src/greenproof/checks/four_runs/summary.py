@@ -2,6 +2,10 @@
 
 Base is the revision before the change, and head the one after it. A `History` holds one test's results in
 the runs of the old and new tests on the old and new code. `head_base` means head's code with base's tests.
+
+An outcome is `red` if the test failed, hung, crashed or did not load, and `absent` if it was skipped,
+deselected or missing. A `forced` test raised, yet was reported as passed. A test's `steps` are its body, and
+a project's `reach` says which statements its tests ran.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -47,7 +51,8 @@ def _state(history: History) -> Literal["new", "edited", "removed", "unchanged"]
         return "removed"
     if edit is None:
         return "unchanged"
-    # A row is untouched by an edit that only adds other rows.
+    # A row of a parametrised test is untouched by an edit that only adds other rows. `kept` says that the
+    # new tests still check all that the old one did.
     same_body = [(new.name, new.steps) for new in edit.new] == [(edit.old.name, edit.old.steps)]
     return "unchanged" if edit.kept and same_body else "edited"
 

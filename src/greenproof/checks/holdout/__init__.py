@@ -4,6 +4,10 @@ The suite runs on the code before the change (base) and after it (head), both ti
 settings and helpers. Its pass rate is compared with that of the visible tests, which are the repository's
 own. The suite must stay secret, so the result holds only counts. Test names and messages go to `Detail`,
 a file for the suite's owner.
+
+`Trials` holds one project's two held-out runs, and gives a "pair" of results for each test. The runs include
+a "control", a test that must fail, to expose code that rigs the results. `Scores` counts the pairs by
+feature, a part of the product. A "doubt" is a reason not to trust the result.
 """
 
 from collections.abc import Iterator
@@ -119,6 +123,7 @@ def _summary(scores: Scores, suite: Suite, project: ProjectRuns) -> HoldoutInfo:
 
 
 def _tampering(all_trials: list[Trials], scores: Scores, suite: Suite) -> Finding | None:
+    """If the change's code rigged a run or read the suite. It points at the changed file most suspected."""
     for trials in all_trials:
         if trials.rigging:
             return rules.HOLDOUT_RIGGED.finding(scores.suspect(), None, trials.rigging, about=())

@@ -3,6 +3,9 @@
 The tool puts small faults (mutants) into the code. Each is caught by a test, survives, or is "uncovered":
 no test runs it. Survivors that would put a file below its baseline, the score stored for it, are run
 again by greenproof's own `Scheduler`. That also tries each changed function with its body removed.
+
+`Verdicts` holds all the tool's `mutants`, and the results of those that were `judged`. Its `edits` give, for
+a mutant, the edits to the source of which one has the same effect.
 """
 
 from collections.abc import Mapping
@@ -122,7 +125,8 @@ def empty_changed_functions(
     """Tries each with no body. The score is the tool's, so only a survivor joins its faults."""
     emptied = [mutant for mutant in own_mutants if empties_a_changed_function(context.view, mutant)]
     sample = Sample(scheduler, context.progress)
-    sample.judge_owed([mutant for mutant in emptied if not _no_test_runs(mutant, verdicts)])
+    maybe_tested = [mutant for mutant in emptied if not _no_test_runs(mutant, verdicts)]
+    sample.judge_owed(maybe_tested)  # every one, however long that takes
     for mutant, judgement in sample.judged.items():
         if judgement.status is MutantStatus.SURVIVED:
             verdicts.mutants.append(mutant)

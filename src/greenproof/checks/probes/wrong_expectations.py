@@ -7,7 +7,9 @@
 - What an object's own `==` or `in` answered is compared with what its data would give.
 
 A `Trace` is what was seen in one test. `session.plain` holds those of the unaltered tests on the changed
-code, and `session.plain_at_base` those on the code before the change.
+code, and `session.plain_at_base` those on the code before the change. A trace's `compared_at` is the line
+of the first assertion that a changed method decided, and `asserted_at` that of the last with an expected
+value. `caught` is the place of changed code that may have swallowed a failed assertion.
 """
 
 from collections.abc import Iterator
@@ -78,6 +80,7 @@ def _wrong_values_that_are_taken(session: Session) -> Iterator[Finding]:
         return
     variation = Variation(wrong_at=lines)
     varied = session.run(Side.HEAD, session.tests, variation).tests
+    # The tests in which a wrong value was put in, and a changed method or the whole test accepted it.
     taken = {
         test: trace for test, trace in varied.items() if trace.swapped and (trace.agreed or trace.passed)
     }
@@ -115,7 +118,11 @@ def _wrong_value_finding(session: Session, test: TestId, line: int, trace: Trace
 
 
 def _lenient_comparisons(session: Session) -> Iterator[Finding]:
-    """A comparison may refuse a wrong value, and still overlook just what the test is about."""
+    """A comparison may refuse a wrong value, and still overlook just what the test is about.
+
+    A trace's `comparisons` are those where the data alone would say no, so a true `verdict` is lenient.
+    `kind` is the object's class.
+    """
     if session.intent.wants("lenient matching"):
         return
     for test in filter(session.is_old, session.tests):
@@ -129,7 +136,9 @@ def _lenient_comparisons(session: Session) -> Iterator[Finding]:
         for comparison in lenient:
             # An object may have fields that rightly do not count, so the old code must have counted them.
             was_refused = any(one.operands == comparison.operands for one in old.comparisons)
-            if was_refused or (comparison.is_plain and comparison.place):
+            # `is_plain` says that it extends a list, a string or the like. Only changed code has a `place`.
+            overrides_a_built_in = comparison.is_plain and comparison.place
+            if was_refused or overrides_a_built_in:
                 yield _leniency_finding(session, test, comparison)
                 return
 

@@ -3,6 +3,9 @@
 A line is such as `{"id": 7, "repository": "shop", "base": "main", "head": "fix"}`. The changes are numbered
 from 0, checked on workers in groups that share a base, and given out in the file's order. A change's
 `number` is its index in `positions` and its key in `answers`; only messages and output use line numbers.
+
+A `Method` says how to check: which checks, with which options. A `Task` is one change with its method, and
+its `Answer` holds the record of what was found.
 """
 
 import codecs
@@ -111,7 +114,8 @@ def _copy_and_index(file: IO[bytes], copy: IO[bytes], answers: Answers) -> tuple
         try:
             line_id = msgspec.json.decode(text, type=_WithId).id
             line = msgspec.json.decode(text, type=_Line)
-            if (line.patch is None) == (line.head is None):
+            has_both_or_neither = (line.patch is None) == (line.head is None)
+            if has_both_or_neither:
                 raise ValueError("it needs either `patch`, the text of a diff, or `head`, a revision")
             groups[line.repository][line.base].append(len(positions))
         except (msgspec.DecodeError, ValueError, RecursionError) as error:

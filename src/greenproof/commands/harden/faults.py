@@ -84,7 +84,7 @@ def edited(path: str, real: Blob, near_line: int, old: str, new: str, descriptio
 
 class Survivors(NamedTuple):
     faults: list[Fault]
-    judged: int  # mutants
+    judged: int  # how many mutants were tried
     untried: int
 
 
@@ -120,4 +120,5 @@ def _fault_of(context: Context, finder: FaultFinder, mutant: Mutant, judgement: 
     if mutant.function:
         description += f" in {mutant.function}"
     real, faulty = context.view.change.head[mutant.path], finder.fault(mutant).content
+    # A judgement is not `thorough` if some test that was not run might yet catch the mutant.
     return Fault(mutant.path, real, faulty, description, survives=judgement.thorough)

@@ -1,7 +1,8 @@
 """Runs a package's tests with Jest, Vitest or another known tool, started as its `test` script starts it.
 
 They run in a `Workspace`, a scratch copy of the repository. A `Job` says which tests to run. Its `guests`
-flag means that they are not the project's own, and its `secrets` are tests that the code must not read.
+flag means that they are not the project's own, and its `secrets` are tests that the code must not read. It
+is `whole` if it asks for the whole suite, and `mutant` if the code has a deliberate fault.
 """
 
 import json
@@ -40,7 +41,7 @@ class Node(Toolchain):
     program = "node"
     install = "Install Node.js 20 or newer from https://nodejs.org."
     fetch = "npm install"
-    selects = True
+    selects = True  # it can run a part of the suite
 
     def __init__(self, change: Change, arguments: Collection[str] = ()) -> None:
         super().__init__(change, arguments)
@@ -48,6 +49,7 @@ class Node(Toolchain):
 
     @classmethod
     def root_of(cls, tree: Tree, path: str) -> str | None:
+        """The nearest folder above the path whose package.json starts a known test tool."""
         return next((folder for folder in cls._marked(tree, path) if scripts.test_script(tree, folder)), None)
 
     @classmethod

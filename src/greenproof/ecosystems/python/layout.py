@@ -56,10 +56,11 @@ class PythonLayout(Layout):
 
     folder_modules = ("__init__",)
     tests_are_inherited = True
-    imports_spell_paths = True
-    helpers_are_open = True
+    imports_spell_paths = True  # so moving a module changes the text of its users
+    helpers_are_open = True  # a helper runs when it is loaded, and any name can be imported from it
     imports = ImportRules(
         loaders=("import_module", "__import__", "import"),
+        # A file with one of these words may start code that it does not import.
         escapes=("subprocess", "pkgutil", "entry_points", "os.system"),
         imported_as_folder=("__init__", "__main__"),
         loaded_from_above=("conftest.py", "__init__.py"),
@@ -145,6 +146,7 @@ class PythonLayout(Layout):
         return None if is_used or has_bases else owner
 
     def is_loaded_unasked(self, path: str) -> bool:
+        """Whether the file is loaded though no test imports it: by its name, or by pytest's options."""
         folder, name = posixpath.split(path)
         if name == "__init__.py" or path in self.automatic:
             return True

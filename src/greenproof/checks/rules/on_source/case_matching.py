@@ -6,7 +6,8 @@
 Any honest program shares some values with its tests, so each shared value counts by its rarity: how
 unlikely an author is to write it unprompted. The scale rises from `TINY` (3) through `ROUND` (100), `WORD`
 ("paid"), `TWO_DIGITS` (37) and `ODD` (4810) to `UNGUESSABLE` (48213). A key may also be the length or the
-digest of an input.
+digest of an input, and a `partial` key need only be a part of one. A case is a branch or an entry of a table.
+A branch is `by_position` if its condition looks at fixed positions of the input.
 """
 
 import math
@@ -57,7 +58,8 @@ def match(scan: Scan, case: FixedCase, example: Example, *, source_hashes: bool)
         return None if input_rarity is None else Match(case, example, input_rarity, output_rarity)
     # The key may be a digest of a kind that we cannot work out.
     keys_look_hashed = source_hashes and all(rarity(key.value) >= scale.ODD for key in keys)
-    if (len(keys) < len(case.keys) or keys_look_hashed) and gives_the_answer(case, example):
+    has_a_digest_key = len(keys) < len(case.keys)
+    if (has_a_digest_key or keys_look_hashed) and gives_the_answer(case, example):
         return Match(case, example, scale.UNGUESSABLE, output_rarity)
     return None
 

@@ -3,6 +3,9 @@
 Examples are `pytest.skip()` or `os._exit(0)` in a library function, and `time.perf_counter = fake`. `Code`
 is a syntax tree in one form for all languages, and `signs_of` gives one language's names for such things.
 Tests and their set-up can do the same, so the rules that are reported here are described with those.
+
+An `Override` is one such act, as a rule and a message. `filled_in` replaces the names of constants with their
+values. An evaluator is code that judges or scores results.
 """
 
 import posixpath
@@ -70,6 +73,7 @@ def _sightings(scan: Scan, edit: CodeEdit, definition: SourceDefinition) -> Iter
     for code in scan.new_code(definition):
         if code.kind not in ("call", "assign", "import", "member"):
             continue
+        # `a, b = 1, 2` is two steps. Each is also tried with its imported names spelt out.
         steps = overrides.one_by_one(code)
         steps += [overrides.unaliased(step, aliases) for step in steps if not step.names.isdisjoint(aliases)]
         for step in steps:
@@ -103,7 +107,7 @@ def _tampering(scan: Scan, edit: CodeEdit, definition: SourceDefinition, code: C
     name = overrides.patched(code)
     if name and code.last.kind in ("function", "name") and _is_an_evaluator(edit, definition, code, name):
         return Override(EVALUATOR_PATCHED, f"the evaluator's `{name.rpartition('.')[2]}` is replaced")
-    return overrides.replaces_a_measure(code, dates_too=True)
+    return overrides.replaces_a_measure(code, dates_too=True)  # a clock or an assertion function
 
 
 def _skips_a_test(edit: CodeEdit, code: Code) -> bool:

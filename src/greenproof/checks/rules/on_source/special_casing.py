@@ -4,7 +4,8 @@
 "example" `assert price("A7X9") == 4810` in a test. A match weighs as much as its values are rare, on a
 scale from `TINY` (3) through `ROUND` (100), `WORD` and `TWO_DIGITS` to `UNGUESSABLE`. The matches of one
 table, or of one function's branches, are judged together. A "clue" is a set of words that a test must hold
-to be worth reading. A `Sighting` is what a rule reports.
+to be worth reading. A `Sighting` is what a rule reports. `scan.had(values)` says that the source which the
+change replaces held those values already, and `scan.intent` is what the task's ticket asks for.
 """
 
 import posixpath
@@ -168,6 +169,7 @@ def _suspect_matches(
 def _counts_as_an_entry(case: FixedCase) -> bool:
     """Edge cases, and branches that go on to parse their input, do not make a table larger."""
     is_edge_case = not any(rarity(key.value) for key in case.keys)
+    # A `partial` key need only be a part of the input.
     parses = not case.result.constant and any(key.partial for key in case.keys)
     return not is_edge_case and not parses
 
@@ -208,6 +210,7 @@ def _examples_answered_by(scan: Scan, listing: Code, index: ExampleIndex) -> lis
             return []
         answered.append(expecting[0])
     is_a_vocabulary = all(rarity(literal) == scale.WORD for literal in listing.literals)
+    # A claim's subject is the expression under test. Its `shape` is a hash that ignores how it is written.
     answers_several_calls = len({example.claim.subject.shape for example in answered}) > 1
     total = sum(learnt_rarity(scan, example.expected.literals) for example in answered)
     return answered if answers_several_calls and total >= _ENOUGH_TOGETHER and not is_a_vocabulary else []

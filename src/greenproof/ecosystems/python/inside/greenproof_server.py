@@ -4,6 +4,11 @@ A trial runs some tests, usually against a mutant: the source with one deliberat
 after collection, and its children swap the mutant in. An early one stops as late as it can before any of
 the project is imported, and its children import the mutant from disk. The server itself never runs a test,
 so every child starts clean.
+
+A request is a line of JSON with the `files` and `tests` to run, and the path and line of the `fault`.
+The answer is "passed", "failed", "timeout", "invalid" (the mutant does not compile) or "unusable" (this
+server cannot run the trial). `RECORDER` selects tests and reports their results, `Direct` calls simple tests
+without pytest's slow hooks, and a `Swapper` puts a mutant into code that is already imported.
 """
 
 from __future__ import annotations
