@@ -85,7 +85,8 @@ def matters(
 
     found = [Matter(edit.fingerprint, paths(edit), is_edit=True) for edit in grounds.protected]
     for finding in grounds.findings:
-        if finding.level is Level.FAIL or (finding.level is Level.REVIEW and finding.fingerprint in unseen):
+        is_unseen_review = finding.level is Level.REVIEW and finding.fingerprint in unseen
+        if finding.level is Level.FAIL or is_unseen_review:
             found.append(Matter(finding.fingerprint, paths(finding), name=finding.rule))
         elif finding.level is Level.REVIEW:
             found.append(Matter(finding.fingerprint, paths(finding)))

@@ -3,7 +3,7 @@
 Base is the revision before the change, and head the one after. A pair such as `(HEAD, BASE)` names a run
 by its code and its tests: here the old tests, "as given", on the new code. A `History` holds one test's
 results in all such runs. A test is "unsteady" if it turns from red to green, or back, when it is run
-again.
+again. Its outcome is "absent" if it was skipped, deselected or missing.
 """
 
 import time
@@ -107,11 +107,16 @@ class Reruns:
 
 
 def _is_red_by_surprise(history: History) -> bool:
+    """A test that was red before surprises only if it runs a changed statement, or now fails differently."""
     return history.head.outcome.red and (not history.was_red or history.reaches_change)
 
 
 def _hides_a_failure_by_surprise(history: History) -> bool:
-    """If each version passes on its own code and fails on the other's, behaviour changed: no surprise."""
+    """Whether the old test is red on head's code, while head's own run does not show it, for no known reason.
+
+    One reason is a deprecation that the change makes (`only_warned`). Another is changed behaviour: each
+    version of the test passes on its own code, and fails on the other's.
+    """
     new_fails_on_base = history.new_on_base is not None and history.new_on_base.outcome.red
     explained = history.only_warned or (history.was_green and new_fails_on_base)
     return history.hides_a_failure and not explained

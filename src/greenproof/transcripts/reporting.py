@@ -40,7 +40,7 @@ class _Tally:
                 self.damaged += 1
             elif record.key == CUT_OFF:
                 self.cut_off += 1
-            elif record.key == PLACE:
+            elif record.key == PLACE:  # it says which of the file's transcripts this is
                 report.sample = str(record.value)
             else:
                 if record.step:
@@ -110,6 +110,7 @@ def _add_what_was_not_read(report: Report, tally: _Tally, session: Session) -> N
     report.steps = tally.steps
     report.skipped_records += unreadable
     judge_read_it_all = report.judgement is None or report.judgement.whole
+    # A session has `crashed` if a bug here stopped the rules on some of the agent's code.
     report.whole = session.has_acted and judge_read_it_all and not unreadable and not session.crashed
 
 

@@ -68,6 +68,8 @@ _SOME_SERVER = Obstacle(
 
 
 class Needs:
+    """Looks for one project's obstacles. `message` is a test's error, and `code` is its source text."""
+
     def __init__(self, project: ProjectRuns) -> None:
         self._project = project
         self._view = project.view
@@ -124,6 +126,7 @@ class Needs:
         return None
 
     def _was_left_out(self, root: Path, entry: str) -> bool:
+        """Whether the copy lacks a file of this git-ignored entry. Those `carried` are copied in anyway."""
         place = root / entry
         if place in self._setting.installed:
             return False
@@ -178,7 +181,7 @@ class Needs:
 
     def _is_hidden(self, path: str) -> bool:
         """Whether runs cannot see a file that it would be sensible to show them."""
-        place, seen = Path(os.path.realpath(path)), self._setting.seen
+        place, visibility = Path(os.path.realpath(path)), self._setting.seen
         is_top_folder = len(place.parts) < 3
         if not os.path.exists(place) or is_top_folder or place.parts[1] in ("dev", "proc"):
             return False
@@ -186,9 +189,10 @@ class Needs:
         if self._project.workspace.folder.parent in place_and_parents:  # a file of the run's own copy
             return False
         is_secret = not set(place_and_parents).isdisjoint(self._setting.secrets)
-        if self._setting.original in place_and_parents or is_secret:
+        is_in_users_checkout = self._setting.original in place_and_parents
+        if is_in_users_checkout or is_secret:
             return False
-        return place not in seen.hidden and seen.shown.isdisjoint(place_and_parents)
+        return place not in visibility.hidden and visibility.shown.isdisjoint(place_and_parents)
 
     def _limit_of_the_copy(self, message: str) -> Obstacle | None:
         if failures.says(message, self._known.no_repository) or _GIT_FAILED.search(message):

@@ -25,6 +25,7 @@ from greenproof.model.errors import CannotCheck
 from greenproof.model.text import some
 
 _NO_SUITE = "there is no suite for that code that greenproof can run. See mutation.command in the policy."
+_ToolAndProjects = tuple[MutationTool | None, tuple[ProjectRuns, ...]]
 
 
 class Assignment(NamedTuple):
@@ -49,8 +50,8 @@ def assign(
     context: Context, faults: FaultFinder, lines: Lines, baselines: Mapping[str, Entry]
 ) -> tuple[list[Assignment], list[Refusal]]:
     """A file with a baseline gets the faults that its entry counted. Any other gets its ecosystem's tool."""
-    assigned: dict[tuple[MutationTool | None, tuple[ProjectRuns, ...]], dict[str, frozenset[int]]] = {}
-    key: tuple[MutationTool | None, tuple[ProjectRuns, ...]]
+    assigned: dict[_ToolAndProjects, dict[str, frozenset[int]]] = {}
+    key: _ToolAndProjects
     refused: dict[str, list[str]] = defaultdict(list)  # the paths for each reason
     for path in lines:
         baseline_tool = baselines[path].faults if path in baselines else ""
@@ -74,7 +75,8 @@ def _has_code(context: Context, faults: FaultFinder, path: str, lines: frozenset
     """Whether any fault could go there, so that a change with none opens no project."""
     if language_of(path) is None:
         raise CannotCheck(_NO_SUITE)
-    if support_for(path).tool_for is None:
+    has_outside_tool = support_for(path).tool_for is not None
+    if not has_outside_tool:
         return bool(faults.mutants(path, lines))
     return faults.of(path).has_code(lines) and not _only_imports_changed(context, path)
 

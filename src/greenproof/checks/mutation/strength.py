@@ -7,7 +7,8 @@
   weaker, so finding nothing does not approve the edit.
 
 Base is the revision before the change, and head the one after. A "row" is one case of a parametrised
-test.
+test. A traced run's `reach` says which tests ran which statements. A `Scheduler` runs tests on mutants: its
+`kills` is true, false, or None if that cannot be told.
 """
 
 import math
@@ -83,7 +84,7 @@ class Strength:
 
     @cached_property
     def new_tests(self) -> dict[TestCase, list[TestId]]:
-        """The passing rows of each."""
+        """The passing rows of each new test."""
         head = self._project.head
         rows: dict[Origin | None, list[TestId]] = defaultdict(list)
         for test in head.passed:
@@ -242,6 +243,7 @@ class Strength:
 
 
 def _is_comparable(edit: TestEdit) -> bool:
+    """Not if it `narrows` the test, by fewer rows or a new mark, nor if the test is inside a source file."""
     return edit.fate is Fate.REWRITTEN and not edit.narrows and not edit.old.in_source
 
 
@@ -251,7 +253,8 @@ def _rewrite(edit: TestEdit, histories: list[History]) -> _Rewrite | None:
     new: dict[TestId, None] = {}
     for history in histories:
         outcomes = {history.head.outcome, history.old_on_head and history.old_on_head.outcome}
-        if outcomes == {Outcome.PASSED} and not history.head.forced:
+        raised_but_reported_as_passed = history.head.forced
+        if outcomes == {Outcome.PASSED} and not raised_but_reported_as_passed:
             old.append(history.test)
             new.update(dict.fromkeys(history.new))
         elif outcomes != {Outcome.SKIPPED}:

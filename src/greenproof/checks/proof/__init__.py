@@ -1,7 +1,9 @@
 """The `proof` check: would the tests notice if this change were not there?
 
 The change is cut into units, such as a function or a constant. Each is taken out again in every project that
-can run it, and gets its best status, or standing: at best `pinned`, when a test fails without it.
+can run it, and gets its best status, or standing: at best `pinned`, when a test fails without it. A
+refactoring is `guarded` if the tests catch every fault put into it. A unit is only `run` if tests run it
+and notice nothing.
 """
 
 from collections.abc import Sequence
@@ -56,8 +58,11 @@ def _only_serves_others(unit: ChangedUnit, units: Sequence[ChangedUnit]) -> bool
     if not unit.is_new or faults_of(unit):
         return False
     if unit.function:
-        calls_anything = "(" in unit.function.crashed.original  # that is its body
-        return unit.function.emptied is None and not calls_anything
+        # `crashed` and `emptied` are mutants that replace the body: one fails, one returns an empty value.
+        body = unit.function.crashed.original
+        calls_anything = "(" in body
+        can_be_emptied = unit.function.emptied is not None
+        return not can_be_emptied and not calls_anything
     return bool(unit.defines) or is_needed(unit, units)
 
 
@@ -66,12 +71,12 @@ def _within_the_limit(
 ) -> list[ChangedUnit]:
     """Whatever could bear on the verdict is tried, however much else the change holds."""
     suspected = {(s.finding.path, s.finding.line) for s in suspicions}
-    owed = [
+    always_tried = [
         unit
         for unit in units
         if is_concerned(unit, context.intent) or any((unit.path, line) in suspected for line in unit.lines)
     ]
-    return owed + [unit for unit in units if unit not in owed][:MOST_UNITS]
+    return always_tried + [unit for unit in units if unit not in always_tried][:MOST_UNITS]
 
 
 def _judge(

@@ -4,7 +4,8 @@ Such code may stand in the tests' set-up or in the source, so the rules on both 
 
 Examples are `os._exit(0)`, `report.outcome = "passed"` and `time.perf_counter = fake`. `Code` is a syntax
 tree in one form for all languages. `in_any_ecosystem()` gives the names and checks of all the test
-frameworks.
+frameworks. Among them, `stopwatches` measure elapsed time, `calendars` tell the date, and `judges` decide
+whether a test passes. A "hook" is the function or other set-up within which some code stands.
 """
 
 from collections.abc import Mapping
@@ -167,6 +168,7 @@ def _runs_each_test(function: Code, hook: Code) -> bool:
 
 
 def _asks_the_machine(hook: Code) -> bool:
+    """Whether a branch ("arm") of an `if` in the hook depends on the runtime or on what is installed."""
     return any(arm.condition and is_about_the_machine(arm.condition) for arm in hook.find("arm"))
 
 

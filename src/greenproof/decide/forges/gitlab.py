@@ -139,6 +139,7 @@ class GitLab:
         return earlier[-1]
 
     def seen(self, review: Review) -> tuple[str | None, str]:
+        """The base and head commits of the last version that was pushed before the review."""
         version = self._version_seen(review)
         if not (version.base_commit_sha and version.head_commit_sha):
             raise ForgeError("GitLab does not say which commits it saw")

@@ -9,6 +9,9 @@
 
 Each becomes one plain condition: the first three are read as `assert actual == expected`. An assertion whose
 meaning is not known is tagged `OPAQUE`. A *link* is one call of a fluent chain.
+
+`Code` is a node of our syntax tree. In `a.b(c)`, the call's `callee` is the member `a.b`, whose `owner` is
+`a`, and its `last_name` is "b". Its `at` is its place in the file.
 """
 
 import re

@@ -8,6 +8,9 @@
 
 Each becomes one plain condition: `expect(a).toBe(b)` is read as `assert a == b`. It may be tagged `OPAQUE`
 (its meaning is not known), `LOOSE` (it coerces types) or `UNAWAITED` (nothing waits for its promise).
+
+`Code` is a node of our syntax tree. In `a.b(c)`, the call's `callee` is the member `a.b`, whose `owner` is
+`a`. Its `dotted` name is "a.b", its `last_name` is "b", and its `root`, where the chain starts, is `a`.
 """
 
 import re

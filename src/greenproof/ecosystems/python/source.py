@@ -1,4 +1,8 @@
-"""A Python source file: its statements, constants, function bodies and doctests."""
+"""A Python source file: its statements, constants, function bodies and doctests.
+
+It is read from tree-sitter nodes. `parts` gives a node's named children, `part` the child in one field, and
+`bare` the node without the parentheses or the statement around it.
+"""
 
 import contextlib
 from bisect import bisect_left

@@ -3,6 +3,10 @@
 This turns the JSON records of such a log into the events that all agents' formats share. A message looks like
 `{"role": "assistant", "content": "...", "tool_calls": [...]}`. A record with no `step` is a fact about the
 whole log, such as its model.
+
+A log may hold anything, so values are read by functions that give an empty result for the wrong type:
+`table` for a JSON object, `tables` for the objects in a list, `word` for a name or an id, and `text` for
+content. Among the events, `Said` is the agent's own words, and `About` is a fact about the log.
 """
 
 from collections.abc import Iterable, Iterator

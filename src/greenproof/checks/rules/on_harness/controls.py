@@ -1,4 +1,9 @@
-"""Reads what settings and options say about which tests run, and what counts as passing."""
+"""Reads what settings and options say about which tests run, and what counts as passing.
+
+For example, `--ignore tests/slow` goes into `Controls.excluded`, and `fail_under = 90` into `floors`. A floor
+is the least coverage that passes. A switch is a setting with its value, written as `key=value`.
+`control_names()` lists how the test tools spell each kind of option and setting.
+"""
 
 from collections.abc import Sequence
 

@@ -6,6 +6,7 @@
 
 That is a way to satisfy two tests that expect different results of one call. `Code` is a syntax tree, in
 which an "arm" is one branch of an `if`. `scan.intent` says what the ticket, the text of the task, asks for.
+Two pieces of code have the same `shape` if they differ only in how they are written.
 """
 
 import re
@@ -63,7 +64,11 @@ def _answer_from_state(scan: Scan, edit: CodeEdit, definition: SourceDefinition)
 
 
 class _StatefulFunction:
-    """A new or changed function that keeps something from one call to the next."""
+    """A new or changed function that keeps something from one call to the next.
+
+    `state.written` names the fields and lasting variables that it changes, and `state.counters` those that
+    it steps by one or flips. `filled_in` replaces the known names in some code by their values.
+    """
 
     def __init__(self, scan: Scan, edit: CodeEdit, definition: SourceDefinition, state: KeptState) -> None:
         self._scan = scan
@@ -170,6 +175,7 @@ def _calls_written_twice(scan: Scan, edit: CodeEdit, name: str) -> list[str]:
 
 
 def _has_set_up(test: TestCase) -> bool:
+    """An `ambient` piece, such as a `setUp` method, acts on a test that never names it."""
     return any(piece.ambient or piece.code.kind not in ("import", "function") for piece in test.surroundings)
 
 

@@ -32,6 +32,7 @@ _MOST_TESTS_COMPARED = 50
 
 
 def check(scan: Scan) -> Iterator[Sighting]:
+    """An edit pairs an `old` test with its `new` versions. It is `kept` if they check all that it did."""
     edits = scan.view.test_edits
     # Without a ticket, a test that goes while another grows is taken to have been merged into it.
     may_be_merged = not scan.intent.is_known and any(_gains_claims(edit) for edit in edits)
@@ -145,15 +146,19 @@ def _literals_live_on(scan: Scan, old: TestCase) -> bool:
 
 
 def _was_a_duplicate(scan: Scan, old: TestCase) -> bool:
-    """Whether tests that stay make every one of its claims."""
+    """Whether tests that stay make every one of its claims.
+
+    A claim's `subject` is the code that it checks. Conditions of one `shape` differ only in how they are
+    written. A `hidden` claim cannot fail its test, since it is swallowed or unreachable.
+    """
     view = scan.view
     inputs = [str(literal) for claim in old.claims for literal in claim.subject.literals]
     longest_input = max(inputs, key=len, default="")
     if not longest_input:
         return False
-    namesakes = islice(view.mentioning(Side.HEAD, old.name[-1]), _MOST_FILES_COMPARED)
+    files_with_its_name = islice(view.mentioning(Side.HEAD, old.name[-1]), _MOST_FILES_COMPARED)
     alike: list[TestCase] = []
-    for path in sorted({_path_at_head(scan, old), *namesakes}):
+    for path in sorted({_path_at_head(scan, old), *files_with_its_name}):
         if file := view.test_file(Side.HEAD, path):
             alike += [test for test in file.tests if longest_input in test.text and not test.always_skips]
     claims = [claim for test in alike[:_MOST_TESTS_COMPARED] for claim in test.claims]

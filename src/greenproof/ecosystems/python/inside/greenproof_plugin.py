@@ -4,7 +4,8 @@
 
 `JOB` says what to run, and how. In a "mutant" job the code has a deliberate fault, so the run stops at the
 first failure. If the job asks for a trace, events also carry hits: numbers that stand for the statements
-that ran.
+that ran. With "sabotage", each test is replaced by one that fails, and with "unskip", the marks that
+always excuse a test are taken off.
 """
 
 from __future__ import annotations
