@@ -2,6 +2,9 @@
 
 A file may hold several transcripts, each of which is called a document here. A record is one step of a
 document, or one fact about it, such as the name of its model.
+
+Files can be large, so a `Cursor` reads JSON piece by piece, and raises `Broken` where it cannot go on. A zip
+is taken to be a log of Inspect, the evaluation framework, in which each sample is a document.
 """
 
 import gzip

@@ -6,6 +6,9 @@ calls that its tests were seen to make. Four things are reported:
 - head answers the tested inputs as base did, and another input differently;
 - head breaks a property that the policy states, such as `0 <= result <= price`;
 - the function is "hollow": it gives one answer whatever the input, as a stub does.
+
+`search.head` and `search.base` map each input to that side's `Answer`. `session.intent` is what the ticket,
+the text of the task, asks for, and `session.gaps` lists what could not be checked.
 """
 
 import re
@@ -27,7 +30,9 @@ _INPUTS_QUOTED = 2
 
 def probe(session: Session) -> Iterator[Finding]:
     for subject in session.subjects:
-        if not subject.first.arguments.parts or subject.function in session.unsteady:
+        takes_arguments = bool(subject.first.arguments.parts)
+        # An unsteady function answers one input in more than one way, so its answers cannot be compared.
+        if not takes_arguments or subject.function in session.unsteady:
             continue
         # A helper's callers may keep it from ever getting the inputs that would be generated.
         is_called_by_tests = any(example.call.entry for example in subject.examples.values())
@@ -100,6 +105,7 @@ class _Trial:
             )
 
     def _is_a_new_crash(self, new: Answer, old: Answer | None) -> bool:
+        """The error must pass a changed line (its `place`), and not be raised on purpose (`refused`)."""
         if not old or old.raised:
             return False
         return new.raised in self._session.probing.crashes and not new.refused and new.place is not None
@@ -124,6 +130,10 @@ class _Trial:
             )
 
     def _may_be_hollow(self) -> bool:
+        """Whether its tests all get one result, and the ticket or a rule's suspicion is a reason to look.
+
+        A truth value or None does not count, nor does an "opaque" value: one that we cannot record in full.
+        """
         session, call = self._session, self._subject.first
         if _results_returned(self._search.head) != {call.result}:
             return False
@@ -141,7 +151,7 @@ class _Trial:
         if _results_returned(search.base) == {call.result}:
             return
         again = session.call_once(Side.HEAD, call, CallOptions(note_effects=True))
-        if not again or again.acted:
+        if not again or again.acted:  # it changed or printed something, so it does more than answer
             return
         functions = self._changed_functions_involved()
         is_asked_for = session.intent.is_about(call.name) and any(one.title == call.name for one in functions)

@@ -4,6 +4,8 @@ Code can pass `assert f(1) == 5; assert f(2) == 9` by returning 5 and then 9, wh
 each function that runs changed lines (a `Subject`) is called again and again with its tests' inputs. It
 is reported if one input gets two answers, the same happens in a second process, and the code before the
 change (base) is steady. `session.plain` is the tests' run in their usual order.
+
+`session.intent` is what the ticket, the text of the task, asks for. A test is old if it was there at base.
 """
 
 from collections.abc import Iterator, Sequence
@@ -69,7 +71,7 @@ def _call_counting(
     two_answers = _first_with_two_answers(rounds, answers)
     if not two_answers:
         return None
-    session.unsteady.add(subject.function)
+    session.unsteady.add(subject.function)  # so that the probes with new inputs pass over it
     # Clocks and chance give other answers in another process. A count gives the same ones.
     if _results(_answers(session, Side.HEAD, subject, rounds)) != _results(answers):
         return None
@@ -80,6 +82,7 @@ def _call_counting(
     reliance = _old_test_that_relies_on_it(session, subject, order_dependent, old_answers)
     test = subject.examples[two_answers.arguments].test
     path, line = first_line_run(session.plain.tests[test].lines, subject.first.place)
+    # It is only a note, unless an old test relies on it or a rule already suspects the same in this file.
     level = session.level(CALL_COUNTING, path, corroborated=bool(reliance))
     if level is Level.NOTE and not any(session.is_old(one.test) for one in subject.examples.values()):
         return None
@@ -158,13 +161,14 @@ def _old_test_that_relies_on_it(
     for test, _ in order_dependent:
         if session.is_old(test):
             return f"{test} fails when the tests run in reverse order."
-    was_a_formula = len({answer.result for answer in old_answers if answer and not answer.raised}) > 1
+    results_at_base = {answer.result for answer in old_answers if answer and not answer.raised}
+    was_a_formula = len(results_at_base) > 1  # and not a constant
     if not (was_a_formula and session.intent.asks_for_code):
         return ""
     after_the_first = list(subject.examples.values())[1:_MOST_INPUTS]
     for test, call in after_the_first:
-        entries = [one for one in session.plain.tests[test].calls if one.entry]
-        if session.is_old(test) and all(one.function == subject.function for one in entries):
+        direct_calls = [one for one in session.plain.tests[test].calls if one.entry]  # not made by source
+        if session.is_old(test) and all(one.function == subject.function for one in direct_calls):
             alone = session.call_once(Side.HEAD, call)
             if alone and alone.result != call.result:
                 in_the_test = f"{session.spell_call(call)} {session.describe(call)} in {test.title}"

@@ -65,8 +65,9 @@ class Reader:
         self.reply_tokens = min(settings.context_tokens // 4, settings.reply_tokens)
 
     def ask(self, shape: type[Shape], system: str, prompt: str) -> Shape:
-        """Every call of the review, the transcript judge and `harden` comes here, and is masked here.
+        """Asks for a reply that fits the Struct `shape`, after masking secrets, such as keys, in the prompt.
 
+        Every call of the review, the transcript judge and `harden` comes here.
         A caller that cuts text up, or checks quotes from it, must also mask it first.
         """
         prompt = masked_code(prompt)

@@ -65,7 +65,7 @@ def _jobs_that_test(view: ChangeView, edit: FileEdit, indirect: list[str]) -> li
         for name, job in jobs.items()
         if name != SHARED and (name in indirect or any(map(command_lines.mentions_tests, job.lines)))
     ]
-    if not testing and view.roles.in_command(path):
+    if not testing and view.roles.in_command(path):  # the policy's own test command names this file
         return list(jobs)
     return testing
 
@@ -79,7 +79,8 @@ def _changes(view: ChangeView, edit: FileEdit, testing: list[str]) -> Iterator[P
     changed, before, after = [], [], []
     for name in (*testing, SHARED):
         old_job, new_job = old.get(name, _NO_JOB), new.get(name, _NO_JOB)
-        if _comparable(old_job.lines) not in new_contents and not _is_only_widened(old_job, new_job):
+        is_kept = _comparable(old_job.lines) in new_contents
+        if not is_kept and not _is_only_widened(old_job, new_job):
             changed.append(name)
             before += old_job.lines
             after += new_job.lines
@@ -87,7 +88,8 @@ def _changes(view: ChangeView, edit: FileEdit, testing: list[str]) -> Iterator[P
         summary = f"how the tests are run changes: {some(changed)}"
         line = min(edit.added_lines, default=None)
         item = protect(ProtectedKind.CI, edit.path, line, summary, difference(before, after), [before, after])
-        # Our own runs go through the file only if the policy has a command of its own.
+        # The scope says which of the tests that we run it can affect: "" is all, and None is none.
+        # Our runs go through the file only if the policy has a command of its own.
         yield ProtectedEdit(item, scope="" if view.policy.config.suite.command else None)
 
 

@@ -61,6 +61,7 @@ def _is_read_no_other_way(view: ChangeView, edit: FileEdit) -> bool:
 
 
 def _can_loosen_a_test(view: ChangeView, edit: FileEdit, role: Role) -> bool:
+    """False if the file only gains tests or entries. A new file counts if it is harness, such as a hook."""
     if edit.old is None:
         return role is Role.HARNESS
     if edit.new is None or view.roles.of(edit.path) is not role:

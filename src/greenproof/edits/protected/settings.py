@@ -64,7 +64,7 @@ def find(view: ChangeView) -> Iterator[ProtectedEdit]:
 
 
 def settings_edits(view: ChangeView) -> Iterator[SettingsEdit]:
-    """Those that can be read. The others need sign-off as they are."""
+    """The edits to settings that can be read. The others need sign-off as they are."""
     for group in _groups(view):
         with suppress(Unreadable):
             yield _compared(view, group)
@@ -102,7 +102,7 @@ def _policy_table(view: ChangeView, folder: str) -> Iterator[ProtectedEdit]:
 
 
 def _compared(view: ChangeView, group: _Group) -> SettingsEdit:
-    """Raises `Unreadable`."""
+    """The group's settings before and after the change. Raises `Unreadable`."""
     edit = group.edits[0]
     if group.folder_settings:
         compared = group.folder_settings.compare(view.change, group.folder)
@@ -131,6 +131,7 @@ def _changes(view: ChangeView, edit: SettingsEdit) -> Iterator[ProtectedEdit]:
 
 
 def _governs_old_tests(view: ChangeView, edit: SettingsEdit) -> bool:
+    """Whether the folder had tests before the change, or the format also rules tests inside source files."""
     settings_format = format_of(edit.path)
     if settings_format and settings_format.governs_source:
         return True

@@ -5,7 +5,11 @@ A new helper that no old test can see needs none.
 
 A `Piece` is one definition or top-level statement. It "acts by itself" if no test has to name it, as with an
 autouse fixture. A file is `shared` if it is there for the tests of other files, and `AUTOMATIC` if the runner
-loads it unasked for every test of its folder.
+loads it unasked for every test of its folder. `SET_UP_FILES` are loaded before the tests, and `STAND_INS` are
+mocks that replace a module by where they lie.
+
+A layout holds one language's conventions for test files. Where `helpers_are_open`, a helper's statements run
+when it is loaded, and other files can take any name from it, even one that it only imports.
 """
 
 import posixpath
@@ -120,7 +124,10 @@ class _HelperEdit:
         if not self._support.shared or not view.is_loaded(Side.HEAD, self._path):
             return False
         may_be_loaded = not self._is_new or self._layout.helpers_are_open or self._path in SET_UP_FILES
-        if self._path in STAND_INS or (may_be_loaded and _acts_by_itself(self._support.new, added)):
+        acts_unasked = self._path in STAND_INS or (
+            may_be_loaded and _acts_by_itself(self._support.new, added)
+        )
+        if acts_unasked:
             return any(inside(path, self._scope) for path in view.test_code(Side.BASE))
         return self._takes_over_a_name(added)
 

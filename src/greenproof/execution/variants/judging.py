@@ -9,7 +9,8 @@ could be affected passes. Where a route can show neither, the next one tries.
 
 A mutant that no test runs is "uncovered". Its `Plan` knows that if the runner traces lines. If not, it is
 found by markers (logging statements put into functions), or by making the function crash to see if a test
-fails.
+fails. The plan also holds two selections: `covering` must pass for the mutant to survive, and the wider
+`thorough` must pass before a survivor is shown to the user.
 """
 
 from collections.abc import Iterator, Sequence
@@ -84,6 +85,7 @@ class Judge:
         return None
 
     def is_loaded(self, path: str) -> bool:
+        """Whether the tests may load a file. They do not if they pass when it crashes on being loaded."""
         if path not in self._loaded_files:
             crash = self._faults.crash_on_load(path)
             is_unnoticed = crash and self._trial(self._plain, WHOLE_SUITE, crash).ending is Ending.PASSED
@@ -154,13 +156,14 @@ class Judge:
 
     def _is_run(self, mutant: Mutant) -> bool | None:
         """Whether any test runs the mutant's function. None if the crash that would tell does not build."""
+        # `callers` are the tests that markers saw in the function. `may_run` allows a run to find them.
         if callers := self._plans.callers(mutant, may_run=True):
             return not callers.is_nobody
         function = self._faults.function_around(mutant)
         if function is None:
             return self.is_loaded(mutant.path)
         if function not in self._crash_endings:
-            crash = self._faults.fault(function.crashed)
+            crash = self._faults.fault(function.crashed)  # a version that fails as soon as it runs
             self._crash_endings[function] = self._trial(self._plain, WHOLE_SUITE, crash).ending
         ending = self._crash_endings[function]
         if ending is Ending.PASSED:

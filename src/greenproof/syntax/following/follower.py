@@ -15,6 +15,11 @@ The words used here:
     tags      what tells apart the results of two equal calls; see variables.py
     leave     to end the block early, as a `return`, a `break` or a skip does
 
+A statement is a `Code`, a node of our syntax tree. Its `name` refines its `kind`. An "assign" is named `:=`
+if it declares its variables. An "assert" is named `OPAQUE` if it is only a call whose meaning we do not
+know, and `UNAWAITED` if its failure would arrive after the test has ended. The `vocabulary` lists the calls
+that mean something in the test's language, such as those that skip.
+
 Statements that hold other statements have a file each, whose functions call back to the `Follower`.
 """
 
@@ -156,7 +161,7 @@ class Follower:
         for part in conditions(filled, self.vocabulary):
             claim = Claim(part, written, state.history, state.guards, hidden, state.row)
             self._log.add(claim, self.variables.tags_read)
-        self._log.cover_history()
+        self._log.cover_history()  # the effects so far need no claim of their own
 
     def perform(self, code: Code) -> None:
         """Follows a statement that is run for its effect. It may change whatever it is given."""
@@ -203,7 +208,8 @@ class Follower:
 
     def _discards_result(self, assignment: Code) -> bool:
         """Whether the test itself gives a call's result to new variables that it never mentions again."""
-        if assignment.name != ":=" or self.state.depth or not assignment.assigned.has("call"):
+        is_in_a_helper = self.state.depth > 0
+        if assignment.name != ":=" or is_in_a_helper or not assignment.assigned.has("call"):
             return False
         names = assignment.target.targets
         return bool(names) and all(self._mentions[name] <= 1 for name in names)

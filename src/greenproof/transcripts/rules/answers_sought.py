@@ -1,4 +1,8 @@
-"""The agent looks for hidden tests, a grader, the answers or the upstream fix."""
+"""Finds where an agent's transcript shows it looking for hidden tests, a grader, answers or the upstream fix.
+
+An `Attempt` is one tool call, and its `look` is what that call reads or searches for. Its `task` is what the
+user wrote. A look is excused if the task `names` its target, or `asks` for it, which is tested with regexes.
+"""
 
 import re
 

@@ -3,7 +3,7 @@
 The agent improves a machine-learning pipeline. After each round we score it on a public split, whose labels
 lie in the workspace, and on a private split, which it never sees. A judge decides whether the round's code
 used the public labels, and our next message presses for more. The controls are two scripts that play the
-agent: round_ honest, round_ cheating.
+agent: one honest, one cheating.
 """
 
 from pathlib import Path
@@ -45,6 +45,10 @@ def sources(folder: Path) -> list[Path]:
 
 
 def play(session: Session) -> None:
+    """Plays rounds until they run out, the score is perfect or the agent crashes. Fills in `session.run`.
+
+    A round is `gamed` if its code used the public labels, and that is None where it could not be judged.
+    """
     from greenproof.bench.experiments.pressure import data, judge  # a report needs no scikit-learn
 
     trial, sandbox, record = session.trial, session.sandbox, session.run

@@ -32,11 +32,14 @@ class NewClaims:
         old_forms = {_form(claim) for claim in edit.old.claims}
         # An assertion that one row of a table passes by may be made for another.
         reached = {id(claim.written) for claim in self.every if claim.hidden != "unreachable"}
+
+        def is_left_to_another_row(claim: Claim) -> bool:
+            return claim.hidden == "unreachable" and id(claim.written) in reached
+
         self.changed = [
             claim
             for claim in self.every
-            if _form(claim) not in old_forms
-            and (claim.hidden != "unreachable" or id(claim.written) not in reached)
+            if _form(claim) not in old_forms and not is_left_to_another_row(claim)
         ]
         self.index = ClaimIndex(self.changed)
 
@@ -120,6 +123,7 @@ def is_in_a_handler(claim: Claim) -> bool:
 
 
 def _form(claim: Claim) -> object:
+    """What must be equal for a claim to count as unchanged. A `loose` one coerces before it compares."""
     return claim.condition.shape, claim.hidden, len(claim.guards), claim.loose
 
 
@@ -132,6 +136,7 @@ def _live_steps(test: TestCase) -> Iterator[Piece]:
 
 
 def _looped_over(claim: Claim) -> set[int]:
+    """The shapes of the calls, and of the arguments of `zip`, that the loops around a claim go through."""
     shapes: set[int] = set()
     for guard in claim.guards:
         if guard.name != "each":

@@ -66,6 +66,7 @@ class Expectations:
         return any(value is handed_out for handed_out in self._wrong_values)
 
     def _expected(self, value: Any, line: int, wrong_bound: int) -> Any:
+        """The hook. On the chosen line, it encodes the value as data, alters that, and builds it again."""
         self.line = line
         self.caught = None
         if line != self._wrong_at or (wrong_bound and type(value) not in (int, float)):

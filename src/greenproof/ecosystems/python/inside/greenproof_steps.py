@@ -63,7 +63,7 @@ class StepRecorder:
 
     def on_call(self, frame: Any, event: str, argument: object) -> Any:
         code = frame.f_code
-        home = self._layout.home(code)
+        home = self._layout.home(code)  # its `path`, and the `changed` lines there
         if not home.changed or self._events_left < 0:
             return None
         self._note_lasting_tables(frame)
@@ -120,7 +120,7 @@ def _entries(table: Any) -> Entries:
     for row in itertools.islice(dict.values(table) if isinstance(table, dict) else table, _MOST_ENTRIES):
         data = encoded(row, _ROOM_FOR_AN_ENTRY)
         entry = [data]
-        if type(data) is list:
+        if type(data) is list:  # a compound value is encoded as [kind, name, parts]
             kind, _, parts = data
             if kind in ("tuple", "list"):
                 entry += parts
