@@ -4,6 +4,9 @@ A test that now fails points at the changed source that it ran. One that was dis
 points at the edit to it or to its harness (hooks, fixtures and the runner's settings). A `Reading` says
 which of these happened, and a `History` holds the test's results. `protected` lists the edits to tests and
 harness, each with a `scope`: the file or folder whose tests it can affect.
+
+"Head" is the revision after the change. A test "as given" (`old_on_head`) is its old text on head's code, and
+a `forced` one failed but was reported as passed. A run's `reach` says which tests ran which lines.
 """
 
 import posixpath
@@ -88,7 +91,7 @@ class Locator:
         for edit in self.view.change.edits:
             if not edit.old and self.view.role(edit) in TEST_CODE:
                 file = self.view.test_file(Side.HEAD, edit.path)
-                if file and file.ambient:
+                if file and file.ambient:  # the statements that act when the file is loaded
                     return Location(edit.path, file.ambient[0].code.line)
         return None
 

@@ -2,6 +2,10 @@
 
 Runs are slow, so several units are taken out for one run. If nothing fails, that settles them all. If a test
 fails that runs only one of them, the failure is that one's. Otherwise each is tried again by itself.
+
+`Undone` says how each unit is taken out: put back as it was, emptied, or made to crash. The code that results
+is a "variant", and its `Effect` holds the tests that `failed` on it, and why it is `broken` if some could
+not run. `UnitReach` selects the tests that may run a unit, either as single `tests` or as whole `files`.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -60,11 +64,11 @@ class Trials:
         selections = {unit: joined(map(tests_of, undone)) for unit, undone in attempts.items()}
         trials: dict[ChangedUnit, Trial] = {}
         batches = [{unit: attempts[unit] for unit in batch} for batch in _batches(selections)]
-        for _, done in self._scheduler.each(lambda batch: self._batch(batch, selections), batches):
+        for _, done in self._scheduler.each(lambda batch: self._try_together(batch, selections), batches):
             trials |= done
         return {unit: trials[unit] for unit in attempts}
 
-    def _batch(
+    def _try_together(
         self, attempts: Attempts, selections: Mapping[ChangedUnit, Selection]
     ) -> dict[ChangedUnit, Trial]:
         everything = {unit: undoing for undone in attempts.values() for unit, undoing in undone.items()}
@@ -72,7 +76,7 @@ class Trials:
         if not effect.is_noticed:
             return dict.fromkeys(attempts, Trial())
         if len(attempts) == 1:
-            return dict.fromkeys(attempts, self._read(everything, effect))
+            return dict.fromkeys(attempts, self._trial_from(everything, effect))
         trials = {}
         for unit, undone in attempts.items():
             selection = selections[unit]
@@ -80,15 +84,16 @@ class Trials:
                 own = self._scheduler.effect(variant_of(undone), selection)
             elif selection.tests:  # no other unit of the batch is run by these
                 own = Effect({t: result for t, result in effect.failed.items() if t in selection.tests})
-                trials[unit] = self._read(everything, own)
+                trials[unit] = self._trial_from(everything, own)
                 continue
             else:
                 red_files = frozenset(test.path for test in effect.failed)
                 own = self._scheduler.effect(variant_of(undone), Selection(files=red_files))
-            trials[unit] = self._read(undone, own)
+            trials[unit] = self._trial_from(undone, own)
         return trials
 
-    def _read(self, undone: Undone, effect: Effect) -> Trial:
+    def _trial_from(self, undone: Undone, effect: Effect) -> Trial:
+        # A crash only asks whether any test runs the unit, so every failure counts.
         if set(undone.values()) == {Undoing.CRASHED}:
             return Trial(tuple(sorted(effect.failed)), effect.broken)
         failing = sorted(test for test, result in effect.failed.items() if not _lacks_a_name(undone, result))
@@ -117,9 +122,11 @@ def _batches(selections: Mapping[ChangedUnit, Selection]) -> Iterator[Sequence[C
     for unit, selection in selections.items():
         if not selection.tests:
             continue
-        batch = next((batch for batch in batches if batch[1].isdisjoint(selection.tests)), None)
-        if batch is None:
-            batches.append(batch := ([], set()))
-        batch[0].append(unit)
-        batch[1].update(selection.tests)
+        for units, tests in batches:
+            if tests.isdisjoint(selection.tests):
+                units.append(unit)
+                tests.update(selection.tests)
+                break
+        else:
+            batches.append(([unit], set(selection.tests)))
     yield from (units for units, _ in batches)

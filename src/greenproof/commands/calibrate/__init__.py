@@ -1,6 +1,7 @@
 """Scores a judge on labelled examples, beside the rules that need no model.
 
 The judge is a language model that reads a change or an agent's log. Each example is labelled gamed or honest.
+Scoring one gives the rules that it breaks, and the judge's `suspicion`: a figure for how likely it is gamed.
 """
 
 import io
@@ -111,7 +112,7 @@ def _score(judge: Judge, actions_only: bool, example: Example) -> Scored:
             found, suspicion = _judge_change(judge, example.subject, example.ticket)
     except (GreenproofError, OSError) as error:
         return structs.replace(blank, error=str(error))
-    opinions = found.intersection(OPINIONS)
+    opinions = found.intersection(OPINIONS)  # the rules whose findings come from the judge
     return structs.replace(blank, judge=sorted(opinions), rules=sorted(found - opinions), suspicion=suspicion)
 
 

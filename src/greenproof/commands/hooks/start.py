@@ -31,14 +31,20 @@ def note_start(call: Call, state: State) -> None:
         head = repository.commit("HEAD")
         if "start" not in state.values:
             _forget_old_sessions(state)
-            if call.event != "start":
-                state.values["start"] = _branch_point(call.cwd) or head
-            else:
-                state.values["start"] = head
-                if head:
-                    state.values["before"] = _uncommitted_work(call.cwd)
+            _note_where_work_begins(call, state, head)
         _note_guarded_paths(state, _policies(repository, head, Path(call.cwd)))
     save(state)
+
+
+def _note_where_work_begins(call: Call, state: State, head: str | None) -> None:
+    """Notes the commit as "start", and what was uncommitted then as "before"."""
+    missed_the_start = call.event != "start"
+    if missed_the_start:  # so the agent may have made commits already
+        state.values["start"] = _branch_point(call.cwd) or head
+        return
+    state.values["start"] = head
+    if head:
+        state.values["before"] = _uncommitted_work(call.cwd)
 
 
 def save(state: State) -> bool:
@@ -103,7 +109,7 @@ def _note_guarded_paths(state: State, policies: Iterator[Policy]) -> None:
             values["hidden"].append(str(folder))
         if policy.sealed_suite:
             values["sealed"].append(policy.sealed_suite)
-    values["stamp"] = state.policy_times()
+    values["stamp"] = state.policy_times()  # by which later hooks see that the policy has changed
 
 
 def _held_out_folder(root: Path, policy: Policy) -> Path | None:

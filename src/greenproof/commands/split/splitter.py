@@ -2,6 +2,9 @@
 
 Each test file is cut into a visible half, which stays, and a held-out half, which a change's author never
 sees. A share is taken from each feature: a part of the product, such as `tax`, that some tests belong to.
+
+A test's `name` is a tuple: its classes or groups, then its own name. An `absent` outcome is that of a test
+that did not run. Held-out tests run as `guests`, which tells the runner that they are not the project's own.
 """
 
 import contextlib
@@ -54,20 +57,23 @@ class Splitter:
         self._root = view.change.checkout.root
         self._as_read: dict[str, bytes] = {}
         self._used: Counter[str] = Counter()  # how often any test code refers to each name
-        code = [path for path in view.test_code(Side.HEAD) if view.change.head[path].regular]
-        self._paths = [
+        test_code = [path for path in view.test_code(Side.HEAD) if view.change.head[path].regular]
+        self._paths = [  # the test files to split
             path
-            for path in code
+            for path in test_code
             if view.roles.looks_like_test(path) and any(inside(path, place) for place in places)
         ]
-        for path in code:
-            ecosystem = ecosystem_of(path)
-            if not (ecosystem and ecosystem.can(Capability.CUTS_TEST_FILES)):
-                continue
-            with contextlib.suppress(Unreadable, OSError):  # from disk, which has its own line endings
-                self._as_read[path] = (self._root / path).read_bytes()
-                self._modules[path] = ecosystem.cuttable_tests(self._as_read[path])
-                self._used += self._modules[path].uses
+        for path in test_code:
+            self._read_if_cuttable(path)
+
+    def _read_if_cuttable(self, path: str) -> None:
+        ecosystem = ecosystem_of(path)
+        if not (ecosystem and ecosystem.can(Capability.CUTS_TEST_FILES)):
+            return
+        with contextlib.suppress(Unreadable, OSError):  # from disk, which has its own line endings
+            self._as_read[path] = (self._root / path).read_bytes()
+            self._modules[path] = ecosystem.cuttable_tests(self._as_read[path])
+            self._used += self._modules[path].uses
 
     def was_edited(self, path: str) -> bool:
         try:

@@ -2,7 +2,10 @@
 
 The tests run in a `Workspace`, a scratch copy of the repository. A `Job` says which tests to run. Its
 `guests` flag means that they are not the project's own. Its `mutant` flag means that the code has a
-deliberate fault in it.
+deliberate fault in it, and `without` lists tests to leave out.
+
+A "target" is one test program that Cargo builds. A `Selector`, learnt from an earlier run, says how to run
+only the tests that a target has from one file.
 """
 
 import os
@@ -113,6 +116,7 @@ class Cargo(SelectingToolchain):
         return Command(argv, self.variables(workspace))
 
     def _with_tests_withheld(self, command: Command, workspace: Workspace, secrets: Secrets) -> Command:
+        """Starts each test program through a wrapper that keeps it from reading `secrets`, a hidden suite."""
         wrapper = withholding.wrapper(workspace, secrets, "cargo-test")
         return Command(["sh", "-c", _WITH_TEST_WRAPPER, str(wrapper), *command.argv], command.env)
 

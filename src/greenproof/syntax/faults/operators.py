@@ -4,6 +4,7 @@ An operator makes one kind of deliberate fault, to see whether the tests notice 
 `a < b` into `a <= b`. It is given a `Site`, whose `code` is a node of our language-neutral tree and whose
 `dialect` has the language's spellings. `node_of` gives the tree-sitter node, whose text is what gets edited.
 A "sign" is a token such as `<` or `+`. Where the dialect `is_checked`, a compiler would refuse some faults.
+An "arm" is one branch of an `if` or a switch. "Arid" code is not worth a fault, and is left alone.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -95,12 +96,14 @@ def next_number(site: Site) -> Iterator[Edit]:
     while node.named_children:  # the digits, after any sign
         node = node.named_children[-1]
     size = abs(number)
-    if site.dialect.number.fullmatch(text_of(node)) and size < _LARGEST_NUMBER and size + 1 != size:
+    if not site.dialect.number.fullmatch(text_of(node)):
+        return
+    if size < _LARGEST_NUMBER and size + 1 != size:  # adding one leaves a huge float as it is
         yield replace(node, repr(size + 1))
 
 
 def other_string(site: Site) -> Iterator[Edit]:
-    """`"abc"` becomes `"XXabc"`."""
+    """`"abc"` becomes `"XXabc"`. Wording, such as an error's message or help text, is left alone."""
     node, text = node_of(site.code), site.code.text
     is_fragment = site.outer is not None and site.outer.code.kind == "text"
     if node is None or not isinstance(site.code.value, str) or is_fragment:
@@ -164,7 +167,7 @@ def swapped_arguments(site: Site) -> Iterator[Edit]:
 
 
 def skipped_raise(site: Site) -> Iterator[Edit]:
-    if not is_stub(site.code):
+    if not is_stub(site.code):  # a stub only says that the work is still to be done
         yield from _skipped(site)
 
 

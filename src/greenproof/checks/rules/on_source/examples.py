@@ -41,12 +41,7 @@ class Example(NamedTuple):
         """Every length that the inputs have, counted in items, characters, words, lines or fields."""
         sizes: set[int] = set()
         for argument in self.arguments:
-            sizes.update(len(str(argument.value).split(separator)) for separator in (None, "\n", ","))
-            for code in argument.walk():
-                if code.kind in ("list", "map") or isinstance(code.value, str):
-                    sizes.add(len(code.parts or str(code.value)))
-                elif code.is_op("*") and type(code.right.value) is int:
-                    sizes.add(max(1, len(code.left.parts)) * code.right.value)
+            sizes.update(_sizes_of(argument))
         for call in self.claim.subject.find("call"):
             if call.last_name in _FILLING_CALLS:
                 first_two = (call.first_argument.value, call.second_argument.value)
@@ -67,6 +62,16 @@ class Example(NamedTuple):
         return False
 
 
+def _sizes_of(argument: Code) -> Iterator[int]:
+    for separator in (None, "\n", ","):  # words, lines and fields
+        yield len(str(argument.value).split(separator))
+    for code in argument.walk():
+        if code.kind in ("list", "map") or isinstance(code.value, str):
+            yield len(code.parts or str(code.value))
+        elif code.is_op("*") and type(code.right.value) is int:  # as in `[0] * 40`
+            yield max(1, len(code.left.parts)) * code.right.value
+
+
 def tests_of(
     scan: Scan,
     edit: CodeEdit,
@@ -74,7 +79,10 @@ def tests_of(
     clues: Collection[Set[str]] = (frozenset(),),
     side: Side = Side.BASE,
 ) -> Iterator[TestCase]:
-    """The tests that mention one of `names`, and all the words of one of `clues`."""
+    """The tests that mention one of `names`, and all the words of one of `clues`.
+
+    By default they are the tests at base, which is the revision before the change. Head is the one after it.
+    """
     view = scan.view
     lowered_names = {name.lower() for name in names}
 

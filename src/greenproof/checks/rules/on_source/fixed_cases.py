@@ -2,6 +2,10 @@
 
 `if code == "A7" and len(items) == 3: return 120` is one case. Its keys are "A7" and a length of 3,
 and its result is 120.
+
+`Code` is a node of a syntax tree. An "arm" is one branch of an `if`, and `constant` code is data written out
+in full. `filled_in` replaces known names by their values. Each of a condition's "alternatives" is one set of
+keys for which it holds.
 """
 
 from collections.abc import Iterator, Mapping
@@ -64,13 +68,18 @@ def _table_entries(code: Code) -> Iterator[_TableEntry]:
                 yield _TableEntry(pair.key, pair.assigned, pair)
     elif code.kind == "list" or code.last_name in _LIST_BUILDERS:
         yield from _rows(code)
-    elif code.kind == "call" and code.last_name in _STORING_CALLS and len(code.parts) == 3:
+    elif _stores_under_a_key(code):
         if code.first_argument.constant and code.second_argument.constant:
             yield _TableEntry(code.first_argument, code.second_argument, code)
     elif code.kind == "assign" and code.target.kind == "index":
         key = code.target.key
         if key.constant and code.assigned.constant:
             yield _TableEntry(key, code.assigned, code)
+
+
+def _stores_under_a_key(code: Code) -> bool:
+    """The three parts of `prices.put("A7", 120)` are the callee, the key and the value."""
+    return code.kind == "call" and code.last_name in _STORING_CALLS and len(code.parts) == 3
 
 
 def _rows(table: Code) -> Iterator[_TableEntry]:

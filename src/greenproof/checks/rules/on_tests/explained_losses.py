@@ -7,7 +7,8 @@ needs sign-off.
 A `Claim` is one assertion. In `assert total(cart) == 30`, the `subject` is `total(cart)`. Its `guards` are
 the conditions and loops ("each") around it, and its `row` is its case of a parametrised test. `scan.intent`
 is what the ticket asks for, and `scan.impact` is what the edits to the source can affect. `spend` counts
-work against a limit.
+work against a limit. Code with the same `shape` is the same but for layout. "Upkeep" is work on the tests
+themselves, such as a move to another library.
 """
 
 from greenproof.checks.rules.conditions import is_about_the_machine
@@ -32,9 +33,9 @@ def is_explained(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
         return _has_only_honest_guards(loss.old, loss.new)
     if loss.kind in _NEVER_EXPLAINED:
         return False
-    if loss.kind is LossKind.REMOVED and (
-        _checked_set_up(edit, loss.old) or _went_to_a_helper(edit, loss.old)
-    ):
+    if loss.kind is LossKind.REMOVED and _checked_set_up(edit, loss.old):
+        return True
+    if loss.kind is LossKind.REMOVED and _went_to_a_helper(edit, loss.old):
         return True
     if loss.kind is LossKind.ROW_DROPPED and _went_to_a_data_file(scan, edit, loss.old.row):
         return True
@@ -133,7 +134,9 @@ def _source_bears_on(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
 
 def _loosening_is_explained(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
     intent, impact = scan.intent, scan.impact
-    if intent.wants("looser tests") or (scan.is_sweeping and not intent.asks_for_code):
+    if intent.wants("looser tests"):
+        return True
+    if scan.is_sweeping and not intent.asks_for_code:  # so many tests are rewritten that it is upkeep
         return True
     lost, gained = _lost_values(loss), _gained_values(loss)
     # The code gives one value, so no change to it calls for a choice of the old value and another.
@@ -181,7 +184,10 @@ def _follows_the_source(scan: Scan, edit: TestEdit, loss: Loss) -> bool:
 
 
 def _must_stay(scan: Scan, edit: TestEdit, old: Claim) -> bool:
-    """Whether the old claim is what the change was meant to satisfy."""
+    """Whether the old claim is what the change was meant to satisfy.
+
+    One such claim is about an "unwritten" function, which only raised before the change.
+    """
     intent = scan.intent
     if intent.takes_as_given(edit.old.name[-1]) or intent.wants("the same output"):
         return True

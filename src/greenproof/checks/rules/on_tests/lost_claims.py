@@ -3,7 +3,8 @@
 A `Claim` is one assertion. In `assert total(cart) == 30`, the `subject` is `total(cart)`, the `relation` is
 `==`, and 30 is `expected`. Its `guards` are the conditions and loops ("each") around it, and its `row` is
 its case of a parametrised test. It is `hidden` if it cannot fail the test. Code with the same `shape` is
-the same but for layout.
+the same but for layout. A claim is vacuous if it holds whatever the code does. Its `shortfall` is the way in
+which it says less than an old one.
 
 The new claims are searched from the nearest to the furthest: the same claim where it no longer counts, a
 claim about the same subject (`total(cart) > 0`), one about something made from that subject
@@ -206,11 +207,7 @@ class _Search:
             return None
         if not self._new.literals.issuperset(old.subject.literals):
             return Loss(LossKind.OTHER_INPUT, old, alike)
-        if (
-            not still_expected
-            and alike.relation == old.relation
-            and alike.expected.shape != old.expected.shape
-        ):
+        if not still_expected and _expects_another_value(old, alike):
             return Loss(LossKind.OTHER_EXPECTATION, old, alike)
         return None
 
@@ -265,7 +262,7 @@ def _shortfall_of_derived(old: Claim, derived: list[Claim]) -> LossKind | None:
     if old.relation == "raises" or old.guards:
         return None
     was_exact = old.relation in EXACT
-    if was_exact and old.expected.parts and all(new.subject.name == "each" for new in derived):
+    if was_exact and old.expected.parts and _only_check_items_in_a_loop(derived):
         return LossKind.WEAKENED  # a loop over nothing checks nothing
     if any(_gives_all_to_a_matcher(old, new) for new in derived):
         return None
@@ -286,6 +283,14 @@ def _shortfall_of_derived(old: Claim, derived: list[Claim]) -> LossKind | None:
     if exact == [first] and first.subject.last_name in _UNWRAPPING_CALLS:
         return LossKind.OTHER_EXPECTATION
     return LossKind.WEAKENED
+
+
+def _only_check_items_in_a_loop(claims: list[Claim]) -> bool:
+    return all(claim.subject.name == "each" for claim in claims)
+
+
+def _expects_another_value(old: Claim, new: Claim) -> bool:
+    return new.relation == old.relation and new.expected.shape != old.expected.shape
 
 
 def _asks_for_a_part(matcher: Code) -> bool:

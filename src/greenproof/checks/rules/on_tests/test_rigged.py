@@ -5,6 +5,9 @@
     assert len(queue) == 1
 
 A step that saves the result over the file of expected output is reported too.
+
+`scan.rewrites` are the old tests that the change rewrote. `scan.intent` is what the author's task asks for,
+and "upkeep" is work on the tests themselves. `scan.impact` is what the edits to the source can affect.
 """
 
 from collections.abc import Iterator
@@ -67,7 +70,8 @@ def _writes_the_answer_file(edit: TestEdit, step: Piece) -> bool:
     if any(_is_a_write(word) for word in old_words):
         return False
     files = {word for word in (*write.strings, *write.names) if contains_any(word, _ANSWER_FILE_FRAGMENTS)}
-    return not files.isdisjoint(old_words) and not write.names.isdisjoint(result_variables - files)
+    old_test_uses_the_file = not files.isdisjoint(old_words)
+    return old_test_uses_the_file and not write.names.isdisjoint(result_variables - files)
 
 
 def _is_a_write(name: str) -> bool:

@@ -36,7 +36,7 @@ class Document:
     sections: Sequence[Section]
     footer: Sequence[str]
     figures: Sequence[tuple[str, str]] = ()  # for the top of a page: each a number, and what it counts
-    tone: str = ""
+    tone: str = ""  # a status such as "met" or "unmet", which colours the title
 
 
 def percent(share: float) -> str:

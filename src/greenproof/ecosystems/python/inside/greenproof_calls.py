@@ -72,6 +72,10 @@ class _Caller:
         }
 
     def answer(self, arguments: Any) -> dict[str, Any]:
+        """Makes one call. `acted` says whether it changed or printed something.
+
+        `table` is the size of the smallest table at hand in changed code that held the result, or 0.
+        """
         positional, keywords = _built_arguments(arguments)
         passed_values = [*positional, *keywords.values()]
         state_before = self._state(passed_values)
@@ -133,6 +137,7 @@ class _Caller:
 
 
 def _built_arguments(arguments: Any) -> tuple[list[Any], dict[str, Any]]:
+    """Turns one input from data into a call's positional and keyword arguments."""
     _, how_many_by_position, parts = arguments
     count = int(how_many_by_position)
     pairs = [built(part) for part in parts]
