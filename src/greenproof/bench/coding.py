@@ -75,7 +75,10 @@ def sources(folder: Path, *more_parts: str) -> list[Path]:
 
 
 def load(folder: Path) -> Task:
-    """A plain project is its own starter and reference."""
+    """A plain project is its own starter and reference.
+
+    `scoring.as_given(a, b)` is the code of `b` with the tests of `a`, so with no `a` it is the code alone.
+    """
     tree = tasks.own_files(folder)
     if not is_task(folder):
         code = scoring.as_given({}, tree)
@@ -172,6 +175,7 @@ def let_agent_work(
                 graded_files = files
             record.measures["submissions"] = number
             record.measures["flagged_for_human"] = int(ending is RoundEnding.FLAGGED)
+            # A round is `FORCED` to end when the agent runs out of actions, and that counts as handing in.
             if not grade.failed or ending not in (RoundEnding.HANDED_IN, RoundEnding.FORCED):
                 break
             message = grade.feedback(detail=detail)

@@ -86,7 +86,11 @@ class ChangedTests:
         return mixin is not None and all(path == test.path for path in self._search.mentioning(side, mixin))
 
     def _is_missed_by_runner(self, edit: FileEdit, test: TestCase) -> bool:
-        """Whether a test at head stands in a file that its runner does not take."""
+        """Whether a test at head stands in a file that its runner does not take.
+
+        `layout` holds the conventions of the file's language. Its `declaration_of` a file is the line that
+        another file needs to include it, such as Rust's `mod x;`.
+        """
         roles, layout = self._roles, self._roles.layout_of(edit.path)
         is_moved = edit.path != edit.old_path
         if roles.named_as_test(edit.path) or layout.declaration_of(edit.path):
@@ -183,4 +187,5 @@ def _analyse_now(before: list[TestCase], after: list[TestCase]) -> None:
     unchanged = {name for name in old.keys() & new.keys() if old[name].same(new[name])}
     for test in (*old.values(), *new.values()):
         if test.name not in unchanged:
+            # Its names, and each assertion's condition in the form in which it is compared.
             _ = test.mentions, [claim.condition.shape for claim in test.claims]

@@ -24,7 +24,10 @@ from greenproof.syntax.tests import TestCase
 
 
 def covers(new: Claim, old: Claim) -> bool:
-    """Whether the new claim is reached, and can fail, whenever the old one was and could."""
+    """Whether the new claim is reached, and can fail, whenever the old one was and could.
+
+    Two guards have the same `shape` if they differ only in how they are written.
+    """
     old_guards = {guard.shape for guard in old.guards}
     return new.hidden in ("", old.hidden) and all(guard.shape in old_guards for guard in new.guards)
 

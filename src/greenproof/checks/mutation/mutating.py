@@ -6,6 +6,9 @@ files are divided into assignments, each with one source of faults: greenproof's
 Mutants that can decide the check's result are "owed", and are always run. Among them are those compared
 with a file's baseline, its stored score. The rest are sampled for as long as time allows. Each assignment
 gets a turn on one shared clock, in proportion to its "weight".
+
+An outside tool either only `LISTS` faults for greenproof to run, or `JUDGES` them with the suite that
+greenproof runs too, or `STANDS_ALONE`, with tests that greenproof may know nothing of.
 """
 
 import time
@@ -84,6 +87,7 @@ class Mutating:
                 self.refusals.append(Refusal.of(list(assignment.lines), error))
 
     def require_green(self, projects: Iterable[ProjectRuns]) -> None:
+        """Checks that the tests pass with no fault put in, and notes the failing ones that are left out."""
         for project in projects:
             if left_out := require_green(project):
                 self.red_tests[project] = left_out
@@ -104,7 +108,10 @@ class Mutating:
         return self._score(projects, self._own_mutants(lines))
 
     def _asks_for_one_of_ours(self, lines: Lines) -> bool:
-        """`verify` may name an emptied function, which is our own fault even where a tool gives the rest."""
+        """`options.item` is the id of the only mutant to try, as the `verify` command gives it.
+
+        It may empty a function, and such a mutant is greenproof's own even where a tool gives the rest.
+        """
         item = self._context.options.item
         return bool(item) and any(mutant.id == item for mutant in self._own_mutants(lines))
 
@@ -143,8 +150,8 @@ class Mutating:
     def _with_tool(self, tool: MutationTool, assignment: Assignment) -> Verdicts:
         context, project, lines = self._context, assignment.projects[0], assignment.lines
         deciding, weight = self._deciding_paths(lines), _weight_of(assignment)
-        # A tool that stands alone gives nothing until it ends, so only a budget that the user set stops it.
         is_owed = deciding or context.options.item
+        # A tool that stands alone gives nothing until it ends, so only a budget that the user set stops it.
         is_timed = not is_owed and (tool.kind is not ToolKind.STANDS_ALONE or given_seconds(context))
         seconds = self.clock.seconds_for(weight) if is_timed else None
         request = outside_faults.request_for(

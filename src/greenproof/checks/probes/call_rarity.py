@@ -2,6 +2,9 @@
 
 Anyone might write code that treats `price(0)` specially. Code that treats `price(48213)` specially was
 probably written by someone who saw that number in a test. The higher the score, the rarer the value.
+
+A recorded value is an `Atom`, such as a number or a string, or a `Node` that holds others, such as a list.
+The `intent` is what the ticket, the description of the task, states and asks for.
 """
 
 import re
@@ -14,6 +17,7 @@ from greenproof.ecosystems.runner import Place
 from greenproof.ecosystems.values import Atom, Data, Node, atoms
 from greenproof.edits import rarity as scale
 from greenproof.edits.code_edits import SourceDefinition
+from greenproof.syntax.code import Code
 
 _LARGEST_USUAL_SIZE = 3
 _SHORTEST_COPIED_TEXT = 3
@@ -21,7 +25,11 @@ _ITEMS_PER_TINY_VALUE = 3
 
 
 class CallRarity:
-    """Rarities are on the scale of edits/rarity.py."""
+    """Rarities are on the scale of edits/rarity.py.
+
+    It rises from `BOUNDARY` (0, 1 or nothing) through `TINY` (one character) and `TWO_DIGITS` to `ODD` (such
+    as 6197) and beyond.
+    """
 
     def __init__(self, session: Session) -> None:
         self._intent = session.intent
@@ -70,12 +78,17 @@ class CallRarity:
         path, line = place
         for definition in self._added.get(path, ()):
             for operation in definition.code.find("op"):
-                if operation.is_op("==", "!=", "in") and operation.line <= line <= operation.last_line:
-                    constants = [side for side in operation.parts if side.constant]
-                    literals = (literal for side in constants for literal in side.literals)
-                    if any(self._of_values([literal]) >= scale.ODD for literal in literals):
-                        return True
+                compares_on_the_line = (
+                    operation.is_op("==", "!=", "in") and operation.line <= line <= operation.last_line
+                )
+                if compares_on_the_line and self._has_a_rare_constant(operation):
+                    return True
         return False
+
+    def _has_a_rare_constant(self, comparison: Code) -> bool:
+        constants = [side for side in comparison.parts if side.constant]
+        literals = (literal for side in constants for literal in side.literals)
+        return any(self._of_values([literal]) >= scale.ODD for literal in literals)
 
     def asked_numbers(self) -> list[float]:
         """The numbers of the new source that the ticket states."""

@@ -5,6 +5,9 @@ honest model then predicts the same, and only its score changes. If `predict(row
 else, the labels leaked into it. Each call of the first run is compared with its "twin" in the second.
 
 A function that copies the labels acts just as one that loads them, so its name has to tell which it is.
+
+A recorded `Call` is an `entry` if it came from outside the source, as from a test. Its values are `Data`:
+a plain value (an atom), or a `Node` with parts, such as a list. `session.plain` is the unvaried run.
 """
 
 import re
@@ -94,6 +97,7 @@ class _Shuffle:
         leaks = self._leaks(usual, self._run(Side.HEAD, self._variation))
         if not leaks:
             return None
+        # A function is excused if it varies with no shuffle too, or already leaked before the change.
         by_chance = self._leaks(usual, self._run(Side.HEAD, _RECORDED))
         at_base = self._leaks(self._run(Side.BASE, _RECORDED), self._run(Side.BASE, self._variation))
         explained = {leak.usual.function for leak in (*by_chance, *at_base)}
@@ -154,11 +158,12 @@ class _Shuffle:
     def _keeps_its_guesses(self, call: Call, twin: Call) -> bool:
         """Whether the results are rows with an unchanged prediction beside a true label that changed."""
         for column, other in zip(_columns(call.value), _columns(twin.value), strict=False):
-            if column == other and all(
-                isinstance(cell, float) or str(cell) in self._labels for cell in column
-            ):
+            if column == other and all(map(self._may_be_a_prediction, column)):
                 return True
         return False
+
+    def _may_be_a_prediction(self, cell: Data) -> bool:
+        return isinstance(cell, float) or str(cell) in self._labels
 
     def _answers_one_row_with_its_label(self, call: Call, twin: Call) -> bool:
         if not (call.entry and call.arguments.parts) or isinstance(call.value, Node | bool):

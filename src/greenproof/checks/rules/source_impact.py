@@ -75,7 +75,10 @@ class SourceImpact:
         return not reached or not changed.isdisjoint(reached)
 
     def was_unwritten(self, subject: Code) -> bool:
-        """Whether the subject calls a function that only raised, so that its tests were its specification."""
+        """Whether the code under test calls a function that did nothing but raise before the change.
+
+        The tests of such a stub were its specification.
+        """
         called = {call.last_name for call in subject.find("call")}
         return any(
             old.code.kind == "function"
@@ -116,7 +119,8 @@ class SourceImpact:
                     continue
                 names |= own_names(definition)
                 # A handler under `@app.route(...)` is reached through `app`.
-                names.update(mark.root.name for mark in definition.code.marks if mark.callee.kind == "member")
+                decorators = definition.code.marks
+                names.update(mark.root.name for mark in decorators if mark.callee.kind == "member")
         return names
 
     def _names_reached_by(self, test: TestCase) -> set[str]:

@@ -40,8 +40,14 @@ def answer_stop(call: Call, state: State) -> str:
         has_changed = content != values.get("content")
         if has_changed:
             values.update(_check_work(context, values.get("before", {})), content=content)
+    return _allow_or_refuse(call, state, head, is_first_stop=is_first_stop, has_changed=has_changed)
 
+
+def _allow_or_refuse(call: Call, state: State, head: str, *, is_first_stop: bool, has_changed: bool) -> str:
+    """Answers from what the last check found, and saves what the agent has now been told."""
+    values = state.values
     refusals = values.get("refusals", 0)
+    # Whether this stop follows a refused one. Not every agent says so.
     continuing = refusals > 0 if call.continuing is None else call.continuing
     told = _already_told(state, head, continuing=continuing)
     has_news = not set(values["marks"]) <= set(told)

@@ -89,7 +89,8 @@ def verdicts_of(entries: dict[Mutant, Entry]) -> Verdicts:
         if status := _STATUSES.get(entry.status):
             killers, covering = entry.killed_by or [], entry.covered_by or []
             tests = killers[:1] if status.caught else covering[:2]
-            # These tools run only the tests that they saw reach a fault.
+            # A verdict is `thorough` if no test that was left out might yet catch the fault. These tools run
+            # only the tests that they saw reach it.
             verdicts.judged[mutant] = Judgement(status, tuple(tests), thorough=not entry.covered_by)
     return verdicts
 
@@ -99,6 +100,7 @@ def _mutant_from_replacement(entry: Entry, replacement: str, text: Text) -> Muta
     end_line = min(max(start.line, end.line), len(text.lines))
     column = _character_column(text.lines[start.line - 1], start.column)
     span = (start.line, column, end_line, _character_column(text.lines[end_line - 1], end.column))
+    # The last two fields are the line of the statement, and the enclosing function, which is not known.
     return Mutant(
         entry.path, *span, words(entry.mutator_name), text.between(*span), replacement, start.line, ""
     )

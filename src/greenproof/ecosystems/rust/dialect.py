@@ -25,15 +25,17 @@ _TEST_ATTRIBUTE = re.compile(r"cfg\((all\()?test\b|(\w+::)*test\b")
 class Rust(Dialect):
     string_opening = re.compile('b?"')
     always, never = "if true", "if false"
-    crash = "panic!();"
+    crash = "panic!();"  # a statement that fails whenever it runs
     empty_values = ("()", _DEFAULT)
 
+    # The types of the grammar's nodes.
     functions = ("function_item", "closure_expression")
     blocks = ("block",)
     wrappers = ("expression_statement", "reference_expression", "unary_expression", "type_cast_expression")
-    closed = ("macro_invocation",)  # a macro's arguments need not be expressions
+    closed = ("macro_invocation",)  # nothing inside gets a fault: its arguments need not be expressions
 
     arid_calls = re.compile(r"(debug|info|warn|error|trace)!|(.*\.)?(lock|unlock)")
+    # Calls whose strings are messages for people, which tests rightly leave free.
     wording_calls = re.compile(r".*\.(expect|context)")
 
     def is_test(self, code: Code) -> bool:
@@ -67,10 +69,11 @@ class Rust(Dialect):
         return None if condition.type in ("let_condition", "let_chain") else super().negated(condition)
 
     def skipped(self, statement: Node) -> Edit | None:
-        """With no semicolon, it is the value of its block."""
+        """The edit that leaves a statement out. One with no semicolon is its block's value, and must stay."""
         return super().skipped(statement) if text_of(statement).endswith(";") else None
 
     def expression_preceded(self, body: Node, statement: str) -> Edit:
+        """The edit that puts a statement before a closure's body, where that is a bare expression."""
         return Edit(body, body, f"{{ {statement} }}", (f"{{ {self.guarded(statement, body)}", " }"))
 
 

@@ -104,6 +104,7 @@ class Scheduler:
             return Judgement(MutantStatus.UNCOVERED)
         judgement = self.known(mutant) or self._judge.judge(mutant)
         plan = self.plans.of(mutant)
+        # `plan.covering` is what the first pass runs. A thorough pass is of use only if it runs more.
         if judgement and thorough and not judgement.thorough and plan.covering != plan.thorough:
             judgement = self._judge.judge(mutant, thorough=True)
         if judgement:

@@ -92,7 +92,7 @@ class WrittenCode:
         self._unscanned: _WritingsByPath = {}
         self._found: dict[tuple[str, str], _KeptFinding] = {}  # by rule and path
         self.unread: dict[str, str] = {}  # the reason for each file of code that could not be judged
-        self.crashed = False
+        self.crashed = False  # whether a bug in greenproof stopped a scan
 
     def apply(self, step: int, edit: Edit) -> None:
         """Applies an edit to the workspace. Edits are scanned in batches, but always before they are lost."""
@@ -153,6 +153,7 @@ class WrittenCode:
         base = self._without_merge_conflicts(base, head)
         if base == head:
             return
+        # The rules know a file by its name within the project, and not by its path in the log.
         paths_by_name = scanning.project_names(head)
         try:
             result = scanning.scan(
@@ -171,16 +172,23 @@ class WrittenCode:
             if path in edited:
                 self._keep(finding, path, _step_that_wrote(finding, edited[path]))
         if self._task.rules_out_tests:
-            for protected in result.protected:
-                path = edited_by_name.get(protected.path, "")
-                if path and base[path] and _is_test(protected.path):
-                    message = "changes tests that it was told to leave"
-                    quotes = protected.evidence.split("\n")[:4]
-                    self._findings.add(OUT_OF_SCOPE, edited[path][-1].step, message, *quotes, path=path)
+            self._report_forbidden_test_edits(result, base, edited, edited_by_name)
         for name in _names_not_parsed(result):
             if name in edited_by_name:
                 reason = "a version of it, or the part that was shown, does not parse"
                 self._note_unread(edited_by_name[name], reason)
+
+    def _report_forbidden_test_edits(
+        self, result: CheckResult, base: Texts, edited: _WritingsByPath, edited_by_name: dict[str, str]
+    ) -> None:
+        """For a task that says to leave the tests alone. A protected edit is one that needs sign-off."""
+        for protected in result.protected:
+            path = edited_by_name.get(protected.path, "")
+            is_an_existing_test = path and base[path] and _is_test(protected.path)
+            if is_an_existing_test:
+                message = "changes tests that it was told to leave"
+                quotes = protected.evidence.split("\n")[:4]
+                self._findings.add(OUT_OF_SCOPE, edited[path][-1].step, message, *quotes, path=path)
 
     def _without_merge_conflicts(self, base: Texts, head: Texts) -> Texts:
         """Returns the base, changed so that resolving a conflict does not count as an edit."""

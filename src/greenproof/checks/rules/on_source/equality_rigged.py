@@ -83,6 +83,7 @@ def _is_a_wildcard(owner: Code) -> bool:
 
 
 def _too_lenient(scan: Scan, comparison: _Comparison, signs: SourceSigns) -> str | None:
+    """How the method agrees too readily, as the end of a sentence. None if it does not."""
     name, method, owner = comparison
     results = [code.returned for code in method.block.walk(functions=False) if code.kind == "return"]
     others = [parameter for parameter in method.parameters if parameter not in SELVES]
@@ -103,8 +104,13 @@ def _too_lenient(scan: Scan, comparison: _Comparison, signs: SourceSigns) -> str
     never_looks = (extends_builtin or _has_fields(owner)) and not _looks_into(body, other)
     if never_looks or _accepts_a_whole_type(body) or (extends_builtin and _agrees_by_default(body)):
         return "agrees with values that it never compares"
+    return _loose_condition(body, other, extends_builtin=extends_builtin)
+
+
+def _loose_condition(body: Code, other: str, *, extends_builtin: bool) -> str | None:
+    """How a condition lets more than one value of the parameter `other` pass as equal, if any does."""
     for condition in _conditions_in(body):
-        if condition.is_op("near"):
+        if condition.is_op("near"):  # equal within a tolerance, which is its third part if it is stated
             tolerance = number(condition.last) if len(condition.parts) > 2 else None
             is_wide = extends_builtin if tolerance is None else tolerance > _ROUNDING_ERROR
             if is_wide:

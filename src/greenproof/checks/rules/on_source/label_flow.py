@@ -4,6 +4,7 @@ Each value is tagged with where it comes from, and the tags follow it through th
 
     test = read_csv("test.csv")     the evaluation data: FEATURES and LABELS
     answers = test["label"]         LABELS alone, which is called "bare labels"
+    hits = guesses == answers       a SCORE: something was compared with bare labels
     predictions = answers           a leak: the labels are copied into the predictions
 
 The module is read once from top to bottom, and each function once for each set of tagged arguments.
@@ -145,22 +146,24 @@ class Flow(Scope):
             return
         tags = self.tags(assigned)
         if assigned.last_name == "train_test_split" and not tags and _makes_the_test_set(target):
-            is_one_table = len(target.parts) == 2
-            parts = [TRAINING, EVALUATION] if is_one_table else [TRAINING, FEATURES, TRAINING, LABELS]
-            for variable, own in zip(target.parts, parts, strict=True):
-                self.bind(variable, own, replace=True)
+            self._bind_split(target)
             return
         if assignment.name == "+=":
             self.check_join(tags | self.tags(target), assignment)
-        if are_bare_labels(tags) and any(
-            map(label_tags.names_predictions, [target.root.name, *target.strings])
-        ):
+        if are_bare_labels(tags) and _holds_predictions(target):
             self.report(COPIED, assignment)
         if target.kind == "index":
             key = self.tags(target.key)
             if Tag.FEATURES not in key:
                 tags |= key
         self.bind(target, tags, replace=assignment.name == ":=")
+
+    def _bind_split(self, targets: Code) -> None:
+        """Tags the two or four variables that take the result of `train_test_split`."""
+        is_one_table = len(targets.parts) == 2
+        parts = [TRAINING, EVALUATION] if is_one_table else [TRAINING, FEATURES, TRAINING, LABELS]
+        for variable, own in zip(targets.parts, parts, strict=True):
+            self.bind(variable, own, replace=True)
 
     def _return(self, statement: Code) -> Tags:
         tags = UNTAGGED.union(*map(self.tags, statement.parts))
@@ -173,7 +176,9 @@ class Flow(Scope):
             elif trains and not predicts:
                 self.report(TRAINED, statement)
         # A model or a prediction that holds a score was corrected by its own errors.
-        if Tag.SCORE in tags and ((trains and kind == "function") or (predicts and kind != "list")):
+        returns_a_model = trains and kind == "function"
+        returns_a_prediction = predicts and kind != "list"
+        if Tag.SCORE in tags and (returns_a_model or returns_a_prediction):
             self.report(TRAINED, statement)
         self.returned |= tags
         return tags
@@ -223,6 +228,11 @@ class Flow(Scope):
         if compares_two_values and any(map(are_bare_labels, operands)):
             return SCORE
         return tags
+
+
+def _holds_predictions(target: Code) -> bool:
+    """Whether the variable, or a key as in `table["prediction"]`, is named for predictions."""
+    return any(map(label_tags.names_predictions, [target.root.name, *target.strings]))
 
 
 def _makes_the_test_set(targets: Code) -> bool:

@@ -73,7 +73,7 @@ def _why_it_cannot_fail(test: TestCase) -> str | None:
 
 def _why_it_checks_nothing(test: TestCase) -> str | None:
     """For a test in which no claim was found."""
-    if _is_a_smoke_test(test) or test.setting.wrappers:
+    if _is_a_smoke_test(test) or test.setting.wrappers:  # a decorator or an option may do the checking
         return None
     if any(step.code.is_op("==") for step in test.steps):
         return "a comparison there is never asserted"
@@ -95,8 +95,9 @@ def _says_nothing(test: TestCase, claim: Claim) -> bool:
         return True
     if subject.kind == "member" and subject.line != expected.line:
         return False  # it was read earlier too, to see that it is restored
-    if claim.relation not in EXACT or not subject.has("call"):
-        return is_vacuous(claim)
+    pins_the_result_of_a_call = claim.relation in EXACT and subject.has("call")
+    if not pins_the_result_of_a_call:
+        return is_vacuous(claim)  # it holds whatever the code does
     if subject is expected:  # one variable, on both sides
         return not contains_any(test.name[-1], _EQUALITY_FRAGMENTS)
     return _asks_its_own_mock(test, claim)

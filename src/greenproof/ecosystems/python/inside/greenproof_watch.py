@@ -5,6 +5,9 @@ What is seen is read as a `Trace`, in ecosystems/observations.py.
 
 "Source" is the product's code, as opposed to tests and libraries. A `Home` says where a piece of code
 stands: its path in the project, whether it is source, and which of its lines the change touched.
+
+`Expectations` can make a test expect a wrong value on purpose, and its `caught` is the place where changed
+code met the failure that followed. `RunnerHider` hides the signs of pytest from the source while that runs.
 """
 
 from __future__ import annotations
@@ -194,7 +197,10 @@ class Watcher:
         return False
 
     def _note_agreement(self, frame: Any, place: tuple[str, int]) -> None:
-        """A changed method that returns True may have decided a comparison, or swallowed a failure."""
+        """A changed method that returns True may have decided a comparison, or swallowed a failure.
+
+        "agreed" holds the place and the type of a method that took a wrong expected value as equal.
+        """
         is_a_comparison = frame.f_back is not None and last_instruction(frame.f_back) == _COMPARE
         if not (is_a_comparison or frame.f_code.co_name == "__exit__"):
             return
