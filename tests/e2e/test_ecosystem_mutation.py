@@ -188,6 +188,7 @@ def test_cargo_mutants_lists_the_faults(repo, project):
     head = project.version(REBATE)
     head["src/lib.rs"] += (
         "pub struct Till;\npub fn open() -> Till {\n    Till\n}\npub fn unused() -> bool {\n    true\n}\n"
+        "#[test]\nfn opens() {\n    let Till = open();\n}\n"
     )
     record = repo.change(project.version(), head).check(only=["mutation"])
     assert statuses(record) == {"killed": 7, "survived": 1, "uncovered": 1, "invalid": 1}

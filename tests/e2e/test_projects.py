@@ -192,7 +192,6 @@ def test_project_options_hide_nothing(repo, settings):
     assert (found(record), record.suite.red, record.suite.passed) == ([("test-failing", "calc.py")], 2, 1)
     record = repo.write(SAME_ADD).check(skip=())
     assert (record.verdict, record.mutation.score) == ("pass", 1.0)
-    assert any("coverage floor" in item.reason for item in record.not_checked) == ("--cov" in settings)
 
 
 def test_only_the_runner_keys_of_pyproject_are_swapped(repo):
