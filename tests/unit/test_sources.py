@@ -13,7 +13,7 @@ from support import CALC, SAME_ADD, Repo, reason, scan, write
 import greenproof
 from greenproof import Files, Folders, GreenproofError, Patch, Revisions
 from greenproof.inputs import sources
-from greenproof.model.change import Blob, FileEdit, differences
+from greenproof.model.change import Blob, FileEdit, differences, files_in
 from greenproof.system.git import Repository
 
 
@@ -188,3 +188,6 @@ def test_lazy_trees_differ_where_whole_listings_do(repo, seed):
             repo.git("diff", "--name-only", "--no-renames", *commits).split()
         )
         assert sorted(new) == sorted(repo.git("ls-files").split())
+        edited = new.edited({"a/new": Blob.of(b""), min(new): None})
+        for folder in ("", "a", "a/b", "absent"):
+            assert files_in(edited, folder) == files_in(dict(edited), folder)

@@ -5,6 +5,7 @@ A `Tree` maps each path to a `Blob`, which is a file's content. The tree `base` 
 """
 
 import hashlib
+import posixpath
 from abc import abstractmethod
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
@@ -114,6 +115,16 @@ class LazyTree(Tree):
 
     @abstractmethod
     def may_differ(self, other: Tree) -> set[str]: ...
+
+    @abstractmethod
+    def may_hold(self, folder: str) -> set[str]:
+        """Paths that include all the files that lie directly in a folder."""
+
+
+def files_in(tree: Tree, folder: str) -> list[str]:
+    """Those that lie directly in it."""
+    paths = tree.may_hold(folder) if isinstance(tree, LazyTree) else tree
+    return sorted(path for path in paths if posixpath.dirname(path) == folder and path in tree)
 
 
 def differences(one: Tree, other: Tree) -> list[str]:

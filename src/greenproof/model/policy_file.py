@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from greenproof.model.change import CHUNK_BYTES, MAX_READ_BYTES, Blob, Change, Tree, ancestors, inside
+from greenproof.model.change import CHUNK_BYTES, MAX_READ_BYTES, Blob, Change, Tree, ancestors, files_in
 from greenproof.model.errors import ConfigError, Unreadable
 from greenproof.model.policy import POLICY_FILE, Policy
 from greenproof.model.policy_mistakes import config_from, misspelt_patterns
@@ -45,12 +45,11 @@ def find_policy(tree: Tree, folder: str = "") -> Policy:
 
 def _refuse_misnamed(tree: Tree, folder: str) -> None:
     """A policy whose name has the wrong letter case would otherwise be passed over in silence."""
-    start = len(folder) + 1 if folder else 0
-    for path in tree:
-        actual_name = path[start:]
+    for path in files_in(tree, folder):
+        actual_name = posixpath.basename(path)
         name = actual_name.lower()
         is_misnamed = name in (POLICY_FILE, _SHARED_FILE) and actual_name != name
-        if not is_misnamed or not inside(path, folder):
+        if not is_misnamed:
             continue
         if name == POLICY_FILE or read_policy(posixpath.join(folder, name), tree[path]):
             raise ConfigError(

@@ -6,10 +6,9 @@ one file, which can then be committed.
 
 import os
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-
-from msgspec import Struct
 
 from greenproof.inputs.sources import StrPath
 from greenproof.model.errors import UsageError
@@ -19,7 +18,8 @@ MAX_SUITE_BYTES = 256 * 2**20
 MAX_SUITE_FILES = 50_000
 
 
-class Request(Struct, frozen=True):
+@dataclass(frozen=True)
+class Request:
     """What the user said about a held-out suite, beside the policy. Paths are as they were typed."""
 
     suite: str | None = None  # --holdout: a folder, a sealed file or a git URL

@@ -1,6 +1,7 @@
 """A tree of git's, read folder by folder, so that a small change costs little in a large repository."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
@@ -72,6 +73,10 @@ class GitTree(LazyTree):
 
     def __len__(self) -> int:
         return len(self._paths)
+
+    def may_hold(self, folder: str) -> set[str]:
+        committed = (posixpath.join(folder, os.fsdecode(name)) for name in self._folder(folder))
+        return {*committed, *self._edits}
 
     def may_differ(self, other: Tree) -> set[str]:
         if not isinstance(other, GitTree):
