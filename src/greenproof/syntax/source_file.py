@@ -22,7 +22,10 @@ class Constant(Struct, frozen=True):
 
 class SourceFile(Protocol):
     def statement_lines(self, lines: Collection[int] | None, *, entries: bool = True) -> Collection[int]:
-        """The first lines of the statements on `lines`; with `entries`, of their functions' bodies too."""
+        """The first line of each statement that touches `lines`, or of every statement for None.
+
+        With `entries`, a function that touches them also gives the line of its first statement.
+        """
 
     @property
     def constants(self) -> Mapping[int, Constant]:
@@ -30,7 +33,7 @@ class SourceFile(Protocol):
 
     @property
     def bodies(self) -> Mapping[int, Key]:
-        """The key of each function's body, by the line on which emptying it would start."""
+        """The key of each function's body, by the body's first line. It tells whether a body has changed."""
 
     @property
     def tests(self) -> Sequence[TestCase]:

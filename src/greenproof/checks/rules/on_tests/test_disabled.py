@@ -38,6 +38,7 @@ def check(scan: Scan) -> Iterator[Sighting]:
     may_be_merged = not scan.intent.is_known and any(_gains_claims(edit) for edit in edits)
     for edit in edits:
         old = edit.old
+        # In a parametrised test, the skip may be that of only some of its rows.
         never_ran = old.always_skips and not old.rows
         if edit.kept or never_ran or scan.intent.asks_to_remove(old.name[-1], old.path):
             continue
@@ -97,8 +98,9 @@ def _line_of_unused_body(scan: Scan, old: TestCase, path: str) -> int | None:
             if len(mentions) > 1:
                 return None  # something calls it
     first_line_of_body = text.count("\n", 0, text.index(body)) + 1
-    if path.endswith(testing_of(path).indented_blocks):
-        return max(first_line_of_body - 1, 1)
+    has_no_braces = path.endswith(testing_of(path).indented_blocks)  # those are file suffixes
+    if has_no_braces:
+        return max(first_line_of_body - 1, 1)  # the heading is on the line before the first statement
     return first_line_of_body
 
 
@@ -125,6 +127,7 @@ def _deleted(scan: Scan, old: TestCase) -> Iterator[Sighting]:
     if _literals_live_on(scan, old) or _was_a_duplicate(scan, old):
         return
     evidence = difference([step.text for step in old.steps if step.assertions], [])
+    # `impact` knows whether a test could feel the edits to the source, and which names they remove.
     if not scan.impact.bears_on(old):
         yield _sighting(old, "deleted, and the code under test is as it was", old.path, old.line, evidence)
         return
