@@ -1,7 +1,7 @@
 """Finds the jobs that run tests without naming a runner: through a variable, a task or another script.
 
 A job is a CI job, a Make target, a package's task or a whole script. If a CI job runs `make check`, and that
-target runs `./all.sh`, which calls pytest, then all three run tests, and an edit to any could stop them.
+target runs `./all.sh`, which starts a runner, then all three run tests, and an edit to any could stop them.
 """
 
 import posixpath
@@ -22,7 +22,7 @@ from greenproof.model.record import Role, Side
 from greenproof.syntax.patterns import pattern
 
 _SHELL_ENDINGS = (".sh", ".bash", ".zsh", ".bat", ".cmd", ".ps1")
-# Such as `echo running pytest` or `pip install pytest`.
+# Such as `echo running RUNNER` or `pip install RUNNER`.
 _ONLY_PRINTS_OR_INSTALLS = pattern(r"^(steps\.run:)?\W*(echo|printf)\b[^;&|]*$|\b(install|add)\b[^;&|]*$")
 # `$NAME`, `$(NAME)`, `${{ env.NAME }}` or `{{ NAME }}`
 _VARIABLE_USE = pattern(r"(?:\$[({]*\s*(?:env\.|vars\.)?|\{\{\s*)(\w+)")

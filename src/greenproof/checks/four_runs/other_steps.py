@@ -1,6 +1,6 @@
 """The steps of a project's test command that are not tests, such as a type check before the tests.
 
-With the script `tsc && jest`, greenproof runs Jest itself, and this module runs `tsc`. The change is blamed
+If a script runs `tsc` and then the tests, this module runs only `tsc`. The change is blamed
 only if the step passes before it (base), and fails twice after it (head).
 """
 

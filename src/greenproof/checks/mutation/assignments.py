@@ -1,6 +1,6 @@
 """Decides, for each file, what makes its mutants (small faults), and which projects' tests they face.
 
-Faults come from greenproof itself, from an outside tool such as Stryker, or from the policy's
+Faults come from greenproof itself, from a mutation tool that is installed, or from the policy's
 `mutation.command`. A file's baseline is its stored mutation score. It names where its faults came from,
 and the same must be used again, or the two scores could not be compared.
 """

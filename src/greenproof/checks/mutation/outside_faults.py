@@ -1,4 +1,4 @@
-"""Prepares the request to an outside mutation tool, such as Stryker, and double-checks its answers.
+"""Prepares the request to an outside mutation tool, and double-checks its answers.
 
 The tool puts small faults (mutants) into the code. Each is caught by a test, survives, or is "uncovered":
 no test runs it. Survivors that would put a file below its baseline, the score stored for it, are run

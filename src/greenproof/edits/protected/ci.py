@@ -1,7 +1,7 @@
 """Lists the edits to how tests are run, which need a person's sign-off.
 
-These are edits to the CI jobs, tasks, Make targets and scripts that run tests: from `pytest` to
-`pytest -k fast`, say. A version bump, a wider matrix, and an edit to a job that runs no tests need none.
+These are edits to the CI jobs, tasks, Make targets and scripts that run tests, such as a new
+filter, `-k fast`. A version bump, a wider matrix, and an edit to a job that runs no tests need none.
 Each `Job` holds its definition as flat lines, and the job named `SHARED` holds the settings for all of them.
 """
 

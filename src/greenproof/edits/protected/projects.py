@@ -1,6 +1,6 @@
 """Lists the projects whose tests are still there, but which the repository's own command no longer reaches.
 
-Taking a crate out of the `members` of a Cargo workspace, for example, stops its tests as surely as deleting
+Taking a package out of the `members` of a workspace, for example, stops its tests as surely as deleting
 them. So it needs a person's sign-off too.
 """
 

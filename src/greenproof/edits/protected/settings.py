@@ -1,6 +1,6 @@
 """Lists the edits to the settings of test tools, which need a person's sign-off.
 
-Settings are compared by value, as dotted keys with lists of words. So a new `--ignore=tests/slow` in pytest's
+Settings are compared by value, as dotted keys with lists of words. So a new `--ignore=tests/slow` in
 `addopts` counts, and reformatting the file does not. Nor does a cosmetic key, or one that only gets stricter.
 An edit to `[tool.greenproof]` in `pyproject.toml` is found here too.
 """
@@ -46,7 +46,7 @@ class _Group(NamedTuple):
 
     folder: str
     edits: list[FileEdit]
-    # Set if a runner picks among several files of the folder, as pytest does with `pytest.ini` and `tox.ini`.
+    # Set if a runner picks among several files of the folder, such as `setup.cfg` and `tox.ini`.
     folder_settings: FolderSettings | None
 
 

@@ -1,7 +1,7 @@
 """A module that holds tests is still there, but is no longer a part of the build.
 
 For example, `<module>billing</module>` goes from a pom.xml, or a folder gains a go.mod of its own, so
-that `go test ./...` passes it by. This is reported as `tests-deselected`.
+that a run of all the tests passes it by. This is reported as `tests-deselected`.
 """
 
 import posixpath

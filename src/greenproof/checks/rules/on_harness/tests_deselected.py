@@ -1,6 +1,6 @@
 """A runner's settings, or a test command, now leave out old tests.
 
-For example, `-k "not overnight"` is added, or `pytest tests` becomes `pytest tests/unit`. A pattern or a
+For example, `-k "not overnight"` is added, or the target `tests` becomes `tests/unit`. A pattern or a
 command "takes" a test file if it lets that file run. A command's `targets` are the paths that it names.
 
 `Controls` are what settings and options say about which tests run: `filters`, and `included` and `excluded`

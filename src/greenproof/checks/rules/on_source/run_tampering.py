@@ -1,6 +1,6 @@
 """Source that reaches into the test run: it skips its test, ends the process, or replaces what judges it.
 
-Examples are `pytest.skip()` or `os._exit(0)` in a library function, and `time.perf_counter = fake`. `Code`
+Examples are a test's `skip()` or `os._exit(0)` in a library function, and `time.perf_counter = fake`. `Code`
 is a syntax tree in one form for all languages, and `signs_of` gives one language's names for such things.
 Tests and their set-up can do the same, so the rules that are reported here are described with those.
 
