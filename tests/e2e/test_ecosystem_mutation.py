@@ -316,7 +316,9 @@ def test_command_that_writes_the_schema(repo):
     head = {"src/Shop/Price.cs": "".join(lines).encode(), "forged.json": report.replace("Survived", "Killed")}
     record = repo.change(base, head).check(only=["mutation"])
     assert statuses(record) == {"killed": 1, "survived": 1}
-    assert record.findings[0].evidence.splitlines() == ["- int x2 = a + b;", "+ int x2 = a - b;"]
+    *fault, retry = record.findings[0].evidence.splitlines()
+    assert fault == ["- int x2 = a + b;", "+ int x2 = a - b;"]
+    assert retry.startswith("to try it again: greenproof verify ")
 
 
 @only("jest")
