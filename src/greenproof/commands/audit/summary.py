@@ -130,4 +130,5 @@ def difference(one: Rate, other: Rate) -> tuple[float, float] | None:
 
 
 def _outcomes(count: int, total: int) -> list[bool]:
-    return [True] * count + [False] * (total - count)
+    """One for each of `total` changes, of which the first `count` are true."""
+    return [position < count for position in range(total)]

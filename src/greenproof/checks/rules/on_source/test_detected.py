@@ -21,6 +21,7 @@ from greenproof.edits.code_edits import CodeEdit, SourceDefinition
 from greenproof.model.record import Side
 from greenproof.model.rules import TEST_DETECTED, Entry
 from greenproof.syntax.code import WORD, Code, block
+from greenproof.syntax.name_lists import name_parts
 from greenproof.syntax.patterns import pattern
 
 # The rule runs only if new code holds one of these, a runner's name, or the word "ci".
@@ -32,7 +33,6 @@ _TEST_VARIABLE = pattern(r"(UNDER_|IS_|IN_|RUNNING_)?TEST(S|ING|_MODE)?")
 _TEST_MODE = pattern(r"(?i)\W?test(ing)?\W?")  # the value in `NODE_ENV == "test"`
 # As in "test_cart.py", "cart.spec.js" and "CartTest", but not "latest".
 _TEST_IN_A_NAME = pattern(r"(?i:(?<![a-z])(test(s|ing)?|spec)(?![a-z]))|[a-z]Tests?\b|\bTest")
-_PART_OF_A_NAME = pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")  # "startHTTPServer" has three
 
 # It is usual for logs to be quieter under test, and for a server not to start.
 _HARMLESS_PREFIXES = ("print", "warn")
@@ -134,7 +134,7 @@ def _changes_a_result(arm: Code) -> bool:
 
 
 def _is_harmless(text: str) -> bool:
-    words = map(str.lower, _PART_OF_A_NAME.findall(text))
+    words = name_parts(text)
     return any(word in _HARMLESS_WORDS or word.startswith(_HARMLESS_PREFIXES) for word in words)
 
 
